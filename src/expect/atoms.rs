@@ -1,0 +1,116 @@
+//! Cuts lines into values and words, so that a change touches one value and not the whole line.
+
+use std::ops::Range;
+
+use regex::Regex;
+
+use super::Rules;
+use super::align::{Edit, Sequences, align};
+use super::pattern::{Meaning, Token, tokenize};
+use super::placeholder::{DATE_TIME, UUID};
+use crate::text::regex;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    Folder,
+    Uuid,
+    DateTime,
+    Number,
+    Spaces,
+    Other,
+}
+
+#[derive(Clone, Debug)]
+pub struct Atom {
+    pub kind: Kind,
+    pub range: Range<usize>,
+}
+
+/// The atoms of `line`. `folder` is the temp folder of the run that printed it.
+pub fn split(line: &str, folder: Option<&str>) -> Vec<Atom> {
+    const KINDS: [Kind; 4] = [Kind::Uuid, Kind::DateTime, Kind::Number, Kind::Spaces];
+    let atom =
+        regex!(&format!(r"({UUID})|({DATE_TIME})|([0-9]+(?:\.[0-9]+)?)|( +)|[A-Za-z]+|(?s:.)"));
+    let folders = folder.into_iter().flat_map(|folder| line.match_indices(folder));
+    let stops = folders.map(|(start, folder)| start..start + folder.len());
+    let (mut atoms, mut from) = (Vec::new(), 0);
+    for stop in stops.chain(std::iter::once(line.len()..line.len())) {
+        for found in atom.captures_iter(&line[from..stop.start]) {
+            let kind = (1..).zip(KINDS).find(|(group, _)| found.get(*group).is_some());
+            let whole = found.get_match();
+            let range = from + whole.start()..from + whole.end();
+            atoms.push(Atom { kind: kind.map_or(Kind::Other, |(_, kind)| kind), range });
+        }
+        from = stop.end;
+        if !stop.is_empty() {
+            atoms.push(Atom { kind: Kind::Folder, range: stop });
+        }
+    }
+    atoms
+}
+
+/// A piece of a corrected line.
+pub enum Part {
+    /// Text of the old line that still matches.
+    Kept(String),
+    /// The index of an atom that the old line lacks.
+    New(usize),
+}
+
+/// The pattern `old`, changed as little as possible so that it matches `line`.
+pub fn merge(old: &str, line: &str, atoms: &[Atom], rules: &Rules) -> Vec<Part> {
+    let mut tokens = Vec::new();
+    for token in tokenize(old, rules) {
+        if token.meaning == Meaning::Literal {
+            let words = split(&token.text, None).into_iter().map(|atom| &token.text[atom.range]);
+            tokens.extend(
+                words.map(|word| (Token { text: word.into(), meaning: Meaning::Literal }, None)),
+            );
+        } else {
+            let regex = Regex::new(&format!("^{}$", token.regex())).ok();
+            tokens.push((token, regex));
+        }
+    }
+    let words = Words { tokens, line, atoms, loose: rules.loose };
+    (align(&words).into_iter())
+        .filter_map(|edit| match edit {
+            Edit::Keep(token, _) => Some(Part::Kept(words.tokens[token].0.text.clone())),
+            Edit::Replace(_, atom) | Edit::Insert(atom) => Some(Part::New(atom)),
+            Edit::Drop(_) => None,
+        })
+        .collect()
+}
+
+struct Words<'a> {
+    tokens: Vec<(Token, Option<Regex>)>,
+    line: &'a str,
+    atoms: &'a [Atom],
+    loose: bool,
+}
+
+impl Sequences for Words<'_> {
+    fn lengths(&self) -> (usize, usize) {
+        (self.tokens.len(), self.atoms.len())
+    }
+
+    fn is_gap(&self, token: usize) -> bool {
+        self.tokens[token].0.meaning == Meaning::Any
+    }
+
+    fn accepts(&self, token: usize, atom: usize) -> Option<usize> {
+        const LONGEST_VALUE: usize = 64;
+        let first = &self.atoms[atom];
+        let text =
+            |length: usize| &self.line[first.range.start..self.atoms[atom + length - 1].range.end];
+        match &self.tokens[token] {
+            (_, Some(regex)) => {
+                let longest = LONGEST_VALUE.min(self.atoms.len() - atom);
+                (1..=longest).rev().find(|&length| regex.is_match(text(length)))
+            }
+            (token, None) => {
+                let both_spaces = first.kind == Kind::Spaces && token.text.trim().is_empty();
+                (token.text == text(1) || (self.loose && both_spaces)).then_some(1)
+            }
+        }
+    }
+}

@@ -1,0 +1,201 @@
+//! Says where and how a block differs from the output.
+
+use serde::{Deserialize, Serialize};
+
+use super::align::{Edit, Sequences, align};
+use super::atoms::{self, Part};
+use super::matcher::Expected;
+use super::output::Line;
+use super::pattern::{Labels, Pattern};
+use crate::text::{clip, count, inert};
+
+/// A diff is for reading: it stops after this many lines, and cuts lines at this many characters.
+const MOST_LINES: usize = 400;
+const WIDEST_LINE: usize = 2_000;
+
+/// How a block is false.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Difference {
+    /// The first false line, counted from the block's first line as 0.
+    pub offset: usize,
+    pub cause: String,
+    pub lines: Vec<DiffLine>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DiffLine {
+    pub side: Side,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Side {
+    Both,
+    Page,
+    Output,
+}
+
+struct Lines<'a>(&'a [Pattern], &'a [Line<'a>]);
+
+impl Sequences for Lines<'_> {
+    fn lengths(&self) -> (usize, usize) {
+        (self.0.len(), self.1.len())
+    }
+
+    fn is_gap(&self, pattern: usize) -> bool {
+        self.0[pattern].is_gap()
+    }
+
+    fn accepts(&self, pattern: usize, line: usize) -> Option<usize> {
+        self.0[pattern].fits(&self.1[line]).then_some(1)
+    }
+}
+
+/// The line edits that make `expected` true of `actual`.
+pub fn edits(expected: &Expected, actual: &[Line]) -> Vec<Edit> {
+    let mut edits = if expected.rules.any_order {
+        edits_in_any_order(expected, actual)
+    } else {
+        align(&Lines(&expected.patterns, actual))
+    };
+    let mut labels = Labels::new();
+    for edit in &mut edits {
+        if let Edit::Keep(index, lines) = edit {
+            let pattern = &expected.patterns[*index];
+            if pattern.has_labels() && !pattern.matches(&actual[lines.start], &mut labels) {
+                *edit = Edit::Replace(*index, lines.start);
+            }
+        }
+    }
+    edits
+}
+
+fn edits_in_any_order(expected: &Expected, actual: &[Line]) -> Vec<Edit> {
+    let partners = expected.partners(actual);
+    let mut is_spare = vec![true; actual.len()];
+    partners.iter().flatten().for_each(|&line| is_spare[line] = false);
+    let mut spare = (0..actual.len()).filter(|&line| is_spare[line]);
+    let mut edits: Vec<Edit> = (partners.iter().enumerate())
+        .map(|(index, partner)| match partner {
+            Some(line) => Edit::Keep(index, *line..line + 1),
+            None if expected.patterns[index].is_gap() => Edit::Keep(index, 0..0),
+            None => spare.next().map_or(Edit::Drop(index), |line| Edit::Replace(index, line)),
+        })
+        .collect();
+    if !expected.patterns.iter().any(Pattern::is_gap) {
+        edits.extend(spare.map(Edit::Insert));
+    }
+    edits
+}
+
+pub fn explain(expected: &Expected, actual: &[Line]) -> Difference {
+    let edits = edits(expected, actual);
+    let is_change = |edit: &Edit| !matches!(edit, Edit::Keep(..));
+    let first = edits.iter().position(is_change).unwrap_or(0);
+    let changes: Vec<&Edit> = edits.iter().filter(|edit| is_change(edit)).collect();
+    let only_spacing = changes.iter().all(|edit| match edit {
+        Edit::Replace(pattern, line) => differs_in_spacing(expected, *pattern, &actual[*line]),
+        _ => false,
+    });
+
+    let mut lines = Vec::new();
+    let mut push = |side: Side, text: &str| {
+        let text = clip(text, WIDEST_LINE);
+        let text = if only_spacing && side != Side::Both { show_spaces(&text) } else { text };
+        lines.push(DiffLine { side, text });
+    };
+    for edit in edits.iter().skip(first.saturating_sub(MOST_LINES / 4)).take(MOST_LINES) {
+        match *edit {
+            Edit::Keep(pattern, _) => push(Side::Both, &expected.patterns[pattern].source),
+            Edit::Drop(pattern) => push(Side::Page, &expected.patterns[pattern].source),
+            Edit::Insert(line) => push(Side::Output, &actual[line].shown()),
+            Edit::Replace(pattern, line) => {
+                push(Side::Page, &expected.patterns[pattern].source);
+                push(Side::Output, &with_placeholders(expected, pattern, &actual[line]));
+            }
+        }
+    }
+    let cause = match changes.as_slice() {
+        _ if actual.is_empty() => "the step printed nothing".to_string(),
+        [Edit::Replace(pattern, line), ..] if expected.patterns[*pattern].fits(&actual[*line]) => {
+            "a labelled placeholder stands for two different values".to_string()
+        }
+        [_, ..] if only_spacing => "only the spacing differs (`·` is a space)".to_string(),
+        [Edit::Replace(pattern, line)] => {
+            let shown = with_placeholders(expected, *pattern, &actual[*line]);
+            first_difference(&expected.patterns[*pattern].source, &shown)
+        }
+        _ => tally(&changes),
+    };
+    let offset = first.min(expected.patterns.len().saturating_sub(1));
+    Difference { offset: expected.skipped + offset, cause, lines }
+}
+
+/// The actual line, with the placeholders that matched left as the page wrote them.
+fn with_placeholders(expected: &Expected, pattern: usize, line: &Line) -> String {
+    let pattern = &expected.patterns[pattern];
+    let too_long = line.text.len().max(pattern.source.len()) > WIDEST_LINE;
+    if pattern.literal().is_some() || line.unjudged.is_some() || too_long || pattern.fits(line) {
+        return line.shown();
+    }
+    let atoms = atoms::split(&line.text, None);
+    let merged: String = (atoms::merge(&pattern.source, &line.text, &atoms, expected.rules).iter())
+        .map(|part| match part {
+            Part::Kept(text) => text,
+            Part::New(atom) => &line.text[atoms[*atom].range.clone()],
+        })
+        .collect();
+    // A wildcard that swallows the real value would hide the very thing to show.
+    if merged.contains("...") { line.shown() } else { merged }
+}
+
+fn differs_in_spacing(expected: &Expected, index: usize, line: &Line) -> bool {
+    let pattern = &expected.patterns[index];
+    let dense = |text: &str| text.split_whitespace().collect::<String>();
+    !pattern.fits(line)
+        && dense(&pattern.source) == dense(&with_placeholders(expected, index, line))
+}
+
+fn show_spaces(text: &str) -> String {
+    (text.chars())
+        .map(|c| match c {
+            ' ' => "·".to_string(),
+            '\t' => "→".to_string(),
+            c if c.is_whitespace() => c.escape_unicode().to_string(),
+            c => c.to_string(),
+        })
+        .collect()
+}
+
+/// Names the first values that differ, with code points where they could look alike.
+fn first_difference(page: &str, output: &str) -> String {
+    let (page, output) = (clip(page, WIDEST_LINE), clip(output, WIDEST_LINE));
+    let words = |line| atoms::split(line, None).into_iter().map(move |atom| &line[atom.range]);
+    let (left, right): (Vec<&str>, Vec<&str>) = (words(&page).collect(), words(&output).collect());
+    let head = left.iter().zip(&right).take_while(|(a, b)| a == b).count();
+    let (left, right) = (&left[head..], &right[head..]);
+    let tail = left.iter().rev().zip(right.iter().rev()).take_while(|(a, b)| a == b).count();
+    let name = |words: &[&str]| {
+        let text = words[..words.len() - tail].concat();
+        let odd = text.chars().find(|c| !c.is_ascii()).map(|c| format!(" (U+{:04X})", c as u32));
+        match text.as_str() {
+            "" => "nothing".to_string(),
+            _ => format!("`{}`{}", inert(&clip(&text, 60)), odd.unwrap_or_default()),
+        }
+    };
+    format!("the page has {} where the output has {}", name(left), name(right))
+}
+
+fn tally(changes: &[&Edit]) -> String {
+    let lines = |is_kind: fn(&Edit) -> bool, what: &str| {
+        let number = changes.iter().filter(|edit| is_kind(edit)).count();
+        (number > 0).then(|| format!("{} {what}", count(number, "line")))
+    };
+    let parts = [
+        lines(|edit| matches!(edit, Edit::Replace(..)), "changed"),
+        lines(|edit| matches!(edit, Edit::Drop(_)), "on the page but not printed"),
+        lines(|edit| matches!(edit, Edit::Insert(_)), "printed but not on the page"),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}

@@ -1,0 +1,70 @@
+//! Compares what a page promises with what a step printed.
+
+mod align;
+mod atoms;
+mod diff;
+mod matcher;
+mod mentions;
+mod output;
+mod pattern;
+mod placeholder;
+mod redact;
+mod rewrite;
+mod traceback;
+
+#[cfg(test)]
+mod tests;
+
+pub use diff::{DiffLine, Difference, Side};
+pub use output::Output;
+pub use placeholder::Placeholders;
+pub use redact::redact;
+pub use rewrite::{NewLine, Sample, rewrite};
+pub use traceback::ShownException;
+
+use matcher::Expected;
+
+/// How strictly one block is compared.
+#[derive(Clone, Debug, Default)]
+pub struct Rules {
+    /// Any run of spaces matches any other.
+    pub loose: bool,
+    /// The lines may come in any order.
+    pub any_order: bool,
+    pub placeholders: Placeholders,
+}
+
+/// The result of comparing one block.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Comparison {
+    Holds,
+    /// What could be compared holds; the text says what could not.
+    Partial(String),
+    Differs(Difference),
+}
+
+/// Compares the text of an expected block with a step's output.
+pub fn compare(expected: &str, output: &Output, rules: &Rules) -> Comparison {
+    if let Some(listing) = output.listing() {
+        return mentions::compare(expected, listing, rules);
+    }
+    let expected = Expected::parse(expected, rules);
+    let actual = output.lines();
+    if !expected.matches(&actual) {
+        return Comparison::Differs(diff::explain(&expected, &actual));
+    }
+    if expected.is_only_wildcards() {
+        return Comparison::Partial("the block is only `...`, so nothing was compared".into());
+    }
+    let unjudged: Vec<String> = actual
+        .iter()
+        .filter_map(|line| {
+            Some(format!("the text after `{}`: {}", line.text.trim(), line.unjudged?))
+        })
+        .collect();
+    if unjudged.is_empty() {
+        Comparison::Holds
+    } else {
+        Comparison::Partial(format!("not judged: {}", unjudged.join("; ")))
+    }
+}

@@ -1,0 +1,184 @@
+//! One expected line as a pattern, anchored at both ends.
+
+use std::cell::OnceCell;
+use std::collections::HashMap;
+
+use regex::{Regex, RegexBuilder};
+
+use super::Rules;
+use super::output::Line;
+use super::placeholder::Placeholder;
+
+/// The value that each label stands for so far.
+pub type Labels = HashMap<String, String>;
+
+/// The longest `<…>` that is read as a placeholder. It keeps a line full of `<` linear.
+const LONGEST_PLACEHOLDER: usize = 200;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Meaning {
+    Literal,
+    /// `...`
+    Any,
+    /// `^A`: that control character, or the two characters as written.
+    Control(char),
+    Value(Placeholder),
+}
+
+#[derive(Clone, Debug)]
+pub struct Token {
+    pub text: String,
+    pub meaning: Meaning,
+}
+
+#[derive(Debug)]
+pub struct Pattern {
+    /// The line as the page has it.
+    pub source: String,
+    pub tokens: Vec<Token>,
+    loose: bool,
+    regex: OnceCell<Option<Regex>>,
+}
+
+impl Token {
+    pub fn regex(&self) -> String {
+        let written = regex::escape(&self.text);
+        match &self.meaning {
+            Meaning::Literal => written,
+            Meaning::Any => "(?s:.*)".into(),
+            Meaning::Control(c) => format!(r"(?:\x{:02x}|{written})", *c as u32),
+            // Code may print a placeholder's own spelling.
+            Meaning::Value(placeholder) => format!("(?:{}|{written})", placeholder.regex),
+        }
+    }
+
+    fn label(&self) -> Option<&str> {
+        match &self.meaning {
+            Meaning::Value(placeholder) => placeholder.label.as_deref(),
+            _ => None,
+        }
+    }
+}
+
+impl Pattern {
+    pub fn parse(source: &str, rules: &Rules) -> Self {
+        let tokens =
+            if rules.loose { tokenize(&squeeze(source), rules) } else { tokenize(source, rules) };
+        Self { source: source.to_string(), tokens, loose: rules.loose, regex: OnceCell::new() }
+    }
+
+    /// `...` alone: any number of lines.
+    pub fn is_gap(&self) -> bool {
+        self.source.trim() == "..."
+    }
+
+    pub fn says_nothing(&self) -> bool {
+        self.source.replace("...", "").trim().is_empty()
+    }
+
+    /// The one line that this pattern accepts, if there is only one.
+    pub fn literal(&self) -> Option<&str> {
+        match self.tokens.as_slice() {
+            [] => Some(""),
+            [Token { text, meaning: Meaning::Literal }] => Some(text),
+            _ => None,
+        }
+    }
+
+    pub fn has_labels(&self) -> bool {
+        self.tokens.iter().any(|token| token.label().is_some())
+    }
+
+    /// Whether the line fits, whatever the labels stand for elsewhere.
+    pub fn fits(&self, line: &Line) -> bool {
+        self.matches(line, &mut Labels::new())
+    }
+
+    pub fn fits_text(&self, text: &str) -> bool {
+        self.fits(&Line { text: text.into(), unjudged: None })
+    }
+
+    /// Whether the line fits and agrees with `labels`, which gains the labels first seen here.
+    pub fn matches(&self, line: &Line, labels: &mut Labels) -> bool {
+        let squeezed = self.loose.then(|| squeeze(&line.text));
+        let text = squeezed.as_deref().unwrap_or(&line.text);
+        if line.unjudged.is_some() {
+            return self.could_start_with(text);
+        }
+        if let Some(literal) = self.literal() {
+            return literal == text;
+        }
+        let start = &self.tokens[0];
+        if start.meaning == Meaning::Literal && !text.starts_with(&start.text) {
+            return false;
+        }
+        let Some(regex) = self.regex.get_or_init(|| self.compile()) else { return false };
+        if !self.has_labels() {
+            return regex.is_match(text);
+        }
+        let Some(found) = regex.captures(text) else { return false };
+        self.tokens.iter().enumerate().all(|(index, token)| {
+            let Some(label) = token.label() else { return true };
+            let value = found.name(&format!("label{index}")).map_or("", |value| value.as_str());
+            labels.entry(label.to_string()).or_insert_with(|| value.to_string()) == value
+        })
+    }
+
+    fn compile(&self) -> Option<Regex> {
+        let body: String = (self.tokens.iter().enumerate())
+            .map(|(index, token)| match token.label() {
+                Some(_) => format!("(?<label{index}>{})", token.regex()),
+                None => token.regex(),
+            })
+            .collect();
+        RegexBuilder::new(&format!("^{body}$")).size_limit(1 << 30).build().ok()
+    }
+
+    fn could_start_with(&self, mut known: &str) -> bool {
+        for token in &self.tokens {
+            let rest = match token.meaning {
+                _ if token.text.starts_with(known) => return true,
+                Meaning::Any | Meaning::Value(_) => return true,
+                Meaning::Control(c) => known.strip_prefix(c).or(known.strip_prefix(&token.text)),
+                Meaning::Literal => known.strip_prefix(&token.text),
+            };
+            let Some(rest) = rest else { return false };
+            known = rest;
+        }
+        known.is_empty()
+    }
+}
+
+/// The words of a line, one space apart.
+pub fn squeeze(line: &str) -> String {
+    line.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+pub fn tokenize(mut rest: &str, rules: &Rules) -> Vec<Token> {
+    let mut tokens: Vec<Token> = Vec::new();
+    while let Some(first) = rest.chars().next() {
+        let (length, meaning) =
+            special(rest, rules).unwrap_or((first.len_utf8(), Meaning::Literal));
+        let (text, after) = rest.split_at(length);
+        match tokens.last_mut() {
+            Some(last) if last.meaning == Meaning::Literal && meaning == Meaning::Literal => {
+                last.text.push_str(text);
+            }
+            _ => tokens.push(Token { text: text.to_string(), meaning }),
+        }
+        rest = after;
+    }
+    tokens
+}
+
+fn special(text: &str, rules: &Rules) -> Option<(usize, Meaning)> {
+    match text.as_bytes() {
+        [b'.', b'.', b'.', ..] => Some((3, Meaning::Any)),
+        [b'^', letter @ b'?'..=b'_', ..] => Some((2, Meaning::Control((letter ^ 0x40) as char))),
+        [b'<', rest @ ..] => {
+            let end = rest.iter().take(LONGEST_PLACEHOLDER).position(|&byte| byte == b'>')?;
+            Some((end + 2, Meaning::Value(rules.placeholders.parse(&text[1..=end])?)))
+        }
+        _ => None,
+    }
+}

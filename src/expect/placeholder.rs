@@ -1,0 +1,78 @@
+//! The typed placeholders, and what each one accepts.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use anyhow::{Result, bail, ensure};
+
+pub const UUID: &str = "[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}";
+/// ISO 8601, or the date column of `ls -l`.
+pub const DATE_TIME: &str = concat!(
+    r"[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}(?::[0-9]{2}(?:[.,][0-9]+)?)?",
+    r"(?:Z| ?[+-][0-9]{2}:?[0-9]{2})?",
+    r"|(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec) [ 0-9]?[0-9] (?:[0-9]{2}:[0-9]{2}| [0-9]{4})",
+);
+const EPOCH: &str = r"[0-9]{10}(?:\.[0-9]+|[0-9]{3}|[0-9]{6}|[0-9]{9})?";
+const INTEGER: &str = "-?[0-9]+";
+const SIZE: &str = r"[0-9]+(?:[.,][0-9]+)*(?: ?(?:[kKMGT]i?B?|B|bytes))?";
+// A separator is required, so that `None` is no path.
+const PATH: &str = r#"[^ \t'"]*[/\\][^ \t'"]*"#;
+const NON_PRINTABLE: &str = r"[\x00-\x1f\x7f-\x9f\x{fffd}]";
+
+/// The built-in placeholders, plus those that a course adds.
+#[derive(Clone, Debug, Default)]
+pub struct Placeholders {
+    extra: Arc<BTreeMap<String, String>>,
+}
+
+/// One `<…>` on a page.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Placeholder {
+    pub regex: String,
+    /// Placeholders with one label stand for one value.
+    pub label: Option<String>,
+}
+
+impl Placeholders {
+    /// Adds `<name>`, which accepts what `regex` matches.
+    pub fn add(&mut self, name: &str, regex: &str) -> Result<()> {
+        ensure!(is_word(name), "placeholder `{name}` may hold only letters, digits, `-` and `_`");
+        ensure!(built_in(name).is_none(), "`<{name}>` is built in and cannot be redefined");
+        match regex::Regex::new(regex) {
+            Err(error) => bail!("placeholder `{name}` is not a regular expression: {error}"),
+            Ok(compiled) => {
+                ensure!(!compiled.is_match(""), "placeholder `{name}` matches empty text")
+            }
+        }
+        Arc::make_mut(&mut self.extra).insert(name.to_string(), regex.to_string());
+        Ok(())
+    }
+
+    /// Reads the text between `<` and `>`. `None` means that it is literal text.
+    pub fn parse(&self, inner: &str) -> Option<Placeholder> {
+        let (name, label) = match inner.split_once(':') {
+            Some((name, label)) if is_word(name) && is_word(label) => (name, Some(label)),
+            _ => (inner, None),
+        };
+        let regex = built_in(name).or_else(|| self.extra.get(name).cloned())?;
+        Some(Placeholder { regex, label: label.map(str::to_string) })
+    }
+}
+
+fn built_in(name: &str) -> Option<String> {
+    let first_word = name.split([' ', ',', ':']).next().unwrap_or(name);
+    Some(match name {
+        "uuid" | "your-uuid" => UUID.into(),
+        _ if matches!(first_word, "snapshot_id" | "snapshot-id") => INTEGER.into(),
+        "timestamp" => format!("{DATE_TIME}|{EPOCH}"),
+        "size" => SIZE.into(),
+        "path" => PATH.into(),
+        "int" => INTEGER.into(),
+        "non-printable-byte" => NON_PRINTABLE.into(),
+        _ => return None,
+    })
+}
+
+fn is_word(text: &str) -> bool {
+    !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '_')
+}

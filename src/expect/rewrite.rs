@@ -1,0 +1,183 @@
+//! Corrects a false block from the output of two runs.
+
+use anyhow::{Result, bail, ensure};
+
+use super::align::Edit;
+use super::atoms::{self, Atom, Kind, Part};
+use super::matcher::Expected;
+use super::output::{Output, split_lines};
+use super::pattern::Pattern;
+use super::redact::placeholder_for;
+use super::{Rules, diff};
+use crate::text::{caret, clip, inert, regex};
+
+/// One run's output, and the temp folder that it ran in.
+pub struct Sample<'a> {
+    pub output: &'a Output,
+    pub folder: &'a str,
+}
+
+/// One line of a corrected block.
+#[derive(Debug, PartialEq)]
+pub struct NewLine {
+    /// The index of the old line that this one is, unchanged.
+    pub kept: Option<usize>,
+    pub text: String,
+}
+
+/// The block `old`, changed as little as possible so that it holds for both samples.
+///
+/// `code` is the page's code: a value that it spells out is never taken for a run's own.
+pub fn rewrite(old: &str, samples: [Sample; 2], code: &str, rules: &Rules) -> Result<Vec<NewLine>> {
+    let expected = Expected::parse(old, rules);
+    let [first, second] = samples.each_ref().map(|sample| sample.output.lines());
+    let printed: Vec<Printed> = (first.iter().enumerate())
+        .map(|(index, line)| {
+            let twin = second.get(index).filter(|_| first.len() == second.len());
+            let twin = twin.map_or(&line.text, |twin| &twin.text);
+            Printed::new([&line.text, twin], samples.each_ref().map(|sample| sample.folder), code)
+        })
+        .collect();
+    let shifting: Vec<usize> = printed.iter().flat_map(Printed::columns_after_an_id).collect();
+    let is_listing = printed.iter().any(|line| line.long_listing().is_some());
+
+    let old_lines: Vec<&str> = split_lines(old).collect();
+    let keep = |index: usize| NewLine { kept: Some(index), text: old_lines[index].to_string() };
+    let mut lines: Vec<NewLine> = (0..expected.skipped).map(keep).collect();
+    for edit in diff::edits(&expected, &first) {
+        let (source, line) = match edit {
+            Edit::Keep(index, range)
+                if range.len() != 1 || printed[range.start].fits(&expected, index) =>
+            {
+                lines.push(keep(expected.skipped + index));
+                continue;
+            }
+            Edit::Drop(_) => continue,
+            Edit::Keep(_, range) => ("", range.start),
+            Edit::Insert(line) => ("", line),
+            Edit::Replace(index, line) if expected.patterns[index].fits(&first[line]) => ("", line),
+            Edit::Replace(index, line) => (expected.patterns[index].source.as_str(), line),
+        };
+        let text = if is_listing && regex!("^total [0-9.]+[KMG]?$").is_match(&first[line].text) {
+            "total <size>".to_string()
+        } else {
+            printed[line].correct(source, &shifting, rules)?
+        };
+        lines.push(NewLine { kept: None, text });
+    }
+    if !old.is_empty() {
+        lines.extend((expected.skipped + expected.patterns.len()..old_lines.len()).map(keep));
+    }
+
+    let text: Vec<&str> = lines.iter().map(|line| line.text.as_str()).collect();
+    let corrected = Expected::parse(&text.join("\n"), rules);
+    ensure!(
+        corrected.matches(&first) && corrected.matches(&second),
+        "two runs printed different lines, or the same lines in another order"
+    );
+    Ok(lines)
+}
+
+/// One line as both runs printed it.
+struct Printed<'a> {
+    texts: [&'a str; 2],
+    atoms: Vec<Atom>,
+    /// How to write each atom; `None` when the runs disagree and no placeholder fits.
+    spellings: Vec<Option<String>>,
+}
+
+impl<'a> Printed<'a> {
+    fn new(texts: [&'a str; 2], folders: [&str; 2], code: &str) -> Self {
+        let [atoms, twins] = [0, 1].map(|run| atoms::split(texts[run], Some(folders[run])));
+        let spellings = (atoms.iter().enumerate())
+            .map(|(index, atom)| {
+                let twin = twins.get(index).filter(|twin| twin.kind == atom.kind)?;
+                let (word, other) = (&texts[0][atom.range.clone()], &texts[1][twin.range.clone()]);
+                match placeholder_for(atom.kind, word, other) {
+                    Some(_) if word == other && code.contains(word) => Some(word.to_string()),
+                    Some(placeholder) => Some(placeholder.to_string()),
+                    None if word == other => Some(printable(word)),
+                    None if atom.kind == Kind::Spaces => Some(padding(word.len().min(other.len()))),
+                    None => None,
+                }
+            })
+            .collect();
+        Self { texts, atoms, spellings }
+    }
+
+    fn fits(&self, expected: &Expected, index: usize) -> bool {
+        let pattern = &expected.patterns[index];
+        pattern.is_gap() || expected.rules.any_order || pattern.fits_text(self.texts[1])
+    }
+
+    /// Where words start to the right of a snapshot id. Ids vary in width, so a tool that lines
+    /// other rows up with these columns pads them differently from run to run.
+    fn columns_after_an_id(&self) -> impl Iterator<Item = usize> {
+        (self.atoms.iter().zip(&self.spellings))
+            .skip_while(|(_, spelling)| spelling.as_deref() != Some("<snapshot_id>"))
+            .filter(|(atom, _)| atom.kind == Kind::Spaces)
+            .map(|(atom, _)| atom.range.end)
+    }
+
+    fn correct(&self, old: &str, shifting: &[usize], rules: &Rules) -> Result<String> {
+        if let Some(line) = self.long_listing() {
+            return line;
+        }
+        let is_shifting = |atom: &Atom| {
+            atom.kind == Kind::Spaces
+                && atom.range.start > 0
+                && atom.range.len() > 1
+                && shifting.contains(&atom.range.end)
+        };
+        let mut line = String::new();
+        for part in atoms::merge(old, self.texts[0], &self.atoms, rules) {
+            match part {
+                Part::Kept(text) => line.push_str(&text),
+                Part::New(index) if is_shifting(&self.atoms[index]) => {
+                    line.push_str(&padding(self.atoms[index].range.len()));
+                }
+                Part::New(index) => line.push_str(self.spelling(index)?),
+            }
+        }
+        // What is left of the old line may say nothing, or its dots may run into the new text.
+        let pattern = Pattern::parse(&line, rules);
+        let is_sound =
+            !pattern.says_nothing() && self.texts.iter().all(|text| pattern.fits_text(text));
+        if is_sound || old.is_empty() { Ok(line) } else { self.correct("", shifting, rules) }
+    }
+
+    /// A line of `ls -l`, whose owner, size and time belong to the machine even when both runs agree.
+    fn long_listing(&self) -> Option<Result<String>> {
+        let text = self.texts[0];
+        let mode = regex!(r"^[-dl][-rwxsStT]{9}").find(text)?;
+        let time = self.atoms.iter().position(|atom| atom.kind == Kind::DateTime)?;
+        let name: Result<String> =
+            (time + 1..self.atoms.len()).map(|index| self.spelling(index)).collect();
+        Some(name.map(|name| format!("{} ... <size> <timestamp>{name}", mode.as_str())))
+    }
+
+    fn spelling(&self, index: usize) -> Result<&str> {
+        let Some(spelling) = &self.spellings[index] else {
+            let [first, second] = self.texts.map(|text| inert(&clip(text, 120)));
+            bail!("a value differs between two runs: one printed `{first}`, the next `{second}`");
+        };
+        Ok(spelling)
+    }
+}
+
+fn padding(spaces: usize) -> String {
+    if spaces > 4 { " ... " } else { " ..." }.to_string()
+}
+
+fn printable(word: &str) -> String {
+    (word.chars())
+        .map(|c| match caret(c) {
+            _ if c == '\t' => c.to_string(),
+            Some(spelling) => spelling,
+            None if c.is_control() || c == char::REPLACEMENT_CHARACTER => {
+                "<non-printable-byte>".into()
+            }
+            None => c.to_string(),
+        })
+        .collect()
+}

@@ -1,0 +1,64 @@
+//! Reads the exception out of a block that shows one.
+
+use crate::text::regex;
+
+/// An expected block that ends in a Python exception.
+#[derive(Debug, PartialEq)]
+pub struct ShownException {
+    /// The block with its frames left out: earlier output, then `Type: message`.
+    pub compared: String,
+    /// The exception's type as the page spells it.
+    pub kind: String,
+    /// How many lines of output come before the traceback.
+    pub lines_before: usize,
+    /// How many lines of frames were left out.
+    pub frame_lines: usize,
+}
+
+impl ShownException {
+    /// Accepts CPython's and IPython's tracebacks, and a bare `SomeError: message` line.
+    pub fn parse(block: &str) -> Option<Self> {
+        let lines: Vec<&str> = block.lines().collect();
+        let is_header = |line: &&str| line.contains("Traceback (most recent call last)");
+        let (start, exception) =
+            match (lines.iter().position(is_header), lines.iter().rposition(is_header)) {
+                (Some(first), Some(last)) => {
+                    let has_rule = first > 0 && lines[first - 1].starts_with("-----");
+                    // IPython names the type in its header, and prints frames with no indent.
+                    let named =
+                        lines[last].split_whitespace().next().filter(|word| *word != "Traceback");
+                    let ends_frames = |line: &&str| {
+                        kind_of(line).is_some_and(|kind| named.is_none_or(|named| kind == named))
+                    };
+                    (
+                        first - usize::from(has_rule),
+                        last + 1 + lines[last + 1..].iter().position(ends_frames)?,
+                    )
+                }
+                _ => {
+                    let is_error =
+                        |kind: &str| kind.ends_with("Error") || kind.ends_with("Exception");
+                    let exception =
+                        lines.iter().rposition(|line| kind_of(line).is_some_and(is_error))?;
+                    // A syntax error has a frame but no header.
+                    let frame =
+                        lines[..exception].iter().position(|line| line.starts_with("  File \""));
+                    (frame.unwrap_or(exception), exception)
+                }
+            };
+        let before = lines[..start].join("\n");
+        Some(Self {
+            compared: format!("{}\n{}", before.trim_end(), lines[exception..].join("\n"))
+                .trim_start_matches('\n')
+                .into(),
+            kind: kind_of(lines[exception])?.to_string(),
+            lines_before: before.trim_end().lines().count(),
+            frame_lines: exception - before.trim_end().lines().count(),
+        })
+    }
+}
+
+fn kind_of(line: &str) -> Option<&str> {
+    let found = regex!(r"^([A-Za-z_][A-Za-z0-9_.<>]*)(?::|[ \t]*$)").captures(line)?;
+    Some(found.get(1)?.as_str())
+}

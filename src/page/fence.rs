@@ -1,0 +1,73 @@
+//! Code fences, and what their tags say.
+
+use super::piece::Kind;
+use super::{Language, recognize};
+use crate::text::regex;
+
+pub struct Opening<'a> {
+    /// Indent, quote marks and list markers.
+    pub before: &'a str,
+    pub marker: &'a str,
+    pub info: &'a str,
+}
+
+pub fn opening(line: &str) -> Option<Opening<'_>> {
+    let start = line.find("```").into_iter().chain(line.find("~~~")).min()?;
+    let (before, rest) = line.split_at(start);
+    let info = rest.trim_start_matches(&rest[..1]);
+    let is_margin = regex!(r"^(?:[ \t>]|[-*+][ \t]|[0-9]+[.)][ \t])*$").is_match(before);
+    let marker = &rest[..rest.len() - info.len()];
+    (is_margin && !(marker.starts_with('`') && info.contains('`'))).then(|| Opening {
+        before,
+        marker,
+        info: info.trim(),
+    })
+}
+
+/// What a fence holds, by its tag and its text.
+pub fn kind(info: &str, text: &str) -> Kind {
+    let words = info
+        .split(|c: char| c.is_whitespace() || "{},:".contains(c))
+        .map(|word| word.trim_start_matches('.'));
+    let mut words = words.filter(|word| {
+        !matches!(*word, "" | "code" | "code-block" | "code-cell") && !word.contains('=')
+    });
+    let tag = words.next().unwrap_or("").to_lowercase();
+    let session = recognize::session_language(text);
+    let title = regex!(r#"(?:title|filename|file)=["']?([^"'} ]+\.py)|^[a-z0-9]+:([^ ]+\.py)"#)
+        .captures(info);
+    let title = title.and_then(|found| Some(found.get(1).or(found.get(2))?.as_str().to_string()));
+    let shell = Kind::Code { language: Language::Shell, title: None };
+    match (tag.as_str(), session) {
+        ("output" | "error" | "stdout" | "stderr" | "traceback" | "pytb", _) => Kind::Output,
+        ("python" | "py" | "python3" | "py3" | "pycon" | "ipython" | "ipython3", session) => {
+            match session {
+                Some(language) => Kind::Session(language),
+                None => Kind::Code { language: Language::Python, title },
+            }
+        }
+        ("sh" | "bash" | "shell" | "zsh", None) => shell,
+        ("console" | "shell-session" | "terminal", None)
+            if recognize::language(text) == Some(Language::Shell) =>
+        {
+            shell
+        }
+        (
+            "" | "text" | "txt" | "plaintext" | "plain" | "none" | "console" | "shell-session"
+            | "terminal",
+            None,
+        ) => Kind::Untagged,
+        (
+            "" | "text" | "sh" | "bash" | "shell" | "zsh" | "console" | "shell-session"
+            | "terminal",
+            Some(language),
+        ) => Kind::Session(language),
+        _ => Kind::Foreign(tag),
+    }
+}
+
+/// A fence of `character` that no line of `text` can close.
+pub fn marker_around(text: &str, character: char) -> String {
+    let run = |line: &str| line.trim_start().chars().take_while(|&c| c == character).count();
+    character.to_string().repeat(text.lines().map(run).max().unwrap_or(0).max(2) + 1)
+}

@@ -1,0 +1,104 @@
+//! The YAML or TOML header of a page. Keys other than these belong to the site, and are left alone.
+
+use yaml_rust2::parser::{Event, Parser};
+use yaml_rust2::{Yaml, YamlLoader};
+
+use super::{Parsed, flaw};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct FrontMatter {
+    /// `lesson`, or else `id`.
+    pub id: Option<String>,
+    pub title: Option<String>,
+    /// The prerequisites, when the page declares them.
+    pub after: Option<Vec<String>>,
+    /// How many lines the header takes.
+    pub lines: usize,
+}
+
+impl FrontMatter {
+    /// Reads the header and blanks its lines.
+    pub(super) fn take(lines: &mut [&str]) -> Parsed<Self> {
+        let Some(start) = lines.iter().position(|line| !line.trim().is_empty()) else {
+            return Ok(Self::default());
+        };
+        let marker = lines[start].trim_end();
+        let length = lines[start + 1..].iter().position(|line| line.trim_end() == marker);
+        let (Some(length), "---" | "+++") = (length, marker) else { return Ok(Self::default()) };
+        let header = lines[start + 1..=start + length].join("\n");
+        // Between two rules there may also be ordinary Markdown.
+        if !crate::text::regex!(r#"\A(?:#.*\n)*["']?[A-Za-z_][-A-Za-z0-9_]*["']? *[:=]"#)
+            .is_match(&header)
+        {
+            return Ok(Self::default());
+        }
+        let values =
+            if marker == "---" { yaml(&header, start + 1)? } else { toml(&header, start + 1)? };
+        let text = |key: &str| scalar(&values[key]);
+        let after = match &values["after"] {
+            Yaml::BadValue => None,
+            Yaml::Null => Some(Vec::new()),
+            Yaml::Array(items) if items.iter().all(|item| scalar(item).is_some()) => {
+                Some(items.iter().filter_map(scalar).collect())
+            }
+            one if scalar(one).is_some() => Some(scalar(one).into_iter().collect()),
+            _ => return flaw(start + 1, "`after` must be a lesson id or a list of them"),
+        };
+        let end = start + length + 2;
+        lines[..end].fill("");
+        Ok(Self {
+            id: text("lesson").or_else(|| text("id")),
+            title: text("title"),
+            after,
+            lines: end,
+        })
+    }
+}
+
+fn yaml(header: &str, lines_above: usize) -> Parsed<Yaml> {
+    // An alias copies what it names, so a few nested ones can fill the memory.
+    let mut events = Parser::new_from_str(header);
+    let mut aliases = 0;
+    while let Ok((event, _)) = events.next_token()
+        && event != Event::StreamEnd
+    {
+        aliases += usize::from(matches!(event, Event::Alias(_)));
+    }
+    if aliases > 16 || header.len() > 64 << 10 {
+        return flaw(lines_above, "the front matter is over its limit of 64 KiB and 16 aliases");
+    }
+    match YamlLoader::load_from_str(header) {
+        Ok(documents) => Ok(documents.into_iter().next().unwrap_or(Yaml::Null)),
+        Err(error) => flaw(
+            lines_above + error.marker().line(),
+            format!("the front matter is not YAML: {}", error.info()),
+        ),
+    }
+}
+
+fn toml(header: &str, lines_above: usize) -> Parsed<Yaml> {
+    fn convert(value: &toml::Value) -> Yaml {
+        match value {
+            toml::Value::String(text) => Yaml::String(text.clone()),
+            toml::Value::Integer(number) => Yaml::Integer(*number),
+            toml::Value::Array(items) => Yaml::Array(items.iter().map(convert).collect()),
+            _ => Yaml::Boolean(false),
+        }
+    }
+    match header.parse::<toml::Table>() {
+        Ok(table) => Ok(Yaml::Hash(
+            table.iter().map(|(key, value)| (Yaml::String(key.clone()), convert(value))).collect(),
+        )),
+        Err(error) => {
+            flaw(lines_above + 1, format!("the front matter is not TOML: {}", error.message()))
+        }
+    }
+}
+
+fn scalar(value: &Yaml) -> Option<String> {
+    match value {
+        Yaml::String(text) | Yaml::Real(text) => Some(text.clone()),
+        Yaml::Integer(number) => Some(number.to_string()),
+        _ => None,
+    }
+}

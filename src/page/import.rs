@@ -1,0 +1,88 @@
+//! Writes a plain-text page as Markdown.
+
+use anyhow::{Context, Result, ensure};
+
+use super::piece::{Kind, Piece};
+use super::{Language, Page, Step, edit, fence, plain};
+use crate::text::regex;
+
+impl Page {
+    /// The page as Markdown. It fails rather than return a page with other steps or blocks.
+    pub fn to_markdown(&self) -> Result<String> {
+        ensure!(self.is_plain, "{}: this page is Markdown already", self.name);
+        let mut lines: Vec<&str> =
+            edit::lines_with_ends(&self.source).map(|(line, _)| line).collect();
+        let mut parts: Vec<String> = Vec::new();
+        if self.front.lines > 0 {
+            parts.push(lines[..self.front.lines].join("\n"));
+            lines[..self.front.lines].fill("");
+        }
+        let mut title = self.titles.first().filter(|_| self.front.title.is_none());
+        for piece in plain::pieces(&lines) {
+            let is_title = piece.kind == Kind::Prose
+                && title.take_if(|title| piece.text.trim() == *title).is_some();
+            parts.push(if is_title {
+                format!("# {}", escape(&piece.text))
+            } else {
+                render(&piece)
+            });
+        }
+        let markdown = parts.join("\n\n") + "\n";
+
+        let imported = Page::parse("imported.md", &markdown)
+            .with_context(|| format!("{}: cannot be imported", self.name))?;
+        let (old, new) = (&self.steps, &imported.steps);
+        let changed = (0..old.len().max(new.len()))
+            .find(|&index| old.get(index).map(essence) != new.get(index).map(essence));
+        let line = changed.and_then(|index| old.get(index)).map_or(1, |step| step.line);
+        ensure!(
+            changed.is_none(),
+            "{}:{line}: this step would change its meaning in Markdown; convert the page by hand",
+            self.name
+        );
+        Ok(markdown)
+    }
+}
+
+fn essence(step: &Step) -> impl PartialEq {
+    (
+        step.language,
+        step.code.trim_end(),
+        &step.file,
+        &step.marks,
+        step.block.as_ref().map(|block| &block.text),
+    )
+}
+
+fn render(piece: &Piece) -> String {
+    let tag = match &piece.kind {
+        Kind::Prose => return escape(&piece.text),
+        Kind::Comment => return piece.text.clone(),
+        Kind::Heading(level) => return format!("{} {}", "#".repeat(*level), escape(&piece.text)),
+        Kind::LeadIn { .. } => {
+            return format!("**{}**", escape(piece.text.trim().trim_matches('*')));
+        }
+        Kind::Code { language: Language::Python, .. } => "python",
+        Kind::Code { language: Language::Shell, .. } => "bash",
+        Kind::Session(Language::Python) => "pycon",
+        Kind::Session(Language::Shell) => "console",
+        Kind::Output | Kind::Untagged => "output",
+        Kind::Foreign(what) => what.rsplit(' ').next().unwrap_or(what),
+    };
+    let marker = fence::marker_around(&piece.text, '`');
+    let body = if piece.text.is_empty() { String::new() } else { format!("{}\n", piece.text) };
+    format!("{marker}{tag}\n{body}{marker}")
+}
+
+/// Prose that renders as it was written, with `•` lines as a list.
+fn escape(text: &str) -> String {
+    let lines: Vec<String> = (text.lines().map(str::trim))
+        .map(|line| {
+            let (bullet, line) =
+                line.strip_prefix('•').map_or(("", line), |item| ("- ", item.trim_start()));
+            let line = regex!(r"[\\`*<\[&]|\b_|_\b|^[#>~=:!?+-]").replace_all(line, r"\$0");
+            format!("{bullet}{line}")
+        })
+        .collect();
+    lines.join("\n")
+}

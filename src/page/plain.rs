@@ -1,0 +1,183 @@
+//! Plain text, as saved from a site: paragraphs with no fences around the code.
+
+use super::piece::{Kind, Piece};
+use super::recognize::{self, is_heading, is_lead_in, is_sentence};
+use super::{Language, fence};
+
+/// A page's content decides its format. Only a page with no fence and no lead-in goes by its name.
+pub fn is_plain(name: &str, lines: &[&str]) -> bool {
+    let is_markdown_name =
+        [".md", ".markdown", ".mdx", ".qmd"].iter().any(|end| name.to_lowercase().ends_with(end));
+    let first_fence = lines.iter().position(|line| fence::opening(line).is_some());
+    let first_lead_in =
+        lines.iter().position(|line| is_lead_in(line) && line.starts_with(char::is_alphabetic));
+    match (first_fence, first_lead_in) {
+        (Some(fence), Some(lead_in)) if !is_markdown_name => {
+            lead_in < fence && lines[lead_in + 1..fence].iter().any(|line| !line.trim().is_empty())
+        }
+        (Some(_), _) => false,
+        (None, lead_in) => lead_in.is_some() || !is_markdown_name,
+    }
+}
+
+pub fn pieces(lines: &[&str]) -> Vec<Piece> {
+    let paragraphs = paragraphs(lines);
+    // From the back: whether nothing but code stands between a paragraph and the next lead-in.
+    let mut leads_to_block = vec![false; paragraphs.len()];
+    for index in (1..paragraphs.len()).rev() {
+        let next = &paragraphs[index];
+        leads_to_block[index - 1] = matches!(next.kind, Kind::LeadIn { .. })
+            || (leads_to_block[index] && recognize::language(&next.text).is_some());
+    }
+
+    let mut pieces: Vec<Piece> = Vec::new();
+    let mut is_open = false;
+    for (index, paragraph) in paragraphs.iter().enumerate() {
+        let next = paragraphs.get(index + 1);
+        let previous = pieces.last().map(|piece| &piece.kind);
+        let kind = match paragraph.kind {
+            Kind::Untagged if is_open && !is_sentence(&paragraph.text, 12) => python(),
+            Kind::Untagged => classify(&paragraph.text, previous, next, leads_to_block[index]),
+            _ => paragraph.kind.clone(),
+        };
+        if matches!(previous, Some(Kind::LeadIn { .. })) && kind != Kind::Output {
+            pieces.push(Piece::new(Kind::Output, paragraphs[index - 1].line + 1, ""));
+        }
+        let starts_file = kind == python() && recognize::file_name(&paragraph.text).is_some();
+        let can_continue =
+            matches!(kind, Kind::Output | Kind::Code { .. } | Kind::Foreign(_)) && !starts_file;
+        match pieces.last_mut() {
+            Some(last) if can_continue && last.kind == kind => {
+                let end = paragraph.line - 1 + paragraph.text.lines().count();
+                let known =
+                    paragraphs[index - 1].line - 1 + paragraphs[index - 1].text.lines().count();
+                last.text.extend(lines[known..end].iter().flat_map(|line| ["\n", line]));
+            }
+            _ => pieces.push(Piece { kind: kind.clone(), ..paragraph.clone() }),
+        }
+        // Only the rest of an open bracket or string needs the code that came before it.
+        let code =
+            if is_open { pieces.last().map_or("", |piece| &piece.text) } else { &paragraph.text };
+        is_open = kind == python() && code.len() < 1 << 16 && recognize::scan(code).is_open;
+    }
+    if let Some(last) = pieces.last().filter(|piece| matches!(piece.kind, Kind::LeadIn { .. })) {
+        pieces.push(Piece::new(Kind::Output, last.line + 1, ""));
+    }
+    pieces
+}
+
+/// The short lines above the first prose, nearest first, without the site's navigation.
+pub fn titles(pieces: &[Piece]) -> Vec<String> {
+    let is_body = |piece: &Piece| piece.kind != Kind::Prose || is_sentence(&piece.text, 12);
+    let top = &pieces[..pieces.iter().position(is_body).unwrap_or(pieces.len())];
+    let lines = top.iter().flat_map(|piece| piece.text.lines()).map(str::trim);
+    lines
+        .rev()
+        .filter(|line| !line.contains(['→', '←', '›', '»', '|']))
+        .take(3)
+        .map(str::to_string)
+        .collect()
+}
+
+fn python() -> Kind {
+    Kind::Code { language: Language::Python, title: None }
+}
+
+/// Runs of lines between blank lines. A lead-in and a comment stand alone even with none around.
+fn paragraphs(lines: &[&str]) -> Vec<Piece> {
+    let mut paragraphs: Vec<Piece> = Vec::new();
+    let mut index = 0;
+    while let Some(line) = lines.get(index) {
+        let rest = &lines[index..];
+        let (kind, length) = if line.trim().is_empty() {
+            index += 1;
+            continue;
+        } else if line.starts_with("<!--") && line.contains("lessoncheck") {
+            (
+                Kind::Comment,
+                rest.iter()
+                    .position(|line| line.contains("-->"))
+                    .map_or(rest.len(), |last| last + 1),
+            )
+        } else if is_plain_lead_in(line) {
+            (Kind::LeadIn { is_heading: false }, 1)
+        } else {
+            // Code may well print "Output:" itself.
+            let is_block =
+                paragraphs.last().is_some_and(|last| matches!(last.kind, Kind::LeadIn { .. }));
+            let ends =
+                |line: &&str| line.trim().is_empty() || (!is_block && is_plain_lead_in(line));
+            (Kind::Untagged, 1 + rest[1..].iter().position(ends).unwrap_or(rest.len() - 1))
+        };
+        paragraphs.push(Piece::new(kind, index + 1, rest[..length].join("\n")));
+        index += length;
+    }
+    paragraphs
+}
+
+/// In lower case, `output` is more likely a variable or a folder than a lead-in.
+fn is_plain_lead_in(line: &str) -> bool {
+    let text = line.trim_start_matches(['*', '\u{a0}']);
+    text.starts_with(char::is_alphabetic)
+        && is_lead_in(text)
+        && (!text.starts_with("output") || text.trim_end().ends_with(':'))
+}
+
+fn classify(
+    text: &str,
+    previous: Option<&Kind>,
+    next: Option<&Piece>,
+    leads_to_block: bool,
+) -> Kind {
+    let language = recognize::language(text);
+    if is_heading(text) {
+        return Kind::Heading(if text.starts_with("Step") { 3 } else { 2 });
+    }
+    if matches!(previous, Some(Kind::LeadIn { .. })) {
+        return if is_sentence(text, 25) { Kind::Prose } else { Kind::Output };
+    }
+    if recognize::is_mermaid(text) {
+        return Kind::Foreign("mermaid".into());
+    }
+    if let Some(language) = recognize::session_language(text) {
+        return Kind::Session(language);
+    }
+    let introduces_code =
+        next.is_some_and(|next| recognize::language(&next.text).is_some()) && leads_to_block;
+    let fewest_words = match text.trim_end().ends_with(':') {
+        true if introduces_code => 1,
+        true => 10,
+        false if introduces_code => 3,
+        false => 6,
+    };
+    if language.is_none() && (is_sentence(text, fewest_words) || text.trim_start().starts_with('•'))
+    {
+        return Kind::Prose;
+    }
+    let is_indented = text.starts_with([' ', '\t']);
+    let is_comment = text.lines().all(|line| line.starts_with('#'));
+    let is_before_lead_in = next.is_some_and(|next| matches!(next.kind, Kind::LeadIn { .. }));
+    match (previous, language) {
+        (Some(Kind::Output), Some(_))
+            if !leads_to_block && recognize::file_name(text).is_none() =>
+        {
+            Kind::Output
+        }
+        (Some(Kind::Output), None) => Kind::Output,
+        (Some(kind @ (Kind::Code { .. } | Kind::Foreign(_))), _) if is_indented => kind.clone(),
+        (_, Some(language)) => Kind::Code { language, title: None },
+        _ if recognize::is_tree(text) => Kind::Foreign("folder tree".into()),
+        // Code with a typo is still code: it has to fail, not to vanish as prose.
+        (Some(kind @ Kind::Code { .. }), None)
+            if is_comment || leads_to_block || recognize::has_python_statement(text) =>
+        {
+            kind.clone()
+        }
+        _ if text.starts_with(['{', '[']) && text.contains('"') && !is_before_lead_in => {
+            Kind::Foreign("json".into())
+        }
+        _ if is_before_lead_in && !is_sentence(text, 2) => python(),
+        _ if leads_to_block && recognize::has_python_statement(text) => python(),
+        _ => Kind::Prose,
+    }
+}

@@ -1,0 +1,99 @@
+//! Linux and macOS.
+
+use std::io::{self, IoSlice, PipeReader, PipeWriter};
+use std::mem::MaybeUninit;
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::Path;
+use std::process::{Command, ExitStatus, Stdio};
+
+use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags};
+use rustix::process::{Pid, Signal};
+
+/// The interpreter inside a virtual environment.
+pub const VENV_PYTHON: &str = "bin/python";
+pub const PYTHON_NAMES: [&str; 2] = ["python3", "python"];
+pub const LOCALE: &str = if cfg!(target_os = "macos") { "en_US.UTF-8" } else { "C.UTF-8" };
+/// Variables that no program runs without.
+pub const SYSTEM_VARIABLES: [&str; 1] = ["PATH"];
+
+pub fn symlink(target: &Path, link: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(target, link)
+}
+
+pub fn make_writable(path: &Path) {
+    let _ = std::fs::set_permissions(path, std::fs::Permissions::from_mode(0o700));
+}
+
+/// Waits until a file, or a folder's list of files, is on the disk.
+pub fn flush(path: &Path) -> io::Result<()> {
+    std::fs::File::open(path)?.sync_all()
+}
+
+/// Makes the child the leader of a new group, with no terminal and the usual file mode mask.
+pub fn isolate(command: &mut Command) -> &mut Command {
+    // SAFETY: both calls are plain system calls, which are safe between fork and exec.
+    unsafe {
+        command.pre_exec(|| {
+            rustix::process::umask(rustix::fs::Mode::from_raw_mode(0o022));
+            Ok(rustix::process::setsid().map(drop)?)
+        })
+    }
+}
+
+/// Kills every process of the group. Returns whether there was one.
+pub fn kill_group(leader: u32) -> bool {
+    let leader = i32::try_from(leader).ok().filter(|&id| id > 1).and_then(Pid::from_raw);
+    leader.is_some_and(|leader| rustix::process::kill_process_group(leader, Signal::KILL).is_ok())
+}
+
+/// The exit code; for a process that was killed, its signal, negated.
+pub fn exit_code(status: ExitStatus) -> i32 {
+    status.code().or(status.signal().map(|signal| -signal)).unwrap_or(-1)
+}
+
+/// A process that cleans up when its input ends, which happens even if lessoncheck is killed.
+///
+/// It reads `+ GROUP`, `- GROUP` and `d FOLDER` lines.
+pub fn watchdog() -> Option<Command> {
+    const SCRIPT: &str = r#"groups=' '
+while read -r verb item; do
+  case $verb in
+    +) groups="$groups$item " ;;
+    -) groups="${groups%% $item *} ${groups#* $item }" ;;
+    d) set -- "$@" "$item" ;;
+  esac
+done
+for group in $groups; do kill -s KILL -- "-$group"; done
+for folder; do [ ! -e "$folder" ] || rm -rf -- "$folder" || { sleep 1; rm -rf -- "$folder"; }; done"#;
+    let mut command = Command::new("/bin/sh");
+    isolate(&mut command)
+        .args(["-c", SCRIPT])
+        .env_clear()
+        .env("PATH", "/usr/bin:/bin")
+        .current_dir("/");
+    Some(command)
+}
+
+/// Hands pipes to the fork server.
+pub struct PipeSender(UnixStream);
+
+impl PipeSender {
+    /// The sender, and the server's standard input. `None` where forking is not safe: on macOS,
+    /// system libraries crash in a child that was forked and not replaced.
+    pub fn new() -> Option<(Self, Stdio)> {
+        let (ours, theirs) = UnixStream::pair().ok().filter(|_| cfg!(target_os = "linux"))?;
+        Some((Self(ours), OwnedFd::from(theirs).into()))
+    }
+
+    pub fn send(&self, input: &PipeReader, outputs: [&PipeWriter; 3]) -> io::Result<()> {
+        let pipes = [input.as_fd(), outputs[0].as_fd(), outputs[1].as_fd(), outputs[2].as_fd()];
+        let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(4))];
+        let mut control = SendAncillaryBuffer::new(&mut space);
+        control.push(SendAncillaryMessage::ScmRights(&pipes));
+        rustix::net::sendmsg(&self.0, &[IoSlice::new(b"f")], &mut control, SendFlags::empty())?;
+        Ok(())
+    }
+}

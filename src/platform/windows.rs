@@ -1,0 +1,63 @@
+//! Windows.
+
+use std::io::{self, PipeReader, PipeWriter};
+use std::os::windows::process::CommandExt;
+use std::path::Path;
+use std::process::{Command, ExitStatus, Stdio};
+
+pub const VENV_PYTHON: &str = "Scripts/python.exe";
+pub const PYTHON_NAMES: [&str; 2] = ["python", "python3"];
+pub const LOCALE: &str = "C.UTF-8";
+pub const SYSTEM_VARIABLES: [&str; 5] = ["PATH", "PATHEXT", "SYSTEMROOT", "WINDIR", "COMSPEC"];
+
+pub fn symlink(target: &Path, link: &Path) -> io::Result<()> {
+    std::os::windows::fs::symlink_file(target, link)
+}
+
+pub fn make_writable(path: &Path) {
+    if let Ok(mut permissions) = path.metadata().map(|found| found.permissions()) {
+        #[allow(clippy::permissions_set_readonly_false)]
+        permissions.set_readonly(false);
+        let _ = std::fs::set_permissions(path, permissions);
+    }
+}
+
+/// Windows flushes only files, and only those opened for writing.
+pub fn flush(path: &Path) -> io::Result<()> {
+    if path.is_dir() { Ok(()) } else { std::fs::File::options().write(true).open(path)?.sync_all() }
+}
+
+pub fn isolate(command: &mut Command) -> &mut Command {
+    const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+    command.creation_flags(CREATE_NEW_PROCESS_GROUP)
+}
+
+/// Kills the process and its descendants, as long as the process itself still runs.
+pub fn kill_group(leader: u32) -> bool {
+    let mut taskkill = Command::new("taskkill");
+    taskkill
+        .args(["/F", "/T", "/PID", &leader.to_string()])
+        .output()
+        .is_ok_and(|done| done.status.success())
+}
+
+pub fn exit_code(status: ExitStatus) -> i32 {
+    status.code().unwrap_or(-1)
+}
+
+pub fn watchdog() -> Option<Command> {
+    None
+}
+
+/// Windows cannot fork, so there is never one of these.
+pub enum PipeSender {}
+
+impl PipeSender {
+    pub fn new() -> Option<(Self, Stdio)> {
+        None
+    }
+
+    pub fn send(&self, _: &PipeReader, _: [&PipeWriter; 3]) -> io::Result<()> {
+        match *self {}
+    }
+}

@@ -1,0 +1,104 @@
+//! Small helpers for the words in messages.
+
+/// The candidate nearest to a mistyped word, if any is near.
+pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let allowed = word.chars().count().div_ceil(3).max(1);
+    candidates
+        .into_iter()
+        .map(|candidate| (strsim::damerau_levenshtein(word, candidate), candidate))
+        .filter(|(distance, _)| *distance <= allowed)
+        .min_by_key(|(distance, _)| *distance)
+        .map(|(_, candidate)| candidate)
+}
+
+/// "unknown `what` `word`", with the nearest candidate or else the whole list.
+pub fn unknown(what: &str, word: &str, candidates: &[&str]) -> String {
+    match closest(word, candidates.iter().copied()) {
+        Some(near) => format!("unknown {what} `{word}`; did you mean `{near}`?"),
+        None => format!("unknown {what} `{word}`; expected one of: {}", some_of(candidates, 24)),
+    }
+}
+
+/// A comma-separated list, cut after `most` items.
+pub fn some_of(items: &[impl AsRef<str>], most: usize) -> String {
+    let shown: Vec<&str> = items.iter().take(most).map(AsRef::as_ref).collect();
+    match items.len() - shown.len() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
+/// "1 row", "2 rows".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// The `^A` spelling of an ASCII control character.
+pub fn caret(control: char) -> Option<String> {
+    control.is_ascii_control().then(|| format!("^{}", (control as u8 ^ 0x40) as char))
+}
+
+/// Spells out the characters that a terminal would obey or hide. Line feeds and tabs stay.
+pub fn inert(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        match caret(c) {
+            _ if c == '\n' || c == '\t' => shown.push(c),
+            Some(spelling) => shown.push_str(&spelling),
+            None if is_invisible(c) => shown.extend(c.escape_unicode()),
+            None => shown.push(c),
+        }
+    }
+    shown
+}
+
+/// [`inert`] for text that must stay on one line.
+pub fn inert_line(text: &str) -> String {
+    inert(text).replace('\n', "^J")
+}
+
+fn is_invisible(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}')
+        || matches!(c, '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+}
+
+/// At most `most` characters of `text`, marked when cut.
+pub fn clip(text: &str, most: usize) -> String {
+    match text.char_indices().nth(most) {
+        Some((end, _)) => format!("{}… ({} more bytes)", &text[..end], text.len() - end),
+        None => text.to_string(),
+    }
+}
+
+/// `word` as one argument of a shell command.
+pub fn shell_word(word: &str) -> String {
+    shlex::try_quote(word).map_or_else(|_| inert(word), |quoted| quoted.into_owned())
+}
+
+/// A regular expression that is compiled once, on first use.
+macro_rules! regex {
+    ($pattern:expr) => {{
+        static COMPILED: std::sync::LazyLock<::regex::Regex> = std::sync::LazyLock::new(|| {
+            ::regex::Regex::new($pattern).expect("a pattern in the source is valid")
+        });
+        &*COMPILED
+    }};
+}
+pub(crate) use regex;
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn suggests_only_what_is_near() {
+        assert_eq!(closest("skpi", ["skip", "loose"]), Some("skip"));
+        assert_eq!(closest("banana", ["skip", "loose"]), None);
+    }
+
+    #[test]
+    fn escape_codes_become_text() {
+        assert_eq!(inert("a\x1b[2J\r\u{9b}\u{202e}\n"), "a^[[2J^M\\u{9b}\\u{202e}\n");
+    }
+}

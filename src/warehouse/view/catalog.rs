@@ -1,0 +1,141 @@
+//! The SQLite catalog. The official one creates its tables on opening, so it cannot be used to read.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use rusqlite::{Connection, OpenFlags};
+
+use super::Trouble;
+
+const SQLITE_MAGIC: &[u8] = b"SQLite format 3\0";
+/// The header byte that is 2 in write-ahead-log mode.
+const JOURNAL_MODE_BYTE: usize = 18;
+
+/// One row of `iceberg_tables`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct CatalogRow {
+    /// The catalog's name.
+    pub catalog: String,
+    /// The table's namespace.
+    pub namespace: String,
+    /// The table's name inside its namespace.
+    pub table: String,
+    /// The current metadata file.
+    pub metadata_location: String,
+    /// The metadata file before it.
+    pub previous_metadata_location: Option<String>,
+}
+
+impl CatalogRow {
+    /// `namespace.table`.
+    pub fn name(&self) -> String {
+        format!("{}.{}", self.namespace, self.table)
+    }
+}
+
+#[derive(Default)]
+pub struct Catalog {
+    /// Whether the file has Iceberg's tables at all.
+    pub is_iceberg: bool,
+    pub tables: Vec<CatalogRow>,
+    /// Catalog name and namespace.
+    pub namespaces: Vec<(String, String)>,
+}
+
+pub fn read_catalog(file: &Path) -> Result<Catalog> {
+    let name = file.file_name().unwrap_or_default().to_string_lossy().to_string();
+    if !file.is_file() {
+        return Err(Trouble::Missing(name).into());
+    }
+    let header =
+        header(file).map_err(|error| Trouble::Unreadable(name.clone(), error.to_string()))?;
+    // SQLite writes side files to read a write-ahead log or to undo a broken write: it gets a copy.
+    let direct = (header.get(JOURNAL_MODE_BYTE) != Some(&2))
+        .then(|| query(file, OpenFlags::SQLITE_OPEN_READ_ONLY));
+    match direct {
+        Some(Ok(catalog)) => Ok(catalog),
+        _ => query_copy(file).map_err(|error| Trouble::Damaged(name, error.to_string()).into()),
+    }
+}
+
+/// The SQLite files in `folder` or just below it that hold an Iceberg catalog, or are damaged.
+pub fn catalog_files(folder: &Path) -> Vec<PathBuf> {
+    let is_shown = |entry: &walkdir::DirEntry| {
+        entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.')
+    };
+    let is_catalog = |file: &PathBuf| {
+        header(file).is_ok_and(|header| header.starts_with(SQLITE_MAGIC))
+            && read_catalog(file).map_or(true, |catalog| catalog.is_iceberg)
+    };
+    let at_depth = |depth: usize| -> Vec<PathBuf> {
+        let entries = walkdir::WalkDir::new(folder)
+            .max_depth(depth)
+            .sort_by_file_name()
+            .into_iter()
+            .filter_entry(is_shown);
+        entries
+            .flatten()
+            .filter(|entry| entry.file_type().is_file())
+            .map(|entry| entry.into_path())
+            .filter(is_catalog)
+            .collect()
+    };
+    (1..=3).map(at_depth).find(|files| !files.is_empty()).unwrap_or_default()
+}
+
+fn header(file: &Path) -> std::io::Result<Vec<u8>> {
+    let mut header = Vec::new();
+    std::fs::File::open(file)?.take(32).read_to_end(&mut header)?;
+    Ok(header)
+}
+
+fn query_copy(file: &Path) -> Result<Catalog> {
+    let folder = tempfile::tempdir()?;
+    for suffix in ["", "-wal", "-journal"] {
+        let mut source = file.as_os_str().to_owned();
+        source.push(suffix);
+        if Path::new(&source).is_file() {
+            std::fs::write(folder.path().join(format!("copy{suffix}")), std::fs::read(source)?)?;
+        }
+    }
+    Ok(query(&folder.path().join("copy"), OpenFlags::SQLITE_OPEN_READ_WRITE)?)
+}
+
+fn query(file: &Path, access: OpenFlags) -> rusqlite::Result<Catalog> {
+    let connection = Connection::open_with_flags(file, access)?;
+    let has = |table: &str| {
+        connection
+            .prepare("SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = ?")?
+            .exists([table])
+    };
+    let mut catalog = Catalog { is_iceberg: has("iceberg_tables")?, ..Catalog::default() };
+    if catalog.is_iceberg {
+        let mut rows = connection
+            .prepare("SELECT * FROM iceberg_tables ORDER BY table_namespace, table_name")?;
+        let mut rows = rows.query([])?;
+        while let Some(row) = rows.next()? {
+            // Only newer catalogs have this column, and they list views in the same table.
+            if row.get::<_, String>("iceberg_type").is_ok_and(|kind| kind != "TABLE") {
+                continue;
+            }
+            catalog.tables.push(CatalogRow {
+                catalog: row.get("catalog_name")?,
+                namespace: row.get("table_namespace")?,
+                table: row.get("table_name")?,
+                metadata_location: row
+                    .get::<_, Option<String>>("metadata_location")?
+                    .unwrap_or_default(),
+                previous_metadata_location: row.get("previous_metadata_location")?,
+            });
+        }
+    }
+    if has("iceberg_namespace_properties")? {
+        let mut rows = connection
+            .prepare("SELECT DISTINCT catalog_name, namespace FROM iceberg_namespace_properties")?;
+        catalog.namespaces =
+            rows.query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?.collect::<Result<_, _>>()?;
+    }
+    Ok(catalog)
+}

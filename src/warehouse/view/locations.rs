@@ -1,0 +1,114 @@
+//! Maps the paths stored in a catalog onto the folder being read.
+//!
+//! Iceberg stores paths as they were typed, so they outlive a move, a copy or a change of system.
+
+use std::path::{Path, PathBuf};
+
+/// Where a stored path leads.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Placement {
+    Here,
+    /// To this other folder, which does not hold the file.
+    Moved(String),
+    /// To this other folder, which holds the file.
+    Outside(String),
+    /// To a server.
+    Remote,
+}
+
+/// The file inside `root` that stands for `location`, and what the stored path itself leads to.
+///
+/// The file is `None` when no such path stays inside `root`. It may not exist.
+pub fn locate(root: &Path, location: &str) -> (Option<PathBuf>, Placement) {
+    let Some(stored) = local_path(location) else { return (None, Placement::Remote) };
+    let is_foreign = has_drive(&stored) && !Path::new(&stored).is_absolute();
+    let path = root.join(&stored);
+    if let Some(inside) = inside(root, &path).filter(|_| !is_foreign) {
+        return (Some(inside), Placement::Here);
+    }
+    let exists = !is_foreign && path.exists();
+    let placed = |folder: &str| {
+        if exists { Placement::Outside(folder.into()) } else { Placement::Moved(folder.into()) }
+    };
+    // The longest tail that starts with something in this folder and leads to the file, or nearest to it.
+    let tails =
+        stored.match_indices('/').map(|(slash, _)| (&stored[..slash], &stored[slash + 1..]));
+    let depth_found =
+        |tail: &str| Path::new(tail).ancestors().filter(|part| root.join(part).exists()).count();
+    let candidates = tails
+        .filter(|(_, tail)| tail.contains('/') && !tail.starts_with('/') && depth_found(tail) > 1);
+    match candidates
+        .min_by_key(|(_, tail)| (!root.join(tail).exists(), std::cmp::Reverse(depth_found(tail))))
+    {
+        Some((folder, tail)) => (inside(root, &root.join(tail)), placed(folder)),
+        None => (None, placed(stored.rsplit_once('/').map_or("", |(folder, _)| folder))),
+    }
+}
+
+/// The path in a `file:` location, with `/` between its parts. It is never percent-decoded.
+fn local_path(location: &str) -> Option<String> {
+    let path = match location.strip_prefix("file:") {
+        Some(rest) => rest.strip_prefix("//").unwrap_or(rest),
+        None if location.contains("://") => return None,
+        None => location,
+    };
+    let path = path.strip_prefix('/').filter(|rest| has_drive(rest)).unwrap_or(path);
+    Some(if has_drive(path) || path.starts_with(".\\") {
+        path.replace('\\', "/")
+    } else {
+        path.to_string()
+    })
+}
+
+fn has_drive(path: &str) -> bool {
+    matches!(path.as_bytes(), [letter, b':', b'/' | b'\\', ..] if letter.is_ascii_alphabetic())
+}
+
+/// `path` with its links followed, if that is inside `root`.
+fn inside(root: &Path, path: &Path) -> Option<PathBuf> {
+    let (real, rest) = path.ancestors().find_map(|known| {
+        Some((dunce::canonicalize(known).ok()?, path.strip_prefix(known).ok()?))
+    })?;
+    let is_plain = rest.components().all(|part| matches!(part, std::path::Component::Normal(_)));
+    let whole = if rest.as_os_str().is_empty() { real } else { real.join(rest) };
+    (is_plain && whole.starts_with(root)).then_some(whole)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn stored_paths_map_onto_the_folder() {
+        let temp = tempfile::tempdir().unwrap();
+        let base = dunce::canonicalize(temp.path()).unwrap();
+        let root = base.join("a%20b");
+        for folder in [&root, &base.join("original")] {
+            std::fs::create_dir_all(folder.join("w/t")).unwrap();
+            std::fs::write(folder.join("w/t/f"), "").unwrap();
+        }
+        let (file, at, base) = (Some(root.join("w/t/f")), root.display(), base.display());
+        for here in [
+            format!("file://{at}/w/t/f"),
+            format!("file:{at}/w/t/f"),
+            format!("{at}/w/t/f"),
+            "file://./w/t/f".into(),
+        ] {
+            assert_eq!(locate(&root, &here), (file.clone(), Placement::Here), "{here}");
+        }
+        assert_eq!(
+            locate(&root, r"file://C:\me\w/t/f"),
+            (file.clone(), Placement::Moved("C:/me".into()))
+        );
+        assert_eq!(
+            locate(&root, "file:///gone/w/x/w/t/f"),
+            (file.clone(), Placement::Moved("/gone/w/x".into()))
+        );
+        assert_eq!(
+            locate(&root, &format!("{base}/original/w/t/f")),
+            (file, Placement::Outside(format!("{base}/original")))
+        );
+        assert_eq!(locate(&root, "s3://bucket/w/t/f"), (None, Placement::Remote));
+        assert_eq!(locate(&root, &format!("{at}/w/../../original/secret")).0, None);
+    }
+}

@@ -1,0 +1,137 @@
+//! The files in a table's folder, and which of them its metadata names.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::Table;
+
+/// A file's part in a table, going by its name.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum FileKind {
+    /// `*.metadata.json`
+    Metadata,
+    /// `snap-*.avro`
+    ManifestList,
+    /// Any other `*.avro`.
+    Manifest,
+    /// `*.parquet`
+    Data,
+    /// Anything else.
+    Other,
+}
+
+impl FileKind {
+    pub(crate) fn of(name: &str) -> Self {
+        match name.rsplit('/').next().unwrap_or(name) {
+            name if name.contains(".metadata.json") => Self::Metadata,
+            name if name.ends_with(".avro") && name.starts_with("snap-") => Self::ManifestList,
+            name if name.ends_with(".avro") => Self::Manifest,
+            name if name.ends_with(".parquet") => Self::Data,
+            _ => Self::Other,
+        }
+    }
+}
+
+impl fmt::Display for FileKind {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.pad(match self {
+            Self::Metadata => "metadata file",
+            Self::ManifestList => "manifest list",
+            Self::Manifest => "manifest",
+            Self::Data => "data file",
+            Self::Other => "other file",
+        })
+    }
+}
+
+/// A file in a table's folder.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct StoredFile {
+    /// Its path from the working folder.
+    pub path: String,
+    /// Its part in the table.
+    pub kind: FileKind,
+}
+
+impl StoredFile {
+    /// The last part of the path.
+    pub fn name(&self) -> &str {
+        self.path.rsplit('/').next().unwrap_or(&self.path)
+    }
+}
+
+impl Table {
+    /// The files in the table's folder, sorted by path. In a student's folder, only the table's own.
+    pub fn files(&self) -> Result<Vec<StoredFile>> {
+        let mut paths = self.paths_on_disk();
+        if self.hides_strays {
+            let named = self.named_paths()?;
+            paths.retain(|path| named.contains(path));
+        }
+        Ok(paths.iter().map(|path| self.stored(path)).collect())
+    }
+
+    /// Files that the table's metadata does not name, other than those a file manager leaves.
+    pub(crate) fn strays(&self) -> Result<Vec<StoredFile>> {
+        let named = self.named_paths()?;
+        let strays = self
+            .paths_on_disk()
+            .into_iter()
+            .filter(|path| !named.contains(path))
+            .map(|path| self.stored(&path));
+        Ok(strays
+            .filter(|file| file.kind != FileKind::Other && !file.name().starts_with('.'))
+            .collect())
+    }
+
+    /// Opens every file that the snapshots need, and fails on the first that is missing or damaged.
+    pub(crate) fn check_files(&self) -> Result<()> {
+        let mut seen = BTreeSet::new();
+        for snapshot in self.snapshots().iter().rev() {
+            for file in self.at(snapshot.id)?.data_files()? {
+                if seen.insert(file.location.clone()) {
+                    self.parquet(&file)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn stored(&self, path: &std::path::Path) -> StoredFile {
+        let path = self.source.relative(path);
+        StoredFile { kind: FileKind::of(&path), path }
+    }
+
+    pub(super) fn paths_on_disk(&self) -> Vec<PathBuf> {
+        let Ok(folder) = self.source.path(self.metadata.location()) else { return Vec::new() };
+        let entries = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().flatten();
+        entries
+            .filter(|entry| !entry.file_type().is_dir())
+            .map(walkdir::DirEntry::into_path)
+            .collect()
+    }
+
+    fn named_paths(&self) -> Result<BTreeSet<PathBuf>> {
+        let mut locations: BTreeSet<String> = self.earlier_metadata().into_iter().collect();
+        locations.insert(self.metadata_location().to_string());
+        for snapshot in self.snapshots() {
+            for manifest in self.at(snapshot.id)?.manifests()? {
+                if locations.insert(manifest.location.clone()) {
+                    locations.extend(
+                        self.source.manifest(&manifest)?.iter().map(|file| file.location.clone()),
+                    );
+                }
+            }
+            locations.insert(snapshot.manifest_list);
+        }
+        Ok(locations.iter().filter_map(|location| self.source.path(location).ok()).collect())
+    }
+}

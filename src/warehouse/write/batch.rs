@@ -1,0 +1,45 @@
+//! Rows to Arrow, refusing what does not fit the schema.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail, ensure};
+use arrow_array::{ArrayRef, RecordBatch, StringArray};
+use arrow_cast::{CastOptions, cast_with_options};
+use iceberg::spec::Schema;
+
+use crate::warehouse::{Column, Row, Value};
+
+/// A schema with field ids counted from 1.
+pub fn schema(columns: &[Column]) -> Result<Schema> {
+    let fields: Vec<_> = (1..)
+        .zip(columns)
+        .map(|(id, column)| column.to_field(id).map(Arc::new))
+        .collect::<Result<_>>()?;
+    Ok(Schema::builder().with_fields(fields).build()?)
+}
+
+pub fn batch(schema: &Schema, rows: &[Row]) -> Result<RecordBatch> {
+    if let Some((name, _)) =
+        rows.iter().flat_map(Row::cells).find(|(name, _)| schema.field_by_name(name).is_none())
+    {
+        bail!("the table has no column `{name}`");
+    }
+    let arrow = iceberg::arrow::schema_to_arrow_schema(schema)?;
+    let mut arrays: Vec<ArrayRef> = Vec::new();
+    for field in arrow.fields() {
+        let name = field.name().as_str();
+        let cells =
+            rows.iter().map(|row| (row[name] != Value::Null).then(|| row[name].to_string()));
+        let text: StringArray = cells.collect();
+        ensure!(
+            field.is_nullable() || text.iter().all(|cell| cell.is_some()),
+            "the required column `{name}` has no value"
+        );
+        let strict = CastOptions { safe: false, ..CastOptions::default() };
+        arrays.push(
+            cast_with_options(&text, field.data_type(), &strict)
+                .with_context(|| format!("column `{name}`"))?,
+        );
+    }
+    Ok(RecordBatch::try_new(Arc::new(arrow), arrays)?)
+}

@@ -1,0 +1,111 @@
+//! Local storage for the `iceberg` crate, without its `fsync` and with a movable root.
+//!
+//! Most warehouses are thrown away, so nothing is flushed here. `setup` flushes its own, and
+//! writes it in one folder under the paths of another, so that it can move into place whole.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use bytes::Bytes;
+use futures::stream::BoxStream;
+use iceberg::Result;
+use iceberg::io::{
+    FileMetadata, FileRead, FileWrite, InputFile, LocalFsStorage, OutputFile, Storage,
+    StorageConfig, StorageFactory,
+};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Disk {
+    /// The start of every stored location.
+    pub prefix: String,
+    /// The folder that the prefix stands for.
+    pub folder: PathBuf,
+}
+
+impl Disk {
+    fn local(&self, location: &str) -> String {
+        match location.strip_prefix(&self.prefix) {
+            Some(rest) => format!("{}{rest}", self.folder.display()),
+            None => location.to_string(),
+        }
+    }
+}
+
+#[typetag::serde(name = "lessoncheck")]
+impl StorageFactory for Disk {
+    fn build(&self, _: &StorageConfig) -> Result<Arc<dyn Storage>> {
+        Ok(Arc::new(self.clone()))
+    }
+}
+
+#[async_trait]
+#[typetag::serde(name = "lessoncheck")]
+impl Storage for Disk {
+    async fn exists(&self, location: &str) -> Result<bool> {
+        LocalFsStorage::new().exists(&self.local(location)).await
+    }
+
+    async fn metadata(&self, location: &str) -> Result<FileMetadata> {
+        LocalFsStorage::new().metadata(&self.local(location)).await
+    }
+
+    async fn read(&self, location: &str) -> Result<Bytes> {
+        LocalFsStorage::new().read(&self.local(location)).await
+    }
+
+    async fn reader(&self, location: &str) -> Result<Box<dyn FileRead>> {
+        LocalFsStorage::new().reader(&self.local(location)).await
+    }
+
+    async fn write(&self, location: &str, bytes: Bytes) -> Result<()> {
+        LocalFsStorage::new().write(&self.local(location), bytes).await
+    }
+
+    async fn writer(&self, location: &str) -> Result<Box<dyn FileWrite>> {
+        Ok(Box::new(Buffered { path: self.local(location), bytes: Vec::new() }))
+    }
+
+    async fn delete(&self, location: &str) -> Result<()> {
+        LocalFsStorage::new().delete(&self.local(location)).await
+    }
+
+    async fn delete_prefix(&self, location: &str) -> Result<()> {
+        LocalFsStorage::new().delete_prefix(&self.local(location)).await
+    }
+
+    async fn delete_stream(&self, mut locations: BoxStream<'static, String>) -> Result<()> {
+        while let Some(location) = futures::StreamExt::next(&mut locations).await {
+            self.delete(&location).await?;
+        }
+        Ok(())
+    }
+
+    fn new_input(&self, location: &str) -> Result<InputFile> {
+        Ok(InputFile::new(Arc::new(self.clone()), location.to_string()))
+    }
+
+    fn new_output(&self, location: &str) -> Result<OutputFile> {
+        Ok(OutputFile::new(Arc::new(self.clone()), location.to_string()))
+    }
+}
+
+struct Buffered {
+    path: String,
+    bytes: Vec<u8>,
+}
+
+#[async_trait]
+impl FileWrite for Buffered {
+    async fn write(&mut self, bytes: Bytes) -> Result<()> {
+        self.bytes.extend_from_slice(&bytes);
+        Ok(())
+    }
+
+    async fn close(&mut self) -> Result<FileMetadata> {
+        let size = self.bytes.len() as u64;
+        LocalFsStorage::new().write(&self.path, std::mem::take(&mut self.bytes).into()).await?;
+        Ok(FileMetadata { size })
+    }
+}
