@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
@@ -93,4 +93,27 @@ pub fn stays_inside(path: &str) -> bool {
     use std::path::Component::{CurDir, Normal};
     let is_plain = Path::new(path).components().all(|part| matches!(part, Normal(_) | CurDir));
     is_plain && !path.is_empty() && !path.contains(['\\', ':']) && !path.starts_with('~')
+}
+
+/// Adds a file's path, size and time of change to a cache key.
+pub fn stamp(key: &mut blake3::Hasher, path: &Path) {
+    let found = fs::metadata(path).ok();
+    let changed = found
+        .as_ref()
+        .and_then(|found| found.modified().ok()?.duration_since(std::time::UNIX_EPOCH).ok());
+    key.update(path.as_os_str().as_encoded_bytes());
+    key.update(&found.map_or(0, |found| found.len()).to_le_bytes())
+        .update(&changed.unwrap_or_default().as_nanos().to_le_bytes());
+}
+
+/// Where Python environments and results are kept between runs.
+pub fn cache_folder() -> Result<PathBuf> {
+    use etcetera::BaseStrategy;
+    match std::env::var_os("LESSONCHECK_CACHE_DIR").filter(|folder| !folder.is_empty()) {
+        Some(folder) => Ok(std::path::absolute(folder)?),
+        None => Ok(etcetera::choose_base_strategy()
+            .context("there is no home folder; set LESSONCHECK_CACHE_DIR")?
+            .cache_dir()
+            .join("lessoncheck")),
+    }
 }

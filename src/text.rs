@@ -73,7 +73,21 @@ pub fn clip(text: &str, most: usize) -> String {
 
 /// `word` as one argument of a shell command.
 pub fn shell_word(word: &str) -> String {
+    // `shlex` also quotes `=`, which no shell reads in an argument.
+    if !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./=+".contains(c)) {
+        return word.to_string();
+    }
     shlex::try_quote(word).map_or_else(|_| inert(word), |quoted| quoted.into_owned())
+}
+
+/// The name that this program was installed under, for the commands that messages suggest.
+pub fn program_name() -> String {
+    let name = std::env::args_os()
+        .next()
+        .and_then(|path| Some(std::path::Path::new(&path).file_stem()?.to_str()?.to_string()));
+    // Cargo ends the name of a test binary with a hash.
+    let is_test = |name: &String| name.rsplit_once('-').is_some_and(|(_, hash)| hash.len() == 16);
+    name.filter(|name| !is_test(name)).unwrap_or("lessoncheck".into())
 }
 
 /// A regular expression that is compiled once, on first use.

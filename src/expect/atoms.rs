@@ -26,13 +26,15 @@ pub struct Atom {
     pub range: Range<usize>,
 }
 
-/// The atoms of `line`. `folder` is the temp folder of the run that printed it.
-pub fn split(line: &str, folder: Option<&str>) -> Vec<Atom> {
+/// The atoms of `line`. `folders` matches the temp folders of the run that printed it.
+pub fn split(line: &str, folders: Option<&Regex>) -> Vec<Atom> {
     const KINDS: [Kind; 4] = [Kind::Uuid, Kind::DateTime, Kind::Number, Kind::Spaces];
     let atom =
         regex!(&format!(r"({UUID})|({DATE_TIME})|([0-9]+(?:\.[0-9]+)?)|( +)|[A-Za-z]+|(?s:.)"));
-    let folders = folder.into_iter().flat_map(|folder| line.match_indices(folder));
-    let stops = folders.map(|(start, folder)| start..start + folder.len());
+    let stops = folders
+        .into_iter()
+        .flat_map(|folders| folders.find_iter(line))
+        .map(|folder| folder.range());
     let (mut atoms, mut from) = (Vec::new(), 0);
     for stop in stops.chain(std::iter::once(line.len()..line.len())) {
         for found in atom.captures_iter(&line[from..stop.start]) {

@@ -48,6 +48,13 @@ impl Placeholders {
         Ok(())
     }
 
+    /// Adds those of `other` that are not defined here.
+    pub fn inherit(&mut self, other: &Self) {
+        for (name, regex) in other.extra.iter() {
+            Arc::make_mut(&mut self.extra).entry(name.clone()).or_insert_with(|| regex.clone());
+        }
+    }
+
     /// Reads the text between `<` and `>`. `None` means that it is literal text.
     pub fn parse(&self, inner: &str) -> Option<Placeholder> {
         let (name, label) = match inner.split_once(':') {

@@ -1,6 +1,7 @@
 //! Replaces the values that change from run to run with placeholders.
 
 use chrono::{NaiveDateTime, Utc};
+use regex::Regex;
 
 use super::atoms::{self, Kind};
 
@@ -9,12 +10,12 @@ const RECENT_SECONDS: i64 = 24 * 60 * 60;
 /// A random 63-bit id has fewer digits about once in a million million.
 const SHORTEST_SNAPSHOT_ID: usize = 7;
 
-/// `text` without its UUIDs, its temp `folder`, the given snapshot ids and the given times.
+/// `text` without its UUIDs, its temp `folders`, the given snapshot ids and the given times.
 ///
 /// Ids and times are named by the caller, so that a business value of the same shape stays.
-pub fn redact(text: &str, folder: &str, snapshot_ids: &[i64], times_ms: &[i64]) -> String {
+pub fn redact(text: &str, folders: &Regex, snapshot_ids: &[i64], times_ms: &[i64]) -> String {
     let is_among = |word: &str, numbers: &[i64]| word.parse().is_ok_and(|n| numbers.contains(&n));
-    (atoms::split(text, Some(folder).filter(|folder| !folder.is_empty())).into_iter())
+    (atoms::split(text, Some(folders)).into_iter())
         .map(|atom| match (atom.kind, &text[atom.range]) {
             (Kind::Folder, _) => "<path>",
             (Kind::Uuid, _) => "<uuid>",

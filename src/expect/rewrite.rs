@@ -1,6 +1,7 @@
 //! Corrects a false block from the output of two runs.
 
 use anyhow::{Result, bail, ensure};
+use regex::Regex;
 
 use super::align::Edit;
 use super::atoms::{self, Atom, Kind, Part};
@@ -11,14 +12,14 @@ use super::redact::placeholder_for;
 use super::{Rules, diff};
 use crate::text::{caret, clip, inert, regex};
 
-/// One run's output, and the temp folder that it ran in.
+/// One run's output, and a pattern for the temp folders that it ran in.
 pub struct Sample<'a> {
     pub output: &'a Output,
-    pub folder: &'a str,
+    pub folders: &'a Regex,
 }
 
 /// One line of a corrected block.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct NewLine {
     /// The index of the old line that this one is, unchanged.
     pub kept: Option<usize>,
@@ -35,7 +36,7 @@ pub fn rewrite(old: &str, samples: [Sample; 2], code: &str, rules: &Rules) -> Re
         .map(|(index, line)| {
             let twin = second.get(index).filter(|_| first.len() == second.len());
             let twin = twin.map_or(&line.text, |twin| &twin.text);
-            Printed::new([&line.text, twin], samples.each_ref().map(|sample| sample.folder), code)
+            Printed::new([&line.text, twin], samples.each_ref().map(|sample| sample.folders), code)
         })
         .collect();
     let shifting: Vec<usize> = printed.iter().flat_map(Printed::columns_after_an_id).collect();
@@ -87,7 +88,7 @@ struct Printed<'a> {
 }
 
 impl<'a> Printed<'a> {
-    fn new(texts: [&'a str; 2], folders: [&str; 2], code: &str) -> Self {
+    fn new(texts: [&'a str; 2], folders: [&Regex; 2], code: &str) -> Self {
         let [atoms, twins] = [0, 1].map(|run| atoms::split(texts[run], Some(folders[run])));
         let spellings = (atoms.iter().enumerate())
             .map(|(index, atom)| {
@@ -149,7 +150,7 @@ impl<'a> Printed<'a> {
     /// A line of `ls -l`, whose owner, size and time belong to the machine even when both runs agree.
     fn long_listing(&self) -> Option<Result<String>> {
         let text = self.texts[0];
-        let mode = regex!(r"^[-dl][-rwxsStT]{9}").find(text)?;
+        let mode = regex!(r"^[-dl][-rwxsStT]{9}[.@+]?").find(text)?;
         let time = self.atoms.iter().position(|atom| atom.kind == Kind::DateTime)?;
         let name: Result<String> =
             (time + 1..self.atoms.len()).map(|index| self.spelling(index)).collect();

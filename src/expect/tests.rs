@@ -1,6 +1,7 @@
 use proptest::prelude::*;
 
 use super::*;
+use crate::text::regex;
 
 const A: &str = "0f8fad5b-d9cb-469f-a165-70867728950e";
 const B: &str = "7c9e6679-7425-40de-944b-e07fc1f90ae7";
@@ -23,8 +24,8 @@ fn difference(expected: &str, actual: &str) -> Difference {
 fn rewritten(old: &str, first: &str, second: &str) -> anyhow::Result<String> {
     let (first, second) = (Output::new(first), Output::new(second));
     let samples = [
-        Sample { output: &first, folder: "/tmp/one" },
-        Sample { output: &second, folder: "/tmp/second" },
+        Sample { output: &first, folders: regex!("/tmp/one") },
+        Sample { output: &second, folders: regex!("/tmp/second") },
     ];
     let lines = rewrite(old, samples, "", &Rules::default())?;
     Ok(lines.into_iter().map(|line| line.text).collect::<Vec<_>>().join("\n"))
@@ -212,7 +213,7 @@ fn redaction_keeps_business_values() {
         "/tmp/w/{A} 123456789012345678 987654321098765432 2026-08-03T08:14:00 106.15 1790000000123"
     );
     assert_eq!(
-        redact(&text, "/tmp/w", &[123456789012345678], &[1790000000123]),
+        redact(&text, regex!("/tmp/w"), &[123456789012345678], &[1790000000123]),
         "<path>/<uuid> <snapshot_id> 987654321098765432 2026-08-03T08:14:00 106.15 <timestamp>"
     );
 }
@@ -271,7 +272,7 @@ proptest! {
 
     #[test]
     fn output_matches_its_own_redaction(text in printed()) {
-        let redacted = redact(&text, "/tmp/one", &[1, 42], &[]);
+        let redacted = redact(&text, regex!("/tmp/one"), &[1, 42], &[]);
         let comparison = compare(&redacted, &Output::new(text), &Rules::default());
         prop_assert!(!matches!(comparison, Comparison::Differs(_)), "{redacted:?}");
     }

@@ -71,3 +71,9 @@ pub fn marker_around(text: &str, character: char) -> String {
     let run = |line: &str| line.trim_start().chars().take_while(|&c| c == character).count();
     character.to_string().repeat(text.lines().map(run).max().unwrap_or(0).max(2) + 1)
 }
+
+/// `text` as a Markdown code block.
+pub fn fenced(tag: &str, text: &str) -> String {
+    let (marker, end) = (marker_around(text, '`'), if text.is_empty() { "" } else { "\n" });
+    format!("{marker}{tag}\n{text}{end}{marker}")
+}

@@ -7,7 +7,8 @@ use super::{Parsed, flaw};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct FrontMatter {
-    /// `lesson`, or else `id`.
+    pub lesson: Option<String>,
+    /// Weaker than `lesson`, because site generators use it too.
     pub id: Option<String>,
     pub title: Option<String>,
     /// The prerequisites, when the page declares them.
@@ -46,12 +47,7 @@ impl FrontMatter {
         };
         let end = start + length + 2;
         lines[..end].fill("");
-        Ok(Self {
-            id: text("lesson").or_else(|| text("id")),
-            title: text("title"),
-            after,
-            lines: end,
-        })
+        Ok(Self { lesson: text("lesson"), id: text("id"), title: text("title"), after, lines: end })
     }
 }
 

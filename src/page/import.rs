@@ -3,15 +3,14 @@
 use anyhow::{Context, Result, ensure};
 
 use super::piece::{Kind, Piece};
-use super::{Language, Page, Step, edit, fence, plain};
+use super::{Language, Page, Step, fence, plain};
 use crate::text::regex;
 
 impl Page {
     /// The page as Markdown. It fails rather than return a page with other steps or blocks.
     pub fn to_markdown(&self) -> Result<String> {
         ensure!(self.is_plain, "{}: this page is Markdown already", self.name);
-        let mut lines: Vec<&str> =
-            edit::lines_with_ends(&self.source).map(|(line, _)| line).collect();
+        let mut lines = self.lines();
         let mut parts: Vec<String> = Vec::new();
         if self.front.lines > 0 {
             parts.push(lines[..self.front.lines].join("\n"));
@@ -69,9 +68,7 @@ fn render(piece: &Piece) -> String {
         Kind::Output | Kind::Untagged => "output",
         Kind::Foreign(what) => what.rsplit(' ').next().unwrap_or(what),
     };
-    let marker = fence::marker_around(&piece.text, '`');
-    let body = if piece.text.is_empty() { String::new() } else { format!("{}\n", piece.text) };
-    format!("{marker}{tag}\n{body}{marker}")
+    fence::fenced(tag, &piece.text)
 }
 
 /// Prose that renders as it was written, with `•` lines as a list.

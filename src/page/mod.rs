@@ -27,8 +27,12 @@ use anyhow::{Context, Result, ensure};
 
 pub use directive::{HiddenClaim, HiddenFacts, Marks};
 pub use encoding::Encoding;
+pub use fence::fenced;
 pub use front_matter::FrontMatter;
 use piece::Kind;
+pub use prompts::heredoc_end;
+
+use crate::expect::ShownException;
 
 /// The largest page that is read.
 pub const MOST_BYTES: u64 = 10 << 20;
@@ -164,6 +168,10 @@ impl Page {
         self.steps.iter().any(is_code) || !self.facts.is_empty() || !self.claims.is_empty()
     }
 
+    pub fn lines(&self) -> Vec<&str> {
+        edit::lines_with_ends(&self.source).map(|(line, _)| line).collect()
+    }
+
     /// The line where the prose says `anchor`. `...` in it stands for any words of one paragraph.
     pub fn find_phrase(&self, anchor: &str) -> Option<usize> {
         self.paragraphs.iter().find_map(|(line, text)| Some(line + prose::find(text, anchor)?))
@@ -171,8 +179,26 @@ impl Page {
 }
 
 impl Step {
+    pub fn new(language: Language, code: String, line: usize) -> Self {
+        Self {
+            language,
+            code,
+            line,
+            file: None,
+            prompted: false,
+            hidden: false,
+            marks: Marks::default(),
+            block: None,
+        }
+    }
+
     pub fn last_line(&self) -> usize {
         self.line + self.code.lines().count().saturating_sub(1)
+    }
+
+    /// The exception that the block shows, if it shows one.
+    pub fn shown_exception(&self) -> Option<ShownException> {
+        ShownException::parse(&self.block.as_ref()?.text)
     }
 
     /// The block, unless it is only implied.

@@ -185,16 +185,7 @@ fn new_step(
         return flaw(line, format!("the file name `{name}` leads out of the lesson's folder"));
     }
     let file = file.map(str::to_string);
-    Ok(Step {
-        language,
-        code,
-        line,
-        file,
-        prompted: false,
-        hidden: false,
-        marks: marks.clone(),
-        block: None,
-    })
+    Ok(Step { file, marks: marks.clone(), ..Step::new(language, code, line) })
 }
 
 fn drop_installs(page: &mut Page) {

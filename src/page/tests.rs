@@ -194,12 +194,13 @@ fn a_wrong_directive_is_an_error() {
 
 #[test]
 fn front_matter_names_the_lesson() {
-    for header in
-        ["---\nlesson: a\nafter: [b, 2]\ntags: [x]\n---", "+++\nid = 'a'\nafter = ['b', 2]\n\n+++"]
-    {
+    for header in [
+        "---\nlesson: a\nafter: [b, 2]\ntags: [x]\n---",
+        "+++\nlesson = 'a'\nafter = ['b', 2]\n\n+++",
+    ] {
         let page = markdown(&format!("{header}\n[Home](/)\n\n# The `title`\n```py\nx\n```"));
         assert_eq!(
-            (page.front.id.as_deref(), page.front.after),
+            (page.front.lesson.as_deref(), page.front.after),
             (Some("a"), Some(vec!["b".into(), "2".into()]))
         );
         assert_eq!((page.titles[0].as_str(), page.steps[0].line), ("The title", 10));

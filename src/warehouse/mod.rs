@@ -13,7 +13,7 @@ pub use column::Column;
 pub use value::{Row, Value};
 pub use view::{
     CatalogRow, DataFile, FileKind, Manifest, Operation, ParquetFile, Placement, Snapshot,
-    StoredFile, Table, Trouble, Warehouse, catalog_files, read_catalog, survey,
+    StoredFile, Table, Trouble, Warehouse, read_catalog, survey,
 };
 pub use write::Writer;
 

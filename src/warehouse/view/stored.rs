@@ -92,8 +92,11 @@ impl Table {
             .collect())
     }
 
-    /// Opens every file that the snapshots need, and fails on the first that is missing or damaged.
+    /// Opens every file that the metadata names, and fails on the first that is missing or damaged.
     pub(crate) fn check_files(&self) -> Result<()> {
+        for location in self.earlier_metadata() {
+            self.source.metadata(&location)?;
+        }
         let mut seen = BTreeSet::new();
         for snapshot in self.snapshots().iter().rev() {
             for file in self.at(snapshot.id)?.data_files()? {

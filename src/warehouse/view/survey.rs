@@ -128,6 +128,18 @@ pub fn survey(path: &Path) -> Result<Survey> {
     Ok(survey)
 }
 
+impl Survey {
+    /// Whether no file is missing or damaged. With no readable catalog, nothing can be said.
+    pub fn verdict(&self) -> Result<bool> {
+        let problems: Vec<&str> =
+            self.catalogs.iter().filter_map(|catalog| catalog.problem.as_deref()).collect();
+        if problems.len() == self.catalogs.len() {
+            bail!("{}", problems.join("; "));
+        }
+        Ok(problems.is_empty() && self.tables.iter().all(|table| table.problems.is_empty()))
+    }
+}
+
 impl Link {
     fn new(path: String, state: State) -> Self {
         Self { path, state, rows: None, removed: false, problem: None, files: Vec::new() }

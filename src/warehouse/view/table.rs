@@ -228,6 +228,20 @@ impl Table {
         Ok(sum)
     }
 
+    /// The sum of a column for each value of the column `by`.
+    pub fn sums_by(&self, column: &str, by: &str) -> Result<BTreeMap<String, f64>> {
+        let mut sums = BTreeMap::new();
+        self.scan(&[column, by], |row| {
+            *sums.entry(row[by].to_string()).or_default() += row[column].number().unwrap_or(0.0)
+        })?;
+        Ok(sums)
+    }
+
+    /// The table's folder, from the working folder.
+    pub(crate) fn folder(&self) -> Result<String> {
+        Ok(self.source.relative(&self.source.path(self.metadata.location())?))
+    }
+
     /// The bytes of one of the table's files.
     pub fn read(&self, location: &str) -> Result<Vec<u8>> {
         Ok(self.source.open(location, |path| Ok(std::fs::read(path)?))?)

@@ -1,0 +1,45 @@
+//! An overwrite is one commit, so a concurrent reader never sees its empty snapshot.
+
+use lessoncheck::python::{list, repr};
+use lessoncheck::{FileKind, Lesson, Result, Row, Session, Writer, table};
+
+use super::kiosko::DIM_PRODUCT;
+
+const OVERWRITES: usize = 5;
+const READS: usize = 490;
+
+type Overwrite = fn(&Writer, &str, &[Row]) -> Result<()>;
+
+pub fn lesson() -> Lesson {
+    lesson_with(Writer::overwrite)
+}
+
+/// The lesson with any way to overwrite, so that a test can show a wrong one failing.
+pub fn lesson_with(overwrite: Overwrite) -> Lesson {
+    Lesson::new("m4-l2", include_str!("m4_l2_atomic_overwrite.md"))
+        .companion()
+        .after("m3")
+        .changes(DIM_PRODUCT)
+        .untraceable()
+        .step(move |session| race(session, overwrite))
+        .fact(table(DIM_PRODUCT).rows(4))
+        .fact(table(DIM_PRODUCT).adds_files(FileKind::Metadata, OVERWRITES))
+}
+
+fn race(session: &mut Session, overwrite: Overwrite) -> Result<()> {
+    let before = session.table(DIM_PRODUCT)?;
+    let rows = before.rows()?;
+    let counts = session.read_while(DIM_PRODUCT, READS.div_ceil(OVERWRITES), |writer| {
+        (0..OVERWRITES).try_for_each(|_| overwrite(writer, DIM_PRODUCT, &rows))
+    })?;
+    session.print(format!(
+        "new snapshots: {}",
+        session.table(DIM_PRODUCT)?.history().len() - before.history().len()
+    ));
+    session.print(format!(
+        "at least {READS} reads: {}",
+        repr(counts.values().sum::<usize>() >= READS)
+    ));
+    session.print(format!("row counts seen: {}", list(counts.keys())));
+    Ok(())
+}

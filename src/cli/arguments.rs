@@ -1,0 +1,228 @@
+//! The command line.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
+
+use crate::engine::ScriptOptions;
+use crate::report::Format;
+
+const EXIT_CODES: &str = "Exit codes: 0 nothing is false; 1 a lesson or a student's work is wrong; 2 the check could not be made.";
+
+/// Proves that a course's lessons are true.
+#[derive(Parser)]
+#[command(version, after_help = EXIT_CODES)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run lessons, and check what their pages promise
+    Verify(Verify),
+    /// Show the lessons in running order
+    List {
+        /// Lesson ids, pages or folders [default: the bundled course]
+        #[arg(value_name = "LESSON|PATH")]
+        targets: Vec<PathBuf>,
+        /// Also show each step, its lines, and what is not run
+        #[arg(long)]
+        blocks: bool,
+        #[command(flatten)]
+        output: Output,
+    },
+    /// Rewrite false expected blocks from a run of the page's code
+    Update {
+        /// Pages or folders, then any lesson ids to choose among them
+        #[arg(value_name = "PATH", required = true)]
+        targets: Vec<PathBuf>,
+        /// Print the diff, and write nothing
+        #[arg(long)]
+        dry_run: bool,
+        #[command(flatten)]
+        python: Python,
+    },
+    /// Turn plain-text pages into Markdown
+    Import {
+        /// Plain-text pages, or folders of them
+        #[arg(value_name = "PAGE", required = true)]
+        pages: Vec<PathBuf>,
+        /// The folder for the new pages
+        #[arg(long, value_name = "DIR", default_value = ".", value_hint = ValueHint::DirPath)]
+        out: PathBuf,
+    },
+    /// For students: check your own folder, without changing it
+    Check {
+        /// The lesson you just did [default: show how far you are]
+        lesson: Option<String>,
+        #[command(flatten)]
+        folder: Folder,
+        /// Check again whenever the folder changes
+        #[arg(long)]
+        watch: bool,
+        #[command(flatten)]
+        output: Output,
+    },
+    /// For students: build the catalog and warehouse that a lesson starts from
+    Setup {
+        /// The lesson you want to do next
+        lesson: String,
+        #[command(flatten)]
+        folder: Folder,
+        /// Move an existing catalog and warehouse to a backup folder first
+        #[arg(long)]
+        force: bool,
+    },
+    /// Draw a SQLite catalog's tables, snapshots and files as a tree
+    Inspect {
+        /// The folder with the catalog, or the catalog file
+        #[arg(default_value = ".")]
+        dir: PathBuf,
+        #[command(flatten)]
+        output: Output,
+    },
+    /// Print the completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+pub struct Verify {
+    /// Lesson ids, pages or folders. Beside a path, ids choose among its lessons [default: the bundled course]
+    #[arg(value_name = "LESSON|PATH")]
+    pub targets: Vec<PathBuf>,
+    /// [default: script with a PATH or a Python option, else native]
+    #[arg(long)]
+    pub engine: Option<Engines>,
+    /// Also fail on whatever was not judged
+    #[arg(long)]
+    pub strict: bool,
+    /// The report on stdout
+    #[arg(long, default_value = "text")]
+    pub format: Format,
+    /// Also write a report to a file, as in junit=report.xml; can be repeated
+    #[arg(long, value_name = "FORMAT=FILE", value_parser = report_file)]
+    pub report: Vec<(Format, PathBuf)>,
+    /// Check again whenever a page or its data changes
+    #[arg(long)]
+    pub watch: bool,
+    /// Check only part I of N, counted from 1
+    #[arg(long, value_name = "I/N", value_parser = shard)]
+    pub shard: Option<(usize, usize)>,
+    /// How many independent chains of lessons run at once [default: the number of cores]
+    #[arg(long, short, value_name = "N")]
+    pub jobs: Option<std::num::NonZeroUsize>,
+    /// Leave the working folders on disk, and say where
+    #[arg(long)]
+    pub keep: bool,
+    /// Skip the statements of the prose
+    #[arg(long)]
+    pub no_claims: bool,
+    #[command(flatten)]
+    pub python: Python,
+    /// Run every environment in course.toml, and show what differs
+    #[arg(long)]
+    pub matrix: bool,
+    /// Run everything, even what has not changed
+    #[arg(long, overrides_with = "cache")]
+    pub no_cache: bool,
+    /// Use cached results even when CI is set
+    #[arg(long, overrides_with = "no_cache")]
+    pub cache: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Script engine")]
+pub struct Python {
+    /// Use this interpreter as it is, and install nothing. With --with, build on it instead
+    #[arg(long, value_name = "PATH", value_hint = ValueHint::ExecutablePath)]
+    python: Option<PathBuf>,
+    /// Add a requirement or replace a pin, as in pyarrow==26.0.1; can be repeated
+    #[arg(long, value_name = "REQUIREMENT")]
+    with: Vec<String>,
+    /// The time limit of each step [default: 120]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    timeout: Option<Duration>,
+    /// Start every script in a new interpreter, and never fork a warm one
+    #[arg(long)]
+    no_fork: bool,
+}
+
+#[derive(Args)]
+pub struct Folder {
+    /// The folder where you do the lessons
+    #[arg(long, default_value = ".", value_hint = ValueHint::DirPath)]
+    pub dir: PathBuf,
+}
+
+#[derive(Args)]
+pub struct Output {
+    /// How to print the result
+    #[arg(long, default_value = "text", value_parser = ["text", "json"])]
+    format: String,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Engines {
+    /// The lesson's Rust module does the worked example. Needs no Python
+    Native,
+    /// The page's own code runs, with your rights. This is no sandbox
+    Script,
+    Both,
+}
+
+impl Python {
+    pub fn options(&self) -> ScriptOptions {
+        ScriptOptions {
+            python: self.python.clone(),
+            with: self.with.clone(),
+            timeout: self.timeout,
+            never_forks: self.no_fork,
+        }
+    }
+}
+
+impl Output {
+    pub fn render<T: serde::Serialize>(
+        &self,
+        result: &T,
+        text: impl Fn(&T) -> String,
+    ) -> anyhow::Result<String> {
+        if self.format == "json" { crate::report::json(result) } else { Ok(text(result)) }
+    }
+}
+
+fn report_file(text: &str) -> Result<(Format, PathBuf), String> {
+    let (format, file) = text
+        .split_once('=')
+        .filter(|(_, file)| !file.is_empty())
+        .ok_or("write it as FORMAT=FILE, such as junit=report.xml")?;
+    let names: Vec<_> =
+        Format::value_variants().iter().filter_map(Format::to_possible_value).collect();
+    let unknown = |_| {
+        crate::text::unknown(
+            "format",
+            format,
+            &names.iter().map(|name| name.get_name()).collect::<Vec<_>>(),
+        )
+    };
+    Ok((Format::from_str(format, true).map_err(unknown)?, file.into()))
+}
+
+fn shard(text: &str) -> Result<(usize, usize), &'static str> {
+    let numbers = text
+        .split_once('/')
+        .and_then(|(index, count)| Some((index.parse().ok()?, count.parse().ok()?)));
+    numbers
+        .filter(|(index, count)| (1..=*count).contains(index))
+        .ok_or("write it as I/N, with I from 1 to N")
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|&seconds: &f64| seconds > 0.0 && seconds < 1e9)
+        .map(Duration::from_secs_f64)
+        .ok_or("give a number of seconds above 0")
+}

@@ -1,0 +1,117 @@
+//! The commands, and their exit codes.
+
+mod arguments;
+mod pages;
+mod verify;
+mod watch;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use clap::{CommandFactory, FromArgMatches};
+
+use crate::course::{Course, Plan};
+use crate::progress::Progress;
+use crate::report::style::{RED, paint};
+use crate::report::{Status, inspect, listing::Listing};
+use crate::text::{inert, program_name};
+use crate::{student, warehouse};
+use arguments::{Arguments, Command};
+
+const SOMETHING_IS_FALSE: u8 = 1;
+const COULD_NOT_CHECK: u8 = 2;
+
+/// Runs the command line for `course`. This is the whole `main` of a course's binary.
+pub fn run(course: &Course) -> ExitCode {
+    let matches = Arguments::command().name(program_name()).get_matches();
+    let arguments = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    crate::cleanup::on_interrupt();
+    match execute(course, arguments.command) {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => SOMETHING_IS_FALSE.into(),
+        Err(error) => {
+            complain(&error);
+            COULD_NOT_CHECK.into()
+        }
+    }
+}
+
+/// Returns whether all is well.
+fn execute(course: &Course, command: Command) -> Result<bool> {
+    match command {
+        Command::Verify(arguments) => verify::run(course, &arguments),
+        Command::Update { targets, dry_run, python } => {
+            pages::update(&plan(course, &targets)?, python.options(), dry_run)
+        }
+        Command::Import { pages, out } => pages::import(&pages, &out).map(|()| true),
+        Command::List { targets, blocks, output } => print(
+            &output
+                .render(&Listing::new(&plan(course, &targets)?), |listing| listing.text(blocks))?,
+        )
+        .map(|()| true),
+        Command::Check { lesson, folder, watch, output } => {
+            let check = || {
+                let checkup = student::check(course, lesson.as_deref(), &folder.dir)?;
+                Ok((
+                    output.render(&checkup, student::Checkup::text)?,
+                    checkup.status == Status::Pass,
+                ))
+            };
+            if watch {
+                lesson.iter().try_for_each(|id| course.find(id).map(drop))?;
+                return watch::forever(
+                    std::slice::from_ref(&folder.dir),
+                    &[],
+                    watch::AFTER_A_SCRIPT,
+                    || Ok((check()?.0, false)),
+                );
+            }
+            check().and_then(|(text, passes)| print(&text).map(|()| passes))
+        }
+        Command::Setup { lesson, folder, force } => {
+            print(&student::setup(course, &lesson, &folder.dir, force)?).map(|()| true)
+        }
+        Command::Inspect { dir, output } => {
+            let survey = warehouse::survey::survey(&dir)?;
+            print(&output.render(&survey, inspect::text)?)?;
+            survey.verdict()
+        }
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), program_name(), &mut script);
+            print(&String::from_utf8_lossy(&script)).map(|()| true)
+        }
+    }
+}
+
+fn plan(course: &Course, targets: &[std::path::PathBuf]) -> Result<Plan> {
+    let plan = Plan::new(course, targets)?;
+    plan.warnings
+        .iter()
+        .for_each(|warning| Progress::on_stderr().say(&format!("warning: {warning}")));
+    Ok(plan)
+}
+
+/// Writes to stdout, in colour only where that is wanted. A reader that has gone is no error.
+fn print(text: &str) -> Result<()> {
+    try_print(text).map(drop)
+}
+
+/// Returns whether anyone still reads.
+fn try_print(text: &str) -> Result<bool> {
+    let mut stdout = anstream::stdout().lock();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(false),
+        written => written.map(|()| true).context("cannot write the report"),
+    }
+}
+
+fn complain(error: &anyhow::Error) {
+    let _ = writeln!(
+        anstream::stderr(),
+        "{}: {}",
+        paint(RED.bold(), "error"),
+        inert(&format!("{error:#}"))
+    );
+}

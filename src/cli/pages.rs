@@ -1,0 +1,89 @@
+//! `update` and `import`, the commands that write pages.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail, ensure};
+
+use super::print;
+use crate::course::{Plan, page_files};
+use crate::engine::ScriptOptions;
+use crate::files::write_atomically;
+use crate::page::Page;
+use crate::progress::Progress;
+use crate::report::style::{GREEN, RED, paint};
+use crate::text::{count, inert_line, some_of};
+use crate::verify::update::corrections;
+
+/// Returns whether no block is left false.
+pub fn update(plan: &Plan, script: ScriptOptions, dry_run: bool) -> Result<bool> {
+    ensure!(
+        plan.selected().all(|entry| entry.path.is_some()),
+        "`update` needs the path of a page: the bundled pages are compiled in"
+    );
+    ensure!(
+        plan.selected().any(|entry| entry.page.steps.iter().any(|step| step.block.is_some())),
+        "nothing to update: these pages have no expected block"
+    );
+    let (mut lines, mut is_all_true, mut failures) = (Vec::new(), true, Vec::new());
+    for correction in corrections(plan, script, Progress::on_stderr())? {
+        is_all_true &= correction.refusals.is_empty() && (!dry_run || correction.new.is_none());
+        if let Err(error) = if dry_run { Ok(()) } else { correction.save() } {
+            failures.push(format!("{error:#}"));
+        } else if correction.new.is_some() {
+            lines.extend(correction.diff().lines().map(|line| match line.as_bytes().first() {
+                Some(b'-') => paint(RED, line),
+                Some(b'+') => paint(GREEN, line),
+                _ => inert_line(line),
+            }));
+            let blocks: Vec<String> = correction.corrected.iter().map(usize::to_string).collect();
+            let verb = if dry_run { "would correct" } else { "corrected" };
+            Progress::on_stderr().say(&format!(
+                "{}: {verb} {} (line {})",
+                correction.old.name,
+                count(blocks.len(), "block"),
+                some_of(&blocks, 12)
+            ));
+        }
+        lines.extend(correction.refusals.iter().map(|refusal| paint(RED, refusal)));
+    }
+    if lines.is_empty() && failures.is_empty() {
+        lines.push("nothing to change: no block is false".into());
+    }
+    print(&lines.iter().map(|line| format!("{line}\n")).collect::<String>())?;
+    ensure!(failures.is_empty(), "{}", failures.join("\n"));
+    Ok(is_all_true)
+}
+
+/// Converts every page before it writes any, and replaces no file.
+pub fn import(sources: &[PathBuf], out: &Path) -> Result<()> {
+    let mut converted: BTreeMap<PathBuf, String> = BTreeMap::new();
+    for source in sources {
+        for file in if source.is_dir() { page_files(source)? } else { vec![source.clone()] } {
+            let page = Page::read(&file)?;
+            if source.is_dir() && !(page.is_plain && page.is_lesson()) {
+                continue;
+            }
+            ensure!(!page.source.trim().is_empty(), "{}: the page is empty", page.name);
+            let inside = file.strip_prefix(source).ok().filter(|_| source.is_dir());
+            let target = out
+                .join(inside.unwrap_or(Path::new(file.file_name().unwrap_or_default())))
+                .with_extension("md");
+            let markdown = page.to_markdown()?;
+            if std::fs::read(&target).is_ok_and(|existing| existing != markdown.as_bytes()) {
+                bail!("{} exists already; move it away, or choose another --out", target.display());
+            }
+            ensure!(
+                converted.insert(target.clone(), markdown).is_none(),
+                "two pages would both become {}",
+                target.display()
+            );
+        }
+    }
+    ensure!(!converted.is_empty(), "nothing to import: no plain-text page with code was found");
+    for (target, markdown) in converted {
+        write_atomically(&target, markdown.as_bytes())?;
+        print(&format!("wrote {}\n", inert_line(&target.to_string_lossy())))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,108 @@
+//! `verify`.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+
+use super::arguments::{Engines, Verify};
+use super::{print, watch};
+use crate::course::{Course, Plan};
+use crate::engine::EngineKind::{Native, Script};
+use crate::files::write_atomically;
+use crate::progress::Progress;
+use crate::report::Report;
+use crate::verify::{Options, Verifier};
+
+pub fn run(course: &Course, arguments: &Verify) -> Result<bool> {
+    let plan = super::plan(course, &arguments.targets)?;
+    let mut verifier = Verifier::new(options(arguments, &plan)?, Progress::on_stderr());
+    if arguments.watch {
+        ensure!(
+            !plan.paths.is_empty(),
+            "--watch needs a PATH: the bundled pages are compiled in, and do not change"
+        );
+        let roots = plan
+            .entries
+            .iter()
+            .map(|entry| entry.settings.root.clone())
+            .filter(|root| root.is_dir());
+        let watched: std::collections::BTreeSet<PathBuf> =
+            plan.paths.iter().cloned().chain(roots).collect();
+        let written: Vec<PathBuf> = arguments.report.iter().map(|(_, file)| file.clone()).collect();
+        return watch::forever(&Vec::from_iter(watched), &written, watch::AFTER_A_SAVE, || {
+            let report =
+                verify(&mut verifier, super::plan(course, &arguments.targets)?, arguments)?;
+            write_files(&report, arguments)?;
+            Ok((
+                report.render(arguments.format)?,
+                report.lessons.iter().any(|lesson| !lesson.cached),
+            ))
+        });
+    }
+
+    let promises_something = |plan: &Plan| {
+        plan.selected().any(|entry| {
+            !entry.facts.is_empty() || entry.page.steps.iter().any(|step| step.block.is_some())
+        })
+    };
+    let is_another_shards_turn = arguments.shard.is_some() && promises_something(&plan);
+    let report = verify(&mut verifier, plan, arguments)?;
+    print(&report.render(arguments.format)?)?;
+    write_files(&report, arguments)?;
+    if !report.fails() && !report.compared_anything() {
+        let has_code = verifier.options.engines == [Native];
+        let hint = if has_code {
+            "the native engine needs a lesson's Rust module; try --engine script"
+        } else {
+            "`list --blocks` shows how the pages were read"
+        };
+        ensure!(
+            is_another_shards_turn && !(has_code && report.checks().next().is_some()),
+            "no expected block, fact or claim was compared: {hint}"
+        );
+        Progress::on_stderr().say("warning: this shard has nothing to compare");
+    }
+    Ok(!report.fails())
+}
+
+fn verify(verifier: &mut Verifier, mut plan: Plan, arguments: &Verify) -> Result<Report> {
+    if let Some((index, count)) = arguments.shard {
+        plan.shard(index, count);
+    }
+    verifier.verify(&plan, None)
+}
+
+fn write_files(report: &Report, arguments: &Verify) -> Result<()> {
+    let plain = |text: String| anstream::adapter::strip_str(&text).to_string();
+    arguments.report.iter().try_for_each(|(format, file)| {
+        write_atomically(file, plain(report.render(*format)?).as_bytes())
+    })
+}
+
+fn options(arguments: &Verify, plan: &Plan) -> Result<Options> {
+    let script = arguments.python.options();
+    let asks_for_python = arguments.matrix || script.python.is_some() || !script.with.is_empty();
+    ensure!(
+        !(arguments.matrix && arguments.engine == Some(Engines::Native)),
+        "--matrix compares Python environments, so it needs the script engine"
+    );
+    let mut options = Options::new(match arguments.engine {
+        Some(Engines::Both) => &[Native, Script],
+        Some(Engines::Script) => &[Script],
+        None if asks_for_python || !plan.paths.is_empty() => &[Script],
+        Some(Engines::Native) | None => &[Native],
+    });
+    let is_in_ci = std::env::var_os("CI").is_some_and(|value| !value.is_empty());
+    options.cache = !arguments.no_cache && (arguments.cache || arguments.watch || !is_in_ci);
+    options.jobs = arguments.jobs.map_or(options.jobs, usize::from);
+    let Verify { matrix, strict, keep, no_claims, watch, .. } = *arguments;
+    Ok(Options {
+        script,
+        matrix,
+        strict,
+        keep,
+        claims: !no_claims,
+        keeps_states: watch && !keep,
+        ..options
+    })
+}

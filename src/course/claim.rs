@@ -1,0 +1,96 @@
+//! Statements of a page's prose that an experiment can prove or refute.
+
+use std::fmt;
+
+use super::Fact;
+use crate::page::HiddenClaim;
+
+/// One experiment, and what each wording of a page says about its outcome.
+#[derive(Clone)]
+pub struct Claim {
+    pub(crate) probe: Probe,
+    pub(crate) runs_before: bool,
+    pub(crate) statements: Vec<(String, Outcome)>,
+    /// Where the code is, when it is on the page.
+    pub(crate) line: Option<usize>,
+}
+
+#[derive(Clone)]
+pub enum Probe {
+    Python(String),
+    Fact(Fact),
+}
+
+/// What a statement says will happen.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Outcome {
+    /// The code runs to its end, or the fact holds.
+    Succeeds,
+    /// The code raises an exception of this type, or of a subclass.
+    Raises(String),
+    /// The code prints this, compared as an expected block is.
+    Prints(String),
+}
+
+impl Claim {
+    /// Runs `code` on a scratch copy of the state that the lesson leaves.
+    pub fn python(code: impl Into<String>) -> Self {
+        Self {
+            probe: Probe::Python(code.into()),
+            runs_before: false,
+            statements: Vec::new(),
+            line: None,
+        }
+    }
+
+    /// Judges `fact` on the state that the lesson leaves. Either engine can.
+    pub fn fact(fact: Fact) -> Self {
+        Self { probe: Probe::Fact(fact), ..Self::python("") }
+    }
+
+    /// Runs the code on the state that the lesson starts from.
+    pub fn before_the_lesson(mut self) -> Self {
+        self.runs_before = true;
+        self
+    }
+
+    /// A page whose prose has `anchor` says that the experiment succeeds.
+    ///
+    /// An anchor is a few words, in any case and with any punctuation; `...` skips words.
+    pub fn succeeds(self, anchor: &str) -> Self {
+        self.states(anchor, Outcome::Succeeds)
+    }
+
+    /// A page whose prose has `anchor` says that the code raises `exception`.
+    pub fn raises(self, anchor: &str, exception: &str) -> Self {
+        self.states(anchor, Outcome::Raises(exception.into()))
+    }
+
+    /// A page whose prose has `anchor` says what amounts to the code printing `output`.
+    pub fn prints(self, anchor: &str, output: &str) -> Self {
+        self.states(anchor, Outcome::Prints(output.into()))
+    }
+
+    fn states(mut self, anchor: &str, outcome: Outcome) -> Self {
+        self.statements.push((anchor.into(), outcome));
+        self
+    }
+
+    pub(crate) fn from_page(hidden: &HiddenClaim) -> Self {
+        let outcome = hidden.raises.clone().map_or(Outcome::Succeeds, Outcome::Raises);
+        Self { line: Some(hidden.line), ..Self::python(&hidden.code) }
+            .states(&hidden.anchor, outcome)
+    }
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Succeeds => write!(out, "it succeeds"),
+            Self::Raises(exception) if exception == "Exception" => write!(out, "it fails"),
+            Self::Raises(exception) => write!(out, "it raises {exception}"),
+            Self::Prints(output) => write!(out, "{output}"),
+        }
+    }
+}

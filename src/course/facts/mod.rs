@@ -1,0 +1,101 @@
+//! Facts: what is true of the warehouse after a lesson, whoever wrote it.
+
+pub mod declared;
+mod rows;
+mod table_facts;
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::Result;
+
+pub use table_facts::{TableFacts, table};
+
+use crate::warehouse::{Operation, Warehouse};
+
+type Judge = dyn Fn(&Warehouse, &Digests) -> Result<Finding> + Send + Sync;
+
+/// A hash of each file in a working folder, by its path from there.
+pub type Digests = BTreeMap<String, blake3::Hash>;
+
+/// One thing that must be true. The same fact judges both engines and a student's folder.
+#[derive(Clone)]
+pub struct Fact {
+    pub(crate) name: String,
+    pub(crate) table: Option<String>,
+    pub(crate) aspect: Aspect,
+    pub(crate) judges_students: bool,
+    /// Where it is declared, when that is on the page.
+    pub(crate) line: Option<usize>,
+    judge: Arc<Judge>,
+}
+
+/// What a fact is about, which is what a diagnosis reasons from.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Aspect {
+    Schema,
+    RowCount(usize),
+    Values,
+    History(Vec<Operation>),
+    Files,
+    /// It compares the folder with its state before the lesson.
+    EarlierFiles,
+    Other,
+}
+
+/// What a fact expected, and what it found.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Finding {
+    pub(crate) holds: bool,
+    pub(crate) expected: String,
+    pub(crate) actual: String,
+}
+
+impl Finding {
+    /// Holds when both are written the same.
+    pub fn equal(expected: impl Display, actual: impl Display) -> Self {
+        let (expected, actual) = (expected.to_string(), actual.to_string());
+        Self { holds: expected == actual, expected, actual }
+    }
+}
+
+impl Fact {
+    /// A fact about the whole warehouse. For one table, start from [`table`].
+    pub fn new(
+        name: &str,
+        judge: impl Fn(&Warehouse) -> Result<Finding> + Send + Sync + 'static,
+    ) -> Self {
+        let judge = Arc::new(move |warehouse: &Warehouse, _: &Digests| judge(warehouse));
+        Self {
+            name: name.into(),
+            table: None,
+            aspect: Aspect::Other,
+            judges_students: true,
+            line: None,
+            judge,
+        }
+    }
+
+    /// Keeps the fact out of `check`: the lesson leaves it open to students.
+    pub fn authors_only(mut self) -> Self {
+        self.judges_students = false;
+        self
+    }
+
+    pub(crate) fn judge(&self, warehouse: &Warehouse, before: &Digests) -> Result<Finding> {
+        crate::panics::catch(|| (self.judge)(warehouse, before))
+    }
+}
+
+pub fn digests(folder: &Path) -> Digests {
+    let files =
+        walkdir::WalkDir::new(folder).into_iter().flatten().filter(|entry| entry.path().is_file());
+    let digest = |path: &Path| {
+        let hash =
+            blake3::Hasher::new().update_reader(std::fs::File::open(path).ok()?).ok()?.finalize();
+        Some((crate::files::with_slashes(path.strip_prefix(folder).ok()?), hash))
+    };
+    files.filter_map(|entry| digest(entry.path())).collect()
+}

@@ -1,0 +1,74 @@
+//! Compares a table's rows with the rows that it should hold, in bounded memory.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+
+use super::Finding;
+use crate::text::count;
+use crate::warehouse::python::repr;
+use crate::warehouse::{Row, Table};
+
+const MOST_SHOWN: usize = 3;
+
+pub fn compare(table: &Table, key: &str, expected: &[Row]) -> Result<Finding> {
+    let columns: Vec<&str> =
+        expected.first().map_or(vec![key], |row| row.cells().map(|(name, _)| name).collect());
+    let by_key: HashMap<String, usize> =
+        expected.iter().enumerate().map(|(index, row)| (row[key].to_string(), index)).collect();
+    anyhow::ensure!(
+        by_key.len() == expected.len(),
+        "two of the expected rows have the same `{key}`"
+    );
+    let mut seen = vec![0_usize; expected.len()];
+    let mut differences = Differences::default();
+    table.scan(&columns, |row| {
+        let name = row[key].to_string();
+        let Some(&index) = by_key.get(&name) else {
+            return differences.note(|| (format!("no row {name}"), format!("a row {name}")));
+        };
+        seen[index] += 1;
+        for (column, value) in
+            expected[index].cells().filter(|(column, value)| !value.agrees_with(&row[column]))
+        {
+            let cell = |value| format!("{name} has {column} = {}", repr(value));
+            differences.note(|| (cell(value.clone()), cell(row[column].clone())));
+        }
+    })?;
+    for (row, &times) in expected.iter().zip(&seen).filter(|(_, times)| **times != 1) {
+        let name = &row[key];
+        differences.note(|| (format!("one row {name}"), format!("{} {name}", count(times, "row"))));
+    }
+    Ok(differences.finding(expected.len()))
+}
+
+#[derive(Default)]
+struct Differences {
+    /// Expected and found.
+    shown: Vec<(String, String)>,
+    total: usize,
+}
+
+impl Differences {
+    fn note(&mut self, describe: impl FnOnce() -> (String, String)) {
+        self.total += 1;
+        if self.shown.len() < MOST_SHOWN {
+            self.shown.push(describe());
+        }
+    }
+
+    fn finding(self, rows: usize) -> Finding {
+        if self.total == 0 {
+            let summary = format!("the lesson's {}", count(rows, "row"));
+            return Finding::equal(&summary, &summary);
+        }
+        let more =
+            (self.total > MOST_SHOWN).then(|| format!("; and {} more", self.total - MOST_SHOWN));
+        let (expected, actual): (Vec<String>, Vec<String>) = self.shown.into_iter().unzip();
+        Finding {
+            holds: false,
+            expected: expected.join("; "),
+            actual: actual.join("; ") + &more.unwrap_or_default(),
+        }
+    }
+}

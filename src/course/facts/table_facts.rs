@@ -1,0 +1,229 @@
+//! The common facts about one table.
+
+use std::fmt::Display;
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::{Aspect, Digests, Fact, Finding, digests, rows};
+use crate::warehouse::{Column, FileKind, Operation, Row, Table, Value, Warehouse};
+
+/// Makes facts about the table `namespace.table`.
+pub fn table(name: &str) -> TableFacts {
+    TableFacts { table: name.into(), at_first_snapshot: false }
+}
+
+/// Made by [`table`].
+#[derive(Clone)]
+pub struct TableFacts {
+    table: String,
+    at_first_snapshot: bool,
+}
+
+impl TableFacts {
+    /// Makes the fact one about the table as its oldest snapshot saw it.
+    pub fn at_first_snapshot(self) -> Self {
+        Self { at_first_snapshot: true, ..self }
+    }
+
+    /// A fact of your own.
+    pub fn check(
+        self,
+        name: &str,
+        judge: impl Fn(&Table) -> Result<Finding> + Send + Sync + 'static,
+    ) -> Fact {
+        self.fact(name, Aspect::Other, judge)
+    }
+
+    fn fact(
+        self,
+        name: &str,
+        aspect: Aspect,
+        judge: impl Fn(&Table) -> Result<Finding> + Send + Sync + 'static,
+    ) -> Fact {
+        let (table, is_past) = (self.table.clone(), self.at_first_snapshot);
+        let (name, aspect) = if is_past {
+            (format!("{name} at the first snapshot"), Aspect::Other)
+        } else {
+            (name.into(), aspect)
+        };
+        let fact = Fact::new(&name, move |warehouse| {
+            let table = warehouse.table(&table)?;
+            judge(&if is_past { table.at_first_snapshot()? } else { table })
+        });
+        Fact { table: Some(self.table), aspect, ..fact }
+    }
+
+    /// It has exactly these columns, in this order.
+    pub fn columns(self, expected: Vec<Column>) -> Fact {
+        self.fact("schema", Aspect::Schema, move |table| {
+            Ok(compare_columns(&expected, &table.columns()))
+        })
+    }
+
+    /// Its columns have these field ids.
+    pub fn field_ids(self, ids: impl IntoIterator<Item = i32>) -> Fact {
+        let expected = joined(ids);
+        self.fact("field ids", Aspect::Schema, move |table| {
+            Ok(Finding::equal(&expected, joined(table.columns().iter().map(|column| column.id))))
+        })
+    }
+
+    /// Its data files hold this many rows.
+    pub fn rows(self, count: usize) -> Fact {
+        self.fact("rows", Aspect::RowCount(count), move |table| {
+            Ok(Finding::equal(count, table.row_count()?))
+        })
+    }
+
+    /// It holds exactly these rows, in any order. `key` names a row in messages.
+    pub fn holds(self, key: &str, expected: Vec<Row>) -> Fact {
+        let key = key.to_string();
+        self.fact("values", Aspect::Values, move |table| rows::compare(table, &key, &expected))
+    }
+
+    /// A column adds up to `total`, to six decimals.
+    pub fn sum(self, column: &str, total: f64) -> Fact {
+        let column = column.to_string();
+        self.fact(&format!("sum of {column}"), Aspect::Values, move |table| {
+            Ok(Finding::equal(rounded(total), rounded(table.sum(&column)?)))
+        })
+    }
+
+    /// A column adds up to these totals, for each value of the column `by`.
+    pub fn sums_by(self, column: &str, by: &str, totals: &[(&str, f64)]) -> Fact {
+        let listed = |totals: Vec<(String, f64)>| {
+            joined(totals.iter().map(|(group, total)| format!("{group} {}", rounded(*total))))
+        };
+        let expected =
+            listed(totals.iter().map(|(group, total)| (group.to_string(), *total)).collect());
+        let (column, by) = (column.to_string(), by.to_string());
+        self.fact(&format!("sum of {column} by {by}"), Aspect::Values, move |table| {
+            Ok(Finding::equal(
+                &expected,
+                listed(table.sums_by(&column, &by)?.into_iter().collect()),
+            ))
+        })
+    }
+
+    /// A column is null in this many rows.
+    pub fn nulls(self, column: &str, count: usize) -> Fact {
+        let column = column.to_string();
+        self.fact(&format!("nulls in {column}"), Aspect::Values, move |table| {
+            let mut nulls = 0;
+            table.scan(&[&column], |row| nulls += usize::from(row[&column] == Value::Null))?;
+            Ok(Finding::equal(count, nulls))
+        })
+    }
+
+    /// Its snapshots did these things, oldest first.
+    pub fn history(self, operations: impl IntoIterator<Item = Operation>) -> Fact {
+        let expected: Vec<Operation> = operations.into_iter().collect();
+        self.fact("history", Aspect::History(expected.clone()), move |table| {
+            Ok(Finding::equal(
+                joined(&expected),
+                joined(table.history().iter().map(|snapshot| snapshot.operation)),
+            ))
+        })
+    }
+
+    /// Its snapshots record these totals of rows, oldest first.
+    pub fn totals(self, totals: impl IntoIterator<Item = usize>) -> Fact {
+        let expected = joined(totals);
+        self.check("total records of each snapshot", move |table| {
+            let totals = table
+                .history()
+                .into_iter()
+                .map(|mut snapshot| snapshot.summary.remove("total-records").unwrap_or("?".into()));
+            Ok(Finding::equal(&expected, joined(totals)))
+        })
+    }
+
+    /// Its folder holds this many files of a kind.
+    pub fn files(self, kind: FileKind, count: usize) -> Fact {
+        self.fact(&format!("{kind}s"), Aspect::Files, move |table| {
+            Ok(Finding::equal(
+                count,
+                table.files()?.iter().filter(|file| file.kind == kind).count(),
+            ))
+        })
+    }
+
+    /// The lesson added this many files of a kind. Students are not judged by it.
+    pub fn adds_files(self, kind: FileKind, count: usize) -> Fact {
+        self.comparing(&format!("new {kind}s"), move |table, _, before| {
+            let new = table
+                .files()?
+                .into_iter()
+                .filter(|file| file.kind == kind && !before.contains_key(&file.path));
+            Ok(Finding::equal(count, new.count()))
+        })
+    }
+
+    /// Every file that it had before the lesson is still there, byte for byte. Students are not
+    /// judged by it.
+    pub fn keeps_earlier_files(self) -> Fact {
+        self.comparing("earlier files", |table, warehouse, before| {
+            let (now, folder) = (digests(warehouse.folder()), format!("{}/", table.folder()?));
+            let changed = before
+                .iter()
+                .find(|(path, digest)| path.starts_with(&folder) && now.get(*path) != Some(digest));
+            Ok(Finding::equal(
+                "unchanged",
+                changed
+                    .map_or("unchanged".into(), |(path, _)| format!("{path} is changed or gone")),
+            ))
+        })
+    }
+
+    fn comparing(
+        self,
+        name: &str,
+        judge: impl Fn(&Table, &Warehouse, &Digests) -> Result<Finding> + Send + Sync + 'static,
+    ) -> Fact {
+        let table = self.table.clone();
+        let judge = Arc::new(move |warehouse: &Warehouse, before: &Digests| {
+            judge(&warehouse.table(&table)?, warehouse, before)
+        });
+        Fact {
+            name: name.into(),
+            table: Some(self.table),
+            aspect: Aspect::EarlierFiles,
+            judges_students: false,
+            line: None,
+            judge,
+        }
+    }
+}
+
+fn joined(items: impl IntoIterator<Item = impl Display>) -> String {
+    let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
+    if items.is_empty() { "none".into() } else { items.join(", ") }
+}
+
+/// A sum without the noise that the order of its terms leaves.
+fn rounded(sum: f64) -> String {
+    format!("{:.6}", sum + 0.0).trim_end_matches('0').trim_end_matches('.').to_string()
+}
+
+/// When the schemas differ, names only the columns that do.
+fn compare_columns(expected: &[Column], actual: &[Column]) -> Finding {
+    let describe =
+        |columns: &[Column], name: &str| match columns.iter().find(|column| column.name == name) {
+            Some(column) => column.to_string(),
+            None => format!("no column {name}"),
+        };
+    let extra =
+        actual.iter().filter(|column| expected.iter().all(|known| known.name != column.name));
+    let pairs = expected
+        .iter()
+        .chain(extra)
+        .map(|column| (describe(expected, &column.name), describe(actual, &column.name)));
+    let (wanted, found): (Vec<String>, Vec<String>) =
+        pairs.filter(|(wanted, found)| wanted != found).unzip();
+    if wanted.is_empty() {
+        Finding::equal(joined(expected), joined(actual))
+    } else {
+        Finding::equal(joined(wanted), joined(found))
+    }
+}

@@ -1,0 +1,49 @@
+//! Lesson ids: `m1-l6`, `M1L6` and `m1_l6` are one id.
+
+use crate::text;
+
+/// The runs of letters and the runs of digits, in lower case.
+fn parts(id: &str) -> Vec<String> {
+    let mut parts: Vec<String> = Vec::new();
+    let mut previous: Option<char> = None;
+    for c in id.chars() {
+        if c.is_alphanumeric() {
+            match parts.last_mut() {
+                Some(part) if previous.is_some_and(|last| last.is_numeric() == c.is_numeric()) => {
+                    part.extend(c.to_lowercase())
+                }
+                _ => parts.push(c.to_lowercase().collect()),
+            }
+        }
+        previous = Some(c).filter(|c| c.is_alphanumeric());
+    }
+    parts
+}
+
+/// What every spelling of an id, or of a title, has in common.
+pub fn key(id: &str) -> String {
+    let parts = parts(id);
+    if parts.is_empty() { id.to_string() } else { parts.join("-") }
+}
+
+pub fn same(a: &str, b: &str) -> bool {
+    key(a) == key(b)
+}
+
+/// Whether a file's stem is `id`, or starts with it as in `m1_l6_load`. An id as short as `m3`
+/// has to be the whole stem, since `m3-l2` is another lesson.
+pub fn starts_name(id: &str, stem: &str) -> bool {
+    let (id, stem) = (parts(id), parts(stem));
+    stem == id || (id.len() > 2 && stem.starts_with(&id))
+}
+
+pub fn unknown(id: &str, ids: &[&str]) -> String {
+    let keys: Vec<String> = ids.iter().map(|id| key(id)).collect();
+    let near = text::closest(&key(id), keys.iter().map(String::as_str));
+    match near.and_then(|near| ids.iter().find(|id| key(id) == near)) {
+        Some(near) => {
+            format!("unknown lesson `{id}`; did you mean `{near}`? `list` shows them all")
+        }
+        None => format!("unknown lesson `{id}`; the lessons are: {}", text::some_of(ids, 24)),
+    }
+}

@@ -1,0 +1,142 @@
+//! A lesson as its Rust module declares it.
+
+use std::panic::Location;
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::{Claim, Fact, Session};
+
+/// Something done to the warehouse in Rust.
+pub type Action = Arc<dyn Fn(&mut Session) -> Result<()> + Send + Sync>;
+
+/// One lesson: its page, its worked example in Rust, and what must be true afterwards.
+#[derive(Clone)]
+pub struct Lesson {
+    pub(crate) id: String,
+    pub(crate) page: String,
+    pub(crate) page_name: String,
+    pub(crate) after: Vec<String>,
+    pub(crate) steps: Vec<Action>,
+    pub(crate) facts: Vec<Fact>,
+    pub(crate) claims: Vec<Claim>,
+    pub(crate) mistakes: Vec<Mistake>,
+    pub(crate) changes: Vec<String>,
+    pub(crate) is_companion: bool,
+    is_untraceable: bool,
+}
+
+impl Lesson {
+    /// `page` is the text of the Markdown file that has the calling module's name.
+    #[track_caller]
+    pub fn new(id: &str, page: &str) -> Self {
+        let module =
+            crate::files::with_slashes(&Path::new(Location::caller().file()).with_extension("md"));
+        Self {
+            id: id.into(),
+            page: page.into(),
+            page_name: module.rsplit("../").next().unwrap_or(&module).into(),
+            after: Vec::new(),
+            steps: Vec::new(),
+            facts: Vec::new(),
+            claims: Vec::new(),
+            mistakes: Vec::new(),
+            changes: Vec::new(),
+            is_companion: false,
+            is_untraceable: false,
+        }
+    }
+
+    /// Starts from the warehouse that lesson `id` leaves.
+    pub fn after(mut self, id: &str) -> Self {
+        self.after.push(id.into());
+        self
+    }
+
+    /// Adds the step that prints the page's next expected block.
+    pub fn step(
+        mut self,
+        step: impl Fn(&mut Session) -> Result<()> + Send + Sync + 'static,
+    ) -> Self {
+        self.steps.push(Arc::new(step));
+        self
+    }
+
+    /// Adds something that is true of the warehouse after the lesson.
+    pub fn fact(mut self, fact: Fact) -> Self {
+        self.facts.push(fact);
+        self
+    }
+
+    /// Adds statements of the page's prose.
+    pub fn claims(mut self, claims: impl IntoIterator<Item = Claim>) -> Self {
+        self.claims.extend(claims);
+        self
+    }
+
+    /// Adds a way that students get this lesson wrong.
+    pub fn mistake(mut self, mistake: Mistake) -> Self {
+        self.mistakes.push(mistake);
+        self
+    }
+
+    /// Says that the lesson writes to `table`. A student who has done it is then judged on
+    /// earlier lessons by the table's earlier state.
+    pub fn changes(mut self, table: &str) -> Self {
+        self.changes.push(table.into());
+        self
+    }
+
+    /// Marks a lesson whose page stands in for a published one that is not at hand.
+    pub fn companion(mut self) -> Self {
+        self.is_companion = true;
+        self
+    }
+
+    /// Says that, although the lesson writes, a student's folder does not show whether it was done.
+    pub fn untraceable(mut self) -> Self {
+        self.is_untraceable = true;
+        self
+    }
+
+    /// Whether a student's folder shows that the lesson was done.
+    pub(crate) fn leaves_a_trace(&self) -> bool {
+        !self.changes.is_empty() && !self.is_untraceable
+    }
+
+    pub(crate) fn title(&self) -> &str {
+        self.page.lines().find_map(|line| line.strip_prefix("# ")).unwrap_or(&self.id).trim()
+    }
+
+    pub(crate) fn student_facts(&self) -> impl Iterator<Item = &Fact> {
+        self.facts.iter().filter(|fact| fact.judges_students)
+    }
+}
+
+/// A common mistake, as something that can be done, so that tests prove its diagnosis.
+#[derive(Clone)]
+pub struct Mistake {
+    pub(crate) code: String,
+    pub(crate) cause: String,
+    pub(crate) action: Action,
+    pub(crate) edits: Vec<(String, String)>,
+}
+
+impl Mistake {
+    /// `action` is the whole lesson done wrong, and `check` must answer it with the diagnosis
+    /// `code`. `cause` tells a beginner what probably happened.
+    pub fn new(
+        code: &str,
+        cause: &str,
+        action: impl Fn(&mut Session) -> Result<()> + Send + Sync + 'static,
+    ) -> Self {
+        Self { code: code.into(), cause: cause.into(), action: Arc::new(action), edits: Vec::new() }
+    }
+
+    /// The same mistake in the page's own code: `right` typed as `wrong`.
+    pub fn typed(mut self, right: &str, wrong: &str) -> Self {
+        self.edits.push((right.into(), wrong.into()));
+        self
+    }
+}

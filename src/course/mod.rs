@@ -1,0 +1,106 @@
+//! What a course is made of: lessons, facts, claims, mistakes, settings, and the order they run in.
+
+mod claim;
+mod facts;
+pub mod id;
+mod lesson;
+mod plan;
+mod session;
+mod settings;
+mod toml_file;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail};
+
+pub use claim::{Claim, Outcome, Probe};
+pub use facts::{Aspect, Digests, Fact, Finding, TableFacts, digests, table};
+pub use lesson::{Action, Lesson, Mistake};
+pub use plan::{Entry, Plan, page_files};
+pub use session::Session;
+pub use settings::{Acknowledgement, Settings, merge_requirements, package_name};
+
+use crate::text;
+
+/// The lessons that are compiled into a binary.
+#[derive(Clone)]
+pub struct Course {
+    pub(crate) lessons: Vec<Arc<Lesson>>,
+    settings: &'static str,
+}
+
+impl Course {
+    /// An empty course. `settings` is the text of its `course.toml`.
+    pub fn new(settings: &'static str) -> Self {
+        Self { lessons: Vec::new(), settings }
+    }
+
+    /// Adds a lesson. Lessons are listed in the order they are added.
+    pub fn lesson(mut self, lesson: Lesson) -> Self {
+        self.lessons.push(Arc::new(lesson));
+        self
+    }
+
+    /// Each lesson's id, in order.
+    pub fn ids(&self) -> Vec<&str> {
+        self.lessons.iter().map(|lesson| lesson.id.as_str()).collect()
+    }
+
+    pub(crate) fn settings(&self) -> Result<Settings> {
+        Settings::parse("course.toml", self.settings)
+    }
+
+    pub(crate) fn get(&self, id: &str) -> Option<&Arc<Lesson>> {
+        self.lessons.iter().find(|lesson| id::same(&lesson.id, id))
+    }
+
+    pub(crate) fn find(&self, id: &str) -> Result<&Arc<Lesson>> {
+        self.get(id).with_context(|| id::unknown(id, &self.ids()))
+    }
+
+    /// Every lesson that `lesson` builds on, in running order.
+    pub(crate) fn prerequisites(&self, lesson: &Lesson) -> Result<Vec<&Arc<Lesson>>> {
+        let mut order = Vec::new();
+        self.collect(lesson, &mut vec![&lesson.id], &mut order)?;
+        Ok(order)
+    }
+
+    fn collect<'a, 'p>(
+        &'a self,
+        lesson: &Lesson,
+        path: &mut Vec<&'p str>,
+        order: &mut Vec<&'a Arc<Lesson>>,
+    ) -> Result<()>
+    where
+        'a: 'p,
+    {
+        for id in &lesson.after {
+            let before =
+                self.find(id).with_context(|| format!("{} has a wrong prerequisite", lesson.id))?;
+            if path.contains(&before.id.as_str()) {
+                bail!("the prerequisites form a cycle: {} → {}", path.join(" → "), before.id);
+            }
+            if !order.iter().any(|known| known.id == before.id) {
+                path.push(&before.id);
+                self.collect(before, path, order)?;
+                path.pop();
+                order.push(before);
+            }
+        }
+        Ok(())
+    }
+
+    /// Refuses two lessons with one id.
+    pub(crate) fn validate(&self) -> Result<()> {
+        let mut seen = BTreeSet::new();
+        let twice: Vec<&str> =
+            self.ids().into_iter().filter(|id| !seen.insert(id::key(id))).collect();
+        anyhow::ensure!(
+            twice.is_empty(),
+            "the course has two lessons called {}",
+            text::some_of(&twice, 5)
+        );
+        Ok(())
+    }
+}

@@ -1,0 +1,149 @@
+//! One lesson as it will run: its page, joined with its module and its settings.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Result, bail, ensure};
+
+use crate::course::facts::declared;
+use crate::course::{Acknowledgement, Claim, Fact, Lesson, Settings, id};
+use crate::expect::Rules;
+use crate::page::{Marks, Page, Step};
+
+#[derive(Clone)]
+pub struct Entry {
+    pub id: String,
+    pub page: Page,
+    /// The page's file; `None` for a page that is compiled in.
+    pub path: Option<PathBuf>,
+    pub module: Option<Arc<Lesson>>,
+    pub settings: Arc<Settings>,
+    /// The declared prerequisites, as places in the plan. An error in one blocks this lesson.
+    pub after: Vec<usize>,
+    /// The page before this one in its folder, whose working folder it takes over.
+    pub follows: Option<usize>,
+    /// Whether it is reported, and not only run for the state it leaves.
+    pub is_selected: bool,
+    pub facts: Vec<Fact>,
+    /// The claims that the page states, each with only those statements.
+    pub claims: Vec<Claim>,
+    pub known: Vec<Acknowledgement>,
+    /// Paths, from the course's folder, to copy in before it runs.
+    pub data: Vec<String>,
+    /// The arguments of `verify` that select this lesson alone.
+    pub arguments: Vec<String>,
+}
+
+impl Entry {
+    pub(super) fn new(
+        id: String,
+        page: Page,
+        module: Option<Arc<Lesson>>,
+        settings: Arc<Settings>,
+    ) -> Self {
+        let (after, facts, claims, known, data) = Default::default();
+        Self {
+            arguments: vec![id.clone()],
+            id,
+            page,
+            path: None,
+            module,
+            settings,
+            after,
+            follows: None,
+            is_selected: false,
+            facts,
+            claims,
+            known,
+            data,
+        }
+    }
+
+    pub(super) fn bundled(lesson: &Arc<Lesson>, settings: Arc<Settings>) -> Result<Self> {
+        ensure!(
+            !lesson.page.trim().is_empty(),
+            "{}: lesson {} has a module but no page",
+            lesson.page_name,
+            lesson.id
+        );
+        Ok(Self::new(
+            lesson.id.clone(),
+            Page::parse(&lesson.page_name, &lesson.page)?,
+            Some(lesson.clone()),
+            settings,
+        ))
+    }
+
+    pub fn title(&self) -> &str {
+        self.page.titles.first().unwrap_or(&self.id)
+    }
+
+    /// The lessons whose state this one starts from.
+    pub fn parents(&self) -> impl Iterator<Item = usize> {
+        self.after.iter().copied().chain(self.follows)
+    }
+
+    pub fn rules(&self, marks: &Marks) -> Rules {
+        Rules {
+            loose: marks.loose,
+            any_order: marks.any_order,
+            placeholders: self.settings.compiled_placeholders.clone(),
+        }
+    }
+
+    /// Gathers what the module, the page and the settings say about this lesson.
+    pub(super) fn complete(&mut self) -> Result<()> {
+        self.facts = self.module.iter().flat_map(|module| module.facts.clone()).collect();
+        for hidden in &self.page.facts {
+            self.facts.extend(declared::parse(&self.page.name, hidden)?);
+        }
+        for mut claim in self.module.iter().flat_map(|module| module.claims.clone()) {
+            claim.statements.retain(|(anchor, _)| self.page.find_phrase(anchor).is_some());
+            self.claims.extend((!claim.statements.is_empty()).then_some(claim));
+        }
+        self.claims.extend(self.page.claims.iter().map(Claim::from_page));
+
+        let settings = self.settings.clone();
+        let own = |list: &[toml::Spanned<Acknowledgement>]| -> Vec<Acknowledgement> {
+            list.iter()
+                .map(|entry| entry.get_ref())
+                .filter(|entry| id::same(&entry.lesson, &self.id))
+                .cloned()
+                .collect()
+        };
+        let (known, skips) = (own(&settings.known), own(&settings.skip));
+        self.known = known;
+        for skip in skips {
+            let Some(step) = self.page.steps.iter_mut().find(|step| names_step(&skip, step)) else {
+                bail!("{}: this `skip` names no step of {}", skip.place, self.page.name);
+            };
+            step.marks.skip = Some(skip.reason);
+        }
+
+        let shared = settings.data.iter().filter(|_| self.parents().next().is_none());
+        let mut data = Vec::new();
+        for path in
+            shared.chain(settings.lesson(&self.id).into_iter().flat_map(|lesson| &lesson.data))
+        {
+            if !settings.root.join(path.get_ref()).exists() {
+                return Err(settings
+                    .error(path, format!("the data path `{}` does not exist", path.get_ref())));
+            }
+            data.push(path.get_ref().clone());
+        }
+        self.data = data;
+        Ok(())
+    }
+}
+
+fn names_step(skip: &Acknowledgement, step: &Step) -> bool {
+    let block = step.written_block();
+    let holds_line = |line| {
+        (step.line..=step.last_line()).contains(&line)
+            || block.is_some_and(|block| (block.line..=block.last_line()).contains(&line))
+    };
+    let holds_text = |text: &String| {
+        step.code.contains(text) || block.is_some_and(|block| block.text.contains(text))
+    };
+    skip.line.is_some_and(holds_line) || skip.text.as_ref().is_some_and(holds_text)
+}

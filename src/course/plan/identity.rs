@@ -1,0 +1,82 @@
+//! Decides which lesson each page is.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use anyhow::{Result, bail, ensure};
+
+use super::discover::{Found, Group, stem};
+use crate::course::{Course, id};
+use crate::files::with_slashes;
+use crate::text::closest;
+
+/// One id for each page of the group. A bundled lesson's page gets that lesson's id.
+pub fn identify(course: &Course, group: &Group, warnings: &mut Vec<String>) -> Result<Vec<String>> {
+    let settings = &group.settings;
+    let mut listed: HashMap<_, &str> = HashMap::new();
+    for (lesson, about) in &settings.lessons {
+        if let Some(page) = &about.get_ref().page {
+            let real = dunce::canonicalize(settings.root.join(page));
+            listed.insert(
+                real.map_err(|error| {
+                    settings.error(about, format!("cannot read the page `{page}`: {error}"))
+                })?,
+                lesson,
+            );
+        }
+    }
+    let titles: HashMap<String, &str> =
+        course.lessons.iter().map(|lesson| (id::key(lesson.title()), lesson.id.as_str())).collect();
+
+    let mut ids: Vec<(String, bool)> = Vec::new();
+    for Found { path, page, .. } in &group.pages {
+        let bundled = |id: &str| course.get(id).map(|lesson| lesson.id.as_str());
+        let in_settings = || listed.get(&dunce::canonicalize(path).ok()?).copied();
+        let by_name = || {
+            let name = stem(path);
+            let is_its_page = |lesson: &&std::sync::Arc<crate::course::Lesson>| {
+                id::starts_name(&lesson.id, &name) || stem(Path::new(&lesson.page_name)) == name
+            };
+            course.lessons.iter().find(is_its_page).map(|lesson| lesson.id.as_str())
+        };
+        let by_title = || page.titles.iter().find_map(|title| titles.get(&id::key(title)).copied());
+        let named = page
+            .front
+            .lesson
+            .as_deref()
+            .or_else(|| bundled(page.front.id.as_deref()?))
+            .or_else(in_settings);
+        let chosen = named.or_else(by_name).or_else(by_title).or(page.front.id.as_deref());
+        if let Some(near) =
+            named.filter(|id| bundled(id).is_none()).and_then(|id| closest(id, course.ids()))
+        {
+            warnings.push(format!("{}: its id is close to the bundled `{near}`, but it is checked as a lesson of its own", page.name));
+        }
+        ids.push(chosen.map_or_else(
+            || (stem(path), false),
+            |id| (bundled(id).unwrap_or(id).to_string(), true),
+        ));
+    }
+
+    // `index.md` may well be in every folder: such pages go by their whole path.
+    let mut uses: HashMap<String, usize> = HashMap::new();
+    ids.iter().for_each(|(id, _)| *uses.entry(id::key(id)).or_default() += 1);
+    let mut owners: HashMap<String, &str> = HashMap::new();
+    let mut unique = Vec::new();
+    for ((mut id, is_chosen), found) in ids.into_iter().zip(&group.pages) {
+        if !is_chosen && uses[&id::key(&id)] > 1 {
+            let inside = found.path.strip_prefix(&settings.root).unwrap_or(&found.path);
+            id = with_slashes(&inside.with_extension(""));
+            id = if owners.contains_key(&id::key(&id)) { with_slashes(inside) } else { id };
+        }
+        ensure!(!id.trim().is_empty(), "{}: the lesson's id is empty", found.page.name);
+        if let Some(other) = owners.insert(id::key(&id), &found.page.name) {
+            bail!(
+                "{other} and {} are both the page of lesson {id}; remove one, or check them one at a time",
+                found.page.name
+            );
+        }
+        unique.push(id);
+    }
+    Ok(unique)
+}

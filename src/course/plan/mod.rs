@@ -1,0 +1,122 @@
+//! Turns the arguments of a command into lessons in running order.
+
+mod discover;
+mod entry;
+mod identity;
+mod order;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Result, bail, ensure};
+
+pub use discover::page_files;
+pub use entry::Entry;
+
+use super::{Course, id};
+use discover::Group;
+
+#[derive(Clone, Default)]
+pub struct Plan {
+    /// Every lesson comes after its parents.
+    pub entries: Vec<Entry>,
+    pub warnings: Vec<String>,
+    /// The files and folders that were given.
+    pub paths: Vec<PathBuf>,
+}
+
+impl Plan {
+    /// `targets` are lesson ids and paths. With both, the ids choose among the paths' lessons.
+    pub fn new(course: &Course, targets: &[impl AsRef<Path>]) -> Result<Self> {
+        course.validate()?;
+        let (mut plan, mut ids) = (Self::default(), Vec::new());
+        for target in targets.iter().map(AsRef::as_ref) {
+            let text = target.to_string_lossy();
+            if target.symlink_metadata().is_ok() {
+                plan.paths.push(target.into())
+            } else {
+                ids.push(text.to_string())
+            }
+        }
+        let bundled = course.settings()?;
+        let groups = match plan.paths.as_slice() {
+            [] => vec![Group { settings: bundled.clone(), pages: Vec::new() }],
+            paths => discover::discover(course, paths)?,
+        };
+        let mut unmatched = ids.clone();
+        let mut known: Vec<String> = course.ids().into_iter().map(str::to_string).collect();
+        for group in groups {
+            let page_ids = identity::identify(course, &group, &mut plan.warnings)?;
+            let settings = Arc::new(group.settings);
+            let inherited = Arc::new(settings.inheriting(&bundled));
+            let mut entries = Vec::new();
+            for (id, found) in page_ids.into_iter().zip(group.pages) {
+                let mut entry =
+                    Entry::new(id.clone(), found.page, course.get(&id).cloned(), settings.clone());
+                let named = ids.is_empty() || ids.iter().any(|wanted| id::same(wanted, &id));
+                entry.is_selected = named && (found.asked_by.is_some() || !ids.is_empty());
+                entry.arguments = match found.asked_by.filter(|argument| argument.is_dir()) {
+                    Some(folder) if !Path::new(&id).exists() => {
+                        vec![folder.display().to_string(), id.clone()]
+                    }
+                    _ => vec![found.path.display().to_string()],
+                };
+                entry.path = Some(found.path);
+                unmatched.retain(|wanted| !id::same(wanted, &id));
+                known.push(id);
+                entries.push(entry);
+            }
+            let wants_all = targets.is_empty();
+            for lesson in &course.lessons {
+                let asked = unmatched.extract_if(.., |wanted| id::same(wanted, &lesson.id)).count();
+                if wants_all || asked > 0 {
+                    entries.push(Entry {
+                        is_selected: true,
+                        ..Entry::bundled(lesson, inherited.clone())?
+                    });
+                }
+            }
+            let offset = plan.entries.len();
+            plan.entries.extend(order::arrange(course, entries, &settings, &inherited, offset)?);
+        }
+        if let Some(target) = unmatched.first() {
+            if target.contains(['/', '\\', '.']) {
+                bail!("{target}: no such page or folder");
+            }
+            bail!(id::unknown(target, &known.iter().map(String::as_str).collect::<Vec<_>>()));
+        }
+        let shown: Vec<String> = plan.paths.iter().map(|path| path.display().to_string()).collect();
+        ensure!(
+            plan.selected().next().is_some(),
+            "nothing to check: no page with Python or shell code in {}",
+            shown.join(", ")
+        );
+        Ok(plan)
+    }
+
+    pub fn selected(&self) -> impl Iterator<Item = &Entry> {
+        self.entries.iter().filter(|entry| entry.is_selected)
+    }
+
+    /// The places of the selected lessons and of all that they start from, parents first.
+    pub fn needed(&self) -> Vec<usize> {
+        let mut is_needed: Vec<bool> = self.entries.iter().map(|entry| entry.is_selected).collect();
+        for (index, entry) in self.entries.iter().enumerate().rev() {
+            if is_needed[index] {
+                entry.parents().for_each(|parent| is_needed[parent] = true);
+            }
+        }
+        (0..self.entries.len()).filter(|&index| is_needed[index]).collect()
+    }
+
+    /// Keeps the `index`th of `count` runs of neighbouring lessons, which share most prerequisites.
+    pub fn shard(&mut self, index: usize, count: usize) {
+        let total = self.selected().count();
+        for (position, entry) in
+            self.entries.iter_mut().filter(|entry| entry.is_selected).enumerate()
+        {
+            entry.is_selected =
+                position as u128 * count as u128 / total as u128 + 1 == index as u128;
+        }
+    }
+}

@@ -1,0 +1,288 @@
+//! `course.toml`.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::id;
+use super::toml_file::Source;
+use crate::expect::Placeholders;
+use crate::files::stays_inside;
+use crate::page::Encoding;
+use crate::warehouse::Layout;
+
+/// The newest format that this release reads.
+const FORMAT: u32 = 1;
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Settings {
+    format: Option<Spanned<u32>>,
+    /// Lessons that run one after the other in one folder.
+    pub order: Vec<Spanned<String>>,
+    /// Patterns, as in `.gitignore`, for files that are not pages.
+    pub exclude: Vec<String>,
+    /// Files and folders that every lesson finds in its working folder.
+    pub data: Vec<Spanned<String>>,
+    /// Variables of the caller's environment that steps may see.
+    pub pass_env: Vec<String>,
+    pub timeout: Option<Spanned<f64>>,
+    pub python: Python,
+    pub environments: BTreeMap<String, Environment>,
+    warehouse: Option<Spanned<Layout>>,
+    placeholders: BTreeMap<String, Spanned<String>>,
+    pub lessons: BTreeMap<String, Spanned<LessonSettings>>,
+    pub known: Vec<Spanned<Acknowledgement>>,
+    pub skip: Vec<Spanned<Acknowledgement>>,
+    #[serde(skip)]
+    pub compiled_placeholders: Placeholders,
+    /// The folder that paths are relative to.
+    #[serde(skip)]
+    pub root: PathBuf,
+    #[serde(skip)]
+    pub name: String,
+    #[serde(skip)]
+    pub text: String,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Python {
+    pub requirements: Vec<String>,
+    /// Modules to import once, in the process that scripts are forked from.
+    pub preload: Option<Vec<String>>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Environment {
+    /// Requirements that replace the course's.
+    pub with: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct LessonSettings {
+    pub page: Option<String>,
+    pub after: Option<Vec<String>>,
+    pub data: Vec<Spanned<String>>,
+}
+
+/// Names one check of one lesson, and says why it is left as it is.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Acknowledgement {
+    pub lesson: String,
+    pub line: Option<usize>,
+    pub text: Option<String>,
+    pub fact: Option<String>,
+    pub reason: String,
+    /// `course.toml:line`.
+    #[serde(skip)]
+    pub place: String,
+}
+
+impl Settings {
+    pub fn read(file: &Path) -> Result<Self> {
+        let name = file.display().to_string();
+        let decoded =
+            std::fs::read(file).map_err(Into::into).and_then(|bytes| Encoding::decode(&bytes));
+        let (text, _) = decoded.with_context(|| format!("{name}: cannot be read"))?;
+        Ok(Self {
+            root: file.parent().unwrap_or(Path::new("")).into(),
+            ..Self::parse(&name, &text)?
+        })
+    }
+
+    pub fn parse(name: &str, text: &str) -> Result<Self> {
+        let text = text.replace("\r\n", "\n").replace('\r', "\n");
+        let source = Source { name, first_line: 1, text: &text };
+        let mut settings: Self = source.parse()?;
+        settings.validate(source)?;
+        for (placeholder, regex) in &settings.placeholders {
+            let added = settings.compiled_placeholders.add(placeholder, regex.get_ref());
+            added.map_err(|error| source.error(regex.span().start, error))?;
+        }
+        for entry in settings.known.iter_mut().chain(&mut settings.skip) {
+            entry.get_mut().place = format!("{name}:{}", source.line(entry.span().start));
+        }
+        Ok(Self { name: name.into(), text, ..settings })
+    }
+
+    fn validate(&self, source: Source) -> Result<()> {
+        fn require<T>(
+            source: Source,
+            value: &Spanned<T>,
+            holds: impl Fn(&T) -> bool,
+            cause: &str,
+        ) -> Result<()> {
+            if holds(value.get_ref()) {
+                Ok(())
+            } else {
+                Err(source.error(value.span().start, cause))
+            }
+        }
+        for format in self.format.iter() {
+            require(
+                source,
+                format,
+                |&format| format <= FORMAT,
+                "this format needs a newer lessoncheck",
+            )?;
+        }
+        for timeout in self.timeout.iter() {
+            require(
+                source,
+                timeout,
+                |&seconds| seconds > 0.0 && seconds < 1e9,
+                "`timeout` must be a number of seconds above 0",
+            )?;
+        }
+        for layout in self.warehouse.iter() {
+            let is_name = |path: &str| stays_inside(path) && !path.contains('/') && path != ".";
+            require(
+                source,
+                layout,
+                |layout| is_name(&layout.file) && is_name(&layout.folder),
+                "`file` and `folder` must be plain names",
+            )?;
+        }
+        for path in
+            self.data.iter().chain(self.lessons.values().flat_map(|lesson| &lesson.get_ref().data))
+        {
+            require(
+                source,
+                path,
+                |path| stays_inside(path),
+                "a data path must lead to a place inside the course's folder",
+            )?;
+        }
+        for entry in self.known.iter().chain(&self.skip) {
+            let ways = |entry: &Acknowledgement| {
+                [entry.line.is_some(), entry.text.is_some(), entry.fact.is_some()]
+            };
+            require(
+                source,
+                entry,
+                |entry| ways(entry).iter().filter(|&&given| given).count() == 1,
+                "give one of `line`, `text` or `fact`",
+            )?;
+            require(source, entry, |entry| !entry.reason.trim().is_empty(), "`reason` is empty")?;
+            require(
+                source,
+                entry,
+                |entry| entry.text.as_ref().is_none_or(|text| !text.trim().is_empty()),
+                "`text` is empty",
+            )?;
+        }
+        Ok(())
+    }
+
+    /// An error at the line that `value` is written on.
+    pub fn error<T>(&self, value: &Spanned<T>, cause: impl std::fmt::Display) -> anyhow::Error {
+        Source { name: &self.name, first_line: 1, text: &self.text }
+            .error(value.span().start, cause)
+    }
+
+    pub fn layout(&self) -> Option<&Layout> {
+        self.warehouse.as_ref().map(Spanned::get_ref)
+    }
+
+    pub fn lesson(&self, lesson: &str) -> Option<&LessonSettings> {
+        self.lessons
+            .iter()
+            .find(|(name, _)| id::same(name, lesson))
+            .map(|(_, settings)| settings.get_ref())
+    }
+
+    /// These settings, with what they leave open taken from the bundled course.
+    pub fn inheriting(&self, bundled: &Self) -> Self {
+        let mut merged = self.clone();
+        merged.python.requirements =
+            merge_requirements(&bundled.python.requirements, &self.python.requirements);
+        merged.python.preload = self.python.preload.clone().or(bundled.python.preload.clone());
+        merged.warehouse = self.warehouse.clone().or(bundled.warehouse.clone());
+        merged.timeout = self.timeout.clone().or(bundled.timeout.clone());
+        merged.pass_env.extend(bundled.pass_env.iter().cloned());
+        merged.compiled_placeholders.inherit(&bundled.compiled_placeholders);
+        if merged.environments.is_empty() {
+            merged.environments = bundled.environments.clone();
+        }
+        merged
+    }
+}
+
+/// `base`, with each of `overrides` in place of the same package. Extras stay unless it names its own.
+pub fn merge_requirements(base: &[String], overrides: &[String]) -> Vec<String> {
+    let mut merged = base.to_vec();
+    for requirement in overrides {
+        let (name, extras, version) = split(requirement);
+        match merged.iter_mut().find(|old| {
+            !name.is_empty()
+                && !version.starts_with(['/', ':', '+'])
+                && id::same(split(old).0, name)
+        }) {
+            Some(old) => {
+                *old = format!(
+                    "{name}{}{version}",
+                    if extras.is_empty() { split(old).1 } else { extras }
+                )
+            }
+            None => merged.push(requirement.trim().to_string()),
+        }
+    }
+    merged
+}
+
+/// A requirement's package, as an index spells it.
+pub fn package_name(requirement: &str) -> String {
+    split(requirement).0.to_lowercase().replace(['_', '.'], "-")
+}
+
+/// Name, extras and the rest.
+fn split(requirement: &str) -> (&str, &str, &str) {
+    let text = requirement.trim();
+    let (name, rest) = text.split_at(
+        text.find(|c: char| !c.is_alphanumeric() && !"-_.".contains(c)).unwrap_or(text.len()),
+    );
+    let (extras, version) =
+        rest.split_at(rest.find(']').filter(|_| rest.starts_with('[')).map_or(0, |end| end + 1));
+    (name, extras, version)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_override_replaces_the_pin_and_keeps_its_extras() {
+        let list = |items: &[&str]| items.iter().map(|item| item.to_string()).collect::<Vec<_>>();
+        let merged = merge_requirements(
+            &list(&["py-ice[sql]==2", "arrow==1"]),
+            &list(&["Py_Ice==1", "new"]),
+        );
+        assert_eq!(merged, ["Py_Ice[sql]==1", "arrow==1", "new"]);
+    }
+
+    #[test]
+    fn a_mistake_names_its_line_and_cause() {
+        let cases = [
+            (
+                "\n[python]\nrequirments = []",
+                "c:3: unknown key `requirments`; did you mean `requirements`?",
+            ),
+            ("\ndata = ['../x']", "c:2: a data path"),
+            ("format = 2", "c:1: this format needs a newer"),
+            ("timeout = 0", "c:1: `timeout`"),
+            ("\n\n[[known]]\nlesson = 'a'\nreason = 'b'", "c:3: give one of"),
+            ("[placeholders]\nuuid = 'x'", "c:2: `<uuid>` is built in"),
+        ];
+        for (text, start) in cases {
+            let error = Settings::parse("c", text).unwrap_err().to_string();
+            assert!(error.starts_with(start), "{error}");
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! The native engine: the lesson's Rust module does the worked example.
+
+use anyhow::{Result, bail};
+
+use super::{Ending, Engine, EngineKind, Start, StepRun, Workbench};
+use crate::course::{Action, Entry, Session};
+use crate::text::count;
+
+pub struct Native;
+
+impl Native {
+    /// Refuses a page whose blocks cannot be given to its module's steps one for one.
+    pub fn check_fit(entry: &Entry) -> Result<()> {
+        let lines: Vec<String> = entry
+            .page
+            .steps
+            .iter()
+            .filter_map(|step| Some(step.written_block()?.line.to_string()))
+            .collect();
+        match &entry.module {
+            Some(module) if module.steps.len() != lines.len() => bail!(
+                "{}:{}: the page has {} (at lines: {}), but the module of {} has {}; make them agree, or use --engine script",
+                entry.page.name,
+                lines.get(module.steps.len()).or(lines.last()).map_or("1", String::as_str),
+                count(lines.len(), "expected block"),
+                crate::text::some_of(&lines, 20),
+                entry.id,
+                count(module.steps.len(), "step"),
+            ),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Runs a course's own code, which may panic.
+pub fn perform(action: &Action, session: &mut Session) -> Result<()> {
+    crate::panics::catch(|| action(session))
+}
+
+impl Engine for Native {
+    fn kind(&self) -> EngineKind {
+        EngineKind::Native
+    }
+
+    fn run(&self, entry: &Entry, bench: &mut Workbench, _: Start) -> Result<Vec<StepRun>> {
+        let Some(module) = &entry.module else {
+            let reason = "this lesson has no Rust module; --engine script judges it";
+            return Ok(vec![
+                StepRun::ended(Ending::Skipped(reason.into()));
+                entry.page.steps.len()
+            ]);
+        };
+        let mut session = Session::new(&bench.work(), &bench.work(), entry.settings.layout());
+        let (mut actions, mut failed_at) = (module.steps.iter(), None);
+        let mut runs = Vec::new();
+        for step in &entry.page.steps {
+            let Some(action) = step.written_block().and_then(|_| actions.next()) else {
+                runs.push(StepRun::ended(Ending::Passive));
+                continue;
+            };
+            // A skipped step still runs here: the module's later steps and facts build on it.
+            let ending =
+                match (failed_at, failed_at.is_none().then(|| perform(action, &mut session))) {
+                    (Some(line), _) => {
+                        Ending::Blocked(format!("the step at line {line} had an error"))
+                    }
+                    (_, Some(Err(error))) => {
+                        failed_at = Some(step.line);
+                        Ending::Stopped(format!("the module's step failed: {error:#}"))
+                    }
+                    _ => step.marks.skip.clone().map_or(Ending::Finished, Ending::Skipped),
+                };
+            runs.push(StepRun { output: session.take_output(), ..StepRun::ended(ending) });
+        }
+        Ok(runs)
+    }
+
+    fn probe(
+        &self,
+        _: &Entry,
+        _: &str,
+        _: Option<usize>,
+        _: &mut Workbench,
+        _: Start,
+    ) -> Result<Vec<StepRun>> {
+        bail!("the native engine runs no Python")
+    }
+
+    fn takes_shortcuts(&self, _: &Entry) -> bool {
+        false
+    }
+
+    fn fingerprint(&self, _: &Entry, _: &mut blake3::Hasher) {}
+}

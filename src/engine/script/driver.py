@@ -1,0 +1,111 @@
+"""Runs the steps of one script as `python script.py` would, and reports on each.
+
+A request and a reply are each one line of hex fields. This file imports nothing that a fresh
+interpreter has not loaded already, so it cannot make up for an import that a page forgot.
+"""
+
+import _ast
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def decode(line: bytes) -> "list[str]":
+    return [bytes.fromhex(field).decode() for field in line.decode().rstrip("\r\n").split(" ")]
+
+
+def encode(fields: "list[str]") -> bytes:
+    return " ".join(field.encode(errors="backslashreplace").hex() for field in fields).encode()
+
+
+def execute(source: str, path: str, mode: str, namespace: "dict[str, Any]") -> "list[str]":
+    tree: Any = compile(source, path, "exec", _ast.PyCF_ONLY_AST, dont_inherit=True)
+    if mode == "prompt":
+        exec(compile(_ast.Interactive(tree.body), path, "single", dont_inherit=True), namespace)
+        return ["finished"]
+    is_echoed = mode == "echo" and tree.body and isinstance(tree.body[-1], _ast.Expr)
+    last = tree.body.pop() if is_echoed else None
+    exec(compile(tree, path, "exec", dont_inherit=True), namespace)
+    value = None
+    if last:
+        expression = compile(_ast.Expression(last.value), path, "eval", dont_inherit=True)
+        value = eval(expression, namespace)
+    try:
+        return ["finished"] if value is None else ["finished", repr(value)]
+    except Exception:  # The script itself never asked for the repr.
+        return ["finished"]
+
+
+def describe(error: BaseException) -> "list[str]":
+    if isinstance(error, SystemExit):
+        if error.code is None or isinstance(error.code, int):
+            return ["exited", str(int(error.code or 0))]
+        print(error.code, file=sys.stderr)
+        return ["exited", "1"]
+    frames = error.__traceback__
+    while frames and frames.tb_frame.f_globals is globals():
+        frames = frames.tb_next
+    if "linecache" in sys.modules:
+        sys.modules["linecache"].checkcache()
+    kind = type(error)
+    sys.__excepthook__(kind, error.with_traceback(frames), frames)
+    module = "" if kind.__module__ in ("builtins", "__main__") else kind.__module__ + "."
+    try:
+        message = error.msg if isinstance(error, SyntaxError) else str(error)
+    except Exception:
+        message = "<exception str() failed>"
+    notes = "".join(f"\n{note}" for note in getattr(error, "__notes__", ()))
+    ancestry = " ".join(ancestor.__name__ for ancestor in kind.__mro__)
+    return ["raised", module + kind.__qualname__, ancestry, f"{message}{notes}"]
+
+
+def flush() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except Exception:  # The page may have closed or replaced it.
+            continue
+
+
+def serve() -> int:
+    """Runs steps until the last one. Returns the script's exit code."""
+    requests = os.fdopen(os.dup(0), "rb")
+    nothing = os.open(os.devnull, os.O_RDONLY)
+    os.dup2(nothing, 0)
+    os.close(nothing)
+    replies, errors, own_id = os.fdopen(os.dup(1), "wb"), os.dup(2), os.getpid()
+
+    marker, folder, name, path, import_folder, *variables = decode(requests.readline())
+    os.chdir(folder)
+    os.environ.update(variable.split("=", 1) for variable in variables)
+    sys.argv[:] = [name]
+    sys.path.insert(0, import_folder)
+    script = sys.modules["__main__"] = type(sys)("__main__")
+    script.__dict__.update(__file__=path, __cached__=None, __builtins__=sys.modules["builtins"])
+
+    with requests, replies:
+        for request in requests:
+            mode, is_last, lines_before, source = decode(request)
+            try:
+                reply = execute("\n" * int(lines_before) + source, path, mode, script.__dict__)
+            except BaseException as error:
+                reply = describe(error)
+            code = int(reply[1]) if reply[0] == "exited" else int(reply[0] == "raised")
+            if os.getpid() != own_id:  # A child that the page forked ends with its block.
+                return code
+            flush()
+            replies.write(marker.encode() + encode(reply) + b"\n")
+            replies.flush()
+            os.write(errors, marker.encode() + b"\n")
+            if is_last:
+                return code
+    return 0
+
+
+if __name__ == "__main__":
+    if sys.path and not sys.path[0]:
+        del sys.path[0]
+    sys.exit(serve())

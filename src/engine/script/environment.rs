@@ -1,0 +1,142 @@
+//! Builds a virtual environment for a course's requirements, once, and keeps it in the cache.
+
+use std::collections::VecDeque;
+use std::fs::{File, TryLockError};
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::Interpreter;
+use crate::cleanup::Group;
+use crate::progress::Progress;
+use crate::{files, platform};
+
+/// Written last, so a folder without it is an install that was interrupted.
+const READY: &str = "lessoncheck-ready.json";
+
+pub fn provide(base: &Path, requirements: &[String], progress: &Progress) -> Result<Interpreter> {
+    if let Some(option) = requirements
+        .iter()
+        .find(|requirement| requirement.starts_with('-') || requirement.is_empty())
+    {
+        bail!("`{option}` is not a requirement; write one such as `pyarrow==27.0.0`");
+    }
+    let mut sorted = requirements.to_vec();
+    sorted.sort();
+    let real_base = dunce::canonicalize(base).unwrap_or(base.into());
+    let key = blake3::hash(format!("{}\n{}", real_base.display(), sorted.join("\n")).as_bytes());
+    let folder = files::cache_folder()?.join("environments").join(&key.to_hex()[..16]);
+    if let Some(interpreter) = ready(&folder) {
+        return Ok(interpreter);
+    }
+
+    let lock = std::fs::create_dir_all(folder.with_file_name(""))
+        .and_then(|()| File::create(folder.with_extension("lock")));
+    let lock = lock.with_context(|| {
+        format!(
+            "cannot write to {}; set LESSONCHECK_CACHE_DIR to a writable folder",
+            folder.display()
+        )
+    })?;
+    if let Err(TryLockError::WouldBlock) = lock.try_lock() {
+        progress.say("waiting for another lessoncheck to finish the Python environment");
+        lock.lock()?;
+    }
+    if let Some(interpreter) = ready(&folder) {
+        return Ok(interpreter);
+    }
+    progress
+        .say(&format!("setting up Python with {} (only the first time)", requirements.join(" ")));
+    let built = build(base, &folder, requirements, progress);
+    if built.is_err() {
+        let _ = files::remove_tree(&folder);
+    }
+    built.map_err(|error| {
+        anyhow::anyhow!(
+            "cannot install {}: {error:#}\nCheck the requirements and the network, or use --python PATH with an interpreter that has them.",
+            requirements.join(" ")
+        )
+    })
+}
+
+fn ready(folder: &Path) -> Option<Interpreter> {
+    let interpreter: Interpreter =
+        serde_json::from_slice(&std::fs::read(folder.join(READY)).ok()?).ok()?;
+    // The Python that it was built from may be gone, or the cache may have been moved.
+    (interpreter.executable.starts_with(folder) && interpreter.executable.is_file())
+        .then_some(interpreter)
+}
+
+fn build(
+    base: &Path,
+    folder: &Path,
+    requirements: &[String],
+    progress: &Progress,
+) -> Result<Interpreter> {
+    let base = Interpreter::describe(base)?.executable;
+    files::remove_tree(folder)?;
+    let python = folder.join(platform::VENV_PYTHON);
+    let (mut create, mut install);
+    if let Ok(uv) = which::which("uv") {
+        (create, install) = (Command::new(&uv), Command::new(&uv));
+        create.args(["venv", "--no-project", "--quiet", "--python"]).args([&base, folder]);
+        install.args(["pip", "install", "--compile-bytecode", "--python"]).arg(&python);
+    } else {
+        (create, install) = (Command::new(&base), Command::new(&python));
+        create.args(["-I", "-m", "venv"]).arg(folder);
+        install.args([
+            "-I",
+            "-m",
+            "pip",
+            "install",
+            "--compile",
+            "--no-input",
+            "--disable-pip-version-check",
+            "--progress-bar=off",
+        ]);
+    }
+    install.args(requirements);
+    run(create, progress)?;
+    run(install, progress)?;
+    let interpreter = Interpreter::describe(&python)?;
+    files::write_atomically(&folder.join(READY), &serde_json::to_vec(&interpreter)?)?;
+    Ok(interpreter)
+}
+
+/// Runs an installer with the caller's own variables, which say where packages come from.
+fn run(mut command: Command, progress: &Progress) -> Result<()> {
+    const SHOWN: [&str; 7] = [
+        "Collecting",
+        "Installing",
+        "Successfully",
+        "Resolved",
+        "Prepared",
+        "Installed",
+        "Bytecode",
+    ];
+    let (output, output_end) = std::io::pipe()?;
+    let mut child = platform::isolate(&mut command)
+        .stdin(Stdio::null())
+        .stdout(output_end.try_clone()?)
+        .stderr(output_end)
+        .spawn()?;
+    let _group = Group::new(child.id());
+    drop(command);
+    let mut last_lines = VecDeque::new();
+    for line in BufReader::new(output).split(b'\n').map_while(Result::ok) {
+        let line = crate::text::clip(String::from_utf8_lossy(&line).trim_end(), 300);
+        if SHOWN.iter().any(|start| line.starts_with(start)) {
+            progress.say(&format!("  {}", crate::text::clip(&line, 100)));
+        }
+        last_lines.push_back(line);
+        last_lines.drain(..last_lines.len().saturating_sub(8));
+    }
+    ensure!(
+        child.wait()?.success(),
+        "the installer said:\n  {}",
+        Vec::from(last_lines).join("\n  ")
+    );
+    Ok(())
+}

@@ -1,0 +1,224 @@
+//! The script engine: the page's own Python and shell, with the user's rights. It is no sandbox.
+
+mod environment;
+mod file_words;
+mod fork_server;
+mod interpreter;
+mod page_run;
+mod process;
+mod python;
+mod shell;
+mod surroundings;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use anyhow::Result;
+
+pub use interpreter::Interpreter;
+
+use super::{Engine, EngineKind, Start, StepRun, Workbench};
+use crate::course::{Entry, Probe, merge_requirements};
+use crate::page::{Language, Step};
+use crate::progress::Progress;
+use fork_server::ForkServer;
+use page_run::PageRun;
+use surroundings::Surroundings;
+
+const USUAL_TIMEOUT: Duration = Duration::from_secs(120);
+
+#[derive(Clone, Debug, Default)]
+pub struct ScriptOptions {
+    pub python: Option<PathBuf>,
+    /// Requirements that replace the course's.
+    pub with: Vec<String>,
+    pub timeout: Option<Duration>,
+    pub never_forks: bool,
+}
+
+pub struct Script {
+    pub options: ScriptOptions,
+    progress: Progress,
+    runtimes: HashMap<Needs, Runtime>,
+}
+
+/// Lessons with the same needs share an interpreter and a fork server.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Needs {
+    requirements: Vec<String>,
+    preload: Vec<String>,
+    variables: Vec<String>,
+}
+
+struct Runtime {
+    interpreter: Interpreter,
+    fingerprint: OnceLock<blake3::Hash>,
+    server: OnceLock<Option<ForkServer>>,
+}
+
+impl Script {
+    pub fn new(options: ScriptOptions, progress: Progress) -> Self {
+        Self { options, progress, runtimes: HashMap::new() }
+    }
+
+    /// Finds or builds the Python that these lessons need.
+    pub fn prepare<'a>(&mut self, entries: impl Iterator<Item = &'a Entry>) -> Result<()> {
+        // Packages may have changed since the last run, and a fork server would still hold the old ones.
+        self.runtimes.retain(|_, runtime| {
+            runtime
+                .fingerprint
+                .get()
+                .is_none_or(|known| *known == runtime.interpreter.fingerprint())
+        });
+        for entry in entries {
+            let Some(needs) = self.needs(entry).filter(|needs| !self.runtimes.contains_key(needs))
+            else {
+                continue;
+            };
+            let base = Interpreter::find(self.options.python.as_deref())?;
+            let is_ready_made = needs.requirements.is_empty()
+                || (self.options.python.is_some() && self.options.with.is_empty());
+            let interpreter = if is_ready_made {
+                Interpreter::describe(&base)?
+            } else {
+                environment::provide(&base, &needs.requirements, &self.progress)?
+            };
+            self.runtimes.insert(
+                needs,
+                Runtime { interpreter, fingerprint: OnceLock::new(), server: OnceLock::new() },
+            );
+        }
+        Ok(())
+    }
+
+    /// The interpreter that runs `entry`, and the requirements that it was chosen for.
+    pub fn interpreter(&self, entry: &Entry) -> Option<(&Interpreter, &[String])> {
+        let (needs, runtime) = self.runtimes.get_key_value(&self.needs(entry)?)?;
+        Some((&runtime.interpreter, &needs.requirements))
+    }
+
+    fn needs(&self, entry: &Entry) -> Option<Needs> {
+        let python = &entry.settings.python;
+        let requirements = merge_requirements(&python.requirements, &self.options.with);
+        let uses_python = |step: &Step| {
+            step.marks.skip.is_none()
+                && (step.language == Language::Python || step.code.contains("python"))
+        };
+        let is_needed = !requirements.is_empty()
+            || entry.page.steps.iter().any(uses_python)
+            || entry.claims.iter().any(|claim| matches!(claim.probe, Probe::Python(_)));
+        let preload =
+            python.preload.clone().filter(|_| !self.options.never_forks).unwrap_or_default();
+        is_needed.then(|| Needs {
+            requirements,
+            preload,
+            variables: entry.settings.pass_env.clone(),
+        })
+    }
+
+    fn server<'a>(&self, needs: &Needs, runtime: &'a Runtime) -> Option<&'a ForkServer> {
+        let start = || {
+            let bench = Workbench::new("lessoncheck-", false).ok()?;
+            let python = Surroundings::new(&bench, &needs.variables, Some(&runtime.interpreter))
+                .command(&runtime.interpreter.executable);
+            let server = ForkServer::start(python, &needs.preload, bench)?;
+            if server.modules().is_none() {
+                self.progress.say("warning: a module under `preload` cannot be imported, so every script starts afresh");
+            }
+            Some(server)
+        };
+        if needs.preload.is_empty() { None } else { runtime.server.get_or_init(start).as_ref() }
+    }
+
+    fn timeout(&self, entry: &Entry) -> Duration {
+        let of_course = entry
+            .settings
+            .timeout
+            .as_ref()
+            .map(|seconds| Duration::from_secs_f64(*seconds.get_ref()));
+        self.options.timeout.or(of_course).unwrap_or(USUAL_TIMEOUT)
+    }
+
+    fn run_steps(
+        &self,
+        entry: &Entry,
+        source: &str,
+        steps: &[Step],
+        bench: &mut Workbench,
+        start: Start,
+    ) -> Result<Vec<StepRun>> {
+        let runtime = self.needs(entry).and_then(|needs| self.runtimes.get_key_value(&needs));
+        let interpreter = runtime.map(|(_, runtime)| &runtime.interpreter);
+        let may_fork =
+            start == Start::Quick && steps.iter().any(|step| step.language == Language::Python);
+        let server =
+            runtime.filter(|_| may_fork).and_then(|(needs, runtime)| self.server(needs, runtime));
+        let surroundings = Surroundings::new(bench, &entry.settings.pass_env, interpreter);
+        PageRun {
+            entry,
+            source,
+            bench,
+            interpreter,
+            server,
+            surroundings,
+            timeout: self.timeout(entry),
+        }
+        .run(steps)
+    }
+}
+
+impl Engine for Script {
+    fn kind(&self) -> EngineKind {
+        EngineKind::Script
+    }
+
+    fn run(&self, entry: &Entry, bench: &mut Workbench, start: Start) -> Result<Vec<StepRun>> {
+        self.run_steps(entry, &entry.page.name, &entry.page.steps, bench, start)
+    }
+
+    fn probe(
+        &self,
+        entry: &Entry,
+        code: &str,
+        line: Option<usize>,
+        bench: &mut Workbench,
+        start: Start,
+    ) -> Result<Vec<StepRun>> {
+        let source = if line.is_some() { &entry.page.name } else { "<claim>" };
+        let step = Step::new(Language::Python, code.into(), line.unwrap_or(1));
+        self.run_steps(entry, source, &[step], bench, start)
+    }
+
+    fn takes_shortcuts(&self, entry: &Entry) -> bool {
+        self.needs(entry).is_some_and(|needs| !needs.preload.is_empty())
+    }
+
+    fn fingerprint(&self, entry: &Entry, key: &mut blake3::Hasher) {
+        let variables = surroundings::passed(&entry.settings.pass_env);
+        key.update(
+            format!("{variables:?} {:?} {}", self.timeout(entry), self.options.never_forks)
+                .as_bytes(),
+        );
+        if let Some(runtime) = self.needs(entry).and_then(|needs| self.runtimes.get(&needs)) {
+            key.update(
+                runtime.fingerprint.get_or_init(|| runtime.interpreter.fingerprint()).as_bytes(),
+            );
+        }
+        // Any word of a shell step may be a program, and a new version of it may print something else.
+        let commands = entry
+            .page
+            .steps
+            .iter()
+            .filter(|step| step.language == Language::Shell)
+            .flat_map(|step| ["bash", &step.code]);
+        let words: std::collections::BTreeSet<&str> = commands
+            .flat_map(|code| code.split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c)))
+            .collect();
+        words
+            .iter()
+            .filter_map(|word| which::which(word).ok())
+            .for_each(|program| crate::files::stamp(key, &program));
+    }
+}

@@ -1,0 +1,125 @@
+//! One bash process, which runs a page's shell steps and keeps their folder and variables.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+
+use super::file_words;
+use super::process::{Captured, Process, describe_exit};
+use super::python::point_at_pages;
+use super::surroundings::Surroundings;
+use crate::course::Entry;
+use crate::engine::{Ending, StepRun, Workbench};
+use crate::expect::Output;
+use crate::files::with_slashes;
+use crate::page::Step;
+use crate::text::regex;
+
+const LOOP: &str = include_str!("shell.bash");
+
+pub struct Shell {
+    process: Process,
+    /// The id of the latest background job.
+    last_job: String,
+    pub is_gone: bool,
+}
+
+/// What a step did besides printing.
+pub struct Effects {
+    pub started_job: bool,
+    pub left_children: bool,
+}
+
+impl Shell {
+    pub fn start(surroundings: &Surroundings, bench: &Workbench) -> Result<Self> {
+        let bash = which::which("bash")
+            .context("the page has shell steps, and bash is not on PATH; install bash")?;
+        let mut command = surroundings.command(&bash);
+        command.args([
+            "--noprofile",
+            "--norc",
+            "-c",
+            LOOP,
+            "bash",
+            &with_slashes(&bench.private()),
+        ]);
+        Ok(Self {
+            process: Process::spawn(command).context("cannot start bash")?,
+            last_job: String::new(),
+            is_gone: false,
+        })
+    }
+
+    pub fn run(
+        &mut self,
+        step: &Step,
+        is_last: bool,
+        timeout: Duration,
+        entry: &Entry,
+        bench: &Workbench,
+    ) -> Result<(StepRun, Effects)> {
+        let (file, unresolved) = (bench.private().join("step"), bench.private().join("unresolved"));
+        let code = file_words::resolve_in_shell(&step.code, &entry.settings.compiled_placeholders);
+        std::fs::write(&file, code + "\n").context("cannot write to the working folder")?;
+        let greeting = if self.last_job.is_empty() {
+            format!("{}\n", self.process.marker())
+        } else {
+            String::new()
+        };
+        let captured = self.process.exchange(
+            format!("{greeting}{}\n", if is_last { "last" } else { "step" }).into_bytes(),
+            is_last,
+            timeout,
+        );
+        self.is_gone = captured.is_process_gone();
+
+        let own_name = format!("{}: line ", with_slashes(&file));
+        let stderr = String::from_utf8_lossy(&captured.stderr).replace(&own_name, "\0");
+        // These leave no failing status inside a pipeline, or end the file without running a command.
+        let complaint =
+            regex!(r"\x00([0-9]+): (.*: command not found|syntax error.*|unexpected EOF.*)")
+                .captures(&stderr);
+        let on_page = |line: &str| {
+            line.parse::<usize>()
+                .ok()
+                .filter(|&line| line > 0)
+                .map(|line| (step.line + line - 1).min(step.last_line()))
+        };
+        let reply: Vec<&str> = captured.reply.as_deref().unwrap_or("0 0 0").split(' ').collect();
+        let ending = match (std::fs::read_to_string(&unresolved), complaint) {
+            (Ok(cause), _) => Ending::Stopped(cause.trim().to_string()),
+            (_, Some(complaint)) if captured.limit.is_none() => {
+                Ending::Failed { cause: complaint[2].to_string(), line: on_page(&complaint[1]) }
+            }
+            _ => ending(
+                &captured,
+                reply[0].parse().unwrap_or(0),
+                reply.get(1).and_then(|line| on_page(line)),
+            ),
+        };
+        let _ = std::fs::remove_file(unresolved);
+
+        let stderr = regex!(r"\x00([0-9]+)").replace_all(&stderr, |found: &regex::Captures| {
+            format!("{}:{}", entry.page.name, on_page(&found[1]).unwrap_or(step.line))
+        });
+        let job = reply.get(2).unwrap_or(&"0").to_string();
+        let started_job = job != "0" && job != self.last_job;
+        self.last_job = job;
+        let stderr = point_at_pages(&stderr, &entry.page.name, bench).0;
+        let run = StepRun {
+            output: Output::from_bytes(&captured.stdout),
+            stderr,
+            ..StepRun::ended(ending)
+        };
+        Ok((run, Effects { started_job, left_children: captured.left_children }))
+    }
+}
+
+fn ending(captured: &Captured, status: i32, line: Option<usize>) -> Ending {
+    match (&captured.limit, if status == 0 { captured.exit.unwrap_or(0) } else { status }) {
+        (Some(limit), _) => Ending::Stopped(limit.clone()),
+        (_, 0) => Ending::Finished,
+        (_, code @ ..0) => Ending::Stopped(describe_exit(code)),
+        (_, code) => Ending::Failed { cause: format!("a command exited with status {code}"), line },
+    }
+}

@@ -1,0 +1,119 @@
+//! The folder and the variables that a step sees. Nothing else of the caller's reaches it.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use super::Interpreter;
+use crate::engine::Workbench;
+use crate::platform;
+
+const FIXED: [(&str, &str); 12] = [
+    ("LANG", platform::LOCALE),
+    ("LC_ALL", platform::LOCALE),
+    ("TZ", "UTC"),
+    ("COLUMNS", "80"),
+    ("LINES", "24"),
+    ("TERM", "dumb"),
+    ("USER", "student"),
+    ("PYTHONHASHSEED", "0"),
+    ("PYTHONUTF8", "1"),
+    // Python's lines then keep their place among those of the commands that it runs.
+    ("PYTHONUNBUFFERED", "1"),
+    ("PYTHONDONTWRITEBYTECODE", "1"),
+    ("MPLBACKEND", "Agg"),
+];
+const HOME_VARIABLES: [&str; 2] = ["HOME", "USERPROFILE"];
+const TEMP_VARIABLES: [&str; 3] = ["TMPDIR", "TEMP", "TMP"];
+/// Bash sets these by itself.
+const SHELL_VARIABLES: [&str; 4] = ["PWD", "OLDPWD", "SHLVL", "_"];
+
+pub type Variables = BTreeMap<String, OsString>;
+
+pub struct Surroundings {
+    pub folder: PathBuf,
+    variables: Variables,
+    /// A shell step has exported something.
+    pub is_changed: bool,
+}
+
+/// The caller's variables that `allowed` names. `NAME_*` stands for every name that starts so.
+pub fn passed(allowed: &[String]) -> Variables {
+    let is_allowed = |name: &str| {
+        platform::SYSTEM_VARIABLES
+            .iter()
+            .any(|system| system.eq_ignore_ascii_case(name) && (cfg!(windows) || *system == name))
+            || allowed.iter().any(|rule| {
+                rule.strip_suffix('*').map_or(rule == name, |start| name.starts_with(start))
+            })
+    };
+    let named =
+        std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value)));
+    named.filter(|(name, _)| is_allowed(name)).collect()
+}
+
+impl Surroundings {
+    pub fn new(bench: &Workbench, allowed: &[String], interpreter: Option<&Interpreter>) -> Self {
+        let mut variables: Variables =
+            FIXED.iter().map(|(name, value)| (name.to_string(), value.into())).collect();
+        variables.extend(HOME_VARIABLES.map(|name| (name.to_string(), bench.home().into())));
+        variables.extend(TEMP_VARIABLES.map(|name| (name.to_string(), bench.tmp().into())));
+        variables.extend(passed(allowed));
+        if let Some(interpreter) = interpreter {
+            let callers = std::env::var_os("PATH").unwrap_or_default();
+            let folders = interpreter
+                .executable
+                .parent()
+                .map(Path::to_path_buf)
+                .into_iter()
+                .chain(std::env::split_paths(&callers));
+            variables.insert("PATH".into(), std::env::join_paths(folders).unwrap_or(callers));
+            variables.extend(
+                interpreter
+                    .user_base
+                    .clone()
+                    .map(|base| ("PYTHONUSERBASE".to_string(), base.into())),
+            );
+        }
+        Self { folder: bench.work(), variables, is_changed: false }
+    }
+
+    pub fn command(&self, program: &Path) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(&self.folder).env_clear().envs(&self.variables);
+        command
+    }
+
+    /// The variables that differ from one bench to the next, which a forked script must be told.
+    pub fn own_folders(&self) -> impl Iterator<Item = (&str, String)> {
+        HOME_VARIABLES
+            .into_iter()
+            .chain(TEMP_VARIABLES)
+            .filter_map(|name| Some((name, self.variables.get(name)?.to_string_lossy().into())))
+    }
+
+    /// Takes over the folder and the exports that the last shell step left.
+    pub fn follow_shell(&mut self, bench: &Workbench) {
+        let file = bench.private().join("state");
+        let Ok(state) = std::fs::read(&file) else { return };
+        let _ = std::fs::remove_file(file);
+        let state = String::from_utf8_lossy(&state);
+        let mut fields = state.split('\0');
+        // Bash on Windows spells its paths in a way that only it understands.
+        let Some(folder) = fields
+            .next()
+            .map(PathBuf::from)
+            .filter(|folder| folder.is_absolute() && folder.is_dir())
+        else {
+            return;
+        };
+        let exports = fields
+            .filter_map(|field| field.split_once('='))
+            .filter(|(name, _)| !SHELL_VARIABLES.contains(name));
+        let variables: Variables =
+            exports.map(|(name, value)| (name.to_string(), value.into())).collect();
+        *self =
+            Self { is_changed: self.is_changed || variables != self.variables, folder, variables };
+    }
+}

@@ -1,0 +1,57 @@
+//! What the fuzz targets in `.ci/fuzz` call. It is in no ordinary build.
+
+use crate::expect::{Comparison, Output, Rules, Sample, compare, redact, rewrite};
+use crate::page::Page;
+use crate::text::regex;
+
+/// Reads any bytes as a page, under both kinds of name.
+pub fn page(bytes: &[u8]) {
+    for name in ["page.md", "page.txt"] {
+        let Ok(page) = Page::from_bytes(name, bytes) else { continue };
+        assert_eq!(page.with_blocks(&[]), page.source);
+        drop((page.to_markdown(), page.find_phrase("a ... b")));
+        for (step, block) in
+            page.steps.iter().filter_map(|step| Some((step, step.block.as_ref()?))).take(3)
+        {
+            let lines = vec![crate::expect::NewLine { kept: None, text: "```".into() }];
+            drop((step.shown_exception(), page.with_blocks(&[(block, lines)])));
+        }
+    }
+}
+
+/// Splits the bytes at the first NUL into a block and an output. The first byte sets the rules.
+pub fn matcher(bytes: &[u8]) {
+    let Some((flags, rest)) = bytes.split_first() else { return };
+    let (block, printed) = rest.split_at(rest.iter().position(|&byte| byte == 0).unwrap_or(0));
+    let (block, output) =
+        (String::from_utf8_lossy(block), Output::from_bytes(printed.get(1..).unwrap_or_default()));
+    let rules = Rules { loose: flags & 1 == 1, any_order: flags & 2 == 2, ..Rules::default() };
+    let holds = |block: &str, rules: &Rules| {
+        !matches!(compare(block, &output, rules), Comparison::Differs(_))
+    };
+    holds(&block, &rules);
+    let folders = regex!("/tmp/work");
+    if let Ok(lines) =
+        rewrite(&block, [(); 2].map(|()| Sample { output: &output, folders }), "", &rules)
+    {
+        assert!(holds(
+            &lines.into_iter().map(|line| line.text).collect::<Vec<_>>().join("\n"),
+            &rules
+        ));
+    }
+    // Output that spells out a label twice, or ends a line in an escape code, is not its own pattern.
+    if !output.text().contains(['<', '\x1b']) {
+        assert!(holds(&redact(output.text(), folders, &[7], &[]), &Rules::default()));
+    }
+}
+
+#[cfg(test)]
+proptest::proptest! {
+    #![proptest_config(crate::seeded(300))]
+
+    #[test]
+    fn no_bytes_make_a_parser_or_the_matcher_panic(bytes: Vec<u8>) {
+        page(&bytes);
+        matcher(&bytes);
+    }
+}

@@ -1,0 +1,62 @@
+//! Progress and warnings on stderr: a bar on a terminal, plain lines elsewhere.
+
+use std::io::{IsTerminal, Write};
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::text::inert;
+
+/// A run that is over sooner shows no progress.
+const QUIET_START: Duration = Duration::from_millis(500);
+
+#[derive(Clone, Default)]
+pub struct Progress {
+    /// `None` says nothing at all.
+    started: Option<Instant>,
+    bar: Option<ProgressBar>,
+}
+
+impl Progress {
+    pub fn on_stderr() -> Self {
+        Self { started: Some(Instant::now()), bar: None }
+    }
+
+    /// The progress of `total` lessons. Its bar goes when the last copy is dropped.
+    pub fn counting(&self, total: usize) -> Self {
+        let is_live = self.started.is_some()
+            && std::io::stderr().is_terminal()
+            && std::env::var("TERM").as_deref() != Ok("dumb");
+        let style = ProgressStyle::with_template("{spinner} [{bar:24}] {pos}/{len} {wide_msg}")
+            .ok()
+            .filter(|_| is_live);
+        let bar = style
+            .map(|style| ProgressBar::new(total as u64).with_style(style.progress_chars("=> ")));
+        bar.iter().for_each(|bar| bar.enable_steady_tick(Duration::from_millis(120)));
+        Self { started: self.started.map(|_| Instant::now()), bar }
+    }
+
+    /// A line that stays.
+    pub fn say(&self, line: &str) {
+        let write = || _ = writeln!(std::io::stderr(), "{}", inert(line));
+        match &self.bar {
+            _ if self.started.is_none() => {}
+            Some(bar) => bar.suspend(write),
+            None => write(),
+        }
+    }
+
+    pub fn starting(&self, lesson: &str) {
+        match &self.bar {
+            Some(bar) => bar.set_message(inert(lesson)),
+            None if self.started.is_some_and(|start| start.elapsed() > QUIET_START) => {
+                self.say(&format!("running {lesson}"))
+            }
+            None => {}
+        }
+    }
+
+    pub fn finished_one(&self) {
+        self.bar.iter().for_each(|bar| bar.inc(1));
+    }
+}

@@ -1,0 +1,208 @@
+//! One verdict.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::course::{Fact, Finding};
+use crate::expect::{DiffLine, Side};
+
+/// From best to worst.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Pass,
+    Partial,
+    #[default]
+    Skipped,
+    Known,
+    Blocked,
+    Fail,
+    Error,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    #[default]
+    Block,
+    Fact,
+    Claim,
+    /// Code with no block.
+    Step,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Check {
+    pub kind: Kind,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub table: Option<String>,
+    /// The first line of the expected text, the statement, or the code.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_line: Option<usize>,
+    pub status: Status,
+    pub expected: String,
+    pub actual: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub help: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+    /// The first false line, or the line of code that raised.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fault_line: Option<usize>,
+    /// The page's text at that line.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub excerpt: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub diff: Vec<DiffLine>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub code: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stderr: Option<String>,
+}
+
+impl Status {
+    pub fn fails(self, strict: bool) -> bool {
+        match self {
+            Self::Pass | Self::Known => false,
+            Self::Partial | Self::Skipped => strict,
+            Self::Fail | Self::Error | Self::Blocked => true,
+        }
+    }
+
+    /// The status of a whole lesson. One that is only partly skipped is partial.
+    pub fn of_all(checks: &[Check]) -> Self {
+        match checks.iter().map(|check| check.status).max().unwrap_or(Self::Skipped) {
+            Self::Skipped if checks.iter().any(|check| check.status != Self::Skipped) => {
+                Self::Partial
+            }
+            worst => worst,
+        }
+    }
+}
+
+impl Kind {
+    pub const ALL: [Self; 4] = [Self::Block, Self::Fact, Self::Claim, Self::Step];
+}
+
+impl Check {
+    pub fn with(self, status: Status, reason: impl Into<String>) -> Self {
+        Self { status, reason: Some(reason.into()), ..self }
+    }
+
+    pub fn passed(self) -> Self {
+        Self { status: Status::Pass, ..self }
+    }
+
+    /// A fact that is not judged yet.
+    pub fn about(fact: &Fact) -> Self {
+        Self {
+            kind: Kind::Fact,
+            name: Some(fact.name.clone()),
+            table: fact.table.clone(),
+            line: fact.line,
+            ..Self::default()
+        }
+    }
+
+    /// A fact that cannot be read is false: the table or the file that it is about is not there.
+    pub fn found(self, finding: &anyhow::Result<Finding>) -> Self {
+        match finding {
+            Ok(Finding { holds, expected, actual }) => {
+                let check = Self { expected: expected.clone(), actual: actual.clone(), ..self };
+                if *holds {
+                    check.passed()
+                } else {
+                    check.with(Status::Fail, format!("expected {expected}; found {actual}"))
+                }
+            }
+            Err(error) => self.with(Status::Fail, format!("{error:#}")),
+        }
+    }
+
+    /// The line that a reader should look at.
+    pub fn focus(&self) -> Option<usize> {
+        self.fault_line.or(self.line)
+    }
+
+    /// "block at line 39", "shop.orders: rows".
+    pub fn label(&self) -> String {
+        match (self.kind, &self.table, &self.name, self.line) {
+            (Kind::Fact, Some(table), Some(name), _) => format!("{table}: {name}"),
+            (Kind::Fact, None, Some(name), _) => name.clone(),
+            (Kind::Claim, _, Some(name), _) => format!("\"{name}\""),
+            (kind, _, _, Some(line)) => format!("{kind} at line {line}"),
+            (kind, ..) => kind.to_string(),
+        }
+    }
+
+    /// What is wrong, in one line.
+    pub fn headline(&self) -> String {
+        let reason = self.reason.as_deref().unwrap_or("").lines().next().unwrap_or("");
+        let reason = crate::text::clip(reason, 400);
+        if matches!(self.kind, Kind::Fact | Kind::Claim) {
+            format!("{}: {reason}", self.label())
+        } else {
+            reason
+        }
+    }
+
+    /// The differing lines with two lines around each, as `-` for the page and `+` for the output.
+    pub fn short_diff(&self) -> Vec<(Side, String)> {
+        const CONTEXT: usize = 2;
+        let mut lines: Vec<(Side, String)> = Vec::new();
+        for (index, line) in self.diff.iter().enumerate() {
+            let around =
+                &self.diff[index.saturating_sub(CONTEXT)..self.diff.len().min(index + CONTEXT + 1)];
+            let text = match line.side {
+                Side::Page => format!("- {}", line.text),
+                Side::Output => format!("+ {}", line.text),
+                Side::Both if around.iter().any(|near| near.side != Side::Both) => {
+                    format!("  {}", line.text)
+                }
+                Side::Both if lines.last().is_some_and(|(_, text)| text == "⋮") => continue,
+                Side::Both => "⋮".into(),
+            };
+            lines.push((line.side, crate::text::inert_line(&text)));
+        }
+        lines
+    }
+
+    /// Everything known about a failure, as plain text with no control characters.
+    pub fn details(&self, rerun: &str) -> String {
+        let diff = self.short_diff().into_iter().map(|(_, text)| text);
+        let labelled = [
+            ("stderr:\n", self.stderr.as_deref()),
+            ("help: ", self.help.as_deref()),
+            ("rerun: ", Some(rerun)),
+        ];
+        let rest =
+            labelled.into_iter().filter_map(|(label, text)| Some(format!("{label}{}", text?)));
+        crate::text::inert(
+            &std::iter::once(self.headline())
+                .chain(diff)
+                .chain(rest)
+                .collect::<Vec<_>>()
+                .join("\n"),
+        )
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.pad(&format!("{self:?}").to_lowercase())
+    }
+}

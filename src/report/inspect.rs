@@ -1,0 +1,131 @@
+//! What `inspect` shows: each table's chain of files as a tree.
+
+use super::style::{BOLD, DIM, GREEN, RED, YELLOW, paint};
+use crate::text::{count, inert_line};
+use crate::warehouse::FileKind;
+use crate::warehouse::survey::{Link, SnapshotSurvey, State, Survey, TableSurvey};
+
+struct Node(String, Vec<Node>);
+
+pub fn text(survey: &Survey) -> String {
+    let mut text = String::new();
+    for catalog in &survey.catalogs {
+        let mut children: Vec<Node> = survey
+            .tables
+            .iter()
+            .filter(|one| one.catalog_file == catalog.path)
+            .map(table)
+            .collect();
+        if children.is_empty() {
+            children.push(leaf(catalog.problem.as_deref().unwrap_or("no tables")));
+        }
+        text += &(paint(BOLD, &catalog.path) + "\n");
+        draw(&children, "", &mut text);
+    }
+    text
+}
+
+fn draw(nodes: &[Node], margin: &str, text: &mut String) {
+    for (index, Node(label, children)) in nodes.iter().enumerate() {
+        let (branch, below) = if index + 1 == nodes.len() {
+            ("└── ", "    ")
+        } else {
+            ("├── ", "│   ")
+        };
+        text.extend([margin, branch, label, "\n"]);
+        draw(children, &format!("{margin}{below}"), text);
+    }
+}
+
+fn leaf(text: &str) -> Node {
+    Node(inert_line(text), Vec::new())
+}
+
+fn table(table: &TableSurvey) -> Node {
+    let rows = table.rows.map_or("rows unknown".into(), |rows| count(rows as usize, "row"));
+    let format = table
+        .format_version
+        .map(|version| format!(", {}, format {version}", count(table.snapshots, "snapshot")));
+    let label = format!(
+        "{}  {}",
+        paint(BOLD, &table.name),
+        inert_line(&format!("{rows}{}, catalog {}", format.unwrap_or_default(), table.catalog))
+    );
+    let columns = table.columns.iter().map(|column| {
+        leaf(&format!(
+            "{}: {}: {} {}",
+            column.id,
+            column.name,
+            if column.required { "required" } else { "optional" },
+            column.kind
+        ))
+    });
+    let mut children: Vec<Node> = table
+        .stored_in
+        .iter()
+        .map(|folder| {
+            leaf(&format!("its paths lead to {folder}; only files in this folder are read"))
+        })
+        .collect();
+    if !table.columns.is_empty() {
+        children.push(Node("schema".into(), columns.collect()));
+    }
+    if !table.partitioned_by.is_empty() {
+        children.push(leaf(&format!("partitioned by {}", table.partitioned_by.join(", "))));
+    }
+    for (index, metadata) in table.metadata_files.iter().enumerate() {
+        let snapshots = table.history.iter().filter(|_| index == 0).map(snapshot);
+        children.push(Node(file(metadata).0, snapshots.collect()));
+    }
+    children.extend(table.stray_files.iter().map(file));
+    Node(label, children)
+}
+
+fn snapshot(snapshot: &SnapshotSurvey) -> Node {
+    let counts = [
+        (snapshot.added_rows, "added"),
+        (snapshot.deleted_rows, "deleted"),
+        (snapshot.total_rows, "in all"),
+    ];
+    let counts: Vec<String> = counts
+        .iter()
+        .filter_map(|(rows, what)| Some(format!(", {} {what}", count((*rows)? as usize, "row"))))
+        .collect();
+    let current =
+        if snapshot.current { format!("  {}", paint(GREEN, "[current]")) } else { String::new() };
+    let mut list = file(&snapshot.manifest_list);
+    if snapshot.inherited_manifests > 0 {
+        list.1.push(leaf(&format!(
+            "{} of earlier snapshots",
+            count(snapshot.inherited_manifests, "manifest")
+        )));
+    }
+    Node(
+        format!("snapshot {}: {}{}{current}", snapshot.id, snapshot.operation, counts.concat()),
+        vec![list],
+    )
+}
+
+fn file(link: &Link) -> Node {
+    let style = match link.state {
+        State::Live => GREEN,
+        State::Old => DIM,
+        State::Stray | State::Outside => YELLOW,
+        State::Missing | State::Damaged => RED,
+    };
+    // Inside a table's folder the name is enough, but for a partition's own folder.
+    let inside =
+        ["/data/", "/metadata/"].iter().find_map(|folder| Some(link.path.rsplit_once(folder)?.1));
+    let name = inside.filter(|_| link.state != State::Outside).unwrap_or(&link.path);
+    let rows = link.rows.map(|rows| {
+        format!(", {}{}", count(rows as usize, "row"), if link.removed { " removed" } else { "" })
+    });
+    let label =
+        inert_line(&format!("{} {name}{}", FileKind::of(&link.path), rows.unwrap_or_default()));
+    let problem =
+        link.problem.iter().filter(|_| link.state != State::Missing).map(|problem| leaf(problem));
+    Node(
+        format!("{label}  {}", paint(style, format!("[{:?}]", link.state).to_lowercase())),
+        problem.chain(link.files.iter().map(file)).collect(),
+    )
+}

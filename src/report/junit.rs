@@ -1,0 +1,49 @@
+//! JUnit XML: a suite for each lesson, a case for each check.
+
+use anyhow::Result;
+use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
+
+use super::{Report, Status};
+use crate::text::inert_line;
+
+pub fn render(report: &Report) -> Result<String> {
+    let mut document = quick_junit::Report::new("lessoncheck");
+    for lesson in &report.lessons {
+        let name = inert_line(&format!("{} ({})", lesson.id, lesson.runner()));
+        let mut suite = TestSuite::new(name.clone());
+        for check in &lesson.checks {
+            let mut status = match check.status {
+                Status::Pass => TestCaseStatus::success(),
+                Status::Error | Status::Blocked => {
+                    TestCaseStatus::non_success(NonSuccessKind::Error)
+                }
+                status if status.fails(report.strict) => {
+                    TestCaseStatus::non_success(NonSuccessKind::Failure)
+                }
+                _ => TestCaseStatus::skipped(),
+            };
+            if check.status != Status::Pass {
+                status.set_message(inert_line(&format!(
+                    "{}: {}",
+                    lesson.place(check),
+                    check.headline()
+                )));
+                status
+                    .set_type(check.status.to_string())
+                    .set_description(check.details(&lesson.rerun));
+            }
+            let mut case = TestCase::new(inert_line(&check.label()), status);
+            case.set_classname(name.clone());
+            case.extra.insert("file".into(), inert_line(&lesson.page).into());
+            case.extra.extend(check.focus().map(|line| ("line".into(), line.to_string().into())));
+            suite.add_test_case(case);
+        }
+        for environment in report.environments.iter().filter(|one| {
+            lesson.engine == crate::engine::EngineKind::Script && one.name == lesson.environment
+        }) {
+            suite.add_property(("environment".to_string(), inert_line(&environment.versions())));
+        }
+        document.add_test_suite(suite);
+    }
+    Ok(document.to_string()?)
+}

@@ -1,0 +1,194 @@
+//! The one record of a run, and a file for each way to show it.
+
+mod check;
+mod drift;
+mod github;
+mod html;
+pub mod inspect;
+mod junit;
+pub mod listing;
+mod markdown;
+pub mod style;
+mod terminal;
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+pub use check::{Check, Kind, Status};
+
+use crate::engine::EngineKind;
+use crate::text::count;
+
+/// The version of every JSON output.
+const SCHEMA: u32 = 1;
+
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub enum Format {
+    /// For a terminal.
+    Text,
+    Json,
+    /// JUnit XML.
+    Junit,
+    /// Annotations for GitHub Actions.
+    Github,
+    /// For a job summary.
+    Markdown,
+    /// One self-contained file.
+    Html,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Report {
+    /// Whether what was not judged fails the run.
+    pub strict: bool,
+    pub environments: Vec<Environment>,
+    pub lessons: Vec<LessonReport>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub drift: Vec<drift::Drift>,
+}
+
+/// A Python that ran lessons.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Environment {
+    /// Its name in a matrix.
+    pub name: Option<String>,
+    pub python: String,
+    /// The packages that the course asks for by name.
+    pub required: Vec<String>,
+    pub packages: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct LessonReport {
+    pub id: String,
+    pub title: String,
+    pub page: String,
+    pub engine: EngineKind,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub environment: Option<String>,
+    pub status: Status,
+    pub cached: bool,
+    /// The command that checks this lesson alone.
+    pub rerun: String,
+    /// The working folder, with `--keep`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kept: Option<String>,
+    pub checks: Vec<Check>,
+}
+
+impl Report {
+    pub fn render(&self, format: Format) -> Result<String> {
+        Ok(match format {
+            Format::Text => terminal::render(self),
+            Format::Json => json(self)?,
+            Format::Junit => junit::render(self)?,
+            Format::Github => github::render(self),
+            Format::Markdown => markdown::render(self),
+            Format::Html => html::render(self)?,
+        })
+    }
+
+    pub fn checks(&self) -> impl Iterator<Item = &Check> {
+        self.lessons.iter().flat_map(|lesson| &lesson.checks)
+    }
+
+    pub fn fails(&self) -> bool {
+        self.checks().any(|check| check.status.fails(self.strict))
+    }
+
+    /// Whether any promise was held against what happened. Code that merely ran proves none.
+    pub fn compared_anything(&self) -> bool {
+        self.checks().any(|check| {
+            check.kind != Kind::Step && !matches!(check.status, Status::Skipped | Status::Blocked)
+        })
+    }
+
+    fn verdict(&self) -> &'static str {
+        match (self.fails(), self.compared_anything()) {
+            (true, _) => "FAILED",
+            (false, true) => "ok",
+            (false, false) => "nothing compared",
+        }
+    }
+
+    /// "5 lessons; blocks: 8 pass, 5 fail; facts: 30 pass".
+    fn summary(&self) -> String {
+        let lessons: std::collections::BTreeSet<_> =
+            self.lessons.iter().map(|lesson| (&lesson.id, &lesson.page)).collect();
+        let tallies = Kind::ALL.into_iter().filter_map(|kind| {
+            Some(format!("{kind}s: {}", tally(self.checks().filter(|check| check.kind == kind))?))
+        });
+        std::iter::once(count(lessons.len(), "lesson"))
+            .chain(tallies)
+            .collect::<Vec<_>>()
+            .join("; ")
+    }
+}
+
+impl LessonReport {
+    /// The engine, and the environment if there are several.
+    fn runner(&self) -> String {
+        self.environment
+            .as_ref()
+            .map_or(self.engine.to_string(), |name| format!("{} {name}", self.engine))
+    }
+
+    /// "2 blocks, 9 facts".
+    fn contents(&self) -> String {
+        let counts = Kind::ALL
+            .map(|kind| (self.checks.iter().filter(|check| check.kind == kind).count(), kind));
+        let parts: Vec<String> = counts
+            .iter()
+            .filter(|(number, _)| *number > 0)
+            .map(|(number, kind)| count(*number, &kind.to_string()))
+            .collect();
+        parts.join(", ")
+    }
+
+    /// `page:line`, or the page alone for a check that has no line.
+    fn place(&self, check: &Check) -> String {
+        check.focus().map_or(self.page.clone(), |line| format!("{}:{line}", self.page))
+    }
+}
+
+impl Environment {
+    /// "Python 3.11.7, pyarrow 27.0.0".
+    fn versions(&self) -> String {
+        let packages = self.required.iter().map(|name| {
+            format!(
+                ", {name} {}",
+                self.packages.get(name).map_or("is not installed", String::as_str)
+            )
+        });
+        let name = self.name.as_ref().map(|name| format!("{name}: ")).unwrap_or_default();
+        format!("{name}Python {}{}", self.python, packages.collect::<String>())
+    }
+}
+
+/// "8 pass, 5 fail"; `None` for no checks.
+fn tally<'a>(checks: impl Iterator<Item = &'a Check>) -> Option<String> {
+    let mut counts: BTreeMap<Status, usize> = BTreeMap::new();
+    checks.for_each(|check| *counts.entry(check.status).or_default() += 1);
+    let parts: Vec<String> =
+        counts.iter().map(|(status, number)| format!("{number} {status}")).collect();
+    (!parts.is_empty()).then(|| parts.join(", "))
+}
+
+/// Any command's result as JSON, under the schema's version.
+pub fn json(body: &impl Serialize) -> Result<String> {
+    #[derive(Serialize)]
+    struct Versioned<'a, T> {
+        schema: u32,
+        #[serde(flatten)]
+        body: &'a T,
+    }
+    let text = serde_json::to_string_pretty(&Versioned { schema: SCHEMA, body })?;
+    // JSON allows these control characters as they are, and a terminal would obey them.
+    let escaped =
+        crate::text::regex!(r"[\x7f-\x9f]").replace_all(&text, |found: &regex::Captures| {
+            found[0].chars().map(|c| format!("\\u{:04x}", c as u32)).collect::<String>()
+        });
+    Ok(escaped.into_owned() + "\n")
+}

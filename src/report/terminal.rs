@@ -1,0 +1,164 @@
+//! The report as a compiler would print it. What passed takes one line.
+
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+
+use super::style::{BOLD, DIM, GREEN, RED, of_status, paint, width};
+use super::{Check, Kind, LessonReport, Report, Status};
+use crate::expect::Side;
+use crate::text::{clip, inert, inert_line, some_of};
+
+const MOST_DIFF_LINES: usize = 40;
+
+pub fn render(report: &Report) -> String {
+    let mut lines: Vec<String> = Vec::new();
+    for lesson in &report.lessons {
+        let faults = lesson
+            .checks
+            .iter()
+            .filter(|check| matches!(check.status, Status::Fail | Status::Error));
+        lines.extend(faults.map(|check| fault(lesson, check) + "\n"));
+    }
+    let runners: Vec<String> = report.lessons.iter().map(LessonReport::runner).collect();
+    let (id_width, runner_width) = (
+        width(report.lessons.iter().map(|lesson| lesson.id.as_str())),
+        width(runners.iter().map(String::as_str)),
+    );
+    for (lesson, runner) in report.lessons.iter().zip(&runners) {
+        let status = paint(of_status(lesson.status), format!("{:<7}", lesson.status));
+        let about = format!(
+            "{runner:<runner_width$}  {}{}",
+            lesson.contents(),
+            if lesson.cached { " (cached)" } else { "" }
+        );
+        lines.push(format!(
+            "{status} {}  {}",
+            paint(BOLD, format!("{:<id_width$}", lesson.id)),
+            paint(DIM, about)
+        ));
+        lines
+            .extend(remarks(lesson).iter().map(|remark| format!("        {}", inert_line(remark))));
+    }
+    lines.extend(matrix(report));
+    lines.push(String::new());
+    lines.extend(report.environments.iter().map(|environment| paint(DIM, environment.versions())));
+    let is_strict_failure =
+        report.fails() && !report.checks().any(|check| check.status.fails(false));
+    let why = if is_strict_failure { " (--strict fails what was not judged)" } else { "" };
+    lines.push(format!(
+        "{}: {}{why}\n",
+        paint(if report.fails() { RED } else { GREEN }.bold(), report.verdict()),
+        report.summary()
+    ));
+    lines.join("\n")
+}
+
+fn fault(lesson: &LessonReport, check: &Check) -> String {
+    let (page, kind) = (inert_line(&lesson.page), check.kind.to_string());
+    let mut group =
+        Group::with_title(Level::ERROR.primary_title(inert_line(&check.headline())).id(kind));
+    // A diff quotes the page already.
+    group = match (
+        check.focus(),
+        check.excerpt.as_deref().filter(|_| check.diff.is_empty()).map(inert_line),
+    ) {
+        (Some(line), Some(text)) if !text.trim().is_empty() && check.kind != Kind::Claim => {
+            let span = text.len() - text.trim_start().len()..text.trim_end().len();
+            group.element(
+                Snippet::source(text)
+                    .path(page)
+                    .line_start(line)
+                    .annotation(AnnotationKind::Primary.span(span)),
+            )
+        }
+        (Some(line), _) => group.element(Origin::path(page).line(line)),
+        (None, _) => group.element(Origin::path(page)),
+    };
+    if !check.diff.is_empty() {
+        group = group.element(Level::NOTE.with_name("diff").message(diff(check)));
+    }
+    if let Some(stderr) = &check.stderr {
+        group = group.element(Level::NOTE.with_name("stderr").message(inert(stderr)));
+    }
+    if let Some(help) = &check.help {
+        group = group.element(Level::HELP.message(inert(help)));
+    }
+    Renderer::styled()
+        .render(&[group.element(Level::HELP.with_name("rerun").message(inert_line(&lesson.rerun)))])
+}
+
+fn diff(check: &Check) -> String {
+    let lines = check.short_diff();
+    let style = |side: &Side| match side {
+        Side::Page => RED,
+        Side::Output => GREEN,
+        Side::Both => DIM,
+    };
+    let mut shown = vec![format!("{}, {}", paint(RED, "- the page"), paint(GREEN, "+ the output"))];
+    shown.extend(
+        lines.iter().take(MOST_DIFF_LINES).map(|(side, text)| paint(style(side), clip(text, 400))),
+    );
+    shown.extend(
+        (lines.len() > MOST_DIFF_LINES)
+            .then(|| "⋮ (--format json has the whole output)".to_string()),
+    );
+    shown.join("\n")
+}
+
+/// What was not judged or is let through, with checks that share a reason on one line.
+fn remarks(lesson: &LessonReport) -> Vec<String> {
+    let mut groups: Vec<Vec<&Check>> = Vec::new();
+    for check in lesson
+        .checks
+        .iter()
+        .filter(|check| !matches!(check.status, Status::Pass | Status::Fail | Status::Error))
+    {
+        match groups.iter_mut().rev().take(8).find(|group| {
+            (group[0].status, group[0].kind, &group[0].reason)
+                == (check.status, check.kind, &check.reason)
+        }) {
+            Some(group) => group.push(check),
+            None => groups.push(vec![check]),
+        }
+    }
+    let describe = |group: Vec<&Check>| {
+        let lines: Vec<String> =
+            group.iter().filter_map(|check| Some(check.line?.to_string())).collect();
+        let what = match group.as_slice() {
+            [only] if only.kind == Kind::Fact => only.label(),
+            [only] if !lines.is_empty() => format!("{} at line {}", only.kind, lines[0]),
+            _ if lines.len() == group.len() => {
+                format!("{}s at lines {}", group[0].kind, some_of(&lines, 12))
+            }
+            _ => crate::text::count(group.len(), &group[0].kind.to_string()),
+        };
+        format!(
+            "{} {what}: {}",
+            group[0].status,
+            clip(group[0].reason.as_deref().unwrap_or(""), 400)
+        )
+    };
+    let notes = lesson.checks.iter().filter_map(|check| {
+        Some(format!("note on the {}: {}", check.label(), check.note.as_ref()?))
+    });
+    groups
+        .into_iter()
+        .map(describe)
+        .chain(notes)
+        .chain(lesson.kept.iter().map(|folder| format!("kept in {folder}")))
+        .collect()
+}
+
+fn matrix(report: &Report) -> Vec<String> {
+    let Some(table) = report.matrix() else { return Vec::new() };
+    let widths: Vec<usize> = (0..table[0].len())
+        .map(|column| width(table.iter().map(|row| row[column].as_str())))
+        .collect();
+    let line = |row: &Vec<String>| {
+        row.iter().zip(&widths).map(|(cell, width)| format!("{cell:<width$}  ")).collect::<String>()
+    };
+    let rows = table.iter().map(|row| inert_line(line(row).trim_end()));
+    std::iter::once(String::new())
+        .chain(rows)
+        .chain(report.drift_notes().iter().map(|note| paint(BOLD, note)))
+        .collect()
+}

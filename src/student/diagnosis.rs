@@ -1,0 +1,247 @@
+//! What went wrong in a student's folder, in words for a beginner.
+
+use serde::Serialize;
+
+use super::Desk;
+use crate::course::{Aspect, Fact, Finding, Lesson};
+use crate::text::count;
+use crate::warehouse::{Operation, Table, Trouble};
+
+#[derive(Clone, Serialize)]
+pub struct Diagnosis {
+    pub code: &'static str,
+    pub message: String,
+    pub found: String,
+    pub expected: String,
+    pub cause: String,
+    pub fix: String,
+    /// The lesson where it went wrong; `None` when it is about the folder.
+    pub lesson: Option<String>,
+    /// The command in the fix.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub command: Option<String>,
+}
+
+pub const LEFTOVER_FILES: &str = "leftover-files";
+const NO_TABLE: &str = "no-table";
+const NOT_LOADED: &str = "not-loaded";
+const NOT_DONE: &str = "not-done";
+const LOADED_TWICE: &str = "loaded-twice";
+const APPENDED: &str = "appended-not-overwritten";
+
+impl Diagnosis {
+    pub fn new(
+        code: &'static str,
+        message: String,
+        found: String,
+        expected: String,
+        cause: &str,
+    ) -> Self {
+        Self {
+            code,
+            message,
+            found,
+            expected,
+            cause: cause.into(),
+            fix: String::new(),
+            lesson: None,
+            command: None,
+        }
+    }
+
+    /// The fix that always works: put the folder back to where the lesson starts.
+    pub fn fixed_by_setup(self, desk: &Desk, lesson: &Lesson, first: &str) -> Self {
+        let command = desk.command(&format!("setup {} --force", lesson.id));
+        let run = if first.is_empty() { "Run".to_string() } else { format!("{first} run") };
+        let fix = format!(
+            "{run} `{command}` (it keeps your old files in a backup folder). Then do lesson {} from its first step.",
+            lesson.id
+        );
+        Self { fix, command: Some(command), ..self }
+    }
+
+    pub fn is_harmless(&self) -> bool {
+        self.code == LEFTOVER_FILES
+    }
+
+    /// Nothing is wrong but that a lesson has not been done.
+    pub fn is_only_undone(&self) -> bool {
+        [NO_TABLE, NOT_LOADED, NOT_DONE].contains(&self.code)
+    }
+
+    /// Rows were added where none should have been.
+    pub fn is_extra_append(&self) -> bool {
+        [LOADED_TWICE, APPENDED].contains(&self.code)
+    }
+
+    pub fn is_about_lesson(&self, id: &str) -> bool {
+        self.lesson.as_deref() == Some(id)
+    }
+
+    pub fn repeats(&self, other: &Self) -> bool {
+        (self.code, &self.found) == (other.code, &other.found)
+    }
+}
+
+pub fn no_table(name: &str) -> Diagnosis {
+    let cause = "The step that creates the table has not run yet, or it ran in another folder or with another name.";
+    Diagnosis::new(
+        NO_TABLE,
+        format!("There is no table {name} yet."),
+        "no such table in the catalog".into(),
+        format!("the table {name}"),
+        cause,
+    )
+}
+
+/// `None` for a trouble that keeps the check from being made at all.
+pub fn broken_file(table: &str, trouble: &Trouble) -> Option<Diagnosis> {
+    let (code, message, cause) = match trouble {
+        Trouble::Missing(file) => (
+            "missing-files",
+            format!("{table} needs the file {file}, which is gone."),
+            "Files of the warehouse were deleted, and the catalog still lists the table.",
+        ),
+        Trouble::Damaged(file, _) => (
+            "damaged-file",
+            format!("The file {file} is damaged."),
+            "It was cut short or edited, perhaps by a copy that stopped or a full disk.",
+        ),
+        Trouble::Outside(file) => (
+            "points-outside",
+            format!("{table} uses the file {file}, outside this folder."),
+            "The table was written while its paths led to another folder.",
+        ),
+        Trouble::Unreadable(..) | Trouble::Remote(_) => return None,
+    };
+    Some(Diagnosis::new(
+        code,
+        message,
+        trouble.to_string(),
+        "every file whole and in its place".into(),
+        cause,
+    ))
+}
+
+/// The one cause behind a table's false facts. `facts` are all the lesson's facts about it.
+pub fn explain(
+    table: &Table,
+    facts: &[&Fact],
+    false_facts: &[(&Fact, Finding)],
+) -> Option<Diagnosis> {
+    let name = table.name();
+    let first_of = |is_wanted: fn(&Aspect) -> bool| {
+        false_facts.iter().find(|(fact, _)| is_wanted(&fact.aspect))
+    };
+    let from = |(fact, finding): &(&Fact, Finding), code, message: String, cause: &str| {
+        let label = |value: &str| {
+            if fact.name == "schema" || fact.name == "values" {
+                value.to_string()
+            } else {
+                format!("{}: {value}", fact.name)
+            }
+        };
+        let message = format!("{message} ({}).", label(&finding.actual));
+        Diagnosis::new(code, message, label(&finding.actual), label(&finding.expected), cause)
+    };
+    if let Some(schema) = first_of(|aspect| *aspect == Aspect::Schema) {
+        let cause =
+            "A column was left out, or declared with another name, type or `required` setting.";
+        return Some(from(
+            schema,
+            "schema-differs",
+            format!("The columns of {name} are not the lesson's"),
+            cause,
+        ));
+    }
+    if let Some(diagnosis) = from_history(table, facts) {
+        return Some(diagnosis);
+    }
+    let values = false_facts.iter().find(|(fact, _)| fact.name == "values");
+    if let Some(rows) =
+        values.or(first_of(|aspect| matches!(aspect, Aspect::RowCount(_) | Aspect::Values)))
+    {
+        return Some(from(
+            rows,
+            "rows-differ",
+            format!("The rows of {name} are not the lesson's"),
+            "A value was mistyped, or a row was left out or added.",
+        ));
+    }
+    if let Some(history) = first_of(|aspect| matches!(aspect, Aspect::History(_))) {
+        let cause = "A step that writes ran more often than the lesson runs it.";
+        return Some(from(
+            history,
+            "history-differs",
+            format!("{name} has another history than the lesson's"),
+            cause,
+        ));
+    }
+    Some(from(
+        false_facts.first()?,
+        "fact-differs",
+        format!("{name} is not as the lesson leaves it"),
+        "A step was left out, changed, or run twice.",
+    ))
+}
+
+/// The mistakes that show in which writes were made.
+fn from_history(table: &Table, facts: &[&Fact]) -> Option<Diagnosis> {
+    let (mut wanted_rows, mut wanted_history) = (None, &[][..]);
+    for fact in facts {
+        match &fact.aspect {
+            Aspect::RowCount(rows) => wanted_rows = Some(*rows),
+            Aspect::History(operations) => wanted_history = operations,
+            _ => {}
+        }
+    }
+    let (name, wanted_rows, rows) =
+        (table.name(), wanted_rows.filter(|&rows| rows > 0)?, table.row_count().ok()?);
+    let history: Vec<Operation> =
+        table.history().iter().map(|snapshot| snapshot.operation).collect();
+    let appends =
+        history.iter().rev().take_while(|&&operation| operation == Operation::Append).count();
+    let is_repeated = appends > 1 && rows == wanted_rows * appends;
+    let (code, message, cause) = match () {
+        _ if history.is_empty() => (
+            NOT_LOADED,
+            format!("{name} exists, but nothing has been loaded into it."),
+            "The step that writes the rows has not run yet, or it stopped with an error.",
+        ),
+        _ if wanted_history.contains(&Operation::Delete) && appends > 1 && rows > wanted_rows => (
+            APPENDED,
+            format!("{name} has {}: the new rows were added to the old ones.", count(rows, "row")),
+            "The code calls `append` where the lesson calls `overwrite`.",
+        ),
+        _ if is_repeated => {
+            let times = if appends == 2 { "twice".to_string() } else { format!("{appends} times") };
+            (
+                LOADED_TWICE,
+                format!("{name} was loaded {times}, so it has {rows} rows and not {wanted_rows}."),
+                "`append` adds its rows each time it runs, and the load ran again.",
+            )
+        }
+        _ if history.len() < wanted_history.len() && wanted_history.starts_with(&history) => (
+            NOT_DONE,
+            format!("The lesson's change to {name} has not been made yet."),
+            "The step that writes has not run yet, or it stopped with an error.",
+        ),
+        _ => return None,
+    };
+    let describe = |rows: usize, history: &[Operation]| {
+        let writes: Vec<String> = history.iter().map(Operation::to_string).collect();
+        format!(
+            "{}{}{}",
+            count(rows, "row"),
+            if writes.is_empty() { "" } else { ", after: " },
+            crate::text::some_of(&writes, 8)
+        )
+    };
+    Some(Diagnosis::new(
+        code,
+        message,
+        describe(rows, &history),
+        describe(wanted_rows, wanted_history),
+        cause,
+    ))
+}

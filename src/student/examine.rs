@@ -1,0 +1,267 @@
+//! Judges a folder by one lesson's facts, and traces a failure back to its first cause.
+
+use anyhow::Result;
+
+use super::diagnosis::{self, Diagnosis, LEFTOVER_FILES};
+use super::folder::{self, Opened};
+use super::{Checkup, Desk};
+use crate::course::{Digests, Fact, Finding, Lesson};
+use crate::report::{Check, Status};
+use crate::text::{count, some_of};
+use crate::warehouse::{Trouble, Warehouse};
+
+pub struct Examiner<'a> {
+    desk: &'a Desk<'a>,
+    opened: Opened,
+}
+
+/// One lesson's facts about one table.
+struct Verdict {
+    checks: Vec<Check>,
+    diagnosis: Option<Diagnosis>,
+    /// They hold for an earlier state, and later lessons have changed the table since.
+    is_past: bool,
+}
+
+impl<'a> Examiner<'a> {
+    pub fn new(desk: &'a Desk) -> Result<Self> {
+        Ok(Self { desk, opened: folder::open(desk)? })
+    }
+
+    pub fn examine(&self, lesson: &Lesson) -> Result<Checkup> {
+        let mut tables: Vec<&str> = Vec::new();
+        for table in lesson.student_facts().filter_map(|fact| fact.table.as_deref()) {
+            tables.extend((!tables.contains(&table)).then_some(table));
+        }
+        let mut diagnoses = self.opened.diagnose(self.desk, lesson, &tables)?;
+        let (mut checks, mut notes) = (Vec::new(), Vec::new());
+        match self.opened.warehouse() {
+            None => checks.extend(lesson.student_facts().map(|fact| {
+                Check::about(fact).with(Status::Blocked, "there is no catalog to read")
+            })),
+            Some(warehouse) => {
+                // These hide the table or its newest files, so whatever else seems wrong follows from them.
+                let is_explained = |code: &str, diagnoses: &[Diagnosis]| {
+                    diagnoses.iter().any(|first| {
+                        matches!(
+                            (first.code, code),
+                            ("points-outside", "points-outside" | "missing-files")
+                                | ("other-catalog-name", "no-table")
+                        )
+                    })
+                };
+                let mut leftovers = Vec::new();
+                for table in tables {
+                    let verdict = self.judge_table(warehouse, lesson, table)?;
+                    notes.extend(verdict.is_past.then(|| {
+                        format!("You are further on: {table} was judged as this lesson left it.")
+                    }));
+                    checks.extend(verdict.checks);
+                    match verdict.diagnosis {
+                        Some(own) if is_explained(own.code, &diagnoses) => {}
+                        Some(own) => {
+                            diagnoses.push(self.first_cause(warehouse, lesson, table, own)?)
+                        }
+                        None => leftovers.extend(leftover_files(warehouse, table)),
+                    }
+                }
+                for fact in lesson.student_facts().filter(|fact| fact.table.is_none()) {
+                    let check = Check::about(fact).found(&fact.judge(warehouse, &Digests::new()));
+                    if check.status != Status::Pass && diagnoses.is_empty() {
+                        let cause = "A step was left out or changed.";
+                        let found = Diagnosis::new(
+                            "fact-differs",
+                            format!("{}.", check.headline()),
+                            check.actual.clone(),
+                            check.expected.clone(),
+                            cause,
+                        );
+                        diagnoses.push(self.advise(found, lesson, lesson));
+                    }
+                    checks.push(check);
+                }
+                diagnoses.extend(leftovers);
+            }
+        }
+        anyhow::ensure!(
+            !checks.is_empty(),
+            "lesson {} has no facts that a student's folder could show",
+            lesson.id
+        );
+        if !lesson.leaves_a_trace() {
+            notes.push(
+                "A folder cannot show whether this lesson was done, only that it suits it.".into(),
+            );
+        }
+        let status =
+            if diagnoses.iter().all(Diagnosis::is_harmless) { Status::Pass } else { Status::Fail };
+        Ok(Checkup {
+            lesson: Some(lesson.id.clone()),
+            title: lesson.title().into(),
+            status,
+            checks,
+            diagnoses,
+            notes,
+            progress: Vec::new(),
+            next: None,
+        })
+    }
+
+    /// The diagnosis of the earliest lesson that left `table` wrong.
+    fn first_cause(
+        &self,
+        warehouse: &Warehouse,
+        lesson: &Lesson,
+        table: &str,
+        own: Diagnosis,
+    ) -> Result<Diagnosis> {
+        for earlier in self
+            .desk
+            .course
+            .prerequisites(lesson)?
+            .into_iter()
+            .filter(|earlier| earlier.leaves_a_trace())
+        {
+            if let Some(diagnosis) = self.judge_table(warehouse, earlier, table)?.diagnosis {
+                return Ok(self.advise(diagnosis, earlier, lesson));
+            }
+        }
+        Ok(self.advise(own, lesson, lesson))
+    }
+
+    /// Adds the fix for something that went wrong in `culprit`, for a student who is at `lesson`.
+    fn advise(&self, mut diagnosis: Diagnosis, culprit: &Lesson, lesson: &Lesson) -> Diagnosis {
+        if let Some(mistake) =
+            culprit.mistakes.iter().find(|mistake| mistake.code == diagnosis.code)
+        {
+            diagnosis.cause = mistake.cause.clone();
+        }
+        let first = match diagnosis.code {
+            _ if diagnosis.is_only_undone() && culprit.id != lesson.id => {
+                format!("Do lesson {} first. Or, to skip ahead,", culprit.id)
+            }
+            _ if diagnosis.is_only_undone() => {
+                "Run the lesson's remaining steps in this folder. If they fail,".into()
+            }
+            "schema-differs" | "rows-differ" | "appended-not-overwritten"
+                if culprit.id == lesson.id =>
+            {
+                "Correct your code to match the page, and".into()
+            }
+            _ => String::new(),
+        };
+        if culprit.id != lesson.id && !diagnosis.is_only_undone() {
+            diagnosis.cause = format!("It goes back to lesson {}. {}", culprit.id, diagnosis.cause);
+        }
+        Diagnosis { lesson: Some(culprit.id.clone()), ..diagnosis }
+            .fixed_by_setup(self.desk, lesson, &first)
+    }
+
+    fn judge_table(&self, warehouse: &Warehouse, lesson: &Lesson, name: &str) -> Result<Verdict> {
+        let facts: Vec<&Fact> =
+            lesson.student_facts().filter(|fact| fact.table.as_deref() == Some(name)).collect();
+        let unreadable = |diagnosis: Diagnosis| Verdict {
+            checks: facts
+                .iter()
+                .map(|fact| Check::about(fact).with(Status::Blocked, &diagnosis.message))
+                .collect(),
+            diagnosis: (!facts.is_empty()).then_some(diagnosis),
+            is_past: false,
+        };
+        let broken = |error: anyhow::Error| {
+            error
+                .downcast_ref()
+                .and_then(|trouble| diagnosis::broken_file(name, trouble))
+                .map(unreadable)
+                .ok_or(error)
+        };
+        if warehouse.row(name).is_err() {
+            return Ok(unreadable(diagnosis::no_table(name)));
+        }
+        let table =
+            match warehouse.table(name).and_then(|table| table.check_files().map(|()| table)) {
+                Ok(table) => table,
+                Err(error) => return broken(error),
+            };
+
+        let judge = |fact: &&Fact| fact.judge(warehouse, &Digests::new());
+        let (mut checks, mut false_facts) = (Vec::new(), Vec::new());
+        for fact in &facts {
+            let finding = judge(fact);
+            checks.push(Check::about(fact).found(&finding));
+            match finding {
+                Ok(finding) => false_facts.extend((!finding.holds).then_some((*fact, finding))),
+                Err(error) if error.is::<Trouble>() => return broken(error),
+                Err(error) => false_facts
+                    .push((fact, Finding::equal("as the page has it", format!("{error:#}")))),
+            }
+        }
+        let Some(diagnosis) = (!false_facts.is_empty())
+            .then(|| diagnosis::explain(&table, &facts, &false_facts))
+            .flatten()
+        else {
+            return Ok(Verdict { checks, diagnosis: None, is_past: false });
+        };
+
+        // A second load also leaves a right state behind it, and is no progress.
+        let is_own_mistake = diagnosis.is_extra_append()
+            && lesson.mistakes.iter().any(|mistake| mistake.code == diagnosis.code);
+        if !is_own_mistake && self.is_changed_later(lesson, name)? {
+            for earlier in table.earlier_metadata() {
+                warehouse.rewind(name, Some(&earlier));
+                let passed = |fact: &&Fact| {
+                    Some(Check::about(fact).found(&judge(fact)))
+                        .filter(|check| check.status == Status::Pass)
+                };
+                let then: Option<Vec<Check>> = facts.iter().map(passed).collect();
+                warehouse.rewind(name, None);
+                if let Some(checks) = then {
+                    return Ok(Verdict { checks, diagnosis: None, is_past: true });
+                }
+            }
+        }
+        Ok(Verdict { checks, diagnosis: Some(diagnosis), is_past: false })
+    }
+
+    fn is_changed_later(&self, lesson: &Lesson, table: &str) -> Result<bool> {
+        for later in self
+            .desk
+            .course
+            .lessons
+            .iter()
+            .filter(|later| later.changes.iter().any(|changed| changed == table))
+        {
+            if self.desk.course.prerequisites(later)?.iter().any(|before| before.id == lesson.id) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}
+
+fn leftover_files(warehouse: &Warehouse, table: &str) -> Option<Diagnosis> {
+    let strays = warehouse
+        .table(table)
+        .and_then(|table| table.strays())
+        .ok()
+        .filter(|strays| !strays.is_empty())?;
+    let names: Vec<&str> = strays.iter().map(|file| file.name()).collect();
+    let message = format!(
+        "The folder of {table} also holds {} that the table does not use.",
+        count(strays.len(), "file")
+    );
+    let cause = "Dropping a table, trying to create it twice, and expiring snapshots all leave files behind.";
+    let fix =
+        "Nothing: the table is right. Expect more files than the page shows when you list them."
+            .into();
+    Some(Diagnosis {
+        fix,
+        ..Diagnosis::new(
+            LEFTOVER_FILES,
+            message,
+            some_of(&names, 3),
+            "only the table's own files".into(),
+            cause,
+        )
+    })
+}

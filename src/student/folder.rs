@@ -1,0 +1,226 @@
+//! Problems with the folder as a whole: no catalog, another name, paths that lead elsewhere.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+
+use super::Desk;
+use super::diagnosis::{Diagnosis, broken_file};
+use crate::course::Lesson;
+use crate::text::shell_word;
+use crate::warehouse::{CatalogRow, Placement, Trouble, Warehouse, read_catalog};
+
+/// A folder's catalog, as far as it can be opened.
+pub enum Opened {
+    Catalog(Warehouse),
+    /// The tables are there, under this other catalog name.
+    Renamed(Warehouse, String),
+    Absent {
+        is_empty: bool,
+    },
+    Damaged(Trouble),
+}
+
+pub fn open(desk: &Desk) -> Result<Opened> {
+    let file = desk.folder.join(&desk.layout.file);
+    let catalog = match read_catalog(&file).map_err(anyhow::Error::downcast::<Trouble>) {
+        Ok(catalog) => catalog,
+        Err(Ok(Trouble::Missing(_))) => return Ok(Opened::Absent { is_empty: false }),
+        Err(Ok(trouble @ Trouble::Damaged(..))) => return Ok(Opened::Damaged(trouble)),
+        Err(error) => return Err(error.map_or_else(|other| other, Into::into)),
+    };
+    let open = |name: &str| {
+        Ok::<_, anyhow::Error>(
+            Warehouse::open_file(&desk.folder, &file, Some(name))?.without_strays(),
+        )
+    };
+    Ok(match catalog.tables.first() {
+        None if catalog.namespaces.is_empty() => Opened::Absent { is_empty: true },
+        Some(row) if catalog.tables.iter().all(|row| row.catalog != desk.layout.catalog) => {
+            Opened::Renamed(open(&row.catalog)?, row.catalog.clone())
+        }
+        _ => Opened::Catalog(open(&desk.layout.catalog)?),
+    })
+}
+
+impl Opened {
+    pub fn warehouse(&self) -> Option<&Warehouse> {
+        match self {
+            Self::Catalog(warehouse) | Self::Renamed(warehouse, _) => Some(warehouse),
+            Self::Absent { .. } | Self::Damaged(_) => None,
+        }
+    }
+
+    /// What is wrong before any of `tables` is looked into.
+    pub fn diagnose(
+        &self,
+        desk: &Desk,
+        lesson: &Lesson,
+        tables: &[&str],
+    ) -> Result<Vec<Diagnosis>> {
+        let warehouse = match self {
+            Self::Absent { is_empty } => return Ok(vec![no_catalog(desk, lesson, *is_empty)]),
+            Self::Damaged(trouble) => {
+                return Ok(broken_file("", trouble)
+                    .map(|found| found.fixed_by_setup(desk, lesson, ""))
+                    .into_iter()
+                    .collect());
+            }
+            Self::Catalog(warehouse) | Self::Renamed(warehouse, _) => warehouse,
+        };
+        let mut found = Vec::new();
+        let other_name = match self {
+            Self::Renamed(_, name) => Some(name.clone()),
+            _ => other_name_of_missing(desk, warehouse, tables),
+        };
+        if let Some(name) = other_name {
+            let wanted = &desk.layout.catalog;
+            let cause = "`load_catalog` was given another name. One catalog file keeps each name's tables apart, so the lessons' code does not see them.";
+            let message = format!(
+                "Your tables are under the catalog name \"{name}\", and the lessons use \"{wanted}\"."
+            );
+            let diagnosis = Diagnosis::new(
+                "other-catalog-name",
+                message,
+                format!("catalog \"{name}\""),
+                format!("catalog \"{wanted}\""),
+                cause,
+            );
+            found.push(diagnosis.fixed_by_setup(
+                desk,
+                lesson,
+                &format!("Write load_catalog(\"{wanted}\", …) in your code and"),
+            ));
+        }
+        let rows = warehouse.tables().iter().filter(|row| tables.contains(&row.name().as_str()));
+        let misplaced: Vec<Diagnosis> = rows
+            .filter_map(|row| misplaced(desk, lesson, warehouse, row).transpose())
+            .collect::<Result<_>>()?;
+        found.extend(misplaced.into_iter().take(1));
+        Ok(found)
+    }
+}
+
+fn other_name_of_missing(desk: &Desk, warehouse: &Warehouse, tables: &[&str]) -> Option<String> {
+    let missing = tables.iter().find(|table| warehouse.row(table).is_err())?;
+    let all = read_catalog(&desk.folder.join(&desk.layout.file)).ok()?;
+    Some(all.tables.into_iter().find(|row| row.name() == *missing)?.catalog)
+}
+
+fn misplaced(
+    desk: &Desk,
+    lesson: &Lesson,
+    warehouse: &Warehouse,
+    row: &CatalogRow,
+) -> Result<Option<Diagnosis>> {
+    let here = format!("paths inside {}", warehouse.folder().display());
+    let above_warehouse = |path: &str| {
+        path.split_once(&format!("/{}/", desk.layout.folder))
+            .map_or(path, |(above, _)| above)
+            .to_string()
+    };
+    Ok(match warehouse.placement(row) {
+        Placement::Here => None,
+        Placement::Remote => bail!(
+            "{} cannot be checked: {}",
+            row.name(),
+            Trouble::Remote(row.metadata_location.clone())
+        ),
+        Placement::Moved(old) => {
+            let old = above_warehouse(&old);
+            let cause = "The folder was moved, renamed, or brought from another computer. Iceberg remembers full paths, so PyIceberg cannot open the tables here.";
+            let diagnosis = Diagnosis::new(
+                "moved",
+                format!("This folder used to be at {old}."),
+                format!("paths inside {old}"),
+                here,
+                cause,
+            );
+            Some(diagnosis.fixed_by_setup(
+                desk,
+                lesson,
+                &format!("Move the folder back to {old}. Or, to stay here,"),
+            ))
+        }
+        Placement::Outside(other) => {
+            let other = above_warehouse(&other);
+            let cause = "This folder is a copy, or the warehouse path was set to another place. Iceberg remembers full paths, so code that runs here reads and changes the files there.";
+            let diagnosis = Diagnosis::new(
+                "points-outside",
+                format!("The catalog here points at files in {other}."),
+                format!("paths inside {other}"),
+                here,
+                cause,
+            );
+            Some(diagnosis.fixed_by_setup(
+                desk,
+                lesson,
+                &format!("Go on working in {other}. Or, to give this folder files of its own,"),
+            ))
+        }
+    })
+}
+
+fn no_catalog(desk: &Desk, lesson: &Lesson, is_empty: bool) -> Diagnosis {
+    let file = &desk.layout.file;
+    let found = if is_empty { format!("{file}, with nothing in it") } else { format!("no {file}") };
+    let diagnosis = |message: String, cause: &str| {
+        Diagnosis::new(
+            "no-catalog",
+            message,
+            found.clone(),
+            format!("{file} with the lesson's tables"),
+            cause,
+        )
+    };
+    let state =
+        if is_empty { "The catalog in this folder is empty" } else { "This folder has no catalog" };
+    if let Some(near) = nearby_work(desk) {
+        let cause = "A script makes a new, empty catalog in whichever folder it runs, and this is not the folder that you started in.";
+        let command = format!("cd {}", shell_word(&near.to_string_lossy()));
+        let fix = format!("Run `{command}`, and run the lessons and this check from there.");
+        return Diagnosis {
+            fix,
+            command: Some(command),
+            ..diagnosis(format!("{state}. Your work is in {}.", near.display()), cause)
+        };
+    }
+    let cause = "The first lesson has not been done here. If you have done it, you did it in another folder.";
+    diagnosis(format!("{state}."), cause).fixed_by_setup(
+        desk,
+        lesson,
+        "Go to the folder where you did the lessons. Or, to start here,",
+    )
+}
+
+/// A folder close by that has both the catalog file and a table. Nothing in it is opened.
+fn nearby_work(desk: &Desk) -> Option<PathBuf> {
+    const MOST_VISITED: usize = 2_000;
+    let here = dunce::canonicalize(&desk.folder).ok()?;
+    let has_work = |folder: &PathBuf| {
+        *folder != here
+            && folder.join(&desk.layout.file).is_file()
+            && folder
+                .join(&desk.layout.folder)
+                .read_dir()
+                .is_ok_and(|mut inside| inside.next().is_some())
+    };
+    let is_open = |entry: &walkdir::DirEntry| {
+        let name = entry.file_name().to_string_lossy();
+        entry.depth() == 0
+            || (entry.file_type().is_dir()
+                && !name.starts_with('.')
+                && !name.starts_with(super::setup::BACKUP_PREFIX))
+    };
+    let below = |top: &Path, depth: usize| {
+        let folders = walkdir::WalkDir::new(top)
+            .max_depth(depth)
+            .sort_by_file_name()
+            .into_iter()
+            .filter_entry(is_open)
+            .flatten();
+        folders.take(MOST_VISITED).map(walkdir::DirEntry::into_path).find(has_work)
+    };
+    let above = || here.ancestors().skip(1).take(5).map(Path::to_path_buf).find(has_work);
+    below(&here, 2).or_else(above).or_else(|| below(here.parent()?, 1))
+}

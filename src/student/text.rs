@@ -1,0 +1,90 @@
+//! The answer to `check`, for a terminal.
+
+use super::diagnosis::Diagnosis;
+use super::{Checkup, Stage};
+use crate::report::Status;
+use crate::report::style::{BOLD, DIM, GREEN, RED, YELLOW, paint, width};
+use crate::text::{count, inert_line};
+
+impl Checkup {
+    pub fn text(&self) -> String {
+        let mut paragraphs = vec![match &self.lesson {
+            Some(lesson) => self.heading(lesson),
+            None => self.milestones(),
+        }];
+        paragraphs.extend(self.diagnoses.iter().map(describe));
+        if self.status == Status::Pass && !self.notes.is_empty() {
+            paragraphs.push(
+                self.notes.iter().map(|note| inert_line(note)).collect::<Vec<_>>().join("\n"),
+            );
+        }
+        paragraphs.extend(
+            self.next
+                .iter()
+                .map(|next| format!("Next: {} {}", paint(BOLD, &next.id), inert_line(&next.title))),
+        );
+        paragraphs.join("\n\n") + "\n"
+    }
+
+    fn heading(&self, lesson: &str) -> String {
+        let held = self.checks.iter().filter(|check| check.status == Status::Pass).count();
+        let verdict = match self.status {
+            Status::Pass => {
+                paint(GREEN.bold(), format!("All good: {} passed.", count(held, "check")))
+            }
+            _ if held == self.checks.len() => {
+                paint(RED.bold(), "The lesson's work is right, but the folder has a problem.")
+            }
+            _ => paint(RED.bold(), "Not there yet."),
+        };
+        format!("{} {}\n{verdict}", paint(BOLD, lesson), inert_line(&self.title))
+    }
+
+    fn milestones(&self) -> String {
+        let id_width = width(self.progress.iter().map(|milestone| milestone.lesson.id.as_str()));
+        let mut lines: Vec<String> = (self.progress.iter())
+            .map(|milestone| {
+                let state = match milestone.state {
+                    Stage::Done => paint(GREEN, "done   "),
+                    Stage::Ready => paint(YELLOW, "ready  "),
+                    Stage::NotYet => paint(DIM, "not yet"),
+                    Stage::Problem => paint(RED.bold(), "problem"),
+                };
+                format!(
+                    "{state}  {}",
+                    inert_line(&format!(
+                        "{:<id_width$}  {}",
+                        milestone.lesson.id, milestone.lesson.title
+                    ))
+                )
+            })
+            .collect();
+        if self.progress.iter().any(|milestone| milestone.state == Stage::Ready) {
+            lines.push(paint(
+                DIM,
+                "(ready: your folder suits the lesson, and cannot show whether you did it)",
+            ));
+        }
+        lines.join("\n")
+    }
+}
+
+fn describe(diagnosis: &Diagnosis) -> String {
+    let (label, style) = if diagnosis.is_harmless() { ("Note", YELLOW) } else { ("Problem", RED) };
+    let parts = [
+        ("Found:   ", &diagnosis.found),
+        ("Expected:", &diagnosis.expected),
+        ("Why:     ", &diagnosis.cause),
+        ("Fix:     ", &diagnosis.fix),
+    ];
+    let details: String = parts
+        .iter()
+        .map(|(label, text)| format!("\n  {} {}", paint(BOLD, label), inert_line(text)))
+        .collect();
+    format!(
+        "{}: {} {}{details}",
+        paint(style.bold(), label),
+        inert_line(&diagnosis.message),
+        paint(DIM, format!("[{}]", diagnosis.code))
+    )
+}

@@ -1,0 +1,240 @@
+//! For a course's own tests: run one lesson, or act as a student.
+//!
+//! Nothing here panics or writes a snapshot; the test that calls it does.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use anyhow::{Context, Result, bail, ensure};
+
+pub use crate::engine::EngineKind as Engine;
+
+use crate::course::{Course, Entry, Plan, Session};
+use crate::engine::{
+    self, Ending, Engine as _, Native, Script, ScriptOptions, Start, StepRun, Workbench,
+};
+use crate::expect::redact;
+use crate::page::Page;
+use crate::progress::Progress;
+use crate::report::{Format, Kind, Status};
+use crate::verify::{Options, Verifier, judge_steps};
+use crate::warehouse::Warehouse;
+
+/// One lesson, run and judged.
+pub struct LessonRun {
+    failure: Option<String>,
+    transcripts: Vec<String>,
+    tree: String,
+    entry: Entry,
+    runs: Vec<StepRun>,
+}
+
+impl LessonRun {
+    /// Runs lesson `id` after its prerequisites. Pages in the folder `pages` replace the course's own.
+    pub fn new(course: &Course, id: &str, engine: Engine, pages: Option<&Path>) -> Result<Self> {
+        if let Some(folder) = pages {
+            let plan = Plan::new(course, &[folder])?;
+            ensure!(
+                plan.selected().any(|entry| entry.module.is_some()),
+                "{} holds no page of this course",
+                folder.display()
+            );
+        }
+        let plan =
+            Plan::new(course, &pages.into_iter().chain([Path::new(id)]).collect::<Vec<_>>())?;
+        let seen = Mutex::new(None);
+        let observe = |entry: &Entry, runs: &[StepRun], bench: &Workbench| {
+            *seen.lock().unwrap_or_else(PoisonError::into_inner) =
+                Some(Self::record(entry, runs, bench));
+        };
+        // One verifier for all script runs, so that a test binary loads the heavy packages once.
+        static SHARED: Mutex<Option<Verifier>> = Mutex::new(None);
+        let new = || Verifier::new(Options::new(&[engine]), Progress::default());
+        let report = match engine {
+            Engine::Native => new().verify(&plan, Some(&observe))?,
+            Engine::Script => SHARED
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .get_or_insert_with(new)
+                .verify(&plan, Some(&observe))?,
+        };
+        let run = seen
+            .into_inner()
+            .unwrap_or_else(PoisonError::into_inner)
+            .context("the lesson did not run")??;
+        let text = anstream::adapter::strip_str(&report.render(Format::Text)?).to_string();
+        Ok(Self { failure: (report.fails() || !report.compared_anything()).then_some(text), ..run })
+    }
+
+    fn record(entry: &Entry, runs: &[StepRun], bench: &Workbench) -> Result<Self> {
+        let (folders, work) = (bench.path_pattern()?, bench.work());
+        let tables = Warehouse::open(&work, entry.settings.layout()).map(|warehouse| {
+            warehouse
+                .tables()
+                .iter()
+                .filter_map(|row| warehouse.table(&row.name()).ok())
+                .collect::<Vec<_>>()
+        });
+        let snapshots: Vec<_> =
+            tables.unwrap_or_default().iter().flat_map(|table| table.snapshots()).collect();
+        let (mut ids, times): (Vec<i64>, Vec<i64>) =
+            snapshots.iter().map(|snapshot| (snapshot.id, snapshot.timestamp_ms)).unzip();
+        let files = crate::course::digests(&work);
+        // An expired snapshot is in no metadata any more, and its manifest list is still named after it.
+        ids.extend(files.keys().filter_map(|path| {
+            path.rsplit_once("/snap-")?.1.split('-').next()?.parse::<i64>().ok()
+        }));
+        let mut paths: Vec<String> =
+            files.keys().map(|path| redact(path, &folders, &ids, &times)).collect();
+        paths.sort();
+        let printed =
+            entry.page.steps.iter().zip(runs).filter(|(step, _)| step.written_block().is_some());
+        let transcript = |run: &StepRun| {
+            let text = redact(&run.output.shown(), &folders, &ids, &times);
+            let mut lines: Vec<&str> = text.lines().collect();
+            if run.output.listing().is_some() {
+                lines.sort_unstable();
+            }
+            crate::text::inert(&lines.join("\n"))
+        };
+        let transcripts = printed.map(|(_, run)| transcript(run)).collect();
+        Ok(Self {
+            failure: None,
+            transcripts,
+            tree: paths.join("\n"),
+            entry: entry.clone(),
+            runs: runs.to_vec(),
+        })
+    }
+
+    /// The report, if a block, fact or claim is false. Check this before any snapshot.
+    pub fn failure(&self) -> Option<&str> {
+        self.failure.as_deref()
+    }
+
+    /// What each step printed, without the values that change from run to run.
+    pub fn transcripts(&self) -> &[String] {
+        &self.transcripts
+    }
+
+    /// The working folder's files, one to a line, redacted as the transcripts are.
+    pub fn tree(&self) -> &str {
+        &self.tree
+    }
+
+    /// The text of the page that was checked.
+    pub fn page(&self) -> &str {
+        &self.entry.page.source
+    }
+
+    /// Whether every block of `page`, an edit of the lesson's own, is wholly proved by this run.
+    pub fn proves(&self, page: &str) -> bool {
+        let Ok(page) = Page::parse(&self.entry.page.name, page) else { return false };
+        let checks = judge_steps(&Entry { page, ..self.entry.clone() }, &self.runs);
+        checks.iter().all(|check| check.kind != Kind::Block || check.status == Status::Pass)
+    }
+}
+
+/// Someone who does lessons in a temp folder, which goes when they do.
+pub struct Student {
+    course: Course,
+    engine: Engine,
+    bench: Workbench,
+}
+
+impl Student {
+    /// With [`Engine::Script`] they type each page's code. `prefix` starts their folder's path.
+    pub fn new(course: &Course, engine: Engine, prefix: &str) -> Result<Self> {
+        Ok(Self { course: course.clone(), engine, bench: Workbench::new(prefix, false)? })
+    }
+
+    /// Their folder.
+    pub fn folder(&self) -> PathBuf {
+        self.bench.work()
+    }
+
+    /// Does one lesson, on whatever the folder holds.
+    pub fn follow(&mut self, id: &str) -> Result<()> {
+        self.run(&entry(&self.course, id)?)
+    }
+
+    /// Does one lesson with the declared mistake whose diagnosis is `code`.
+    pub fn make_mistake(&mut self, id: &str, code: &str) -> Result<()> {
+        let mut entry = entry(&self.course, id)?;
+        let mistake = self
+            .course
+            .find(id)?
+            .mistakes
+            .iter()
+            .find(|mistake| mistake.code == code)
+            .context("the lesson declares no such mistake")?;
+        if self.engine == Engine::Native {
+            return engine::perform(
+                &mistake.action,
+                &mut Session::new(&self.folder(), &self.folder(), entry.settings.layout()),
+            );
+        }
+        ensure!(
+            !mistake.edits.is_empty(),
+            "the mistake {code} of {id} says nothing of the page's code; add `typed`"
+        );
+        for (right, wrong) in &mistake.edits {
+            let step = entry
+                .page
+                .steps
+                .iter_mut()
+                .find(|step| step.code.contains(right))
+                .with_context(|| format!("the page of {id} has no code `{right}`"))?;
+            step.code = step.code.replacen(right, wrong, 1);
+        }
+        self.run(&entry)
+    }
+
+    fn run(&mut self, entry: &Entry) -> Result<()> {
+        let runs = match self.engine {
+            Engine::Native => Native.run(entry, &mut self.bench, Start::Fresh)?,
+            Engine::Script => {
+                static SHARED: Mutex<Option<Script>> = Mutex::new(None);
+                let mut shared = SHARED.lock().unwrap_or_else(PoisonError::into_inner);
+                let script = shared.get_or_insert_with(|| {
+                    Script::new(ScriptOptions::default(), Progress::default())
+                });
+                script.prepare([entry].into_iter())?;
+                script.run(entry, &mut self.bench, Start::Quick)?
+            }
+        };
+        match runs.iter().find(|run| {
+            !matches!(run.ending, Ending::Finished | Ending::Passive | Ending::Skipped(_))
+        }) {
+            Some(run) => bail!("{} stopped: {:?}\n{}", entry.id, run.ending, run.stderr),
+            None => Ok(()),
+        }
+    }
+}
+
+/// Each declared mistake, as its lesson's id and its diagnosis code.
+pub fn mistakes(course: &Course) -> Vec<(&str, &str)> {
+    course
+        .lessons
+        .iter()
+        .flat_map(|lesson| {
+            lesson.mistakes.iter().map(|mistake| (lesson.id.as_str(), mistake.code.as_str()))
+        })
+        .collect()
+}
+
+/// The interpreter for the course's requirements, changed by `with`. It is built if need be.
+pub fn python(course: &Course, with: &[&str]) -> Result<PathBuf> {
+    let entry = entry(course, course.ids().first().context("the course has no lessons")?)?;
+    let options = ScriptOptions {
+        with: with.iter().map(|pin| pin.to_string()).collect(),
+        ..ScriptOptions::default()
+    };
+    let mut script = Script::new(options, Progress::default());
+    script.prepare([&entry].into_iter())?;
+    Ok(script.interpreter(&entry).context("the course needs no Python")?.0.executable.clone())
+}
+
+fn entry(course: &Course, id: &str) -> Result<Entry> {
+    Plan::new(course, &[id])?.selected().next().cloned().context("the lesson is not in the plan")
+}

@@ -1,0 +1,163 @@
+//! Judges what each step did against what the page says it does.
+
+use crate::course::Entry;
+use crate::engine::{Ending, StepRun};
+use crate::expect::{Comparison, Output, ShownException, compare};
+use crate::page::Step;
+use crate::report::{Check, Kind, Status};
+use crate::text::{clip, program_name, shell_word};
+
+/// A report keeps this much of a step's output, and this many of the last lines of its stderr.
+const MOST_KEPT: usize = 64 << 10;
+const STDERR_LINES: usize = 30;
+
+/// One check for each step that has something to report, and for each block with no step.
+pub fn judge_steps(entry: &Entry, runs: &[StepRun]) -> Vec<Check> {
+    let mut checks: Vec<Check> = entry
+        .page
+        .steps
+        .iter()
+        .zip(runs)
+        .filter_map(|(step, run)| judge_step(entry, step, run))
+        .collect();
+    for (block, reason) in &entry.page.unpaired {
+        let check = Check {
+            line: Some(block.line),
+            last_line: Some(block.last_line()),
+            expected: block.text.clone(),
+            ..Check::default()
+        };
+        checks.push(check.with(Status::Skipped, reason));
+    }
+    checks.sort_by_key(|check| check.line);
+    checks
+}
+
+pub fn judge_step(entry: &Entry, step: &Step, run: &StepRun) -> Option<Check> {
+    let block = step.written_block();
+    let check = Check {
+        kind: if block.is_some() { Kind::Block } else { Kind::Step },
+        line: Some(block.map_or(step.line, |block| block.line)),
+        last_line: Some(block.map_or(step.last_line(), |block| block.last_line())),
+        expected: block.map(|block| block.text.clone()).unwrap_or_default(),
+        actual: clip(&run.output.shown(), MOST_KEPT),
+        code: Some(clip(&step.code, MOST_KEPT)),
+        note: run.note.clone(),
+        ..Check::default()
+    };
+    let crashed = |check: Check, cause: &str, line: Option<usize>| {
+        Check { fault_line: line.or(Some(step.line)), ..check }.with(Status::Error, cause)
+    };
+    let is_meant = step.marks.fails || step.shown_exception().is_some();
+    let mut check = match &run.ending {
+        Ending::Passive => return None,
+        Ending::Skipped(reason) => check.with(Status::Skipped, reason),
+        Ending::Blocked(reason) => check.with(Status::Blocked, reason),
+        Ending::Stopped(cause) => crashed(check, cause, None),
+        Ending::Raised(raised) if !is_meant => {
+            crashed(check, &raised.as_line(raised.short_kind()), raised.line)
+        }
+        Ending::Failed { cause, line } if !is_meant => crashed(check, cause, *line),
+        Ending::Finished if step.marks.fails => {
+            check.with(Status::Fail, "the step is marked `fails`, and it did not")
+        }
+        _ => compare_block(entry, step, run, check),
+    };
+    if matches!(check.status, Status::Fail | Status::Error) && !run.stderr.trim().is_empty() {
+        let lines: Vec<String> = run
+            .stderr
+            .trim_end()
+            .lines()
+            .rev()
+            .take(STDERR_LINES)
+            .map(|line| clip(line, 500))
+            .collect();
+        check.stderr = Some(lines.into_iter().rev().collect::<Vec<_>>().join("\n"));
+    }
+    Some(match &step.marks.known {
+        Some(reason) => super::known::acknowledge(check, reason, "the `known` comment"),
+        None => check,
+    })
+}
+
+/// The ways to read what a step printed. A block is true if it matches any; the first is usual.
+pub fn readings(step: &Step, run: &StepRun) -> Vec<Output> {
+    let printed = run.output.text();
+    let followed_by = |more: &str| {
+        Output::new(format!(
+            "{printed}{}{more}",
+            if printed.is_empty() || printed.ends_with('\n') { "" } else { "\n" }
+        ))
+    };
+    let ending_in = |line: &str| Output::new(format!("{}\n{line}", printed.trim_end()));
+    match (&run.ending, step.shown_exception(), &run.echo) {
+        (Ending::Raised(raised), Some(shown), _) => {
+            vec![ending_in(&raised.as_line(if shown.kind.contains('.') {
+                &raised.kind
+            } else {
+                raised.short_kind()
+            }))]
+        }
+        // A script that a shell step runs leaves its traceback on stderr.
+        (Ending::Failed { .. }, Some(_), _) => {
+            let exception = ShownException::parse(&run.stderr).map(|raised| {
+                raised.compared.lines().skip(raised.lines_before).collect::<Vec<_>>().join("\n")
+            });
+            vec![ending_in(&exception.unwrap_or(run.stderr.clone()))]
+        }
+        (Ending::Failed { .. }, None, _) => vec![followed_by(&run.stderr), run.output.clone()],
+        (Ending::Finished, _, Some(echo)) => {
+            let shows_more = step
+                .block
+                .as_ref()
+                .is_some_and(|block| block.text.lines().count() > run.output.lines().len());
+            if shows_more {
+                vec![followed_by(echo), run.output.clone()]
+            } else {
+                vec![run.output.clone(), followed_by(echo)]
+            }
+        }
+        _ => vec![run.output.clone()],
+    }
+}
+
+fn compare_block(entry: &Entry, step: &Step, run: &StepRun, check: Check) -> Check {
+    let Some(block) = &step.block else { return check.passed() };
+    let shown = step.shown_exception().filter(|_| run.ending != Ending::Finished);
+    let expected = shown.as_ref().map_or(&block.text, |shown| &shown.compared);
+    let (readings, rules) = (readings(step, run), entry.rules(&step.marks));
+    let mut comparisons: Vec<Comparison> =
+        readings.iter().map(|output| compare(expected, output, &rules)).collect();
+    let best = comparisons
+        .iter()
+        .position(|comparison| !matches!(comparison, Comparison::Differs(_)))
+        .unwrap_or(0);
+    let check = Check { actual: clip(&readings[best].shown(), MOST_KEPT), ..check };
+    match comparisons.swap_remove(best) {
+        Comparison::Holds => check.passed(),
+        Comparison::Partial(reason) => check.with(Status::Partial, reason),
+        Comparison::Differs(difference) => {
+            let frames = shown
+                .filter(|shown| difference.offset >= shown.lines_before)
+                .map_or(0, |shown| shown.frame_lines);
+            let fault_line =
+                if block.implied { step.line } else { block.line + difference.offset + frames };
+            let promises_exception = run.ending == Ending::Finished
+                && block.text.contains("Traceback (most recent call last)");
+            let cause = if promises_exception {
+                "the page shows an exception, and none was raised"
+            } else {
+                &difference.cause
+            };
+            let page = entry.path.as_ref().map(|_| shell_word(&entry.page.name));
+            let help = page.map(|page| {
+                format!(
+                    "if the output is right, `{} update {page}` corrects the block",
+                    program_name()
+                )
+            });
+            Check { fault_line: Some(fault_line), help, diff: difference.lines.clone(), ..check }
+                .with(Status::Fail, cause)
+        }
+    }
+}

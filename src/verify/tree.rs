@@ -1,0 +1,119 @@
+//! The states that a run passes through. Lessons that start alike share those nodes.
+
+use std::collections::{HashMap, HashSet};
+
+use blake3::Hash;
+
+use crate::course::{Entry, Plan, digests};
+use crate::engine::Engine;
+
+/// The state after running `entry` on the parent's state.
+pub struct Node {
+    pub entry: usize,
+    pub parent: Option<usize>,
+    pub children: Vec<usize>,
+    /// The lesson is selected, and this is the state that it is meant to start from.
+    pub is_reported: bool,
+    /// Stands for everything that led to this state.
+    pub key: Hash,
+}
+
+pub struct Tree {
+    pub nodes: Vec<Node>,
+}
+
+impl Tree {
+    /// `salt` holds what all keys depend on. Without one, keys only tell the nodes of this tree apart.
+    pub fn new(plan: &Plan, engine: &dyn Engine, salt: Option<Hash>) -> Self {
+        let mut tree = Self { nodes: Vec::new() };
+        let mut links: HashMap<(Option<usize>, usize), usize> = HashMap::new();
+        let mut own_node: HashMap<usize, usize> = HashMap::new();
+        for index in plan.needed() {
+            let mut parents = plan.entries[index].parents().map(|parent| own_node[&parent]);
+            let mut at = parents.next();
+            // With several prerequisites, what the others add runs on top of the first one's state.
+            let mut extra: Vec<usize> =
+                parents.flat_map(|other| tree.lessons_to(Some(other))).collect();
+            if !extra.is_empty() {
+                let mut done: HashSet<usize> = tree.lessons_to(at).into_iter().collect();
+                extra.retain(|&entry| done.insert(entry));
+            }
+            for entry in extra.into_iter().chain([index]) {
+                let add = || tree.add(entry, at, key(&plan.entries[entry], entry, engine, salt));
+                at = Some(*links.entry((at, entry)).or_insert_with(add));
+            }
+            let node = at.unwrap_or_default();
+            tree.nodes[node].is_reported = plan.entries[index].is_selected;
+            own_node.insert(index, node);
+        }
+        tree
+    }
+
+    fn add(&mut self, entry: usize, parent: Option<usize>, mut key: blake3::Hasher) -> usize {
+        let node = self.nodes.len();
+        if let Some(parent) = parent {
+            key.update(self.nodes[parent].key.as_bytes());
+            self.nodes[parent].children.push(node);
+        }
+        self.nodes.push(Node {
+            entry,
+            parent,
+            children: Vec::new(),
+            is_reported: false,
+            key: key.finalize(),
+        });
+        node
+    }
+
+    /// `node`, its parent, and so on to the root.
+    pub fn upwards(&self, node: Option<usize>) -> impl Iterator<Item = usize> {
+        std::iter::successors(node, |&node| self.nodes[node].parent)
+    }
+
+    fn lessons_to(&self, node: Option<usize>) -> Vec<usize> {
+        let mut entries: Vec<usize> =
+            self.upwards(node).map(|node| self.nodes[node].entry).collect();
+        entries.reverse();
+        entries
+    }
+
+    /// The nodes of each root, parents first. Two such families share no state.
+    pub fn families(&self) -> Vec<Vec<usize>> {
+        let family = |root: usize| {
+            let (mut order, mut waiting) = (Vec::new(), vec![root]);
+            while let Some(node) = waiting.pop() {
+                order.push(node);
+                waiting.extend(self.nodes[node].children.iter().rev());
+            }
+            order
+        };
+        (0..self.nodes.len())
+            .filter(|&node| self.nodes[node].parent.is_none())
+            .map(family)
+            .collect()
+    }
+}
+
+fn key(entry: &Entry, index: usize, engine: &dyn Engine, salt: Option<Hash>) -> blake3::Hasher {
+    let mut key = blake3::Hasher::new();
+    let Some(salt) = salt else {
+        key.update(&index.to_le_bytes());
+        return key;
+    };
+    key.update(salt.as_bytes());
+    let data: Vec<_> =
+        entry.data.iter().map(|path| (path, digests(&entry.settings.root.join(path)))).collect();
+    let links = format!("{:?}", (entry.after.len(), entry.follows.is_some(), data));
+    for text in [
+        &entry.id,
+        &entry.page.name,
+        &entry.page.source,
+        &entry.settings.name,
+        &entry.settings.text,
+        &links,
+    ] {
+        key.update(&text.len().to_le_bytes()).update(text.as_bytes());
+    }
+    engine.fingerprint(entry, &mut key);
+    key
+}

@@ -1,0 +1,284 @@
+//! Corrects false blocks from two script runs.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
+
+use anyhow::{Context, Result, bail, ensure};
+use regex::Regex;
+
+use super::steps::{judge_step, readings};
+use super::{Options, Verifier};
+use crate::course::{Entry, Plan};
+use crate::engine::{Ending, EngineKind, ScriptOptions, StepRun, Workbench};
+use crate::expect::{NewLine, Sample, rewrite};
+use crate::page::{Block, Page, Step};
+use crate::progress::Progress;
+use crate::report::{Check, Kind, LessonReport, Status};
+
+/// The second run's temp paths are longer, so that a size or a column that depends on them shows.
+const PREFIXES: [&str; 2] = ["lessoncheck-", "lessoncheck-the-second-run-"];
+
+/// What can be done for one page.
+pub struct Correction {
+    pub path: PathBuf,
+    pub old: Page,
+    /// The page's new text, if any block can be corrected.
+    pub new: Option<String>,
+    /// The first line of each corrected block.
+    pub corrected: Vec<usize>,
+    /// What stays false, each with its place and what to do.
+    pub refusals: Vec<String>,
+}
+
+struct Recording {
+    runs: Vec<StepRun>,
+    folders: Regex,
+    report: LessonReport,
+}
+
+pub fn corrections(
+    plan: &Plan,
+    script: ScriptOptions,
+    progress: Progress,
+) -> Result<Vec<Correction>> {
+    let mut verifier = Verifier::new(
+        Options { script, claims: false, ..Options::new(&[EngineKind::Script]) },
+        progress,
+    );
+    let first = record(&mut verifier, plan, PREFIXES[0])?;
+    let mut again = plan.clone();
+    let is_false = |check: &Check| check.status == Status::Fail && !check.diff.is_empty();
+    for entry in &mut again.entries {
+        entry.is_selected &=
+            first.get(&entry.page.name).is_some_and(|run| run.report.checks.iter().any(is_false));
+    }
+    let second = record(&mut verifier, &again, PREFIXES[1])?;
+
+    let mut corrections = Vec::new();
+    for entry in plan.selected() {
+        let path = entry.path.clone().with_context(|| {
+            format!("the page of {} is compiled in; give the path of its file", entry.id)
+        })?;
+        let mut correction = Correction {
+            path,
+            old: entry.page.clone(),
+            new: None,
+            corrected: Vec::new(),
+            refusals: Vec::new(),
+        };
+        let recordings: Vec<&Recording> =
+            [&first, &second].iter().filter_map(|runs| runs.get(&entry.page.name)).collect();
+        match (recordings.iter().find_map(|run| obstacle(&run.report)), recordings.as_slice()) {
+            (Some(obstacle), _) => correction.refusals.push(obstacle),
+            (None, &[first, second]) => correct(entry, [first, second], &mut correction),
+            _ => {}
+        }
+        let others = recordings.iter().take(1).flat_map(|run| &run.report.checks).filter(|check| {
+            check.kind != Kind::Fact && check.status == Status::Fail && !is_false(check)
+        });
+        correction.refusals.extend(others.map(|check| {
+            format!("{}:{}: {}", entry.page.name, check.focus().unwrap_or(1), check.headline())
+        }));
+        corrections.push(correction);
+    }
+    Ok(corrections)
+}
+
+fn record(
+    verifier: &mut Verifier,
+    plan: &Plan,
+    prefix: &str,
+) -> Result<HashMap<String, Recording>> {
+    let seen = Mutex::new(HashMap::new());
+    let observe = |entry: &Entry, runs: &[StepRun], bench: &Workbench| {
+        seen.lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .insert(entry.page.name.clone(), (runs.to_vec(), bench.path_pattern()));
+    };
+    verifier.options.prefix = prefix.into();
+    let report = verifier.verify(plan, Some(&observe))?;
+    let mut seen = seen.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let recording = |report: LessonReport| {
+        let (runs, folders) = seen.remove(&report.page).context("a lesson was not run")?;
+        Ok((report.page.clone(), Recording { runs, folders: folders?, report }))
+    };
+    report.lessons.into_iter().map(recording).collect()
+}
+
+/// Output from a run that went wrong must not become the page's promise.
+fn obstacle(report: &LessonReport) -> Option<String> {
+    let is_obstacle = |check: &&Check| {
+        matches!(check.status, Status::Error | Status::Blocked)
+            || (check.kind == Kind::Fact && check.status == Status::Fail)
+    };
+    let check = report.checks.iter().find(is_obstacle)?;
+    let what = if check.kind == Kind::Fact { "a fact fails" } else { "a step did not finish" };
+    Some(format!(
+        "{}:{}: left alone, because {what}: {}. Fix the code first: {}",
+        report.page,
+        check.focus().unwrap_or(1),
+        check.headline(),
+        report.rerun
+    ))
+}
+
+fn correct(entry: &Entry, recordings: [&Recording; 2], correction: &mut Correction) {
+    let code: String = entry.page.steps.iter().map(|step| step.code.as_str()).collect();
+    let is_false = |check: &Check| {
+        check.kind != Kind::Fact && check.status == Status::Fail && !check.diff.is_empty()
+    };
+    let false_lines: std::collections::HashSet<_> = recordings[0]
+        .report
+        .checks
+        .iter()
+        .filter(|check| is_false(check))
+        .map(|check| check.line)
+        .collect();
+    let mut changes: Vec<(usize, (&Block, Vec<NewLine>))> = Vec::new();
+    let mut refuse = |block: &Block, error: anyhow::Error| {
+        correction.refusals.push(format!(
+            "{}:{}: left alone, because {error:#}. Write `...` or a placeholder for what varies, or acknowledge the block as `known`",
+            entry.page.name, block.line
+        ));
+    };
+    for (index, step) in entry.page.steps.iter().enumerate() {
+        let line = Some(step.written_block().map_or(step.line, |block| block.line));
+        let Some(block) = step.block.as_ref().filter(|_| false_lines.contains(&line)) else {
+            continue;
+        };
+        match new_lines(
+            entry,
+            step,
+            block,
+            recordings.map(|run| (&run.runs[index], &run.folders)),
+            &code,
+        ) {
+            Ok(lines) => changes.push((index, (block, lines))),
+            Err(error) => refuse(block, error),
+        }
+    }
+    // Most often all changes hold together. If not, each is tried alone to find the one at fault.
+    if rewritten(entry, &changes, recordings).is_err() {
+        changes.retain(|change| {
+            rewritten(entry, std::slice::from_ref(change), recordings)
+                .map_err(|error| refuse(change.1.0, error))
+                .is_ok()
+        });
+    }
+    match rewritten(entry, &changes, recordings) {
+        Ok(text) if !changes.is_empty() => {
+            correction.new = Some(text);
+            correction.corrected = changes.iter().map(|(_, (block, _))| block.line).collect();
+        }
+        Ok(_) => {}
+        Err(error) => {
+            correction.refusals.push(format!("{}: left alone, because {error:#}", entry.page.name))
+        }
+    }
+}
+
+fn new_lines(
+    entry: &Entry,
+    step: &Step,
+    block: &Block,
+    runs: [(&StepRun, &Regex); 2],
+    code: &str,
+) -> Result<Vec<NewLine>> {
+    let outputs = runs.map(|(run, _)| readings(step, run).swap_remove(0));
+    let samples = [0, 1].map(|run| Sample { output: &outputs[run], folders: runs[run].1 });
+    let shown = step.shown_exception();
+    if let Some(shown) = &shown {
+        let raised = match &runs[0].0.ending {
+            Ending::Raised(raised) => Some(raised.short_kind()),
+            _ => None,
+        };
+        if raised.is_some_and(|kind| Some(kind) != shown.kind.rsplit('.').next()) {
+            bail!("the step crashed with another exception than the page shows");
+        }
+    }
+    let Some(shown) = shown.filter(|_| runs[0].0.ending != Ending::Finished) else {
+        return rewrite(&block.text, samples, code, &entry.rules(&step.marks));
+    };
+    // The frames are the author's, and stay as they are.
+    let mut lines = rewrite(&shown.compared, samples, code, &entry.rules(&step.marks))?;
+    lines
+        .iter_mut()
+        .filter_map(|line| line.kept.as_mut())
+        .filter(|index| **index >= shown.lines_before)
+        .for_each(|index| *index += shown.frame_lines);
+    let frames = block.text.lines().enumerate().skip(shown.lines_before).take(shown.frame_lines);
+    let exception = lines
+        .iter()
+        .rposition(|line| line.text.starts_with(&shown.kind))
+        .context("the step failed in another way than the page shows")?;
+    lines.splice(
+        exception..exception,
+        frames.map(|(index, text)| NewLine { kept: Some(index), text: text.into() }),
+    );
+    Ok(lines)
+}
+
+/// The page's new text, once it is proved to parse as before and to hold for both runs.
+fn rewritten(
+    entry: &Entry,
+    changes: &[(usize, (&Block, Vec<NewLine>))],
+    recordings: [&Recording; 2],
+) -> Result<String> {
+    let text = entry
+        .page
+        .with_blocks(&changes.iter().map(|(_, change)| change.clone()).collect::<Vec<_>>());
+    let page = Page::from_bytes(&entry.page.name, &entry.page.encoding.encode(&text)?)?;
+    let misread = "the new output would not be read back as this block; `import` gives a plain-text page fences";
+    ensure!(
+        page.steps.len() == entry.page.steps.len()
+            && page.unpaired.len() == entry.page.unpaired.len(),
+        misread
+    );
+    let changed: HashMap<usize, _> =
+        changes.iter().map(|(index, change)| (*index, change)).collect();
+    for (index, (old, new)) in entry.page.steps.iter().zip(&page.steps).enumerate() {
+        let text = |step: &Step| step.block.as_ref().map(|block| block.text.clone());
+        let holds = |run: &&Recording| {
+            judge_step(entry, new, &run.runs[index]).is_some_and(|check| !check.status.fails(false))
+        };
+        ensure!(
+            old.code == new.code
+                && if changed.contains_key(&index) {
+                    recordings.iter().all(holds)
+                } else {
+                    text(old) == text(new)
+                },
+            misread
+        );
+    }
+    Ok(text)
+}
+
+impl Correction {
+    /// The change as a unified diff.
+    pub fn diff(&self) -> String {
+        let Some(new) = &self.new else { return String::new() };
+        let [old, new] =
+            [&self.old.source, new].map(|text| text.replace("\r\n", "\n").replace('\r', "\n"));
+        similar::TextDiff::from_lines(&old, &new)
+            .unified_diff()
+            .context_radius(2)
+            .header(&self.old.name, &self.old.name)
+            .to_string()
+    }
+
+    pub fn save(&self) -> Result<()> {
+        let Some(new) = &self.new else { return Ok(()) };
+        let is_unchanged = std::fs::read(&self.path).is_ok_and(|now| {
+            self.old.encoding.encode(&self.old.source).is_ok_and(|then| now == then)
+        });
+        ensure!(
+            is_unchanged,
+            "{}: left alone, because the page changed while its code ran; run `update` again",
+            self.old.name
+        );
+        let bytes = self.old.encoding.encode(new)?;
+        crate::cleanup::uninterrupted(|| crate::files::write_atomically(&self.path, &bytes))
+    }
+}
