@@ -20,7 +20,7 @@ pub fn lesson_with(overwrite: Overwrite) -> Lesson {
         .companion()
         .after("m3")
         .changes(DIM_PRODUCT)
-        .untraceable()
+        .done_when(table(DIM_PRODUCT).has("more overwrites", |table| Ok(table.history().len() > 3)))
         .step(move |session| race(session, overwrite))
         .fact(table(DIM_PRODUCT).rows(4))
         .fact(table(DIM_PRODUCT).adds_files(FileKind::Metadata, OVERWRITES))

@@ -1,7 +1,7 @@
 //! Adding, renaming and dropping a column make no snapshot and touch no data file.
 
 use lessoncheck::python::{list, repr};
-use lessoncheck::{FileKind, Lesson, Result, Session, table};
+use lessoncheck::{FileKind, Lesson, Result, Session, Table, table};
 
 use super::kiosko::DIM_STORE;
 use super::m4_l3_add_country::with_empty_country;
@@ -10,6 +10,8 @@ pub fn lesson() -> Lesson {
     with_empty_country(Lesson::new("m4-l4", include_str!("m4_l4_rename_and_drop.md")))
         .companion()
         .after("m4-l3")
+        .changes(DIM_STORE)
+        .done_when(table(DIM_STORE).has("a dropped column", has_spent_a_field_id))
         .step(add_rename_drop)
         .fact(table(DIM_STORE).files(FileKind::Data, 1))
         .fact(table(DIM_STORE).keeps_earlier_files())
@@ -35,4 +37,10 @@ fn show_last_column(session: &mut Session, label: &str) -> Result<()> {
         session.print(format!("{label}: {}: {column}", column.id));
     }
     Ok(())
+}
+
+fn has_spent_a_field_id(table: &Table) -> Result<bool> {
+    let metadata: serde_json::Value =
+        serde_json::from_slice(&table.read(table.metadata_location())?)?;
+    Ok(metadata["last-column-id"].as_u64() > Some(table.columns().len() as u64))
 }

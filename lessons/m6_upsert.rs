@@ -12,7 +12,9 @@ pub fn lesson() -> Lesson {
         .companion()
         .after("m4-l6")
         .changes(DIM_STORE)
-        .untraceable()
+        .done_when(table(DIM_STORE).has("a partial overwrite", |table| {
+            Ok(table.history().iter().any(|one| one.operation == Overwrite))
+        }))
         .step(upsert)
         .fact(table(DIM_STORE).nulls("country", 0))
         .fact(table(DIM_STORE).check("distinct keys", each_key_once))

@@ -11,7 +11,7 @@ pub fn lesson() -> Lesson {
         .companion()
         .after("m6")
         .changes(DIM_STORE)
-        .untraceable()
+        .done_when(table(DIM_STORE).history([Append]))
         .step(expire)
         .fact(table(DIM_STORE).nulls("country", 0))
         .fact(table(DIM_STORE).holds("store_id", upserted_stores()).authors_only())

@@ -24,7 +24,7 @@ pub struct Lesson {
     pub(crate) mistakes: Vec<Mistake>,
     pub(crate) changes: Vec<String>,
     pub(crate) is_companion: bool,
-    is_untraceable: bool,
+    pub(crate) sign: Option<Fact>,
 }
 
 impl Lesson {
@@ -44,7 +44,7 @@ impl Lesson {
             mistakes: Vec::new(),
             changes: Vec::new(),
             is_companion: false,
-            is_untraceable: false,
+            sign: None,
         }
     }
 
@@ -94,15 +94,16 @@ impl Lesson {
         self
     }
 
-    /// Says that, although the lesson writes, a student's folder does not show whether it was done.
-    pub fn untraceable(mut self) -> Self {
-        self.is_untraceable = true;
+    /// For a lesson that writes, and whose facts also hold before it: a sign that a student has
+    /// done it. It marks their progress, and never fails them.
+    pub fn done_when(mut self, sign: Fact) -> Self {
+        self.sign = Some(sign);
         self
     }
 
-    /// Whether a student's folder shows that the lesson was done.
+    /// Whether the lesson's facts show that a student has done it.
     pub(crate) fn leaves_a_trace(&self) -> bool {
-        !self.changes.is_empty() && !self.is_untraceable
+        !self.changes.is_empty() && self.sign.is_none()
     }
 
     pub(crate) fn title(&self) -> &str {

@@ -116,6 +116,9 @@ pub fn explain(expected: &Expected, actual: &[Line]) -> Difference {
             }
         }
     }
+    for change in lines.split_mut(|line| line.side == Side::Both) {
+        change.sort_by_key(|line| line.side == Side::Output);
+    }
     let cause = match changes.as_slice() {
         _ if actual.is_empty() => "the step printed nothing".to_string(),
         [Edit::Replace(pattern, line), ..] if expected.patterns[*pattern].fits(&actual[*line]) => {

@@ -87,7 +87,8 @@ fn fault(lesson: &LessonReport, check: &Check) -> String {
 }
 
 fn diff(check: &Check) -> String {
-    let lines = check.short_diff();
+    let mut lines = check.short_diff();
+    skip_shared_start(&mut lines);
     let style = |side: &Side| match side {
         Side::Page => RED,
         Side::Output => GREEN,
@@ -102,6 +103,25 @@ fn diff(check: &Check) -> String {
             .then(|| "⋮ (--format json has the whole output)".to_string()),
     );
     shown.join("\n")
+}
+
+/// Where one long line became another, cuts what both start with, so that the difference is in view.
+fn skip_shared_start(lines: &mut [(Side, String)]) {
+    const MARK: usize = "- ".len();
+    const KEPT: usize = 40;
+    for change in lines.split_mut(|(side, _)| *side == Side::Both) {
+        let [(Side::Page, old), (Side::Output, new)] = change else { continue };
+        let shared = old.chars().zip(new.chars()).skip(MARK).take_while(|(a, b)| a == b).count();
+        if shared > 2 * KEPT {
+            for line in [old, new] {
+                *line = format!(
+                    "{}…{}",
+                    &line[..MARK],
+                    line.chars().skip(MARK + shared - KEPT).collect::<String>()
+                );
+            }
+        }
+    }
 }
 
 /// What was not judged or is let through, with checks that share a reason on one line.

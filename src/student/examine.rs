@@ -88,9 +88,9 @@ impl<'a> Examiner<'a> {
             "lesson {} has no facts that a student's folder could show",
             lesson.id
         );
-        if !lesson.leaves_a_trace() {
+        if !lesson.leaves_a_trace() && !self.shows_sign_of(lesson) {
             notes.push(
-                "A folder cannot show whether this lesson was done, only that it suits it.".into(),
+                "Your folder suits this lesson, but does not show whether you have done it.".into(),
             );
         }
         let status =
@@ -105,6 +105,15 @@ impl<'a> Examiner<'a> {
             progress: Vec::new(),
             next: None,
         })
+    }
+
+    pub fn shows_sign_of(&self, lesson: &Lesson) -> bool {
+        let judged = lesson
+            .sign
+            .as_ref()
+            .zip(self.opened.warehouse())
+            .map(|(sign, warehouse)| sign.judge(warehouse, &Digests::new()));
+        judged.is_some_and(|finding| finding.is_ok_and(|finding| finding.holds))
     }
 
     /// The diagnosis of the earliest lesson that left `table` wrong.

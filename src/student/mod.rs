@@ -116,7 +116,7 @@ pub fn check(course: &Course, lesson: Option<&str>, folder: &Path) -> Result<Che
         progress.push(Milestone {
             lesson: Named::new(lesson),
             state: match holds {
-                true if lesson.leaves_a_trace() => Stage::Done,
+                true if lesson.leaves_a_trace() || examiner.shows_sign_of(lesson) => Stage::Done,
                 true => Stage::Ready,
                 false if found.diagnoses.iter().any(is_fault) => Stage::Problem,
                 false => Stage::NotYet,

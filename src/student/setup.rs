@@ -29,7 +29,7 @@ pub fn setup(course: &Course, lesson: &str, folder: &Path, force: bool) -> Resul
     if result.is_err() {
         created.iter().for_each(|folder| _ = fs::remove_dir(folder));
     }
-    let backup = result.with_context(|| format!("{} is as it was", folder.display()))?;
+    let backup = result.with_context(|| format!("nothing was changed in {}", folder.display()))?;
 
     let mut lines: Vec<String> = backup
         .iter()

@@ -62,7 +62,7 @@ impl Checkup {
         if self.progress.iter().any(|milestone| milestone.state == Stage::Ready) {
             lines.push(paint(
                 DIM,
-                "(ready: your folder suits the lesson, and cannot show whether you did it)",
+                "(ready: your folder suits the lesson, but does not show whether you did it)",
             ));
         }
         lines.join("\n")

@@ -35,6 +35,15 @@ impl TableFacts {
         self.fact(name, Aspect::Other, judge)
     }
 
+    /// A fact of your own that is simply true or false.
+    pub fn has(
+        self,
+        name: &str,
+        holds: impl Fn(&Table) -> Result<bool> + Send + Sync + 'static,
+    ) -> Fact {
+        self.check(name, move |table| Ok(Finding::equal(true, holds(table)?)))
+    }
+
     fn fact(
         self,
         name: &str,

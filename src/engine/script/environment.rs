@@ -107,15 +107,8 @@ fn build(
 
 /// Runs an installer with the caller's own variables, which say where packages come from.
 fn run(mut command: Command, progress: &Progress) -> Result<()> {
-    const SHOWN: [&str; 7] = [
-        "Collecting",
-        "Installing",
-        "Successfully",
-        "Resolved",
-        "Prepared",
-        "Installed",
-        "Bytecode",
-    ];
+    const SHOWN: [&str; 6] =
+        ["Collecting", "Installing", "Resolved", "Prepared", "Installed", "Bytecode"];
     let (output, output_end) = std::io::pipe()?;
     let mut child = platform::isolate(&mut command)
         .stdin(Stdio::null())
@@ -127,8 +120,8 @@ fn run(mut command: Command, progress: &Progress) -> Result<()> {
     let mut last_lines = VecDeque::new();
     for line in BufReader::new(output).split(b'\n').map_while(Result::ok) {
         let line = crate::text::clip(String::from_utf8_lossy(&line).trim_end(), 300);
-        if SHOWN.iter().any(|start| line.starts_with(start)) {
-            progress.say(&format!("  {}", crate::text::clip(&line, 100)));
+        if SHOWN.iter().any(|start| line.starts_with(start)) && !line.contains("(from ") {
+            progress.say(&format!("  {}", line.split(':').next().unwrap_or(&line)));
         }
         last_lines.push_back(line);
         last_lines.drain(..last_lines.len().saturating_sub(8));
