@@ -1,0 +1,115 @@
+//! Every format, on output that tries to be markup.
+
+use crate::support::*;
+
+const HOSTILE: &str = r"printf '<script>x</script> ]]> 100%%\n::error::boom\n\033]0;title\007\033[2J\302\233\n```\n| a |\n'";
+
+fn report(format: &str) -> String {
+    let site = Site::with(&[(
+        "a,b.md",
+        &format!(
+            "# <b>|*T*\n{}{}",
+            sh(&format!("{HOSTILE} | tee /dev/stderr"), "calm"),
+            sh("echo 1", "1")
+        ),
+    )]);
+    let text = site.run(&format!("verify a,b.md --format {format}")).exits(1).stdout;
+    assert!(!text.chars().any(|c| c.is_control() && c != '\n'), "{text:?}");
+    assert!(
+        format == "html"
+            || format == "markdown"
+            || !text.lines().any(|line| line.trim_start().starts_with("::error::")),
+        "{text}"
+    );
+    text
+}
+
+#[test]
+fn text_and_json_spell_out_control_characters() {
+    assert!(report("text").contains("+ ^[]0;title^G^[[2J\\u{9b}"));
+    let json: serde_json::Value = serde_json::from_str(&report("json")).unwrap();
+    assert!(json["lessons"][0]["checks"][0]["actual"].as_str().unwrap().contains("\x1b[2J\u{9b}"));
+}
+
+#[test]
+fn github_gets_one_annotation_on_the_pages_line() {
+    let text = report("github");
+    assert!(
+        text.starts_with("::error file=a%2Cb.md,line=6,title=")
+            && text.contains("100%25%0A+ ::error::boom"),
+        "{text}"
+    );
+    assert_eq!(text.lines().count(), 2);
+}
+
+#[test]
+fn html_and_markdown_hold_no_markup_from_the_page() {
+    let html = report("html");
+    assert!(!html.contains("<script") && html.contains("script&#62;x") && !html.contains("src="));
+    let markdown = report("markdown");
+    let events: Vec<_> =
+        pulldown_cmark::Parser::new_ext(&markdown, pulldown_cmark::Options::ENABLE_TABLES)
+            .collect();
+    use pulldown_cmark::{Event, Tag};
+    assert!(
+        !events.iter().any(|event| matches!(event, Event::Html(_) | Event::InlineHtml(_))),
+        "{markdown}"
+    );
+    assert_eq!(
+        events.iter().filter(|event| matches!(event, Event::Start(Tag::CodeBlock(_)))).count(),
+        1
+    );
+    assert_eq!(
+        events.iter().filter(|event| matches!(event, Event::Start(Tag::TableCell))).count(),
+        10
+    );
+}
+
+#[test]
+fn junit_is_read_by_pythons_xml_parser() {
+    let site = Site::with(&[("r.xml", &report("junit"))]);
+    let read = "import xml.etree.ElementTree as tree\nroot = tree.parse('r.xml').getroot()\n\
+        print(root.get('tests'), root.get('failures'), root.find('.//testcase').get('line'), '<script>x</script> ]]>' in root.find('.//failure').text)";
+    assert_eq!(
+        Run::of(
+            std::process::Command::new("python3").args(["-c", read]).current_dir(site.path(""))
+        )
+        .exits(0)
+        .stdout,
+        "2 1 6 True\n"
+    );
+}
+
+#[test]
+fn one_run_writes_several_files_and_colour_only_when_wanted() {
+    let site = Site::new();
+    let forced = Run::of(
+        site.command(
+            "verify m1-l7 --report junit=out/r.xml --report text=r.txt --report html=r.html",
+        )
+        .env("CLICOLOR_FORCE", "1"),
+    )
+    .exits(0);
+    assert!(forced.stdout.contains('\x1b') && !site.read("r.txt").contains('\x1b'));
+    assert!(
+        site.read("out/r.xml").contains("<testsuite") && site.read("r.html").contains("106.15")
+    );
+    assert!(
+        !Run::of(site.command("verify m1-l7").env("CLICOLOR_FORCE", "1").env("NO_COLOR", "1"))
+            .stdout
+            .contains('\x1b')
+    );
+    site.run("verify --report junti=x").exits(2).says("did you mean `junit`");
+}
+
+#[test]
+fn a_closed_pipe_keeps_the_exit_code() {
+    let site = Site::with(&[("p.md", &sh("echo 1", "2"))]);
+    for (arguments, exit) in [("verify p.md", 1), ("list", 0), ("completions zsh", 0)] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        assert!(
+            !Run::of(site.command(arguments).stdout(writer)).exits(exit).stderr.contains("error")
+        );
+    }
+}

@@ -1,0 +1,121 @@
+//! `update` and `import`.
+
+use crate::support::*;
+
+/// Prints a new UUID each time.
+const NEW_UUID: &str = "printf '%08x-0000-4000-8000-%012x' $$ $RANDOM";
+
+fn updated(text: &str) -> String {
+    let site = Site::with(&[("p.md", text)]);
+    site.run("update p.md").exits(0);
+    site.run("verify p.md").exits(0);
+    let new = site.read("p.md");
+    site.run("update p.md").exits(0).says("nothing to change");
+    new
+}
+
+#[test]
+fn only_the_false_value_changes() {
+    let code = format!("{NEW_UUID}; echo ' has 40'; {NEW_UUID}; echo; echo kept");
+    assert_eq!(
+        updated(&sh(&code, "<your-uuid> has 41\n...\nkept  ")),
+        sh(&code, "<your-uuid> has 40\n...\nkept  ")
+    );
+}
+
+#[test]
+fn new_values_of_the_run_become_placeholders() {
+    let code = format!(
+        "{NEW_UUID}; echo; echo $PWD/x; mktemp; date '+%F %T'; echo 2020-01-02 03:04:05; touch f; ls -l"
+    );
+    let new = "<uuid>\n<path>/x\n<path>\n<timestamp>\n2020-01-02 03:04:05\ntotal <size>\n-rw-r--r-- ... <size> <timestamp> f";
+    assert_eq!(updated(&sh(&code, "old")).replace("r--. ", "r-- "), sh(&code, new));
+}
+
+#[test]
+fn a_fence_in_new_output_lengthens_the_blocks_own() {
+    assert!(updated(&sh("echo '```'", "old")).ends_with("````text\n```\n````\n"));
+}
+
+#[test]
+fn an_empty_block_and_a_bare_prompt_are_filled() {
+    assert_eq!(
+        updated("- item\n  ```console\n  $ echo a\n  $ echo b\n  b\n  ```"),
+        "- item\n  ```console\n  $ echo a\n  a\n  $ echo b\n  b\n  ```"
+    );
+    assert_eq!(updated("```sh\necho a\n```\n```\n```\n"), "```sh\necho a\n```\n```\na\n```\n");
+}
+
+#[test]
+fn encoding_and_line_ends_are_kept() {
+    let text = |value: &str| {
+        format!(
+            "# Café\r\n\r\n> ```sh\r\n> echo é 2\r\n> ```\r\n> ```\r\n> é {value}\r\n> ```\nlast"
+        )
+    };
+    let encodings: [fn(&str) -> Vec<u8>; 3] = [
+        |text| format!("\u{feff}{text}").into(),
+        |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        |text| encoding_rs::WINDOWS_1252.encode(text).0.into(),
+    ];
+    for encode in encodings {
+        let site = Site::new();
+        site.write("p.md", encode(&text("1")));
+        site.run("update p.md").exits(0);
+        assert_eq!(std::fs::read(site.path("p.md")).unwrap(), encode(&text("2")));
+    }
+}
+
+#[test]
+fn what_cannot_be_trusted_is_left_alone() {
+    let site = Site::new();
+    let touch = format!("echo >> {}; echo new", site.path("p.md").display());
+    let cases = [
+        (sh("echo took $$ ms", "took 1 ms"), 1, "a value differs between two runs"),
+        (sh("echo new", "old") + &sh("false", ""), 1, "a step did not finish"),
+        (mark("known on purpose") + &sh("echo new", "old"), 0, "nothing to change"),
+        (sh(&touch, "old"), 2, "the page changed while its code ran"),
+    ];
+    for (text, exit, cause) in cases {
+        site.write("p.md", &text);
+        site.run("update p.md").exits(exit).says(cause);
+        assert_eq!(site.read("p.md").trim_end(), text.trim_end());
+    }
+}
+
+#[test]
+fn a_stable_block_is_corrected_beside_one_that_is_not() {
+    let site = Site::with(&[("p.md", &(sh("echo $$", "1") + &sh("echo new", "old")))]);
+    site.run("update p.md --dry-run").exits(1).says("-old\n+new");
+    assert!(site.read("p.md").contains("old"));
+    site.run("update p.md").exits(1).says("p.md:5: left alone").says("`known`");
+    assert_eq!(site.read("p.md"), sh("echo $$", "1") + &sh("echo new", "new"));
+}
+
+#[test]
+fn plain_text_is_updated_unless_it_would_be_misread() {
+    let text = |code: &str, block: &str| {
+        format!("Title\n\n{code}\n\nWhat to expect:\n\n{block}\n\nThat is the end of the lesson.\n")
+    };
+    let site = Site::with(&[("p.txt", &text("echo new", "old"))]);
+    site.run("update p.txt").exits(0);
+    assert_eq!(site.read("p.txt"), text("echo new", "new"));
+    site.write("p.txt", text(r"printf 'a\n\nThis is a line that reads as prose.'", "old"));
+    site.run("update p.txt").exits(1).says("`import`");
+    site.run("import p.txt").exits(0);
+    site.run("update p.md").exits(0);
+    site.run("import p.txt").exits(2).says("p.md exists already");
+    site.run("import p.md --out again").exits(2).says("is Markdown already");
+}
+
+#[test]
+#[cfg(unix)]
+fn a_link_and_the_files_mode_survive() {
+    use std::os::unix::fs::PermissionsExt;
+    let site = Site::with(&[("real.md", &sh("echo new", "old"))]);
+    std::fs::set_permissions(site.path("real.md"), std::fs::Permissions::from_mode(0o640)).unwrap();
+    std::os::unix::fs::symlink("real.md", site.path("p.md")).unwrap();
+    site.run("update p.md").exits(0);
+    assert!(site.path("p.md").is_symlink() && !site.read("real.md").contains("old"));
+    assert_eq!(site.path("real.md").metadata().unwrap().permissions().mode() & 0o777, 0o640);
+}
