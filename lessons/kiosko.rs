@@ -1,6 +1,6 @@
 //! Kiosko's tables and rows.
 
-use lessoncheck::{Column, Row, Value};
+use lessoncheck::{Column, Result, Row, Table, Value};
 
 pub const NAMESPACE: &str = "kiosko";
 pub const FACT_ORDERS: &str = "kiosko.fact_orders";
@@ -92,6 +92,11 @@ pub fn products() -> Vec<Row> {
             row(&product_columns(), [id.into(), name.into(), category.into(), cost.into()])
         })
         .into()
+}
+
+/// The table's metadata file, as it is written.
+pub fn metadata_json(table: &Table) -> Result<serde_json::Value> {
+    Ok(serde_json::from_slice(&table.read(table.metadata_location())?)?)
 }
 
 /// The last part of a stored path.

@@ -13,20 +13,37 @@ pub fn lesson() -> Lesson {
         .step(create_table)
         .step(show_it_is_empty)
         .fact(Fact::new("namespace", |warehouse| {
-            Ok(Finding::equal(NAMESPACE, warehouse.namespaces().iter().find(|name| *name == NAMESPACE).map_or("none", |name| name)))
+            Ok(Finding::equal(
+                NAMESPACE,
+                warehouse
+                    .namespaces()
+                    .iter()
+                    .find(|name| *name == NAMESPACE)
+                    .map_or("none", |name| name),
+            ))
         }))
         .fact(table(FACT_ORDERS).columns(order_columns()))
         .fact(table(FACT_ORDERS).field_ids(1..=7))
         .fact(table(FACT_ORDERS).history([]))
         .fact(table(FACT_ORDERS).rows(0))
         .fact(table(FACT_ORDERS).check("files", |table| {
-            let shapes: Vec<_> = table.files()?.iter().map(|file| format!("{} {}", file.kind, file.name().split('-').next().unwrap_or(""))).collect();
+            let shapes: Vec<_> = table
+                .files()?
+                .iter()
+                .map(|file| {
+                    format!("{} {}", file.kind, file.name().split('-').next().unwrap_or(""))
+                })
+                .collect();
             Ok(Finding::equal(format!("{} 00000", FileKind::Metadata), shapes.join(", ")))
         }))
         .claims(claims::first_table())
         .mistake(
-            Mistake::new("schema-differs", "A column is optional unless its NestedField says required=True. Check its name and type too.", leave_optional)
-                .typed("required=True", "required=name != \"quantity\""),
+            Mistake::new(
+                "schema-differs",
+                "A NestedField has another name or type than on the page, or lacks required=True.",
+                leave_optional,
+            )
+            .typed("required=True", "required=name != \"quantity\""),
         )
 }
 

@@ -3,9 +3,8 @@
 use lessoncheck::Operation::Append;
 use lessoncheck::python::list;
 use lessoncheck::{FileKind, Finding, Lesson, Result, Session, Table, table};
-use serde_json::Value;
 
-use super::kiosko::{FACT_ORDERS, file_name};
+use super::kiosko::{FACT_ORDERS, file_name, metadata_json};
 
 pub fn lesson() -> Lesson {
     Lesson::new("m2-l3", include_str!("m2_l3_metadata_file.md"))
@@ -19,7 +18,7 @@ pub fn lesson() -> Lesson {
 
 fn show_metadata(session: &mut Session) -> Result<()> {
     let table = session.table(FACT_ORDERS)?;
-    let json: Value = serde_json::from_slice(&table.read(table.metadata_location())?)?;
+    let json = metadata_json(&table)?;
     let fields = json["schemas"][0]["fields"].as_array().into_iter().flatten();
     session.print(format!("format-version: {}", json["format-version"]));
     session.print(format!("field ids: {}", list(fields.map(|field| &field["id"]))));

@@ -14,7 +14,7 @@ pub fn lesson() -> Lesson {
         .step(load_stores)
         .step(add_country)
         .mistake(
-            Mistake::new("schema-differs", "A change of schema takes effect only with commit(). Check the names and types too.", load_stores)
+            Mistake::new("schema-differs", "The step that adds `country` has not run or lacks commit(), or a column is declared differently.", load_stores)
                 .typed("StringType()).commit()", "StringType()); raise SystemExit"),
         )
 }

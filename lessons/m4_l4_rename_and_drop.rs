@@ -3,7 +3,7 @@
 use lessoncheck::python::{list, repr};
 use lessoncheck::{FileKind, Lesson, Result, Session, Table, table};
 
-use super::kiosko::DIM_STORE;
+use super::kiosko::{DIM_STORE, metadata_json};
 use super::m4_l3_add_country::with_empty_country;
 
 pub fn lesson() -> Lesson {
@@ -11,7 +11,7 @@ pub fn lesson() -> Lesson {
         .companion()
         .after("m4-l3")
         .changes(DIM_STORE)
-        .done_when(table(DIM_STORE).has("a dropped column", has_spent_a_field_id))
+        .done_when(table(DIM_STORE).has("a fifth field id", has_tried_another_column))
         .step(add_rename_drop)
         .fact(table(DIM_STORE).files(FileKind::Data, 1))
         .fact(table(DIM_STORE).keeps_earlier_files())
@@ -39,8 +39,6 @@ fn show_last_column(session: &mut Session, label: &str) -> Result<()> {
     Ok(())
 }
 
-fn has_spent_a_field_id(table: &Table) -> Result<bool> {
-    let metadata: serde_json::Value =
-        serde_json::from_slice(&table.read(table.metadata_location())?)?;
-    Ok(metadata["last-column-id"].as_u64() > Some(table.columns().len() as u64))
+fn has_tried_another_column(table: &Table) -> Result<bool> {
+    Ok(metadata_json(table)?["last-column-id"].as_u64() > Some(4))
 }

@@ -12,12 +12,12 @@ pub fn lesson() -> Lesson {
         .companion()
         .after("m4-l6")
         .changes(DIM_STORE)
-        .done_when(table(DIM_STORE).has("a partial overwrite", |table| {
-            Ok(table.history().iter().any(|one| one.operation == Overwrite))
-        }))
+        .done_when(table(DIM_STORE).has("an upserted row", has_upserted))
         .step(upsert)
         .fact(table(DIM_STORE).nulls("country", 0))
-        .fact(table(DIM_STORE).check("distinct keys", each_key_once))
+        .fact(table(DIM_STORE).check("distinct keys", |table| {
+            Ok(Finding::equal(table.row_count()?, distinct_keys(table)?))
+        }))
         .fact(table(DIM_STORE).holds("store_id", upserted_stores()).authors_only())
         .fact(
             table(DIM_STORE)
@@ -49,8 +49,12 @@ fn upsert(session: &mut Session) -> Result<()> {
     Ok(())
 }
 
-fn each_key_once(table: &Table) -> Result<Finding> {
-    let keys: BTreeSet<String> =
-        table.rows()?.iter().map(|row| row["store_id"].to_string()).collect();
-    Ok(Finding::equal(table.row_count()?, keys.len()))
+fn distinct_keys(table: &Table) -> Result<usize> {
+    Ok(table.rows()?.iter().map(|row| row["store_id"].to_string()).collect::<BTreeSet<_>>().len())
+}
+
+/// An update rewrites a file, and an insert adds a new key.
+fn has_upserted(table: &Table) -> Result<bool> {
+    Ok(table.history().iter().any(|one| one.operation == Overwrite)
+        || (table.row_count()? > 3 && distinct_keys(table)? == table.row_count()?))
 }

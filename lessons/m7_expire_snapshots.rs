@@ -1,9 +1,9 @@
 //! Expiring snapshots changes the metadata, and deletes no file.
 
 use lessoncheck::Operation::Append;
-use lessoncheck::{FileKind, Lesson, Result, Session, table};
+use lessoncheck::{FileKind, Lesson, Result, Session, Table, table};
 
-use super::kiosko::DIM_STORE;
+use super::kiosko::{DIM_STORE, metadata_json};
 use super::m6_upsert::upserted_stores;
 
 pub fn lesson() -> Lesson {
@@ -11,7 +11,7 @@ pub fn lesson() -> Lesson {
         .companion()
         .after("m6")
         .changes(DIM_STORE)
-        .done_when(table(DIM_STORE).history([Append]))
+        .done_when(table(DIM_STORE).has("expired snapshots", has_lost_snapshots))
         .step(expire)
         .fact(table(DIM_STORE).nulls("country", 0))
         .fact(table(DIM_STORE).holds("store_id", upserted_stores()).authors_only())
@@ -34,4 +34,9 @@ fn describe(session: &mut Session, moment: &str) -> Result<()> {
         table.row_count()?
     ));
     Ok(())
+}
+
+fn has_lost_snapshots(table: &Table) -> Result<bool> {
+    Ok(metadata_json(table)?["last-sequence-number"].as_u64()
+        > Some(table.snapshots().len() as u64))
 }

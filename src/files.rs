@@ -37,8 +37,9 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
     write().with_context(|| format!("cannot write {}", path.display()))
 }
 
-/// Copies a file or a folder with its permissions and times. Links are copied as links.
-pub fn copy_tree(from: &Path, to: &Path) -> Result<()> {
+/// Copies a file or a folder with its permissions and times. A link is copied as a link, unless
+/// it leads to a file and `follows_links`.
+pub fn copy_tree(from: &Path, to: &Path, follows_links: bool) -> Result<()> {
     for entry in walkdir::WalkDir::new(from) {
         let entry = entry?;
         let target = if entry.depth() == 0 {
@@ -49,7 +50,10 @@ pub fn copy_tree(from: &Path, to: &Path) -> Result<()> {
         let copy = || -> std::io::Result<()> {
             if entry.path().is_dir() && (entry.depth() == 0 || !entry.path_is_symlink()) {
                 fs::create_dir_all(&target)?;
-            } else if entry.path_is_symlink() && entry.depth() > 0 {
+            } else if entry.path_is_symlink()
+                && entry.depth() > 0
+                && !(follows_links && entry.path().is_file())
+            {
                 platform::symlink(&fs::read_link(entry.path())?, &target)?;
             } else if entry.path().is_file() {
                 fs::create_dir_all(target.parent().unwrap_or(to))?;
@@ -104,6 +108,15 @@ pub fn stamp(key: &mut blake3::Hasher, path: &Path) {
     key.update(path.as_os_str().as_encoded_bytes());
     key.update(&found.map_or(0, |found| found.len()).to_le_bytes())
         .update(&changed.unwrap_or_default().as_nanos().to_le_bytes());
+}
+
+/// [`stamp`] for each file of a folder of Python packages, but for bytecode and C headers.
+pub fn stamp_tree(key: &mut blake3::Hasher, folder: &Path) {
+    let is_read = |entry: &walkdir::DirEntry| {
+        entry.file_name() != "__pycache__" && entry.file_name() != "include"
+    };
+    let entries = walkdir::WalkDir::new(folder).into_iter().filter_entry(is_read).flatten();
+    entries.filter(|entry| !entry.file_type().is_dir()).for_each(|entry| stamp(key, entry.path()));
 }
 
 /// Where Python environments and results are kept between runs.

@@ -14,7 +14,7 @@ use clap::{CommandFactory, FromArgMatches};
 use crate::course::{Course, Plan};
 use crate::progress::Progress;
 use crate::report::style::{RED, paint};
-use crate::report::{Status, inspect, listing::Listing};
+use crate::report::{inspect, listing::Listing};
 use crate::text::{inert, program_name};
 use crate::{student, warehouse};
 use arguments::{Arguments, Command};
@@ -53,10 +53,7 @@ fn execute(course: &Course, command: Command) -> Result<bool> {
         Command::Check { lesson, folder, watch, output } => {
             let check = || {
                 let checkup = student::check(course, lesson.as_deref(), &folder.dir)?;
-                Ok((
-                    output.render(&checkup, student::Checkup::text)?,
-                    checkup.status == Status::Pass,
-                ))
+                Ok((output.render(&checkup, student::Checkup::text)?, checkup.passes()))
             };
             if watch {
                 lesson.iter().try_for_each(|id| course.find(id).map(drop))?;

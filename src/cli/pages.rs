@@ -36,6 +36,12 @@ pub fn update(plan: &Plan, script: ScriptOptions, dry_run: bool) -> Result<bool>
                 Some(b'+') => paint(GREEN, line),
                 _ => inert_line(line),
             }));
+            for line in &correction.with_dots {
+                Progress::on_stderr().say(&format!(
+                    "warning: {}:{line}: the output has `...`, which on a page matches any text",
+                    correction.old.name
+                ));
+            }
             let blocks: Vec<String> = correction.corrected.iter().map(usize::to_string).collect();
             let verb = if dry_run { "would correct" } else { "corrected" };
             Progress::on_stderr().say(&format!(

@@ -15,17 +15,23 @@ use crate::verify::{Options, Verifier};
 
 pub fn run(course: &Course, arguments: &Verify) -> Result<bool> {
     let plan = super::plan(course, &arguments.targets)?;
+    for file in arguments.report.iter().filter_map(|(_, file)| dunce::canonicalize(file).ok()) {
+        let mut pages =
+            plan.entries.iter().filter_map(|entry| dunce::canonicalize(entry.path.as_ref()?).ok());
+        ensure!(
+            !pages.any(|page| page == file),
+            "--report would overwrite the page {}",
+            file.display()
+        );
+    }
     let mut verifier = Verifier::new(options(arguments, &plan)?, Progress::on_stderr());
     if arguments.watch {
         ensure!(
             !plan.paths.is_empty(),
             "--watch needs a PATH: the bundled pages are compiled in, and do not change"
         );
-        let roots = plan
-            .entries
-            .iter()
-            .map(|entry| entry.settings.root.clone())
-            .filter(|root| root.is_dir());
+        let with_settings = plan.entries.iter().filter(|entry| !entry.settings.name.is_empty());
+        let roots = with_settings.map(|entry| entry.settings.root.join("."));
         let watched: std::collections::BTreeSet<PathBuf> =
             plan.paths.iter().cloned().chain(roots).collect();
         let written: Vec<PathBuf> = arguments.report.iter().map(|(_, file)| file.clone()).collect();

@@ -1,5 +1,6 @@
 //! Runs a command again whenever its files change.
 
+use std::io::{IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
@@ -61,6 +62,12 @@ pub fn forever(
         let (text, is_new) =
             result.as_ref().map_or_else(|error| (format!("{error:#}"), false), Clone::clone);
         if is_new || text != last {
+            if std::io::stdout().is_terminal() {
+                // An old problem left on the screen would read as a new one.
+                let _ = std::io::stdout()
+                    .write_all(b"\x1b[2J\x1b[H")
+                    .and_then(|()| std::io::stdout().flush());
+            }
             match &result {
                 Ok(_) if !try_print(&text)? => return Ok(true),
                 Ok(_) => {}

@@ -33,8 +33,11 @@ pub fn same(a: &str, b: &str) -> bool {
 /// Whether a file's stem is `id`, or starts with it as in `m1_l6_load`. An id as short as `m3`
 /// has to be the whole stem, since `m3-l2` is another lesson.
 pub fn starts_name(id: &str, stem: &str) -> bool {
-    let (id, stem) = (parts(id), parts(stem));
-    stem == id || (id.len() > 2 && stem.starts_with(&id))
+    parts(stem) == parts(id) || (!is_short(id) && parts(stem).starts_with(&parts(id)))
+}
+
+pub fn is_short(id: &str) -> bool {
+    parts(id).len() <= 2
 }
 
 pub fn unknown(id: &str, ids: &[&str]) -> String {

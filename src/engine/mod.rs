@@ -69,12 +69,16 @@ pub enum Start {
 #[derive(Clone, Debug, Default)]
 pub struct StepRun {
     pub output: Output,
+    /// What the steps just before it printed, which had no block to show it in.
+    pub unshown: String,
     /// The value of a last line that is a bare expression.
     pub echo: Option<String>,
     pub stderr: String,
     pub ending: Ending,
     /// Something worth telling that changes no verdict.
     pub note: Option<String>,
+    /// A command failed where the shell does not say so, as inside a pipeline.
+    pub is_suspect: bool,
     /// It failed in a way that forking could cause, so only a fresh run can be believed.
     pub is_doubtful: bool,
 }
@@ -86,6 +90,11 @@ pub enum Ending {
     Raised(Exception),
     /// It exited with an error status.
     Failed {
+        cause: String,
+        line: Option<usize>,
+    },
+    /// It names a command that does not exist, or is not valid shell.
+    Broken {
         cause: String,
         line: Option<usize>,
     },

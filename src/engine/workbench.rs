@@ -66,7 +66,7 @@ impl Workbench {
 
     pub fn copy_data(&self, entry: &Entry) -> Result<()> {
         entry.data.iter().try_for_each(|path| {
-            copy_tree(&entry.settings.root.join(path), &self.work().join(path))
+            copy_tree(&entry.settings.root.join(path), &self.work().join(path), true)
         })
     }
 
@@ -100,5 +100,5 @@ impl Workbench {
 
 fn copy_state(from: &Path, to: &Path) -> Result<()> {
     let present = STATE_FOLDERS.iter().filter(|name| from.join(name).exists());
-    present.into_iter().try_for_each(|name| copy_tree(&from.join(name), &to.join(name)))
+    present.into_iter().try_for_each(|name| copy_tree(&from.join(name), &to.join(name), false))
 }

@@ -160,7 +160,9 @@ impl<'a> Printed<'a> {
     fn spelling(&self, index: usize) -> Result<&str> {
         let Some(spelling) = &self.spellings[index] else {
             let [first, second] = self.texts.map(|text| inert(&clip(text, 120)));
-            bail!("a value differs between two runs: one printed `{first}`, the next `{second}`");
+            bail!(
+                "a value differs between two runs: one printed `{first}`, the next `{second}`; `...` or a placeholder can stand for it"
+            );
         };
         Ok(spelling)
     }

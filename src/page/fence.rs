@@ -1,7 +1,7 @@
 //! Code fences, and what their tags say.
 
 use super::piece::Kind;
-use super::{Language, recognize};
+use super::{Language, lead_in, recognize};
 use crate::text::regex;
 
 pub struct Opening<'a> {
@@ -38,8 +38,15 @@ pub fn kind(info: &str, text: &str) -> Kind {
         .captures(info);
     let title = title.and_then(|found| Some(found.get(1).or(found.get(2))?.as_str().to_string()));
     let shell = Kind::Code { language: Language::Shell, title: None };
+    let is_titled_output = info
+        .split('"')
+        .nth(1)
+        .is_some_and(|title| lead_in::is_sure(title) || lead_in::is_likely(title));
     match (tag.as_str(), session) {
-        ("output" | "error" | "stdout" | "stderr" | "traceback" | "pytb", _) => Kind::Output,
+        (_, None) if is_titled_output => Kind::Output,
+        ("output" | "error" | "log" | "stdout" | "stderr" | "traceback" | "pytb", _) => {
+            Kind::Output
+        }
         ("python" | "py" | "python3" | "py3" | "pycon" | "ipython" | "ipython3", session) => {
             match session {
                 Some(language) => Kind::Session(language),

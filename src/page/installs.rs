@@ -15,6 +15,10 @@ pub fn disarm(code: &str, first_line: usize, language: Language) -> (String, Vec
             let reason =
                 format!("`{}` installs software or needs more rights", clip(text.trim(), 60));
             not_run.push(NotRun { line, reason });
+            if let Some(rest) = without_installs(text).filter(|_| language == Language::Shell) {
+                kept.push(rest);
+                continue;
+            }
             // An indented command may be all that its `if` holds.
             let nothing = if language == Language::Python { "pass" } else { ":" };
             kept.push(if indent.is_empty() { String::new() } else { format!("{indent}{nothing}") });
@@ -29,6 +33,22 @@ pub fn disarm(code: &str, first_line: usize, language: Language) -> (String, Vec
         is_continued = text.ends_with('\\');
     }
     (kept.join("\n"), not_run)
+}
+
+/// A chain of commands with each install made a no-op. `None` if nothing else is in it, or if
+/// quotes or a next line make it unsafe to take apart.
+fn without_installs(line: &str) -> Option<String> {
+    let keep = |command: &'_ str| {
+        if is_install(command.trim(), Language::Shell) {
+            " : ".to_string()
+        } else {
+            command.to_string()
+        }
+    };
+    let commands: Vec<String> = line.split("&&").map(keep).collect();
+    let is_simple = !line.contains(['\\', '(', ';'])
+        && line.split("&&").all(|command| command.matches(['"', '\'']).count() % 2 == 0);
+    (is_simple && commands.iter().any(|command| command != " : ")).then(|| commands.join("&&"))
 }
 
 fn is_install(line: &str, language: Language) -> bool {

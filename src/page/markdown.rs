@@ -5,7 +5,7 @@ use std::ops::Range;
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 
 use super::piece::{Kind, Piece};
-use super::{Language, Parsed, fence, flaw, recognize, wrappers};
+use super::{Language, Parsed, fence, flaw, lead_in, recognize, wrappers};
 
 pub fn pieces(lines: &[&str]) -> Parsed<Vec<Piece>> {
     let text = wrappers::unwrap(lines);
@@ -35,8 +35,8 @@ pub fn pieces(lines: &[&str]) -> Parsed<Vec<Piece>> {
             Event::Start(Tag::Heading { level, .. }) => {
                 reader.end_prose();
                 let words = content(&mut events);
-                let kind = if recognize::is_lead_in(&words) {
-                    Kind::LeadIn { is_heading: true }
+                let kind = if lead_in::is_sure(&words) || lead_in::is_likely(&words) {
+                    Kind::LeadIn { is_sure: false }
                 } else {
                     Kind::Heading(level as usize)
                 };
@@ -77,13 +77,7 @@ impl Reader<'_> {
     fn end_prose(&mut self) {
         let Some((line, range)) = self.prose.take() else { return };
         let text = &self.text[range];
-        let is_lead_in =
-            recognize::is_lead_in(text) || text.lines().last().is_some_and(recognize::is_lead_in);
-        self.pieces.push(Piece::new(
-            if is_lead_in { Kind::LeadIn { is_heading: false } } else { Kind::Prose },
-            line,
-            text,
-        ));
+        self.pieces.push(Piece::new(lead_in::paragraph_kind(text), line, text));
     }
 
     fn push_html(&mut self, html: &str, mut line: usize) {
@@ -91,11 +85,7 @@ impl Reader<'_> {
             let (markup, comment) = part.split_at(part.find("<!--").unwrap_or(part.len()));
             let words = crate::text::regex!("<[^>]*>").replace_all(markup, "");
             if !words.trim().is_empty() {
-                let kind = if recognize::is_lead_in(&words) {
-                    Kind::LeadIn { is_heading: false }
-                } else {
-                    Kind::Prose
-                };
+                let kind = lead_in::paragraph_kind(&words);
                 self.pieces.push(Piece::new(kind, line, words));
             }
             if !comment.is_empty() {
@@ -169,7 +159,7 @@ fn settle_by_neighbours(pieces: &mut [Piece]) {
         let is_announced = match (&before, &piece.kind) {
             (_, Kind::Session(_)) => false,
             // A section called "Output" may just as well be about printing.
-            (Some(Kind::LeadIn { is_heading: true }), Kind::Code { .. }) => {
+            (Some(Kind::LeadIn { is_sure: false }), Kind::Code { .. }) => {
                 recognize::language(&piece.text).is_none()
             }
             (Some(Kind::LeadIn { .. }), _) => {

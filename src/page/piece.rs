@@ -19,9 +19,9 @@ pub struct Piece {
 pub enum Kind {
     Prose,
     Heading(usize),
-    /// "What to expect", and the like.
+    /// "What to expect", and the like. One that is not sure may be followed by code.
     LeadIn {
-        is_heading: bool,
+        is_sure: bool,
     },
     /// An HTML comment.
     Comment,

@@ -1,16 +1,17 @@
 //! Plain text, as saved from a site: paragraphs with no fences around the code.
 
 use super::piece::{Kind, Piece};
-use super::recognize::{self, is_heading, is_lead_in, is_sentence};
-use super::{Language, fence};
+use super::recognize::{self, is_heading, is_sentence};
+use super::{Language, fence, lead_in};
 
 /// A page's content decides its format. Only a page with no fence and no lead-in goes by its name.
 pub fn is_plain(name: &str, lines: &[&str]) -> bool {
     let is_markdown_name =
         [".md", ".markdown", ".mdx", ".qmd"].iter().any(|end| name.to_lowercase().ends_with(end));
     let first_fence = lines.iter().position(|line| fence::opening(line).is_some());
-    let first_lead_in =
-        lines.iter().position(|line| is_lead_in(line) && line.starts_with(char::is_alphabetic));
+    let first_lead_in = lines
+        .iter()
+        .position(|line| lead_in::is_sure(line) && line.starts_with(char::is_alphabetic));
     match (first_fence, first_lead_in) {
         (Some(fence), Some(lead_in)) if !is_markdown_name => {
             lead_in < fence && lines[lead_in + 1..fence].iter().any(|line| !line.trim().is_empty())
@@ -63,7 +64,31 @@ pub fn pieces(lines: &[&str]) -> Vec<Piece> {
     if let Some(last) = pieces.last().filter(|piece| matches!(piece.kind, Kind::LeadIn { .. })) {
         pieces.push(Piece::new(Kind::Output, last.line + 1, ""));
     }
+    take_margins(&mut pieces);
     pieces
+}
+
+/// Where code is indented, the same indent on its block is the page's and not the output's.
+fn take_margins(pieces: &mut [Piece]) {
+    let mut margin = String::new();
+    for piece in pieces {
+        let is_inside = |line: &str| line.starts_with(&margin) || line.trim().is_empty();
+        match piece.kind {
+            Kind::Code { .. } => {
+                margin = piece.text.chars().take_while(|c| matches!(c, ' ' | '\t')).collect()
+            }
+            Kind::Output if !margin.is_empty() && piece.text.lines().all(is_inside) => {
+                piece.text = piece
+                    .text
+                    .lines()
+                    .map(|line| line.strip_prefix(&margin).unwrap_or(""))
+                    .collect::<Vec<_>>()
+                    .join("\n");
+                piece.margin = margin.clone();
+            }
+            _ => {}
+        }
+    }
 }
 
 /// The short lines above the first prose, nearest first, without the site's navigation.
@@ -99,8 +124,8 @@ fn paragraphs(lines: &[&str]) -> Vec<Piece> {
                     .position(|line| line.contains("-->"))
                     .map_or(rest.len(), |last| last + 1),
             )
-        } else if is_plain_lead_in(line) {
-            (Kind::LeadIn { is_heading: false }, 1)
+        } else if is_plain_lead_in(line) || is_loose_lead_in(line, paragraphs.last(), &rest[1..]) {
+            (Kind::LeadIn { is_sure: true }, 1)
         } else {
             // Code may well print "Output:" itself.
             let is_block =
@@ -119,8 +144,19 @@ fn paragraphs(lines: &[&str]) -> Vec<Piece> {
 fn is_plain_lead_in(line: &str) -> bool {
     let text = line.trim_start_matches(['*', '\u{a0}']);
     text.starts_with(char::is_alphabetic)
-        && is_lead_in(text)
+        && lead_in::is_sure(text)
         && (!text.starts_with("output") || text.trim_end().ends_with(':'))
+}
+
+/// Looser wording counts only right after code, and when no more code follows.
+fn is_loose_lead_in(line: &str, before: Option<&Piece>, after: &[&str]) -> bool {
+    let is_code = |text: &str| recognize::language(text).is_some();
+    let next = after.iter().find(|line| !line.trim().is_empty());
+    line.starts_with(char::is_uppercase)
+        && line.trim_end().ends_with(':')
+        && lead_in::is_likely(line)
+        && before.is_some_and(|before| before.kind == Kind::Untagged && is_code(&before.text))
+        && next.is_some_and(|next| !is_code(next))
 }
 
 fn classify(
@@ -150,7 +186,10 @@ fn classify(
         false if introduces_code => 3,
         false => 6,
     };
-    if language.is_none() && (is_sentence(text, fewest_words) || text.trim_start().starts_with('•'))
+    if language.is_none()
+        && (is_sentence(text, fewest_words)
+            || recognize::is_plain_statement(text)
+            || text.trim_start().starts_with('•'))
     {
         return Kind::Prose;
     }

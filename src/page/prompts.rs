@@ -1,18 +1,23 @@
 //! Splits a `>>>` or `$` session into commands, each with the output under it.
 
 use super::piece::Piece;
-use super::{Block, Language};
+use super::{Block, Language, Marks};
+use crate::text::regex;
 
 pub struct Command {
     pub line: usize,
     pub code: String,
     pub block: Block,
+    /// What its doctest flags ask for.
+    pub marks: Marks,
 }
 
 pub fn commands(piece: &Piece, language: Language) -> Vec<Command> {
     let (prompt, continuation) =
         if language == Language::Python { (">>>", "...") } else { ("$", ">") };
-    let all: Vec<&str> = piece.text.lines().collect();
+    let text =
+        if language == Language::Python { as_doctest(&piece.text) } else { piece.text.clone() };
+    let all: Vec<&str> = text.lines().collect();
     let first_prompt = all.iter().find(|line| after(line.trim_start(), prompt).is_some());
     let indent = first_prompt.map_or("", |line| &line[..line.len() - line.trim_start().len()]);
     let lines: Vec<&str> =
@@ -45,12 +50,45 @@ pub fn commands(piece: &Piece, language: Language) -> Vec<Command> {
             heredoc = heredoc.filter(|end| code.last().is_some_and(|last| last.trim() != *end));
         }
         let below = start + code.len();
-        let mut block = piece.block(piece.line + below, &lines[below..end]);
+        let is_followed = language == Language::Shell && end < lines.len();
+        let output = if is_followed {
+            without_next_comment(&lines[below..end], code[0])
+        } else {
+            &lines[below..end]
+        };
+        let mut block = piece.block(piece.line + below, output);
         block.margin.push_str(indent);
         block.implied = block.text.is_empty();
-        commands.push(Command { line: piece.line + start, code: code.join("\n"), block });
+        let code = code.join("\n");
+        let has_flag = |flag: &str| {
+            code.split_once("# doctest:").is_some_and(|(_, flags)| flags.contains(flag))
+        };
+        let skip = has_flag("+SKIP").then(|| "it is marked `doctest: +SKIP`".to_string());
+        let marks = Marks { skip, loose: has_flag("+NORMALIZE_WHITESPACE"), ..Marks::default() };
+        commands.push(Command { line: piece.line + start, code, block, marks });
     }
     commands
+}
+
+/// A Python session with plain prompts, and blank lines where doctest has a stand-in for them.
+fn as_doctest(text: &str) -> String {
+    let text = text.replace("<BLANKLINE>", "");
+    if !text.trim_start().starts_with("In [") {
+        return text;
+    }
+    let text = regex!(r"(?m)^In \[[0-9]*\]: ?").replace_all(&text, ">>> ");
+    let text = regex!(r"(?m)^ +\.\.\.: ?").replace_all(&text, "... ");
+    regex!(r"(?m)^Out\[[0-9]*\]: ?").replace_all(&text, "").into_owned()
+}
+
+/// The lines under a command, without the comment that introduces the next one.
+fn without_next_comment<'a>(lines: &'a [&'a str], command: &str) -> &'a [&'a str] {
+    let output =
+        &lines[..lines.iter().rposition(|line| !line.starts_with("# ")).map_or(0, |last| last + 1)];
+    let is_set_apart = output.last().is_some_and(|line| line.trim().is_empty());
+    let may_print_one = command.contains('#')
+        || ["cat", "head", "tail", "grep", "sed"].iter().any(|reader| command.contains(reader));
+    if is_set_apart || !may_print_one { output } else { lines }
 }
 
 fn after<'a>(line: &'a str, prompt: &str) -> Option<&'a str> {
@@ -60,11 +98,12 @@ fn after<'a>(line: &'a str, prompt: &str) -> Option<&'a str> {
 
 /// The word that ends the here-document which `line` opens.
 pub fn heredoc_end(line: &str) -> Option<&str> {
-    let found = crate::text::regex!(r#"(?:^|[^<])<<-? *['"]?([A-Za-z_]+)"#).captures(line)?;
+    let found = regex!(r#"(?:^|[^<])<<-? *['"]?([A-Za-z_]+)"#).captures(line)?;
     Some(found.get(1)?.as_str())
 }
 
 fn opens_compound(line: &str) -> bool {
     ["for ", "while ", "if ", "case "].iter().any(|word| line.starts_with(word))
-        || line.ends_with(['{', '"', '\''])
+        || line.ends_with('{')
+        || ['"', '\''].iter().any(|&quote| line.matches(quote).count() % 2 == 1)
 }

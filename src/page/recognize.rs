@@ -8,25 +8,11 @@ const KEYWORDS: &str = "and as assert async await break case class continue def 
 const COMMANDS: &str = "apt apt-get awk bash brew cat cd chmod conda cp curl cut date df diff docker du echo env export \
     file find git grep gzip head hexdump jq ln ls make mkdir mv od pip pip3 printf pwd pyiceberg pytest python python3 \
     rm rmdir sed seq sh sleep sort source sqlite3 stat sudo tail tar tee touch tr tree uniq unzip uv wc wget which xxd";
-const FUNCTION_WORDS: &str = "a an and are as be but by for from if in is it its not now of on or so that the then \
-    these this to was we what when which will with you your";
+const FUNCTION_WORDS: &str = "a all an and any are as at be but by can for from has have if in into is it its not now of on or so \
+    that the then these this to was we were what when which will with without you your";
 
 fn is_among(word: &str, list: &str) -> bool {
     list.split(' ').any(|known| known == word)
-}
-
-/// "What to expect", "Output" or "Expected output", with any emphasis and a remark in brackets.
-pub fn is_lead_in(line: &str) -> bool {
-    let bare = line.trim_start_matches(|c: char| !c.is_alphanumeric());
-    if !bare.starts_with(['w', 'W', 'o', 'O', 'e', 'E']) {
-        return false;
-    }
-    let words: Vec<&str> = bare
-        .split(|c: char| c.is_whitespace() || "*_#".contains(c))
-        .filter(|word| !word.is_empty())
-        .collect();
-    regex!(r"^(?:what to expect|expected output|output)[ :]*(?:\(.*\)|\[.*\])?[ :.]*$")
-        .is_match(&words.join(" ").to_lowercase())
 }
 
 /// The file that a first line such as `# load.py` names.
@@ -44,6 +30,10 @@ pub fn session_language(text: &str) -> Option<Language> {
         .find(|line| !line.is_empty() && !line.starts_with('#'))?;
     match first.split(' ').next()? {
         ">>>" => Some(Language::Python),
+        "In" if first.starts_with("In [") => Some(Language::Python),
+        "$" if matches!(first.trim_end(), "$ python" | "$ python3") && text.contains("\n>>> ") => {
+            Some(Language::Python)
+        }
         "$" => Some(Language::Shell),
         _ => None,
     }
@@ -137,10 +127,15 @@ pub fn is_sentence(text: &str, fewest: usize) -> bool {
         && (ends_sentence || is_long_line)
 }
 
+/// One line of nothing but words, from a capital to a full stop.
+pub fn is_plain_statement(text: &str) -> bool {
+    regex!(r"\A[A-Z][a-z']*(?:,? [A-Za-z][-a-z']*){5,}\.\z").is_match(text.trim_end())
+}
+
 /// A line that can only be a section's heading.
 pub fn is_heading(text: &str) -> bool {
-    const NUMBERED: &str = r"(?:Step|Exercise|Part|Example) [0-9]+ ?[-—–.:]";
+    const NUMBERED: &str = r"(?:Step|Exercise|Part|Example) [0-9]+(?: ?[-—–.:].*)?";
     const NAMED: &str = "Worked example|Diagram|Going deeper|An analogy|Common mistakes|Exercises|See solution|Description\
         |Summary and next steps?|Next steps?|Resources|Further reading";
-    regex!(&format!(r"\A(?:{NUMBERED}.*|(?:{NAMED})(?:: .*)?)\z")).is_match(text.trim_end())
+    regex!(&format!(r"\A(?:{NUMBERED}|(?:{NAMED})(?:: .*)?)\z")).is_match(text.trim_end())
 }

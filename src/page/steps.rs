@@ -1,11 +1,12 @@
-//! Pairs code with the blocks that follow it, and applies the directives.
+//! Turns pieces into a page's steps, and applies the directives.
 
-use super::directive::{Directive, Marks, dedent};
+use super::directive::{Directive, Marks};
+use super::pairing::{Pairing, new_step};
 use super::piece::{Kind, Piece};
-use super::{Block, Language, NotRun, Page, Parsed, Step, flaw, installs, prompts, recognize};
+use super::{Page, Parsed, Step, flaw, installs};
 
 pub fn assemble(page: &mut Page, pieces: Vec<Piece>) -> Parsed<()> {
-    let mut pairing = Pairing { page, waiting: Vec::new(), outputs: Vec::new(), is_near: false };
+    let mut pairing = Pairing::new(page);
     let mut page_marks = Marks::default();
     // What the comments since the last code or block say about the next one, and the last one's line.
     let (mut marks, mut is_ignored, mut dangling) = (Marks::default(), false, None);
@@ -27,7 +28,7 @@ pub fn assemble(page: &mut Page, pieces: Vec<Piece>) -> Parsed<()> {
                 }
             }
         } else if !piece.is_verbatim() {
-            pairing.pass_text(&piece.kind);
+            pairing.pass_text(&piece);
         } else {
             if std::mem::take(&mut is_ignored) {
                 pairing.leave(piece.line, "marked `ignore`");
@@ -37,155 +38,13 @@ pub fn assemble(page: &mut Page, pieces: Vec<Piece>) -> Parsed<()> {
             (marks, dangling) = (Marks::default(), None);
         }
     }
-    pairing.settle();
+    pairing.finish();
     if let Some(line) = dangling {
         return flaw(line, "this directive applies to the next code or block, and none follows");
     }
     page.steps.iter_mut().for_each(|step| step.marks.merge(&page_marks));
     drop_installs(page);
     Ok(())
-}
-
-struct Pairing<'a> {
-    page: &'a mut Page,
-    /// The steps since the last block that have none.
-    waiting: Vec<usize>,
-    /// The blocks since the last code.
-    outputs: Vec<(Block, Marks)>,
-    /// No heading has come between the last code and here, or a lead-in has since.
-    is_near: bool,
-}
-
-impl Pairing<'_> {
-    fn pass_text(&mut self, kind: &Kind) {
-        match kind {
-            Kind::Heading(_) => {
-                if !self.outputs.is_empty() {
-                    self.settle();
-                }
-                self.is_near = false;
-            }
-            Kind::LeadIn { .. } => self.is_near = true,
-            _ => {}
-        }
-    }
-
-    fn take(&mut self, piece: &Piece, marks: &Marks) -> Parsed<()> {
-        if matches!(piece.kind, Kind::Code { .. } | Kind::Session(_)) && !self.outputs.is_empty() {
-            self.settle();
-        }
-        let lists_folders = self
-            .waiting
-            .last()
-            .is_some_and(|&step| self.page.steps[step].language == Language::Shell);
-        match &piece.kind {
-            Kind::Code { language, title } => {
-                self.wait(new_step(
-                    *language,
-                    dedent(&piece.text),
-                    piece.line,
-                    title.as_deref(),
-                    marks,
-                )?);
-            }
-            Kind::Session(language) => self.take_session(piece, *language, marks)?,
-            Kind::Untagged
-                if recognize::is_tree(&piece.text) && !(self.is_near && lists_folders) =>
-            {
-                self.leave(piece.line, "a folder tree");
-            }
-            Kind::Untagged if !self.is_near => {
-                self.page.unpaired.push((piece.whole_block(), NO_CODE.into()))
-            }
-            Kind::Output | Kind::Untagged => {
-                self.outputs.push((piece.whole_block(), marks.clone()))
-            }
-            Kind::Foreign(what) => {
-                self.leave(piece.line, &format!("{what} is neither Python nor shell"));
-                // The output that follows a query or a program in another language is its own.
-                if !matches!(what.as_str(), "mermaid" | "json" | "folder tree" | "indented text") {
-                    self.settle();
-                }
-            }
-            _ => {}
-        }
-        Ok(())
-    }
-
-    fn take_session(&mut self, piece: &Piece, language: Language, marks: &Marks) -> Parsed<()> {
-        let commands = prompts::commands(piece, language);
-        // With no output under any prompt, the commands are one step, and the next block is theirs.
-        if let Some(first) =
-            commands.first().filter(|_| commands.iter().all(|command| command.block.implied))
-        {
-            let mut lines: Vec<&str> = Vec::new();
-            for command in &commands {
-                lines.resize(command.line - first.line, "");
-                lines.extend(command.code.split('\n'));
-            }
-            let step = new_step(language, lines.join("\n"), first.line, None, marks)?;
-            let silence = commands
-                .last()
-                .map(|last| last.block.clone())
-                .filter(|_| language == Language::Python);
-            self.wait(Step { prompted: true, file: None, block: silence, ..step });
-            return Ok(());
-        }
-        self.settle();
-        for command in commands {
-            let step = new_step(language, command.code, command.line, None, marks)?;
-            self.page.steps.push(Step {
-                prompted: true,
-                file: None,
-                block: Some(command.block),
-                ..step
-            });
-        }
-        Ok(())
-    }
-
-    fn wait(&mut self, step: Step) {
-        self.waiting.push(self.page.steps.len());
-        self.page.steps.push(step);
-        self.is_near = true;
-    }
-
-    fn leave(&mut self, line: usize, reason: &str) {
-        self.page.not_run.push(NotRun { line, reason: reason.to_string() });
-    }
-
-    /// Gives the blocks, in order, to the last steps before them.
-    fn settle(&mut self) {
-        let waiting = std::mem::take(&mut self.waiting);
-        let mut owners = waiting[waiting.len().saturating_sub(self.outputs.len())..].iter();
-        for (block, marks) in self.outputs.drain(..) {
-            match owners.next() {
-                Some(&owner) => {
-                    self.page.steps[owner].block = Some(block);
-                    self.page.steps[owner].marks.merge(&marks);
-                }
-                None => self.page.unpaired.push((block, NO_CODE.into())),
-            }
-        }
-    }
-}
-
-const NO_CODE: &str = "no Python or shell code comes before this block";
-
-fn new_step(
-    language: Language,
-    code: String,
-    line: usize,
-    title: Option<&str>,
-    marks: &Marks,
-) -> Parsed<Step> {
-    let file =
-        title.or_else(|| recognize::file_name(&code)).filter(|_| language == Language::Python);
-    if let Some(name) = file.filter(|name| !crate::files::stays_inside(name)) {
-        return flaw(line, format!("the file name `{name}` leads out of the lesson's folder"));
-    }
-    let file = file.map(str::to_string);
-    Ok(Step { file, marks: marks.clone(), ..Step::new(language, code, line) })
 }
 
 fn drop_installs(page: &mut Page) {

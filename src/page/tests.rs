@@ -412,3 +412,68 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn looser_lead_ins_announce_output_and_never_code() {
+    for words in [
+        "You should see the following output:",
+        "This prints:",
+        "### Expected result",
+        "What to expect when you run it:",
+    ] {
+        assert_eq!(
+            pairs(&markdown(&format!("```py\nprint(1)\n```\n\n{words}\n\n```sh\n1\n```"))),
+            ONE,
+            "{words}"
+        );
+        assert_eq!(
+            markdown(&format!("```py\nprint(1)\n```\n\n{words}\n\n```sh\nls\n```")).steps.len(),
+            2,
+            "{words}"
+        );
+    }
+    assert_eq!(pairs(&markdown("```py\nprint(1)\n```\n```json title=\"Output\"\n1\n```")), ONE);
+    assert_eq!(
+        pairs(&plain(
+            "print(1)\n\nYou should see:\n\n1\n\nStep 2\n\nForty rows read, forty rows confirmed."
+        )),
+        ONE
+    );
+    assert_eq!(
+        pairs(&plain("    print(1)\n\nOutput:\n\n    1\n\nForty rows read, forty rows confirmed.")),
+        ONE
+    );
+}
+
+#[test]
+fn a_promise_that_cannot_be_compared_is_kept() {
+    for rest in [
+        "**Output:** `3`",
+        "What to expect:\n\n> 3",
+        "Output:\n\n3\n\n```py\ny\n```",
+        "## Next\n\n```\n3\n```",
+    ] {
+        assert_eq!(markdown(&format!("```py\nx\n```\n\n{rest}")).unpaired.len(), 1, "{rest}");
+    }
+    let page =
+        markdown("```py\na\n```\n```py\nb\n```\nOutput:\n```\n1\n```\nThe file is:\n```\nx,y\n```");
+    assert_eq!((pairs(&page), page.unpaired.len()), (vec![("a", None), ("b", Some("1"))], 1));
+}
+
+#[test]
+fn other_ways_to_write_a_session_are_read() {
+    let comments = markdown("```console\n$ echo '> a'\n> a\n# Next\n$ head f\n# Title\n$ ls\n```");
+    assert_eq!(
+        pairs(&comments),
+        [("echo '> a'", Some("> a")), ("head f", Some("# Title")), ("ls", Some(""))]
+    );
+    for text in ["In [1]: f()\nOut[1]: a\n\nb", "$ python3\n>>> f()\na\n<BLANKLINE>\nb"] {
+        assert_eq!(pairs(&markdown(&format!("```\n{text}\n```"))), [("f()", Some("a\n\nb"))]);
+    }
+    assert!(markdown("```pycon\n>>> f()  # doctest: +SKIP\n```").steps[0].marks.skip.is_some());
+    let named = markdown(
+        "{/* lessoncheck: fails */}\n\nSave this as `a.py`:\n```py\nx\n```\n```sh\ncd a && pip install b\n```",
+    );
+    assert_eq!((named.steps[0].file.as_deref(), named.steps[0].marks.fails), (Some("a.py"), true));
+    assert_eq!(named.steps[1].code, "cd a && : ");
+}

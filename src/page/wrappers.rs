@@ -3,7 +3,7 @@
 //! CommonMark reads the indented body of `!!! note` or `=== "Tab"` as one code block, and a fence
 //! right under `<details>` as HTML. Either would hide the code inside.
 
-use super::{fence, recognize};
+use super::{fence, lead_in};
 use crate::text::regex;
 
 const BODY_INDENT: usize = 4;
@@ -13,7 +13,7 @@ pub fn unwrap(lines: &[&str]) -> String {
     // The indent of each open `!!!` or `===` line.
     let mut open: Vec<usize> = Vec::new();
     let mut fence_marker: Option<&str> = None;
-    let mut in_comment = false;
+    let (mut in_comment, mut in_jsx_comment) = (false, false);
     for line in lines {
         if fence_marker.is_none() && !line.trim().is_empty() {
             open.retain(|wrapper| indent(line) >= wrapper + BODY_INDENT);
@@ -25,6 +25,16 @@ pub fn unwrap(lines: &[&str]) -> String {
             fence_marker = fence_marker.filter(|_| {
                 !opening.is_some_and(|end| end.info.is_empty() && end.marker.starts_with(marker))
             });
+        } else if in_jsx_comment
+            || (inner.trim_start().starts_with("{/*") && inner.contains("lessoncheck"))
+        {
+            // MDX has no HTML comments.
+            in_jsx_comment = !inner.contains("*/}");
+            text.extend([
+                inner.replacen("{/*", "<!--", 1).replacen("*/}", "-->", 1).as_str(),
+                "\n",
+            ]);
+            continue;
         } else if in_comment || inner.trim_start().starts_with("<!--") {
             in_comment = !inner.contains("-->");
         } else if let Some(opening) = opening {
@@ -50,7 +60,11 @@ pub fn unwrap(lines: &[&str]) -> String {
                 text.push_str(
                     &inner[..inner.len() - inner.trim_start_matches([' ', '\t', '>']).len()],
                 );
-                text.push_str(if recognize::is_lead_in(&label) { "Output:" } else { "" });
+                text.push_str(if lead_in::is_sure(&label) || lead_in::is_likely(&label) {
+                    "Output:"
+                } else {
+                    ""
+                });
             }
             None => text.push_str(inner),
         }

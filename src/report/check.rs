@@ -178,8 +178,9 @@ impl Check {
     /// Everything known about a failure, as plain text with no control characters.
     pub fn details(&self, rerun: &str) -> String {
         let diff = self.short_diff().into_iter().map(|(_, text)| text);
+        let stderr = self.stderr.as_deref().map(super::quoted);
         let labelled = [
-            ("stderr:\n", self.stderr.as_deref()),
+            ("stderr:\n", stderr.as_deref()),
             ("help: ", self.help.as_deref()),
             ("rerun: ", Some(rerun)),
         ];

@@ -110,7 +110,7 @@ fn file(link: &Link) -> Node {
     let style = match link.state {
         State::Live => GREEN,
         State::Old => DIM,
-        State::Stray | State::Outside => YELLOW,
+        State::Stray | State::Outside | State::Unreadable => YELLOW,
         State::Missing | State::Damaged => RED,
     };
     // Inside a table's folder the name is enough, but for a partition's own folder.

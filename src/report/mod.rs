@@ -176,6 +176,11 @@ fn tally<'a>(checks: impl Iterator<Item = &'a Check>) -> Option<String> {
     (!parts.is_empty()).then(|| parts.join(", "))
 }
 
+/// A program's own words, behind a bar. A CI log would obey a line that starts with `::`.
+fn quoted(text: &str) -> String {
+    crate::text::inert(text).lines().map(|line| format!("| {line}")).collect::<Vec<_>>().join("\n")
+}
+
 /// Any command's result as JSON, under the schema's version.
 pub fn json(body: &impl Serialize) -> Result<String> {
     #[derive(Serialize)]

@@ -3,7 +3,7 @@
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
 use super::style::{BOLD, DIM, GREEN, RED, of_status, paint, width};
-use super::{Check, Kind, LessonReport, Report, Status};
+use super::{Check, Kind, LessonReport, Report, Status, quoted};
 use crate::expect::Side;
 use crate::text::{clip, inert, inert_line, some_of};
 
@@ -77,7 +77,7 @@ fn fault(lesson: &LessonReport, check: &Check) -> String {
         group = group.element(Level::NOTE.with_name("diff").message(diff(check)));
     }
     if let Some(stderr) = &check.stderr {
-        group = group.element(Level::NOTE.with_name("stderr").message(inert(stderr)));
+        group = group.element(Level::NOTE.with_name("stderr").message(quoted(stderr)));
     }
     if let Some(help) = &check.help {
         group = group.element(Level::HELP.message(inert(help)));

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::Desk;
 use crate::course::{Aspect, Fact, Finding, Lesson};
 use crate::text::count;
-use crate::warehouse::{Operation, Table, Trouble};
+use crate::warehouse::{Operation, Table, Trouble, Warehouse};
 
 #[derive(Clone, Serialize)]
 pub struct Diagnosis {
@@ -17,6 +17,9 @@ pub struct Diagnosis {
     pub fix: String,
     /// The lesson where it went wrong; `None` when it is about the folder.
     pub lesson: Option<String>,
+    /// What the fix says before it turns to `setup`.
+    #[serde(skip)]
+    before_setup: Option<String>,
     /// The command in the fix.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub command: Option<String>,
@@ -45,19 +48,49 @@ impl Diagnosis {
             cause: cause.into(),
             fix: String::new(),
             lesson: None,
+            before_setup: None,
             command: None,
         }
     }
 
     /// The fix that always works: put the folder back to where the lesson starts.
     pub fn fixed_by_setup(self, desk: &Desk, lesson: &Lesson, first: &str) -> Self {
-        let command = desk.command(&format!("setup {} --force", lesson.id));
+        let has_files = [&desk.layout.file, &desk.layout.folder]
+            .iter()
+            .any(|name| desk.folder.join(name).exists());
+        let (force, comfort) = if has_files {
+            (" --force", " (it keeps your old files in a backup folder)")
+        } else {
+            ("", "")
+        };
+        let command = desk.command(&format!("setup {}{force}", lesson.id));
         let run = if first.is_empty() { "Run".to_string() } else { format!("{first} run") };
         let fix = format!(
-            "{run} `{command}` (it keeps your old files in a backup folder). Then do lesson {} from its first step.",
+            "{run} `{command}`{comfort}. Then do lesson {} from its first step.",
             lesson.id
         );
-        Self { fix, command: Some(command), ..self }
+        Self { fix, command: Some(command), before_setup: Some(first.into()), ..self }
+    }
+
+    /// The same advice, for a student who goes on with another lesson.
+    pub fn resuming_at(self, desk: &Desk, lesson: &Lesson) -> Self {
+        match self.before_setup.clone() {
+            Some(first) if self.lesson.is_none() => self.fixed_by_setup(desk, lesson, &first),
+            _ => self,
+        }
+    }
+
+    pub fn fixed_by(self, fix: String, command: Option<String>) -> Self {
+        Self { fix, command, ..self }
+    }
+
+    pub fn made_in(self, lesson: &Lesson) -> Self {
+        Self { lesson: Some(lesson.id.clone()), ..self }
+    }
+
+    /// A file is gone or unreadable, which no lesson's steps are to blame for.
+    pub fn is_about_a_file(&self) -> bool {
+        ["missing-files", "damaged-file", "points-outside"].contains(&self.code)
     }
 
     pub fn is_harmless(&self) -> bool {
@@ -83,12 +116,18 @@ impl Diagnosis {
     }
 }
 
-pub fn no_table(name: &str) -> Diagnosis {
+pub fn no_table(name: &str, warehouse: &Warehouse) -> Diagnosis {
     let cause = "The step that creates the table has not run yet, or it ran in another folder or with another name.";
+    let others: Vec<String> = warehouse.tables().iter().map(|row| row.name()).collect();
+    let found = if others.is_empty() {
+        "no table at all".into()
+    } else {
+        format!("only {}", crate::text::some_of(&others, 6))
+    };
     Diagnosis::new(
         NO_TABLE,
         format!("There is no table {name} yet."),
-        "no such table in the catalog".into(),
+        found,
         format!("the table {name}"),
         cause,
     )
@@ -173,7 +212,7 @@ pub fn explain(
         return Some(from(
             history,
             "history-differs",
-            format!("{name} has another history than the lesson's"),
+            format!("{name} was written to in other steps than the lesson's"),
             cause,
         ));
     }
@@ -208,11 +247,18 @@ fn from_history(table: &Table, facts: &[&Fact]) -> Option<Diagnosis> {
             format!("{name} exists, but nothing has been loaded into it."),
             "The step that writes the rows has not run yet, or it stopped with an error.",
         ),
-        _ if wanted_history.contains(&Operation::Delete) && appends > 1 && rows > wanted_rows => (
-            APPENDED,
-            format!("{name} has {}: the new rows were added to the old ones.", count(rows, "row")),
-            "The code calls `append` where the lesson calls `overwrite`.",
-        ),
+        _ if wanted_history.contains(&Operation::Delete)
+            && (is_repeated || (appends > 1 && appends == history.len())) =>
+        {
+            (
+                APPENDED,
+                format!(
+                    "{name} has {}: the new rows were added to the old ones.",
+                    count(rows, "row")
+                ),
+                "The code calls `append` where the lesson calls `overwrite`.",
+            )
+        }
         _ if is_repeated => {
             let times = if appends == 2 { "twice".to_string() } else { format!("{appends} times") };
             (
@@ -230,12 +276,14 @@ fn from_history(table: &Table, facts: &[&Fact]) -> Option<Diagnosis> {
     };
     let describe = |rows: usize, history: &[Operation]| {
         let writes: Vec<String> = history.iter().map(Operation::to_string).collect();
-        format!(
-            "{}{}{}",
-            count(rows, "row"),
-            if writes.is_empty() { "" } else { ", after: " },
-            crate::text::some_of(&writes, 8)
-        )
+        let after = (!writes.is_empty()).then(|| {
+            format!(
+                " after {} ({})",
+                count(writes.len(), "write"),
+                crate::text::some_of(&writes, 8)
+            )
+        });
+        count(rows, "row") + &after.unwrap_or_default()
     };
     Some(Diagnosis::new(
         code,

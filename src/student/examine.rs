@@ -8,7 +8,7 @@ use super::{Checkup, Desk};
 use crate::course::{Digests, Fact, Finding, Lesson};
 use crate::report::{Check, Status};
 use crate::text::{count, some_of};
-use crate::warehouse::{Trouble, Warehouse};
+use crate::warehouse::{Table, Trouble, Warehouse};
 
 pub struct Examiner<'a> {
     desk: &'a Desk<'a>,
@@ -54,11 +54,16 @@ impl<'a> Examiner<'a> {
                 for table in tables {
                     let verdict = self.judge_table(warehouse, lesson, table)?;
                     notes.extend(verdict.is_past.then(|| {
-                        format!("You are further on: {table} was judged as this lesson left it.")
+                        format!(
+                            "You are further on, so {table} was looked at as this lesson left it."
+                        )
                     }));
                     checks.extend(verdict.checks);
                     match verdict.diagnosis {
                         Some(own) if is_explained(own.code, &diagnoses) => {}
+                        Some(own) if own.is_about_a_file() => {
+                            diagnoses.push(own.fixed_by_setup(self.desk, lesson, ""))
+                        }
                         Some(own) => {
                             diagnoses.push(self.first_cause(warehouse, lesson, table, own)?)
                         }
@@ -93,8 +98,19 @@ impl<'a> Examiner<'a> {
                 "Your folder suits this lesson, but does not show whether you have done it.".into(),
             );
         }
-        let status =
-            if diagnoses.iter().all(Diagnosis::is_harmless) { Status::Pass } else { Status::Fail };
+        if lesson.is_companion {
+            notes.push("Only what the other lessons say about this one was checked, not all of its values.".into());
+        }
+        if let Some(unusable) = folder::unusable_path(self.desk)
+            .filter(|_| !diagnoses.iter().all(Diagnosis::is_harmless))
+        {
+            diagnoses = vec![unusable];
+        }
+        let status = if diagnoses.iter().all(Diagnosis::is_harmless) {
+            Status::of_all(&checks)
+        } else {
+            Status::Fail
+        };
         Ok(Checkup {
             lesson: Some(lesson.id.clone()),
             title: lesson.title().into(),
@@ -162,8 +178,7 @@ impl<'a> Examiner<'a> {
         if culprit.id != lesson.id && !diagnosis.is_only_undone() {
             diagnosis.cause = format!("It goes back to lesson {}. {}", culprit.id, diagnosis.cause);
         }
-        Diagnosis { lesson: Some(culprit.id.clone()), ..diagnosis }
-            .fixed_by_setup(self.desk, lesson, &first)
+        diagnosis.made_in(culprit).fixed_by_setup(self.desk, lesson, &first)
     }
 
     fn judge_table(&self, warehouse: &Warehouse, lesson: &Lesson, name: &str) -> Result<Verdict> {
@@ -185,7 +200,7 @@ impl<'a> Examiner<'a> {
                 .ok_or(error)
         };
         if warehouse.row(name).is_err() {
-            return Ok(unreadable(diagnosis::no_table(name)));
+            return Ok(unreadable(diagnosis::no_table(name, warehouse)));
         }
         let table =
             match warehouse.table(name).and_then(|table| table.check_files().map(|()| table)) {
@@ -193,10 +208,9 @@ impl<'a> Examiner<'a> {
                 Err(error) => return broken(error),
             };
 
-        let judge = |fact: &&Fact| fact.judge(warehouse, &Digests::new());
         let (mut checks, mut false_facts) = (Vec::new(), Vec::new());
         for fact in &facts {
-            let finding = judge(fact);
+            let finding = fact.judge(warehouse, &Digests::new());
             checks.push(Check::about(fact).found(&finding));
             match finding {
                 Ok(finding) => false_facts.extend((!finding.holds).then_some((*fact, finding))),
@@ -215,36 +229,67 @@ impl<'a> Examiner<'a> {
         // A second load also leaves a right state behind it, and is no progress.
         let is_own_mistake = diagnosis.is_extra_append()
             && lesson.mistakes.iter().any(|mistake| mistake.code == diagnosis.code);
-        if !is_own_mistake && self.is_changed_later(lesson, name)? {
-            for earlier in table.earlier_metadata() {
-                warehouse.rewind(name, Some(&earlier));
-                let passed = |fact: &&Fact| {
-                    Some(Check::about(fact).found(&judge(fact)))
-                        .filter(|check| check.status == Status::Pass)
-                };
-                let then: Option<Vec<Check>> = facts.iter().map(passed).collect();
-                warehouse.rewind(name, None);
-                if let Some(checks) = then {
-                    return Ok(Verdict { checks, diagnosis: None, is_past: true });
-                }
-            }
-        }
-        Ok(Verdict { checks, diagnosis: Some(diagnosis), is_past: false })
+        let past = if is_own_mistake {
+            None
+        } else {
+            self.judge_the_past(warehouse, lesson, &table, &facts)?
+        };
+        Ok(past.map_or(Verdict { checks, diagnosis: Some(diagnosis), is_past: false }, |checks| {
+            Verdict { checks, diagnosis: None, is_past: true }
+        }))
     }
 
-    fn is_changed_later(&self, lesson: &Lesson, table: &str) -> Result<bool> {
+    /// The facts as of an earlier metadata file, if a later lesson accounts for what came since.
+    fn judge_the_past(
+        &self,
+        warehouse: &Warehouse,
+        lesson: &Lesson,
+        table: &Table,
+        facts: &[&Fact],
+    ) -> Result<Option<Vec<Check>>> {
+        // A later lesson shows by its sign. If it has none, its own facts will judge any later write.
+        let (mut shows_a_sign, mut judges_writes) = (false, false);
         for later in self
             .desk
             .course
             .lessons
             .iter()
-            .filter(|later| later.changes.iter().any(|changed| changed == table))
+            .filter(|later| later.changes.iter().any(|changed| changed == table.name()))
         {
             if self.desk.course.prerequisites(later)?.iter().any(|before| before.id == lesson.id) {
-                return Ok(true);
+                shows_a_sign |= self.shows_sign_of(later);
+                judges_writes |= later.leaves_a_trace();
             }
         }
-        Ok(false)
+        let snapshot_id = |table: &Table| table.snapshot().map(|snapshot| snapshot.id);
+        let mut has_lost_files = false;
+        for earlier in table.earlier_metadata().iter().filter(|_| shows_a_sign || judges_writes) {
+            warehouse.rewind(table.name(), Some(earlier));
+            let has_new_writes = warehouse
+                .table(table.name())
+                .is_ok_and(|then| snapshot_id(&then) != snapshot_id(table));
+            let mut passed = |fact: &&Fact| {
+                let finding = fact.judge(warehouse, &Digests::new());
+                has_lost_files |= finding
+                    .as_ref()
+                    .is_err_and(|error| matches!(error.downcast_ref(), Some(Trouble::Missing(_))));
+                Some(Check::about(fact).found(&finding))
+                    .filter(|check| check.status == Status::Pass)
+            };
+            let then = if shows_a_sign || has_new_writes {
+                facts.iter().map(&mut passed).collect()
+            } else {
+                None
+            };
+            warehouse.rewind(table.name(), None);
+            if then.is_some() {
+                return Ok(then);
+            }
+        }
+        let unjudged = |fact: &&Fact| {
+            Check::about(fact).with(Status::Skipped, "the files of that time have been cleaned up")
+        };
+        Ok((shows_a_sign && has_lost_files).then(|| facts.iter().map(unjudged).collect()))
     }
 }
 
@@ -263,14 +308,14 @@ fn leftover_files(warehouse: &Warehouse, table: &str) -> Option<Diagnosis> {
     let fix =
         "Nothing: the table is right. Expect more files than the page shows when you list them."
             .into();
-    Some(Diagnosis {
-        fix,
-        ..Diagnosis::new(
+    Some(
+        Diagnosis::new(
             LEFTOVER_FILES,
             message,
             some_of(&names, 3),
             "only the table's own files".into(),
             cause,
         )
-    })
+        .fixed_by(fix, None),
+    )
 }

@@ -136,11 +136,15 @@ fn misplaced(
                 here,
                 cause,
             );
-            Some(diagnosis.fixed_by_setup(
-                desk,
-                lesson,
-                &format!("Move the folder back to {old}. Or, to stay here,"),
-            ))
+            // Moving back helps only on the same system, and if nothing was written here since.
+            let can_go_back = Path::new(&old).is_absolute()
+                && warehouse.tables().iter().all(|row| warehouse.placement(row) != Placement::Here);
+            let first = if can_go_back {
+                format!("Move the folder back to {old}. Or, to stay here,")
+            } else {
+                String::new()
+            };
+            Some(diagnosis.fixed_by_setup(desk, lesson, &first))
         }
         Placement::Outside(other) => {
             let other = above_warehouse(&other);
@@ -152,13 +156,39 @@ fn misplaced(
                 here,
                 cause,
             );
-            Some(diagnosis.fixed_by_setup(
-                desk,
-                lesson,
-                &format!("Go on working in {other}. Or, to give this folder files of its own,"),
-            ))
+            let first = match Path::new(&other).join(&desk.layout.file).is_file() {
+                true => {
+                    format!("Go on working in {other}. Or, to give this folder files of its own,")
+                }
+                false => format!(
+                    "Make `warehouse=` in your code lead to {} in this folder, and",
+                    desk.layout.folder
+                ),
+            };
+            Some(diagnosis.fixed_by_setup(desk, lesson, &first))
         }
     })
+}
+
+/// PyIceberg reads a path as a URL, so `#` or `?` cuts it short.
+pub fn unusable_path(desk: &Desk) -> Option<Diagnosis> {
+    let path = dunce::canonicalize(&desk.folder)
+        .or_else(|_| std::path::absolute(&desk.folder))
+        .ok()?
+        .display()
+        .to_string();
+    let message = format!(
+        "PyIceberg cannot work in {path}, because of the `{}` in it.",
+        path.chars().find(|c| "#?".contains(*c))?
+    );
+    let cause =
+        "PyIceberg reads the path as a web address, and drops everything from that character on.";
+    let diagnosis =
+        Diagnosis::new("unusable-path", message, path, "a path with no `#` or `?`".into(), cause);
+    Some(diagnosis.fixed_by(
+        "Choose a folder with no such character in its path, and do the lessons there.".into(),
+        None,
+    ))
 }
 
 fn no_catalog(desk: &Desk, lesson: &Lesson, is_empty: bool) -> Diagnosis {
@@ -175,15 +205,22 @@ fn no_catalog(desk: &Desk, lesson: &Lesson, is_empty: bool) -> Diagnosis {
     };
     let state =
         if is_empty { "The catalog in this folder is empty" } else { "This folder has no catalog" };
+    if has_tables(desk, &desk.folder) {
+        let cause = format!(
+            "The warehouse is here, so the catalog file was deleted, or your code gives it another name than {file}."
+        );
+        return diagnosis(format!("{state}."), &cause).fixed_by_setup(
+            desk,
+            lesson,
+            "Check the name after `sqlite:///` in your code, and",
+        );
+    }
     if let Some(near) = nearby_work(desk) {
         let cause = "A script makes a new, empty catalog in whichever folder it runs, and this is not the folder that you started in.";
         let command = format!("cd {}", shell_word(&near.to_string_lossy()));
         let fix = format!("Run `{command}`, and run the lessons and this check from there.");
-        return Diagnosis {
-            fix,
-            command: Some(command),
-            ..diagnosis(format!("{state}. Your work is in {}.", near.display()), cause)
-        };
+        return diagnosis(format!("{state}. Your work is in {}.", near.display()), cause)
+            .fixed_by(fix, Some(command));
     }
     let cause = "The first lesson has not been done here. If you have done it, you did it in another folder.";
     diagnosis(format!("{state}."), cause).fixed_by_setup(
@@ -193,17 +230,16 @@ fn no_catalog(desk: &Desk, lesson: &Lesson, is_empty: bool) -> Diagnosis {
     )
 }
 
+fn has_tables(desk: &Desk, folder: &Path) -> bool {
+    folder.join(&desk.layout.folder).read_dir().is_ok_and(|mut inside| inside.next().is_some())
+}
+
 /// A folder close by that has both the catalog file and a table. Nothing in it is opened.
 fn nearby_work(desk: &Desk) -> Option<PathBuf> {
     const MOST_VISITED: usize = 2_000;
     let here = dunce::canonicalize(&desk.folder).ok()?;
     let has_work = |folder: &PathBuf| {
-        *folder != here
-            && folder.join(&desk.layout.file).is_file()
-            && folder
-                .join(&desk.layout.folder)
-                .read_dir()
-                .is_ok_and(|mut inside| inside.next().is_some())
+        *folder != here && folder.join(&desk.layout.file).is_file() && has_tables(desk, folder)
     };
     let is_open = |entry: &walkdir::DirEntry| {
         let name = entry.file_name().to_string_lossy();

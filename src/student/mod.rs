@@ -24,7 +24,7 @@ use diagnosis::Diagnosis;
 pub struct Checkup {
     /// `None` when the whole course was checked.
     lesson: Option<String>,
-    pub status: Status,
+    status: Status,
     checks: Vec<Check>,
     /// The first cause comes first.
     diagnoses: Vec<Diagnosis>,
@@ -82,6 +82,12 @@ impl<'a> Desk<'a> {
     }
 }
 
+impl Checkup {
+    pub fn passes(&self) -> bool {
+        !self.status.fails(false)
+    }
+}
+
 impl Named {
     fn new(lesson: &Lesson) -> Self {
         Self { id: lesson.id.clone(), title: lesson.title().into() }
@@ -100,10 +106,7 @@ pub fn check(course: &Course, lesson: Option<&str>, folder: &Path) -> Result<Che
     if let Some(lesson) = lesson {
         let checkup = examiner.examine(lesson)?;
         let place = course.lessons.iter().position(|other| other.id == lesson.id);
-        return Ok(Checkup {
-            next: after(place).filter(|_| checkup.status == Status::Pass),
-            ..checkup
-        });
+        return Ok(Checkup { next: after(place).filter(|_| checkup.passes()), ..checkup });
     }
 
     let (mut progress, mut diagnoses) = (Vec::new(), Vec::<Diagnosis>::new());
@@ -133,6 +136,12 @@ pub fn check(course: &Course, lesson: Option<&str>, folder: &Path) -> Result<Che
     let problem = progress.iter().position(|milestone| milestone.state == Stage::Problem);
     let last_done = progress.iter().rposition(|milestone| milestone.state == Stage::Done);
     let next = after(problem.map_or(last_done, |place| place.checked_sub(1)));
+    if let Some(resume) =
+        next.as_ref().and_then(|next| course.get(&next.id)).or(course.lessons.last())
+    {
+        diagnoses =
+            diagnoses.into_iter().map(|diagnosis| diagnosis.resuming_at(&desk, resume)).collect();
+    }
     let status =
         if diagnoses.iter().all(Diagnosis::is_harmless) { Status::Pass } else { Status::Fail };
     Ok(Checkup {

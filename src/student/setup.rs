@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 
 use super::Desk;
 use crate::cleanup::{TempFolder, uninterrupted};
@@ -11,6 +11,7 @@ use crate::course::{Course, Lesson, Session};
 use crate::engine::perform;
 use crate::platform;
 use crate::text::inert;
+use crate::warehouse::{CatalogRow, Warehouse};
 
 pub const BACKUP_PREFIX: &str = "lessoncheck-backup-";
 
@@ -18,23 +19,35 @@ pub const BACKUP_PREFIX: &str = "lessoncheck-backup-";
 pub fn setup(course: &Course, lesson: &str, folder: &Path, force: bool) -> Result<String> {
     let (lesson, desk) = (course.find(lesson)?, Desk::new(course, folder)?);
     let full = std::path::absolute(folder)?;
-    ensure!(
-        !full.to_string_lossy().contains(['#', '?']),
-        "PyIceberg cannot write under {}, because of the `#` or `?`; choose another folder",
-        full.display()
-    );
+    if let Some(unusable) = super::folder::unusable_path(&desk) {
+        bail!("{} {}", unusable.message, unusable.fix);
+    }
+    let tables = || {
+        Warehouse::open(folder, Some(&desk.layout))
+            .map(|found| found.tables().iter().map(CatalogRow::name).collect::<Vec<_>>())
+    };
+    let mut left_behind = tables().unwrap_or_default();
     let created: Vec<&Path> = full.ancestors().take_while(|folder| !folder.exists()).collect();
     let result =
         fs::create_dir_all(folder).map_err(Into::into).and_then(|()| build(&desk, lesson, force));
     if result.is_err() {
         created.iter().for_each(|folder| _ = fs::remove_dir(folder));
     }
-    let backup = result.with_context(|| format!("nothing was changed in {}", folder.display()))?;
+    let backup = result.with_context(|| format!("nothing was changed in {}", full.display()))?;
 
     let mut lines: Vec<String> = backup
         .iter()
         .map(|backup| format!("Your old catalog and warehouse are now in {}", backup.display()))
         .collect();
+    let rebuilt = tables()?;
+    left_behind.retain(|table| !rebuilt.contains(table));
+    if !left_behind.is_empty() {
+        lines.push(format!(
+            "These tables are only there, since {} does not start with them: {}",
+            lesson.id,
+            left_behind.join(", ")
+        ));
+    }
     lines.push(format!(
         "{} is ready for {}: {}",
         dunce::canonicalize(folder)?.display(),

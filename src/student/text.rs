@@ -13,7 +13,7 @@ impl Checkup {
             None => self.milestones(),
         }];
         paragraphs.extend(self.diagnoses.iter().map(describe));
-        if self.status == Status::Pass && !self.notes.is_empty() {
+        if self.passes() && !self.notes.is_empty() {
             paragraphs.push(
                 self.notes.iter().map(|note| inert_line(note)).collect::<Vec<_>>().join("\n"),
             );
@@ -32,6 +32,10 @@ impl Checkup {
             Status::Pass => {
                 paint(GREEN.bold(), format!("All good: {} passed.", count(held, "check")))
             }
+            _ if self.passes() => paint(
+                YELLOW.bold(),
+                "Nothing is wrong, but the files from that lesson are gone, so it cannot be checked.",
+            ),
             _ if held == self.checks.len() => {
                 paint(RED.bold(), "The lesson's work is right, but the folder has a problem.")
             }

@@ -37,7 +37,9 @@ pub fn judge_statement(entry: &Entry, check: Check, outcome: &Outcome, run: &Ste
         Ending::Skipped(reason) | Ending::Blocked(reason) => {
             return check.with(Status::Skipped, reason);
         }
-        Ending::Stopped(cause) => return check.with(Status::Error, cause),
+        Ending::Stopped(cause) | Ending::Broken { cause, .. } => {
+            return check.with(Status::Error, cause);
+        }
         Ending::Raised(raised) => format!(
             "it raises {}",
             clip(raised.as_line(raised.short_kind()).lines().next().unwrap_or(""), 200)

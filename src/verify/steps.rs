@@ -54,11 +54,13 @@ pub fn judge_step(entry: &Entry, step: &Step, run: &StepRun) -> Option<Check> {
         Ending::Skipped(reason) => check.with(Status::Skipped, reason),
         Ending::Blocked(reason) => check.with(Status::Blocked, reason),
         Ending::Stopped(cause) => crashed(check, cause, None),
+        Ending::Broken { cause, line } => crashed(check, cause, *line),
         Ending::Raised(raised) if !is_meant => {
             crashed(check, &raised.as_line(raised.short_kind()), raised.line)
         }
         Ending::Failed { cause, line } if !is_meant => crashed(check, cause, *line),
-        Ending::Finished if step.marks.fails => {
+        // In a session, the mark is on every prompt and is meant for some.
+        Ending::Finished if step.marks.fails && !step.prompted => {
             check.with(Status::Fail, "the step is marked `fails`, and it did not")
         }
         _ => compare_block(entry, step, run, check),
@@ -80,7 +82,7 @@ pub fn judge_step(entry: &Entry, step: &Step, run: &StepRun) -> Option<Check> {
     })
 }
 
-/// The ways to read what a step printed. A block is true if it matches any; the first is usual.
+/// The ways to read what a step printed. A block is true if it matches any; the first is likeliest.
 pub fn readings(step: &Step, run: &StepRun) -> Vec<Output> {
     let printed = run.output.text();
     let followed_by = |more: &str| {
@@ -106,18 +108,16 @@ pub fn readings(step: &Step, run: &StepRun) -> Vec<Output> {
             vec![ending_in(&exception.unwrap_or(run.stderr.clone()))]
         }
         (Ending::Failed { .. }, None, _) => vec![followed_by(&run.stderr), run.output.clone()],
-        (Ending::Finished, _, Some(echo)) => {
-            let shows_more = step
-                .block
-                .as_ref()
-                .is_some_and(|block| block.text.lines().count() > run.output.lines().len());
-            if shows_more {
-                vec![followed_by(echo), run.output.clone()]
-            } else {
-                vec![run.output.clone(), followed_by(echo)]
-            }
+        (_, _, echo) => {
+            let mut all = vec![run.output.clone()];
+            all.extend(echo.as_deref().map(followed_by));
+            all.extend(
+                (!run.unshown.is_empty()).then(|| Output::new(format!("{}{printed}", run.unshown))),
+            );
+            let shown = step.block.as_ref().map_or(0, |block| block.text.lines().count());
+            all.sort_by_cached_key(|output| output.lines().len().abs_diff(shown));
+            all
         }
-        _ => vec![run.output.clone()],
     }
 }
 
@@ -144,10 +144,12 @@ fn compare_block(entry: &Entry, step: &Step, run: &StepRun, check: Check) -> Che
                 if block.implied { step.line } else { block.line + difference.offset + frames };
             let promises_exception = run.ending == Ending::Finished
                 && block.text.contains("Traceback (most recent call last)");
-            let cause = if promises_exception {
-                "the page shows an exception, and none was raised"
-            } else {
-                &difference.cause
+            let cause = match () {
+                _ if promises_exception => "the page shows an exception, and none was raised",
+                _ if check.actual.is_empty() && !run.stderr.is_empty() => {
+                    "the step printed nothing to stdout, and stderr is not compared"
+                }
+                _ => &difference.cause,
             };
             let page = entry.path.as_ref().map(|_| shell_word(&entry.page.name));
             let help = page.map(|page| {

@@ -27,6 +27,8 @@ pub struct Correction {
     pub new: Option<String>,
     /// The first line of each corrected block.
     pub corrected: Vec<usize>,
+    /// Those among them whose output has `...`, which a page can only write as a wildcard.
+    pub with_dots: Vec<usize>,
     /// What stays false, each with its place and what to do.
     pub refusals: Vec<String>,
 }
@@ -65,6 +67,7 @@ pub fn corrections(
             old: entry.page.clone(),
             new: None,
             corrected: Vec::new(),
+            with_dots: Vec::new(),
             refusals: Vec::new(),
         };
         let recordings: Vec<&Recording> =
@@ -137,10 +140,7 @@ fn correct(entry: &Entry, recordings: [&Recording; 2], correction: &mut Correcti
         .collect();
     let mut changes: Vec<(usize, (&Block, Vec<NewLine>))> = Vec::new();
     let mut refuse = |block: &Block, error: anyhow::Error| {
-        correction.refusals.push(format!(
-            "{}:{}: left alone, because {error:#}. Write `...` or a placeholder for what varies, or acknowledge the block as `known`",
-            entry.page.name, block.line
-        ));
+        correction.refusals.push(format!("{}:{}: left alone, because {error:#}. Correct it by hand, or acknowledge it as `known`", entry.page.name, block.line));
     };
     for (index, step) in entry.page.steps.iter().enumerate() {
         let line = Some(step.written_block().map_or(step.line, |block| block.line));
@@ -169,6 +169,12 @@ fn correct(entry: &Entry, recordings: [&Recording; 2], correction: &mut Correcti
     match rewritten(entry, &changes, recordings) {
         Ok(text) if !changes.is_empty() => {
             correction.new = Some(text);
+            let has_dots = |index: usize| recordings[0].runs[index].output.text().contains("...");
+            correction.with_dots = changes
+                .iter()
+                .filter(|(index, _)| has_dots(*index))
+                .map(|(_, (block, _))| block.line)
+                .collect();
             correction.corrected = changes.iter().map(|(_, (block, _))| block.line).collect();
         }
         Ok(_) => {}
@@ -187,6 +193,11 @@ fn new_lines(
 ) -> Result<Vec<NewLine>> {
     let outputs = runs.map(|(run, _)| readings(step, run).swap_remove(0));
     let samples = [0, 1].map(|run| Sample { output: &outputs[run], folders: runs[run].1 });
+    ensure!(!runs[0].0.is_suspect, "{}", runs[0].0.note.as_deref().unwrap_or_default());
+    ensure!(
+        !outputs[0].lines().is_empty(),
+        "the step printed nothing, so this may not be its output at all"
+    );
     let shown = step.shown_exception();
     if let Some(shown) = &shown {
         let raised = match &runs[0].0.ending {
@@ -198,7 +209,14 @@ fn new_lines(
         }
     }
     let Some(shown) = shown.filter(|_| runs[0].0.ending != Ending::Finished) else {
-        return rewrite(&block.text, samples, code, &entry.rules(&step.marks));
+        let lines = rewrite(&block.text, samples, code, &entry.rules(&step.marks))?;
+        let is_cut_at_a_gap = lines.iter().all(|line| line.kept.is_some())
+            && block.text.lines().nth(lines.len()).is_some_and(|next| next.trim().is_empty());
+        ensure!(
+            !(entry.page.is_plain && is_cut_at_a_gap),
+            "its last paragraph is not printed, and may be prose; `import` gives the page fences"
+        );
+        return Ok(lines);
     };
     // The frames are the author's, and stay as they are.
     let mut lines = rewrite(&shown.compared, samples, code, &entry.rules(&step.marks))?;
@@ -229,11 +247,12 @@ fn rewritten(
         .page
         .with_blocks(&changes.iter().map(|(_, change)| change.clone()).collect::<Vec<_>>());
     let page = Page::from_bytes(&entry.page.name, &entry.page.encoding.encode(&text)?)?;
-    let misread = "the new output would not be read back as this block; `import` gives a plain-text page fences";
+    let advice = if page.is_plain { "; `import` gives the page fences" } else { "" };
+    let misread = format!("the new output would not be read back as this block{advice}");
     ensure!(
         page.steps.len() == entry.page.steps.len()
             && page.unpaired.len() == entry.page.unpaired.len(),
-        misread
+        "{misread}"
     );
     let changed: HashMap<usize, _> =
         changes.iter().map(|(index, change)| (*index, change)).collect();
@@ -249,7 +268,7 @@ fn rewritten(
                 } else {
                     text(old) == text(new)
                 },
-            misread
+            "{misread}"
         );
     }
     Ok(text)

@@ -31,13 +31,7 @@ impl Column {
     }
 
     pub(super) fn from_field(field: &NestedField) -> Self {
-        let kind = match &*field.field_type {
-            Type::Primitive(primitive) => primitive.to_string(),
-            Type::Struct(_) => "struct".into(),
-            Type::List(_) => "list".into(),
-            Type::Map(_) => "map".into(),
-            other => other.to_string(),
-        };
+        let kind = type_name(&field.field_type);
         Self { id: field.id, name: field.name.clone(), kind, required: field.required }
     }
 
@@ -45,6 +39,26 @@ impl Column {
         let kind = serde_json::from_value(self.kind.clone().into());
         let kind: Type = kind.with_context(|| format!("`{}` is not an Iceberg type", self.kind))?;
         Ok(NestedField::new(id, &self.name, kind, self.required))
+    }
+}
+
+fn type_name(kind: &Type) -> String {
+    match kind {
+        Type::Struct(inner) => {
+            let fields: Vec<String> = inner
+                .fields()
+                .iter()
+                .map(|field| format!("{}: {}", field.name, type_name(&field.field_type)))
+                .collect();
+            format!("struct<{}>", fields.join(", "))
+        }
+        Type::List(list) => format!("list<{}>", type_name(&list.element_field.field_type)),
+        Type::Map(map) => format!(
+            "map<{}, {}>",
+            type_name(&map.key_field.field_type),
+            type_name(&map.value_field.field_type)
+        ),
+        simple => simple.to_string(),
     }
 }
 

@@ -135,3 +135,15 @@ fn a_changed_python_package_or_interpreter_reruns() {
     std::fs::write(module("one"), "N = 22").unwrap();
     run("one").exits(1);
 }
+
+#[test]
+fn a_changed_helper_on_the_python_path_reruns() {
+    let site = Site::with(&[
+        ("c/course.toml", "pass-env = ['PYTHONPATH']"),
+        ("c/p.md", &py("import shop\nprint(shop.N)", "1")),
+    ]);
+    for (helper, exit) in [("N = 1", 0), ("N = 22", 1)] {
+        site.write("lib/shop.py", helper);
+        Run::of(command(&site, "").env("PYTHONPATH", site.path("lib"))).exits(exit);
+    }
+}

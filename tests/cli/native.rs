@@ -76,6 +76,10 @@ fn a_page_is_known_by_front_matter_then_settings_then_name_then_title() {
     assert_eq!(identify(&[("M1L6.md", &text), settings]), "m2-l6");
     assert_eq!(identify(&[("M1L6.md", &text)]), "m1-l6");
     assert_eq!(identify(&[("saved.md", &text)]), "m1-l5");
+    assert_eq!(
+        Site::with(&[("m3.md", &sh("echo 1", "1"))]).json("list .").lessons("has_module"),
+        "false"
+    );
     assert_eq!(identify(&[("m3-l2.md", &sh("ls", ""))]), "m3-l2");
 }
 
@@ -85,7 +89,7 @@ fn bad_input_is_exit_2_with_its_cause() {
     let site = Site::with(&[
         ("empty.md", " \n"),
         ("prose.md", "# Hi"),
-        ("binary.md", "a\0b"),
+        ("binary.md", "binary\0data"),
         ("m1-l6.md", &one_more),
         ("open.md", "\n```py\nx"),
     ]);

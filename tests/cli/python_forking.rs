@@ -19,7 +19,7 @@ fn scripts_are_forked_unless_that_could_show() {
     let reasons = [
         sh("export A=1", ""),
         sh("touch .pyiceberg.yaml", ""),
-        py("# random.py", ""),
+        py("# decimal.py", ""),
         sh("touch ~/.rc", ""),
     ];
     for reason in reasons {

@@ -12,7 +12,7 @@ rows = pa.table({'id': [1, 2, 3], 'city': ['x', 'y y', 'x'], 'tags': [['t'], [],
 parted = catalog.create_table('a.parted', rows.schema)
 parted.update_spec().add_field('city', IdentityTransform()).commit()
 parted.append(rows)
-parted.delete('city == \"x\"')
+parted.delete(\"city == 'x'\")
 old = catalog.create_table('a.old', rows.schema, location=f'file://{os.getcwd()}/lake/a.db/old', properties={'format-version': '1'})
 old.append(rows)
 old.update_schema().add_column('new', StringType()).rename_column('id', 'key').commit()
@@ -20,6 +20,9 @@ upgraded = catalog.create_table('a.upgraded', rows.schema, properties={'format-v
 upgraded.append(rows)
 upgraded.transaction().upgrade_table_version(2).commit_transaction()
 upgraded.append(rows)
+catalog.create_table('a.first', rows.schema).append(rows)
+catalog.rename_table('a.first', 'a.second')
+catalog.create_table('a.first', rows.schema)
 catalog.create_table('a.broken', rows.schema).append(rows)";
 
 #[test]
@@ -39,14 +42,14 @@ fn partitioned_evolved_old_moved_and_broken_tables_are_all_shown() {
 
     let before = contents(&folder);
     let tables = items(&site.json("inspect second").exits(1).json()["tables"]);
-    assert_eq!(column(&tables, "name"), "a.broken a.old a.parted a.upgraded");
+    assert_eq!(column(&tables, "name"), "a.broken a.first a.old a.parted a.second a.upgraded");
     assert_eq!(
         (column(&tables, "rows").as_str(), column(&tables, "snapshots").as_str()),
-        ("null 3 1 6", "0 1 2 2")
+        ("null 0 3 1 3 6", "0 0 1 2 1 2")
     );
     assert_eq!(
         tables.iter().map(|table| items(&table["problems"]).len()).collect::<Vec<_>>(),
-        [1, 1, 0, 0]
+        [1, 0, 1, 0, 0, 0]
     );
     let tree = site
         .run("inspect second")
@@ -54,6 +57,7 @@ fn partitioned_evolved_old_moved_and_broken_tables_are_all_shown() {
         .says("[missing]")
         .says("lost.parquet  [stray]")
         .says("its paths lead to");
+    assert_eq!(tree.stdout.matches("[stray]").count(), 1);
     let states = |city: &str| {
         tree.stdout
             .lines()

@@ -212,3 +212,39 @@ fn a_write_ahead_log_is_read_without_side_files_and_a_server_is_never_contacted(
     );
     check(&student.folder(), "m1-l6", 2, "").says("s3://bucket").says("nothing was contacted");
 }
+
+#[test]
+fn only_a_later_lesson_counts_as_further_on() {
+    let through_m4_l5 = ["m1-l5", "m1-l6", "m4-l3", "m4-l4", "m4-l5"];
+    let stores = |student: &Student, code: &str| {
+        pyiceberg(
+            &student.folder(),
+            &[],
+            &format!("table = connect().load_table('kiosko.dim_store')\n{code}"),
+        )
+    };
+    let mut student = student_after(&through_m4_l5[..3]);
+    stores(
+        &student,
+        "table.update_schema().add_column('notes', table.schema().fields[0].field_type).commit()",
+    );
+    check(&student.folder(), "m4-l3", 0, "");
+    check(&student.folder(), "m4-l4", 1, "schema-differs");
+
+    student = student_after(&through_m4_l5);
+    stores(&student, "table.delete()");
+    check(&student.folder(), "m4-l4", 0, "");
+    check(&student.folder(), "m4-l5", 1, "rows-differ");
+
+    student = student_after(&through_m4_l5);
+    student.follow("m6").unwrap();
+    check(&student.folder(), "m4-l5", 0, "");
+    student.follow("m7").unwrap();
+    for stray in items(
+        &Run::of(Site::new().command("inspect --format json").arg(student.folder())).json()["tables"]
+            [0]["stray_files"],
+    ) {
+        std::fs::remove_file(student.folder().join(stray["path"].as_str().unwrap())).unwrap();
+    }
+    assert_eq!(check(&student.folder(), "m4-l5", 0, "").json()["status"], "skipped");
+}

@@ -99,6 +99,8 @@ fn one_run_writes_several_files_and_colour_only_when_wanted() {
             .stdout
             .contains('\x1b')
     );
+    site.write("p.md", sh("echo 1", "1"));
+    site.run("verify p.md --report markdown=p.md").exits(2).says("would overwrite the page");
     site.run("verify --report junti=x").exits(2).says("did you mean `junit`");
 }
 

@@ -35,6 +35,7 @@ fn a_step_can_be_meant_to_fail() {
         verify_page(&[mark("fails"), sh("echo no >&2; exit 3", "yes")], "").statuses(),
         "fail"
     );
+    assert_eq!(verify_page(&[mark("fails"), sh("no-such-command", "")], "").statuses(), "error");
     assert_eq!(verify_page(&[mark("fails"), sh("echo no", "no")], "").statuses(), "fail");
 }
 
@@ -159,4 +160,14 @@ fn code_with_nothing_to_compare_is_no_pass() {
         .exits(2)
         .says("no expected block, fact or claim was compared");
     verify_page(&[mark("page skip not today"), sh("echo 1", "1")], "").exits(2);
+}
+
+#[test]
+fn a_block_may_also_show_what_the_steps_before_it_printed() {
+    let statuses =
+        |block: &str| verify_page(&[sh("echo a", ""), sh("echo b", block)], "").statuses();
+    assert_eq!(
+        ["b", "a\nb", "x\nb", "a"].map(statuses),
+        ["pass pass", "pass pass", "pass fail", "pass fail"]
+    );
 }

@@ -76,3 +76,19 @@ fn inspect_needs_a_catalog_that_it_can_read() {
     site.write("shop.db", "no database at all, and long enough to have a header");
     site.run("inspect").exits(2).says("shop.db is damaged");
 }
+
+#[test]
+fn a_moved_folder_resumes_where_the_student_is() {
+    let site = Site::new();
+    site.run("setup m4-l5 --dir old").exits(0);
+    std::fs::rename(site.path("old"), site.path("new")).unwrap();
+    site.run("check --dir new")
+        .exits(1)
+        .says("Move the folder back")
+        .says("setup m4-l5 --force --dir new");
+    site.run("setup m2-l5 --force --dir new")
+        .exits(0)
+        .says("only there, since m2-l5 does not start with them: kiosko.dim_store");
+    std::fs::rename(site.path("new"), site.path("c#")).unwrap();
+    site.run("check m1-l6 --dir c#").exits(1).says("[unusable-path]");
+}

@@ -73,6 +73,8 @@ fn what_cannot_be_trusted_is_left_alone() {
     let cases = [
         (sh("echo took $$ ms", "took 1 ms"), 1, "a value differs between two runs"),
         (sh("echo new", "old") + &sh("false", ""), 1, "a step did not finish"),
+        (sh("echo warned >&2", "warned"), 1, "the step printed nothing"),
+        (sh("cat missing | wc -l", "40"), 1, "a command complained"),
         (mark("known on purpose") + &sh("echo new", "old"), 0, "nothing to change"),
         (sh(&touch, "old"), 2, "the page changed while its code ran"),
     ];
@@ -102,6 +104,8 @@ fn plain_text_is_updated_unless_it_would_be_misread() {
     assert_eq!(site.read("p.txt"), text("echo new", "new"));
     site.write("p.txt", text(r"printf 'a\n\nThis is a line that reads as prose.'", "old"));
     site.run("update p.txt").exits(1).says("`import`");
+    site.write("q.txt", text("echo a", "a\n\nAnd this"));
+    site.run("update q.txt").exits(1).says("may be prose");
     site.run("import p.txt").exits(0);
     site.run("update p.md").exits(0);
     site.run("import p.txt").exits(2).says("p.md exists already");

@@ -25,7 +25,12 @@ pub fn compare(table: &Table, key: &str, expected: &[Row]) -> Result<Finding> {
     table.scan(&columns, |row| {
         let name = row[key].to_string();
         let Some(&index) = by_key.get(&name) else {
-            return differences.note(|| (format!("no row {name}"), format!("a row {name}")));
+            return differences.note(|| {
+                (
+                    format!("no {key} {}", repr(name.as_str())),
+                    format!("a row with {key} {}", repr(name.as_str())),
+                )
+            });
         };
         seen[index] += 1;
         for (column, value) in
@@ -37,7 +42,16 @@ pub fn compare(table: &Table, key: &str, expected: &[Row]) -> Result<Finding> {
     })?;
     for (row, &times) in expected.iter().zip(&seen).filter(|(_, times)| **times != 1) {
         let name = &row[key];
-        differences.note(|| (format!("one row {name}"), format!("{} {name}", count(times, "row"))));
+        differences.note(|| {
+            (
+                format!("{name} once"),
+                if times == 0 {
+                    format!("{name} is missing")
+                } else {
+                    format!("{name} {times} times")
+                },
+            )
+        });
     }
     Ok(differences.finding(expected.len()))
 }

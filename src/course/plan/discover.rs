@@ -52,7 +52,7 @@ pub fn discover(course: &Course, paths: &[PathBuf]) -> Result<Vec<Group>> {
             root.as_ref().zip(asked.values().next()).map(|(root, (path, _))| as_given(root, path));
         let settings = shown_root
             .as_ref()
-            .map(|root| Settings::read(&root.join(SETTINGS_FILE)))
+            .map(|root| Settings::read(&root.strip_prefix(".").unwrap_or(root).join(SETTINGS_FILE)))
             .transpose()?
             .unwrap_or_default();
         let mut files: HashMap<PathBuf, (PathBuf, Option<PathBuf>)> = HashMap::new();

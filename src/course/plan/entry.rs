@@ -78,6 +78,13 @@ impl Entry {
         self.page.titles.first().unwrap_or(&self.id)
     }
 
+    /// A warning if a published lesson's page has lost a block, which a script run would not miss.
+    pub(super) fn missing_blocks(&self) -> Option<String> {
+        let found = self.page.steps.iter().filter_map(Step::written_block).count();
+        let usual = self.module.as_ref().filter(|module| !module.is_companion)?.steps.len();
+        (found < usual).then(|| format!("{}: lesson {} has {usual} expected blocks, and only {found} were found; see `list --blocks`", self.page.name, self.id))
+    }
+
     /// The lessons whose state this one starts from.
     pub fn parents(&self) -> impl Iterator<Item = usize> {
         self.after.iter().copied().chain(self.follows)

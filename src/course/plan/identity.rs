@@ -2,16 +2,21 @@
 
 use std::collections::HashMap;
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
 
 use super::discover::{Found, Group, stem};
-use crate::course::{Course, id};
+use crate::course::{Course, Lesson, id};
 use crate::files::with_slashes;
 use crate::text::closest;
 
-/// One id for each page of the group. A bundled lesson's page gets that lesson's id.
-pub fn identify(course: &Course, group: &Group, warnings: &mut Vec<String>) -> Result<Vec<String>> {
+/// For each page of the group: its id, and its module if it is a bundled lesson's page.
+pub fn identify(
+    course: &Course,
+    group: &Group,
+    warnings: &mut Vec<String>,
+) -> Result<Vec<(String, Option<Arc<Lesson>>)>> {
     let settings = &group.settings;
     let mut listed: HashMap<_, &str> = HashMap::new();
     for (lesson, about) in &settings.lessons {
@@ -28,16 +33,23 @@ pub fn identify(course: &Course, group: &Group, warnings: &mut Vec<String>) -> R
     let titles: HashMap<String, &str> =
         course.lessons.iter().map(|lesson| (id::key(lesson.title()), lesson.id.as_str())).collect();
 
+    let bundled_settings = course.settings()?;
+    let catalog = bundled_settings.layout().map(|layout| layout.catalog.as_str());
     let mut ids: Vec<(String, bool)> = Vec::new();
     for Found { path, page, .. } in &group.pages {
         let bundled = |id: &str| course.get(id).map(|lesson| lesson.id.as_str());
         let in_settings = || listed.get(&dunce::canonicalize(path).ok()?).copied();
+        let is_about_course = catalog.is_none_or(|name| page.source.contains(name));
         let by_name = || {
             let name = stem(path);
-            let is_its_page = |lesson: &&std::sync::Arc<crate::course::Lesson>| {
+            let is_named_after = |lesson: &Lesson| {
                 id::starts_name(&lesson.id, &name) || stem(Path::new(&lesson.page_name)) == name
             };
-            course.lessons.iter().find(is_its_page).map(|lesson| lesson.id.as_str())
+            // Any course may have an `m3.md`.
+            let lesson = course.lessons.iter().find(|lesson| {
+                is_named_after(lesson) && (is_about_course || !id::is_short(&lesson.id))
+            })?;
+            Some(lesson.id.as_str())
         };
         let by_title = || page.titles.iter().find_map(|title| titles.get(&id::key(title)).copied());
         let named = page
@@ -46,14 +58,21 @@ pub fn identify(course: &Course, group: &Group, warnings: &mut Vec<String>) -> R
             .as_deref()
             .or_else(|| bundled(page.front.id.as_deref()?))
             .or_else(in_settings);
-        let chosen = named.or_else(by_name).or_else(by_title).or(page.front.id.as_deref());
+        let chosen = named.or_else(by_name).or_else(by_title);
+        if let Some(id) = chosen.filter(|_| named.is_none() && !is_about_course) {
+            let advice = "if it is not, give it `lesson: an-id` in its front matter";
+            warnings.push(format!(
+                "{}: by its name or title, this is the page of the bundled lesson {id}; {advice}",
+                page.name
+            ));
+        }
         if let Some(near) =
             named.filter(|id| bundled(id).is_none()).and_then(|id| closest(id, course.ids()))
         {
             warnings.push(format!("{}: its id is close to the bundled `{near}`, but it is checked as a lesson of its own", page.name));
         }
         ids.push(chosen.map_or_else(
-            || (stem(path), false),
+            || (page.front.id.clone().unwrap_or_else(|| stem(path)), false),
             |id| (bundled(id).unwrap_or(id).to_string(), true),
         ));
     }
@@ -76,7 +95,8 @@ pub fn identify(course: &Course, group: &Group, warnings: &mut Vec<String>) -> R
                 found.page.name
             );
         }
-        unique.push(id);
+        let module = course.get(&id).filter(|_| is_chosen).cloned();
+        unique.push((id, module));
     }
     Ok(unique)
 }

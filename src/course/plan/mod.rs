@@ -50,9 +50,8 @@ impl Plan {
             let settings = Arc::new(group.settings);
             let inherited = Arc::new(settings.inheriting(&bundled));
             let mut entries = Vec::new();
-            for (id, found) in page_ids.into_iter().zip(group.pages) {
-                let mut entry =
-                    Entry::new(id.clone(), found.page, course.get(&id).cloned(), settings.clone());
+            for ((id, module), found) in page_ids.into_iter().zip(group.pages) {
+                let mut entry = Entry::new(id.clone(), found.page, module, settings.clone());
                 let named = ids.is_empty() || ids.iter().any(|wanted| id::same(wanted, &id));
                 entry.is_selected = named && (found.asked_by.is_some() || !ids.is_empty());
                 entry.arguments = match found.asked_by.filter(|argument| argument.is_dir()) {
@@ -62,6 +61,7 @@ impl Plan {
                     _ => vec![found.path.display().to_string()],
                 };
                 entry.path = Some(found.path);
+                plan.warnings.extend(entry.missing_blocks().filter(|_| entry.is_selected));
                 unmatched.retain(|wanted| !id::same(wanted, &id));
                 known.push(id);
                 entries.push(entry);

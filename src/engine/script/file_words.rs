@@ -39,14 +39,15 @@ fn lookup(word: &str, placeholders: &Placeholders) -> Option<String> {
         match (quote, c) {
             (None, '"' | '\'') => quote = Some(c),
             (Some(open), _) if open == c => quote = None,
-            // A quoted sentence is a message, not a file's name.
-            (Some(_), ' ') => return None,
             _ => {}
         }
         glob.push(c);
         rest = &rest[c.len_utf8()..];
     }
-    let is_text = word.starts_with(['"', '\'']) && !word.contains(['/', '.']);
+    // A quoted sentence is a message, not a file's name.
+    let is_text = word.starts_with(['"', '\''])
+        && !word.contains('/')
+        && (word.contains(' ') || !word.contains('.'));
     (found && !is_text).then(|| format!("\"$(__lessoncheck_file {} {glob})\"", shell_word(word)))
 }
 

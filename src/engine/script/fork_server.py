@@ -157,6 +157,8 @@ class Server:
         """What Python does at exit, without taking the preloaded modules apart."""
         self.preloaded["threading"]._shutdown()
         self.preloaded["atexit"]._run_exitfuncs()
+        # This first pass sorts a file ahead of its buffer, so that the second flushes it.
+        self.preloaded["gc"].collect()
         for name in [name for name in sys.modules if name == "__main__" or name not in self.preloaded]:
             del sys.modules[name]
         self.preloaded["gc"].collect()

@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
 
-use crate::files::stamp;
+use crate::files::{stamp, stamp_tree};
 use crate::platform;
 
 const DESCRIBE: &str = "import site, sys
@@ -88,16 +88,11 @@ impl Interpreter {
         let mut key = blake3::Hasher::new();
         key.update(self.version.as_bytes());
         stamp(&mut key, &self.executable);
-        // The standard library changes with the executable. Headers are never imported.
-        let is_read = |entry: &walkdir::DirEntry| {
-            entry.file_name() != "__pycache__" && entry.file_name() != "include"
-        };
-        for folder in self.import_paths.iter().filter(|folder| !folder.join("os.py").exists()) {
-            let entries = walkdir::WalkDir::new(folder).into_iter().filter_entry(is_read).flatten();
-            entries
-                .filter(|entry| !entry.file_type().is_dir())
-                .for_each(|entry| stamp(&mut key, entry.path()));
-        }
+        // The standard library changes with the executable.
+        self.import_paths
+            .iter()
+            .filter(|folder| !folder.join("os.py").exists())
+            .for_each(|folder| stamp_tree(&mut key, folder));
         key.finalize()
     }
 }

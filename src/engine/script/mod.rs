@@ -206,13 +206,19 @@ impl Engine for Script {
                 runtime.fingerprint.get_or_init(|| runtime.interpreter.fingerprint()).as_bytes(),
             );
         }
-        // Any word of a shell step may be a program, and a new version of it may print something else.
-        let commands = entry
-            .page
-            .steps
-            .iter()
-            .filter(|step| step.language == Language::Shell)
-            .flat_map(|step| ["bash", &step.code]);
+        let import_paths = variables
+            .get("PYTHONPATH")
+            .into_iter()
+            .flat_map(std::env::split_paths)
+            .filter(|folder| folder.is_absolute());
+        import_paths.for_each(|folder| crate::files::stamp_tree(key, &folder));
+        // Any word of code that runs commands may be a program, whose next version prints something else.
+        let runs_commands = |step: &&Step| {
+            step.language == Language::Shell
+                || ["subprocess", "system(", "popen("].iter().any(|word| step.code.contains(word))
+        };
+        let commands =
+            entry.page.steps.iter().filter(runs_commands).flat_map(|step| ["bash", &step.code]);
         let words: std::collections::BTreeSet<&str> = commands
             .flat_map(|code| code.split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c)))
             .collect();

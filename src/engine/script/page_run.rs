@@ -93,6 +93,17 @@ impl PageRun<'_> {
                 });
             }
         }
+        let mut unshown = String::new();
+        for (step, run) in steps.iter().zip(&mut runs) {
+            if step.file.is_some() || step.hidden {
+                unshown.clear();
+            }
+            match step.block {
+                Some(_) => run.unshown = std::mem::take(&mut unshown),
+                None if !step.hidden => unshown.push_str(run.output.text()),
+                None => {}
+            }
+        }
         Ok(runs)
     }
 

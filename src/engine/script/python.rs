@@ -141,7 +141,7 @@ impl PythonProcess {
             note: captured.left_children.then(|| LEFT_CHILDREN.into()),
             is_doubtful: self.is_forked && is_suspect,
             stderr,
-            ending,
+            ..StepRun::ended(ending)
         }
     }
 }

@@ -89,7 +89,7 @@ impl Shell {
         let ending = match (std::fs::read_to_string(&unresolved), complaint) {
             (Ok(cause), _) => Ending::Stopped(cause.trim().to_string()),
             (_, Some(complaint)) if captured.limit.is_none() => {
-                Ending::Failed { cause: complaint[2].to_string(), line: on_page(&complaint[1]) }
+                Ending::Broken { cause: complaint[2].to_string(), line: on_page(&complaint[1]) }
             }
             _ => ending(
                 &captured,
@@ -106,8 +106,18 @@ impl Shell {
         let started_job = job != "0" && job != self.last_job;
         self.last_job = job;
         let stderr = point_at_pages(&stderr, &entry.page.name, bench).0;
+        let is_complaint = |line: &&str| {
+            line.ends_with("No such file or directory") || line.starts_with("Traceback (most")
+        };
+        let note = stderr
+            .lines()
+            .find(is_complaint)
+            .filter(|_| ending == Ending::Finished)
+            .map(|line| format!("a command complained: {line}"));
         let run = StepRun {
             output: Output::from_bytes(&captured.stdout),
+            is_suspect: note.is_some(),
+            note,
             stderr,
             ..StepRun::ended(ending)
         };

@@ -132,8 +132,12 @@ impl Files {
         match std::fs::metadata(&path)
             .and_then(|found| found.is_file().then(|| std::fs::File::open(&path)).transpose())
         {
-            Ok(Some(_)) => panics::catch(|| parse(&path))
-                .map_err(|error| Trouble::Damaged(name, format!("{error:#}"))),
+            Ok(Some(_)) => {
+                panics::catch(|| parse(&path)).map_err(|error| match format!("{error:#}") {
+                    cause if cause.contains("not supported") => Trouble::Unreadable(name, cause),
+                    cause => Trouble::Damaged(name, cause),
+                })
+            }
             Err(error) if error.kind() == std::io::ErrorKind::PermissionDenied => {
                 Err(Trouble::Unreadable(name, error.to_string()))
             }

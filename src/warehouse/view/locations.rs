@@ -24,7 +24,12 @@ pub fn locate(root: &Path, location: &str) -> (Option<PathBuf>, Placement) {
     let is_foreign = has_drive(&stored) && !Path::new(&stored).is_absolute();
     let path = root.join(&stored);
     if let Some(inside) = inside(root, &path).filter(|_| !is_foreign) {
-        return (Some(inside), Placement::Here);
+        // A relative path may start from the folder above, where the script ran.
+        let from_above = root
+            .parent()
+            .filter(|_| !inside.exists())
+            .and_then(|above| self::inside(root, &above.join(&stored)));
+        return (from_above.filter(|file| file.exists()).or(Some(inside)), Placement::Here);
     }
     let exists = !is_foreign && path.exists();
     let placed = |folder: &str| {
@@ -35,8 +40,11 @@ pub fn locate(root: &Path, location: &str) -> (Option<PathBuf>, Placement) {
         stored.match_indices('/').map(|(slash, _)| (&stored[..slash], &stored[slash + 1..]));
     let depth_found =
         |tail: &str| Path::new(tail).ancestors().filter(|part| root.join(part).exists()).count();
-    let candidates = tails
-        .filter(|(_, tail)| tail.contains('/') && !tail.starts_with('/') && depth_found(tail) > 1);
+    let candidates = tails.filter(|(_, tail)| {
+        (tail.contains('/') || root.join(tail).is_file())
+            && !tail.starts_with('/')
+            && depth_found(tail) > 1
+    });
     match candidates
         .min_by_key(|(_, tail)| (!root.join(tail).exists(), std::cmp::Reverse(depth_found(tail))))
     {

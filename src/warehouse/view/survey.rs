@@ -1,6 +1,7 @@
 //! Follows every table's chain of files, and goes on past whatever is broken.
 
 use std::collections::HashSet;
+use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
@@ -34,6 +35,8 @@ pub struct TableSurvey {
     pub stray_files: Vec<Link>,
     /// What is missing or damaged.
     pub problems: Vec<String>,
+    #[serde(skip)]
+    named: HashSet<String>,
 }
 
 #[derive(Serialize)]
@@ -85,6 +88,8 @@ pub enum State {
     Stray,
     Missing,
     Damaged,
+    /// Refused by the system, or in a form that is not supported.
+    Unreadable,
     /// Not in this folder, so not opened.
     Outside,
 }
@@ -125,7 +130,26 @@ pub fn survey(path: &Path) -> Result<Survey> {
         }
         survey.catalogs.push(link);
     }
+    // Tables can share a folder, after a rename or across catalogs.
+    let named: HashSet<String> =
+        survey.tables.iter_mut().flat_map(|table| std::mem::take(&mut table.named)).collect();
+    survey
+        .tables
+        .iter_mut()
+        .for_each(|table| table.stray_files.retain(|file| !named.contains(&file.path)));
     Ok(survey)
+}
+
+/// Looks only at the end: together, a table's metadata files grow with the square of its commits.
+fn is_whole_json(path: &Path) -> Result<()> {
+    let (mut file, mut end) = (std::fs::File::open(path)?, Vec::new());
+    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(64)))?;
+    file.read_to_end(&mut end)?;
+    anyhow::ensure!(
+        end.trim_ascii_end().ends_with(b"}") || path.to_string_lossy().contains(".gz"),
+        "it is cut short"
+    );
+    Ok(())
 }
 
 impl Survey {
@@ -150,6 +174,7 @@ impl Link {
         self.state = match error.downcast_ref() {
             Some(Trouble::Missing(_)) => State::Missing,
             Some(Trouble::Outside(_) | Trouble::Remote(_)) => State::Outside,
+            Some(Trouble::Unreadable(..)) => State::Unreadable,
             _ => State::Damaged,
         };
     }
@@ -173,14 +198,14 @@ fn table(warehouse: &Warehouse, row: &CatalogRow, catalog_file: &str) -> TableSu
     if let Some(table) = table {
         walk.describe(&table, &mut found);
     }
-    TableSurvey { problems: walk.problems, ..found }
+    TableSurvey { problems: walk.problems, named: walk.named, ..found }
 }
 
 struct Walk<'a> {
     warehouse: &'a Warehouse,
     live: HashSet<String>,
     shown_manifests: HashSet<String>,
-    named: HashSet<PathBuf>,
+    named: HashSet<String>,
     problems: Vec<String>,
 }
 
@@ -227,14 +252,16 @@ impl<'a> Walk<'a> {
         for location in table.earlier_metadata() {
             found
                 .metadata_files
-                .push(self.link(&location, || Ok(files.open(&location, |_| Ok(()))?)).0);
+                .push(self.link(&location, || Ok(files.open(&location, is_whole_json)?)).0);
         }
         found.history =
             table.snapshots().iter().map(|snapshot| self.snapshot(table, snapshot)).collect();
         found.snapshots = found.history.len();
-        let strays = table.paths_on_disk().into_iter().filter(|path| !self.named.contains(path));
-        found.stray_files =
-            strays.map(|path| Link::new(files.relative(&path), State::Stray)).collect();
+        found.stray_files = table
+            .paths_on_disk()
+            .iter()
+            .map(|path| Link::new(files.relative(path), State::Stray))
+            .collect();
     }
 
     fn snapshot(&mut self, table: &Table, snapshot: &Snapshot) -> SnapshotSurvey {
@@ -285,7 +312,7 @@ impl<'a> Walk<'a> {
         let files = &self.warehouse.files;
         let path = files.path(location).ok();
         let name = path.as_ref().map_or(location.to_string(), |path| files.relative(path));
-        let is_first_sight = path.is_none_or(|path| self.named.insert(path));
+        let is_first_sight = self.named.insert(name.clone());
         let mut link =
             Link::new(name, if self.live.contains(location) { State::Live } else { State::Old });
         let content = read().map_err(|error| link.fail(&error)).ok();

@@ -153,10 +153,16 @@ impl Table {
     /// The entries of the snapshot's manifest list.
     pub fn manifests(&self) -> Result<Vec<Manifest>> {
         let Some(snapshot) = self.snapshot() else { return Ok(Vec::new()) };
-        Ok(self
-            .source
-            .manifest_list(&snapshot.manifest_list, self.metadata.format_version())?
-            .to_vec())
+        let manifests =
+            self.source.manifest_list(&snapshot.manifest_list, self.metadata.format_version())?;
+        // Avro that is cut right after its header still parses.
+        let has_files = snapshot.summary.get("total-data-files").is_some_and(|total| total != "0");
+        if manifests.is_empty() && has_files {
+            self.source.open::<()>(&snapshot.manifest_list, |_| {
+                anyhow::bail!("it lists no manifest, and its snapshot has files")
+            })?;
+        }
+        Ok(manifests.to_vec())
     }
 
     /// The files that hold the snapshot's rows.
@@ -255,7 +261,11 @@ impl Table {
         while let Some(current) = metadata.take() {
             let log = current.metadata_log().iter().rev().map(|entry| entry.metadata_file.clone());
             let known = found.len();
-            found.extend(log.filter(|file| seen.insert(file.clone())));
+            // A table may delete the files that have left its log.
+            let is_kept = |file: &String| {
+                known == 0 || self.source.path(file).is_ok_and(|path| path.exists())
+            };
+            found.extend(log.filter(|file| is_kept(file) && seen.insert(file.clone())));
             let may_go_on = |file: &&String| !file.contains("/00000-");
             metadata = found[known..]
                 .last()
