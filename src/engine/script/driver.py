@@ -80,7 +80,7 @@ def serve() -> int:
 
     marker, folder, name, path, import_folder, *variables = decode(requests.readline())
     os.chdir(folder)
-    os.environ.update(variable.split("=", 1) for variable in variables)
+    os.environ.update(variable.partition("=")[::2] for variable in variables)
     sys.argv[:] = [name]
     sys.path.insert(0, import_folder)
     script = sys.modules["__main__"] = type(sys)("__main__")

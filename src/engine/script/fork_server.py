@@ -52,7 +52,7 @@ class Shelf:
             self.imports.setdefault(loading[-1], []).extend(wanted)
             return module
 
-        bootstrap._find_and_load, builtins.__import__ = note_load, note_import  # type: ignore[assignment]
+        bootstrap._find_and_load, builtins.__import__ = note_load, note_import
         try:
             for name in names:
                 plain_import(name)
@@ -159,7 +159,9 @@ class Server:
         self.preloaded["atexit"]._run_exitfuncs()
         # This first pass sorts a file ahead of its buffer, so that the second flushes it.
         self.preloaded["gc"].collect()
-        for name in [name for name in sys.modules if name == "__main__" or name not in self.preloaded]:
+        for name in [
+            name for name in sys.modules if name == "__main__" or name not in self.preloaded
+        ]:
             del sys.modules[name]
         self.preloaded["gc"].collect()
         sys.stdout.flush()

@@ -1,0 +1,167 @@
+"""Measures lessoncheck against its baselines, in one run: `python3 .ci/bench [PART...]`."""
+
+import os
+import platform
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import inputs
+from timing import Job, Timing, compare
+
+ROOT = Path(__file__).resolve().parents[2]
+WORK = ROOT / "target" / "bench"
+BINARY = ROOT / "target" / "release" / "lessoncheck"
+PYTHON = WORK / "python" / "bin" / "python"
+MAIN_LESSONS = ["m1-l5", "m1-l6", "m2-l5", "m2-l6", "m4-l5"]
+LOAD_AND_SCAN = f"{inputs.CONNECT}catalog.load_table('kiosko.fact_orders').scan().to_arrow()"
+
+
+def row(work: str, timing: Timing, against: str) -> None:
+    print(f"| {work} | {timing.seconds * 1000:,.0f} ms | {timing.mebibytes:.0f} MiB | {against} |")
+
+
+def share(timing: Timing, baseline: Timing, name: str) -> str:
+    return f"1/{baseline.seconds / timing.seconds:.0f} of {name}"
+
+
+def growth(work: str, small: Job, large: Job, note: str = "", rounds: int = 3) -> None:
+    before, after = compare([small, large], rounds)
+    against = f"{after.seconds / before.seconds:.1f}× the time, {before.mebibytes:.0f} MiB before"
+    row(work, after, f"{against}{note}; {after.cores:.1f} cores busy")
+
+
+def course() -> None:
+    scripts, folder = inputs.course_scripts(ROOT, WORK / "scripts"), WORK / "scripts"
+    verify = [BINARY, "verify", *MAIN_LESSONS]
+    script = [*verify, "--engine", "script", "--no-claims"]
+
+    def clean() -> None:
+        inputs.remove_warehouse(folder)
+
+    one_by_one = " && ".join(f"'{PYTHON}' {name}" for name in scripts)
+    student, phmutest, native, whole, uncached, cached = compare(
+        [
+            Job(["sh", "-c", one_by_one], folder, before=clean),
+            Job([PYTHON, "-m", "phmutest", "course.md"], folder, before=clean),
+            Job(verify, folder),
+            Job([BINARY, "verify"], folder),
+            Job([*script, "--no-cache"], folder),
+            Job([*script, "--cache"], folder),
+        ],
+        rounds=7,
+    )
+    row("The six scripts, one process each", student, "")
+    row(
+        "The same under phmutest",
+        phmutest,
+        f"{phmutest.seconds / student.seconds:.2f}× the scripts",
+    )
+    row(
+        "Native: five lessons and their prerequisites",
+        native,
+        share(native, student, "the scripts"),
+    )
+    row("Native: all 17 lessons", whole, share(whole, student, "the scripts"))
+    row(
+        "Script engine, no cache, no claims",
+        uncached,
+        f"{uncached.seconds / phmutest.seconds:.2f}× phmutest",
+    )
+    row("Script engine, nothing changed", cached, share(cached, student, "the scripts"))
+    for lesson, options in [("m4_l5", ["--no-claims"]), ("m4_l5", []), ("m1_l5", ["--no-claims"])]:
+        seconds = watch(lesson, options)
+        claims, against = "no" if options else "with", f"1/{student.seconds / seconds:.0f}"
+        name = f"`--watch`: an edit to {lesson.replace('_', '-')}, {claims} claims"
+        print(
+            f"| {name} | {seconds * 1000:.0f} ms | | {against} of the scripts |"
+        )
+
+
+def watch(lesson: str, options: list[str]) -> float:
+    """The median time from saving a page to the next report."""
+    pages = inputs.copy_pages(ROOT, WORK / "pages", MAIN_LESSONS)
+    (page,) = pages.glob(f"{lesson}*")
+    command: list[str | Path] = [BINARY, "verify", pages, "--watch", *options]
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+    ) as child:
+        assert child.stdout is not None
+        verdicts = (line for line in child.stdout if line.startswith(("ok:", "FAILED:")))
+        next(verdicts)
+        times = []
+        for _ in range(8):
+            time.sleep(0.2)
+            start = time.perf_counter()
+            page.write_text(f"{page.read_text()}\nEdit {time.time_ns()}.\n")
+            assert next(verdicts).startswith("ok:")
+            times.append(time.perf_counter() - start)
+        child.terminate()
+    return statistics.median(times[1:])
+
+
+def student() -> None:
+    folder = inputs.orders(BINARY, PYTHON, WORK, rows=40)
+    check = [BINARY, "check", "m1-l6"]
+    pyiceberg, ours = compare(
+        [Job([PYTHON, "-c", LOAD_AND_SCAN], folder), Job(check, folder)], rounds=7
+    )
+    row("PyIceberg loads and scans the table", pyiceberg, "")
+    row("`check m1-l6`", ours, share(ours, pyiceberg, "PyIceberg"))
+    small, large = (
+        Job(check, inputs.orders(BINARY, PYTHON, WORK, rows), exits=1) for rows in (10**5, 10**6)
+    )
+    growth("`check`: 100,000 rows, then 1,000,000", small, large)
+
+
+def lessons() -> None:
+    small, large = (
+        Job([BINARY, "verify", ".", "--no-cache"], inputs.chains(WORK, count))
+        for count in (64, 640)
+    )
+    growth("64 lessons, then 640, in chains of 8", small, large)
+
+
+def snapshots() -> None:
+    folders = [inputs.history(PYTHON, WORK, count) for count in (100, 1000)]
+    sizes = [sum(file.stat().st_size for file in folder.rglob("*.avro")) for folder in folders]
+    note = f"; {sizes[1] / sizes[0]:.1f}× the bytes of manifests and lists"
+    small, large = (Job([BINARY, "inspect"], folder) for folder in folders)
+    growth("`inspect`: 100 snapshots, then 1,000", small, large, note)
+
+
+def sizes() -> None:
+    verify = [BINARY, "verify", ".", "--no-cache"]
+    for name, make in [("Markdown", inputs.long_markdown), ("plain text", inputs.long_plain)]:
+        small, large = (Job([BINARY, "list", "."], make(WORK, size)) for size in (10**6, 10**7))
+        growth(f"A page of {name}: 1 MB, then 10", small, large)
+    small, large = (
+        Job([BINARY, "list", "."], inputs.chains(WORK, count)) for count in (1000, 10_000)
+    )
+    growth("`list`: 1,000 pages, then 10,000", small, large)
+    small, large = (
+        Job(verify, inputs.loud_step(WORK, lines), exits=1) for lines in (200_000, 2_000_000)
+    )
+    growth("A false block on 1.5 MB of output, then 15", small, large)
+
+
+def main() -> None:
+    parts: list[Callable[[], None]] = [course, student, lessons, snapshots, sizes]
+    names = [part.__name__ for part in parts]
+    if not set(sys.argv[1:]) <= set(names):
+        sys.exit(f"the parts are: {', '.join(names)}")
+    subprocess.run(["cargo", "build", "--release", "--locked"], cwd=ROOT, check=True)
+    inputs.python_environment(ROOT, PYTHON)
+    os.environ["LESSONCHECK_CACHE_DIR"] = str(WORK / "cache")
+    print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n")
+    print("| Work | Time | Peak memory | Against |\n|---|---|---|---|", flush=True)
+    for part in parts:
+        if part.__name__ in (sys.argv[1:] or names):
+            part()
+            sys.stdout.flush()
+
+
+main()

@@ -1,0 +1,129 @@
+"""What the benchmark runs on. The slow inputs are made once, and kept."""
+
+import re
+import shutil
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+CONNECT = """import os
+from pyiceberg.catalog import load_catalog
+catalog = load_catalog(
+    "kiosko", type="sql", uri="sqlite:///kiosko_catalog.db",
+    warehouse=f"file://{os.getcwd()}/kiosko_warehouse",
+)
+"""
+
+
+def empty(folder: Path) -> Path:
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    return folder
+
+
+def python_environment(root: Path, python: Path) -> None:
+    settings = tomllib.loads((root / "lessons" / "course.toml").read_text())
+    if not python.exists():
+        subprocess.run([sys.executable, "-m", "venv", python.parents[1]], check=True)
+    requirements = [*settings["python"]["requirements"], "phmutest==1.0.1"]
+    subprocess.run([python, "-m", "pip", "install", "--quiet", *requirements], check=True)
+
+
+def course_scripts(root: Path, folder: Path) -> list[str]:
+    """Saves the main lessons' Python as files, and as one page for phmutest."""
+    scripts: dict[str, str] = {}
+    for lesson in ["m1_l5", "m1_l6", "m2_l5", "m4_l3", "m4_l4", "m4_l5"]:
+        (page,) = (root / "lessons").glob(f"{lesson}_*.md")
+        for code in re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL):
+            named = re.match(r"# (\w+\.py)", code)
+            # The two companions share a process, which keeps the baseline at six.
+            name = named[1] if named and lesson != "m4_l4" else list(scripts)[-1]
+            scripts[name] = scripts.get(name, "") + code
+    empty(folder)
+    for name, code in scripts.items():
+        (folder / name).write_text(code)
+    del scripts["raw_orders.py"]
+    (folder / "course.md").write_text(
+        "".join(f"```python\n{code}```\n" for code in scripts.values())
+    )
+    return list(scripts)
+
+
+def remove_warehouse(folder: Path) -> None:
+    shutil.rmtree(folder / "kiosko_warehouse", ignore_errors=True)
+    (folder / "kiosko_catalog.db").unlink(missing_ok=True)
+
+
+def copy_pages(root: Path, folder: Path, lessons: list[str]) -> Path:
+    empty(folder)
+    for lesson in lessons:
+        shutil.copy(next((root / "lessons").glob(f"{lesson.replace('-', '_')}_*.md")), folder)
+    return folder
+
+
+def orders(binary: Path, python: Path, work: Path, rows: int) -> Path:
+    """A student's folder whose one load, by PyIceberg, repeats the week up to this many rows."""
+    folder = empty(work / f"orders-{rows}")
+    for arguments in (["m1-l7"], ["m1-l6", "--force"]):
+        subprocess.run([binary, "setup", *arguments], cwd=folder, check=True, capture_output=True)
+    load = f"""import pyarrow as pa, pyarrow.parquet as pq
+week = pq.read_table("fact_orders.parquet")
+weeks = pa.concat_tables([week] * {rows // 40}).combine_chunks()
+catalog.load_table("kiosko.fact_orders").append(weeks)"""
+    subprocess.run([python, "-c", CONNECT + load], cwd=folder, check=True)
+    return folder
+
+
+def history(python: Path, work: Path, snapshots: int) -> Path:
+    folder = work / f"history-{snapshots}"
+    write = f"""import pyarrow as pa
+catalog.create_namespace("a")
+table = catalog.create_table("a.b", pa.schema([("n", "int64")]))
+for n in range({snapshots}):
+    table.append(pa.table({{"n": [n]}}))
+open("done", "w").close()"""
+    if not (folder / "done").exists():
+        subprocess.run([python, "-c", CONNECT + write], cwd=empty(folder), check=True)
+    return folder
+
+
+def step(code: str, output: object, language: str = "python") -> str:
+    return f"```{language}\n{code}\n```\n\nOutput:\n\n```\n{output}\n```\n\n"
+
+
+def chains(work: Path, lessons: int) -> Path:
+    folder = empty(work / f"chains-{lessons}")
+    code = "with open('log', 'a') as log:\n    log.write('x')\n    print(log.tell())"
+    for number in range(lessons):
+        after = f"l{number - 1}" if number % 8 else "[]"
+        (folder / f"l{number}.md").write_text(
+            f"---\nafter: {after}\n---\n{step(code, number % 8 + 1)}"
+        )
+    return folder
+
+
+def one_page(folder: Path, name: str, text: str, times: int) -> Path:
+    with (empty(folder) / name).open("w") as page:
+        for _ in range(times):
+            page.write(text)
+    return folder
+
+
+PROSE = "This is a paragraph of the prose that stands between the steps of a page. " * 5 + "\n\n"
+
+
+def long_markdown(work: Path, size: int) -> Path:
+    text = PROSE + step("print(1)", 1)
+    return one_page(work / f"markdown-{size}", "page.md", text, size // len(text))
+
+
+def long_plain(work: Path, size: int) -> Path:
+    text = f"{PROSE}print(1)\n\nWhat to expect:\n\n1\n\n"
+    return one_page(work / f"plain-{size}", "page.txt", text, size // len(text))
+
+
+def loud_step(work: Path, lines: int) -> Path:
+    return one_page(
+        work / f"loud-{lines}", "page.md", step(f"seq {lines}", "1\n...\n<int>x\n...", "sh"), 1
+    )
