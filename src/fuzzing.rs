@@ -1,4 +1,4 @@
-//! What the fuzz targets in `.ci/fuzz` call. It is in no ordinary build.
+//! What the fuzz targets in `.ci/fuzz` call. Here, a property test keeps it working.
 
 use crate::expect::{Comparison, Output, Rules, Sample, compare, redact, rewrite};
 use crate::page::Page;

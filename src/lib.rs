@@ -44,8 +44,8 @@ mod platform;
 mod progress;
 mod text;
 
-#[cfg(any(fuzzing, test))]
-pub mod fuzzing;
+#[cfg(test)]
+mod fuzzing;
 
 pub use anyhow::{Error, Result};
 

@@ -76,9 +76,7 @@ def course() -> None:
         seconds = watch(lesson, options)
         claims, against = "no" if options else "with", f"1/{student.seconds / seconds:.0f}"
         name = f"`--watch`: an edit to {lesson.replace('_', '-')}, {claims} claims"
-        print(
-            f"| {name} | {seconds * 1000:.0f} ms | | {against} of the scripts |"
-        )
+        print(f"| {name} | {seconds * 1000:.0f} ms | | {against} of the scripts |")
 
 
 def watch(lesson: str, options: list[str]) -> float:

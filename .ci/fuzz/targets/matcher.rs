@@ -1,3 +1,3 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| lessoncheck::fuzzing::matcher(bytes));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| lessoncheck_fuzz::fuzzing::matcher(bytes));

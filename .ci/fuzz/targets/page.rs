@@ -1,3 +1,3 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| lessoncheck::fuzzing::page(bytes));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| lessoncheck_fuzz::fuzzing::page(bytes));

@@ -1,0 +1,15 @@
+//! The parsers and the matcher alone, so that fuzzing does not build Arrow.
+#![allow(dead_code, unused_imports)]
+
+#[path = "../../src/expect/mod.rs"]
+mod expect;
+#[path = "../../src/files.rs"]
+mod files;
+#[path = "../../src/fuzzing.rs"]
+pub mod fuzzing;
+#[path = "../../src/page/mod.rs"]
+mod page;
+#[path = "../../src/platform/mod.rs"]
+mod platform;
+#[path = "../../src/text.rs"]
+mod text;
