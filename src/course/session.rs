@@ -1,5 +1,6 @@
 //! What a native step works with: the warehouse, and a place to print.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
@@ -16,6 +17,8 @@ pub struct Session {
     home: PathBuf,
     layout: Option<Layout>,
     writer: Option<Writer>,
+    /// Later views share the files that this one has read.
+    first_view: OnceCell<Warehouse>,
     output: Output,
 }
 
@@ -27,6 +30,7 @@ impl Session {
             home: home.into(),
             layout: layout.cloned(),
             writer: None,
+            first_view: OnceCell::new(),
             output: Output::default(),
         }
     }
@@ -69,7 +73,11 @@ impl Session {
 
     /// The warehouse as it is on disk now.
     pub fn warehouse(&self) -> Result<Warehouse> {
-        Warehouse::open(&self.folder, self.layout.as_ref())
+        if let Some(first) = self.first_view.get() {
+            return first.reload();
+        }
+        let view = Warehouse::open(&self.folder, self.layout.as_ref())?;
+        self.first_view.get_or_init(|| view).reload()
     }
 
     /// One table as it is on disk now.

@@ -3,6 +3,7 @@
 mod batch;
 mod draft;
 mod storage;
+mod unflushed;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -19,6 +20,7 @@ use tokio::runtime::Runtime;
 use super::{Column, Layout, Row, Warehouse};
 use draft::Draft;
 use storage::Disk;
+use unflushed::Unflushed;
 
 /// Changes a warehouse. Each method is one atomic commit.
 pub struct Writer {
@@ -27,6 +29,7 @@ pub struct Writer {
     runtime: Runtime,
     folder: PathBuf,
     layout: Layout,
+    _unflushed: Unflushed,
     pub(crate) after_commit: Option<Box<dyn Fn() + Send>>,
 }
 
@@ -41,6 +44,7 @@ impl Writer {
         };
         let disk = Disk { prefix: format!("file://{}", utf8(home)?), folder: folder.to_path_buf() };
         let file = utf8(&folder.join(&layout.file))?.replace('%', "%25").replace('?', "%3F");
+        let _unflushed = Unflushed::new(&folder.join(&layout.file));
         let builder = SqlCatalogBuilder::default()
             .uri(format!("sqlite:{file}?mode=rwc"))
             .warehouse_location(format!("{}/{}", disk.prefix, layout.folder))
@@ -55,6 +59,7 @@ impl Writer {
             runtime,
             folder: folder.into(),
             layout: layout.clone(),
+            _unflushed,
             after_commit: None,
         })
     }
@@ -225,7 +230,7 @@ impl Writer {
     /// The crate's commit is private, so this is its one `UPDATE`, made only if nobody came first.
     fn swap(&self, table: &TableIdent, old: &str, new: &str) -> Result<()> {
         let connection = rusqlite::Connection::open(self.folder.join(&self.layout.file))?;
-        connection.pragma_update(None, "synchronous", "OFF")?;
+
         let changed = connection.execute(
             "UPDATE iceberg_tables SET metadata_location = ?1, previous_metadata_location = ?2
              WHERE catalog_name = ?3 AND table_namespace = ?4 AND table_name = ?5 AND metadata_location = ?2",
