@@ -123,6 +123,12 @@ def long_plain(work: Path, size: int) -> Path:
     return one_page(work / f"plain-{size}", "page.txt", text, size // len(text))
 
 
+def long_block(work: Path, lines: int) -> Path:
+    block = "\n".join(f"row {number} <int>" for number in range(1, lines + 1))
+    code = f"seq -f 'row %.0f 7' {lines}"
+    return one_page(work / f"block-{lines}", "page.md", step(code, block, "sh"), 1)
+
+
 def loud_step(work: Path, lines: int) -> Path:
     return one_page(
         work / f"loud-{lines}", "page.md", step(f"seq {lines}", "1\n...\n<int>x\n...", "sh"), 1

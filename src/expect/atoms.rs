@@ -1,12 +1,13 @@
 //! Cuts lines into values and words, so that a change touches one value and not the whole line.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use regex::Regex;
 
 use super::Rules;
 use super::align::{Edit, Sequences, align};
-use super::pattern::{Meaning, Token, tokenize};
+use super::pattern::{Meaning, Token, anchored, tokenize};
 use super::placeholder::{DATE_TIME, UUID};
 use crate::text::regex;
 
@@ -69,7 +70,7 @@ pub fn merge(old: &str, line: &str, atoms: &[Atom], rules: &Rules) -> Vec<Part> 
                 words.map(|word| (Token { text: word.into(), meaning: Meaning::Literal }, None)),
             );
         } else {
-            let regex = Regex::new(&format!("^{}$", token.regex())).ok();
+            let regex = anchored(&token.regex());
             tokens.push((token, regex));
         }
     }
@@ -84,7 +85,7 @@ pub fn merge(old: &str, line: &str, atoms: &[Atom], rules: &Rules) -> Vec<Part> 
 }
 
 struct Words<'a> {
-    tokens: Vec<(Token, Option<Regex>)>,
+    tokens: Vec<(Token, Option<Rc<Regex>>)>,
     line: &'a str,
     atoms: &'a [Atom],
     loose: bool,

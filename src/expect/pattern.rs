@@ -1,7 +1,8 @@
 //! One expected line as a pattern, anchored at both ends.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
+use std::rc::Rc;
 
 use regex::{Regex, RegexBuilder};
 
@@ -37,7 +38,8 @@ pub struct Pattern {
     pub source: String,
     pub tokens: Vec<Token>,
     loose: bool,
-    regex: OnceCell<Option<Regex>>,
+    /// The regular expression for what lies between its literal ends.
+    middle: OnceCell<String>,
 }
 
 impl Token {
@@ -64,7 +66,7 @@ impl Pattern {
     pub fn parse(source: &str, rules: &Rules) -> Self {
         let tokens =
             if rules.loose { tokenize(&squeeze(source), rules) } else { tokenize(source, rules) };
-        Self { source: source.to_string(), tokens, loose: rules.loose, regex: OnceCell::new() }
+        Self { source: source.to_string(), tokens, loose: rules.loose, middle: OnceCell::new() }
     }
 
     /// `...` alone: any number of lines.
@@ -108,30 +110,34 @@ impl Pattern {
         if let Some(literal) = self.literal() {
             return literal == text;
         }
-        let start = &self.tokens[0];
-        if start.meaning == Meaning::Literal && !text.starts_with(&start.text) {
+        let (start, middle, end) = self.parts();
+        let Some(text) = text.strip_prefix(start).and_then(|rest| rest.strip_suffix(end)) else {
             return false;
-        }
-        let Some(regex) = self.regex.get_or_init(|| self.compile()) else { return false };
+        };
+        let Some(regex) = anchored(self.middle.get_or_init(|| regex_of(middle))) else {
+            return false;
+        };
         if !self.has_labels() {
             return regex.is_match(text);
         }
         let Some(found) = regex.captures(text) else { return false };
-        self.tokens.iter().enumerate().all(|(index, token)| {
+        middle.iter().enumerate().all(|(index, token)| {
             let Some(label) = token.label() else { return true };
             let value = found.name(&format!("label{index}")).map_or("", |value| value.as_str());
             labels.entry(label.to_string()).or_insert_with(|| value.to_string()) == value
         })
     }
 
-    fn compile(&self) -> Option<Regex> {
-        let body: String = (self.tokens.iter().enumerate())
-            .map(|(index, token)| match token.label() {
-                Some(_) => format!("(?<label{index}>{})", token.regex()),
-                None => token.regex(),
-            })
-            .collect();
-        RegexBuilder::new(&format!("^{body}$")).size_limit(1 << 30).build().ok()
+    /// The literal text at both ends, and what is between. Lines of a table then share one regex.
+    fn parts(&self) -> (&str, &[Token], &str) {
+        let (mut start, mut middle, mut end) = ("", self.tokens.as_slice(), "");
+        if let [Token { text, meaning: Meaning::Literal }, rest @ ..] = middle {
+            (start, middle) = (text, rest);
+        }
+        if let [rest @ .., Token { text, meaning: Meaning::Literal }] = middle {
+            (middle, end) = (rest, text);
+        }
+        (start, middle, end)
     }
 
     fn could_start_with(&self, mut known: &str) -> bool {
@@ -147,6 +153,33 @@ impl Pattern {
         }
         known.is_empty()
     }
+}
+
+fn regex_of(tokens: &[Token]) -> String {
+    (tokens.iter().enumerate())
+        .map(|(index, token)| match token.label() {
+            Some(_) => format!("(?<label{index}>{})", token.regex()),
+            None => token.regex(),
+        })
+        .collect()
+}
+
+/// `body`, matching a whole text. Only recent ones are kept, since each takes tens of kilobytes.
+pub fn anchored(body: &str) -> Option<Rc<Regex>> {
+    const MOST_KEPT: usize = 512;
+    thread_local! {
+        static COMPILED: RefCell<HashMap<String, Option<Rc<Regex>>>> = RefCell::default();
+    }
+    COMPILED.with_borrow_mut(|compiled| {
+        if let Some(regex) = compiled.get(body) {
+            return regex.clone();
+        }
+        if compiled.len() == MOST_KEPT {
+            compiled.clear();
+        }
+        let regex = RegexBuilder::new(&format!("^{body}$")).size_limit(1 << 30).build();
+        compiled.entry(body.into()).or_insert(regex.ok().map(Rc::new)).clone()
+    })
 }
 
 /// The words of a line, one space apart.

@@ -116,6 +116,19 @@ fn many_wildcards_and_a_late_mismatch_finish() {
 }
 
 #[test]
+fn the_literal_ends_of_a_line_do_not_overlap() {
+    assert!(holds("ab...bc", "abbc") && !holds("ab...bc", "abc"));
+}
+
+#[test]
+fn a_block_may_have_more_patterns_than_are_kept_compiled() {
+    let block =
+        |value: &str| (0..600).map(|row| format!("{value} r{row} {value}\n")).collect::<String>();
+    assert!(holds(&block("<int>"), &block("7")));
+    assert!(!holds(&block("<int>"), &block("7").replace("r599 7", "r599 x")));
+}
+
+#[test]
 fn loose_spacing_and_any_order_are_opt_in() {
     let loose = Rules { loose: true, ..Rules::default() };
     assert!(holds_with("a  <int>", " a \t 1", &loose));
