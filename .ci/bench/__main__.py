@@ -72,33 +72,41 @@ def course() -> None:
         f"{uncached.seconds / phmutest.seconds:.2f}× phmutest",
     )
     row("Script engine, nothing changed", cached, share(cached, student, "the scripts"))
-    for lesson, options in [("m4_l5", ["--no-claims"]), ("m4_l5", []), ("m1_l5", ["--no-claims"])]:
-        seconds = watch(lesson, options)
-        claims, against = "no" if options else "with", f"1/{student.seconds / seconds:.0f}"
-        name = f"`--watch`: an edit to {lesson.replace('_', '-')}, {claims} claims"
-        print(f"| {name} | {seconds * 1000:.0f} ms | | {against} of the scripts |")
+    for lesson in ["m4-l5", "m1-l6", "m1-l5"]:
+        first, report = watch(lesson)
+        against = f"1/{student.seconds / first:.0f} of the scripts"
+        rest = f"with claims and later lessons {report * 1000:,.0f} ms"
+        print(f"| `--watch`: an edit to {lesson} | {first * 1000:.0f} ms | | {against}; {rest} |")
 
 
-def watch(lesson: str, options: list[str]) -> float:
-    """The median time from saving a page to the next report."""
+def watch(lesson: str) -> tuple[float, float]:
+    """The median times from saving new code to the lesson's verdict, and to the full report."""
     pages = inputs.copy_pages(ROOT, WORK / "pages", MAIN_LESSONS)
-    (page,) = pages.glob(f"{lesson}*")
-    command: list[str | Path] = [BINARY, "verify", pages, "--watch", *options]
+    (page,) = pages.glob(f"{lesson.replace('-', '_')}*")
+    command: list[str | Path] = [BINARY, "verify", pages, "--watch"]
     with subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
     ) as child:
-        assert child.stdout is not None
-        verdicts = (line for line in child.stdout if line.startswith(("ok:", "FAILED:")))
-        next(verdicts)
-        times = []
-        for _ in range(8):
+
+        def wait_for(start: str) -> float:
+            assert child.stdout is not None
+            line = next(
+                line for line in child.stdout if line.startswith((start, "FAILED", "error"))
+            )
+            assert line.startswith(start), line
+            return time.perf_counter()
+
+        wait_for("ok:")
+        firsts, reports = [], []
+        for number in range(7):
             time.sleep(0.2)
             start = time.perf_counter()
-            page.write_text(f"{page.read_text()}\nEdit {time.time_ns()}.\n")
-            assert next(verdicts).startswith("ok:")
-            times.append(time.perf_counter() - start)
+            edit = f"\nedit_{number} = {time.time_ns()}\nfrom "
+            page.write_text(page.read_text().replace("\nfrom ", edit, 1))
+            firsts.append(wait_for(f"{lesson}: blocks and facts: pass") - start)
+            reports.append(wait_for("ok:") - start)
         child.terminate()
-    return statistics.median(times[1:])
+    return statistics.median(firsts), statistics.median(reports)
 
 
 def student() -> None:
@@ -144,6 +152,9 @@ def sizes() -> None:
         Job(verify, inputs.loud_step(WORK, lines), exits=1) for lines in (200_000, 2_000_000)
     )
     growth("A false block on 1.5 MB of output, then 15", small, large)
+
+    small, large = (Job(verify, inputs.long_block(WORK, lines)) for lines in (50_000, 500_000))
+    growth("A block with placeholders: 50,000 lines, then 500,000", small, large)
 
 
 def main() -> None:

@@ -109,6 +109,7 @@ fn options(arguments: &Verify, plan: &Plan) -> Result<Options> {
         keep,
         claims: !no_claims,
         keeps_states: watch && !keep,
+        tells_early: watch,
         ..options
     })
 }

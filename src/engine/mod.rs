@@ -7,7 +7,7 @@ mod workbench;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-pub use native::{Native, perform};
+pub use native::{NO_MODULE, Native, perform};
 pub use script::{Script, ScriptOptions};
 pub use workbench::Workbench;
 

@@ -6,6 +6,8 @@ use super::{Ending, Engine, EngineKind, Start, StepRun, Workbench};
 use crate::course::{Action, Entry, Session};
 use crate::text::count;
 
+pub const NO_MODULE: &str = "this lesson has no Rust module; --engine script judges it";
+
 pub struct Native;
 
 impl Native {
@@ -44,9 +46,8 @@ impl Engine for Native {
 
     fn run(&self, entry: &Entry, bench: &mut Workbench, _: Start) -> Result<Vec<StepRun>> {
         let Some(module) = &entry.module else {
-            let reason = "this lesson has no Rust module; --engine script judges it";
             return Ok(vec![
-                StepRun::ended(Ending::Skipped(reason.into()));
+                StepRun::ended(Ending::Skipped(NO_MODULE.into()));
                 entry.page.steps.len()
             ]);
         };

@@ -98,7 +98,7 @@ fn after<'a>(line: &'a str, prompt: &str) -> Option<&'a str> {
 
 /// The word that ends the here-document which `line` opens.
 pub fn heredoc_end(line: &str) -> Option<&str> {
-    let found = regex!(r#"(?:^|[^<])<<-? *['"]?([A-Za-z_]+)"#).captures(line)?;
+    let found = regex!(r#"(?:^|[^<])<<-? *['"]?([A-Za-z_][A-Za-z0-9_]*)"#).captures(line)?;
     Some(found.get(1)?.as_str())
 }
 

@@ -32,7 +32,12 @@ pub fn statements<'a>(
     })
 }
 
-pub fn judge_statement(entry: &Entry, check: Check, outcome: &Outcome, run: &StepRun) -> Check {
+pub fn judge_experiment(entry: &Entry, claim: &Claim, run: &StepRun) -> Vec<Check> {
+    let judge = |(check, outcome)| judge_statement(entry, check, outcome, run);
+    statements(entry, claim).map(judge).collect()
+}
+
+fn judge_statement(entry: &Entry, check: Check, outcome: &Outcome, run: &StepRun) -> Check {
     let actual = match &run.ending {
         Ending::Skipped(reason) | Ending::Blocked(reason) => {
             return check.with(Status::Skipped, reason);

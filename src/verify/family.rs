@@ -4,16 +4,16 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 
-use super::claims::{judge_statement, statements};
+use super::claims::judge_experiment;
 use super::known::acknowledge_all;
+use super::state::{Experiment, State};
 use super::steps::judge_steps;
 use super::tree::Tree;
 use super::{Observer, Options};
-use crate::course::{Aspect, Claim, Digests, Entry, Fact, Plan, Probe, digests};
+use crate::course::{Aspect, Claim, Digests, Entry, Plan, Probe, digests};
 use crate::engine::{Ending, Engine, Start, StepRun, Workbench};
 use crate::progress::Progress;
 use crate::report::{Check, Status};
-use crate::warehouse::Warehouse;
 
 /// What all families of one pass share.
 #[derive(Clone, Copy)]
@@ -116,16 +116,7 @@ impl<'a> Family<'a> {
         };
         self.current = Some(Some(index));
         let mut checks = judge_steps(entry, &runs);
-        let crash = checks.iter().find(|check| check.status == Status::Error);
-        let blocker = blocker.or(crash.map(|check| {
-            format!(
-                "{} had an error at {}:{}: {}",
-                entry.id,
-                entry.page.name,
-                check.focus().unwrap_or(1),
-                check.headline()
-            )
-        }));
+        let blocker = blocker.or_else(|| crash(entry, &checks));
         match &blocker {
             Some(reason) => self.broken.insert(node.entry, reason.clone()),
             None => self.broken.remove(&node.entry),
@@ -135,15 +126,17 @@ impl<'a> Family<'a> {
         }
         if is_judged {
             observer.iter().for_each(|observe| observe(entry, &runs, self.bench));
-            let unjudged = match blocker {
-                Some(reason) => Some((Status::Blocked, reason)),
-                None if entry.module.is_none() && !engine.runs_python() => Some((
-                    Status::Skipped,
-                    "this lesson has no Rust module; --engine script judges it".into(),
-                )),
-                None => None,
-            };
-            checks.extend(self.judge_state(index, entry, &before, unjudged)?);
+            let has_python = engine.runs_python();
+            let state = State::new(entry, self.bench.work(), before, blocker, has_python);
+            checks.extend(state.judge_facts());
+            if options.tells_early {
+                progress.say(&first_verdict(entry, checks.clone()));
+            }
+            // Claims that only read come first: the others change the working folder.
+            let (mut claims, experiments) = state.judge_claims(options.claims);
+            claims.extend(self.experiment(index, entry, experiments)?);
+            claims.sort_by_key(|check| check.line);
+            checks.extend(claims);
             acknowledge_all(&mut checks, &entry.known, engine.runs_python());
         }
         if let Some(parent) = node
@@ -174,68 +167,39 @@ impl<'a> Family<'a> {
         Ok(runs)
     }
 
-    /// The lesson's facts and claims. With `unjudged`, each gets that status and reason.
-    fn judge_state(
+    /// Runs the claims' Python, each on its own copy of the state.
+    fn experiment(
         &mut self,
         index: usize,
         entry: &Entry,
-        before: &Digests,
-        unjudged: Option<(Status, String)>,
+        experiments: Vec<Experiment>,
     ) -> Result<Vec<Check>> {
-        let Pass { tree, engine, options, .. } = self.pass;
-        let (warehouse, work) = (std::cell::OnceCell::new(), self.bench.work());
-        let judge_fact = |check: Check, fact: &Fact| match (
-            &unjudged,
-            warehouse.get_or_init(|| Warehouse::open(&work, entry.settings.layout())),
-        ) {
-            (Some((status, reason)), _) => check.with(*status, reason),
-            (None, Ok(warehouse)) => check.found(&fact.judge(warehouse, before)),
-            (None, Err(error)) => check.with(Status::Fail, format!("{error:#}")),
-        };
-        let facts: Vec<Check> =
-            entry.facts.iter().map(|fact| judge_fact(Check::about(fact), fact)).collect();
-
-        // Claims that only read come first: the others change the working folder.
-        let mut claims = Vec::new();
-        let mut experiments = Vec::new();
-        for claim in &entry.claims {
-            let is_stated =
-                claim.statements.iter().all(|(anchor, _)| entry.page.find_phrase(anchor).is_some());
-            let left_out = match &claim.probe {
-                _ if !is_stated => Some((
-                    Status::Skipped,
-                    "the prose no longer has these words; remove the claim or change its anchor"
-                        .into(),
-                )),
-                _ if !options.claims => Some((Status::Skipped, "--no-claims was given".into())),
-                Probe::Python(_) if !engine.runs_python() => Some((
-                    Status::Skipped,
-                    "it is about what Python does; --engine script judges it".into(),
-                )),
-                _ => unjudged.clone(),
-            };
-            match (left_out, &claim.probe) {
-                (Some((status, reason)), _) => claims
-                    .extend(statements(entry, claim).map(|(check, _)| check.with(status, &reason))),
-                (None, Probe::Fact(fact)) => claims
-                    .extend(statements(entry, claim).map(|(check, _)| judge_fact(check, fact))),
-                (None, Probe::Python(code)) => experiments.push((claim, code)),
-            }
-        }
+        let Pass { tree, engine, .. } = self.pass;
+        let mut checks = Vec::new();
         for (claim, code) in experiments {
             let state = if claim.runs_before { tree.nodes[index].parent } else { Some(index) };
-            let run = self
-                .believable(state, |bench, start| {
-                    engine.probe(entry, code, claim.line, bench, start)
-                })?
-                .pop()
-                .unwrap_or_default();
-            claims.extend(
-                statements(entry, claim)
-                    .map(|(check, outcome)| judge_statement(entry, check, outcome, &run)),
-            );
+            let mut runs = self.believable(state, |bench, start| {
+                engine.probe(entry, code, claim.line, bench, start)
+            })?;
+            checks.extend(judge_experiment(entry, claim, &runs.pop().unwrap_or_default()));
         }
-        claims.sort_by_key(|check| check.line);
-        Ok([facts, claims].concat())
+        Ok(checks)
     }
+}
+
+/// Why nothing can build on a lesson with these checks, if one of them crashed.
+fn crash(entry: &Entry, checks: &[Check]) -> Option<String> {
+    let check = checks.iter().find(|check| check.status == Status::Error)?;
+    let (page, line) = (&entry.page.name, check.focus().unwrap_or(1));
+    Some(format!("{} had an error at {page}:{line}: {}", entry.id, check.headline()))
+}
+
+/// A lesson's verdict in one line, for an author who waits while the rest runs.
+fn first_verdict(entry: &Entry, mut checks: Vec<Check>) -> String {
+    acknowledge_all(&mut checks, &entry.known, false);
+    let fault = checks.iter().find(|check| check.status.fails(false)).map(|check| {
+        format!(": {}:{}: {}", entry.page.name, check.focus().unwrap_or(1), check.headline())
+    });
+    let status = Status::of_all(&checks);
+    format!("{}: blocks and facts: {status}{}", entry.id, fault.unwrap_or_default())
 }

@@ -5,6 +5,7 @@ mod claims;
 mod family;
 mod known;
 mod pass;
+mod state;
 mod steps;
 mod tree;
 pub mod update;
@@ -38,6 +39,8 @@ pub struct Options {
     pub keep: bool,
     /// Saves the state after every lesson, so that the next run can start anywhere.
     pub keeps_states: bool,
+    /// Says how each lesson's blocks and facts fared, ahead of its claims and of later lessons.
+    pub tells_early: bool,
     /// Starts the name of each temp folder.
     pub prefix: String,
 }
@@ -54,6 +57,7 @@ impl Options {
             jobs: std::thread::available_parallelism().map_or(1, usize::from),
             keep: false,
             keeps_states: false,
+            tells_early: false,
             prefix: "lessoncheck-".into(),
         }
     }

@@ -44,6 +44,16 @@ fn an_edit_reruns_only_what_it_affects_and_a_broken_page_is_survived() {
 }
 
 #[test]
+fn a_lessons_verdict_does_not_wait_for_the_lessons_after_it() {
+    let site = Site::with(&[("c/1.md", &sh("echo 1", "2")), ("c/2.md", &sh("sleep 600", ""))]);
+    let _watching = Watching::start(&site, "verify c --watch");
+    eventually(|| {
+        site.read("log").contains("1: blocks and facts: fail: c/1.md:5: the page has `2`")
+    });
+    assert!(!site.read("log").contains("FAILED"));
+}
+
+#[test]
 fn check_answers_again_when_the_folder_changes() {
     let site = Site::with(&[("mine/notes", "")]);
     let _watching = Watching::start(&site, "check m1-l6 --dir mine --watch");

@@ -1,7 +1,5 @@
 //! Changes every expected block in every small way, and requires that no changed page passes.
 
-use std::io::Write;
-
 use lessoncheck::testing::LessonRun;
 use regex::Regex;
 
@@ -25,7 +23,7 @@ pub fn check(id: &str, run: &LessonRun) -> Result<(), String> {
     }
     assert!(tried > 0, "the page has no block to mutate");
     if std::env::var_os("LESSONCHECK_COUNT_MUTANTS").is_some() {
-        writeln!(std::io::stderr(), "{id}: {tried} mutants, all caught").unwrap();
+        eprintln!("{id}: {tried} mutants, all caught");
     }
     Ok(())
 }
