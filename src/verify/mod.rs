@@ -10,6 +10,9 @@ mod steps;
 mod tree;
 pub mod update;
 
+#[cfg(test)]
+mod tests;
+
 use std::collections::{BTreeMap, HashMap};
 
 use anyhow::{Result, ensure};
