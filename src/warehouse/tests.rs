@@ -108,6 +108,18 @@ fn every_damaged_file_is_named() {
 }
 
 #[test]
+fn an_avro_file_that_claims_a_huge_map_is_refused_before_room_is_made() {
+    let folder = tempfile::tempdir().unwrap();
+    drop(loaded(folder.path()));
+    let files = table(folder.path()).files().unwrap();
+    let list = files.iter().find(|file| file.path.contains("snap-")).unwrap();
+    // The header's map starts right after the magic bytes, here with 2^27 - 1 entries.
+    std::fs::write(folder.path().join(&list.path), b"Obj\x01\xfe\xff\xff\x7f").unwrap();
+    let error = table(folder.path()).rows().unwrap_err().to_string();
+    assert!(error.contains("is damaged") && error.contains("allocate"), "{error}");
+}
+
+#[test]
 fn values_print_as_python_prints_them() {
     let floats =
         [1.0, 0.1 + 0.2, 1e16, 1.5e-7, 1e-4, -0.0, f64::INFINITY, f64::NAN].map(python::repr);
