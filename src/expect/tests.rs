@@ -57,6 +57,9 @@ fn placeholders_are_typed() {
         ("<your-uuid>", B, "None"),
         ("<snapshot_id>", "812", "None"),
         ("<snapshot-id from your run, any value>", "-77", "7.5"),
+        ("<snapshot_id: from your run>", "812", "None"),
+        ("<int:my-own_label>", "40", "x"),
+        ("<int:not a label>", "<int:not a label>", "40"),
         ("<timestamp>", "2026-08-03 08:14:00.123+00:00", "yesterday"),
         ("<timestamp>", "1790000000123", "40"),
         ("<timestamp>", "Dec  5 10:41", "Dec"),
@@ -81,6 +84,9 @@ fn a_course_adds_placeholders() {
     rules.placeholders.add("order", "ORD-[0-9]{4}|none").unwrap();
     assert!(holds_with("<order>!", "ORD-1001!", &rules));
     assert!(!holds_with("<order>!", "ORD-1001", &rules));
+    let mut heir = Rules::default();
+    heir.placeholders.inherit(&rules.placeholders);
+    assert!(holds_with("<order>", "none", &heir));
     for (name, regex) in [("uuid", "x"), ("a b", "x"), ("any", ".*"), ("bad", "(")] {
         assert!(rules.placeholders.add(name, regex).is_err(), "{name}");
     }
@@ -137,6 +143,7 @@ fn loose_spacing_and_any_order_are_opt_in() {
     assert!(!holds("a\nb", "b\na"));
     assert!(holds_with("x...\nx<int>\nb", "b\nx1\nxy", &any_order));
     assert!(holds_with("...\nx...\n<int>...\n...1", "x1\n2\nxy\nz", &any_order));
+    assert!(holds_with("...\nx<int>", "x1", &any_order));
     assert!(!holds_with("a\na\nb", "a\nb\nb", &any_order));
     assert!(!holds_with("a\nb", "b\na\nc", &any_order));
     assert!(!holds_with("x<int>\nx<int>", "x1\nxy", &any_order));
@@ -214,6 +221,8 @@ fn differences_that_look_the_same_are_made_visible() {
 fn tracebacks_keep_earlier_output_type_and_message() {
     let cpython = "hi\nTraceback (most recent call last):\n  File \"/me/x.py\", line 2\n    f()\na.b.Oops: no\nmore";
     assert_eq!(ShownException::parse(cpython).unwrap().compared, "hi\na.b.Oops: no\nmore");
+    assert_eq!(ShownException::parse(cpython).unwrap().frame_lines, 3);
+    assert_eq!(ShownException::parse(&cpython[3..]).unwrap().compared, "a.b.Oops: no\nmore");
     let ipython = "---------\nKeyError      Traceback (most recent call last)\nCell In[1], line 1\nelse:\n\nKeyError: 'x'";
     assert_eq!(ShownException::parse(ipython).unwrap().compared, "KeyError: 'x'");
     assert_eq!(ShownException::parse("ValueError: bad").unwrap().kind, "ValueError");
@@ -223,10 +232,10 @@ fn tracebacks_keep_earlier_output_type_and_message() {
 #[test]
 fn redaction_keeps_business_values() {
     let text = format!(
-        "/tmp/w/{A} 123456789012345678 987654321098765432 2026-08-03T08:14:00 106.15 1790000000123"
+        "/tmp/one/{A} 123456789012345678 987654321098765432 2026-08-03T08:14:00 106.15 1790000000123"
     );
     assert_eq!(
-        redact(&text, regex!("/tmp/w"), &[123456789012345678], &[1790000000123]),
+        redact(&text, regex!("/tmp/one"), &[123456789012345678], &[1790000000123]),
         "<path>/<uuid> <snapshot_id> 987654321098765432 2026-08-03T08:14:00 106.15 <timestamp>"
     );
 }
