@@ -121,6 +121,14 @@ fn a_check_holds_both_texts_the_code_and_the_note() {
     assert_eq!([check.code.unwrap(), check.note.unwrap()], ["code()", "note"]);
     assert_eq!(judged(&page("", ""), printed("")).kind, Kind::Step);
 
+    assert!(judge_steps(&entry(&page("", "")), &[ended("", Ending::Passive)]).is_empty());
+
+    let echoed = judged(&page("", "2"), StepRun { echo: Some("1".into()), ..printed("") });
+    assert_eq!((echoed.actual.as_str(), echoed.diff.len()), ("1", 2));
+    assert!(echoed.help.unwrap().contains("lessoncheck update"));
+    assert_eq!(judged(&page("known why", "a"), printed("b")).help, None);
+    assert!(judged(&page("known why", "a"), printed("a")).help.unwrap().starts_with("remove"));
+
     let lone = judged(&format!("```output\na\nb\n```\n{}", page("", "")), printed(""));
     assert_eq!((lone.status, lone.line, lone.last_line), (Skipped, Some(2), Some(3)));
     assert_eq!(lone.expected, "a\nb");
@@ -154,7 +162,12 @@ fn a_statement_holds_only_for_its_own_outcome() {
     assert_eq!(reason(3, printed("3")), "\"is so\": the page says: 2; in fact: 3");
     assert!(reason(2, printed("")).ends_with("it fails; in fact: it succeeds"));
     assert!(reason(2, printed("3")).ends_with("it succeeds (3)"));
+    assert!(reason(0, raised("", "lib.KeyError", "k")).ends_with("it raises KeyError: k"));
+    assert!(reason(0, failed("", "")).ends_with("status 1"));
+    let broken = judge_experiment(&entry, &claims[3], &failed("", "why")).remove(0);
+    assert_eq!([broken.stderr.unwrap(), broken.code.unwrap()], ["why", "code()"]);
     let check = judge_experiment(&entry, &claims[3], &printed("3")).remove(0);
+    assert_eq!(check.help.as_deref(), Some("reword the statement"));
     assert_eq!((check.line, [check.expected, check.actual]), (Some(1), ["2".into(), "3".into()]));
 }
 
@@ -183,6 +196,10 @@ fn what_was_not_done_or_not_wanted_is_not_judged() {
     assert_eq!(verdicts(Some("x"), false, true), (vec![Blocked, Blocked, Skipped, Skipped], 0));
 }
 
+fn known(names: &str) -> Acknowledgement {
+    toml::from_str(&format!("lesson = 'p'\nreason = 'why'\n{names}")).unwrap()
+}
+
 #[test]
 fn an_acknowledgement_covers_only_what_it_names() {
     let check = |kind, name: &str, line, status| Check {
@@ -196,15 +213,13 @@ fn an_acknowledgement_covers_only_what_it_names() {
         ..Check::default()
     };
     let after = |names: &str, is_complete| {
-        let known: Acknowledgement =
-            toml::from_str(&format!("lesson = 'p'\nreason = 'why'\n{names}")).unwrap();
         let mut checks = vec![
             check(Kind::Block, "", 1, Fail),
             check(Kind::Fact, "rows", 5, Fail),
             check(Kind::Claim, "wrong", 7, Fail),
             check(Kind::Claim, "right", 7, Pass),
         ];
-        acknowledge_all(&mut checks, &[known], is_complete);
+        acknowledge_all(&mut checks, &[known(names)], is_complete);
         checks.iter().map(|check| check.status).collect::<Vec<_>>()
     };
     assert_eq!(after("line = 2", true), [Known, Fail, Fail, Pass]);
@@ -216,6 +231,23 @@ fn an_acknowledgement_covers_only_what_it_names() {
     assert_eq!(after("fact = 'wrong'", true), [Fail, Fail, Fail, Pass, Fail]);
     assert_eq!(after("line = 3", true), [Fail, Fail, Fail, Pass, Fail]);
     assert_eq!(after("line = 3", false), [Fail, Fail, Fail, Pass]);
+}
+
+#[test]
+fn a_stale_acknowledgement_says_what_it_named() {
+    let mut checks = Vec::new();
+    acknowledge_all(&mut checks, &[known("fact = 'rows'"), known("line = 3")], true);
+    assert_eq!([checks[0].label(), checks[1].label()], ["rows", "block at line 3"]);
+}
+
+#[test]
+fn a_false_fact_shows_its_table_its_line_and_both_values() {
+    let mut fact = crate::table("a.b").rows(40);
+    fact.line = Some(7);
+    let check = Check::about(&fact).found(&Ok(Finding::equal(40, 41)));
+    assert_eq!(check.headline(), "a.b: rows: expected 40; found 41");
+    assert_eq!((check.line, check.status.to_string()), (Some(7), "fail".into()));
+    assert_eq!([check.expected, check.actual], ["40", "41"]);
 }
 
 #[test]
