@@ -28,3 +28,9 @@ pub struct Layout {
     /// The warehouse folder.
     pub folder: String,
 }
+
+/// The Avro reader makes room for as many items as a file claims, and aborts if it cannot. Its limit
+/// is fixed by its first use, so this comes before any. A manifest of Iceberg's usual 8 MiB fits.
+fn limit_avro_lengths() {
+    apache_avro::util::max_allocation_bytes(12 << 20);
+}

@@ -73,10 +73,6 @@ pub struct DataFile {
     pub(crate) holds_deletes: bool,
 }
 
-/// The Avro reader makes room for as many items as a file claims, and aborts if it cannot.
-/// This leaves space for a whole manifest of Iceberg's usual 8 MiB in one block.
-const LONGEST_AVRO_VALUE: usize = 12 << 20;
-
 type Memo<T> = RefCell<HashMap<String, Rc<T>>>;
 
 pub struct Files {
@@ -90,7 +86,7 @@ pub struct Files {
 
 impl Files {
     pub fn new(root: &Path) -> Result<Self> {
-        apache_avro::util::max_allocation_bytes(LONGEST_AVRO_VALUE);
+        crate::warehouse::limit_avro_lengths();
         let root = dunce::canonicalize(root)
             .with_context(|| format!("cannot open the folder {}", root.display()))?;
         Ok(Self {

@@ -42,6 +42,7 @@ impl Writer {
                 .map(str::to_string)
                 .with_context(|| format!("the path {} is not valid Unicode", path.display()))
         };
+        super::limit_avro_lengths();
         let disk = Disk { prefix: format!("file://{}", utf8(home)?), folder: folder.to_path_buf() };
         let file = utf8(&folder.join(&layout.file))?.replace('%', "%25").replace('?', "%3F");
         let _unflushed = Unflushed::new(&folder.join(&layout.file));
