@@ -4,6 +4,9 @@ pub mod declared;
 mod rows;
 mod table_facts;
 
+#[cfg(test)]
+mod tests;
+
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::path::Path;
