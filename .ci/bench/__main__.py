@@ -28,8 +28,8 @@ def share(timing: Timing, baseline: Timing, name: str) -> str:
     return f"1/{baseline.seconds / timing.seconds:.0f} of {name}"
 
 
-def growth(work: str, small: Job, large: Job, note: str = "", rounds: int = 3) -> None:
-    before, after = compare([small, large], rounds)
+def growth(work: str, small: Job, large: Job, note: str = "") -> None:
+    before, after = compare([small, large], rounds=3)
     against = f"{after.seconds / before.seconds:.1f}× the time, {before.mebibytes:.0f} MiB before"
     row(work, after, f"{against}{note}; {after.cores:.1f} cores busy")
 

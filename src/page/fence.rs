@@ -38,10 +38,7 @@ pub fn kind(info: &str, text: &str) -> Kind {
         .captures(info);
     let title = title.and_then(|found| Some(found.get(1).or(found.get(2))?.as_str().to_string()));
     let shell = Kind::Code { language: Language::Shell, title: None };
-    let is_titled_output = info
-        .split('"')
-        .nth(1)
-        .is_some_and(|title| lead_in::is_sure(title) || lead_in::is_likely(title));
+    let is_titled_output = info.split('"').nth(1).is_some_and(lead_in::names_output);
     match (tag.as_str(), session) {
         (_, None) if is_titled_output => Kind::Output,
         ("output" | "error" | "log" | "stdout" | "stderr" | "traceback" | "pytb", _) => {

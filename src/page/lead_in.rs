@@ -38,6 +38,11 @@ pub fn is_likely(text: &str) -> bool {
         && cue().is_match(plain_words(text).trim_end_matches([':', ' ']))
 }
 
+/// Whether a heading, a tab's label or a fence's title names output.
+pub fn names_output(label: &str) -> bool {
+    is_sure(label) || is_likely(label)
+}
+
 /// What a paragraph of Markdown is.
 pub fn paragraph_kind(text: &str) -> Kind {
     let last_line = text.lines().last().unwrap_or("");

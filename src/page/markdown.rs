@@ -35,7 +35,7 @@ pub fn pieces(lines: &[&str]) -> Parsed<Vec<Piece>> {
             Event::Start(Tag::Heading { level, .. }) => {
                 reader.end_prose();
                 let words = content(&mut events);
-                let kind = if lead_in::is_sure(&words) || lead_in::is_likely(&words) {
+                let kind = if lead_in::names_output(&words) {
                     Kind::LeadIn { is_sure: false }
                 } else {
                     Kind::Heading(level as usize)

@@ -60,11 +60,7 @@ pub fn unwrap(lines: &[&str]) -> String {
                 text.push_str(
                     &inner[..inner.len() - inner.trim_start_matches([' ', '\t', '>']).len()],
                 );
-                text.push_str(if lead_in::is_sure(&label) || lead_in::is_likely(&label) {
-                    "Output:"
-                } else {
-                    ""
-                });
+                text.push_str(if lead_in::names_output(&label) { "Output:" } else { "" });
             }
             None => text.push_str(inner),
         }

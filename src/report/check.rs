@@ -154,6 +154,11 @@ impl Check {
         }
     }
 
+    /// `page:line: headline`.
+    pub fn headline_at(&self, page: &str) -> String {
+        format!("{page}:{}: {}", self.focus().unwrap_or(1), self.headline())
+    }
+
     /// The differing lines with two lines around each, as `-` for the page and `+` for the output.
     pub fn short_diff(&self) -> Vec<(Side, String)> {
         const CONTEXT: usize = 2;

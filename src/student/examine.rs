@@ -261,9 +261,12 @@ impl<'a> Examiner<'a> {
                 judges_writes |= later.leaves_a_trace();
             }
         }
+        if !shows_a_sign && !judges_writes {
+            return Ok(None);
+        }
         let snapshot_id = |table: &Table| table.snapshot().map(|snapshot| snapshot.id);
         let mut has_lost_files = false;
-        for earlier in table.earlier_metadata().iter().filter(|_| shows_a_sign || judges_writes) {
+        for earlier in &table.earlier_metadata() {
             warehouse.rewind(table.name(), Some(earlier));
             let has_new_writes = warehouse
                 .table(table.name())

@@ -190,16 +190,16 @@ impl<'a> Family<'a> {
 /// Why nothing can build on a lesson with these checks, if one of them crashed.
 fn crash(entry: &Entry, checks: &[Check]) -> Option<String> {
     let check = checks.iter().find(|check| check.status == Status::Error)?;
-    let (page, line) = (&entry.page.name, check.focus().unwrap_or(1));
-    Some(format!("{} had an error at {page}:{line}: {}", entry.id, check.headline()))
+    Some(format!("{} had an error at {}", entry.id, check.headline_at(&entry.page.name)))
 }
 
 /// A lesson's verdict in one line, for an author who waits while the rest runs.
 fn first_verdict(entry: &Entry, mut checks: Vec<Check>) -> String {
     acknowledge_all(&mut checks, &entry.known, false);
-    let fault = checks.iter().find(|check| check.status.fails(false)).map(|check| {
-        format!(": {}:{}: {}", entry.page.name, check.focus().unwrap_or(1), check.headline())
-    });
+    let fault = checks
+        .iter()
+        .find(|check| check.status.fails(false))
+        .map(|check| format!(": {}", check.headline_at(&entry.page.name)));
     let status = Status::of_all(&checks);
     format!("{}: blocks and facts: {status}{}", entry.id, fault.unwrap_or_default())
 }

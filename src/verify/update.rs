@@ -50,7 +50,6 @@ pub fn corrections(
     );
     let first = record(&mut verifier, plan, PREFIXES[0])?;
     let mut again = plan.clone();
-    let is_false = |check: &Check| check.status == Status::Fail && !check.diff.is_empty();
     for entry in &mut again.entries {
         entry.is_selected &=
             first.get(&entry.page.name).is_some_and(|run| run.report.checks.iter().any(is_false));
@@ -80,12 +79,15 @@ pub fn corrections(
         let others = recordings.iter().take(1).flat_map(|run| &run.report.checks).filter(|check| {
             check.kind != Kind::Fact && check.status == Status::Fail && !is_false(check)
         });
-        correction.refusals.extend(others.map(|check| {
-            format!("{}:{}: {}", entry.page.name, check.focus().unwrap_or(1), check.headline())
-        }));
+        correction.refusals.extend(others.map(|check| check.headline_at(&entry.page.name)));
         corrections.push(correction);
     }
     Ok(corrections)
+}
+
+/// Whether this is a block that differs from the output. No other check has a diff.
+fn is_false(check: &Check) -> bool {
+    check.status == Status::Fail && !check.diff.is_empty()
 }
 
 fn record(
@@ -128,9 +130,6 @@ fn obstacle(report: &LessonReport) -> Option<String> {
 
 fn correct(entry: &Entry, recordings: [&Recording; 2], correction: &mut Correction) {
     let code: String = entry.page.steps.iter().map(|step| step.code.as_str()).collect();
-    let is_false = |check: &Check| {
-        check.kind != Kind::Fact && check.status == Status::Fail && !check.diff.is_empty()
-    };
     let false_lines: std::collections::HashSet<_> = recordings[0]
         .report
         .checks

@@ -7,7 +7,7 @@ mod view;
 mod write;
 
 #[cfg(test)]
-mod tests;
+pub mod tests;
 
 pub use column::Column;
 pub use value::{Row, Value};

@@ -3,13 +3,13 @@ use std::path::Path;
 use super::Operation::{Append, Delete};
 use super::*;
 
-const TABLE: &str = "shop.items";
+pub const TABLE: &str = "shop.items";
 
-fn layout() -> Layout {
+pub fn layout() -> Layout {
     Layout { catalog: "c".into(), file: "c.db".into(), folder: "w".into() }
 }
 
-fn items(ids: &[i32]) -> Vec<Row> {
+pub fn items(ids: &[i32]) -> Vec<Row> {
     ids.iter().map(|&id| Row::new([("id", id.into())])).collect()
 }
 

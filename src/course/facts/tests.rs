@@ -1,18 +1,12 @@
 use super::*;
 use crate::page::HiddenFacts;
-use crate::warehouse::{Column, FileKind, Layout, Row, Writer};
-
-const TABLE: &str = "shop.items";
-
-fn items(ids: &[i32]) -> Vec<Row> {
-    ids.iter().map(|&id| Row::new([("id", id.into())])).collect()
-}
+use crate::warehouse::tests::{TABLE, items, layout};
+use crate::warehouse::{Column, FileKind, Writer};
 
 /// Judges `fact` on a table that held `earlier` before the lesson, which added `added`.
 fn finding(fact: &Fact, earlier: &[i32], added: &[i32]) -> Finding {
     let folder = tempfile::tempdir().unwrap();
-    let layout = Layout { catalog: "c".into(), file: "c.db".into(), folder: "w".into() };
-    let writer = Writer::open(folder.path(), folder.path(), &layout).unwrap();
+    let writer = Writer::open(folder.path(), folder.path(), &layout()).unwrap();
     writer.create_namespace("shop").unwrap();
     writer.create_table(TABLE, &[Column::optional("id", "int")]).unwrap();
     earlier.iter().for_each(|&id| writer.append(TABLE, &items(&[id])).unwrap());

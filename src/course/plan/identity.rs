@@ -7,13 +7,14 @@ use std::sync::Arc;
 use anyhow::{Result, bail, ensure};
 
 use super::discover::{Found, Group, stem};
-use crate::course::{Course, Lesson, id};
+use crate::course::{Course, Lesson, Settings, id};
 use crate::files::with_slashes;
 use crate::text::closest;
 
 /// For each page of the group: its id, and its module if it is a bundled lesson's page.
 pub fn identify(
     course: &Course,
+    bundled_settings: &Settings,
     group: &Group,
     warnings: &mut Vec<String>,
 ) -> Result<Vec<(String, Option<Arc<Lesson>>)>> {
@@ -33,7 +34,6 @@ pub fn identify(
     let titles: HashMap<String, &str> =
         course.lessons.iter().map(|lesson| (id::key(lesson.title()), lesson.id.as_str())).collect();
 
-    let bundled_settings = course.settings()?;
     let catalog = bundled_settings.layout().map(|layout| layout.catalog.as_str());
     let mut ids: Vec<(String, bool)> = Vec::new();
     for Found { path, page, .. } in &group.pages {

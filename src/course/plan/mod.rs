@@ -46,7 +46,7 @@ impl Plan {
         let mut unmatched = ids.clone();
         let mut known: Vec<String> = course.ids().into_iter().map(str::to_string).collect();
         for group in groups {
-            let page_ids = identity::identify(course, &group, &mut plan.warnings)?;
+            let page_ids = identity::identify(course, &bundled, &group, &mut plan.warnings)?;
             let settings = Arc::new(group.settings);
             let inherited = Arc::new(settings.inheriting(&bundled));
             let mut entries = Vec::new();

@@ -231,7 +231,6 @@ impl Writer {
     /// The crate's commit is private, so this is its one `UPDATE`, made only if nobody came first.
     fn swap(&self, table: &TableIdent, old: &str, new: &str) -> Result<()> {
         let connection = rusqlite::Connection::open(self.folder.join(&self.layout.file))?;
-
         let changed = connection.execute(
             "UPDATE iceberg_tables SET metadata_location = ?1, previous_metadata_location = ?2
              WHERE catalog_name = ?3 AND table_namespace = ?4 AND table_name = ?5 AND metadata_location = ?2",
