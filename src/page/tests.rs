@@ -476,4 +476,6 @@ fn other_ways_to_write_a_session_are_read() {
     );
     assert_eq!((named.steps[0].file.as_deref(), named.steps[0].marks.fails), (Some("a.py"), true));
     assert_eq!(named.steps[1].code, "cd a && : ");
+    let numbered = markdown("```console\n$ cat <<EOF1\n> a\n> EOF1\na\n```");
+    assert_eq!(pairs(&numbered), [("cat <<EOF1\na\nEOF1", Some("a"))]);
 }

@@ -56,3 +56,22 @@ fn configure(connection: Connection) -> rusqlite::Result<()> {
     }
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_listed_file_skips_flushing_and_only_while_it_is_listed() {
+        let folder = tempfile::tempdir().unwrap();
+        let at = |name: &str| dunce::canonicalize(folder.path()).unwrap().join(name);
+        let flushes = |name: &str| -> bool {
+            let connection = Connection::open(at(name)).unwrap();
+            connection.pragma_query_value(None, "synchronous", |row| row.get(0)).unwrap()
+        };
+        let listed = Unflushed::new(&at("a.db"));
+        assert!(!flushes("a.db") && flushes("b.db"));
+        drop(listed);
+        assert!(flushes("a.db"));
+    }
+}
