@@ -24,11 +24,16 @@ mod cli;
 pub mod testing;
 
 mod student;
-mod verify;
+mod update;
+
+mod judge;
+mod run;
 
 mod report;
 
 mod engine;
+
+mod record;
 
 mod course;
 

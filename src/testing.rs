@@ -7,18 +7,17 @@ use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result, bail, ensure};
 
-pub use crate::engine::EngineKind as Engine;
+pub use crate::record::EngineKind as Engine;
 
 use crate::course::{Course, Entry, Plan, Session};
-use crate::engine::{
-    self, Ending, Engine as _, Native, Script, ScriptOptions, Start, StepRun, Workbench,
-};
+use crate::engine::{self, Engine as _, Native, Script, ScriptOptions, Start, Workbench};
 use crate::expect::redact;
+use crate::judge;
 use crate::page::Page;
 use crate::progress::Progress;
-use crate::report::{Format, Kind, Status};
-use crate::verify::{Options, Verifier, judge_steps};
-use crate::warehouse::Warehouse;
+use crate::record::{Ending, LessonRecord, StepRun};
+use crate::report::{CheckKind, Format, Status};
+use crate::run::{Folders, Options, Runner};
 
 /// One lesson, run and judged.
 pub struct LessonRun {
@@ -26,7 +25,7 @@ pub struct LessonRun {
     transcripts: Vec<String>,
     tree: String,
     entry: Entry,
-    runs: Vec<StepRun>,
+    record: LessonRecord,
 }
 
 impl LessonRun {
@@ -42,55 +41,36 @@ impl LessonRun {
         }
         let plan =
             Plan::new(course, &pages.into_iter().chain([Path::new(id)]).collect::<Vec<_>>())?;
-        let seen = Mutex::new(None);
-        let observe = |entry: &Entry, runs: &[StepRun], bench: &Workbench| {
-            *seen.lock().unwrap_or_else(PoisonError::into_inner) =
-                Some(Self::record(entry, runs, bench));
+        let run_with = |runner: &mut Runner| -> Result<_> {
+            let run = runner.run(&plan)?;
+            Ok((judge::report(&plan, &run, false, &|lesson| runner.options.flags(lesson)), run))
         };
-        // One verifier for all script runs, so that a test binary loads the heavy packages once.
-        static SHARED: Mutex<Option<Verifier>> = Mutex::new(None);
-        let new = || Verifier::new(Options::new(&[engine]), Progress::default());
-        let report = match engine {
-            Engine::Native => new().verify(&plan, Some(&observe))?,
-            Engine::Script => SHARED
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .get_or_insert_with(new)
-                .verify(&plan, Some(&observe))?,
+        let options = Options { folders: Folders::Inventoried, ..Options::new(&[engine]) };
+        let new = || Runner::new(options, Progress::default());
+        // One runner for all script runs, so that a test binary loads the heavy packages once.
+        static SHARED: Mutex<Option<Runner>> = Mutex::new(None);
+        let (report, mut run) = match engine {
+            Engine::Native => run_with(&mut new())?,
+            Engine::Script => run_with(
+                SHARED.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert_with(new),
+            )?,
         };
-        let run = seen
-            .into_inner()
-            .unwrap_or_else(PoisonError::into_inner)
-            .context("the lesson did not run")??;
+        let lesson = run.lessons.pop().context("the lesson did not run")?;
+        let run = Self::from_record(&plan.entries[lesson.entry], lesson.record)?;
         let text = anstream::adapter::strip_str(&report.render(Format::Text)?).to_string();
         Ok(Self { failure: (report.fails() || !report.compared_anything()).then_some(text), ..run })
     }
 
-    fn record(entry: &Entry, runs: &[StepRun], bench: &Workbench) -> Result<Self> {
-        let (folders, work) = (bench.path_pattern()?, bench.work());
-        let tables = Warehouse::open(&work, entry.settings.layout()).map(|warehouse| {
-            warehouse
-                .tables()
-                .iter()
-                .filter_map(|row| warehouse.table(&row.name()).ok())
-                .collect::<Vec<_>>()
-        });
-        let snapshots: Vec<_> =
-            tables.unwrap_or_default().iter().flat_map(|table| table.snapshots()).collect();
-        let (mut ids, times): (Vec<i64>, Vec<i64>) =
-            snapshots.iter().map(|snapshot| (snapshot.id, snapshot.timestamp_ms)).unzip();
-        let files = crate::course::digests(&work);
-        // An expired snapshot is in no metadata any more, and its manifest list is still named after it.
-        ids.extend(files.keys().filter_map(|path| {
-            path.rsplit_once("/snap-")?.1.split('-').next()?.parse::<i64>().ok()
-        }));
-        let mut paths: Vec<String> =
-            files.keys().map(|path| redact(path, &folders, &ids, &times)).collect();
+    fn from_record(entry: &Entry, record: LessonRecord) -> Result<Self> {
+        let (folders, left) = (record.path_pattern()?, &record.inventory);
+        let redact =
+            |text: &str| redact(text, &folders, &left.snapshot_ids, &left.snapshot_times_ms);
+        let mut paths: Vec<String> = left.files.iter().map(|path| redact(path)).collect();
         paths.sort();
-        let printed =
-            entry.page.steps.iter().zip(runs).filter(|(step, _)| step.written_block().is_some());
+        let steps = entry.page.steps.iter().zip(&record.steps);
+        let printed = steps.filter(|(step, _)| step.written_block().is_some());
         let transcript = |run: &StepRun| {
-            let text = redact(&run.output.shown(), &folders, &ids, &times);
+            let text = redact(&run.output.shown());
             let mut lines: Vec<&str> = text.lines().collect();
             if run.output.listing().is_some() {
                 lines.sort_unstable();
@@ -103,7 +83,7 @@ impl LessonRun {
             transcripts,
             tree: paths.join("\n"),
             entry: entry.clone(),
-            runs: runs.to_vec(),
+            record,
         })
     }
 
@@ -130,8 +110,9 @@ impl LessonRun {
     /// Whether every block of `page`, an edit of the lesson's own, is wholly proved by this run.
     pub fn proves(&self, page: &str) -> bool {
         let Ok(page) = Page::parse(&self.entry.page.name, page) else { return false };
-        let checks = judge_steps(&Entry { page, ..self.entry.clone() }, &self.runs);
-        checks.iter().all(|check| check.kind != Kind::Block || check.status == Status::Pass)
+        let checks =
+            judge::checks(&Entry { page, known: Vec::new(), ..self.entry.clone() }, &self.record);
+        checks.iter().all(|check| check.kind != CheckKind::Block || check.status == Status::Pass)
     }
 }
 
@@ -232,7 +213,7 @@ pub fn python(course: &Course, with: &[&str]) -> Result<PathBuf> {
     };
     let mut script = Script::new(options, Progress::default());
     script.prepare([&entry].into_iter())?;
-    Ok(script.interpreter(&entry).context("the course needs no Python")?.0.executable.clone())
+    Ok(script.installation(&entry).context("the course needs no Python")?.0.executable.clone())
 }
 
 fn entry(course: &Course, id: &str) -> Result<Entry> {

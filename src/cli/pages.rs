@@ -13,7 +13,7 @@ use crate::page::Page;
 use crate::progress::Progress;
 use crate::report::style::{GREEN, RED, paint};
 use crate::text::{count, inert_line, some_of};
-use crate::verify::update::corrections;
+use crate::update::corrections;
 
 /// Returns whether no block is left false.
 pub fn update(plan: &Plan, script: ScriptOptions, dry_run: bool) -> Result<bool> {
@@ -71,7 +71,7 @@ pub fn import(sources: &[PathBuf], out: &Path) -> Result<()> {
                 continue;
             }
             ensure!(!page.source.trim().is_empty(), "{}: the page is empty", page.name);
-            let inside = file.strip_prefix(source).ok().filter(|_| source.is_dir());
+            let inside = if source.is_dir() { file.strip_prefix(source).ok() } else { None };
             let target = out
                 .join(inside.unwrap_or(Path::new(file.file_name().unwrap_or_default())))
                 .with_extension("md");

@@ -7,11 +7,12 @@ use anyhow::{Result, ensure};
 use super::arguments::{Engines, Verify};
 use super::{print, watch};
 use crate::course::{Course, Plan};
-use crate::engine::EngineKind::{Native, Script};
 use crate::files::write_atomically;
+use crate::judge;
 use crate::progress::Progress;
+use crate::record::EngineKind::{Native, Script};
 use crate::report::Report;
-use crate::verify::{Options, Verifier};
+use crate::run::{Claims, Environments, Folders, Options, Results, Runner};
 
 pub fn run(course: &Course, arguments: &Verify) -> Result<bool> {
     let plan = super::plan(course, &arguments.targets)?;
@@ -24,20 +25,22 @@ pub fn run(course: &Course, arguments: &Verify) -> Result<bool> {
             file.display()
         );
     }
-    let mut verifier = Verifier::new(options(arguments, &plan)?, Progress::on_stderr());
+    let mut runner = Runner::new(options(arguments, &plan)?, Progress::on_stderr());
     if arguments.watch {
         ensure!(
             !plan.paths.is_empty(),
             "--watch needs a PATH: the bundled pages are compiled in, and do not change"
         );
+        runner.preview = Some(Box::new(|entry, record| {
+            Progress::on_stderr().say(&judge::preview(entry, record))
+        }));
         let with_settings = plan.entries.iter().filter(|entry| !entry.settings.name.is_empty());
         let roots = with_settings.map(|entry| entry.settings.root.join("."));
         let watched: std::collections::BTreeSet<PathBuf> =
             plan.paths.iter().cloned().chain(roots).collect();
         let written: Vec<PathBuf> = arguments.report.iter().map(|(_, file)| file.clone()).collect();
         return watch::forever(&Vec::from_iter(watched), &written, watch::AFTER_A_SAVE, || {
-            let report =
-                verify(&mut verifier, super::plan(course, &arguments.targets)?, arguments)?;
+            let report = verify(&mut runner, super::plan(course, &arguments.targets)?, arguments)?;
             write_files(&report, arguments)?;
             Ok((
                 report.render(arguments.format)?,
@@ -52,11 +55,11 @@ pub fn run(course: &Course, arguments: &Verify) -> Result<bool> {
         })
     };
     let is_another_shards_turn = arguments.shard.is_some() && promises_something(&plan);
-    let report = verify(&mut verifier, plan, arguments)?;
+    let report = verify(&mut runner, plan, arguments)?;
     print(&report.render(arguments.format)?)?;
     write_files(&report, arguments)?;
     if !report.fails() && !report.compared_anything() {
-        let has_code = verifier.options.engines == [Native];
+        let has_code = runner.options.engines == [Native];
         let hint = if has_code {
             "the native engine needs a lesson's Rust module; try --engine script"
         } else {
@@ -71,11 +74,12 @@ pub fn run(course: &Course, arguments: &Verify) -> Result<bool> {
     Ok(!report.fails())
 }
 
-fn verify(verifier: &mut Verifier, mut plan: Plan, arguments: &Verify) -> Result<Report> {
+fn verify(runner: &mut Runner, mut plan: Plan, arguments: &Verify) -> Result<Report> {
     if let Some((index, count)) = arguments.shard {
         plan.shard(index, count);
     }
-    verifier.verify(&plan, None)
+    let run = runner.run(&plan)?;
+    Ok(judge::report(&plan, &run, arguments.strict, &|lesson| runner.options.flags(lesson)))
 }
 
 fn write_files(report: &Report, arguments: &Verify) -> Result<()> {
@@ -99,17 +103,19 @@ fn options(arguments: &Verify, plan: &Plan) -> Result<Options> {
         Some(Engines::Native) | None => &[Native],
     });
     let is_in_ci = std::env::var_os("CI").is_some_and(|value| !value.is_empty());
-    options.cache = !arguments.no_cache && (arguments.cache || arguments.watch || !is_in_ci);
-    options.jobs = arguments.jobs.map_or(options.jobs, usize::from);
-    let Verify { matrix, strict, keep, no_claims, watch, .. } = *arguments;
-    Ok(Options {
-        script,
-        matrix,
-        strict,
-        keep,
-        claims: !no_claims,
-        keeps_states: watch && !keep,
-        tells_early: watch,
-        ..options
-    })
+    if !arguments.no_cache && (arguments.cache || arguments.watch || !is_in_ci) {
+        options.results = Results::Cached;
+    }
+    if arguments.matrix {
+        options.environments = Environments::Matrix;
+    }
+    if arguments.no_claims {
+        options.claims = Claims::Skipped;
+    }
+    if arguments.keep {
+        options.folders = Folders::LeftOnDisk;
+    } else if arguments.watch {
+        options.folders = Folders::Reused;
+    }
+    Ok(Options { script, jobs: arguments.jobs.map_or(options.jobs, usize::from), ..options })
 }

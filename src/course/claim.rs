@@ -3,16 +3,23 @@
 use std::fmt;
 
 use super::Fact;
-use crate::page::HiddenClaim;
+use crate::page::{HiddenClaim, Page};
 
 /// One experiment, and what each wording of a page says about its outcome.
 #[derive(Clone)]
 pub struct Claim {
     pub(crate) probe: Probe,
     pub(crate) runs_before: bool,
-    pub(crate) statements: Vec<(String, Outcome)>,
+    pub(crate) statements: Vec<Statement>,
     /// Where the code is, when it is on the page.
     pub(crate) line: Option<usize>,
+}
+
+/// What a page whose prose has the words `anchor` says will happen.
+#[derive(Clone)]
+pub struct Statement {
+    pub anchor: String,
+    pub outcome: Outcome,
 }
 
 #[derive(Clone)]
@@ -73,8 +80,12 @@ impl Claim {
     }
 
     fn states(mut self, anchor: &str, outcome: Outcome) -> Self {
-        self.statements.push((anchor.into(), outcome));
+        self.statements.push(Statement { anchor: anchor.into(), outcome });
         self
+    }
+
+    pub(crate) fn is_stated_on(&self, page: &Page) -> bool {
+        self.statements.iter().any(|statement| page.find_phrase(&statement.anchor).is_some())
     }
 
     pub(crate) fn from_page(hidden: &HiddenClaim) -> Self {

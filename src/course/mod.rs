@@ -14,10 +14,10 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 
-pub use claim::{Claim, Outcome, Probe};
+pub use claim::{Claim, Outcome, Probe, Statement};
 pub use facts::{Aspect, Digests, Fact, Finding, TableFacts, digests, table};
 pub use lesson::{Action, Lesson, Mistake};
-pub use plan::{Entry, Plan, page_files};
+pub use plan::{Entry, Plan, Promise, page_files};
 pub use session::Session;
 pub use settings::{Acknowledgement, Settings, merge_requirements, package_name};
 

@@ -2,11 +2,12 @@
 
 use anyhow::{Result, bail};
 
-use super::{Ending, Engine, EngineKind, Start, StepRun, Workbench};
+use super::{Engine, Start, Workbench};
 use crate::course::{Action, Entry, Session};
+use crate::record::{Ending, EngineKind, StepRun};
 use crate::text::count;
 
-pub const NO_MODULE: &str = "this lesson has no Rust module; --engine script judges it";
+const NO_MODULE: &str = "this lesson has no Rust module; --engine script judges it";
 
 pub struct Native;
 
@@ -76,20 +77,7 @@ impl Engine for Native {
         Ok(runs)
     }
 
-    fn probe(
-        &self,
-        _: &Entry,
-        _: &str,
-        _: Option<usize>,
-        _: &mut Workbench,
-        _: Start,
-    ) -> Result<Vec<StepRun>> {
-        bail!("the native engine runs no Python")
+    fn refusal(&self, entry: &Entry) -> Option<&'static str> {
+        entry.module.is_none().then_some(NO_MODULE)
     }
-
-    fn takes_shortcuts(&self, _: &Entry) -> bool {
-        false
-    }
-
-    fn fingerprint(&self, _: &Entry, _: &mut blake3::Hasher) {}
 }

@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use blake3::Hash;
-use regex::Regex;
 
 use crate::cleanup::TempFolder;
 use crate::course::Entry;
@@ -49,10 +48,8 @@ impl Workbench {
         self.root.path().join("harness")
     }
 
-    /// Matches the bench's folders in output, and the random names of temp files too.
-    pub fn path_pattern(&self) -> Result<Regex> {
-        let root = regex::escape(&self.root.path().to_string_lossy());
-        Ok(Regex::new(&format!(r"{root}(?:[/\\](?:work|home|tmp(?:[/\\][-A-Za-z0-9_.]+)?))?"))?)
+    pub fn root(&self) -> &Path {
+        self.root.path()
     }
 
     pub fn clear(&self) -> Result<()> {

@@ -12,7 +12,7 @@ use super::placeholder::{DATE_TIME, UUID};
 use crate::text::regex;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kind {
+pub enum AtomKind {
     Folder,
     Uuid,
     DateTime,
@@ -23,13 +23,14 @@ pub enum Kind {
 
 #[derive(Clone, Debug)]
 pub struct Atom {
-    pub kind: Kind,
+    pub kind: AtomKind,
     pub range: Range<usize>,
 }
 
 /// The atoms of `line`. `folders` matches the temp folders of the run that printed it.
 pub fn split(line: &str, folders: Option<&Regex>) -> Vec<Atom> {
-    const KINDS: [Kind; 4] = [Kind::Uuid, Kind::DateTime, Kind::Number, Kind::Spaces];
+    const KINDS: [AtomKind; 4] =
+        [AtomKind::Uuid, AtomKind::DateTime, AtomKind::Number, AtomKind::Spaces];
     let atom =
         regex!(&format!(r"({UUID})|({DATE_TIME})|([0-9]+(?:\.[0-9]+)?)|( +)|[A-Za-z]+|(?s:.)"));
     let stops = folders
@@ -42,11 +43,11 @@ pub fn split(line: &str, folders: Option<&Regex>) -> Vec<Atom> {
             let kind = (1..).zip(KINDS).find(|(group, _)| found.get(*group).is_some());
             let whole = found.get_match();
             let range = from + whole.start()..from + whole.end();
-            atoms.push(Atom { kind: kind.map_or(Kind::Other, |(_, kind)| kind), range });
+            atoms.push(Atom { kind: kind.map_or(AtomKind::Other, |(_, kind)| kind), range });
         }
         from = stop.end;
         if !stop.is_empty() {
-            atoms.push(Atom { kind: Kind::Folder, range: stop });
+            atoms.push(Atom { kind: AtomKind::Folder, range: stop });
         }
     }
     atoms
@@ -111,7 +112,7 @@ impl Sequences for Words<'_> {
                 (1..=longest).rev().find(|&length| regex.is_match(text(length)))
             }
             (token, None) => {
-                let both_spaces = first.kind == Kind::Spaces && token.text.trim().is_empty();
+                let both_spaces = first.kind == AtomKind::Spaces && token.text.trim().is_empty();
                 (token.text == text(1) || (self.loose && both_spaces)).then_some(1)
             }
         }

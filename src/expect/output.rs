@@ -2,10 +2,12 @@
 
 use std::borrow::Cow;
 
+use serde::{Deserialize, Serialize};
+
 use crate::text::regex;
 
 /// The output of one step, with the parts that its engine could not produce.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Output {
     text: String,
     /// Lines of which only the start is known: index and reason.
@@ -14,7 +16,7 @@ pub struct Output {
 }
 
 /// Stands for a tool's output of which only the file names are known.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Listing {
     pub names: Vec<String>,
     pub why: String,

@@ -3,7 +3,7 @@
 use chrono::{NaiveDateTime, Utc};
 use regex::Regex;
 
-use super::atoms::{self, Kind};
+use super::atoms::{self, AtomKind};
 
 /// A time this close to the clock was made by the run. A day covers every time zone.
 const RECENT_SECONDS: i64 = 24 * 60 * 60;
@@ -17,25 +17,27 @@ pub fn redact(text: &str, folders: &Regex, snapshot_ids: &[i64], times_ms: &[i64
     let is_among = |word: &str, numbers: &[i64]| word.parse().is_ok_and(|n| numbers.contains(&n));
     (atoms::split(text, Some(folders)).into_iter())
         .map(|atom| match (atom.kind, &text[atom.range]) {
-            (Kind::Folder, _) => "<path>",
-            (Kind::Uuid, _) => "<uuid>",
-            (Kind::Number, word) if is_among(word, snapshot_ids) => "<snapshot_id>",
-            (Kind::Number, word) if is_among(word, times_ms) => "<timestamp>",
+            (AtomKind::Folder, _) => "<path>",
+            (AtomKind::Uuid, _) => "<uuid>",
+            (AtomKind::Number, word) if is_among(word, snapshot_ids) => "<snapshot_id>",
+            (AtomKind::Number, word) if is_among(word, times_ms) => "<timestamp>",
             (_, word) => word,
         })
         .collect()
 }
 
 /// The placeholder for an atom that was `first` in one run and `second` in the next.
-pub fn placeholder_for(kind: Kind, first: &str, second: &str) -> Option<&'static str> {
+pub fn placeholder_for(kind: AtomKind, first: &str, second: &str) -> Option<&'static str> {
     let changed = first != second;
     let is_id = |word: &str| word.len() >= SHORTEST_SNAPSHOT_ID && word.parse::<i64>().is_ok();
     match kind {
-        Kind::Folder => Some("<path>"),
-        Kind::Uuid if changed => Some("<uuid>"),
-        Kind::DateTime if changed || is_recent_date(first) => Some("<timestamp>"),
-        Kind::Number if is_recent_epoch(first) && is_recent_epoch(second) => Some("<timestamp>"),
-        Kind::Number
+        AtomKind::Folder => Some("<path>"),
+        AtomKind::Uuid if changed => Some("<uuid>"),
+        AtomKind::DateTime if changed || is_recent_date(first) => Some("<timestamp>"),
+        AtomKind::Number if is_recent_epoch(first) && is_recent_epoch(second) => {
+            Some("<timestamp>")
+        }
+        AtomKind::Number
             if changed && is_id(first) && is_id(second) && first.len().max(second.len()) > 15 =>
         {
             Some("<snapshot_id>")

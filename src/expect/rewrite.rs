@@ -4,7 +4,7 @@ use anyhow::{Result, bail, ensure};
 use regex::Regex;
 
 use super::align::Edit;
-use super::atoms::{self, Atom, Kind, Part};
+use super::atoms::{self, Atom, AtomKind, Part};
 use super::matcher::Expected;
 use super::output::{Output, split_lines};
 use super::pattern::Pattern;
@@ -98,7 +98,9 @@ impl<'a> Printed<'a> {
                     Some(_) if word == other && code.contains(word) => Some(word.to_string()),
                     Some(placeholder) => Some(placeholder.to_string()),
                     None if word == other => Some(printable(word)),
-                    None if atom.kind == Kind::Spaces => Some(padding(word.len().min(other.len()))),
+                    None if atom.kind == AtomKind::Spaces => {
+                        Some(padding(word.len().min(other.len())))
+                    }
                     None => None,
                 }
             })
@@ -116,7 +118,7 @@ impl<'a> Printed<'a> {
     fn columns_after_an_id(&self) -> impl Iterator<Item = usize> {
         (self.atoms.iter().zip(&self.spellings))
             .skip_while(|(_, spelling)| spelling.as_deref() != Some("<snapshot_id>"))
-            .filter(|(atom, _)| atom.kind == Kind::Spaces)
+            .filter(|(atom, _)| atom.kind == AtomKind::Spaces)
             .map(|(atom, _)| atom.range.end)
     }
 
@@ -125,7 +127,7 @@ impl<'a> Printed<'a> {
             return line;
         }
         let is_shifting = |atom: &Atom| {
-            atom.kind == Kind::Spaces
+            atom.kind == AtomKind::Spaces
                 && atom.range.start > 0
                 && atom.range.len() > 1
                 && shifting.contains(&atom.range.end)
@@ -151,7 +153,7 @@ impl<'a> Printed<'a> {
     fn long_listing(&self) -> Option<Result<String>> {
         let text = self.texts[0];
         let mode = regex!(r"^[-dl][-rwxsStT]{9}[.@+]?").find(text)?;
-        let time = self.atoms.iter().position(|atom| atom.kind == Kind::DateTime)?;
+        let time = self.atoms.iter().position(|atom| atom.kind == AtomKind::DateTime)?;
         let name: Result<String> =
             (time + 1..self.atoms.len()).map(|index| self.spelling(index)).collect();
         Some(name.map(|name| format!("{} ... <size> <timestamp>{name}", mode.as_str())))

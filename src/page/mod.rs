@@ -203,6 +203,11 @@ impl Step {
         ShownException::parse(&self.block.as_ref()?.text)
     }
 
+    /// Whether the page allows for an exception or an error status.
+    pub fn may_fail(&self) -> bool {
+        self.marks.fails || self.shown_exception().is_some()
+    }
+
     /// The block, unless it is only implied.
     pub fn written_block(&self) -> Option<&Block> {
         self.block.as_ref().filter(|block| !block.implied)

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::course::{Fact, Finding};
 use crate::expect::{DiffLine, Side};
+use crate::record::Observation;
 
 /// From best to worst.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -23,7 +24,7 @@ pub enum Status {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Kind {
+pub enum CheckKind {
     #[default]
     Block,
     Fact,
@@ -35,7 +36,7 @@ pub enum Kind {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Check {
-    pub kind: Kind,
+    pub kind: CheckKind,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -88,7 +89,7 @@ impl Status {
     }
 }
 
-impl Kind {
+impl CheckKind {
     pub const ALL: [Self; 4] = [Self::Block, Self::Fact, Self::Claim, Self::Step];
 }
 
@@ -104,7 +105,7 @@ impl Check {
     /// A fact that is not judged yet.
     pub fn about(fact: &Fact) -> Self {
         Self {
-            kind: Kind::Fact,
+            kind: CheckKind::Fact,
             name: Some(fact.name.clone()),
             table: fact.table.clone(),
             line: fact.line,
@@ -113,9 +114,9 @@ impl Check {
     }
 
     /// A fact that cannot be read is false: the table or the file that it is about is not there.
-    pub fn found(self, finding: &anyhow::Result<Finding>) -> Self {
-        match finding {
-            Ok(Finding { holds, expected, actual }) => {
+    pub fn observed(self, observation: &Observation) -> Self {
+        match observation {
+            Observation::Found(Finding { holds, expected, actual }) => {
                 let check = Self { expected: expected.clone(), actual: actual.clone(), ..self };
                 if *holds {
                     check.passed()
@@ -123,8 +124,15 @@ impl Check {
                     check.with(Status::Fail, format!("expected {expected}; found {actual}"))
                 }
             }
-            Err(error) => self.with(Status::Fail, format!("{error:#}")),
+            Observation::Unreadable(cause) => self.with(Status::Fail, cause),
+            Observation::Skipped(reason) => self.with(Status::Skipped, reason),
+            Observation::Blocked(reason) => self.with(Status::Blocked, reason),
+            Observation::Ran(_) => self.with(Status::Skipped, "code ran, and no table was read"),
         }
+    }
+
+    pub fn found(self, finding: &anyhow::Result<Finding>) -> Self {
+        self.observed(&finding.into())
     }
 
     /// The line that a reader should look at.
@@ -135,9 +143,9 @@ impl Check {
     /// "block at line 39", "shop.orders: rows".
     pub fn label(&self) -> String {
         match (self.kind, &self.table, &self.name, self.line) {
-            (Kind::Fact, Some(table), Some(name), _) => format!("{table}: {name}"),
-            (Kind::Fact, None, Some(name), _) => name.clone(),
-            (Kind::Claim, _, Some(name), _) => format!("\"{name}\""),
+            (CheckKind::Fact, Some(table), Some(name), _) => format!("{table}: {name}"),
+            (CheckKind::Fact, None, Some(name), _) => name.clone(),
+            (CheckKind::Claim, _, Some(name), _) => format!("\"{name}\""),
             (kind, _, _, Some(line)) => format!("{kind} at line {line}"),
             (kind, ..) => kind.to_string(),
         }
@@ -147,7 +155,7 @@ impl Check {
     pub fn headline(&self) -> String {
         let reason = self.reason.as_deref().unwrap_or("").lines().next().unwrap_or("");
         let reason = crate::text::clip(reason, 400);
-        if matches!(self.kind, Kind::Fact | Kind::Claim) {
+        if matches!(self.kind, CheckKind::Fact | CheckKind::Claim) {
             format!("{}: {reason}", self.label())
         } else {
             reason
@@ -207,7 +215,7 @@ impl fmt::Display for Status {
     }
 }
 
-impl fmt::Display for Kind {
+impl fmt::Display for CheckKind {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.pad(&format!("{self:?}").to_lowercase())
     }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use askama::Template;
 
-use super::{Check, Kind, LessonReport, Report};
+use super::{Check, CheckKind, LessonReport, Report};
 use crate::expect::Side;
 use crate::text::{clip, inert};
 
@@ -22,14 +22,17 @@ pub fn render(report: &Report) -> Result<String> {
 
 impl LessonReport {
     fn steps(&self) -> Vec<&Check> {
-        self.checks.iter().filter(|check| matches!(check.kind, Kind::Block | Kind::Step)).collect()
+        self.checks
+            .iter()
+            .filter(|check| matches!(check.kind, CheckKind::Block | CheckKind::Step))
+            .collect()
     }
 
     /// The facts and the claims, each under its heading.
     fn statements(&self) -> Vec<(&'static str, Vec<&Check>)> {
         let of_kind =
             |kind| self.checks.iter().filter(|check| check.kind == kind).collect::<Vec<_>>();
-        [("Fact", of_kind(Kind::Fact)), ("Claim", of_kind(Kind::Claim))]
+        [("Fact", of_kind(CheckKind::Fact)), ("Claim", of_kind(CheckKind::Claim))]
             .into_iter()
             .filter(|(_, checks)| !checks.is_empty())
             .collect()

@@ -39,7 +39,7 @@ pub fn render(report: &Report) -> Result<String> {
             suite.add_test_case(case);
         }
         for environment in report.environments.iter().filter(|one| {
-            lesson.engine == crate::engine::EngineKind::Script && one.name == lesson.environment
+            lesson.engine == crate::record::EngineKind::Script && one.name == lesson.environment
         }) {
             suite.add_property(("environment".to_string(), inert_line(&environment.versions())));
         }

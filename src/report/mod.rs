@@ -16,9 +16,9 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-pub use check::{Check, Kind, Status};
+pub use check::{Check, CheckKind, Status};
 
-use crate::engine::EngineKind;
+use crate::record::{EngineKind, Environment};
 use crate::text::count;
 
 /// The version of every JSON output.
@@ -47,17 +47,6 @@ pub struct Report {
     pub lessons: Vec<LessonReport>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub drift: Vec<drift::Drift>,
-}
-
-/// A Python that ran lessons.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Environment {
-    /// Its name in a matrix.
-    pub name: Option<String>,
-    pub python: String,
-    /// The packages that the course asks for by name.
-    pub required: Vec<String>,
-    pub packages: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -101,7 +90,8 @@ impl Report {
     /// Whether any promise was held against what happened. Code that merely ran proves none.
     pub fn compared_anything(&self) -> bool {
         self.checks().any(|check| {
-            check.kind != Kind::Step && !matches!(check.status, Status::Skipped | Status::Blocked)
+            check.kind != CheckKind::Step
+                && !matches!(check.status, Status::Skipped | Status::Blocked)
         })
     }
 
@@ -117,7 +107,7 @@ impl Report {
     fn summary(&self) -> String {
         let lessons: std::collections::BTreeSet<_> =
             self.lessons.iter().map(|lesson| (&lesson.id, &lesson.page)).collect();
-        let tallies = Kind::ALL.into_iter().filter_map(|kind| {
+        let tallies = CheckKind::ALL.into_iter().filter_map(|kind| {
             Some(format!("{kind}s: {}", tally(self.checks().filter(|check| check.kind == kind))?))
         });
         std::iter::once(count(lessons.len(), "lesson"))
@@ -137,7 +127,7 @@ impl LessonReport {
 
     /// "2 blocks, 9 facts".
     fn contents(&self) -> String {
-        let counts = Kind::ALL
+        let counts = CheckKind::ALL
             .map(|kind| (self.checks.iter().filter(|check| check.kind == kind).count(), kind));
         let parts: Vec<String> = counts
             .iter()

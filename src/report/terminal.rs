@@ -3,7 +3,7 @@
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
 use super::style::{BOLD, DIM, GREEN, RED, of_status, paint, width};
-use super::{Check, Kind, LessonReport, Report, Status, quoted};
+use super::{Check, CheckKind, LessonReport, Report, Status, quoted};
 use crate::expect::Side;
 use crate::text::{clip, inert, inert_line, some_of};
 
@@ -61,7 +61,7 @@ fn fault(lesson: &LessonReport, check: &Check) -> String {
         check.focus(),
         check.excerpt.as_deref().filter(|_| check.diff.is_empty()).map(inert_line),
     ) {
-        (Some(line), Some(text)) if !text.trim().is_empty() && check.kind != Kind::Claim => {
+        (Some(line), Some(text)) if !text.trim().is_empty() && check.kind != CheckKind::Claim => {
             let span = text.len() - text.trim_start().len()..text.trim_end().len();
             group.element(
                 Snippet::source(text)
@@ -144,7 +144,7 @@ fn remarks(lesson: &LessonReport) -> Vec<String> {
         let lines: Vec<String> =
             group.iter().filter_map(|check| Some(check.line?.to_string())).collect();
         let what = match group.as_slice() {
-            [only] if only.kind == Kind::Fact => only.label(),
+            [only] if only.kind == CheckKind::Fact => only.label(),
             [only] if !lines.is_empty() => format!("{} at line {}", only.kind, lines[0]),
             _ if lines.len() == group.len() => {
                 format!("{}s at lines {}", group[0].kind, some_of(&lines, 12))

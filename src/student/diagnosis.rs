@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::Desk;
 use crate::course::{Aspect, Fact, Finding, Lesson};
 use crate::text::count;
-use crate::warehouse::{Operation, Table, Trouble, Warehouse};
+use crate::warehouse::{FileError, Operation, Table, Warehouse};
 
 #[derive(Clone, Serialize)]
 pub struct Diagnosis {
@@ -134,24 +134,24 @@ pub fn no_table(name: &str, warehouse: &Warehouse) -> Diagnosis {
 }
 
 /// `None` for a trouble that keeps the check from being made at all.
-pub fn broken_file(table: &str, trouble: &Trouble) -> Option<Diagnosis> {
+pub fn broken_file(table: &str, trouble: &FileError) -> Option<Diagnosis> {
     let (code, message, cause) = match trouble {
-        Trouble::Missing(file) => (
+        FileError::Missing(file) => (
             "missing-files",
             format!("{table} needs the file {file}, which is gone."),
             "Files of the warehouse were deleted, and the catalog still lists the table.",
         ),
-        Trouble::Damaged(file, _) => (
+        FileError::Damaged(file, _) => (
             "damaged-file",
             format!("The file {file} is damaged."),
             "It was cut short or edited, perhaps by a copy that stopped or a full disk.",
         ),
-        Trouble::Outside(file) => (
+        FileError::Outside(file) => (
             "points-outside",
             format!("{table} uses the file {file}, outside this folder."),
             "The table was written while its paths led to another folder.",
         ),
-        Trouble::Unreadable(..) | Trouble::Remote(_) => return None,
+        FileError::Unreadable(..) | FileError::Remote(_) => return None,
     };
     Some(Diagnosis::new(
         code,

@@ -8,7 +8,7 @@ use super::{Checkup, Desk};
 use crate::course::{Digests, Fact, Finding, Lesson};
 use crate::report::{Check, Status};
 use crate::text::{count, some_of};
-use crate::warehouse::{Table, Trouble, Warehouse};
+use crate::warehouse::{FileError, Table, Warehouse};
 
 pub struct Examiner<'a> {
     desk: &'a Desk<'a>,
@@ -214,7 +214,7 @@ impl<'a> Examiner<'a> {
             checks.push(Check::about(fact).found(&finding));
             match finding {
                 Ok(finding) => false_facts.extend((!finding.holds).then_some((*fact, finding))),
-                Err(error) if error.is::<Trouble>() => return broken(error),
+                Err(error) if error.is::<FileError>() => return broken(error),
                 Err(error) => false_facts
                     .push((fact, Finding::equal("as the page has it", format!("{error:#}")))),
             }
@@ -273,9 +273,9 @@ impl<'a> Examiner<'a> {
                 .is_ok_and(|then| snapshot_id(&then) != snapshot_id(table));
             let mut passed = |fact: &&Fact| {
                 let finding = fact.judge(warehouse, &Digests::new());
-                has_lost_files |= finding
-                    .as_ref()
-                    .is_err_and(|error| matches!(error.downcast_ref(), Some(Trouble::Missing(_))));
+                has_lost_files |= finding.as_ref().is_err_and(|error| {
+                    matches!(error.downcast_ref(), Some(FileError::Missing(_)))
+                });
                 Some(Check::about(fact).found(&finding))
                     .filter(|check| check.status == Status::Pass)
             };

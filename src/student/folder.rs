@@ -8,7 +8,7 @@ use super::Desk;
 use super::diagnosis::{Diagnosis, broken_file};
 use crate::course::Lesson;
 use crate::text::shell_word;
-use crate::warehouse::{CatalogRow, Placement, Trouble, Warehouse, read_catalog};
+use crate::warehouse::{CatalogRow, FileError, Placement, Warehouse, read_catalog};
 
 /// A folder's catalog, as far as it can be opened.
 pub enum Opened {
@@ -18,15 +18,15 @@ pub enum Opened {
     Absent {
         is_empty: bool,
     },
-    Damaged(Trouble),
+    Damaged(FileError),
 }
 
 pub fn open(desk: &Desk) -> Result<Opened> {
     let file = desk.folder.join(&desk.layout.file);
-    let catalog = match read_catalog(&file).map_err(anyhow::Error::downcast::<Trouble>) {
+    let catalog = match read_catalog(&file).map_err(anyhow::Error::downcast::<FileError>) {
         Ok(catalog) => catalog,
-        Err(Ok(Trouble::Missing(_))) => return Ok(Opened::Absent { is_empty: false }),
-        Err(Ok(trouble @ Trouble::Damaged(..))) => return Ok(Opened::Damaged(trouble)),
+        Err(Ok(FileError::Missing(_))) => return Ok(Opened::Absent { is_empty: false }),
+        Err(Ok(trouble @ FileError::Damaged(..))) => return Ok(Opened::Damaged(trouble)),
         Err(error) => return Err(error.map_or_else(|other| other, Into::into)),
     };
     let open = |name: &str| {
@@ -124,7 +124,7 @@ fn misplaced(
         Placement::Remote => bail!(
             "{} cannot be checked: {}",
             row.name(),
-            Trouble::Remote(row.metadata_location.clone())
+            FileError::Remote(row.metadata_location.clone())
         ),
         Placement::Moved(old) => {
             let old = above_warehouse(&old);

@@ -12,8 +12,8 @@ pub mod tests;
 pub use column::Column;
 pub use value::{Row, Value};
 pub use view::{
-    CatalogRow, DataFile, FileKind, Manifest, Operation, ParquetFile, Placement, Snapshot,
-    StoredFile, Table, Trouble, Warehouse, read_catalog, survey,
+    CatalogRow, DataFile, FileError, FileKind, Manifest, Operation, ParquetFile, Placement,
+    Snapshot, StoredFile, Table, Warehouse, read_catalog, survey,
 };
 pub use write::Writer;
 

@@ -94,7 +94,7 @@ fn a_damaged_cache_is_rebuilt_and_errors_are_not_kept() {
         bytes.iter().for_each(|bytes| {
             std::fs::write(
                 site.path("cache").join(&path),
-                String::from_utf8_lossy(bytes).replace("\"fail\"", "\"pass\""),
+                String::from_utf8_lossy(bytes).replace("wrong", "a"),
             )
             .unwrap()
         });

@@ -49,7 +49,7 @@ pub enum Aspect {
 }
 
 /// What a fact expected, and what it found.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Finding {
     pub(crate) holds: bool,
     pub(crate) expected: String,

@@ -105,8 +105,10 @@ impl Entry {
             self.facts.extend(declared::parse(&self.page.name, hidden)?);
         }
         for mut claim in self.module.iter().flat_map(|module| module.claims.clone()) {
-            claim.statements.retain(|(anchor, _)| self.page.find_phrase(anchor).is_some());
-            self.claims.extend((!claim.statements.is_empty()).then_some(claim));
+            claim.statements.retain(|statement| self.page.find_phrase(&statement.anchor).is_some());
+            if !claim.statements.is_empty() {
+                self.claims.push(claim);
+            }
         }
         self.claims.extend(self.page.claims.iter().map(Claim::from_page));
 
@@ -127,10 +129,12 @@ impl Entry {
             step.marks.skip = Some(skip.reason);
         }
 
-        let shared = settings.data.iter().filter(|_| self.parents().next().is_none());
+        // A lesson with a parent finds the course's data in the state that it starts from.
+        let shared = if self.parents().next().is_none() { &settings.data[..] } else { &[] };
         let mut data = Vec::new();
-        for path in
-            shared.chain(settings.lesson(&self.id).into_iter().flat_map(|lesson| &lesson.data))
+        for path in shared
+            .iter()
+            .chain(settings.lesson(&self.id).into_iter().flat_map(|lesson| &lesson.data))
         {
             if !settings.root.join(path.get_ref()).exists() {
                 return Err(settings

@@ -4,6 +4,7 @@ mod discover;
 mod entry;
 mod identity;
 mod order;
+mod promise;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -12,6 +13,7 @@ use anyhow::{Result, bail, ensure};
 
 pub use discover::page_files;
 pub use entry::Entry;
+pub use promise::Promise;
 
 use super::{Course, id};
 use discover::Group;
@@ -61,7 +63,9 @@ impl Plan {
                     _ => vec![found.path.display().to_string()],
                 };
                 entry.path = Some(found.path);
-                plan.warnings.extend(entry.missing_blocks().filter(|_| entry.is_selected));
+                if entry.is_selected {
+                    plan.warnings.extend(entry.missing_blocks());
+                }
                 unmatched.retain(|wanted| !id::same(wanted, &id));
                 known.push(id);
                 entries.push(entry);

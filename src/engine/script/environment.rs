@@ -8,7 +8,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::Interpreter;
+use super::Installation;
 use crate::cleanup::Group;
 use crate::progress::Progress;
 use crate::{files, platform};
@@ -16,7 +16,7 @@ use crate::{files, platform};
 /// Written last, so a folder without it is an install that was interrupted.
 const READY: &str = "lessoncheck-ready.json";
 
-pub fn provide(base: &Path, requirements: &[String], progress: &Progress) -> Result<Interpreter> {
+pub fn provide(base: &Path, requirements: &[String], progress: &Progress) -> Result<Installation> {
     if let Some(option) = requirements
         .iter()
         .find(|requirement| requirement.starts_with('-') || requirement.is_empty())
@@ -28,8 +28,8 @@ pub fn provide(base: &Path, requirements: &[String], progress: &Progress) -> Res
     let real_base = dunce::canonicalize(base).unwrap_or(base.into());
     let key = blake3::hash(format!("{}\n{}", real_base.display(), sorted.join("\n")).as_bytes());
     let folder = files::cache_folder()?.join("environments").join(&key.to_hex()[..16]);
-    if let Some(interpreter) = ready(&folder) {
-        return Ok(interpreter);
+    if let Some(installation) = ready(&folder) {
+        return Ok(installation);
     }
 
     let lock = std::fs::create_dir_all(folder.with_file_name(""))
@@ -44,8 +44,8 @@ pub fn provide(base: &Path, requirements: &[String], progress: &Progress) -> Res
         progress.say("waiting for another lessoncheck to finish the Python environment");
         lock.lock()?;
     }
-    if let Some(interpreter) = ready(&folder) {
-        return Ok(interpreter);
+    if let Some(installation) = ready(&folder) {
+        return Ok(installation);
     }
     progress
         .say(&format!("setting up Python with {} (only the first time)", requirements.join(" ")));
@@ -61,12 +61,12 @@ pub fn provide(base: &Path, requirements: &[String], progress: &Progress) -> Res
     })
 }
 
-fn ready(folder: &Path) -> Option<Interpreter> {
-    let interpreter: Interpreter =
+fn ready(folder: &Path) -> Option<Installation> {
+    let installation: Installation =
         serde_json::from_slice(&std::fs::read(folder.join(READY)).ok()?).ok()?;
     // The Python that it was built from may be gone, or the cache may have been moved.
-    (interpreter.executable.starts_with(folder) && interpreter.executable.is_file())
-        .then_some(interpreter)
+    (installation.executable.starts_with(folder) && installation.executable.is_file())
+        .then_some(installation)
 }
 
 fn build(
@@ -74,8 +74,8 @@ fn build(
     folder: &Path,
     requirements: &[String],
     progress: &Progress,
-) -> Result<Interpreter> {
-    let base = Interpreter::describe(base)?.executable;
+) -> Result<Installation> {
+    let base = Installation::describe(base)?.executable;
     files::remove_tree(folder)?;
     let python = folder.join(platform::VENV_PYTHON);
     let (mut create, mut install);
@@ -100,9 +100,9 @@ fn build(
     install.args(requirements);
     run(create, progress)?;
     run(install, progress)?;
-    let interpreter = Interpreter::describe(&python)?;
-    files::write_atomically(&folder.join(READY), &serde_json::to_vec(&interpreter)?)?;
-    Ok(interpreter)
+    let installation = Installation::describe(&python)?;
+    files::write_atomically(&folder.join(READY), &serde_json::to_vec(&installation)?)?;
+    Ok(installation)
 }
 
 /// Runs an installer with the caller's own variables, which say where packages come from.

@@ -1,14 +1,7 @@
 //! The script engine: the page's own Python and shell, with the user's rights. It is no sandbox.
 
 mod environment;
-mod file_words;
-mod fork_server;
-mod interpreter;
-mod page_run;
-mod process;
-mod python;
-mod shell;
-mod surroundings;
+mod installation;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -17,15 +10,15 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-pub use interpreter::Interpreter;
+pub use installation::Installation;
 
-use super::{Engine, EngineKind, Start, StepRun, Workbench};
+use super::lang::PageRun;
+use super::launch::{ForkServer, Launcher, ProcessEnv, passed_variables};
+use super::{Engine, Start, Workbench};
 use crate::course::{Entry, Probe, merge_requirements};
 use crate::page::{Language, Step};
 use crate::progress::Progress;
-use fork_server::ForkServer;
-use page_run::PageRun;
-use surroundings::Surroundings;
+use crate::record::{EngineKind, StepRun};
 
 const USUAL_TIMEOUT: Duration = Duration::from_secs(120);
 
@@ -53,7 +46,7 @@ struct Needs {
 }
 
 struct Runtime {
-    interpreter: Interpreter,
+    installation: Installation,
     fingerprint: OnceLock<blake3::Hash>,
     server: OnceLock<Option<ForkServer>>,
 }
@@ -70,33 +63,33 @@ impl Script {
             runtime
                 .fingerprint
                 .get()
-                .is_none_or(|known| *known == runtime.interpreter.fingerprint())
+                .is_none_or(|known| *known == runtime.installation.fingerprint())
         });
         for entry in entries {
             let Some(needs) = self.needs(entry).filter(|needs| !self.runtimes.contains_key(needs))
             else {
                 continue;
             };
-            let base = Interpreter::find(self.options.python.as_deref())?;
+            let base = Installation::find(self.options.python.as_deref())?;
             let is_ready_made = needs.requirements.is_empty()
                 || (self.options.python.is_some() && self.options.with.is_empty());
-            let interpreter = if is_ready_made {
-                Interpreter::describe(&base)?
+            let installation = if is_ready_made {
+                Installation::describe(&base)?
             } else {
                 environment::provide(&base, &needs.requirements, &self.progress)?
             };
             self.runtimes.insert(
                 needs,
-                Runtime { interpreter, fingerprint: OnceLock::new(), server: OnceLock::new() },
+                Runtime { installation, fingerprint: OnceLock::new(), server: OnceLock::new() },
             );
         }
         Ok(())
     }
 
     /// The interpreter that runs `entry`, and the requirements that it was chosen for.
-    pub fn interpreter(&self, entry: &Entry) -> Option<(&Interpreter, &[String])> {
+    pub fn installation(&self, entry: &Entry) -> Option<(&Installation, &[String])> {
         let (needs, runtime) = self.runtimes.get_key_value(&self.needs(entry)?)?;
-        Some((&runtime.interpreter, &needs.requirements))
+        Some((&runtime.installation, &needs.requirements))
     }
 
     fn needs(&self, entry: &Entry) -> Option<Needs> {
@@ -109,8 +102,11 @@ impl Script {
         let is_needed = !requirements.is_empty()
             || entry.page.steps.iter().any(uses_python)
             || entry.claims.iter().any(|claim| matches!(claim.probe, Probe::Python(_)));
-        let preload =
-            python.preload.clone().filter(|_| !self.options.never_forks).unwrap_or_default();
+        let preload = if self.options.never_forks {
+            Vec::new()
+        } else {
+            python.preload.clone().unwrap_or_default()
+        };
         is_needed.then(|| Needs {
             requirements,
             preload,
@@ -121,8 +117,8 @@ impl Script {
     fn server<'a>(&self, needs: &Needs, runtime: &'a Runtime) -> Option<&'a ForkServer> {
         let start = || {
             let bench = Workbench::new("lessoncheck-", false).ok()?;
-            let python = Surroundings::new(&bench, &needs.variables, Some(&runtime.interpreter))
-                .command(&runtime.interpreter.executable);
+            let python = ProcessEnv::new(&bench, &needs.variables, Some(&runtime.installation))
+                .command(&runtime.installation.executable);
             let server = ForkServer::start(python, &needs.preload, bench)?;
             if server.modules().is_none() {
                 self.progress.say("warning: a module under `preload` cannot be imported, so every script starts afresh");
@@ -150,22 +146,33 @@ impl Script {
         start: Start,
     ) -> Result<Vec<StepRun>> {
         let runtime = self.needs(entry).and_then(|needs| self.runtimes.get_key_value(&needs));
-        let interpreter = runtime.map(|(_, runtime)| &runtime.interpreter);
+        let installation = runtime.map(|(_, runtime)| &runtime.installation);
         let may_fork =
             start == Start::Quick && steps.iter().any(|step| step.language == Language::Python);
-        let server =
-            runtime.filter(|_| may_fork).and_then(|(needs, runtime)| self.server(needs, runtime));
-        let surroundings = Surroundings::new(bench, &entry.settings.pass_env, interpreter);
-        PageRun {
-            entry,
-            source,
-            bench,
-            interpreter,
-            server,
-            surroundings,
-            timeout: self.timeout(entry),
-        }
-        .run(steps)
+        let fork_server = match runtime {
+            Some((needs, runtime)) if may_fork => self.server(needs, runtime),
+            _ => None,
+        };
+        let launcher = Launcher {
+            env: ProcessEnv::new(bench, &entry.settings.pass_env, installation),
+            python: installation.map(|python| python.executable.as_path()),
+            fork_server,
+        };
+        PageRun { entry, source, steps, bench, launcher, timeout: self.timeout(entry) }.run()
+    }
+
+    /// Runs a claim's Python as one step, which is at `line` of the page if it is on the page at all.
+    pub fn experiment(
+        &self,
+        entry: &Entry,
+        code: &str,
+        line: Option<usize>,
+        bench: &mut Workbench,
+        start: Start,
+    ) -> Result<Vec<StepRun>> {
+        let source = if line.is_some() { &entry.page.name } else { "<claim>" };
+        let step = Step::new(Language::Python, code.into(), line.unwrap_or(1));
+        self.run_steps(entry, source, &[step], bench, start)
     }
 }
 
@@ -178,32 +185,23 @@ impl Engine for Script {
         self.run_steps(entry, &entry.page.name, &entry.page.steps, bench, start)
     }
 
-    fn probe(
-        &self,
-        entry: &Entry,
-        code: &str,
-        line: Option<usize>,
-        bench: &mut Workbench,
-        start: Start,
-    ) -> Result<Vec<StepRun>> {
-        let source = if line.is_some() { &entry.page.name } else { "<claim>" };
-        let step = Step::new(Language::Python, code.into(), line.unwrap_or(1));
-        self.run_steps(entry, source, &[step], bench, start)
+    fn python(&self) -> Option<&Script> {
+        Some(self)
     }
 
-    fn takes_shortcuts(&self, entry: &Entry) -> bool {
+    fn may_fork(&self, entry: &Entry) -> bool {
         self.needs(entry).is_some_and(|needs| !needs.preload.is_empty())
     }
 
     fn fingerprint(&self, entry: &Entry, key: &mut blake3::Hasher) {
-        let variables = surroundings::passed(&entry.settings.pass_env);
+        let variables = passed_variables(&entry.settings.pass_env);
         key.update(
             format!("{variables:?} {:?} {}", self.timeout(entry), self.options.never_forks)
                 .as_bytes(),
         );
         if let Some(runtime) = self.needs(entry).and_then(|needs| self.runtimes.get(&needs)) {
             key.update(
-                runtime.fingerprint.get_or_init(|| runtime.interpreter.fingerprint()).as_bytes(),
+                runtime.fingerprint.get_or_init(|| runtime.installation.fingerprint()).as_bytes(),
             );
         }
         let import_paths = variables

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use rusqlite::{Connection, OpenFlags};
 
-use super::Trouble;
+use super::FileError;
 
 const SQLITE_MAGIC: &[u8] = b"SQLite format 3\0";
 /// The header byte that is 2 in write-ahead-log mode.
@@ -47,16 +47,16 @@ pub struct Catalog {
 pub fn read_catalog(file: &Path) -> Result<Catalog> {
     let name = file.file_name().unwrap_or_default().to_string_lossy().to_string();
     if !file.is_file() {
-        return Err(Trouble::Missing(name).into());
+        return Err(FileError::Missing(name).into());
     }
     let header =
-        header(file).map_err(|error| Trouble::Unreadable(name.clone(), error.to_string()))?;
+        header(file).map_err(|error| FileError::Unreadable(name.clone(), error.to_string()))?;
     // SQLite writes side files to read a write-ahead log or to undo a broken write: it gets a copy.
     let direct = (header.get(JOURNAL_MODE_BYTE) != Some(&2))
         .then(|| query(file, OpenFlags::SQLITE_OPEN_READ_ONLY));
     match direct {
         Some(Ok(catalog)) => Ok(catalog),
-        _ => query_copy(file).map_err(|error| Trouble::Damaged(name, error.to_string()).into()),
+        _ => query_copy(file).map_err(|error| FileError::Damaged(name, error.to_string()).into()),
     }
 }
 

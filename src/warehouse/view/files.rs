@@ -16,7 +16,7 @@ use crate::text::clip;
 
 /// Why a file could not be read. Each kind holds the file's name.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Trouble {
+pub enum FileError {
     Missing(String),
     Damaged(String, String),
     /// The system refused, so nothing is known about the content.
@@ -25,7 +25,7 @@ pub enum Trouble {
     Remote(String),
 }
 
-impl fmt::Display for Trouble {
+impl fmt::Display for FileError {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Missing(file) => write!(out, "{file} is missing"),
@@ -42,7 +42,7 @@ impl fmt::Display for Trouble {
     }
 }
 
-impl std::error::Error for Trouble {}
+impl std::error::Error for FileError {}
 
 /// One entry of a manifest list.
 #[derive(Clone, Debug)]
@@ -107,12 +107,12 @@ impl Files {
     }
 
     /// The local path for `location`, whether or not a file is there.
-    pub fn path(&self, location: &str) -> Result<PathBuf, Trouble> {
+    pub fn path(&self, location: &str) -> Result<PathBuf, FileError> {
         match locate(&self.root, location) {
             (Some(path), _) => Ok(path),
-            (None, Placement::Remote) => Err(Trouble::Remote(location.into())),
-            (None, Placement::Moved(_)) => Err(Trouble::Missing(location.into())),
-            (None, _) => Err(Trouble::Outside(location.into())),
+            (None, Placement::Remote) => Err(FileError::Remote(location.into())),
+            (None, Placement::Moved(_)) => Err(FileError::Missing(location.into())),
+            (None, _) => Err(FileError::Outside(location.into())),
         }
     }
 
@@ -121,12 +121,12 @@ impl Files {
         crate::files::with_slashes(path.strip_prefix(&self.root).unwrap_or(path))
     }
 
-    /// Runs `parse` on the file, turning every failure and panic into a [`Trouble`].
+    /// Runs `parse` on the file, turning every failure and panic into a [`FileError`].
     pub fn open<T>(
         &self,
         location: &str,
         parse: impl FnOnce(&Path) -> Result<T>,
-    ) -> Result<T, Trouble> {
+    ) -> Result<T, FileError> {
         let path = self.path(location)?;
         let name = self.relative(&path);
         // A pipe under a table's name would block for ever.
@@ -135,14 +135,14 @@ impl Files {
         {
             Ok(Some(_)) => {
                 panics::catch(|| parse(&path)).map_err(|error| match format!("{error:#}") {
-                    cause if cause.contains("not supported") => Trouble::Unreadable(name, cause),
-                    cause => Trouble::Damaged(name, cause),
+                    cause if cause.contains("not supported") => FileError::Unreadable(name, cause),
+                    cause => FileError::Damaged(name, cause),
                 })
             }
             Err(error) if error.kind() == std::io::ErrorKind::PermissionDenied => {
-                Err(Trouble::Unreadable(name, error.to_string()))
+                Err(FileError::Unreadable(name, error.to_string()))
             }
-            _ => Err(Trouble::Missing(name)),
+            _ => Err(FileError::Missing(name)),
         }
     }
 

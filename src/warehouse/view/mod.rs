@@ -16,7 +16,7 @@ use std::rc::Rc;
 use anyhow::{Context, Result};
 
 pub use catalog::{CatalogRow, catalog_files, read_catalog};
-pub use files::{DataFile, Manifest, Trouble};
+pub use files::{DataFile, FileError, Manifest};
 pub use locations::Placement;
 pub use parquet_file::ParquetFile;
 pub use stored::{FileKind, StoredFile};

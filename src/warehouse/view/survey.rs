@@ -8,7 +8,8 @@ use anyhow::{Result, bail};
 use serde::Serialize;
 
 use super::{
-    CatalogRow, Manifest, Operation, Placement, Snapshot, Table, Trouble, Warehouse, catalog_files,
+    CatalogRow, FileError, Manifest, Operation, Placement, Snapshot, Table, Warehouse,
+    catalog_files,
 };
 
 #[derive(Serialize)]
@@ -172,9 +173,9 @@ impl Link {
     fn fail(&mut self, error: &anyhow::Error) {
         self.problem = Some(format!("{error:#}"));
         self.state = match error.downcast_ref() {
-            Some(Trouble::Missing(_)) => State::Missing,
-            Some(Trouble::Outside(_) | Trouble::Remote(_)) => State::Outside,
-            Some(Trouble::Unreadable(..)) => State::Unreadable,
+            Some(FileError::Missing(_)) => State::Missing,
+            Some(FileError::Outside(_) | FileError::Remote(_)) => State::Outside,
+            Some(FileError::Unreadable(..)) => State::Unreadable,
             _ => State::Damaged,
         };
     }

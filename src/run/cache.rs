@@ -1,11 +1,11 @@
-//! Results of the script engine, kept by a key that covers all that they depend on.
+//! Records of the script engine, kept by a key that covers all that they depend on.
 
 use std::path::PathBuf;
 use std::time::SystemTime;
 
 use blake3::Hash;
 
-use crate::report::Check;
+use crate::record::LessonRecord;
 
 const MOST_BYTES: u64 = 64 << 20;
 
@@ -19,7 +19,7 @@ impl Cache {
         Some(Self { folder: crate::files::cache_folder().ok()?.join("results") })
     }
 
-    pub fn get(&self, key: &Hash) -> Option<Vec<Check>> {
+    pub fn get(&self, key: &Hash) -> Option<LessonRecord> {
         let bytes = std::fs::read(self.folder.join(key.to_string())).ok()?;
         let (checksum, body) = bytes.split_at_checked(blake3::OUT_LEN * 2)?;
         (checksum == seal(key, body).to_hex().as_bytes())
@@ -27,8 +27,8 @@ impl Cache {
     }
 
     /// The checksum makes a torn write harmless, so no lock or rename is needed.
-    pub fn put(&self, key: &Hash, checks: &[Check]) {
-        let Ok(body) = serde_json::to_vec(checks) else { return };
+    pub fn put(&self, key: &Hash, record: &LessonRecord) {
+        let Ok(body) = serde_json::to_vec(record) else { return };
         let sealed = [seal(key, &body).to_hex().as_bytes(), &body].concat();
         let _ = std::fs::create_dir_all(&self.folder)
             .and_then(|()| std::fs::write(self.folder.join(key.to_string()), sealed));
@@ -74,7 +74,7 @@ mod tests {
         let cache = Cache { folder: folder.path().into() };
         let keys = [0, 1, 2].map(|age: u8| {
             let key = blake3::hash(&[age]);
-            cache.put(&key, &[Check::default()]);
+            cache.put(&key, &LessonRecord::default());
             let file = std::fs::File::options()
                 .write(true)
                 .open(folder.path().join(key.to_string()))

@@ -1,14 +1,24 @@
 //! The verdict for each way that a step or an experiment can end. No process runs here.
 
-use super::claims::judge_experiment;
-use super::judge_steps;
 use super::known::acknowledge_all;
-use super::state::State;
 use crate::course::{Acknowledgement, Claim, Course, Entry, Fact, Finding, Plan};
-use crate::engine::{Ending, Exception, StepRun};
+use crate::engine::{Engine, Native, Script};
 use crate::expect::Output;
+use crate::record::{Ending, Exception, LessonRecord, Observation, StepRun};
 use crate::report::Status::*;
-use crate::report::{Check, Kind, Status};
+use crate::report::{Check, CheckKind, Status};
+use crate::run::Claims;
+use crate::run::observe::{Examination, Observer};
+
+fn judge_steps(entry: &Entry, runs: &[StepRun]) -> Vec<Check> {
+    super::checks(entry, &LessonRecord { steps: runs.to_vec(), ..Default::default() })
+}
+
+fn judge_experiment(entry: &Entry, claim: &Claim, run: &StepRun) -> Vec<Check> {
+    let ran = Observation::Ran(run.clone().into());
+    let judge = |statement| super::claims::judge_statement(entry, claim, statement, &ran);
+    claim.statements.iter().map(judge).collect()
+}
 
 fn entry(page: &str) -> Entry {
     let folder = tempfile::tempdir().unwrap();
@@ -116,10 +126,10 @@ fn a_failure_names_its_line_and_its_cause() {
 fn a_check_holds_both_texts_the_code_and_the_note() {
     let run = StepRun { note: Some("note".into()), ..ended("c", Ending::Stopped("x".into())) };
     let check = judged(&page("", "a\nb"), run);
-    assert_eq!((check.kind, check.line, check.last_line), (Kind::Block, Some(6), Some(7)));
+    assert_eq!((check.kind, check.line, check.last_line), (CheckKind::Block, Some(6), Some(7)));
     assert_eq!([check.expected, check.actual], ["a\nb", "c"]);
     assert_eq!([check.code.unwrap(), check.note.unwrap()], ["code()", "note"]);
-    assert_eq!(judged(&page("", ""), printed("")).kind, Kind::Step);
+    assert_eq!(judged(&page("", ""), printed("")).kind, CheckKind::Step);
 
     assert!(judge_steps(&entry(&page("", "")), &[ended("", Ending::Passive)]).is_empty());
 
@@ -182,12 +192,19 @@ fn what_was_not_done_or_not_wanted_is_not_judged() {
         Claim::python("code()").succeeds("reworded"),
     ];
     let empty = tempfile::tempdir().unwrap();
+    let script = Script::new(Default::default(), Default::default());
     let verdicts = |blocker: Option<&str>, has_python, wants_claims| {
         let (folder, blocker) = (empty.path().into(), blocker.map(String::from));
-        let state = State::new(&entry, folder, Default::default(), blocker, has_python);
-        let facts = state.judge_facts();
-        let (claims, experiments) = state.judge_claims(wants_claims);
-        (facts.iter().chain(&claims).map(|check| check.status).collect(), experiments.len())
+        let engine: &dyn Engine = if has_python { &script } else { &Native };
+        let observer = Observer::new(&entry, engine, folder, Default::default(), blocker);
+        let (mut seen, mut experiments) = (observer.facts(), 0);
+        for claim in observer.claims(if wants_claims { Claims::Tested } else { Claims::Skipped }) {
+            match claim {
+                Examination::Done(observation) => seen.push(observation),
+                Examination::NeedsRun(_) => experiments += 1,
+            }
+        }
+        (seen.iter().map(|one| Check::default().observed(one).status).collect(), experiments)
     };
     assert_eq!(verdicts(None, true, true), (vec![Fail, Fail, Skipped], 1));
     assert_eq!(verdicts(None, true, false), (vec![Fail, Skipped, Skipped, Skipped], 0));
@@ -207,17 +224,17 @@ fn an_acknowledgement_covers_only_what_it_names() {
         name: Some(name.into()),
         table: Some("a.b".into()),
         line: Some(line),
-        last_line: (kind == Kind::Block).then_some(line + 1),
+        last_line: (kind == CheckKind::Block).then_some(line + 1),
         expected: "rows".into(),
         status,
         ..Check::default()
     };
     let after = |names: &str, is_complete| {
         let mut checks = vec![
-            check(Kind::Block, "", 1, Fail),
-            check(Kind::Fact, "rows", 5, Fail),
-            check(Kind::Claim, "wrong", 7, Fail),
-            check(Kind::Claim, "right", 7, Pass),
+            check(CheckKind::Block, "", 1, Fail),
+            check(CheckKind::Fact, "rows", 5, Fail),
+            check(CheckKind::Claim, "wrong", 7, Fail),
+            check(CheckKind::Claim, "right", 7, Pass),
         ];
         acknowledge_all(&mut checks, &[known(names)], is_complete);
         checks.iter().map(|check| check.status).collect::<Vec<_>>()

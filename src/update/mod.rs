@@ -1,20 +1,23 @@
 //! Corrects false blocks from two script runs.
 
+mod block;
+
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use regex::Regex;
 
-use super::steps::{judge_step, readings};
-use super::{Options, Verifier};
 use crate::course::{Entry, Plan};
-use crate::engine::{Ending, EngineKind, ScriptOptions, StepRun, Workbench};
-use crate::expect::{NewLine, Sample, rewrite};
+use crate::engine::ScriptOptions;
+use crate::expect::NewLine;
+use crate::judge::{self, judge_step};
 use crate::page::{Block, Page, Step};
 use crate::progress::Progress;
-use crate::report::{Check, Kind, LessonReport, Status};
+use crate::record::{EngineKind, StepRun};
+use crate::report::{Check, CheckKind, LessonReport, Status};
+use crate::run::{Claims, Options, Runner};
+use block::new_lines;
 
 /// The second run's temp paths are longer, so that a size or a column that depends on them shows.
 const PREFIXES: [&str; 2] = ["lessoncheck-", "lessoncheck-the-second-run-"];
@@ -44,17 +47,17 @@ pub fn corrections(
     script: ScriptOptions,
     progress: Progress,
 ) -> Result<Vec<Correction>> {
-    let mut verifier = Verifier::new(
-        Options { script, claims: false, ..Options::new(&[EngineKind::Script]) },
+    let mut runner = Runner::new(
+        Options { script, claims: Claims::Skipped, ..Options::new(&[EngineKind::Script]) },
         progress,
     );
-    let first = record(&mut verifier, plan, PREFIXES[0])?;
+    let first = record(&mut runner, plan, PREFIXES[0])?;
     let mut again = plan.clone();
     for entry in &mut again.entries {
         entry.is_selected &=
             first.get(&entry.page.name).is_some_and(|run| run.report.checks.iter().any(is_false));
     }
-    let second = record(&mut verifier, &again, PREFIXES[1])?;
+    let second = record(&mut runner, &again, PREFIXES[1])?;
 
     let mut corrections = Vec::new();
     for entry in plan.selected() {
@@ -77,7 +80,7 @@ pub fn corrections(
             _ => {}
         }
         let others = recordings.iter().take(1).flat_map(|run| &run.report.checks).filter(|check| {
-            check.kind != Kind::Fact && check.status == Status::Fail && !is_false(check)
+            check.kind != CheckKind::Fact && check.status == Status::Fail && !is_false(check)
         });
         correction.refusals.extend(others.map(|check| check.headline_at(&entry.page.name)));
         corrections.push(correction);
@@ -90,35 +93,26 @@ fn is_false(check: &Check) -> bool {
     check.status == Status::Fail && !check.diff.is_empty()
 }
 
-fn record(
-    verifier: &mut Verifier,
-    plan: &Plan,
-    prefix: &str,
-) -> Result<HashMap<String, Recording>> {
-    let seen = Mutex::new(HashMap::new());
-    let observe = |entry: &Entry, runs: &[StepRun], bench: &Workbench| {
-        seen.lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .insert(entry.page.name.clone(), (runs.to_vec(), bench.path_pattern()));
-    };
-    verifier.options.prefix = prefix.into();
-    let report = verifier.verify(plan, Some(&observe))?;
-    let mut seen = seen.into_inner().unwrap_or_else(PoisonError::into_inner);
-    let recording = |report: LessonReport| {
-        let (runs, folders) = seen.remove(&report.page).context("a lesson was not run")?;
-        Ok((report.page.clone(), Recording { runs, folders: folders?, report }))
-    };
-    report.lessons.into_iter().map(recording).collect()
+fn record(runner: &mut Runner, plan: &Plan, prefix: &str) -> Result<HashMap<String, Recording>> {
+    runner.options.prefix = prefix.into();
+    let run = runner.run(plan)?;
+    let report = judge::report(plan, &run, false, &|lesson| runner.options.flags(lesson));
+    let mut recordings = HashMap::new();
+    for (lesson, report) in run.lessons.into_iter().zip(report.lessons) {
+        let (folders, runs) = (lesson.record.path_pattern()?, lesson.record.steps);
+        recordings.insert(report.page.clone(), Recording { runs, folders, report });
+    }
+    Ok(recordings)
 }
 
 /// Output from a run that went wrong must not become the page's promise.
 fn obstacle(report: &LessonReport) -> Option<String> {
     let is_obstacle = |check: &&Check| {
         matches!(check.status, Status::Error | Status::Blocked)
-            || (check.kind == Kind::Fact && check.status == Status::Fail)
+            || (check.kind == CheckKind::Fact && check.status == Status::Fail)
     };
     let check = report.checks.iter().find(is_obstacle)?;
-    let what = if check.kind == Kind::Fact { "a fact fails" } else { "a step did not finish" };
+    let what = if check.kind == CheckKind::Fact { "a fact fails" } else { "a step did not finish" };
     Some(format!(
         "{}:{}: left alone, because {what}: {}. Fix the code first: {}",
         report.page,
@@ -181,59 +175,6 @@ fn correct(entry: &Entry, recordings: [&Recording; 2], correction: &mut Correcti
             correction.refusals.push(format!("{}: left alone, because {error:#}", entry.page.name))
         }
     }
-}
-
-fn new_lines(
-    entry: &Entry,
-    step: &Step,
-    block: &Block,
-    runs: [(&StepRun, &Regex); 2],
-    code: &str,
-) -> Result<Vec<NewLine>> {
-    let outputs = runs.map(|(run, _)| readings(step, run).swap_remove(0));
-    let samples = [0, 1].map(|run| Sample { output: &outputs[run], folders: runs[run].1 });
-    ensure!(!runs[0].0.is_suspect, "{}", runs[0].0.note.as_deref().unwrap_or_default());
-    ensure!(
-        !outputs[0].lines().is_empty(),
-        "the step printed nothing, so this may not be its output at all"
-    );
-    let shown = step.shown_exception();
-    if let Some(shown) = &shown {
-        let raised = match &runs[0].0.ending {
-            Ending::Raised(raised) => Some(raised.short_kind()),
-            _ => None,
-        };
-        if raised.is_some_and(|kind| Some(kind) != shown.kind.rsplit('.').next()) {
-            bail!("the step crashed with another exception than the page shows");
-        }
-    }
-    let Some(shown) = shown.filter(|_| runs[0].0.ending != Ending::Finished) else {
-        let lines = rewrite(&block.text, samples, code, &entry.rules(&step.marks))?;
-        let is_cut_at_a_gap = lines.iter().all(|line| line.kept.is_some())
-            && block.text.lines().nth(lines.len()).is_some_and(|next| next.trim().is_empty());
-        ensure!(
-            !(entry.page.is_plain && is_cut_at_a_gap),
-            "its last paragraph is not printed, and may be prose; `import` gives the page fences"
-        );
-        return Ok(lines);
-    };
-    // The frames are the author's, and stay as they are.
-    let mut lines = rewrite(&shown.compared, samples, code, &entry.rules(&step.marks))?;
-    lines
-        .iter_mut()
-        .filter_map(|line| line.kept.as_mut())
-        .filter(|index| **index >= shown.lines_before)
-        .for_each(|index| *index += shown.frame_lines);
-    let frames = block.text.lines().enumerate().skip(shown.lines_before).take(shown.frame_lines);
-    let exception = lines
-        .iter()
-        .rposition(|line| line.text.starts_with(&shown.kind))
-        .context("the step failed in another way than the page shows")?;
-    lines.splice(
-        exception..exception,
-        frames.map(|(index, text)| NewLine { kept: Some(index), text: text.into() }),
-    );
-    Ok(lines)
 }
 
 /// The page's new text, once it is proved to parse as before and to hold for both runs.

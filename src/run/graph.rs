@@ -18,14 +18,14 @@ pub struct Node {
     pub key: Hash,
 }
 
-pub struct Tree {
+pub struct Graph {
     pub nodes: Vec<Node>,
 }
 
-impl Tree {
-    /// `salt` holds what all keys depend on. Without one, keys only tell the nodes of this tree apart.
+impl Graph {
+    /// `salt` holds what all keys depend on. Without one, keys only tell the nodes of this graph apart.
     pub fn new(plan: &Plan, engine: &dyn Engine, salt: Option<Hash>) -> Self {
-        let mut tree = Self { nodes: Vec::new() };
+        let mut graph = Self { nodes: Vec::new() };
         let mut links: HashMap<(Option<usize>, usize), usize> = HashMap::new();
         let mut own_node: HashMap<usize, usize> = HashMap::new();
         for index in plan.needed() {
@@ -33,20 +33,20 @@ impl Tree {
             let mut at = parents.next();
             // With several prerequisites, what the others add runs on top of the first one's state.
             let mut extra: Vec<usize> =
-                parents.flat_map(|other| tree.lessons_to(Some(other))).collect();
+                parents.flat_map(|other| graph.lessons_to(Some(other))).collect();
             if !extra.is_empty() {
-                let mut done: HashSet<usize> = tree.lessons_to(at).into_iter().collect();
+                let mut done: HashSet<usize> = graph.lessons_to(at).into_iter().collect();
                 extra.retain(|&entry| done.insert(entry));
             }
             for entry in extra.into_iter().chain([index]) {
-                let add = || tree.add(entry, at, key(&plan.entries[entry], entry, engine, salt));
+                let add = || graph.add(entry, at, key(&plan.entries[entry], entry, engine, salt));
                 at = Some(*links.entry((at, entry)).or_insert_with(add));
             }
             let node = at.unwrap_or_default();
-            tree.nodes[node].is_reported = plan.entries[index].is_selected;
+            graph.nodes[node].is_reported = plan.entries[index].is_selected;
             own_node.insert(index, node);
         }
-        tree
+        graph
     }
 
     fn add(&mut self, entry: usize, parent: Option<usize>, mut key: blake3::Hasher) -> usize {
@@ -77,9 +77,9 @@ impl Tree {
         entries
     }
 
-    /// The nodes of each root, parents first. Two such families share no state.
-    pub fn families(&self) -> Vec<Vec<usize>> {
-        let family = |root: usize| {
+    /// The nodes of each root, parents first. Two such chains share no state.
+    pub fn chains(&self) -> Vec<Vec<usize>> {
+        let chain = |root: usize| {
             let (mut order, mut waiting) = (Vec::new(), vec![root]);
             while let Some(node) = waiting.pop() {
                 order.push(node);
@@ -87,10 +87,7 @@ impl Tree {
             }
             order
         };
-        (0..self.nodes.len())
-            .filter(|&node| self.nodes[node].parent.is_none())
-            .map(family)
-            .collect()
+        (0..self.nodes.len()).filter(|&node| self.nodes[node].parent.is_none()).map(chain).collect()
     }
 }
 

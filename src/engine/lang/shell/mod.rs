@@ -1,63 +1,78 @@
 //! One bash process, which runs a page's shell steps and keeps their folder and variables.
 
-use std::time::Duration;
+mod file_words;
 
 use anyhow::{Context, Result};
 
-use super::file_words;
-use super::process::{Captured, Process, describe_exit};
 use super::python::point_at_pages;
-use super::surroundings::Surroundings;
-use crate::course::Entry;
-use crate::engine::{Ending, StepRun, Workbench};
+use super::{Interpreter, LEFT_CHILDREN, PageRun};
+use crate::engine::launch::{Captured, Process, describe_exit};
 use crate::expect::Output;
 use crate::files::with_slashes;
-use crate::page::Step;
+use crate::page::{Language, Step};
+use crate::record::{Ending, StepRun};
 use crate::text::regex;
 
 const LOOP: &str = include_str!("shell.bash");
 
 pub struct Shell {
+    bash: Option<Bash>,
+    last_step: Option<usize>,
+    /// The step that started the latest background job.
+    job_step: Option<usize>,
+}
+
+struct Bash {
     process: Process,
     /// The id of the latest background job.
     last_job: String,
-    pub is_gone: bool,
+    is_gone: bool,
 }
 
 /// What a step did besides printing.
-pub struct Effects {
-    pub started_job: bool,
-    pub left_children: bool,
+struct Effects {
+    started_job: bool,
+    left_children: bool,
 }
 
 impl Shell {
-    pub fn start(surroundings: &Surroundings, bench: &Workbench) -> Result<Self> {
-        let bash = which::which("bash")
-            .context("the page has shell steps, and bash is not on PATH; install bash")?;
-        let mut command = surroundings.command(&bash);
-        command.args([
-            "--noprofile",
-            "--norc",
-            "-c",
-            LOOP,
-            "bash",
-            &with_slashes(&bench.private()),
-        ]);
-        Ok(Self {
-            process: Process::spawn(command).context("cannot start bash")?,
-            last_job: String::new(),
-            is_gone: false,
-        })
+    pub fn new(steps: &[Step]) -> Self {
+        let is_run = |step: &Step| step.language == Language::Shell && step.marks.skip.is_none();
+        Self { bash: None, last_step: steps.iter().rposition(is_run), job_step: None }
+    }
+}
+
+impl Interpreter for Shell {
+    fn run(
+        &mut self,
+        index: usize,
+        page: &mut PageRun,
+        earlier: &mut [StepRun],
+    ) -> Result<StepRun> {
+        let mut bash = self.bash.take().map_or_else(|| Bash::start(page), Ok)?;
+        let (mut run, effects) =
+            bash.run(&page.steps[index], Some(index) == self.last_step, page)?;
+        page.launcher.env.follow_shell(page.bench);
+        if effects.started_job {
+            self.job_step = Some(index);
+        }
+        if effects.left_children {
+            let culprit = self.job_step.take().and_then(|step| earlier.get_mut(step));
+            culprit.unwrap_or(&mut run).note = Some(LEFT_CHILDREN.into());
+        }
+        self.bash = Some(bash).filter(|bash| !bash.is_gone);
+        Ok(run)
+    }
+}
+
+impl Bash {
+    fn start(page: &PageRun) -> Result<Self> {
+        let process = page.launcher.bash(LOOP, &with_slashes(&page.bench.private()))?;
+        Ok(Self { process, last_job: String::new(), is_gone: false })
     }
 
-    pub fn run(
-        &mut self,
-        step: &Step,
-        is_last: bool,
-        timeout: Duration,
-        entry: &Entry,
-        bench: &Workbench,
-    ) -> Result<(StepRun, Effects)> {
+    fn run(&mut self, step: &Step, is_last: bool, page: &PageRun) -> Result<(StepRun, Effects)> {
+        let (entry, bench) = (page.entry, &*page.bench);
         let (file, unresolved) = (bench.private().join("step"), bench.private().join("unresolved"));
         let code = file_words::resolve_in_shell(&step.code, &entry.settings.compiled_placeholders);
         std::fs::write(&file, code + "\n").context("cannot write to the working folder")?;
@@ -66,11 +81,8 @@ impl Shell {
         } else {
             String::new()
         };
-        let captured = self.process.exchange(
-            format!("{greeting}{}\n", if is_last { "last" } else { "step" }).into_bytes(),
-            is_last,
-            timeout,
-        );
+        let request = format!("{greeting}{}\n", if is_last { "last" } else { "step" });
+        let captured = self.process.exchange(request.into_bytes(), is_last, page.timeout);
         self.is_gone = captured.is_process_gone();
 
         let own_name = format!("{}: line ", with_slashes(&file));
@@ -109,11 +121,10 @@ impl Shell {
         let is_complaint = |line: &&str| {
             line.ends_with("No such file or directory") || line.starts_with("Traceback (most")
         };
-        let note = stderr
-            .lines()
-            .find(is_complaint)
-            .filter(|_| ending == Ending::Finished)
-            .map(|line| format!("a command complained: {line}"));
+        let note = match (&ending, stderr.lines().find(is_complaint)) {
+            (Ending::Finished, Some(line)) => Some(format!("a command complained: {line}")),
+            _ => None,
+        };
         let run = StepRun {
             output: Output::from_bytes(&captured.stdout),
             is_suspect: note.is_some(),

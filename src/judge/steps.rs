@@ -1,42 +1,20 @@
 //! Judges what each step did against what the page says it does.
 
 use crate::course::Entry;
-use crate::engine::{Ending, StepRun};
 use crate::expect::{Comparison, Output, ShownException, compare};
 use crate::page::Step;
-use crate::report::{Check, Kind, Status};
+use crate::record::{Crash, Ending, StepRun};
+use crate::report::{Check, CheckKind, Status};
 use crate::text::{clip, program_name, shell_word};
 
 /// A report keeps this much of a step's output, and this many of the last lines of its stderr.
 const MOST_KEPT: usize = 64 << 10;
 const STDERR_LINES: usize = 30;
 
-/// One check for each step that has something to report, and for each block with no step.
-pub fn judge_steps(entry: &Entry, runs: &[StepRun]) -> Vec<Check> {
-    let mut checks: Vec<Check> = entry
-        .page
-        .steps
-        .iter()
-        .zip(runs)
-        .filter_map(|(step, run)| judge_step(entry, step, run))
-        .collect();
-    for (block, reason) in &entry.page.unpaired {
-        let check = Check {
-            line: Some(block.line),
-            last_line: Some(block.last_line()),
-            expected: block.text.clone(),
-            ..Check::default()
-        };
-        checks.push(check.with(Status::Skipped, reason));
-    }
-    checks.sort_by_key(|check| check.line);
-    checks
-}
-
 pub fn judge_step(entry: &Entry, step: &Step, run: &StepRun) -> Option<Check> {
     let block = step.written_block();
     let check = Check {
-        kind: if block.is_some() { Kind::Block } else { Kind::Step },
+        kind: if block.is_some() { CheckKind::Block } else { CheckKind::Step },
         line: Some(block.map_or(step.line, |block| block.line)),
         last_line: Some(block.map_or(step.last_line(), |block| block.last_line())),
         expected: block.map(|block| block.text.clone()).unwrap_or_default(),
@@ -45,22 +23,15 @@ pub fn judge_step(entry: &Entry, step: &Step, run: &StepRun) -> Option<Check> {
         note: run.note.clone(),
         ..Check::default()
     };
-    let crashed = |check: Check, cause: &str, line: Option<usize>| {
-        Check { fault_line: line.or(Some(step.line)), ..check }.with(Status::Error, cause)
-    };
-    let is_meant = step.marks.fails || step.shown_exception().is_some();
-    let mut check = match &run.ending {
-        Ending::Passive => return None,
-        Ending::Skipped(reason) => check.with(Status::Skipped, reason),
-        Ending::Blocked(reason) => check.with(Status::Blocked, reason),
-        Ending::Stopped(cause) => crashed(check, cause, None),
-        Ending::Broken { cause, line } => crashed(check, cause, *line),
-        Ending::Raised(raised) if !is_meant => {
-            crashed(check, &raised.as_line(raised.short_kind()), raised.line)
+    let mut check = match (&run.ending, run.crash(step)) {
+        (_, Some(Crash { cause, line })) => {
+            Check { fault_line: Some(line), ..check }.with(Status::Error, cause)
         }
-        Ending::Failed { cause, line } if !is_meant => crashed(check, cause, *line),
+        (Ending::Passive, _) => return None,
+        (Ending::Skipped(reason), _) => check.with(Status::Skipped, reason),
+        (Ending::Blocked(reason), _) => check.with(Status::Blocked, reason),
         // In a session, the mark is on every prompt and is meant for some.
-        Ending::Finished if step.marks.fails && !step.prompted => {
+        (Ending::Finished, _) if step.marks.fails && !step.prompted => {
             check.with(Status::Fail, "the step is marked `fails`, and it did not")
         }
         _ => compare_block(entry, step, run, check),
@@ -144,14 +115,14 @@ fn compare_block(entry: &Entry, step: &Step, run: &StepRun, check: Check) -> Che
                 if block.implied { step.line } else { block.line + difference.offset + frames };
             let promises_exception = run.ending == Ending::Finished
                 && block.text.contains("Traceback (most recent call last)");
-            let cause = match () {
-                _ if promises_exception => "the page shows an exception, and none was raised",
-                _ if check.actual.is_empty() && !run.stderr.is_empty() => {
-                    "the step printed nothing to stdout, and stderr is not compared"
-                }
-                _ => &difference.cause,
+            let cause = if promises_exception {
+                "the page shows an exception, and none was raised"
+            } else if check.actual.is_empty() && !run.stderr.is_empty() {
+                "the step printed nothing to stdout, and stderr is not compared"
+            } else {
+                &difference.cause
             };
-            let page = entry.path.as_ref().map(|_| shell_word(&entry.page.name));
+            let page = entry.path.is_some().then(|| shell_word(&entry.page.name));
             let help = page.map(|page| {
                 format!(
                     "if the output is right, `{} update {page}` corrects the block",

@@ -24,6 +24,7 @@ enum Event {
 }
 
 pub struct Process {
+    pub is_forked: bool,
     input: PipeWriter,
     events: Receiver<Event>,
     group: Group,
@@ -83,7 +84,15 @@ impl Process {
         }
         std::thread::Builder::new().spawn(move || sender.send(Event::Exit(wait())))?;
         let marker = format!("lessoncheck-{}", uuid::Uuid::new_v4().simple());
-        Ok(Self { input, events, group, marker, unread: Default::default(), open_streams: 2 })
+        Ok(Self {
+            is_forked: false,
+            input,
+            events,
+            group,
+            marker,
+            unread: Default::default(),
+            open_streams: 2,
+        })
     }
 
     pub fn marker(&self) -> &str {

@@ -16,7 +16,7 @@ is_used = site.ENABLE_USER_SITE and site.USER_SITE in sys.path
 print(sys.executable, sys.version.split()[0], site.USER_BASE if is_used else '', *filter(None, sys.path), sep='\\n')";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Interpreter {
+pub struct Installation {
     pub executable: PathBuf,
     pub version: String,
     /// Where `pip install --user` puts packages, if that place is in use. Steps get another HOME.
@@ -24,7 +24,7 @@ pub struct Interpreter {
     import_paths: Vec<PathBuf>,
 }
 
-impl Interpreter {
+impl Installation {
     /// The program that `--python` names, or else the Python on PATH.
     pub fn find(chosen: Option<&Path>) -> Result<PathBuf> {
         match chosen {

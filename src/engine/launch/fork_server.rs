@@ -8,8 +8,8 @@ use std::sync::mpsc::{self, Receiver};
 use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 
+use super::DRIVER;
 use super::process::Process;
-use super::python::DRIVER;
 use crate::cleanup::Group;
 use crate::engine::Workbench;
 use crate::platform::{self, PipeSender};
@@ -18,7 +18,7 @@ const SERVER: &str = include_str!("fork_server.py");
 const LONGEST_START: Duration = Duration::from_secs(120);
 
 /// Code with one of these words may depend on what happens while packages load, or on what is loaded.
-const TELLTALES: [&str; 14] = [
+const WORDS_THAT_RULE_OUT_FORKING: [&str; 14] = [
     "environ",
     "putenv",
     "dotenv",
@@ -88,10 +88,11 @@ impl ForkServer {
 
     /// Whether a script with this code, among the files of these folders, cannot tell that it was forked.
     pub fn suits(&self, code: &str, folders: &[&Path]) -> bool {
-        let tells = |code: &str| TELLTALES.iter().any(|word| code.contains(word));
-        let Some(modules) = Some(self).filter(|_| !tells(code)).and_then(Self::modules) else {
+        let tells = |code: &str| WORDS_THAT_RULE_OUT_FORKING.iter().any(|word| code.contains(word));
+        if tells(code) {
             return false;
-        };
+        }
+        let Some(modules) = self.modules() else { return false };
         // A package reads dotfiles as it loads, and a local module would have been loaded in its place.
         let interferes = |entry: walkdir::DirEntry| {
             let name = entry.file_name().to_string_lossy();
@@ -110,7 +111,7 @@ impl ForkServer {
     }
 
     pub fn fork(&self) -> io::Result<Process> {
-        Process::start(|pipes| {
+        let mut process = Process::start(|pipes| {
             let (status, status_end) = io::pipe()?;
             let sender = self.sender.lock().map_err(|_| io::ErrorKind::BrokenPipe)?;
             sender.send(&pipes.input, [&pipes.stdout, &pipes.stderr, &status_end])?;
@@ -119,6 +120,8 @@ impl ForkServer {
                 BufReader::new(status).lines().map_while(|line| line.ok()?.parse::<i32>().ok());
             let leader = numbers.next().ok_or(io::ErrorKind::UnexpectedEof)?;
             Ok((leader.unsigned_abs(), Box::new(move || numbers.next().unwrap_or(-1))))
-        })
+        })?;
+        process.is_forked = true;
+        Ok(process)
     }
 }

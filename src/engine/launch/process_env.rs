@@ -5,8 +5,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::Interpreter;
 use crate::engine::Workbench;
+use crate::engine::script::Installation;
 use crate::platform;
 
 const FIXED: [(&str, &str); 12] = [
@@ -31,15 +31,15 @@ const SHELL_VARIABLES: [&str; 4] = ["PWD", "OLDPWD", "SHLVL", "_"];
 
 pub type Variables = BTreeMap<String, OsString>;
 
-pub struct Surroundings {
+pub struct ProcessEnv {
     pub folder: PathBuf,
     variables: Variables,
     /// A shell step has exported something.
-    pub is_changed: bool,
+    pub has_exports: bool,
 }
 
 /// The caller's variables that `allowed` names. `NAME_*` stands for every name that starts so.
-pub fn passed(allowed: &[String]) -> Variables {
+pub fn passed_variables(allowed: &[String]) -> Variables {
     let is_allowed = |name: &str| {
         platform::SYSTEM_VARIABLES
             .iter()
@@ -53,16 +53,16 @@ pub fn passed(allowed: &[String]) -> Variables {
     named.filter(|(name, _)| is_allowed(name)).collect()
 }
 
-impl Surroundings {
-    pub fn new(bench: &Workbench, allowed: &[String], interpreter: Option<&Interpreter>) -> Self {
+impl ProcessEnv {
+    pub fn new(bench: &Workbench, allowed: &[String], python: Option<&Installation>) -> Self {
         let mut variables: Variables =
             FIXED.iter().map(|(name, value)| (name.to_string(), value.into())).collect();
         variables.extend(HOME_VARIABLES.map(|name| (name.to_string(), bench.home().into())));
         variables.extend(TEMP_VARIABLES.map(|name| (name.to_string(), bench.tmp().into())));
-        variables.extend(passed(allowed));
-        if let Some(interpreter) = interpreter {
+        variables.extend(passed_variables(allowed));
+        if let Some(python) = python {
             let callers = std::env::var_os("PATH").unwrap_or_default();
-            let folders = interpreter
+            let folders = python
                 .executable
                 .parent()
                 .map(Path::to_path_buf)
@@ -70,13 +70,10 @@ impl Surroundings {
                 .chain(std::env::split_paths(&callers));
             variables.insert("PATH".into(), std::env::join_paths(folders).unwrap_or(callers));
             variables.extend(
-                interpreter
-                    .user_base
-                    .clone()
-                    .map(|base| ("PYTHONUSERBASE".to_string(), base.into())),
+                python.user_base.clone().map(|base| ("PYTHONUSERBASE".to_string(), base.into())),
             );
         }
-        Self { folder: bench.work(), variables, is_changed: false }
+        Self { folder: bench.work(), variables, has_exports: false }
     }
 
     pub fn command(&self, program: &Path) -> Command {
@@ -113,7 +110,10 @@ impl Surroundings {
             .filter(|(name, _)| !SHELL_VARIABLES.contains(name));
         let variables: Variables =
             exports.map(|(name, value)| (name.to_string(), value.into())).collect();
-        *self =
-            Self { is_changed: self.is_changed || variables != self.variables, folder, variables };
+        *self = Self {
+            has_exports: self.has_exports || variables != self.variables,
+            folder,
+            variables,
+        };
     }
 }

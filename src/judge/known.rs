@@ -1,7 +1,7 @@
 //! Acknowledgements: a false check may stay, for as long as it is false.
 
 use crate::course::Acknowledgement;
-use crate::report::{Check, Kind, Status};
+use crate::report::{Check, CheckKind, Status};
 
 /// `source` names the acknowledgement, for the day it has to be removed.
 pub fn acknowledge(check: Check, why: &str, source: &str) -> Check {
@@ -30,7 +30,7 @@ pub fn acknowledge_all(checks: &mut Vec<Check>, known: &[Acknowledgement], is_co
             checks[index] = acknowledge(originals[index].clone(), &entry.reason, &source);
         }
         if named.is_empty() && is_complete {
-            let kind = if entry.fact.is_some() { Kind::Fact } else { Kind::Block };
+            let kind = if entry.fact.is_some() { CheckKind::Fact } else { CheckKind::Block };
             checks.push(stale(
                 Check { kind, name: entry.fact.clone(), line: entry.line, ..Check::default() },
                 &source,
@@ -50,12 +50,13 @@ fn names(entry: &Acknowledgement, check: &Check) -> bool {
         check.line.is_some_and(|first| (first..=check.last_line.unwrap_or(first)).contains(&line))
     };
     let holds_text = |text: &String| match check.kind {
-        Kind::Block => check.expected.contains(text),
-        Kind::Claim => check.name.as_ref().is_some_and(|anchor| anchor.contains(text)),
-        Kind::Fact | Kind::Step => false,
+        CheckKind::Block => check.expected.contains(text),
+        CheckKind::Claim => check.name.as_ref().is_some_and(|anchor| anchor.contains(text)),
+        CheckKind::Fact | CheckKind::Step => false,
     };
     let is_fact = |name: &String| {
-        check.kind == Kind::Fact && (check.name.as_ref() == Some(name) || check.label() == *name)
+        check.kind == CheckKind::Fact
+            && (check.name.as_ref() == Some(name) || check.label() == *name)
     };
     entry.line.is_some_and(holds_line)
         || entry.text.as_ref().is_some_and(holds_text)

@@ -1,43 +1,36 @@
-//! Judges a claim's experiment against each statement that the page makes about it.
+//! Judges one statement of the prose by what its claim's experiment showed.
 
-use crate::course::{Claim, Entry, Outcome, Probe};
-use crate::engine::{Ending, StepRun};
+use crate::course::{Claim, Entry, Outcome, Probe, Statement};
 use crate::expect::{Comparison, compare};
 use crate::page::Marks;
-use crate::report::{Check, Kind, Status};
+use crate::record::{Ending, Observation, StepRun};
+use crate::report::{Check, CheckKind, Status};
 use crate::text::clip;
 
-/// The claim's statements, not judged yet, each with the outcome that it states.
-pub fn statements<'a>(
-    entry: &'a Entry,
-    claim: &'a Claim,
-) -> impl Iterator<Item = (Check, &'a Outcome)> {
-    claim.statements.iter().map(move |(anchor, outcome)| {
-        let code = match &claim.probe {
+pub fn judge_statement(
+    entry: &Entry,
+    claim: &Claim,
+    statement: &Statement,
+    observation: &Observation,
+) -> Check {
+    let check = Check {
+        kind: CheckKind::Claim,
+        name: Some(statement.anchor.clone()),
+        line: entry.page.find_phrase(&statement.anchor).or(claim.line),
+        expected: statement.outcome.to_string(),
+        code: match &claim.probe {
             Probe::Python(code) => Some(code.clone()),
             Probe::Fact(_) => None,
-        };
-        let line = entry.page.find_phrase(anchor).or(claim.line);
-        (
-            Check {
-                kind: Kind::Claim,
-                name: Some(anchor.clone()),
-                line,
-                expected: outcome.to_string(),
-                code,
-                ..Check::default()
-            },
-            outcome,
-        )
-    })
+        },
+        ..Check::default()
+    };
+    match observation {
+        Observation::Ran(run) => judge_experiment(entry, check, &statement.outcome, run),
+        other => check.observed(other),
+    }
 }
 
-pub fn judge_experiment(entry: &Entry, claim: &Claim, run: &StepRun) -> Vec<Check> {
-    let judge = |(check, outcome)| judge_statement(entry, check, outcome, run);
-    statements(entry, claim).map(judge).collect()
-}
-
-fn judge_statement(entry: &Entry, check: Check, outcome: &Outcome, run: &StepRun) -> Check {
+fn judge_experiment(entry: &Entry, check: Check, outcome: &Outcome, run: &StepRun) -> Check {
     let actual = match &run.ending {
         Ending::Skipped(reason) | Ending::Blocked(reason) => {
             return check.with(Status::Skipped, reason);

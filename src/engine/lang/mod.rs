@@ -1,0 +1,70 @@
+//! Runs one page's steps in order, each in the interpreter of its language.
+
+mod python;
+mod shell;
+
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::Workbench;
+use super::launch::Launcher;
+use crate::course::Entry;
+use crate::page::{Language, Step};
+use crate::record::{Ending, StepRun};
+
+const LEFT_CHILDREN: &str = "it left a background process running, which was stopped";
+
+/// Runs the steps of one language, and keeps what they share from one to the next.
+trait Interpreter {
+    /// Runs the page's step at `index`. It may add a note to one of the `earlier` runs.
+    fn run(&mut self, index: usize, page: &mut PageRun, earlier: &mut [StepRun])
+    -> Result<StepRun>;
+}
+
+/// What the interpreters of one page share.
+pub struct PageRun<'a> {
+    pub entry: &'a Entry,
+    /// The name that tracebacks give the steps' source.
+    pub source: &'a str,
+    pub steps: &'a [Step],
+    pub bench: &'a mut Workbench,
+    pub launcher: Launcher<'a>,
+    pub timeout: Duration,
+}
+
+impl PageRun<'_> {
+    pub fn run(mut self) -> Result<Vec<StepRun>> {
+        let steps = self.steps;
+        let (mut python, mut shell) = (python::Python::new(steps), shell::Shell::new(steps));
+        let mut runs: Vec<StepRun> = Vec::new();
+        for (index, step) in steps.iter().enumerate() {
+            let interpreter: &mut dyn Interpreter = match step.language {
+                Language::Python => &mut python,
+                Language::Shell => &mut shell,
+            };
+            let run = match &step.marks.skip {
+                Some(reason) => StepRun::ended(Ending::Skipped(reason.clone())),
+                None => interpreter.run(index, &mut self, &mut runs)?,
+            };
+            runs.push(run);
+        }
+        carry_unshown_output(steps, &mut runs);
+        Ok(runs)
+    }
+}
+
+/// Gives each step with a block what the steps just before it printed, if they have none.
+fn carry_unshown_output(steps: &[Step], runs: &mut [StepRun]) {
+    let mut unshown = String::new();
+    for (step, run) in steps.iter().zip(runs) {
+        if step.file.is_some() || step.hidden {
+            unshown.clear();
+        }
+        match step.block {
+            Some(_) => run.unshown = std::mem::take(&mut unshown),
+            None if !step.hidden => unshown.push_str(run.output.text()),
+            None => {}
+        }
+    }
+}

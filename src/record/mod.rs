@@ -1,0 +1,102 @@
+//! What running a lesson showed. `run` makes a record, and `judge` and `update` only read it.
+
+mod plan;
+mod step;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+
+pub use plan::{Environment, PlanRecord, Recorded};
+pub use step::{Crash, Ending, Exception, StepRun};
+
+use crate::course::{Entry, Finding, Outcome};
+
+/// What does a lesson's worked example.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum EngineKind {
+    /// The lesson's Rust module.
+    Native,
+    /// The page's own code.
+    Script,
+}
+
+/// One lesson on one engine. Each list has one item for each of the lesson's own, in its order.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct LessonRecord {
+    pub steps: Vec<StepRun>,
+    pub facts: Vec<Observation>,
+    pub claims: Vec<Observation>,
+    /// The temp folder that held the working folder.
+    pub root: PathBuf,
+    /// Empty unless the run was asked to take it.
+    pub inventory: Inventory,
+}
+
+/// What came of looking into one fact or claim.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Observation {
+    Found(Finding),
+    /// The table or the file that it is about is missing or damaged.
+    Unreadable(String),
+    /// A claim's Python ran.
+    Ran(Box<StepRun>),
+    Skipped(String),
+    Blocked(String),
+}
+
+/// What a lesson left in its working folder.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Inventory {
+    pub files: Vec<String>,
+    pub snapshot_ids: Vec<i64>,
+    pub snapshot_times_ms: Vec<i64>,
+}
+
+impl LessonRecord {
+    /// The first step's crash, as `page:line: cause`. Nothing can build on a lesson that has one.
+    pub fn crash(&self, entry: &Entry) -> Option<String> {
+        let mut steps = entry.page.steps.iter().zip(&self.steps);
+        let Crash { cause, line } = steps.find_map(|(step, run)| run.crash(step))?;
+        let cause = crate::text::clip(cause.lines().next().unwrap_or(""), 400);
+        Some(format!("{}:{line}: {cause}", entry.page.name))
+    }
+
+    /// Whether a claim's Python was stopped or broke, which may not happen again.
+    pub fn has_broken_experiment(&self, entry: &Entry) -> bool {
+        entry.claims.iter().zip(&self.claims).any(|(claim, observation)| {
+            let Observation::Ran(run) = observation else { return false };
+            match run.ending {
+                Ending::Finished => false,
+                Ending::Raised(_) | Ending::Failed { .. } => {
+                    claim.statements.iter().any(|one| matches!(one.outcome, Outcome::Prints(_)))
+                }
+                _ => true,
+            }
+        })
+    }
+
+    /// Matches the run's folders in output, and the random names of temp files too.
+    pub fn path_pattern(&self) -> Result<Regex> {
+        let root = regex::escape(&self.root.to_string_lossy());
+        Ok(Regex::new(&format!(r"{root}(?:[/\\](?:work|home|tmp(?:[/\\][-A-Za-z0-9_.]+)?))?"))?)
+    }
+}
+
+impl From<&Result<Finding>> for Observation {
+    fn from(finding: &Result<Finding>) -> Self {
+        match finding {
+            Ok(finding) => Self::Found(finding.clone()),
+            Err(error) => Self::Unreadable(format!("{error:#}")),
+        }
+    }
+}
+
+impl std::fmt::Display for EngineKind {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.pad(if *self == Self::Native { "native" } else { "script" })
+    }
+}

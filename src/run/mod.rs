@@ -1,0 +1,143 @@
+//! Runs a plan on the engines, and records what happened. Nothing here gives a verdict.
+
+mod cache;
+mod chain;
+mod graph;
+pub mod observe;
+mod options;
+mod schedule;
+
+use std::collections::{BTreeMap, HashMap};
+
+use anyhow::{Result, ensure};
+
+pub use options::{Claims, Environments, Folders, Options, Results};
+
+use crate::course::{Entry, Plan, merge_requirements, package_name};
+use crate::engine::{Engine, Native, Script, ScriptOptions};
+use crate::progress::Progress;
+use crate::record::{EngineKind, Environment, LessonRecord, PlanRecord, Recorded};
+use schedule::{Benches, Schedule};
+
+/// Sees a lesson's steps and facts as soon as they are done, ahead of its claims.
+pub type Preview = dyn Fn(&Entry, &LessonRecord) + Send + Sync;
+
+/// Holds what is worth keeping from one run to the next: warm interpreters and saved states.
+pub struct Runner {
+    pub options: Options,
+    pub preview: Option<Box<Preview>>,
+    progress: Progress,
+    /// By the name of the environment.
+    scripts: HashMap<Option<String>, Script>,
+    benches: HashMap<(EngineKind, Option<String>), Benches>,
+}
+
+/// An engine, and for the script engine one of its environments.
+struct Target {
+    engine: EngineKind,
+    environment: Option<String>,
+    /// The requirements that replace the course's.
+    with: Vec<String>,
+}
+
+impl Runner {
+    pub fn new(options: Options, progress: Progress) -> Self {
+        Self { options, preview: None, progress, scripts: HashMap::new(), benches: HashMap::new() }
+    }
+
+    pub fn run(&mut self, plan: &Plan) -> Result<PlanRecord> {
+        let needed: Vec<&Entry> = plan.needed().iter().map(|&index| &plan.entries[index]).collect();
+        let mut record = PlanRecord::default();
+        // Everything that can be refused is refused before anything runs.
+        let targets = self.targets(plan)?;
+        for target in &targets {
+            match target.engine {
+                EngineKind::Native => needed.iter().copied().try_for_each(Native::check_fit)?,
+                EngineKind::Script => record.environments.extend(self.prepare(target, &needed)?),
+            }
+        }
+
+        let progress = self.progress.counting(plan.selected().count() * targets.len());
+        for target in targets {
+            let engine: &dyn Engine = match target.engine {
+                EngineKind::Native => &Native,
+                EngineKind::Script => &self.scripts[&target.environment],
+            };
+            let schedule =
+                Schedule::new(plan, engine, &self.options, &progress, self.preview.as_deref());
+            let benches =
+                self.benches.entry((target.engine, target.environment.clone())).or_default();
+            record.lessons.extend(schedule.run(benches)?.into_iter().map(|lesson| Recorded {
+                environment: target.environment.clone(),
+                with: target.with.clone(),
+                ..lesson
+            }));
+        }
+        record.lessons.sort_by_key(|lesson| lesson.entry);
+        Ok(record)
+    }
+
+    fn targets(&self, plan: &Plan) -> Result<Vec<Target>> {
+        let mut targets = Vec::new();
+        if self.options.engines.contains(&EngineKind::Native) {
+            targets.push(Target {
+                engine: EngineKind::Native,
+                environment: None,
+                with: Vec::new(),
+            });
+        }
+        if self.options.engines.contains(&EngineKind::Script) {
+            for (environment, with) in self.environments(plan)? {
+                targets.push(Target { engine: EngineKind::Script, environment, with });
+            }
+        }
+        Ok(targets)
+    }
+
+    /// Each environment to run, with the requirements that replace the course's.
+    fn environments(&self, plan: &Plan) -> Result<BTreeMap<Option<String>, Vec<String>>> {
+        let with = &self.options.script.with;
+        if self.options.environments == Environments::OfTheCourse {
+            return Ok(BTreeMap::from([(None, with.clone())]));
+        }
+        let named = plan.entries.iter().flat_map(|entry| &entry.settings.environments);
+        let all: BTreeMap<_, _> = named
+            .map(|(name, environment)| {
+                (Some(name.clone()), merge_requirements(with, &environment.with))
+            })
+            .collect();
+        ensure!(
+            !all.is_empty(),
+            "--matrix needs an [environments.NAME] section in course.toml for each environment"
+        );
+        Ok(all)
+    }
+
+    /// Gets the Pythons of one environment ready, and describes them.
+    fn prepare(&mut self, target: &Target, entries: &[&Entry]) -> Result<Vec<Environment>> {
+        let options = ScriptOptions { with: target.with.clone(), ..self.options.script.clone() };
+        let warm = self.scripts.remove(&target.environment);
+        let script = warm.filter(|script| script.options.with == target.with);
+        let script = self
+            .scripts
+            .entry(target.environment.clone())
+            .or_insert(script.unwrap_or_else(|| Script::new(options, self.progress.clone())));
+        script.prepare(entries.iter().copied())?;
+
+        let used: BTreeMap<&[String], _> = (entries.iter())
+            .filter_map(|entry| script.installation(entry))
+            .map(|(python, requirements)| (requirements, python))
+            .collect();
+        let mut described = Vec::new();
+        for (requirements, python) in used {
+            let names = requirements.iter().map(|requirement| package_name(requirement));
+            described.push(Environment {
+                name: target.environment.clone(),
+                python: python.version.clone(),
+                required: names.filter(|name| !name.is_empty()).collect(),
+                packages: python.packages(),
+            });
+        }
+        Ok(described)
+    }
+}

@@ -1,0 +1,96 @@
+//! Looks into the working folder that a lesson left: its facts, and the claims that only read.
+
+use std::cell::OnceCell;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::Claims;
+use crate::course::{Claim, Digests, Entry, Fact, Probe, digests};
+use crate::engine::Engine;
+use crate::record::{Inventory, Observation};
+use crate::warehouse::Warehouse;
+
+pub struct Observer<'a> {
+    entry: &'a Entry,
+    engine: &'a dyn Engine,
+    folder: PathBuf,
+    /// The files that the lesson started from.
+    before: Digests,
+    /// What every fact and claim gets, if the lesson was not done.
+    undone: Option<Observation>,
+    warehouse: OnceCell<Result<Warehouse>>,
+}
+
+/// How far looking at the folder gets with a claim.
+pub enum Examination<'a> {
+    Done(Observation),
+    /// This Python has to run.
+    NeedsRun(&'a str),
+}
+
+impl<'a> Observer<'a> {
+    /// `blocker` is the crash that kept the lesson from being done.
+    pub fn new(
+        entry: &'a Entry,
+        engine: &'a dyn Engine,
+        folder: PathBuf,
+        before: Digests,
+        blocker: Option<String>,
+    ) -> Self {
+        let refusal = engine.refusal(entry).map(|reason| Observation::Skipped(reason.into()));
+        let undone = blocker.map(Observation::Blocked).or(refusal);
+        Self { entry, engine, folder, before, undone, warehouse: OnceCell::new() }
+    }
+
+    pub fn facts(&self) -> Vec<Observation> {
+        self.entry.facts.iter().map(|fact| self.fact(fact)).collect()
+    }
+
+    pub fn claims(self, wanted: Claims) -> Vec<Examination<'a>> {
+        self.entry.claims.iter().map(|claim| self.claim(claim, wanted)).collect()
+    }
+
+    fn claim(&self, claim: &'a Claim, wanted: Claims) -> Examination<'a> {
+        let skipped = |reason: &str| Observation::Skipped(reason.into());
+        Examination::Done(match (&claim.probe, &self.undone) {
+            _ if !claim.is_stated_on(&self.entry.page) => skipped(
+                "the prose no longer has these words; remove the claim or change its anchor",
+            ),
+            _ if wanted == Claims::Skipped => skipped("--no-claims was given"),
+            (Probe::Python(_), _) if self.engine.python().is_none() => {
+                skipped("it is about what Python does; --engine script judges it")
+            }
+            (Probe::Python(_), Some(undone)) => undone.clone(),
+            (Probe::Python(code), None) => return Examination::NeedsRun(code),
+            (Probe::Fact(fact), _) => self.fact(fact),
+        })
+    }
+
+    fn fact(&self, fact: &Fact) -> Observation {
+        if let Some(undone) = &self.undone {
+            return undone.clone();
+        }
+        let open = || Warehouse::open(&self.folder, self.entry.settings.layout());
+        match self.warehouse.get_or_init(open) {
+            Ok(warehouse) => Observation::from(&fact.judge(warehouse, &self.before)),
+            Err(error) => Observation::Unreadable(format!("{error:#}")),
+        }
+    }
+}
+
+pub fn inventory(entry: &Entry, folder: &Path) -> Inventory {
+    let mut found =
+        Inventory { files: digests(folder).into_keys().collect(), ..Default::default() };
+    if let Ok(warehouse) = Warehouse::open(folder, entry.settings.layout()) {
+        let tables = warehouse.tables().iter().filter_map(|row| warehouse.table(&row.name()).ok());
+        for snapshot in tables.flat_map(|table| table.snapshots()) {
+            found.snapshot_ids.push(snapshot.id);
+            found.snapshot_times_ms.push(snapshot.timestamp_ms);
+        }
+    }
+    // An expired snapshot is in no metadata any more, and its manifest list is still named after it.
+    let named_id = |path: &String| path.rsplit_once("/snap-")?.1.split('-').next()?.parse().ok();
+    found.snapshot_ids.extend(found.files.iter().filter_map(named_id).collect::<Vec<i64>>());
+    found
+}

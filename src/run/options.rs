@@ -1,0 +1,81 @@
+//! How a plan is run.
+
+use crate::engine::ScriptOptions;
+use crate::record::{EngineKind, Recorded};
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub engines: Vec<EngineKind>,
+    pub script: ScriptOptions,
+    pub environments: Environments,
+    pub claims: Claims,
+    pub results: Results,
+    pub folders: Folders,
+    pub jobs: usize,
+    /// Starts the name of each temp folder.
+    pub prefix: String,
+}
+
+/// Which Pythons the script engine uses.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Environments {
+    OfTheCourse,
+    /// Each one under `[environments]`.
+    Matrix,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Claims {
+    Tested,
+    Skipped,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Results {
+    Fresh,
+    /// Taken from the cache where nothing has changed.
+    Cached,
+}
+
+/// What becomes of the working folders.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Folders {
+    Removed,
+    /// Removed, once each record has its inventory.
+    Inventoried,
+    LeftOnDisk,
+    /// The state after every lesson is saved, so that the same runner can next start anywhere.
+    Reused,
+}
+
+impl Options {
+    pub fn new(engines: &[EngineKind]) -> Self {
+        Self {
+            engines: engines.to_vec(),
+            script: ScriptOptions::default(),
+            environments: Environments::OfTheCourse,
+            claims: Claims::Tested,
+            results: Results::Fresh,
+            folders: Folders::Removed,
+            jobs: std::thread::available_parallelism().map_or(1, usize::from),
+            prefix: "lessoncheck-".into(),
+        }
+    }
+
+    /// The flags that make `verify` run a lesson in the same way again.
+    pub fn flags(&self, lesson: &Recorded) -> Vec<String> {
+        let mut flags = vec!["--engine".into(), lesson.engine.to_string()];
+        if lesson.engine == EngineKind::Script {
+            if let Some(python) = &self.script.python {
+                flags.extend(["--python".into(), python.display().to_string()]);
+            }
+            for requirement in &lesson.with {
+                flags.extend(["--with".into(), requirement.clone()]);
+            }
+            if let Some(timeout) = self.script.timeout {
+                flags.extend(["--timeout".into(), timeout.as_secs_f64().to_string()]);
+            }
+        }
+        flags
+    }
+}
