@@ -31,8 +31,8 @@ impl Registry {
         let item = item.to_string();
         // The watchdog reads lines, and must never take part of a name for a whole one.
         let is_whole = !item.contains(['\n', char::REPLACEMENT_CHARACTER]);
-        if let Some(input) =
-            self.watchdog.as_mut().and_then(|watchdog| watchdog.stdin.as_mut()).filter(|_| is_whole)
+        if is_whole
+            && let Some(input) = self.watchdog.as_mut().and_then(|watchdog| watchdog.stdin.as_mut())
         {
             let _ = input.write_all(format!("{verb} {item}\n").as_bytes());
         }
@@ -46,7 +46,9 @@ impl Registry {
                 .stderr(Stdio::null())
                 .spawn()
                 .ok();
-            self.folders.clone().iter().for_each(|folder| self.tell('d', folder.display()));
+            for folder in self.folders.clone() {
+                self.tell('d', folder.display());
+            }
         }
     }
 }
@@ -56,8 +58,12 @@ pub fn on_interrupt() {
     // It fails only if the program has a handler of its own; the watchdog still does the work.
     let _ = ctrlc::set_handler(|| {
         let registry = registry();
-        registry.groups.iter().for_each(|&group| _ = platform::kill_group(group));
-        registry.folders.iter().for_each(|folder| _ = files::remove_tree(folder));
+        for &group in &registry.groups {
+            platform::kill_group(group);
+        }
+        for folder in &registry.folders {
+            let _ = files::remove_tree(folder);
+        }
         std::process::exit(INTERRUPTED);
     });
 }

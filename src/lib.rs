@@ -40,6 +40,7 @@ mod course;
 mod page;
 
 mod expect;
+mod syntax;
 mod warehouse;
 
 mod cleanup;

@@ -27,12 +27,15 @@ impl Progress {
         let is_live = self.started.is_some()
             && std::io::stderr().is_terminal()
             && std::env::var("TERM").as_deref() != Ok("dumb");
-        let style = ProgressStyle::with_template("{spinner} [{bar:24}] {pos}/{len} {wide_msg}")
-            .ok()
-            .filter(|_| is_live);
-        let bar = style
-            .map(|style| ProgressBar::new(total as u64).with_style(style.progress_chars("=> ")));
-        bar.iter().for_each(|bar| bar.enable_steady_tick(Duration::from_millis(120)));
+        let mut bar = None;
+        if is_live
+            && let Ok(style) =
+                ProgressStyle::with_template("{spinner} [{bar:24}] {pos}/{len} {wide_msg}")
+        {
+            let live = ProgressBar::new(total as u64).with_style(style.progress_chars("=> "));
+            live.enable_steady_tick(Duration::from_millis(120));
+            bar = Some(live);
+        }
         Self { started: self.started.map(|_| Instant::now()), bar }
     }
 
@@ -57,6 +60,8 @@ impl Progress {
     }
 
     pub fn finished_one(&self) {
-        self.bar.iter().for_each(|bar| bar.inc(1));
+        if let Some(bar) = &self.bar {
+            bar.inc(1);
+        }
     }
 }

@@ -11,5 +11,7 @@ pub mod fuzzing;
 mod page;
 #[path = "../../src/platform/mod.rs"]
 mod platform;
+#[path = "../../src/syntax/mod.rs"]
+mod syntax;
 #[path = "../../src/text.rs"]
 mod text;

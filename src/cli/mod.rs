@@ -56,7 +56,9 @@ fn execute(course: &Course, command: Command) -> Result<bool> {
                 Ok((output.render(&checkup, student::Checkup::text)?, checkup.passes()))
             };
             if watch {
-                lesson.iter().try_for_each(|id| course.find(id).map(drop))?;
+                if let Some(id) = &lesson {
+                    course.find(id)?;
+                }
                 return watch::forever(
                     std::slice::from_ref(&folder.dir),
                     &[],
@@ -84,9 +86,9 @@ fn execute(course: &Course, command: Command) -> Result<bool> {
 
 fn plan(course: &Course, targets: &[std::path::PathBuf]) -> Result<Plan> {
     let plan = Plan::new(course, targets)?;
-    plan.warnings
-        .iter()
-        .for_each(|warning| Progress::on_stderr().say(&format!("warning: {warning}")));
+    for warning in &plan.warnings {
+        Progress::on_stderr().say(&format!("warning: {warning}"));
+    }
     Ok(plan)
 }
 

@@ -67,7 +67,7 @@ pub fn import(sources: &[PathBuf], out: &Path) -> Result<()> {
     for source in sources {
         for file in if source.is_dir() { page_files(source)? } else { vec![source.clone()] } {
             let page = Page::read(&file)?;
-            if source.is_dir() && !(page.is_plain && page.is_lesson()) {
+            if source.is_dir() && !(page.is_plain() && page.is_lesson()) {
                 continue;
             }
             ensure!(!page.source.trim().is_empty(), "{}: the page is empty", page.name);

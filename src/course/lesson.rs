@@ -106,10 +106,6 @@ impl Lesson {
         !self.changes.is_empty() && self.sign.is_none()
     }
 
-    pub(crate) fn title(&self) -> &str {
-        self.page.lines().find_map(|line| line.strip_prefix("# ")).unwrap_or(&self.id).trim()
-    }
-
     pub(crate) fn student_facts(&self) -> impl Iterator<Item = &Fact> {
         self.facts.iter().filter(|fact| fact.judges_students)
     }

@@ -12,7 +12,7 @@ mod toml_file;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 
 pub use claim::{Claim, Outcome, Probe, Statement};
 pub use facts::{Aspect, Digests, Fact, Finding, TableFacts, digests, table};
@@ -57,38 +57,6 @@ impl Course {
 
     pub(crate) fn find(&self, id: &str) -> Result<&Arc<Lesson>> {
         self.get(id).with_context(|| id::unknown(id, &self.ids()))
-    }
-
-    /// Every lesson that `lesson` builds on, in running order.
-    pub(crate) fn prerequisites(&self, lesson: &Lesson) -> Result<Vec<&Arc<Lesson>>> {
-        let mut order = Vec::new();
-        self.collect(lesson, &mut vec![&lesson.id], &mut order)?;
-        Ok(order)
-    }
-
-    fn collect<'a, 'p>(
-        &'a self,
-        lesson: &Lesson,
-        path: &mut Vec<&'p str>,
-        order: &mut Vec<&'a Arc<Lesson>>,
-    ) -> Result<()>
-    where
-        'a: 'p,
-    {
-        for id in &lesson.after {
-            let before =
-                self.find(id).with_context(|| format!("{} has a wrong prerequisite", lesson.id))?;
-            if path.contains(&before.id.as_str()) {
-                bail!("the prerequisites form a cycle: {} → {}", path.join(" → "), before.id);
-            }
-            if !order.iter().any(|known| known.id == before.id) {
-                path.push(&before.id);
-                self.collect(before, path, order)?;
-                path.pop();
-                order.push(before);
-            }
-        }
-        Ok(())
     }
 
     /// Refuses two lessons with one id.

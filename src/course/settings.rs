@@ -125,7 +125,7 @@ impl Settings {
                 Err(source.error(value.span().start, cause))
             }
         }
-        for format in self.format.iter() {
+        if let Some(format) = &self.format {
             require(
                 source,
                 format,
@@ -133,7 +133,7 @@ impl Settings {
                 "this format needs a newer lessoncheck",
             )?;
         }
-        for timeout in self.timeout.iter() {
+        if let Some(timeout) = &self.timeout {
             require(
                 source,
                 timeout,
@@ -141,7 +141,7 @@ impl Settings {
                 "`timeout` must be a number of seconds above 0",
             )?;
         }
-        for layout in self.warehouse.iter() {
+        if let Some(layout) = &self.warehouse {
             let is_name = |path: &str| stays_inside(path) && !path.contains('/') && path != ".";
             require(
                 source,
@@ -248,8 +248,8 @@ fn split(requirement: &str) -> (&str, &str, &str) {
     let (name, rest) = text.split_at(
         text.find(|c: char| !c.is_alphanumeric() && !"-_.".contains(c)).unwrap_or(text.len()),
     );
-    let (extras, version) =
-        rest.split_at(rest.find(']').filter(|_| rest.starts_with('[')).map_or(0, |end| end + 1));
+    let length = if rest.starts_with('[') { rest.find(']').map_or(0, |end| end + 1) } else { 0 };
+    let (extras, version) = rest.split_at(length);
     (name, extras, version)
 }
 

@@ -18,7 +18,7 @@ impl Native {
             .page
             .steps
             .iter()
-            .filter_map(|step| Some(step.written_block()?.line.to_string()))
+            .filter_map(|step| Some(step.written_block()?.span.line.to_string()))
             .collect();
         match &entry.module {
             Some(module) if module.steps.len() != lines.len() => bail!(

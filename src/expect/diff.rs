@@ -74,7 +74,9 @@ pub fn edits(expected: &Expected, actual: &[Line]) -> Vec<Edit> {
 fn edits_in_any_order(expected: &Expected, actual: &[Line]) -> Vec<Edit> {
     let partners = expected.partners(actual);
     let mut is_spare = vec![true; actual.len()];
-    partners.iter().flatten().for_each(|&line| is_spare[line] = false);
+    for &line in partners.iter().flatten() {
+        is_spare[line] = false;
+    }
     let mut spare = (0..actual.len()).filter(|&line| is_spare[line]);
     let mut edits: Vec<Edit> = (partners.iter().enumerate())
         .map(|(index, partner)| match partner {

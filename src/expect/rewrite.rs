@@ -34,8 +34,7 @@ pub fn rewrite(old: &str, samples: [Sample; 2], code: &str, rules: &Rules) -> Re
     let [first, second] = samples.each_ref().map(|sample| sample.output.lines());
     let printed: Vec<Printed> = (first.iter().enumerate())
         .map(|(index, line)| {
-            let twin = second.get(index).filter(|_| first.len() == second.len());
-            let twin = twin.map_or(&line.text, |twin| &twin.text);
+            let twin = if first.len() == second.len() { &second[index].text } else { &line.text };
             Printed::new([&line.text, twin], samples.each_ref().map(|sample| sample.folders), code)
         })
         .collect();

@@ -64,7 +64,7 @@ fn judge(entry: &Entry, promise: Promise, record: &LessonRecord) -> Option<Check
     Some(match promise {
         Promise::Step(index, step) => judge_step(entry, step, record.steps.get(index)?)?,
         Promise::Unpaired(block, reason) => Check {
-            line: Some(block.line),
+            line: Some(block.span.line),
             last_line: Some(block.last_line()),
             expected: block.text.clone(),
             ..Check::default()

@@ -15,7 +15,7 @@ pub fn judge_step(entry: &Entry, step: &Step, run: &StepRun) -> Option<Check> {
     let block = step.written_block();
     let check = Check {
         kind: if block.is_some() { CheckKind::Block } else { CheckKind::Step },
-        line: Some(block.map_or(step.line, |block| block.line)),
+        line: Some(block.map_or(step.line, |block| block.span.line)),
         last_line: Some(block.map_or(step.last_line(), |block| block.last_line())),
         expected: block.map(|block| block.text.clone()).unwrap_or_default(),
         actual: clip(&run.output.shown(), MOST_KEPT),
@@ -111,8 +111,11 @@ fn compare_block(entry: &Entry, step: &Step, run: &StepRun, check: Check) -> Che
             let frames = shown
                 .filter(|shown| difference.offset >= shown.lines_before)
                 .map_or(0, |shown| shown.frame_lines);
-            let fault_line =
-                if block.implied { step.line } else { block.line + difference.offset + frames };
+            let fault_line = if block.implied {
+                step.line
+            } else {
+                block.span.line + difference.offset + frames
+            };
             let promises_exception = run.ending == Ending::Finished
                 && block.text.contains("Traceback (most recent call last)");
             let cause = if promises_exception {

@@ -2,29 +2,25 @@
 
 use anyhow::{Context, Result, ensure};
 
-use super::piece::{Kind, Piece};
-use super::{Language, Page, Step, fence, plain};
+use super::{Language, Page, Step, fenced};
+use crate::page::format::{Node, NodeKind};
 use crate::text::regex;
 
 impl Page {
     /// The page as Markdown. It fails rather than return a page with other steps or blocks.
     pub fn to_markdown(&self) -> Result<String> {
-        ensure!(self.is_plain, "{}: this page is Markdown already", self.name);
+        ensure!(self.is_plain(), "{}: this page is Markdown already", self.name);
         let mut lines = self.lines();
         let mut parts: Vec<String> = Vec::new();
         if self.front.lines > 0 {
             parts.push(lines[..self.front.lines].join("\n"));
             lines[..self.front.lines].fill("");
         }
-        let mut title = self.titles.first().filter(|_| self.front.title.is_none());
-        for piece in plain::pieces(&lines) {
-            let is_title = piece.kind == Kind::Prose
-                && title.take_if(|title| piece.text.trim() == *title).is_some();
-            parts.push(if is_title {
-                format!("# {}", escape(&piece.text))
-            } else {
-                render(&piece)
-            });
+        let mut title = if self.front.title.is_none() { self.titles.first() } else { None };
+        for node in self.format.nodes(&lines).unwrap_or_default() {
+            let is_title = node.kind == NodeKind::Prose
+                && title.take_if(|title| node.text.trim() == *title).is_some();
+            parts.push(if is_title { format!("# {}", escape(&node.text)) } else { render(&node) });
         }
         let markdown = parts.join("\n\n") + "\n";
 
@@ -53,22 +49,24 @@ fn essence(step: &Step) -> impl PartialEq {
     )
 }
 
-fn render(piece: &Piece) -> String {
-    let tag = match &piece.kind {
-        Kind::Prose => return escape(&piece.text),
-        Kind::Comment => return piece.text.clone(),
-        Kind::Heading(level) => return format!("{} {}", "#".repeat(*level), escape(&piece.text)),
-        Kind::LeadIn { .. } => {
-            return format!("**{}**", escape(piece.text.trim().trim_matches('*')));
+fn render(node: &Node) -> String {
+    let tag = match &node.kind {
+        NodeKind::Prose => return escape(&node.text),
+        NodeKind::Comment => return node.text.clone(),
+        NodeKind::Heading(level) => {
+            return format!("{} {}", "#".repeat(*level), escape(&node.text));
         }
-        Kind::Code { language: Language::Python, .. } => "python",
-        Kind::Code { language: Language::Shell, .. } => "bash",
-        Kind::Session(Language::Python) => "pycon",
-        Kind::Session(Language::Shell) => "console",
-        Kind::Output | Kind::Untagged => "output",
-        Kind::Foreign(what) => what.rsplit(' ').next().unwrap_or(what),
+        NodeKind::LeadIn { .. } => {
+            return format!("**{}**", escape(node.text.trim().trim_matches('*')));
+        }
+        NodeKind::Code { language: Language::Python, .. } => "python",
+        NodeKind::Code { language: Language::Shell, .. } => "bash",
+        NodeKind::Session(Language::Python) => "pycon",
+        NodeKind::Session(Language::Shell) => "console",
+        NodeKind::Output | NodeKind::Untagged => "output",
+        NodeKind::Foreign(what) => what.rsplit(' ').next().unwrap_or(what),
     };
-    fence::fenced(tag, &piece.text)
+    fenced(tag, &node.text)
 }
 
 /// Prose that renders as it was written, with `•` lines as a list.

@@ -1,86 +1,97 @@
 //! Finds the commands that would change the machine instead of the lesson's folder.
 
-use super::{Language, NotRun, prompts};
+use super::{Language, NotRun};
+use crate::syntax::shell::{self, Command};
 use crate::text::{clip, regex};
 
 /// `code` with those commands made harmless, and the list of them. Line numbers stay as they are.
 pub fn disarm(code: &str, first_line: usize, language: Language) -> (String, Vec<NotRun>) {
-    let (mut kept, mut not_run) = (Vec::new(), Vec::new());
-    let (mut is_continued, mut heredoc) = (false, None);
-    for (line, text) in (first_line..).zip(code.lines()) {
-        let indent = &text[..text.len() - text.trim_start().len()];
-        if is_continued {
-            kept.push(String::new());
-        } else if heredoc.is_none() && is_install(text.trim(), language) {
-            let reason =
-                format!("`{}` installs software or needs more rights", clip(text.trim(), 60));
-            not_run.push(NotRun { line, reason });
-            if let Some(rest) = without_installs(text).filter(|_| language == Language::Shell) {
-                kept.push(rest);
-                continue;
-            }
-            // An indented command may be all that its `if` holds.
-            let nothing = if language == Language::Python { "pass" } else { ":" };
-            kept.push(if indent.is_empty() { String::new() } else { format!("{indent}{nothing}") });
+    let found = match language {
+        Language::Python => in_python(code),
+        Language::Shell => in_shell(code),
+    };
+    let (mut kept, mut not_run, mut done, mut line) = (String::new(), Vec::new(), 0, first_line);
+    for Install { range, stand_in } in found {
+        let (before, text) = (&code[done..range.start], &code[range.clone()]);
+        line += before.matches('\n').count();
+        let shown = clip(text.lines().next().unwrap_or(text), 60);
+        let reason = format!("`{shown}` installs software or needs more rights");
+        not_run.push(NotRun { line, reason });
+
+        let breaks = text.matches('\n').count();
+        let starts_line = range.start == 0 || before.ends_with('\n');
+        let rest_of_line = code[range.end..].lines().next().unwrap_or("").trim_start();
+        kept.push_str(before);
+        if starts_line
+            && !stand_in.contains("<<")
+            && (rest_of_line.is_empty() || rest_of_line.starts_with('#'))
+        {
+            kept.push_str(&"\n".repeat(breaks));
         } else {
-            heredoc = match heredoc {
-                Some(end) => Some(end).filter(|&end| text.trim() != end),
-                None => prompts::heredoc_end(text).filter(|_| language == Language::Shell),
-            };
-            kept.push(text.to_string());
-            continue;
+            // It may be all that an `if` holds, or one link of a chain.
+            kept.extend([stand_in, "\\\n".repeat(breaks)]);
         }
-        is_continued = text.ends_with('\\');
+        (done, line) = (range.end, line + breaks);
     }
-    (kept.join("\n"), not_run)
+    (kept + &code[done..], not_run)
 }
 
-/// A chain of commands with each install made a no-op. `None` if nothing else is in it, or if
-/// quotes or a next line make it unsafe to take apart.
-fn without_installs(line: &str) -> Option<String> {
-    let keep = |command: &'_ str| {
-        if is_install(command.trim(), Language::Shell) {
-            " : ".to_string()
-        } else {
-            command.to_string()
+struct Install {
+    range: std::ops::Range<usize>,
+    /// Code that does nothing in its place.
+    stand_in: String,
+}
+
+/// A notebook's `!pip install` and `%pip install`.
+fn in_python(code: &str) -> Vec<Install> {
+    let escapes = regex!(r"(?m)^[ \t]*([!%]((?:.*\\\n)*.*))").captures_iter(code);
+    (escapes.filter(|found| shell::parse(&found[2]).commands.iter().any(is_install)))
+        .filter_map(|found| Some(Install { range: found.get(1)?.range(), stand_in: "pass".into() }))
+        .collect()
+}
+
+/// A pipeline goes as a whole, since its other commands only feed the install.
+fn in_shell(code: &str) -> Vec<Install> {
+    let mut commands = shell::parse(code).commands;
+    commands.sort_by_key(|command| command.range.start);
+    let mut outer: Vec<(Command, bool)> = Vec::new();
+    for command in commands {
+        let installs = is_install(&command);
+        match outer.last_mut() {
+            Some((last, holds_one)) if command.range.start < last.range.end => {
+                *holds_one |= installs
+            }
+            _ => outer.push((command, installs)),
         }
-    };
-    let commands: Vec<String> = line.split("&&").map(keep).collect();
-    let is_simple = !line.contains(['\\', '(', ';'])
-        && line.split("&&").all(|command| command.matches(['"', '\'']).count() % 2 == 0);
-    (is_simple && commands.iter().any(|command| command != " : ")).then(|| commands.join("&&"))
+    }
+    let mut found = Vec::new();
+    for pipeline in outer.chunk_by(|_, (next, _)| next.is_piped) {
+        if pipeline.iter().any(|(_, installs)| *installs) {
+            let redirections = pipeline.iter().flat_map(|(command, _)| &command.redirections);
+            // Without its operator, a here-document's lines would run as commands.
+            let heredocs = redirections.filter(|(operator, _)| matches!(*operator, "<<" | "<<-"));
+            let heredocs: String = heredocs
+                .map(|(operator, end)| format!("{operator}'{}' ", end.unquoted()))
+                .collect();
+            let range = pipeline[0].0.range.start..pipeline[pipeline.len() - 1].0.range.end;
+            found.push(Install { range, stand_in: format!(": {heredocs}") });
+        }
+    }
+    found
 }
 
-fn is_install(line: &str, language: Language) -> bool {
-    const HINTS: [&str; 11] = [
-        "install",
-        "uv ",
-        "sudo",
-        "apt",
-        "venv",
-        "activate",
-        "conda",
-        "mamba",
-        "poetry",
-        "virtualenv",
-        "brew",
-    ];
-    let command = match language {
-        Language::Python => line.strip_prefix(['!', '%']),
-        Language::Shell => Some(line).filter(|line| !line.starts_with('#')),
-    };
-    let Some(command) = command.filter(|command| HINTS.iter().any(|hint| command.contains(hint)))
-    else {
-        return false;
-    };
-    let unquoted = regex!(r#""[^"]*"|'[^']*'"#).replace_all(command, "_");
-    regex!(concat!(
-        r"(?:^|[;&|(]|\bthen |\bdo ) *(?:[A-Z_]+=[^ ]* +)*(?:[^ ]*/)?(?:",
-        r"(?:sudo|doas|apt|apt-get|virtualenv|deactivate)(?: |$)",
-        r"|(?:(?:python[0-9.]*|py) +-m +)?(?:pip[0-9.]*|pipx|pipenv|brew|cargo|npm|dnf|yum) +(?:-[^ ]+ +)*(?:un)?install\b",
-        r"|uv +(?:add|remove|sync|venv|pip|tool +install)\b|poetry +(?:add|install)\b",
-        r"|(?:conda|mamba|micromamba) +(?:install|create|activate)\b",
-        r"|(?:python[0-9.]*|py) +-m +venv\b|(?:source|\.) +[^ ]*/activate\b)",
-    ))
-    .is_match(&unquoted)
+fn is_install(command: &Command) -> bool {
+    let arguments = command.arguments();
+    let words = format!("{} {} ", command.program(), arguments.get(1..).unwrap_or(&[]).join(" "));
+    let hints =
+        ["install", "uv ", "sudo", "doas", "apt", "env", "activate", "conda", "mamba", "poetry"];
+    hints.iter().any(|hint| words.contains(hint))
+        && regex!(concat!(
+            r"^(?:(?:sudo|doas|apt|apt-get|virtualenv|deactivate) ",
+            r"|(?:(?:python[0-9.]*|py) -m )?(?:pip[0-9.]*|pipx|pipenv|brew|cargo|npm|dnf|yum) (?:-[^ ]+ )*(?:un)?install ",
+            r"|uv (?:add|remove|sync|venv|pip|tool install) |poetry (?:add|install) ",
+            r"|(?:conda|mamba|micromamba) (?:install|create|activate) ",
+            r"|(?:python[0-9.]*|py) -m venv |(?:source|\.) [^ ]*/activate\b)",
+        ))
+        .is_match(&words)
 }

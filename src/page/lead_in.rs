@@ -1,6 +1,6 @@
 //! The words that announce an expected block.
 
-use super::piece::Kind;
+use crate::page::format::NodeKind;
 use crate::text::regex;
 
 /// The words of `text` in lower case, without emphasis.
@@ -44,14 +44,14 @@ pub fn names_output(label: &str) -> bool {
 }
 
 /// What a paragraph of Markdown is.
-pub fn paragraph_kind(text: &str) -> Kind {
+pub fn paragraph_kind(text: &str) -> NodeKind {
     let last_line = text.lines().last().unwrap_or("");
     if is_sure(text) || is_sure(last_line) {
-        Kind::LeadIn { is_sure: true }
+        NodeKind::LeadIn { is_sure: true }
     } else if last_line.trim_end_matches(['*', '_', ' ']).ends_with(':') && is_likely(last_line) {
-        Kind::LeadIn { is_sure: false }
+        NodeKind::LeadIn { is_sure: false }
     } else {
-        Kind::Prose
+        NodeKind::Prose
     }
 }
 

@@ -1,22 +1,20 @@
 //! Reads a lesson page, Markdown or plain text, into steps: code, and the output it promises.
 
 mod directive;
-mod edit;
+
 mod encoding;
-mod fence;
+mod format;
 mod front_matter;
 mod import;
 mod installs;
 mod lead_in;
-mod markdown;
+
 mod pairing;
-mod piece;
-mod plain;
+
 mod prompts;
 mod prose;
 mod recognize;
 mod steps;
-mod wrappers;
 
 #[cfg(test)]
 mod tests;
@@ -29,10 +27,9 @@ use anyhow::{Context, Result, ensure};
 
 pub use directive::{HiddenClaim, HiddenFacts, Marks};
 pub use encoding::Encoding;
-pub use fence::fenced;
+pub use format::{Change, fenced};
+use format::{Format, NodeKind, Span};
 pub use front_matter::FrontMatter;
-use piece::Kind;
-pub use prompts::heredoc_end;
 
 use crate::expect::ShownException;
 
@@ -46,7 +43,7 @@ pub struct Page {
     /// The decoded text, with its own line ends.
     pub source: String,
     pub encoding: Encoding,
-    pub is_plain: bool,
+    format: &'static dyn Format,
     pub front: FrontMatter,
     /// Lines that may be the title, the likeliest first.
     pub titles: Vec<String>,
@@ -87,13 +84,9 @@ pub struct Step {
 #[derive(Clone, Debug, Default)]
 pub struct Block {
     pub text: String,
-    pub line: usize,
+    pub span: Span,
     /// A prompt with nothing under it, which promises silence.
     pub implied: bool,
-    /// The lines of the opening and the closing fence.
-    fence: Option<(usize, usize)>,
-    /// What starts each line on the page: indent and quote marks.
-    margin: String,
 }
 
 /// Something on a page that looks like code and is left alone.
@@ -134,22 +127,25 @@ impl Page {
     }
 
     fn parse_lines(name: &str, source: &str) -> Parsed<Self> {
-        let mut lines: Vec<&str> = edit::lines_with_ends(source).map(|(line, _)| line).collect();
+        let mut lines: Vec<&str> = format::lines_with_ends(source).map(|(line, _)| line).collect();
         let front = FrontMatter::take(&mut lines)?;
-        let is_plain = plain::is_plain(name, &lines);
-        let pieces = if is_plain { plain::pieces(&lines) } else { markdown::pieces(&lines)? };
-        let titles = if is_plain { plain::titles(&pieces) } else { markdown::titles(&pieces) };
-        let paragraphs = (pieces.iter())
-            .filter(|piece| {
-                matches!(piece.kind, Kind::Prose | Kind::Heading(_) | Kind::LeadIn { .. })
+        let format = format::of(name, &lines);
+        let nodes = format.nodes(&lines)?;
+        let titles = format.titles(&nodes);
+        let paragraphs = (nodes.iter())
+            .filter(|node| {
+                matches!(
+                    node.kind,
+                    NodeKind::Prose | NodeKind::Heading(_) | NodeKind::LeadIn { .. }
+                )
             })
-            .map(|piece| (piece.line, piece.text.clone()))
+            .map(|node| (node.span.line, node.text.clone()))
             .collect();
         let mut page = Self {
             name: name.to_string(),
             source: source.to_string(),
             encoding: Encoding::default(),
-            is_plain,
+            format,
             titles: front.title.iter().cloned().chain(titles).collect(),
             front,
             steps: Vec::new(),
@@ -159,19 +155,28 @@ impl Page {
             claims: Vec::new(),
             paragraphs,
         };
-        steps::assemble(&mut page, pieces)?;
+        steps::assemble(&mut page, nodes)?;
         Ok(page)
     }
 
     /// Whether there is anything to run or to judge.
     pub fn is_lesson(&self) -> bool {
         // Any text file may hold a line that reads like code, so plain text has to show more.
-        let is_code = |step: &Step| !self.is_plain || step.block.is_some() || step.file.is_some();
+        let is_code = |step: &Step| !self.is_plain() || step.block.is_some() || step.file.is_some();
         self.steps.iter().any(is_code) || !self.facts.is_empty() || !self.claims.is_empty()
     }
 
+    pub fn is_plain(&self) -> bool {
+        !self.format.has_fences()
+    }
+
+    /// The page's text with new lines for some of its blocks.
+    pub fn with_blocks(&self, changes: &[Change]) -> String {
+        self.format.edit(&self.source, changes)
+    }
+
     pub fn lines(&self) -> Vec<&str> {
-        edit::lines_with_ends(&self.source).map(|(line, _)| line).collect()
+        format::lines_with_ends(&self.source).map(|(line, _)| line).collect()
     }
 
     /// The line where the prose says `anchor`. `...` in it stands for any words of one paragraph.
@@ -216,7 +221,7 @@ impl Step {
 
 impl Block {
     pub fn last_line(&self) -> usize {
-        self.line + self.text.lines().count().saturating_sub(1)
+        self.span.line + self.text.lines().count().saturating_sub(1)
     }
 }
 

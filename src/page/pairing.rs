@@ -2,8 +2,8 @@
 //! so that it is reported and never dropped.
 
 use super::directive::{Marks, dedent};
-use super::piece::{Kind, Piece};
 use super::{Block, Language, NotRun, Page, Parsed, Step, flaw, lead_in, prompts, recognize};
+use crate::page::format::{Node, NodeKind};
 
 const NO_CODE: &str = "no Python or shell code comes right before this block";
 const TOO_FAR: &str =
@@ -36,64 +36,66 @@ impl<'a> Pairing<'a> {
         }
     }
 
-    pub fn pass_text(&mut self, piece: &Piece) {
-        self.file = lead_in::file_to_save(&piece.text).map(str::to_string);
+    pub fn pass_text(&mut self, node: &Node) {
+        self.file = lead_in::file_to_save(&node.text).map(str::to_string);
         let is_awaited = !self.waiting.is_empty() && self.outputs.is_empty();
-        match piece.kind {
-            Kind::Heading(_) => {
+        match node.kind {
+            NodeKind::Heading(_) => {
                 self.report_broken_promise();
                 if !self.outputs.is_empty() {
                     self.settle();
                 }
                 self.is_near = false;
             }
-            Kind::LeadIn { is_sure } => {
+            NodeKind::LeadIn { is_sure } => {
                 self.is_near = true;
-                self.promise = (is_sure && is_awaited).then(|| piece.whole_block());
+                self.promise = (is_sure && is_awaited).then(|| node.whole_block());
             }
-            _ if is_awaited && lead_in::has_inline_output(&piece.text) => {
-                self.promise = Some(piece.whole_block())
+            _ if is_awaited && lead_in::has_inline_output(&node.text) => {
+                self.promise = Some(node.whole_block())
             }
             // After a block, prose is about something else, unless it announces another.
             _ => self.is_near &= self.outputs.is_empty(),
         }
     }
 
-    pub fn take(&mut self, piece: &Piece, marks: &Marks) -> Parsed<()> {
-        if matches!(piece.kind, Kind::Code { .. }) {
+    pub fn take(&mut self, node: &Node, marks: &Marks) -> Parsed<()> {
+        if matches!(node.kind, NodeKind::Code { .. }) {
             self.report_broken_promise();
         }
         let (file, _) = (self.file.take(), self.promise.take());
-        if matches!(piece.kind, Kind::Code { .. } | Kind::Session(_)) && !self.outputs.is_empty() {
+        if matches!(node.kind, NodeKind::Code { .. } | NodeKind::Session(_))
+            && !self.outputs.is_empty()
+        {
             self.settle();
         }
         let lists_folders = self
             .waiting
             .last()
             .is_some_and(|&step| self.page.steps[step].language == Language::Shell);
-        match &piece.kind {
-            Kind::Code { language, title } => {
+        match &node.kind {
+            NodeKind::Code { language, title } => {
                 let name =
-                    title.as_deref().or(recognize::file_name(&piece.text)).or(file.as_deref());
-                self.wait(new_step(*language, dedent(&piece.text), piece.line, name, marks)?);
+                    title.as_deref().or(recognize::file_name(&node.text)).or(file.as_deref());
+                self.wait(new_step(*language, dedent(&node.text), node.span.line, name, marks)?);
             }
-            Kind::Session(language) => self.take_session(piece, *language, marks)?,
-            Kind::Untagged
-                if recognize::is_tree(&piece.text) && !(self.is_near && lists_folders) =>
+            NodeKind::Session(language) => self.take_session(node, *language, marks)?,
+            NodeKind::Untagged
+                if recognize::is_tree(&node.text) && !(self.is_near && lists_folders) =>
             {
-                self.leave(piece.line, "a folder tree");
+                self.leave(node.span.line, "a folder tree");
             }
-            Kind::Untagged if !self.is_near => {
+            NodeKind::Untagged if !self.is_near => {
                 self.page.unpaired.push((
-                    piece.whole_block(),
+                    node.whole_block(),
                     if self.waiting.is_empty() { NO_CODE } else { TOO_FAR }.into(),
                 ));
             }
-            Kind::Output | Kind::Untagged => {
-                self.outputs.push((piece.whole_block(), marks.clone()))
+            NodeKind::Output | NodeKind::Untagged => {
+                self.outputs.push((node.whole_block(), marks.clone()))
             }
-            Kind::Foreign(what) => {
-                self.leave(piece.line, &format!("{what} is neither Python nor shell"));
+            NodeKind::Foreign(what) => {
+                self.leave(node.span.line, &format!("{what} is neither Python nor shell"));
                 // The output that follows a query or a program in another language is its own.
                 if !matches!(what.as_str(), "mermaid" | "json" | "folder tree" | "indented text") {
                     self.settle();
@@ -104,8 +106,8 @@ impl<'a> Pairing<'a> {
         Ok(())
     }
 
-    fn take_session(&mut self, piece: &Piece, language: Language, marks: &Marks) -> Parsed<()> {
-        let commands = prompts::commands(piece, language);
+    fn take_session(&mut self, node: &Node, language: Language, marks: &Marks) -> Parsed<()> {
+        let commands = prompts::commands(node, language);
         let is_silent = commands
             .iter()
             .all(|command| command.block.implied && command.marks == Marks::default());

@@ -1,7 +1,8 @@
 //! Splits a `>>>` or `$` session into commands, each with the output under it.
 
-use super::piece::Piece;
 use super::{Block, Language, Marks};
+use crate::page::format::Node;
+use crate::syntax::shell;
 use crate::text::regex;
 
 pub struct Command {
@@ -12,11 +13,11 @@ pub struct Command {
     pub marks: Marks,
 }
 
-pub fn commands(piece: &Piece, language: Language) -> Vec<Command> {
+pub fn commands(node: &Node, language: Language) -> Vec<Command> {
     let (prompt, continuation) =
         if language == Language::Python { (">>>", "...") } else { ("$", ">") };
     let text =
-        if language == Language::Python { as_doctest(&piece.text) } else { piece.text.clone() };
+        if language == Language::Python { as_doctest(&node.text) } else { node.text.clone() };
     let all: Vec<&str> = text.lines().collect();
     let first_prompt = all.iter().find(|line| after(line.trim_start(), prompt).is_some());
     let indent = first_prompt.map_or("", |line| &line[..line.len() - line.trim_start().len()]);
@@ -29,25 +30,19 @@ pub fn commands(piece: &Piece, language: Language) -> Vec<Command> {
     for (position, &start) in starts.iter().enumerate() {
         let end = starts.get(position + 1).copied().unwrap_or(lines.len());
         let mut code = vec![after(lines[start], prompt).unwrap_or("")];
-        let mut heredoc = heredoc_end(code[0]).filter(|_| language == Language::Shell);
         for line in &lines[start + 1..end] {
-            let is_unfinished = heredoc.is_some()
-                || code
-                    .last()
-                    .is_some_and(|last| ["\\", "|", "&&"].iter().any(|end| last.ends_with(end)));
             // `...` right under a finished statement is a wildcard, and `> x` may be output.
             let expects_more = match language {
                 Language::Python => {
                     code.len() > 1 || line.trim() != continuation || code[0].ends_with(':')
                 }
-                Language::Shell => is_unfinished || code.len() > 1 || opens_compound(code[0]),
+                Language::Shell => shell::parse(&code.join("\n")).is_open,
             };
-            match after(line, continuation).filter(|_| expects_more) {
-                Some(more) => code.push(more),
-                None if is_unfinished && language == Language::Shell => code.push(line),
-                None => break,
+            match after(line, continuation) {
+                Some(more) if expects_more => code.push(more),
+                None if expects_more && language == Language::Shell => code.push(line),
+                _ => break,
             }
-            heredoc = heredoc.filter(|end| code.last().is_some_and(|last| last.trim() != *end));
         }
         let below = start + code.len();
         let is_followed = language == Language::Shell && end < lines.len();
@@ -56,16 +51,16 @@ pub fn commands(piece: &Piece, language: Language) -> Vec<Command> {
         } else {
             &lines[below..end]
         };
-        let mut block = piece.block(piece.line + below, output);
-        block.margin.push_str(indent);
+        let mut block = node.block(node.span.line + below, output);
+        block.span.margin.push_str(indent);
         block.implied = block.text.is_empty();
-        let code = code.join("\n");
+        let code = code.join("\n").trim_end().to_string();
         let has_flag = |flag: &str| {
             code.split_once("# doctest:").is_some_and(|(_, flags)| flags.contains(flag))
         };
         let skip = has_flag("+SKIP").then(|| "it is marked `doctest: +SKIP`".to_string());
         let marks = Marks { skip, loose: has_flag("+NORMALIZE_WHITESPACE"), ..Marks::default() };
-        commands.push(Command { line: piece.line + start, code, block, marks });
+        commands.push(Command { line: node.span.line + start, code, block, marks });
     }
     commands
 }
@@ -94,16 +89,4 @@ fn without_next_comment<'a>(lines: &'a [&'a str], command: &str) -> &'a [&'a str
 fn after<'a>(line: &'a str, prompt: &str) -> Option<&'a str> {
     let rest = line.strip_prefix(prompt)?;
     if rest.is_empty() { Some(rest) } else { rest.strip_prefix(' ') }
-}
-
-/// The word that ends the here-document which `line` opens.
-pub fn heredoc_end(line: &str) -> Option<&str> {
-    let found = regex!(r#"(?:^|[^<])<<-? *['"]?([A-Za-z_][A-Za-z0-9_]*)"#).captures(line)?;
-    Some(found.get(1)?.as_str())
-}
-
-fn opens_compound(line: &str) -> bool {
-    ["for ", "while ", "if ", "case "].iter().any(|word| line.starts_with(word))
-        || line.ends_with('{')
-        || ['"', '\''].iter().any(|&quote| line.matches(quote).count() % 2 == 1)
 }

@@ -1,39 +1,40 @@
-//! Turns pieces into a page's steps, and applies the directives.
+//! Turns nodes into a page's steps, and applies the directives.
 
 use super::directive::{Directive, Marks};
 use super::pairing::{Pairing, new_step};
-use super::piece::{Kind, Piece};
 use super::{Page, Parsed, Step, flaw, installs};
+use crate::page::format::{Node, NodeKind};
 
-pub fn assemble(page: &mut Page, pieces: Vec<Piece>) -> Parsed<()> {
+pub fn assemble(page: &mut Page, nodes: Vec<Node>) -> Parsed<()> {
     let mut pairing = Pairing::new(page);
     let mut page_marks = Marks::default();
     // What the comments since the last code or block say about the next one, and the last one's line.
     let (mut marks, mut is_ignored, mut dangling) = (Marks::default(), false, None);
-    for piece in pieces {
-        if piece.kind == Kind::Comment {
-            match Directive::parse(&piece.text, piece.line)? {
+    for node in nodes {
+        if node.kind == NodeKind::Comment {
+            match Directive::parse(&node.text, node.span.line)? {
                 None => {}
                 Some(Directive::Next(more)) => {
                     marks.merge(&more);
-                    dangling = Some(piece.line);
+                    dangling = Some(node.span.line);
                 }
-                Some(Directive::Ignore) => (is_ignored, dangling) = (true, Some(piece.line)),
+                Some(Directive::Ignore) => (is_ignored, dangling) = (true, Some(node.span.line)),
                 Some(Directive::Page(more)) => page_marks.merge(&more),
                 Some(Directive::Facts(facts)) => pairing.page.facts.push(facts),
                 Some(Directive::Claim(claim)) => pairing.page.claims.push(claim),
                 Some(Directive::Setup(language, code)) => {
-                    let step = new_step(language, code, piece.line + 1, None, &Marks::default())?;
+                    let step =
+                        new_step(language, code, node.span.line + 1, None, &Marks::default())?;
                     pairing.page.steps.push(Step { hidden: true, ..step });
                 }
             }
-        } else if !piece.is_verbatim() {
-            pairing.pass_text(&piece);
+        } else if !node.is_verbatim() {
+            pairing.pass_text(&node);
         } else {
             if std::mem::take(&mut is_ignored) {
-                pairing.leave(piece.line, "marked `ignore`");
+                pairing.leave(node.span.line, "marked `ignore`");
             } else {
-                pairing.take(&piece, &marks)?;
+                pairing.take(&node, &marks)?;
             }
             (marks, dangling) = (Marks::default(), None);
         }

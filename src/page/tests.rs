@@ -48,7 +48,7 @@ fn an_output_tag_pairs_without_a_lead_in() {
     for tag in ["output", "error", "text", "plaintext", ""] {
         let page = markdown(&format!("```python\nprint(1)\n```\nIt prints:\n```{tag}\n\n1\n```"));
         assert_eq!(pairs(&page), ONE, "{tag}");
-        assert_eq!((page.steps[0].line, page.steps[0].block.as_ref().unwrap().line), (2, 7));
+        assert_eq!((page.steps[0].line, page.steps[0].block.as_ref().unwrap().span.line), (2, 7));
     }
 }
 
@@ -117,7 +117,7 @@ fn prompts_run_one_by_one() {
         [("if 1:\n    2\n", Some("2")), ("f()", Some("...\nend"))]
             .map(|(code, block)| (code.trim_end(), block))
     );
-    assert_eq!(python.steps[1].block.as_ref().unwrap().line, 7);
+    assert_eq!(python.steps[1].block.as_ref().unwrap().span.line, 7);
     assert_eq!(pairs(&markdown("```pycon\n>>> 1 + 1\n```")), [("1 + 1", Some(""))]);
 }
 
@@ -132,7 +132,10 @@ fn what_is_not_run_is_listed() {
         page.not_run.iter().map(|item| item.line).collect::<Vec<_>>(),
         [8, 11, 14, 20, 22, 23, 24, 28]
     );
-    assert_eq!(page.unpaired.iter().map(|(block, _)| block.line).collect::<Vec<_>>(), [2, 17, 31]);
+    assert_eq!(
+        page.unpaired.iter().map(|(block, _)| block.span.line).collect::<Vec<_>>(),
+        [2, 17, 31]
+    );
 }
 
 #[test]
@@ -406,7 +409,7 @@ proptest! {
 
     #[test]
     fn import_keeps_steps_and_blocks(text in page_text()) {
-        if let Ok(page) = Page::parse("p.txt", &text) && page.is_plain {
+        if let Ok(page) = Page::parse("p.txt", &text) && page.is_plain() {
             let imported = markdown(&page.to_markdown().unwrap());
             prop_assert_eq!(pairs(&imported), pairs(&page));
         }

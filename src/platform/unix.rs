@@ -84,7 +84,10 @@ impl PipeSender {
     /// The sender, and the server's standard input. `None` where forking is not safe: on macOS,
     /// system libraries crash in a child that was forked and not replaced.
     pub fn new() -> Option<(Self, Stdio)> {
-        let (ours, theirs) = UnixStream::pair().ok().filter(|_| cfg!(target_os = "linux"))?;
+        if !cfg!(target_os = "linux") {
+            return None;
+        }
+        let (ours, theirs) = UnixStream::pair().ok()?;
         Some((Self(ours), OwnedFd::from(theirs).into()))
     }
 

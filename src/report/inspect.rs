@@ -74,8 +74,8 @@ fn table(table: &TableSurvey) -> Node {
         children.push(leaf(&format!("partitioned by {}", table.partitioned_by.join(", "))));
     }
     for (index, metadata) in table.metadata_files.iter().enumerate() {
-        let snapshots = table.history.iter().filter(|_| index == 0).map(snapshot);
-        children.push(Node(file(metadata).0, snapshots.collect()));
+        let snapshots = if index == 0 { &table.history[..] } else { &[] };
+        children.push(Node(file(metadata).0, snapshots.iter().map(snapshot).collect()));
     }
     children.extend(table.stray_files.iter().map(file));
     Node(label, children)
@@ -116,16 +116,16 @@ fn file(link: &Link) -> Node {
     // Inside a table's folder the name is enough, but for a partition's own folder.
     let inside =
         ["/data/", "/metadata/"].iter().find_map(|folder| Some(link.path.rsplit_once(folder)?.1));
-    let name = inside.filter(|_| link.state != State::Outside).unwrap_or(&link.path);
+    let name = if link.state == State::Outside { &link.path } else { inside.unwrap_or(&link.path) };
     let rows = link.rows.map(|rows| {
         format!(", {}{}", count(rows as usize, "row"), if link.removed { " removed" } else { "" })
     });
     let label =
         inert_line(&format!("{} {name}{}", FileKind::of(&link.path), rows.unwrap_or_default()));
     let problem =
-        link.problem.iter().filter(|_| link.state != State::Missing).map(|problem| leaf(problem));
+        if link.state == State::Missing { None } else { link.problem.as_deref().map(leaf) };
     Node(
         format!("{label}  {}", paint(style, format!("[{:?}]", link.state).to_lowercase())),
-        problem.chain(link.files.iter().map(file)).collect(),
+        problem.into_iter().chain(link.files.iter().map(file)).collect(),
     )
 }

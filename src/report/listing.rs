@@ -100,7 +100,7 @@ impl Listed {
             .page
             .unpaired
             .iter()
-            .map(|(block, reason)| Left { line: block.line, reason: reason.clone() });
+            .map(|(block, reason)| Left { line: block.span.line, reason: reason.clone() });
         Self {
             id: entry.id.clone(),
             title: entry.title().into(),
@@ -135,7 +135,7 @@ impl ListedStep {
             skipped: step.marks.skip.clone(),
             block: step
                 .written_block()
-                .map(|block| Lines { line: block.line, last_line: block.last_line() }),
+                .map(|block| Lines { line: block.span.line, last_line: block.last_line() }),
         }
     }
 

@@ -57,11 +57,12 @@ fn fault(lesson: &LessonReport, check: &Check) -> String {
     let mut group =
         Group::with_title(Level::ERROR.primary_title(inert_line(&check.headline())).id(kind));
     // A diff quotes the page already.
-    group = match (
-        check.focus(),
-        check.excerpt.as_deref().filter(|_| check.diff.is_empty()).map(inert_line),
-    ) {
-        (Some(line), Some(text)) if !text.trim().is_empty() && check.kind != CheckKind::Claim => {
+    group = match (check.focus(), check.excerpt.as_deref().map(inert_line)) {
+        (Some(line), Some(text))
+            if check.diff.is_empty()
+                && !text.trim().is_empty()
+                && check.kind != CheckKind::Claim =>
+        {
             let span = text.len() - text.trim_start().len()..text.trim_end().len();
             group.element(
                 Snippet::source(text)

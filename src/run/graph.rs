@@ -1,6 +1,6 @@
 //! The states that a run passes through. Lessons that start alike share those nodes.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use blake3::Hash;
 
@@ -29,15 +29,13 @@ impl Graph {
         let mut links: HashMap<(Option<usize>, usize), usize> = HashMap::new();
         let mut own_node: HashMap<usize, usize> = HashMap::new();
         for index in plan.needed() {
-            let mut parents = plan.entries[index].parents().map(|parent| own_node[&parent]);
-            let mut at = parents.next();
+            let mut parents = plan.entries[index].parents();
+            let mut at = parents.next().map(|parent| own_node[&parent]);
             // With several prerequisites, what the others add runs on top of the first one's state.
-            let mut extra: Vec<usize> =
-                parents.flat_map(|other| graph.lessons_to(Some(other))).collect();
-            if !extra.is_empty() {
-                let mut done: HashSet<usize> = graph.lessons_to(at).into_iter().collect();
-                extra.retain(|&entry| done.insert(entry));
-            }
+            let extra = match parents.next() {
+                Some(_) => plan.route_to(index).split_off(graph.upwards(at).count()),
+                None => Vec::new(),
+            };
             for entry in extra.into_iter().chain([index]) {
                 let add = || graph.add(entry, at, key(&plan.entries[entry], entry, engine, salt));
                 at = Some(*links.entry((at, entry)).or_insert_with(add));
@@ -68,13 +66,6 @@ impl Graph {
     /// `node`, its parent, and so on to the root.
     pub fn upwards(&self, node: Option<usize>) -> impl Iterator<Item = usize> {
         std::iter::successors(node, |&node| self.nodes[node].parent)
-    }
-
-    fn lessons_to(&self, node: Option<usize>) -> Vec<usize> {
-        let mut entries: Vec<usize> =
-            self.upwards(node).map(|node| self.nodes[node].entry).collect();
-        entries.reverse();
-        entries
     }
 
     /// The nodes of each root, parents first. Two such chains share no state.

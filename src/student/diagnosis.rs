@@ -2,14 +2,15 @@
 
 use serde::Serialize;
 
-use super::Desk;
+use super::StudentFolder;
+use super::code::Code;
 use crate::course::{Aspect, Fact, Finding, Lesson};
 use crate::text::count;
 use crate::warehouse::{FileError, Operation, Table, Warehouse};
 
 #[derive(Clone, Serialize)]
 pub struct Diagnosis {
-    pub code: &'static str,
+    pub code: Code,
     pub message: String,
     pub found: String,
     pub expected: String,
@@ -25,21 +26,8 @@ pub struct Diagnosis {
     pub command: Option<String>,
 }
 
-pub const LEFTOVER_FILES: &str = "leftover-files";
-const NO_TABLE: &str = "no-table";
-const NOT_LOADED: &str = "not-loaded";
-const NOT_DONE: &str = "not-done";
-const LOADED_TWICE: &str = "loaded-twice";
-const APPENDED: &str = "appended-not-overwritten";
-
 impl Diagnosis {
-    pub fn new(
-        code: &'static str,
-        message: String,
-        found: String,
-        expected: String,
-        cause: &str,
-    ) -> Self {
+    pub fn new(code: Code, message: String, found: String, expected: String, cause: &str) -> Self {
         Self {
             code,
             message,
@@ -54,16 +42,16 @@ impl Diagnosis {
     }
 
     /// The fix that always works: put the folder back to where the lesson starts.
-    pub fn fixed_by_setup(self, desk: &Desk, lesson: &Lesson, first: &str) -> Self {
-        let has_files = [&desk.layout.file, &desk.layout.folder]
+    pub fn fixed_by_setup(self, student: &StudentFolder, lesson: &Lesson, first: &str) -> Self {
+        let has_files = [&student.layout.file, &student.layout.folder]
             .iter()
-            .any(|name| desk.folder.join(name).exists());
+            .any(|name| student.path.join(name).exists());
         let (force, comfort) = if has_files {
             (" --force", " (it keeps your old files in a backup folder)")
         } else {
             ("", "")
         };
-        let command = desk.command(&format!("setup {}{force}", lesson.id));
+        let command = student.command(&format!("setup {}{force}", lesson.id));
         let run = if first.is_empty() { "Run".to_string() } else { format!("{first} run") };
         let fix = format!(
             "{run} `{command}`{comfort}. Then do lesson {} from its first step.",
@@ -73,9 +61,9 @@ impl Diagnosis {
     }
 
     /// The same advice, for a student who goes on with another lesson.
-    pub fn resuming_at(self, desk: &Desk, lesson: &Lesson) -> Self {
+    pub fn resuming_at(self, student: &StudentFolder, lesson: &Lesson) -> Self {
         match self.before_setup.clone() {
-            Some(first) if self.lesson.is_none() => self.fixed_by_setup(desk, lesson, &first),
+            Some(first) if self.lesson.is_none() => self.fixed_by_setup(student, lesson, &first),
             _ => self,
         }
     }
@@ -90,21 +78,21 @@ impl Diagnosis {
 
     /// A file is gone or unreadable, which no lesson's steps are to blame for.
     pub fn is_about_a_file(&self) -> bool {
-        ["missing-files", "damaged-file", "points-outside"].contains(&self.code)
+        [Code::MissingFiles, Code::DamagedFile, Code::PointsOutside].contains(&self.code)
     }
 
     pub fn is_harmless(&self) -> bool {
-        self.code == LEFTOVER_FILES
+        self.code == Code::LeftoverFiles
     }
 
     /// Nothing is wrong but that a lesson has not been done.
     pub fn is_only_undone(&self) -> bool {
-        [NO_TABLE, NOT_LOADED, NOT_DONE].contains(&self.code)
+        [Code::NoTable, Code::NotLoaded, Code::NotDone].contains(&self.code)
     }
 
     /// Rows were added where none should have been.
     pub fn is_extra_append(&self) -> bool {
-        [LOADED_TWICE, APPENDED].contains(&self.code)
+        [Code::LoadedTwice, Code::AppendedNotOverwritten].contains(&self.code)
     }
 
     pub fn is_about_lesson(&self, id: &str) -> bool {
@@ -125,7 +113,7 @@ pub fn no_table(name: &str, warehouse: &Warehouse) -> Diagnosis {
         format!("only {}", crate::text::some_of(&others, 6))
     };
     Diagnosis::new(
-        NO_TABLE,
+        Code::NoTable,
         format!("There is no table {name} yet."),
         found,
         format!("the table {name}"),
@@ -133,21 +121,21 @@ pub fn no_table(name: &str, warehouse: &Warehouse) -> Diagnosis {
     )
 }
 
-/// `None` for a trouble that keeps the check from being made at all.
-pub fn broken_file(table: &str, trouble: &FileError) -> Option<Diagnosis> {
-    let (code, message, cause) = match trouble {
+/// `None` for an error that keeps the check from being made at all.
+pub fn broken_file(table: &str, file_error: &FileError) -> Option<Diagnosis> {
+    let (code, message, cause) = match file_error {
         FileError::Missing(file) => (
-            "missing-files",
+            Code::MissingFiles,
             format!("{table} needs the file {file}, which is gone."),
             "Files of the warehouse were deleted, and the catalog still lists the table.",
         ),
         FileError::Damaged(file, _) => (
-            "damaged-file",
+            Code::DamagedFile,
             format!("The file {file} is damaged."),
             "It was cut short or edited, perhaps by a copy that stopped or a full disk.",
         ),
         FileError::Outside(file) => (
-            "points-outside",
+            Code::PointsOutside,
             format!("{table} uses the file {file}, outside this folder."),
             "The table was written while its paths led to another folder.",
         ),
@@ -156,7 +144,7 @@ pub fn broken_file(table: &str, trouble: &FileError) -> Option<Diagnosis> {
     Some(Diagnosis::new(
         code,
         message,
-        trouble.to_string(),
+        file_error.to_string(),
         "every file whole and in its place".into(),
         cause,
     ))
@@ -168,13 +156,13 @@ pub fn explain(
     facts: &[&Fact],
     false_facts: &[(&Fact, Finding)],
 ) -> Option<Diagnosis> {
-    let name = table.name();
+    let (name, first_false) = (table.name(), false_facts.first()?);
     let first_of = |is_wanted: fn(&Aspect) -> bool| {
         false_facts.iter().find(|(fact, _)| is_wanted(&fact.aspect))
     };
     let from = |(fact, finding): &(&Fact, Finding), code, message: String, cause: &str| {
         let label = |value: &str| {
-            if fact.name == "schema" || fact.name == "values" {
+            if matches!(fact.aspect, Aspect::Columns | Aspect::Rows) {
                 value.to_string()
             } else {
                 format!("{}: {value}", fact.name)
@@ -183,12 +171,12 @@ pub fn explain(
         let message = format!("{message} ({}).", label(&finding.actual));
         Diagnosis::new(code, message, label(&finding.actual), label(&finding.expected), cause)
     };
-    if let Some(schema) = first_of(|aspect| *aspect == Aspect::Schema) {
+    if let Some(schema) = first_of(|aspect| matches!(aspect, Aspect::Columns | Aspect::FieldIds)) {
         let cause =
             "A column was left out, or declared with another name, type or `required` setting.";
         return Some(from(
             schema,
-            "schema-differs",
+            Code::SchemaDiffers,
             format!("The columns of {name} are not the lesson's"),
             cause,
         ));
@@ -196,13 +184,13 @@ pub fn explain(
     if let Some(diagnosis) = from_history(table, facts) {
         return Some(diagnosis);
     }
-    let values = false_facts.iter().find(|(fact, _)| fact.name == "values");
+    let values = first_of(|aspect| *aspect == Aspect::Rows);
     if let Some(rows) =
-        values.or(first_of(|aspect| matches!(aspect, Aspect::RowCount(_) | Aspect::Values)))
+        values.or(first_of(|aspect| matches!(aspect, Aspect::RowCount(_) | Aspect::Aggregate)))
     {
         return Some(from(
             rows,
-            "rows-differ",
+            Code::RowsDiffer,
             format!("The rows of {name} are not the lesson's"),
             "A value was mistyped, or a row was left out or added.",
         ));
@@ -211,14 +199,14 @@ pub fn explain(
         let cause = "A step that writes ran more often than the lesson runs it.";
         return Some(from(
             history,
-            "history-differs",
+            Code::HistoryDiffers,
             format!("{name} was written to in other steps than the lesson's"),
             cause,
         ));
     }
     Some(from(
-        false_facts.first()?,
-        "fact-differs",
+        first_false,
+        Code::FactDiffers,
         format!("{name} is not as the lesson leaves it"),
         "A step was left out, changed, or run twice.",
     ))
@@ -241,38 +229,34 @@ fn from_history(table: &Table, facts: &[&Fact]) -> Option<Diagnosis> {
     let appends =
         history.iter().rev().take_while(|&&operation| operation == Operation::Append).count();
     let is_repeated = appends > 1 && rows == wanted_rows * appends;
-    let (code, message, cause) = match () {
-        _ if history.is_empty() => (
-            NOT_LOADED,
+    let has_appended = is_repeated || (appends > 1 && appends == history.len());
+    let (code, message, cause) = if history.is_empty() {
+        (
+            Code::NotLoaded,
             format!("{name} exists, but nothing has been loaded into it."),
             "The step that writes the rows has not run yet, or it stopped with an error.",
-        ),
-        _ if wanted_history.contains(&Operation::Delete)
-            && (is_repeated || (appends > 1 && appends == history.len())) =>
-        {
-            (
-                APPENDED,
-                format!(
-                    "{name} has {}: the new rows were added to the old ones.",
-                    count(rows, "row")
-                ),
-                "The code calls `append` where the lesson calls `overwrite`.",
-            )
-        }
-        _ if is_repeated => {
-            let times = if appends == 2 { "twice".to_string() } else { format!("{appends} times") };
-            (
-                LOADED_TWICE,
-                format!("{name} was loaded {times}, so it has {rows} rows and not {wanted_rows}."),
-                "`append` adds its rows each time it runs, and the load ran again.",
-            )
-        }
-        _ if history.len() < wanted_history.len() && wanted_history.starts_with(&history) => (
-            NOT_DONE,
+        )
+    } else if has_appended && wanted_history.contains(&Operation::Delete) {
+        (
+            Code::AppendedNotOverwritten,
+            format!("{name} has {}: the new rows were added to the old ones.", count(rows, "row")),
+            "The code calls `append` where the lesson calls `overwrite`.",
+        )
+    } else if is_repeated {
+        let times = if appends == 2 { "twice".to_string() } else { format!("{appends} times") };
+        (
+            Code::LoadedTwice,
+            format!("{name} was loaded {times}, so it has {rows} rows and not {wanted_rows}."),
+            "`append` adds its rows each time it runs, and the load ran again.",
+        )
+    } else if history.len() < wanted_history.len() && wanted_history.starts_with(&history) {
+        (
+            Code::NotDone,
             format!("The lesson's change to {name} has not been made yet."),
             "The step that writes has not run yet, or it stopped with an error.",
-        ),
-        _ => return None,
+        )
+    } else {
+        return None;
     };
     let describe = |rows: usize, history: &[Operation]| {
         let writes: Vec<String> = history.iter().map(Operation::to_string).collect();

@@ -2,16 +2,17 @@
 
 use anyhow::Result;
 
-use super::diagnosis::{self, Diagnosis, LEFTOVER_FILES};
+use super::code::Code;
+use super::diagnosis::{self, Diagnosis};
 use super::folder::{self, Opened};
-use super::{Checkup, Desk};
+use super::{Checkup, StudentFolder};
 use crate::course::{Digests, Fact, Finding, Lesson};
 use crate::report::{Check, Status};
 use crate::text::{count, some_of};
 use crate::warehouse::{FileError, Table, Warehouse};
 
 pub struct Examiner<'a> {
-    desk: &'a Desk<'a>,
+    student: &'a StudentFolder,
     opened: Opened,
 }
 
@@ -24,16 +25,18 @@ struct Verdict {
 }
 
 impl<'a> Examiner<'a> {
-    pub fn new(desk: &'a Desk) -> Result<Self> {
-        Ok(Self { desk, opened: folder::open(desk)? })
+    pub fn new(student: &'a StudentFolder) -> Result<Self> {
+        Ok(Self { student, opened: folder::open(student)? })
     }
 
     pub fn examine(&self, lesson: &Lesson) -> Result<Checkup> {
         let mut tables: Vec<&str> = Vec::new();
         for table in lesson.student_facts().filter_map(|fact| fact.table.as_deref()) {
-            tables.extend((!tables.contains(&table)).then_some(table));
+            if !tables.contains(&table) {
+                tables.push(table);
+            }
         }
-        let mut diagnoses = self.opened.diagnose(self.desk, lesson, &tables)?;
+        let mut diagnoses = self.opened.diagnose(self.student, lesson, &tables)?;
         let (mut checks, mut notes) = (Vec::new(), Vec::new());
         match self.opened.warehouse() {
             None => checks.extend(lesson.student_facts().map(|fact| {
@@ -41,28 +44,28 @@ impl<'a> Examiner<'a> {
             })),
             Some(warehouse) => {
                 // These hide the table or its newest files, so whatever else seems wrong follows from them.
-                let is_explained = |code: &str, diagnoses: &[Diagnosis]| {
+                let is_explained = |code: Code, diagnoses: &[Diagnosis]| {
                     diagnoses.iter().any(|first| {
                         matches!(
                             (first.code, code),
-                            ("points-outside", "points-outside" | "missing-files")
-                                | ("other-catalog-name", "no-table")
+                            (Code::PointsOutside, Code::PointsOutside | Code::MissingFiles)
+                                | (Code::OtherCatalogName, Code::NoTable)
                         )
                     })
                 };
                 let mut leftovers = Vec::new();
                 for table in tables {
                     let verdict = self.judge_table(warehouse, lesson, table)?;
-                    notes.extend(verdict.is_past.then(|| {
-                        format!(
+                    if verdict.is_past {
+                        notes.push(format!(
                             "You are further on, so {table} was looked at as this lesson left it."
-                        )
-                    }));
+                        ));
+                    }
                     checks.extend(verdict.checks);
                     match verdict.diagnosis {
                         Some(own) if is_explained(own.code, &diagnoses) => {}
                         Some(own) if own.is_about_a_file() => {
-                            diagnoses.push(own.fixed_by_setup(self.desk, lesson, ""))
+                            diagnoses.push(own.fixed_by_setup(self.student, lesson, ""))
                         }
                         Some(own) => {
                             diagnoses.push(self.first_cause(warehouse, lesson, table, own)?)
@@ -75,7 +78,7 @@ impl<'a> Examiner<'a> {
                     if check.status != Status::Pass && diagnoses.is_empty() {
                         let cause = "A step was left out or changed.";
                         let found = Diagnosis::new(
-                            "fact-differs",
+                            Code::FactDiffers,
                             format!("{}.", check.headline()),
                             check.actual.clone(),
                             check.expected.clone(),
@@ -101,8 +104,8 @@ impl<'a> Examiner<'a> {
         if lesson.is_companion {
             notes.push("Only what the other lessons say about this one was checked, not all of its values.".into());
         }
-        if let Some(unusable) = folder::unusable_path(self.desk)
-            .filter(|_| !diagnoses.iter().all(Diagnosis::is_harmless))
+        if !diagnoses.iter().all(Diagnosis::is_harmless)
+            && let Some(unusable) = folder::unusable_path(self.student)
         {
             diagnoses = vec![unusable];
         }
@@ -113,7 +116,7 @@ impl<'a> Examiner<'a> {
         };
         Ok(Checkup {
             lesson: Some(lesson.id.clone()),
-            title: lesson.title().into(),
+            title: self.student.title(lesson),
             status,
             checks,
             diagnoses,
@@ -140,12 +143,7 @@ impl<'a> Examiner<'a> {
         table: &str,
         own: Diagnosis,
     ) -> Result<Diagnosis> {
-        for earlier in self
-            .desk
-            .course
-            .prerequisites(lesson)?
-            .into_iter()
-            .filter(|earlier| earlier.leaves_a_trace())
+        for earlier in self.student.prerequisites(lesson).filter(|earlier| earlier.leaves_a_trace())
         {
             if let Some(diagnosis) = self.judge_table(warehouse, earlier, table)?.diagnosis {
                 return Ok(self.advise(diagnosis, earlier, lesson));
@@ -157,7 +155,7 @@ impl<'a> Examiner<'a> {
     /// Adds the fix for something that went wrong in `culprit`, for a student who is at `lesson`.
     fn advise(&self, mut diagnosis: Diagnosis, culprit: &Lesson, lesson: &Lesson) -> Diagnosis {
         if let Some(mistake) =
-            culprit.mistakes.iter().find(|mistake| mistake.code == diagnosis.code)
+            culprit.mistakes.iter().find(|mistake| mistake.code == diagnosis.code.to_string())
         {
             diagnosis.cause = mistake.cause.clone();
         }
@@ -168,7 +166,7 @@ impl<'a> Examiner<'a> {
             _ if diagnosis.is_only_undone() => {
                 "Run the lesson's remaining steps in this folder. If they fail,".into()
             }
-            "schema-differs" | "rows-differ" | "appended-not-overwritten"
+            Code::SchemaDiffers | Code::RowsDiffer | Code::AppendedNotOverwritten
                 if culprit.id == lesson.id =>
             {
                 "Correct your code to match the page, and".into()
@@ -178,7 +176,7 @@ impl<'a> Examiner<'a> {
         if culprit.id != lesson.id && !diagnosis.is_only_undone() {
             diagnosis.cause = format!("It goes back to lesson {}. {}", culprit.id, diagnosis.cause);
         }
-        diagnosis.made_in(culprit).fixed_by_setup(self.desk, lesson, &first)
+        diagnosis.made_in(culprit).fixed_by_setup(self.student, lesson, &first)
     }
 
     fn judge_table(&self, warehouse: &Warehouse, lesson: &Lesson, name: &str) -> Result<Verdict> {
@@ -195,7 +193,7 @@ impl<'a> Examiner<'a> {
         let broken = |error: anyhow::Error| {
             error
                 .downcast_ref()
-                .and_then(|trouble| diagnosis::broken_file(name, trouble))
+                .and_then(|file_error| diagnosis::broken_file(name, file_error))
                 .map(unreadable)
                 .ok_or(error)
         };
@@ -213,22 +211,20 @@ impl<'a> Examiner<'a> {
             let finding = fact.judge(warehouse, &Digests::new());
             checks.push(Check::about(fact).found(&finding));
             match finding {
-                Ok(finding) => false_facts.extend((!finding.holds).then_some((*fact, finding))),
+                Ok(finding) if finding.holds => {}
+                Ok(finding) => false_facts.push((*fact, finding)),
                 Err(error) if error.is::<FileError>() => return broken(error),
                 Err(error) => false_facts
                     .push((fact, Finding::equal("as the page has it", format!("{error:#}")))),
             }
         }
-        let Some(diagnosis) = (!false_facts.is_empty())
-            .then(|| diagnosis::explain(&table, &facts, &false_facts))
-            .flatten()
-        else {
+        let Some(diagnosis) = diagnosis::explain(&table, &facts, &false_facts) else {
             return Ok(Verdict { checks, diagnosis: None, is_past: false });
         };
 
         // A second load also leaves a right state behind it, and is no progress.
         let is_own_mistake = diagnosis.is_extra_append()
-            && lesson.mistakes.iter().any(|mistake| mistake.code == diagnosis.code);
+            && lesson.mistakes.iter().any(|mistake| mistake.code == diagnosis.code.to_string());
         let past = if is_own_mistake {
             None
         } else {
@@ -250,13 +246,11 @@ impl<'a> Examiner<'a> {
         // A later lesson shows by its sign. If it has none, its own facts will judge any later write.
         let (mut shows_a_sign, mut judges_writes) = (false, false);
         for later in self
-            .desk
-            .course
-            .lessons
-            .iter()
+            .student
+            .lessons()
             .filter(|later| later.changes.iter().any(|changed| changed == table.name()))
         {
-            if self.desk.course.prerequisites(later)?.iter().any(|before| before.id == lesson.id) {
+            if self.student.prerequisites(later).any(|before| before.id == lesson.id) {
                 shows_a_sign |= self.shows_sign_of(later);
                 judges_writes |= later.leaves_a_trace();
             }
@@ -313,7 +307,7 @@ fn leftover_files(warehouse: &Warehouse, table: &str) -> Option<Diagnosis> {
             .into();
     Some(
         Diagnosis::new(
-            LEFTOVER_FILES,
+            Code::LeftoverFiles,
             message,
             some_of(&names, 3),
             "only the table's own files".into(),

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
-use super::Desk;
+use super::StudentFolder;
+use super::code::Code;
 use super::diagnosis::{Diagnosis, broken_file};
 use crate::course::Lesson;
 use crate::text::shell_word;
@@ -21,25 +22,25 @@ pub enum Opened {
     Damaged(FileError),
 }
 
-pub fn open(desk: &Desk) -> Result<Opened> {
-    let file = desk.folder.join(&desk.layout.file);
+pub fn open(student: &StudentFolder) -> Result<Opened> {
+    let file = student.path.join(&student.layout.file);
     let catalog = match read_catalog(&file).map_err(anyhow::Error::downcast::<FileError>) {
         Ok(catalog) => catalog,
         Err(Ok(FileError::Missing(_))) => return Ok(Opened::Absent { is_empty: false }),
-        Err(Ok(trouble @ FileError::Damaged(..))) => return Ok(Opened::Damaged(trouble)),
+        Err(Ok(file_error @ FileError::Damaged(..))) => return Ok(Opened::Damaged(file_error)),
         Err(error) => return Err(error.map_or_else(|other| other, Into::into)),
     };
     let open = |name: &str| {
         Ok::<_, anyhow::Error>(
-            Warehouse::open_file(&desk.folder, &file, Some(name))?.without_strays(),
+            Warehouse::open_file(&student.path, &file, Some(name))?.without_strays(),
         )
     };
     Ok(match catalog.tables.first() {
         None if catalog.namespaces.is_empty() => Opened::Absent { is_empty: true },
-        Some(row) if catalog.tables.iter().all(|row| row.catalog != desk.layout.catalog) => {
+        Some(row) if catalog.tables.iter().all(|row| row.catalog != student.layout.catalog) => {
             Opened::Renamed(open(&row.catalog)?, row.catalog.clone())
         }
-        _ => Opened::Catalog(open(&desk.layout.catalog)?),
+        _ => Opened::Catalog(open(&student.layout.catalog)?),
     })
 }
 
@@ -54,15 +55,15 @@ impl Opened {
     /// What is wrong before any of `tables` is looked into.
     pub fn diagnose(
         &self,
-        desk: &Desk,
+        student: &StudentFolder,
         lesson: &Lesson,
         tables: &[&str],
     ) -> Result<Vec<Diagnosis>> {
         let warehouse = match self {
-            Self::Absent { is_empty } => return Ok(vec![no_catalog(desk, lesson, *is_empty)]),
-            Self::Damaged(trouble) => {
-                return Ok(broken_file("", trouble)
-                    .map(|found| found.fixed_by_setup(desk, lesson, ""))
+            Self::Absent { is_empty } => return Ok(vec![no_catalog(student, lesson, *is_empty)]),
+            Self::Damaged(file_error) => {
+                return Ok(broken_file("", file_error)
+                    .map(|found| found.fixed_by_setup(student, lesson, ""))
                     .into_iter()
                     .collect());
             }
@@ -71,51 +72,55 @@ impl Opened {
         let mut found = Vec::new();
         let other_name = match self {
             Self::Renamed(_, name) => Some(name.clone()),
-            _ => other_name_of_missing(desk, warehouse, tables),
+            _ => other_name_of_missing(student, warehouse, tables),
         };
         if let Some(name) = other_name {
-            let wanted = &desk.layout.catalog;
+            let wanted = &student.layout.catalog;
             let cause = "`load_catalog` was given another name. One catalog file keeps each name's tables apart, so the lessons' code does not see them.";
             let message = format!(
                 "Your tables are under the catalog name \"{name}\", and the lessons use \"{wanted}\"."
             );
             let diagnosis = Diagnosis::new(
-                "other-catalog-name",
+                Code::OtherCatalogName,
                 message,
                 format!("catalog \"{name}\""),
                 format!("catalog \"{wanted}\""),
                 cause,
             );
             found.push(diagnosis.fixed_by_setup(
-                desk,
+                student,
                 lesson,
                 &format!("Write load_catalog(\"{wanted}\", …) in your code and"),
             ));
         }
         let rows = warehouse.tables().iter().filter(|row| tables.contains(&row.name().as_str()));
         let misplaced: Vec<Diagnosis> = rows
-            .filter_map(|row| misplaced(desk, lesson, warehouse, row).transpose())
+            .filter_map(|row| misplaced(student, lesson, warehouse, row).transpose())
             .collect::<Result<_>>()?;
         found.extend(misplaced.into_iter().take(1));
         Ok(found)
     }
 }
 
-fn other_name_of_missing(desk: &Desk, warehouse: &Warehouse, tables: &[&str]) -> Option<String> {
+fn other_name_of_missing(
+    student: &StudentFolder,
+    warehouse: &Warehouse,
+    tables: &[&str],
+) -> Option<String> {
     let missing = tables.iter().find(|table| warehouse.row(table).is_err())?;
-    let all = read_catalog(&desk.folder.join(&desk.layout.file)).ok()?;
+    let all = read_catalog(&student.path.join(&student.layout.file)).ok()?;
     Some(all.tables.into_iter().find(|row| row.name() == *missing)?.catalog)
 }
 
 fn misplaced(
-    desk: &Desk,
+    student: &StudentFolder,
     lesson: &Lesson,
     warehouse: &Warehouse,
     row: &CatalogRow,
 ) -> Result<Option<Diagnosis>> {
     let here = format!("paths inside {}", warehouse.folder().display());
     let above_warehouse = |path: &str| {
-        path.split_once(&format!("/{}/", desk.layout.folder))
+        path.split_once(&format!("/{}/", student.layout.folder))
             .map_or(path, |(above, _)| above)
             .to_string()
     };
@@ -130,7 +135,7 @@ fn misplaced(
             let old = above_warehouse(&old);
             let cause = "The folder was moved, renamed, or brought from another computer. Iceberg remembers full paths, so PyIceberg cannot open the tables here.";
             let diagnosis = Diagnosis::new(
-                "moved",
+                Code::Moved,
                 format!("This folder used to be at {old}."),
                 format!("paths inside {old}"),
                 here,
@@ -144,36 +149,36 @@ fn misplaced(
             } else {
                 String::new()
             };
-            Some(diagnosis.fixed_by_setup(desk, lesson, &first))
+            Some(diagnosis.fixed_by_setup(student, lesson, &first))
         }
         Placement::Outside(other) => {
             let other = above_warehouse(&other);
             let cause = "This folder is a copy, or the warehouse path was set to another place. Iceberg remembers full paths, so code that runs here reads and changes the files there.";
             let diagnosis = Diagnosis::new(
-                "points-outside",
+                Code::PointsOutside,
                 format!("The catalog here points at files in {other}."),
                 format!("paths inside {other}"),
                 here,
                 cause,
             );
-            let first = match Path::new(&other).join(&desk.layout.file).is_file() {
+            let first = match Path::new(&other).join(&student.layout.file).is_file() {
                 true => {
                     format!("Go on working in {other}. Or, to give this folder files of its own,")
                 }
                 false => format!(
                     "Make `warehouse=` in your code lead to {} in this folder, and",
-                    desk.layout.folder
+                    student.layout.folder
                 ),
             };
-            Some(diagnosis.fixed_by_setup(desk, lesson, &first))
+            Some(diagnosis.fixed_by_setup(student, lesson, &first))
         }
     })
 }
 
 /// PyIceberg reads a path as a URL, so `#` or `?` cuts it short.
-pub fn unusable_path(desk: &Desk) -> Option<Diagnosis> {
-    let path = dunce::canonicalize(&desk.folder)
-        .or_else(|_| std::path::absolute(&desk.folder))
+pub fn unusable_path(student: &StudentFolder) -> Option<Diagnosis> {
+    let path = dunce::canonicalize(&student.path)
+        .or_else(|_| std::path::absolute(&student.path))
         .ok()?
         .display()
         .to_string();
@@ -183,20 +188,25 @@ pub fn unusable_path(desk: &Desk) -> Option<Diagnosis> {
     );
     let cause =
         "PyIceberg reads the path as a web address, and drops everything from that character on.";
-    let diagnosis =
-        Diagnosis::new("unusable-path", message, path, "a path with no `#` or `?`".into(), cause);
+    let diagnosis = Diagnosis::new(
+        Code::UnusablePath,
+        message,
+        path,
+        "a path with no `#` or `?`".into(),
+        cause,
+    );
     Some(diagnosis.fixed_by(
         "Choose a folder with no such character in its path, and do the lessons there.".into(),
         None,
     ))
 }
 
-fn no_catalog(desk: &Desk, lesson: &Lesson, is_empty: bool) -> Diagnosis {
-    let file = &desk.layout.file;
+fn no_catalog(student: &StudentFolder, lesson: &Lesson, is_empty: bool) -> Diagnosis {
+    let file = &student.layout.file;
     let found = if is_empty { format!("{file}, with nothing in it") } else { format!("no {file}") };
     let diagnosis = |message: String, cause: &str| {
         Diagnosis::new(
-            "no-catalog",
+            Code::NoCatalog,
             message,
             found.clone(),
             format!("{file} with the lesson's tables"),
@@ -205,17 +215,17 @@ fn no_catalog(desk: &Desk, lesson: &Lesson, is_empty: bool) -> Diagnosis {
     };
     let state =
         if is_empty { "The catalog in this folder is empty" } else { "This folder has no catalog" };
-    if has_tables(desk, &desk.folder) {
+    if has_tables(student, &student.path) {
         let cause = format!(
             "The warehouse is here, so the catalog file was deleted, or your code gives it another name than {file}."
         );
         return diagnosis(format!("{state}."), &cause).fixed_by_setup(
-            desk,
+            student,
             lesson,
             "Check the name after `sqlite:///` in your code, and",
         );
     }
-    if let Some(near) = nearby_work(desk) {
+    if let Some(near) = nearby_work(student) {
         let cause = "A script makes a new, empty catalog in whichever folder it runs, and this is not the folder that you started in.";
         let command = format!("cd {}", shell_word(&near.to_string_lossy()));
         let fix = format!("Run `{command}`, and run the lessons and this check from there.");
@@ -224,22 +234,24 @@ fn no_catalog(desk: &Desk, lesson: &Lesson, is_empty: bool) -> Diagnosis {
     }
     let cause = "The first lesson has not been done here. If you have done it, you did it in another folder.";
     diagnosis(format!("{state}."), cause).fixed_by_setup(
-        desk,
+        student,
         lesson,
         "Go to the folder where you did the lessons. Or, to start here,",
     )
 }
 
-fn has_tables(desk: &Desk, folder: &Path) -> bool {
-    folder.join(&desk.layout.folder).read_dir().is_ok_and(|mut inside| inside.next().is_some())
+fn has_tables(student: &StudentFolder, folder: &Path) -> bool {
+    folder.join(&student.layout.folder).read_dir().is_ok_and(|mut inside| inside.next().is_some())
 }
 
 /// A folder close by that has both the catalog file and a table. Nothing in it is opened.
-fn nearby_work(desk: &Desk) -> Option<PathBuf> {
+fn nearby_work(student: &StudentFolder) -> Option<PathBuf> {
     const MOST_VISITED: usize = 2_000;
-    let here = dunce::canonicalize(&desk.folder).ok()?;
+    let here = dunce::canonicalize(&student.path).ok()?;
     let has_work = |folder: &PathBuf| {
-        *folder != here && folder.join(&desk.layout.file).is_file() && has_tables(desk, folder)
+        *folder != here
+            && folder.join(&student.layout.file).is_file()
+            && has_tables(student, folder)
     };
     let is_open = |entry: &walkdir::DirEntry| {
         let name = entry.file_name().to_string_lossy();

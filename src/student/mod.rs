@@ -1,5 +1,6 @@
 //! A student's own folder: judged without being touched, and rebuilt on request.
 
+mod code;
 mod diagnosis;
 mod examine;
 mod folder;
@@ -13,7 +14,7 @@ use serde::Serialize;
 
 pub use setup::setup;
 
-use crate::course::{Course, Lesson};
+use crate::course::{Course, Lesson, Plan};
 use crate::report::{Check, Status};
 use crate::text::{program_name, shell_word};
 use crate::warehouse::Layout;
@@ -60,24 +61,48 @@ enum Stage {
 }
 
 /// A student's folder, and the course that it follows.
-struct Desk<'a> {
-    course: &'a Course,
+struct StudentFolder {
+    path: PathBuf,
     layout: Layout,
-    folder: PathBuf,
+    /// The same plan that `verify` runs for the whole course.
+    plan: Plan,
 }
 
-impl<'a> Desk<'a> {
-    fn new(course: &'a Course, folder: &Path) -> Result<Self> {
+impl StudentFolder {
+    fn new(course: &Course, path: &Path) -> Result<Self> {
         let layout = course.settings()?.layout().cloned().context(
             "this course has no [warehouse] in its course.toml, so it has no student commands",
         )?;
-        Ok(Self { course, layout, folder: folder.into() })
+        Ok(Self { path: path.into(), layout, plan: Plan::new(course, &[] as &[&Path])? })
+    }
+
+    /// The course's lessons, in running order.
+    fn lessons(&self) -> impl Iterator<Item = &Lesson> {
+        self.plan.entries.iter().filter_map(|entry| entry.module.as_deref())
+    }
+
+    fn place(&self, lesson: &Lesson) -> Option<usize> {
+        self.plan.entries.iter().position(|entry| entry.id == lesson.id)
+    }
+
+    /// Every lesson that `lesson` builds on, in running order.
+    fn prerequisites(&self, lesson: &Lesson) -> impl Iterator<Item = &Lesson> {
+        let route = self.place(lesson).into_iter().flat_map(|place| self.plan.route_to(place));
+        route.filter_map(|place| self.plan.entries[place].module.as_deref())
+    }
+
+    fn title(&self, lesson: &Lesson) -> String {
+        self.place(lesson).map_or(&*lesson.id, |place| self.plan.entries[place].title()).into()
+    }
+
+    fn named(&self, lesson: &Lesson) -> Named {
+        Named { id: lesson.id.clone(), title: self.title(lesson) }
     }
 
     /// A command about this folder, ready to paste.
     fn command(&self, words: &str) -> String {
-        let folder = (self.folder != Path::new("."))
-            .then(|| format!(" --dir {}", shell_word(&self.folder.to_string_lossy())));
+        let folder = (self.path != Path::new("."))
+            .then(|| format!(" --dir {}", shell_word(&self.path.to_string_lossy())));
         format!("{} {words}{}", program_name(), folder.unwrap_or_default())
     }
 }
@@ -88,36 +113,30 @@ impl Checkup {
     }
 }
 
-impl Named {
-    fn new(lesson: &Lesson) -> Self {
-        Self { id: lesson.id.clone(), title: lesson.title().into() }
-    }
-}
-
 /// Judges `folder` by one lesson's facts, or with no lesson by every lesson's.
 pub fn check(course: &Course, lesson: Option<&str>, folder: &Path) -> Result<Checkup> {
     let lesson = lesson.map(|id| course.find(id)).transpose()?;
     ensure!(folder.is_dir(), "{}: no such folder", folder.display());
-    let desk = Desk::new(course, folder)?;
-    let examiner = examine::Examiner::new(&desk)?;
+    let student = StudentFolder::new(course, folder)?;
+    let examiner = examine::Examiner::new(&student)?;
     let after = |place: Option<usize>| {
-        course.lessons.get(place.map_or(0, |place| place + 1)).map(|next| Named::new(next))
+        student.lessons().nth(place.map_or(0, |place| place + 1)).map(|next| student.named(next))
     };
     if let Some(lesson) = lesson {
         let checkup = examiner.examine(lesson)?;
-        let place = course.lessons.iter().position(|other| other.id == lesson.id);
-        return Ok(Checkup { next: after(place).filter(|_| checkup.passes()), ..checkup });
+        let next = if checkup.passes() { after(student.place(lesson)) } else { None };
+        return Ok(Checkup { next, ..checkup });
     }
 
     let (mut progress, mut diagnoses) = (Vec::new(), Vec::<Diagnosis>::new());
-    for lesson in &course.lessons {
+    for lesson in student.lessons() {
         let found = examiner.examine(lesson)?;
         let holds = !found.checks.iter().any(|check| check.status.fails(false));
         let is_fault = |diagnosis: &Diagnosis| {
             diagnosis.is_about_lesson(&lesson.id) && !diagnosis.is_only_undone()
         };
         progress.push(Milestone {
-            lesson: Named::new(lesson),
+            lesson: student.named(lesson),
             state: match holds {
                 true if lesson.leaves_a_trace() || examiner.shows_sign_of(lesson) => Stage::Done,
                 true => Stage::Ready,
@@ -139,8 +158,10 @@ pub fn check(course: &Course, lesson: Option<&str>, folder: &Path) -> Result<Che
     if let Some(resume) =
         next.as_ref().and_then(|next| course.get(&next.id)).or(course.lessons.last())
     {
-        diagnoses =
-            diagnoses.into_iter().map(|diagnosis| diagnosis.resuming_at(&desk, resume)).collect();
+        diagnoses = diagnoses
+            .into_iter()
+            .map(|diagnosis| diagnosis.resuming_at(&student, resume))
+            .collect();
     }
     let status =
         if diagnoses.iter().all(Diagnosis::is_harmless) { Status::Pass } else { Status::Fail };

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use super::Desk;
+use super::StudentFolder;
 use crate::cleanup::{TempFolder, uninterrupted};
 use crate::course::{Course, Lesson, Session};
 use crate::engine::perform;
@@ -17,21 +17,24 @@ pub const BACKUP_PREFIX: &str = "lessoncheck-backup-";
 
 /// Returns what to tell the student.
 pub fn setup(course: &Course, lesson: &str, folder: &Path, force: bool) -> Result<String> {
-    let (lesson, desk) = (course.find(lesson)?, Desk::new(course, folder)?);
+    let (lesson, student) = (course.find(lesson)?, StudentFolder::new(course, folder)?);
     let full = std::path::absolute(folder)?;
-    if let Some(unusable) = super::folder::unusable_path(&desk) {
+    if let Some(unusable) = super::folder::unusable_path(&student) {
         bail!("{} {}", unusable.message, unusable.fix);
     }
     let tables = || {
-        Warehouse::open(folder, Some(&desk.layout))
+        Warehouse::open(folder, Some(&student.layout))
             .map(|found| found.tables().iter().map(CatalogRow::name).collect::<Vec<_>>())
     };
     let mut left_behind = tables().unwrap_or_default();
     let created: Vec<&Path> = full.ancestors().take_while(|folder| !folder.exists()).collect();
-    let result =
-        fs::create_dir_all(folder).map_err(Into::into).and_then(|()| build(&desk, lesson, force));
+    let result = fs::create_dir_all(folder)
+        .map_err(Into::into)
+        .and_then(|()| build(&student, lesson, force));
     if result.is_err() {
-        created.iter().for_each(|folder| _ = fs::remove_dir(folder));
+        for folder in created {
+            let _ = fs::remove_dir(folder);
+        }
     }
     let backup = result.with_context(|| format!("nothing was changed in {}", full.display()))?;
 
@@ -52,18 +55,18 @@ pub fn setup(course: &Course, lesson: &str, folder: &Path, force: bool) -> Resul
         "{} is ready for {}: {}",
         dunce::canonicalize(folder)?.display(),
         lesson.id,
-        lesson.title()
+        student.title(lesson)
     ));
     lines.push(format!(
         "Do the lesson in that folder, then run `{}`.\n",
-        desk.command(&format!("check {}", lesson.id))
+        student.command(&format!("check {}", lesson.id))
     ));
     Ok(inert(&lines.join("\n")))
 }
 
 /// Returns the backup folder, if one was needed.
-fn build(desk: &Desk, lesson: &Lesson, force: bool) -> Result<Option<PathBuf>> {
-    let (home, layout) = (dunce::canonicalize(&desk.folder)?, &desk.layout);
+fn build(student: &StudentFolder, lesson: &Lesson, force: bool) -> Result<Option<PathBuf>> {
+    let (home, layout) = (dunce::canonicalize(&student.path)?, &student.layout);
     // Two at once take turns. Where a folder cannot be locked, the moves still refuse to overwrite.
     let _lock = fs::File::open(&home).and_then(|folder| folder.lock().map(|()| folder));
     let own_names = ["", "-journal", "-wal", "-shm"]
@@ -76,7 +79,7 @@ fn build(desk: &Desk, lesson: &Lesson, force: bool) -> Result<Option<PathBuf>> {
         bail!(
             "it already has {}. To move that to a backup folder and start afresh, run `{}`",
             existing.join(" and "),
-            desk.command(&format!("setup {} --force", lesson.id))
+            student.command(&format!("setup {} --force", lesson.id))
         );
     }
 
@@ -84,7 +87,7 @@ fn build(desk: &Desk, lesson: &Lesson, force: bool) -> Result<Option<PathBuf>> {
     let mut session = Session::new(staging.path(), &home, Some(layout));
     session.write()?;
     fs::create_dir_all(staging.path().join(&layout.folder))?;
-    for earlier in desk.course.prerequisites(lesson)? {
+    for earlier in student.prerequisites(lesson) {
         earlier
             .steps
             .iter()
@@ -110,8 +113,8 @@ fn build(desk: &Desk, lesson: &Lesson, force: bool) -> Result<Option<PathBuf>> {
     new.sort_by_key(|name| *name == *layout.file);
     moves.extend(new.iter().map(|name| (staging.path().join(name), home.join(name))));
     let moved = uninterrupted(|| move_all(&moves));
-    if moved.is_err() {
-        backup.iter().for_each(|backup| _ = fs::remove_dir(backup));
+    if let (Err(_), Some(backup)) = (&moved, &backup) {
+        let _ = fs::remove_dir(backup);
     }
     moved?;
     let _ = backup.iter().chain([&home]).try_for_each(|folder| platform::flush(folder));

@@ -39,7 +39,7 @@ pub fn new_lines(
         let is_cut_at_a_gap = lines.iter().all(|line| line.kept.is_some())
             && block.text.lines().nth(lines.len()).is_some_and(|next| next.trim().is_empty());
         ensure!(
-            !(entry.page.is_plain && is_cut_at_a_gap),
+            !(entry.page.is_plain() && is_cut_at_a_gap),
             "its last paragraph is not printed, and may be prose; `import` gives the page fences"
         );
         return Ok(lines);

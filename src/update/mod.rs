@@ -10,9 +10,9 @@ use regex::Regex;
 
 use crate::course::{Entry, Plan};
 use crate::engine::ScriptOptions;
-use crate::expect::NewLine;
+
 use crate::judge::{self, judge_step};
-use crate::page::{Block, Page, Step};
+use crate::page::{Block, Change, Page, Step};
 use crate::progress::Progress;
 use crate::record::{EngineKind, StepRun};
 use crate::report::{Check, CheckKind, LessonReport, Status};
@@ -131,12 +131,12 @@ fn correct(entry: &Entry, recordings: [&Recording; 2], correction: &mut Correcti
         .filter(|check| is_false(check))
         .map(|check| check.line)
         .collect();
-    let mut changes: Vec<(usize, (&Block, Vec<NewLine>))> = Vec::new();
+    let mut changes: Vec<(usize, Change)> = Vec::new();
     let mut refuse = |block: &Block, error: anyhow::Error| {
-        correction.refusals.push(format!("{}:{}: left alone, because {error:#}. Correct it by hand, or acknowledge it as `known`", entry.page.name, block.line));
+        correction.refusals.push(format!("{}:{}: left alone, because {error:#}. Correct it by hand, or acknowledge it as `known`", entry.page.name, block.span.line));
     };
     for (index, step) in entry.page.steps.iter().enumerate() {
-        let line = Some(step.written_block().map_or(step.line, |block| block.line));
+        let line = Some(step.written_block().map_or(step.line, |block| block.span.line));
         let Some(block) = step.block.as_ref().filter(|_| false_lines.contains(&line)) else {
             continue;
         };
@@ -166,9 +166,9 @@ fn correct(entry: &Entry, recordings: [&Recording; 2], correction: &mut Correcti
             correction.with_dots = changes
                 .iter()
                 .filter(|(index, _)| has_dots(*index))
-                .map(|(_, (block, _))| block.line)
+                .map(|(_, (block, _))| block.span.line)
                 .collect();
-            correction.corrected = changes.iter().map(|(_, (block, _))| block.line).collect();
+            correction.corrected = changes.iter().map(|(_, (block, _))| block.span.line).collect();
         }
         Ok(_) => {}
         Err(error) => {
@@ -180,14 +180,14 @@ fn correct(entry: &Entry, recordings: [&Recording; 2], correction: &mut Correcti
 /// The page's new text, once it is proved to parse as before and to hold for both runs.
 fn rewritten(
     entry: &Entry,
-    changes: &[(usize, (&Block, Vec<NewLine>))],
+    changes: &[(usize, Change)],
     recordings: [&Recording; 2],
 ) -> Result<String> {
     let text = entry
         .page
         .with_blocks(&changes.iter().map(|(_, change)| change.clone()).collect::<Vec<_>>());
     let page = Page::from_bytes(&entry.page.name, &entry.page.encoding.encode(&text)?)?;
-    let advice = if page.is_plain { "; `import` gives the page fences" } else { "" };
+    let advice = if page.is_plain() { "; `import` gives the page fences" } else { "" };
     let misread = format!("the new output would not be read back as this block{advice}");
     ensure!(
         page.steps.len() == entry.page.steps.len()

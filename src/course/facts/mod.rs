@@ -38,9 +38,13 @@ pub struct Fact {
 /// What a fact is about, which is what a diagnosis reasons from.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Aspect {
-    Schema,
+    Columns,
+    FieldIds,
     RowCount(usize),
-    Values,
+    /// Every value of every row.
+    Rows,
+    /// A sum or a count over one column.
+    Aggregate,
     History(Vec<Operation>),
     Files,
     /// It compares the folder with its state before the lesson.

@@ -65,7 +65,7 @@ impl TableFacts {
 
     /// It has exactly these columns, in this order.
     pub fn columns(self, expected: Vec<Column>) -> Fact {
-        self.fact("schema", Aspect::Schema, move |table| {
+        self.fact("schema", Aspect::Columns, move |table| {
             Ok(compare_columns(&expected, &table.columns()))
         })
     }
@@ -73,7 +73,7 @@ impl TableFacts {
     /// Its columns have these field ids.
     pub fn field_ids(self, ids: impl IntoIterator<Item = i32>) -> Fact {
         let expected = joined(ids);
-        self.fact("field ids", Aspect::Schema, move |table| {
+        self.fact("field ids", Aspect::FieldIds, move |table| {
             Ok(Finding::equal(&expected, joined(table.columns().iter().map(|column| column.id))))
         })
     }
@@ -88,13 +88,13 @@ impl TableFacts {
     /// It holds exactly these rows, in any order. `key` names a row in messages.
     pub fn holds(self, key: &str, expected: Vec<Row>) -> Fact {
         let key = key.to_string();
-        self.fact("values", Aspect::Values, move |table| rows::compare(table, &key, &expected))
+        self.fact("values", Aspect::Rows, move |table| rows::compare(table, &key, &expected))
     }
 
     /// A column adds up to `total`, to six decimals.
     pub fn sum(self, column: &str, total: f64) -> Fact {
         let column = column.to_string();
-        self.fact(&format!("sum of {column}"), Aspect::Values, move |table| {
+        self.fact(&format!("sum of {column}"), Aspect::Aggregate, move |table| {
             Ok(Finding::equal(rounded(total), rounded(table.sum(&column)?)))
         })
     }
@@ -107,7 +107,7 @@ impl TableFacts {
         let expected =
             listed(totals.iter().map(|(group, total)| (group.to_string(), *total)).collect());
         let (column, by) = (column.to_string(), by.to_string());
-        self.fact(&format!("sum of {column} by {by}"), Aspect::Values, move |table| {
+        self.fact(&format!("sum of {column} by {by}"), Aspect::Aggregate, move |table| {
             Ok(Finding::equal(
                 &expected,
                 listed(table.sums_by(&column, &by)?.into_iter().collect()),
@@ -118,7 +118,7 @@ impl TableFacts {
     /// A column is null in this many rows.
     pub fn nulls(self, column: &str, count: usize) -> Fact {
         let column = column.to_string();
-        self.fact(&format!("nulls in {column}"), Aspect::Values, move |table| {
+        self.fact(&format!("nulls in {column}"), Aspect::Aggregate, move |table| {
             let mut nulls = 0;
             table.scan(&[&column], |row| nulls += usize::from(row[&column] == Value::Null))?;
             Ok(Finding::equal(count, nulls))

@@ -151,7 +151,7 @@ fn names_step(skip: &Acknowledgement, step: &Step) -> bool {
     let block = step.written_block();
     let holds_line = |line| {
         (step.line..=step.last_line()).contains(&line)
-            || block.is_some_and(|block| (block.line..=block.last_line()).contains(&line))
+            || block.is_some_and(|block| (block.span.line..=block.last_line()).contains(&line))
     };
     let holds_text = |text: &String| {
         step.code.contains(text) || block.is_some_and(|block| block.text.contains(text))

@@ -1,5 +1,6 @@
 //! Decides which lesson each page is.
 
+use std::cell::LazyCell;
 use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
@@ -9,6 +10,7 @@ use anyhow::{Result, bail, ensure};
 use super::discover::{Found, Group, stem};
 use crate::course::{Course, Lesson, Settings, id};
 use crate::files::with_slashes;
+use crate::page::Page;
 use crate::text::closest;
 
 /// For each page of the group: its id, and its module if it is a bundled lesson's page.
@@ -31,8 +33,7 @@ pub fn identify(
             );
         }
     }
-    let titles: HashMap<String, &str> =
-        course.lessons.iter().map(|lesson| (id::key(lesson.title()), lesson.id.as_str())).collect();
+    let titles = LazyCell::new(|| bundled_titles(course));
 
     let catalog = bundled_settings.layout().map(|layout| layout.catalog.as_str());
     let mut ids: Vec<(String, bool)> = Vec::new();
@@ -59,7 +60,10 @@ pub fn identify(
             .or_else(|| bundled(page.front.id.as_deref()?))
             .or_else(in_settings);
         let chosen = named.or_else(by_name).or_else(by_title);
-        if let Some(id) = chosen.filter(|_| named.is_none() && !is_about_course) {
+        if let Some(id) = chosen
+            && named.is_none()
+            && !is_about_course
+        {
             let advice = "if it is not, give it `lesson: an-id` in its front matter";
             warnings.push(format!(
                 "{}: by its name or title, this is the page of the bundled lesson {id}; {advice}",
@@ -79,7 +83,9 @@ pub fn identify(
 
     // `index.md` may well be in every folder: such pages go by their whole path.
     let mut uses: HashMap<String, usize> = HashMap::new();
-    ids.iter().for_each(|(id, _)| *uses.entry(id::key(id)).or_default() += 1);
+    for (id, _) in &ids {
+        *uses.entry(id::key(id)).or_default() += 1;
+    }
     let mut owners: HashMap<String, &str> = HashMap::new();
     let mut unique = Vec::new();
     for ((mut id, is_chosen), found) in ids.into_iter().zip(&group.pages) {
@@ -95,8 +101,16 @@ pub fn identify(
                 found.page.name
             );
         }
-        let module = course.get(&id).filter(|_| is_chosen).cloned();
+        let module = if is_chosen { course.get(&id).cloned() } else { None };
         unique.push((id, module));
     }
     Ok(unique)
+}
+
+/// Each bundled lesson's id, by the key of its page's title.
+fn bundled_titles(course: &Course) -> HashMap<String, &str> {
+    let key = |lesson: &Lesson| {
+        Some(id::key(Page::parse(&lesson.page_name, &lesson.page).ok()?.titles.first()?))
+    };
+    course.lessons.iter().filter_map(|lesson| Some((key(lesson)?, lesson.id.as_str()))).collect()
 }

@@ -6,6 +6,7 @@ mod identity;
 mod order;
 mod promise;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -111,6 +112,22 @@ impl Plan {
             }
         }
         (0..self.entries.len()).filter(|&index| is_needed[index]).collect()
+    }
+
+    /// The lessons that run before the one at `index`, in their order: each parent after its own.
+    pub fn route_to(&self, index: usize) -> Vec<usize> {
+        let (mut route, mut seen, mut path) = (Vec::new(), HashSet::new(), vec![index]);
+        while let Some(&lesson) = path.last() {
+            match self.entries[lesson].parents().find(|parent| !seen.contains(parent)) {
+                Some(parent) => {
+                    seen.insert(parent);
+                    path.push(parent);
+                }
+                None => route.extend(path.pop()),
+            }
+        }
+        route.pop();
+        route
     }
 
     /// Keeps the `index`th of `count` runs of neighbouring lessons, which share most prerequisites.

@@ -20,11 +20,11 @@ impl Entry {
         let page = &self.page;
         let mut shown = Vec::new();
         for (index, step) in page.steps.iter().enumerate() {
-            let line = step.written_block().map_or(step.line, |block| block.line);
+            let line = step.written_block().map_or(step.line, |block| block.span.line);
             shown.push((line, Promise::Step(index, step)));
         }
         for (block, reason) in &page.unpaired {
-            shown.push((block.line, Promise::Unpaired(block, reason)));
+            shown.push((block.span.line, Promise::Unpaired(block, reason)));
         }
         shown.sort_by_key(|(line, _)| *line);
 

@@ -133,12 +133,11 @@ impl Files {
         match std::fs::metadata(&path)
             .and_then(|found| found.is_file().then(|| std::fs::File::open(&path)).transpose())
         {
-            Ok(Some(_)) => {
-                panics::catch(|| parse(&path)).map_err(|error| match format!("{error:#}") {
-                    cause if cause.contains("not supported") => FileError::Unreadable(name, cause),
-                    cause => FileError::Damaged(name, cause),
-                })
-            }
+            Ok(Some(_)) => panics::catch(|| parse(&path)).map_err(|error| {
+                let kind =
+                    if is_unsupported(&error) { FileError::Unreadable } else { FileError::Damaged };
+                kind(name, format!("{error:#}"))
+            }),
             Err(error) if error.kind() == std::io::ErrorKind::PermissionDenied => {
                 Err(FileError::Unreadable(name, error.to_string()))
             }
@@ -225,4 +224,16 @@ impl Files {
     pub fn parquet(&self, location: &str) -> Result<Rc<ParquetFile>> {
         self.remember(&self.parquet, location, ParquetFile::open)
     }
+}
+
+/// Whether a library met something valid that it cannot read.
+fn is_unsupported(error: &anyhow::Error) -> bool {
+    use apache_avro::error::Details::CodecNotSupported;
+    error.chain().any(|cause| {
+        let of_iceberg = cause.downcast_ref().map(iceberg::Error::kind);
+        let of_avro = cause.downcast_ref().map(apache_avro::Error::details);
+        of_iceberg == Some(iceberg::ErrorKind::FeatureUnsupported)
+            || matches!(of_avro, Some(CodecNotSupported(_)))
+            || matches!(cause.downcast_ref(), Some(parquet::errors::ParquetError::NYI(_)))
+    })
 }

@@ -23,13 +23,15 @@ pub fn locate(root: &Path, location: &str) -> (Option<PathBuf>, Placement) {
     let Some(stored) = local_path(location) else { return (None, Placement::Remote) };
     let is_foreign = has_drive(&stored) && !Path::new(&stored).is_absolute();
     let path = root.join(&stored);
-    if let Some(inside) = inside(root, &path).filter(|_| !is_foreign) {
+    if !is_foreign && let Some(inside) = inside(root, &path) {
         // A relative path may start from the folder above, where the script ran.
-        let from_above = root
-            .parent()
-            .filter(|_| !inside.exists())
-            .and_then(|above| self::inside(root, &above.join(&stored)));
-        return (from_above.filter(|file| file.exists()).or(Some(inside)), Placement::Here);
+        if !inside.exists()
+            && let Some(file) = root.parent().and_then(|up| self::inside(root, &up.join(&stored)))
+            && file.exists()
+        {
+            return (Some(file), Placement::Here);
+        }
+        return (Some(inside), Placement::Here);
     }
     let exists = !is_foreign && path.exists();
     let placed = |folder: &str| {

@@ -317,7 +317,9 @@ impl<'a> Walk<'a> {
         let mut link =
             Link::new(name, if self.live.contains(location) { State::Live } else { State::Old });
         let content = read().map_err(|error| link.fail(&error)).ok();
-        self.problems.extend(link.problem.clone().filter(|_| is_first_sight));
+        if is_first_sight {
+            self.problems.extend(link.problem.clone());
+        }
         (link, content)
     }
 }

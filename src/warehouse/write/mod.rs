@@ -224,7 +224,9 @@ impl Writer {
             anyhow::Ok((old, new.to_string()))
         })?;
         self.swap(&identifier, &old, &new).with_context(|| format!("cannot commit to {name}"))?;
-        self.after_commit.iter().for_each(|notify| notify());
+        if let Some(notify) = &self.after_commit {
+            notify();
+        }
         Ok(())
     }
 

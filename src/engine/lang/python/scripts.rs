@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use crate::page::{Language, Step};
+use crate::syntax::shell::{self, Command};
 
 /// The steps of each Python script, by the index of its first.
 pub fn group(steps: &[Step]) -> HashMap<usize, Vec<usize>> {
@@ -37,12 +38,12 @@ fn imports(code: &str, module: &str) -> bool {
 }
 
 pub fn runs_file(step: &Step, name: &str) -> bool {
-    let runs = |line: &str| {
-        let mut words = line
-            .split([' ', ';'])
-            .map(|word| word.trim_matches(['"', '\'']).trim_start_matches("./"));
-        words.any(|word| word.starts_with("python") || word == "pytest" || word == "uv")
-            && words.any(|word| word == name)
+    let runs = |command: &Command| {
+        let program = command.program();
+        (program.starts_with("python") || program == "pytest" || program == "uv")
+            && command.arguments().iter().any(|word| word.trim_start_matches("./") == name)
     };
-    step.language == Language::Shell && step.marks.skip.is_none() && step.code.lines().any(runs)
+    step.language == Language::Shell
+        && step.marks.skip.is_none()
+        && shell::parse(&step.code).commands.iter().any(runs)
 }

@@ -1,7 +1,7 @@
 //! Makes a placeholder in a shell command stand for the one file that fits.
 
 use crate::expect::Placeholders;
-use crate::page::heredoc_end;
+use crate::syntax::shell;
 use crate::text::{regex, shell_word};
 
 /// `code`, with each word that holds a placeholder looked up when the command runs.
@@ -9,25 +9,28 @@ pub fn resolve_in_shell(code: &str, placeholders: &Placeholders) -> String {
     if !code.contains('<') {
         return code.to_string();
     }
-    let word = regex!(r#"#.*|(?:"[^"]*"|'[^']*'|\\.|<[a-z][^<>|;&]*>|[^ \t;|&()<>="'])+"#);
-    let mut heredoc: Option<&str> = None;
-    let mut lines = Vec::new();
-    for line in code.split('\n') {
-        lines.push(match heredoc {
-            Some(_) => line.into(),
-            None => word.replace_all(line, |found: &regex::Captures| {
-                lookup(&found[0], placeholders).unwrap_or(found[0].to_string())
-            }),
-        });
-        heredoc = heredoc
-            .map_or_else(|| heredoc_end(line), |end| Some(end).filter(|&end| line.trim() != end));
+    let mut words = Vec::new();
+    for command in shell::parse(code).commands {
+        words.extend(command.words);
+        words.extend(command.redirections.into_iter().map(|(_, target)| target));
     }
-    lines.join("\n")
+    // A substitution's own words are in the list too.
+    words.retain(|word| !word.text.contains("$("));
+    words.sort_by_key(|word| word.start);
+    let (mut resolved, mut done) = (String::new(), 0);
+    for word in words {
+        let option = regex!(r"^[-A-Za-z0-9_]+=").find(word.text).map_or(0, |name| name.end());
+        if let Some(file) = lookup(&word.text[option..], placeholders) {
+            resolved.extend([&code[done..word.start + option], &file]);
+            done = word.range().end;
+        }
+    }
+    resolved + &code[done..]
 }
 
 fn lookup(word: &str, placeholders: &Placeholders) -> Option<String> {
     let (mut glob, mut quote, mut found) = (String::new(), None, false);
-    let mut rest = Some(word).filter(|word| !word.starts_with('#'))?;
+    let mut rest = word;
     while let Some(c) = rest.chars().next() {
         let inner = rest.strip_prefix('<').and_then(|after| Some(after.split_once('>')?.0));
         if let Some(inner) = inner.filter(|inner| placeholders.parse(inner).is_some()) {

@@ -3,7 +3,8 @@
 //! CommonMark reads the indented body of `!!! note` or `=== "Tab"` as one code block, and a fence
 //! right under `<details>` as HTML. Either would hide the code inside.
 
-use super::{fence, lead_in};
+use super::fence;
+use crate::page::lead_in;
 use crate::text::regex;
 
 const BODY_INDENT: usize = 4;

@@ -1,7 +1,7 @@
 //! Code fences, and what their tags say.
 
-use super::piece::Kind;
-use super::{Language, lead_in, recognize};
+use crate::page::format::NodeKind;
+use crate::page::{Language, lead_in, recognize};
 use crate::text::regex;
 
 pub struct Opening<'a> {
@@ -25,7 +25,7 @@ pub fn opening(line: &str) -> Option<Opening<'_>> {
 }
 
 /// What a fence holds, by its tag and its text.
-pub fn kind(info: &str, text: &str) -> Kind {
+pub fn kind(info: &str, text: &str) -> NodeKind {
     let words = info
         .split(|c: char| c.is_whitespace() || "{},:".contains(c))
         .map(|word| word.trim_start_matches('.'));
@@ -37,17 +37,17 @@ pub fn kind(info: &str, text: &str) -> Kind {
     let title = regex!(r#"(?:title|filename|file)=["']?([^"'} ]+\.py)|^[a-z0-9]+:([^ ]+\.py)"#)
         .captures(info);
     let title = title.and_then(|found| Some(found.get(1).or(found.get(2))?.as_str().to_string()));
-    let shell = Kind::Code { language: Language::Shell, title: None };
+    let shell = NodeKind::Code { language: Language::Shell, title: None };
     let is_titled_output = info.split('"').nth(1).is_some_and(lead_in::names_output);
     match (tag.as_str(), session) {
-        (_, None) if is_titled_output => Kind::Output,
+        (_, None) if is_titled_output => NodeKind::Output,
         ("output" | "error" | "log" | "stdout" | "stderr" | "traceback" | "pytb", _) => {
-            Kind::Output
+            NodeKind::Output
         }
         ("python" | "py" | "python3" | "py3" | "pycon" | "ipython" | "ipython3", session) => {
             match session {
-                Some(language) => Kind::Session(language),
-                None => Kind::Code { language: Language::Python, title },
+                Some(language) => NodeKind::Session(language),
+                None => NodeKind::Code { language: Language::Python, title },
             }
         }
         ("sh" | "bash" | "shell" | "zsh", None) => shell,
@@ -60,13 +60,13 @@ pub fn kind(info: &str, text: &str) -> Kind {
             "" | "text" | "txt" | "plaintext" | "plain" | "none" | "console" | "shell-session"
             | "terminal",
             None,
-        ) => Kind::Untagged,
+        ) => NodeKind::Untagged,
         (
             "" | "text" | "sh" | "bash" | "shell" | "zsh" | "console" | "shell-session"
             | "terminal",
             Some(language),
-        ) => Kind::Session(language),
-        _ => Kind::Foreign(tag),
+        ) => NodeKind::Session(language),
+        _ => NodeKind::Foreign(tag),
     }
 }
 
@@ -80,4 +80,13 @@ pub fn marker_around(text: &str, character: char) -> String {
 pub fn fenced(tag: &str, text: &str) -> String {
     let (marker, end) = (marker_around(text, '`'), if text.is_empty() { "" } else { "\n" });
     format!("{marker}{tag}\n{text}{end}{marker}")
+}
+
+/// Makes the fence that ends `text` longer than any fence in `body`.
+pub fn lengthen(text: &mut String, body: &str) {
+    let start = text.trim_end_matches(['\n', '\r']).rfind(['\n', '\r']).map_or(0, |end| end + 1);
+    let Some(Opening { before, marker, .. }) = opening(text[start..].trim_end()) else { return };
+    let longer = marker_around(body, marker.chars().next().unwrap_or('`'));
+    let more = longer.get(marker.len()..).unwrap_or("");
+    text.insert_str(start + before.len(), more);
 }

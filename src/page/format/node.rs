@@ -1,22 +1,27 @@
-//! What both parsers make of a page before code and output are paired.
+//! What a format makes of a page, before code and output are paired.
 
-use super::Block;
-use super::Language;
+use crate::page::{Block, Language};
 
 #[derive(Clone, Debug)]
-pub struct Piece {
-    pub kind: Kind,
-    /// The line where `text` starts.
-    pub line: usize,
+pub struct Node {
+    pub kind: NodeKind,
     pub text: String,
+    pub span: Span,
+}
+
+/// Where some text is on its page.
+#[derive(Clone, Debug, Default)]
+pub struct Span {
+    /// The line where the text starts.
+    pub line: usize,
     /// The lines of the opening and the closing fence.
     pub fence: Option<(usize, usize)>,
-    /// What precedes each line of `text` on the page.
+    /// What precedes each line of the text: indent and quote marks.
     pub margin: String,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Kind {
+pub enum NodeKind {
     Prose,
     Heading(usize),
     /// "What to expect", and the like. One that is not sure may be followed by code.
@@ -38,30 +43,27 @@ pub enum Kind {
     Foreign(String),
 }
 
-impl Piece {
-    pub fn new(kind: Kind, line: usize, text: impl Into<String>) -> Self {
-        Self { kind, line, text: text.into(), fence: None, margin: String::new() }
+impl Node {
+    pub fn new(kind: NodeKind, line: usize, text: impl Into<String>) -> Self {
+        Self { kind, text: text.into(), span: Span { line, ..Span::default() } }
     }
 
     pub fn is_verbatim(&self) -> bool {
-        !matches!(self.kind, Kind::Prose | Kind::Heading(_) | Kind::LeadIn { .. } | Kind::Comment)
+        !matches!(
+            self.kind,
+            NodeKind::Prose | NodeKind::Heading(_) | NodeKind::LeadIn { .. } | NodeKind::Comment
+        )
     }
 
-    /// `lines`, which start at `line` inside this piece, as an expected block.
+    /// `lines`, which start at `line` inside this node, as an expected block.
     pub fn block(&self, line: usize, lines: &[&str]) -> Block {
         let start = lines.iter().position(|line| !line.trim().is_empty()).unwrap_or(0);
         let end = lines.iter().rposition(|line| !line.trim().is_empty()).map_or(0, |last| last + 1);
         let text = lines[start..end].join("\n");
-        Block {
-            text,
-            line: line + start,
-            implied: false,
-            fence: self.fence,
-            margin: self.margin.clone(),
-        }
+        Block { text, implied: false, span: Span { line: line + start, ..self.span.clone() } }
     }
 
     pub fn whole_block(&self) -> Block {
-        self.block(self.line, &self.text.lines().collect::<Vec<_>>())
+        self.block(self.span.line, &self.text.lines().collect::<Vec<_>>())
     }
 }

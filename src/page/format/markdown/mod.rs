@@ -1,17 +1,52 @@
 //! Markdown, read by pulldown-cmark.
 
+mod fence;
+mod wrappers;
+
 use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 
-use super::piece::{Kind, Piece};
-use super::{Language, Parsed, fence, flaw, lead_in, recognize, wrappers};
+pub use fence::{fenced, opening};
 
-pub fn pieces(lines: &[&str]) -> Parsed<Vec<Piece>> {
+use super::{Change, Format, Node, NodeKind, Span, edit};
+use crate::page::{Language, Parsed, flaw, lead_in, recognize};
+
+#[derive(Debug)]
+pub struct Markdown;
+
+impl Format for Markdown {
+    fn nodes(&self, lines: &[&str]) -> Parsed<Vec<Node>> {
+        nodes(lines)
+    }
+
+    /// The first top-level heading, or else the first heading.
+    fn titles(&self, nodes: &[Node]) -> Vec<String> {
+        let top = nodes.iter().find(|node| node.kind == NodeKind::Heading(1));
+        let any = nodes.iter().find(|node| matches!(node.kind, NodeKind::Heading(_)));
+        top.or(any).map(|node| node.text.clone()).into_iter().collect()
+    }
+
+    fn edit(&self, source: &str, changes: &[Change]) -> String {
+        edit::replace_blocks(source, changes, |(block, lines), slots, _| {
+            let Some((first, last)) = block.span.fence else { return };
+            let body: Vec<&str> = lines.iter().map(|line| line.text.as_str()).collect();
+            for line in [first, last] {
+                fence::lengthen(&mut slots[line - 1], &body.join("\n"));
+            }
+        })
+    }
+
+    fn has_fences(&self) -> bool {
+        true
+    }
+}
+
+fn nodes(lines: &[&str]) -> Parsed<Vec<Node>> {
     let text = wrappers::unwrap(lines);
     let starts: Vec<usize> = text.match_indices('\n').map(|(offset, _)| offset + 1).collect();
     let line_at = |offset: usize| starts.partition_point(|&start| start <= offset) + 1;
-    let mut reader = Reader { text: &text, pieces: Vec::new(), prose: None };
+    let mut reader = Reader { text: &text, nodes: Vec::new(), prose: None };
     let mut events = Parser::new(&text).into_offset_iter();
     while let Some((event, range)) = events.next() {
         let (first, last) = (line_at(range.start), line_at(range.end.saturating_sub(1)));
@@ -19,8 +54,8 @@ pub fn pieces(lines: &[&str]) -> Parsed<Vec<Piece>> {
             Event::Start(Tag::CodeBlock(style)) => {
                 reader.end_prose();
                 let body = content(&mut events);
-                reader.pieces.push(match style {
-                    CodeBlockKind::Fenced(info) => fenced(&info, body, (first, last), lines)?,
+                reader.nodes.push(match style {
+                    CodeBlockKind::Fenced(info) => fenced_node(&info, body, (first, last), lines)?,
                     CodeBlockKind::Indented => indented(body, first, lines),
                 });
             }
@@ -36,11 +71,11 @@ pub fn pieces(lines: &[&str]) -> Parsed<Vec<Piece>> {
                 reader.end_prose();
                 let words = content(&mut events);
                 let kind = if lead_in::names_output(&words) {
-                    Kind::LeadIn { is_sure: false }
+                    NodeKind::LeadIn { is_sure: false }
                 } else {
-                    Kind::Heading(level as usize)
+                    NodeKind::Heading(level as usize)
                 };
-                reader.pieces.push(Piece::new(kind, first, words));
+                reader.nodes.push(Node::new(kind, first, words));
             }
             Event::Text(_) | Event::Code(_) => reader.extend_prose(first, range),
             Event::End(TagEnd::Paragraph | TagEnd::Item) | Event::Start(Tag::Item) => {
@@ -50,21 +85,14 @@ pub fn pieces(lines: &[&str]) -> Parsed<Vec<Piece>> {
         }
     }
     reader.end_prose();
-    let mut pieces = reader.pieces;
-    settle_by_neighbours(&mut pieces);
-    Ok(pieces)
-}
-
-/// The first top-level heading, or else the first heading.
-pub fn titles(pieces: &[Piece]) -> Vec<String> {
-    let top = pieces.iter().find(|piece| piece.kind == Kind::Heading(1));
-    let any = pieces.iter().find(|piece| matches!(piece.kind, Kind::Heading(_)));
-    top.or(any).map(|piece| piece.text.clone()).into_iter().collect()
+    let mut nodes = reader.nodes;
+    settle_by_neighbours(&mut nodes);
+    Ok(nodes)
 }
 
 struct Reader<'a> {
     text: &'a str,
-    pieces: Vec<Piece>,
+    nodes: Vec<Node>,
     /// The first line and the bytes of the paragraph being read.
     prose: Option<(usize, Range<usize>)>,
 }
@@ -77,7 +105,7 @@ impl Reader<'_> {
     fn end_prose(&mut self) {
         let Some((line, range)) = self.prose.take() else { return };
         let text = &self.text[range];
-        self.pieces.push(Piece::new(lead_in::paragraph_kind(text), line, text));
+        self.nodes.push(Node::new(lead_in::paragraph_kind(text), line, text));
     }
 
     fn push_html(&mut self, html: &str, mut line: usize) {
@@ -86,11 +114,11 @@ impl Reader<'_> {
             let words = crate::text::regex!("<[^>]*>").replace_all(markup, "");
             if !words.trim().is_empty() {
                 let kind = lead_in::paragraph_kind(&words);
-                self.pieces.push(Piece::new(kind, line, words));
+                self.nodes.push(Node::new(kind, line, words));
             }
             if !comment.is_empty() {
-                self.pieces.push(Piece::new(
-                    Kind::Comment,
+                self.nodes.push(Node::new(
+                    NodeKind::Comment,
                     line + markup.matches('\n').count(),
                     comment,
                 ));
@@ -113,12 +141,12 @@ fn content<'a>(events: &mut impl Iterator<Item = (Event<'a>, Range<usize>)>) -> 
     text
 }
 
-fn fenced(
+fn fenced_node(
     info: &str,
     body: String,
     (first, last): (usize, usize),
     lines: &[&str],
-) -> Parsed<Piece> {
+) -> Parsed<Node> {
     let opening = lines.get(first - 1).and_then(|line| fence::opening(line));
     let (before, marker) = opening.map_or(("", "```"), |opening| (opening.before, opening.marker));
     // A forgotten fence is closed by the next block's, which swallows that block's opening.
@@ -129,53 +157,51 @@ fn fenced(
         return flaw(first, format!("this fence is never closed; end it with {marker}"));
     }
     let margin = before.chars().map(|c| if c == '>' || c == '\t' { c } else { ' ' }).collect();
-    Ok(Piece {
+    Ok(Node {
         kind: fence::kind(info, &body),
-        line: first + 1,
         text: body,
-        fence: Some((first, last)),
-        margin,
+        span: Span { line: first + 1, fence: Some((first, last)), margin },
     })
 }
 
-fn indented(body: String, first: usize, lines: &[&str]) -> Piece {
+fn indented(body: String, first: usize, lines: &[&str]) -> Node {
     let written = lines.get(first - 1).copied().unwrap_or("");
     let margin =
         written.strip_suffix(body.lines().next().unwrap_or("")).unwrap_or("    ").to_string();
     let kind = recognize::session_language(&body)
-        .map_or(Kind::Foreign("indented text".into()), Kind::Session);
-    Piece { margin, ..Piece::new(kind, first, body) }
+        .map_or(NodeKind::Foreign("indented text".into()), NodeKind::Session);
+    Node { kind, text: body, span: Span { line: first, fence: None, margin } }
 }
 
 /// A lead-in says more about the fences around it than their tags do.
-fn settle_by_neighbours(pieces: &mut [Piece]) {
+fn settle_by_neighbours(nodes: &mut [Node]) {
     let shown: Vec<usize> =
-        (0..pieces.len()).filter(|&index| pieces[index].kind != Kind::Comment).collect();
+        (0..nodes.len()).filter(|&index| nodes[index].kind != NodeKind::Comment).collect();
     for (position, &index) in shown.iter().enumerate() {
         let neighbour =
-            |position: Option<usize>| shown.get(position?).map(|&index| pieces[index].kind.clone());
+            |position: Option<usize>| shown.get(position?).map(|&index| nodes[index].kind.clone());
         let (before, after) = (neighbour(position.checked_sub(1)), neighbour(Some(position + 1)));
-        let piece = &mut pieces[index];
-        let is_announced = match (&before, &piece.kind) {
-            (_, Kind::Session(_)) => false,
+        let node = &mut nodes[index];
+        let is_announced = match (&before, &node.kind) {
+            (_, NodeKind::Session(_)) => false,
             // A section called "Output" may just as well be about printing.
-            (Some(Kind::LeadIn { is_sure: false }), Kind::Code { .. }) => {
-                recognize::language(&piece.text).is_none()
+            (Some(NodeKind::LeadIn { is_sure: false }), NodeKind::Code { .. }) => {
+                recognize::language(&node.text).is_none()
             }
-            (Some(Kind::LeadIn { .. }), _) => {
-                piece.is_verbatim() && piece.kind != Kind::Foreign("mermaid".into())
+            (Some(NodeKind::LeadIn { .. }), _) => {
+                node.is_verbatim() && node.kind != NodeKind::Foreign("mermaid".into())
             }
             _ => false,
         };
         if is_announced {
-            piece.kind = Kind::Output;
-        } else if piece.kind == Kind::Untagged {
-            let is_named = recognize::file_name(&piece.text).is_some();
-            let has_block = matches!(after, Some(Kind::LeadIn { .. }));
+            node.kind = NodeKind::Output;
+        } else if node.kind == NodeKind::Untagged {
+            let is_named = recognize::file_name(&node.text).is_some();
+            let has_block = matches!(after, Some(NodeKind::LeadIn { .. }));
             let language: Option<Language> =
-                recognize::language(&piece.text).filter(|_| is_named || has_block);
-            piece.kind =
-                language.map_or(Kind::Untagged, |language| Kind::Code { language, title: None });
+                recognize::language(&node.text).filter(|_| is_named || has_block);
+            node.kind = language
+                .map_or(NodeKind::Untagged, |language| NodeKind::Code { language, title: None });
         }
     }
 }

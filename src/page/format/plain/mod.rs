@@ -1,14 +1,40 @@
 //! Plain text, as saved from a site: paragraphs with no fences around the code.
 
-use super::piece::{Kind, Piece};
-use super::recognize::{self, is_heading, is_sentence};
-use super::{Language, fence, lead_in};
+use super::{Change, Format, Node, NodeKind, edit, markdown};
+use crate::page::recognize::{self, is_heading, is_sentence};
+use crate::page::{Language, Parsed, lead_in};
+
+#[derive(Debug)]
+pub struct Plain;
+
+impl Format for Plain {
+    fn nodes(&self, lines: &[&str]) -> Parsed<Vec<Node>> {
+        Ok(nodes(lines))
+    }
+
+    fn titles(&self, nodes: &[Node]) -> Vec<String> {
+        titles(nodes)
+    }
+
+    fn edit(&self, source: &str, changes: &[Change]) -> String {
+        edit::replace_blocks(source, changes, |(block, _), slots, line_end| {
+            // A block that was empty needs a blank line under its lead-in.
+            if block.text.is_empty() && !block.implied {
+                slots[(block.span.line - 1).min(slots.len() - 1)].insert_str(0, line_end);
+            }
+        })
+    }
+
+    fn has_fences(&self) -> bool {
+        false
+    }
+}
 
 /// A page's content decides its format. Only a page with no fence and no lead-in goes by its name.
 pub fn is_plain(name: &str, lines: &[&str]) -> bool {
     let is_markdown_name =
         [".md", ".markdown", ".mdx", ".qmd"].iter().any(|end| name.to_lowercase().ends_with(end));
-    let first_fence = lines.iter().position(|line| fence::opening(line).is_some());
+    let first_fence = lines.iter().position(|line| markdown::opening(line).is_some());
     let first_lead_in = lines
         .iter()
         .position(|line| lead_in::is_sure(line) && line.starts_with(char::is_alphabetic));
@@ -21,70 +47,71 @@ pub fn is_plain(name: &str, lines: &[&str]) -> bool {
     }
 }
 
-pub fn pieces(lines: &[&str]) -> Vec<Piece> {
+fn nodes(lines: &[&str]) -> Vec<Node> {
     let paragraphs = paragraphs(lines);
     // From the back: whether nothing but code stands between a paragraph and the next lead-in.
     let mut leads_to_block = vec![false; paragraphs.len()];
     for index in (1..paragraphs.len()).rev() {
         let next = &paragraphs[index];
-        leads_to_block[index - 1] = matches!(next.kind, Kind::LeadIn { .. })
+        leads_to_block[index - 1] = matches!(next.kind, NodeKind::LeadIn { .. })
             || (leads_to_block[index] && recognize::language(&next.text).is_some());
     }
 
-    let mut pieces: Vec<Piece> = Vec::new();
+    let mut nodes: Vec<Node> = Vec::new();
     let mut is_open = false;
     for (index, paragraph) in paragraphs.iter().enumerate() {
         let next = paragraphs.get(index + 1);
-        let previous = pieces.last().map(|piece| &piece.kind);
+        let previous = nodes.last().map(|node| &node.kind);
         let kind = match paragraph.kind {
-            Kind::Untagged if is_open && !is_sentence(&paragraph.text, 12) => python(),
-            Kind::Untagged => classify(&paragraph.text, previous, next, leads_to_block[index]),
+            NodeKind::Untagged if is_open && !is_sentence(&paragraph.text, 12) => python(),
+            NodeKind::Untagged => classify(&paragraph.text, previous, next, leads_to_block[index]),
             _ => paragraph.kind.clone(),
         };
-        if matches!(previous, Some(Kind::LeadIn { .. })) && kind != Kind::Output {
-            pieces.push(Piece::new(Kind::Output, paragraphs[index - 1].line + 1, ""));
+        if matches!(previous, Some(NodeKind::LeadIn { .. })) && kind != NodeKind::Output {
+            nodes.push(Node::new(NodeKind::Output, paragraphs[index - 1].span.line + 1, ""));
         }
         let starts_file = kind == python() && recognize::file_name(&paragraph.text).is_some();
         let can_continue =
-            matches!(kind, Kind::Output | Kind::Code { .. } | Kind::Foreign(_)) && !starts_file;
-        match pieces.last_mut() {
+            matches!(kind, NodeKind::Output | NodeKind::Code { .. } | NodeKind::Foreign(_))
+                && !starts_file;
+        match nodes.last_mut() {
             Some(last) if can_continue && last.kind == kind => {
-                let end = paragraph.line - 1 + paragraph.text.lines().count();
-                let known =
-                    paragraphs[index - 1].line - 1 + paragraphs[index - 1].text.lines().count();
+                let end = paragraph.span.line - 1 + paragraph.text.lines().count();
+                let known = paragraphs[index - 1].span.line - 1
+                    + paragraphs[index - 1].text.lines().count();
                 last.text.extend(lines[known..end].iter().flat_map(|line| ["\n", line]));
             }
-            _ => pieces.push(Piece { kind: kind.clone(), ..paragraph.clone() }),
+            _ => nodes.push(Node { kind: kind.clone(), ..paragraph.clone() }),
         }
         // Only the rest of an open bracket or string needs the code that came before it.
         let code =
-            if is_open { pieces.last().map_or("", |piece| &piece.text) } else { &paragraph.text };
+            if is_open { nodes.last().map_or("", |node| &node.text) } else { &paragraph.text };
         is_open = kind == python() && code.len() < 1 << 16 && recognize::scan(code).is_open;
     }
-    if let Some(last) = pieces.last().filter(|piece| matches!(piece.kind, Kind::LeadIn { .. })) {
-        pieces.push(Piece::new(Kind::Output, last.line + 1, ""));
+    if let Some(last) = nodes.last().filter(|node| matches!(node.kind, NodeKind::LeadIn { .. })) {
+        nodes.push(Node::new(NodeKind::Output, last.span.line + 1, ""));
     }
-    take_margins(&mut pieces);
-    pieces
+    take_margins(&mut nodes);
+    nodes
 }
 
 /// Where code is indented, the same indent on its block is the page's and not the output's.
-fn take_margins(pieces: &mut [Piece]) {
+fn take_margins(nodes: &mut [Node]) {
     let mut margin = String::new();
-    for piece in pieces {
+    for node in nodes {
         let is_inside = |line: &str| line.starts_with(&margin) || line.trim().is_empty();
-        match piece.kind {
-            Kind::Code { .. } => {
-                margin = piece.text.chars().take_while(|c| matches!(c, ' ' | '\t')).collect()
+        match node.kind {
+            NodeKind::Code { .. } => {
+                margin = node.text.chars().take_while(|c| matches!(c, ' ' | '\t')).collect()
             }
-            Kind::Output if !margin.is_empty() && piece.text.lines().all(is_inside) => {
-                piece.text = piece
+            NodeKind::Output if !margin.is_empty() && node.text.lines().all(is_inside) => {
+                node.text = node
                     .text
                     .lines()
                     .map(|line| line.strip_prefix(&margin).unwrap_or(""))
                     .collect::<Vec<_>>()
                     .join("\n");
-                piece.margin = margin.clone();
+                node.span.margin = margin.clone();
             }
             _ => {}
         }
@@ -92,10 +119,10 @@ fn take_margins(pieces: &mut [Piece]) {
 }
 
 /// The short lines above the first prose, nearest first, without the site's navigation.
-pub fn titles(pieces: &[Piece]) -> Vec<String> {
-    let is_body = |piece: &Piece| piece.kind != Kind::Prose || is_sentence(&piece.text, 12);
-    let top = &pieces[..pieces.iter().position(is_body).unwrap_or(pieces.len())];
-    let lines = top.iter().flat_map(|piece| piece.text.lines()).map(str::trim);
+fn titles(nodes: &[Node]) -> Vec<String> {
+    let is_body = |node: &Node| node.kind != NodeKind::Prose || is_sentence(&node.text, 12);
+    let top = &nodes[..nodes.iter().position(is_body).unwrap_or(nodes.len())];
+    let lines = top.iter().flat_map(|node| node.text.lines()).map(str::trim);
     lines
         .rev()
         .filter(|line| !line.contains(['→', '←', '›', '»', '|']))
@@ -104,13 +131,13 @@ pub fn titles(pieces: &[Piece]) -> Vec<String> {
         .collect()
 }
 
-fn python() -> Kind {
-    Kind::Code { language: Language::Python, title: None }
+fn python() -> NodeKind {
+    NodeKind::Code { language: Language::Python, title: None }
 }
 
 /// Runs of lines between blank lines. A lead-in and a comment stand alone even with none around.
-fn paragraphs(lines: &[&str]) -> Vec<Piece> {
-    let mut paragraphs: Vec<Piece> = Vec::new();
+fn paragraphs(lines: &[&str]) -> Vec<Node> {
+    let mut paragraphs: Vec<Node> = Vec::new();
     let mut index = 0;
     while let Some(line) = lines.get(index) {
         let rest = &lines[index..];
@@ -119,22 +146,22 @@ fn paragraphs(lines: &[&str]) -> Vec<Piece> {
             continue;
         } else if line.starts_with("<!--") && line.contains("lessoncheck") {
             (
-                Kind::Comment,
+                NodeKind::Comment,
                 rest.iter()
                     .position(|line| line.contains("-->"))
                     .map_or(rest.len(), |last| last + 1),
             )
         } else if is_plain_lead_in(line) || is_loose_lead_in(line, paragraphs.last(), &rest[1..]) {
-            (Kind::LeadIn { is_sure: true }, 1)
+            (NodeKind::LeadIn { is_sure: true }, 1)
         } else {
             // Code may well print "Output:" itself.
             let is_block =
-                paragraphs.last().is_some_and(|last| matches!(last.kind, Kind::LeadIn { .. }));
+                paragraphs.last().is_some_and(|last| matches!(last.kind, NodeKind::LeadIn { .. }));
             let ends =
                 |line: &&str| line.trim().is_empty() || (!is_block && is_plain_lead_in(line));
-            (Kind::Untagged, 1 + rest[1..].iter().position(ends).unwrap_or(rest.len() - 1))
+            (NodeKind::Untagged, 1 + rest[1..].iter().position(ends).unwrap_or(rest.len() - 1))
         };
-        paragraphs.push(Piece::new(kind, index + 1, rest[..length].join("\n")));
+        paragraphs.push(Node::new(kind, index + 1, rest[..length].join("\n")));
         index += length;
     }
     paragraphs
@@ -149,34 +176,34 @@ fn is_plain_lead_in(line: &str) -> bool {
 }
 
 /// Looser wording counts only right after code, and when no more code follows.
-fn is_loose_lead_in(line: &str, before: Option<&Piece>, after: &[&str]) -> bool {
+fn is_loose_lead_in(line: &str, before: Option<&Node>, after: &[&str]) -> bool {
     let is_code = |text: &str| recognize::language(text).is_some();
     let next = after.iter().find(|line| !line.trim().is_empty());
     line.starts_with(char::is_uppercase)
         && line.trim_end().ends_with(':')
         && lead_in::is_likely(line)
-        && before.is_some_and(|before| before.kind == Kind::Untagged && is_code(&before.text))
+        && before.is_some_and(|before| before.kind == NodeKind::Untagged && is_code(&before.text))
         && next.is_some_and(|next| !is_code(next))
 }
 
 fn classify(
     text: &str,
-    previous: Option<&Kind>,
-    next: Option<&Piece>,
+    previous: Option<&NodeKind>,
+    next: Option<&Node>,
     leads_to_block: bool,
-) -> Kind {
+) -> NodeKind {
     let language = recognize::language(text);
     if is_heading(text) {
-        return Kind::Heading(if text.starts_with("Step") { 3 } else { 2 });
+        return NodeKind::Heading(if text.starts_with("Step") { 3 } else { 2 });
     }
-    if matches!(previous, Some(Kind::LeadIn { .. })) {
-        return if is_sentence(text, 25) { Kind::Prose } else { Kind::Output };
+    if matches!(previous, Some(NodeKind::LeadIn { .. })) {
+        return if is_sentence(text, 25) { NodeKind::Prose } else { NodeKind::Output };
     }
     if recognize::is_mermaid(text) {
-        return Kind::Foreign("mermaid".into());
+        return NodeKind::Foreign("mermaid".into());
     }
     if let Some(language) = recognize::session_language(text) {
-        return Kind::Session(language);
+        return NodeKind::Session(language);
     }
     let introduces_code =
         next.is_some_and(|next| recognize::language(&next.text).is_some()) && leads_to_block;
@@ -191,32 +218,34 @@ fn classify(
             || recognize::is_plain_statement(text)
             || text.trim_start().starts_with('•'))
     {
-        return Kind::Prose;
+        return NodeKind::Prose;
     }
     let is_indented = text.starts_with([' ', '\t']);
     let is_comment = text.lines().all(|line| line.starts_with('#'));
-    let is_before_lead_in = next.is_some_and(|next| matches!(next.kind, Kind::LeadIn { .. }));
+    let is_before_lead_in = next.is_some_and(|next| matches!(next.kind, NodeKind::LeadIn { .. }));
     match (previous, language) {
-        (Some(Kind::Output), Some(_))
+        (Some(NodeKind::Output), Some(_))
             if !leads_to_block && recognize::file_name(text).is_none() =>
         {
-            Kind::Output
+            NodeKind::Output
         }
-        (Some(Kind::Output), None) => Kind::Output,
-        (Some(kind @ (Kind::Code { .. } | Kind::Foreign(_))), _) if is_indented => kind.clone(),
-        (_, Some(language)) => Kind::Code { language, title: None },
-        _ if recognize::is_tree(text) => Kind::Foreign("folder tree".into()),
+        (Some(NodeKind::Output), None) => NodeKind::Output,
+        (Some(kind @ (NodeKind::Code { .. } | NodeKind::Foreign(_))), _) if is_indented => {
+            kind.clone()
+        }
+        (_, Some(language)) => NodeKind::Code { language, title: None },
+        _ if recognize::is_tree(text) => NodeKind::Foreign("folder tree".into()),
         // Code with a typo is still code: it has to fail, not to vanish as prose.
-        (Some(kind @ Kind::Code { .. }), None)
+        (Some(kind @ NodeKind::Code { .. }), None)
             if is_comment || leads_to_block || recognize::has_python_statement(text) =>
         {
             kind.clone()
         }
         _ if text.starts_with(['{', '[']) && text.contains('"') && !is_before_lead_in => {
-            Kind::Foreign("json".into())
+            NodeKind::Foreign("json".into())
         }
         _ if is_before_lead_in && !is_sentence(text, 2) => python(),
         _ if leads_to_block && recognize::has_python_statement(text) => python(),
-        _ => Kind::Prose,
+        _ => NodeKind::Prose,
     }
 }

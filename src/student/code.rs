@@ -1,0 +1,32 @@
+//! The kinds of problem that `check` can name.
+
+use serde::Serialize;
+
+/// Its name in kebab case is what students, JSON and [`crate::Mistake`] call it.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Code {
+    NoCatalog,
+    UnusablePath,
+    OtherCatalogName,
+    Moved,
+    PointsOutside,
+    MissingFiles,
+    DamagedFile,
+    NoTable,
+    NotLoaded,
+    NotDone,
+    LoadedTwice,
+    AppendedNotOverwritten,
+    SchemaDiffers,
+    RowsDiffer,
+    HistoryDiffers,
+    FactDiffers,
+    LeftoverFiles,
+}
+
+impl std::fmt::Display for Code {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.serialize(out)
+    }
+}

@@ -1,0 +1,3 @@
+//! Reads code without running it.
+
+pub mod shell;
