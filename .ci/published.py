@@ -103,7 +103,20 @@ def check_update_and_import(pages: Path, scratch: Path) -> None:
         for _, line in (place for place in FALSE_CLAIMS if place[0] == lesson["id"]):
             new = new.replace(old.split(b"\n")[line - 1], b"This is a sentence that is true.")
         (updated / page.name).write_bytes(new)
+    retire_gone_claims(updated)
     verify(updated, "--strict", exits=0)
+
+
+def retire_gone_claims(pages: Path) -> None:
+    report: Any = json.loads(lessoncheck("verify", pages, "--strict", "--format=json", exits=1))
+    entries = [
+        f"[[retired]]\nlesson='{lesson['id']}'\ntext={json.dumps(check['name'])}\nreason='cut'"
+        for lesson in report["lessons"]
+        for check in lesson["checks"]
+        if check["status"] == "skipped"
+    ]
+    assert len(entries) >= len(FALSE_CLAIMS)
+    (pages / "course.toml").write_text("\n".join(entries))
 
 
 def main() -> None:

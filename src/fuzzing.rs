@@ -1,6 +1,6 @@
 //! What the fuzz targets in `.ci/fuzz` call. Here, a property test keeps it working.
 
-use crate::expect::{Comparison, Output, Rules, Sample, compare, redact, rewrite};
+use crate::expect::{Comparison, Output, Rules, Sample, Spacing, compare, redact, rewrite};
 use crate::page::Page;
 use crate::text::regex;
 
@@ -25,7 +25,8 @@ pub fn matcher(bytes: &[u8]) {
     let (block, printed) = rest.split_at(rest.iter().position(|&byte| byte == 0).unwrap_or(0));
     let (block, output) =
         (String::from_utf8_lossy(block), Output::from_bytes(printed.get(1..).unwrap_or_default()));
-    let rules = Rules { loose: flags & 1 == 1, any_order: flags & 2 == 2, ..Rules::default() };
+    let spacing = if flags & 1 == 1 { Spacing::Loose } else { Spacing::Exact };
+    let rules = Rules { spacing, any_order: flags & 2 == 2, ..Rules::default() };
     let holds = |block: &str, rules: &Rules| {
         !matches!(compare(block, &output, rules), Comparison::Differs(_))
     };

@@ -13,7 +13,7 @@ use crate::course::{Course, Entry, Plan, Session};
 use crate::engine::{self, Engine as _, Native, Script, ScriptOptions, Start, Workbench};
 use crate::expect::redact;
 use crate::judge;
-use crate::page::Page;
+
 use crate::progress::Progress;
 use crate::record::{Ending, LessonRecord, StepRun};
 use crate::report::{CheckKind, Format, Status};
@@ -109,7 +109,7 @@ impl LessonRun {
 
     /// Whether every block of `page`, an edit of the lesson's own, is wholly proved by this run.
     pub fn proves(&self, page: &str) -> bool {
-        let Ok(page) = Page::parse(&self.entry.page.name, page) else { return false };
+        let Ok(page) = self.entry.page.edited(page) else { return false };
         let checks =
             judge::checks(&Entry { page, known: Vec::new(), ..self.entry.clone() }, &self.record);
         checks.iter().all(|check| check.kind != CheckKind::Block || check.status == Status::Pass)
@@ -185,7 +185,10 @@ impl Student {
             }
         };
         match runs.iter().find(|run| {
-            !matches!(run.ending, Ending::Finished | Ending::Passive | Ending::Skipped(_))
+            !matches!(
+                run.ending,
+                Ending::Finished | Ending::LeftToModule | Ending::Saved { .. } | Ending::Skipped(_)
+            )
         }) {
             Some(run) => bail!("{} stopped: {:?}\n{}", entry.id, run.ending, run.stderr),
             None => Ok(()),

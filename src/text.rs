@@ -28,6 +28,11 @@ pub fn some_of(items: &[impl AsRef<str>], most: usize) -> String {
     }
 }
 
+/// Whether `word` is one of the words of `list`.
+pub fn is_among(word: &str, list: &str) -> bool {
+    list.split_ascii_whitespace().any(|known| known == word)
+}
+
 /// "1 row", "2 rows".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

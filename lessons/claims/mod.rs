@@ -55,7 +55,9 @@ pub fn load_orders() -> [Claim; 8] {
         experiment("drop_and_repeat_lesson_5")
             .succeeds("delete the whole table with ... and recreate it starting from lesson 5")
             .raises("then stops at NamespaceAlreadyExistsError", "NamespaceAlreadyExistsError"),
-        experiment("drop_and_count_files").prints("all five old files stay", "5"),
+        experiment("drop_and_count_files")
+            .only_beside("then stops at NamespaceAlreadyExistsError")
+            .prints("all five old files stay", "5"),
         experiment("expire_old_snapshots")
             .prints("expire_snapshots ... decides to clean them up", "old files are deleted")
             .prints("expire_snapshots deletes no file", "no file is deleted"),

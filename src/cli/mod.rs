@@ -84,10 +84,11 @@ fn execute(course: &Course, command: Command) -> Result<bool> {
     }
 }
 
+/// The plan for a command that has no report to put its notes in.
 fn plan(course: &Course, targets: &[std::path::PathBuf]) -> Result<Plan> {
     let plan = Plan::new(course, targets)?;
-    for warning in &plan.warnings {
-        Progress::on_stderr().say(&format!("warning: {warning}"));
+    for note in &plan.notes {
+        Progress::on_stderr().say(&format!("note: {note}"));
     }
     Ok(plan)
 }

@@ -22,7 +22,11 @@ pub fn update(plan: &Plan, script: ScriptOptions, dry_run: bool) -> Result<bool>
         "`update` needs the path of a page: the bundled pages are compiled in"
     );
     ensure!(
-        plan.selected().any(|entry| entry.page.steps.iter().any(|step| step.block.is_some())),
+        plan.selected().any(|entry| entry
+            .page
+            .steps
+            .iter()
+            .any(|step| step.block.is_some() || !step.values.is_empty())),
         "nothing to update: these pages have no expected block"
     );
     let (mut lines, mut is_all_true, mut failures) = (Vec::new(), true, Vec::new());
@@ -66,7 +70,7 @@ pub fn import(sources: &[PathBuf], out: &Path) -> Result<()> {
     let mut converted: BTreeMap<PathBuf, String> = BTreeMap::new();
     for source in sources {
         for file in if source.is_dir() { page_files(source)? } else { vec![source.clone()] } {
-            let page = Page::read(&file)?;
+            let page = Page::read(&file, None)?;
             if source.is_dir() && !(page.is_plain() && page.is_lesson()) {
                 continue;
             }

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 
 use super::arguments::{Engines, Verify};
 use super::{print, watch};
-use crate::course::{Course, Plan};
+use crate::course::{Course, Entry, Plan};
 use crate::files::write_atomically;
 use crate::judge;
 use crate::progress::Progress;
@@ -15,7 +15,7 @@ use crate::report::Report;
 use crate::run::{Claims, Environments, Folders, Options, Results, Runner};
 
 pub fn run(course: &Course, arguments: &Verify) -> Result<bool> {
-    let plan = super::plan(course, &arguments.targets)?;
+    let plan = Plan::new(course, &arguments.targets)?;
     for file in arguments.report.iter().filter_map(|(_, file)| dunce::canonicalize(file).ok()) {
         let mut pages =
             plan.entries.iter().filter_map(|entry| dunce::canonicalize(entry.path.as_ref()?).ok());
@@ -40,7 +40,7 @@ pub fn run(course: &Course, arguments: &Verify) -> Result<bool> {
             plan.paths.iter().cloned().chain(roots).collect();
         let written: Vec<PathBuf> = arguments.report.iter().map(|(_, file)| file.clone()).collect();
         return watch::forever(&Vec::from_iter(watched), &written, watch::AFTER_A_SAVE, || {
-            let report = verify(&mut runner, super::plan(course, &arguments.targets)?, arguments)?;
+            let report = verify(&mut runner, Plan::new(course, &arguments.targets)?, arguments)?;
             write_files(&report, arguments)?;
             Ok((
                 report.render(arguments.format)?,
@@ -49,26 +49,20 @@ pub fn run(course: &Course, arguments: &Verify) -> Result<bool> {
         });
     }
 
-    let promises_something = |plan: &Plan| {
-        plan.selected().any(|entry| {
-            !entry.facts.is_empty() || entry.page.steps.iter().any(|step| step.block.is_some())
-        })
-    };
-    let is_another_shards_turn = arguments.shard.is_some() && promises_something(&plan);
+    let is_native = runner.options.engines == [Native];
+    let can_be_compared =
+        |entry: &Entry| entry.has_something_to_compare() && (!is_native || entry.module.is_some());
+    let is_another_shards_turn = arguments.shard.is_some() && plan.selected().any(can_be_compared);
     let report = verify(&mut runner, plan, arguments)?;
     print(&report.render(arguments.format)?)?;
     write_files(&report, arguments)?;
     if !report.fails() && !report.compared_anything() {
-        let has_code = runner.options.engines == [Native];
-        let hint = if has_code {
+        let hint = if is_native {
             "the native engine needs a lesson's Rust module; try --engine script"
         } else {
             "`list --blocks` shows how the pages were read"
         };
-        ensure!(
-            is_another_shards_turn && !(has_code && report.checks().next().is_some()),
-            "no expected block, fact or claim was compared: {hint}"
-        );
+        ensure!(is_another_shards_turn, "no expected block, fact or claim was compared: {hint}");
         Progress::on_stderr().say("warning: this shard has nothing to compare");
     }
     Ok(!report.fails())

@@ -11,6 +11,8 @@ pub struct Claim {
     pub(crate) probe: Probe,
     pub(crate) runs_before: bool,
     pub(crate) statements: Vec<Statement>,
+    /// Words that only the wording which makes this claim has.
+    pub(crate) only_beside: Option<String>,
     /// Where the code is, when it is on the page.
     pub(crate) line: Option<usize>,
 }
@@ -47,6 +49,7 @@ impl Claim {
             probe: Probe::Python(code.into()),
             runs_before: false,
             statements: Vec::new(),
+            only_beside: None,
             line: None,
         }
     }
@@ -59,6 +62,14 @@ impl Claim {
     /// Runs the code on the state that the lesson starts from.
     pub fn before_the_lesson(mut self) -> Self {
         self.runs_before = true;
+        self
+    }
+
+    /// Says that only one wording of the page makes this claim: the one whose prose has `words`.
+    ///
+    /// Any other claim is reported as `skipped` on a page that has none of its anchors.
+    pub fn only_beside(mut self, words: &str) -> Self {
+        self.only_beside = Some(words.into());
         self
     }
 

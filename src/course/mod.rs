@@ -19,7 +19,7 @@ pub use facts::{Aspect, Digests, Fact, Finding, TableFacts, digests, table};
 pub use lesson::{Action, Lesson, Mistake};
 pub use plan::{Entry, Plan, Promise, page_files};
 pub use session::Session;
-pub use settings::{Acknowledgement, Settings, merge_requirements, package_name};
+pub use settings::{Acknowledgement, Retirement, Settings, merge_requirements, package_name};
 
 use crate::text;
 

@@ -37,6 +37,7 @@ pub struct Settings {
     pub lessons: BTreeMap<String, Spanned<LessonSettings>>,
     pub known: Vec<Spanned<Acknowledgement>>,
     pub skip: Vec<Spanned<Acknowledgement>>,
+    pub retired: Vec<Spanned<Retirement>>,
     #[serde(skip)]
     pub compiled_placeholders: Placeholders,
     /// The folder that paths are relative to.
@@ -85,6 +86,18 @@ pub struct Acknowledgement {
     pub place: String,
 }
 
+/// Names a claim of a lesson's module whose sentence was removed on purpose.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Retirement {
+    pub lesson: String,
+    pub text: String,
+    pub reason: String,
+    /// `course.toml:line`.
+    #[serde(skip)]
+    pub place: String,
+}
+
 impl Settings {
     pub fn read(file: &Path) -> Result<Self> {
         let name = file.display().to_string();
@@ -107,6 +120,9 @@ impl Settings {
             added.map_err(|error| source.error(regex.span().start, error))?;
         }
         for entry in settings.known.iter_mut().chain(&mut settings.skip) {
+            entry.get_mut().place = format!("{name}:{}", source.line(entry.span().start));
+        }
+        for entry in &mut settings.retired {
             entry.get_mut().place = format!("{name}:{}", source.line(entry.span().start));
         }
         Ok(Self { name: name.into(), text, ..settings })
@@ -159,6 +175,10 @@ impl Settings {
                 |path| stays_inside(path),
                 "a data path must lead to a place inside the course's folder",
             )?;
+        }
+        for entry in &self.retired {
+            require(source, entry, |entry| !entry.reason.trim().is_empty(), "`reason` is empty")?;
+            require(source, entry, |entry| !entry.text.trim().is_empty(), "`text` is empty")?;
         }
         for entry in self.known.iter().chain(&self.skip) {
             let ways = |entry: &Acknowledgement| {

@@ -57,7 +57,7 @@ impl Engine for Native {
         let mut runs = Vec::new();
         for step in &entry.page.steps {
             let Some(action) = step.written_block().and_then(|_| actions.next()) else {
-                runs.push(StepRun::ended(Ending::Passive));
+                runs.push(StepRun::ended(Ending::LeftToModule));
                 continue;
             };
             // A skipped step still runs here: the module's later steps and facts build on it.

@@ -75,7 +75,7 @@ pub fn merge(old: &str, line: &str, atoms: &[Atom], rules: &Rules) -> Vec<Part> 
             tokens.push((token, regex));
         }
     }
-    let words = Words { tokens, line, atoms, loose: rules.loose };
+    let words = Words { tokens, line, atoms, loose: rules.is_loose() };
     (align(&words).into_iter())
         .filter_map(|edit| match edit {
             Edit::Keep(token, _) => Some(Part::Kept(words.tokens[token].0.text.clone())),

@@ -2,9 +2,9 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use super::Rules;
 use super::output::{Line, clean, split_lines, without_blank_ends};
 use super::pattern::{Labels, Pattern, squeeze};
+use super::{Dots, Rules, Spacing};
 
 /// How often a label may be tried with another value. Past it the block does not match.
 const LABEL_RETRIES: usize = 10_000;
@@ -35,6 +35,18 @@ impl<'a> Expected<'a> {
         } else {
             self.matches_in_order(actual)
         }
+    }
+
+    /// Whether it matches under rules that let spaces or `...` stand for a line break.
+    pub fn matches_as_one_line(&self, actual: &[Line]) -> bool {
+        let joint = match (self.rules.spacing, self.rules.dots) {
+            (Spacing::Reflowed, _) => " ",
+            (_, Dots::AcrossLines) => "\n",
+            _ => return false,
+        };
+        let page: Vec<&str> = self.patterns.iter().map(|pattern| pattern.source.as_str()).collect();
+        let printed: Vec<&str> = actual.iter().map(|line| line.text.as_ref()).collect();
+        Pattern::parse(&page.join(joint), self.rules).fits_text(&printed.join(joint))
     }
 
     /// The runs of lines between gaps are placed left to right. The leftmost place is always
@@ -78,7 +90,8 @@ impl<'a> Expected<'a> {
     pub fn partners(&self, actual: &[Line]) -> Vec<Option<usize>> {
         let mut by_text: HashMap<String, VecDeque<usize>> = HashMap::new();
         for (index, line) in actual.iter().enumerate() {
-            let text = if self.rules.loose { squeeze(&line.text) } else { line.text.to_string() };
+            let text =
+                if self.rules.is_loose() { squeeze(&line.text) } else { line.text.to_string() };
             by_text.entry(text).or_default().push_back(index);
         }
         let mut partners: Vec<Option<usize>> = (self.patterns.iter())

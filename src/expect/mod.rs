@@ -27,11 +27,38 @@ use matcher::Expected;
 /// How strictly one block is compared.
 #[derive(Clone, Debug, Default)]
 pub struct Rules {
-    /// Any run of spaces matches any other.
-    pub loose: bool,
+    pub spacing: Spacing,
+    pub dots: Dots,
     /// The lines may come in any order.
     pub any_order: bool,
     pub placeholders: Placeholders,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Spacing {
+    #[default]
+    Exact,
+    /// Any run of spaces matches any other.
+    Loose,
+    /// So does a line break.
+    Reflowed,
+}
+
+/// What `...` matches.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Dots {
+    /// Any text of its line, or alone any lines.
+    #[default]
+    Wildcard,
+    /// Any text, with line breaks too.
+    AcrossLines,
+    Literal,
+}
+
+impl Rules {
+    fn is_loose(&self) -> bool {
+        self.spacing != Spacing::Exact
+    }
 }
 
 /// The result of comparing one block.
@@ -50,7 +77,7 @@ pub fn compare(expected: &str, output: &Output, rules: &Rules) -> Comparison {
     }
     let expected = Expected::parse(expected, rules);
     let actual = output.lines();
-    if !expected.matches(&actual) {
+    if !expected.matches(&actual) && !expected.matches_as_one_line(&actual) {
         return Comparison::Differs(diff::explain(&expected, &actual));
     }
     if expected.is_only_wildcards() {

@@ -6,9 +6,9 @@ use std::rc::Rc;
 
 use regex::{Regex, RegexBuilder};
 
-use super::Rules;
 use super::output::Line;
 use super::placeholder::Placeholder;
+use super::{Dots, Rules};
 
 /// The value that each label stands for so far.
 pub type Labels = HashMap<String, String>;
@@ -64,18 +64,31 @@ impl Token {
 
 impl Pattern {
     pub fn parse(source: &str, rules: &Rules) -> Self {
-        let tokens =
-            if rules.loose { tokenize(&squeeze(source), rules) } else { tokenize(source, rules) };
-        Self { source: source.to_string(), tokens, loose: rules.loose, middle: OnceCell::new() }
+        let tokens = if rules.is_loose() {
+            tokenize(&squeeze(source), rules)
+        } else {
+            tokenize(source, rules)
+        };
+        Self {
+            source: source.to_string(),
+            tokens,
+            loose: rules.is_loose(),
+            middle: OnceCell::new(),
+        }
     }
 
     /// `...` alone: any number of lines.
     pub fn is_gap(&self) -> bool {
-        self.source.trim() == "..."
+        self.source.trim() == "..." && self.has_wildcard()
     }
 
     pub fn says_nothing(&self) -> bool {
-        self.source.replace("...", "").trim().is_empty()
+        self.source.trim().is_empty()
+            || (self.has_wildcard() && self.source.replace("...", "").trim().is_empty())
+    }
+
+    fn has_wildcard(&self) -> bool {
+        self.tokens.iter().any(|token| token.meaning == Meaning::Any)
     }
 
     /// The one line that this pattern accepts, if there is only one.
@@ -206,7 +219,7 @@ pub fn tokenize(mut rest: &str, rules: &Rules) -> Vec<Token> {
 
 fn special(text: &str, rules: &Rules) -> Option<(usize, Meaning)> {
     match text.as_bytes() {
-        [b'.', b'.', b'.', ..] => Some((3, Meaning::Any)),
+        [b'.', b'.', b'.', ..] if rules.dots != Dots::Literal => Some((3, Meaning::Any)),
         [b'^', letter @ b'?'..=b'_', ..] => Some((2, Meaning::Control((letter ^ 0x40) as char))),
         [b'<', rest @ ..] => {
             let end = rest.iter().take(LONGEST_PLACEHOLDER).position(|&byte| byte == b'>')?;

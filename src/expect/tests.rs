@@ -136,7 +136,7 @@ fn a_block_may_have_more_patterns_than_are_kept_compiled() {
 
 #[test]
 fn loose_spacing_and_any_order_are_opt_in() {
-    let loose = Rules { loose: true, ..Rules::default() };
+    let loose = Rules { spacing: crate::expect::Spacing::Loose, ..Rules::default() };
     assert!(holds_with("a  <int>", " a \t 1", &loose));
     assert!(!holds_with("a b", "ab", &loose));
     let any_order = Rules { any_order: true, ..Rules::default() };

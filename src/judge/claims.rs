@@ -24,6 +24,14 @@ pub fn judge_statement(
         },
         ..Check::default()
     };
+    if !claim.is_stated_on(&entry.page) {
+        let way_out = match claim.line {
+            Some(_) => "change the claim's words, or remove it",
+            None => "if that is meant, name it under [[retired]] in course.toml",
+        };
+        let reason = format!("the prose no longer says \"{}\"; {way_out}", statement.anchor);
+        return Check { is_gone: true, ..check }.with(Status::Skipped, reason);
+    }
     match observation {
         Observation::Ran(run) => judge_experiment(entry, check, &statement.outcome, run),
         other => check.observed(other),

@@ -1,6 +1,7 @@
 //! Acknowledgements: a false check may stay, for as long as it is false.
 
 use crate::course::Acknowledgement;
+use crate::page::{Block, Step};
 use crate::report::{Check, CheckKind, Status};
 
 /// `source` names the acknowledgement, for the day it has to be removed.
@@ -30,12 +31,34 @@ pub fn acknowledge_all(checks: &mut Vec<Check>, known: &[Acknowledgement], is_co
             checks[index] = acknowledge(originals[index].clone(), &entry.reason, &source);
         }
         if named.is_empty() && is_complete {
-            let kind = if entry.fact.is_some() { CheckKind::Fact } else { CheckKind::Block };
+            let name = entry.fact.clone().or(entry.text.clone());
             checks.push(stale(
-                Check { kind, name: entry.fact.clone(), line: entry.line, ..Check::default() },
+                Check {
+                    kind: CheckKind::Acknowledgement,
+                    name,
+                    line: entry.line,
+                    ..Check::default()
+                },
                 &source,
                 "it names no check of this page",
             ));
+        }
+    }
+}
+
+/// A `known` comment on a step with several promises is stale once all of them hold.
+pub fn report_idle_marks(checks: &mut Vec<Check>, steps: &[Step]) {
+    for step in steps.iter().filter(|step| step.marks.known.is_some() && !step.values.is_empty()) {
+        let lines = step.line..=step.written_block().map_or(step.last_line(), Block::last_line);
+        let mut own =
+            checks.iter().filter(|check| check.line.is_some_and(|line| lines.contains(&line)));
+        if own.all(|check| check.status == Status::Pass) {
+            let check = Check {
+                kind: CheckKind::Acknowledgement,
+                line: Some(step.line),
+                ..Check::default()
+            };
+            checks.push(stale(check, "the `known` comment", "it holds now"));
         }
     }
 }
@@ -52,12 +75,15 @@ fn names(entry: &Acknowledgement, check: &Check) -> bool {
     let holds_text = |text: &String| match check.kind {
         CheckKind::Block => check.expected.contains(text),
         CheckKind::Claim => check.name.as_ref().is_some_and(|anchor| anchor.contains(text)),
-        CheckKind::Fact | CheckKind::Step => false,
+        _ => false,
     };
     let is_fact = |name: &String| {
         check.kind == CheckKind::Fact
             && (check.name.as_ref() == Some(name) || check.label() == *name)
     };
+    if check.is_gone {
+        return false;
+    }
     entry.line.is_some_and(holds_line)
         || entry.text.as_ref().is_some_and(holds_text)
         || entry.fact.as_ref().is_some_and(is_fact)

@@ -3,14 +3,18 @@
 mod claims;
 mod known;
 mod steps;
+mod values;
 
 #[cfg(test)]
 mod tests;
 
 pub use steps::{judge_step, readings};
 
+use std::collections::HashMap;
+
 use crate::course::{Entry, Plan, Promise};
-use crate::record::{Ending, LessonRecord, Observation, PlanRecord, Recorded};
+use crate::page::{Looks, NotRun};
+use crate::record::{Ending, LessonRecord, Observation, PlanRecord, Recorded, StepRun, Watched};
 use crate::report::{Check, CheckKind, LessonReport, Report, Status};
 use crate::text::{clip, program_name, shell_word};
 
@@ -32,6 +36,7 @@ pub fn report(plan: &Plan, run: &PlanRecord, strict: bool, flags: &Flags) -> Rep
         strict,
         environments: run.environments.clone(),
         lessons: run.lessons.iter().map(lesson).collect(),
+        notes: plan.notes.clone(),
         drift: Vec::new(),
     };
     report.drift = report.find_drift();
@@ -39,10 +44,24 @@ pub fn report(plan: &Plan, run: &PlanRecord, strict: bool, flags: &Flags) -> Rep
 }
 
 /// One check for each promise, and then one for each acknowledgement that names none.
+///
+/// Only the code that the native engine leaves to the module has none: [`not_run`] lists that.
 pub fn checks(entry: &Entry, record: &LessonRecord) -> Vec<Check> {
-    let promises = entry.promises().into_iter();
-    let mut checks = promises.filter_map(|promise| judge(entry, promise, record)).collect();
-    let is_complete = record.steps.iter().all(|run| run.ending != Ending::Passive);
+    let mut watched: HashMap<usize, Vec<&Watched>> = HashMap::new();
+    for time in record.steps.iter().flat_map(|run| &run.watched) {
+        watched.entry(time.id).or_default().push(time);
+    }
+    let is_for_module = |promise: &Promise| match promise {
+        Promise::Step(index, _) => {
+            record.steps.get(*index).is_some_and(|run| run.ending == Ending::LeftToModule)
+        }
+        _ => false,
+    };
+    let promises = entry.promises().into_iter().filter(|promise| !is_for_module(promise));
+    let mut checks: Vec<Check> =
+        promises.map(|promise| judge(entry, promise, record, &watched)).collect();
+    known::report_idle_marks(&mut checks, &entry.page.steps);
+    let is_complete = record.steps.iter().all(|run| run.ending != Ending::LeftToModule);
     known::acknowledge_all(&mut checks, &entry.known, is_complete);
     checks
 }
@@ -50,7 +69,7 @@ pub fn checks(entry: &Entry, record: &LessonRecord) -> Vec<Check> {
 /// A lesson's verdict in one line, for an author who waits while its claims and the rest run.
 pub fn preview(entry: &Entry, record: &LessonRecord) -> String {
     let mut checks = checks(entry, record);
-    checks.retain(|check| check.kind != CheckKind::Claim);
+    checks.retain(|check| !matches!(check.kind, CheckKind::Claim | CheckKind::Acknowledgement));
     let fault = checks
         .iter()
         .find(|check| check.status.fails(false))
@@ -59,17 +78,50 @@ pub fn preview(entry: &Entry, record: &LessonRecord) -> String {
     format!("{}: blocks and facts: {status}{}", entry.id, fault.unwrap_or_default())
 }
 
-fn judge(entry: &Entry, promise: Promise, record: &LessonRecord) -> Option<Check> {
-    let missing = Observation::Skipped("the run has no record of it".into());
-    Some(match promise {
-        Promise::Step(index, step) => judge_step(entry, step, record.steps.get(index)?)?,
-        Promise::Unpaired(block, reason) => Check {
-            line: Some(block.span.line),
-            last_line: Some(block.last_line()),
-            expected: block.text.clone(),
-            ..Check::default()
+fn not_run(entry: &Entry, record: &LessonRecord) -> Vec<NotRun> {
+    let mut all = entry.page.not_run.clone();
+    for (step, run) in entry.page.steps.iter().zip(&record.steps) {
+        if run.ending == Ending::LeftToModule {
+            let reason = "the lesson's module does this step's work; --engine script runs its code";
+            all.push(NotRun { line: step.line, reason: reason.into() });
         }
-        .with(Status::Skipped, reason),
+    }
+    all.sort_by_key(|item| item.line);
+    all
+}
+
+fn judge(
+    entry: &Entry,
+    promise: Promise,
+    record: &LessonRecord,
+    watched: &HashMap<usize, Vec<&Watched>>,
+) -> Check {
+    const MISSING: &str = "the run has no record of it";
+    let (missing, unrun) =
+        (Observation::Skipped(MISSING.into()), StepRun::ended(Ending::Skipped(MISSING.into())));
+    let run = |index: usize| record.steps.get(index).unwrap_or(&unrun);
+    match promise {
+        Promise::Step(index, step) => match run(index).ending {
+            Ending::Saved { run_by } => steps::judge_saved(entry, step, run_by, run(run_by)),
+            _ => judge_step(entry, step, run(index)),
+        },
+        Promise::Value(index, step, value) => {
+            let times = watched.get(&value.id).map_or(&[][..], Vec::as_slice);
+            values::judge_value(entry, step, run(index), value, times)
+        }
+        Promise::Unjudged(item) => {
+            let check = Check {
+                line: Some(item.line),
+                last_line: Some(item.last_line),
+                ..Check::default()
+            };
+            let text = clip(&item.text, 4000);
+            match item.looks {
+                Looks::LikeCode => Check { kind: CheckKind::Step, code: Some(text), ..check },
+                Looks::LikeOutput => Check { expected: text, ..check },
+            }
+            .with(Status::Skipped, &item.reason)
+        }
         Promise::Fact(index, fact) => {
             Check::about(fact).observed(record.facts.get(index).unwrap_or(&missing))
         }
@@ -77,7 +129,7 @@ fn judge(entry: &Entry, promise: Promise, record: &LessonRecord) -> Option<Check
             let observation = record.claims.get(index).unwrap_or(&missing);
             claims::judge_statement(entry, claim, statement, observation)
         }
-    })
+    }
 }
 
 fn lesson_report(entry: &Entry, recorded: &Recorded, rerun: String) -> LessonReport {
@@ -99,6 +151,7 @@ fn lesson_report(entry: &Entry, recorded: &Recorded, rerun: String) -> LessonRep
         cached: recorded.is_cached,
         rerun,
         kept: recorded.kept.clone(),
+        not_run: not_run(entry, &recorded.record),
         checks,
     }
 }

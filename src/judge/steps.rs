@@ -11,7 +11,21 @@ use crate::text::{clip, program_name, shell_word};
 const MOST_KEPT: usize = 64 << 10;
 const STDERR_LINES: usize = 30;
 
-pub fn judge_step(entry: &Entry, step: &Step, run: &StepRun) -> Option<Check> {
+/// A file that is only saved does as well as the step that runs it, which is at `run_by`.
+pub fn judge_saved(entry: &Entry, step: &Step, run_by: usize, run: &StepRun) -> Check {
+    let runner = entry.page.steps.get(run_by).unwrap_or(step);
+    let ending = match &run.ending {
+        Ending::Skipped(_) | Ending::Blocked(_) => run.ending.clone(),
+        _ if run.crash(runner).is_some() => Ending::Blocked(format!(
+            "the step at line {}, which runs it, had an error",
+            runner.line
+        )),
+        _ => Ending::Saved { run_by },
+    };
+    judge_step(entry, step, &StepRun::ended(ending))
+}
+
+pub fn judge_step(entry: &Entry, step: &Step, run: &StepRun) -> Check {
     let block = step.written_block();
     let check = Check {
         kind: if block.is_some() { CheckKind::Block } else { CheckKind::Step },
@@ -27,7 +41,7 @@ pub fn judge_step(entry: &Entry, step: &Step, run: &StepRun) -> Option<Check> {
         (_, Some(Crash { cause, line })) => {
             Check { fault_line: Some(line), ..check }.with(Status::Error, cause)
         }
-        (Ending::Passive, _) => return None,
+        (Ending::LeftToModule, _) => check.with(Status::Skipped, "its code was not run"),
         (Ending::Skipped(reason), _) => check.with(Status::Skipped, reason),
         (Ending::Blocked(reason), _) => check.with(Status::Blocked, reason),
         // In a session, the mark is on every prompt and is meant for some.
@@ -47,10 +61,12 @@ pub fn judge_step(entry: &Entry, step: &Step, run: &StepRun) -> Option<Check> {
             .collect();
         check.stderr = Some(lines.into_iter().rev().collect::<Vec<_>>().join("\n"));
     }
-    Some(match &step.marks.known {
+    match &step.marks.known {
+        // The mark may be meant for a value in a comment.
+        Some(_) if check.status == Status::Pass && !step.values.is_empty() => check,
         Some(reason) => super::known::acknowledge(check, reason, "the `known` comment"),
         None => check,
-    })
+    }
 }
 
 /// The ways to read what a step printed. A block is true if it matches any; the first is likeliest.
@@ -97,6 +113,18 @@ fn compare_block(entry: &Entry, step: &Step, run: &StepRun, check: Check) -> Che
     let shown = step.shown_exception().filter(|_| run.ending != Ending::Finished);
     let expected = shown.as_ref().map_or(&block.text, |shown| &shown.compared);
     let (readings, rules) = (readings(step, run), entry.rules(&step.marks));
+    if let Some((_, more)) = &block.maybe_more {
+        let longer = format!("{expected}\n\n{more}");
+        if readings.iter().any(|output| compare(&longer, output, &rules) == Comparison::Holds) {
+            return Check { expected: longer, ..check }.passed();
+        }
+    }
+    if let (Some(shown), Ending::Raised(raised)) = (&shown, &run.ending)
+        && step.marks.any_message
+        && shown.kind.rsplit('.').next() == Some(raised.short_kind())
+    {
+        return check.passed();
+    }
     let mut comparisons: Vec<Comparison> =
         readings.iter().map(|output| compare(expected, output, &rules)).collect();
     let best = comparisons
@@ -105,7 +133,10 @@ fn compare_block(entry: &Entry, step: &Step, run: &StepRun, check: Check) -> Che
         .unwrap_or(0);
     let check = Check { actual: clip(&readings[best].shown(), MOST_KEPT), ..check };
     match comparisons.swap_remove(best) {
-        Comparison::Holds => check.passed(),
+        Comparison::Holds => match &block.maybe_more {
+            Some((line, _)) => check.with(Status::Partial, format!("line {line} is either a heading or output that was not printed; `import` gives the page fences")),
+            None => check.passed(),
+        },
         Comparison::Partial(reason) => check.with(Status::Partial, reason),
         Comparison::Differs(difference) => {
             let frames = shown
@@ -114,7 +145,7 @@ fn compare_block(entry: &Entry, step: &Step, run: &StepRun, check: Check) -> Che
             let fault_line = if block.implied {
                 step.line
             } else {
-                block.span.line + difference.offset + frames
+                block.line_of(difference.offset + frames)
             };
             let promises_exception = run.ending == Ending::Finished
                 && block.text.contains("Traceback (most recent call last)");
@@ -125,7 +156,7 @@ fn compare_block(entry: &Entry, step: &Step, run: &StepRun, check: Check) -> Che
             } else {
                 &difference.cause
             };
-            let page = entry.path.is_some().then(|| shell_word(&entry.page.name));
+            let page = (entry.path.is_some() && !block.span.is_included).then(|| shell_word(&entry.page.name));
             let help = page.map(|page| {
                 format!(
                     "if the output is right, `{} update {page}` corrects the block",

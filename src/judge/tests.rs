@@ -131,7 +131,7 @@ fn a_check_holds_both_texts_the_code_and_the_note() {
     assert_eq!([check.code.unwrap(), check.note.unwrap()], ["code()", "note"]);
     assert_eq!(judged(&page("", ""), printed("")).kind, CheckKind::Step);
 
-    assert!(judge_steps(&entry(&page("", "")), &[ended("", Ending::Passive)]).is_empty());
+    assert!(judge_steps(&entry(&page("", "")), &[ended("", Ending::LeftToModule)]).is_empty());
 
     let echoed = judged(&page("", "2"), StepRun { echo: Some("1".into()), ..printed("") });
     assert_eq!((echoed.actual.as_str(), echoed.diff.len()), ("1", 2));
@@ -254,7 +254,7 @@ fn an_acknowledgement_covers_only_what_it_names() {
 fn a_stale_acknowledgement_says_what_it_named() {
     let mut checks = Vec::new();
     acknowledge_all(&mut checks, &[known("fact = 'rows'"), known("line = 3")], true);
-    assert_eq!([checks[0].label(), checks[1].label()], ["rows", "block at line 3"]);
+    assert_eq!([checks[0].label(), checks[1].label()], ["rows", "acknowledgement at line 3"]);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! `<!-- lessoncheck: … -->` comments, which say what a page's text cannot.
 
 use super::{Language, Parsed, flaw};
+use crate::expect::{Dots, Spacing};
 use crate::text::{closest, regex, unknown};
 
 const MARKS: [&str; 5] = ["skip", "fails", "loose", "any-order", "known"];
@@ -13,7 +14,12 @@ pub struct Marks {
     pub skip: Option<String>,
     /// The step is meant to raise, or to exit with an error.
     pub fails: bool,
-    pub loose: bool,
+    /// It is allowed to, and need not.
+    pub may_fail: bool,
+    /// Of the exception that it shows, only the type counts.
+    pub any_message: bool,
+    pub spacing: Spacing,
+    pub dots: Dots,
     pub any_order: bool,
     /// Why the block may stay false.
     pub known: Option<String>,
@@ -55,7 +61,10 @@ impl Marks {
         self.skip = self.skip.take().or_else(|| other.skip.clone());
         self.known = self.known.take().or_else(|| other.known.clone());
         self.fails |= other.fails;
-        self.loose |= other.loose;
+        self.may_fail |= other.may_fail;
+        self.any_message |= other.any_message;
+        self.spacing = self.spacing.max(other.spacing);
+        self.dots = self.dots.max(other.dots);
         self.any_order |= other.any_order;
     }
 
@@ -78,7 +87,7 @@ impl Marks {
                 "skip" => return Ok(Self { skip: Some(reason), ..marks }),
                 "known" => return Ok(Self { known: Some(reason), ..marks }),
                 "fails" => marks.fails = true,
-                "loose" => marks.loose = true,
+                "loose" => marks.spacing = Spacing::Loose,
                 "any-order" => marks.any_order = true,
                 _ => return flaw(line, format!("`{word}` needs a comment of its own")),
             }

@@ -3,7 +3,7 @@
 use yaml_rust2::parser::{Event, Parser};
 use yaml_rust2::{Yaml, YamlLoader};
 
-use super::{Parsed, flaw};
+use super::{Marks, Parsed, flaw};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct FrontMatter {
@@ -13,6 +13,8 @@ pub struct FrontMatter {
     pub title: Option<String>,
     /// The prerequisites, when the page declares them.
     pub after: Option<Vec<String>>,
+    /// What Quarto's `execute` asks of every step.
+    pub marks: Marks,
     /// How many lines the header takes.
     pub lines: usize,
 }
@@ -45,23 +47,44 @@ impl FrontMatter {
             one if scalar(one).is_some() => Some(scalar(one).into_iter().collect()),
             _ => return flaw(start + 1, "`after` must be a lesson id or a list of them"),
         };
+        let mut marks = Marks::default();
+        if values["execute"]["eval"].as_bool() == Some(false) {
+            marks.skip =
+                Some("the front matter has `eval: false`; remove that to have it run".into());
+        }
         let end = start + length + 2;
         lines[..end].fill("");
-        Ok(Self { lesson: text("lesson"), id: text("id"), title: text("title"), after, lines: end })
+        Ok(Self {
+            lesson: text("lesson"),
+            id: text("id"),
+            title: text("title"),
+            after,
+            marks,
+            lines: end,
+        })
     }
 }
 
 fn yaml(header: &str, lines_above: usize) -> Parsed<Yaml> {
-    // An alias copies what it names, so a few nested ones can fill the memory.
+    // An alias copies what it names, so a few can fill the memory. Loading recurses at each level.
     let mut events = Parser::new_from_str(header);
-    let mut aliases = 0;
-    while let Ok((event, _)) = events.next_token()
-        && event != Event::StreamEnd
-    {
-        aliases += usize::from(matches!(event, Event::Alias(_)));
+    let (mut aliases, mut depth) = (0, 0_usize);
+    let mut is_too_much = header.len() > 64 << 10;
+    while !is_too_much && let Ok((event, _)) = events.next_token() {
+        match event {
+            Event::StreamEnd => break,
+            Event::Alias(_) => aliases += 1,
+            Event::SequenceStart(..) | Event::MappingStart(..) => depth += 1,
+            Event::SequenceEnd | Event::MappingEnd => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        is_too_much = aliases > 16 || depth > 64;
     }
-    if aliases > 16 || header.len() > 64 << 10 {
-        return flaw(lines_above, "the front matter is over its limit of 64 KiB and 16 aliases");
+    if is_too_much {
+        return flaw(
+            lines_above,
+            "the front matter is over its limit of 64 KiB, 64 levels and 16 aliases",
+        );
     }
     match YamlLoader::load_from_str(header) {
         Ok(documents) => Ok(documents.into_iter().next().unwrap_or(Yaml::Null)),

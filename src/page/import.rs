@@ -2,8 +2,8 @@
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Language, Page, Step, fenced};
-use crate::page::format::{Node, NodeKind};
+use super::format::{Node, NodeKind};
+use super::{Includes, Language, Page, Step, fenced};
 use crate::text::regex;
 
 impl Page {
@@ -17,9 +17,9 @@ impl Page {
             lines[..self.front.lines].fill("");
         }
         let mut title = if self.front.title.is_none() { self.titles.first() } else { None };
-        for node in self.format.nodes(&lines).unwrap_or_default() {
-            let is_title = node.kind == NodeKind::Prose
-                && title.take_if(|title| node.text.trim() == *title).is_some();
+        for node in self.format.nodes(&lines, &Includes::new(&self.folders)).unwrap_or_default() {
+            let is_title =
+                node.is_text() && title.take_if(|title| node.text.trim() == *title).is_some();
             parts.push(if is_title { format!("# {}", escape(&node.text)) } else { render(&node) });
         }
         let markdown = parts.join("\n\n") + "\n";
@@ -56,15 +56,18 @@ fn render(node: &Node) -> String {
         NodeKind::Heading(level) => {
             return format!("{} {}", "#".repeat(*level), escape(&node.text));
         }
-        NodeKind::LeadIn { .. } => {
+        NodeKind::OutputOrHeading => return format!("## {}", escape(&node.text)),
+        NodeKind::LeadIn(_) => {
             return format!("**{}**", escape(node.text.trim().trim_matches('*')));
         }
-        NodeKind::Code { language: Language::Python, .. } => "python",
-        NodeKind::Code { language: Language::Shell, .. } => "bash",
-        NodeKind::Session(Language::Python) => "pycon",
-        NodeKind::Session(Language::Shell) => "console",
-        NodeKind::Output | NodeKind::Untagged => "output",
-        NodeKind::Foreign(what) => what.rsplit(' ').next().unwrap_or(what),
+        NodeKind::Code(Language::Python) => "python",
+        NodeKind::Code(Language::Shell) => "bash",
+        NodeKind::Session if node.text.contains(">>>") => "pycon",
+        NodeKind::Session => "console",
+        NodeKind::Data(tag) => tag,
+        NodeKind::Illustration(_) if super::recognize::is_mermaid(&node.text) => "mermaid",
+        NodeKind::Illustration(_) => "tree",
+        _ => "output",
     };
     fenced(tag, &node.text)
 }
@@ -75,7 +78,7 @@ fn escape(text: &str) -> String {
         .map(|line| {
             let (bullet, line) =
                 line.strip_prefix('•').map_or(("", line), |item| ("- ", item.trim_start()));
-            let line = regex!(r"[\\`*<\[&]|\b_|_\b|^[#>~=:!?+-]").replace_all(line, r"\$0");
+            let line = regex!(r"[\\`*<\[&]|\b_|_\b|^[#>~=:!?+{/|-]").replace_all(line, r"\$0");
             format!("{bullet}{line}")
         })
         .collect();

@@ -36,6 +36,10 @@ pub fn disarm(code: &str, first_line: usize, language: Language) -> (String, Vec
     (kept + &code[done..], not_run)
 }
 
+pub fn starts_with_install(code: &str) -> bool {
+    shell::parse(code).commands.first().is_some_and(is_install)
+}
+
 struct Install {
     range: std::ops::Range<usize>,
     /// Code that does nothing in its place.

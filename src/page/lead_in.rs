@@ -1,6 +1,6 @@
 //! The words that announce an expected block.
 
-use crate::page::format::NodeKind;
+use super::format::{LeadIn, NodeKind};
 use crate::text::regex;
 
 /// The words of `text` in lower case, without emphasis.
@@ -22,15 +22,16 @@ pub fn is_sure(text: &str) -> bool {
 
 /// Looser wordings, such as "You should see:". They announce output unless code follows.
 pub fn is_likely(text: &str) -> bool {
-    const CUES: [&str; 10] = [
+    const CUES: [&str; 12] = [
         "expect", "utput", "esult", "see", "get", "print", "gives", "returns", "produces", "shows",
+        "yield", "display",
     ];
     let cue = || {
         regex!(concat!(
             r"^(?:(?:here is |here's )?what to expect|here(?: is|'s) the (?:output|result)).*$",
             r"|^(?:the |sample |example |expected )?(?:output|result)s?(?: is| will be| should be| (?:should |will )?looks? like(?: this)?)?$",
-            r"|(?:you(?: should| will|'ll) (?:see|get)|prints|outputs|gives|returns|produces|(?:should|will) print)",
-            r"(?: something like)?(?: this| the following)?(?: output| result)?$",
+            r"|(?:you(?: should| will|'ll) (?:see|get)|prints|outputs|gives|returns|produces|yields|displays|(?:should|will) (?:print|output|produce|yield|display))",
+            r"(?: (?:output|something) like)?(?: this| the following)?(?: output| result)?$",
         ))
     };
     text.len() < 300
@@ -47,19 +48,86 @@ pub fn names_output(label: &str) -> bool {
 pub fn paragraph_kind(text: &str) -> NodeKind {
     let last_line = text.lines().last().unwrap_or("");
     if is_sure(text) || is_sure(last_line) {
-        NodeKind::LeadIn { is_sure: true }
+        NodeKind::LeadIn(LeadIn::Sure)
     } else if last_line.trim_end_matches(['*', '_', ' ']).ends_with(':') && is_likely(last_line) {
-        NodeKind::LeadIn { is_sure: false }
+        NodeKind::LeadIn(LeadIn::Likely)
     } else {
         NodeKind::Prose
     }
 }
 
 /// "Output: 3", with the output in the same line.
-pub fn has_inline_output(text: &str) -> bool {
+fn has_inline_output(text: &str) -> bool {
     text.contains(':')
+        && text.trim_start_matches(|c: char| !c.is_alphanumeric()).starts_with(['W', 'O', 'E'])
         && regex!(r"^(?:what to expect|expected output|output) ?(?:\([^)]*\))? ?: ?[^ ]")
             .is_match(&plain_words(text))
+}
+
+/// Whether a line announces output in words that leave no doubt, whatever comes before it.
+pub fn is_announcement(line: &str) -> bool {
+    let is_stressed = line.contains([':', '*']) || line.contains("xpect");
+    (is_sure(line) && is_stressed && !line.trim_start().starts_with("output"))
+        || has_inline_output(line)
+}
+
+/// Whether a paragraph gives output in its own words: "This prints `3`."
+pub fn quotes_output(text: &str) -> bool {
+    let quotes = || {
+        regex!(concat!(
+            r"(?i)(?:\b(?:prints?|outputs|displays|yields|evaluates to|you(?: should| will|'ll)? (?:see|get)|(?:this|which|that|it) (?:gives|returns))",
+            r"(?: out| the (?:value|number|text|line))?:?|\b(?:output|result|answer)(?: (?:is|will be|should be):?|\**:\**))\s+(?:[`*\x22“]|-?[0-9])",
+        ))
+        .is_match(text)
+    };
+    text.lines().any(has_inline_output) || quotes()
+}
+
+/// Whether a paragraph speaks of what code shows, in any way.
+pub fn hints_at_output(text: &str) -> bool {
+    regex!(r"(?i)\b(?:output|result|print|respon|return|yield|produce|(?:you(?: should| will|'ll)?) (?:see|get))").is_match(last_sentence(text))
+}
+
+/// Whether a paragraph introduces something that the reader or a program is given.
+pub fn is_about_input(text: &str) -> bool {
+    regex!(r"(?i)\b(?:config|setting|input|request|add (?:this|the)|suppose|given)")
+        .is_match(last_sentence(text))
+        && !regex!(r"(?i)\b(?:output|print|respon)").is_match(last_sentence(text))
+}
+
+/// The last file that a caption, or the last sentence of a paragraph, names.
+pub fn file_in(text: &str) -> Option<&str> {
+    let name = regex!(
+        r"[-\w./]*\.(?:csv|tsv|txt|json|jsonl|ya?ml|toml|ini|cfg|conf|env|xml|html|md|dat|log|properties|sql)\b"
+    );
+    Some(name.find_iter(last_sentence(text)).last()?.as_str())
+}
+
+/// "Create `a.csv` with these contents:".
+pub fn asks_to_write(text: &str) -> bool {
+    let start = regex!(
+        r"(?i)(?:^|\b(?:now|then|next|first|and|please|let's|to|,) +)(?:create|save|put|add|write|paste|copy|edit|make)\b|\b(?:suppose|assume|given)\b"
+    );
+    start.is_match(last_sentence(text))
+        && !regex!(r"(?i)\b(?:print|output|run|see)").is_match(&without_code(last_sentence(text)))
+}
+
+/// "`a.csv` now contains:".
+pub fn describes_file(text: &str) -> bool {
+    let words = without_code(last_sentence(text));
+    let is_label = !words.contains(char::is_alphabetic);
+    (is_label
+        || regex!(r"(?i)\b(?:contain|contents?\b|looks? like|holds|has\b|file\b)").is_match(&words))
+        && !regex!(r"(?i)\b(?:print|output|runn?)").is_match(&words)
+}
+
+fn without_code(text: &str) -> String {
+    text.split('`').step_by(2).collect::<Vec<_>>().join(" ")
+}
+
+fn last_sentence(text: &str) -> &str {
+    let stops = regex!(r"[.!?]\s+\p{Lu}").find_iter(text).last();
+    text[stops.map_or(0, |stop| stop.start() + 1)..].trim()
 }
 
 /// The file in "Save this as `hello.py`:".

@@ -1,37 +1,44 @@
-//! Reads a lesson page, Markdown or plain text, into steps: code, and the output it promises.
+//! Reads a lesson page into its promises: code, output, facts and claims.
+//!
+//! Whatever looks like code or output ends up on one of three lists: `steps`, `unjudged` or
+//! `not_run`. Nothing here may depend on what a run printed.
 
+mod assemble;
+mod backstop;
+mod comments;
 mod directive;
-
 mod encoding;
 mod format;
 mod front_matter;
 mod import;
+mod includes;
 mod installs;
 mod lead_in;
-
 mod pairing;
-
-mod prompts;
 mod prose;
 mod recognize;
-mod steps;
+mod role;
+mod session;
+mod step;
 
 #[cfg(test)]
 mod tests;
 
-use std::fmt;
 use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
 
+pub use comments::leading_value;
 pub use directive::{HiddenClaim, HiddenFacts, Marks};
 pub use encoding::Encoding;
 pub use format::{Change, fenced};
-use format::{Format, NodeKind, Span};
 pub use front_matter::FrontMatter;
+pub use step::{Block, CommentValue, Language, Step};
 
-use crate::expect::ShownException;
+use format::{Format, NodeKind};
+use includes::{Folders, Includes};
 
 /// The largest page that is read.
 pub const MOST_BYTES: u64 = 10 << 20;
@@ -43,54 +50,39 @@ pub struct Page {
     /// The decoded text, with its own line ends.
     pub source: String,
     pub encoding: Encoding,
-    format: &'static dyn Format,
     pub front: FrontMatter,
     /// Lines that may be the title, the likeliest first.
     pub titles: Vec<String>,
     pub steps: Vec<Step>,
-    /// Expected blocks that no step produces, each with the reason.
-    pub unpaired: Vec<(Block, String)>,
+    pub unjudged: Vec<Unjudged>,
     pub not_run: Vec<NotRun>,
     pub facts: Vec<HiddenFacts>,
     pub claims: Vec<HiddenClaim>,
+    format: &'static dyn Format,
+    folders: Folders,
     /// Each paragraph's first line and text.
     paragraphs: Vec<(usize, String)>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Language {
-    Python,
-    Shell,
-}
-
-/// Code that runs as one unit.
+/// What looks like code or output, and cannot be run or compared. It is reported as `skipped`.
 #[derive(Clone, Debug)]
-pub struct Step {
-    pub language: Language,
-    /// Line `n` of the code is line `line + n` of the page.
-    pub code: String,
+pub struct Unjudged {
+    pub looks: Looks,
     pub line: usize,
-    /// The file that a student saves this code as.
-    pub file: Option<String>,
-    /// Typed at a `>>>` or `$` prompt.
-    pub prompted: bool,
-    /// Set-up that readers do not see.
-    pub hidden: bool,
-    pub marks: Marks,
-    pub block: Option<Block>,
-}
-
-/// The output that a page promises.
-#[derive(Clone, Debug, Default)]
-pub struct Block {
+    pub last_line: usize,
     pub text: String,
-    pub span: Span,
-    /// A prompt with nothing under it, which promises silence.
-    pub implied: bool,
+    /// Why, and the way to have it judged.
+    pub reason: String,
 }
 
-/// Something on a page that looks like code and is left alone.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Looks {
+    LikeCode,
+    LikeOutput,
+}
+
+/// An illustration, which promises nothing: a diagram, a settings file, an install command.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct NotRun {
     pub line: usize,
     pub reason: String,
@@ -110,34 +102,46 @@ fn flaw<T>(line: usize, cause: impl Into<String>) -> Parsed<T> {
 }
 
 impl Page {
-    pub fn read(path: &Path) -> Result<Self> {
+    /// The page may include files from anywhere in the folder `course`, or else in its own.
+    pub fn read(path: &Path, course: Option<&Path>) -> Result<Self> {
         let name = path.display().to_string();
         let bytes = read_limited(path).with_context(|| format!("{name}: cannot read the page"))?;
-        Self::from_bytes(&name, &bytes)
+        Self::decode(&name, &bytes, Folders::new(path, course))
     }
 
+    #[cfg_attr(not(test), allow(dead_code, reason = "the fuzz targets call it"))]
     pub fn from_bytes(name: &str, bytes: &[u8]) -> Result<Self> {
-        let (text, encoding) = Encoding::decode(bytes).with_context(|| name.to_string())?;
-        Ok(Self { encoding, ..Self::parse(name, &text)? })
+        Self::decode(name, bytes, Folders::default())
     }
 
+    /// A page that has no file, and so can include none.
     pub fn parse(name: &str, source: &str) -> Result<Self> {
-        Self::parse_lines(name, source)
+        Self::parse_in(name, source, Folders::default())
+    }
+
+    /// This page as it would be read if it were saved with another text.
+    pub fn edited(&self, source: &str) -> Result<Self> {
+        Self::decode(&self.name, &self.encoding.encode(source)?, self.folders.clone())
+    }
+
+    fn decode(name: &str, bytes: &[u8], folders: Folders) -> Result<Self> {
+        let (text, encoding) = Encoding::decode(bytes).with_context(|| name.to_string())?;
+        Ok(Self { encoding, ..Self::parse_in(name, &text, folders)? })
+    }
+
+    fn parse_in(name: &str, source: &str, folders: Folders) -> Result<Self> {
+        Self::parse_lines(name, source, folders)
             .map_err(|Flaw { line, cause }| anyhow::anyhow!("{name}:{line}: {cause}"))
     }
 
-    fn parse_lines(name: &str, source: &str) -> Parsed<Self> {
+    fn parse_lines(name: &str, source: &str, folders: Folders) -> Parsed<Self> {
         let mut lines: Vec<&str> = format::lines_with_ends(source).map(|(line, _)| line).collect();
         let front = FrontMatter::take(&mut lines)?;
         let format = format::of(name, &lines);
-        let nodes = format.nodes(&lines)?;
-        let titles = format.titles(&nodes);
+        let nodes = format.nodes(&lines, &Includes::new(&folders))?;
         let paragraphs = (nodes.iter())
             .filter(|node| {
-                matches!(
-                    node.kind,
-                    NodeKind::Prose | NodeKind::Heading(_) | NodeKind::LeadIn { .. }
-                )
+                node.is_text() || matches!(node.kind, NodeKind::Table | NodeKind::Indented)
             })
             .map(|node| (node.span.line, node.text.clone()))
             .collect();
@@ -145,25 +149,34 @@ impl Page {
             name: name.to_string(),
             source: source.to_string(),
             encoding: Encoding::default(),
-            format,
-            titles: front.title.iter().cloned().chain(titles).collect(),
+            titles: front.title.iter().cloned().chain(format.titles(&nodes)).collect(),
             front,
             steps: Vec::new(),
-            unpaired: Vec::new(),
+            unjudged: Vec::new(),
             not_run: Vec::new(),
             facts: Vec::new(),
             claims: Vec::new(),
+            format,
+            folders,
             paragraphs,
         };
-        steps::assemble(&mut page, nodes)?;
+        assemble::assemble(&mut page, &nodes, &lines)?;
         Ok(page)
     }
 
-    /// Whether there is anything to run or to judge.
+    /// Whether it promises anything.
     pub fn is_lesson(&self) -> bool {
         // Any text file may hold a line that reads like code, so plain text has to show more.
-        let is_code = |step: &Step| !self.is_plain() || step.block.is_some() || step.file.is_some();
-        self.steps.iter().any(is_code) || !self.facts.is_empty() || !self.claims.is_empty()
+        let is_code = |step: &Step| {
+            !self.is_plain()
+                || step.block.is_some()
+                || step.file.is_some()
+                || !step.values.is_empty()
+        };
+        self.steps.iter().any(is_code)
+            || !self.unjudged.is_empty()
+            || !self.facts.is_empty()
+            || !self.claims.is_empty()
     }
 
     pub fn is_plain(&self) -> bool {
@@ -183,51 +196,22 @@ impl Page {
     pub fn find_phrase(&self, anchor: &str) -> Option<usize> {
         self.paragraphs.iter().find_map(|(line, text)| Some(line + prose::find(text, anchor)?))
     }
-}
 
-impl Step {
-    pub fn new(language: Language, code: String, line: usize) -> Self {
-        Self {
-            language,
-            code,
-            line,
-            file: None,
-            prompted: false,
-            hidden: false,
-            marks: Marks::default(),
-            block: None,
-        }
-    }
-
-    pub fn last_line(&self) -> usize {
-        self.line + self.code.lines().count().saturating_sub(1)
-    }
-
-    /// The exception that the block shows, if it shows one.
-    pub fn shown_exception(&self) -> Option<ShownException> {
-        ShownException::parse(&self.block.as_ref()?.text)
-    }
-
-    /// Whether the page allows for an exception or an error status.
-    pub fn may_fail(&self) -> bool {
-        self.marks.fails || self.shown_exception().is_some()
-    }
-
-    /// The block, unless it is only implied.
-    pub fn written_block(&self) -> Option<&Block> {
-        self.block.as_ref().filter(|block| !block.implied)
+    /// How many of the anchor's pairs of words one paragraph has, out of a hundred.
+    pub fn likeness(&self, anchor: &str) -> usize {
+        let words: Vec<&str> = anchor.split_whitespace().filter(|word| *word != "...").collect();
+        let shared = |text: &str| {
+            words.windows(2).filter(|pair| prose::find(text, &pair.join(" ")).is_some()).count()
+        };
+        let most = self.paragraphs.iter().map(|(_, text)| shared(text)).max().unwrap_or(0);
+        100 * most / words.len().max(1)
     }
 }
 
-impl Block {
-    pub fn last_line(&self) -> usize {
-        self.span.line + self.text.lines().count().saturating_sub(1)
-    }
-}
-
-impl fmt::Display for Language {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str(if *self == Self::Python { "python" } else { "shell" })
+impl Unjudged {
+    fn new(looks: Looks, block: &Block, reason: &str) -> Self {
+        let (line, last_line) = (block.span.line, block.last_line());
+        Self { looks, line, last_line, text: block.text.clone(), reason: reason.into() }
     }
 }
 

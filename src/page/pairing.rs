@@ -1,141 +1,240 @@
-//! Pairs code with the blocks that follow it. What looks like a promise and finds no code is kept,
-//! so that it is reported and never dropped.
+//! Pairs code with the blocks that follow it, and puts everything else on one of the page's lists.
 
-use super::directive::{Marks, dedent};
-use super::{Block, Language, NotRun, Page, Parsed, Step, flaw, lead_in, prompts, recognize};
-use crate::page::format::{Node, NodeKind};
+use std::ops::RangeInclusive;
 
-const NO_CODE: &str = "no Python or shell code comes right before this block";
-const TOO_FAR: &str =
-    "text or a heading parts it from the code; put \"Output:\" above it to have it compared";
-const NO_FENCE: &str = "this output is not in a block of its own, so it cannot be compared";
+use super::directive::dedent;
+use super::format::{LeadIn, Node, NodeKind};
+use super::role::{self, Context, Gap, NO_CODE, Role};
+use super::session::{self, Command};
+use super::{
+    Block, Language, Looks, Marks, NotRun, Page, Parsed, Step, Unjudged, lead_in, recognize,
+};
+
+pub const NO_FENCE: &str =
+    "this output is not in a block of its own; put it in a fence to have it compared";
 
 pub struct Pairing<'a> {
     pub page: &'a mut Page,
+    /// The lines of everything that is on one of the page's lists.
+    pub accounted: Vec<RangeInclusive<usize>>,
     /// The steps since the last block that have none.
     waiting: Vec<usize>,
     /// The blocks since the last code.
     outputs: Vec<(Block, Marks)>,
-    /// An untagged fence here would be the code's output.
-    is_near: bool,
-    /// A lead-in that no block has followed yet.
-    promise: Option<Block>,
-    /// The file that the last sentence says to save the next code as.
-    file: Option<String>,
+    gap: Gap,
+    /// The paragraph right before the next node.
+    prose: String,
+    /// Words that promise output, which no block has followed yet.
+    announcements: Vec<Node>,
+    /// The waiting step ends a session that shows output, so any prose parts it from a block.
+    ends_session: bool,
 }
 
 impl<'a> Pairing<'a> {
     pub fn new(page: &'a mut Page) -> Self {
+        let (accounted, waiting, outputs, prose, announcements, ends_session) = Default::default();
         Self {
             page,
-            waiting: Vec::new(),
-            outputs: Vec::new(),
-            is_near: false,
-            promise: None,
-            file: None,
+            accounted,
+            waiting,
+            outputs,
+            gap: Gap::Break,
+            prose,
+            announcements,
+            ends_session,
         }
+    }
+
+    fn awaited(&self) -> Option<&Step> {
+        let last = if self.outputs.is_empty() { self.waiting.last() } else { None };
+        last.map(|&index| &self.page.steps[index])
     }
 
     pub fn pass_text(&mut self, node: &Node) {
-        self.file = lead_in::file_to_save(&node.text).map(str::to_string);
-        let is_awaited = !self.waiting.is_empty() && self.outputs.is_empty();
+        let is_awaited = self.awaited().is_some();
+        self.prose.clone_from(&node.text);
         match node.kind {
             NodeKind::Heading(_) => {
-                self.report_broken_promise();
+                self.report_announcements();
                 if !self.outputs.is_empty() {
                     self.settle();
                 }
-                self.is_near = false;
+
+                self.gap = Gap::Break;
             }
-            NodeKind::LeadIn { is_sure } => {
-                self.is_near = true;
-                self.promise = (is_sure && is_awaited).then(|| node.whole_block());
+            NodeKind::LeadIn(lead_in) => {
+                // "Output:" under a heading or in a tab of that name is one announcement.
+                let repeats = matches!(self.gap, Gap::LeadIn(_));
+                if repeats && let Some(earlier) = self.announcements.pop() {
+                    self.accounted.push(earlier.extent());
+                }
+                self.gap = Gap::LeadIn(lead_in);
+                self.announcements.push(node.clone());
             }
-            _ if is_awaited && lead_in::has_inline_output(&node.text) => {
-                self.promise = Some(node.whole_block())
+            _ => {
+                if is_awaited && self.gap != Gap::Break && lead_in::quotes_output(&node.text) {
+                    self.announcements.push(node.clone());
+                }
+                // After a block, prose is about something else, unless it announces another.
+                let is_over =
+                    !self.outputs.is_empty() || self.ends_session || self.gap == Gap::Break;
+                self.gap = if is_over { Gap::Break } else { Gap::Prose };
             }
-            // After a block, prose is about something else, unless it announces another.
-            _ => self.is_near &= self.outputs.is_empty(),
         }
     }
 
-    pub fn take(&mut self, node: &Node, marks: &Marks) -> Parsed<()> {
-        if matches!(node.kind, NodeKind::Code { .. }) {
-            self.report_broken_promise();
+    /// Takes a node that is not text. `next` is the node after it.
+    pub fn take(&mut self, node: &Node, marks: &Marks, next: Option<&Node>) -> Parsed<()> {
+        if node.kind == NodeKind::OutputOrHeading {
+            if let Some((block, _)) = self.outputs.last_mut() {
+                block.maybe_more = Some((node.span.line, node.text.clone()));
+            }
+            self.pass_text(&Node { kind: NodeKind::Heading(2), ..node.clone() });
+            return Ok(());
         }
-        let (file, _) = (self.file.take(), self.promise.take());
-        if matches!(node.kind, NodeKind::Code { .. } | NodeKind::Session(_))
-            && !self.outputs.is_empty()
-        {
-            self.settle();
-        }
-        let lists_folders = self
-            .waiting
-            .last()
-            .is_some_and(|&step| self.page.steps[step].language == Language::Shell);
-        match &node.kind {
-            NodeKind::Code { language, title } => {
-                let name =
-                    title.as_deref().or(recognize::file_name(&node.text)).or(file.as_deref());
-                self.wait(new_step(*language, dedent(&node.text), node.span.line, name, marks)?);
+        let is_before_output = next.is_some_and(|next| match next.kind {
+            NodeKind::LeadIn(lead_in) => {
+                lead_in == LeadIn::Sure || node.kind != NodeKind::Code(Language::Python)
             }
-            NodeKind::Session(language) => self.take_session(node, *language, marks)?,
-            NodeKind::Untagged
-                if recognize::is_tree(&node.text) && !(self.is_near && lists_folders) =>
-            {
-                self.leave(node.span.line, "a folder tree");
+            _ => next.kind == NodeKind::Output,
+        });
+        let context =
+            Context { step: self.awaited(), gap: self.gap, prose: &self.prose, is_before_output };
+        let role = role::of(node, &context);
+        let mut marks = marks.clone();
+        marks.merge(&node.marks);
+        match role {
+            Role::Prose => {
+                self.pass_text(&Node { kind: NodeKind::Prose, ..node.clone() });
+                return Ok(());
             }
-            NodeKind::Untagged if !self.is_near => {
-                self.page.unpaired.push((
-                    node.whole_block(),
-                    if self.waiting.is_empty() { NO_CODE } else { TOO_FAR }.into(),
-                ));
+            Role::Code(language) => {
+                self.start_code();
+                let step = self.code_step(node, language, dedent(&node.text), &marks)?;
+                self.wait(step);
             }
-            NodeKind::Output | NodeKind::Untagged => {
-                self.outputs.push((node.whole_block(), marks.clone()))
+            Role::Session => self.take_session(node, &marks)?,
+            Role::Block => {
+                self.answer_announcements();
+                self.outputs.push((node.whole_block(), marks));
+                self.gap = Gap::Nothing;
             }
-            NodeKind::Foreign(what) => {
-                self.leave(node.span.line, &format!("{what} is neither Python nor shell"));
-                // The output that follows a query or a program in another language is its own.
-                if !matches!(what.as_str(), "mermaid" | "json" | "folder tree" | "indented text") {
+            Role::Unjudged(looks, reason) => {
+                if looks == Looks::LikeCode && !matches!(self.gap, Gap::LeadIn(_)) {
+                    self.start_code();
+                } else {
+                    self.answer_announcements();
+                }
+                self.page.unjudged.push(Unjudged::new(looks, &node.whole_block(), &reason));
+                if looks == Looks::LikeCode {
+                    // The output that follows a query or a program in another language is its own.
                     self.settle();
+                    self.gap = Gap::Nothing;
                 }
             }
-            _ => {}
+            Role::Illustration(reason) => {
+                if matches!(node.kind, NodeKind::Code(_) | NodeKind::Settings(_)) {
+                    self.report_announcements();
+                    self.settle();
+                }
+                self.leave(node, &reason);
+            }
         }
+        self.accounted.push(node.extent());
+        self.prose.clear();
         Ok(())
     }
 
-    fn take_session(&mut self, node: &Node, language: Language, marks: &Marks) -> Parsed<()> {
-        let commands = prompts::commands(node, language);
-        let is_silent = commands
-            .iter()
-            .all(|command| command.block.implied && command.marks == Marks::default());
-        // With no output under any prompt, the commands are one step, and the next block is theirs.
-        if let Some(first) = commands.first().filter(|_| is_silent) {
-            let mut lines: Vec<&str> = Vec::new();
-            for command in &commands {
-                lines.resize(command.line - first.line, "");
-                lines.extend(command.code.split('\n'));
-            }
-            let step = new_step(language, lines.join("\n"), first.line, None, marks)?;
-            let silence = commands
-                .last()
-                .map(|last| last.block.clone())
-                .filter(|_| language == Language::Python);
-            self.wait(Step { prompted: true, file: None, block: silence, ..step });
-            return Ok(());
+    /// Puts a node on the list of illustrations.
+    pub fn leave(&mut self, node: &Node, reason: &str) {
+        self.page.not_run.push(NotRun { line: node.span.line, reason: reason.into() });
+        self.accounted.push(node.extent());
+    }
+
+    /// The same for a node that the author marked, with the words that announce it.
+    pub fn ignore(&mut self, node: &Node) {
+        self.answer_announcements();
+        self.leave(node, "marked `ignore`");
+        if matches!(self.gap, Gap::LeadIn(_)) {
+            self.gap = Gap::Prose;
         }
-        self.settle();
-        for mut command in commands {
-            command.marks.merge(marks);
-            let step = Step::new(language, command.code, command.line);
-            self.page.steps.push(Step {
-                prompted: true,
-                marks: command.marks,
-                block: Some(command.block),
-                ..step
-            });
+    }
+
+    fn start_code(&mut self) {
+        // "That gives:" and a section called "Output" may just as well lead to code.
+        if matches!(self.gap, Gap::LeadIn(LeadIn::Likely | LeadIn::Heading)) {
+            self.accounted.extend(self.announcements.pop().map(|node| node.extent()));
+        }
+        self.report_announcements();
+        if !self.outputs.is_empty() {
+            self.settle();
+        }
+    }
+
+    fn code_step(
+        &self,
+        node: &Node,
+        language: Language,
+        code: String,
+        marks: &Marks,
+    ) -> Parsed<Step> {
+        let title =
+            node.title.as_deref().filter(|title| title.ends_with(".py") && !title.contains(' '));
+        let name =
+            title.or(recognize::file_name(&node.text)).or(lead_in::file_to_save(&self.prose));
+        Ok(self.placed(Step::named(language, code, node.span.line, name)?, node, marks))
+    }
+
+    fn placed(&self, mut step: Step, node: &Node, marks: &Marks) -> Step {
+        step.marks.merge(marks);
+        step.margin = node.span.margin.len();
+        if node.span.is_included {
+            (step.line, step.is_included) = (node.span.line, true);
+        }
+        step
+    }
+
+    fn take_session(&mut self, node: &Node, marks: &Marks) -> Parsed<()> {
+        let session = session::read(node);
+        if matches!(self.gap, Gap::LeadIn(_)) {
+            self.name_script_run_by(session.commands.first())?;
+            self.answer_announcements();
+        }
+        self.start_code();
+        if let Some(code) = session.code_before {
+            let step = self.code_step(node, Language::Python, code, marks)?;
+            self.page.steps.push(step);
+        }
+        self.page.unjudged.extend(session.unjudged);
+        self.page.not_run.extend(session.not_run);
+        let (steps, shows_output) = session::steps(session.commands);
+        if shows_output {
+            self.settle();
+        }
+        let count = steps.len();
+        for (number, step) in (1..).zip(steps) {
+            let step = self.placed(step, node, marks);
+            if number == count && step.written_block().is_none() {
+                self.wait(step);
+            } else {
+                self.page.steps.push(step);
+                self.gap = Gap::Break;
+            }
+        }
+        self.ends_session = shows_output;
+        Ok(())
+    }
+
+    /// Under "Output:", `python a.py` tells the name of the code just above.
+    fn name_script_run_by(&mut self, command: Option<&Command>) -> Parsed<()> {
+        let Some(file) = command.and_then(Command::script) else { return Ok(()) };
+        let is_saved = self.page.steps.iter().any(|step| step.file.as_ref() == Some(&file));
+        let is_unnamed = |step: &Step| {
+            step.language == Language::Python && step.file.is_none() && !step.prompted
+        };
+        if !is_saved && crate::files::stays_inside(&file) && self.awaited().is_some_and(is_unnamed)
+        {
+            self.page.steps[self.waiting[self.waiting.len() - 1]].file = Some(file);
         }
         Ok(())
     }
@@ -143,20 +242,32 @@ impl<'a> Pairing<'a> {
     fn wait(&mut self, step: Step) {
         self.waiting.push(self.page.steps.len());
         self.page.steps.push(step);
-        self.is_near = true;
+        (self.gap, self.ends_session) = (Gap::Nothing, false);
     }
 
-    pub fn leave(&mut self, line: usize, reason: &str) {
-        self.promise = None;
-        self.page.not_run.push(NotRun { line, reason: reason.to_string() });
+    fn answer_announcements(&mut self) {
+        self.accounted.extend(self.announcements.drain(..).map(|node| node.extent()));
     }
 
-    fn report_broken_promise(&mut self) {
-        self.page.unpaired.extend(self.promise.take().map(|promise| (promise, NO_FENCE.into())));
+    /// With no code to be about, only what the backstop finds is reported.
+    fn report_announcements(&mut self) {
+        let is_awaited = self.awaited().is_some();
+        for node in std::mem::take(&mut self.announcements) {
+            if is_awaited {
+                self.page.unjudged.push(Unjudged::new(
+                    Looks::LikeOutput,
+                    &node.whole_block(),
+                    NO_FENCE,
+                ));
+            }
+            if is_awaited || node.kind == NodeKind::LeadIn(LeadIn::Heading) {
+                self.accounted.push(node.extent());
+            }
+        }
     }
 
     pub fn finish(&mut self) {
-        self.report_broken_promise();
+        self.report_announcements();
         self.settle();
     }
 
@@ -170,24 +281,8 @@ impl<'a> Pairing<'a> {
                     self.page.steps[owner].block = Some(block);
                     self.page.steps[owner].marks.merge(&marks);
                 }
-                None => self.page.unpaired.push((block, NO_CODE.into())),
+                None => self.page.unjudged.push(Unjudged::new(Looks::LikeOutput, &block, NO_CODE)),
             }
         }
     }
-}
-
-pub fn new_step(
-    language: Language,
-    code: String,
-    line: usize,
-    title: Option<&str>,
-    marks: &Marks,
-) -> Parsed<Step> {
-    let file =
-        title.or_else(|| recognize::file_name(&code)).filter(|_| language == Language::Python);
-    if let Some(name) = file.filter(|name| !crate::files::stays_inside(name)) {
-        return flaw(line, format!("the file name `{name}` leads out of the lesson's folder"));
-    }
-    let file = file.map(str::to_string);
-    Ok(Step { file, marks: marks.clone(), ..Step::new(language, code, line) })
 }

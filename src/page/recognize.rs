@@ -1,7 +1,9 @@
 //! Tells from a paragraph's own text what it is. Nothing here may depend on what a run printed.
 
 use super::Language;
-use crate::text::regex;
+use crate::syntax::python::{self, Form};
+use crate::syntax::shell;
+use crate::text::{is_among, regex};
 
 const KEYWORDS: &str = "and as assert async await break case class continue def del elif else except finally for \
     from global if import in is lambda match nonlocal not or pass raise return try type while with yield";
@@ -11,10 +13,6 @@ const COMMANDS: &str = "apt apt-get awk bash brew cat cd chmod conda cp curl cut
 const FUNCTION_WORDS: &str = "a all an and any are as at be but by can for from has have if in into is it its not now of on or so \
     that the then these this to was we were what when which will with without you your";
 
-fn is_among(word: &str, list: &str) -> bool {
-    list.split(' ').any(|known| known == word)
-}
-
 /// The file that a first line such as `# load.py` names.
 pub fn file_name(code: &str) -> Option<&str> {
     let first = code.lines().find(|line| !line.trim().is_empty() && !line.starts_with("#!"))?;
@@ -23,24 +21,103 @@ pub fn file_name(code: &str) -> Option<&str> {
     Some(named.get(1)?.as_str()).filter(|name| !name.contains("://"))
 }
 
-pub fn session_language(text: &str) -> Option<Language> {
-    let first = text
-        .lines()
-        .map(str::trim_start)
-        .find(|line| !line.is_empty() && !line.starts_with('#'))?;
-    match first.split(' ').next()? {
-        ">>>" => Some(Language::Python),
-        "In" if first.starts_with("In [") => Some(Language::Python),
-        "$" if matches!(first.trim_end(), "$ python" | "$ python3") && text.contains("\n>>> ") => {
-            Some(Language::Python)
-        }
-        "$" => Some(Language::Shell),
-        _ => None,
-    }
+/// Branches that lead to names, and not the corners of a boxed table.
+pub fn is_tree(text: &str) -> bool {
+    ["├", "└", "|--", "`--"].iter().any(|branch| text.contains(branch))
+        && !text.contains(['┌', '┐', '┘', '┤', '╭', '╮', '╯'])
+        && regex!(r"(?m)^[ \t│|\u{a0}]*(?:[├└]─+|[|`]-- ) ?[^-─|\s]").is_match(text)
 }
 
-pub fn is_tree(text: &str) -> bool {
-    text.lines().any(|line| ["├─", "└─", "|-- ", "`-- "].iter().any(|branch| line.contains(branch)))
+pub fn is_diagram(text: &str) -> bool {
+    is_mermaid(text)
+        || ["-->", "─>", "─►", "─▶", "→", "▼", "↓"].iter().any(|arrow| text.contains(arrow))
+}
+
+/// What stands where the reader is to write the output.
+pub fn is_blank(text: &str) -> bool {
+    let blank = || {
+        regex!(
+            r"(?i)\A\s*(?:\?+|_{3,}|<your (?:answer|output)[a-z ]*>|(?:#|\.\.\.) *(?:look at|see|watch) [a-z ]*\.*)\s*\z"
+        )
+    };
+    text.len() < 80 && text.contains(['?', '_', '<', '#', '.']) && blank().is_match(text)
+}
+
+/// Python with `____` where the reader is to write some.
+pub fn has_blanks(code: &str) -> bool {
+    code.contains("___") && regex!(r#"(?m)^[^"'#\n]*\b_{3,}\b"#).is_match(code)
+}
+
+/// Whether text that is tagged as code is no code of that language, but what some printed.
+///
+/// Code with a typo is still code: it has to crash, and not to be taken for output.
+pub fn is_printed(text: &str, language: Language) -> bool {
+    let Some(first) = text.lines().find(|line| !line.trim().is_empty() && !line.starts_with('#'))
+    else {
+        return false;
+    };
+    if language == Language::Shell {
+        return regex!(r#"^\s*(?:-?[0-9][-0-9.,:%]*(?: |$)|[\[{(]['"0-9]|[A-Z][a-z]+(?::|,| [a-z0-9]+ [a-z]+ )|(?:True|False|None)$)"#).is_match(first);
+    }
+    let has_keyword = regex!(r"(?m)^(?:[!%@]|(?:import|from|def|class|for|while|if|with|try|print|assert|return|async)\b)").is_match(text);
+    if has_keyword
+        || regex!(r"^[ \t]*[A-Za-z_][\w.,\[\] ]*(?:\(|[-+*/|]?= ?[^=])").is_match(first)
+            && !first.starts_with("Traceback")
+    {
+        return false;
+    }
+    python::outline(text).is_some_and(|outline| {
+        let forms = || outline.statements.iter().map(|statement| statement.form);
+        let is_inert =
+            |form: Form| matches!(form, Form::Constant | Form::Annotation | Form::Text(_));
+        let is_name = |statement: &python::Statement| regex!(r"^[\w.]+$").is_match(statement.text);
+        let describes = forms().any(|form| form == Form::Annotation)
+            && outline.statements.iter().all(|one| is_inert(one.form) || is_name(one));
+        let is_docstring =
+            text.trim_start().starts_with("\"\"\"") || text.trim_start().starts_with("'''");
+        !outline.is_valid
+            || describes
+            || (forms().all(is_inert) && outline.comments.is_empty() && !is_docstring)
+    })
+}
+
+pub fn is_surely_python(text: &str) -> bool {
+    regex!(r"(?m)^(?:import [a-z]|from [\w.]+ import |def \w+\(|print\()").is_match(text)
+        && scan(text).is_python
+}
+
+/// Whether any statement is an expression alone: a call that may print, or a value to show.
+pub fn has_bare_expression(code: &str) -> bool {
+    let is_bare =
+        |form| matches!(form, Form::Print(_) | Form::Expression | Form::Constant | Form::Text(_));
+    python::outline(code)
+        .is_none_or(|outline| outline.statements.iter().any(|one| is_bare(one.form)))
+}
+
+/// Whether every command is one that prints nothing.
+pub fn is_silent_shell(code: &str) -> bool {
+    shell::parse(code).commands.iter().all(|command| {
+        let is_redirected =
+            command.redirections.iter().any(|(operator, _)| matches!(*operator, ">" | ">>"));
+        is_redirected
+            || command.program().is_empty()
+            || is_among(&command.program(), "cd chmod cp export ln mkdir mv rm source touch")
+    })
+}
+
+/// Whether indented text is only a paragraph or a list that was pushed in.
+pub fn is_prose(text: &str) -> bool {
+    let words = regex!(r"(?m)^[ \t]*(?:[-*+] |[0-9]+\. |#+ )?").replace_all(text, "");
+    is_sentence(words.trim_end_matches(['*', '_']), 4) && !is_surely_python(text)
+}
+
+/// Whether a comment is in the words of someone explaining.
+pub fn is_remark(text: &str) -> bool {
+    let words = || text.split_whitespace().map(str::to_lowercase);
+    let function_words = words().filter(|word| is_among(word, FUNCTION_WORDS)).count();
+    text.trim_start().starts_with(char::is_lowercase)
+        && words().count() >= 3
+        && function_words * 5 >= words().count()
 }
 
 pub fn is_mermaid(text: &str) -> bool {
@@ -130,12 +207,4 @@ pub fn is_sentence(text: &str, fewest: usize) -> bool {
 /// One line of nothing but words, from a capital to a full stop.
 pub fn is_plain_statement(text: &str) -> bool {
     regex!(r"\A[A-Z][a-z']*(?:,? [A-Za-z][-a-z']*){5,}\.\z").is_match(text.trim_end())
-}
-
-/// A line that can only be a section's heading.
-pub fn is_heading(text: &str) -> bool {
-    const NUMBERED: &str = r"(?:Step|Exercise|Part|Example) [0-9]+(?: ?[-—–.:].*)?";
-    const NAMED: &str = "Worked example|Diagram|Going deeper|An analogy|Common mistakes|Exercises|See solution|Description\
-        |Summary and next steps?|Next steps?|Resources|Further reading";
-    regex!(&format!(r"\A(?:{NUMBERED}|(?:{NAMED})(?:: .*)?)\z")).is_match(text.trim_end())
 }

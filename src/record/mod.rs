@@ -10,7 +10,7 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 pub use plan::{Environment, PlanRecord, Recorded};
-pub use step::{Crash, Ending, Exception, StepRun};
+pub use step::{Crash, Ending, Exception, StepRun, Watched};
 
 use crate::course::{Entry, Finding, Outcome};
 

@@ -12,6 +12,7 @@ pub struct StepRun {
     pub unshown: String,
     /// The value of a last line that is a bare expression.
     pub echo: Option<String>,
+    pub watched: Vec<Watched>,
     pub stderr: String,
     pub ending: Ending,
     /// Something worth telling that changes no verdict.
@@ -41,8 +42,12 @@ pub enum Ending {
     Stopped(String),
     Skipped(String),
     Blocked(String),
-    /// There is nothing to report: another step does this one's work.
-    Passive,
+    /// Its code was saved as a file, which the step at this place runs.
+    Saved {
+        run_by: usize,
+    },
+    /// Code with no block, whose work the lesson's module does.
+    LeftToModule,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -54,6 +59,20 @@ pub struct Exception {
     pub message: String,
     /// The innermost line of the page in its traceback.
     pub line: Option<usize>,
+}
+
+/// One time that a statement ran whose comment gives a value.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Watched {
+    /// The comment's.
+    pub id: usize,
+    /// What the step printed since the watched statement before it.
+    pub before: String,
+    pub printed: String,
+    /// The `repr` and the `str` of its value, if it has one.
+    pub values: Vec<String>,
+    /// It ran too often for more to be recorded.
+    pub is_cut_off: bool,
 }
 
 /// An ending that the page did not mean.

@@ -31,6 +31,8 @@ pub enum CheckKind {
     Claim,
     /// Code with no block.
     Step,
+    /// A `known` entry that names no check.
+    Acknowledgement,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -67,6 +69,9 @@ pub struct Check {
     pub code: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stderr: Option<String>,
+    /// A claim whose words the page no longer has.
+    #[serde(skip)]
+    pub is_gone: bool,
 }
 
 impl Status {
@@ -90,7 +95,8 @@ impl Status {
 }
 
 impl CheckKind {
-    pub const ALL: [Self; 4] = [Self::Block, Self::Fact, Self::Claim, Self::Step];
+    pub const ALL: [Self; 5] =
+        [Self::Block, Self::Fact, Self::Claim, Self::Step, Self::Acknowledgement];
 }
 
 impl Check {
@@ -144,7 +150,7 @@ impl Check {
     pub fn label(&self) -> String {
         match (self.kind, &self.table, &self.name, self.line) {
             (CheckKind::Fact, Some(table), Some(name), _) => format!("{table}: {name}"),
-            (CheckKind::Fact, None, Some(name), _) => name.clone(),
+            (CheckKind::Fact | CheckKind::Acknowledgement, None, Some(name), _) => name.clone(),
             (CheckKind::Claim, _, Some(name), _) => format!("\"{name}\""),
             (kind, _, _, Some(line)) => format!("{kind} at line {line}"),
             (kind, ..) => kind.to_string(),

@@ -31,6 +31,9 @@ pub fn render(report: &Report) -> String {
             );
         }
     }
+    for note in &report.notes {
+        text += &format!("::notice::{}\n", message(note));
+    }
     text + &format!("{}: {}\n", report.verdict(), report.summary())
 }
 

@@ -24,7 +24,7 @@ impl LessonReport {
     fn steps(&self) -> Vec<&Check> {
         self.checks
             .iter()
-            .filter(|check| matches!(check.kind, CheckKind::Block | CheckKind::Step))
+            .filter(|check| !matches!(check.kind, CheckKind::Fact | CheckKind::Claim))
             .collect()
     }
 

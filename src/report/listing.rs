@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::style::{BOLD, DIM, paint, width};
 use crate::course::{Entry, Plan};
 use crate::page::Step;
-use crate::text::inert_line;
+use crate::text::{inert_line, some_of};
 
 #[derive(Serialize)]
 pub struct Listing {
@@ -21,6 +21,7 @@ struct Listed {
     has_module: bool,
     companion: bool,
     steps: Vec<ListedStep>,
+    /// Everything that is neither run nor compared.
     not_run: Vec<Left>,
 }
 
@@ -33,6 +34,8 @@ struct ListedStep {
     hidden: bool,
     skipped: Option<String>,
     block: Option<Lines>,
+    /// The values in its comments.
+    values: Vec<Lines>,
 }
 
 #[derive(Serialize)]
@@ -45,6 +48,8 @@ struct Lines {
 struct Left {
     line: usize,
     reason: String,
+    /// `verify` reports it as `skipped`. If not, it is an illustration.
+    skipped: bool,
 }
 
 impl Listing {
@@ -91,16 +96,16 @@ impl Listing {
 
 impl Listed {
     fn new(entry: &Entry, plan: &Plan) -> Self {
-        let left = entry
-            .page
-            .not_run
-            .iter()
-            .map(|item| Left { line: item.line, reason: item.reason.clone() });
-        let unpaired = entry
-            .page
-            .unpaired
-            .iter()
-            .map(|(block, reason)| Left { line: block.span.line, reason: reason.clone() });
+        let left = entry.page.not_run.iter().map(|item| Left {
+            line: item.line,
+            reason: item.reason.clone(),
+            skipped: false,
+        });
+        let unjudged = entry.page.unjudged.iter().map(|item| Left {
+            line: item.line,
+            reason: item.reason.clone(),
+            skipped: true,
+        });
         Self {
             id: entry.id.clone(),
             title: entry.title().into(),
@@ -110,14 +115,23 @@ impl Listed {
             companion: entry.path.is_none()
                 && entry.module.as_ref().is_some_and(|module| module.is_companion),
             steps: entry.page.steps.iter().map(ListedStep::new).collect(),
-            not_run: left.chain(unpaired).collect(),
+            not_run: left.chain(unjudged).collect(),
         }
     }
 
     fn blocks(&self) -> Vec<(usize, String)> {
         let steps = self.steps.iter().map(|step| (step.line, step.describe()));
         let mut lines: Vec<_> = steps
-            .chain(self.not_run.iter().map(|left| (left.line, format!("not run: {}", left.reason))))
+            .chain(self.not_run.iter().map(|left| {
+                (
+                    left.line,
+                    format!(
+                        "{}: {}",
+                        if left.skipped { "skipped" } else { "not run" },
+                        left.reason
+                    ),
+                )
+            }))
             .collect();
         lines.sort();
         lines
@@ -132,6 +146,11 @@ impl ListedStep {
             last_line: step.last_line(),
             file: step.file.clone(),
             hidden: step.hidden,
+            values: step
+                .values
+                .iter()
+                .map(|value| Lines { line: value.line, last_line: value.last_line })
+                .collect(),
             skipped: step.marks.skip.clone(),
             block: step
                 .written_block()
@@ -143,6 +162,8 @@ impl ListedStep {
         let span = |first: usize, last: usize| {
             if first == last { format!("line {first}") } else { format!("lines {first}-{last}") }
         };
+        let lines: Vec<String> =
+            self.values.iter().map(|value| span(value.line, value.last_line)).collect();
         let parts = [
             Some(format!("{} {}", self.language, span(self.line, self.last_line))),
             self.file.as_ref().map(|file| format!("saved as {file}")),
@@ -150,6 +171,8 @@ impl ListedStep {
             Some(self.block.as_ref().map_or("no block".into(), |block| {
                 format!("block at {}", span(block.line, block.last_line))
             })),
+            (!self.values.is_empty())
+                .then(|| format!("values in comments at {}", some_of(&lines, 12))),
             self.skipped.as_ref().map(|reason| format!("not run: {reason}")),
         ];
         parts.into_iter().flatten().collect::<Vec<_>>().join(", ")

@@ -8,6 +8,7 @@ pub fn render(report: &Report) -> String {
     let mut parts =
         vec![format!("## lessoncheck: {}", report.verdict()), escape(&report.summary())];
     parts.extend(report.environments.iter().map(|environment| escape(&environment.versions())));
+    parts.extend(report.notes.iter().map(|note| escape(&format!("Note: {note}"))));
     let heading = ["Lesson", "Title", "Engine", "Status", "Checks"].map(str::to_string).to_vec();
     parts.push(table(
         &std::iter::once(heading).chain(report.lessons.iter().map(row)).collect::<Vec<_>>(),

@@ -11,13 +11,14 @@ mod markdown;
 pub mod style;
 mod terminal;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 pub use check::{Check, CheckKind, Status};
 
+use crate::page::NotRun;
 use crate::record::{EngineKind, Environment};
 use crate::text::count;
 
@@ -45,6 +46,8 @@ pub struct Report {
     pub strict: bool,
     pub environments: Vec<Environment>,
     pub lessons: Vec<LessonReport>,
+    /// What may have kept pages from being checked as their author expects.
+    pub notes: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub drift: Vec<drift::Drift>,
 }
@@ -65,6 +68,8 @@ pub struct LessonReport {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub kept: Option<String>,
     pub checks: Vec<Check>,
+    /// The illustrations, and the code that the native engine leaves to the module.
+    pub not_run: Vec<NotRun>,
 }
 
 impl Report {
@@ -90,7 +95,7 @@ impl Report {
     /// Whether any promise was held against what happened. Code that merely ran proves none.
     pub fn compared_anything(&self) -> bool {
         self.checks().any(|check| {
-            check.kind != CheckKind::Step
+            !matches!(check.kind, CheckKind::Step | CheckKind::Acknowledgement)
                 && !matches!(check.status, Status::Skipped | Status::Blocked)
         })
     }
@@ -105,15 +110,24 @@ impl Report {
 
     /// "5 lessons; blocks: 8 pass, 5 fail; facts: 30 pass".
     fn summary(&self) -> String {
-        let lessons: std::collections::BTreeSet<_> =
+        let lessons: BTreeSet<_> =
             self.lessons.iter().map(|lesson| (&lesson.id, &lesson.page)).collect();
         let tallies = CheckKind::ALL.into_iter().filter_map(|kind| {
             Some(format!("{kind}s: {}", tally(self.checks().filter(|check| check.kind == kind))?))
         });
-        std::iter::once(count(lessons.len(), "lesson"))
-            .chain(tallies)
-            .collect::<Vec<_>>()
-            .join("; ")
+        let mut parts: Vec<String> =
+            std::iter::once(count(lessons.len(), "lesson")).chain(tallies).collect();
+        let not_run: BTreeSet<_> = (self.lessons.iter())
+            .flat_map(|lesson| lesson.not_run.iter().map(|item| (&lesson.page, item.line)))
+            .collect();
+        if !not_run.is_empty() {
+            parts.push(format!("not run: {}", not_run.len()));
+        }
+        let is_native = |lesson: &LessonReport| lesson.engine == EngineKind::Native;
+        if !self.lessons.is_empty() && self.lessons.iter().all(is_native) {
+            parts.push("the pages' own code was not run: --engine script runs it".into());
+        }
+        parts.join("; ")
     }
 }
 
@@ -125,15 +139,20 @@ impl LessonReport {
             .map_or(self.engine.to_string(), |name| format!("{} {name}", self.engine))
     }
 
-    /// "2 blocks, 9 facts".
+    /// "2 blocks (1 fail), 9 facts, 3 not run": all that did not simply pass is named.
     fn contents(&self) -> String {
-        let counts = CheckKind::ALL
-            .map(|kind| (self.checks.iter().filter(|check| check.kind == kind).count(), kind));
-        let parts: Vec<String> = counts
-            .iter()
-            .filter(|(number, _)| *number > 0)
-            .map(|(number, kind)| count(*number, &kind.to_string()))
-            .collect();
+        let mut parts = Vec::new();
+        for kind in CheckKind::ALL {
+            let checks = || self.checks.iter().filter(|check| check.kind == kind);
+            let others = tally(checks().filter(|check| check.status != Status::Pass));
+            if checks().next().is_some() {
+                let others = others.map(|others| format!(" ({others})")).unwrap_or_default();
+                parts.push(count(checks().count(), &kind.to_string()) + &others);
+            }
+        }
+        if !self.not_run.is_empty() {
+            parts.push(format!("{} not run", self.not_run.len()));
+        }
         parts.join(", ")
     }
 

@@ -40,6 +40,7 @@ pub fn render(report: &Report) -> String {
     }
     lines.extend(matrix(report));
     lines.push(String::new());
+    lines.extend(report.notes.iter().map(|note| inert_line(&format!("note: {note}"))));
     lines.extend(report.environments.iter().map(|environment| paint(DIM, environment.versions())));
     let is_strict_failure =
         report.fails() && !report.checks().any(|check| check.status.fails(false));
@@ -146,6 +147,7 @@ fn remarks(lesson: &LessonReport) -> Vec<String> {
             group.iter().filter_map(|check| Some(check.line?.to_string())).collect();
         let what = match group.as_slice() {
             [only] if only.kind == CheckKind::Fact => only.label(),
+            [only] if only.is_gone => only.kind.to_string(),
             [only] if !lines.is_empty() => format!("{} at line {}", only.kind, lines[0]),
             _ if lines.len() == group.len() => {
                 format!("{}s at lines {}", group[0].kind, some_of(&lines, 12))

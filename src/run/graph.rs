@@ -91,7 +91,9 @@ fn key(entry: &Entry, index: usize, engine: &dyn Engine, salt: Option<Hash>) -> 
     key.update(salt.as_bytes());
     let data: Vec<_> =
         entry.data.iter().map(|path| (path, digests(&entry.settings.root.join(path)))).collect();
-    let links = format!("{:?}", (entry.after.len(), entry.follows.is_some(), data));
+    // Included files are in the steps' code, and not in the page's source.
+    let code: Vec<&str> = entry.page.steps.iter().map(|step| step.code.as_str()).collect();
+    let links = format!("{:?}", (entry.after.len(), entry.follows.is_some(), data, code));
     for text in [
         &entry.id,
         &entry.page.name,

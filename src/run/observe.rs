@@ -54,9 +54,7 @@ impl<'a> Observer<'a> {
     fn claim(&self, claim: &'a Claim, wanted: Claims) -> Examination<'a> {
         let skipped = |reason: &str| Observation::Skipped(reason.into());
         Examination::Done(match (&claim.probe, &self.undone) {
-            _ if !claim.is_stated_on(&self.entry.page) => skipped(
-                "the prose no longer has these words; remove the claim or change its anchor",
-            ),
+            _ if !claim.is_stated_on(&self.entry.page) => skipped("its words are gone"),
             _ if wanted == Claims::Skipped => skipped("--no-claims was given"),
             (Probe::Python(_), _) if self.engine.python().is_none() => {
                 skipped("it is about what Python does; --engine script judges it")

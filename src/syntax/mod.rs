@@ -1,3 +1,4 @@
 //! Reads code without running it.
 
+pub mod python;
 pub mod shell;

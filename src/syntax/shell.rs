@@ -211,7 +211,7 @@ impl<'a> Reader<'a> {
 }
 
 fn placeholder() -> &'static regex::Regex {
-    regex!(r"\A<[a-z](?:[^<>|;&\n]{0,200}[^<>|;&\s])?>")
+    regex!(r"\A<[a-z](?:[^<>|;&#\n]{0,200}[^<>|;&#\s])?>")
 }
 
 #[cfg(test)]

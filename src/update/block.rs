@@ -17,6 +17,7 @@ pub fn new_lines(
     runs: [(&StepRun, &Regex); 2],
     code: &str,
 ) -> Result<Vec<NewLine>> {
+    ensure!(!block.span.is_included, "its text is in the file that the page includes");
     let outputs = runs.map(|(run, _)| readings(step, run).swap_remove(0));
     let samples = [0, 1].map(|run| Sample { output: &outputs[run], folders: runs[run].1 });
     ensure!(!runs[0].0.is_suspect, "{}", runs[0].0.note.as_deref().unwrap_or_default());

@@ -135,7 +135,11 @@ fn correct(entry: &Entry, recordings: [&Recording; 2], correction: &mut Correcti
     let mut refuse = |block: &Block, error: anyhow::Error| {
         correction.refusals.push(format!("{}:{}: left alone, because {error:#}. Correct it by hand, or acknowledge it as `known`", entry.page.name, block.span.line));
     };
+    let mut by_hand = Vec::new();
     for (index, step) in entry.page.steps.iter().enumerate() {
+        let false_values =
+            step.values.iter().filter(|value| false_lines.contains(&Some(value.line)));
+        by_hand.extend(false_values.map(|value| format!("{}:{}: left alone, because the false value is in the code's own comment. Correct it by hand", entry.page.name, value.line)));
         let line = Some(step.written_block().map_or(step.line, |block| block.span.line));
         let Some(block) = step.block.as_ref().filter(|_| false_lines.contains(&line)) else {
             continue;
@@ -159,6 +163,7 @@ fn correct(entry: &Entry, recordings: [&Recording; 2], correction: &mut Correcti
                 .is_ok()
         });
     }
+    correction.refusals.extend(by_hand);
     match rewritten(entry, &changes, recordings) {
         Ok(text) if !changes.is_empty() => {
             correction.new = Some(text);
@@ -186,21 +191,20 @@ fn rewritten(
     let text = entry
         .page
         .with_blocks(&changes.iter().map(|(_, change)| change.clone()).collect::<Vec<_>>());
-    let page = Page::from_bytes(&entry.page.name, &entry.page.encoding.encode(&text)?)?;
+    let page = entry.page.edited(&text)?;
     let advice = if page.is_plain() { "; `import` gives the page fences" } else { "" };
     let misread = format!("the new output would not be read back as this block{advice}");
     ensure!(
         page.steps.len() == entry.page.steps.len()
-            && page.unpaired.len() == entry.page.unpaired.len(),
+            && page.unjudged.len() == entry.page.unjudged.len(),
         "{misread}"
     );
     let changed: HashMap<usize, _> =
         changes.iter().map(|(index, change)| (*index, change)).collect();
     for (index, (old, new)) in entry.page.steps.iter().zip(&page.steps).enumerate() {
         let text = |step: &Step| step.block.as_ref().map(|block| block.text.clone());
-        let holds = |run: &&Recording| {
-            judge_step(entry, new, &run.runs[index]).is_some_and(|check| !check.status.fails(false))
-        };
+        let holds =
+            |run: &&Recording| !judge_step(entry, new, &run.runs[index]).status.fails(false);
         ensure!(
             old.code == new.code
                 && if changed.contains_key(&index) {

@@ -9,6 +9,7 @@ mod cache;
 mod faults;
 mod native;
 mod order;
+mod promises;
 mod python_course;
 mod python_forking;
 mod python_inspect;

@@ -131,16 +131,18 @@ fn read_all(
         }
         let must_be_lesson =
             is_named || course.ids().iter().any(|id| id::starts_name(id, &stem(&path)));
-        match Page::read(&path) {
-            Ok(page) if page.is_lesson() || (is_named && !page.steps.is_empty()) => {
+        let argument = asked_by.as_deref().filter(|argument| argument.is_dir());
+        let top = if settings.name.is_empty() { argument } else { Some(settings.root.as_path()) };
+        match Page::read(&path, top) {
+            Ok(page)
+                if page.is_lesson() || (is_named && page.steps.len() + page.not_run.len() > 0) =>
+            {
                 pages.push(Found { path, page, asked_by })
             }
             Ok(page) if must_be_lesson && page.source.trim().is_empty() => {
                 errors.push(format!("{}: the page is empty", page.name))
             }
-            Ok(page) if is_named && !page.unpaired.is_empty() => {
-                pages.push(Found { path, page, asked_by })
-            }
+
             Ok(page) if must_be_lesson => {
                 errors.push(format!("{}: the page has no Python or shell code to check", page.name))
             }

@@ -85,6 +85,16 @@ impl Entry {
         (found < usual).then(|| format!("{}: lesson {} has {usual} expected blocks, and only {found} were found; see `list --blocks`", self.page.name, self.id))
     }
 
+    /// Whether it has a block, a fact or a claim that is not marked to be skipped.
+    pub fn has_something_to_compare(&self) -> bool {
+        let is_compared = |step: &Step| {
+            step.marks.skip.is_none() && (step.written_block().is_some() || !step.values.is_empty())
+        };
+        self.page.steps.iter().any(is_compared)
+            || !self.facts.is_empty()
+            || self.claims.iter().any(|claim| claim.is_stated_on(&self.page))
+    }
+
     /// The lessons whose state this one starts from.
     pub fn parents(&self) -> impl Iterator<Item = usize> {
         self.after.iter().copied().chain(self.follows)
@@ -92,7 +102,8 @@ impl Entry {
 
     pub fn rules(&self, marks: &Marks) -> Rules {
         Rules {
-            loose: marks.loose,
+            spacing: marks.spacing,
+            dots: marks.dots,
             any_order: marks.any_order,
             placeholders: self.settings.compiled_placeholders.clone(),
         }
@@ -104,12 +115,10 @@ impl Entry {
         for hidden in &self.page.facts {
             self.facts.extend(declared::parse(&self.page.name, hidden)?);
         }
-        for mut claim in self.module.iter().flat_map(|module| module.claims.clone()) {
-            claim.statements.retain(|statement| self.page.find_phrase(&statement.anchor).is_some());
-            if !claim.statements.is_empty() {
-                self.claims.push(claim);
-            }
-        }
+        let retired = self.settings.retired.iter().map(|entry| entry.get_ref());
+        let retired: Vec<_> = retired.filter(|entry| id::same(&entry.lesson, &self.id)).collect();
+        let of_module = self.module.as_ref().map_or(&[][..], |module| &module.claims);
+        self.claims = super::claims::of_page(of_module, &self.page, &retired)?;
         self.claims.extend(self.page.claims.iter().map(Claim::from_page));
 
         let settings = self.settings.clone();

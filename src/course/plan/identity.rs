@@ -7,18 +7,19 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
 
+use super::Entry;
 use super::discover::{Found, Group, stem};
 use crate::course::{Course, Lesson, Settings, id};
 use crate::files::with_slashes;
 use crate::page::Page;
-use crate::text::closest;
+use crate::text::{closest, some_of};
 
 /// For each page of the group: its id, and its module if it is a bundled lesson's page.
 pub fn identify(
     course: &Course,
     bundled_settings: &Settings,
     group: &Group,
-    warnings: &mut Vec<String>,
+    notes: &mut Vec<String>,
 ) -> Result<Vec<(String, Option<Arc<Lesson>>)>> {
     let settings = &group.settings;
     let mut listed: HashMap<_, &str> = HashMap::new();
@@ -40,40 +41,30 @@ pub fn identify(
     for Found { path, page, .. } in &group.pages {
         let bundled = |id: &str| course.get(id).map(|lesson| lesson.id.as_str());
         let in_settings = || listed.get(&dunce::canonicalize(path).ok()?).copied();
-        let is_about_course = catalog.is_none_or(|name| page.source.contains(name));
-        let by_name = || {
-            let name = stem(path);
-            let is_named_after = |lesson: &Lesson| {
-                id::starts_name(&lesson.id, &name) || stem(Path::new(&lesson.page_name)) == name
-            };
+
+        let name = stem(path);
+        let by_name = course.lessons.iter().find(|lesson| {
+            id::starts_name(&lesson.id, &name) || stem(Path::new(&lesson.page_name)) == name
+        });
+        let by_title =
+            || page.titles.iter().find_map(|title| course.get(titles.get(&id::key(title))?));
+        let named = page.front.lesson.as_deref().or_else(|| bundled(page.front.id.as_deref()?));
+        let named = named.or_else(in_settings);
+        let guessed = if named.is_some() { None } else { by_name.or_else(by_title) };
+        let mut chosen = named;
+        match guessed {
+            Some(lesson) if is_about(page, lesson, catalog) => chosen = Some(&lesson.id),
             // Any course may have an `m3.md`.
-            let lesson = course.lessons.iter().find(|lesson| {
-                is_named_after(lesson) && (is_about_course || !id::is_short(&lesson.id))
-            })?;
-            Some(lesson.id.as_str())
-        };
-        let by_title = || page.titles.iter().find_map(|title| titles.get(&id::key(title)).copied());
-        let named = page
-            .front
-            .lesson
-            .as_deref()
-            .or_else(|| bundled(page.front.id.as_deref()?))
-            .or_else(in_settings);
-        let chosen = named.or_else(by_name).or_else(by_title);
-        if let Some(id) = chosen
-            && named.is_none()
-            && !is_about_course
-        {
-            let advice = "if it is not, give it `lesson: an-id` in its front matter";
-            warnings.push(format!(
-                "{}: by its name or title, this is the page of the bundled lesson {id}; {advice}",
-                page.name
-            ));
+            Some(lesson) if !id::is_short(&lesson.id) => notes.push(format!(
+                "{}: it is named like the bundled lesson {1} and never names that lesson's tables, so it is a lesson of its own; `lesson: {1}` in its front matter would make it that lesson's page",
+                page.name, lesson.id
+            )),
+            _ => {}
         }
         if let Some(near) =
             named.filter(|id| bundled(id).is_none()).and_then(|id| closest(id, course.ids()))
         {
-            warnings.push(format!("{}: its id is close to the bundled `{near}`, but it is checked as a lesson of its own", page.name));
+            notes.push(format!("{}: its id is close to the bundled `{near}`, but it is checked as a lesson of its own", page.name));
         }
         ids.push(chosen.map_or_else(
             || (page.front.id.clone().unwrap_or_else(|| stem(path)), false),
@@ -113,4 +104,47 @@ fn bundled_titles(course: &Course) -> HashMap<String, &str> {
         Some(id::key(Page::parse(&lesson.page_name, &lesson.page).ok()?.titles.first()?))
     };
     course.lessons.iter().filter_map(|lesson| Some((key(lesson)?, lesson.id.as_str()))).collect()
+}
+
+/// Whether a page names one of the tables that the lesson's own page names, or else its catalog.
+fn is_about(page: &Page, lesson: &Lesson, catalog: Option<&str>) -> bool {
+    let tables: Vec<&str> = own_tables(lesson).collect();
+    match tables.as_slice() {
+        [] => catalog.is_none_or(|name| page.source.contains(name)),
+        tables => tables.iter().any(|table| page.source.contains(table)),
+    }
+}
+
+fn own_tables(lesson: &Lesson) -> impl Iterator<Item = &str> {
+    let tables = lesson.facts.iter().filter_map(|fact| fact.table.as_deref()?.rsplit('.').next());
+    tables.filter(|table| lesson.page.contains(table))
+}
+
+/// For a folder that holds some of the bundled course: the lessons that it has no page for.
+///
+/// A page that lost its name and its title loses its module's facts and claims with them.
+pub fn absent_lessons(course: &Course, entries: &[Entry]) -> Option<String> {
+    let modules: Vec<&Lesson> =
+        entries.iter().filter_map(|entry| entry.module.as_deref()).collect();
+    let tables = || {
+        course
+            .lessons
+            .iter()
+            .flat_map(|lesson| &lesson.facts)
+            .filter_map(|fact| fact.table.as_ref())
+    };
+    let names_a_table = |entry: &Entry| tables().any(|table| entry.page.source.contains(table));
+    if modules.is_empty() && !entries.iter().any(names_a_table) {
+        return None;
+    }
+    let has_companions = modules.iter().any(|module| module.is_companion);
+    let absent: Vec<&str> = (course.lessons.iter())
+        .filter(|lesson| has_companions || !lesson.is_companion)
+        .filter(|lesson| modules.iter().all(|module| module.id != lesson.id))
+        .map(|lesson| lesson.id.as_str())
+        .collect();
+    (!absent.is_empty()).then(|| format!(
+        "no page here stands for these bundled lessons, so their facts and claims were not checked: {}. `lesson: ID` in a page's front matter makes it stand for one",
+        some_of(&absent, 24)
+    ))
 }

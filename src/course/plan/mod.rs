@@ -1,5 +1,6 @@
 //! Turns the arguments of a command into lessons in running order.
 
+mod claims;
 mod discover;
 mod entry;
 mod identity;
@@ -23,7 +24,8 @@ use discover::Group;
 pub struct Plan {
     /// Every lesson comes after its parents.
     pub entries: Vec<Entry>,
-    pub warnings: Vec<String>,
+    /// What may keep pages from being checked as their author expects.
+    pub notes: Vec<String>,
     /// The files and folders that were given.
     pub paths: Vec<PathBuf>,
 }
@@ -49,7 +51,7 @@ impl Plan {
         let mut unmatched = ids.clone();
         let mut known: Vec<String> = course.ids().into_iter().map(str::to_string).collect();
         for group in groups {
-            let page_ids = identity::identify(course, &bundled, &group, &mut plan.warnings)?;
+            let page_ids = identity::identify(course, &bundled, &group, &mut plan.notes)?;
             let settings = Arc::new(group.settings);
             let inherited = Arc::new(settings.inheriting(&bundled));
             let mut entries = Vec::new();
@@ -65,11 +67,14 @@ impl Plan {
                 };
                 entry.path = Some(found.path);
                 if entry.is_selected {
-                    plan.warnings.extend(entry.missing_blocks());
+                    plan.notes.extend(entry.missing_blocks());
                 }
                 unmatched.retain(|wanted| !id::same(wanted, &id));
                 known.push(id);
                 entries.push(entry);
+            }
+            if ids.is_empty() && plan.paths.iter().any(|path| path.is_dir()) {
+                plan.notes.extend(identity::absent_lessons(course, &entries));
             }
             let wants_all = targets.is_empty();
             for lesson in &course.lessons {
@@ -93,7 +98,7 @@ impl Plan {
         let shown: Vec<String> = plan.paths.iter().map(|path| path.display().to_string()).collect();
         ensure!(
             plan.selected().next().is_some(),
-            "nothing to check: no page with Python or shell code in {}",
+            "nothing to check: no page with code or output in {}",
             shown.join(", ")
         );
         Ok(plan)

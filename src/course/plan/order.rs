@@ -80,6 +80,10 @@ impl Lessons<'_> {
         if let Some((name, about)) = settings.lessons.iter().find(|(name, _)| !exists(name)) {
             return Err(settings.error(about, self.unknown(name)));
         }
+        if let Some(entry) = settings.retired.iter().find(|entry| !exists(&entry.get_ref().lesson))
+        {
+            return Err(settings.error(entry, self.unknown(&entry.get_ref().lesson)));
+        }
         match settings
             .known
             .iter()

@@ -2,14 +2,16 @@
 
 use super::Entry;
 use crate::course::{Claim, Fact, Statement};
-use crate::page::{Block, Step};
+use crate::page::{CommentValue, Step, Unjudged};
 
 /// A number is the item's place among the lesson's steps, facts or claims, and so in its record.
 #[derive(Clone, Copy)]
 pub enum Promise<'a> {
     /// The code runs, and prints its block if it has one.
     Step(usize, &'a Step),
-    Unpaired(&'a Block, &'a str),
+    /// A comment in that step's code gives a value.
+    Value(usize, &'a Step, &'a CommentValue),
+    Unjudged(&'a Unjudged),
     Fact(usize, &'a Fact),
     Statement(usize, &'a Claim, &'a Statement),
 }
@@ -22,10 +24,11 @@ impl Entry {
         for (index, step) in page.steps.iter().enumerate() {
             let line = step.written_block().map_or(step.line, |block| block.span.line);
             shown.push((line, Promise::Step(index, step)));
+            shown.extend(
+                step.values.iter().map(|value| (value.line, Promise::Value(index, step, value))),
+            );
         }
-        for (block, reason) in &page.unpaired {
-            shown.push((block.span.line, Promise::Unpaired(block, reason)));
-        }
+        shown.extend(page.unjudged.iter().map(|item| (item.line, Promise::Unjudged(item))));
         shown.sort_by_key(|(line, _)| *line);
 
         let mut stated = Vec::new();

@@ -21,8 +21,68 @@ def encode(fields: "list[str]") -> bytes:
     return " ".join(field.encode(errors="backslashreplace").hex() for field in fields).encode()
 
 
-def execute(source: str, path: str, mode: str, namespace: "dict[str, Any]") -> "list[str]":
-    tree: Any = compile(source, path, "exec", _ast.PyCF_ONLY_AST, dont_inherit=True)
+class Watcher:
+    """Writes a note among the output around each statement whose comment gives a value."""
+
+    NAME = "__lessoncheck__"
+    MOST_TIMES = 1000
+
+    def __init__(self, token: str, stdout: int) -> None:
+        self.token, self.stdout = token.encode(), stdout
+        self.times: dict[str, int] = {}
+
+    def note(self, *fields: str) -> None:
+        flush()
+        with open(self.stdout, "wb", closefd=False) as stream:
+            stream.write(self.token + encode(list(fields)) + b"\n")
+
+    def begin(self, name: str) -> None:
+        self.times[name] = self.times.get(name, 0) + 1
+        if self.times[name] <= self.MOST_TIMES + 1:
+            self.note("begin" if self.times[name] <= self.MOST_TIMES else "cut off", name)
+
+    def end(self, name: str, *value: object) -> object:
+        if self.times[name] <= self.MOST_TIMES:
+            try:
+                texts = [show(one)[: 1 << 13] for one in value for show in (repr, str)]
+            except Exception:  # The script itself never asked for them.
+                texts = []
+            self.note("end", name, *texts)
+        return value[0] if value else None
+
+    def instrument(self, parent: "Any", wanted: "list[str]") -> None:
+        """`wanted` has `line:column:name` for each statement."""
+        setattr(sys.modules["builtins"], self.NAME, self)
+        for field in ("body", "orelse", "finalbody", "handlers", "cases"):
+            statements = getattr(parent, field, [])
+            for index, node in reversed(list(enumerate(statements))):
+                self.instrument(node, wanted)
+                place = f"{getattr(node, 'lineno', 0)}:{getattr(node, 'col_offset', 0)}:"
+                names = [one[len(place) :] for one in wanted if one.startswith(place)]
+                statements[index : index + 1] = self.surround(node, names) if names else [node]
+
+    def surround(self, node: "Any", names: "list[str]") -> "list[Any]":
+        place = {name: getattr(node, name) for name in node._attributes}
+
+        def call(method: str, name: str, *value: "Any") -> "Any":
+            own = _ast.Name(self.NAME, _ast.Load(), **place)
+            function = _ast.Attribute(own, method, _ast.Load(), **place)
+            return _ast.Call(function, [_ast.Constant(name, None, **place), *value], [], **place)
+
+        begin = [_ast.Expr(call("begin", name), **place) for name in names]
+        if isinstance(node, _ast.Expr):
+            for name in names:
+                node.value = call("end", name, node.value)
+            return [*begin, node]
+        target = getattr(node, "targets", [getattr(node, "target", None)])[0]
+        is_assigned = isinstance(target, _ast.Name) and getattr(node, "value", None)
+        value = [_ast.Name(target.id, _ast.Load(), **place)] if is_assigned else []
+        end = [_ast.Expr(call("end", name, *value), **place) for name in names]
+        # A last expression would be shown as the step's own value.
+        return [*begin, node, *end, _ast.Pass(**place)]
+
+
+def execute(tree: "Any", path: str, mode: str, namespace: "dict[str, Any]") -> "list[str]":
     if mode == "prompt":
         exec(compile(_ast.Interactive(tree.body), path, "single", dont_inherit=True), namespace)
         return ["finished"]
@@ -85,12 +145,17 @@ def serve() -> int:
     sys.path.insert(0, import_folder)
     script = sys.modules["__main__"] = type(sys)("__main__")
     script.__dict__.update(__file__=path, __cached__=None, __builtins__=sys.modules["builtins"])
+    watcher = Watcher(marker.upper(), os.dup(1))
 
     with requests, replies:
         for request in requests:
-            mode, is_last, lines_before, source = decode(request)
+            mode, is_last, lines_before, watches, source = decode(request)
+            source = "\n" * int(lines_before) + source
             try:
-                reply = execute("\n" * int(lines_before) + source, path, mode, script.__dict__)
+                tree = compile(source, path, "exec", _ast.PyCF_ONLY_AST, dont_inherit=True)
+                if watches:
+                    watcher.instrument(tree, watches.split())
+                reply = execute(tree, path, mode, script.__dict__)
             except BaseException as error:
                 reply = describe(error)
             code = int(reply[1]) if reply[0] == "exited" else int(reply[0] == "raised")

@@ -7,10 +7,10 @@ mod plain;
 
 pub use edit::lines_with_ends;
 pub use markdown::{Markdown, fenced};
-pub use node::{Node, NodeKind, Span};
+pub use node::{LeadIn, Node, NodeKind, Span};
 pub use plain::Plain;
 
-use super::{Block, Parsed};
+use super::{Block, Includes, Parsed};
 use crate::expect::NewLine;
 
 /// A block, and the lines that take its place.
@@ -18,7 +18,7 @@ pub type Change<'a> = (&'a Block, Vec<NewLine>);
 
 pub trait Format: Sync + std::fmt::Debug {
     /// What the page holds, in its order.
-    fn nodes(&self, lines: &[&str]) -> Parsed<Vec<Node>>;
+    fn nodes(&self, lines: &[&str], includes: &Includes) -> Parsed<Vec<Node>>;
 
     /// The lines that may be the page's title, the likeliest first.
     fn titles(&self, nodes: &[Node]) -> Vec<String>;

@@ -1,12 +1,18 @@
 //! What a format makes of a page, before code and output are paired.
 
-use crate::page::{Block, Language};
+use std::ops::RangeInclusive;
+
+use crate::page::{Block, Language, Marks};
 
 #[derive(Clone, Debug)]
 pub struct Node {
     pub kind: NodeKind,
     pub text: String,
     pub span: Span,
+    /// The caption of a fence, which may be a file's name.
+    pub title: Option<String>,
+    /// What the fence's own options ask for.
+    pub marks: Marks,
 }
 
 /// Where some text is on its page.
@@ -18,49 +24,77 @@ pub struct Span {
     pub fence: Option<(usize, usize)>,
     /// What precedes each line of the text: indent and quote marks.
     pub margin: String,
+    /// The text comes from another file, which the page names at `line`.
+    pub is_included: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum NodeKind {
     Prose,
     Heading(usize),
-    /// "What to expect", and the like. One that is not sure may be followed by code.
-    LeadIn {
-        is_sure: bool,
-    },
-    /// An HTML comment.
+    LeadIn(LeadIn),
     Comment,
-    Code {
-        language: Language,
-        title: Option<String>,
-    },
+    Code(Language),
     /// Commands at a prompt, each with its output.
-    Session(Language),
+    Session,
     Output,
-    /// Text that is output only if code comes before it.
+    /// A line under plain output that is either more of it or a heading.
+    OutputOrHeading,
+    /// A fence with no language.
     Untagged,
-    /// A diagram, a folder tree, or another language.
+    Indented,
+    /// JSON or CSV, which a program may print and may read.
+    Data(String),
+    /// YAML and the like, which a program more often reads.
+    Settings(String),
+    /// A table of the page's own markup.
+    Table,
+    /// Code in a language that is not run.
     Foreign(String),
+    /// It may hold code or output and cannot be read, for this reason.
+    Unreadable(String),
+    /// It is surely neither code nor output, for this reason.
+    Illustration(String),
+    /// A fence around more of the page.
+    Wrapper,
+}
+
+/// Words that announce output.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum LeadIn {
+    /// "What to expect:".
+    Sure,
+    /// "You should see:", which code may follow too.
+    Likely,
+    /// A section called "Output", which may just as well be about printing.
+    Heading,
 }
 
 impl Node {
     pub fn new(kind: NodeKind, line: usize, text: impl Into<String>) -> Self {
-        Self { kind, text: text.into(), span: Span { line, ..Span::default() } }
+        let span = Span { line, ..Span::default() };
+        Self { kind, text: text.into(), span, title: None, marks: Marks::default() }
     }
 
-    pub fn is_verbatim(&self) -> bool {
-        !matches!(
-            self.kind,
-            NodeKind::Prose | NodeKind::Heading(_) | NodeKind::LeadIn { .. } | NodeKind::Comment
-        )
+    pub fn is_text(&self) -> bool {
+        matches!(self.kind, NodeKind::Prose | NodeKind::Heading(_) | NodeKind::LeadIn(_))
+    }
+
+    /// All the lines that it takes on the page.
+    pub fn extent(&self) -> RangeInclusive<usize> {
+        let length = if self.span.is_included { 1 } else { self.text.lines().count().max(1) };
+        let (first, last) =
+            self.span.fence.unwrap_or((self.span.line, self.span.line + length - 1));
+        first..=last
     }
 
     /// `lines`, which start at `line` inside this node, as an expected block.
     pub fn block(&self, line: usize, lines: &[&str]) -> Block {
         let start = lines.iter().position(|line| !line.trim().is_empty()).unwrap_or(0);
         let end = lines.iter().rposition(|line| !line.trim().is_empty()).map_or(0, |last| last + 1);
-        let text = lines[start..end].join("\n");
-        Block { text, implied: false, span: Span { line: line + start, ..self.span.clone() } }
+        let line = if self.span.is_included { self.span.line } else { line + start };
+        let span = Span { line, ..self.span.clone() };
+        Block { text: lines[start..end].join("\n"), span, ..Block::default() }
     }
 
     pub fn whole_block(&self) -> Block {

@@ -56,7 +56,7 @@ impl ScriptFile {
             .with_context(|| format!("cannot save {}", self.name))?;
         let (_, lines) = bench.scripts.entry(self.path.clone()).or_default();
         let before = lines.len();
-        lines.extend((step.line..).take(step.code.matches('\n').count() + 1));
+        lines.extend((0..=step.code.matches('\n').count()).map(|row| step.line_of(row)));
         Ok(before)
     }
 }

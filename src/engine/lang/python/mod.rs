@@ -3,6 +3,7 @@
 mod file;
 mod process;
 mod scripts;
+mod watch;
 
 use std::collections::HashMap;
 
@@ -26,10 +27,8 @@ pub struct Python {
 struct Script {
     file: ScriptFile,
     last_step: usize,
-    /// `None` when a later shell step runs the file.
-    process: Option<PythonProcess>,
-    /// Why its remaining steps cannot run.
-    blocked: Option<String>,
+    /// Its process, or else how each of its remaining steps ends.
+    process: std::result::Result<PythonProcess, Ending>,
 }
 
 impl Python {
@@ -59,31 +58,35 @@ impl Interpreter for Python {
 impl Script {
     fn start(file: ScriptFile, members: &[usize], page: &PageRun) -> Result<Self> {
         let (steps, first) = (page.steps, members[0]);
-        let is_run_by_shell = (steps[first].file.as_ref())
-            .is_some_and(|name| steps[first..].iter().any(|step| scripts::runs_file(step, name)));
-        let mut process = None;
-        if !is_run_by_shell || members.iter().any(|&member| steps[member].block.is_some()) {
-            let code: Vec<&str> = members.iter().map(|&member| &*steps[member].code).collect();
-            let started =
-                page.launcher.python(&code.join("\n"), &file.import_folder, page.bench)?;
-            process = Some(PythonProcess::new(started, &file, &page.launcher.env));
-        }
-        Ok(Self { file, last_step: members[members.len() - 1], process, blocked: None })
+        let runs_it = |index: &usize| {
+            steps[first].file.as_ref().is_some_and(|name| scripts::runs_file(&steps[*index], name))
+        };
+        let has_block = members.iter().any(|&member| steps[member].block.is_some());
+        let process = match (first..steps.len()).find(runs_it) {
+            Some(run_by) if !has_block => Err(Ending::Saved { run_by }),
+            _ => {
+                let code: Vec<&str> = members.iter().map(|&member| &*steps[member].code).collect();
+                let started =
+                    page.launcher.python(&code.join("\n"), &file.import_folder, page.bench)?;
+                Ok(PythonProcess::new(started, &file, &page.launcher.env))
+            }
+        };
+        Ok(Self { file, last_step: members[members.len() - 1], process })
     }
 
     fn run(&mut self, index: usize, page: &mut PageRun) -> Result<StepRun> {
         let step = &page.steps[index];
         let lines_before = self.file.append(step, page.bench)?;
-        if let Some(reason) = &self.blocked {
-            return Ok(StepRun::ended(Ending::Blocked(reason.clone())));
-        }
-        let Some(process) = &mut self.process else { return Ok(StepRun::ended(Ending::Passive)) };
+        let process = match &mut self.process {
+            Ok(process) => process,
+            Err(ending) => return Ok(StepRun::ended(ending.clone())),
+        };
         let is_last = index == self.last_step;
         let request = Request { step, lines_before, is_last, timeout: page.timeout };
         let run = process.run(request, &self.file, page.bench);
         if process.is_gone || (self.file.is_named && run.crash(step).is_some()) {
-            self.blocked = Some(format!("its script stopped in the step at line {}", step.line));
-            self.process = None;
+            let reason = format!("its script stopped in the step at line {}", step.line);
+            self.process = Err(Ending::Blocked(reason));
         }
         Ok(run)
     }

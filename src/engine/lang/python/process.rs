@@ -48,19 +48,27 @@ impl PythonProcess {
             Some(_) if step.file.is_none() => "echo",
             _ => "script",
         };
+        let watches: Vec<String> = (step.values.iter())
+            .filter_map(|value| {
+                let (row, column) = value.statement?;
+                Some(format!("{}:{column}:{}", request.lines_before + row + 1, value.id))
+            })
+            .collect();
         let mut bytes = std::mem::take(&mut self.greeting);
         bytes.extend(encode(&[
             mode,
             if request.is_last { "last" } else { "" },
             &request.lines_before.to_string(),
+            &watches.join(" "),
             &step.code,
         ]));
         let captured = self.process.exchange(bytes, request.is_last, request.timeout);
 
         let (stderr, line) =
             point_at_pages(&String::from_utf8_lossy(&captured.stderr), &file.page, bench);
-        let reply: Vec<String> =
-            captured.reply.iter().flat_map(|reply| reply.split(' ')).map(decode).collect();
+        let reply = captured.reply.as_deref().map(decode_all).unwrap_or_default();
+        let (printed, watched) =
+            super::watch::split(&captured.stdout, &self.process.marker().to_uppercase());
         // `sys.exit` ends a saved script; a session goes on, as a notebook does.
         let has_quit = file.is_named && reply.first().is_some_and(|kind| kind == "exited");
         self.is_gone = captured.is_process_gone() || has_quit;
@@ -73,7 +81,8 @@ impl PythonProcess {
             _ => captured.exit.is_some_and(|code| code < 0),
         };
         StepRun {
-            output: Output::from_bytes(&captured.stdout),
+            output: Output::from_bytes(&printed),
+            watched,
             echo: match reply.as_slice() {
                 [kind, value] if kind == "finished" => Some(value.clone()),
                 _ => None,
@@ -120,6 +129,10 @@ fn encode(fields: &[impl AsRef<str>]) -> Vec<u8> {
     };
     (fields.iter().map(|field| hex(field.as_ref())).collect::<Vec<_>>().join(" ") + "\n")
         .into_bytes()
+}
+
+pub fn decode_all(line: &str) -> Vec<String> {
+    line.split(' ').map(decode).collect()
 }
 
 fn decode(hex: &str) -> String {

@@ -95,7 +95,7 @@ impl Bash {
             line.parse::<usize>()
                 .ok()
                 .filter(|&line| line > 0)
-                .map(|line| (step.line + line - 1).min(step.last_line()))
+                .map(|line| step.line_of(line - 1).min(step.last_line()))
         };
         let reply: Vec<&str> = captured.reply.as_deref().unwrap_or("0 0 0").split(' ').collect();
         let ending = match (std::fs::read_to_string(&unresolved), complaint) {

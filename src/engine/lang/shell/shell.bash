@@ -7,6 +7,9 @@ read -r __lessoncheck_marker
 set --
 exec 87<&0 88>&1 89>&2 </dev/null
 
+# A student's environment has `python`, even where the system has only `python3`.
+command -v python >/dev/null || python() { python3 "$@"; }
+
 # Records the step's first failure, and goes on as a terminal would. The last argument is the command.
 __lessoncheck_failed() {
   if [ "$3" = "$__lessoncheck_folder/step" ] && [ "$__lessoncheck_status" = 0 ]; then

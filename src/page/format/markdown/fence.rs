@@ -1,9 +1,8 @@
-//! Code fences, and what their tags say.
+//! The lines that open and close a fence.
 
-use crate::page::format::NodeKind;
-use crate::page::{Language, lead_in, recognize};
 use crate::text::regex;
 
+#[derive(Clone, Copy)]
 pub struct Opening<'a> {
     /// Indent, quote marks and list markers.
     pub before: &'a str,
@@ -11,67 +10,67 @@ pub struct Opening<'a> {
     pub info: &'a str,
 }
 
-pub fn opening(line: &str) -> Option<Opening<'_>> {
-    let start = line.find("```").into_iter().chain(line.find("~~~")).min()?;
-    let (before, rest) = line.split_at(start);
-    let info = rest.trim_start_matches(&rest[..1]);
-    let is_margin = regex!(r"^(?:[ \t>]|[-*+][ \t]|[0-9]+[.)][ \t])*$").is_match(before);
-    let marker = &rest[..rest.len() - info.len()];
-    (is_margin && !(marker.starts_with('`') && info.contains('`'))).then(|| Opening {
-        before,
-        marker,
-        info: info.trim(),
-    })
+/// A line split after its indent, quote marks and list markers.
+pub fn split_margin(line: &str) -> (&str, &str) {
+    let is_flush = line.starts_with(|c: char| c.is_alphabetic() || c == '`') || line.is_empty();
+    if is_flush {
+        return ("", line);
+    }
+    let margin = regex!(r"^(?:[ \t>]|[-*+:][ \t]|[0-9]+[.)][ \t])*").find(line);
+    line.split_at(margin.map_or(0, |margin| margin.end()))
 }
 
-/// What a fence holds, by its tag and its text.
-pub fn kind(info: &str, text: &str) -> NodeKind {
-    let words = info
-        .split(|c: char| c.is_whitespace() || "{},:".contains(c))
-        .map(|word| word.trim_start_matches('.'));
-    let mut words = words.filter(|word| {
-        !matches!(*word, "" | "code" | "code-block" | "code-cell") && !word.contains('=')
-    });
-    let tag = words.next().unwrap_or("").to_lowercase();
-    let session = recognize::session_language(text);
-    let title = regex!(r#"(?:title|filename|file)=["']?([^"'} ]+\.py)|^[a-z0-9]+:([^ ]+\.py)"#)
-        .captures(info);
-    let title = title.and_then(|found| Some(found.get(1).or(found.get(2))?.as_str().to_string()));
-    let shell = NodeKind::Code { language: Language::Shell, title: None };
-    let is_titled_output = info.split('"').nth(1).is_some_and(lead_in::names_output);
-    match (tag.as_str(), session) {
-        (_, None) if is_titled_output => NodeKind::Output,
-        ("output" | "error" | "log" | "stdout" | "stderr" | "traceback" | "pytb", _) => {
-            NodeKind::Output
-        }
-        ("python" | "py" | "python3" | "py3" | "pycon" | "ipython" | "ipython3", session) => {
-            match session {
-                Some(language) => NodeKind::Session(language),
-                None => NodeKind::Code { language: Language::Python, title },
-            }
-        }
-        ("sh" | "bash" | "shell" | "zsh", None) => shell,
-        ("console" | "shell-session" | "terminal", None)
-            if recognize::language(text) == Some(Language::Shell) =>
-        {
-            shell
-        }
-        (
-            "" | "text" | "txt" | "plaintext" | "plain" | "none" | "console" | "shell-session"
-            | "terminal",
-            None,
-        ) => NodeKind::Untagged,
-        (
-            "" | "text" | "sh" | "bash" | "shell" | "zsh" | "console" | "shell-session"
-            | "terminal",
-            Some(language),
-        ) => NodeKind::Session(language),
-        _ => NodeKind::Foreign(tag),
+/// Backticks, tildes, or MyST's colons.
+pub fn opening(line: &str) -> Option<Opening<'_>> {
+    let (before, rest) = split_margin(line);
+    let character = rest.chars().next().filter(|c| matches!(c, '`' | '~' | ':'))?;
+    let info = rest.trim_start_matches(character);
+    let marker = &rest[..rest.len() - info.len()];
+    let is_inline_code = character == '`' && info.contains('`');
+    (marker.len() >= 3 && !is_inline_code).then(|| Opening { before, marker, info: info.trim() })
+}
+
+impl Opening<'_> {
+    /// What starts each line of the body.
+    pub fn margin(&self) -> String {
+        self.before.chars().map(|c| if c == '>' || c == '\t' { c } else { ' ' }).collect()
+    }
+
+    /// Whether `line`, without its margin, is the closing fence.
+    pub fn is_closed_by(&self, line: &str) -> bool {
+        opening(line).is_some_and(|end| {
+            end.info.is_empty()
+                && end.marker.starts_with(self.marker)
+                && end.before.len() < 4
+                && end.before.bytes().all(|byte| byte == b' ')
+        })
     }
 }
 
+/// `line` without as much of `margin` as it has. `None` if it lacks one of the quote marks.
+pub fn inside<'a>(mut line: &'a str, margin: &str) -> Option<&'a str> {
+    let mut indents = margin.split('>').peekable();
+    while let Some(indent) = indents.next() {
+        if indents.peek().is_some() {
+            line = line.trim_start_matches([' ', '\t']).strip_prefix('>')?;
+            continue;
+        }
+        let mut columns = width(indent);
+        while columns > 0 && line.starts_with([' ', '\t']) {
+            columns = columns.saturating_sub(width(&line[..1]));
+            line = &line[1..];
+        }
+    }
+    Some(line)
+}
+
+/// How many columns a margin takes.
+pub fn width(margin: &str) -> usize {
+    margin.len() + 3 * margin.matches('\t').count()
+}
+
 /// A fence of `character` that no line of `text` can close.
-pub fn marker_around(text: &str, character: char) -> String {
+fn marker_around(text: &str, character: char) -> String {
     let run = |line: &str| line.trim_start().chars().take_while(|&c| c == character).count();
     character.to_string().repeat(text.lines().map(run).max().unwrap_or(0).max(2) + 1)
 }

@@ -1,86 +1,134 @@
-//! Turns the wrappers of site generators into CommonMark, line for line.
+//! The lines by which site generators wrap part of a page: tags, admonitions and tabs.
 //!
-//! CommonMark reads the indented body of `!!! note` or `=== "Tab"` as one code block, and a fence
-//! right under `<details>` as HTML. Either would hide the code inside.
+//! CommonMark would read a wrapper's indented body as one code block, or as raw HTML.
 
-use super::fence;
+use std::borrow::Cow;
+
+use super::fence::{split_margin, width};
 use crate::page::lead_in;
-use crate::text::regex;
+use crate::text::{is_among, regex};
 
-const BODY_INDENT: usize = 4;
+const ADMONITION_INDENT: usize = 4;
+const INLINE_TAGS: &str = "a b br code em i img kbd span strong sub sup";
 
-pub fn unwrap(lines: &[&str]) -> String {
-    let mut text = String::new();
-    // The indent of each open `!!!` or `===` line.
-    let mut open: Vec<usize> = Vec::new();
-    let mut fence_marker: Option<&str> = None;
-    let (mut in_comment, mut in_jsx_comment) = (false, false);
-    for line in lines {
-        if fence_marker.is_none() && !line.trim().is_empty() {
-            open.retain(|wrapper| indent(line) >= wrapper + BODY_INDENT);
+/// A line that opens or closes a wrapper.
+pub struct Wrapper {
+    /// What a reader sees on the line.
+    pub words: String,
+    /// Its title, or one of its attributes, says that it holds output.
+    pub holds_output: bool,
+    body: Body,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Body {
+    /// Indented text in it is verbatim.
+    Flush,
+    /// Indented by four columns, as under `!!! note`.
+    Indented,
+    /// Indented as far as its first line is, as under a tag.
+    AsItStarts,
+}
+
+impl Wrapper {
+    /// Reads a line that has no margin.
+    pub fn parse(line: &str) -> Option<Self> {
+        if !line.starts_with(['!', '?', '=', ':', '/', '<', '{']) {
+            return None;
         }
-        let inner = strip_columns(line, open.len() * BODY_INDENT);
-        let opening = fence::opening(inner);
-        let mut label = None;
-        if let Some(marker) = fence_marker {
-            fence_marker = fence_marker.filter(|_| {
-                !opening.is_some_and(|end| end.info.is_empty() && end.marker.starts_with(marker))
-            });
-        } else if in_jsx_comment
-            || (inner.trim_start().starts_with("{/*") && inner.contains("lessoncheck"))
+        let (words, body) = if let Some(found) =
+            regex!(r#"^(?:!!!|\?\?\?\+?|===[+!]* +"|=== ) *"?([^=].*)$"#).captures(line)
         {
-            // MDX has no HTML comments.
-            in_jsx_comment = !inner.contains("*/}");
-            text.extend([
-                inner.replacen("{/*", "<!--", 1).replacen("*/}", "-->", 1).as_str(),
-                "\n",
-            ]);
-            continue;
-        } else if in_comment || inner.trim_start().starts_with("<!--") {
-            in_comment = !inner.contains("-->");
-        } else if let Some(opening) = opening {
-            fence_marker = Some(opening.marker);
-        } else if let Some(found) =
-            regex!(r#"^[ \t]*(?:!!!|\?\?\?\+?|===[+!]*) +(?:[^"]*"(.*)"|([-a-z ]+))[ \t]*$"#)
-                .captures(inner)
-        {
-            open.push(indent(line));
-            label = found.get(1).or(found.get(2)).map(|label| label.as_str().to_string());
-        } else if regex!(
-            r"^[ \t>]*(?::::|</?(?:details|summary|div|section|aside|Tabs|TabItem|CodeGroup)[ >])"
-        )
-        .is_match(inner)
-        {
-            let words =
-                regex!(r#"<[^>]*label="([^"]*)"[^>]*>|<[^>]*>|:::+ *(?:\{[^}]*\}|[-a-z]+)?"#)
-                    .replace_all(inner, "$1");
-            label = Some(words.trim_start_matches([' ', '\t', '>']).to_string());
-        }
-        match label {
-            Some(label) => {
-                text.push_str(
-                    &inner[..inner.len() - inner.trim_start_matches([' ', '\t', '>']).len()],
-                );
-                text.push_str(if lead_in::names_output(&label) { "Output:" } else { "" });
+            let title = found[1].trim_end_matches([' ', '"']).rsplit('"').next().unwrap_or("");
+            return Some(Self::titled(title, Body::Indented));
+        } else if let Some(found) = regex!(r"^(?::::|///)[:/]* *(.*)$").captures(line) {
+            let title = regex!(r"^(?:\{[^}]*\}|[-a-z]+\b)? *\|? *").replace(&found[1], "");
+            let wrapper =
+                Self::titled(if title.is_empty() { &found[1] } else { &title }, Body::Flush);
+            let holds_output = wrapper.holds_output || has_output_attribute(line);
+            return Some(Self { holds_output, ..wrapper });
+        } else if regex!(r"^(?:\{%.*%\}|\{\{[<%].*[>%]\}\}|\{:.*\})[ \t]*$").is_match(line) {
+            (Cow::from(""), Body::AsItStarts)
+        } else {
+            let name = regex!(r"^</?([A-Za-z][-A-Za-z0-9.]*)(?:[ \t/>]|$)").captures(line)?;
+            let words = regex!(r#"</?[A-Za-z](?:"[^"]*"|[^<>"])*>?"#).replace_all(line, "");
+            if is_among(&name[1], INLINE_TAGS) && !words.trim().is_empty() {
+                return None;
             }
-            None => text.push_str(inner),
+            let is_closed = line.contains("</") || line.trim_end().ends_with("/>");
+            (words, if is_closed { Body::Flush } else { Body::AsItStarts })
+        };
+        let holds_output = has_output_attribute(line) || lead_in::names_output(&words);
+        Some(Self { words: words.trim().into(), holds_output, body })
+    }
+
+    pub fn titled_fence(title: &str) -> Self {
+        Self::titled(title, Body::Flush)
+    }
+
+    fn titled(title: &str, body: Body) -> Self {
+        Self { words: String::new(), holds_output: lead_in::names_output(title), body }
+    }
+}
+
+fn has_output_attribute(line: &str) -> bool {
+    let mut values = line.split('"').skip(1).step_by(2);
+    !line.starts_with("<img") && (values.any(lead_in::names_output) || line.contains("cell-output"))
+}
+
+/// The indents that the open wrappers add to their bodies.
+#[derive(Default)]
+pub struct Indents {
+    /// Outermost first: the column where each indent starts, and its width.
+    open: Vec<(usize, usize)>,
+    /// The column and the kind of a wrapper whose body has not started.
+    pending: Option<(usize, Body)>,
+}
+
+impl Indents {
+    /// `line` is the wrapper's own, as [`Self::remove`] gave it.
+    pub fn open(&mut self, wrapper: &Wrapper, line: &str) {
+        if wrapper.body != Body::Flush {
+            self.pending = Some((width(split_margin(line).0), wrapper.body));
         }
-        text.push('\n');
     }
-    text
-}
 
-fn indent(line: &str) -> usize {
-    line.chars()
-        .map_while(|c| [(' ', 1), ('\t', BODY_INDENT)].iter().find(|(space, _)| *space == c))
-        .map(|(_, width)| width)
-        .sum()
-}
-
-fn strip_columns(mut line: &str, mut columns: usize) -> &str {
-    while columns > 0 && line.starts_with([' ', '\t']) {
-        columns = columns.saturating_sub(indent(&line[..1]));
-        line = &line[1..];
+    /// Text that is indented under `<div class="output">` is that output, and must stay verbatim.
+    pub fn open_output(&mut self, wrapper: &Wrapper, line: &str) {
+        if wrapper.body == Body::Indented {
+            self.open(wrapper, line);
+        }
     }
-    line
+
+    /// `line` without those indents. A wrapper ends at the first line that lacks its own.
+    pub fn remove<'a>(&mut self, line: &'a str) -> Cow<'a, str> {
+        let text = line.trim_start_matches([' ', '\t', '>']);
+        if (self.open.is_empty() && self.pending.is_none())
+            || line.trim_matches([' ', '\t', '>']).is_empty()
+        {
+            return line.into();
+        }
+        let mut margin = line[..line.len() - text.len()].replace('\t', "    ");
+        let spaces_at = |margin: &str, column: usize| {
+            margin.get(column..).map_or(0, |rest| rest.len() - rest.trim_start_matches(' ').len())
+        };
+        let mut kept = 0;
+        for &(column, width) in &self.open {
+            if spaces_at(&margin, column) < width {
+                break;
+            }
+            margin.drain(column..column + width);
+            kept += 1;
+        }
+        self.open.truncate(kept);
+        if let Some((column, body)) = self.pending.take() {
+            let most = if body == Body::Indented { ADMONITION_INDENT } else { usize::MAX };
+            let width = spaces_at(&margin, column).min(most);
+            if width > 0 {
+                margin.drain(column..column + width);
+                self.open.push((column, width));
+            }
+        }
+        (margin + text).into()
+    }
 }

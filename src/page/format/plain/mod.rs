@@ -1,19 +1,21 @@
 //! Plain text, as saved from a site: paragraphs with no fences around the code.
 
-use super::{Change, Format, Node, NodeKind, edit, markdown};
-use crate::page::recognize::{self, is_heading, is_sentence};
-use crate::page::{Language, Parsed, lead_in};
+mod headings;
+
+use super::{Change, Format, LeadIn, Node, NodeKind, edit, markdown};
+use crate::page::recognize::{self, is_sentence};
+use crate::page::{Includes, Language, Parsed, lead_in, session};
 
 #[derive(Debug)]
 pub struct Plain;
 
 impl Format for Plain {
-    fn nodes(&self, lines: &[&str]) -> Parsed<Vec<Node>> {
+    fn nodes(&self, lines: &[&str], _: &Includes) -> Parsed<Vec<Node>> {
         Ok(nodes(lines))
     }
 
     fn titles(&self, nodes: &[Node]) -> Vec<String> {
-        titles(nodes)
+        headings::titles(nodes)
     }
 
     fn edit(&self, source: &str, changes: &[Change]) -> String {
@@ -34,7 +36,7 @@ impl Format for Plain {
 pub fn is_plain(name: &str, lines: &[&str]) -> bool {
     let is_markdown_name =
         [".md", ".markdown", ".mdx", ".qmd"].iter().any(|end| name.to_lowercase().ends_with(end));
-    let first_fence = lines.iter().position(|line| markdown::opening(line).is_some());
+    let first_fence = lines.iter().position(|line| markdown::opens_fence(line));
     let first_lead_in = lines
         .iter()
         .position(|line| lead_in::is_sure(line) && line.starts_with(char::is_alphabetic));
@@ -53,27 +55,38 @@ fn nodes(lines: &[&str]) -> Vec<Node> {
     let mut leads_to_block = vec![false; paragraphs.len()];
     for index in (1..paragraphs.len()).rev() {
         let next = &paragraphs[index];
-        leads_to_block[index - 1] = matches!(next.kind, NodeKind::LeadIn { .. })
+        leads_to_block[index - 1] = matches!(next.kind, NodeKind::LeadIn(_))
             || (leads_to_block[index] && recognize::language(&next.text).is_some());
     }
 
     let mut nodes: Vec<Node> = Vec::new();
-    let mut is_open = false;
+    let (mut is_open, mut all_code) = (false, String::new());
     for (index, paragraph) in paragraphs.iter().enumerate() {
         let next = paragraphs.get(index + 1);
         let previous = nodes.last().map(|node| &node.kind);
         let kind = match paragraph.kind {
             NodeKind::Untagged if is_open && !is_sentence(&paragraph.text, 12) => python(),
+            NodeKind::Untagged if headings::has_the_shape(&paragraph.text) => {
+                heading_or_output(&paragraph.text, previous, next, &all_code)
+            }
             NodeKind::Untagged => classify(&paragraph.text, previous, next, leads_to_block[index]),
             _ => paragraph.kind.clone(),
         };
-        if matches!(previous, Some(NodeKind::LeadIn { .. })) && kind != NodeKind::Output {
+        if matches!(previous, Some(NodeKind::LeadIn(_)))
+            && !matches!(kind, NodeKind::Output | NodeKind::Session)
+        {
             nodes.push(Node::new(NodeKind::Output, paragraphs[index - 1].span.line + 1, ""));
         }
+        if matches!(kind, NodeKind::Code(_)) {
+            // Only what is near says what a block prints, and a long page must not be searched again and again.
+            all_code.drain(..all_code.floor_char_boundary(all_code.len().saturating_sub(1 << 14)));
+            all_code.push_str(&paragraph.text);
+        }
         let starts_file = kind == python() && recognize::file_name(&paragraph.text).is_some();
-        let can_continue =
-            matches!(kind, NodeKind::Output | NodeKind::Code { .. } | NodeKind::Foreign(_))
-                && !starts_file;
+        let can_continue = matches!(
+            kind,
+            NodeKind::Output | NodeKind::Code(_) | NodeKind::Illustration(_) | NodeKind::Data(_)
+        ) && !starts_file;
         match nodes.last_mut() {
             Some(last) if can_continue && last.kind == kind => {
                 let end = paragraph.span.line - 1 + paragraph.text.lines().count();
@@ -88,7 +101,7 @@ fn nodes(lines: &[&str]) -> Vec<Node> {
             if is_open { nodes.last().map_or("", |node| &node.text) } else { &paragraph.text };
         is_open = kind == python() && code.len() < 1 << 16 && recognize::scan(code).is_open;
     }
-    if let Some(last) = nodes.last().filter(|node| matches!(node.kind, NodeKind::LeadIn { .. })) {
+    if let Some(last) = nodes.last().filter(|node| matches!(node.kind, NodeKind::LeadIn(_))) {
         nodes.push(Node::new(NodeKind::Output, last.span.line + 1, ""));
     }
     take_margins(&mut nodes);
@@ -101,7 +114,7 @@ fn take_margins(nodes: &mut [Node]) {
     for node in nodes {
         let is_inside = |line: &str| line.starts_with(&margin) || line.trim().is_empty();
         match node.kind {
-            NodeKind::Code { .. } => {
+            NodeKind::Code(_) => {
                 margin = node.text.chars().take_while(|c| matches!(c, ' ' | '\t')).collect()
             }
             NodeKind::Output if !margin.is_empty() && node.text.lines().all(is_inside) => {
@@ -118,21 +131,8 @@ fn take_margins(nodes: &mut [Node]) {
     }
 }
 
-/// The short lines above the first prose, nearest first, without the site's navigation.
-fn titles(nodes: &[Node]) -> Vec<String> {
-    let is_body = |node: &Node| node.kind != NodeKind::Prose || is_sentence(&node.text, 12);
-    let top = &nodes[..nodes.iter().position(is_body).unwrap_or(nodes.len())];
-    let lines = top.iter().flat_map(|node| node.text.lines()).map(str::trim);
-    lines
-        .rev()
-        .filter(|line| !line.contains(['→', '←', '›', '»', '|']))
-        .take(3)
-        .map(str::to_string)
-        .collect()
-}
-
 fn python() -> NodeKind {
-    NodeKind::Code { language: Language::Python, title: None }
+    NodeKind::Code(Language::Python)
 }
 
 /// Runs of lines between blank lines. A lead-in and a comment stand alone even with none around.
@@ -152,11 +152,11 @@ fn paragraphs(lines: &[&str]) -> Vec<Node> {
                     .map_or(rest.len(), |last| last + 1),
             )
         } else if is_plain_lead_in(line) || is_loose_lead_in(line, paragraphs.last(), &rest[1..]) {
-            (NodeKind::LeadIn { is_sure: true }, 1)
+            (NodeKind::LeadIn(LeadIn::Sure), 1)
         } else {
             // Code may well print "Output:" itself.
             let is_block =
-                paragraphs.last().is_some_and(|last| matches!(last.kind, NodeKind::LeadIn { .. }));
+                paragraphs.last().is_some_and(|last| matches!(last.kind, NodeKind::LeadIn(_)));
             let ends =
                 |line: &&str| line.trim().is_empty() || (!is_block && is_plain_lead_in(line));
             (NodeKind::Untagged, 1 + rest[1..].iter().position(ends).unwrap_or(rest.len() - 1))
@@ -186,6 +186,26 @@ fn is_loose_lead_in(line: &str, before: Option<&Node>, after: &[&str]) -> bool {
         && next.is_some_and(|next| !is_code(next))
 }
 
+fn heading_or_output(
+    text: &str,
+    previous: Option<&NodeKind>,
+    next: Option<&Node>,
+    code: &str,
+) -> NodeKind {
+    let is_numbered = headings::numbering(text).is_some();
+    match previous {
+        Some(NodeKind::Output) => headings::under_output(text, next, code),
+        // A block that has lost its lines.
+        Some(NodeKind::LeadIn(_))
+            if is_numbered && text.contains(['—', '–']) && !code.contains(['—', '–']) =>
+        {
+            NodeKind::Heading(3)
+        }
+        Some(NodeKind::LeadIn(_)) => NodeKind::Output,
+        _ => NodeKind::Heading(if is_numbered { 3 } else { 2 }),
+    }
+}
+
 fn classify(
     text: &str,
     previous: Option<&NodeKind>,
@@ -193,18 +213,16 @@ fn classify(
     leads_to_block: bool,
 ) -> NodeKind {
     let language = recognize::language(text);
-    if is_heading(text) {
-        return NodeKind::Heading(if text.starts_with("Step") { 3 } else { 2 });
+    if session::starts_at_a_prompt(text) {
+        return NodeKind::Session;
     }
-    if matches!(previous, Some(NodeKind::LeadIn { .. })) {
+    if matches!(previous, Some(NodeKind::LeadIn(_))) {
         return if is_sentence(text, 25) { NodeKind::Prose } else { NodeKind::Output };
     }
     if recognize::is_mermaid(text) {
-        return NodeKind::Foreign("mermaid".into());
+        return NodeKind::Illustration("mermaid is neither Python nor shell".into());
     }
-    if let Some(language) = recognize::session_language(text) {
-        return NodeKind::Session(language);
-    }
+
     let introduces_code =
         next.is_some_and(|next| recognize::language(&next.text).is_some()) && leads_to_block;
     let fewest_words = match text.trim_end().ends_with(':') {
@@ -222,7 +240,7 @@ fn classify(
     }
     let is_indented = text.starts_with([' ', '\t']);
     let is_comment = text.lines().all(|line| line.starts_with('#'));
-    let is_before_lead_in = next.is_some_and(|next| matches!(next.kind, NodeKind::LeadIn { .. }));
+    let is_before_lead_in = next.is_some_and(|next| matches!(next.kind, NodeKind::LeadIn(_)));
     match (previous, language) {
         (Some(NodeKind::Output), Some(_))
             if !leads_to_block && recognize::file_name(text).is_none() =>
@@ -230,19 +248,21 @@ fn classify(
             NodeKind::Output
         }
         (Some(NodeKind::Output), None) => NodeKind::Output,
-        (Some(kind @ (NodeKind::Code { .. } | NodeKind::Foreign(_))), _) if is_indented => {
+        (Some(kind @ (NodeKind::Code(_) | NodeKind::Illustration(_) | NodeKind::Data(_))), _)
+            if is_indented =>
+        {
             kind.clone()
         }
-        (_, Some(language)) => NodeKind::Code { language, title: None },
-        _ if recognize::is_tree(text) => NodeKind::Foreign("folder tree".into()),
+        (_, Some(language)) => NodeKind::Code(language),
+        _ if recognize::is_tree(text) => NodeKind::Illustration("a folder tree".into()),
         // Code with a typo is still code: it has to fail, not to vanish as prose.
-        (Some(kind @ NodeKind::Code { .. }), None)
+        (Some(kind @ NodeKind::Code(_)), None)
             if is_comment || leads_to_block || recognize::has_python_statement(text) =>
         {
             kind.clone()
         }
         _ if text.starts_with(['{', '[']) && text.contains('"') && !is_before_lead_in => {
-            NodeKind::Foreign("json".into())
+            NodeKind::Data("json".into())
         }
         _ if is_before_lead_in && !is_sentence(text, 2) => python(),
         _ if leads_to_block && recognize::has_python_statement(text) => python(),

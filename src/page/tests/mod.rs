@@ -1,3 +1,5 @@
+mod forms;
+
 use proptest::prelude::*;
 
 use super::*;
@@ -130,12 +132,9 @@ fn what_is_not_run_is_listed() {
     assert_eq!(pairs(&page), [("x", None), ("\n\n\n\n\necho 'sudo; pip install'", None)]);
     assert_eq!(
         page.not_run.iter().map(|item| item.line).collect::<Vec<_>>(),
-        [8, 11, 14, 20, 22, 23, 24, 28]
+        [8, 11, 20, 22, 23, 24, 28]
     );
-    assert_eq!(
-        page.unpaired.iter().map(|(block, _)| block.span.line).collect::<Vec<_>>(),
-        [2, 17, 31]
-    );
+    assert_eq!(page.unjudged.iter().map(|item| item.line).collect::<Vec<_>>(), [2, 14, 17, 31]);
 }
 
 #[test]
@@ -172,7 +171,13 @@ fn directives_mark_the_next_step() {
     let known = Some("see the tracker".into());
     assert_eq!(
         page.steps[1].marks,
-        Marks { fails: true, loose: true, any_order: true, known, skip: None }
+        Marks {
+            fails: true,
+            spacing: crate::expect::Spacing::Loose,
+            any_order: true,
+            known,
+            ..Marks::default()
+        }
     );
     assert_eq!(page.steps[2].marks.skip.as_deref(), Some("needs a network"));
     assert_eq!((page.claims[0].raises.as_deref(), page.facts[0].line), (Some("KeyError"), 26));
@@ -456,11 +461,11 @@ fn a_promise_that_cannot_be_compared_is_kept() {
         "Output:\n\n3\n\n```py\ny\n```",
         "## Next\n\n```\n3\n```",
     ] {
-        assert_eq!(markdown(&format!("```py\nx\n```\n\n{rest}")).unpaired.len(), 1, "{rest}");
+        assert_eq!(markdown(&format!("```py\nx\n```\n\n{rest}")).unjudged.len(), 1, "{rest}");
     }
     let page =
         markdown("```py\na\n```\n```py\nb\n```\nOutput:\n```\n1\n```\nThe file is:\n```\nx,y\n```");
-    assert_eq!((pairs(&page), page.unpaired.len()), (vec![("a", None), ("b", Some("1"))], 1));
+    assert_eq!((pairs(&page), page.unjudged.len()), (vec![("a", None), ("b", Some("1"))], 1));
 }
 
 #[test]

@@ -1,0 +1,139 @@
+//! Judges the value in a comment by what its statement printed, or else by what it came to.
+
+use crate::course::Entry;
+use crate::expect::{Comparison, Output, Rules, Spacing, compare};
+use crate::page::{CommentValue, Step, leading_value};
+use crate::record::{Ending, StepRun, Watched};
+use crate::report::{Check, Status};
+use crate::syntax::python;
+use crate::text::clip;
+
+/// `times` are the times that the statement ran, in this step or a later one.
+pub fn judge_value(
+    entry: &Entry,
+    step: &Step,
+    run: &StepRun,
+    value: &CommentValue,
+    times: &[&Watched],
+) -> Check {
+    let check = Check {
+        line: Some(value.line),
+        last_line: Some(value.last_line),
+        expected: value.text.clone(),
+        code: Some(clip(&step.code, 4000)),
+        ..Check::default()
+    };
+    let readings = match value.statement {
+        Some(_) => readings(value, times),
+        None if run.ending == Ending::Finished => vec![run.output.text().to_string()],
+        None => Vec::new(),
+    };
+    if times.iter().any(|time| time.is_cut_off) {
+        return check.with(
+            Status::Skipped,
+            "its line ran more than 1,000 times, so the comment was not compared",
+        );
+    }
+    let Some(likeliest) = readings.first() else {
+        let (status, reason) = why_unread(step, run, times);
+        return check.with(status, reason);
+    };
+
+    let rules =
+        Rules { spacing: step.marks.spacing.max(Spacing::Loose), ..entry.rules(&step.marks) };
+    let check = Check { actual: clip(&Output::new(likeliest).shown(), 4000), ..check };
+    let says = |reading: &String| {
+        let mut meanings = std::iter::once(value.text.as_str()).chain(leading_value(&value.text));
+        meanings.any(|meaning| agrees(meaning, reading, &rules))
+    };
+    let check = if readings.iter().any(says) {
+        check.passed()
+    } else if times.len() > 1
+        && times.iter().flat_map(|time| shown(time)).any(|reading| says(&reading))
+    {
+        let reason =
+            format!("its line ran {} times, and the comment is true of only some", times.len());
+        check.with(Status::Partial, reason)
+    } else {
+        match compare(&value.text, &Output::new(likeliest), &rules) {
+            Comparison::Differs(difference) => {
+                let help = Some("correct the comment, or reword it as a remark".into());
+                Check { help, diff: difference.lines, ..check }.with(Status::Fail, difference.cause)
+            }
+            _ => check.with(Status::Partial, "the comment is only `...`, so nothing was compared"),
+        }
+    };
+    // The step's mark is meant for whichever of its promises is false.
+    match &step.marks.known {
+        Some(reason) if check.status == Status::Fail => {
+            super::known::acknowledge(check, reason, "the `known` comment")
+        }
+        _ => check,
+    }
+}
+
+/// What one run of the statement shows: what it printed, and its value unless that is `None`.
+fn shown(time: &Watched) -> Vec<String> {
+    let printed = Some(time.printed.clone()).filter(|printed| !printed.is_empty());
+    let values = time.values.iter().filter(|value| *value != "None").cloned();
+    printed.into_iter().chain(values).collect()
+}
+
+/// The texts that the comment may stand for, the likeliest first.
+fn readings(value: &CommentValue, times: &[&Watched]) -> Vec<String> {
+    let each: Vec<Vec<String>> = times.iter().map(|time| shown(time)).collect();
+    let Some(first) = each.first() else { return Vec::new() };
+    if each.iter().all(Vec::is_empty) {
+        let is_about_none = leading_value(&value.text) == Some("None");
+        return if is_about_none { times[0].values.clone() } else { Vec::new() };
+    }
+    let mut readings = if each.iter().all(|one| one == first) { first.clone() } else { Vec::new() };
+    if times.len() > 1 {
+        let lines: Vec<&str> =
+            each.iter().filter_map(|one| Some(one.first()?.trim_end())).collect();
+        readings.extend(["\n", " ", ", "].map(|joint| lines.join(joint)));
+        readings.push(times.iter().map(|time| time.printed.as_str()).collect());
+    }
+    if !value.label.is_empty() {
+        let unlabelled =
+            |reading: &String| Some(reading.trim_start().strip_prefix(&value.label)?.to_string());
+        readings.extend(readings.iter().filter_map(unlabelled).collect::<Vec<_>>());
+    }
+    if value.is_below {
+        readings.push(times.iter().flat_map(|time| [&*time.before, &*time.printed]).collect());
+    }
+    readings
+}
+
+fn agrees(comment: &str, reading: &str, rules: &Rules) -> bool {
+    let holds = |text: &str| compare(text, &Output::new(reading), rules) == Comparison::Holds;
+    // Authors put quotes around what `print` shows without them.
+    let unquoted =
+        ['\'', '"'].iter().find_map(|&quote| comment.strip_prefix(quote)?.strip_suffix(quote));
+    holds(comment)
+        || unquoted.is_some_and(holds)
+        || python::value(comment).is_some_and(|value| Some(value) == python::value(reading.trim()))
+}
+
+fn why_unread(step: &Step, run: &StepRun, times: &[&Watched]) -> (Status, String) {
+    let skipped = |reason: &str| (Status::Skipped, reason.to_string());
+    match &run.ending {
+        _ if !times.is_empty() => {
+            skipped("its line prints nothing and has no value; print what the comment is about")
+        }
+        Ending::Skipped(reason) => skipped(reason),
+        Ending::Blocked(reason) => (Status::Blocked, reason.clone()),
+        _ if run.crash(step).is_some() => {
+            (Status::Blocked, "its step had an error before this line was done".into())
+        }
+        Ending::Saved { .. } => skipped(
+            "another step runs this file, so its lines are not watched; show the value in that step's block",
+        ),
+        Ending::LeftToModule => {
+            skipped("the native engine does not run this line; --engine script judges it")
+        }
+        _ => skipped(
+            "its line did not run to its end in this script, so the comment was not compared",
+        ),
+    }
+}

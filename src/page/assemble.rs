@@ -1,0 +1,138 @@
+//! Turns nodes into a page's lists of promises and illustrations, and applies the directives.
+
+use super::directive::Directive;
+use super::format::{Node, NodeKind};
+use super::pairing::Pairing;
+use super::{Looks, Marks, NotRun, Page, Parsed, Step, Unjudged};
+use super::{backstop, comments, flaw, installs, lead_in, recognize};
+
+/// What the directives since the last code or block say about the next one.
+#[derive(Default)]
+struct Pending {
+    marks: Marks,
+    is_ignored: bool,
+    /// The line of the last of them.
+    line: Option<usize>,
+}
+
+pub fn assemble(page: &mut Page, nodes: &[Node], lines: &[&str]) -> Parsed<()> {
+    let mut page_marks = page.front.marks.clone();
+    let (mut pairing, mut pending) = (Pairing::new(page), Pending::default());
+    for (index, node) in nodes.iter().enumerate() {
+        let is_shown = |node: &&Node| !matches!(node.kind, NodeKind::Comment | NodeKind::Wrapper);
+        let next = || nodes[index + 1..].iter().find(is_shown);
+        match node.kind {
+            NodeKind::Comment => apply(node, &mut pairing, &mut pending, &mut page_marks)?,
+            NodeKind::Wrapper if node.text.is_empty() => pairing.accounted.push(node.extent()),
+            NodeKind::Wrapper => {
+                pairing.leave(node, &format!("`{}` wraps more of the page", node.text))
+            }
+            _ if node.is_text() || node.kind == NodeKind::Table => {
+                // `ignore` is for these only if they promise output, and no fence takes that up.
+                let promises = !matches!(node.kind, NodeKind::Prose | NodeKind::Heading(_))
+                    || lead_in::quotes_output(&node.text);
+                if pending.is_ignored
+                    && promises
+                    && next().is_none_or(|next| next.span.fence.is_none())
+                {
+                    pairing.ignore(node);
+                    pending = Pending::default();
+                } else if node.is_text() {
+                    pairing.pass_text(node);
+                } else {
+                    pairing.take(node, &Marks::default(), None)?;
+                }
+            }
+            _ if pending.is_ignored => {
+                pairing.ignore(node);
+                pending = Pending::default();
+            }
+            _ => pairing.take(node, &std::mem::take(&mut pending).marks, next())?,
+        }
+    }
+    pairing.finish();
+    if let Some(line) = pending.line {
+        return flaw(line, "this directive applies to the next code or block, and none follows");
+    }
+    let accounted = pairing.accounted;
+    page.unjudged.extend(backstop::unaccounted(lines, &accounted));
+
+    for mut step in std::mem::take(&mut page.steps) {
+        step.marks.merge(&page_marks);
+        drop_blank(&mut step, page);
+        if disarm(&mut step, page) {
+            page.steps.push(step);
+        }
+    }
+    comments::find_values(page);
+    page.unjudged.sort_by_key(|item| item.line);
+    page.not_run.sort_by_key(|item| item.line);
+    Ok(())
+}
+
+fn apply(
+    comment: &Node,
+    pairing: &mut Pairing,
+    pending: &mut Pending,
+    page_marks: &mut Marks,
+) -> Parsed<()> {
+    let line = comment.span.line;
+    match Directive::parse(&comment.text, line)? {
+        None if comment.text.lines().any(|line| backstop::sign(line).is_some()) => {
+            pairing.leave(comment, "it is in a comment, which readers do not see");
+        }
+        None => {}
+        Some(Directive::Next(more)) => {
+            pending.marks.merge(&more);
+            pending.line = Some(line);
+        }
+        Some(Directive::Ignore) => (pending.is_ignored, pending.line) = (true, Some(line)),
+        Some(Directive::Page(more)) => page_marks.merge(&more),
+        Some(Directive::Facts(facts)) => pairing.page.facts.push(facts),
+        Some(Directive::Claim(claim)) => pairing.page.claims.push(claim),
+        Some(Directive::Setup(language, code)) => {
+            let name = recognize::file_name(&code).map(str::to_string);
+            let step = Step::named(language, code, line + 1, name.as_deref())?;
+            pairing.page.steps.push(Step { hidden: true, ..step });
+        }
+    }
+    pairing.accounted.push(comment.extent());
+    Ok(())
+}
+
+/// A block such as `?` promises nothing, not even that the step succeeds.
+fn drop_blank(step: &mut Step, page: &mut Page) {
+    let code = &step.code;
+    let is_blank = |text: &str| recognize::is_blank(text) && !code.contains(spelling(text));
+    if let Some(blank) = step.block.take_if(|block| is_blank(&block.text)) {
+        page.not_run.push(NotRun {
+            line: blank.span.line,
+            reason: "a blank for the reader to fill in".into(),
+        });
+        step.marks.may_fail = true;
+    }
+}
+
+/// What code that prints such a blank itself would have in it.
+fn spelling(blank: &str) -> &str {
+    let blank = blank.trim();
+    if blank.starts_with(['?', '_']) { &blank[..1] } else { blank }
+}
+
+/// Takes the installs out of a step. Returns whether any code is left.
+fn disarm(step: &mut Step, page: &mut Page) -> bool {
+    let (code, mut installs) = installs::disarm(&step.code, step.line, step.language);
+    let has_code =
+        code.lines().map(str::trim).any(|line| !line.is_empty() && !line.starts_with('#'));
+    let is_kept = has_code || installs.is_empty();
+    if !is_kept && let Some(block) = step.written_block() {
+        let reason = "its command installs software, and is not run";
+        page.unjudged.push(Unjudged::new(Looks::LikeOutput, block, reason));
+    }
+    for install in &mut installs {
+        install.line = install.line.min(step.last_line());
+    }
+    page.not_run.extend(installs);
+    step.code = code;
+    is_kept
+}

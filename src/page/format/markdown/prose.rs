@@ -1,0 +1,109 @@
+//! Paragraphs, headings, tables and indented text, read by pulldown-cmark.
+
+use std::ops::Range;
+
+use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
+
+use super::scan::Scan;
+use crate::page::format::{LeadIn, Node, NodeKind};
+use crate::page::{lead_in, session};
+
+/// The nodes of what the scan left. `lines` are the page's own.
+pub fn nodes(scan: &Scan, lines: &[&str]) -> Vec<Node> {
+    let text = scan.rest.join("\n") + "\n";
+    let starts: Vec<usize> = text.match_indices('\n').map(|(offset, _)| offset + 1).collect();
+    let line_at = |offset: usize| starts.partition_point(|&start| start <= offset) + 1;
+    let mut reader = Reader { text: &text, nodes: Vec::new(), prose: None };
+    let mut events = Parser::new_ext(&text, Options::ENABLE_TABLES).into_offset_iter();
+    while let Some((event, range)) = events.next() {
+        let first = line_at(range.start);
+        match event {
+            Event::Start(Tag::CodeBlock(style)) => {
+                reader.end_prose();
+                let body = content(&mut events);
+                // A fence that is left has no end, and the backstop reports it.
+                if style == CodeBlockKind::Indented {
+                    reader.nodes.extend(indented(&body, first, lines, &scan.is_taken));
+                }
+            }
+            Event::InlineHtml(html) if html.starts_with("<!--") => {
+                reader.end_prose();
+                reader.nodes.push(Node::new(NodeKind::Comment, first, html.to_string()));
+            }
+            Event::Start(Tag::Heading { level, .. }) => {
+                reader.end_prose();
+                let words = content(&mut events);
+                let kind = match lead_in::names_output(&words) {
+                    true => NodeKind::LeadIn(LeadIn::Heading),
+                    false => NodeKind::Heading(level as usize),
+                };
+                reader.nodes.push(Node::new(kind, first, words));
+            }
+            Event::Start(Tag::Table(_)) => {
+                reader.end_prose();
+                reader.nodes.push(Node::new(NodeKind::Table, first, &text[range]));
+                events.find(|(event, _)| *event == Event::End(TagEnd::Table));
+            }
+            Event::Text(_) | Event::Code(_) | Event::Html(_) => reader.extend_prose(first, range),
+            Event::End(TagEnd::Paragraph | TagEnd::Item | TagEnd::HtmlBlock)
+            | Event::Start(Tag::Item) => reader.end_prose(),
+            _ => {}
+        }
+    }
+    reader.end_prose();
+    reader.nodes
+}
+
+struct Reader<'a> {
+    text: &'a str,
+    nodes: Vec<Node>,
+    /// The first line and the bytes of the paragraph being read.
+    prose: Option<(usize, Range<usize>)>,
+}
+
+impl Reader<'_> {
+    fn extend_prose(&mut self, line: usize, range: Range<usize>) {
+        self.prose.get_or_insert((line, range.clone())).1.end = range.end;
+    }
+
+    fn end_prose(&mut self) {
+        let Some((line, range)) = self.prose.take() else { return };
+        let text = &self.text[range];
+        self.nodes.push(Node::new(lead_in::paragraph_kind(text), line, text));
+    }
+}
+
+/// The text up to the end of the block that just started.
+fn content<'a>(events: &mut impl Iterator<Item = (Event<'a>, Range<usize>)>) -> String {
+    let mut text = String::new();
+    for (event, _) in events {
+        match event {
+            Event::Text(part) | Event::Code(part) => text.push_str(&part),
+            Event::End(TagEnd::CodeBlock | TagEnd::Heading(_)) => break,
+            _ => {}
+        }
+    }
+    text
+}
+
+/// Indented text, in as many parts as the lines that the scan took out divide it into.
+fn indented(body: &str, first: usize, lines: &[&str], is_taken: &[bool]) -> Vec<Node> {
+    let numbered: Vec<(usize, &str)> = (first..).zip(body.lines()).collect();
+    let mut nodes = Vec::new();
+    for part in numbered.split(|(line, _)| is_taken.get(line - 1).is_none_or(|taken| *taken)) {
+        let Some(start) = part.iter().position(|(_, text)| !text.trim().is_empty()) else {
+            continue;
+        };
+        let text: Vec<&str> = part[start..].iter().map(|(_, text)| *text).collect();
+        let (line, whole) = (part[start].0, text.join("\n").trim_end().to_string());
+        let kind = match lead_in::paragraph_kind(&whole) {
+            _ if session::starts_at_a_prompt(&whole) => NodeKind::Session,
+            kind @ NodeKind::LeadIn(_) if !whole.contains('\n') => kind,
+            _ => NodeKind::Indented,
+        };
+        let mut node = Node::new(kind, line, whole);
+        node.span.margin = lines[line - 1].strip_suffix(text[0]).unwrap_or("    ").into();
+        nodes.push(node);
+    }
+    nodes
+}

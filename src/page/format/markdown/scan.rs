@@ -1,0 +1,214 @@
+//! Takes the fences, comments and wrappers out of a page, line by line and at any depth.
+//!
+//! What is left is ordinary CommonMark, with every line still in its place.
+
+use super::fence::{self, Opening, inside, split_margin, width};
+use super::snippet;
+use super::tag::Info;
+use super::wrappers::{Indents, Wrapper};
+use crate::page::format::{LeadIn, Node, NodeKind, Span};
+use crate::page::{Includes, Parsed, flaw, lead_in};
+use crate::text::regex;
+
+pub struct Scan<'a> {
+    lines: &'a [&'a str],
+    includes: &'a Includes<'a>,
+    indents: Indents,
+    /// The markers of the open fences that are wrappers.
+    wrapping: Vec<String>,
+    /// The ends that no later line has, so that a page full of openings is read once.
+    missing_ends: Vec<String>,
+    pub nodes: Vec<Node>,
+    /// One line for each of the page's.
+    pub rest: Vec<String>,
+    /// Whether each line was taken out.
+    pub is_taken: Vec<bool>,
+}
+
+impl<'a> Scan<'a> {
+    pub fn new(lines: &'a [&'a str], includes: &'a Includes) -> Parsed<Self> {
+        let (indents, wrapping, missing_ends, nodes, rest, is_taken) = Default::default();
+        let mut scan =
+            Self { lines, includes, indents, wrapping, missing_ends, nodes, rest, is_taken };
+        while let Some(line) = lines.get(scan.rest.len()) {
+            let line = scan.indents.remove(line);
+            let taken = scan.take(scan.rest.len(), &line)?;
+            let margin = split_margin(&line).0;
+            for offset in 0..taken {
+                // A list item must not start empty, or it would end here.
+                let starts_item = offset == 0 && !margin.trim_matches([' ', '\t', '>']).is_empty();
+                let quotes = &margin[..margin.rfind('>').map_or(0, |last| last + 1)];
+                let blank = quotes.replace(|c| c != '>' && c != '\t', " ");
+                scan.rest.push(if starts_item { format!("{margin}___") } else { blank });
+            }
+            if taken == 0 {
+                scan.rest.push(line.into());
+            }
+            scan.is_taken.resize(scan.rest.len(), taken > 0);
+        }
+        Ok(scan)
+    }
+
+    /// Reads what starts at a line. Returns how many lines that takes; none for prose.
+    fn take(&mut self, index: usize, line: &str) -> Parsed<usize> {
+        let (margin, text) = split_margin(line);
+        if text.starts_with("<!--") || text.starts_with("{/*") {
+            return Ok(self.take_comments(index));
+        }
+        if let Some(opening) = fence::opening(self.lines[index]) {
+            let info = Info::new(opening.info);
+            let is_closing = opening.info.is_empty()
+                && self.wrapping.last().is_some_and(|open| opening.marker.starts_with(open));
+            if !is_closing && !info.is_wrapper(opening.marker) {
+                return self.take_fence(index, opening, width(margin) >= 4);
+            }
+            if !opening.marker.starts_with(':') {
+                let name = if is_closing { "" } else { opening.info };
+                self.nodes.push(Node::new(NodeKind::Wrapper, index + 1, name));
+                if is_closing {
+                    self.wrapping.pop();
+                } else {
+                    self.wrapping.push(opening.marker.into());
+                    self.push_wrapper(&Wrapper::titled_fence(info.argument), index, line);
+                }
+                return Ok(1);
+            }
+        }
+        if let Some(file) = snippet::named_by(line.trim_start_matches([' ', '\t', '>'])) {
+            let node = Node::new(NodeKind::Prose, index + 1, text);
+            self.nodes.push(snippet::whole_file(node, file, self.includes));
+            return Ok(1);
+        }
+        if let Some(length) = self.take_element(index, text) {
+            return Ok(length);
+        }
+        let Some(wrapper) = Wrapper::parse(text) else { return Ok(0) };
+        self.push_wrapper(&wrapper, index, line);
+        Ok(1)
+    }
+
+    fn push_wrapper(&mut self, wrapper: &Wrapper, index: usize, line: &str) {
+        if wrapper.holds_output {
+            self.nodes.push(Node::new(NodeKind::LeadIn(LeadIn::Sure), index + 1, "Output:"));
+            return self.indents.open_output(wrapper, line);
+        }
+        if !wrapper.words.is_empty() {
+            let kind = lead_in::paragraph_kind(&wrapper.words);
+            self.nodes.push(Node::new(kind, index + 1, &wrapper.words));
+        }
+        self.indents.open(wrapper, line);
+    }
+
+    fn take_fence(&mut self, index: usize, opening: Opening, is_deep: bool) -> Parsed<usize> {
+        let (margin, mut body) = (opening.margin(), Vec::new());
+        let mut lines = self.lines[index + 1..].iter().map_while(|line| inside(line, &margin));
+        // A forgotten fence would be closed by the next block's, and swallow that block's opening.
+        let reopens = |line| {
+            fence::opening(line)
+                .is_some_and(|next| next.before.is_empty() && next.marker == opening.marker)
+        };
+        loop {
+            match lines.next() {
+                Some(line) if opening.is_closed_by(line) => break,
+                Some(line) if !reopens(line) => body.push(line),
+                // It may be indented text that shows a fence. If not, the backstop reports it.
+                _ if is_deep && body.len() < 10_000 => return Ok(0),
+                _ => {
+                    let cause =
+                        format!("this fence is never closed; end it with {}", opening.marker);
+                    return flaw(index + 1, cause);
+                }
+            }
+        }
+        let last = index + body.len() + 2;
+        // Kramdown gives the language on the line below: `{: .output}`.
+        let class = self.lines.get(last).and_then(|line| split_margin(line).1.strip_prefix("{:"));
+        let info = if opening.info.is_empty() { class.unwrap_or("") } else { opening.info };
+        let span =
+            Span { line: index + 2, fence: Some((index + 1, last)), margin, is_included: false };
+        let node = Node { span, ..Node::new(NodeKind::Untagged, 0, body.join("\n")) };
+        self.nodes.push(snippet::fence(node, &Info::new(info), self.includes));
+        Ok(last - index)
+    }
+
+    /// Reads `<pre>`, `<table>` and `{% highlight %}`, which are verbatim up to their ends.
+    fn take_element(&mut self, index: usize, text: &str) -> Option<usize> {
+        if !text.starts_with(['<', '{']) {
+            return None;
+        }
+        let start = regex!(r"^(?:<[^<>]*>)*<(pre|table)\b|^\{(?:%|\{<) *(highlight) +([^ ]+)")
+            .captures(text)?;
+        let name = start.get(1).or(start.get(2))?.as_str();
+        let last = match name {
+            "highlight" => self.find_end(index + 1, "highlight ")?,
+            _ => self.find_end(index, &format!("</{name}>"))?,
+        };
+        let (margin, fence) = (split_margin(self.lines[index]).0, Some((index + 1, last + 1)));
+        let node = |kind, lines: &[&str], line| {
+            let body: Vec<&str> =
+                lines.iter().map(|line| inside(line, margin).unwrap_or(line)).collect();
+            let span = Span { line, fence, margin: margin.into(), is_included: false };
+            Node { span, ..Node::new(kind, line, body.join("\n")) }
+        };
+        let whole = |kind| node(kind, &self.lines[index..=last], index + 1);
+        self.nodes.push(match start.get(3) {
+            Some(language) => {
+                let code = node(NodeKind::Untagged, &self.lines[index + 1..last], index + 2);
+                snippet::fence(code, &Info::new(language.as_str()), self.includes)
+            }
+            None if name == "table" => {
+                // Its cells may hold fences, so its lines are still read.
+                self.nodes.push(Node::new(NodeKind::Table, index + 1, text));
+                return None;
+            }
+            None => whole(NodeKind::Unreadable(
+                "`<pre>` is HTML; put its text in a fence to have it checked".into(),
+            )),
+        });
+        Some(last + 1 - index)
+    }
+
+    /// Reads the comments that start at a line, and the words after them.
+    fn take_comments(&mut self, index: usize) -> usize {
+        let (margin, mut text) = split_margin(self.lines[index]);
+        let margin = margin.replace(|c| c != '>' && c != '\t', " ");
+        let mut at = index;
+        while let Some((start, end)) =
+            [("<!--", "-->"), ("{/*", "*/}")].into_iter().find(|(start, _)| text.starts_with(start))
+        {
+            let last = if text.contains(end) { Some(at) } else { self.find_end(at + 1, end) };
+            let Some(last) = last else {
+                self.nodes.push(Node::new(
+                    NodeKind::Comment,
+                    at + 1,
+                    text.replacen(start, "<!--", 1),
+                ));
+                return at + 1 - index;
+            };
+            let below =
+                self.lines[at + 1..=last].iter().map(|line| inside(line, &margin).unwrap_or(line));
+            let mut lines: Vec<&str> = std::iter::once(text).chain(below).collect();
+            let (inner, after) =
+                lines.pop().and_then(|line| line.split_once(end)).unwrap_or_default();
+            lines.push(inner);
+            let comment = lines.join("\n").replacen(start, "<!--", 1) + "-->";
+            self.nodes.push(Node::new(NodeKind::Comment, at + 1, comment));
+            (at, text) = (last, after.trim_start());
+        }
+        if !text.is_empty() {
+            self.nodes.push(Node::new(lead_in::paragraph_kind(text), at + 1, text));
+        }
+        at + 1 - index
+    }
+
+    fn find_end(&mut self, from: usize, end: &str) -> Option<usize> {
+        if self.missing_ends.iter().any(|missing| missing == end) {
+            return None;
+        }
+        let found = self.lines[from..].iter().position(|line| line.contains(end));
+        if found.is_none() {
+            self.missing_ends.push(end.into());
+        }
+        Some(from + found?)
+    }
+}

@@ -1,0 +1,60 @@
+//! Tells a heading of plain text by its shape.
+
+use crate::page::format::{Node, NodeKind};
+use crate::page::recognize::{self, is_sentence};
+use crate::text::regex;
+
+/// One short line that starts with a capital, ends in no stop, and is not code.
+pub fn has_the_shape(text: &str) -> bool {
+    let text = text.trim_end();
+    text.starts_with(char::is_uppercase)
+        && !text.contains(['\n', '=', '[', '{', '<', '\t'])
+        && !text.contains("  ")
+        && !["And ", "But ", "Or "].iter().any(|word| text.starts_with(word))
+        && !text.ends_with(['.', ':', ',', ';', '!'])
+        && text.split(' ').count() <= 16
+        && (recognize::language(text).is_none() || numbering(text).is_some())
+}
+
+/// The title after "Step 2 —", which may be empty.
+pub fn numbering(text: &str) -> Option<&str> {
+    let number =
+        regex!(r"\A\p{Lu}\p{Ll}+ [0-9]+(?:\.[0-9]+)*(?: ?[-—–.:] |\z)").find(text.trim_end())?;
+    Some(&text[number.end()..])
+}
+
+/// What a line of that shape is, right under output. `code` is all the code above it.
+pub fn under_output(text: &str, next: Option<&Node>, code: &str) -> NodeKind {
+    let has_figures = |text: &str| text.contains(|c: char| c.is_ascii_digit());
+    let two_words = text.match_indices(' ').nth(1).map_or(text, |(end, _)| &text[..end]);
+    let opening: String = two_words.chars().take_while(|c| !c.is_ascii_digit()).take(12).collect();
+    let is_printed = ['"', '\''].iter().any(|quote| {
+        code.contains(&format!("{quote}{opening}")) || code.contains(&format!("\\n{opening}"))
+    });
+    let introduces = next.is_some_and(|next| {
+        is_sentence(&next.text, 6)
+            || recognize::language(&next.text).is_some()
+            || has_the_shape(&next.text)
+    });
+    match numbering(text) {
+        _ if is_printed => NodeKind::Output,
+        Some(title) if introduces && (text.contains(['—', '–']) || !has_figures(title)) => {
+            NodeKind::Heading(3)
+        }
+        _ if next.is_some_and(|next| recognize::is_mermaid(&next.text)) => NodeKind::Heading(2),
+        None if has_figures(text) || !introduces => NodeKind::Output,
+        _ => NodeKind::OutputOrHeading,
+    }
+}
+
+/// The short lines above the first prose, nearest first, without the site's navigation.
+pub fn titles(nodes: &[Node]) -> Vec<String> {
+    let is_short = |node: &&Node| node.is_text() && !is_sentence(&node.text, 12);
+    let top: Vec<&Node> = nodes.iter().take_while(is_short).collect();
+    let lines = top.iter().flat_map(|node| node.text.lines()).map(str::trim).rev();
+    let mut titles: Vec<&str> =
+        lines.filter(|line| !line.contains(['→', '←', '›', '»', '|'])).take(4).collect();
+    // One word, or a number, more likely heads the first section.
+    titles.sort_by_key(|title| !title.contains(' ') || numbering(title).is_some());
+    titles.into_iter().map(str::to_string).collect()
+}

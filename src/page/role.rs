@@ -1,0 +1,278 @@
+//! Decides what a fence is for, from its kind, its text and what stands before it.
+//!
+//! Where these do not tell, it is not judged: only what is surely an illustration is let off.
+
+use super::format::{LeadIn, Node, NodeKind};
+use super::{Language, Looks, Step, installs, lead_in, recognize, session};
+use crate::text::regex;
+
+pub const NO_CODE: &str =
+    "no Python or shell code comes right before this block; mark it `ignore` if it is not output";
+const TOO_FAR: &str =
+    "text or a heading parts it from the code; put \"Output:\" above it to have it compared";
+
+pub enum Role {
+    Code(Language),
+    Session,
+    Block,
+    Prose,
+    Unjudged(Looks, String),
+    Illustration(String),
+}
+
+/// What parts a node from the last code or block.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Gap {
+    Nothing,
+    LeadIn(LeadIn),
+    Prose,
+    /// A heading, or prose after a block: what follows is about something else.
+    Break,
+}
+
+pub struct Context<'a> {
+    /// The last step, unless it has its block already.
+    pub step: Option<&'a Step>,
+    pub gap: Gap,
+    /// The paragraph right before the node.
+    pub prose: &'a str,
+    /// A lead-in or a block comes right after the node.
+    pub is_before_output: bool,
+}
+
+pub fn of(node: &Node, context: &Context) -> Role {
+    let text = node.text.as_str();
+    match (&node.kind, context.gap) {
+        (NodeKind::Session, _) if context.step.is_some_and(|step| prints_prompt(step, text)) => {
+            Role::Block
+        }
+        (NodeKind::Session, _) => session_role(text),
+        (NodeKind::Unreadable(reason), _) => Role::Unjudged(Looks::LikeCode, reason.clone()),
+        (NodeKind::Illustration(reason), _) => Role::Illustration(reason.clone()),
+        (NodeKind::Table, Gap::LeadIn(_)) => table(),
+        (NodeKind::Table, Gap::Nothing) if context.step.is_some_and(may_print) => table(),
+        (NodeKind::Table, _) => Role::Prose,
+        (NodeKind::Output, _) => Role::Block,
+        (NodeKind::Code(language), Gap::LeadIn(LeadIn::Likely | LeadIn::Heading))
+            if recognize::language(text).is_some() && !recognize::is_printed(text, *language) =>
+        {
+            Role::Code(*language)
+        }
+        (_, Gap::LeadIn(_)) => context.block(),
+        (NodeKind::Code(Language::Python) | NodeKind::Untagged | NodeKind::Indented, _)
+            if session::has_python_prompt(text) =>
+        {
+            Role::Session
+        }
+        (NodeKind::Code(language), _) => code(text, *language, context),
+        (NodeKind::Foreign(tag), _) => Role::Unjudged(
+            Looks::LikeCode,
+            format!(
+                "{tag} is neither Python nor shell; mark it `ignore` if it is only an illustration"
+            ),
+        ),
+        _ => listing(node, context).unwrap_or_else(|| match &node.kind {
+            NodeKind::Data(tag) | NodeKind::Settings(tag) => data(node, tag, context),
+            _ => untagged(node, context),
+        }),
+    }
+}
+
+fn session_role(text: &str) -> Role {
+    match session::refusal(text) {
+        Some(reason) => Role::Unjudged(Looks::LikeCode, reason.into()),
+        None => Role::Session,
+    }
+}
+
+fn table() -> Role {
+    unjudged("a table of the page's markup is not compared; put what is printed in a fence")
+}
+
+fn unjudged(reason: &str) -> Role {
+    Role::Unjudged(Looks::LikeOutput, reason.into())
+}
+
+fn code(text: &str, language: Language, context: &Context) -> Role {
+    if language == Language::Python && recognize::has_blanks(text) {
+        Role::Illustration("it has blanks for the reader to fill in".into())
+    } else if context.is_before_output || !recognize::is_printed(text, language) {
+        Role::Code(language)
+    } else if context.step.is_some_and(may_print) && context.gap != Gap::Break {
+        context.block()
+    } else {
+        unjudged(&format!(
+            "it is tagged as {language} and reads as output; put \"Output:\" above it to have it compared"
+        ))
+    }
+}
+
+/// What a fence is, if the page says that it shows a file.
+fn listing(node: &Node, context: &Context) -> Option<Role> {
+    let shown = |file: &str| Role::Illustration(format!("a listing of `{file}`"));
+    let is_printed = |file: &str| context.step.is_some_and(|step| prints_file(step, file));
+    if let Some(file) = node.title.as_deref().and_then(lead_in::file_in)
+        && !is_printed(file)
+    {
+        let is_written = context.step.is_some_and(|step| step.code.contains(file));
+        return Some(if is_written { not_read(file) } else { shown(file) });
+    }
+    let file = lead_in::file_in(context.prose)?;
+    if lead_in::asks_to_write(context.prose) {
+        Some(shown(file))
+    } else if !lead_in::describes_file(context.prose) || is_printed(file) {
+        None
+    } else if matches!(node.kind, NodeKind::Settings(_))
+        && !context.step.is_some_and(|step| step.code.contains(file))
+    {
+        Some(shown(file))
+    } else {
+        Some(not_read(file))
+    }
+}
+
+fn not_read(file: &str) -> Role {
+    unjudged(&format!(
+        "it shows the file `{file}`, which is not read; print the file to have it compared"
+    ))
+}
+
+fn data(node: &Node, tag: &str, context: &Context) -> Role {
+    let hints = lead_in::hints_at_output(context.prose);
+    let follows_printing = context.step.is_some_and(may_print);
+    match (&node.kind, context.gap) {
+        (NodeKind::Data(_), Gap::Nothing) if follows_printing => Role::Block,
+        (NodeKind::Data(_), Gap::Prose)
+            if follows_printing && !lead_in::is_about_input(context.prose) =>
+        {
+            unjudged(TOO_FAR)
+        }
+        (_, Gap::Nothing)
+            if context.step.is_some_and(prints) && !lead_in::is_about_input(context.prose) =>
+        {
+            unjudged(&format!(
+                "this {tag} may be output; put \"Output:\" above it to have it compared"
+            ))
+        }
+        _ if hints && !lead_in::is_about_input(context.prose) => context.too_far(),
+        _ => Role::Illustration(format!("{tag} is neither Python nor shell")),
+    }
+}
+
+fn untagged(node: &Node, context: &Context) -> Role {
+    let text = node.text.as_str();
+    let is_adjacent = context.gap == Gap::Nothing;
+    let is_named = recognize::file_name(text).is_some()
+        && !(is_adjacent && context.step.is_some_and(is_shell));
+    if (is_named
+        || context.is_before_output
+        || (!is_adjacent && installs::starts_with_install(text)))
+        && let Some(language) = recognize::language(text)
+    {
+        return Role::Code(language);
+    }
+    if recognize::is_tree(text) {
+        let draws_one = |step: &Step| is_shell(step) && regex!(r"\btree\b").is_match(&step.code);
+        return match context.step {
+            Some(step)
+                if (is_adjacent && prints(step))
+                    || (context.gap == Gap::Prose && draws_one(step)) =>
+            {
+                Role::Block
+            }
+            Some(step) if prints(step) && lead_in::hints_at_output(context.prose) => {
+                context.block()
+            }
+            _ => Role::Illustration("a folder tree".into()),
+        };
+    }
+    let is_printable = context.step.is_some_and(may_print);
+    if node.kind == NodeKind::Indented {
+        // Markdown's own marks show a note on the code.
+        let is_note = text.contains('`') && recognize::is_prose(text);
+        if is_adjacent
+            && is_printable
+            && !is_note
+            && context.step.is_some_and(|step| step.margin < node.span.margin.len())
+        {
+            return Role::Block;
+        } else if recognize::is_prose(text) {
+            return Role::Prose;
+        }
+    }
+    let shows_code =
+        recognize::is_surely_python(text) && !(is_adjacent && context.step.is_some_and(prints));
+    if shows_code || (context.gap == Gap::Break && recognize::language(text).is_some()) {
+        Role::Unjudged(
+            Looks::LikeCode,
+            "it reads as code and has no language; put it in a fence with one to have it run"
+                .into(),
+        )
+    } else if !is_printable && recognize::is_diagram(text) {
+        Role::Illustration("a diagram".into())
+    } else if context.gap == Gap::Break || node.kind == NodeKind::Indented {
+        context.too_far()
+    } else {
+        context.block()
+    }
+}
+
+impl Context<'_> {
+    /// A block, unless it is the output of code that only the prose has.
+    fn block(&self) -> Role {
+        let mut calls = self.prose.split('`').skip(1).step_by(2).filter(|code| code.ends_with(')'));
+        match self.step {
+            Some(step)
+                if !prints(step)
+                    && calls.any(|call| {
+                        call.contains('.') && !step.code.contains(call.trim_end_matches(')'))
+                    }) =>
+            {
+                unjudged(
+                    "it is the output of code in the prose; put that code in a fence to have it run",
+                )
+            }
+            _ => Role::Block,
+        }
+    }
+
+    fn too_far(&self) -> Role {
+        unjudged(if self.step.is_some() { TOO_FAR } else { NO_CODE })
+    }
+}
+
+fn is_shell(step: &Step) -> bool {
+    step.language == Language::Shell
+}
+
+/// Whether the step's own code says that it prints.
+fn prints(step: &Step) -> bool {
+    match step.language {
+        Language::Python => {
+            ["print", "show(", "display(", "stdout"].iter().any(|word| step.code.contains(word))
+        }
+        Language::Shell => !recognize::is_silent_shell(&step.code),
+    }
+}
+
+/// It prints, or calls something that may, or ends in a value that a REPL would show.
+fn may_print(step: &Step) -> bool {
+    prints(step) || (!is_shell(step) && recognize::has_bare_expression(&step.code))
+}
+
+/// Whether the step has a string that starts as this text does, prompt and all.
+fn prints_prompt(step: &Step, text: &str) -> bool {
+    let start: String = text.trim_start().lines().next().unwrap_or("").chars().take(8).collect();
+    !step.prompted
+        && prints(step)
+        && ['"', '\''].iter().any(|quote| step.code.contains(&format!("({quote}{start}")))
+}
+
+fn prints_file(step: &Step, file: &str) -> bool {
+    let reads = if is_shell(step) {
+        regex!(r"\b(?:cat|head|tail|less|more|tee)\b")
+    } else {
+        regex!(r"\bread|\bfor .* in ")
+    };
+    step.code.contains(file) && prints(step) && reads.is_match(&step.code)
+}

@@ -1,0 +1,144 @@
+//! Code, and the output that a page promises for it.
+
+use std::fmt;
+
+use super::format::Span;
+use super::{Marks, Parsed, flaw};
+use crate::expect::ShownException;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Language {
+    Python,
+    Shell,
+}
+
+/// Code that runs as one unit.
+#[derive(Clone, Debug)]
+pub struct Step {
+    pub language: Language,
+    pub code: String,
+    pub line: usize,
+    /// The file that a student saves this code as.
+    pub file: Option<String>,
+    /// Typed at a `>>>` or `$` prompt.
+    pub prompted: bool,
+    /// Set-up that readers do not see.
+    pub hidden: bool,
+    pub marks: Marks,
+    pub block: Option<Block>,
+    pub values: Vec<CommentValue>,
+    /// The code comes from another file, which the page names at `line`.
+    pub(super) is_included: bool,
+    /// How far its fence is indented.
+    pub(super) margin: usize,
+}
+
+/// The output that a page promises.
+#[derive(Clone, Debug, Default)]
+pub struct Block {
+    pub text: String,
+    pub span: Span,
+    /// A prompt with nothing under it, which promises silence.
+    pub implied: bool,
+    /// In plain text, a line under the block that is either its last or a heading, and its number.
+    pub maybe_more: Option<(usize, String)>,
+}
+
+/// What a comment says that a statement prints or comes to.
+#[derive(Clone, Debug)]
+pub struct CommentValue {
+    /// Tells it from the page's others.
+    pub id: usize,
+    pub line: usize,
+    pub last_line: usize,
+    pub text: String,
+    /// The row and the byte column in the step's code where the statement starts. `None` stands
+    /// for the whole step.
+    pub statement: Option<(usize, usize)>,
+    /// The fixed words that the statement prints first, which the comment may leave out.
+    pub label: String,
+    /// It is on lines of its own, and so may also show what the statements above printed.
+    pub is_below: bool,
+}
+
+impl Step {
+    pub fn new(language: Language, code: String, line: usize) -> Self {
+        let (file, prompted, hidden, marks, block, values, is_included, margin) =
+            Default::default();
+        Self {
+            language,
+            code,
+            line,
+            file,
+            prompted,
+            hidden,
+            marks,
+            block,
+            values,
+            is_included,
+            margin,
+        }
+    }
+
+    /// A step that is saved under `name`, if it is Python and has one.
+    pub(super) fn named(
+        language: Language,
+        code: String,
+        line: usize,
+        name: Option<&str>,
+    ) -> Parsed<Self> {
+        match name {
+            Some(name) if language == Language::Python => {
+                if !crate::files::stays_inside(name) {
+                    return flaw(
+                        line,
+                        format!("the file name `{name}` leads out of the lesson's folder"),
+                    );
+                }
+                Ok(Self { file: Some(name.into()), ..Self::new(language, code, line) })
+            }
+            _ => Ok(Self::new(language, code, line)),
+        }
+    }
+
+    /// The page's line for a row of the code, which counts from 0.
+    pub fn line_of(&self, row: usize) -> usize {
+        if self.is_included { self.line } else { self.line + row }
+    }
+
+    pub fn last_line(&self) -> usize {
+        self.line_of(self.code.lines().count().saturating_sub(1))
+    }
+
+    /// The exception that the block shows, if it shows one.
+    pub fn shown_exception(&self) -> Option<ShownException> {
+        ShownException::parse(&self.block.as_ref()?.text)
+    }
+
+    /// Whether the page allows for an exception or an error status.
+    pub fn may_fail(&self) -> bool {
+        self.marks.fails || self.marks.may_fail || self.shown_exception().is_some()
+    }
+
+    /// The block, unless it is only implied.
+    pub fn written_block(&self) -> Option<&Block> {
+        self.block.as_ref().filter(|block| !block.implied)
+    }
+}
+
+impl Block {
+    /// The page's line for a row of the text, which counts from 0.
+    pub fn line_of(&self, row: usize) -> usize {
+        if self.span.is_included { self.span.line } else { self.span.line + row }
+    }
+
+    pub fn last_line(&self) -> usize {
+        self.line_of(self.text.lines().count().saturating_sub(1))
+    }
+}
+
+impl fmt::Display for Language {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(if *self == Self::Python { "python" } else { "shell" })
+    }
+}

@@ -1,0 +1,187 @@
+//! Every promise of a page has its check, and what was not judged is said.
+
+use proptest::prelude::*;
+use proptest::strategy::ValueTree;
+
+use crate::support::*;
+
+fn indented(text: &str, margin: &str) -> String {
+    text.lines().map(|line| format!("{margin}{line}\n")).collect()
+}
+
+/// `text` inside container number `kind`. Outer fences have to be longer, so `depth` counts outwards.
+fn wrapped(text: &str, kind: usize, depth: usize) -> String {
+    let (ticks, colons) = ("`".repeat(4 + depth), ":".repeat(4 + depth));
+    match kind {
+        0 => indented(text, "> "),
+        1 => format!("- Item\n\n{}", indented(text, "  ")),
+        2 => format!("1. {}", indented(text, "   ").trim_start_matches(' ')),
+        3 => format!("!!! Note\n{}", indented(text, "    ")),
+        4 => format!("=== \"Tab\"\n\n{}", indented(text, "\t")),
+        5 => format!("<Step n=\"1\">\n{}</Step>\n", indented(text, "  ")),
+        6 => format!("<details><summary>More</summary>\n{text}</details>\n"),
+        7 => format!("<div>\n\n{}\n</div>\n", indented(text, "      ")),
+        8 => format!("{ticks}{{note}}\n{text}{ticks}\n"),
+        9 => format!("{colons} tip\n{text}{colons}\n"),
+        10 => format!("{{% tab %}}\n{text}{{% endtab %}}\n"),
+        11 => format!("@@unknown\n{}", indented(text, "     ")),
+        12 => indented(text, "| "),
+        _ => format!("<p>{}</p>\n", text.trim_end()),
+    }
+}
+
+#[test]
+fn a_false_block_never_passes_however_it_is_wrapped() {
+    let false_blocks = [
+        sh("echo 1", "2"),
+        "```sh\necho 1\n```\n\nOutput:\n\n```json\n2\n```\n".into(),
+        "```whatever\n$ echo 1\n2\n```\n".into(),
+        "~~~sh\necho 1  # => 2\n~~~\n".into(),
+        "```sh\necho 1\n```\n\n    2\n".into(),
+    ];
+    let nests = (0..false_blocks.len(), prop::collection::vec(0..14_usize, 0..6));
+    let (site, mut runner) = (Site::new(), proptest::test_runner::TestRunner::deterministic());
+    for number in 0..400 {
+        let (block, kinds) = nests.new_tree(&mut runner).unwrap().current();
+        let wrap = |text: String, (depth, kind): (usize, &usize)| wrapped(&text, *kind, depth);
+        let nest = kinds.iter().enumerate().fold(false_blocks[block].clone(), wrap);
+        site.write("p.md", format!("{}\n## More\n\n{nest}", sh("echo 0", "0")));
+        let run = site.run("verify p.md --strict");
+        let is_refused = run.code == 2 && run.stderr.contains("never closed");
+        assert!(
+            run.code == 1 || is_refused,
+            "page {number}:\n{nest}\n{}{}",
+            run.stdout,
+            run.stderr
+        );
+    }
+}
+
+#[test]
+fn python_values_in_comments_are_compared_with_their_own_line() {
+    let status = |code: &str| column(&verify_page(&[py(code, "")], "").checks()[1..], "status");
+    let cases = [
+        ("print(1)\nprint(2)  # 2\nprint(3)  # 2", "pass fail"),
+        ("n = 2 * 3  # 6\nn += 1  # 6\nn * 2  # => 14", "pass fail pass"),
+        ("print('a')  # 'a'\nprint({'a': 1})  # {\"a\":1}\nprint(1)  # 1.0", "pass pass fail"),
+        ("print('Sum:', 4)  # 4\nprint('Sum:', 4)  # Sum: 5\nprint(1)  # None", "pass fail fail"),
+        (
+            "for n in 1, 2:\n    print(n)  # 1, 2\n    print(n)  # 2\n    print(n)  # 3",
+            "pass partial fail",
+        ),
+        ("print(1)\nprint(2)\n# Output:\n# 1\n# 2", "pass"),
+        ("[].append(1)  # [1]\ndef f():\n    print(1)  # 1", "skipped skipped"),
+        ("for n in range(2000):\n    n + 0  # 0", "skipped"),
+        ("1 / 0\nprint(1)  # 1", "blocked"),
+    ];
+    for (code, statuses) in cases {
+        assert_eq!(status(code), statuses, "{code}");
+    }
+    assert_eq!(
+        verify_page(&[py("x = 1 + 1  # 2\nprint(x)  # 2", "2")], "").statuses(),
+        "pass pass pass"
+    );
+    let site = Site::with(&[("p.md", &py("print(1)  # 2", ""))]);
+    site.run("update p.md").exits(1).says("p.md:2: left alone");
+    verify_page(&[mark("known why"), py("print(1)  # 2", "")], "").exits(0);
+    verify_page(&[mark("known why"), py("print(1)  # 1", "")], "").exits(1).says("holds now");
+}
+
+#[test]
+fn python_doctest_flags_mean_what_doctest_says() {
+    let cases = [
+        ("[1, 2]  # doctest: +NORMALIZE_WHITESPACE\n[1,\n   2]", "pass"),
+        ("[1, 2]  # doctest: +NORMALIZE_WHITESPACE\n[1,\n   3]", "fail"),
+        ("[1, 2]\n[1,\n2]", "fail"),
+        ("print('a\\nb\\nc')  # doctest: +ELLIPSIS\na...c", "pass"),
+        ("print('abc')  # doctest: -ELLIPSIS\na...c", "fail"),
+        ("{}[1]  # doctest: +IGNORE_EXCEPTION_DETAIL\nKeyError: 2", "pass"),
+        ("{}[1]  # doctest: +IGNORE_EXCEPTION_DETAIL\nIndexError: 1", "fail"),
+        ("{}[1]\n?", "pass"),
+    ];
+    let steps = cases.map(|(session, _)| step("pycon", &format!(">>> {session}"), ""));
+    assert_eq!(verify_page(&steps, "").statuses(), cases.map(|(_, status)| status).join(" "));
+}
+
+#[test]
+fn a_line_that_may_be_a_heading_is_never_passed_unless_it_is_printed() {
+    let status = |printed: &str| {
+        let text = format!(
+            "echo 1; echo; echo {printed}\n\nOutput:\n\n1\n\nAll done\n\nThat is the end of this page."
+        );
+        Site::with(&[("p.txt", &text)]).json("verify p.txt").statuses()
+    };
+    assert_eq!(["All done", "", "other"].map(status), ["pass", "partial", "fail"]);
+}
+
+#[test]
+fn a_page_in_another_language_is_listed_and_skipped() {
+    let rust = "```rust\nfn main() {}\n```\n\nOutput:\n\n```\n1\n```\n```mermaid\n```";
+    let site = Site::with(&[("a.md", &sh("echo 1", "1")), ("b.md", rust)]);
+    site.run("list . --blocks").says("b.md:8  skipped: ");
+    let run = site.json("verify .").exits(0);
+    assert_eq!(run.statuses(), "pass skipped skipped");
+    assert_eq!(run.json()["lessons"][1]["not_run"][0]["line"], 11);
+    site.run("verify . --strict")
+        .exits(1)
+        .says("1 block (1 skipped), 1 step (1 skipped), 1 not run");
+}
+
+#[test]
+fn a_claim_whose_sentence_is_gone_is_skipped_until_it_is_retired() {
+    let site = Site::with(&[("m4-l5.md", &edited("m4-l5", "adds two entries", "adds 2 entries"))]);
+    let gone = || {
+        let skipped = site.json("verify . --engine native").with_status("skipped");
+        column(
+            &skipped.into_iter().filter(|check| check["line"].is_null()).collect::<Vec<_>>(),
+            "name",
+        )
+    };
+    assert_eq!(gone(), "adds two entries to the history");
+    let entry = |kind: &str, text: &str| {
+        format!("[[{kind}]]\nlesson = 'm4-l5'\ntext = '{text}'\nreason = 'why'")
+    };
+    site.write("course.toml", entry("known", "two entries"));
+    let stale = site.json("verify . --engine native").exits(1).with_status("fail");
+    assert_eq!(column(&stale, "kind"), "acknowledgement");
+    site.write("course.toml", entry("retired", "two entries"));
+    assert_eq!(gone(), "");
+    site.write("course.toml", entry("retired", "other words"));
+    site.run("verify .").exits(2).says("course.toml:1: this `retired` entry names no claim");
+}
+
+#[test]
+fn the_report_says_which_bundled_lessons_have_no_page() {
+    let retitled = page("m1-l5").replacen("# ", "# Not ", 1);
+    let site = Site::with(&[("mine.md", &retitled), ("m1-l6.md", &page("m1-l6"))]);
+    site.run("verify . --engine native")
+        .exits(0)
+        .says("were not checked: m1-l5, m2-l5, m2-l6, m4-l5.");
+    let unrelated = Site::with(&[("m1-l5.md", &sh("echo 1", "1"))]).json("verify .").exits(0);
+    assert_eq!(unrelated.says("never names that lesson's tables").statuses(), "pass");
+}
+
+#[test]
+fn shards_of_a_run_that_compares_nothing_do_not_pass() {
+    let skipped = mark("skip why") + &sh("echo 1", "1");
+    let site = Site::with(&[("a.md", &skipped), ("b.md", &skipped)]);
+    for shard in 1..=3 {
+        site.run(&format!("verify . --shard {shard}/3")).exits(2);
+    }
+}
+
+#[test]
+fn the_native_engine_says_that_the_code_was_not_run() {
+    let site = Site::with(&[("m1-l6.md", &edited("m1-l6", "print(", "prnit("))]);
+    site.run("verify m1-l6.md --engine native")
+        .exits(0)
+        .says("code was not run: --engine script runs it");
+}
+
+#[test]
+fn a_python_file_that_is_only_saved_has_the_verdict_of_the_step_that_runs_it() {
+    let statuses = |code: &str| {
+        verify_page(&[py(&format!("# a.py\n{code}"), ""), sh("python a.py", "1")], "").statuses()
+    };
+    assert_eq!(["print(1)", "1 / 0"].map(statuses), ["pass pass", "blocked error"]);
+}
