@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from typing import Any
 from junitparser import JUnitXml
 
 Place = tuple[str, int]
+ALWAYS = ["--no-cache", "--format=json"]
 
 # Each block's verdict from the script engine, then from the native one.
 BLOCKS = {
@@ -50,7 +52,7 @@ def lessoncheck(*arguments: object, exits: int = 0) -> str:
 
 def verify(*arguments: object, exits: int = 1) -> dict[str, list[tuple[Place, str]]]:
     """Each kind of check, with its places and statuses. Every fact must hold."""
-    report: Any = json.loads(lessoncheck("verify", *arguments, "--format=json", exits=exits))
+    report: Any = json.loads(lessoncheck("verify", *arguments, *ALWAYS, exits=exits))
     found: dict[str, list[tuple[Place, str]]] = {}
     for lesson in report["lessons"]:
         for check in lesson["checks"]:
@@ -74,6 +76,8 @@ def check_verdicts(pages: Path, scratch: Path) -> None:
     assert dict(found["block"]) == SCRIPT, found["block"]
     assert [place for place, status in found["claim"] if status != "pass"] == FALSE_CLAIMS
     assert JUnitXml.fromfile(f"{scratch}/report.xml").failures == 5 + len(FALSE_CLAIMS)
+    for flags in (["--no-fork"], ["--sandbox"]):
+        assert verify(pages, *flags) == found, flags
     older = verify(pages, "--no-claims", "--with=pyarrow==26.0.1")
     assert dict(older["block"]) == SCRIPT | {("m2-l5", 46): "pass"}
 
@@ -120,6 +124,8 @@ def retire_gone_claims(pages: Path) -> None:
 
 
 def main() -> None:
+    # With `CI` set, nothing would be forked.
+    os.environ.pop("CI", None)
     with tempfile.TemporaryDirectory() as scratch:
         check_verdicts(Path(sys.argv[1]), Path(scratch))
         check_update_and_import(Path(sys.argv[1]), Path(scratch))

@@ -11,13 +11,13 @@ use crate::platform;
 /// Replaces the file at `path` in one step: a reader, or a crash, sees the old bytes or the new.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
     let write = || -> Result<()> {
-        // A link keeps pointing at the file, and the file keeps its permissions.
+        // A link keeps pointing at the file, and the file keeps its permissions and, if it can, its owner.
         let target = dunce::canonicalize(path).or_else(|_| std::path::absolute(path))?;
         let existing = fs::metadata(&target).ok();
         if existing.as_ref().is_some_and(|found| !found.is_file()) {
             return Ok(fs::write(path, bytes)?);
         }
-        let permissions = existing.map(|found| found.permissions());
+        let permissions = existing.as_ref().map(fs::Metadata::permissions);
         anyhow::ensure!(
             !permissions.as_ref().is_some_and(fs::Permissions::readonly),
             "the file is read-only"
@@ -27,6 +27,9 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
         let create = |path: &Path| fs::File::create_new(path);
         let mut file = tempfile::Builder::new().prefix(".lessoncheck-").make_in(folder, create)?;
         file.write_all(bytes)?;
+        if let Some(existing) = &existing {
+            platform::copy_owner(existing, file.as_file());
+        }
         if let Some(permissions) = permissions {
             file.as_file().set_permissions(permissions)?;
         }
@@ -37,36 +40,156 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
     write().with_context(|| format!("cannot write {}", path.display()))
 }
 
-/// Copies a file or a folder with its permissions and times. A link is copied as a link, unless
-/// it leads to a file and `follows_links`.
-pub fn copy_tree(from: &Path, to: &Path, follows_links: bool) -> Result<()> {
-    for entry in walkdir::WalkDir::new(from) {
-        let entry = entry?;
-        let target = if entry.depth() == 0 {
-            to.to_path_buf()
-        } else {
-            to.join(entry.path().strip_prefix(from)?)
+/// What a copy makes of a link.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Links<'a> {
+    Kept,
+    /// It gets what the link leads to, so nothing done to the copy reaches the original.
+    Followed,
+    /// The same, and one that leads out of this folder is an error.
+    Within(&'a Path),
+}
+
+/// A folder that code in a sandbox knows under another path.
+#[derive(Clone, Debug)]
+pub struct Mount {
+    pub seen: PathBuf,
+    pub real: PathBuf,
+}
+
+impl Mount {
+    pub fn real_path(&self, seen: &Path) -> Option<PathBuf> {
+        Some(self.real.join(seen.strip_prefix(&self.seen).ok()?))
+    }
+}
+
+/// Copies a file or a folder with its permissions and times, over whatever is at `to`.
+pub fn copy_tree(from: &Path, to: &Path, links: Links) -> Result<()> {
+    copy_tree_with(from, to, links, &mut copy_file)
+}
+
+/// Makes a new file with the bytes, the permissions and the time of `source`.
+pub fn copy_file(source: &Path, target: &Path) -> std::io::Result<()> {
+    let (found, mut copy) = (fs::metadata(source)?, fs::File::create_new(target)?);
+    std::io::copy(&mut fs::File::open(source)?, &mut copy)?;
+    copy.set_modified(found.modified()?)?;
+    copy.set_permissions(found.permissions())
+}
+
+/// [`copy_tree`], with another way to make each file.
+pub fn copy_tree_with(
+    from: &Path,
+    to: &Path,
+    links: Links,
+    copy_file: &mut dyn FnMut(&Path, &Path) -> std::io::Result<()>,
+) -> Result<()> {
+    let target_of = |path: &Path| -> PathBuf {
+        to.join(path.strip_prefix(from).unwrap_or(path)).components().collect()
+    };
+    let link_up = |link: &Path, levels: usize| {
+        remove_file(&target_of(link))?;
+        platform::symlink(Path::new(&format!("./{}", "../".repeat(levels))), &target_of(link))
+    };
+    let mut entries = walkdir::WalkDir::new(from).follow_links(links != Links::Kept).into_iter();
+    while let Some(entry) = entries.next() {
+        let entry = match entry {
+            // The copy's link stops at the folder that holds the copy.
+            Ok(entry) if leads_above(&entry, from) => {
+                entries.skip_current_dir();
+                link_up(entry.path(), entry.depth())?;
+                continue;
+            }
+            Ok(entry) => entry,
+            Err(error) => match (error.path(), error.loop_ancestor()) {
+                (Some(link), Some(ancestor)) => {
+                    let depth = |path: &Path| path.components().count();
+                    link_up(link, depth(link).saturating_sub(depth(ancestor) + 1))?;
+                    continue;
+                }
+                (Some(link), None) if link.is_symlink() && !link.exists() => continue,
+                _ => return Err(error.into()),
+            },
         };
-        let copy = || -> std::io::Result<()> {
-            if entry.path().is_dir() && (entry.depth() == 0 || !entry.path_is_symlink()) {
+        let (source, target) = (entry.path(), target_of(entry.path()));
+        if let Links::Within(folder) = links
+            && (entry.depth() == 0 || entry.path_is_symlink())
+        {
+            anyhow::ensure!(
+                dunce::canonicalize(source)?.starts_with(dunce::canonicalize(folder)?),
+                "{} leads out of the course's folder, so it is not copied into the sandbox",
+                source.display()
+            );
+        }
+        let mut copy = || -> std::io::Result<()> {
+            // Written through, a link that is there already would change what it leads to.
+            if !fs::symlink_metadata(&target).is_ok_and(|found| found.is_dir()) {
+                remove_file(&target)?;
+            }
+            if entry.file_type().is_dir() {
                 fs::create_dir_all(&target)?;
-            } else if entry.path_is_symlink()
-                && entry.depth() > 0
-                && !(follows_links && entry.path().is_file())
-            {
-                platform::symlink(&fs::read_link(entry.path())?, &target)?;
-            } else if entry.path().is_file() {
-                fs::create_dir_all(target.parent().unwrap_or(to))?;
-                let (source, mut copy) = (fs::metadata(entry.path())?, fs::File::create(&target)?);
-                std::io::copy(&mut fs::File::open(entry.path())?, &mut copy)?;
-                copy.set_modified(source.modified()?)?;
-                copy.set_permissions(source.permissions())?;
+            } else if entry.file_type().is_symlink() {
+                platform::symlink(&fs::read_link(source)?, &target)?;
+            } else if entry.file_type().is_file() {
+                copy_file(source, &target)?;
             }
             Ok(())
         };
-        copy().with_context(|| format!("cannot copy {}", entry.path().display()))?;
+        copy().with_context(|| format!("cannot copy {}", source.display()))?;
     }
     Ok(())
+}
+
+/// Whether this is a followed link to a folder that holds `root`, and perhaps the whole disk too.
+pub fn leads_above(entry: &walkdir::DirEntry, root: &Path) -> bool {
+    let is_above = || {
+        Some(dunce::canonicalize(root).ok()?.starts_with(dunce::canonicalize(entry.path()).ok()?))
+    };
+    entry.depth() > 0
+        && entry.path_is_symlink()
+        && entry.file_type().is_dir()
+        && is_above() == Some(true)
+}
+
+/// Creates the folders from `root` down to `relative`, in place of any link among them.
+pub fn create_plain_folders(root: &Path, relative: &Path) -> std::io::Result<()> {
+    let mut folder = root.to_path_buf();
+    for part in relative.components() {
+        folder.push(part);
+        if folder.is_symlink() {
+            remove_file(&folder)?;
+        }
+        fs::create_dir_all(&folder)?;
+    }
+    Ok(())
+}
+
+/// Removes a file or a link, if there is one.
+pub fn remove_file(path: &Path) -> std::io::Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(()),
+        result => result,
+    }
+}
+
+/// Leaves an empty folder at `folder`, but for the paths that are `kept`. A mount of it stays valid.
+pub fn empty_folder(folder: &Path, kept: &[PathBuf]) -> std::io::Result<()> {
+    if !fs::symlink_metadata(folder).is_ok_and(|found| found.is_dir()) {
+        remove_file(folder)?;
+        return fs::create_dir(folder);
+    }
+    platform::make_writable(folder);
+    for entry in fs::read_dir(folder)? {
+        let path = entry?.path();
+        if !kept.contains(&path) {
+            remove_any(&path)?;
+        }
+    }
+    Ok(())
+}
+
+/// Removes a file, a link or a folder, if there is one.
+pub fn remove_any(path: &Path) -> std::io::Result<()> {
+    if path.is_dir() && !path.is_symlink() { remove_tree(path) } else { remove_file(path) }
 }
 
 /// Removes a folder, even if a lesson made part of it read-only.
@@ -97,26 +220,6 @@ pub fn stays_inside(path: &str) -> bool {
     use std::path::Component::{CurDir, Normal};
     let is_plain = Path::new(path).components().all(|part| matches!(part, Normal(_) | CurDir));
     is_plain && !path.is_empty() && !path.contains(['\\', ':']) && !path.starts_with('~')
-}
-
-/// Adds a file's path, size and time of change to a cache key.
-pub fn stamp(key: &mut blake3::Hasher, path: &Path) {
-    let found = fs::metadata(path).ok();
-    let changed = found
-        .as_ref()
-        .and_then(|found| found.modified().ok()?.duration_since(std::time::UNIX_EPOCH).ok());
-    key.update(path.as_os_str().as_encoded_bytes());
-    key.update(&found.map_or(0, |found| found.len()).to_le_bytes())
-        .update(&changed.unwrap_or_default().as_nanos().to_le_bytes());
-}
-
-/// [`stamp`] for each file of a folder of Python packages, but for bytecode and C headers.
-pub fn stamp_tree(key: &mut blake3::Hasher, folder: &Path) {
-    let is_read = |entry: &walkdir::DirEntry| {
-        entry.file_name() != "__pycache__" && entry.file_name() != "include"
-    };
-    let entries = walkdir::WalkDir::new(folder).into_iter().filter_entry(is_read).flatten();
-    entries.filter(|entry| !entry.file_type().is_dir()).for_each(|entry| stamp(key, entry.path()));
 }
 
 /// Where Python environments and results are kept between runs.

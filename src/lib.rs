@@ -23,6 +23,7 @@
 mod cli;
 pub mod testing;
 
+mod stamp;
 mod student;
 mod update;
 

@@ -126,7 +126,11 @@ pub struct Student {
 impl Student {
     /// With [`Engine::Script`] they type each page's code. `prefix` starts their folder's path.
     pub fn new(course: &Course, engine: Engine, prefix: &str) -> Result<Self> {
-        Ok(Self { course: course.clone(), engine, bench: Workbench::new(prefix, false)? })
+        let mut bench = Workbench::new(prefix, false)?;
+        if engine == Engine::Script && course.settings()?.sandbox {
+            bench = bench.confined();
+        }
+        Ok(Self { course: course.clone(), engine, bench })
     }
 
     /// Their folder.
@@ -180,6 +184,7 @@ impl Student {
                 let script = shared.get_or_insert_with(|| {
                     Script::new(ScriptOptions::default(), Progress::default())
                 });
+                script.options.is_sandboxed = self.bench.is_confined();
                 script.prepare([entry].into_iter())?;
                 script.run(entry, &mut self.bench, Start::Quick)?
             }

@@ -85,6 +85,11 @@ pub fn shell_word(word: &str) -> String {
     shlex::try_quote(word).map_or_else(|_| inert(word), |quoted| quoted.into_owned())
 }
 
+/// A path that no command would take for an option.
+pub fn path_argument(path: &str) -> String {
+    if path.starts_with('-') { format!("./{path}") } else { path.into() }
+}
+
 /// The name that this program was installed under, for the commands that messages suggest.
 pub fn program_name() -> String {
     let name = std::env::args_os()

@@ -79,6 +79,15 @@ def course() -> None:
         print(f"| `--watch`: an edit to {lesson} | {first * 1000:.0f} ms | | {against}; {rest} |")
 
 
+def sandbox() -> None:
+    verify = [BINARY, "verify", "--engine", "script", "--no-cache"]
+    for name, flags in [("forked", []), ("fresh", ["--no-fork"])]:
+        jobs = [Job([*verify, *flags], WORK), Job([*verify, *flags, "--sandbox"], WORK)]
+        outside, inside = compare(jobs, rounds=3)
+        against = f"{inside.seconds / outside.seconds:.2f}× the time outside"
+        row(f"All 17 lessons in the sandbox, {name}", inside, against)
+
+
 def watch(lesson: str) -> tuple[float, float]:
     """The median times from saving new code to the lesson's verdict, and to the full report."""
     pages = inputs.copy_pages(ROOT, WORK / "pages", MAIN_LESSONS)
@@ -158,12 +167,13 @@ def sizes() -> None:
 
 
 def main() -> None:
-    parts: list[Callable[[], None]] = [course, student, lessons, snapshots, sizes]
+    parts: list[Callable[[], None]] = [course, sandbox, student, lessons, snapshots, sizes]
     names = [part.__name__ for part in parts]
     if not set(sys.argv[1:]) <= set(names):
         sys.exit(f"the parts are: {', '.join(names)}")
     subprocess.run(["cargo", "build", "--release", "--locked"], cwd=ROOT, check=True)
     inputs.python_environment(ROOT, PYTHON)
+    os.environ.pop("CI", None)
     os.environ["LESSONCHECK_CACHE_DIR"] = str(WORK / "cache")
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n")
     print("| Work | Time | Peak memory | Against |\n|---|---|---|---|", flush=True)

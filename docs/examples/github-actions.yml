@@ -20,11 +20,14 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
+      - run: |
+          sudo apt-get update && sudo apt-get install -y bubblewrap
+          sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: pip install uv "$WHEEL"
         env:
           WHEEL: ${{ vars.LESSONCHECK_WHEEL }}
       - run: >-
-          lessoncheck verify pages --shard ${{ matrix.shard }}/2 --format github
+          lessoncheck verify pages --sandbox --shard ${{ matrix.shard }}/2 --format github
           --report markdown="$GITHUB_STEP_SUMMARY" --report html=report.html
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}

@@ -147,6 +147,9 @@ pub struct Python {
     /// Start every script in a new interpreter, and never fork a warm one
     #[arg(long)]
     no_fork: bool,
+    /// Keep the page's code away from your files and the network. Needs Linux and bubblewrap
+    #[arg(long)]
+    sandbox: bool,
 }
 
 #[derive(Args)]
@@ -167,7 +170,7 @@ pub struct Output {
 pub enum Engines {
     /// The lesson's Rust module does the worked example. Needs no Python
     Native,
-    /// The page's own code runs, with your rights. This is no sandbox
+    /// The page's own code runs, with your rights unless --sandbox is given
     Script,
     Both,
 }
@@ -179,6 +182,7 @@ impl Python {
             with: self.with.clone(),
             timeout: self.timeout,
             never_forks: self.no_fork,
+            is_sandboxed: self.sandbox,
         }
     }
 }

@@ -32,7 +32,8 @@ pub fn update(plan: &Plan, script: ScriptOptions, dry_run: bool) -> Result<bool>
     let (mut lines, mut is_all_true, mut failures) = (Vec::new(), true, Vec::new());
     for correction in corrections(plan, script, Progress::on_stderr())? {
         is_all_true &= correction.refusals.is_empty() && (!dry_run || correction.new.is_none());
-        if let Err(error) = if dry_run { Ok(()) } else { correction.save() } {
+        let saved = if dry_run { Ok(Vec::new()) } else { correction.save() };
+        if let Err(error) = &saved {
             failures.push(format!("{error:#}"));
         } else if correction.new.is_some() {
             lines.extend(correction.diff().lines().map(|line| match line.as_bytes().first() {
@@ -40,11 +41,8 @@ pub fn update(plan: &Plan, script: ScriptOptions, dry_run: bool) -> Result<bool>
                 Some(b'+') => paint(GREEN, line),
                 _ => inert_line(line),
             }));
-            for line in &correction.with_dots {
-                Progress::on_stderr().say(&format!(
-                    "warning: {}:{line}: the output has `...`, which on a page matches any text",
-                    correction.old.name
-                ));
+            for warning in correction.warnings.iter().chain(saved.iter().flatten()) {
+                Progress::on_stderr().say(&format!("warning: {warning}"));
             }
             let blocks: Vec<String> = correction.corrected.iter().map(usize::to_string).collect();
             let verb = if dry_run { "would correct" } else { "corrected" };

@@ -7,6 +7,7 @@ use anyhow::{Result, ensure};
 use super::arguments::{Engines, Verify};
 use super::{print, watch};
 use crate::course::{Course, Entry, Plan};
+use crate::engine::is_in_ci;
 use crate::files::write_atomically;
 use crate::judge;
 use crate::progress::Progress;
@@ -84,8 +85,12 @@ fn write_files(report: &Report, arguments: &Verify) -> Result<()> {
 }
 
 fn options(arguments: &Verify, plan: &Plan) -> Result<Options> {
-    let script = arguments.python.options();
-    let asks_for_python = arguments.matrix || script.python.is_some() || !script.with.is_empty();
+    let mut script = arguments.python.options();
+    script.never_forks |= arguments.strict;
+    let asks_for_python = arguments.matrix
+        || script.is_sandboxed
+        || script.python.is_some()
+        || !script.with.is_empty();
     ensure!(
         !(arguments.matrix && arguments.engine == Some(Engines::Native)),
         "--matrix compares Python environments, so it needs the script engine"
@@ -96,8 +101,7 @@ fn options(arguments: &Verify, plan: &Plan) -> Result<Options> {
         None if asks_for_python || !plan.paths.is_empty() => &[Script],
         Some(Engines::Native) | None => &[Native],
     });
-    let is_in_ci = std::env::var_os("CI").is_some_and(|value| !value.is_empty());
-    if !arguments.no_cache && (arguments.cache || arguments.watch || !is_in_ci) {
+    if !arguments.no_cache && (arguments.cache || arguments.watch || !is_in_ci()) {
         options.results = Results::Cached;
     }
     if arguments.matrix {

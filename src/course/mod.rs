@@ -5,6 +5,7 @@ mod facts;
 pub mod id;
 mod lesson;
 mod plan;
+pub mod requirements;
 mod session;
 mod settings;
 mod toml_file;
@@ -19,7 +20,7 @@ pub use facts::{Aspect, Digests, Fact, Finding, TableFacts, digests, table};
 pub use lesson::{Action, Lesson, Mistake};
 pub use plan::{Entry, Plan, Promise, page_files};
 pub use session::Session;
-pub use settings::{Acknowledgement, Retirement, Settings, merge_requirements, package_name};
+pub use settings::{Acknowledgement, Allowed, Retirement, Settings};
 
 use crate::text;
 

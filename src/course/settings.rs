@@ -1,6 +1,7 @@
 //! `course.toml`.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -8,6 +9,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::id;
+use super::requirements::merge_requirements;
 use super::toml_file::Source;
 use crate::expect::Placeholders;
 use crate::files::stays_inside;
@@ -31,6 +33,9 @@ pub struct Settings {
     pub pass_env: Vec<String>,
     pub timeout: Option<Spanned<f64>>,
     pub python: Python,
+    /// Page code runs confined, as with `--sandbox`.
+    pub sandbox: bool,
+    pub sandbox_allows: Allowed,
     pub environments: BTreeMap<String, Environment>,
     warehouse: Option<Spanned<Layout>>,
     placeholders: BTreeMap<String, Spanned<String>>,
@@ -55,6 +60,23 @@ pub struct Python {
     pub requirements: Vec<String>,
     /// Modules to import once, in the process that scripts are forked from.
     pub preload: Option<Vec<String>>,
+}
+
+/// What code in the sandbox may use beyond its own folders.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Allowed {
+    pub read: Vec<String>,
+    pub write: Vec<String>,
+    pub network: bool,
+    pub memory_mib: NonZeroU64,
+}
+
+impl Default for Allowed {
+    fn default() -> Self {
+        let memory_mib = NonZeroU64::new(4096).unwrap_or(NonZeroU64::MAX);
+        Self { read: Vec::new(), write: Vec::new(), network: false, memory_mib }
+    }
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -207,6 +229,17 @@ impl Settings {
             .error(value.span().start, cause)
     }
 
+    /// What `[sandbox-allows]` opens, for a reviewer to see in the report.
+    pub fn sandbox_openings(&self) -> Option<String> {
+        let allowed = &self.sandbox_allows;
+        let mut openings: Vec<String> =
+            allowed.read.iter().map(|it| format!("read {it}")).collect();
+        openings.extend(allowed.write.iter().map(|folder| format!("write to {folder}")));
+        openings.extend(allowed.network.then(|| "use the network".into()));
+        (!openings.is_empty())
+            .then(|| format!("{} lets sandboxed code {}", self.name, openings.join(", and ")))
+    }
+
     pub fn layout(&self) -> Option<&Layout> {
         self.warehouse.as_ref().map(Spanned::get_ref)
     }
@@ -226,6 +259,7 @@ impl Settings {
         merged.python.preload = self.python.preload.clone().or(bundled.python.preload.clone());
         merged.warehouse = self.warehouse.clone().or(bundled.warehouse.clone());
         merged.timeout = self.timeout.clone().or(bundled.timeout.clone());
+        merged.sandbox |= bundled.sandbox;
         merged.pass_env.extend(bundled.pass_env.iter().cloned());
         merged.compiled_placeholders.inherit(&bundled.compiled_placeholders);
         if merged.environments.is_empty() {
@@ -235,57 +269,9 @@ impl Settings {
     }
 }
 
-/// `base`, with each of `overrides` in place of the same package. Extras stay unless it names its own.
-pub fn merge_requirements(base: &[String], overrides: &[String]) -> Vec<String> {
-    let mut merged = base.to_vec();
-    for requirement in overrides {
-        let (name, extras, version) = split(requirement);
-        match merged.iter_mut().find(|old| {
-            !name.is_empty()
-                && !version.starts_with(['/', ':', '+'])
-                && id::same(split(old).0, name)
-        }) {
-            Some(old) => {
-                *old = format!(
-                    "{name}{}{version}",
-                    if extras.is_empty() { split(old).1 } else { extras }
-                )
-            }
-            None => merged.push(requirement.trim().to_string()),
-        }
-    }
-    merged
-}
-
-/// A requirement's package, as an index spells it.
-pub fn package_name(requirement: &str) -> String {
-    split(requirement).0.to_lowercase().replace(['_', '.'], "-")
-}
-
-/// Name, extras and the rest.
-fn split(requirement: &str) -> (&str, &str, &str) {
-    let text = requirement.trim();
-    let (name, rest) = text.split_at(
-        text.find(|c: char| !c.is_alphanumeric() && !"-_.".contains(c)).unwrap_or(text.len()),
-    );
-    let length = if rest.starts_with('[') { rest.find(']').map_or(0, |end| end + 1) } else { 0 };
-    let (extras, version) = rest.split_at(length);
-    (name, extras, version)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn an_override_replaces_the_pin_and_keeps_its_extras() {
-        let list = |items: &[&str]| items.iter().map(|item| item.to_string()).collect::<Vec<_>>();
-        let merged = merge_requirements(
-            &list(&["py-ice[sql]==2", "arrow==1"]),
-            &list(&["Py_Ice==1", "new"]),
-        );
-        assert_eq!(merged, ["Py_Ice[sql]==1", "arrow==1", "new"]);
-    }
 
     #[test]
     fn a_mistake_names_its_line_and_cause() {

@@ -4,12 +4,13 @@ mod lang;
 mod launch;
 mod native;
 mod script;
+mod shelf;
 mod workbench;
 
 use anyhow::Result;
 
 pub use native::{Native, perform};
-pub use script::{Script, ScriptOptions};
+pub use script::{Script, ScriptOptions, is_in_ci};
 pub use workbench::Workbench;
 
 use crate::course::Entry;
@@ -23,6 +24,11 @@ pub trait Engine: Sync {
         None
     }
 
+    /// A bench for its lessons to run on. `prefix` starts the temp folder's name.
+    fn bench(&self, prefix: &str, is_kept: bool) -> Result<Workbench> {
+        Workbench::new(prefix, is_kept)
+    }
+
     /// Runs a lesson in the bench's working folder. Returns one run for each step of its page.
     fn run(&self, entry: &Entry, bench: &mut Workbench, start: Start) -> Result<Vec<StepRun>>;
 
@@ -31,7 +37,7 @@ pub trait Engine: Sync {
         None
     }
 
-    /// Whether a run may come back [`StepRun::is_doubtful`].
+    /// Whether a run may come back [`StepRun::is_forked`].
     fn may_fork(&self, _entry: &Entry) -> bool {
         false
     }

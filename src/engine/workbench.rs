@@ -2,100 +2,145 @@
 //!
 //! Iceberg stores absolute paths, so a state is only ever restored to the very same place.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use blake3::Hash;
 
+use super::launch::Sandbox;
+use super::shelf::Shelf;
 use crate::cleanup::TempFolder;
 use crate::course::Entry;
-use crate::files::{copy_tree, remove_tree};
-
-const STATE_FOLDERS: [&str; 3] = ["work", "home", "tmp"];
+use crate::files::{Links, Mount, copy_tree, create_plain_folders, empty_folder};
+use crate::record::SANDBOX_ROOT;
 
 pub struct Workbench {
+    /// It comes first, so that its processes end before its folders go.
+    pub(super) sandbox: Option<Sandbox>,
     root: TempFolder,
-    saved: HashSet<Hash>,
+    /// Where the folders are on this machine.
+    pub(super) real: Places,
+    /// Where a page's code finds them.
+    pub(super) seen: Places,
+    shelf: Shelf,
     /// For each script that a page saved: the page, and the page's line for each of its own.
     pub(super) scripts: HashMap<PathBuf, (String, Vec<usize>)>,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Places {
+    pub root: PathBuf,
+    pub work: PathBuf,
+    pub home: PathBuf,
+    pub tmp: PathBuf,
+    /// For the harness's own files, which a lesson's `ls` must not show.
+    pub harness: PathBuf,
+}
+
+impl Places {
+    fn under(root: &Path) -> Self {
+        let [work, home, tmp, harness] =
+            ["work", "home", "tmp", "harness"].map(|name| root.join(name));
+        Self { root: root.into(), work, home, tmp, harness }
+    }
+
+    /// The folders that make up a lesson's state.
+    pub fn state(&self) -> [&Path; 3] {
+        [&self.work, &self.home, &self.tmp]
+    }
 }
 
 impl Workbench {
     /// `prefix` starts the temp folder's name.
     pub fn new(prefix: &str, is_kept: bool) -> Result<Self> {
         let root = TempFolder::new(&std::env::temp_dir(), prefix, is_kept)?;
-        let bench = Self { root, saved: HashSet::new(), scripts: HashMap::new() };
-        std::fs::create_dir(bench.private()).context("cannot create the working folder")?;
+        let real = Places::under(root.path());
+        std::fs::create_dir(&real.harness).context("cannot create the working folder")?;
+        let bench = Self {
+            sandbox: None,
+            shelf: Shelf::new(root.path().join("shelf")),
+            root,
+            seen: real.clone(),
+            real,
+            scripts: HashMap::new(),
+        };
         bench.clear()?;
         Ok(bench)
     }
 
+    /// The same bench, for code that runs in a sandbox.
+    pub fn confined(mut self) -> Self {
+        self.seen = Places { tmp: "/tmp".into(), ..Places::under(Path::new(SANDBOX_ROOT)) };
+        self
+    }
+
+    pub fn is_confined(&self) -> bool {
+        self.seen != self.real
+    }
+
     pub fn work(&self) -> PathBuf {
-        self.root.path().join("work")
+        self.real.work.clone()
     }
 
-    pub(super) fn home(&self) -> PathBuf {
-        self.root.path().join("home")
+    /// The folder that holds the working folder, as a page's code would print it.
+    pub fn seen_root(&self) -> &Path {
+        &self.seen.root
     }
 
-    pub(super) fn tmp(&self) -> PathBuf {
-        self.root.path().join("tmp")
+    pub(super) fn state_mounts(&self) -> Vec<Mount> {
+        let pairs = self.seen.state().into_iter().zip(self.real.state());
+        pairs.map(|(seen, real)| Mount { seen: seen.into(), real: real.into() }).collect()
     }
 
-    /// For the harness's own files, which a lesson's `ls` must not show.
-    pub(super) fn private(&self) -> PathBuf {
-        self.root.path().join("harness")
+    /// The folders of the state that a page's code knows under another path.
+    pub fn mounts(&self) -> Vec<Mount> {
+        if self.is_confined() { self.state_mounts() } else { Vec::new() }
     }
 
-    pub fn root(&self) -> &Path {
-        self.root.path()
+    /// Where a path that a page's code names is on this machine, if it is part of the state.
+    pub(super) fn real_path(&self, seen: &Path) -> Option<PathBuf> {
+        self.state_mounts().iter().find_map(|mount| mount.real_path(seen))
     }
 
     pub fn clear(&self) -> Result<()> {
-        for folder in STATE_FOLDERS.map(|name| self.root.path().join(name)) {
-            remove_tree(&folder)
-                .and_then(|()| std::fs::create_dir(&folder))
-                .context("cannot create the working folder")?;
+        let kept = self.sandbox.as_ref().map_or(&[][..], Sandbox::mount_points);
+        for folder in self.real.state() {
+            empty_folder(folder, kept).context("cannot create the working folder")?;
         }
         Ok(())
     }
 
     pub fn copy_data(&self, entry: &Entry) -> Result<()> {
-        entry.data.iter().try_for_each(|path| {
-            copy_tree(&entry.settings.root.join(path), &self.work().join(path), true)
-        })
-    }
-
-    pub fn has(&self, state: &Hash) -> bool {
-        self.saved.contains(state)
-    }
-
-    pub fn save(&mut self, state: Hash) -> Result<()> {
-        if !self.has(&state) {
-            copy_state(self.root.path(), &self.shelf(&state))?;
-            self.saved.insert(state);
+        let course = entry.settings.root.join(".");
+        let links = if self.is_confined() { Links::Within(&course) } else { Links::Followed };
+        for path in entry.data.iter().map(Path::new) {
+            create_plain_folders(&self.real.work, path.parent().unwrap_or(path))?;
+            copy_tree(&entry.settings.root.join(path), &self.real.work.join(path), links)?;
         }
         Ok(())
     }
 
+    pub fn has(&self, state: &Hash) -> bool {
+        self.shelf.has(state)
+    }
+
+    pub fn save(&mut self, state: Hash) -> Result<()> {
+        self.shelf.save(state, &self.real.state())
+    }
+
     pub fn restore(&self, state: &Hash) -> Result<()> {
         self.clear()?;
-        copy_state(&self.shelf(state), self.root.path())
+        copy_tree(&self.shelf.folder_of(state), self.root.path(), Links::Kept)
     }
 
     pub fn forget(&mut self, is_unwanted: impl Fn(&Hash) -> bool) {
-        for state in self.saved.extract_if(is_unwanted).collect::<Vec<_>>() {
-            let _ = remove_tree(&self.shelf(&state));
-        }
+        self.shelf.forget(is_unwanted);
     }
 
-    fn shelf(&self, state: &Hash) -> PathBuf {
-        self.private().join(&state.to_hex()[..32])
+    /// Drops all that is not in the working folder.
+    pub fn tidy(&mut self) {
+        self.shelf.empty();
+        self.scripts.clear();
     }
-}
-
-fn copy_state(from: &Path, to: &Path) -> Result<()> {
-    let present = STATE_FOLDERS.iter().filter(|name| from.join(name).exists());
-    present.into_iter().try_for_each(|name| copy_tree(&from.join(name), &to.join(name), false))
 }

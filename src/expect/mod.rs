@@ -1,6 +1,7 @@
 //! Compares what a page promises with what a step printed.
 
 mod align;
+pub mod arrange;
 mod atoms;
 mod diff;
 mod matcher;
@@ -10,6 +11,7 @@ mod pattern;
 mod placeholder;
 mod redact;
 mod rewrite;
+pub mod terminal;
 mod traceback;
 
 #[cfg(test)]

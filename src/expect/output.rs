@@ -45,6 +45,11 @@ impl Output {
         Self::new(text)
     }
 
+    /// The same output with another text, which has the same lines if some are not judged.
+    pub fn with_text(&self, text: impl Into<String>) -> Self {
+        Self { text: text.into(), unjudged: self.unjudged.clone(), listing: self.listing.clone() }
+    }
+
     pub fn push_line(&mut self, line: &str) {
         self.text.push_str(line);
         self.text.push('\n');

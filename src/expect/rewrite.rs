@@ -1,5 +1,7 @@
 //! Corrects a false block from the output of two runs.
 
+use std::collections::HashSet;
+
 use anyhow::{Result, bail, ensure};
 use regex::Regex;
 
@@ -7,7 +9,7 @@ use super::align::Edit;
 use super::atoms::{self, Atom, AtomKind, Part};
 use super::matcher::Expected;
 use super::output::{Output, split_lines};
-use super::pattern::Pattern;
+use super::pattern::{Meaning, Pattern, tokenize};
 use super::redact::placeholder_for;
 use super::{Rules, diff};
 use crate::text::{caret, clip, inert, regex};
@@ -69,6 +71,7 @@ pub fn rewrite(old: &str, samples: [Sample; 2], code: &str, rules: &Rules) -> Re
         lines.extend((expected.skipped + expected.patterns.len()..old_lines.len()).map(keep));
     }
 
+    keeps_placeholders(&old_lines, &lines, rules)?;
     let text: Vec<&str> = lines.iter().map(|line| line.text.as_str()).collect();
     let corrected = Expected::parse(&text.join("\n"), rules);
     ensure!(
@@ -76,6 +79,35 @@ pub fn rewrite(old: &str, samples: [Sample; 2], code: &str, rules: &Rules) -> Re
         "two runs printed different lines, or the same lines in another order"
     );
     Ok(lines)
+}
+
+/// A placeholder that no longer fits is a fault of the code as often as of the page.
+fn keeps_placeholders(old: &[&str], new: &[NewLine], rules: &Rules) -> Result<()> {
+    let placeholders = |text: &str| -> Vec<String> {
+        let tokens = tokenize(text, rules).into_iter();
+        tokens
+            .filter(|token| matches!(token.meaning, Meaning::Value(_)))
+            .map(|it| it.text)
+            .collect()
+    };
+    let mut from = 0;
+    for run in new.split_inclusive(|line| line.kept.is_some()) {
+        let kept = run.last().and_then(|line| line.kept);
+        let before = old.get(from..kept.unwrap_or(old.len())).unwrap_or_default().join("\n");
+        let changed = run.iter().filter(|line| line.kept.is_none());
+        let after = changed.map(|line| line.text.as_str()).collect::<Vec<_>>().join("\n");
+        from = kept.map_or(from, |index| index + 1);
+        let (had, has) = (placeholders(&before), placeholders(&after));
+        if has.len() < had.len() && !after.is_empty() {
+            let lost = had.iter().find(|one| !has.contains(one)).unwrap_or(&had[0]);
+            let known: HashSet<&str> = before.split_whitespace().collect();
+            let value: Vec<&str> =
+                after.split_whitespace().filter(|word| !known.contains(word)).collect();
+            let value = if value.is_empty() { after.clone() } else { value.join(" ") };
+            bail!("the step prints `{}` where the block has `{lost}`", inert(&clip(&value, 120)));
+        }
+    }
+    Ok(())
 }
 
 /// One line as both runs printed it.

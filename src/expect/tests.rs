@@ -302,7 +302,13 @@ proptest! {
     #[test]
     fn a_rewrite_holds_and_is_idempotent(old in printed(), text in printed()) {
         let second = text.replace("/tmp/one", "/tmp/second");
-        let new = rewritten(&old, &text, &second).unwrap();
+        let new = match rewritten(&old, &text, &second) {
+            Ok(new) => new,
+            Err(refusal) => {
+                prop_assert!(old.contains('<') && refusal.to_string().contains("where the block has `<"));
+                return Ok(());
+            }
+        };
         let comparison = compare(&new, &Output::new(text.clone()), &Rules::default());
         prop_assert!(!matches!(comparison, Comparison::Differs(_)));
         prop_assert_eq!(rewritten(&new, &text, &second).unwrap().trim_end().to_string(), new.trim_end());

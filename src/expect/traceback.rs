@@ -13,6 +13,8 @@ pub struct ShownException {
     pub lines_before: usize,
     /// How many lines of frames were left out.
     pub frame_lines: usize,
+    /// It is an exception group, whose members have frames of their own.
+    pub is_group: bool,
 }
 
 impl ShownException {
@@ -20,6 +22,13 @@ impl ShownException {
     pub fn parse(block: &str) -> Option<Self> {
         let lines: Vec<&str> = block.lines().collect();
         let is_header = |line: &&str| line.contains("Traceback (most recent call last)");
+        let opens_group = |line: &&str| line.trim_start().starts_with("+ Exception Group Trace");
+        if let Some(group) = lines.iter().rposition(opens_group)
+            && lines[group..].iter().all(|line| !line.starts_with("Traceback"))
+        {
+            let before = &lines[..lines.iter().position(is_header).unwrap_or(group)];
+            return Self::group(before.join("\n").trim_end(), &lines[group..], group);
+        }
         let (start, exception) =
             match (lines.iter().position(is_header), lines.iter().rposition(is_header)) {
                 (Some(first), Some(last)) => {
@@ -54,7 +63,31 @@ impl ShownException {
             kind: kind_of(lines[exception])?.to_string(),
             lines_before: before.trim_end().lines().count(),
             frame_lines: exception - before.trim_end().lines().count(),
+            is_group: false,
         })
+    }
+
+    /// `lines` start at the group's header, which is the block's line `start`.
+    fn group(before: &str, lines: &[&str], start: usize) -> Option<Self> {
+        let is_frame = |line: &str| {
+            line.contains("Traceback (most recent call last)")
+                || regex!(r"^ *(?:\| {3}|\|? *\.\.\.$)").is_match(line)
+        };
+        let kept: Vec<&str> =
+            lines.iter().filter(|line| !is_frame(line)).map(|line| line.trim_start()).collect();
+        let lines_before = before.lines().count();
+        Some(Self {
+            compared: format!("{before}\n{}", kept.join("\n")).trim_start_matches('\n').into(),
+            kind: kind_of(kept.first()?.strip_prefix("| ")?)?.into(),
+            lines_before,
+            frame_lines: start + lines.iter().position(|line| !is_frame(line))? - lines_before,
+            is_group: true,
+        })
+    }
+
+    /// The exception alone, without the output before it.
+    pub fn text(&self) -> String {
+        self.compared.lines().skip(self.lines_before).collect::<Vec<_>>().join("\n")
     }
 }
 

@@ -2,13 +2,15 @@
 
 mod claims;
 mod known;
+mod readings;
 mod steps;
 mod values;
 
 #[cfg(test)]
 mod tests;
 
-pub use steps::{judge_step, readings};
+pub use readings::readings;
+pub use steps::judge_step;
 
 use std::collections::HashMap;
 
@@ -36,7 +38,7 @@ pub fn report(plan: &Plan, run: &PlanRecord, strict: bool, flags: &Flags) -> Rep
         strict,
         environments: run.environments.clone(),
         lessons: run.lessons.iter().map(lesson).collect(),
-        notes: plan.notes.clone(),
+        notes: plan.notes.iter().chain(&run.notes).cloned().collect(),
         drift: Vec::new(),
     };
     report.drift = report.find_drift();
@@ -103,6 +105,9 @@ fn judge(
     match promise {
         Promise::Step(index, step) => match run(index).ending {
             Ending::Saved { run_by } => steps::judge_saved(entry, step, run_by, run(run_by)),
+            _ if step.session.is_some() && index < record.steps.len() => {
+                steps::judge_in_session(entry, index, &record.steps)
+            }
             _ => judge_step(entry, step, run(index)),
         },
         Promise::Value(index, step, value) => {
@@ -149,6 +154,7 @@ fn lesson_report(entry: &Entry, recorded: &Recorded, rerun: String) -> LessonRep
         environment: recorded.environment.clone(),
         status: Status::of_all(&checks),
         cached: recorded.is_cached,
+        forked: recorded.record.has_forked(),
         rerun,
         kept: recorded.kept.clone(),
         not_run: not_run(entry, &recorded.record),

@@ -1,21 +1,44 @@
 //! Judges what each step did against what the page says it does.
 
+use super::readings;
 use crate::course::Entry;
-use crate::expect::{Comparison, Output, ShownException, compare};
+use crate::expect::{Comparison, compare};
 use crate::page::Step;
 use crate::record::{Crash, Ending, StepRun};
 use crate::report::{Check, CheckKind, Status};
-use crate::text::{clip, program_name, shell_word};
+use crate::text::{clip, path_argument, program_name, shell_word};
 
 /// A report keeps this much of a step's output, and this many of the last lines of its stderr.
 const MOST_KEPT: usize = 64 << 10;
 const STDERR_LINES: usize = 30;
+
+const NEEDS_TYPING: &str =
+    "it waits for typed input that the page does not give; pipe the input in, or mark it `skip`";
+const DID_NOT_FAIL: &str = "the step is marked `fails`, and it did not";
+
+/// In a session, `fails` is on every prompt and is meant for some. The last one answers for all.
+pub fn judge_in_session(entry: &Entry, index: usize, runs: &[StepRun]) -> Check {
+    let (steps, step) = (&entry.page.steps, &entry.page.steps[index]);
+    let check = judge_step(entry, step, &runs[index]);
+    let is_last = steps.get(index + 1).is_none_or(|next| next.session != step.session);
+    let prompts = steps[..=index].iter().zip(runs).rev();
+    let mut prompts = prompts.take_while(|(other, _)| other.session == step.session);
+    if step.marks.fails
+        && is_last
+        && matches!(check.status, Status::Pass | Status::Partial)
+        && prompts.all(|(_, run)| run.has_succeeded())
+    {
+        return check.with(Status::Fail, DID_NOT_FAIL);
+    }
+    check
+}
 
 /// A file that is only saved does as well as the step that runs it, which is at `run_by`.
 pub fn judge_saved(entry: &Entry, step: &Step, run_by: usize, run: &StepRun) -> Check {
     let runner = entry.page.steps.get(run_by).unwrap_or(step);
     let ending = match &run.ending {
         Ending::Skipped(_) | Ending::Blocked(_) => run.ending.clone(),
+        _ if run.lacked_input(runner) => Ending::Skipped(NEEDS_TYPING.into()),
         _ if run.crash(runner).is_some() => Ending::Blocked(format!(
             "the step at line {}, which runs it, had an error",
             runner.line
@@ -44,11 +67,16 @@ pub fn judge_step(entry: &Entry, step: &Step, run: &StepRun) -> Check {
         (Ending::LeftToModule, _) => check.with(Status::Skipped, "its code was not run"),
         (Ending::Skipped(reason), _) => check.with(Status::Skipped, reason),
         (Ending::Blocked(reason), _) => check.with(Status::Blocked, reason),
-        // In a session, the mark is on every prompt and is meant for some.
-        (Ending::Finished, _) if step.marks.fails && !step.prompted => {
-            check.with(Status::Fail, "the step is marked `fails`, and it did not")
+        _ if run.lacked_input(step) => check.with(Status::Skipped, NEEDS_TYPING),
+        _ if step.marks.fails && step.session.is_none() && run.has_succeeded() => {
+            check.with(Status::Fail, DID_NOT_FAIL)
         }
-        _ => compare_block(entry, step, run, check),
+        _ => match compare_block(entry, step, run, check.clone()) {
+            compared if compared.status == Status::Fail && run.reads_input => {
+                check.with(Status::Skipped, NEEDS_TYPING)
+            }
+            compared => compared,
+        },
     };
     if matches!(check.status, Status::Fail | Status::Error) && !run.stderr.trim().is_empty() {
         let lines: Vec<String> = run
@@ -69,50 +97,11 @@ pub fn judge_step(entry: &Entry, step: &Step, run: &StepRun) -> Check {
     }
 }
 
-/// The ways to read what a step printed. A block is true if it matches any; the first is likeliest.
-pub fn readings(step: &Step, run: &StepRun) -> Vec<Output> {
-    let printed = run.output.text();
-    let followed_by = |more: &str| {
-        Output::new(format!(
-            "{printed}{}{more}",
-            if printed.is_empty() || printed.ends_with('\n') { "" } else { "\n" }
-        ))
-    };
-    let ending_in = |line: &str| Output::new(format!("{}\n{line}", printed.trim_end()));
-    match (&run.ending, step.shown_exception(), &run.echo) {
-        (Ending::Raised(raised), Some(shown), _) => {
-            vec![ending_in(&raised.as_line(if shown.kind.contains('.') {
-                &raised.kind
-            } else {
-                raised.short_kind()
-            }))]
-        }
-        // A script that a shell step runs leaves its traceback on stderr.
-        (Ending::Failed { .. }, Some(_), _) => {
-            let exception = ShownException::parse(&run.stderr).map(|raised| {
-                raised.compared.lines().skip(raised.lines_before).collect::<Vec<_>>().join("\n")
-            });
-            vec![ending_in(&exception.unwrap_or(run.stderr.clone()))]
-        }
-        (Ending::Failed { .. }, None, _) => vec![followed_by(&run.stderr), run.output.clone()],
-        (_, _, echo) => {
-            let mut all = vec![run.output.clone()];
-            all.extend(echo.as_deref().map(followed_by));
-            all.extend(
-                (!run.unshown.is_empty()).then(|| Output::new(format!("{}{printed}", run.unshown))),
-            );
-            let shown = step.block.as_ref().map_or(0, |block| block.text.lines().count());
-            all.sort_by_cached_key(|output| output.lines().len().abs_diff(shown));
-            all
-        }
-    }
-}
-
 fn compare_block(entry: &Entry, step: &Step, run: &StepRun, check: Check) -> Check {
     let Some(block) = &step.block else { return check.passed() };
     let shown = step.shown_exception().filter(|_| run.ending != Ending::Finished);
     let expected = shown.as_ref().map_or(&block.text, |shown| &shown.compared);
-    let (readings, rules) = (readings(step, run), entry.rules(&step.marks));
+    let (readings, rules) = (readings(entry, step, run), entry.rules(&step.marks));
     if let Some((_, more)) = &block.maybe_more {
         let longer = format!("{expected}\n\n{more}");
         if readings.iter().any(|output| compare(&longer, output, &rules) == Comparison::Holds) {
@@ -152,11 +141,11 @@ fn compare_block(entry: &Entry, step: &Step, run: &StepRun, check: Check) -> Che
             let cause = if promises_exception {
                 "the page shows an exception, and none was raised"
             } else if check.actual.is_empty() && !run.stderr.is_empty() {
-                "the step printed nothing to stdout, and stderr is not compared"
+                "the step printed nothing to stdout, and the block is not what it printed to stderr"
             } else {
                 &difference.cause
             };
-            let page = (entry.path.is_some() && !block.span.is_included).then(|| shell_word(&entry.page.name));
+            let page = (entry.path.is_some() && !block.span.is_included).then(|| shell_word(&path_argument(&entry.page.name)));
             let help = page.map(|page| {
                 format!(
                     "if the output is right, `{} update {page}` corrects the block",

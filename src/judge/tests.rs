@@ -45,14 +45,19 @@ fn printed(text: &str) -> StepRun {
 
 fn raised(printed: &str, kind: &str, message: &str) -> StepRun {
     let ancestry = vec!["Exception".into()];
-    let exception =
-        Exception { kind: kind.into(), ancestry, message: message.into(), line: Some(9) };
+    let exception = Exception {
+        statement_line: None,
+        kind: kind.into(),
+        ancestry,
+        message: message.into(),
+        line: Some(9),
+    };
     ended(printed, Ending::Raised(exception))
 }
 
 fn failed(printed: &str, stderr: &str) -> StepRun {
     let ending = Ending::Failed { cause: "status 1".into(), line: None };
-    StepRun { stderr: stderr.into(), ..ended(printed, ending) }
+    StepRun { stderr: stderr.into(), raw_stderr: stderr.into(), ..ended(printed, ending) }
 }
 
 fn judged(page: &str, run: StepRun) -> Check {
@@ -115,7 +120,7 @@ fn a_failure_names_its_line_and_its_cause() {
     let warned = |text| StepRun { stderr: "warning".into(), ..printed(text) };
     assert!(cause(TRACEBACK, printed("a")).contains("none was raised"));
     assert!(cause(TRACEBACK, raised("a", "KeyError", "x")).contains("`k`"));
-    assert!(cause("a", warned("")).contains("stderr is not compared"));
+    assert!(cause("a", warned("")).contains("not what it printed to stderr"));
     assert!(cause("a", warned("b")).contains("`b`"));
     assert_eq!(cause("a", printed("")), "the step printed nothing");
     assert_eq!(judged(&page("", "a"), warned("b")).stderr.as_deref(), Some("warning"));
@@ -191,12 +196,12 @@ fn what_was_not_done_or_not_wanted_is_not_judged() {
         Claim::python("code()").succeeds("is so"),
         Claim::python("code()").succeeds("reworded"),
     ];
-    let empty = tempfile::tempdir().unwrap();
+    let empty = crate::engine::Workbench::new("lessoncheck-", false).unwrap();
     let script = Script::new(Default::default(), Default::default());
     let verdicts = |blocker: Option<&str>, has_python, wants_claims| {
-        let (folder, blocker) = (empty.path().into(), blocker.map(String::from));
+        let blocker = blocker.map(String::from);
         let engine: &dyn Engine = if has_python { &script } else { &Native };
-        let observer = Observer::new(&entry, engine, folder, Default::default(), blocker);
+        let observer = Observer::new(&entry, engine, &empty, Default::default(), blocker);
         let (mut seen, mut experiments) = (observer.facts(), 0);
         for claim in observer.claims(if wants_claims { Claims::Tested } else { Claims::Skipped }) {
             match claim {

@@ -1,8 +1,8 @@
 //! Judges the value in a comment by what its statement printed, or else by what it came to.
 
 use crate::course::Entry;
-use crate::expect::{Comparison, Output, Rules, Spacing, compare};
-use crate::page::{CommentValue, Step, leading_value};
+use crate::expect::{Comparison, Output, Rules, Spacing, compare, terminal};
+use crate::page::{CommentValue, Says, Step, leading_value};
 use crate::record::{Ending, StepRun, Watched};
 use crate::report::{Check, Status};
 use crate::syntax::python;
@@ -23,6 +23,9 @@ pub fn judge_value(
         code: Some(clip(&step.code, 4000)),
         ..Check::default()
     };
+    if value.says == Says::Raises {
+        return acknowledged(judge_exception(entry, step, run, value, times, check), step);
+    }
     let readings = match value.statement {
         Some(_) => readings(value, times),
         None if run.ending == Ending::Finished => vec![run.output.text().to_string()],
@@ -54,6 +57,8 @@ pub fn judge_value(
         let reason =
             format!("its line ran {} times, and the comment is true of only some", times.len());
         check.with(Status::Partial, reason)
+    } else if value.says == Says::Perhaps {
+        check.with(Status::Skipped, "the comment is not what its line prints, and may be a remark; if it is, make it a sentence")
     } else {
         match compare(&value.text, &Output::new(likeliest), &rules) {
             Comparison::Differs(difference) => {
@@ -63,7 +68,44 @@ pub fn judge_value(
             _ => check.with(Status::Partial, "the comment is only `...`, so nothing was compared"),
         }
     };
-    // The step's mark is meant for whichever of its promises is false.
+    acknowledged(check, step)
+}
+
+fn judge_exception(
+    entry: &Entry,
+    step: &Step,
+    run: &StepRun,
+    value: &CommentValue,
+    times: &[&Watched],
+    check: Check,
+) -> Check {
+    match &run.ending {
+        Ending::Raised(raised) if raised.is_named_by(value, step) => {
+            let check = Check { actual: clip(&raised.as_line(raised.short_kind()), 4000), ..check };
+            let rules = Rules { spacing: Spacing::Loose, ..entry.rules(&step.marks) };
+            match value.text.split_once(": ") {
+                Some((_, message)) if !agrees(message, &raised.message, &rules) => {
+                    check.with(Status::Fail, "the exception has another message")
+                }
+                _ => check.passed(),
+            }
+        }
+        // It may print one that was caught.
+        _ if times.iter().flat_map(|time| shown(time)).any(|text| text.contains(&value.text)) => {
+            check.passed()
+        }
+        _ if !times.is_empty() => {
+            check.with(Status::Fail, "the comment names an exception, and none was raised")
+        }
+        _ => {
+            let (status, reason) = why_unread(step, run, times);
+            check.with(status, reason)
+        }
+    }
+}
+
+/// The step's mark is meant for whichever of its promises is false.
+fn acknowledged(check: Check, step: &Step) -> Check {
     match &step.marks.known {
         Some(reason) if check.status == Status::Fail => {
             super::known::acknowledge(check, reason, "the `known` comment")
@@ -74,7 +116,8 @@ pub fn judge_value(
 
 /// What one run of the statement shows: what it printed, and its value unless that is `None`.
 fn shown(time: &Watched) -> Vec<String> {
-    let printed = Some(time.printed.clone()).filter(|printed| !printed.is_empty());
+    let printed = terminal::after_moves(&time.printed).into_owned();
+    let printed = Some(printed).filter(|printed| !printed.is_empty());
     let values = time.values.iter().filter(|value| *value != "None").cloned();
     printed.into_iter().chain(values).collect()
 }

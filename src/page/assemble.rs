@@ -3,8 +3,9 @@
 use super::directive::Directive;
 use super::format::{Node, NodeKind};
 use super::pairing::Pairing;
-use super::{Looks, Marks, NotRun, Page, Parsed, Step, Unjudged};
+use super::{Language, Looks, Marks, NotRun, Page, Parsed, Step, Unjudged};
 use super::{backstop, comments, flaw, installs, lead_in, recognize};
+use crate::syntax::shell;
 
 /// What the directives since the last code or block say about the next one.
 #[derive(Default)]
@@ -64,6 +65,7 @@ pub fn assemble(page: &mut Page, nodes: &[Node], lines: &[&str]) -> Parsed<()> {
             page.steps.push(step);
         }
     }
+    allow_shown_statuses(&mut page.steps);
     comments::find_values(page);
     page.unjudged.sort_by_key(|item| item.line);
     page.not_run.sort_by_key(|item| item.line);
@@ -98,6 +100,21 @@ fn apply(
     }
     pairing.accounted.push(comment.extent());
     Ok(())
+}
+
+/// A shell step may fail if the next one shows its exit status.
+fn allow_shown_statuses(steps: &mut [Step]) {
+    let mut is_shown = false;
+    for step in steps.iter_mut().rev().filter(|step| step.language == Language::Shell) {
+        step.marks.may_fail |= is_shown;
+        is_shown = step.marks.skip.is_none()
+            && step.written_block().is_some()
+            && step.code.contains("$?")
+            && shell::parse(&step.code)
+                .commands
+                .first()
+                .is_some_and(|first| step.code[first.range.clone()].contains("$?"));
+    }
 }
 
 /// A block such as `?` promises nothing, not even that the step succeeds.

@@ -25,7 +25,9 @@ pub fn sign(line: &str) -> Option<Sign> {
     };
     if may_be_fence && is_fence() {
         Some(Sign::Fence)
-    } else if line.trim_start().starts_with(">>> ") {
+    } else if line.trim_start().starts_with(">>> ")
+        || (line.starts_with("$ ") && regex!(r"^\$ [a-z.][^$]*$").is_match(line))
+    {
         Some(Sign::Prompt)
     } else if lead_in::is_announcement(line) {
         Some(Sign::Announcement)

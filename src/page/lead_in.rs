@@ -75,17 +75,32 @@ pub fn is_announcement(line: &str) -> bool {
 pub fn quotes_output(text: &str) -> bool {
     let quotes = || {
         regex!(concat!(
-            r"(?i)(?:\b(?:prints?|outputs|displays|yields|evaluates to|you(?: should| will|'ll)? (?:see|get)|(?:this|which|that|it) (?:gives|returns))",
-            r"(?: out| the (?:value|number|text|line))?:?|\b(?:output|result|answer)(?: (?:is|will be|should be):?|\**:\**))\s+(?:[`*\x22“]|-?[0-9])",
+            r"(?i)(?:\b(?:prints?|outputs|displays|yields|evaluates to|you(?: should| will|'ll)? (?:see|get)|(?:this|which|that|it|code|call|above|following) (?:gives|returns))",
+            r"(?: out| the (?:value|number|text|line))?:?|\b(?:output|result|answer|expected)(?: (?:is|will be|should be):?|\**:\**))\s+(?:[`*\x22“]|-?[0-9])",
         ))
         .is_match(text)
     };
     text.lines().any(has_inline_output) || quotes()
 }
 
+/// Whether a paragraph is nothing but a value, as output outside a fence is: `→ 40`, `Out[1]: 40`.
+pub fn is_bare_value(text: &str) -> bool {
+    let bare = regex!(r"(?s)\A(?:→|⇒|=>|->|Out ?\[[0-9]*\]:|[Rr]eturns)?[\s`*]*(.*?)[\s`*.]*\z");
+    let text = regex!(r"</?[A-Za-z][^<>]*>").replace_all(text, "");
+    text.len() < 2000
+        && bare
+            .captures(text.trim())
+            .is_some_and(|found| crate::syntax::python::value(&found[1]).is_some())
+}
+
+/// Whether a paragraph tells what the code after it prints: "The following prints `3`:".
+pub fn foretells_output(text: &str) -> bool {
+    text.trim_end().ends_with(':') && quotes_output(last_sentence(text))
+}
+
 /// Whether a paragraph speaks of what code shows, in any way.
 pub fn hints_at_output(text: &str) -> bool {
-    regex!(r"(?i)\b(?:output|result|print|respon|return|yield|produce|(?:you(?: should| will|'ll)?) (?:see|get))").is_match(last_sentence(text))
+    regex!(r"(?i)\b(?:output|result|print|respon|return|yield|produce|gives|(?:you(?: should| will|'ll)?) (?:see|get))").is_match(last_sentence(text))
 }
 
 /// Whether a paragraph introduces something that the reader or a program is given.

@@ -20,6 +20,7 @@ mod recognize;
 mod role;
 mod session;
 mod step;
+mod typed;
 
 #[cfg(test)]
 mod tests;
@@ -35,7 +36,7 @@ pub use directive::{HiddenClaim, HiddenFacts, Marks};
 pub use encoding::Encoding;
 pub use format::{Change, fenced};
 pub use front_matter::FrontMatter;
-pub use step::{Block, CommentValue, Language, Step};
+pub use step::{Block, CommentValue, Language, Says, Step};
 
 use format::{Format, NodeKind};
 use includes::{Folders, Includes};

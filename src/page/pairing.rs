@@ -10,6 +10,8 @@ use super::{
     Block, Language, Looks, Marks, NotRun, Page, Parsed, Step, Unjudged, lead_in, recognize,
 };
 
+use crate::text::regex;
+
 pub const NO_FENCE: &str =
     "this output is not in a block of its own; put it in a fence to have it compared";
 
@@ -26,6 +28,8 @@ pub struct Pairing<'a> {
     prose: String,
     /// Words that promise output, which no block has followed yet.
     announcements: Vec<Node>,
+    /// A paragraph that quotes what the next code prints.
+    foretold: Option<Node>,
     /// The waiting step ends a session that shows output, so any prose parts it from a block.
     ends_session: bool,
 }
@@ -41,6 +45,7 @@ impl<'a> Pairing<'a> {
             gap: Gap::Break,
             prose,
             announcements,
+            foretold: None,
             ends_session,
         }
     }
@@ -53,6 +58,7 @@ impl<'a> Pairing<'a> {
     pub fn pass_text(&mut self, node: &Node) {
         let is_awaited = self.awaited().is_some();
         self.prose.clone_from(&node.text);
+        self.foretold = None;
         match node.kind {
             NodeKind::Heading(_) => {
                 self.report_announcements();
@@ -72,8 +78,12 @@ impl<'a> Pairing<'a> {
                 self.announcements.push(node.clone());
             }
             _ => {
-                if is_awaited && self.gap != Gap::Break && lead_in::quotes_output(&node.text) {
+                let is_output = lead_in::quotes_output(&node.text)
+                    || (self.gap == Gap::Nothing && lead_in::is_bare_value(&node.text));
+                if is_awaited && self.gap != Gap::Break && is_output {
                     self.announcements.push(node.clone());
+                } else if lead_in::foretells_output(&node.text) {
+                    self.foretold = Some(node.clone());
                 }
                 // After a block, prose is about something else, unless it announces another.
                 let is_over =
@@ -111,12 +121,18 @@ impl<'a> Pairing<'a> {
             Role::Code(language) => {
                 self.start_code();
                 let step = self.code_step(node, language, dedent(&node.text), &marks)?;
+                let has_comments = step.code.contains('#');
+                self.announcements.extend(self.foretold.take().filter(|_| !has_comments));
                 self.wait(step);
             }
             Role::Session => self.take_session(node, &marks)?,
             Role::Block => {
                 self.answer_announcements();
-                self.outputs.push((node.whole_block(), marks));
+                let is_guessed = self.gap == Gap::Prose
+                    && node.kind != NodeKind::Output
+                    && !lead_in::hints_at_output(&self.prose);
+                let block = without_labels(node, self.awaited());
+                self.outputs.push((Block { is_guessed, ..block }, marks));
                 self.gap = Gap::Nothing;
             }
             Role::Unjudged(looks, reason) => {
@@ -142,6 +158,7 @@ impl<'a> Pairing<'a> {
         }
         self.accounted.push(node.extent());
         self.prose.clear();
+        self.foretold = None;
         Ok(())
     }
 
@@ -213,7 +230,8 @@ impl<'a> Pairing<'a> {
         }
         let count = steps.len();
         for (number, step) in (1..).zip(steps) {
-            let step = self.placed(step, node, marks);
+            let session = shows_output.then_some(node.span.line);
+            let step = self.placed(Step { session, ..step }, node, marks);
             if number == count && step.written_block().is_none() {
                 self.wait(step);
             } else {
@@ -285,4 +303,22 @@ impl<'a> Pairing<'a> {
             }
         }
     }
+}
+
+/// A fence as a block, without the caption or the last words that an editor put around the output.
+fn without_labels(node: &Node, step: Option<&Step>) -> Block {
+    let lines: Vec<&str> = node.text.lines().collect();
+    let is_added = |line: &str, label: &regex::Regex, word: &str| {
+        label.is_match(line) && step.is_some_and(|step| !step.code.to_lowercase().contains(word))
+    };
+    let caption = regex!(r"(?i)^(?:\[secondary_label .*\]|[-=#* ]*output[-=*: ]*)$");
+    let ending = regex!(r"^Process finished with exit code 0$");
+    let (start, end) = match lines.as_slice() {
+        [first, .., last] => (
+            usize::from(is_added(first, caption, "output")),
+            lines.len() - usize::from(is_added(last, ending, "finished")),
+        ),
+        _ => (0, lines.len()),
+    };
+    node.block(node.span.line + start, &lines[start..end])
 }

@@ -202,12 +202,24 @@ fn untagged(node: &Node, context: &Context) -> Role {
     }
     let shows_code =
         recognize::is_surely_python(text) && !(is_adjacent && context.step.is_some_and(prints));
-    if shows_code || (context.gap == Gap::Break && recognize::language(text).is_some()) {
+    let is_to_be_typed = context.gap == Gap::Prose
+        && regex!(r"(?i)\b(?:run|type|execute|enter)\b").is_match(context.prose)
+        && !lead_in::hints_at_output(context.prose)
+        && recognize::language(text) == Some(Language::Shell);
+    if shows_code
+        || is_to_be_typed
+        || (context.gap == Gap::Break && recognize::language(text).is_some())
+    {
         Role::Unjudged(
             Looks::LikeCode,
             "it reads as code and has no language; put it in a fence with one to have it run"
                 .into(),
         )
+    } else if context.gap == Gap::Prose
+        && regex!(r"(?i)\b(?:open|visit|browse|go to)\b").is_match(context.prose)
+        && regex!(r"\Ahttps?://\S+\s*\z").is_match(text)
+    {
+        Role::Illustration("an address to open".into())
     } else if !is_printable && recognize::is_diagram(text) {
         Role::Illustration("a diagram".into())
     } else if context.gap == Gap::Break || node.kind == NodeKind::Indented {

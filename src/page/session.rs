@@ -1,6 +1,7 @@
 //! Splits a session into commands, each with the output under it.
 
 use super::format::Node;
+use super::typed::{self, Typed};
 use super::{Block, Language, Looks, Marks, NotRun, Step, Unjudged, recognize};
 use crate::expect::{Dots, Spacing};
 use crate::syntax::shell;
@@ -8,6 +9,8 @@ use crate::text::regex;
 
 /// A command that is still open after this many lines is cut off there.
 const LONGEST_COMMAND: usize = 1000;
+const MIXED_INPUT: &str =
+    "the lines under it are typed and printed in turn; pipe the input in to have them compared";
 
 #[derive(Default)]
 pub struct Session {
@@ -145,7 +148,8 @@ pub fn read(node: &Node) -> Session {
             });
             continue;
         }
-        let marks = if language == Language::Python { flags_of(&code) } else { Marks::default() };
+        let mut marks =
+            if language == Language::Python { flags_of(&code) } else { Marks::default() };
         let is_followed = start < lines.len();
         let mut block = match language {
             Language::Python => python_output(node, line + 1 + length, output, &code, is_followed),
@@ -155,6 +159,19 @@ pub fn read(node: &Node) -> Session {
             Language::Shell => node.block(line + 1 + length, output),
         };
         block.span.margin.push_str(indent);
+        let input =
+            if language == Language::Shell { typed::input(&code, &block.text) } else { None };
+        let code = match input {
+            Some(Typed::Given(with_input)) => {
+                block.text.clear();
+                with_input
+            }
+            Some(Typed::Mixed) => {
+                marks.skip = Some(MIXED_INPUT.into());
+                code
+            }
+            None => code,
+        };
         block.implied = block.text.is_empty();
         let code = match code.strip_prefix("py ") {
             Some(arguments) if kind == Prompt::Windows => format!("python {arguments}"),

@@ -22,6 +22,8 @@ pub struct Step {
     pub file: Option<String>,
     /// Typed at a `>>>` or `$` prompt.
     pub prompted: bool,
+    /// The line of the fence that it shares with other prompts, each with its own block.
+    pub session: Option<usize>,
     /// Set-up that readers do not see.
     pub hidden: bool,
     pub marks: Marks,
@@ -40,6 +42,8 @@ pub struct Block {
     pub span: Span,
     /// A prompt with nothing under it, which promises silence.
     pub implied: bool,
+    /// Only its place under the code says that it is output, and prose stands between them.
+    pub is_guessed: bool,
     /// In plain text, a line under the block that is either its last or a heading, and its number.
     pub maybe_more: Option<(usize, String)>,
 }
@@ -59,11 +63,21 @@ pub struct CommentValue {
     pub label: String,
     /// It is on lines of its own, and so may also show what the statements above printed.
     pub is_below: bool,
+    pub says: Says,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Says {
+    Value,
+    /// A word or two, which may as well be a remark: `# Ann`.
+    Perhaps,
+    /// An exception, and after a colon its message.
+    Raises,
 }
 
 impl Step {
     pub fn new(language: Language, code: String, line: usize) -> Self {
-        let (file, prompted, hidden, marks, block, values, is_included, margin) =
+        let (file, prompted, session, hidden, marks, block, values, is_included, margin) =
             Default::default();
         Self {
             language,
@@ -71,6 +85,7 @@ impl Step {
             line,
             file,
             prompted,
+            session,
             hidden,
             marks,
             block,

@@ -1,13 +1,15 @@
 //! Linux and macOS.
 
-use std::io::{self, IoSlice, PipeReader, PipeWriter};
+use std::fs::{File, Metadata};
+use std::io::{self, IoSlice, PipeReader, PipeWriter, Read, Write};
 use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, OwnedFd};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
+use std::time::Duration;
 
 use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags};
 use rustix::process::{Pid, Signal};
@@ -24,12 +26,36 @@ pub fn symlink(target: &Path, link: &Path) -> io::Result<()> {
 }
 
 pub fn make_writable(path: &Path) {
-    let _ = std::fs::set_permissions(path, std::fs::Permissions::from_mode(0o700));
+    let _ = std::fs::set_permissions(path, std::fs::Permissions::from_mode(0o755));
+}
+
+pub fn mode(file: &Metadata) -> u32 {
+    file.mode()
+}
+
+/// The user and the group that own a file.
+pub fn owner(file: &Metadata) -> (u32, u32) {
+    (file.uid(), file.gid())
+}
+
+/// Only root may give a file away, so the group is tried by itself.
+pub fn copy_owner(from: &Metadata, to: &File) {
+    let _ = std::os::unix::fs::fchown(to, None, Some(from.gid()));
+    let _ = std::os::unix::fs::fchown(to, Some(from.uid()), None);
+}
+
+pub fn hard_links(file: &Metadata) -> u64 {
+    file.nlink()
+}
+
+/// A name that is another for each file, and after each change to one.
+pub fn file_version(file: &Metadata) -> Option<String> {
+    Some(format!("{}-{}-{}-{}", file.ino(), file.len(), file.ctime(), file.ctime_nsec()))
 }
 
 /// Waits until a file, or a folder's list of files, is on the disk.
 pub fn flush(path: &Path) -> io::Result<()> {
-    std::fs::File::open(path)?.sync_all()
+    File::open(path)?.sync_all()
 }
 
 /// Makes the child the leader of a new group, with no terminal and the usual file mode mask.
@@ -77,11 +103,11 @@ for folder; do [ ! -e "$folder" ] || rm -rf -- "$folder" || { sleep 1; rm -rf --
     Some(command)
 }
 
-/// Hands pipes to the fork server.
-pub struct PipeSender(UnixStream);
+/// Takes requests, and the pipes that go with them, to a server that starts processes.
+pub struct Channel(UnixStream);
 
-impl PipeSender {
-    /// The sender, and the server's standard input. `None` where forking is not safe: on macOS,
+impl Channel {
+    /// The channel, and the server's standard input. `None` where forking is not safe: on macOS,
     /// system libraries crash in a child that was forked and not replaced.
     pub fn new() -> Option<(Self, Stdio)> {
         if !cfg!(target_os = "linux") {
@@ -91,12 +117,31 @@ impl PipeSender {
         Some((Self(ours), OwnedFd::from(theirs).into()))
     }
 
-    pub fn send(&self, input: &PipeReader, outputs: [&PipeWriter; 3]) -> io::Result<()> {
-        let pipes = [input.as_fd(), outputs[0].as_fd(), outputs[1].as_fd(), outputs[2].as_fd()];
+    /// Sends the request's length with the pipes, and then the request.
+    pub fn send(
+        &mut self,
+        request: &[u8],
+        pipes: Option<(&PipeReader, [&PipeWriter; 3])>,
+    ) -> io::Result<()> {
+        let pipes = pipes.map(|(input, outputs)| {
+            [input.as_fd(), outputs[0].as_fd(), outputs[1].as_fd(), outputs[2].as_fd()]
+        });
         let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(4))];
         let mut control = SendAncillaryBuffer::new(&mut space);
-        control.push(SendAncillaryMessage::ScmRights(&pipes));
-        rustix::net::sendmsg(&self.0, &[IoSlice::new(b"f")], &mut control, SendFlags::empty())?;
-        Ok(())
+        if let Some(pipes) = &pipes {
+            control.push(SendAncillaryMessage::ScmRights(pipes));
+        }
+        let length = (request.len() as u64).to_le_bytes();
+        rustix::net::sendmsg(&self.0, &[IoSlice::new(&length)], &mut control, SendFlags::empty())?;
+        self.0.write_all(request)
+    }
+
+    /// Sends a request that the server answers with yes or no.
+    pub fn ask(&mut self, request: &[u8]) -> io::Result<bool> {
+        self.send(request, None)?;
+        self.0.set_read_timeout(Some(Duration::from_secs(60)))?;
+        let mut answer = [0];
+        self.0.read_exact(&mut answer)?;
+        Ok(answer == *b"y")
     }
 }

@@ -1,5 +1,6 @@
 //! Windows.
 
+use std::fs::{File, Metadata};
 use std::io::{self, PipeReader, PipeWriter};
 use std::os::windows::process::CommandExt;
 use std::path::Path;
@@ -22,9 +23,28 @@ pub fn make_writable(path: &Path) {
     }
 }
 
+pub fn mode(file: &Metadata) -> u32 {
+    file.permissions().readonly().into()
+}
+
+pub fn owner(_: &Metadata) -> (u32, u32) {
+    (0, 0)
+}
+
+pub fn copy_owner(_: &Metadata, _: &File) {}
+
+/// Stable Rust cannot count them here.
+pub fn hard_links(_: &Metadata) -> u64 {
+    1
+}
+
+pub fn file_version(_: &Metadata) -> Option<String> {
+    None
+}
+
 /// Windows flushes only files, and only those opened for writing.
 pub fn flush(path: &Path) -> io::Result<()> {
-    if path.is_dir() { Ok(()) } else { std::fs::File::options().write(true).open(path)?.sync_all() }
+    if path.is_dir() { Ok(()) } else { File::options().write(true).open(path)?.sync_all() }
 }
 
 pub fn isolate(command: &mut Command) -> &mut Command {
@@ -50,14 +70,18 @@ pub fn watchdog() -> Option<Command> {
 }
 
 /// Windows cannot fork, so there is never one of these.
-pub enum PipeSender {}
+pub enum Channel {}
 
-impl PipeSender {
+impl Channel {
     pub fn new() -> Option<(Self, Stdio)> {
         None
     }
 
-    pub fn send(&self, _: &PipeReader, _: [&PipeWriter; 3]) -> io::Result<()> {
+    pub fn send(&mut self, _: &[u8], _: Option<(&PipeReader, [&PipeWriter; 3])>) -> io::Result<()> {
+        match *self {}
+    }
+
+    pub fn ask(&mut self, _: &[u8]) -> io::Result<bool> {
         match *self {}
     }
 }

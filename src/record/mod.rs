@@ -3,7 +3,7 @@
 mod plan;
 mod step;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use regex::Regex;
@@ -13,6 +13,9 @@ pub use plan::{Environment, PlanRecord, Recorded};
 pub use step::{Crash, Ending, Exception, StepRun, Watched};
 
 use crate::course::{Entry, Finding, Outcome};
+
+/// What holds the working folder, for code in a sandbox.
+pub const SANDBOX_ROOT: &str = "/lessoncheck";
 
 /// What does a lesson's worked example.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -65,6 +68,12 @@ impl LessonRecord {
         Some(format!("{}:{line}: {cause}", entry.page.name))
     }
 
+    pub fn has_forked(&self) -> bool {
+        let is_forked =
+            |claim: &Observation| matches!(claim, Observation::Ran(run) if run.is_forked);
+        self.steps.iter().any(|run| run.is_forked) || self.claims.iter().any(is_forked)
+    }
+
     /// Whether a claim's Python was stopped or broke, which may not happen again.
     pub fn has_broken_experiment(&self, entry: &Entry) -> bool {
         entry.claims.iter().zip(&self.claims).any(|(claim, observation)| {
@@ -81,6 +90,11 @@ impl LessonRecord {
 
     /// Matches the run's folders in output, and the random names of temp files too.
     pub fn path_pattern(&self) -> Result<Regex> {
+        // A page that names `/tmp/shop` means just that. Only `mktemp` and its like make up names.
+        if self.root == Path::new(SANDBOX_ROOT) {
+            let made_up = r"/tmp/tmp\.?[A-Za-z0-9_]{8,10}";
+            return Ok(Regex::new(&format!("{SANDBOX_ROOT}/(?:work|home)|{made_up}"))?);
+        }
         let root = regex::escape(&self.root.to_string_lossy());
         Ok(Regex::new(&format!(r"{root}(?:[/\\](?:work|home|tmp(?:[/\\][-A-Za-z0-9_.]+)?))?"))?)
     }

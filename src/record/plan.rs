@@ -1,6 +1,6 @@
 //! The records of a whole run.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
@@ -11,6 +11,7 @@ pub struct PlanRecord {
     pub environments: Vec<Environment>,
     /// In the plan's order: each selected lesson, once for each engine and environment.
     pub lessons: Vec<Recorded>,
+    pub notes: BTreeSet<String>,
 }
 
 /// A lesson's record, and where it comes from.

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::expect::Output;
-use crate::page::Step;
+use crate::expect::{Output, Rules, arrange};
+use crate::page::{CommentValue, Says, Step};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct StepRun {
@@ -13,14 +13,22 @@ pub struct StepRun {
     /// The value of a last line that is a bare expression.
     pub echo: Option<String>,
     pub watched: Vec<Watched>,
+    /// What each `ls` printed that a terminal would show in columns.
+    pub listings: Vec<String>,
+    /// With the page's lines in place of those of the files that ran.
     pub stderr: String,
+    /// As a student would see it.
+    pub raw_stderr: String,
     pub ending: Ending,
+    /// `$?` after a shell step. It is 1 after a `grep` that found nothing, which is no crash.
+    pub status: i32,
+    /// It read from the keyboard, and got nothing.
+    pub reads_input: bool,
+    pub is_forked: bool,
     /// Something worth telling that changes no verdict.
     pub note: Option<String>,
     /// A command failed where the shell does not say so, as inside a pipeline.
     pub is_suspect: bool,
-    /// It failed in a way that forking could cause, so only a fresh run can be believed.
-    pub is_doubtful: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -59,6 +67,8 @@ pub struct Exception {
     pub message: String,
     /// The innermost line of the page in its traceback.
     pub line: Option<usize>,
+    /// The outermost one.
+    pub statement_line: Option<usize>,
 }
 
 /// One time that a statement ran whose comment gives a value.
@@ -86,9 +96,39 @@ impl StepRun {
         Self { ending, ..Self::default() }
     }
 
+    pub fn has_succeeded(&self) -> bool {
+        self.ending == Ending::Finished && self.status == 0
+    }
+
+    /// Whether it failed because nobody typed anything.
+    pub fn lacked_input(&self, step: &Step) -> bool {
+        self.reads_input && self.ending != Ending::Finished && !self.is_error_shown(step)
+    }
+
+    /// Whether the step's block has the message that it failed with.
+    pub fn is_error_shown(&self, step: &Step) -> bool {
+        let Some(block) = &step.block else { return false };
+        let rules = Rules { spacing: step.marks.spacing, ..Rules::default() };
+        let shows = |line: &str| arrange::shows_line(&block.text, line, &rules);
+        match &self.ending {
+            Ending::Raised(raised) => [raised.short_kind(), &raised.kind]
+                .iter()
+                .any(|kind| raised.as_line(kind).lines().next().is_some_and(shows)),
+            Ending::Failed { .. } | Ending::Broken { .. } => {
+                self.raw_stderr.trim_end().lines().next_back().is_some_and(shows)
+            }
+            _ => false,
+        }
+    }
+
     pub fn crash(&self, step: &Step) -> Option<Crash> {
         let (cause, line) = match &self.ending {
             Ending::Stopped(cause) => (cause.clone(), None),
+            Ending::Finished => return None,
+            _ if self.reads_input || self.is_error_shown(step) => return None,
+            Ending::Raised(raised) if step.values.iter().any(|it| raised.is_named_by(it, step)) => {
+                return None;
+            }
             Ending::Broken { cause, line } => (cause.clone(), *line),
             Ending::Raised(raised) if !step.may_fail() => {
                 (raised.as_line(raised.short_kind()), raised.line)
@@ -103,6 +143,15 @@ impl StepRun {
 impl Exception {
     pub fn short_kind(&self) -> &str {
         self.kind.rsplit('.').next().unwrap_or(&self.kind)
+    }
+
+    /// Whether a comment of `step` promises an exception of this type from the statement that raised it.
+    pub fn is_named_by(&self, comment: &CommentValue, step: &Step) -> bool {
+        let kind = comment.text.split(':').next().and_then(|kind| kind.rsplit('.').next());
+        let first = comment.statement.map_or(step.line, |(row, _)| step.line_of(row));
+        comment.says == Says::Raises
+            && self.ancestry.iter().any(|name| Some(name.as_str()) == kind)
+            && self.statement_line.is_some_and(|line| (first..=comment.line).contains(&line))
     }
 
     /// `kind: message`, as the last line of a traceback has it.

@@ -62,6 +62,8 @@ pub struct LessonReport {
     pub environment: Option<String>,
     pub status: Status,
     pub cached: bool,
+    /// Some of its Python ran in a fork of a process that had packages loaded.
+    pub forked: bool,
     /// The command that checks this lesson alone.
     pub rerun: String,
     /// The working folder, with `--keep`.

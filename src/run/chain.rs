@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::Folders;
 use super::observe::{Examination, Observer, inventory};
 use super::schedule::Schedule;
-use crate::course::{Aspect, Claim, Digests, Entry, Probe, digests};
+use crate::course::{Aspect, Claim, Digests, Entry, Outcome, Probe, digests};
 use crate::engine::{Start, Workbench};
 use crate::record::{Ending, LessonRecord, Observation, StepRun};
 
@@ -49,10 +49,10 @@ impl<'a> Chain<'a> {
             self.save(Some(node))?;
         }
         let blocker = self.broken.get(&graph.nodes[node].entry).cloned();
-        let observer = Observer::new(entry, *engine, self.bench.work(), before, blocker);
+        let observer = Observer::new(entry, *engine, self.bench, before, blocker);
         record.facts = observer.facts();
         if options.folders == Folders::Inventoried {
-            record.inventory = inventory(entry, &self.bench.work());
+            record.inventory = inventory(entry, self.bench);
         }
         if let Some(preview) = preview {
             preview(entry, &record);
@@ -144,17 +144,21 @@ impl<'a> Chain<'a> {
             self.save(node.parent)?;
         }
         let blocker = entry.after.iter().find_map(|parent| self.broken.get(parent)).cloned();
+        let has_error = |runs: &[StepRun]| {
+            entry.page.steps.iter().zip(runs).any(|(step, run)| run.crash(step).is_some())
+        };
         let steps = match &blocker {
             Some(reason) => {
                 vec![StepRun::ended(Ending::Blocked(reason.clone())); entry.page.steps.len()]
             }
-            None => self.confirmed(node.parent, |bench, start| {
+            None => self.confirmed(node.parent, has_error, |bench, start| {
                 bench.copy_data(entry)?;
                 engine.run(entry, bench, start)
             })?,
         };
         self.current = Some(Some(index));
-        let record = LessonRecord { steps, root: self.bench.root().into(), ..Default::default() };
+        let record =
+            LessonRecord { steps, root: self.bench.seen_root().into(), ..Default::default() };
 
         let crash =
             record.crash(entry).map(|place| format!("{} had an error at {place}", entry.id));
@@ -176,6 +180,7 @@ impl<'a> Chain<'a> {
     fn confirmed(
         &mut self,
         state: State,
+        has_error: impl Fn(&[StepRun]) -> bool,
         work: impl Fn(&mut Workbench, Start) -> Result<Vec<StepRun>>,
     ) -> Result<Vec<StepRun>> {
         let mut runs = Vec::new();
@@ -183,7 +188,7 @@ impl<'a> Chain<'a> {
             self.enter(state)?;
             self.current = None;
             runs = work(self.bench, start)?;
-            if !runs.iter().any(|run| run.is_doubtful) {
+            if !(runs.iter().any(|run| run.is_forked) && has_error(&runs)) {
                 break;
             }
         }
@@ -197,9 +202,18 @@ impl<'a> Chain<'a> {
         let Some(python) = schedule.engine.python() else {
             anyhow::bail!("the {} engine runs no Python", schedule.engine.kind())
         };
-        let mut runs = self.confirmed(state, |bench, start| {
+        let has_error = |runs: &[StepRun]| runs.iter().any(|run| is_unforeseen(claim, run));
+        let mut runs = self.confirmed(state, has_error, |bench, start| {
             python.experiment(entry, code, claim.line, bench, start)
         })?;
         Ok(Observation::Ran(runs.pop().unwrap_or_default().into()))
     }
+}
+
+/// Whether a claim's Python ended in an error that none of its statements speaks of.
+fn is_unforeseen(claim: &Claim, run: &StepRun) -> bool {
+    let Ending::Raised(raised) = &run.ending else { return run.ending != Ending::Finished };
+    !claim.statements.iter().any(|statement| {
+        matches!(&statement.outcome, Outcome::Raises(kind) if raised.ancestry.contains(kind))
+    })
 }

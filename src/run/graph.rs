@@ -1,11 +1,14 @@
 //! The states that a run passes through. Lessons that start alike share those nodes.
 
 use std::collections::HashMap;
+use std::fs::File;
+use std::path::Path;
 
 use blake3::Hash;
 
-use crate::course::{Entry, Plan, digests};
+use crate::course::{Entry, Plan};
 use crate::engine::Engine;
+use crate::files::leads_above;
 
 /// The state after running `entry` on the parent's state.
 pub struct Node {
@@ -89,11 +92,12 @@ fn key(entry: &Entry, index: usize, engine: &dyn Engine, salt: Option<Hash>) -> 
         return key;
     };
     key.update(salt.as_bytes());
-    let data: Vec<_> =
-        entry.data.iter().map(|path| (path, digests(&entry.settings.root.join(path)))).collect();
+    for path in &entry.data {
+        add_data(&mut key, &entry.settings.root.join(path));
+    }
     // Included files are in the steps' code, and not in the page's source.
     let code: Vec<&str> = entry.page.steps.iter().map(|step| step.code.as_str()).collect();
-    let links = format!("{:?}", (entry.after.len(), entry.follows.is_some(), data, code));
+    let links = format!("{:?}", (entry.after.len(), entry.follows.is_some(), &entry.data, code));
     for text in [
         &entry.id,
         &entry.page.name,
@@ -106,4 +110,19 @@ fn key(entry: &Entry, index: usize, engine: &dyn Engine, salt: Option<Hash>) -> 
     }
     engine.fingerprint(entry, &mut key);
     key
+}
+
+/// Adds what a copy of the data would hold: names, modes and bytes, with links followed.
+fn add_data(key: &mut blake3::Hasher, data: &Path) {
+    let entries = walkdir::WalkDir::new(data).follow_links(true).sort_by_file_name();
+    for entry in entries.into_iter().filter_entry(|entry| !leads_above(entry, data)).flatten() {
+        let Ok(found) = entry.metadata() else { continue };
+        let (name, mode) = (entry.path().strip_prefix(data), crate::platform::mode(&found));
+        key.update(format!("{name:?} {mode}").as_bytes());
+        if found.is_file()
+            && let Ok(file) = File::open(entry.path())
+        {
+            let _ = key.update(&found.len().to_le_bytes()).update_reader(file);
+        }
+    }
 }

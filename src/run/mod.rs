@@ -13,7 +13,8 @@ use anyhow::{Result, ensure};
 
 pub use options::{Claims, Environments, Folders, Options, Results};
 
-use crate::course::{Entry, Plan, merge_requirements, package_name};
+use crate::course::requirements::{merge_requirements, package_name};
+use crate::course::{Entry, Plan};
 use crate::engine::{Engine, Native, Script, ScriptOptions};
 use crate::progress::Progress;
 use crate::record::{EngineKind, Environment, LessonRecord, PlanRecord, Recorded};
@@ -57,6 +58,10 @@ impl Runner {
             }
         }
 
+        if self.options.engines.contains(&EngineKind::Script) && self.is_sandboxed(&needed) {
+            record.notes.extend(needed.iter().filter_map(|it| it.settings.sandbox_openings()));
+        }
+
         let progress = self.progress.counting(plan.selected().count() * targets.len());
         for target in targets {
             let engine: &dyn Engine = match target.engine {
@@ -75,6 +80,11 @@ impl Runner {
         }
         record.lessons.sort_by_key(|lesson| lesson.entry);
         Ok(record)
+    }
+
+    /// Lessons that share a run may share a folder, so all are confined if one asks for it.
+    fn is_sandboxed(&self, entries: &[&Entry]) -> bool {
+        self.options.script.is_sandboxed || entries.iter().any(|entry| entry.settings.sandbox)
     }
 
     fn targets(&self, plan: &Plan) -> Result<Vec<Target>> {
@@ -115,9 +125,16 @@ impl Runner {
 
     /// Gets the Pythons of one environment ready, and describes them.
     fn prepare(&mut self, target: &Target, entries: &[&Entry]) -> Result<Vec<Environment>> {
-        let options = ScriptOptions { with: target.with.clone(), ..self.options.script.clone() };
-        let warm = self.scripts.remove(&target.environment);
-        let script = warm.filter(|script| script.options.with == target.with);
+        let options = ScriptOptions {
+            with: target.with.clone(),
+            is_sandboxed: self.is_sandboxed(entries),
+            ..self.options.script.clone()
+        };
+        let script =
+            self.scripts.remove(&target.environment).filter(|warm| warm.options == options);
+        if script.is_none() {
+            self.benches.remove(&(target.engine, target.environment.clone()));
+        }
         let script = self
             .scripts
             .entry(target.environment.clone())

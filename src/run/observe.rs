@@ -1,13 +1,14 @@
 //! Looks into the working folder that a lesson left: its facts, and the claims that only read.
 
 use std::cell::OnceCell;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 
 use super::Claims;
 use crate::course::{Claim, Digests, Entry, Fact, Probe, digests};
-use crate::engine::Engine;
+use crate::engine::{Engine, Workbench};
+use crate::files::Mount;
 use crate::record::{Inventory, Observation};
 use crate::warehouse::Warehouse;
 
@@ -15,6 +16,7 @@ pub struct Observer<'a> {
     entry: &'a Entry,
     engine: &'a dyn Engine,
     folder: PathBuf,
+    mounts: Vec<Mount>,
     /// The files that the lesson started from.
     before: Digests,
     /// What every fact and claim gets, if the lesson was not done.
@@ -34,13 +36,21 @@ impl<'a> Observer<'a> {
     pub fn new(
         entry: &'a Entry,
         engine: &'a dyn Engine,
-        folder: PathBuf,
+        bench: &Workbench,
         before: Digests,
         blocker: Option<String>,
     ) -> Self {
         let refusal = engine.refusal(entry).map(|reason| Observation::Skipped(reason.into()));
         let undone = blocker.map(Observation::Blocked).or(refusal);
-        Self { entry, engine, folder, before, undone, warehouse: OnceCell::new() }
+        Self {
+            entry,
+            engine,
+            folder: bench.work(),
+            mounts: bench.mounts(),
+            before,
+            undone,
+            warehouse: OnceCell::new(),
+        }
     }
 
     pub fn facts(&self) -> Vec<Observation> {
@@ -69,7 +79,8 @@ impl<'a> Observer<'a> {
         if let Some(undone) = &self.undone {
             return undone.clone();
         }
-        let open = || Warehouse::open(&self.folder, self.entry.settings.layout());
+        let open =
+            || Warehouse::open_mounted(&self.folder, &self.mounts, self.entry.settings.layout());
         match self.warehouse.get_or_init(open) {
             Ok(warehouse) => Observation::from(&fact.judge(warehouse, &self.before)),
             Err(error) => Observation::Unreadable(format!("{error:#}")),
@@ -77,10 +88,12 @@ impl<'a> Observer<'a> {
     }
 }
 
-pub fn inventory(entry: &Entry, folder: &Path) -> Inventory {
+pub fn inventory(entry: &Entry, bench: &Workbench) -> Inventory {
+    let folder = &bench.work();
     let mut found =
         Inventory { files: digests(folder).into_keys().collect(), ..Default::default() };
-    if let Ok(warehouse) = Warehouse::open(folder, entry.settings.layout()) {
+    if let Ok(warehouse) = Warehouse::open_mounted(folder, &bench.mounts(), entry.settings.layout())
+    {
         let tables = warehouse.tables().iter().filter_map(|row| warehouse.table(&row.name()).ok());
         for snapshot in tables.flat_map(|table| table.snapshots()) {
             found.snapshot_ids.push(snapshot.id);

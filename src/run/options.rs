@@ -72,9 +72,18 @@ impl Options {
             for requirement in &lesson.with {
                 flags.extend(["--with".into(), requirement.clone()]);
             }
+            if self.script.never_forks {
+                flags.push("--no-fork".into());
+            }
+            if self.script.is_sandboxed {
+                flags.push("--sandbox".into());
+            }
             if let Some(timeout) = self.script.timeout {
                 flags.extend(["--timeout".into(), timeout.as_secs_f64().to_string()]);
             }
+        }
+        if self.claims == Claims::Skipped {
+            flags.push("--no-claims".into());
         }
         flags
     }

@@ -25,6 +25,8 @@ pub struct Schedule<'a> {
     pub progress: &'a Progress,
     pub preview: Option<&'a Preview>,
     cache: Option<Cache>,
+    /// Benches whose chain is done, and whose sandbox is worth another.
+    spare: Mutex<Vec<Workbench>>,
 }
 
 /// The nodes of one chain that have to run.
@@ -49,7 +51,7 @@ impl<'a> Schedule<'a> {
         let cache = if uses_cache { Cache::open() } else { None };
         let needs_keys = cache.is_some() || options.folders == Folders::Reused;
         let graph = Graph::new(plan, engine, needs_keys.then(|| salt(options)));
-        Self { plan, graph, engine, options, progress, preview, cache }
+        Self { plan, graph, engine, options, progress, preview, cache, spare: Mutex::default() }
     }
 
     pub fn run(&self, benches: &mut Benches) -> Result<Vec<Recorded>> {
@@ -90,8 +92,9 @@ impl<'a> Schedule<'a> {
     /// The job comes back with its bench if that is to be used again.
     fn run_job(&self, mut job: Job) -> Result<(Job, Vec<Recorded>)> {
         let is_kept = self.options.folders == Folders::LeftOnDisk;
-        let new_bench = || Workbench::new(&self.options.prefix, is_kept);
-        let mut bench = job.bench.take().map_or_else(new_bench, Ok)?;
+        let spare = || self.spare.lock().unwrap_or_else(PoisonError::into_inner);
+        let new_bench = || self.engine.bench(&self.options.prefix, is_kept);
+        let mut bench = job.bench.take().or_else(|| spare().pop()).map_or_else(new_bench, Ok)?;
         let mut chain = Chain::new(self, &mut bench);
         let mut lessons = Vec::new();
         for &node in &job.nodes {
@@ -109,7 +112,7 @@ impl<'a> Schedule<'a> {
         chain.finish(job.nodes.last().copied())?;
 
         if is_kept {
-            bench.forget(|_| true);
+            bench.tidy();
             for lesson in &mut lessons {
                 lesson.kept = Some(bench.work().display().to_string());
             }
@@ -117,6 +120,9 @@ impl<'a> Schedule<'a> {
             let current: HashSet<_> = self.graph.nodes.iter().map(|node| node.key).collect();
             bench.forget(|state| !current.contains(state));
             job.bench = Some(bench);
+        } else if bench.is_confined() {
+            bench.tidy();
+            spare().push(bench);
         }
         Ok((job, lessons))
     }
@@ -160,7 +166,7 @@ fn salt(options: &Options) -> blake3::Hash {
     key.update(env!("CARGO_PKG_VERSION").as_bytes());
     key.update(&[u8::from(options.claims == Claims::Tested)]);
     match std::env::current_exe() {
-        Ok(harness) => crate::files::stamp(&mut key, &harness),
+        Ok(harness) => crate::stamp::file(&mut key, &harness),
         Err(_) => _ = key.update(uuid::Uuid::new_v4().as_bytes()),
     }
     key.finalize()

@@ -15,6 +15,8 @@ pub struct Script<'a> {
     /// Those inside `$( … )` too, each ahead of the command that holds it.
     pub commands: Vec<Command<'a>>,
     pub comments: Vec<Word<'a>>,
+    /// The operators between the commands that are in no bracket, loop or condition.
+    pub joints: Vec<Joint<'a>>,
     /// A terminal would wait for another line.
     pub is_open: bool,
 }
@@ -27,6 +29,14 @@ pub struct Command<'a> {
     pub range: Range<usize>,
     /// It reads what the command before it prints.
     pub is_piped: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Joint<'a> {
+    /// `&&`, `||`, `&`, `;` or a line break. The end of the code counts as a line break.
+    pub operator: &'a str,
+    /// Where the command before it ends.
+    pub after: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -93,7 +103,9 @@ impl<'a> Reader<'a> {
     fn commands(&mut self, depth: usize) {
         let mut command = Command::default();
         let (mut brackets, mut compounds, mut awaits_command) = (0_usize, 0_usize, false);
-        let mut is_closed = depth == 0;
+        let (mut is_closed, mut is_in_test) = (depth == 0, false);
+        // Where the last command ended, unless an operator has followed it.
+        let mut after = None;
         loop {
             self.take(regex!(r"\A(?:[ \t]|\\\n)+"));
             let start = self.at;
@@ -114,6 +126,14 @@ impl<'a> Reader<'a> {
                 self.finish(std::mem::take(&mut command));
                 command.is_piped = matches!(end.text, "|" | "|&") || is_piped;
                 awaits_command |= matches!(end.text, "&&" | "||" | "|" | "|&");
+                let before = std::mem::replace(&mut after, (end.text == ")").then_some(self.at));
+                if let Some(after) = before
+                    && matches!(end.text, "&&" | "||" | "&" | ";" | "\n")
+                    && depth + brackets + compounds == 0
+                    && !is_in_test
+                {
+                    self.script.joints.push(Joint { operator: end.text, after });
+                }
                 match end.text {
                     "(" | "<(" | ">(" => brackets += 1,
                     ")" if brackets == 0 && depth > 0 && compounds == 0 => {
@@ -128,7 +148,12 @@ impl<'a> Reader<'a> {
             } else {
                 let word = self.word(depth);
                 awaits_command = false;
-                let keyword = if command.range.is_empty() { word.text } else { "" };
+                let opens_function = word.text == "{"
+                    && command.words.first().is_some_and(|first| first.text == "function");
+                let keyword =
+                    if command.range.is_empty() || opens_function { word.text } else { "" };
+                is_in_test = (is_in_test || keyword == "[[") && word.text != "]]";
+                after = Some(self.at);
                 match keyword {
                     "if" | "while" | "until" | "for" | "case" | "{" => compounds += 1,
                     "fi" | "done" | "esac" | "}" => compounds = compounds.saturating_sub(1),
@@ -141,10 +166,14 @@ impl<'a> Reader<'a> {
                 }
                 command.words.push(word);
             }
+            after = Some(self.at);
             command.range =
                 if command.range.is_empty() { start } else { command.range.start }..self.at;
         }
         self.finish(command);
+        if let Some(after) = after.filter(|_| depth == 0) {
+            self.script.joints.push(Joint { operator: "\n", after });
+        }
         self.script.is_open |= !is_closed || awaits_command || brackets + compounds > 0;
     }
 

@@ -1,13 +1,16 @@
 //! The new lines of one false block.
 
-use anyhow::{Context, Result, bail, ensure};
+use std::collections::HashSet;
+
+use anyhow::{Context, Result, ensure};
 use regex::Regex;
 
 use crate::course::Entry;
-use crate::expect::{NewLine, Sample, rewrite};
+use crate::expect::{NewLine, Sample, ShownException, rewrite};
 use crate::judge::readings;
 use crate::page::{Block, Step};
 use crate::record::{Ending, StepRun};
+use crate::text::regex;
 
 /// `runs` are the step's two runs, each with the pattern of its folders. `code` is the page's.
 pub fn new_lines(
@@ -18,24 +21,69 @@ pub fn new_lines(
     code: &str,
 ) -> Result<Vec<NewLine>> {
     ensure!(!block.span.is_included, "its text is in the file that the page includes");
-    let outputs = runs.map(|(run, _)| readings(step, run).swap_remove(0));
+    let outputs = runs.map(|(run, _)| readings(entry, step, run).swap_remove(0));
     let samples = [0, 1].map(|run| Sample { output: &outputs[run], folders: runs[run].1 });
     ensure!(!runs[0].0.is_suspect, "{}", runs[0].0.note.as_deref().unwrap_or_default());
     ensure!(
         !outputs[0].lines().is_empty(),
         "the step printed nothing, so this may not be its output at all"
     );
-    let shown = step.shown_exception();
-    if let Some(shown) = &shown {
-        let raised = match &runs[0].0.ending {
-            Ending::Raised(raised) => Some(raised.short_kind()),
-            _ => None,
-        };
-        if raised.is_some_and(|kind| Some(kind) != shown.kind.rsplit('.').next()) {
-            bail!("the step crashed with another exception than the page shows");
+    ensure!(
+        !block.is_guessed || resembles(&block.text, outputs[0].text()),
+        "it is nothing like what the code above prints, and no \"Output:\" above it says that it is output"
+    );
+    runs.iter().try_for_each(|(run, _)| ended_as_shown(step, block, run))?;
+    let lines = corrected(entry, step, block, samples, runs[0].0, code)?;
+    // An error that the block shows in its middle was caught, or the commands after it went on.
+    let last = block.text.lines().count().checked_sub(1);
+    let ends_as_before = lines.last().is_some_and(|line| line.kept == last);
+    let ends_in_error =
+        step.shown_exception().is_some_and(|shown| shown.text().lines().count() == 1);
+    ensure!(
+        runs[0].0.ending == Ending::Finished || step.marks.fails || ends_as_before || ends_in_error,
+        "the step crashed, and the block shows it going on"
+    );
+    Ok(lines)
+}
+
+fn resembles(block: &str, output: &str) -> bool {
+    let words = |text| regex!(r"\w+").find_iter(text).map(|word| word.as_str());
+    let (printed, written): (HashSet<&str>, Vec<&str>) =
+        (words(output).collect(), words(block).collect());
+    written.iter().filter(|word| printed.contains(*word)).count() * 2 >= written.len()
+}
+
+fn ended_as_shown(step: &Step, block: &Block, run: &StepRun) -> Result<()> {
+    const TRACEBACK: &str = "Traceback (most recent call last)";
+    let Some(shown) = step.shown_exception() else { return Ok(()) };
+    let raised = match &run.ending {
+        Ending::Raised(raised) => Some(raised.kind.clone()),
+        Ending::Finished => {
+            ensure!(
+                !block.text.contains(TRACEBACK) || run.output.text().contains(TRACEBACK),
+                "the page shows an exception, and none was raised"
+            );
+            return Ok(());
         }
-    }
-    let Some(shown) = shown.filter(|_| runs[0].0.ending != Ending::Finished) else {
+        _ => ShownException::parse(&run.raw_stderr).map(|printed| printed.kind),
+    };
+    ensure!(
+        raised.is_some_and(|kind| kind.rsplit('.').next() == shown.kind.rsplit('.').next()),
+        "the step crashed with another exception than the page shows"
+    );
+    ensure!(!shown.is_group, "it shows a group of exceptions, whose frames are yours to keep");
+    Ok(())
+}
+
+fn corrected(
+    entry: &Entry,
+    step: &Step,
+    block: &Block,
+    samples: [Sample; 2],
+    run: &StepRun,
+    code: &str,
+) -> Result<Vec<NewLine>> {
+    let Some(shown) = step.shown_exception().filter(|_| run.ending != Ending::Finished) else {
         let lines = rewrite(&block.text, samples, code, &entry.rules(&step.marks))?;
         let is_cut_at_a_gap = lines.iter().all(|line| line.kept.is_some())
             && block.text.lines().nth(lines.len()).is_some_and(|next| next.trim().is_empty());

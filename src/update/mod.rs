@@ -1,6 +1,7 @@
 //! Corrects false blocks from two script runs.
 
 mod block;
+mod warnings;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -13,6 +14,7 @@ use crate::engine::ScriptOptions;
 
 use crate::judge::{self, judge_step};
 use crate::page::{Block, Change, Page, Step};
+use crate::platform;
 use crate::progress::Progress;
 use crate::record::{EngineKind, StepRun};
 use crate::report::{Check, CheckKind, LessonReport, Status};
@@ -30,8 +32,8 @@ pub struct Correction {
     pub new: Option<String>,
     /// The first line of each corrected block.
     pub corrected: Vec<usize>,
-    /// Those among them whose output has `...`, which a page can only write as a wildcard.
-    pub with_dots: Vec<usize>,
+    /// What the author should look at, each with its place.
+    pub warnings: Vec<String>,
     /// What stays false, each with its place and what to do.
     pub refusals: Vec<String>,
 }
@@ -47,6 +49,7 @@ pub fn corrections(
     script: ScriptOptions,
     progress: Progress,
 ) -> Result<Vec<Correction>> {
+    let script = ScriptOptions { never_forks: true, ..script };
     let mut runner = Runner::new(
         Options { script, claims: Claims::Skipped, ..Options::new(&[EngineKind::Script]) },
         progress,
@@ -69,7 +72,7 @@ pub fn corrections(
             old: entry.page.clone(),
             new: None,
             corrected: Vec::new(),
-            with_dots: Vec::new(),
+            warnings: Vec::new(),
             refusals: Vec::new(),
         };
         let recordings: Vec<&Recording> =
@@ -167,12 +170,10 @@ fn correct(entry: &Entry, recordings: [&Recording; 2], correction: &mut Correcti
     match rewritten(entry, &changes, recordings) {
         Ok(text) if !changes.is_empty() => {
             correction.new = Some(text);
-            let has_dots = |index: usize| recordings[0].runs[index].output.text().contains("...");
-            correction.with_dots = changes
-                .iter()
-                .filter(|(index, _)| has_dots(*index))
-                .map(|(_, (block, _))| block.span.line)
-                .collect();
+            for (index, (block, lines)) in &changes {
+                let printed = recordings[0].runs[*index].output.text();
+                correction.warnings.extend(warnings::about(&entry.page, block, lines, printed));
+            }
             correction.corrected = changes.iter().map(|(_, (block, _))| block.span.line).collect();
         }
         Ok(_) => {}
@@ -231,8 +232,9 @@ impl Correction {
             .to_string()
     }
 
-    pub fn save(&self) -> Result<()> {
-        let Some(new) = &self.new else { return Ok(()) };
+    /// Returns a warning for each thing about the file that could not be kept.
+    pub fn save(&self) -> Result<Vec<String>> {
+        let Some(new) = &self.new else { return Ok(Vec::new()) };
         let is_unchanged = std::fs::read(&self.path).is_ok_and(|now| {
             self.old.encoding.encode(&self.old.source).is_ok_and(|then| now == then)
         });
@@ -242,6 +244,15 @@ impl Correction {
             self.old.name
         );
         let bytes = self.old.encoding.encode(new)?;
-        crate::cleanup::uninterrupted(|| crate::files::write_atomically(&self.path, &bytes))
+        let before = self.path.metadata()?;
+        crate::cleanup::uninterrupted(|| crate::files::write_atomically(&self.path, &bytes))?;
+        let mut losses = Vec::new();
+        if platform::hard_links(&before) > 1 {
+            losses.push("it was a hard link, and the file's other names keep the old text");
+        }
+        if platform::owner(&before) != platform::owner(&self.path.metadata()?) {
+            losses.push("its owner could not be kept, and the file is now yours");
+        }
+        Ok(losses.iter().map(|loss| format!("{}: {loss}", self.old.name)).collect())
     }
 }

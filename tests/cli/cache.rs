@@ -147,3 +147,33 @@ fn a_changed_helper_on_the_python_path_reruns() {
         Run::of(command(&site, "").env("PYTHONPATH", site.path("lib"))).exits(exit);
     }
 }
+
+#[test]
+#[cfg(unix)]
+fn a_data_files_mode_and_what_a_link_leads_to_count() {
+    use std::os::unix::fs::PermissionsExt;
+    let site = Site::with(&[
+        ("c/course.toml", "data = ['d']"),
+        ("c/p.md", &sh("echo 1", "1")),
+        ("c/d/f", ""),
+        ("real/a", ""),
+    ]);
+    std::os::unix::fs::symlink(site.path("real"), site.path("c/d/link")).unwrap();
+    assert_eq!([cached(&site), cached(&site)], ["false", "true"]);
+    std::fs::set_permissions(site.path("c/d/f"), std::fs::Permissions::from_mode(0o755)).unwrap();
+    assert_eq!([cached(&site), cached(&site)], ["false", "true"]);
+    site.write("real/a", "new");
+    assert_eq!(cached(&site), "false");
+}
+
+#[test]
+fn an_editable_python_package_that_a_console_script_uses_counts() {
+    let site = Site::with(&[("c/p.md", &sh("shop", "1"))]);
+    site.write_project("project", "1");
+    let install = "python3 -m venv venv && venv/bin/pip install -q -e project && mkdir bin && ln -s ../venv/bin/shop bin";
+    Run::of(std::process::Command::new("sh").args(["-c", install]).current_dir(site.path("")))
+        .exits(0);
+    assert_eq!([cached(&site), cached(&site)], ["false", "true"]);
+    site.write_project("project", "22");
+    Run::of(&mut command(&site, "")).exits(1).says("22");
+}

@@ -6,6 +6,7 @@ mod support;
 
 mod broken_modules;
 mod cache;
+mod environments;
 mod faults;
 mod native;
 mod order;
@@ -16,7 +17,10 @@ mod python_inspect;
 mod python_steps;
 mod python_students;
 mod reports;
+#[cfg(target_os = "linux")]
+mod sandbox;
 mod shell_steps;
 mod students;
+mod terminal;
 mod update;
 mod watch;

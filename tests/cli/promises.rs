@@ -73,6 +73,10 @@ fn python_values_in_comments_are_compared_with_their_own_line() {
         ("[].append(1)  # [1]\ndef f():\n    print(1)  # 1", "skipped skipped"),
         ("for n in range(2000):\n    n + 0  # 0", "skipped"),
         ("1 / 0\nprint(1)  # 1", "blocked"),
+        ("def f(): 1 / 0\nf()  # ZeroDivisionError: division by zero", "pass"),
+        ("1 / 1  # raises ZeroDivisionError\n{}[1]  # KeyError: 2", "fail fail"),
+        ("1 / 0\n1 / 0  # ZeroDivisionError", "blocked"),
+        ("name = 'ann'.title()\nprint(name + 'a')  # Anna\nprint(name)  # Bob", "pass skipped"),
     ];
     for (code, statuses) in cases {
         assert_eq!(status(code), statuses, "{code}");
@@ -81,6 +85,11 @@ fn python_values_in_comments_are_compared_with_their_own_line() {
         verify_page(&[py("x = 1 + 1  # 2\nprint(x)  # 2", "2")], "").statuses(),
         "pass pass pass"
     );
+    verify_page(
+        &[py("1 / 0  # ZeroDivisionError", ""), step("pycon", ">>> 6 * 7  # 42", "")],
+        "--strict",
+    )
+    .exits(0);
     let site = Site::with(&[("p.md", &py("print(1)  # 2", ""))]);
     site.run("update p.md").exits(1).says("p.md:2: left alone");
     verify_page(&[mark("known why"), py("print(1)  # 2", "")], "").exits(0);

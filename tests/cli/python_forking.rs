@@ -8,7 +8,7 @@ const IS_FORKED: &str = "any(kind.__name__ == 'Decimal' for kind in object.__sub
 
 fn both_ways(steps: &[String]) -> [Run; 2] {
     let site = Site::with(&[("course.toml", PRELOAD), ("p.md", &steps.concat())]);
-    [site.json("verify p.md"), site.json("verify p.md --no-fork")]
+    [site.at_a_desk("p.md"), site.at_a_desk("p.md --no-fork")]
 }
 
 #[test]
@@ -71,7 +71,7 @@ fn a_submodule_that_was_not_imported_is_missing() {
         1,
     );
     let run = Site::with(&[("m1-l6.md", &text)])
-        .json("verify m1-l6.md")
+        .at_a_desk("m1-l6.md")
         .exits(1)
         .says("has no attribute 'parquet'");
     assert_eq!(run.with_status("error")[0]["fault_line"], line_of(&text, "pa.parquet"));
@@ -83,14 +83,61 @@ fn a_preload_that_cannot_load_changes_no_verdict() {
         ("course.toml", "[python]\npreload = ['no_such_module']"),
         ("p.md", &py("print(1)", "1")),
     ]);
-    site.run("verify p.md").exits(0);
+    site.at_a_desk("p.md").exits(0).says("cannot be imported");
 }
 
 #[test]
-fn the_whole_course_passes_strictly_both_ways() {
+#[cfg(target_os = "linux")]
+fn nothing_is_forked_in_ci_with_strict_or_in_update() {
+    let probe = py(&format!("print({IS_FORKED})"), "False");
+    let site = Site::with(&[("course.toml", PRELOAD), ("p.md", &probe)]);
+    let run = |arguments: &str| {
+        let mut command = site.command(arguments);
+        Run::of(command.env_remove("CI").env("LESSONCHECK_CACHE_DIR", site.path(".cache")))
+    };
+    assert_eq!(run("verify p.md --format json").exits(1).lessons("forked"), "true");
+    // None of these takes the result that the forked run left in the cache.
+    assert_eq!(run("verify p.md --format json --strict").exits(0).lessons("forked"), "false");
+    let mut in_ci = site.command("verify p.md --cache");
+    Run::of(in_ci.env("LESSONCHECK_CACHE_DIR", site.path(".cache"))).exits(0);
+    run("update p.md").exits(0).says("nothing to change");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn an_error_in_a_fork_is_confirmed_afresh_on_the_same_state() {
+    let code = format!("open('new', 'x')\nassert not {IS_FORKED}\nprint(open('old').read())");
+    let site = Site::with(&[
+        ("course.toml", PRELOAD),
+        ("1.md", &py("open('old', 'w').write('kept')", "4")),
+        ("2.md", &py(&code, "kept")),
+    ]);
+    assert_eq!(site.at_a_desk(".").exits(0).lessons("forked"), "true false");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_preloaded_generator_is_seeded_anew_for_each_script() {
+    let draw = "import numpy.random\nnumber = str(numpy.random.random())";
+    let steps = py(&format!("# a.py\n{draw}\nopen('n', 'w').write(number)"), "")
+        + &py(&format!("# b.py\n{draw}\nprint(open('n').read() == number)"), "False");
+    let settings = "[python]\nrequirements = ['numpy']\npreload = ['numpy.random']";
+    let run = Site::with(&[("course.toml", settings), ("p.md", &steps)]).at_a_desk("p.md");
+    assert_eq!(run.exits(0).lessons("forked"), "true");
+}
+
+#[test]
+fn a_script_that_writes_a_packages_settings_before_importing_it_is_not_forked() {
+    let code = "import os\nopen(os.path.expanduser('~/.rc'), 'w')\nprint(1)";
+    assert_eq!(both_ways(&[py(code, "1")])[0].lessons("forked"), "false");
+}
+
+#[test]
+fn the_whole_course_has_the_same_verdicts_both_ways() {
     let site = Site::new();
-    let forked = site.json("verify --engine script --strict").exits(0);
-    let fresh = site.json("verify --engine script --strict --no-fork").exits(0);
-    let verdicts = |run: &Run| ["kind", "line", "status"].map(|field| column(&run.checks(), field));
-    assert_eq!(verdicts(&forked), verdicts(&fresh));
+    let forked = site.at_a_desk("--engine script").exits(0);
+    let fresh = site.at_a_desk("--engine script --strict").exits(0);
+    assert_eq!(forked.lessons("forked").contains("true"), cfg!(target_os = "linux"));
+    assert!(!fresh.lessons("forked").contains("true"));
+    assert_eq!(forked.verdicts(), fresh.verdicts());
 }

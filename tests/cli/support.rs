@@ -45,13 +45,25 @@ impl Site {
         std::fs::write(self.path(name), bytes).unwrap();
     }
 
+    /// A Python project whose package `shop`, and whose command `shop`, give `number`.
+    pub fn write_project(&self, folder: &str, number: &str) {
+        let project = "[project]\nname = 'shop'\nversion = '1'\nscripts.shop = 'shop:main'\n\
+            [tool.setuptools]\npackages = ['shop']";
+        self.write(&format!("{folder}/pyproject.toml"), project);
+        self.write(
+            &format!("{folder}/shop/__init__.py"),
+            format!("def main():\n    print({number})\n"),
+        );
+    }
+
     pub fn read(&self, name: &str) -> String {
         std::fs::read_to_string(self.path(name)).unwrap()
     }
 
-    /// `arguments` are split at spaces. `CI` is set, so nothing is cached unless a test asks.
+    /// `arguments` are split at spaces. `CI` is set, so nothing is cached or forked.
     pub fn command(&self, arguments: &str) -> Command {
-        let mut command = Command::new(assert_cmd::cargo::cargo_bin!());
+        let copy = std::env::var_os("LESSONCHECK_TESTED_BINARY");
+        let mut command = Command::new(copy.unwrap_or(assert_cmd::cargo::cargo_bin!().into()));
         command.args(arguments.split(' ')).current_dir(self.path("")).stdin(Stdio::null());
         command
             .env("TMPDIR", self.temp())
@@ -59,6 +71,13 @@ impl Site {
             .env_remove("GITHUB_WORKSPACE")
             .env_remove("CLICOLOR_FORCE");
         command
+    }
+
+    /// `verify` as an author runs it, where scripts may be forked, but with no cache.
+    pub fn at_a_desk(&self, arguments: &str) -> Run {
+        Run::of(
+            self.command(&format!("verify {arguments} --no-cache --format json")).env_remove("CI"),
+        )
     }
 
     pub fn run(&self, arguments: &str) -> Run {
@@ -107,6 +126,10 @@ impl Run {
     /// Each check's status, one space apart.
     pub fn statuses(&self) -> String {
         column(&self.checks(), "status")
+    }
+
+    pub fn verdicts(&self) -> [String; 3] {
+        ["kind", "line", "status"].map(|field| column(&self.checks(), field))
     }
 
     /// One field of each lesson, one space apart.

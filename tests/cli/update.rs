@@ -73,7 +73,7 @@ fn what_cannot_be_trusted_is_left_alone() {
     let cases = [
         (sh("echo took $$ ms", "took 1 ms"), 1, "a value differs between two runs"),
         (sh("echo new", "old") + &sh("false", ""), 1, "a step did not finish"),
-        (sh("echo warned >&2", "warned"), 1, "the step printed nothing"),
+        (sh("echo warned >&2", "careful"), 1, "the step printed nothing"),
         (sh("cat missing | wc -l", "40"), 1, "a command complained"),
         (mark("known on purpose") + &sh("echo new", "old"), 0, "nothing to change"),
         (sh(&touch, "old"), 2, "the page changed while its code ran"),
@@ -122,4 +122,65 @@ fn a_link_and_the_files_mode_survive() {
     site.run("update p.md").exits(0);
     assert!(site.path("p.md").is_symlink() && !site.read("real.md").contains("old"));
     assert_eq!(site.path("real.md").metadata().unwrap().permissions().mode() & 0o777, 0o640);
+}
+
+#[test]
+fn only_what_is_surely_output_of_a_step_that_ended_as_shown_is_written_in_python() {
+    let goes_on = "ValueError: bad\nand on";
+    let traceback = "Traceback (most recent call last):\n  ...\nValueError: bad";
+    let cases = [
+        (py("print('new')", "") + "\nThe stock:\n\n```\napples,3\n```\n", "nothing like"),
+        (py("raise ValueError('bad')", goes_on), "shows it going on"),
+        (sh("python3 -c \"raise ValueError('bad')\"", goes_on), "shows it going on"),
+        (sh("python3 -c \"raise KeyError('bad')\"", traceback), "another exception"),
+        (py("print('fine')", traceback), "none was raised"),
+        (
+            py("print('id:', None)", "id: <snapshot_id>"),
+            "prints `None` where the block has `<snapshot_id>`",
+        ),
+        (py("print(None)", "<int>"), "prints `None` where the block has `<int>`"),
+    ];
+    for (text, cause) in cases {
+        let site = Site::with(&[("p.md", &text)]);
+        site.run("update p.md").exits(1).says(cause);
+        assert_eq!(site.read("p.md"), text);
+    }
+    let raises =
+        |message: &str| py("raise ValueError('worse')", &traceback.replace("bad", message));
+    assert_eq!(updated(&raises("bad")), raises("worse"));
+}
+
+#[test]
+fn the_listing_of_a_file_is_not_taken_for_output() {
+    let listing = "\nCreate `orders.csv` with these contents:\n\n```\nid\n1\n```\n";
+    let text = |last: &str| sh("echo earlier", "") + listing + &sh("echo new", last);
+    assert_eq!(updated(&text("old")), text("new"));
+}
+
+#[test]
+fn values_that_may_not_last_and_prose_that_quotes_an_old_one_get_a_warning() {
+    for (text, warning) in [
+        (sh("date +%F", "2020-01-01"), "looks like today's date"),
+        (sh("echo took 0.00s", "took long"), "`0.00s` looks like a time taken"),
+        (
+            sh("echo 3245 bytes", "3273 bytes") + "\nIt has 3,273.",
+            "no longer has 3273, and the prose still does at line 8",
+        ),
+    ] {
+        Site::with(&[("p.md", &text)]).run("update p.md").exits(0).says(warning);
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn the_owner_is_kept_and_a_broken_hard_link_is_named() {
+    use std::os::unix::fs::MetadataExt;
+    let site = Site::with(&[("p.md", &sh("echo new", "old"))]);
+    std::fs::hard_link(site.path("p.md"), site.path("other")).unwrap();
+    // Only root can give it away. Anyone else is its owner before and after.
+    let _ = std::os::unix::fs::chown(site.path("p.md"), Some(4321), Some(4321));
+    let owner = || site.path("p.md").metadata().map(|found| (found.uid(), found.gid())).unwrap();
+    let before = owner();
+    site.run("update p.md").exits(0).says("p.md: it was a hard link");
+    assert_eq!(owner(), before);
 }

@@ -97,8 +97,10 @@ impl Fact {
 }
 
 pub fn digests(folder: &Path) -> Digests {
-    let files =
-        walkdir::WalkDir::new(folder).into_iter().flatten().filter(|entry| entry.path().is_file());
+    let files = walkdir::WalkDir::new(folder)
+        .into_iter()
+        .flatten()
+        .filter(|entry| entry.file_type().is_file());
     let digest = |path: &Path| {
         let hash =
             blake3::Hasher::new().update_reader(std::fs::File::open(path).ok()?).ok()?.finalize();

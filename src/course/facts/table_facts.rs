@@ -174,6 +174,10 @@ impl TableFacts {
     pub fn keeps_earlier_files(self) -> Fact {
         self.comparing("earlier files", |table, warehouse, before| {
             let (now, folder) = (digests(warehouse.folder()), format!("{}/", table.folder()?));
+            anyhow::ensure!(
+                !folder.starts_with('/'),
+                "{folder} is outside the working folder, whose files alone are compared"
+            );
             let changed = before
                 .iter()
                 .find(|(path, digest)| path.starts_with(&folder) && now.get(*path) != Some(digest));

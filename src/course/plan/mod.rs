@@ -18,6 +18,7 @@ pub use entry::Entry;
 pub use promise::Promise;
 
 use super::{Course, id};
+use crate::text::path_argument;
 use discover::Group;
 
 #[derive(Clone, Default)]
@@ -60,10 +61,10 @@ impl Plan {
                 let named = ids.is_empty() || ids.iter().any(|wanted| id::same(wanted, &id));
                 entry.is_selected = named && (found.asked_by.is_some() || !ids.is_empty());
                 entry.arguments = match found.asked_by.filter(|argument| argument.is_dir()) {
-                    Some(folder) if !Path::new(&id).exists() => {
-                        vec![folder.display().to_string(), id.clone()]
+                    Some(folder) if !Path::new(&id).exists() && !id.starts_with('-') => {
+                        vec![path_argument(&folder.display().to_string()), id.clone()]
                     }
-                    _ => vec![found.path.display().to_string()],
+                    _ => vec![path_argument(&found.path.display().to_string())],
                 };
                 entry.path = Some(found.path);
                 if entry.is_selected {

@@ -1,5 +1,6 @@
 //! Runs one page's steps in order, each in the interpreter of its language.
 
+mod notes;
 mod python;
 mod shell;
 
@@ -14,6 +15,9 @@ use crate::page::{Language, Step};
 use crate::record::{Ending, StepRun};
 
 const LEFT_CHILDREN: &str = "it left a background process running, which was stopped";
+
+/// What Python's `input` raises when there is nothing to read.
+const END_OF_INPUT: &str = "EOFError: EOF when reading a line";
 
 /// Runs the steps of one language, and keeps what they share from one to the next.
 trait Interpreter {

@@ -82,21 +82,52 @@ class Watcher:
         return [*begin, node, *end, _ast.Pass(**place)]
 
 
-def execute(tree: "Any", path: str, mode: str, namespace: "dict[str, Any]") -> "list[str]":
-    if mode == "prompt":
-        exec(compile(_ast.Interactive(tree.body), path, "single", dont_inherit=True), namespace)
-        return ["finished"]
-    is_echoed = mode == "echo" and tree.body and isinstance(tree.body[-1], _ast.Expr)
-    last = tree.body.pop() if is_echoed else None
-    exec(compile(tree, path, "exec", dont_inherit=True), namespace)
-    value = None
-    if last:
-        expression = compile(_ast.Expression(last.value), path, "eval", dont_inherit=True)
-        value = eval(expression, namespace)
-    try:
-        return ["finished"] if value is None else ["finished", repr(value)]
-    except Exception:  # The script itself never asked for the repr.
-        return ["finished"]
+class Typist:
+    """Stands in for `input`, and types what the step's block shows after the prompt."""
+
+    def __init__(self) -> None:
+        self.ask = input
+        self.lines: list[str] = []
+        self.is_at_a_prompt = False
+
+    def __call__(self, prompt: object = "") -> str:
+        question = str(prompt).rpartition("\n")[2]
+        # With no question to go by, only the line right under a `>>>` is surely typed.
+        if sys.stdin is sys.__stdin__ and (question.strip() or self.is_at_a_prompt):
+            for index, line in enumerate(self.lines):
+                if line.startswith(question) or line == question.rstrip():
+                    del self.lines[: index + 1]
+                    print(f"{prompt}{line[len(question) :]}")
+                    return line[len(question) :]
+        return self.ask(prompt)
+
+
+class Script:
+    """What the steps of one script share."""
+
+    # The flags that `from __future__ import` sets on code.
+    FUTURES = 0x1FE0000
+
+    def __init__(self, path: str, namespace: "dict[str, Any]") -> None:
+        self.path, self.namespace, self.flags = path, namespace, 0
+
+    def run(self, tree: "Any", kind: str) -> object:
+        code = compile(tree, self.path, kind, self.flags, dont_inherit=True)
+        self.flags |= code.co_flags & self.FUTURES
+        return eval(code, self.namespace)
+
+    def execute(self, tree: "Any", mode: str) -> "list[str]":
+        if mode == "prompt":
+            self.run(_ast.Interactive(tree.body), "single")
+            return ["finished"]
+        is_echoed = mode == "echo" and tree.body and isinstance(tree.body[-1], _ast.Expr)
+        last = tree.body.pop() if is_echoed else None
+        self.run(tree, "exec")
+        value = self.run(_ast.Expression(last.value), "eval") if last else None
+        try:
+            return ["finished"] if value is None else ["finished", repr(value)]
+        except Exception:  # The script itself never asked for the repr.
+            return ["finished"]
 
 
 def describe(error: BaseException) -> "list[str]":
@@ -143,19 +174,23 @@ def serve() -> int:
     os.environ.update(variable.partition("=")[::2] for variable in variables)
     sys.argv[:] = [name]
     sys.path.insert(0, import_folder)
-    script = sys.modules["__main__"] = type(sys)("__main__")
-    script.__dict__.update(__file__=path, __cached__=None, __builtins__=sys.modules["builtins"])
-    watcher = Watcher(marker.upper(), os.dup(1))
+    main, builtins = type(sys)("__main__"), sys.modules["builtins"]
+    sys.modules["__main__"] = main
+    main.__dict__.update(__file__=path, __cached__=None, __builtins__=builtins)
+    script, watcher, typist = Script(path, vars(main)), Watcher(marker.upper(), os.dup(1)), Typist()
 
     with requests, replies:
         for request in requests:
-            mode, is_last, lines_before, watches, source = decode(request)
+            mode, is_last, lines_before, watches, block, source = decode(request)
+            typist.lines, typist.is_at_a_prompt = block.splitlines(), mode == "prompt"
+            if "input(" in source and builtins.input is typist.ask:
+                vars(builtins)["input"] = typist
             source = "\n" * int(lines_before) + source
             try:
                 tree = compile(source, path, "exec", _ast.PyCF_ONLY_AST, dont_inherit=True)
                 if watches:
                     watcher.instrument(tree, watches.split())
-                reply = execute(tree, path, mode, script.__dict__)
+                reply = script.execute(tree, mode)
             except BaseException as error:
                 reply = describe(error)
             code = int(reply[1]) if reply[0] == "exited" else int(reply[0] == "raised")

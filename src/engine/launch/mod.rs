@@ -1,42 +1,56 @@
-//! The only place that starts a page's code.
+//! The only place that starts a page's code, and so the only place that confines it.
 
-mod fork_server;
+mod forking;
+pub mod hex;
 mod process;
 mod process_env;
+mod sandbox;
+mod server;
 
+use std::io::Read;
 use std::path::Path;
+use std::process::Command;
 
 use anyhow::{Context, Result};
 
-pub use fork_server::ForkServer;
 pub use process::{Captured, Process, describe_exit};
 pub use process_env::{ProcessEnv, passed_variables};
+pub use sandbox::{Sandbox, SandboxPlan};
+pub use server::Server;
 
 use super::Workbench;
 
 const DRIVER: &str = include_str!("driver.py");
 
+/// The files among the harness's that a page's bash writes to.
+pub const SHELL_STATE: &str = "state";
+pub const SHELL_COMPLAINT: &str = "unresolved";
+
 /// Starts the processes of one page.
 pub struct Launcher<'a> {
     pub env: ProcessEnv,
     pub python: Option<&'a Path>,
-    pub fork_server: Option<&'a ForkServer>,
+    /// What scripts may be forked from.
+    pub parent: Option<&'a Server>,
+    pub sandbox: Option<&'a Server>,
 }
 
 impl Launcher<'_> {
     /// A Python that waits for the steps of one script, whose whole text is `code`.
     pub fn python(&self, code: &str, import_folder: &Path, bench: &Workbench) -> Result<Process> {
-        if let Some(server) = self.fork_server
+        let folders = [&self.env.folder, import_folder, &bench.seen.home];
+        let folders: Option<Vec<_>> = folders.iter().map(|seen| bench.real_path(seen)).collect();
+        if let Some(parent) = self.parent.filter(|parent| !parent.modules.is_empty())
             && !self.env.has_exports
-            && server.suits(code, &[&self.env.folder, import_folder, &bench.home()])
-            && let Ok(process) = server.fork()
+            && folders.is_some_and(|folders| !forking::could_tell(code, &parent.modules, &folders))
+            && let Ok(process) = parent.fork()
         {
             return Ok(process);
         }
         let python = self.python.context("no Python was set up for this lesson")?;
         let mut command = self.env.command(python);
         command.args(["-c", DRIVER]);
-        Process::spawn(command).with_context(|| format!("cannot start {}", python.display()))
+        self.spawn(command).with_context(|| format!("cannot start {}", python.display()))
     }
 
     /// A bash that runs `program` with one argument.
@@ -45,6 +59,22 @@ impl Launcher<'_> {
             .context("the page has shell steps, and bash is not on PATH; install bash")?;
         let mut command = self.env.command(&bash);
         command.args(["--noprofile", "--norc", "-c", program, "bash", argument]);
-        Process::spawn(command).context("cannot start bash")
+        self.spawn(command).context("cannot start bash")
     }
+
+    fn spawn(&self, command: Command) -> std::io::Result<Process> {
+        match self.sandbox {
+            Some(sandbox) => sandbox.spawn(&command),
+            None => Process::spawn(command),
+        }
+    }
+}
+
+/// What bash last wrote to one of the harness's files. The file stays, since it may be mounted.
+pub fn take_from_shell(bench: &Workbench, name: &str) -> Option<String> {
+    let file = std::fs::File::options().read(true).write(true).open(bench.real.harness.join(name));
+    let (file, mut bytes) = (file.ok()?, Vec::new());
+    (&file).take(16 << 20).read_to_end(&mut bytes).ok()?;
+    file.set_len(0).ok()?;
+    (!bytes.is_empty()).then(|| String::from_utf8_lossy(&bytes).into_owned())
 }

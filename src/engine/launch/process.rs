@@ -13,6 +13,7 @@ use crate::platform;
 
 /// The most that one step may print, on both streams together.
 const MOST_OUTPUT: usize = 16 << 20;
+const KEPT_PAST_A_LIMIT: usize = 128 << 10;
 /// How long to wait for the pipes to close once the group is dead. Only a process that left the
 /// group can keep them open.
 const LAST_WORDS: Duration = Duration::from_secs(1);
@@ -20,14 +21,20 @@ const LAST_WORDS: Duration = Duration::from_secs(1);
 enum Event {
     Data(usize, Vec<u8>),
     Closed,
-    Exit(i32),
+    Exit(Exit),
+}
+
+pub enum Exit {
+    Code(i32),
+    /// A sandbox killed it, for this reason.
+    Limit(String),
 }
 
 pub struct Process {
     pub is_forked: bool,
     input: PipeWriter,
     events: Receiver<Event>,
-    group: Group,
+    kill_group: Option<Box<dyn FnOnce() -> bool>>,
     marker: String,
     /// What has been read from stdout and stderr, and not yet given to a step.
     unread: [Vec<u8>; 2],
@@ -55,8 +62,21 @@ pub struct ChildPipes {
     pub stderr: PipeWriter,
 }
 
-/// Blocks until the child ends, and returns its exit code.
-pub type Wait = Box<dyn FnOnce() -> i32 + Send>;
+/// A process that leads its own group.
+pub struct Started {
+    /// Blocks until it ends.
+    pub wait: Box<dyn FnOnce() -> Exit + Send>,
+    /// Kills the group. Returns whether any process was left to kill.
+    pub kill: Box<dyn FnOnce() -> bool>,
+}
+
+impl Started {
+    /// One that is in no sandbox.
+    pub fn here(leader: u32, wait: impl FnOnce() -> Exit + Send + 'static) -> Self {
+        let mut group = Group::new(leader);
+        Self { wait: Box::new(wait), kill: Box::new(move || group.kill()) }
+    }
+}
 
 impl Process {
     pub fn spawn(mut command: Command) -> io::Result<Self> {
@@ -66,17 +86,17 @@ impl Process {
                 .stdout(pipes.stdout)
                 .stderr(pipes.stderr)
                 .spawn()?;
-            Ok((child.id(), Box::new(move || child.wait().map_or(-1, platform::exit_code))))
+            Ok(Started::here(child.id(), move || {
+                Exit::Code(child.wait().map_or(-1, platform::exit_code))
+            }))
         })
     }
 
-    /// `launch` starts a process as the leader of its own group, and returns its id.
-    pub fn start(launch: impl FnOnce(ChildPipes) -> io::Result<(u32, Wait)>) -> io::Result<Self> {
+    pub fn start(launch: impl FnOnce(ChildPipes) -> io::Result<Started>) -> io::Result<Self> {
         let ((child_input, input), (stdout, child_stdout), (stderr, child_stderr)) =
             (io::pipe()?, io::pipe()?, io::pipe()?);
-        let (leader, wait) =
+        let Started { wait, kill } =
             launch(ChildPipes { input: child_input, stdout: child_stdout, stderr: child_stderr })?;
-        let group = Group::new(leader);
         let (sender, events) = mpsc::sync_channel(16);
         for (stream, pipe) in [stdout, stderr].into_iter().enumerate() {
             let sender = sender.clone();
@@ -88,7 +108,7 @@ impl Process {
             is_forked: false,
             input,
             events,
-            group,
+            kill_group: Some(kill),
             marker,
             unread: Default::default(),
             open_streams: 2,
@@ -97,6 +117,11 @@ impl Process {
 
     pub fn marker(&self) -> &str {
         &self.marker
+    }
+
+    /// What starts a note among the output.
+    pub fn note_token(&self) -> String {
+        self.marker.to_uppercase()
     }
 
     /// Sends a request, and waits for its reply or, with `until_exit`, for the process to end.
@@ -142,8 +167,9 @@ impl Process {
                     self.open_streams -= 1;
                     continue;
                 }
-                Ok(Event::Exit(code)) if !is_over => {
-                    (captured.exit, captured.left_children) = (Some(code), self.group.kill());
+                Ok(Event::Exit(Exit::Limit(limit))) if !is_over => limit,
+                Ok(Event::Exit(Exit::Code(code))) if !is_over => {
+                    (captured.exit, captured.left_children) = (Some(code), self.kill());
                     deadline = Instant::now() + LAST_WORDS;
                     continue;
                 }
@@ -151,12 +177,23 @@ impl Process {
                 Err(_) if is_over => break,
                 Err(_) => format!("it timed out after {} s", timeout.as_secs_f64()),
             };
-            self.group.kill();
+            self.kill();
             (captured.limit, deadline) = (Some(limit), Instant::now() + LAST_WORDS);
+        }
+        if captured.limit.is_some() {
+            // None of it is compared, and its lines would take many times its size.
+            for bytes in &mut self.unread {
+                bytes.truncate(KEPT_PAST_A_LIMIT);
+            }
+            markers = [None; 2];
         }
         let [(stdout, reply), (stderr, _)] =
             [0, 1].map(|stream| self.take(stream, markers[stream]));
         Captured { stdout, stderr, reply, ..captured }
+    }
+
+    fn kill(&mut self) -> bool {
+        self.kill_group.take().is_some_and(|kill| kill())
     }
 
     fn find_marker(&self, stream: usize, from: usize) -> Option<usize> {
@@ -173,6 +210,12 @@ impl Process {
         };
         let line: Vec<u8> = bytes.drain(start..=start + length).skip(self.marker.len()).collect();
         (bytes, Some(String::from_utf8_lossy(&line).trim_end_matches(['\r', '\n']).to_string()))
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.kill();
     }
 }
 

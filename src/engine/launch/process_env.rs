@@ -32,6 +32,7 @@ const SHELL_VARIABLES: [&str; 4] = ["PWD", "OLDPWD", "SHLVL", "_"];
 pub type Variables = BTreeMap<String, OsString>;
 
 pub struct ProcessEnv {
+    /// As the page's code sees it.
     pub folder: PathBuf,
     variables: Variables,
     /// A shell step has exported something.
@@ -57,8 +58,8 @@ impl ProcessEnv {
     pub fn new(bench: &Workbench, allowed: &[String], python: Option<&Installation>) -> Self {
         let mut variables: Variables =
             FIXED.iter().map(|(name, value)| (name.to_string(), value.into())).collect();
-        variables.extend(HOME_VARIABLES.map(|name| (name.to_string(), bench.home().into())));
-        variables.extend(TEMP_VARIABLES.map(|name| (name.to_string(), bench.tmp().into())));
+        variables.extend(HOME_VARIABLES.map(|name| (name.to_string(), (&bench.seen.home).into())));
+        variables.extend(TEMP_VARIABLES.map(|name| (name.to_string(), (&bench.seen.tmp).into())));
         variables.extend(passed_variables(allowed));
         if let Some(python) = python {
             let callers = std::env::var_os("PATH").unwrap_or_default();
@@ -73,7 +74,7 @@ impl ProcessEnv {
                 python.user_base.clone().map(|base| ("PYTHONUSERBASE".to_string(), base.into())),
             );
         }
-        Self { folder: bench.work(), variables, has_exports: false }
+        Self { folder: bench.seen.work.clone(), variables, has_exports: false }
     }
 
     pub fn command(&self, program: &Path) -> Command {
@@ -92,16 +93,14 @@ impl ProcessEnv {
 
     /// Takes over the folder and the exports that the last shell step left.
     pub fn follow_shell(&mut self, bench: &Workbench) {
-        let file = bench.private().join("state");
-        let Ok(state) = std::fs::read(&file) else { return };
-        let _ = std::fs::remove_file(file);
-        let state = String::from_utf8_lossy(&state);
+        let Some(state) = super::take_from_shell(bench, super::SHELL_STATE) else { return };
         let mut fields = state.split('\0');
         // Bash on Windows spells its paths in a way that only it understands.
         let Some(folder) = fields
             .next()
+            .and_then(|line| line.strip_suffix('\n'))
             .map(PathBuf::from)
-            .filter(|folder| folder.is_absolute() && folder.is_dir())
+            .filter(|folder| folder.is_absolute() && (bench.is_confined() || folder.is_dir()))
         else {
             return;
         };

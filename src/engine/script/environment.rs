@@ -3,18 +3,21 @@
 use std::collections::VecDeque;
 use std::fs::{File, TryLockError};
 use std::io::{BufRead, BufReader};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
 
 use super::Installation;
 use crate::cleanup::Group;
+use crate::course::requirements::local_path;
 use crate::progress::Progress;
-use crate::{files, platform};
+use crate::{files, platform, stamp};
 
 /// Written last, so a folder without it is an install that was interrupted.
 const READY: &str = "lessoncheck-ready.json";
+/// Part of each environment's key. It goes up when they are built in another way.
+const RECIPE: u32 = 2;
 
 pub fn provide(base: &Path, requirements: &[String], progress: &Progress) -> Result<Installation> {
     if let Some(option) = requirements
@@ -26,9 +29,18 @@ pub fn provide(base: &Path, requirements: &[String], progress: &Progress) -> Res
     let mut sorted = requirements.to_vec();
     sorted.sort();
     let real_base = dunce::canonicalize(base).unwrap_or(base.into());
-    let key = blake3::hash(format!("{}\n{}", real_base.display(), sorted.join("\n")).as_bytes());
+    let key = blake3::hash(
+        format!("{RECIPE}\n{}\n{}", real_base.display(), sorted.join("\n")).as_bytes(),
+    );
     let folder = files::cache_folder()?.join("environments").join(&key.to_hex()[..16]);
-    if let Some(installation) = ready(&folder) {
+    let sources: Vec<PathBuf> =
+        sorted.iter().filter_map(|requirement| local_path(requirement)).map(Into::into).collect();
+    let mut version = blake3::Hasher::new();
+    for source in &sources {
+        stamp::source(&mut version, source);
+    }
+    let version = version.finalize().to_string();
+    if let Some(installation) = ready(&folder, &version) {
         return Ok(installation);
     }
 
@@ -44,12 +56,16 @@ pub fn provide(base: &Path, requirements: &[String], progress: &Progress) -> Res
         progress.say("waiting for another lessoncheck to finish the Python environment");
         lock.lock()?;
     }
-    if let Some(installation) = ready(&folder) {
+    if let Some(installation) = ready(&folder, &version) {
         return Ok(installation);
     }
     progress
         .say(&format!("setting up Python with {} (only the first time)", requirements.join(" ")));
-    let built = build(base, &folder, requirements, progress);
+    let built = build(base, &folder, requirements, progress).and_then(|mut built| {
+        built.sources = sources;
+        files::write_atomically(&folder.join(READY), &serde_json::to_vec(&(&built, version))?)?;
+        Ok(built)
+    });
     if built.is_err() {
         let _ = files::remove_tree(&folder);
     }
@@ -61,12 +77,15 @@ pub fn provide(base: &Path, requirements: &[String], progress: &Progress) -> Res
     })
 }
 
-fn ready(folder: &Path) -> Option<Installation> {
-    let installation: Installation =
+/// `version` is that of the local projects among its requirements.
+fn ready(folder: &Path, version: &str) -> Option<Installation> {
+    let (installation, built_from): (Installation, String) =
         serde_json::from_slice(&std::fs::read(folder.join(READY)).ok()?).ok()?;
     // The Python that it was built from may be gone, or the cache may have been moved.
-    (installation.executable.starts_with(folder) && installation.executable.is_file())
-        .then_some(installation)
+    (built_from == version
+        && installation.executable.starts_with(folder)
+        && installation.executable.is_file())
+    .then_some(installation)
 }
 
 fn build(
@@ -81,8 +100,15 @@ fn build(
     let (mut create, mut install);
     if let Ok(uv) = which::which("uv") {
         (create, install) = (Command::new(&uv), Command::new(&uv));
-        create.args(["venv", "--no-project", "--quiet", "--python"]).args([&base, folder]);
+        create
+            .args(["venv", "--no-project", "--seed", "--quiet", "--python"])
+            .args([&base, folder]);
         install.args(["pip", "install", "--compile-bytecode", "--python"]).arg(&python);
+        // From the caller's folder, uv would apply the overrides of the caller's own project.
+        let top = folder.ancestors().last().unwrap_or(folder);
+        for command in [&mut create, &mut install] {
+            command.current_dir(top).env_remove("UV_OVERRIDE");
+        }
     } else {
         (create, install) = (Command::new(&base), Command::new(&python));
         create.args(["-I", "-m", "venv"]).arg(folder);
@@ -100,9 +126,7 @@ fn build(
     install.args(requirements);
     run(create, progress)?;
     run(install, progress)?;
-    let installation = Installation::describe(&python)?;
-    files::write_atomically(&folder.join(READY), &serde_json::to_vec(&installation)?)?;
-    Ok(installation)
+    Installation::describe(&python)
 }
 
 /// Runs an installer with the caller's own variables, which say where packages come from.

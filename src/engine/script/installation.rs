@@ -1,19 +1,18 @@
 //! A Python interpreter, and what is installed in it.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
 
-use crate::files::{stamp, stamp_tree};
-use crate::platform;
+use crate::{platform, stamp};
 
 const DESCRIBE: &str = "import site, sys
 assert sys.version_info >= (3, 8), 'Python 3.8 or newer is needed'
 is_used = site.ENABLE_USER_SITE and site.USER_SITE in sys.path
-print(sys.executable, sys.version.split()[0], site.USER_BASE if is_used else '', *filter(None, sys.path), sep='\\n')";
+print(sys.executable, sys.version.split()[0], site.USER_BASE if is_used else '', sys.prefix, sys.base_prefix, *filter(None, sys.path), sep='\\n')";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Installation {
@@ -21,7 +20,11 @@ pub struct Installation {
     pub version: String,
     /// Where `pip install --user` puts packages, if that place is in use. Steps get another HOME.
     pub user_base: Option<PathBuf>,
+    /// The folder of its environment, and that of the Python which that was made from.
+    prefixes: Vec<PathBuf>,
     import_paths: Vec<PathBuf>,
+    /// The projects on this machine that it was built from.
+    pub sources: Vec<PathBuf>,
 }
 
 impl Installation {
@@ -53,7 +56,7 @@ impl Installation {
         let lines: Vec<&str> = text.lines().collect();
         let complaint = String::from_utf8_lossy(&done.stderr);
         ensure!(
-            done.status.success() && lines.len() > 3,
+            done.status.success() && lines.len() > 5,
             "{} {}",
             advice(),
             complaint.lines().last().map(|line| format!("({line})")).unwrap_or_default()
@@ -61,8 +64,10 @@ impl Installation {
         Ok(Self {
             executable: lines[0].into(),
             version: lines[1].into(),
+            sources: Vec::new(),
             user_base: Some(lines[2]).filter(|base| !base.is_empty()).map(PathBuf::from),
-            import_paths: lines[3..].iter().map(PathBuf::from).collect(),
+            prefixes: lines[3..5].iter().map(PathBuf::from).collect(),
+            import_paths: lines[5..].iter().map(PathBuf::from).collect(),
         })
     }
 
@@ -87,12 +92,68 @@ impl Installation {
     pub fn fingerprint(&self) -> blake3::Hash {
         let mut key = blake3::Hasher::new();
         key.update(self.version.as_bytes());
-        stamp(&mut key, &self.executable);
+        stamp::file(&mut key, &self.executable);
         // The standard library changes with the executable.
-        self.import_paths
-            .iter()
-            .filter(|folder| !folder.join("os.py").exists())
-            .for_each(|folder| stamp_tree(&mut key, folder));
+        for folder in self.import_paths.iter().filter(|folder| !folder.join("os.py").exists()) {
+            if is_for_packages(folder) {
+                stamp::packages(&mut key, folder);
+            } else {
+                stamp::source(&mut key, folder);
+            }
+        }
+        for project in self.editable_projects().iter().chain(&self.sources) {
+            stamp::source(&mut key, project);
+        }
         key.finalize()
     }
+
+    /// The projects that were installed with `pip install -e`, and so are read where they are.
+    fn editable_projects(&self) -> Vec<PathBuf> {
+        let project = |entry: std::fs::DirEntry| {
+            entry.path().extension().filter(|extension| *extension == "dist-info")?;
+            let origin = std::fs::read(entry.path().join("direct_url.json")).ok()?;
+            let origin: serde_json::Value = serde_json::from_slice(&origin).ok()?;
+            let address = origin["url"].as_str().filter(|_| origin["dir_info"]["editable"] == true);
+            url::Url::parse(address?).ok()?.to_file_path().ok()
+        };
+        let folders = self.import_paths.iter().filter_map(|folder| folder.read_dir().ok());
+        let mut projects: Vec<PathBuf> = folders.flatten().flatten().filter_map(project).collect();
+        projects.sort();
+        projects
+    }
+
+    /// What it reads to start and to import. Of somebody's project, that is only the packages.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let follow = |link: &PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
+        let is_plain = |path: &PathBuf| path.components().all(|part| part != Component::ParentDir);
+        let links = std::iter::successors(Some(self.executable.clone()), follow).take(16);
+        let mut files: Vec<PathBuf> = links.filter(is_plain).collect();
+        for prefix in &self.prefixes {
+            let real = dunce::canonicalize(prefix).unwrap_or(prefix.clone());
+            let parts = ["bin", "lib", "lib64", "pyvenv.cfg", "ssl/cacert.pem", "ssl/cert.pem"];
+            files.extend(parts.iter().flat_map(|part| [prefix.join(part), real.join(part)]));
+        }
+        let projects = self.editable_projects().into_iter().flat_map(|it| [it.join("src"), it]);
+        for folder in self.import_paths.iter().cloned().chain(projects) {
+            if is_for_packages(&folder) || folder.is_file() {
+                files.push(folder);
+            } else if !files.iter().any(|known| folder.starts_with(known)) {
+                let entries = folder.read_dir().into_iter().flatten().flatten();
+                // A link in a project may come from a pull request, and lead anywhere.
+                let paths = entries.map(|entry| entry.path()).filter(|path| !path.is_symlink());
+                files.extend(paths.filter(|path| is_importable(path)));
+            }
+        }
+        files.sort();
+        files
+    }
+}
+
+fn is_for_packages(folder: &Path) -> bool {
+    folder.ends_with("site-packages") || folder.ends_with("dist-packages")
+}
+
+fn is_importable(path: &Path) -> bool {
+    path.join("__init__.py").is_file()
+        || path.extension().is_some_and(|extension| extension == "py" || extension == "so")
 }

@@ -1,40 +1,49 @@
-//! The script engine: the page's own Python and shell, with the user's rights. It is no sandbox.
+//! The script engine: the page's own Python and shell, with the user's rights or in a sandbox.
 
 mod environment;
+mod fingerprint;
 mod installation;
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 pub use installation::Installation;
 
 use super::lang::PageRun;
-use super::launch::{ForkServer, Launcher, ProcessEnv, passed_variables};
+use super::launch::{Launcher, ProcessEnv, Sandbox, SandboxPlan, Server};
 use super::{Engine, Start, Workbench};
-use crate::course::{Entry, Probe, merge_requirements};
+use crate::course::requirements::{anchored, merge_requirements};
+use crate::course::{Entry, Probe};
 use crate::page::{Language, Step};
 use crate::progress::Progress;
 use crate::record::{EngineKind, StepRun};
 
 const USUAL_TIMEOUT: Duration = Duration::from_secs(120);
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct ScriptOptions {
     pub python: Option<PathBuf>,
     /// Requirements that replace the course's.
     pub with: Vec<String>,
     pub timeout: Option<Duration>,
     pub never_forks: bool,
+    pub is_sandboxed: bool,
+}
+
+/// Whether a service's job runs this, and not a person who waits for it.
+pub fn is_in_ci() -> bool {
+    std::env::var_os("CI").is_some_and(|value| !value.is_empty())
 }
 
 pub struct Script {
     pub options: ScriptOptions,
     progress: Progress,
     runtimes: HashMap<Needs, Runtime>,
+    programs: fingerprint::Programs,
 }
 
 /// Lessons with the same needs share an interpreter and a fork server.
@@ -48,16 +57,21 @@ struct Needs {
 struct Runtime {
     installation: Installation,
     fingerprint: OnceLock<blake3::Hash>,
-    server: OnceLock<Option<ForkServer>>,
+    /// What scripts are forked from outside a sandbox, and the folder that it runs in.
+    parent: OnceLock<Option<(Server, Workbench)>>,
 }
 
 impl Script {
     pub fn new(options: ScriptOptions, progress: Progress) -> Self {
-        Self { options, progress, runtimes: HashMap::new() }
+        Self { options, progress, runtimes: HashMap::new(), programs: Default::default() }
     }
 
     /// Finds or builds the Python that these lessons need.
     pub fn prepare<'a>(&mut self, entries: impl Iterator<Item = &'a Entry>) -> Result<()> {
+        if self.options.is_sandboxed {
+            Sandbox::find_bubblewrap()?;
+        }
+        self.programs = Default::default();
         // Packages may have changed since the last run, and a fork server would still hold the old ones.
         self.runtimes.retain(|_, runtime| {
             runtime
@@ -80,7 +94,7 @@ impl Script {
             };
             self.runtimes.insert(
                 needs,
-                Runtime { installation, fingerprint: OnceLock::new(), server: OnceLock::new() },
+                Runtime { installation, fingerprint: OnceLock::new(), parent: OnceLock::new() },
             );
         }
         Ok(())
@@ -94,15 +108,24 @@ impl Script {
 
     fn needs(&self, entry: &Entry) -> Option<Needs> {
         let python = &entry.settings.python;
-        let requirements = merge_requirements(&python.requirements, &self.options.with);
+        let (course, here) = (entry.settings.root.as_path(), Path::new("."));
+        let from = |folders: &[&Path], list: &[String]| -> Vec<String> {
+            list.iter().map(|requirement| anchored(requirement, folders)).collect()
+        };
+        let requirements = merge_requirements(
+            &from(&[course, here], &python.requirements),
+            &from(&[here, course], &self.options.with),
+        );
         let uses_python = |step: &Step| {
             step.marks.skip.is_none()
                 && (step.language == Language::Python || step.code.contains("python"))
         };
         let is_needed = !requirements.is_empty()
+            || self.options.python.is_some()
+            || self.options.is_sandboxed
             || entry.page.steps.iter().any(uses_python)
             || entry.claims.iter().any(|claim| matches!(claim.probe, Probe::Python(_)));
-        let preload = if self.options.never_forks {
+        let preload = if self.options.never_forks || is_in_ci() {
             Vec::new()
         } else {
             python.preload.clone().unwrap_or_default()
@@ -114,18 +137,46 @@ impl Script {
         })
     }
 
-    fn server<'a>(&self, needs: &Needs, runtime: &'a Runtime) -> Option<&'a ForkServer> {
+    fn parent<'a>(&self, needs: &Needs, runtime: &'a Runtime) -> Option<&'a Server> {
         let start = || {
             let bench = Workbench::new("lessoncheck-", false).ok()?;
             let python = ProcessEnv::new(&bench, &needs.variables, Some(&runtime.installation))
                 .command(&runtime.installation.executable);
-            let server = ForkServer::start(python, &needs.preload, bench)?;
-            if server.modules().is_none() {
-                self.progress.say("warning: a module under `preload` cannot be imported, so every script starts afresh");
-            }
-            Some(server)
+            let server = Server::start(python, &needs.preload, None).ok()?;
+            self.warn_of_preload(needs, &server);
+            Some((server, bench))
         };
-        if needs.preload.is_empty() { None } else { runtime.server.get_or_init(start).as_ref() }
+        if needs.preload.is_empty() {
+            return None;
+        }
+        runtime.parent.get_or_init(start).as_ref().map(|(server, _)| server)
+    }
+
+    fn warn_of_preload(&self, needs: &Needs, server: &Server) {
+        if server.modules.is_empty() && !needs.preload.is_empty() {
+            self.progress.say("warning: a module under `preload` cannot be imported, so every script starts afresh");
+        }
+    }
+
+    /// Takes the bench's sandbox, or starts one if that is not the kind that `entry` needs.
+    fn sandbox(&self, entry: &Entry, env: &ProcessEnv, bench: &mut Workbench) -> Result<Sandbox> {
+        let runtime = self.needs(entry).and_then(|needs| self.runtimes.get_key_value(&needs));
+        let (needs, runtime) = runtime.context("no Python was set up for the sandbox")?;
+        let plan = SandboxPlan {
+            python: runtime.installation.executable.clone(),
+            python_files: runtime.installation.files(),
+            version: runtime.fingerprint.get().copied(),
+            preload: needs.preload.clone(),
+            variables: needs.variables.clone(),
+            course: entry.settings.root.clone(),
+            allowed: entry.settings.sandbox_allows.clone(),
+        };
+        if let Some(sandbox) = bench.sandbox.take().filter(|sandbox| sandbox.plan == plan) {
+            return Ok(sandbox);
+        }
+        let sandbox = Sandbox::start(plan, env, bench)?;
+        self.warn_of_preload(needs, &sandbox.server);
+        Ok(sandbox)
     }
 
     fn timeout(&self, entry: &Entry) -> Duration {
@@ -147,18 +198,22 @@ impl Script {
     ) -> Result<Vec<StepRun>> {
         let runtime = self.needs(entry).and_then(|needs| self.runtimes.get_key_value(&needs));
         let installation = runtime.map(|(_, runtime)| &runtime.installation);
+        let env = ProcessEnv::new(bench, &entry.settings.pass_env, installation);
+        let sandbox = bench.is_confined().then(|| self.sandbox(entry, &env, bench)).transpose()?;
+        let confining = sandbox.as_ref().map(|sandbox| &sandbox.server);
         let may_fork =
             start == Start::Quick && steps.iter().any(|step| step.language == Language::Python);
-        let fork_server = match runtime {
-            Some((needs, runtime)) if may_fork => self.server(needs, runtime),
+        let parent = match runtime {
+            Some((needs, runtime)) if may_fork => confining.or_else(|| self.parent(needs, runtime)),
             _ => None,
         };
-        let launcher = Launcher {
-            env: ProcessEnv::new(bench, &entry.settings.pass_env, installation),
-            python: installation.map(|python| python.executable.as_path()),
-            fork_server,
-        };
-        PageRun { entry, source, steps, bench, launcher, timeout: self.timeout(entry) }.run()
+        let python = installation.map(|python| python.executable.as_path());
+        let launcher = Launcher { env, python, parent, sandbox: confining };
+        let runs = PageRun { entry, source, steps, bench, launcher, timeout: self.timeout(entry) }
+            .run()?;
+        // Nothing of the page may be running while its folder is read or copied.
+        bench.sandbox = sandbox.filter(|sandbox| sandbox.server.sweep().is_ok());
+        Ok(runs)
     }
 
     /// Runs a claim's Python as one step, which is at `line` of the page if it is on the page at all.
@@ -189,40 +244,24 @@ impl Engine for Script {
         Some(self)
     }
 
+    fn bench(&self, prefix: &str, is_kept: bool) -> Result<Workbench> {
+        let bench = Workbench::new(prefix, is_kept)?;
+        Ok(if self.options.is_sandboxed { bench.confined() } else { bench })
+    }
+
     fn may_fork(&self, entry: &Entry) -> bool {
         self.needs(entry).is_some_and(|needs| !needs.preload.is_empty())
     }
 
     fn fingerprint(&self, entry: &Entry, key: &mut blake3::Hasher) {
-        let variables = passed_variables(&entry.settings.pass_env);
-        key.update(
-            format!("{variables:?} {:?} {}", self.timeout(entry), self.options.never_forks)
-                .as_bytes(),
-        );
+        let way = (self.timeout(entry), self.may_fork(entry), self.options.is_sandboxed);
+        key.update(format!("{way:?}").as_bytes());
         if let Some(runtime) = self.needs(entry).and_then(|needs| self.runtimes.get(&needs)) {
             key.update(
                 runtime.fingerprint.get_or_init(|| runtime.installation.fingerprint()).as_bytes(),
             );
         }
-        let import_paths = variables
-            .get("PYTHONPATH")
-            .into_iter()
-            .flat_map(std::env::split_paths)
-            .filter(|folder| folder.is_absolute());
-        import_paths.for_each(|folder| crate::files::stamp_tree(key, &folder));
-        // Any word of code that runs commands may be a program, whose next version prints something else.
-        let runs_commands = |step: &&Step| {
-            step.language == Language::Shell
-                || ["subprocess", "system(", "popen("].iter().any(|word| step.code.contains(word))
-        };
-        let commands =
-            entry.page.steps.iter().filter(runs_commands).flat_map(|step| ["bash", &step.code]);
-        let words: std::collections::BTreeSet<&str> = commands
-            .flat_map(|code| code.split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c)))
-            .collect();
-        words
-            .iter()
-            .filter_map(|word| which::which(word).ok())
-            .for_each(|program| crate::files::stamp(key, &program));
+        fingerprint::add_variables(entry, key);
+        self.programs.add_those_of(entry, key);
     }
 }

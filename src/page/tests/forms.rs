@@ -114,6 +114,8 @@ fn output_is_read_in_each_of_its_forms() {
         ("```python\nshop.Table\nid: int64\n```", " => shop.Table\nid: int64"),
         ("```python\n7 rows of 2\n```", " => 7 rows of 2"),
         ("```sh\n7 rows\n```", " => 7 rows"),
+        ("```\n[secondary_label Output]\n7\n```", " => 7"),
+        ("```\n--- Output ---\n7\n\nProcess finished with exit code 0\n```", " => 7"),
         ("```python\nprnit(\n```", " | prnit("),
     ]);
 }
@@ -123,6 +125,14 @@ fn what_may_be_output_and_is_not_compared_is_skipped() {
     after_code(&[
         ("You should see:\n\n> 7", " | skipped 5"),
         ("That prints `7`.", " | skipped 5"),
+        ("`7`", " | skipped 5"),
+        ("> 7", " | skipped 5"),
+        ("→ `7`", " | skipped 5"),
+        ("Expected: `7`", " | skipped 5"),
+        ("Out[1]: 7", " | skipped 5"),
+        ("<samp>7</samp>", " | skipped 5"),
+        ("Try it.\n\n$ echo 7\n7", " | skipped 7"),
+        ("Run it:\n\n```\npython a.py\n```", " | skipped 8"),
         ("### Expected output\n\n<pre>\n7\n</pre>", " | skipped 7"),
         ("Output:\n\n![seven](7.png)\n\n```yaml\na: 1\n```", " | skipped 5 | shown 10"),
         ("| n |\n|---|\n| 7 |", " | skipped 5"),
@@ -133,6 +143,8 @@ fn what_may_be_output_and_is_not_compared_is_skipped() {
         ("| ```\n| 7\n| ```", " | skipped 5"),
     ]);
     read_as(&[
+        ("The following prints `7`:\n\n```py\nf()\n```", "f() | skipped 1"),
+        ("```py\n# Output: 7\nf()\n```", "# Output: 7 | skipped 2"),
         ("Try it.\n\n>>> 3 + 4\n7\n\n```mermaid\n```", "skipped 3 | shown 7"),
         ("```py\nt.drop()\n```\nNow `t.scan()` gives:\n```\n7\n```", "t.drop() | skipped 6"),
         ("```py\ndef f():\n    '''\n    >>> f()\n    7\n    '''\n```", "def f(): | skipped 4"),
@@ -149,6 +161,7 @@ fn illustrations_promise_nothing() {
         ("The folder:\n\n```\nshop\n└── a\n```", " | shown 8"),
         ("```python\nx = ____\n```", " | shown 6"),
         ("```\n?\n```", " | shown 6"),
+        ("Now open:\n\n```\nhttp://localhost:8000\n```", " | shown 8"),
         ("<!-- lessoncheck: ignore -->\nOutput: whatever you typed", " | shown 6"),
         ("Some words.\n\n    This is only a paragraph that is indented.", ""),
     ]);
@@ -167,6 +180,15 @@ fn a_comment_promises_a_value_and_a_remark_nothing() {
         ("print(n)\n#> a\n#> b", "a\nb"),
         ("f()\n\n# Output:\n# a\n#  b", "a\n b"),
         ("s = 'ab'\nprint(s.upper())  # AB", "AB"),
+        ("print(n)  # This will print 40", "40"),
+        ("print(n)\n# should be 40", "40"),
+        ("print(n)\n## 40", "40"),
+        ("n += 1  # n is now 40", "40"),
+        ("print(n)\n\n\"\"\"Output:\n40\n\"\"\"", "40"),
+        ("print(n)  # Debug", ""),
+        ("print(total)  # Total", ""),
+        ("n += 1  # m is 40", ""),
+        ("def f():\n    g()  # KeyError", ""),
         ("print(n)  # add the two crates", ""),
         ("print(n)  # prints the total of the rows", ""),
         ("print(n)  # (1)!", ""),
@@ -185,6 +207,8 @@ fn a_comment_promises_a_value_and_a_remark_nothing() {
     }
     read_as(&[
         ("```sh\nwc -l <a  # => 3\n```", "wc -l <a  # => 3 ~ 3"),
+        ("```sh\nwc -l <a\n# prints 3\n```", "wc -l <a ~ 3"),
+        ("```pycon\n>>> 6 * 7  # 42\n```", "6 * 7  # 42 ~ 42"),
         ("```sh\nls\necho $n  # 3\n```", "ls | skipped 3"),
     ]);
 }

@@ -52,7 +52,9 @@ pub fn read_catalog(file: &Path) -> Result<Catalog> {
     let header =
         header(file).map_err(|error| FileError::Unreadable(name.clone(), error.to_string()))?;
     // SQLite writes side files to read a write-ahead log or to undo a broken write: it gets a copy.
-    let direct = (header.get(JOURNAL_MODE_BYTE) != Some(&2))
+    let has_side_file =
+        ["-wal", "-journal"].iter().any(|end| beside(file, end).symlink_metadata().is_ok());
+    let direct = (header.get(JOURNAL_MODE_BYTE) != Some(&2) && !has_side_file)
         .then(|| query(file, OpenFlags::SQLITE_OPEN_READ_ONLY));
     match direct {
         Some(Ok(catalog)) => Ok(catalog),
@@ -91,12 +93,17 @@ fn header(file: &Path) -> std::io::Result<Vec<u8>> {
     Ok(header)
 }
 
+fn beside(file: &Path, suffix: &str) -> PathBuf {
+    let mut path = file.as_os_str().to_owned();
+    path.push(suffix);
+    path.into()
+}
+
 fn query_copy(file: &Path) -> Result<Catalog> {
     let folder = tempfile::tempdir()?;
     for suffix in ["", "-wal", "-journal"] {
-        let mut source = file.as_os_str().to_owned();
-        source.push(suffix);
-        if Path::new(&source).is_file() {
+        let source = beside(file, suffix);
+        if source.is_file() && (suffix.is_empty() || !source.is_symlink()) {
             std::fs::write(folder.path().join(format!("copy{suffix}")), std::fs::read(source)?)?;
         }
     }

@@ -9,8 +9,9 @@ use std::rc::Rc;
 use anyhow::{Context, Result};
 use iceberg::spec::{DataContentType, FormatVersion, ManifestList, TableMetadata};
 
-use super::locations::{Placement, locate};
+use super::locations::{Placement, locate, locate_mounted};
 use super::parquet_file::ParquetFile;
+use crate::files::Mount;
 use crate::panics;
 use crate::text::clip;
 
@@ -77,6 +78,7 @@ type Memo<T> = RefCell<HashMap<String, Rc<T>>>;
 
 pub struct Files {
     root: PathBuf,
+    mounts: Vec<Mount>,
     metadata: Memo<TableMetadata>,
     /// Only the latest one: together, a table's manifest lists grow with the square of its snapshots.
     manifest_list: Memo<Vec<Manifest>>,
@@ -85,12 +87,13 @@ pub struct Files {
 }
 
 impl Files {
-    pub fn new(root: &Path) -> Result<Self> {
+    pub fn new(root: &Path, mounts: &[Mount]) -> Result<Self> {
         crate::warehouse::limit_avro_lengths();
         let root = dunce::canonicalize(root)
             .with_context(|| format!("cannot open the folder {}", root.display()))?;
         Ok(Self {
             root,
+            mounts: mounts.to_vec(),
             metadata: Memo::default(),
             manifest_list: Memo::default(),
             manifests: Memo::default(),
@@ -103,12 +106,16 @@ impl Files {
     }
 
     pub fn placement(&self, location: &str) -> Placement {
-        locate(&self.root, location).1
+        self.locate(location).1
+    }
+
+    fn locate(&self, location: &str) -> (Option<PathBuf>, Placement) {
+        locate_mounted(&self.mounts, location).unwrap_or_else(|| locate(&self.root, location))
     }
 
     /// The local path for `location`, whether or not a file is there.
     pub fn path(&self, location: &str) -> Result<PathBuf, FileError> {
-        match locate(&self.root, location) {
+        match self.locate(location) {
             (Some(path), _) => Ok(path),
             (None, Placement::Remote) => Err(FileError::Remote(location.into())),
             (None, Placement::Moved(_)) => Err(FileError::Missing(location.into())),
@@ -118,7 +125,10 @@ impl Files {
 
     /// `path` as a message names it.
     pub fn relative(&self, path: &Path) -> String {
-        crate::files::with_slashes(path.strip_prefix(&self.root).unwrap_or(path))
+        let as_seen = |mount: &Mount| Some(mount.seen.join(path.strip_prefix(&mount.real).ok()?));
+        let inside = path.strip_prefix(&self.root).ok().map(Path::to_path_buf);
+        let named = inside.or_else(|| self.mounts.iter().find_map(as_seen));
+        crate::files::with_slashes(named.as_deref().unwrap_or(path))
     }
 
     /// Runs `parse` on the file, turning every failure and panic into a [`FileError`].

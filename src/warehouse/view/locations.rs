@@ -4,6 +4,8 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::files::Mount;
+
 /// Where a stored path leads.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Placement {
@@ -55,6 +57,16 @@ pub fn locate(root: &Path, location: &str) -> (Option<PathBuf>, Placement) {
     }
 }
 
+/// The same for a path that a sandbox stored, if that starts with one of its `mounts`.
+pub fn locate_mounted(mounts: &[Mount], location: &str) -> Option<(Option<PathBuf>, Placement)> {
+    let stored = local_path(location)?;
+    let (mount, path) = mounts.iter().find_map(|it| Some((it, it.real_path(stored.as_ref())?)))?;
+    Some(match inside(&mount.real, &path) {
+        Some(file) => (Some(file), Placement::Here),
+        None => (None, Placement::Outside(stored)),
+    })
+}
+
 /// The path in a `file:` location, with `/` between its parts. It is never percent-decoded.
 fn local_path(location: &str) -> Option<String> {
     let path = match location.strip_prefix("file:") {
@@ -75,7 +87,7 @@ fn has_drive(path: &str) -> bool {
 }
 
 /// `path` with its links followed, if that is inside `root`.
-fn inside(root: &Path, path: &Path) -> Option<PathBuf> {
+pub fn inside(root: &Path, path: &Path) -> Option<PathBuf> {
     let (real, rest) = path.ancestors().find_map(|known| {
         Some((dunce::canonicalize(known).ok()?, path.strip_prefix(known).ok()?))
     })?;

@@ -13,7 +13,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
 pub use catalog::{CatalogRow, catalog_files, read_catalog};
 pub use files::{DataFile, FileError, Manifest};
@@ -23,6 +23,7 @@ pub use stored::{FileKind, StoredFile};
 pub use table::{Operation, Snapshot, Table};
 
 use super::Layout;
+use crate::files::Mount;
 use catalog::Catalog;
 use files::Files;
 
@@ -40,21 +41,41 @@ pub struct Warehouse {
 impl Warehouse {
     /// Opens the catalog that `layout` names; with none, the one catalog that `folder` holds.
     pub(crate) fn open(folder: &Path, layout: Option<&Layout>) -> Result<Self> {
-        let file = match layout {
-            Some(layout) => folder.join(&layout.file),
-            None => match catalog_files(folder).as_slice() {
-                [only] => only.clone(),
-                [] => anyhow::bail!("the folder holds no SQLite catalog"),
-                _ => anyhow::bail!(
-                    "the folder holds several catalogs; name one under [warehouse] in course.toml"
-                ),
-            },
+        Self::open_mounted(folder, &[], layout)
+    }
+
+    /// The same for what a sandbox wrote. If `folder` has no catalog, one of the `mounts` may.
+    pub(crate) fn open_mounted(
+        folder: &Path,
+        mounts: &[Mount],
+        layout: Option<&Layout>,
+    ) -> Result<Self> {
+        let is_named = |file: &PathBuf| layout.is_none_or(|layout| file.ends_with(&layout.file));
+        let mut found = match layout {
+            Some(layout) => vec![folder.join(&layout.file)],
+            None => catalog_files(folder),
         };
-        Self::open_file(folder, &file, layout.map(|layout| layout.catalog.as_str()))
+        if !found.iter().any(|file| file.exists()) {
+            let mounted = mounts.iter().flat_map(|mount| catalog_files(&mount.real));
+            let mounted: Vec<PathBuf> = mounted.filter(is_named).collect();
+            found = if mounted.is_empty() { found } else { mounted };
+        }
+        let file = match found.as_slice() {
+            [only] => only.clone(),
+            [] => bail!("the folder holds no SQLite catalog"),
+            _ => bail!(
+                "the folder holds several catalogs; name one under [warehouse] in course.toml"
+            ),
+        };
+        if file.is_symlink() && locations::inside(&dunce::canonicalize(folder)?, &file).is_none() {
+            bail!(FileError::Outside(file.file_name().unwrap_or_default().display().to_string()));
+        }
+        let name = layout.map(|layout| layout.catalog.clone());
+        Self::load(Rc::new(Files::new(folder, mounts)?), file, name)
     }
 
     pub(crate) fn open_file(folder: &Path, file: &Path, name: Option<&str>) -> Result<Self> {
-        Self::load(Rc::new(Files::new(folder)?), file.to_path_buf(), name.map(str::to_string))
+        Self::load(Rc::new(Files::new(folder, &[])?), file.to_path_buf(), name.map(str::to_string))
     }
 
     fn load(files: Rc<Files>, file: PathBuf, name: Option<String>) -> Result<Self> {

@@ -1,83 +1,132 @@
 //! The file that a script is saved as, and the way from its lines back to the page's.
 
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow};
+use cap_std::fs::{Dir, File, OpenOptions};
 
 use crate::engine::Workbench;
+use crate::files::Mount;
 use crate::page::Step;
 use crate::text::regex;
 
 pub struct ScriptFile {
     /// What a student types after `python`.
     pub name: String,
+    /// As the page's code sees it.
     pub path: PathBuf,
     pub import_folder: PathBuf,
     pub is_named: bool,
     pub page: String,
+    /// No path that starts from this folder can lead out of it, whatever links a page has made.
+    root: Dir,
+    relative: PathBuf,
+    /// Open until the last step is in it, since a file that is open for writing cannot be run.
+    file: Option<File>,
 }
 
 impl ScriptFile {
-    /// Starts an empty file for `step`, under its own name or, if it has none, out of sight.
-    pub fn create(step: &Step, page: &str, folder: &Path, bench: &mut Workbench) -> Result<Self> {
-        let name = step.file.clone().unwrap_or("session.py".into());
-        let mut path = bench.private().join(&name);
-        if step.file.is_some() {
-            path = folder.join(&name).components().collect();
-            let existing =
-                path.ancestors().skip(1).find_map(|parent| dunce::canonicalize(parent).ok());
-            ensure!(
-                existing.is_some_and(|real| real.starts_with(bench.work())),
-                "{name} would be saved outside the lesson's folder"
-            );
-        }
-        let parent = path.parent().unwrap_or(folder).to_path_buf();
-        // Removed first, because it may be a link to somewhere else.
-        let _ = std::fs::remove_file(&path);
-        std::fs::create_dir_all(&parent)
-            .and_then(|()| std::fs::write(&path, ""))
-            .with_context(|| format!("cannot save {name}"))?;
+    /// Starts an empty file for the script that `step` begins, whose whole text is `code`.
+    ///
+    /// A script with no name is kept out of sight, unless it asks where it is.
+    pub fn create(
+        step: &Step,
+        code: &str,
+        page: &str,
+        folder: &Path,
+        bench: &mut Workbench,
+    ) -> Result<Self> {
+        let is_free = |name: &String| {
+            bench.real_path(&folder.join(name)).is_some_and(|path| path.symlink_metadata().is_err())
+        };
+        let mut names = (0..100).map(|number| format!("session{}.py", "_".repeat(number)));
+        let own_name = code.contains("__file__").then(|| names.find(is_free)).flatten();
+        let mut mounts = bench.state_mounts();
+        let (name, base) = match step.file.clone().or(own_name) {
+            Some(name) => (name, folder),
+            None => {
+                mounts.push(Mount {
+                    seen: bench.seen.harness.clone(),
+                    real: bench.real.harness.clone(),
+                });
+                ("session.py".into(), bench.seen.harness.as_path())
+            }
+        };
+        let path: PathBuf = base.join(&name).components().collect();
+        let outside = || anyhow!("{name} would be saved outside the lesson's folder");
+        let (root, relative) = (mounts.iter())
+            .find_map(|mount| {
+                Some((&mount.real, path.strip_prefix(&mount.seen).ok()?.to_path_buf()))
+            })
+            .ok_or_else(outside)?;
+
+        let has_link = || root.join(&relative).ancestors().skip(1).any(Path::is_symlink);
+        let (root, file) = create_inside(root, &relative).map_err(|error| match error.kind() {
+            ErrorKind::StorageFull => anyhow!(error).context(format!("cannot save {name}")),
+            _ if has_link() => outside(),
+            _ => anyhow!("{name} cannot be saved: {error}"),
+        })?;
         bench.scripts.insert(path.clone(), (page.into(), Vec::new()));
         Ok(Self {
-            import_folder: if step.file.is_some() { parent } else { folder.into() },
+            import_folder: path.parent().filter(|_| step.file.is_some()).unwrap_or(folder).into(),
             is_named: step.file.is_some(),
             name,
             path,
             page: page.into(),
+            root,
+            relative,
+            file: Some(file),
         })
     }
 
     /// Adds a step's code. Returns how many lines come before it.
-    pub fn append(&self, step: &Step, bench: &mut Workbench) -> Result<usize> {
-        let opened = std::fs::File::options().append(true).create(true).open(&self.path);
-        opened
-            .and_then(|mut file| file.write_all(format!("{}\n", step.code).as_bytes()))
-            .with_context(|| format!("cannot save {}", self.name))?;
+    pub fn append(&mut self, step: &Step, is_last: bool, bench: &mut Workbench) -> Result<usize> {
+        if let Some(mut file) = self.file.take() {
+            file.write_all(format!("{}\n", step.code).as_bytes())
+                .with_context(|| format!("cannot save {}", self.name))?;
+            self.file = (!is_last).then_some(file);
+        }
         let (_, lines) = bench.scripts.entry(self.path.clone()).or_default();
         let before = lines.len();
         lines.extend((0..=step.code.matches('\n').count()).map(|row| step.line_of(row)));
         Ok(before)
     }
+
+    /// Once the script has ended, a file that the page never named is not for later steps to see.
+    pub fn finish(&self) {
+        if !self.is_named {
+            let _ = self.root.remove_file(&self.relative);
+        }
+    }
 }
 
-/// Rewrites a traceback's frames to the pages' lines. Also returns the innermost line of `page`.
-pub fn point_at_pages(stderr: &str, page: &str, bench: &Workbench) -> (String, Option<usize>) {
-    let mut innermost = None;
+fn create_inside(root: &Path, file: &Path) -> std::io::Result<(Dir, File)> {
+    let root = Dir::open_ambient_dir(root, cap_std::ambient_authority())?;
+    root.create_dir_all(file.parent().unwrap_or(file))?;
+    // Removed first, because it may be a link to another file.
+    let _ = root.remove_file(file);
+    let file = root.open_with(file, OpenOptions::new().append(true).create_new(true))?;
+    Ok((root, file))
+}
+
+/// Rewrites a traceback's frames to the pages' lines. Also returns those that are on `page`.
+pub fn point_at_pages(stderr: &str, page: &str, bench: &Workbench) -> (String, Vec<usize>) {
+    let mut frames = Vec::new();
     let rewritten = regex!(r#"File "([^"\n]+)", line ([0-9]+)"#).replace_all(
         stderr,
         |frame: &regex::Captures| {
             let place =
-                bench.scripts.get(&bench.work().join(&frame[1])).and_then(|(source, lines)| {
+                bench.scripts.get(&bench.seen.work.join(&frame[1])).and_then(|(source, lines)| {
                     let index = frame[2].parse::<usize>().ok()?.saturating_sub(1);
                     Some((source, *lines.get(index).or(lines.last())?))
                 });
             let Some((source, line)) = place else { return frame[0].to_string() };
             if source == page {
-                innermost = Some(line);
+                frames.push(line);
             }
             format!("File \"{source}\", line {line}")
         },
     );
-    (rewritten.into_owned(), innermost)
+    (rewritten.into_owned(), frames)
 }

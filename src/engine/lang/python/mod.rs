@@ -3,9 +3,9 @@
 mod file;
 mod process;
 mod scripts;
-mod watch;
+mod uses;
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use anyhow::Result;
 
@@ -16,10 +16,11 @@ use crate::page::Step;
 use crate::record::{Ending, StepRun};
 use file::ScriptFile;
 use process::{PythonProcess, Request};
+use scripts::Parts;
 
 pub struct Python {
-    /// The steps of each script, by the index of its first.
-    scripts: HashMap<usize, Vec<usize>>,
+    /// By the index of the first step.
+    scripts: BTreeMap<usize, Parts>,
     /// `None` if the script that is under way could not be saved.
     current: Option<Script>,
 }
@@ -33,17 +34,19 @@ struct Script {
 
 impl Python {
     pub fn new(steps: &[Step]) -> Self {
-        Self { scripts: scripts::group(steps), current: None }
+        Self { scripts: scripts::find(steps), current: None }
     }
 }
 
 impl Interpreter for Python {
     fn run(&mut self, index: usize, page: &mut PageRun, _: &mut [StepRun]) -> Result<StepRun> {
-        if let Some(members) = self.scripts.get(&index) {
+        if let Some(parts) = self.scripts.get(&index) {
             self.current = None;
+            let code: Vec<&str> = parts.steps.iter().map(|&step| &*page.steps[step].code).collect();
+            let code = code.join("\n");
             let folder = &page.launcher.env.folder;
-            match ScriptFile::create(&page.steps[index], page.source, folder, page.bench) {
-                Ok(file) => self.current = Some(Script::start(file, members, page)?),
+            match ScriptFile::create(&page.steps[index], &code, page.source, folder, page.bench) {
+                Ok(file) => self.current = Some(Script::start(file, parts, &code, page)?),
                 Err(error) if error.is::<std::io::Error>() => return Err(error),
                 Err(error) => return Ok(StepRun::ended(Ending::Stopped(error.to_string()))),
             }
@@ -56,37 +59,36 @@ impl Interpreter for Python {
 }
 
 impl Script {
-    fn start(file: ScriptFile, members: &[usize], page: &PageRun) -> Result<Self> {
-        let (steps, first) = (page.steps, members[0]);
-        let runs_it = |index: &usize| {
-            steps[first].file.as_ref().is_some_and(|name| scripts::runs_file(&steps[*index], name))
-        };
-        let has_block = members.iter().any(|&member| steps[member].block.is_some());
-        let process = match (first..steps.len()).find(runs_it) {
-            Some(run_by) if !has_block => Err(Ending::Saved { run_by }),
-            _ => {
-                let code: Vec<&str> = members.iter().map(|&member| &*steps[member].code).collect();
-                let started =
-                    page.launcher.python(&code.join("\n"), &file.import_folder, page.bench)?;
+    fn start(file: ScriptFile, parts: &Parts, code: &str, page: &PageRun) -> Result<Self> {
+        let process = match parts.run_by {
+            Some(run_by) => Err(Ending::Saved { run_by }),
+            None => {
+                let started = page.launcher.python(code, &file.import_folder, page.bench)?;
                 Ok(PythonProcess::new(started, &file, &page.launcher.env))
             }
         };
-        Ok(Self { file, last_step: members[members.len() - 1], process })
+        Ok(Self { file, last_step: parts.steps.last().copied().unwrap_or(0), process })
     }
 
     fn run(&mut self, index: usize, page: &mut PageRun) -> Result<StepRun> {
         let step = &page.steps[index];
-        let lines_before = self.file.append(step, page.bench)?;
+        let is_last = index == self.last_step;
+        let lines_before = self.file.append(step, is_last, page.bench)?;
         let process = match &mut self.process {
             Ok(process) => process,
             Err(ending) => return Ok(StepRun::ended(ending.clone())),
         };
-        let is_last = index == self.last_step;
         let request = Request { step, lines_before, is_last, timeout: page.timeout };
         let run = process.run(request, &self.file, page.bench);
-        if process.is_gone || (self.file.is_named && run.crash(step).is_some()) {
+        if run.lacked_input(step) {
+            let reason = format!("its script waits for typed input at line {}", step.line);
+            self.process = Err(Ending::Skipped(reason));
+        } else if process.is_gone || (self.file.is_named && run.crash(step).is_some()) {
             let reason = format!("its script stopped in the step at line {}", step.line);
             self.process = Err(Ending::Blocked(reason));
+        }
+        if is_last || self.process.is_err() {
+            self.file.finish();
         }
         Ok(run)
     }

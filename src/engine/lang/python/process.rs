@@ -1,16 +1,16 @@
 //! The process that runs one script's steps. `launch/driver.py` is its other end.
 
-use std::fmt::Write;
 use std::path::Path;
 use std::time::Duration;
 
 use super::file::{ScriptFile, point_at_pages};
 use crate::engine::Workbench;
-use crate::engine::lang::LEFT_CHILDREN;
-use crate::engine::launch::{Captured, Process, ProcessEnv, describe_exit};
+use crate::engine::lang::{END_OF_INPUT, LEFT_CHILDREN, notes};
+use crate::engine::launch::{Captured, Process, ProcessEnv, describe_exit, hex};
 use crate::expect::Output;
 use crate::page::Step;
 use crate::record::{Ending, Exception, StepRun};
+use crate::text::regex;
 
 pub struct PythonProcess {
     process: Process,
@@ -38,7 +38,7 @@ impl PythonProcess {
             text(&file.import_folder),
         ];
         fields.extend(env.own_folders().map(|(name, value)| format!("{name}={value}")));
-        Self { greeting: encode(&fields), process, is_gone: false }
+        Self { greeting: hex::encode(&fields), process, is_gone: false }
     }
 
     pub fn run(&mut self, request: Request, file: &ScriptFile, bench: &Workbench) -> StepRun {
@@ -55,31 +55,26 @@ impl PythonProcess {
             })
             .collect();
         let mut bytes = std::mem::take(&mut self.greeting);
-        bytes.extend(encode(&[
+        bytes.extend(hex::encode(&[
             mode,
             if request.is_last { "last" } else { "" },
             &request.lines_before.to_string(),
             &watches.join(" "),
+            step.block.as_ref().map_or("", |block| &block.text),
             &step.code,
         ]));
         let captured = self.process.exchange(bytes, request.is_last, request.timeout);
 
-        let (stderr, line) =
-            point_at_pages(&String::from_utf8_lossy(&captured.stderr), &file.page, bench);
-        let reply = captured.reply.as_deref().map(decode_all).unwrap_or_default();
-        let (printed, watched) =
-            super::watch::split(&captured.stdout, &self.process.marker().to_uppercase());
+        let raw_stderr = String::from_utf8_lossy(&captured.stderr).into_owned();
+        let (stderr, frames) = point_at_pages(&raw_stderr, &file.page, bench);
+        let reply = captured.reply.as_deref().map(hex::decode).unwrap_or_default();
+        let (printed, watched) = notes::split(&captured.stdout, &self.process.note_token());
         // `sys.exit` ends a saved script; a session goes on, as a notebook does.
         let has_quit = file.is_named && reply.first().is_some_and(|kind| kind == "exited");
         self.is_gone = captured.is_process_gone() || has_quit;
-        let ending = ending(&captured, &reply, line);
-        let is_suspect = match &ending {
-            Ending::Raised(raised) => raised
-                .ancestry
-                .iter()
-                .any(|kind| matches!(kind.as_str(), "AttributeError" | "ImportError")),
-            _ => captured.exit.is_some_and(|code| code < 0),
-        };
+        let ending = ending(&captured, &reply, &frames);
+        let reads_input = raw_stderr.contains(END_OF_INPUT)
+            || regex!(r"sys\.stdin\.read|in sys\.stdin\b|getpass\(").is_match(&step.code);
         StepRun {
             output: Output::from_bytes(&printed),
             watched,
@@ -88,14 +83,16 @@ impl PythonProcess {
                 _ => None,
             },
             note: captured.left_children.then(|| LEFT_CHILDREN.into()),
-            is_doubtful: self.process.is_forked && is_suspect,
+            is_forked: self.process.is_forked,
+            reads_input,
+            raw_stderr,
             stderr,
             ..StepRun::ended(ending)
         }
     }
 }
 
-fn ending(captured: &Captured, reply: &[String], line: Option<usize>) -> Ending {
+fn ending(captured: &Captured, reply: &[String], frames: &[usize]) -> Ending {
     let exited = |code: i32| {
         if code == 0 {
             Ending::Finished
@@ -111,35 +108,12 @@ fn ending(captured: &Captured, reply: &[String], line: Option<usize>) -> Ending 
                 kind: kind.clone(),
                 ancestry,
                 message: message.clone(),
-                line,
+                line: frames.last().copied(),
+                statement_line: frames.first().copied(),
             })
         }
         (_, Some(code @ ..0), _) => Ending::Stopped(describe_exit(code)),
         (_, _, [kind, code]) if kind == "exited" => exited(code.parse().unwrap_or(1)),
         (_, code, _) => exited(code.unwrap_or(0)),
     }
-}
-
-fn encode(fields: &[impl AsRef<str>]) -> Vec<u8> {
-    let hex = |field: &str| {
-        field.bytes().fold(String::new(), |mut hex, byte| {
-            let _ = write!(hex, "{byte:02x}");
-            hex
-        })
-    };
-    (fields.iter().map(|field| hex(field.as_ref())).collect::<Vec<_>>().join(" ") + "\n")
-        .into_bytes()
-}
-
-pub fn decode_all(line: &str) -> Vec<String> {
-    line.split(' ').map(decode).collect()
-}
-
-fn decode(hex: &str) -> String {
-    let bytes: Vec<u8> = hex
-        .as_bytes()
-        .chunks(2)
-        .filter_map(|pair| u8::from_str_radix(str::from_utf8(pair).ok()?, 16).ok())
-        .collect();
-    String::from_utf8_lossy(&bytes).into_owned()
 }

@@ -1,49 +1,96 @@
 //! Which Python steps make up one script, and which scripts are only saved.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use super::uses::Uses;
 use crate::page::{Language, Step};
-use crate::syntax::shell::{self, Command};
 
-/// The steps of each Python script, by the index of its first.
-pub fn group(steps: &[Step]) -> HashMap<usize, Vec<usize>> {
-    let mut scripts: HashMap<usize, Vec<usize>> = HashMap::new();
+#[derive(Default)]
+pub struct Parts {
+    pub steps: Vec<usize>,
+    /// The later step that runs it, or that imports it as part of a package.
+    pub run_by: Option<usize>,
+}
+
+/// Each Python script, by the index of its first step.
+pub fn find(steps: &[Step]) -> BTreeMap<usize, Parts> {
+    let mut scripts = group(steps);
+    if steps.iter().any(|step| step.file.is_some()) {
+        find_runners(steps, &mut scripts);
+    }
+    scripts
+}
+
+fn group(steps: &[Step]) -> BTreeMap<usize, Parts> {
+    let mut scripts: BTreeMap<usize, Parts> = BTreeMap::new();
     let mut current: Option<usize> = None;
     for (index, step) in
         steps.iter().enumerate().filter(|(_, step)| step.language == Language::Python)
     {
-        let module = current.and_then(|first| steps[first].file.as_deref()?.strip_suffix(".py"));
-        // Code that imports a file is not more of that file.
+        // Code that uses a file from outside is not more of that file.
+        let is_outside = |name: &str| {
+            let uses = Uses::of(step, "");
+            let package = name.split_once('/').map(|(top, _)| format!("{top}/__init__.py"));
+            let mut paths = uses.imported.iter().chain(&uses.run);
+            paths.any(|path| path == name || Some(path) == package.as_ref())
+        };
         if step.file.is_some()
-            || module.is_some_and(|module| imports(&step.code, &module.replace('/', ".")))
+            || current.and_then(|first| steps[first].file.as_deref()).is_some_and(is_outside)
         {
             current = None;
         }
         if step.marks.skip.is_none() {
-            scripts.entry(*current.get_or_insert(index)).or_default().push(index);
+            scripts.entry(*current.get_or_insert(index)).or_default().steps.push(index);
         }
     }
     scripts
 }
 
-fn imports(code: &str, module: &str) -> bool {
-    let names_it = |names: &str| names.split([' ', ',']).any(|name| name == module);
-    let statements = code.lines().map(str::trim);
-    statements
-        .filter_map(|line| {
-            line.strip_prefix("import ")
-                .or(line.strip_prefix("from ").and_then(|rest| rest.split(' ').next()))
-        })
-        .any(names_it)
+/// Goes from the last step to the first, since a script that is only saved runs nothing.
+fn find_runners(steps: &[Step], scripts: &mut BTreeMap<usize, Parts>) {
+    let mut saved: BTreeSet<usize> = BTreeSet::new();
+    for (runner, step) in steps.iter().enumerate().rev() {
+        if step.marks.skip.is_some() || saved.contains(&runner) {
+            continue;
+        }
+        let own =
+            scripts.range(..=runner).next_back().filter(|_| step.language == Language::Python);
+        let own_name = own.and_then(|(&first, _)| steps[first].file.as_deref());
+        let mut waiting = vec![Uses::of(step, own_name.unwrap_or(""))];
+        let mut reached = BTreeSet::new();
+        while let Some(uses) = waiting.pop() {
+            for (first, is_its_run) in uses.among(&files_before(runner, steps, scripts)) {
+                let Some(script) = scripts.get_mut(&first) else { continue };
+                let members = || script.steps.iter().map(|&member| &steps[member]);
+                if reached.insert(first) {
+                    let name = steps[first].file.as_deref().unwrap_or("");
+                    waiting.extend(members().map(|member| Uses::of(member, name)));
+                }
+                // Only its own process can show what a script's own blocks and comments promise.
+                let has_promises = members().any(|member| {
+                    member.block.is_some()
+                        || (step.language == Language::Python && !member.values.is_empty())
+                });
+                if is_its_run && !has_promises && script.steps.last() < Some(&runner) {
+                    script.run_by = Some(runner);
+                    saved.extend(&script.steps);
+                }
+            }
+        }
+    }
 }
 
-pub fn runs_file(step: &Step, name: &str) -> bool {
-    let runs = |command: &Command| {
-        let program = command.program();
-        (program.starts_with("python") || program == "pytest" || program == "uv")
-            && command.arguments().iter().any(|word| word.trim_start_matches("./") == name)
-    };
-    step.language == Language::Shell
-        && step.marks.skip.is_none()
-        && shell::parse(&step.code).commands.iter().any(runs)
+/// The name and first step of each file that is there at `step`, the newest first.
+fn files_before<'a>(
+    step: usize,
+    steps: &'a [Step],
+    scripts: &BTreeMap<usize, Parts>,
+) -> Vec<(&'a str, usize)> {
+    let mut seen = BTreeSet::new();
+    (scripts.range(..step).rev())
+        .filter_map(|(&first, _)| {
+            Some((steps[first].file.as_deref()?.trim_start_matches("./"), first))
+        })
+        .filter(|(name, _)| seen.insert(*name))
+        .collect()
 }

@@ -1,12 +1,13 @@
 //! One bash process, which runs a page's shell steps and keeps their folder and variables.
 
 mod file_words;
+mod statuses;
 
 use anyhow::{Context, Result};
 
 use super::python::point_at_pages;
-use super::{Interpreter, LEFT_CHILDREN, PageRun};
-use crate::engine::launch::{Captured, Process, describe_exit};
+use super::{Interpreter, LEFT_CHILDREN, PageRun, notes};
+use crate::engine::launch::{Captured, Process, SHELL_COMPLAINT, describe_exit, take_from_shell};
 use crate::expect::Output;
 use crate::files::with_slashes;
 use crate::page::{Language, Step};
@@ -67,17 +68,18 @@ impl Interpreter for Shell {
 
 impl Bash {
     fn start(page: &PageRun) -> Result<Self> {
-        let process = page.launcher.bash(LOOP, &with_slashes(&page.bench.private()))?;
+        let process = page.launcher.bash(LOOP, &with_slashes(&page.bench.seen.harness))?;
         Ok(Self { process, last_job: String::new(), is_gone: false })
     }
 
     fn run(&mut self, step: &Step, is_last: bool, page: &PageRun) -> Result<(StepRun, Effects)> {
         let (entry, bench) = (page.entry, &*page.bench);
-        let (file, unresolved) = (bench.private().join("step"), bench.private().join("unresolved"));
         let code = file_words::resolve_in_shell(&step.code, &entry.settings.compiled_placeholders);
-        std::fs::write(&file, code + "\n").context("cannot write to the working folder")?;
+        let watched = statuses::watch(&code, step.written_block().is_some());
+        std::fs::write(bench.real.harness.join("step"), watched.code + "\n")
+            .context("cannot write to the working folder")?;
         let greeting = if self.last_job.is_empty() {
-            format!("{}\n", self.process.marker())
+            format!("{}\n{}\n", self.process.marker(), self.process.note_token())
         } else {
             String::new()
         };
@@ -85,7 +87,7 @@ impl Bash {
         let captured = self.process.exchange(request.into_bytes(), is_last, page.timeout);
         self.is_gone = captured.is_process_gone();
 
-        let own_name = format!("{}: line ", with_slashes(&file));
+        let own_name = format!("{}: line ", with_slashes(&bench.seen.harness.join("step")));
         let stderr = String::from_utf8_lossy(&captured.stderr).replace(&own_name, "\0");
         // These leave no failing status inside a pipeline, or end the file without running a command.
         let complaint =
@@ -97,20 +99,21 @@ impl Bash {
                 .filter(|&line| line > 0)
                 .map(|line| step.line_of(line - 1).min(step.last_line()))
         };
-        let reply: Vec<&str> = captured.reply.as_deref().unwrap_or("0 0 0").split(' ').collect();
-        let ending = match (std::fs::read_to_string(&unresolved), complaint) {
-            (Ok(cause), _) => Ending::Stopped(cause.trim().to_string()),
+        let reply: Vec<&str> = captured.reply.as_deref().unwrap_or("").split(' ').collect();
+        let number = |index: usize| reply.get(index).and_then(|it| it.parse().ok()).unwrap_or(0);
+        let (first_failure, status): (i32, i32) = (number(0), number(3));
+        let is_answer = status == 1 && watched.ends_in_question;
+        let failure = if first_failure == 0 && !is_answer { status } else { first_failure };
+        let failed_line = reply.get(1).and_then(|line| on_page(line));
+        let ending = match (take_from_shell(bench, SHELL_COMPLAINT), complaint) {
+            (Some(cause), _) => Ending::Stopped(cause.trim().to_string()),
             (_, Some(complaint)) if captured.limit.is_none() => {
                 Ending::Broken { cause: complaint[2].to_string(), line: on_page(&complaint[1]) }
             }
-            _ => ending(
-                &captured,
-                reply[0].parse().unwrap_or(0),
-                reply.get(1).and_then(|line| on_page(line)),
-            ),
+            _ => ending(&captured, failure, failed_line),
         };
-        let _ = std::fs::remove_file(unresolved);
 
+        let raw_stderr = regex!(r"\x00[0-9]+").replace_all(&stderr, "bash").into_owned();
         let stderr = regex!(r"\x00([0-9]+)").replace_all(&stderr, |found: &regex::Captures| {
             format!("{}:{}", entry.page.name, on_page(&found[1]).unwrap_or(step.line))
         });
@@ -125,8 +128,16 @@ impl Bash {
             (Ending::Finished, Some(line)) => Some(format!("a command complained: {line}")),
             _ => None,
         };
+        let (printed, listings) = notes::split(&captured.stdout, &self.process.note_token());
+        let failed_code = failed_line.and_then(|line| step.code.lines().nth(line - step.line));
+        let reads_input = raw_stderr.contains(super::END_OF_INPUT)
+            || failed_code.is_some_and(|code| regex!(r"^\s*read\b[^<]*$").is_match(code));
         let run = StepRun {
-            output: Output::from_bytes(&captured.stdout),
+            output: Output::from_bytes(&printed),
+            listings: listings.into_iter().map(|listing| listing.printed).collect(),
+            raw_stderr,
+            status,
+            reads_input,
             is_suspect: note.is_some(),
             note,
             stderr,

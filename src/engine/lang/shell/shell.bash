@@ -1,11 +1,13 @@
 # shellcheck shell=bash
-# Runs a page's shell steps in one shell. The first line of input is the marker. For each later
-# one it runs the file `step` in the folder $1, writes its working folder and exports to `state`,
-# and replies: status, line, last job.
-__lessoncheck_folder=$1
+# Runs a page's shell steps in one shell. The first two lines of input are the marker and the token
+# of notes. For each later one it runs the file `step` in the folder $1, writes its working folder
+# and exports to `state`, and replies: the first failure's status and line, the last job, and `$?`.
+# It has to work in bash 3.2, which macOS has.
+__lessoncheck_folder=$1 __lessoncheck_last=0
 read -r __lessoncheck_marker
+read -r __lessoncheck_token
 set --
-exec 87<&0 88>&1 89>&2 </dev/null
+exec 86>&1 87<&0 88>&1 89>&2 </dev/null
 
 # A student's environment has `python`, even where the system has only `python3`.
 command -v python >/dev/null || python() { python3 "$@"; }
@@ -19,6 +21,32 @@ __lessoncheck_failed() {
       *) __lessoncheck_status=$1 __lessoncheck_line=$2 ;;
     esac
   fi
+}
+
+# The same for a command that the trap passes over. The arguments are its status, its line, the
+# number of its statement, and the highest status that is no failure.
+__lessoncheck_link() {
+  # A chain that has stopped comes here again for each later link.
+  if [ "$3" != "$__lessoncheck_statement" ] && [ "$1" -gt "$4" ] && [ "$__lessoncheck_status" = 0 ]; then
+    __lessoncheck_status=$1 __lessoncheck_line=$2
+  fi
+  __lessoncheck_statement=$3
+  return "$1"
+}
+
+__lessoncheck_return() { return "$1"; }
+
+# Puts the notes "begin 0" and "end 0", in hex, around names that a terminal would get in columns.
+ls() {
+  local word status=0 note=$__lessoncheck_token
+  [ /dev/fd/1 -ef /dev/fd/86 ] || note=
+  for word in ${1+"$@"}; do
+    case $word in --format*) note= ;; --*) ;; -*[1lgnom]*) note= ;; esac
+  done
+  [ -z "$note" ] || printf '%s626567696e 30\n' "$note"
+  command ls ${1+"$@"} || status=$?
+  [ -z "$note" ] || printf '%s656e64 30\n' "$note"
+  return "$status"
 }
 
 # Prints the one file among the arguments after the first, which is the word as the page has it.
@@ -35,18 +63,21 @@ __lessoncheck_file() {
 }
 
 __lessoncheck_reply() {
-  local name
+  local name job=0
+  (: "$!") 2>/dev/null && job=${!:-0}
   {
-    printf '%s\0' "$PWD"
+    builtin pwd -P 2>/dev/null || :
+    printf '\0'
     for name in $(compgen -e); do printf '%s=%s\0' "$name" "${!name-}"; done
   } >|"$__lessoncheck_folder/state"
-  printf '%s%s %s %s\n' "$__lessoncheck_marker" "$__lessoncheck_status" "$__lessoncheck_line" "${!:-0}" >&88
+  printf '%s%s %s %s %s\n' "$__lessoncheck_marker" "$__lessoncheck_status" "$__lessoncheck_line" "$job" "$__lessoncheck_last" >&88
   printf '%s\n' "$__lessoncheck_marker" >&89
 }
 
 while read -r -u 87 __lessoncheck_request; do
-  __lessoncheck_status=0 __lessoncheck_line=0
+  __lessoncheck_status=0 __lessoncheck_line=0 __lessoncheck_statement=
   trap '__lessoncheck_failed "$?" "$LINENO" "${BASH_SOURCE[0]-}" "$BASH_COMMAND"' ERR
+  __lessoncheck_return "$__lessoncheck_last" && :
   source "$__lessoncheck_folder/step" 87<&- 88>&- 89>&-
   IFS=$' \t\n' __lessoncheck_reply
   if [ "$__lessoncheck_request" = last ]; then exit 0; fi

@@ -1,5 +1,6 @@
-//! Takes out of a step's output the notes that the driver writes around each watched statement.
+//! Takes out of a step's output the notes that stand around each watched statement.
 
+use crate::engine::launch::hex;
 use crate::expect::Output;
 use crate::record::Watched;
 
@@ -16,9 +17,7 @@ pub fn split(mut bytes: &[u8], token: &str) -> (Vec<u8>, Vec<Watched>) {
         let length = memchr::memchr(b'\n', note).map_or(note.len(), |end| end + 1);
         printed.extend(before);
         bytes = &note[length..];
-        let fields = super::process::decode_all(
-            String::from_utf8_lossy(&note[..length]).trim_end_matches('\n'),
-        );
+        let fields = hex::decode(String::from_utf8_lossy(&note[..length]).trim_end_matches('\n'));
         let [event, id, values @ ..] = fields.as_slice() else { continue };
         let Ok(id) = id.parse() else { continue };
         let text = |part: &[u8]| Output::from_bytes(part).text().to_string();

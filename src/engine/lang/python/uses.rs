@@ -1,0 +1,120 @@
+//! The Python files that a step runs or imports, as its text tells.
+
+use crate::page::{Language, Step};
+use crate::syntax::shell;
+use crate::text::{is_among, regex};
+
+/// Programs that run the first Python file among their arguments.
+const RUNNERS: &str = "uv poetry pipenv pdm hatch conda timeout watch coverage streamlit \
+    spark-submit flask fastapi typer marimo";
+
+/// Paths, which need not exist.
+#[derive(Default)]
+pub struct Uses {
+    pub run: Vec<String>,
+    pub imported: Vec<String>,
+    /// It runs a test runner, and names no file.
+    finds_tests: bool,
+}
+
+impl Uses {
+    /// `name` is that of the file which the step is part of.
+    pub fn of(step: &Step, name: &str) -> Self {
+        let mut uses = Self::default();
+        match step.language {
+            Language::Python => uses.read_python(&step.code, name),
+            Language::Shell => uses.read_shell(&step.code),
+        }
+        uses
+    }
+
+    /// Those of `files` that it uses, each with whether that is the way the file is meant to run.
+    pub fn among(&self, files: &[(&str, usize)]) -> Vec<(usize, bool)> {
+        let ends_in = |long: &str, short: &str| {
+            long.strip_suffix(short).is_some_and(|rest| rest.ends_with('/'))
+        };
+        let find = |path: &str| {
+            let near = || files.iter().find(|(name, _)| ends_in(name, path) || ends_in(path, name));
+            files.iter().find(|(name, _)| *name == path).or_else(near)
+        };
+        let is_test = |(name, _): &&(&str, usize)| {
+            self.finds_tests
+                && regex!(r"(?:^|/)(?:test_[^/]*|[^/]*_test|conftest)\.py$").is_match(name)
+        };
+        let run = self.run.iter().filter_map(|path| find(path)).chain(files.iter().filter(is_test));
+        let imported = self.imported.iter().filter_map(|path| {
+            let (_, first) = find(path).filter(|(name, _)| name.len() >= path.len())?;
+            Some((*first, path.contains('/')))
+        });
+        run.map(|(_, first)| (*first, true)).chain(imported).collect()
+    }
+
+    fn read_python(&mut self, code: &str, name: &str) {
+        let statements =
+            regex!(r"(?m)(?:^|;)[ \t]*(?:from +(\.*)([\w.]*) +)?import +(\([^)]*\)|[^\n;#]+)");
+        for found in statements.captures_iter(code) {
+            let names = found[3].trim_matches(['(', ')']).split(',');
+            let dots = found.get(1).map_or(0, |dots| dots.len());
+            let own: Vec<&str> = name.split('/').collect();
+            let base = if dots == 0 { &[] } else { &own[..own.len().saturating_sub(dots)] };
+            let from = found.get(2).map_or("", |from| from.as_str());
+            for member in names.filter_map(|name| name.split_whitespace().next()) {
+                self.import(&format!("{}.{from}.{member}", base.join(".")));
+            }
+        }
+        let calls = regex!(concat!(
+            r#"(?m)^[^#\n]*(?:(?:sys\.executable|["']python[0-9.]*\b|\brun_path\(|\bexec\((?:open|Path)\()"#,
+            r#"[^#\n]*?|^[ \t]*[%!](?:run|python[0-9.]*) +)([-\w./]+\.py)\b"#
+        ));
+        let files = calls.captures_iter(code).map(|found| found[1].trim_start_matches("./").into());
+        self.run.extend(files);
+    }
+
+    /// Importing `a.b` runs `a/__init__.py` too.
+    fn import(&mut self, module: &str) {
+        let parts: Vec<&str> = module.split('.').filter(|part| !part.is_empty()).collect();
+        for path in (1..=parts.len()).map(|length| parts[..length].join("/")) {
+            self.imported.extend([format!("{path}.py"), format!("{path}/__init__.py")]);
+        }
+    }
+
+    fn read_shell(&mut self, code: &str) {
+        let mut last_file = None;
+        for command in shell::parse(code).commands {
+            let (program, words) = (command.program(), command.arguments());
+            let inputs = command.redirections.iter().filter(|(operator, _)| *operator == "<");
+            let mut files: Vec<String> = (words.iter().cloned())
+                .chain(inputs.map(|(_, file)| file.unquoted()))
+                .filter_map(|word| Some(word.split("::").next()?.trim_start_matches("./").into()))
+                .filter(|word: &String| word.ends_with(".py"))
+                .collect();
+            let piped = std::mem::replace(&mut last_file, files.first().cloned());
+            let is_python = regex!(r"^(?:i?python[0-9.]*|pypy3?|py)$").is_match(&program);
+            if !(is_python
+                || is_among(&program, RUNNERS)
+                || program.ends_with(".py")
+                || program == "pytest")
+            {
+                continue;
+            }
+            // What follows the file is the file's own business.
+            let own: Vec<&String> =
+                words.iter().take_while(|word| !word.ends_with(".py")).collect();
+            let after = |flag: &str| own.iter().skip_while(|word| **word != flag).nth(1);
+            let names = |tools: &str| own.iter().any(|word| is_among(word, tools));
+            if program == "pytest" || names("pytest unittest") {
+                self.finds_tests |= files.is_empty();
+                self.run.extend(files);
+            } else if let Some(code) = after("-c") {
+                self.read_python(code, "");
+            } else if let Some(module) = after("-m").filter(|_| !names("pdb cProfile doctest")) {
+                let path = module.replace('.', "/");
+                self.import(module);
+                self.run.extend([format!("{path}.py"), format!("{path}/__main__.py")]);
+            } else if !names("ruff mypy black flake8 pylint") {
+                files.extend(piped.filter(|_| command.is_piped && words.len() == 1));
+                self.run.extend(files.into_iter().next());
+            }
+        }
+    }
+}

@@ -1,0 +1,43 @@
+//! Whether a script could tell that it was forked from a parent with packages loaded.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+/// Code with one of these words may depend on what happens while packages load, or on what is loaded.
+const WORDS_THAT_RULE_OUT_FORKING: [&str; 16] = [
+    "environ",
+    "putenv",
+    "dotenv",
+    "chdir",
+    "expanduser",
+    ".home()",
+    "sys.modules",
+    "sys.path",
+    "meta_path",
+    "importlib",
+    "multiprocessing",
+    "ProcessPool",
+    "os.fork",
+    "warnings",
+    "logging",
+    "import gc",
+];
+
+/// `modules` are those that the parent holds, and `folders` those that the script reads from.
+pub fn could_tell(code: &str, modules: &HashSet<String>, folders: &[PathBuf]) -> bool {
+    let tells = |code: &str| WORDS_THAT_RULE_OUT_FORKING.iter().any(|word| code.contains(word));
+    // A package reads dotfiles as it loads, and a local module would have been loaded in its place.
+    let interferes = |entry: walkdir::DirEntry| {
+        let name = entry.file_name().to_string_lossy();
+        let module = name.strip_suffix(".py");
+        let is_imported = |module: &str| entry.depth() > 1 || code.contains(module);
+        let helper_tells = || {
+            !entry.file_type().is_file()
+                || std::fs::read_to_string(entry.path()).is_ok_and(|helper| tells(&helper))
+        };
+        (entry.depth() == 1 && (name.starts_with('.') || modules.contains(module.unwrap_or(&name))))
+            || (module.is_some_and(is_imported) && helper_tells())
+    };
+    let entries = |folder| walkdir::WalkDir::new(folder).min_depth(1).max_depth(3);
+    tells(code) || folders.iter().flat_map(entries).flatten().any(interferes)
+}

@@ -1,0 +1,114 @@
+//! One bubblewrap sandbox, in which all the pages of a bench run.
+
+mod view;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, anyhow};
+
+use super::{ProcessEnv, SHELL_COMPLAINT, SHELL_STATE, Server};
+use crate::course::Allowed;
+use crate::engine::Workbench;
+use crate::files::{empty_folder, remove_any};
+use view::View;
+
+const HOW_TO_GET: &str = "It needs Linux and bubblewrap: `sudo apt-get install bubblewrap`, or your system's like. \
+    Ubuntu 24.04 and later also need `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`, \
+    and a Docker container needs `--privileged`";
+
+/// All that decides what a sandbox is like, besides its bench.
+#[derive(Clone, PartialEq)]
+pub struct SandboxPlan {
+    pub python: PathBuf,
+    /// What that Python needs to read.
+    pub python_files: Vec<PathBuf>,
+    /// Changes with its packages, in a run that keeps its sandboxes.
+    pub version: Option<blake3::Hash>,
+    pub preload: Vec<String>,
+    pub variables: Vec<String>,
+    pub course: PathBuf,
+    pub allowed: Allowed,
+}
+
+pub struct Sandbox {
+    pub server: Server,
+    pub plan: SandboxPlan,
+    /// The folders in the bench's `tmp` that something is mounted on.
+    mount_points: Vec<PathBuf>,
+}
+
+fn unavailable(cause: &str) -> anyhow::Error {
+    anyhow!("the sandbox cannot be set up: {cause}\n{HOW_TO_GET}")
+}
+
+impl Sandbox {
+    pub fn find_bubblewrap() -> Result<PathBuf> {
+        which::which("bwrap").map_err(|_| unavailable("bwrap is not on PATH"))
+    }
+
+    pub fn start(plan: SandboxPlan, env: &ProcessEnv, bench: &Workbench) -> Result<Self> {
+        let mut view = View::of_the_system(&plan.course);
+        add_bench(&mut view, bench).context("cannot create the working folder")?;
+        view.read_only(&plan.python_files);
+        view.read_only(&Vec::from_iter(which::which("bash")));
+        view.open(&plan.allowed, &plan.course)?;
+
+        let mount_points: Vec<PathBuf> =
+            view.folders_in_tmp().iter().filter_map(|folder| bench.real_path(folder)).collect();
+        // An earlier page may have left a link there.
+        mount_points.iter().try_for_each(|point| remove_any(point))?;
+        let command = command(&Self::find_bubblewrap()?, view, env, &plan);
+        let server = Server::start(command, &plan.preload, Some(plan.allowed.memory_mib.get()));
+        Ok(Self {
+            server: server.map_err(|error| unavailable(&error.to_string()))?,
+            plan,
+            mount_points,
+        })
+    }
+
+    pub fn mount_points(&self) -> &[PathBuf] {
+        &self.mount_points
+    }
+}
+
+fn add_bench(view: &mut View, bench: &Workbench) -> std::io::Result<()> {
+    for mount in bench.state_mounts() {
+        view.add("--bind", &mount.real, &mount.seen);
+    }
+    // The usual `/dev/shm` is memory that no process counts as its own.
+    let shared_memory = bench.real.root.join("shm");
+    empty_folder(&shared_memory, &[])?;
+    view.add("--bind", &shared_memory, Path::new("/dev/shm"));
+    // A page can write to these two, and cannot put a link or a pipe in their place.
+    view.add("--ro-bind", &bench.real.harness, &bench.seen.harness);
+    for name in [SHELL_STATE, SHELL_COMPLAINT] {
+        let file = bench.real.harness.join(name);
+        remove_any(&file).and_then(|()| std::fs::write(&file, ""))?;
+        view.add("--bind", &file, &bench.seen.harness.join(name));
+    }
+    for (name, text) in [
+        ("passwd", format!("student:x:1000:1000::{}:/bin/bash\n", bench.seen.home.display())),
+        ("group", "student:x:1000:\n".into()),
+        ("hosts", "127.0.0.1 localhost sandbox\n::1 localhost\n".into()),
+    ] {
+        let file = bench.real.root.join(name);
+        std::fs::write(&file, text)?;
+        view.add("--ro-bind", &file, &Path::new("/etc").join(name));
+    }
+    Ok(())
+}
+
+fn command(bwrap: &Path, view: View, env: &ProcessEnv, plan: &SandboxPlan) -> Command {
+    let mut command = env.command(bwrap);
+    // Python runs code from its folder and its home as it starts, and pages can write to theirs.
+    command.current_dir("/").env("HOME", "/nonexistent");
+    command.args(["--unshare-all", "--unshare-user", "--uid", "1000", "--gid", "1000"]);
+    command.args(["--cap-drop", "ALL", "--as-pid-1", "--die-with-parent"]);
+    command.args(["--hostname", "sandbox", "--chdir", "/"]);
+    if plan.allowed.network {
+        command.arg("--share-net");
+    }
+    command.args(view.arguments()).arg("--").arg(&plan.python);
+    command
+}

@@ -1,0 +1,122 @@
+//! A Python that starts other processes: to fork scripts from, or as a sandbox's first process.
+
+use std::collections::HashSet;
+use std::io::{self, BufRead, BufReader};
+use std::process::Command;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+
+use super::process::{Exit, Process, Started};
+use super::{DRIVER, hex};
+use crate::cleanup::Group;
+use crate::platform::{self, Channel};
+
+const SERVER: &str = include_str!("server.py");
+const PRELOAD: &str = include_str!("preload.py");
+const LONGEST_START: Duration = Duration::from_secs(120);
+
+pub struct Server {
+    channel: Arc<Mutex<Channel>>,
+    /// The top-level modules that it holds. With none, no script is forked from it.
+    pub modules: HashSet<String>,
+    /// Its process ids mean nothing outside.
+    is_confined: bool,
+    _group: Group,
+}
+
+impl Server {
+    /// Waits until it has loaded. `python` ends in the interpreter. A sandbox has a `memory_limit`.
+    pub fn start(
+        mut python: Command,
+        preload: &[String],
+        memory_limit: Option<u64>,
+    ) -> Result<Self> {
+        let (channel, socket) = Channel::new().context("this system cannot fork")?;
+        let (output, output_end) = io::pipe()?;
+        python
+            .args(["-c", SERVER, DRIVER, PRELOAD, &memory_limit.unwrap_or(0).to_string()])
+            .args(preload)
+            .stdin(socket)
+            .stdout(output_end.try_clone()?)
+            .stderr(output_end);
+        let ((spawned, leader), (said, lines)) = (mpsc::channel(), mpsc::channel());
+        // A sandbox dies with the thread that started it, so that thread stays.
+        std::thread::spawn(move || {
+            let child = platform::isolate(&mut python).spawn();
+            drop(python);
+            let _ = spawned.send(child.as_ref().map(|child| child.id()).map_err(io::Error::kind));
+            for line in BufReader::new(output).lines().map_while(Result::ok) {
+                let _ = said.send(line);
+            }
+            drop(said);
+            child?.wait()
+        });
+        let group = Group::new(leader.recv()?.map_err(io::Error::from)?);
+        let mut complaint = String::from("it did not answer");
+        while let Ok(line) = lines.recv_timeout(LONGEST_START) {
+            let mut words = line.split(' ').map(str::to_string);
+            if words.next().is_some_and(|first| first == "ready") {
+                return Ok(Self {
+                    channel: Arc::new(channel.into()),
+                    modules: words.collect(),
+                    is_confined: memory_limit.is_some(),
+                    _group: group,
+                });
+            }
+            complaint = line;
+        }
+        bail!(complaint)
+    }
+
+    pub fn fork(&self) -> io::Result<Process> {
+        let mut process = self.start_process(&["start"])?;
+        process.is_forked = true;
+        Ok(process)
+    }
+
+    /// Runs `command`, with only the variables that it names.
+    pub fn spawn(&self, command: &Command) -> io::Result<Process> {
+        let folder = command.get_current_dir().unwrap_or("/".as_ref());
+        let count = (command.get_args().len() + 1).to_string();
+        let words = ["start".as_ref(), folder.as_os_str(), count.as_ref(), command.get_program()];
+        let words =
+            words.into_iter().chain(command.get_args()).map(|word| word.display().to_string());
+        let variables = (command.get_envs())
+            .filter_map(|(name, value)| Some(format!("{}={}", name.display(), value?.display())));
+        self.start_process(&words.chain(variables).collect::<Vec<_>>())
+    }
+
+    /// Ends every other process of the sandbox, and waits until they are gone.
+    pub fn sweep(&self) -> io::Result<()> {
+        locked(&self.channel).ask(&hex::encode(&["sweep"])).map(drop)
+    }
+
+    fn start_process(&self, request: &[impl AsRef<str>]) -> io::Result<Process> {
+        Process::start(|pipes| {
+            let (status, status_end) = io::pipe()?;
+            let pipes = (&pipes.input, [&pipes.stdout, &pipes.stderr, &status_end]);
+            locked(&self.channel).send(&hex::encode(request), Some(pipes))?;
+            drop(status_end);
+            let mut lines = BufReader::new(status).lines().map_while(Result::ok);
+            let leader = lines.next().and_then(|id| id.parse::<u32>().ok());
+            let leader = leader.ok_or(io::ErrorKind::UnexpectedEof)?;
+            let wait = move || match lines.next() {
+                Some(line) => line.parse().map_or(Exit::Limit(line), Exit::Code),
+                None => Exit::Limit("the process that started it has ended".into()),
+            };
+            if !self.is_confined {
+                return Ok(Started::here(leader, wait));
+            }
+            let (channel, kill) =
+                (self.channel.clone(), hex::encode(&["kill", &leader.to_string()]));
+            let kill = move || locked(&channel).ask(&kill).unwrap_or(false);
+            Ok(Started { wait: Box::new(wait), kill: Box::new(kill) })
+        })
+    }
+}
+
+fn locked(channel: &Mutex<Channel>) -> MutexGuard<'_, Channel> {
+    channel.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,169 @@
+//! Lays output out as the page has it, where a student's may come out either way.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use super::output::clean;
+use super::pattern::{Meaning, Pattern, Token};
+use super::{Rules, Spacing};
+use crate::syntax::python;
+use crate::text::regex;
+
+/// The most names of one folder, and the most sets of one block, that are laid out.
+const MOST_ITEMS: usize = 1000;
+
+/// `output` with the names of one `ls` in the columns that `page` shows them in.
+pub fn in_columns(output: &str, listing: &str, page: &str, rules: &Rules) -> String {
+    let loose = Rules { spacing: Spacing::Loose, ..rules.clone() };
+    let page: Vec<(&str, Pattern)> =
+        page.lines().map(|line| (line, Pattern::parse(line, &loose))).collect();
+    let mut text = format!("\n{output}");
+    for folder in listing.split("\n\n") {
+        // With several folders, each has a heading.
+        let names: Vec<&str> = folder.lines().skip_while(|line| line.ends_with(':')).collect();
+        let heights = if names.len() > MOST_ITEMS { 0..0 } else { 1..names.len() };
+        if let Some(rows) = heights.into_iter().find_map(|height| rows(&names, height, &page)) {
+            let [plain, in_rows] =
+                [names.join("\n"), rows.join("\n")].map(|it| format!("\n{it}\n"));
+            text = text.replacen(&plain, &in_rows, 1);
+        }
+    }
+    text.split_off(1)
+}
+
+/// `names` down the columns of `height` rows, if the page has them so.
+fn rows(names: &[&str], height: usize, page: &[(&str, Pattern)]) -> Option<Vec<String>> {
+    let row = |index: usize, (written, pattern): &(&str, Pattern)| {
+        let cells = || names[index..].iter().step_by(height);
+        let plain = cells().copied().collect::<Vec<_>>().join("  ");
+        let quoted = || cells().map(|name| as_gnu_shows(name)).collect::<Vec<_>>().join("  ");
+        let text = if pattern.fits_text(&plain) { plain } else { quoted() };
+        (!pattern.says_nothing() && pattern.fits_text(&text)).then(|| spaced_as(written, &text))
+    };
+    page.windows(height)
+        .find_map(|lines| lines.iter().enumerate().map(|(index, line)| row(index, line)).collect())
+}
+
+fn as_gnu_shows(name: &str) -> String {
+    if name.contains([' ', '(', '&', '=']) { format!("'{name}'") } else { name.into() }
+}
+
+/// The words of `text`, with the spaces that stand between those of `model`.
+fn spaced_as(model: &str, text: &str) -> String {
+    if model.split_whitespace().count() != text.split_whitespace().count() {
+        return text.into();
+    }
+    let mut words = text.split_whitespace();
+    regex!(r"\S+").replace_all(model, |_: &regex::Captures| words.next().unwrap_or("")).into()
+}
+
+/// `output` with the members of each Python set in the order that `page` gives them.
+///
+/// A set that `code` spells out in a string is text, and stays as it is.
+pub fn with_sets_in_order(output: &str, page: &str, code: &str) -> String {
+    let written: HashMap<_, &str> = (braces(page).into_iter())
+        .filter_map(|range| Some((members(&page[range.clone()])?, &page[range])))
+        .collect();
+    if written.is_empty() {
+        return output.into();
+    }
+    let strings = python::outline(code).unwrap_or_default().strings;
+    let (mut text, mut done) = (String::new(), 0);
+    for range in braces(output) {
+        let printed = &output[range.clone()];
+        if range.start >= done
+            && let Some(same) = members(printed).and_then(|key| written.get(&key))
+            && !strings.iter().any(|string| string.contains(printed))
+        {
+            text.extend([&output[done..range.start], same]);
+            done = range.end;
+        }
+    }
+    text + &output[done..]
+}
+
+/// What two texts share if they differ only in the order of their sets.
+fn members(text: &str) -> Option<(String, Vec<u8>)> {
+    // Other programs print `{1,2}` too, and mean an order by it.
+    let value = python::value(text).filter(|_| text.contains(", ") || text.contains(",\n"))?;
+    let mut bytes: Vec<u8> = regex!(r"\n *").replace_all(text, " ").bytes().collect();
+    bytes.sort_unstable();
+    Some((value, bytes))
+}
+
+/// Each `{…}` outside quotes, the outer ones first.
+fn braces(text: &str) -> Vec<Range<usize>> {
+    let tokens = regex!(r#"\B'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*"|[{}]"#).find_iter(text);
+    let (mut open, mut pairs) = (Vec::new(), Vec::new());
+    for token in tokens {
+        match token.as_str() {
+            "{" => open.push(token.start()),
+            "}" => pairs.extend(open.pop().map(|start| start..token.end())),
+            _ => {}
+        }
+    }
+    pairs.truncate(MOST_ITEMS);
+    pairs.sort_by_key(|pair| pair.start);
+    pairs
+}
+
+/// The lines of both streams, with those of `stderr` where `page` shows them.
+///
+/// Which stream comes first depends on buffers, so only the order within each is kept. Returns the
+/// text, and the lines of `stderr` that the page does not show.
+pub fn interleaved<'a>(
+    stdout: &'a str,
+    stderr: &'a str,
+    page: &str,
+    rules: &Rules,
+) -> (String, Vec<&'a str>) {
+    let (mut lines, mut unshown) = (Vec::new(), Vec::new());
+    let mut printed = stdout.lines().skip_while(|line| line.trim().is_empty()).peekable();
+    let errors: Vec<&str> = stderr.lines().collect();
+    let mut errors = errors.as_slice();
+    let patterns: Vec<Pattern> =
+        page.lines().map(|line| Pattern::parse(line.trim_end(), rules)).collect();
+    let mut is_after_gap = false;
+    for pattern in &patterns {
+        let fits = |line: &&str| pattern.fits_text(&clean(line));
+        if pattern.is_gap() {
+            is_after_gap = true;
+            continue;
+        }
+        let error = errors.iter().take(MOST_ITEMS).position(fits);
+        let is_next_error = error == Some(0) && pattern.literal() == Some("");
+        match error {
+            Some(index)
+                if !printed.peek().is_some_and(fits) && (is_next_error || is_telling(pattern)) =>
+            {
+                if is_after_gap { &mut lines } else { &mut unshown }.extend(&errors[..index]);
+                lines.push(errors[index]);
+                errors = &errors[index + 1..];
+            }
+            _ => {
+                while let Some(line) = printed.next_if(|line| is_after_gap && !fits(line)) {
+                    lines.push(line);
+                }
+                lines.extend(printed.next());
+            }
+        }
+        is_after_gap = false;
+    }
+    lines.extend(printed);
+    unshown.extend(errors);
+    (lines.join("\n"), unshown)
+}
+
+/// Whether `page` has `line`, and not only a wildcard that would take it.
+pub fn shows_line(page: &str, line: &str, rules: &Rules) -> bool {
+    let line = clean(line);
+    (page.lines().map(|written| Pattern::parse(written.trim_end(), rules)))
+        .any(|pattern| is_telling(&pattern) && pattern.fits_text(&line))
+}
+
+fn is_telling(pattern: &Pattern) -> bool {
+    let is_word = |token: &Token| {
+        token.meaning == Meaning::Literal && token.text.contains(char::is_alphanumeric)
+    };
+    pattern.tokens.iter().any(is_word)
+}

@@ -1,0 +1,81 @@
+//! What an author should look at once a block is corrected.
+
+use std::collections::BTreeSet;
+
+use crate::expect::NewLine;
+use crate::page::{Block, Page};
+use crate::text::{regex, some_of};
+
+/// Each starts with its place. `printed` is what the block's step printed.
+pub fn about(page: &Page, block: &Block, lines: &[NewLine], printed: &str) -> Vec<String> {
+    let written = lines.iter().filter(|line| line.kept.is_none());
+    let written = written.map(|line| line.text.as_str()).collect::<Vec<_>>().join("\n");
+    let mut warnings = Vec::new();
+    if printed.contains("...") {
+        warnings.push("the output has `...`, which on a page matches any text".to_string());
+    }
+    let duration = regex!(r"\b[0-9]+(?:\.[0-9]+)? ?(?:[mµun]?s|secs?|(?:milli)?seconds?)\b");
+    let passing = [
+        ("today's date", today_in(&written)),
+        ("a time taken", duration.find(&written).map(|found| found.as_str().to_string())),
+    ];
+    for (what, value) in passing {
+        warnings.extend(value.map(|value| {
+            format!("`{value}` looks like {what}, which a later run may not print; `...` can stand for it")
+        }));
+    }
+    warnings.extend(still_quoted(page, block, lines));
+    warnings.iter().map(|warning| format!("{}:{}: {warning}", page.name, block.span.line)).collect()
+}
+
+fn today_in(text: &str) -> Option<String> {
+    const FORMS: [&str; 11] = [
+        "%Y-%m-%d",
+        "%Y/%m/%d",
+        "%Y%m%d",
+        "%d/%m/%Y",
+        "%m/%d/%Y",
+        "%m/%d/%y",
+        "%d.%m.%Y",
+        "%Y, %-m, %-d",
+        "%B %-d",
+        "%b %e",
+        "%-d %b",
+    ];
+    let today = chrono::Utc::now();
+    FORMS.iter().map(|form| today.format(form).to_string()).find(|date| text.contains(date))
+}
+
+/// The lines of prose that have a number which the block had, and no longer has.
+fn still_quoted(page: &Page, block: &Block, lines: &[NewLine]) -> Vec<String> {
+    let numbers = |text: &str| -> BTreeSet<String> {
+        let found = regex!(r"\b[0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)?\b").find_iter(text);
+        found.map(|number| number.as_str().replace(',', "")).filter(|it| it.len() > 1).collect()
+    };
+    let kept: BTreeSet<String> = lines.iter().flat_map(|line| numbers(&line.text)).collect();
+    let gone = &numbers(&block.text) - &kept;
+    if gone.is_empty() {
+        return Vec::new();
+    }
+    let mut prose = page.lines();
+    for step in &page.steps {
+        let shown = step.written_block().map(|block| block.span.line..=block.last_line());
+        for line in (step.line..=step.last_line()).chain(shown.into_iter().flatten()) {
+            if let Some(text) = prose.get_mut(line - 1) {
+                *text = "";
+            }
+        }
+    }
+    let quoted: Vec<BTreeSet<String>> = prose.iter().map(|text| numbers(text)).collect();
+    let warning = |number: &String| {
+        let lines = (1..).zip(&quoted).filter(|(_, numbers)| numbers.contains(number));
+        let lines: Vec<String> = lines.map(|(line, _): (usize, _)| line.to_string()).collect();
+        (!lines.is_empty()).then(|| {
+            format!(
+                "the block no longer has {number}, and the prose still does at line {}",
+                some_of(&lines, 12)
+            )
+        })
+    };
+    gone.iter().filter_map(warning).collect()
+}
