@@ -1,11 +1,13 @@
 //! Kiosko's tables and rows.
 
+use chrono::{NaiveDateTime, TimeDelta};
 use lessoncheck::{Column, Result, Row, Table, Value};
 
 pub const NAMESPACE: &str = "kiosko";
 pub const FACT_ORDERS: &str = "kiosko.fact_orders";
 pub const DIM_STORE: &str = "kiosko.dim_store";
 pub const DIM_PRODUCT: &str = "kiosko.dim_product";
+pub const AT_SCALE: &str = "kiosko.fact_orders_at_scale";
 
 pub const REVENUE_BY_STORE: [(&str, f64); 3] = [("S01", 38.30), ("S02", 38.80), ("S03", 29.05)];
 
@@ -44,6 +46,18 @@ pub fn orders() -> Vec<Row> {
         .lines()
         .map(|line| order(line).expect("orders.csv is well formed"))
         .collect()
+}
+
+/// The orders of `week` again, with new ids, so many `weeks` later.
+pub fn weeks_later(week: &Table, weeks: i64) -> Result<Vec<Row>> {
+    let later = |order: &Row| {
+        let time =
+            order["order_ts"].to_string().parse::<NaiveDateTime>()? + TimeDelta::weeks(weeks);
+        Ok(order
+            .with("order_id", format!("{}-{weeks}", order["order_id"]))
+            .with("order_ts", time.to_string()))
+    };
+    week.rows()?.iter().map(later).collect()
 }
 
 /// `dim_store` before it has `country`.

@@ -1,12 +1,12 @@
 //! An overwrite is one commit, so a concurrent reader never sees its empty snapshot.
 
-use lessoncheck::python::{list, repr};
+use lessoncheck::python::list;
 use lessoncheck::{FileKind, Lesson, Result, Row, Session, Writer, table};
 
 use super::kiosko::DIM_PRODUCT;
 
 const OVERWRITES: usize = 5;
-const READS: usize = 490;
+const READS_OF_EACH: usize = 20;
 
 type Overwrite = fn(&Writer, &str, &[Row]) -> Result<()>;
 
@@ -29,17 +29,14 @@ pub fn lesson_with(overwrite: Overwrite) -> Lesson {
 fn race(session: &mut Session, overwrite: Overwrite) -> Result<()> {
     let before = session.table(DIM_PRODUCT)?;
     let rows = before.rows()?;
-    let counts = session.read_while(DIM_PRODUCT, READS.div_ceil(OVERWRITES), |writer| {
+    let counts = session.read_while(DIM_PRODUCT, READS_OF_EACH, |writer| {
         (0..OVERWRITES).try_for_each(|_| overwrite(writer, DIM_PRODUCT, &rows))
     })?;
     session.print(format!(
         "new snapshots: {}",
         session.table(DIM_PRODUCT)?.history().len() - before.history().len()
     ));
-    session.print(format!(
-        "at least {READS} reads: {}",
-        repr(counts.values().sum::<usize>() >= READS)
-    ));
+    session.print(format!("reads that found no rows: {}", counts.get(&0).unwrap_or(&0)));
     session.print(format!("row counts seen: {}", list(counts.keys())));
     Ok(())
 }

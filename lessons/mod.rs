@@ -17,8 +17,13 @@ pub mod m4_l3_add_country;
 pub mod m4_l4_rename_and_drop;
 pub mod m4_l5_populate_country;
 pub mod m4_l6_old_snapshot;
+pub mod m5_evolve_partitions;
+pub mod m5_partitions;
 pub mod m6_upsert;
 pub mod m7_expire_snapshots;
+pub mod m8_audit_branch;
+pub mod m8_compact_files;
+pub mod m8_rollback;
 
 use lessoncheck::{Course, Lesson};
 
@@ -43,7 +48,12 @@ pub fn all() -> Vec<Lesson> {
         m4_l4_rename_and_drop::lesson(),
         m4_l5_populate_country::lesson(),
         m4_l6_old_snapshot::lesson(),
+        m5_partitions::lesson(),
+        m5_evolve_partitions::lesson(),
         m6_upsert::lesson(),
         m7_expire_snapshots::lesson(),
+        m8_audit_branch::lesson(),
+        m8_rollback::lesson(),
+        m8_compact_files::lesson(),
     ]
 }

@@ -177,7 +177,7 @@ impl Student {
 
     fn run(&mut self, entry: &Entry) -> Result<()> {
         let runs = match self.engine {
-            Engine::Native => Native.run(entry, &mut self.bench, Start::Fresh)?,
+            Engine::Native => Native.run(entry, &mut self.bench, Start::Fresh, &|_, _| ())?,
             Engine::Script => {
                 static SHARED: Mutex<Option<Script>> = Mutex::new(None);
                 let mut shared = SHARED.lock().unwrap_or_else(PoisonError::into_inner);
@@ -186,7 +186,7 @@ impl Student {
                 });
                 script.options.is_sandboxed = self.bench.is_confined();
                 script.prepare([entry].into_iter())?;
-                script.run(entry, &mut self.bench, Start::Quick)?
+                script.run(entry, &mut self.bench, Start::Quick, &|_, _| ())?
             }
         };
         match runs.iter().find(|run| {

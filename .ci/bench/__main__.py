@@ -65,7 +65,7 @@ def course() -> None:
         native,
         share(native, student, "the scripts"),
     )
-    row("Native: all 17 lessons", whole, share(whole, student, "the scripts"))
+    row("Native: all bundled lessons", whole, share(whole, student, "the scripts"))
     row(
         "Script engine, no cache, no claims",
         uncached,
@@ -85,7 +85,7 @@ def sandbox() -> None:
         jobs = [Job([*verify, *flags], WORK), Job([*verify, *flags, "--sandbox"], WORK)]
         outside, inside = compare(jobs, rounds=3)
         against = f"{inside.seconds / outside.seconds:.2f}× the time outside"
-        row(f"All 17 lessons in the sandbox, {name}", inside, against)
+        row(f"All bundled lessons in the sandbox, {name}", inside, against)
 
 
 def watch(lesson: str) -> tuple[float, float]:
@@ -132,6 +132,17 @@ def student() -> None:
     growth("`check`: 100,000 rows, then 1,000,000", small, large)
 
 
+def facts() -> None:
+    folder = inputs.large_table(PYTHON, WORK)
+    scan = f"""{inputs.CONNECT}import pyarrow.compute as pc
+rows = catalog.load_table("a.b").scan(selected_fields=("units", "price")).to_arrow()
+print(len(rows), pc.sum(rows["units"]), pc.sum(rows["price"]), rows["price"].null_count)"""
+    jobs = [Job([PYTHON, "-c", scan], folder), Job([BINARY, "verify", ".", "--no-cache"], folder)]
+    pyiceberg, ours = compare(jobs, rounds=5)
+    row("PyIceberg scans two columns of 10 million rows", pyiceberg, "")
+    row("Four facts on them", ours, f"{ours.seconds / pyiceberg.seconds:.2f}× PyIceberg")
+
+
 def lessons() -> None:
     small, large = (
         Job([BINARY, "verify", ".", "--no-cache"], inputs.chains(WORK, count))
@@ -167,7 +178,7 @@ def sizes() -> None:
 
 
 def main() -> None:
-    parts: list[Callable[[], None]] = [course, sandbox, student, lessons, snapshots, sizes]
+    parts: list[Callable[[], None]] = [course, sandbox, student, facts, lessons, snapshots, sizes]
     names = [part.__name__ for part in parts]
     if not set(sys.argv[1:]) <= set(names):
         sys.exit(f"the parts are: {', '.join(names)}")

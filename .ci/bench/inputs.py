@@ -88,6 +88,26 @@ open("done", "w").close()"""
     return folder
 
 
+def large_table(python: Path, work: Path) -> Path:
+    """A course whose data is a table of 10 million rows in 100 partitions."""
+    folder = work / "large-table"
+    write = """import pyarrow as pa, pyarrow.compute as pc
+ids = pa.array(range(10**7))
+store, units = pc.divide(ids, 10**5), pc.bit_wise_and(ids, 7)
+price = pc.multiply(pc.bit_wise_and(ids, 1023), 0.25)
+rows = pa.table({"id": ids, "store": store, "units": units, "price": price})
+catalog.create_namespace("a")
+table = catalog.create_table("a.b", rows.schema)
+table.update_spec().add_identity("store").commit()
+table.append(rows)
+facts = f"rows = {len(rows)}\\nsum.units = {pc.sum(units)}\\nsum.price = {pc.sum(price)}"
+open("p.md", "w").write(f"<!-- lessoncheck: facts\\n['a.b']\\n{facts}\\nnulls.price = 0\\n-->")"""
+    if not (folder / "p.md").exists():
+        subprocess.run([python, "-c", CONNECT + write], cwd=empty(folder), check=True)
+    (folder / "course.toml").write_text("data = ['kiosko_catalog.db', 'kiosko_warehouse']")
+    return folder
+
+
 def step(code: str, output: object, language: str = "python") -> str:
     return f"```{language}\n{code}\n```\n\nOutput:\n\n```\n{output}\n```\n\n"
 

@@ -75,9 +75,9 @@ pub enum Command {
         #[arg(long)]
         force: bool,
     },
-    /// Draw a SQLite catalog's tables, snapshots and files as a tree
+    /// Draw tables, their snapshots and files as a tree
     Inspect {
-        /// The folder with the catalog, or the catalog file
+        /// A folder with a catalog or with tables, a catalog file, or a metadata file
         #[arg(default_value = ".")]
         dir: PathBuf,
         #[command(flatten)]

@@ -22,11 +22,8 @@ pub fn update(plan: &Plan, script: ScriptOptions, dry_run: bool) -> Result<bool>
         "`update` needs the path of a page: the bundled pages are compiled in"
     );
     ensure!(
-        plan.selected().any(|entry| entry
-            .page
-            .steps
-            .iter()
-            .any(|step| step.block.is_some() || !step.values.is_empty())),
+        plan.selected().any(|entry| entry.has_blank_facts()
+            || entry.page.steps.iter().any(|step| step.block.is_some() || !step.values.is_empty())),
         "nothing to update: these pages have no expected block"
     );
     let (mut lines, mut is_all_true, mut failures) = (Vec::new(), true, Vec::new());
@@ -44,14 +41,20 @@ pub fn update(plan: &Plan, script: ScriptOptions, dry_run: bool) -> Result<bool>
             for warning in correction.warnings.iter().chain(saved.iter().flatten()) {
                 Progress::on_stderr().say(&format!("warning: {warning}"));
             }
-            let blocks: Vec<String> = correction.corrected.iter().map(usize::to_string).collect();
-            let verb = if dry_run { "would correct" } else { "corrected" };
-            Progress::on_stderr().say(&format!(
-                "{}: {verb} {} (line {})",
-                correction.old.name,
-                count(blocks.len(), "block"),
-                some_of(&blocks, 12)
-            ));
+            let verbs = if dry_run {
+                ["would correct", "would fill in"]
+            } else {
+                ["corrected", "filled in"]
+            };
+            let changed = [("block", &correction.corrected), ("facts section", &correction.filled)];
+            for (verb, (noun, lines)) in
+                verbs.iter().zip(changed).filter(|(_, (_, lines))| !lines.is_empty())
+            {
+                let lines: Vec<String> = lines.iter().map(usize::to_string).collect();
+                let (page, what) = (&correction.old.name, count(lines.len(), noun));
+                Progress::on_stderr()
+                    .say(&format!("{page}: {verb} {what} (line {})", some_of(&lines, 12)));
+            }
         }
         lines.extend(correction.refusals.iter().map(|refusal| paint(RED, refusal)));
     }

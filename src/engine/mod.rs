@@ -16,6 +16,9 @@ pub use workbench::Workbench;
 use crate::course::Entry;
 use crate::record::{EngineKind, StepRun};
 
+/// Called wherever the page has `facts here`, with the runs of the steps so far.
+pub type Pause<'a> = dyn Fn(&[StepRun], &Workbench) + 'a;
+
 pub trait Engine: Sync {
     fn kind(&self) -> EngineKind;
 
@@ -30,7 +33,13 @@ pub trait Engine: Sync {
     }
 
     /// Runs a lesson in the bench's working folder. Returns one run for each step of its page.
-    fn run(&self, entry: &Entry, bench: &mut Workbench, start: Start) -> Result<Vec<StepRun>>;
+    fn run(
+        &self,
+        entry: &Entry,
+        bench: &mut Workbench,
+        start: Start,
+        pause: &Pause,
+    ) -> Result<Vec<StepRun>>;
 
     /// What runs the Python of claims, if this engine can.
     fn python(&self) -> Option<&Script> {

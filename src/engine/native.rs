@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 
-use super::{Engine, Start, Workbench};
+use super::{Engine, Pause, Start, Workbench};
 use crate::course::{Action, Entry, Session};
 use crate::record::{Ending, EngineKind, StepRun};
 use crate::text::count;
@@ -45,7 +45,13 @@ impl Engine for Native {
         EngineKind::Native
     }
 
-    fn run(&self, entry: &Entry, bench: &mut Workbench, _: Start) -> Result<Vec<StepRun>> {
+    fn run(
+        &self,
+        entry: &Entry,
+        bench: &mut Workbench,
+        _: Start,
+        pause: &Pause,
+    ) -> Result<Vec<StepRun>> {
         let Some(module) = &entry.module else {
             return Ok(vec![
                 StepRun::ended(Ending::Skipped(NO_MODULE.into()));
@@ -55,7 +61,16 @@ impl Engine for Native {
         let mut session = Session::new(&bench.work(), &bench.work(), entry.settings.layout());
         let (mut actions, mut failed_at) = (module.steps.iter(), None);
         let mut runs = Vec::new();
+        // The module does the work of a step with no block later, together with the next block's.
+        let pause_if_level = |runs: &[StepRun]| {
+            if entry.pauses_before(runs.len())
+                && runs.last().is_none_or(|last| last.ending != Ending::LeftToModule)
+            {
+                pause(runs, bench);
+            }
+        };
         for step in &entry.page.steps {
+            pause_if_level(&runs);
             let Some(action) = step.written_block().and_then(|_| actions.next()) else {
                 runs.push(StepRun::ended(Ending::LeftToModule));
                 continue;
@@ -74,6 +89,7 @@ impl Engine for Native {
                 };
             runs.push(StepRun { output: session.take_output(), ..StepRun::ended(ending) });
         }
+        pause_if_level(&runs);
         Ok(runs)
     }
 

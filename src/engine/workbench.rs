@@ -93,9 +93,9 @@ impl Workbench {
         pairs.map(|(seen, real)| Mount { seen: seen.into(), real: real.into() }).collect()
     }
 
-    /// The folders of the state that a page's code knows under another path.
+    /// Where else than in the working folder, or under which other path, a page may keep tables.
     pub fn mounts(&self) -> Vec<Mount> {
-        if self.is_confined() { self.state_mounts() } else { Vec::new() }
+        self.state_mounts().into_iter().filter(|mount| mount.seen != self.real.work).collect()
     }
 
     /// Where a path that a page's code names is on this machine, if it is part of the state.

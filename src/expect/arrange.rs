@@ -1,6 +1,6 @@
 //! Lays output out as the page has it, where a student's may come out either way.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::ops::Range;
 
 use super::output::clean;
@@ -21,8 +21,17 @@ pub fn in_columns(output: &str, listing: &str, page: &str, rules: &Rules) -> Str
     for folder in listing.split("\n\n") {
         // With several folders, each has a heading.
         let names: Vec<&str> = folder.lines().skip_while(|line| line.ends_with(':')).collect();
-        let heights = if names.len() > MOST_ITEMS { 0..0 } else { 1..names.len() };
-        if let Some(rows) = heights.into_iter().find_map(|height| rows(&names, height, &page)) {
+        let heights = if names.len() > MOST_ITEMS { 0..0 } else { 1..names.len() + 1 };
+        let in_columns =
+            |names: &[&str]| heights.clone().find_map(|height| rows(names, height, &page));
+        // Most people's locale sorts by the letters alone, whatever their case.
+        let mut by_letters = names.clone();
+        if names.is_sorted() {
+            by_letters.sort_by_cached_key(|name| {
+                name.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "")
+            });
+        }
+        if let Some(rows) = in_columns(&names).or_else(|| in_columns(&by_letters)) {
             let [plain, in_rows] =
                 [names.join("\n"), rows.join("\n")].map(|it| format!("\n{it}\n"));
             text = text.replacen(&plain, &in_rows, 1);
@@ -61,9 +70,12 @@ fn spaced_as(model: &str, text: &str) -> String {
 ///
 /// A set that `code` spells out in a string is text, and stays as it is.
 pub fn with_sets_in_order(output: &str, page: &str, code: &str) -> String {
-    let written: HashMap<_, &str> = (braces(page).into_iter())
-        .filter_map(|range| Some((members(&page[range.clone()])?, &page[range])))
-        .collect();
+    let mut written: HashMap<_, VecDeque<&str>> = HashMap::new();
+    for set in braces(page).into_iter().map(|range| &page[range]) {
+        if let Some(key) = members(set) {
+            written.entry(key).or_default().push_back(set);
+        }
+    }
     if written.is_empty() {
         return output.into();
     }
@@ -72,7 +84,7 @@ pub fn with_sets_in_order(output: &str, page: &str, code: &str) -> String {
     for range in braces(output) {
         let printed = &output[range.clone()];
         if range.start >= done
-            && let Some(same) = members(printed).and_then(|key| written.get(&key))
+            && let Some(same) = members(printed).and_then(|key| written.get_mut(&key)?.pop_front())
             && !strings.iter().any(|string| string.contains(printed))
         {
             text.extend([&output[done..range.start], same]);
@@ -165,5 +177,5 @@ fn is_telling(pattern: &Pattern) -> bool {
     let is_word = |token: &Token| {
         token.meaning == Meaning::Literal && token.text.contains(char::is_alphanumeric)
     };
-    pattern.tokens.iter().any(is_word)
+    pattern.tokens.iter().any(is_word) || pattern.literal().is_some_and(|text| !text.is_empty())
 }

@@ -22,7 +22,7 @@ pub use output::Output;
 pub use placeholder::Placeholders;
 pub use redact::redact;
 pub use rewrite::{NewLine, Sample, rewrite};
-pub use traceback::ShownException;
+pub use traceback::{ShownException, TRACEBACK, without_frames};
 
 use matcher::Expected;
 

@@ -2,6 +2,13 @@
 
 use crate::text::regex;
 
+pub const TRACEBACK: &str = "Traceback (most recent call last)";
+
+/// `text` without the indented lines under each traceback's first.
+pub fn without_frames(text: &str) -> String {
+    regex!(r"(Traceback \(most recent call last\):\n)(?:[ \t].*\n)*").replace_all(text, "$1").into()
+}
+
 /// An expected block that ends in a Python exception.
 #[derive(Debug, PartialEq)]
 pub struct ShownException {
@@ -21,7 +28,7 @@ impl ShownException {
     /// Accepts CPython's and IPython's tracebacks, and a bare `SomeError: message` line.
     pub fn parse(block: &str) -> Option<Self> {
         let lines: Vec<&str> = block.lines().collect();
-        let is_header = |line: &&str| line.contains("Traceback (most recent call last)");
+        let is_header = |line: &&str| line.contains(TRACEBACK);
         let opens_group = |line: &&str| line.trim_start().starts_with("+ Exception Group Trace");
         if let Some(group) = lines.iter().rposition(opens_group)
             && lines[group..].iter().all(|line| !line.starts_with("Traceback"))
@@ -70,8 +77,7 @@ impl ShownException {
     /// `lines` start at the group's header, which is the block's line `start`.
     fn group(before: &str, lines: &[&str], start: usize) -> Option<Self> {
         let is_frame = |line: &str| {
-            line.contains("Traceback (most recent call last)")
-                || regex!(r"^ *(?:\| {3}|\|? *\.\.\.$)").is_match(line)
+            line.contains(TRACEBACK) || regex!(r"^ *(?:\| {3}|\|? *\.\.\.$)").is_match(line)
         };
         let kept: Vec<&str> =
             lines.iter().filter(|line| !is_frame(line)).map(|line| line.trim_start()).collect();

@@ -14,11 +14,11 @@ pub use steps::judge_step;
 
 use std::collections::HashMap;
 
-use crate::course::{Entry, Plan, Promise};
+use crate::course::{Aspect, Entry, Plan, Promise};
 use crate::page::{Looks, NotRun};
 use crate::record::{Ending, LessonRecord, Observation, PlanRecord, Recorded, StepRun, Watched};
 use crate::report::{Check, CheckKind, LessonReport, Report, Status};
-use crate::text::{clip, program_name, shell_word};
+use crate::text::{clip, program_name, regex, shell_word};
 
 /// The flags that make `verify` run a lesson as this record's run did.
 pub type Flags<'a> = dyn Fn(&Recorded) -> Vec<String> + 'a;
@@ -128,7 +128,20 @@ fn judge(
             .with(Status::Skipped, &item.reason)
         }
         Promise::Fact(index, fact) => {
-            Check::about(fact).observed(record.facts.get(index).unwrap_or(&missing))
+            let is_first =
+                entry.facts.iter().position(|other| other.table == fact.table) == Some(index);
+            let note = fact
+                .table
+                .as_ref()
+                .filter(|_| is_first)
+                .and_then(|table| record.choices.get(table));
+            let check = Check { note: note.cloned(), ..Check::about(fact) };
+            match record.facts.get(index).unwrap_or(&missing) {
+                Observation::Found(_) if fact.aspect == Aspect::Blank => {
+                    check.with(Status::Skipped, "its section is empty; `update` fills it in")
+                }
+                observation => check.observed(observation),
+            }
         }
         Promise::Statement(index, claim, statement) => {
             let observation = record.claims.get(index).unwrap_or(&missing);
@@ -141,6 +154,14 @@ fn lesson_report(entry: &Entry, recorded: &Recorded, rerun: String) -> LessonRep
     let mut checks = checks(entry, &recorded.record);
     let lines = std::cell::LazyCell::new(|| entry.page.lines());
     for check in &mut checks {
+        let was_refused =
+            regex!("No such file|Read-only file|Connection refused|unreachable|name resolution");
+        if check.status == Status::Error
+            && recorded.record.is_from_a_sandbox()
+            && check.stderr.as_deref().is_some_and(|stderr| was_refused.is_match(stderr))
+        {
+            check.help = Some("this ran in the sandbox, which hides your files and your network; [sandbox-allows] in course.toml opens them".into());
+        }
         if matches!(check.status, Status::Fail | Status::Error) {
             let text = check.focus().and_then(|line| lines.get(line.checked_sub(1)?));
             check.excerpt = text.map(|text| clip(text, 400));

@@ -1,7 +1,7 @@
 //! The ways in which what a step printed may stand on a page.
 
 use crate::course::Entry;
-use crate::expect::{Output, Rules, ShownException, arrange, terminal};
+use crate::expect::{Output, Rules, ShownException, arrange, terminal, without_frames};
 use crate::page::{Language, Step};
 use crate::record::{Ending, StepRun};
 use crate::text::regex;
@@ -60,6 +60,10 @@ fn texts(step: &Step, run: &StepRun, page: &str, rules: &Rules) -> Vec<Output> {
             let mut all = vec![with_all_errors(), followed_by(&run.stderr)];
             all.extend(step.may_fail().then(|| run.output.clone()));
             all
+        }
+        _ if run.shows_caught_traceback(step) => {
+            let [printed, errors, page] = [printed, &errors, page].map(without_frames);
+            vec![Output::new(arrange::interleaved(&printed, &errors, &page, rules).0)]
         }
         _ => {
             let mut all = vec![run.output.clone()];

@@ -2,7 +2,7 @@
 
 use super::readings;
 use crate::course::Entry;
-use crate::expect::{Comparison, compare};
+use crate::expect::{Comparison, TRACEBACK, compare, without_frames};
 use crate::page::Step;
 use crate::record::{Crash, Ending, StepRun};
 use crate::report::{Check, CheckKind, Status};
@@ -13,7 +13,7 @@ const MOST_KEPT: usize = 64 << 10;
 const STDERR_LINES: usize = 30;
 
 const NEEDS_TYPING: &str =
-    "it waits for typed input that the page does not give; pipe the input in, or mark it `skip`";
+    "it waits for typed input that cannot be given here; pipe the input in, or mark it `skip`";
 const DID_NOT_FAIL: &str = "the step is marked `fails`, and it did not";
 
 /// In a session, `fails` is on every prompt and is meant for some. The last one answers for all.
@@ -62,7 +62,10 @@ pub fn judge_step(entry: &Entry, step: &Step, run: &StepRun) -> Check {
     };
     let mut check = match (&run.ending, run.crash(step)) {
         (_, Some(Crash { cause, line })) => {
-            Check { fault_line: Some(line), ..check }.with(Status::Error, cause)
+            let is_silent = matches!(run.ending, Ending::Failed { .. }) && run.stderr.is_empty();
+            let help =
+                is_silent.then(|| "if that status is the point, mark the step `fails`".into());
+            Check { fault_line: Some(line), help, ..check }.with(Status::Error, cause)
         }
         (Ending::LeftToModule, _) => check.with(Status::Skipped, "its code was not run"),
         (Ending::Skipped(reason), _) => check.with(Status::Skipped, reason),
@@ -75,6 +78,11 @@ pub fn judge_step(entry: &Entry, step: &Step, run: &StepRun) -> Check {
             compared if compared.status == Status::Fail && run.reads_input => {
                 check.with(Status::Skipped, NEEDS_TYPING)
             }
+            compared if compared.status == Status::Pass && run.has_crashed_aside(step) => compared
+                .with(
+                    Status::Partial,
+                    "part of the step crashed, and the page does not show that traceback",
+                ),
             compared => compared,
         },
     };
@@ -100,7 +108,9 @@ pub fn judge_step(entry: &Entry, step: &Step, run: &StepRun) -> Check {
 fn compare_block(entry: &Entry, step: &Step, run: &StepRun, check: Check) -> Check {
     let Some(block) = &step.block else { return check.passed() };
     let shown = step.shown_exception().filter(|_| run.ending != Ending::Finished);
-    let expected = shown.as_ref().map_or(&block.text, |shown| &shown.compared);
+    let caught = run.shows_caught_traceback(step).then(|| without_frames(&block.text));
+    let expected =
+        shown.as_ref().map(|shown| &shown.compared).or(caught.as_ref()).unwrap_or(&block.text);
     let (readings, rules) = (readings(entry, step, run), entry.rules(&step.marks));
     if let Some((_, more)) = &block.maybe_more {
         let longer = format!("{expected}\n\n{more}");
@@ -136,8 +146,7 @@ fn compare_block(entry: &Entry, step: &Step, run: &StepRun, check: Check) -> Che
             } else {
                 block.line_of(difference.offset + frames)
             };
-            let promises_exception = run.ending == Ending::Finished
-                && block.text.contains("Traceback (most recent call last)");
+            let promises_exception = run.ending == Ending::Finished && caught.is_none() && block.text.contains(TRACEBACK);
             let cause = if promises_exception {
                 "the page shows an exception, and none was raised"
             } else if check.actual.is_empty() && !run.stderr.is_empty() {

@@ -202,7 +202,7 @@ fn what_was_not_done_or_not_wanted_is_not_judged() {
         let blocker = blocker.map(String::from);
         let engine: &dyn Engine = if has_python { &script } else { &Native };
         let observer = Observer::new(&entry, engine, &empty, Default::default(), blocker);
-        let (mut seen, mut experiments) = (observer.facts(), 0);
+        let (mut seen, mut experiments) = (observer.facts(Default::default()), 0);
         for claim in observer.claims(if wants_claims { Claims::Tested } else { Claims::Skipped }) {
             match claim {
                 Examination::Done(observation) => seen.push(observation),

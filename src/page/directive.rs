@@ -28,6 +28,8 @@ pub struct Marks {
 /// Facts declared in TOML.
 #[derive(Clone, Debug)]
 pub struct HiddenFacts {
+    /// They hold where they stand, and not at the end of the page.
+    pub is_midway: bool,
     /// The line where `toml` starts.
     pub line: usize,
     pub toml: String,
@@ -140,8 +142,12 @@ impl Directive {
             ("setup", other) => {
                 return flaw(line, unknown("set-up language", other, &["python", "shell"]));
             }
-            ("facts", "") => Self::Facts(HiddenFacts { line: line + 1, toml: body }),
-            ("facts", _) => return flaw(line, "facts start on the line below `facts`"),
+            ("facts", "" | "here") => {
+                Self::Facts(HiddenFacts { line: line + 1, toml: body, is_midway: !rest.is_empty() })
+            }
+            ("facts", _) => {
+                return flaw(line, "facts start on the line below `facts` or `facts here`");
+            }
             ("claim", _) => {
                 let Some(parts) =
                     regex!(r#"^"(.+)"(?: +raises +([A-Za-z0-9_.]+))?$"#).captures(rest)

@@ -98,6 +98,11 @@ pub fn foretells_output(text: &str) -> bool {
     text.trim_end().ends_with(':') && quotes_output(last_sentence(text))
 }
 
+/// Whether a paragraph is about what the code would do if it were another.
+pub fn supposes_a_change(text: &str) -> bool {
+    regex!(r"\b[Ii]f you (?:forg[eo]t|omit|leave out|remove|change|skip|had)\b|(?:^|\. |[Nn]ow,? |[Tt]ry )[Cc]hang(?:e|ing) .*\b(?:again|re-?run)\b").is_match(text)
+}
+
 /// Whether a paragraph speaks of what code shows, in any way.
 pub fn hints_at_output(text: &str) -> bool {
     regex!(r"(?i)\b(?:output|result|print|respon|return|yield|produce|gives|(?:you(?: should| will|'ll)?) (?:see|get))").is_match(last_sentence(text))
@@ -148,6 +153,6 @@ fn last_sentence(text: &str) -> &str {
 /// The file in "Save this as `hello.py`:".
 pub fn file_to_save(text: &str) -> Option<&str> {
     let sentence = Some(text.lines().last()?).filter(|line| line.contains(".py"))?;
-    let found = regex!(r"(?:[Ss]ave [a-z ]*(?:as|to|in)|[Cc]reate (?:a )?(?:new )?(?:file|script)[a-z ]*) `?([-A-Za-z0-9_/]+\.py)`?[a-z ]*:?$").captures(sentence)?;
+    let found = regex!(r"(?:[Ss]ave [a-z ]*(?:as|to|in)|[Cc]reate(?: (?:a )?(?:new )?(?:file|script)[a-z ]*)?) `?([-A-Za-z0-9_/]+\.py)`?[a-z ]*:?$").captures(sentence)?;
     Some(found.get(1)?.as_str())
 }

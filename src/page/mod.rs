@@ -34,7 +34,7 @@ use serde::{Deserialize, Serialize};
 pub use comments::leading_value;
 pub use directive::{HiddenClaim, HiddenFacts, Marks};
 pub use encoding::Encoding;
-pub use format::{Change, fenced};
+pub use format::{Change, Span, fenced};
 pub use front_matter::FrontMatter;
 pub use step::{Block, CommentValue, Language, Says, Step};
 

@@ -234,6 +234,9 @@ impl Context<'_> {
     fn block(&self) -> Role {
         let mut calls = self.prose.split('`').skip(1).step_by(2).filter(|code| code.ends_with(')'));
         match self.step {
+            Some(_) if lead_in::supposes_a_change(self.prose) => unjudged(
+                "it is the output of code that the reader is to change; put that code in a fence to have it run",
+            ),
             Some(step)
                 if !prints(step)
                     && calls.any(|call| {

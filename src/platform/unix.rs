@@ -6,7 +6,7 @@ use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::os::unix::net::UnixStream;
-use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::Duration;
@@ -58,15 +58,12 @@ pub fn flush(path: &Path) -> io::Result<()> {
     File::open(path)?.sync_all()
 }
 
-/// Makes the child the leader of a new group, with no terminal and the usual file mode mask.
+/// Makes the child the leader of a new group, with no terminal.
 pub fn isolate(command: &mut Command) -> &mut Command {
-    // SAFETY: both calls are plain system calls, which are safe between fork and exec.
-    unsafe {
-        command.pre_exec(|| {
-            rustix::process::umask(rustix::fs::Mode::from_raw_mode(0o022));
-            Ok(rustix::process::setsid().map(drop)?)
-        })
-    }
+    use process_wrap::std::{CommandWrap, CommandWrapper, ProcessSession};
+    // This only notes that the child is to call `setsid`, and so cannot fail.
+    let _ = ProcessSession.pre_spawn(command, &CommandWrap::with_new("", |_| ()));
+    command
 }
 
 /// Kills every process of the group. Returns whether there was one.

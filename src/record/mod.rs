@@ -3,6 +3,7 @@
 mod plan;
 mod step;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -13,6 +14,7 @@ pub use plan::{Environment, PlanRecord, Recorded};
 pub use step::{Crash, Ending, Exception, StepRun, Watched};
 
 use crate::course::{Entry, Finding, Outcome};
+use crate::warehouse::is_inconclusive;
 
 /// What holds the working folder, for code in a sandbox.
 pub const SANDBOX_ROOT: &str = "/lessoncheck";
@@ -33,6 +35,8 @@ pub struct LessonRecord {
     pub steps: Vec<StepRun>,
     pub facts: Vec<Observation>,
     pub claims: Vec<Observation>,
+    /// Which metadata file was read, for each table that is in no catalog.
+    pub choices: BTreeMap<String, String>,
     /// The temp folder that held the working folder.
     pub root: PathBuf,
     /// Empty unless the run was asked to take it.
@@ -68,6 +72,10 @@ impl LessonRecord {
         Some(format!("{}:{line}: {cause}", entry.page.name))
     }
 
+    pub fn is_from_a_sandbox(&self) -> bool {
+        self.root == Path::new(SANDBOX_ROOT)
+    }
+
     pub fn has_forked(&self) -> bool {
         let is_forked =
             |claim: &Observation| matches!(claim, Observation::Ran(run) if run.is_forked);
@@ -91,7 +99,7 @@ impl LessonRecord {
     /// Matches the run's folders in output, and the random names of temp files too.
     pub fn path_pattern(&self) -> Result<Regex> {
         // A page that names `/tmp/shop` means just that. Only `mktemp` and its like make up names.
-        if self.root == Path::new(SANDBOX_ROOT) {
+        if self.is_from_a_sandbox() {
             let made_up = r"/tmp/tmp\.?[A-Za-z0-9_]{8,10}";
             return Ok(Regex::new(&format!("{SANDBOX_ROOT}/(?:work|home)|{made_up}"))?);
         }
@@ -104,8 +112,15 @@ impl From<&Result<Finding>> for Observation {
     fn from(finding: &Result<Finding>) -> Self {
         match finding {
             Ok(finding) => Self::Found(finding.clone()),
-            Err(error) => Self::Unreadable(format!("{error:#}")),
+            Err(error) => error.into(),
         }
+    }
+}
+
+impl From<&anyhow::Error> for Observation {
+    fn from(error: &anyhow::Error) -> Self {
+        let cause = format!("{error:#}");
+        if is_inconclusive(error) { Self::Skipped(cause) } else { Self::Unreadable(cause) }
     }
 }
 

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::expect::{Output, Rules, arrange};
-use crate::page::{CommentValue, Says, Step};
+use crate::expect::{Output, Rules, TRACEBACK, arrange};
+use crate::page::{CommentValue, Language, Says, Step};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct StepRun {
@@ -115,10 +115,30 @@ impl StepRun {
                 .iter()
                 .any(|kind| raised.as_line(kind).lines().next().is_some_and(shows)),
             Ending::Failed { .. } | Ending::Broken { .. } => {
-                self.raw_stderr.trim_end().lines().next_back().is_some_and(shows)
+                let is_merged = self.raw_stderr.is_empty() && step.code.contains("2>&1");
+                let complaints = if is_merged { self.output.text() } else { &self.raw_stderr };
+                complaints.trim_end().lines().next_back().is_some_and(shows)
             }
             _ => false,
         }
+    }
+
+    /// Whether a thread, a job or part of a pipeline crashed, which leaves no exit status.
+    pub fn has_crashed_aside(&self, step: &Step) -> bool {
+        let signs: &[&str] = match step.language {
+            Language::Python => &["Exception in thread ", "exception was never retrieved"],
+            Language::Shell => &[TRACEBACK],
+        };
+        self.ending == Ending::Finished
+            && !step.may_fail()
+            && signs.iter().any(|sign| self.raw_stderr.contains(sign))
+    }
+
+    /// Whether the block has the traceback of an exception that the step caught and printed.
+    pub fn shows_caught_traceback(&self, step: &Step) -> bool {
+        self.ending == Ending::Finished
+            && step.block.as_ref().is_some_and(|block| block.text.contains(TRACEBACK))
+            && (self.raw_stderr.contains(TRACEBACK) || self.output.text().contains(TRACEBACK))
     }
 
     pub fn crash(&self, step: &Step) -> Option<Crash> {

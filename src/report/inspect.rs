@@ -22,6 +22,12 @@ pub fn text(survey: &Survey) -> String {
         text += &(paint(BOLD, &catalog.path) + "\n");
         draw(&children, "", &mut text);
     }
+    let loose: Vec<Node> =
+        survey.tables.iter().filter(|one| one.chosen_by.is_some()).map(table).collect();
+    if !loose.is_empty() {
+        text += &(paint(BOLD, "in no catalog") + "\n");
+        draw(&loose, "", &mut text);
+    }
     text
 }
 
@@ -46,10 +52,14 @@ fn table(table: &TableSurvey) -> Node {
     let format = table
         .format_version
         .map(|version| format!(", {}, format {version}", count(table.snapshots, "snapshot")));
+    let found = match table.chosen_by {
+        Some(reason) => format!("metadata chosen by {reason}"),
+        None => format!("catalog {}", table.catalog),
+    };
     let label = format!(
         "{}  {}",
         paint(BOLD, &table.name),
-        inert_line(&format!("{rows}{}, catalog {}", format.unwrap_or_default(), table.catalog))
+        inert_line(&format!("{rows}{}, {found}", format.unwrap_or_default()))
     );
     let columns = table.columns.iter().map(|column| {
         leaf(&format!(
@@ -70,13 +80,31 @@ fn table(table: &TableSurvey) -> Node {
     if !table.columns.is_empty() {
         children.push(Node("schema".into(), columns.collect()));
     }
+    let partitions = table
+        .partitions
+        .iter()
+        .map(|one| leaf(&format!("{}: {}", one.name, count(one.data_files, "data file"))));
     if !table.partitioned_by.is_empty() {
-        children.push(leaf(&format!("partitioned by {}", table.partitioned_by.join(", "))));
+        children.push(Node(
+            inert_line(&format!("partitioned by {}", table.partitioned_by.join(", "))),
+            partitions.collect(),
+        ));
+    } else if !table.partitions.is_empty() {
+        children.push(Node("no longer partitioned".into(), partitions.collect()));
+    }
+    if table.branches.len() > 1 || !table.tags.is_empty() {
+        for (kind, refs) in [("branch", &table.branches), ("tag", &table.tags)] {
+            children.extend(
+                refs.iter().map(|(name, id)| leaf(&format!("{kind} {name}: snapshot {id}"))),
+            );
+        }
     }
     for (index, metadata) in table.metadata_files.iter().enumerate() {
         let snapshots = if index == 0 { &table.history[..] } else { &[] };
         children.push(Node(file(metadata).0, snapshots.iter().map(snapshot).collect()));
     }
+    children
+        .extend(table.statistics_files.iter().map(|link| file_of_kind(link, "statistics file")));
     children.extend(table.stray_files.iter().map(file));
     Node(label, children)
 }
@@ -107,6 +135,14 @@ fn snapshot(snapshot: &SnapshotSurvey) -> Node {
 }
 
 fn file(link: &Link) -> Node {
+    match link.deletes {
+        Some("vector") => file_of_kind(link, "deletion vector"),
+        Some(kind) => file_of_kind(link, &format!("{kind} delete file")),
+        None => file_of_kind(link, &FileKind::of(&link.path).to_string()),
+    }
+}
+
+fn file_of_kind(link: &Link, kind: &str) -> Node {
     let style = match link.state {
         State::Live => GREEN,
         State::Old => DIM,
@@ -120,12 +156,15 @@ fn file(link: &Link) -> Node {
     let rows = link.rows.map(|rows| {
         format!(", {}{}", count(rows as usize, "row"), if link.removed { " removed" } else { "" })
     });
-    let label =
-        inert_line(&format!("{} {name}{}", FileKind::of(&link.path), rows.unwrap_or_default()));
+    let label = inert_line(&format!("{kind} {name}{}", rows.unwrap_or_default()));
     let problem =
         if link.state == State::Missing { None } else { link.problem.as_deref().map(leaf) };
     Node(
         format!("{label}  {}", paint(style, format!("[{:?}]", link.state).to_lowercase())),
-        problem.into_iter().chain(link.files.iter().map(file)).collect(),
+        problem
+            .into_iter()
+            .chain(link.note.as_deref().map(leaf))
+            .chain(link.files.iter().map(file))
+            .collect(),
     )
 }

@@ -1,5 +1,6 @@
 //! Runs the lessons that share a working folder, each from the state that it is meant to start from.
 
+use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
@@ -8,7 +9,7 @@ use super::Folders;
 use super::observe::{Examination, Observer, inventory};
 use super::schedule::Schedule;
 use crate::course::{Aspect, Claim, Digests, Entry, Outcome, Probe, digests};
-use crate::engine::{Start, Workbench};
+use crate::engine::{Pause, Start, Workbench};
 use crate::record::{Ending, LessonRecord, Observation, StepRun};
 
 /// A node of the graph, or `None` for the empty folder.
@@ -44,13 +45,21 @@ impl<'a> Chain<'a> {
             self.save(parent)?;
         }
 
-        let mut record = self.run_lesson(node)?;
+        let midway = RefCell::new(HashMap::new());
+        let mut record = self.run_lesson(node, &|runs, bench| {
+            let so_far = LessonRecord { steps: runs.to_vec(), ..Default::default() };
+            let crash =
+                so_far.crash(entry).map(|place| format!("{} had an error at {place}", entry.id));
+            let observer = Observer::new(entry, *engine, bench, Digests::new(), crash);
+            midway.borrow_mut().extend(observer.facts_before(runs.len()));
+        })?;
         if needs_end {
             self.save(Some(node))?;
         }
         let blocker = self.broken.get(&graph.nodes[node].entry).cloned();
         let observer = Observer::new(entry, *engine, self.bench, before, blocker);
-        record.facts = observer.facts();
+        record.facts = observer.facts(midway.take());
+        record.choices = observer.choices();
         if options.folders == Folders::Inventoried {
             record.inventory = inventory(entry, self.bench);
         }
@@ -103,7 +112,7 @@ impl<'a> Chain<'a> {
         };
         let missing: Vec<usize> = graph.upwards(state).take_while(is_missing).collect();
         for &node in missing.iter().rev() {
-            self.run_lesson(node)?;
+            self.run_lesson(node, &|_, _| ())?;
             self.release(graph.nodes[node].parent);
         }
         self.enter(state)
@@ -135,7 +144,7 @@ impl<'a> Chain<'a> {
     }
 
     /// Runs one lesson's steps on its parent's state.
-    fn run_lesson(&mut self, index: usize) -> Result<LessonRecord> {
+    fn run_lesson(&mut self, index: usize, pause: &Pause) -> Result<LessonRecord> {
         let Schedule { graph, engine, options, progress, .. } = self.schedule;
         let (node, entry) = (&graph.nodes[index], self.entry(index));
         progress.starting(&format!("{} ({})", entry.id, engine.kind()));
@@ -153,7 +162,7 @@ impl<'a> Chain<'a> {
             }
             None => self.confirmed(node.parent, has_error, |bench, start| {
                 bench.copy_data(entry)?;
-                engine.run(entry, bench, start)
+                engine.run(entry, bench, start, pause)
             })?,
         };
         self.current = Some(Some(index));

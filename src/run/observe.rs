@@ -1,6 +1,7 @@
 //! Looks into the working folder that a lesson left: its facts, and the claims that only read.
 
 use std::cell::OnceCell;
+use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -53,8 +54,32 @@ impl<'a> Observer<'a> {
         }
     }
 
-    pub fn facts(&self) -> Vec<Observation> {
-        self.entry.facts.iter().map(|fact| self.fact(fact)).collect()
+    /// `midway` has those that were looked into while the page ran, by their place.
+    pub fn facts(&self, mut midway: HashMap<usize, Observation>) -> Vec<Observation> {
+        let unreached = || {
+            Observation::Skipped(
+                "the lesson's module does not stop at this line; --engine script judges it".into(),
+            )
+        };
+        let observe = |(index, fact): (usize, &Fact)| match fact.is_midway {
+            true => midway.remove(&index).or(self.undone.clone()).unwrap_or_else(unreached),
+            false => self.fact(fact),
+        };
+        self.entry.facts.iter().enumerate().map(observe).collect()
+    }
+
+    /// The facts that stand between the page's step at `next` and the one before it.
+    pub fn facts_before(&self, next: usize) -> impl Iterator<Item = (usize, Observation)> {
+        let facts = self.entry.facts.iter().enumerate();
+        facts
+            .filter(move |(_, fact)| self.entry.step_after(fact) == Some(next))
+            .map(|(index, fact)| (index, self.fact(fact)))
+    }
+
+    pub fn choices(&self) -> BTreeMap<String, String> {
+        let Some(Ok(warehouse)) = self.warehouse.get() else { return BTreeMap::new() };
+        let tables = self.entry.facts.iter().filter_map(|fact| fact.table.as_ref());
+        tables.filter_map(|table| Some((table.clone(), warehouse.choice_for(table)?))).collect()
     }
 
     pub fn claims(self, wanted: Claims) -> Vec<Examination<'a>> {
@@ -83,7 +108,7 @@ impl<'a> Observer<'a> {
             || Warehouse::open_mounted(&self.folder, &self.mounts, self.entry.settings.layout());
         match self.warehouse.get_or_init(open) {
             Ok(warehouse) => Observation::from(&fact.judge(warehouse, &self.before)),
-            Err(error) => Observation::Unreadable(format!("{error:#}")),
+            Err(error) => error.into(),
         }
     }
 }

@@ -32,8 +32,24 @@ pub fn new_lines(
         !block.is_guessed || resembles(&block.text, outputs[0].text()),
         "it is nothing like what the code above prints, and no \"Output:\" above it says that it is output"
     );
-    runs.iter().try_for_each(|(run, _)| ended_as_shown(step, block, run))?;
+    runs.iter().try_for_each(|(run, _)| ended_as_shown(step, run))?;
     let lines = corrected(entry, step, block, samples, runs[0].0, code)?;
+    let is_written = |text: &str| lines.iter().any(|line| line.text == text);
+    let is_kept = |index: usize| lines.iter().any(|line| line.kept == Some(index));
+    let mut errors = runs[0].0.raw_stderr.lines().filter(|line| !is_written(line)).take(100);
+    let lost: Vec<&str> = block
+        .text
+        .lines()
+        .enumerate()
+        .filter(|(index, line)| line.contains(char::is_alphabetic) && !is_kept(*index))
+        .map(|(_, line)| line)
+        .take(100)
+        .collect();
+    ensure!(
+        runs[0].0.ending != Ending::Finished
+            || !errors.any(|error| lost.iter().any(|line| resembles(line, error))),
+        "a line of it that is false comes from stderr, whose place among the others is not known"
+    );
     // An error that the block shows in its middle was caught, or the commands after it went on.
     let last = block.text.lines().count().checked_sub(1);
     let ends_as_before = lines.last().is_some_and(|line| line.kept == last);
@@ -53,14 +69,17 @@ fn resembles(block: &str, output: &str) -> bool {
     written.iter().filter(|word| printed.contains(*word)).count() * 2 >= written.len()
 }
 
-fn ended_as_shown(step: &Step, block: &Block, run: &StepRun) -> Result<()> {
-    const TRACEBACK: &str = "Traceback (most recent call last)";
+fn ended_as_shown(step: &Step, run: &StepRun) -> Result<()> {
     let Some(shown) = step.shown_exception() else { return Ok(()) };
     let raised = match &run.ending {
         Ending::Raised(raised) => Some(raised.kind.clone()),
         Ending::Finished => {
             ensure!(
-                !block.text.contains(TRACEBACK) || run.output.text().contains(TRACEBACK),
+                !run.shows_caught_traceback(step),
+                "it shows a traceback, whose frames are yours to keep"
+            );
+            ensure!(
+                run.output.text().contains(&shown.kind),
                 "the page shows an exception, and none was raised"
             );
             return Ok(());

@@ -1,6 +1,7 @@
 //! Corrects false blocks from two script runs.
 
 mod block;
+mod facts;
 mod warnings;
 
 use std::collections::HashMap;
@@ -16,7 +17,7 @@ use crate::judge::{self, judge_step};
 use crate::page::{Block, Change, Page, Step};
 use crate::platform;
 use crate::progress::Progress;
-use crate::record::{EngineKind, StepRun};
+use crate::record::{EngineKind, Observation, StepRun};
 use crate::report::{Check, CheckKind, LessonReport, Status};
 use crate::run::{Claims, Options, Runner};
 use block::new_lines;
@@ -32,6 +33,8 @@ pub struct Correction {
     pub new: Option<String>,
     /// The first line of each corrected block.
     pub corrected: Vec<usize>,
+    /// The line of each section of facts that was empty.
+    pub filled: Vec<usize>,
     /// What the author should look at, each with its place.
     pub warnings: Vec<String>,
     /// What stays false, each with its place and what to do.
@@ -40,6 +43,7 @@ pub struct Correction {
 
 struct Recording {
     runs: Vec<StepRun>,
+    facts: Vec<Observation>,
     folders: Regex,
     report: LessonReport,
 }
@@ -57,8 +61,9 @@ pub fn corrections(
     let first = record(&mut runner, plan, PREFIXES[0])?;
     let mut again = plan.clone();
     for entry in &mut again.entries {
+        let has_false = |run: &Recording| run.report.checks.iter().any(is_false);
         entry.is_selected &=
-            first.get(&entry.page.name).is_some_and(|run| run.report.checks.iter().any(is_false));
+            entry.has_blank_facts() || first.get(&entry.page.name).is_some_and(has_false);
     }
     let second = record(&mut runner, &again, PREFIXES[1])?;
 
@@ -73,6 +78,7 @@ pub fn corrections(
             new: None,
             corrected: Vec::new(),
             warnings: Vec::new(),
+            filled: Vec::new(),
             refusals: Vec::new(),
         };
         let recordings: Vec<&Recording> =
@@ -103,7 +109,10 @@ fn record(runner: &mut Runner, plan: &Plan, prefix: &str) -> Result<HashMap<Stri
     let mut recordings = HashMap::new();
     for (lesson, report) in run.lessons.into_iter().zip(report.lessons) {
         let (folders, runs) = (lesson.record.path_pattern()?, lesson.record.steps);
-        recordings.insert(report.page.clone(), Recording { runs, folders, report });
+        recordings.insert(
+            report.page.clone(),
+            Recording { runs, facts: lesson.record.facts, folders, report },
+        );
     }
     Ok(recordings)
 }
@@ -159,16 +168,20 @@ fn correct(entry: &Entry, recordings: [&Recording; 2], correction: &mut Correcti
         }
     }
     // Most often all changes hold together. If not, each is tried alone to find the one at fault.
-    if rewritten(entry, &changes, recordings).is_err() {
+    if rewritten(entry, &changes, &[], recordings).is_err() {
         changes.retain(|change| {
-            rewritten(entry, std::slice::from_ref(change), recordings)
+            rewritten(entry, std::slice::from_ref(change), &[], recordings)
                 .map_err(|error| refuse(change.1.0, error))
                 .is_ok()
         });
     }
     correction.refusals.extend(by_hand);
-    match rewritten(entry, &changes, recordings) {
-        Ok(text) if !changes.is_empty() => {
+    let sections = facts::filled_sections(entry, recordings.map(|run| &run.facts[..]));
+    let filled: Vec<Change> =
+        sections.iter().map(|(heading, lines)| (heading, lines.clone())).collect();
+    match rewritten(entry, &changes, &filled, recordings) {
+        Ok(text) if !changes.is_empty() || !filled.is_empty() => {
+            correction.filled = filled.iter().map(|(heading, _)| heading.span.line).collect();
             correction.new = Some(text);
             for (index, (block, lines)) in &changes {
                 let printed = recordings[0].runs[*index].output.text();
@@ -187,11 +200,12 @@ fn correct(entry: &Entry, recordings: [&Recording; 2], correction: &mut Correcti
 fn rewritten(
     entry: &Entry,
     changes: &[(usize, Change)],
+    filled: &[Change],
     recordings: [&Recording; 2],
 ) -> Result<String> {
-    let text = entry
-        .page
-        .with_blocks(&changes.iter().map(|(_, change)| change.clone()).collect::<Vec<_>>());
+    let text = entry.page.with_blocks(
+        &changes.iter().map(|(_, change)| change).chain(filled).cloned().collect::<Vec<_>>(),
+    );
     let page = entry.page.edited(&text)?;
     let advice = if page.is_plain() { "; `import` gives the page fences" } else { "" };
     let misread = format!("the new output would not be read back as this block{advice}");

@@ -30,35 +30,10 @@ impl Column {
         Self { required: false, ..Self::required(name, kind) }
     }
 
-    pub(super) fn from_field(field: &NestedField) -> Self {
-        let kind = type_name(&field.field_type);
-        Self { id: field.id, name: field.name.clone(), kind, required: field.required }
-    }
-
     pub(super) fn to_field(&self, id: i32) -> Result<NestedField> {
         let kind = serde_json::from_value(self.kind.clone().into());
         let kind: Type = kind.with_context(|| format!("`{}` is not an Iceberg type", self.kind))?;
         Ok(NestedField::new(id, &self.name, kind, self.required))
-    }
-}
-
-fn type_name(kind: &Type) -> String {
-    match kind {
-        Type::Struct(inner) => {
-            let fields: Vec<String> = inner
-                .fields()
-                .iter()
-                .map(|field| format!("{}: {}", field.name, type_name(&field.field_type)))
-                .collect();
-            format!("struct<{}>", fields.join(", "))
-        }
-        Type::List(list) => format!("list<{}>", type_name(&list.element_field.field_type)),
-        Type::Map(map) => format!(
-            "map<{}, {}>",
-            type_name(&map.key_field.field_type),
-            type_name(&map.value_field.field_type)
-        ),
-        simple => simple.to_string(),
     }
 }
 

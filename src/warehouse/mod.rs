@@ -1,7 +1,9 @@
-//! Iceberg tables in a SQLite catalog: a view that only reads them, and a writer.
+//! Iceberg tables on disk: a view that only reads them, and a writer.
 
+mod catalog;
 mod column;
 pub mod python;
+mod storage;
 mod value;
 mod view;
 mod write;
@@ -9,11 +11,13 @@ mod write;
 #[cfg(test)]
 pub mod tests;
 
+pub use catalog::CatalogRow;
+pub use catalog::sqlite::read_catalog;
 pub use column::Column;
 pub use value::{Row, Value};
 pub use view::{
-    CatalogRow, DataFile, FileError, FileKind, Manifest, Operation, ParquetFile, Placement,
-    Snapshot, StoredFile, Table, Warehouse, read_catalog, survey,
+    DataFile, FileError, FileKind, Manifest, Operation, ParquetFile, Placement, Snapshot,
+    StoredFile, Table, Warehouse, is_inconclusive, rounded, survey,
 };
 pub use write::Writer;
 

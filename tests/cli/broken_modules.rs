@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use lessoncheck::testing::{Engine, LessonRun};
 use lessoncheck::{Column, Course, Lesson, Result, Row, Session};
 
-use crate::lessons::kiosko::{DIM_PRODUCT, DIM_STORE, FACT_ORDERS, orders};
+use crate::lessons::kiosko::{AT_SCALE, DIM_PRODUCT, DIM_STORE, FACT_ORDERS, orders};
 use crate::lessons::*;
 use crate::support::*;
 
@@ -105,7 +105,7 @@ fn edit_json(file: &Path, change: impl Fn(&mut serde_json::Value)) -> Result<()>
 }
 
 /// Ways to spoil a table, which between them must upset every fact of the course.
-const HARMS: [fn(&mut Session, &str) -> Result<()>; 6] = [
+const HARMS: [fn(&mut Session, &str) -> Result<()>; 8] = [
     |session, table| {
         let rows = Some(session.table(table)?.rows()?)
             .filter(|rows| !rows.is_empty())
@@ -161,6 +161,29 @@ const HARMS: [fn(&mut Session, &str) -> Result<()>; 6] = [
             json["snapshot-log"] = serde_json::json!([])
         })
     },
+    |session, table| {
+        edit_json(&metadata_file(session, table)?, |json| {
+            let first = json["snapshots"]
+                .as_array()
+                .and_then(|all| all.iter().find(|it| it["sequence-number"] == 1));
+            let first = first.map(|first| first["snapshot-id"].clone()).unwrap_or_default();
+            let refs = json["refs"].as_object_mut().into_iter().flatten();
+            for (_, reference) in refs.filter(|(name, _)| *name != "main") {
+                reference["snapshot-id"] = first.clone();
+            }
+            for schema in json["schemas"].as_array_mut().unwrap() {
+                (schema["fields"][0]["id"], schema["fields"][1]["id"]) = (2.into(), 1.into());
+            }
+        })
+    },
+    |session, table| {
+        let (first, writer) = (session.table(table)?.history()[0].id, session.write()?);
+        writer.create_branch(table, "stray", first)?;
+        writer.create_tag(table, "lost", first)?;
+        writer.set_property(table, "comment", "other")?;
+        writer.set_partitioning(table, &["product_id"])?;
+        writer.append(table, &orders())
+    },
 ];
 
 #[test]
@@ -170,7 +193,7 @@ fn every_fact_of_the_course_can_fail() {
             .into_iter()
             .filter(|check| check["kind"] == "fact" && check["table"].is_string())
             .collect();
-        let table = [FACT_ORDERS, DIM_STORE, DIM_PRODUCT]
+        let table = [FACT_ORDERS, DIM_STORE, DIM_PRODUCT, AT_SCALE, "kiosko.order_stream"]
             .into_iter()
             .find(|table| facts[0]["table"] == *table)
             .unwrap();

@@ -16,6 +16,7 @@ mod python_forking;
 mod python_inspect;
 mod python_steps;
 mod python_students;
+mod python_tables;
 mod reports;
 #[cfg(target_os = "linux")]
 mod sandbox;

@@ -61,7 +61,7 @@ fn partitioned_evolved_old_moved_and_broken_tables_are_all_shown() {
     let states = |city: &str| {
         tree.stdout
             .lines()
-            .filter(|line| line.contains(city))
+            .filter(|line| line.contains(city) && line.contains(".parquet"))
             .map(|line| line.ends_with("[live]"))
             .collect::<Vec<_>>()
     };

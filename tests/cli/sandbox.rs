@@ -40,7 +40,7 @@ fn the_callers_files_can_be_neither_read_nor_changed_unless_they_are_opened() {
     );
 
     site.write("c/p.md", py(&format!("print(open('{note}', 'a').write('x'))"), "1"));
-    site.run("verify c").exits(1).says("Read-only");
+    site.run("verify c").exits(1).says("Read-only").says("this ran in the sandbox");
     site.write("c/course.toml", "sandbox = true");
     site.run("update c").exits(1);
     assert_eq!(site.read("mine/note"), "private\n");
@@ -176,8 +176,9 @@ fn tmp_is_part_of_the_state_and_its_tables_are_judged() {
     );
     let alone =
         format!("---\nafter: []\n---\n{}", sh("test -e /tmp/warehouse || echo none", "none"));
+    let midway = mark("facts here\n['shop.t']\nrows = 2\n") + &py("print(1)", "1");
     let site = Site::with(&[
-        ("a.md", &(py(create, "") + &facts)),
+        ("a.md", &(py(create, "") + &midway + &facts)),
         ("b.md", &later),
         ("c.md", &later),
         ("d.md", &alone),
@@ -185,7 +186,7 @@ fn tmp_is_part_of_the_state_and_its_tables_are_judged() {
     let python = lessoncheck::testing::python(&crate::lessons::course(), &[]).unwrap();
     let run =
         Run::of(site.command("verify . --sandbox --jobs 1 --format json --python").arg(python));
-    assert_eq!(run.statuses(), "pass pass fail pass pass pass pass", "{}", run.stdout);
+    assert_eq!(run.statuses(), "pass pass pass pass fail pass pass pass pass", "{}", run.stdout);
 }
 
 #[test]
@@ -201,7 +202,7 @@ fn lessoncheck_follows_no_link_that_a_page_made() {
     site.write("c/1.md", links + &facts);
     site.write("c/2.md", py("# a.py\nprint(1)", "1") + &py("# out/a.py\nprint(1)", "1"));
     let run = site.json("verify c --sandbox").says("kiosko_catalog.db is outside this folder");
-    assert_eq!(run.says("would be saved outside").statuses(), "pass fail pass error");
+    assert_eq!(run.says("would be saved outside").statuses(), "pass skipped pass error");
     assert_eq!(site.read("mine/a.py"), "mine");
 
     site.write("c/course.toml", "data = ['link']");

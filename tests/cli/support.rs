@@ -177,19 +177,17 @@ pub fn verify_page(parts: &[String], options: &str) -> Run {
 
 /// The bundled page of a lesson.
 pub fn page(id: &str) -> String {
-    let start = format!("{}_", id.replace('-', "_"));
+    let declaration = format!("Lesson::new(\"{id}\",");
     let files = Path::new(env!("CARGO_MANIFEST_DIR"))
         .join("lessons")
         .read_dir()
         .unwrap()
         .map(|entry| entry.unwrap().path());
-    let is_page = |path: &PathBuf| {
-        path.file_name()
-            .unwrap()
-            .to_str()
-            .is_some_and(|name| name.starts_with(&start) && name.ends_with(".md"))
+    let is_module = |path: &PathBuf| {
+        std::fs::read_to_string(path).is_ok_and(|code| code.contains(&declaration))
     };
-    std::fs::read_to_string(files.into_iter().find(is_page).unwrap()).unwrap()
+    std::fs::read_to_string(files.into_iter().find(is_module).unwrap().with_extension("md"))
+        .unwrap()
 }
 
 #[track_caller]

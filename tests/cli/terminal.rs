@@ -37,6 +37,7 @@ fn ls_may_be_shown_in_columns_unless_it_is_piped() {
         (&ls("ls", "a\nb\nc\nd"), "pass"),
         (&ls("ls", "a  b  c"), "fail"),
         (&ls("ls", "b  a  c  d"), "fail"),
+        (&ls("touch B; ls", "a  B  b  c  d"), "pass"),
         (&ls("ls -1", "a  b  c  d"), "fail"),
         (&ls("ls | cat", "a  b  c  d"), "fail"),
     ]);
@@ -62,6 +63,9 @@ fn an_error_that_the_page_shows_is_a_promise() {
         (&[sh(complains, "no such shop")], "pass"),
         (&[sh(complains, "no such store")], "error"),
         (&[sh(complains, "...")], "error"),
+        (&[sh(&format!("{complains} 2>&1"), "no such shop")], "pass"),
+        (&[sh("touch s; ./s", "-bash: ./s: Permission denied")], "pass"),
+        (&[sh("printf '.\\n---\\nOK\\n' >&2", ".\n---\nOK")], "pass"),
         (&[sh("echo fine", "no such shop")], "fail"),
         (&[mark("fails"), sh("true", ""), sh("echo 1", "1")], "fail pass"),
         (&[mark("fails"), session("$ echo 1\n1\n$ echo 2\n2")], "pass fail"),
@@ -89,6 +93,14 @@ fn python_tracebacks_have_their_suggestions_and_groups() {
         let block = format!("NameError: name 'totl' is not defined. Did you mean: '{name}'?");
         [py("total = 1\nprint(totl)", &block)]
     };
+    let caught = |line: &str| {
+        let block =
+            format!("Traceback (most recent call last):\n  File \"a.py\", line 2\n{line}\nend");
+        [py(
+            "import traceback\ntry: {}[1]\nexcept KeyError: traceback.print_exc()\nprint('end')",
+            &block,
+        )]
+    };
     let group = |member: &str| {
         let block = format!(
             "  + Exception Group Traceback (most recent call last):\n  |   File \"a.py\", line 1, in <module>\n  \
@@ -100,6 +112,16 @@ fn python_tracebacks_have_their_suggestions_and_groups() {
     has_statuses(&[
         (&typo("total"), "pass"),
         (&typo("sum"), "fail"),
+        (&caught("KeyError: 1"), "pass"),
+        (&caught("KeyError: 2"), "fail"),
+        (
+            &[py(
+                "import threading\nthreading.Thread(target=lambda: 1 / 0).start()\nprint(1)",
+                "1",
+            )],
+            "partial",
+        ),
+        (&[sh("python3 -c 'import nothing' | cat; echo 1", "1")], "partial"),
         (&group("KeyError: 1"), "pass"),
         (&group("KeyError: 2"), "fail"),
     ]);
@@ -118,6 +140,14 @@ fn a_python_file_that_a_later_step_uses_runs_once() {
             &[py("# shop/a.py\nN = 4", ""), relative, py("from shop.b import N\nprint(N)", "4")],
             "pass pass pass",
         ),
+        (
+            &[
+                py("# shop/bad.py\ndef f() pass", ""),
+                py("def f(): pass\nif 0:\n    import shop.bad\nprint(1)", "1"),
+            ],
+            "error pass",
+        ),
+        (&["Create `a.py`:\n".into(), py("print(1)", ""), sh("python a.py", "1")], "pass pass"),
         (&[py("# bad.py\n1 / 0", ""), sh("echo 1  # python bad.py", "1")], "error pass"),
     ]);
 }
@@ -128,6 +158,7 @@ fn a_python_set_may_print_in_any_order() {
     has_statuses(&[
         (&set("{3, 1, 2} [1, 2]"), "pass"),
         (&set("{3, 1, 4} [1, 2]"), "fail"),
+        (&[py("print({1, 2}, {1, 2})", "{2, 1} {1, 2}")], "pass"),
         (&set("{1, 2, 3} [2, 1]"), "fail"),
         (&[py("print({1: 2, 3: 4})", "{3: 4, 1: 2}")], "fail"),
     ]);

@@ -134,6 +134,8 @@ fn only_what_is_surely_output_of_a_step_that_ended_as_shown_is_written_in_python
         (sh("python3 -c \"raise ValueError('bad')\"", goes_on), "shows it going on"),
         (sh("python3 -c \"raise KeyError('bad')\"", traceback), "another exception"),
         (py("print('fine')", traceback), "none was raised"),
+        (py("print('fine')", "NameError: x"), "none was raised"),
+        (sh("echo disk at 91 >&2; echo ok", "disk at 90\nok"), "comes from stderr"),
         (
             py("print('id:', None)", "id: <snapshot_id>"),
             "prints `None` where the block has `<snapshot_id>`",

@@ -6,21 +6,56 @@ use anyhow::Result;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::{Fact, table};
+use super::description::describe;
+use super::{Aspect, Fact, Finding, TableFacts, table};
 use crate::course::toml_file::Source;
 use crate::page::HiddenFacts;
 use crate::text::regex;
 use crate::warehouse::{Column, FileKind, Operation};
 
+type Maybe<T> = Option<Spanned<T>>;
+
 #[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 struct Declared {
-    rows: Option<Spanned<usize>>,
-    schema: Option<Spanned<Vec<String>>>,
-    history: Option<Spanned<Vec<Operation>>>,
-    files: BTreeMap<FileKind, Spanned<usize>>,
+    rows: Maybe<usize>,
+    schema: Maybe<Vec<String>>,
     sum: BTreeMap<String, Spanned<f64>>,
     nulls: BTreeMap<String, Spanned<usize>>,
+    partitions: Maybe<usize>,
+    live: Live,
+    history: Maybe<Vec<Operation>>,
+    files: BTreeMap<FileKind, Spanned<usize>>,
+    format_version: Maybe<usize>,
+    partitioning: Maybe<Vec<String>>,
+    snapshots: Maybe<usize>,
+    branches: Maybe<Vec<String>>,
+    tags: Maybe<Vec<String>>,
+    properties: BTreeMap<String, Spanned<String>>,
+    at: BTreeMap<Spanned<String>, Declared>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Live {
+    data: Maybe<usize>,
+    deletes: Maybe<usize>,
+}
+
+/// Each fact, with where its value starts in the text.
+#[derive(Default)]
+struct Facts(Vec<(usize, Fact)>);
+
+impl Facts {
+    fn add<'a, T: Clone + 'a>(
+        &mut self,
+        values: impl IntoIterator<Item = &'a Spanned<T>>,
+        fact: impl Fn(T) -> Fact,
+    ) {
+        self.0.extend(
+            values.into_iter().map(|value| (value.span().start, fact(value.get_ref().clone()))),
+        );
+    }
 }
 
 pub fn parse(page: &str, hidden: &HiddenFacts) -> Result<Vec<Fact>> {
@@ -32,42 +67,85 @@ pub fn parse(page: &str, hidden: &HiddenFacts) -> Result<Vec<Fact>> {
             format!("quote the table's name: [\"{}\"]", &bare[1]),
         ));
     }
-    let mut facts = Vec::new();
-    for (name, declared) in source.parse::<BTreeMap<String, Declared>>()? {
-        let (about, known) = (|| table(&name), facts.len());
-        let mut add = |span: std::ops::Range<usize>, fact: Fact| {
-            facts.push(Fact { line: Some(source.line(span.start)), ..fact })
-        };
-        if let Some(rows) = &declared.rows {
-            add(rows.span(), about().rows(*rows.get_ref()));
+    let mut all = Vec::new();
+    for (name, declared) in source.parse::<BTreeMap<Spanned<String>, Declared>>()? {
+        let about = table(name.get_ref());
+        let mut facts =
+            [declared.about_rows(&about, source)?.0, declared.about_the_table(&about).0].concat();
+        for (reference, then) in &declared.at {
+            let about = about.clone().at(reference.get_ref());
+            let found = then.about_rows(&about, source)?.0;
+            if found.is_empty() || !then.about_the_table(&about).0.is_empty() || !then.at.is_empty()
+            {
+                let cause =
+                    "under `at`, give some of rows, schema, sum, nulls, partitions and live";
+                return Err(source.error(reference.span().start, cause));
+            }
+            facts.extend(found);
         }
-        if let Some(schema) = &declared.schema {
+        if facts.is_empty() {
+            let blank = about
+                .fact("facts", Aspect::Blank, |table| Ok(Finding::equal("", describe(table)?)));
+            facts.push((name.span().start, blank));
+        }
+        all.extend(facts);
+    }
+    all.sort_by_key(|(start, _)| source.line(*start));
+    let placed = |(start, fact)| Fact {
+        line: Some(source.line(start)),
+        is_midway: hidden.is_midway,
+        ..fact
+    };
+    Ok(all.into_iter().map(placed).collect())
+}
+
+impl Declared {
+    /// Those that can differ from one snapshot to the next.
+    fn about_rows(&self, table: &TableFacts, source: Source) -> Result<Facts> {
+        let (about, mut facts) = (|| table.clone(), Facts::default());
+        facts.add(&self.rows, |count| about().rows(count));
+        if let Some(schema) = &self.schema {
             let columns: Option<Vec<Column>> =
                 schema.get_ref().iter().map(|text| column(text)).collect();
             let cause = "write each column as \"name: required type\" or \"name: optional type\"";
-            add(
-                schema.span(),
-                about().columns(columns.ok_or_else(|| source.error(schema.span().start, cause))?),
-            );
+            let columns = columns.ok_or_else(|| source.error(schema.span().start, cause))?;
+            facts.add([schema], |_| about().columns(columns.clone()));
         }
-        if let Some(history) = &declared.history {
-            add(history.span(), about().history(history.get_ref().clone()));
+        for (column, total) in &self.sum {
+            let written = source.text[total.span()].replace(['_', '+'], "");
+            let is_plain = regex!(r"^-?[0-9.]+$").is_match(&written);
+            facts.add([total], |number| {
+                about().sum_as_written(
+                    column,
+                    if is_plain { written.clone() } else { number.to_string() },
+                )
+            });
         }
-        for (kind, count) in &declared.files {
-            add(count.span(), about().files(*kind, *count.get_ref()));
+        for (column, count) in &self.nulls {
+            facts.add([count], |count| about().nulls(column, count));
         }
-        for (column, total) in &declared.sum {
-            add(total.span(), about().sum(column, *total.get_ref()));
-        }
-        for (column, count) in &declared.nulls {
-            add(count.span(), about().nulls(column, *count.get_ref()));
-        }
-        if facts.len() == known {
-            return Err(source.error(0, format!("no fact is declared for {name}")));
-        }
+        facts.add(&self.partitions, |count| about().partitions(count));
+        facts.add(&self.live.data, |count| about().live_data_files(count));
+        facts.add(&self.live.deletes, |count| about().live_delete_files(count));
+        Ok(facts)
     }
-    facts.sort_by_key(|fact| fact.line);
-    Ok(facts)
+
+    fn about_the_table(&self, table: &TableFacts) -> Facts {
+        let (about, mut facts) = (|| table.clone(), Facts::default());
+        facts.add(&self.history, |operations| about().history(operations));
+        for (kind, count) in &self.files {
+            facts.add([count], |count| about().files(*kind, count));
+        }
+        facts.add(&self.format_version, |version| about().format_version(version));
+        facts.add(&self.partitioning, |fields| about().partitioning(fields));
+        facts.add(&self.snapshots, |count| about().snapshots(count));
+        facts.add(&self.branches, |names| about().branches(names));
+        facts.add(&self.tags, |names| about().tags(names));
+        for (key, value) in &self.properties {
+            facts.add([value], |value| about().property(key, &value));
+        }
+        facts
+    }
 }
 
 fn column(text: &str) -> Option<Column> {

@@ -1,6 +1,8 @@
 //! Facts: what is true of the warehouse after a lesson, whoever wrote it.
 
 pub mod declared;
+mod description;
+mod layout_facts;
 mod rows;
 mod table_facts;
 
@@ -32,6 +34,8 @@ pub struct Fact {
     pub(crate) judges_students: bool,
     /// Where it is declared, when that is on the page.
     pub(crate) line: Option<usize>,
+    /// It is judged at that line, and not after the page's last step.
+    pub(crate) is_midway: bool,
     judge: Arc<Judge>,
 }
 
@@ -49,6 +53,8 @@ pub enum Aspect {
     Files,
     /// It compares the folder with its state before the lesson.
     EarlierFiles,
+    /// A section with nothing in it. What is found is the text that `update` fills it with.
+    Blank,
     Other,
 }
 
@@ -81,6 +87,7 @@ impl Fact {
             aspect: Aspect::Other,
             judges_students: true,
             line: None,
+            is_midway: false,
             judge,
         }
     }

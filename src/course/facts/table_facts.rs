@@ -6,24 +6,36 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::{Aspect, Digests, Fact, Finding, digests, rows};
-use crate::warehouse::{Column, FileKind, Operation, Row, Table, Value, Warehouse};
+use crate::warehouse::{Column, FileKind, Operation, Row, Table, Warehouse, rounded};
 
 /// Makes facts about the table `namespace.table`.
 pub fn table(name: &str) -> TableFacts {
-    TableFacts { table: name.into(), at_first_snapshot: false }
+    TableFacts { table: name.into(), moment: Moment::Now }
 }
 
 /// Made by [`table`].
 #[derive(Clone)]
 pub struct TableFacts {
     table: String,
-    at_first_snapshot: bool,
+    moment: Moment,
+}
+
+#[derive(Clone)]
+enum Moment {
+    Now,
+    FirstSnapshot,
+    Ref(String),
 }
 
 impl TableFacts {
     /// Makes the fact one about the table as its oldest snapshot saw it.
     pub fn at_first_snapshot(self) -> Self {
-        Self { at_first_snapshot: true, ..self }
+        Self { moment: Moment::FirstSnapshot, ..self }
+    }
+
+    /// Makes the fact one about the table at a branch or a tag.
+    pub fn at(self, name: &str) -> Self {
+        Self { moment: Moment::Ref(name.into()), ..self }
     }
 
     /// A fact of your own.
@@ -44,21 +56,25 @@ impl TableFacts {
         self.check(name, move |table| Ok(Finding::equal(true, holds(table)?)))
     }
 
-    fn fact(
+    pub(super) fn fact(
         self,
         name: &str,
         aspect: Aspect,
         judge: impl Fn(&Table) -> Result<Finding> + Send + Sync + 'static,
     ) -> Fact {
-        let (table, is_past) = (self.table.clone(), self.at_first_snapshot);
-        let (name, aspect) = if is_past {
-            (format!("{name} at the first snapshot"), Aspect::Other)
-        } else {
-            (name.into(), aspect)
+        let (table, moment) = (self.table.clone(), self.moment);
+        let (name, aspect) = match &moment {
+            Moment::Now => (name.into(), aspect),
+            Moment::FirstSnapshot => (format!("{name} at the first snapshot"), Aspect::Other),
+            Moment::Ref(reference) => (format!("{name} at {reference}"), Aspect::Other),
         };
         let fact = Fact::new(&name, move |warehouse| {
             let table = warehouse.table(&table)?;
-            judge(&if is_past { table.at_first_snapshot()? } else { table })
+            judge(&match &moment {
+                Moment::Now => table,
+                Moment::FirstSnapshot => table.at_first_snapshot()?,
+                Moment::Ref(reference) => table.at_ref(reference)?,
+            })
         });
         Fact { table: Some(self.table), aspect, ..fact }
     }
@@ -66,7 +82,14 @@ impl TableFacts {
     /// It has exactly these columns, in this order.
     pub fn columns(self, expected: Vec<Column>) -> Fact {
         self.fact("schema", Aspect::Columns, move |table| {
-            Ok(compare_columns(&expected, &table.columns()))
+            let mut actual = table.columns();
+            for column in &mut actual {
+                let is_it = |wanted: &&Column| {
+                    wanted.name == column.name && table.has_type(&column.name, &wanted.kind)
+                };
+                column.kind = expected.iter().find(is_it).unwrap_or(column).kind.clone();
+            }
+            Ok(compare_columns(&expected, &actual))
         })
     }
 
@@ -93,15 +116,26 @@ impl TableFacts {
 
     /// A column adds up to `total`, to six decimals.
     pub fn sum(self, column: &str, total: f64) -> Fact {
+        self.sum_as_written(column, total.to_string())
+    }
+
+    /// `total` may have more digits than a float can hold.
+    pub(super) fn sum_as_written(self, column: &str, total: String) -> Fact {
         let column = column.to_string();
         self.fact(&format!("sum of {column}"), Aspect::Aggregate, move |table| {
-            Ok(Finding::equal(rounded(total), rounded(table.sum(&column)?)))
+            let found = table.total(&column)?;
+            Ok(if found.is(&total) {
+                Finding::equal(found, found)
+            } else {
+                Finding::equal(&total, found)
+            })
         })
     }
 
     /// A column adds up to these totals, for each value of the column `by`.
     pub fn sums_by(self, column: &str, by: &str, totals: &[(&str, f64)]) -> Fact {
-        let listed = |totals: Vec<(String, f64)>| {
+        let listed = |mut totals: Vec<(String, f64)>| {
+            totals.sort_by(|one, other| one.0.cmp(&other.0));
             joined(totals.iter().map(|(group, total)| format!("{group} {}", rounded(*total))))
         };
         let expected =
@@ -119,9 +153,7 @@ impl TableFacts {
     pub fn nulls(self, column: &str, count: usize) -> Fact {
         let column = column.to_string();
         self.fact(&format!("nulls in {column}"), Aspect::Aggregate, move |table| {
-            let mut nulls = 0;
-            table.scan(&[&column], |row| nulls += usize::from(row[&column] == Value::Null))?;
-            Ok(Finding::equal(count, nulls))
+            Ok(Finding::equal(count, table.null_count(&column)?))
         })
     }
 
@@ -204,19 +236,15 @@ impl TableFacts {
             aspect: Aspect::EarlierFiles,
             judges_students: false,
             line: None,
+            is_midway: false,
             judge,
         }
     }
 }
 
-fn joined(items: impl IntoIterator<Item = impl Display>) -> String {
+pub(super) fn joined(items: impl IntoIterator<Item = impl Display>) -> String {
     let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
     if items.is_empty() { "none".into() } else { items.join(", ") }
-}
-
-/// A sum without the noise that the order of its terms leaves.
-fn rounded(sum: f64) -> String {
-    format!("{:.6}", sum + 0.0).trim_end_matches('0').trim_end_matches('.').to_string()
 }
 
 /// When the schemas differ, names only the columns that do.

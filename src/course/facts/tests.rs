@@ -25,6 +25,12 @@ fn rows_that_are_missing_doubled_or_unknown_are_named_up_to_three() {
 }
 
 #[test]
+fn groups_of_sums_may_come_in_any_order() {
+    let sums = |totals| finding(&table(TABLE).sums_by("id", "id", totals), &[1], &[2, 2]).holds;
+    assert!(sums(&[("2", 4.0), ("1", 1.0)]) && !sums(&[("2", 1.0), ("1", 4.0)]));
+}
+
+#[test]
 fn only_new_files_of_the_kind_count_as_added() {
     let adds = |count| finding(&table(TABLE).adds_files(FileKind::Data, count), &[1, 2], &[3]);
     assert!(adds(1).holds && !adds(3).holds);
@@ -34,7 +40,11 @@ fn only_new_files_of_the_kind_count_as_added() {
 fn a_declared_schema_names_only_the_columns_that_differ() {
     let judge = |columns: &str| {
         let toml = format!("['{TABLE}']\nschema = [{columns}]");
-        finding(&declared::parse("p.md", &HiddenFacts { line: 1, toml }).unwrap()[0], &[], &[1])
+        finding(
+            &declared::parse("p.md", &HiddenFacts { line: 1, toml, is_midway: false }).unwrap()[0],
+            &[],
+            &[1],
+        )
     };
     assert!(judge("'id: optional int'").holds);
     assert!(!judge("'id: required int'").holds);

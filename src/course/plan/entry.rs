@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Result, bail, ensure};
 
 use crate::course::facts::declared;
-use crate::course::{Acknowledgement, Claim, Fact, Lesson, Settings, id};
+use crate::course::{Acknowledgement, Aspect, Claim, Fact, Lesson, Settings, id};
 use crate::expect::Rules;
 use crate::page::{Marks, Page, Step};
 
@@ -93,6 +93,21 @@ impl Entry {
         self.page.steps.iter().any(is_compared)
             || !self.facts.is_empty()
             || self.claims.iter().any(|claim| claim.is_stated_on(&self.page))
+    }
+
+    pub fn has_blank_facts(&self) -> bool {
+        self.facts.iter().any(|fact| fact.aspect == Aspect::Blank)
+    }
+
+    /// For a fact that is judged where it stands: the place of the next step, or one past the last.
+    pub fn step_after(&self, fact: &Fact) -> Option<usize> {
+        let line = fact.line.filter(|_| fact.is_midway)?;
+        Some(self.page.steps.iter().take_while(|step| step.line < line).count())
+    }
+
+    /// Whether some fact is judged just before the step at `next`.
+    pub fn pauses_before(&self, next: usize) -> bool {
+        self.facts.iter().any(|fact| self.step_after(fact) == Some(next))
     }
 
     /// The lessons whose state this one starts from.

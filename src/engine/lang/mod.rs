@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::Workbench;
 use super::launch::Launcher;
+use super::{Pause, Workbench};
 use crate::course::Entry;
 use crate::page::{Language, Step};
 use crate::record::{Ending, StepRun};
@@ -35,6 +35,7 @@ pub struct PageRun<'a> {
     pub bench: &'a mut Workbench,
     pub launcher: Launcher<'a>,
     pub timeout: Duration,
+    pub pause: Option<&'a Pause<'a>>,
 }
 
 impl PageRun<'_> {
@@ -43,6 +44,7 @@ impl PageRun<'_> {
         let (mut python, mut shell) = (python::Python::new(steps), shell::Shell::new(steps));
         let mut runs: Vec<StepRun> = Vec::new();
         for (index, step) in steps.iter().enumerate() {
+            self.pause(&runs)?;
             let interpreter: &mut dyn Interpreter = match step.language {
                 Language::Python => &mut python,
                 Language::Shell => &mut shell,
@@ -53,8 +55,20 @@ impl PageRun<'_> {
             };
             runs.push(run);
         }
+        self.pause(&runs)?;
         carry_unshown_output(steps, &mut runs);
         Ok(runs)
+    }
+
+    fn pause(&self, runs: &[StepRun]) -> Result<()> {
+        let Some(pause) = self.pause.filter(|_| self.entry.pauses_before(runs.len())) else {
+            return Ok(());
+        };
+        match self.launcher.sandbox {
+            Some(sandbox) => sandbox.while_stopped(|| pause(runs, self.bench))?,
+            None => pause(runs, self.bench),
+        }
+        Ok(())
     }
 }
 

@@ -171,6 +171,7 @@ def serve() -> int:
 
     marker, folder, name, path, import_folder, *variables = decode(requests.readline())
     os.chdir(folder)
+    os.umask(0o022)
     os.environ.update(variable.partition("=")[::2] for variable in variables)
     sys.argv[:] = [name]
     sys.path.insert(0, import_folder)

@@ -97,6 +97,8 @@ class Server:
         verb, *fields = self.driver["decode"](request)
         if verb == "kill":
             self.channel.send(b"y" if self.kill(-int(fields[0])) else b"n")
+        elif verb == "signal":
+            self.channel.send(b"y" if self.kill(-1, fields[0]) else b"n")
         elif verb == "sweep":
             self.channel.send(b"y" if self.kill_all(None) else b"n")
         else:
@@ -108,11 +110,11 @@ class Server:
             for pipe in standard:
                 os.close(pipe)
 
-    def kill(self, target: int) -> bool:
+    def kill(self, target: int, signal: str = "SIGKILL") -> bool:
         if not self.limit or os.getpid() != 1:
             raise RuntimeError("only a sandbox's processes are this one's to kill")
         try:
-            os.kill(target, self.signal.SIGKILL)
+            os.kill(target, getattr(self.signal, signal))
         except ProcessLookupError:
             return False
         return True

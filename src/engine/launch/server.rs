@@ -93,6 +93,13 @@ impl Server {
         locked(&self.channel).ask(&hex::encode(&["sweep"])).map(drop)
     }
 
+    /// Does `work` while no other process of the sandbox runs.
+    pub fn while_stopped(&self, work: impl FnOnce()) -> io::Result<()> {
+        locked(&self.channel).ask(&hex::encode(&["signal", "SIGSTOP"]))?;
+        work();
+        locked(&self.channel).ask(&hex::encode(&["signal", "SIGCONT"])).map(drop)
+    }
+
     fn start_process(&self, request: &[impl AsRef<str>]) -> io::Result<Process> {
         Process::start(|pipes| {
             let (status, status_end) = io::pipe()?;

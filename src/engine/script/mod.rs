@@ -15,7 +15,7 @@ pub use installation::Installation;
 
 use super::lang::PageRun;
 use super::launch::{Launcher, ProcessEnv, Sandbox, SandboxPlan, Server};
-use super::{Engine, Start, Workbench};
+use super::{Engine, Pause, Start, Workbench};
 use crate::course::requirements::{anchored, merge_requirements};
 use crate::course::{Entry, Probe};
 use crate::page::{Language, Step};
@@ -195,6 +195,7 @@ impl Script {
         steps: &[Step],
         bench: &mut Workbench,
         start: Start,
+        pause: Option<&Pause>,
     ) -> Result<Vec<StepRun>> {
         let runtime = self.needs(entry).and_then(|needs| self.runtimes.get_key_value(&needs));
         let installation = runtime.map(|(_, runtime)| &runtime.installation);
@@ -209,8 +210,9 @@ impl Script {
         };
         let python = installation.map(|python| python.executable.as_path());
         let launcher = Launcher { env, python, parent, sandbox: confining };
-        let runs = PageRun { entry, source, steps, bench, launcher, timeout: self.timeout(entry) }
-            .run()?;
+        let runs =
+            PageRun { entry, source, steps, bench, launcher, timeout: self.timeout(entry), pause }
+                .run()?;
         // Nothing of the page may be running while its folder is read or copied.
         bench.sandbox = sandbox.filter(|sandbox| sandbox.server.sweep().is_ok());
         Ok(runs)
@@ -227,7 +229,7 @@ impl Script {
     ) -> Result<Vec<StepRun>> {
         let source = if line.is_some() { &entry.page.name } else { "<claim>" };
         let step = Step::new(Language::Python, code.into(), line.unwrap_or(1));
-        self.run_steps(entry, source, &[step], bench, start)
+        self.run_steps(entry, source, &[step], bench, start, None)
     }
 }
 
@@ -236,8 +238,14 @@ impl Engine for Script {
         EngineKind::Script
     }
 
-    fn run(&self, entry: &Entry, bench: &mut Workbench, start: Start) -> Result<Vec<StepRun>> {
-        self.run_steps(entry, &entry.page.name, &entry.page.steps, bench, start)
+    fn run(
+        &self,
+        entry: &Entry,
+        bench: &mut Workbench,
+        start: Start,
+        pause: &Pause,
+    ) -> Result<Vec<StepRun>> {
+        self.run_steps(entry, &entry.page.name, &entry.page.steps, bench, start, Some(pause))
     }
 
     fn python(&self) -> Option<&Script> {

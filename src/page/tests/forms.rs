@@ -126,6 +126,7 @@ fn what_may_be_output_and_is_not_compared_is_skipped() {
         ("You should see:\n\n> 7", " | skipped 5"),
         ("That prints `7`.", " | skipped 5"),
         ("`7`", " | skipped 5"),
+        ("If you forget the call, you will see:\n\n```\n7\n```", " | skipped 8"),
         ("> 7", " | skipped 5"),
         ("→ `7`", " | skipped 5"),
         ("Expected: `7`", " | skipped 5"),

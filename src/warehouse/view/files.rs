@@ -1,15 +1,17 @@
 //! Reads a table's metadata files, and says which one is at fault when that fails.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use anyhow::{Context, Result};
-use iceberg::spec::{DataContentType, FormatVersion, ManifestList, TableMetadata};
+use tokio::runtime::Runtime;
 
 use super::locations::{Placement, locate, locate_mounted};
+use super::manifests::{self, DataFile, Manifest};
+use super::metadata::Metadata;
 use super::parquet_file::ParquetFile;
 use crate::files::Mount;
 use crate::panics;
@@ -45,33 +47,23 @@ impl fmt::Display for FileError {
 
 impl std::error::Error for FileError {}
 
-/// One entry of a manifest list.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Manifest {
-    /// The manifest's path.
-    pub location: String,
-    /// Its size, as the list records it.
-    pub size: u64,
-    /// The snapshot that wrote it.
-    pub added_by: i64,
+/// Something valid that this release cannot read.
+#[derive(Debug)]
+pub struct Unsupported(pub String);
+
+impl fmt::Display for Unsupported {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{} is not supported", self.0)
+    }
 }
 
-/// One entry of a manifest.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct DataFile {
-    /// The file's path.
-    pub location: String,
-    /// `PARQUET`, `AVRO` or `ORC`.
-    pub format: String,
-    /// Its rows, as the manifest records them.
-    pub record_count: u64,
-    /// Its size, as the manifest records it.
-    pub size: u64,
-    pub(crate) is_deleted: bool,
-    /// It lists rows to leave out, not rows.
-    pub(crate) holds_deletes: bool,
+impl std::error::Error for Unsupported {}
+
+/// Whether `error` leaves open what is true. A file that is missing or damaged does not.
+pub fn is_inconclusive(error: &anyhow::Error) -> bool {
+    use FileError::{Outside, Remote, Unreadable};
+    error.is::<Unsupported>()
+        || matches!(error.downcast_ref(), Some(Unreadable(..) | Outside(_) | Remote(_)))
 }
 
 type Memo<T> = RefCell<HashMap<String, Rc<T>>>;
@@ -79,11 +71,12 @@ type Memo<T> = RefCell<HashMap<String, Rc<T>>>;
 pub struct Files {
     root: PathBuf,
     mounts: Vec<Mount>,
-    metadata: Memo<TableMetadata>,
+    metadata: Memo<Metadata>,
     /// Only the latest one: together, a table's manifest lists grow with the square of its snapshots.
     manifest_list: Memo<Vec<Manifest>>,
     manifests: Memo<Vec<DataFile>>,
     parquet: Memo<ParquetFile>,
+    runtime: OnceCell<Runtime>,
 }
 
 impl Files {
@@ -98,7 +91,17 @@ impl Files {
             manifest_list: Memo::default(),
             manifests: Memo::default(),
             parquet: Memo::default(),
+            runtime: OnceCell::new(),
         })
+    }
+
+    /// What the crate's reader runs on.
+    pub fn runtime(&self) -> Result<&Runtime> {
+        if let Some(runtime) = self.runtime.get() {
+            return Ok(runtime);
+        }
+        let runtime = tokio::runtime::Builder::new_current_thread().build()?;
+        Ok(self.runtime.get_or_init(|| runtime))
     }
 
     pub fn root(&self) -> &Path {
@@ -110,7 +113,11 @@ impl Files {
     }
 
     fn locate(&self, location: &str) -> (Option<PathBuf>, Placement) {
-        locate_mounted(&self.mounts, location).unwrap_or_else(|| locate(&self.root, location))
+        // A table in no catalog is found by its path on this machine.
+        let unmounted =
+            self.mounts.iter().map(|it| Mount { seen: it.real.clone(), real: it.real.clone() });
+        let mounts: Vec<Mount> = unmounted.chain(self.mounts.iter().cloned()).collect();
+        locate_mounted(&mounts, location).unwrap_or_else(|| locate(&self.root, location))
     }
 
     /// The local path for `location`, whether or not a file is there.
@@ -143,16 +150,25 @@ impl Files {
         match std::fs::metadata(&path)
             .and_then(|found| found.is_file().then(|| std::fs::File::open(&path)).transpose())
         {
-            Ok(Some(_)) => panics::catch(|| parse(&path)).map_err(|error| {
-                let kind =
-                    if is_unsupported(&error) { FileError::Unreadable } else { FileError::Damaged };
-                kind(name, format!("{error:#}"))
-            }),
+            Ok(Some(_)) => self.blaming(&path, || parse(&path)),
             Err(error) if error.kind() == std::io::ErrorKind::PermissionDenied => {
                 Err(FileError::Unreadable(name, error.to_string()))
             }
             _ => Err(FileError::Missing(name)),
         }
+    }
+
+    /// Does `work`, whose every failure is the fault of the file at `path`.
+    pub fn blaming<T>(
+        &self,
+        path: &Path,
+        work: impl FnOnce() -> Result<T>,
+    ) -> Result<T, FileError> {
+        panics::catch(work).map_err(|error| {
+            let kind =
+                if is_unsupported(&error) { FileError::Unreadable } else { FileError::Damaged };
+            kind(self.relative(path), format!("{error:#}"))
+        })
     }
 
     fn remember<T>(
@@ -169,65 +185,22 @@ impl Files {
         Ok(parsed)
     }
 
-    pub fn metadata(&self, location: &str) -> Result<Rc<TableMetadata>> {
+    pub fn metadata(&self, location: &str) -> Result<Rc<Metadata>> {
         const MOST_KEPT: usize = 16;
         if self.metadata.borrow().len() > MOST_KEPT {
             self.metadata.borrow_mut().clear();
         }
-        self.remember(&self.metadata, location, |path| {
-            let bytes = std::fs::read(path)?;
-            if bytes.starts_with(b"\x1f\x8b") {
-                let disk = iceberg::io::FileIO::new_with_fs();
-                return Ok(futures::executor::block_on(TableMetadata::read_from(
-                    &disk,
-                    path.to_string_lossy(),
-                ))?);
-            }
-            Ok(serde_json::from_slice(&bytes)?)
-        })
+        self.remember(&self.metadata, location, Metadata::read)
     }
 
-    pub fn manifest_list(
-        &self,
-        location: &str,
-        version: FormatVersion,
-    ) -> Result<Rc<Vec<Manifest>>> {
+    pub fn manifest_list(&self, location: &str) -> Result<Rc<Vec<Manifest>>> {
         self.manifest_list.borrow_mut().retain(|known, _| known == location);
-        self.remember(&self.manifest_list, location, |path| {
-            let bytes = std::fs::read(path)?;
-            // A table that was upgraded still has lists of the older version.
-            let list = ManifestList::parse_with_version(&bytes, version).or_else(|error| {
-                ManifestList::parse_with_version(&bytes, FormatVersion::V1).map_err(|_| error)
-            })?;
-            let entries = list.entries().iter().map(|entry| Manifest {
-                location: entry.manifest_path.clone(),
-                size: entry.manifest_length.unsigned_abs(),
-                added_by: entry.added_snapshot_id,
-            });
-            Ok(entries.collect())
-        })
+        self.remember(&self.manifest_list, location, manifests::read_list)
     }
 
     pub fn manifest(&self, manifest: &Manifest) -> Result<Rc<Vec<DataFile>>> {
         self.remember(&self.manifests, &manifest.location, |path| {
-            let bytes = std::fs::read(path)?;
-            // Avro that is cut between two blocks still parses.
-            anyhow::ensure!(
-                bytes.len() as u64 >= manifest.size,
-                "it has {} of its {} bytes",
-                bytes.len(),
-                manifest.size
-            );
-            let parsed = iceberg::spec::Manifest::parse_avro(&bytes)?;
-            let entries = parsed.entries().iter().map(|entry| DataFile {
-                location: entry.file_path().to_string(),
-                format: entry.file_format().to_string().to_uppercase(),
-                record_count: entry.record_count(),
-                size: entry.file_size_in_bytes(),
-                is_deleted: !entry.is_alive(),
-                holds_deletes: entry.content_type() != DataContentType::Data,
-            });
-            Ok(entries.collect())
+            manifests::read_manifest(path, manifest)
         })
     }
 
@@ -239,11 +212,12 @@ impl Files {
 /// Whether a library met something valid that it cannot read.
 fn is_unsupported(error: &anyhow::Error) -> bool {
     use apache_avro::error::Details::CodecNotSupported;
-    error.chain().any(|cause| {
-        let of_iceberg = cause.downcast_ref().map(iceberg::Error::kind);
-        let of_avro = cause.downcast_ref().map(apache_avro::Error::details);
-        of_iceberg == Some(iceberg::ErrorKind::FeatureUnsupported)
-            || matches!(of_avro, Some(CodecNotSupported(_)))
-            || matches!(cause.downcast_ref(), Some(parquet::errors::ParquetError::NYI(_)))
-    })
+    error.is::<Unsupported>()
+        || error.chain().any(|cause| {
+            let of_iceberg = cause.downcast_ref().map(iceberg::Error::kind);
+            let of_avro = cause.downcast_ref().map(apache_avro::Error::details);
+            of_iceberg == Some(iceberg::ErrorKind::FeatureUnsupported)
+                || matches!(of_avro, Some(CodecNotSupported(_)))
+                || matches!(cause.downcast_ref(), Some(parquet::errors::ParquetError::NYI(_)))
+        })
 }

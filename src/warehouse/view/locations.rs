@@ -33,7 +33,13 @@ pub fn locate(root: &Path, location: &str) -> (Option<PathBuf>, Placement) {
         {
             return (Some(file), Placement::Here);
         }
-        return (Some(inside), Placement::Here);
+        // Or from further up, if this is a table's own folder.
+        let tails = stored.match_indices('/').map(|(slash, _)| root.join(&stored[slash + 1..]));
+        let is_lost = Path::new(&stored).is_relative() && !inside.exists();
+        let found = tails
+            .filter(|tail| is_lost && tail.exists())
+            .find_map(|tail| self::inside(root, &tail));
+        return (found.or(Some(inside)), Placement::Here);
     }
     let exists = !is_foreign && path.exists();
     let placed = |folder: &str| {

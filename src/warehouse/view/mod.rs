@@ -1,36 +1,49 @@
 //! The read-only view. It creates no file, and opens none outside its folder.
 
-mod catalog;
+mod cells;
+mod deletes;
 mod files;
 mod locations;
+mod manifests;
+mod metadata;
 mod parquet_file;
+mod partitions;
+mod projection;
+mod rows;
+mod scan;
+mod schema;
 mod stored;
 pub mod survey;
 mod table;
+mod total;
 
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail, ensure};
 
-pub use catalog::{CatalogRow, catalog_files, read_catalog};
-pub use files::{DataFile, FileError, Manifest};
+pub use cells::each_row;
+pub use files::{FileError, Unsupported, is_inconclusive};
 pub use locations::Placement;
+pub use manifests::{DataFile, Manifest};
+pub use metadata::Metadata;
 pub use parquet_file::ParquetFile;
+pub use partitions::partition_value;
 pub use stored::{FileKind, StoredFile};
 pub use table::{Operation, Snapshot, Table};
+pub use total::{Total, rounded};
 
 use super::Layout;
+use super::catalog::sqlite::{catalog_files, read_catalog};
+use super::catalog::{Catalog, CatalogRow, path};
 use crate::files::Mount;
-use catalog::Catalog;
 use files::Files;
 
-/// One catalog and its tables, as they are on disk.
+/// The tables of a folder, as they are on disk.
 pub struct Warehouse {
-    file: PathBuf,
-    name: Option<String>,
+    source: Source,
     catalog: Catalog,
     files: Rc<Files>,
     /// Tables that are seen at an earlier metadata file.
@@ -38,58 +51,102 @@ pub struct Warehouse {
     hides_strays: bool,
 }
 
+/// Where the list of tables comes from.
+#[derive(Clone)]
+enum Source {
+    /// A SQLite file, and the one catalog in it that counts.
+    File(PathBuf, Option<String>),
+    /// Whatever these folders hold.
+    Folders(Vec<PathBuf>),
+}
+
+impl Source {
+    fn read(&self) -> Result<Catalog> {
+        let folders = match self {
+            Self::Folders(folders) => folders,
+            Self::File(file, name) => {
+                let mut catalog = read_catalog(file)?;
+                if let Some(name) = name {
+                    catalog.tables.retain(|row| row.catalog == *name);
+                    catalog.namespaces.retain(|(catalog, _)| catalog == name);
+                }
+                return Ok(catalog);
+            }
+        };
+        let mut all = Catalog::default();
+        for file in folders.iter().flat_map(|folder| catalog_files(folder)) {
+            let catalog = read_catalog(&file)?;
+            all.is_iceberg = true;
+            all.tables.extend(catalog.tables);
+            all.namespaces.extend(catalog.namespaces);
+        }
+        // Beside a catalog, a folder with no version hint is most likely a table that was dropped.
+        let is_table = |row: &CatalogRow| !all.is_iceberg || row.chosen_by == Some(path::BY_HINT);
+        all.tables.extend(
+            folders
+                .iter()
+                .flat_map(|folder| path::tables(folder))
+                .filter(is_table)
+                .collect::<Vec<_>>(),
+        );
+        Ok(all)
+    }
+}
+
 impl Warehouse {
-    /// Opens the catalog that `layout` names; with none, the one catalog that `folder` holds.
+    /// Opens the catalog that `layout` names; with none, all the tables that `folder` holds.
     pub(crate) fn open(folder: &Path, layout: Option<&Layout>) -> Result<Self> {
         Self::open_mounted(folder, &[], layout)
     }
 
-    /// The same for what a sandbox wrote. If `folder` has no catalog, one of the `mounts` may.
+    /// The same for a lesson that may have written to the `mounts` too.
     pub(crate) fn open_mounted(
         folder: &Path,
         mounts: &[Mount],
         layout: Option<&Layout>,
     ) -> Result<Self> {
-        let is_named = |file: &PathBuf| layout.is_none_or(|layout| file.ends_with(&layout.file));
-        let mut found = match layout {
-            Some(layout) => vec![folder.join(&layout.file)],
-            None => catalog_files(folder),
+        let files = Rc::new(Files::new(folder, mounts)?);
+        let others = mounts.iter().map(|mount| mount.real.clone()).filter(|real| real != folder);
+        let Some(layout) = layout else {
+            let folders = std::iter::once(files.root().to_path_buf()).chain(others).collect();
+            let found = Self::load(files, Source::Folders(folders))?;
+            ensure!(
+                found.catalog.is_iceberg || !found.tables().is_empty(),
+                "the lesson's folders hold no SQLite catalog and no table; one in /tmp is found only with --sandbox"
+            );
+            return Ok(found);
         };
-        if !found.iter().any(|file| file.exists()) {
-            let mounted = mounts.iter().flat_map(|mount| catalog_files(&mount.real));
-            let mounted: Vec<PathBuf> = mounted.filter(is_named).collect();
-            found = if mounted.is_empty() { found } else { mounted };
+        let mut file = folder.join(&layout.file);
+        if !file.exists() {
+            let mut elsewhere = others.flat_map(|other| catalog_files(&other));
+            file = elsewhere.find(|file| file.ends_with(&layout.file)).unwrap_or(file);
         }
-        let file = match found.as_slice() {
-            [only] => only.clone(),
-            [] => bail!("the folder holds no SQLite catalog"),
-            _ => bail!(
-                "the folder holds several catalogs; name one under [warehouse] in course.toml"
-            ),
-        };
-        if file.is_symlink() && locations::inside(&dunce::canonicalize(folder)?, &file).is_none() {
-            bail!(FileError::Outside(file.file_name().unwrap_or_default().display().to_string()));
+        if file.is_symlink() && locations::inside(files.root(), &file).is_none() {
+            bail!(FileError::Outside(layout.file.clone()));
         }
-        let name = layout.map(|layout| layout.catalog.clone());
-        Self::load(Rc::new(Files::new(folder, mounts)?), file, name)
+        Self::load(files, Source::File(file, Some(layout.catalog.clone())))
     }
 
     pub(crate) fn open_file(folder: &Path, file: &Path, name: Option<&str>) -> Result<Self> {
-        Self::load(Rc::new(Files::new(folder, &[])?), file.to_path_buf(), name.map(str::to_string))
+        Self::load(
+            Rc::new(Files::new(folder, &[])?),
+            Source::File(file.into(), name.map(Into::into)),
+        )
     }
 
-    fn load(files: Rc<Files>, file: PathBuf, name: Option<String>) -> Result<Self> {
-        let mut catalog = read_catalog(&file)?;
-        if let Some(name) = &name {
-            catalog.tables.retain(|row| row.catalog == *name);
-            catalog.namespaces.retain(|(catalog, _)| catalog == name);
-        }
-        Ok(Self { file, name, catalog, files, rewound: RefCell::default(), hides_strays: false })
+    fn load(files: Rc<Files>, source: Source) -> Result<Self> {
+        Ok(Self {
+            catalog: source.read()?,
+            source,
+            files,
+            rewound: RefCell::default(),
+            hides_strays: false,
+        })
     }
 
     /// Reads the catalog again. Iceberg never changes a file, so those already read are not.
     pub(crate) fn reload(&self) -> Result<Self> {
-        Self::load(self.files.clone(), self.file.clone(), self.name.clone())
+        Self::load(self.files.clone(), self.source.clone())
     }
 
     /// Leaves files that no metadata names out of [`Table::files`].
@@ -128,10 +185,34 @@ impl Warehouse {
 
     /// The catalog's row for `namespace.table`.
     pub fn row(&self, name: &str) -> Result<&CatalogRow> {
-        self.tables()
-            .iter()
-            .find(|row| row.name() == name)
-            .with_context(|| format!("the catalog has no table {name}"))
+        let mut rows: Vec<&CatalogRow> =
+            self.tables().iter().filter(|row| row.answers_to(name)).collect();
+        if rows.iter().any(|row| row.chosen_by.is_none()) {
+            rows.retain(|row| row.chosen_by.is_none());
+        }
+        // Two catalogs may have registered one table.
+        rows.dedup_by_key(|row| &row.metadata_location);
+        match rows[..] {
+            [only] => Ok(only),
+            [] if self.catalog.is_iceberg => bail!("the catalog has no table {name}"),
+            [] => bail!("no table's folder has a path that ends in {name}"),
+            _ => {
+                let whole = |row: &&CatalogRow| {
+                    format!("{}.{}", row.catalog, row.name()).trim_start_matches('.').to_string()
+                };
+                bail!(
+                    "several tables are called {name}; say which: {}. Or name one catalog under [warehouse] in course.toml",
+                    rows.iter().map(whole).collect::<Vec<_>>().join(" or ")
+                )
+            }
+        }
+    }
+
+    /// Which metadata file stands for a table that is in no catalog, and why.
+    pub(crate) fn choice_for(&self, name: &str) -> Option<String> {
+        let row = self.row(name).ok()?;
+        let file = self.files.relative(Path::new(&row.metadata_location));
+        Some(format!("{name} is in no catalog; {file} was read, chosen by {}", row.chosen_by?))
     }
 
     /// The table `namespace.table`.

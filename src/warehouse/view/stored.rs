@@ -25,11 +25,19 @@ pub enum FileKind {
     Data,
     /// Anything else.
     Other,
+    /// A file that a manifest names as one of deletes.
+    Deletes,
 }
 
 impl FileKind {
     pub(crate) fn of(name: &str) -> Self {
+        let is_among_data = name.rsplit('/').nth(1) != Some("metadata") && name.contains("data/");
         match name.rsplit('/').next().unwrap_or(name) {
+            // Hadoop keeps a checksum beside each file, and macOS its own notes.
+            name if name.starts_with('.') || name.ends_with(".crc") => Self::Other,
+            name if is_among_data && (name.ends_with(".avro") || name.ends_with(".orc")) => {
+                Self::Data
+            }
             name if name.contains(".metadata.json") => Self::Metadata,
             name if name.ends_with(".avro") && name.starts_with("snap-") => Self::ManifestList,
             name if name.ends_with(".avro") => Self::Manifest,
@@ -47,6 +55,7 @@ impl fmt::Display for FileKind {
             Self::Manifest => "manifest",
             Self::Data => "data file",
             Self::Other => "other file",
+            Self::Deletes => "delete file",
         })
     }
 }
@@ -76,7 +85,28 @@ impl Table {
             let named = self.named_paths()?;
             paths.retain(|path| named.contains(path));
         }
-        Ok(paths.iter().map(|path| self.stored(path)).collect())
+        let deletes = self.delete_paths()?;
+        let stored = |path: &PathBuf| match self.stored(path) {
+            file if deletes.contains(path) => StoredFile { kind: FileKind::Deletes, ..file },
+            file => file,
+        };
+        Ok(paths.iter().map(stored).collect())
+    }
+
+    /// The delete files of any snapshot. Their names do not tell them from data files.
+    fn delete_paths(&self) -> Result<BTreeSet<PathBuf>> {
+        let mut paths = BTreeSet::new();
+        for snapshot in self.snapshots() {
+            if snapshot.summary.get("total-delete-files").is_some_and(|total| total == "0") {
+                continue;
+            }
+            for manifest in self.at(snapshot.id)?.manifests()?.iter().filter(|it| it.lists_deletes)
+            {
+                let files = self.source.manifest(manifest)?;
+                paths.extend(files.iter().filter_map(|file| self.source.path(&file.location).ok()));
+            }
+        }
+        Ok(paths)
     }
 
     /// Files that the table's metadata does not name, other than those a file manager leaves.
@@ -99,8 +129,8 @@ impl Table {
         }
         let mut seen = BTreeSet::new();
         for snapshot in self.snapshots().iter().rev() {
-            for file in self.at(snapshot.id)?.data_files()? {
-                if seen.insert(file.location.clone()) {
+            for file in self.at(snapshot.id)?.live_files()? {
+                if file.format == "PARQUET" && seen.insert(file.location.clone()) {
                     self.parquet(&file)?;
                 }
             }
@@ -114,7 +144,7 @@ impl Table {
     }
 
     pub(super) fn paths_on_disk(&self) -> Vec<PathBuf> {
-        let Ok(folder) = self.source.path(self.metadata.location()) else { return Vec::new() };
+        let Ok(folder) = self.source.path(&self.metadata.location) else { return Vec::new() };
         let entries = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().flatten();
         entries
             .filter(|entry| !entry.file_type().is_dir())
@@ -125,6 +155,7 @@ impl Table {
     fn named_paths(&self) -> Result<BTreeSet<PathBuf>> {
         let mut locations: BTreeSet<String> = self.earlier_metadata().into_iter().collect();
         locations.insert(self.metadata_location().to_string());
+        locations.extend(self.metadata.statistics_files().cloned());
         for snapshot in self.snapshots() {
             for manifest in self.at(snapshot.id)?.manifests()? {
                 if locations.insert(manifest.location.clone()) {

@@ -1,15 +1,16 @@
-//! One table: its schema, history and rows.
+//! One table: its schema, history and files.
 
 use std::collections::BTreeMap;
 use std::fmt;
 use std::rc::Rc;
 
 use anyhow::{Context, Result, ensure};
-use iceberg::spec::{self, TableMetadata};
 
-use super::files::{DataFile, Files, Manifest};
-use super::parquet_file::ParquetFile;
-use crate::warehouse::{Column, Row};
+use super::files::Files;
+use super::metadata::Metadata;
+use super::schema::Schema;
+use super::{DataFile, FileError, Manifest, ParquetFile, Unsupported};
+use crate::warehouse::Column;
 
 /// What a snapshot did.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -52,10 +53,12 @@ pub struct Snapshot {
 pub struct Table {
     name: String,
     location: String,
-    pub(super) metadata: Rc<TableMetadata>,
+    pub(super) metadata: Rc<Metadata>,
     pub(super) source: Rc<Files>,
     pub(super) hides_strays: bool,
     pinned: Option<i64>,
+    /// A branch is read with today's schema, and any other snapshot with that of its time.
+    is_on_a_branch: bool,
 }
 
 impl Table {
@@ -72,6 +75,7 @@ impl Table {
             source,
             hides_strays,
             pinned: None,
+            is_on_a_branch: false,
         })
     }
 
@@ -88,9 +92,43 @@ impl Table {
     /// The table as one snapshot saw it, with the schema of that time.
     pub fn at(&self, snapshot_id: i64) -> Result<Self> {
         self.metadata
-            .snapshot_by_id(snapshot_id)
+            .snapshot(snapshot_id)
             .with_context(|| format!("{} has no snapshot {snapshot_id}", self.name))?;
-        Ok(Self { pinned: Some(snapshot_id), ..self.clone() })
+        Ok(Self { pinned: Some(snapshot_id), is_on_a_branch: false, ..self.clone() })
+    }
+
+    /// The table at the head of a branch, or at a tag.
+    pub fn at_ref(&self, name: &str) -> Result<Self> {
+        let reference = self
+            .metadata
+            .refs
+            .get(name)
+            .with_context(|| format!("{} has no branch or tag `{name}`", self.name))?;
+        Ok(Self { is_on_a_branch: reference.kind == "branch", ..self.at(reference.snapshot_id)? })
+    }
+
+    /// The names of its branches, sorted. `main` is one from the first write on.
+    pub fn branches(&self) -> Vec<String> {
+        self.refs("branch")
+    }
+
+    /// The names of its tags, sorted.
+    pub fn tags(&self) -> Vec<String> {
+        self.refs("tag")
+    }
+
+    fn refs(&self, kind: &str) -> Vec<String> {
+        let refs = self.metadata.refs.iter().filter(|(_, reference)| reference.kind == kind);
+        refs.map(|(name, _)| name.clone()).collect()
+    }
+
+    /// The value of a table property, if it is set.
+    pub fn property(&self, key: &str) -> Option<&str> {
+        self.metadata.properties.get(key).map(String::as_str)
+    }
+
+    pub(crate) fn format_version(&self) -> u8 {
+        self.metadata.format_version
     }
 
     /// The table as the oldest snapshot in its history saw it.
@@ -104,57 +142,69 @@ impl Table {
 
     /// The columns, in order.
     pub fn columns(&self) -> Vec<Column> {
-        let then = self.pinned.and_then(|id| {
-            self.metadata.schema_by_id(self.metadata.snapshot_by_id(id)?.schema_id()?)
-        });
-        let schema = then.unwrap_or(self.metadata.current_schema());
-        schema.as_struct().fields().iter().map(|field| Column::from_field(field)).collect()
+        self.schema().fields.iter().map(|field| field.column()).collect()
+    }
+
+    pub(super) fn schema(&self) -> &Schema {
+        let then = self
+            .pinned
+            .filter(|_| !self.is_on_a_branch)
+            .and_then(|id| self.metadata.snapshot(id)?.schema_id);
+        let schema = self.metadata.schemas.iter().find(|schema| Some(schema.schema_id) == then);
+        schema.unwrap_or(self.metadata.current_schema())
+    }
+
+    /// Whether `text` is a way to write the type of `column`.
+    pub(crate) fn has_type(&self, column: &str, text: &str) -> bool {
+        let plain = |name: &str| name.replace(' ', "").replace('[', "(").replace(']', ")");
+        let mut fields = self.schema().fields.iter().filter(|field| field.name == column);
+        fields.any(|field| {
+            [false, true].iter().any(|&with_ids| plain(&field.kind.name(with_ids)) == plain(text))
+        })
     }
 
     /// The snapshot that rows are read from; `None` before the first write.
     pub fn snapshot(&self) -> Option<Snapshot> {
-        self.snapshot_by_id(self.pinned.or(self.metadata.current_snapshot_id())?)
+        self.snapshot_by_id(self.pinned.or(self.metadata.current_snapshot_id)?)
     }
 
-    /// The snapshots that have been current, oldest first.
+    /// The snapshots that have been current, oldest first. One that was rolled back to is there twice.
     pub fn history(&self) -> Vec<Snapshot> {
-        self.metadata
-            .history()
-            .iter()
-            .filter_map(|entry| self.snapshot_by_id(entry.snapshot_id))
-            .collect()
+        let log = self.metadata.snapshot_log.iter();
+        log.filter_map(|entry| self.snapshot_by_id(entry.snapshot_id)).collect()
     }
 
     /// Every snapshot that the metadata holds, on any branch, oldest first.
     pub fn snapshots(&self) -> Vec<Snapshot> {
-        let mut all: Vec<_> = self.metadata.snapshots().collect();
-        all.sort_by_key(|one| (one.sequence_number(), one.timestamp_ms(), one.snapshot_id()));
-        all.iter().filter_map(|one| self.snapshot_by_id(one.snapshot_id())).collect()
+        self.metadata
+            .snapshots
+            .iter()
+            .filter_map(|one| self.snapshot_by_id(one.snapshot_id))
+            .collect()
     }
 
     fn snapshot_by_id(&self, id: i64) -> Option<Snapshot> {
-        let snapshot = self.metadata.snapshot_by_id(id)?;
-        let operation = match snapshot.summary().operation {
-            spec::Operation::Append => Operation::Append,
-            spec::Operation::Delete => Operation::Delete,
-            spec::Operation::Overwrite => Operation::Overwrite,
-            spec::Operation::Replace => Operation::Replace,
+        let snapshot = self.metadata.snapshot(id)?;
+        let mut summary = snapshot.summary.clone();
+        let operation = match summary.remove("operation").as_deref() {
+            Some("append") => Operation::Append,
+            Some("delete") => Operation::Delete,
+            Some("replace") => Operation::Replace,
+            // Java and PyIceberg also take a snapshot that does not say for this.
+            _ => Operation::Overwrite,
         };
-        let summary = snapshot.summary().additional_properties.clone().into_iter().collect();
-        Some(Snapshot {
-            id,
-            operation,
-            summary,
-            manifest_list: snapshot.manifest_list().into(),
-            timestamp_ms: snapshot.timestamp_ms(),
-        })
+        let (manifest_list, timestamp_ms) = (snapshot.manifest_list.clone(), snapshot.timestamp_ms);
+        Some(Snapshot { id, operation, summary, manifest_list, timestamp_ms })
     }
 
     /// The entries of the snapshot's manifest list.
     pub fn manifests(&self) -> Result<Vec<Manifest>> {
         let Some(snapshot) = self.snapshot() else { return Ok(Vec::new()) };
-        let manifests =
-            self.source.manifest_list(&snapshot.manifest_list, self.metadata.format_version())?;
+        ensure!(
+            !snapshot.manifest_list.is_empty(),
+            Unsupported("a snapshot with no manifest list".into())
+        );
+        let manifests = self.source.manifest_list(&snapshot.manifest_list)?;
         // Avro that is cut right after its header still parses.
         let has_files = snapshot.summary.get("total-data-files").is_some_and(|total| total != "0");
         if manifests.is_empty() && has_files {
@@ -165,87 +215,38 @@ impl Table {
         Ok(manifests.to_vec())
     }
 
-    /// The files that hold the snapshot's rows.
+    /// The files that hold the snapshot's rows. Delete files may take some of those away.
     pub fn data_files(&self) -> Result<Vec<DataFile>> {
+        Ok(self.live_files()?.into_iter().filter(|file| !file.holds_deletes()).collect())
+    }
+
+    pub(crate) fn delete_files(&self) -> Result<Vec<DataFile>> {
+        Ok(self.live_files()?.into_iter().filter(DataFile::holds_deletes).collect())
+    }
+
+    pub(super) fn live_files(&self) -> Result<Vec<DataFile>> {
         let mut files = Vec::new();
         for manifest in self.manifests()? {
             files.extend(
                 self.source.manifest(&manifest)?.iter().filter(|file| !file.is_deleted).cloned(),
             );
         }
-        ensure!(
-            files.iter().all(|file| !file.holds_deletes),
-            "{} has delete files, whose rows cannot be read here",
-            self.name
-        );
         Ok(files)
     }
 
     /// Opens one data file directly.
     pub fn parquet(&self, file: &DataFile) -> Result<ParquetFile> {
-        ensure!(
-            file.format == "PARQUET",
-            "{} is {}, and only Parquet can be read here",
-            file.location,
-            file.format
-        );
-        Ok((*self.source.parquet(&file.location)?).clone())
-    }
-
-    /// The number of rows, counted in the data files and not taken from the manifests.
-    pub fn row_count(&self) -> Result<usize> {
-        self.data_files()?.iter().map(|file| Ok(self.parquet(file)?.row_count)).sum()
-    }
-
-    /// Visits the named columns of each row, without holding all rows in memory.
-    pub fn scan(&self, names: &[&str], mut visit: impl FnMut(&Row)) -> Result<()> {
-        let all = self.columns();
-        let find = |name: &&str| {
-            all.iter()
-                .find(|column| column.name == *name)
-                .cloned()
-                .with_context(|| format!("{} has no column `{name}`", self.name))
-        };
-        let columns: Vec<Column> = names.iter().map(find).collect::<Result<_>>()?;
-        for file in self.data_files()? {
-            let parquet = self.parquet(&file)?;
-            self.source.open(&file.location, |_| parquet.scan(&columns, &mut visit))?;
+        if file.format != "PARQUET" || file.is_encrypted {
+            let name = self.source.open(&file.location, |path| Ok(self.source.relative(path)))?;
+            let what = if file.is_encrypted { "encryption" } else { &file.format };
+            return Err(FileError::Unreadable(name, Unsupported(what.into()).to_string()).into());
         }
-        Ok(())
-    }
-
-    /// All rows, in the order PyIceberg reads them.
-    pub fn rows(&self) -> Result<Vec<Row>> {
-        let (columns, mut rows) = (self.columns(), Vec::new());
-        self.scan(&columns.iter().map(|column| column.name.as_str()).collect::<Vec<_>>(), |row| {
-            rows.push(row.clone())
-        })?;
-        Ok(rows)
-    }
-
-    /// The sum of a column. Nulls add nothing.
-    pub fn sum(&self, column: &str) -> Result<f64> {
-        let (mut sum, mut is_numeric) = (0.0, true);
-        self.scan(&[column], |row| match row[column].number() {
-            Some(number) => sum += number,
-            None => is_numeric &= row[column] == crate::warehouse::Value::Null,
-        })?;
-        ensure!(is_numeric, "`{column}` of {} does not hold numbers", self.name);
-        Ok(sum)
-    }
-
-    /// The sum of a column for each value of the column `by`.
-    pub fn sums_by(&self, column: &str, by: &str) -> Result<BTreeMap<String, f64>> {
-        let mut sums = BTreeMap::new();
-        self.scan(&[column, by], |row| {
-            *sums.entry(row[by].to_string()).or_default() += row[column].number().unwrap_or(0.0)
-        })?;
-        Ok(sums)
+        Ok((*self.source.parquet(&file.location)?).clone())
     }
 
     /// The table's folder, from the working folder.
     pub(crate) fn folder(&self) -> Result<String> {
-        Ok(self.source.relative(&self.source.path(self.metadata.location())?))
+        Ok(self.source.relative(&self.source.path(&self.metadata.location)?))
     }
 
     /// The bytes of one of the table's files.
@@ -259,7 +260,7 @@ impl Table {
         let mut metadata = Some(self.metadata.clone());
         // A log keeps only the last hundred files; the oldest of them logs those before it.
         while let Some(current) = metadata.take() {
-            let log = current.metadata_log().iter().rev().map(|entry| entry.metadata_file.clone());
+            let log = current.metadata_log.iter().rev().map(|entry| entry.metadata_file.clone());
             let known = found.len();
             // A table may delete the files that have left its log.
             let is_kept = |file: &String| {

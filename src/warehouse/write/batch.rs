@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
-use arrow_array::{ArrayRef, RecordBatch, StringArray};
+use arrow_array::{Array, ArrayRef, BinaryArray, RecordBatch, StringArray, new_null_array};
 use arrow_cast::{CastOptions, cast_with_options};
-use iceberg::spec::Schema;
+use iceberg::spec::{PrimitiveType, Schema};
+use uuid::Uuid;
 
 use crate::warehouse::{Column, Row, Value};
 
@@ -36,10 +37,24 @@ pub fn batch(schema: &Schema, rows: &[Row]) -> Result<RecordBatch> {
             "the required column `{name}` has no value"
         );
         let strict = CastOptions { safe: false, ..CastOptions::default() };
-        arrays.push(
-            cast_with_options(&text, field.data_type(), &strict)
-                .with_context(|| format!("column `{name}`"))?,
-        );
+        let kind =
+            schema.field_by_name(name).and_then(|field| field.field_type.as_primitive_type());
+        let array = || -> Result<ArrayRef> {
+            let stored: ArrayRef = match kind {
+                _ if text.null_count() == text.len() => {
+                    new_null_array(field.data_type(), text.len())
+                }
+                None => bail!("the native writer writes only nulls in a nested column"),
+                Some(PrimitiveType::Uuid) => {
+                    let uuids = text.iter().map(|cell| cell.map(Uuid::parse_str).transpose());
+                    Arc::new(uuids.collect::<Result<BinaryArray, _>>()?)
+                }
+                Some(PrimitiveType::Fixed(_)) => Arc::new(BinaryArray::from(text.clone())),
+                _ => Arc::new(text.clone()),
+            };
+            Ok(cast_with_options(&stored, field.data_type(), &strict)?)
+        };
+        arrays.push(array().with_context(|| format!("column `{name}`"))?);
     }
     Ok(RecordBatch::try_new(Arc::new(arrow), arrays)?)
 }

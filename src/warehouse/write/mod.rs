@@ -1,145 +1,117 @@
-//! Writes tables the way PyIceberg does, through the official SQL catalog.
+//! Writes tables the way PyIceberg does, in a SQLite catalog.
 
 mod batch;
+mod catalog;
+mod data;
 mod draft;
-mod storage;
-mod unflushed;
+mod refs;
+mod rows;
+mod snapshot;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use iceberg::spec::{NestedField, NestedFieldRef};
-use iceberg::{
-    Catalog, CatalogBuilder, MetadataLocation, NamespaceIdent, TableCreation, TableIdent,
+use futures::executor::block_on;
+use iceberg::MetadataLocation;
+use iceberg::io::FileIO;
+use iceberg::spec::{
+    FormatVersion, NestedField, NestedFieldRef, SortOrder, TableMetadata, TableMetadataBuilder,
 };
-use iceberg_catalog_sql::{SqlBindStyle, SqlCatalog, SqlCatalogBuilder};
-use tokio::runtime::Runtime;
 
-use super::{Column, Layout, Row, Warehouse};
+use super::storage::Disk;
+use super::{Column, Layout, Row, Table, Warehouse};
+use crate::files::Mount;
+#[cfg(test)]
+pub use batch::batch;
+use catalog::Catalog;
 use draft::Draft;
-use storage::Disk;
-use unflushed::Unflushed;
 
 /// Changes a warehouse. Each method is one atomic commit.
 pub struct Writer {
-    /// Always set; taken when the writer is dropped.
-    catalog: Option<SqlCatalog>,
-    runtime: Runtime,
+    catalog: Catalog,
+    io: FileIO,
     folder: PathBuf,
+    home: String,
     layout: Layout,
-    _unflushed: Unflushed,
     pub(crate) after_commit: Option<Box<dyn Fn() + Send>>,
 }
 
 impl Writer {
     /// Writes in `folder`, and stores paths as if that were `home`.
     pub(crate) fn open(folder: &Path, home: &Path, layout: &Layout) -> Result<Self> {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
-        let utf8 = |path: &Path| {
-            path.to_str()
-                .map(str::to_string)
-                .with_context(|| format!("the path {} is not valid Unicode", path.display()))
-        };
         super::limit_avro_lengths();
-        let disk = Disk { prefix: format!("file://{}", utf8(home)?), folder: folder.to_path_buf() };
-        let file = utf8(&folder.join(&layout.file))?.replace('%', "%25").replace('?', "%3F");
-        let _unflushed = Unflushed::new(&folder.join(&layout.file));
-        let builder = SqlCatalogBuilder::default()
-            .uri(format!("sqlite:{file}?mode=rwc"))
-            .warehouse_location(format!("{}/{}", disk.prefix, layout.folder))
-            .sql_bind_style(SqlBindStyle::QMark)
-            .prop("pool.max-connections", "1")
-            .with_storage_factory(Arc::new(disk));
-        let catalog = runtime
-            .block_on(builder.load(&layout.catalog, HashMap::new()))
-            .context("cannot open the catalog")?;
+        let home = home
+            .to_str()
+            .with_context(|| format!("the path {} is not valid Unicode", home.display()))?;
         Ok(Self {
-            catalog: Some(catalog),
-            runtime,
+            catalog: Catalog::open(&folder.join(&layout.file), &layout.catalog)
+                .context("cannot open the catalog")?,
+            io: Disk::Under { prefix: format!("file://{home}"), folder: folder.into() }.io(),
             folder: folder.into(),
+            home: home.into(),
             layout: layout.clone(),
-            _unflushed,
             after_commit: None,
         })
     }
 
-    fn catalog(&self) -> Result<&SqlCatalog> {
-        self.catalog.as_ref().context("the catalog is closed")
-    }
-
     /// Creates a namespace.
     pub fn create_namespace(&self, name: &str) -> Result<()> {
-        let namespace = NamespaceIdent::from_strs(name.split('.'))?;
-        self.runtime.block_on(self.catalog()?.create_namespace(&namespace, HashMap::new()))?;
-        Ok(())
+        self.catalog.add_namespace(name)
     }
 
     /// Creates the empty table `namespace.table`.
     pub fn create_table(&self, name: &str, columns: &[Column]) -> Result<()> {
-        let table = TableIdent::from_strs(name.split('.'))?;
-        let creation = TableCreation::builder()
-            .name(table.name().to_string())
-            .schema(batch::schema(columns)?)
-            .build();
-        self.runtime.block_on(self.catalog()?.create_table(table.namespace(), creation))?;
-        Ok(())
+        self.create_partitioned_table(name, columns, &[])
     }
 
-    /// Adds rows, in one `append` snapshot.
-    pub fn append(&self, table: &str, rows: &[Row]) -> Result<()> {
-        self.commit(table, async |draft| draft.append(rows).await)
+    /// The same with partitions, written as `store_id`, `day(order_ts)` or `bucket[4](id)`.
+    pub fn create_partitioned_table(
+        &self,
+        name: &str,
+        columns: &[Column],
+        partitioning: &[&str],
+    ) -> Result<()> {
+        let (namespace, _) = catalog::split(name)?;
+        ensure!(self.catalog.has_namespace(namespace)?, "there is no namespace {namespace}");
+        ensure!(self.catalog.location(name)?.is_none(), "the table {name} already exists");
+        let schema = batch::schema(columns)?;
+        let spec = data::partition_spec(&schema, partitioning)?;
+        let folder =
+            format!("file://{}/{}/{}", self.home, self.layout.folder, name.replace('.', "/"));
+        let order = SortOrder::unsorted_order();
+        let builder = TableMetadataBuilder::new(
+            schema,
+            spec,
+            order,
+            folder,
+            FormatVersion::V2,
+            HashMap::new(),
+        );
+        let metadata = builder?.build()?.metadata;
+        let location = MetadataLocation::try_new_with_metadata(&metadata)?;
+        block_on(metadata.write_to(&self.io, &location))?;
+        self.catalog.add_table(name, &location.to_string())
     }
 
-    /// Removes all rows, in one `delete` snapshot.
-    pub fn delete_all(&self, table: &str) -> Result<()> {
-        self.commit(table, async |draft| draft.keep_only(&[]).await)
-    }
-
-    /// Replaces all rows: a `delete` snapshot and an `append` snapshot in one metadata file.
-    pub fn overwrite(&self, table: &str, rows: &[Row]) -> Result<()> {
-        self.commit(table, async |draft| {
-            draft.keep_only(&[]).await?;
-            draft.append(rows).await
+    /// Changes how new files are partitioned. Those that are there stay as they are.
+    pub fn set_partitioning(&self, table: &str, partitioning: &[&str]) -> Result<()> {
+        self.commit(table, |draft| {
+            let spec = data::partition_spec(draft.metadata.current_schema(), partitioning)?;
+            draft.change(|builder| builder.add_default_partition_spec(spec))
         })
     }
 
-    /// Replaces the rows whose `key` is taken and adds the rest. Returns how many of each.
-    pub fn upsert(&self, table: &str, key: &str, rows: &[Row]) -> Result<(usize, usize)> {
-        let mut counts = (0, 0);
-        self.commit(table, async |draft| {
-            let old = Warehouse::open(&self.folder, Some(&self.layout))?.table(table)?.rows()?;
-            let has_key = |rows: &[Row], row: &Row| rows.iter().any(|other| other[key] == row[key]);
-            let is_unchanged = |row: &Row| {
-                old.iter().any(|old| old.cells().all(|(name, value)| row[name] == *value))
-            };
-            let changed = rows.iter().filter(|row| !is_unchanged(row)).cloned();
-            let (updated, inserted): (Vec<Row>, Vec<Row>) =
-                changed.partition(|row| has_key(&old, row));
-            if !updated.is_empty() {
-                draft
-                    .keep_only(
-                        &old.iter()
-                            .filter(|row| !has_key(&updated, row))
-                            .cloned()
-                            .collect::<Vec<_>>(),
-                    )
-                    .await?;
-                draft.append(&updated).await?;
-            }
-            if !inserted.is_empty() {
-                draft.append(&inserted).await?;
-            }
-            counts = (updated.len(), inserted.len());
-            Ok(())
-        })?;
-        Ok(counts)
+    /// Sets a table property.
+    pub fn set_property(&self, table: &str, key: &str, value: &str) -> Result<()> {
+        let property = HashMap::from([(key.into(), value.into())]);
+        self.commit(table, |draft| draft.change(|builder| builder.set_properties(property)))
     }
 
     /// Adds an optional column of the Iceberg type `kind`.
     pub fn add_column(&self, table: &str, name: &str, kind: &str) -> Result<()> {
-        self.commit(table, async |draft| {
+        self.commit(table, |draft| {
             let field =
                 Column::optional(name, kind).to_field(draft.metadata.last_column_id() + 1)?;
             draft.change_fields(|fields| {
@@ -151,7 +123,7 @@ impl Writer {
 
     /// Renames a column; its field id stays.
     pub fn rename_column(&self, table: &str, from: &str, to: &str) -> Result<()> {
-        self.commit(table, async |draft| {
+        self.commit(table, |draft| {
             draft.change_fields(|fields| {
                 let index = position(fields, from)?;
                 fields[index] =
@@ -163,20 +135,10 @@ impl Writer {
 
     /// Drops a column.
     pub fn drop_column(&self, table: &str, name: &str) -> Result<()> {
-        self.commit(table, async |draft| {
+        self.commit(table, |draft| {
             draft.change_fields(|fields| {
                 position(fields, name).map(|index| drop(fields.remove(index)))
             })
-        })
-    }
-
-    /// Removes every snapshot but the current one from the metadata. No file is deleted.
-    pub fn expire_old_snapshots(&self, table: &str) -> Result<()> {
-        self.commit(table, async |draft| {
-            let ids = draft.metadata.snapshots().map(|snapshot| snapshot.snapshot_id());
-            let old: Vec<i64> =
-                ids.filter(|&id| Some(id) != draft.metadata.current_snapshot_id()).collect();
-            draft.change(|builder| Ok(builder.remove_snapshots(&old)))
         })
     }
 
@@ -204,53 +166,41 @@ impl Writer {
         Ok(())
     }
 
+    /// The table as it is on disk now.
+    fn view(&self, table: &str) -> Result<Table> {
+        let mount =
+            Mount { seen: self.home.clone().into(), real: dunce::canonicalize(&self.folder)? };
+        Warehouse::open_mounted(&self.folder, &[mount], Some(&self.layout))?.table(table)
+    }
+
+    /// A `change` that leaves the draft as it is commits nothing.
     pub(super) fn commit(
         &self,
-        name: &str,
-        change: impl AsyncFnOnce(&mut Draft) -> Result<()>,
+        table: &str,
+        change: impl FnOnce(&mut Draft) -> Result<()>,
     ) -> Result<()> {
-        let identifier = TableIdent::from_strs(name.split('.'))?;
-        let (old, new) = self.runtime.block_on(async {
-            let table = self.catalog()?.load_table(&identifier).await?;
-            let old = table.metadata_location_result()?.to_string();
-            let mut draft = Draft {
-                io: table.file_io().clone(),
-                metadata: table.metadata().clone(),
-                unlogged: Some(old.clone()),
-            };
-            change(&mut draft).await?;
-            let new = old.parse::<MetadataLocation>()?.with_next_version();
-            draft.metadata.write_to(&draft.io, &new).await?;
-            anyhow::Ok((old, new.to_string()))
-        })?;
-        self.swap(&identifier, &old, &new).with_context(|| format!("cannot commit to {name}"))?;
+        let old = self
+            .catalog
+            .location(table)?
+            .with_context(|| format!("the catalog has no table {table}"))?;
+        let metadata = block_on(TableMetadata::read_from(&self.io, &old))?;
+        let mut draft = Draft { io: self.io.clone(), metadata, unlogged: Some(old.clone()) };
+        change(&mut draft)?;
+        if draft.unlogged.is_some() {
+            return Ok(());
+        }
+        let new = old
+            .parse::<MetadataLocation>()?
+            .with_next_version()
+            .try_with_new_metadata(&draft.metadata)?;
+        block_on(draft.metadata.write_to(&self.io, &new))?;
+        self.catalog
+            .swap(table, &old, &new.to_string())
+            .with_context(|| format!("cannot commit to {table}"))?;
         if let Some(notify) = &self.after_commit {
             notify();
         }
         Ok(())
-    }
-
-    /// The crate's commit is private, so this is its one `UPDATE`, made only if nobody came first.
-    fn swap(&self, table: &TableIdent, old: &str, new: &str) -> Result<()> {
-        let connection = rusqlite::Connection::open(self.folder.join(&self.layout.file))?;
-        let changed = connection.execute(
-            "UPDATE iceberg_tables SET metadata_location = ?1, previous_metadata_location = ?2
-             WHERE catalog_name = ?3 AND table_namespace = ?4 AND table_name = ?5 AND metadata_location = ?2",
-            [new, old, &self.layout.catalog, &table.namespace().join("."), table.name()],
-        )?;
-        ensure!(
-            changed == 1,
-            "another writer committed first, and the table keeps that writer's change"
-        );
-        Ok(())
-    }
-}
-
-impl Drop for Writer {
-    /// The catalog's connection pool can only be closed inside its runtime.
-    fn drop(&mut self) {
-        let _runtime = self.runtime.enter();
-        self.catalog.take();
     }
 }
 

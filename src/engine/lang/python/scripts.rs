@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::uses::Uses;
 use crate::page::{Language, Step};
+use crate::syntax::python;
 
 #[derive(Default)]
 pub struct Parts {
@@ -71,7 +72,10 @@ fn find_runners(steps: &[Step], scripts: &mut BTreeMap<usize, Parts>) {
                     member.block.is_some()
                         || (step.language == Language::Python && !member.values.is_empty())
                 });
-                if is_its_run && !has_promises && script.steps.last() < Some(&runner) {
+                // What uses it may never come to do so, and a syntax error must still show.
+                let is_valid =
+                    members().all(|it| python::outline(&it.code).is_none_or(|code| code.is_valid));
+                if is_its_run && is_valid && !has_promises && script.steps.last() < Some(&runner) {
                     script.run_by = Some(runner);
                     saved.extend(&script.steps);
                 }

@@ -113,7 +113,10 @@ impl Bash {
             _ => ending(&captured, failure, failed_line),
         };
 
-        let raw_stderr = regex!(r"\x00[0-9]+").replace_all(&stderr, "bash").into_owned();
+        let is_login_shell =
+            step.block.as_ref().is_some_and(|block| block.text.contains("-bash: "));
+        let shell_name = if is_login_shell { "-bash" } else { "bash" };
+        let raw_stderr = regex!(r"\x00[0-9]+").replace_all(&stderr, shell_name).into_owned();
         let stderr = regex!(r"\x00([0-9]+)").replace_all(&stderr, |found: &regex::Captures| {
             format!("{}:{}", entry.page.name, on_page(&found[1]).unwrap_or(step.line))
         });

@@ -7,6 +7,7 @@ __lessoncheck_folder=$1 __lessoncheck_last=0
 read -r __lessoncheck_marker
 read -r __lessoncheck_token
 set --
+umask 022
 exec 86>&1 87<&0 88>&1 89>&2 </dev/null
 
 # A student's environment has `python`, even where the system has only `python3`.
@@ -17,7 +18,7 @@ __lessoncheck_failed() {
   if [ "$3" = "$__lessoncheck_folder/step" ] && [ "$__lessoncheck_status" = 0 ]; then
     case "$1 $4" in
       # These answer "no" with status 1.
-      "1 grep "* | "1 diff "* | "1 cmp "* | "1 test "* | "1 ["* | "1 (("*) ;;
+      "1 grep "* | "1 diff "* | "1 cmp "* | "1 test "* | "1 which "* | "1 type "* | "1 ["* | "1 (("*) ;;
       *) __lessoncheck_status=$1 __lessoncheck_line=$2 ;;
     esac
   fi

@@ -1,4 +1,4 @@
-//! The SQLite catalog. The official one creates its tables on opening, so it cannot be used to read.
+//! Reads a SQLite catalog, as PyIceberg and Java's JDBC catalog write it, and changes no file.
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -6,43 +6,12 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use rusqlite::{Connection, OpenFlags};
 
-use super::FileError;
+use super::{Catalog, CatalogRow};
+use crate::warehouse::FileError;
 
 const SQLITE_MAGIC: &[u8] = b"SQLite format 3\0";
 /// The header byte that is 2 in write-ahead-log mode.
 const JOURNAL_MODE_BYTE: usize = 18;
-
-/// One row of `iceberg_tables`.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct CatalogRow {
-    /// The catalog's name.
-    pub catalog: String,
-    /// The table's namespace.
-    pub namespace: String,
-    /// The table's name inside its namespace.
-    pub table: String,
-    /// The current metadata file.
-    pub metadata_location: String,
-    /// The metadata file before it.
-    pub previous_metadata_location: Option<String>,
-}
-
-impl CatalogRow {
-    /// `namespace.table`.
-    pub fn name(&self) -> String {
-        format!("{}.{}", self.namespace, self.table)
-    }
-}
-
-#[derive(Default)]
-pub struct Catalog {
-    /// Whether the file has Iceberg's tables at all.
-    pub is_iceberg: bool,
-    pub tables: Vec<CatalogRow>,
-    /// Catalog name and namespace.
-    pub namespaces: Vec<(String, String)>,
-}
 
 pub fn read_catalog(file: &Path) -> Result<Catalog> {
     let name = file.file_name().unwrap_or_default().to_string_lossy().to_string();
@@ -135,6 +104,7 @@ fn query(file: &Path, access: OpenFlags) -> rusqlite::Result<Catalog> {
                     .get::<_, Option<String>>("metadata_location")?
                     .unwrap_or_default(),
                 previous_metadata_location: row.get("previous_metadata_location")?,
+                chosen_by: None,
             });
         }
     }

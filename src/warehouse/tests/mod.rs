@@ -1,3 +1,6 @@
+mod deletes;
+mod differential;
+
 use std::path::Path;
 
 use super::Operation::{Append, Delete};
@@ -47,10 +50,10 @@ fn an_overwrite_is_two_snapshots_in_one_metadata_file() {
 fn a_commit_fails_cleanly_when_another_writer_came_first() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path();
-    let late = loaded(path).commit(TABLE, async |draft| {
+    let late = loaded(path).commit(TABLE, |draft| {
         let rival = || Writer::open(path, path, &layout())?.append(TABLE, &items(&[9]));
         std::thread::scope(|scope| scope.spawn(rival).join().unwrap())?;
-        draft.keep_only(&[]).await
+        draft.empty(&table(path))
     });
     assert!(format!("{:#}", late.unwrap_err()).contains("another writer committed first"));
     assert_eq!(table(path).rows().unwrap(), items(&[9, 1, 2]));
@@ -129,4 +132,47 @@ fn values_print_as_python_prints_them() {
     );
     assert_eq!(python::tuple(["it's", "a\n\\\x01é"]), r#"("it's", 'a\n\\\x01é')"#);
     assert_eq!(python::list(["a"].map(python::identifier)), "[('a',)]");
+}
+
+#[test]
+fn the_writer_leaves_the_snapshots_and_the_commits_that_pyiceberg_would() {
+    let folder = tempfile::tempdir().unwrap();
+    let writer = loaded(folder.path());
+    let history =
+        || table(folder.path()).history().iter().map(|it| it.operation).collect::<Vec<_>>();
+    writer.delete_all(TABLE).unwrap();
+    writer.overwrite(TABLE, &items(&[3])).unwrap();
+    assert_eq!(history(), [Append, Delete, Append]);
+
+    writer.add_column(TABLE, "n", "double").unwrap();
+    let changed = [items(&[3])[0].with("n", 1)];
+    assert_eq!(writer.upsert(TABLE, "id", &changed).unwrap(), (1, 0));
+    assert_eq!(history()[3..], [Delete, Append]);
+    let before = table(folder.path()).metadata_location().to_string();
+    assert_eq!(writer.upsert(TABLE, "id", &changed).unwrap(), (0, 0));
+    assert_eq!(table(folder.path()).metadata_location(), before);
+}
+
+#[test]
+fn a_branch_moves_only_along_its_own_line() {
+    let folder = tempfile::tempdir().unwrap();
+    let writer = loaded(folder.path());
+    let first = table(folder.path()).snapshot().unwrap().id;
+    writer.create_branch(TABLE, "side", first).unwrap();
+    writer.create_tag(TABLE, "one", first).unwrap();
+    writer.append_to_branch(TABLE, "side", &items(&[3])).unwrap();
+    writer.append(TABLE, &items(&[4])).unwrap();
+    let side = table(folder.path()).at_ref("side").unwrap().snapshot().unwrap().id;
+    for (refused, cause) in [
+        (writer.fast_forward(TABLE, "main", "side"), "has snapshots that `side` lacks"),
+        (writer.fast_forward(TABLE, "one", "side"), "is a tag"),
+        (writer.roll_back(TABLE, side), "no ancestor"),
+        (writer.create_tag(TABLE, "side", first), "already"),
+        (writer.append_to_branch(TABLE, "one", &items(&[5])), "no branch"),
+        (writer.set_partitioning(TABLE, &["week(id)"]), "no Iceberg transform"),
+    ] {
+        assert!(refused.unwrap_err().to_string().contains(cause), "{cause}");
+    }
+    writer.expire_old_snapshots(TABLE).unwrap();
+    assert_eq!(table(folder.path()).snapshots().len(), 3);
 }

@@ -1,35 +1,45 @@
-//! Local storage for the `iceberg` crate, without its `fsync` and with a movable root.
+//! Local storage for the `iceberg` crate, which opens only the paths that it was told of.
 //!
 //! Most warehouses are thrown away, so nothing is flushed here. `setup` flushes its own, and
 //! writes it in one folder under the paths of another, so that it can move into place whole.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use bytes::Bytes;
 use futures::stream::BoxStream;
-use iceberg::Result;
 use iceberg::io::{
-    FileMetadata, FileRead, FileWrite, InputFile, LocalFsStorage, OutputFile, Storage,
-    StorageConfig, StorageFactory,
+    FileIO, FileIOBuilder, FileMetadata, FileRead, FileWrite, InputFile, LocalFsStorage,
+    OutputFile, Storage, StorageConfig, StorageFactory,
 };
+use iceberg::{Error, ErrorKind, Result};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Disk {
-    /// The start of every stored location.
-    pub prefix: String,
-    /// The folder that the prefix stands for.
-    pub folder: PathBuf,
+pub enum Disk {
+    /// Every location starts with `prefix`, which stands for `folder`.
+    Under { prefix: String, folder: PathBuf },
+    /// The file for each location.
+    Listed(Arc<HashMap<String, PathBuf>>),
 }
 
 impl Disk {
-    fn local(&self, location: &str) -> String {
-        match location.strip_prefix(&self.prefix) {
-            Some(rest) => format!("{}{rest}", self.folder.display()),
-            None => location.to_string(),
-        }
+    pub fn io(self) -> FileIO {
+        FileIOBuilder::new(Arc::new(self)).build()
+    }
+
+    fn local(&self, location: &str) -> Result<String> {
+        let path = match self {
+            Self::Under { prefix, folder } => {
+                location.strip_prefix(prefix).map(|rest| format!("{}{rest}", folder.display()))
+            }
+            Self::Listed(files) => files.get(location).map(|path| path.display().to_string()),
+        };
+        path.ok_or_else(|| {
+            Error::new(ErrorKind::Unexpected, format!("{location} is outside this folder"))
+        })
     }
 }
 
@@ -44,35 +54,35 @@ impl StorageFactory for Disk {
 #[typetag::serde(name = "lessoncheck")]
 impl Storage for Disk {
     async fn exists(&self, location: &str) -> Result<bool> {
-        LocalFsStorage::new().exists(&self.local(location)).await
+        LocalFsStorage::new().exists(&self.local(location)?).await
     }
 
     async fn metadata(&self, location: &str) -> Result<FileMetadata> {
-        LocalFsStorage::new().metadata(&self.local(location)).await
+        LocalFsStorage::new().metadata(&self.local(location)?).await
     }
 
     async fn read(&self, location: &str) -> Result<Bytes> {
-        LocalFsStorage::new().read(&self.local(location)).await
+        LocalFsStorage::new().read(&self.local(location)?).await
     }
 
     async fn reader(&self, location: &str) -> Result<Box<dyn FileRead>> {
-        LocalFsStorage::new().reader(&self.local(location)).await
+        LocalFsStorage::new().reader(&self.local(location)?).await
     }
 
     async fn write(&self, location: &str, bytes: Bytes) -> Result<()> {
-        LocalFsStorage::new().write(&self.local(location), bytes).await
+        LocalFsStorage::new().write(&self.local(location)?, bytes).await
     }
 
     async fn writer(&self, location: &str) -> Result<Box<dyn FileWrite>> {
-        Ok(Box::new(Buffered { path: self.local(location), bytes: Vec::new() }))
+        Ok(Box::new(Buffered { path: self.local(location)?, bytes: Vec::new() }))
     }
 
     async fn delete(&self, location: &str) -> Result<()> {
-        LocalFsStorage::new().delete(&self.local(location)).await
+        LocalFsStorage::new().delete(&self.local(location)?).await
     }
 
     async fn delete_prefix(&self, location: &str) -> Result<()> {
-        LocalFsStorage::new().delete_prefix(&self.local(location)).await
+        LocalFsStorage::new().delete_prefix(&self.local(location)?).await
     }
 
     async fn delete_stream(&self, mut locations: BoxStream<'static, String>) -> Result<()> {

@@ -1,0 +1,51 @@
+//! What says which tables there are, and which metadata file is each one's current one.
+
+pub mod path;
+pub mod sqlite;
+
+/// One row of `iceberg_tables`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct CatalogRow {
+    /// The catalog's name.
+    pub catalog: String,
+    /// The table's namespace.
+    pub namespace: String,
+    /// The table's name inside its namespace.
+    pub table: String,
+    /// The current metadata file.
+    pub metadata_location: String,
+    /// The metadata file before it.
+    pub previous_metadata_location: Option<String>,
+    /// How the metadata file was chosen, for a table that is in no catalog.
+    pub(crate) chosen_by: Option<&'static str>,
+}
+
+impl CatalogRow {
+    /// `namespace.table`.
+    pub fn name(&self) -> String {
+        if self.namespace.is_empty() {
+            self.table.clone()
+        } else {
+            format!("{}.{}", self.namespace, self.table)
+        }
+    }
+
+    /// Whether `name` is its name, with or without its catalog's. With no catalog, any end of it will do.
+    pub(super) fn answers_to(&self, name: &str) -> bool {
+        let own = self.name();
+        match self.chosen_by {
+            Some(_) => format!(".{own}").ends_with(&format!(".{name}")),
+            None => own == name || format!("{}.{own}", self.catalog) == name,
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Catalog {
+    /// Whether the file has Iceberg's tables at all.
+    pub is_iceberg: bool,
+    pub tables: Vec<CatalogRow>,
+    /// Catalog name and namespace.
+    pub namespaces: Vec<(String, String)>,
+}

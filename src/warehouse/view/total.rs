@@ -1,0 +1,113 @@
+//! The sum of a column: exact for integers and decimals, and with little noise for floats.
+
+use std::fmt;
+
+use anyhow::Result;
+use arrow_array::ArrayRef;
+use arrow_array::cast::AsArray;
+use arrow_array::types::{Decimal128Type, Decimal256Type, DecimalType, Float64Type, Int64Type};
+use arrow_buffer::i256;
+use arrow_cast::{CastOptions, cast_with_options};
+use arrow_schema::DataType;
+
+#[derive(Clone, Copy, Default)]
+pub struct Total {
+    /// In units of the last of `scale` decimals.
+    exact: i256,
+    scale: i8,
+    float: f64,
+    /// What rounding has taken from `float`.
+    lost: f64,
+    is_float: bool,
+}
+
+impl Total {
+    pub fn add_all(&mut self, array: &ArrayRef) -> Result<()> {
+        let cast = |kind| {
+            cast_with_options(array, &kind, &CastOptions { safe: false, ..Default::default() })
+        };
+        match array.data_type() {
+            DataType::Decimal128(_, scale) => {
+                let numbers = array.as_primitive::<Decimal128Type>().iter().flatten();
+                self.exact = numbers.fold(self.exact, |sum, number| sum + i256::from_i128(number));
+                self.scale = *scale;
+            }
+            kind if kind.is_integer() => {
+                let numbers = cast(DataType::Int64)?;
+                let numbers = numbers.as_primitive::<Int64Type>().iter().flatten();
+                self.exact += i256::from_i128(numbers.map(i128::from).sum());
+            }
+            kind => {
+                let is_numeric = kind.is_floating() || *kind == DataType::Utf8;
+                anyhow::ensure!(
+                    is_numeric || array.null_count() == array.len(),
+                    "these are no numbers"
+                );
+                if is_numeric {
+                    for number in
+                        cast(DataType::Float64)?.as_primitive::<Float64Type>().iter().flatten()
+                    {
+                        self.add(number);
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Neumaier's summation, so that the result hardly depends on the order of the rows.
+    pub fn add(&mut self, number: f64) {
+        let sum = self.float + number;
+        let (large, small) = if self.float.abs() >= number.abs() {
+            (self.float, number)
+        } else {
+            (number, self.float)
+        };
+        self.lost += if sum.is_finite() { (large - sum) + small } else { 0.0 };
+        (self.float, self.is_float) = (sum, true);
+    }
+
+    pub fn number(&self) -> f64 {
+        if self.is_float {
+            self.float + self.lost
+        } else {
+            self.to_string().parse().unwrap_or(f64::NAN)
+        }
+    }
+
+    /// Whether it is the number that `text` spells, to six decimals.
+    pub fn is(&self, text: &str) -> bool {
+        let Ok(number) = text.parse::<f64>() else { return false };
+        // Past this, a float cannot hold six decimals, and would hide a wrong cent.
+        let is_close_enough = self.is_float || number.abs() < 1e9;
+        trimmed(text) == self.to_string()
+            || (is_close_enough && rounded(number) == rounded(self.number()))
+    }
+}
+
+impl fmt::Display for Total {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self.is_float {
+            true => out.write_str(&rounded(self.number())),
+            false => {
+                out.write_str(trimmed(&Decimal256Type::format_decimal(self.exact, 76, self.scale)))
+            }
+        }
+    }
+}
+
+/// A sum without the noise that the order of its terms leaves.
+pub fn rounded(sum: f64) -> String {
+    match trimmed(&format!("{sum:.6}")) {
+        "-0" => "0".into(),
+        text => text.into(),
+    }
+}
+
+fn trimmed(text: &str) -> &str {
+    if text.contains('.') && !text.contains(['e', 'E']) {
+        text.trim_end_matches('0').trim_end_matches('.')
+    } else {
+        text
+    }
+}
