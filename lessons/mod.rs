@@ -24,6 +24,8 @@ pub mod m7_expire_snapshots;
 pub mod m8_audit_branch;
 pub mod m8_compact_files;
 pub mod m8_rollback;
+pub mod m9_duckdb;
+pub mod m9_notebook;
 
 use lessoncheck::{Course, Lesson};
 
@@ -55,5 +57,7 @@ pub fn all() -> Vec<Lesson> {
         m8_audit_branch::lesson(),
         m8_rollback::lesson(),
         m8_compact_files::lesson(),
+        m9_notebook::lesson(),
+        m9_duckdb::lesson(),
     ]
 }

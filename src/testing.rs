@@ -112,7 +112,11 @@ impl LessonRun {
         let Ok(page) = self.entry.page.edited(page) else { return false };
         let checks =
             judge::checks(&Entry { page, known: Vec::new(), ..self.entry.clone() }, &self.record);
-        checks.iter().all(|check| check.kind != CheckKind::Block || check.status == Status::Pass)
+        checks.iter().all(|check| match check.kind {
+            CheckKind::Block => check.status == Status::Pass,
+            CheckKind::Step => check.status != Status::Fail,
+            _ => true,
+        })
     }
 }
 

@@ -143,6 +143,17 @@ print(len(rows), pc.sum(rows["units"]), pc.sum(rows["price"]), rows["price"].nul
     row("Four facts on them", ours, f"{ours.seconds / pyiceberg.seconds:.2f}× PyIceberg")
 
 
+def notebooks() -> None:
+    folder = inputs.notebooks(WORK, count=20)
+    nbval = [PYTHON, "-m", "pytest", "--nbval", "--nbval-current-env", "-p", "no:cacheprovider"]
+    verify = [BINARY, "verify", ".", "--no-cache", "--python", PYTHON]
+    jobs = [Job(command, folder) for command in (nbval, verify, [*verify, "--no-fork"])]
+    theirs, forked, fresh = compare(jobs, rounds=3)
+    row("20 PyIceberg notebooks under nbval", theirs, "")
+    row("The same, forked", forked, f"{forked.seconds / theirs.seconds:.2f}× nbval")
+    row("The same, with no fork", fresh, f"{fresh.seconds / theirs.seconds:.2f}× nbval")
+
+
 def lessons() -> None:
     small, large = (
         Job([BINARY, "verify", ".", "--no-cache"], inputs.chains(WORK, count))
@@ -178,7 +189,8 @@ def sizes() -> None:
 
 
 def main() -> None:
-    parts: list[Callable[[], None]] = [course, sandbox, student, facts, lessons, snapshots, sizes]
+    parts: list[Callable[[], None]] = [course, sandbox, student, facts, notebooks]
+    parts += [lessons, snapshots, sizes]
     names = [part.__name__ for part in parts]
     if not set(sys.argv[1:]) <= set(names):
         sys.exit(f"the parts are: {', '.join(names)}")

@@ -1,5 +1,6 @@
 """What the benchmark runs on. The slow inputs are made once, and kept."""
 
+import json
 import re
 import shutil
 import subprocess
@@ -26,7 +27,7 @@ def python_environment(root: Path, python: Path) -> None:
     settings = tomllib.loads((root / "lessons" / "course.toml").read_text())
     if not python.exists():
         subprocess.run([sys.executable, "-m", "venv", python.parents[1]], check=True)
-    requirements = [*settings["python"]["requirements"], "phmutest==1.0.1"]
+    requirements = [*settings["python"]["requirements"], "phmutest==1.0.1", "nbval==0.11.0"]
     subprocess.run([python, "-m", "pip", "install", "--quiet", *requirements], check=True)
 
 
@@ -105,6 +106,32 @@ open("p.md", "w").write(f"<!-- lessoncheck: facts\\n['a.b']\\n{facts}\\nnulls.pr
     if not (folder / "p.md").exists():
         subprocess.run([python, "-c", CONNECT + write], cwd=empty(folder), check=True)
     (folder / "course.toml").write_text("data = ['kiosko_catalog.db', 'kiosko_warehouse']")
+    return folder
+
+
+def notebooks(work: Path, count: int) -> Path:
+    """Each makes a table of its own in a temp folder, and reads it."""
+    folder = empty(work / "notebooks")
+
+    def cell(source: str, printed: object = None) -> dict[str, object]:
+        stream = {"output_type": "stream", "name": "stdout", "text": f"{printed}\n"}
+        outputs = [] if printed is None else [stream]
+        code = {"cell_type": "code", "execution_count": 1, "metadata": {}}
+        return {**code, "outputs": outputs, "source": source}
+
+    connect = """import tempfile, pyarrow as pa
+from pyiceberg.catalog import load_catalog
+lake = tempfile.mkdtemp()
+catalog = load_catalog("a", uri=f"sqlite:///{lake}/a.db", warehouse=f"file://{lake}")
+catalog.create_namespace("a")
+table = catalog.create_table("a.b", pa.schema([("n", "int64")]))"""
+    for number in range(1, count + 1):
+        load = f"table.append(pa.table({{'n': range({number})}}))"
+        cells = [cell(connect), cell(load), cell("print(len(table.scan().to_arrow()))", number)]
+        notebook = {"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 4}
+        (folder / f"n{number}.ipynb").write_text(json.dumps(notebook, indent=1))
+    preload = ["pyiceberg.catalog.sql", "pyiceberg.io.pyarrow", "pyarrow.dataset"]
+    (folder / "course.toml").write_text(f"[python]\npreload = {preload}")
     return folder
 
 

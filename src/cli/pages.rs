@@ -71,6 +71,9 @@ pub fn import(sources: &[PathBuf], out: &Path) -> Result<()> {
     let mut converted: BTreeMap<PathBuf, String> = BTreeMap::new();
     for source in sources {
         for file in if source.is_dir() { page_files(source)? } else { vec![source.clone()] } {
+            if source.is_dir() && crate::page::is_notebook(&file.to_string_lossy()) {
+                continue;
+            }
             let page = Page::read(&file, None)?;
             if source.is_dir() && !(page.is_plain() && page.is_lesson()) {
                 continue;

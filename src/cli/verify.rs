@@ -60,6 +60,8 @@ pub fn run(course: &Course, arguments: &Verify) -> Result<bool> {
     if !report.fails() && !report.compared_anything() {
         let hint = if is_native {
             "the native engine needs a lesson's Rust module; try --engine script"
+        } else if report.lessons.iter().all(|lesson| crate::page::is_notebook(&lesson.page)) {
+            "no cell crashed, and none has a stored output; run the notebook in Jupyter and save it"
         } else {
             "`list --blocks` shows how the pages were read"
         };

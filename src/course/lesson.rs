@@ -28,11 +28,17 @@ pub struct Lesson {
 }
 
 impl Lesson {
-    /// `page` is the text of the Markdown file that has the calling module's name.
+    /// `page` is the text of the Markdown file or the notebook that has the calling module's name.
     #[track_caller]
     pub fn new(id: &str, page: &str) -> Self {
-        let module =
-            crate::files::with_slashes(&Path::new(Location::caller().file()).with_extension("md"));
+        let extension = if page.trim_start().starts_with("{\n") || page.starts_with("{\r") {
+            "ipynb"
+        } else {
+            "md"
+        };
+        let module = crate::files::with_slashes(
+            &Path::new(Location::caller().file()).with_extension(extension),
+        );
         Self {
             id: id.into(),
             page: page.into(),

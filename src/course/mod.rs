@@ -20,7 +20,7 @@ pub use facts::{Aspect, Digests, Fact, Finding, TableFacts, digests, table};
 pub use lesson::{Action, Lesson, Mistake};
 pub use plan::{Entry, Plan, Promise, page_files};
 pub use session::Session;
-pub use settings::{Acknowledgement, Allowed, Retirement, Settings};
+pub use settings::{Acknowledgement, Allowed, Retirement, Settings, Sql, SqlEngine};
 
 use crate::text;
 

@@ -27,12 +27,18 @@ pub struct Settings {
     pub order: Vec<Spanned<String>>,
     /// Patterns, as in `.gitignore`, for files that are not pages.
     pub exclude: Vec<String>,
+    /// The same, for notebooks that are pages although their folder has others.
+    pub include: Vec<String>,
     /// Files and folders that every lesson finds in its working folder.
     pub data: Vec<Spanned<String>>,
     /// Variables of the caller's environment that steps may see.
     pub pass_env: Vec<String>,
     pub timeout: Option<Spanned<f64>>,
     pub python: Python,
+    sql: Option<Spanned<Sql>>,
+    /// `sql` is the bundled course's, and so only for its own pages.
+    #[serde(skip)]
+    has_inherited_sql: bool,
     /// Page code runs confined, as with `--sandbox`.
     pub sandbox: bool,
     pub sandbox_allows: Allowed,
@@ -60,6 +66,24 @@ pub struct Python {
     pub requirements: Vec<String>,
     /// Modules to import once, in the process that scripts are forked from.
     pub preload: Option<Vec<String>>,
+}
+
+/// What runs a page's SQL: an engine of its own, or a connection that the page's Python made.
+#[derive(Clone, Debug, Deserialize, serde::Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Sql {
+    pub engine: Option<SqlEngine>,
+    /// A file in the working folder. With none, the database is in memory.
+    pub database: Option<String>,
+    /// The name of a variable.
+    pub connection: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum SqlEngine {
+    Duckdb,
+    Sqlite,
 }
 
 /// What code in the sandbox may use beyond its own folders.
@@ -179,6 +203,27 @@ impl Settings {
                 "`timeout` must be a number of seconds above 0",
             )?;
         }
+        if let Some(sql) = &self.sql {
+            let is_one = |sql: &Sql| {
+                if sql.connection.is_some() {
+                    sql.engine.is_none() && sql.database.is_none()
+                } else {
+                    sql.engine.is_some()
+                }
+            };
+            require(
+                source,
+                sql,
+                is_one,
+                "give either `engine`, with or without `database`, or `connection`",
+            )?;
+            require(
+                source,
+                sql,
+                |sql| sql.database.as_deref().is_none_or(stays_inside),
+                "`database` must be inside the working folder",
+            )?;
+        }
         if let Some(layout) = &self.warehouse {
             let is_name = |path: &str| stays_inside(path) && !path.contains('/') && path != ".";
             require(
@@ -240,6 +285,11 @@ impl Settings {
             .then(|| format!("{} lets sandboxed code {}", self.name, openings.join(", and ")))
     }
 
+    /// `is_bundled` says that the page is the bundled course's own, or a copy of it.
+    pub fn sql(&self, is_bundled: bool) -> Option<&Sql> {
+        self.sql.as_ref().map(Spanned::get_ref).filter(|_| is_bundled || !self.has_inherited_sql)
+    }
+
     pub fn layout(&self) -> Option<&Layout> {
         self.warehouse.as_ref().map(Spanned::get_ref)
     }
@@ -259,6 +309,8 @@ impl Settings {
         merged.python.preload = self.python.preload.clone().or(bundled.python.preload.clone());
         merged.warehouse = self.warehouse.clone().or(bundled.warehouse.clone());
         merged.timeout = self.timeout.clone().or(bundled.timeout.clone());
+        merged.has_inherited_sql = self.sql.is_none();
+        merged.sql = self.sql.clone().or(bundled.sql.clone());
         merged.sandbox |= bundled.sandbox;
         merged.pass_env.extend(bundled.pass_env.iter().cloned());
         merged.compiled_placeholders.inherit(&bundled.compiled_placeholders);

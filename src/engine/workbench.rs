@@ -4,6 +4,7 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use blake3::Hash;
@@ -24,6 +25,8 @@ pub struct Workbench {
     /// Where a page's code finds them.
     pub(super) seen: Places,
     shelf: Shelf,
+    /// Whatever its lessons made is newer than this.
+    pub created: SystemTime,
     /// For each script that a page saved: the page, and the page's line for each of its own.
     pub(super) scripts: HashMap<PathBuf, (String, Vec<usize>)>,
 }
@@ -59,6 +62,7 @@ impl Workbench {
         std::fs::create_dir(&real.harness).context("cannot create the working folder")?;
         let bench = Self {
             sandbox: None,
+            created: SystemTime::now(),
             shelf: Shelf::new(root.path().join("shelf")),
             root,
             seen: real.clone(),
@@ -88,7 +92,7 @@ impl Workbench {
         &self.seen.root
     }
 
-    pub(super) fn state_mounts(&self) -> Vec<Mount> {
+    pub fn state_mounts(&self) -> Vec<Mount> {
         let pairs = self.seen.state().into_iter().zip(self.real.state());
         pairs.map(|(seen, real)| Mount { seen: seen.into(), real: real.into() }).collect()
     }

@@ -124,7 +124,7 @@ pub fn explain(expected: &Expected, actual: &[Line]) -> Difference {
     let cause = match changes.as_slice() {
         _ if actual.is_empty() => "the step printed nothing".to_string(),
         [Edit::Replace(pattern, line), ..] if expected.patterns[*pattern].fits(&actual[*line]) => {
-            "a labelled placeholder stands for two different values".to_string()
+            "a labelled placeholder stands for two different values, or two that must differ for the same".to_string()
         }
         [_, ..] if only_spacing => "only the spacing differs (`·` is a space)".to_string(),
         [Edit::Replace(pattern, line)] => {

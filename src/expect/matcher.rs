@@ -29,6 +29,14 @@ impl<'a> Expected<'a> {
         !self.patterns.is_empty() && self.patterns.iter().all(Pattern::says_nothing)
     }
 
+    /// A label that some placeholder is to differ from, and that none has.
+    pub fn unknown_label(&self) -> Option<&String> {
+        let tokens = || self.patterns.iter().flat_map(|pattern| &pattern.tokens);
+        tokens()
+            .flat_map(|token| token.unlike())
+            .find(|label| tokens().all(|token| token.label() != Some(label)))
+    }
+
     pub fn matches(&self, actual: &[Line]) -> bool {
         if self.rules.any_order {
             self.matches_in_any_order(actual)

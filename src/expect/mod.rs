@@ -11,8 +11,10 @@ mod pattern;
 mod placeholder;
 mod redact;
 mod rewrite;
+pub mod table;
 pub mod terminal;
 mod traceback;
+pub mod varying;
 
 #[cfg(test)]
 mod tests;
@@ -33,7 +35,15 @@ pub struct Rules {
     pub dots: Dots,
     /// The lines may come in any order.
     pub any_order: bool,
+    /// The output is the result of a query.
+    pub query: Option<Query>,
     pub placeholders: Placeholders,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Query {
+    Ordered,
+    Unordered,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -77,6 +87,16 @@ pub fn compare(expected: &str, output: &Output, rules: &Rules) -> Comparison {
     if let Some(listing) = output.listing() {
         return mentions::compare(expected, listing, rules);
     }
+    let comparison = compare_lines(expected, output, rules);
+    match &comparison {
+        Comparison::Differs(_) if !output.has_unjudged() => {
+            table::compare(expected, output, rules).unwrap_or(comparison)
+        }
+        _ => comparison,
+    }
+}
+
+fn compare_lines(expected: &str, output: &Output, rules: &Rules) -> Comparison {
     let expected = Expected::parse(expected, rules);
     let actual = output.lines();
     if !expected.matches(&actual) && !expected.matches_as_one_line(&actual) {
@@ -84,6 +104,11 @@ pub fn compare(expected: &str, output: &Output, rules: &Rules) -> Comparison {
     }
     if expected.is_only_wildcards() {
         return Comparison::Partial("the block is only `...`, so nothing was compared".into());
+    }
+    if let Some(label) = expected.unknown_label() {
+        return Comparison::Partial(format!(
+            "no placeholder has the label `{label}`, which another is to differ from"
+        ));
     }
     let unjudged: Vec<String> = actual
         .iter()

@@ -65,6 +65,10 @@ impl Output {
         self.listing = Some(Listing { names, why: why.to_string() });
     }
 
+    pub fn has_unjudged(&self) -> bool {
+        !self.unjudged.is_empty()
+    }
+
     pub fn listing(&self) -> Option<&Listing> {
         self.listing.as_ref()
     }

@@ -54,7 +54,11 @@ impl Token {
         }
     }
 
-    fn label(&self) -> Option<&str> {
+    pub fn unlike(&self) -> &[String] {
+        if let Meaning::Value(placeholder) = &self.meaning { &placeholder.unlike } else { &[] }
+    }
+
+    pub fn label(&self) -> Option<&str> {
         match &self.meaning {
             Meaning::Value(placeholder) => placeholder.label.as_deref(),
             _ => None,
@@ -137,7 +141,13 @@ impl Pattern {
         middle.iter().enumerate().all(|(index, token)| {
             let Some(label) = token.label() else { return true };
             let value = found.name(&format!("label{index}")).map_or("", |value| value.as_str());
+            // The other label may come later, so the pair is noted under a key that no label can have.
+            labels.extend(
+                token.unlike().iter().map(|other| (format!("{label}!{other}"), String::new())),
+            );
             labels.entry(label.to_string()).or_insert_with(|| value.to_string()) == value
+                && (labels.keys().filter_map(|key| key.split_once('!')))
+                    .all(|(one, other)| labels.get(one) != labels.get(other))
         })
     }
 

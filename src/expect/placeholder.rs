@@ -31,6 +31,8 @@ pub struct Placeholder {
     pub regex: String,
     /// Placeholders with one label stand for one value.
     pub label: Option<String>,
+    /// The labels whose values this one must not have.
+    pub unlike: Vec<String>,
 }
 
 impl Placeholders {
@@ -58,11 +60,14 @@ impl Placeholders {
     /// Reads the text between `<` and `>`. `None` means that it is literal text.
     pub fn parse(&self, inner: &str) -> Option<Placeholder> {
         let (name, label) = match inner.split_once(':') {
-            Some((name, label)) if is_word(name) && is_word(label) => (name, Some(label)),
+            Some((name, label)) if is_word(name) && label.split('!').all(is_word) => {
+                (name, Some(label))
+            }
             _ => (inner, None),
         };
         let regex = built_in(name).or_else(|| self.extra.get(name).cloned())?;
-        Some(Placeholder { regex, label: label.map(str::to_string) })
+        let mut labels = label.into_iter().flat_map(|labels| labels.split('!')).map(str::to_string);
+        Some(Placeholder { regex, label: labels.next(), unlike: labels.collect() })
     }
 }
 

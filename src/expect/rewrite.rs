@@ -32,6 +32,16 @@ pub struct NewLine {
 ///
 /// `code` is the page's code: a value that it spells out is never taken for a run's own.
 pub fn rewrite(old: &str, samples: [Sample; 2], code: &str, rules: &Rules) -> Result<Vec<NewLine>> {
+    super::table::rewrite(old, &samples, code, rules)
+        .unwrap_or_else(|| rewrite_lines(old, samples, code, rules))
+}
+
+pub fn rewrite_lines(
+    old: &str,
+    samples: [Sample; 2],
+    code: &str,
+    rules: &Rules,
+) -> Result<Vec<NewLine>> {
     let expected = Expected::parse(old, rules);
     let [first, second] = samples.each_ref().map(|sample| sample.output.lines());
     let printed: Vec<Printed> = (first.iter().enumerate())

@@ -152,6 +152,7 @@ fn judge(
 
 fn lesson_report(entry: &Entry, recorded: &Recorded, rerun: String) -> LessonReport {
     let mut checks = checks(entry, &recorded.record);
+    let in_file = |line: usize| entry.page.place(line).map_or(line, |place| place.line);
     let lines = std::cell::LazyCell::new(|| entry.page.lines());
     for check in &mut checks {
         let was_refused =
@@ -166,6 +167,12 @@ fn lesson_report(entry: &Entry, recorded: &Recorded, rerun: String) -> LessonRep
             let text = check.focus().and_then(|line| lines.get(line.checked_sub(1)?));
             check.excerpt = text.map(|text| clip(text, 400));
         }
+        check.cell = check.line.and_then(|line| Some(entry.page.place(line)?.cell));
+        for line in
+            [&mut check.line, &mut check.last_line, &mut check.fault_line].into_iter().flatten()
+        {
+            *line = in_file(*line);
+        }
     }
     LessonReport {
         id: entry.id.clone(),
@@ -178,7 +185,10 @@ fn lesson_report(entry: &Entry, recorded: &Recorded, rerun: String) -> LessonRep
         forked: recorded.record.has_forked(),
         rerun,
         kept: recorded.kept.clone(),
-        not_run: not_run(entry, &recorded.record),
+        not_run: not_run(entry, &recorded.record)
+            .into_iter()
+            .map(|it| NotRun { line: in_file(it.line), ..it })
+            .collect(),
         checks,
     }
 }

@@ -93,7 +93,9 @@ fn layouts(raw: &str, step: &Step, run: &StepRun, page: &str, rules: &Rules) -> 
     for listing in &run.listings {
         arranged = arrange::in_columns(&arranged, listing, page, rules);
     }
-    if step.language == Language::Python || step.code.contains("py") {
+    if step.language == Language::Python
+        || (step.language == Language::Shell && step.code.contains("py"))
+    {
         arranged = arrange::with_sets_in_order(&arranged, page, &step.code);
     }
     let mut all = Vec::new();

@@ -2,11 +2,14 @@
 
 use super::readings;
 use crate::course::Entry;
-use crate::expect::{Comparison, TRACEBACK, compare, without_frames};
+use crate::expect::varying::as_stored;
+use crate::expect::{
+    Comparison, Output, Rules, Spacing, TRACEBACK, compare, table, without_frames,
+};
 use crate::page::Step;
 use crate::record::{Crash, Ending, StepRun};
 use crate::report::{Check, CheckKind, Status};
-use crate::text::{clip, path_argument, program_name, shell_word};
+use crate::text::{clip, path_argument, program_name, shell_word, some_of};
 
 /// A report keeps this much of a step's output, and this many of the last lines of its stderr.
 const MOST_KEPT: usize = 64 << 10;
@@ -105,7 +108,7 @@ pub fn judge_step(entry: &Entry, step: &Step, run: &StepRun) -> Check {
     }
 }
 
-fn compare_block(entry: &Entry, step: &Step, run: &StepRun, check: Check) -> Check {
+fn compare_block(entry: &Entry, step: &Step, run: &StepRun, mut check: Check) -> Check {
     let Some(block) = &step.block else { return check.passed() };
     let shown = step.shown_exception().filter(|_| run.ending != Ending::Finished);
     let caught = run.shows_caught_traceback(step).then(|| without_frames(&block.text));
@@ -126,6 +129,28 @@ fn compare_block(entry: &Entry, step: &Step, run: &StepRun, check: Check) -> Che
     }
     let mut comparisons: Vec<Comparison> =
         readings.iter().map(|output| compare(expected, output, &rules)).collect();
+    if block.is_markup
+        && !readings.iter().any(|output| table::is_in(output.text()))
+        && step.marks.query.is_none()
+    {
+        return check.with(Status::Skipped, "the step prints no table with borders to hold this one against; put what it prints in a fence");
+    }
+    let mut stale_ids = Vec::new();
+    if comparisons.iter().all(|it| matches!(it, Comparison::Differs(_))) && !run.varying.is_empty()
+    {
+        let (text, taken) = as_stored(readings[0].text(), expected, &run.varying);
+        // Values of another width move the columns beside them.
+        let rules = Rules { spacing: rules.spacing.max(Spacing::Loose), ..rules.clone() };
+        if step.is_cell && !taken.is_empty() {
+            comparisons[0] = compare(expected, &Output::new(text), &rules);
+            check.note = Some(format!(
+                "these change on every run, and were let through: {}",
+                some_of(&taken, 6)
+            ));
+        } else {
+            stale_ids = taken;
+        }
+    }
     let best = comparisons
         .iter()
         .position(|comparison| !matches!(comparison, Comparison::Differs(_)))
@@ -147,9 +172,12 @@ fn compare_block(entry: &Entry, step: &Step, run: &StepRun, check: Check) -> Che
                 block.line_of(difference.offset + frames)
             };
             let promises_exception = run.ending == Ending::Finished && caught.is_none() && block.text.contains(TRACEBACK);
-            let cause = if promises_exception {
+            let stale = stale_ids.first().map(|value| format!("`{}` changes on every run; write a placeholder such as `<snapshot_id>` or `<uuid>` for it", clip(value, 60)));
+            let cause = if let Some(stale) = &stale {
+                stale
+            } else if promises_exception {
                 "the page shows an exception, and none was raised"
-            } else if check.actual.is_empty() && !run.stderr.is_empty() {
+            } else if check.actual.is_empty() && !run.raw_stderr.is_empty() {
                 "the step printed nothing to stdout, and the block is not what it printed to stderr"
             } else {
                 &difference.cause

@@ -117,7 +117,8 @@ fn a_failure_names_its_line_and_its_cause() {
     assert_eq!(line("a", failed("", "")), Some(3));
 
     let cause = |block, run| judged(&page("", block), run).headline();
-    let warned = |text| StepRun { stderr: "warning".into(), ..printed(text) };
+    let warned =
+        |text| StepRun { stderr: "warning".into(), raw_stderr: "warning".into(), ..printed(text) };
     assert!(cause(TRACEBACK, printed("a")).contains("none was raised"));
     assert!(cause(TRACEBACK, raised("a", "KeyError", "x")).contains("`k`"));
     assert!(cause("a", warned("")).contains("not what it printed to stderr"));

@@ -5,7 +5,8 @@ use super::format::{Node, NodeKind};
 use super::pairing::Pairing;
 use super::{Language, Looks, Marks, NotRun, Page, Parsed, Step, Unjudged};
 use super::{backstop, comments, flaw, installs, lead_in, recognize};
-use crate::syntax::shell;
+use crate::expect::Query;
+use crate::syntax::{shell, sql};
 
 /// What the directives since the last code or block say about the next one.
 #[derive(Default)]
@@ -41,7 +42,13 @@ pub fn assemble(page: &mut Page, nodes: &[Node], lines: &[&str]) -> Parsed<()> {
                 } else if node.is_text() {
                     pairing.pass_text(node);
                 } else {
-                    pairing.take(node, &Marks::default(), None)?;
+                    let is_block = pairing.takes_table(node);
+                    let marks = if is_block {
+                        std::mem::take(&mut pending).marks
+                    } else {
+                        Marks::default()
+                    };
+                    pairing.take(node, &marks, None)?;
                 }
             }
             _ if pending.is_ignored => {
@@ -60,7 +67,15 @@ pub fn assemble(page: &mut Page, nodes: &[Node], lines: &[&str]) -> Parsed<()> {
 
     for mut step in std::mem::take(&mut page.steps) {
         step.marks.merge(&page_marks);
-        drop_blank(&mut step, page);
+        step.is_cell =
+            page.is_notebook() && step.language == Language::Python && step.file.is_none();
+        if step.language == Language::Sql {
+            step.marks.query =
+                Some(if sql::is_ordered(&step.code) { Query::Ordered } else { Query::Unordered });
+        }
+        if !step.is_cell {
+            drop_blank(&mut step, page);
+        }
         if disarm(&mut step, page) {
             page.steps.push(step);
         }
@@ -139,10 +154,17 @@ fn spelling(blank: &str) -> &str {
 /// Takes the installs out of a step. Returns whether any code is left.
 fn disarm(step: &mut Step, page: &mut Page) -> bool {
     let (code, mut installs) = installs::disarm(&step.code, step.line, step.language);
-    let has_code =
-        code.lines().map(str::trim).any(|line| !line.is_empty() && !line.starts_with('#'));
+    let has_code = code
+        .lines()
+        .map(str::trim)
+        .any(|line| !line.is_empty() && !line.starts_with('#') && !line.starts_with("%%"));
     let is_kept = has_code || installs.is_empty();
-    if !is_kept && let Some(block) = step.written_block() {
+    // What a cell stored has the installer's output in it.
+    let stored =
+        step.block.take_if(|_| step.is_cell && !installs.is_empty()).filter(|block| !block.implied);
+    // Jupyter stores it unasked, so a cell that only installs promises nothing.
+    let promised = if is_kept { stored.as_ref() } else { step.written_block() };
+    if let Some(block) = promised {
         let reason = "its command installs software, and is not run";
         page.unjudged.push(Unjudged::new(Looks::LikeOutput, block, reason));
     }

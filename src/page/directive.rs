@@ -1,7 +1,7 @@
 //! `<!-- lessoncheck: … -->` comments, which say what a page's text cannot.
 
 use super::{Language, Parsed, flaw};
-use crate::expect::{Dots, Spacing};
+use crate::expect::{Dots, Query, Spacing};
 use crate::text::{closest, regex, unknown};
 
 const MARKS: [&str; 5] = ["skip", "fails", "loose", "any-order", "known"];
@@ -21,6 +21,7 @@ pub struct Marks {
     pub spacing: Spacing,
     pub dots: Dots,
     pub any_order: bool,
+    pub query: Option<Query>,
     /// Why the block may stay false.
     pub known: Option<String>,
 }

@@ -9,7 +9,12 @@ use crate::text::regex;
 impl Page {
     /// The page as Markdown. It fails rather than return a page with other steps or blocks.
     pub fn to_markdown(&self) -> Result<String> {
-        ensure!(self.is_plain(), "{}: this page is Markdown already", self.name);
+        ensure!(
+            self.is_plain(),
+            "{}: this page is {} already",
+            self.name,
+            if self.is_notebook() { "a notebook" } else { "Markdown" }
+        );
         let mut lines = self.lines();
         let mut parts: Vec<String> = Vec::new();
         if self.front.lines > 0 {

@@ -9,6 +9,7 @@ pub fn disarm(code: &str, first_line: usize, language: Language) -> (String, Vec
     let found = match language {
         Language::Python => in_python(code),
         Language::Shell => in_shell(code),
+        Language::Sql => Vec::new(),
     };
     let (mut kept, mut not_run, mut done, mut line) = (String::new(), Vec::new(), 0, first_line);
     for Install { range, stand_in } in found {
@@ -46,10 +47,22 @@ struct Install {
     stand_in: String,
 }
 
-/// A notebook's `!pip install` and `%pip install`.
+/// A notebook's `!pip install` and `%pip install`, with or without that sign, or under `%%bash`.
 fn in_python(code: &str) -> Vec<Install> {
-    let escapes = regex!(r"(?m)^[ \t]*([!%]((?:.*\\\n)*.*))").captures_iter(code);
-    (escapes.filter(|found| shell::parse(&found[2]).commands.iter().any(is_install)))
+    if regex!(r"\A%%(?:bash|sh)\b").is_match(code) {
+        return in_shell(code);
+    }
+    let escapes =
+        regex!(r"(?m)^[ \t]*((?:[!%]|\b(pip|conda) )((?:.*\\\n)*.*))").captures_iter(code);
+    let installs = |found: &regex::Captures| {
+        let command = format!(
+            "{} {}",
+            found.get(2).map_or("", |name| name.as_str()),
+            found[3].replace("{sys.executable}", "python")
+        );
+        shell::parse(&command).commands.iter().any(is_install)
+    };
+    (escapes.filter(installs))
         .filter_map(|found| Some(Install { range: found.get(1)?.range(), stand_in: "pass".into() }))
         .collect()
 }

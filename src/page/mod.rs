@@ -27,6 +27,7 @@ mod tests;
 
 use std::io::Read;
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
@@ -34,7 +35,7 @@ use serde::{Deserialize, Serialize};
 pub use comments::leading_value;
 pub use directive::{HiddenClaim, HiddenFacts, Marks};
 pub use encoding::Encoding;
-pub use format::{Change, Span, fenced};
+pub use format::{Change, Place, Span, fenced, is_notebook, notebook};
 pub use front_matter::FrontMatter;
 pub use step::{Block, CommentValue, Language, Says, Step};
 
@@ -59,7 +60,7 @@ pub struct Page {
     pub not_run: Vec<NotRun>,
     pub facts: Vec<HiddenFacts>,
     pub claims: Vec<HiddenClaim>,
-    format: &'static dyn Format,
+    format: Arc<dyn Format>,
     folders: Folders,
     /// Each paragraph's first line and text.
     paragraphs: Vec<(usize, String)>,
@@ -122,7 +123,12 @@ impl Page {
 
     /// This page as it would be read if it were saved with another text.
     pub fn edited(&self, source: &str) -> Result<Self> {
-        Self::decode(&self.name, &self.encoding.encode(source)?, self.folders.clone())
+        let mut page =
+            Self::decode(&self.name, &self.encoding.encode(source)?, self.folders.clone())?;
+        if self.steps.iter().all(|step| step.language != Language::Sql) {
+            page.set_sql_aside();
+        }
+        Ok(page)
     }
 
     fn decode(name: &str, bytes: &[u8], folders: Folders) -> Result<Self> {
@@ -138,7 +144,10 @@ impl Page {
     fn parse_lines(name: &str, source: &str, folders: Folders) -> Parsed<Self> {
         let mut lines: Vec<&str> = format::lines_with_ends(source).map(|(line, _)| line).collect();
         let front = FrontMatter::take(&mut lines)?;
-        let format = format::of(name, &lines);
+        let format = format::of(name, source, &lines)?;
+        if let Some((text, _)) = format.laid_out() {
+            lines = text.iter().map(String::as_str).collect();
+        }
         let nodes = format.nodes(&lines, &Includes::new(&folders))?;
         let paragraphs = (nodes.iter())
             .filter(|node| {
@@ -157,7 +166,7 @@ impl Page {
             not_run: Vec::new(),
             facts: Vec::new(),
             claims: Vec::new(),
-            format,
+            format: format.clone(),
             folders,
             paragraphs,
         };
@@ -190,7 +199,35 @@ impl Page {
     }
 
     pub fn lines(&self) -> Vec<&str> {
-        format::lines_with_ends(&self.source).map(|(line, _)| line).collect()
+        match self.format.laid_out() {
+            Some((lines, _)) => lines.iter().map(String::as_str).collect(),
+            None => format::lines_with_ends(&self.source).map(|(line, _)| line).collect(),
+        }
+    }
+
+    pub fn is_notebook(&self) -> bool {
+        self.format.laid_out().is_some()
+    }
+
+    /// Where one of [`Page::lines`] is in a notebook's file.
+    pub fn place(&self, line: usize) -> Option<Place> {
+        self.format.laid_out()?.1.get(line.checked_sub(1)?).copied()
+    }
+
+    /// Makes its SQL into what is not judged, for a course that names no engine.
+    pub fn set_sql_aside(&mut self) {
+        const REASON: &str = "SQL is run once course.toml names an engine under [sql]; mark it `ignore` if it is only an illustration";
+        for step in self.steps.extract_if(.., |step| step.language == Language::Sql) {
+            let code = Block {
+                text: step.code,
+                span: Span { line: step.line, ..Span::default() },
+                ..Block::default()
+            };
+            self.unjudged.push(Unjudged::new(Looks::LikeCode, &code, REASON));
+            self.unjudged
+                .extend(step.block.map(|block| Unjudged::new(Looks::LikeOutput, &block, REASON)));
+        }
+        self.unjudged.sort_by_key(|item| item.line);
     }
 
     /// The line where the prose says `anchor`. `...` in it stands for any words of one paragraph.

@@ -125,6 +125,18 @@ impl<'a> Pairing<'a> {
                 self.announcements.extend(self.foretold.take().filter(|_| !has_comments));
                 self.wait(step);
             }
+            Role::Cell => {
+                self.report_announcements();
+                self.settle();
+                let step = Step {
+                    block: node.stored.clone(),
+                    ..Step::new(Language::Python, node.text.clone(), node.span.line)
+                };
+                self.accounted
+                    .extend(step.block.as_ref().map(|block| block.span.line..=block.last_line()));
+                self.page.steps.push(self.placed(step, node, &marks));
+                self.gap = Gap::Break;
+            }
             Role::Session => self.take_session(node, &marks)?,
             Role::Block => {
                 self.answer_announcements();
@@ -132,7 +144,10 @@ impl<'a> Pairing<'a> {
                     && node.kind != NodeKind::Output
                     && !lead_in::hints_at_output(&self.prose);
                 let block = without_labels(node, self.awaited());
-                self.outputs.push((Block { is_guessed, ..block }, marks));
+                self.outputs.push((
+                    Block { is_guessed, is_markup: node.kind == NodeKind::Table, ..block },
+                    marks,
+                ));
                 self.gap = Gap::Nothing;
             }
             Role::Unjudged(looks, reason) => {
@@ -160,6 +175,17 @@ impl<'a> Pairing<'a> {
         self.prose.clear();
         self.foretold = None;
         Ok(())
+    }
+
+    /// Whether a table of the page's markup is output, and not part of the prose.
+    pub fn takes_table(&self, table: &Node) -> bool {
+        let context = Context {
+            step: self.awaited(),
+            gap: self.gap,
+            prose: &self.prose,
+            is_before_output: false,
+        };
+        matches!(role::of(table, &context), Role::Block)
     }
 
     /// Puts a node on the list of illustrations.

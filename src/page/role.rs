@@ -13,6 +13,7 @@ const TOO_FAR: &str =
 
 pub enum Role {
     Code(Language),
+    Cell,
     Session,
     Block,
     Prose,
@@ -49,8 +50,27 @@ pub fn of(node: &Node, context: &Context) -> Role {
         (NodeKind::Session, _) => session_role(text),
         (NodeKind::Unreadable(reason), _) => Role::Unjudged(Looks::LikeCode, reason.clone()),
         (NodeKind::Illustration(reason), _) => Role::Illustration(reason.clone()),
-        (NodeKind::Table, Gap::LeadIn(_)) => table(),
-        (NodeKind::Table, Gap::Nothing) if context.step.is_some_and(may_print) => table(),
+        (NodeKind::Cell, _) => Role::Cell,
+        (NodeKind::Uncompared(reason), _) => unjudged(reason),
+        (NodeKind::Code(Language::Sql), _)
+            if !crate::expect::table::is_in(text)
+                || regex!("^ *(?:--|[A-Za-z]+ )").is_match(text)
+                    && !matches!(context.gap, Gap::LeadIn(LeadIn::Sure)) =>
+        {
+            Role::Code(Language::Sql)
+        }
+        (NodeKind::Code(Language::Sql), _) => context.block(),
+        (NodeKind::Table, Gap::LeadIn(_)) => context.block(),
+        (NodeKind::Table, Gap::Nothing) if context.step.is_some_and(may_print) => context.block(),
+        (NodeKind::Table, Gap::Prose)
+            if context.step.is_some_and(|step| step.language == Language::Sql && prints(step)) =>
+        {
+            if lead_in::hints_at_output(context.prose) {
+                context.block()
+            } else {
+                context.too_far()
+            }
+        }
         (NodeKind::Table, _) => Role::Prose,
         (NodeKind::Output, _) => Role::Block,
         (NodeKind::Code(language), Gap::LeadIn(LeadIn::Likely | LeadIn::Heading))
@@ -83,10 +103,6 @@ fn session_role(text: &str) -> Role {
         Some(reason) => Role::Unjudged(Looks::LikeCode, reason.into()),
         None => Role::Session,
     }
-}
-
-fn table() -> Role {
-    unjudged("a table of the page's markup is not compared; put what is printed in a fence")
 }
 
 fn unjudged(reason: &str) -> Role {
@@ -267,12 +283,14 @@ fn prints(step: &Step) -> bool {
             ["print", "show(", "display(", "stdout"].iter().any(|word| step.code.contains(word))
         }
         Language::Shell => !recognize::is_silent_shell(&step.code),
+        Language::Sql => crate::syntax::sql::has_query(&step.code),
     }
 }
 
 /// It prints, or calls something that may, or ends in a value that a REPL would show.
 fn may_print(step: &Step) -> bool {
-    prints(step) || (!is_shell(step) && recognize::has_bare_expression(&step.code))
+    prints(step)
+        || (step.language == Language::Python && recognize::has_bare_expression(&step.code))
 }
 
 /// Whether the step has a string that starts as this text does, prompt and all.

@@ -115,7 +115,7 @@ pub fn read(node: &Node) -> Session {
         let (line, below) = (node.span.line + start, &lines[start + 1..]);
         let (code, length) = match language {
             Language::Python => python_statement(typed, below),
-            Language::Shell => shell_command(typed, below),
+            _ => shell_command(typed, below),
         };
         let switches = regex!(r"^(?:i?python[0-9.]*|py|exit\(\)|quit\(\))$").is_match(code.trim());
         let next_language = match language {
@@ -156,7 +156,7 @@ pub fn read(node: &Node) -> Session {
             Language::Shell if is_followed => {
                 node.block(line + 1 + length, without_next_comment(output, &code))
             }
-            Language::Shell => node.block(line + 1 + length, output),
+            _ => node.block(line + 1 + length, output),
         };
         block.span.margin.push_str(indent);
         let input =

@@ -10,6 +10,7 @@ use crate::expect::ShownException;
 pub enum Language {
     Python,
     Shell,
+    Sql,
 }
 
 /// Code that runs as one unit.
@@ -24,6 +25,8 @@ pub struct Step {
     pub prompted: bool,
     /// The line of the fence that it shares with other prompts, each with its own block.
     pub session: Option<usize>,
+    /// It runs under IPython, in a notebook.
+    pub is_cell: bool,
     /// Set-up that readers do not see.
     pub hidden: bool,
     pub marks: Marks,
@@ -44,6 +47,8 @@ pub struct Block {
     pub implied: bool,
     /// Only its place under the code says that it is output, and prose stands between them.
     pub is_guessed: bool,
+    /// A table of the page's own markup, which only a printed table can be held against.
+    pub is_markup: bool,
     /// In plain text, a line under the block that is either its last or a heading, and its number.
     pub maybe_more: Option<(usize, String)>,
 }
@@ -86,6 +91,7 @@ impl Step {
             file,
             prompted,
             session,
+            is_cell: false,
             hidden,
             marks,
             block,
@@ -154,6 +160,10 @@ impl Block {
 
 impl fmt::Display for Language {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str(if *self == Self::Python { "python" } else { "shell" })
+        out.write_str(match self {
+            Self::Python => "python",
+            Self::Shell => "shell",
+            Self::Sql => "sql",
+        })
     }
 }

@@ -11,7 +11,7 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 pub use plan::{Environment, PlanRecord, Recorded};
-pub use step::{Crash, Ending, Exception, StepRun, Watched};
+pub use step::{Crash, Display, Ending, Exception, StepRun, Watched};
 
 use crate::course::{Entry, Finding, Outcome};
 use crate::warehouse::is_inconclusive;

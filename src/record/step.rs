@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::expect::varying::Varying;
 use crate::expect::{Output, Rules, TRACEBACK, arrange};
 use crate::page::{CommentValue, Language, Says, Step};
 
@@ -13,6 +14,9 @@ pub struct StepRun {
     /// The value of a last line that is a bare expression.
     pub echo: Option<String>,
     pub watched: Vec<Watched>,
+    pub displays: Vec<Display>,
+    /// The values in its output that this run made, and that another would not have.
+    pub varying: Vec<Varying>,
     /// What each `ls` printed that a terminal would show in columns.
     pub listings: Vec<String>,
     /// With the page's lines in place of those of the files that ran.
@@ -85,6 +89,17 @@ pub struct Watched {
     pub is_cut_off: bool,
 }
 
+/// A result or a display in a notebook.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Display {
+    /// Its `output_type`.
+    pub kind: String,
+    /// Its texts, by their media type.
+    pub data: serde_json::Value,
+    /// Where its plain text is in the step's output.
+    pub bytes: std::ops::Range<usize>,
+}
+
 /// An ending that the page did not mean.
 pub struct Crash {
     pub cause: String,
@@ -127,7 +142,7 @@ impl StepRun {
     pub fn has_crashed_aside(&self, step: &Step) -> bool {
         let signs: &[&str] = match step.language {
             Language::Python => &["Exception in thread ", "exception was never retrieved"],
-            Language::Shell => &[TRACEBACK],
+            _ => &[TRACEBACK],
         };
         self.ending == Ending::Finished
             && !step.may_fail()

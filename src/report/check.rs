@@ -48,6 +48,9 @@ pub struct Check {
     pub line: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_line: Option<usize>,
+    /// In a notebook, counted from 1 over all cells.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cell: Option<usize>,
     pub status: Status,
     pub expected: String,
     pub actual: String,
@@ -152,6 +155,7 @@ impl Check {
             (CheckKind::Fact, Some(table), Some(name), _) => format!("{table}: {name}"),
             (CheckKind::Fact | CheckKind::Acknowledgement, None, Some(name), _) => name.clone(),
             (CheckKind::Claim, _, Some(name), _) => format!("\"{name}\""),
+            (kind, ..) if let Some(cell) = self.cell => format!("{kind} in cell {cell}"),
             (kind, _, _, Some(line)) => format!("{kind} at line {line}"),
             (kind, ..) => kind.to_string(),
         }
@@ -163,6 +167,8 @@ impl Check {
         let reason = crate::text::clip(reason, 400);
         if matches!(self.kind, CheckKind::Fact | CheckKind::Claim) {
             format!("{}: {reason}", self.label())
+        } else if let Some(cell) = self.cell {
+            format!("cell {cell}: {reason}")
         } else {
             reason
         }

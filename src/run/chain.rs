@@ -6,10 +6,12 @@ use std::collections::{HashMap, HashSet};
 use anyhow::Result;
 
 use super::Folders;
+use super::evidence::note_varying;
 use super::observe::{Examination, Observer, inventory};
 use super::schedule::Schedule;
 use crate::course::{Aspect, Claim, Digests, Entry, Outcome, Probe, digests};
 use crate::engine::{Pause, Start, Workbench};
+use crate::page::Step;
 use crate::record::{Ending, LessonRecord, Observation, StepRun};
 
 /// A node of the graph, or `None` for the empty folder.
@@ -149,25 +151,38 @@ impl<'a> Chain<'a> {
         let (node, entry) = (&graph.nodes[index], self.entry(index));
         progress.starting(&format!("{} ({})", entry.id, engine.kind()));
         self.enter(node.parent)?;
-        if engine.may_fork(entry) {
+        let may_run_twice =
+            node.is_reported && entry.page.steps.iter().any(may_vary) && engine.python().is_some();
+        if engine.may_fork(entry) || may_run_twice {
             self.save(node.parent)?;
         }
         let blocker = entry.after.iter().find_map(|parent| self.broken.get(parent)).cloned();
         let has_error = |runs: &[StepRun]| {
             entry.page.steps.iter().zip(runs).any(|(step, run)| run.crash(step).is_some())
         };
+        let work = |bench: &mut Workbench, start| {
+            bench.copy_data(entry)?;
+            engine.run(entry, bench, start, pause)
+        };
         let steps = match &blocker {
             Some(reason) => {
                 vec![StepRun::ended(Ending::Blocked(reason.clone())); entry.page.steps.len()]
             }
-            None => self.confirmed(node.parent, has_error, |bench, start| {
-                bench.copy_data(entry)?;
-                engine.run(entry, bench, start, pause)
-            })?,
+            None => self.confirmed(node.parent, has_error, work)?,
         };
-        self.current = Some(Some(index));
-        let record =
+        let mut record =
             LessonRecord { steps, root: self.bench.seen_root().into(), ..Default::default() };
+        if node.is_reported && entry.page.steps.iter().any(may_vary) {
+            let folders = record.path_pattern()?;
+            if note_varying(entry, &mut record.steps, &[], self.bench, &folders) && may_run_twice {
+                let first = std::mem::replace(
+                    &mut record.steps,
+                    self.confirmed(node.parent, has_error, work)?,
+                );
+                note_varying(entry, &mut record.steps, &first, self.bench, &folders);
+            }
+        }
+        self.current = Some(Some(index));
 
         let crash =
             record.crash(entry).map(|place| format!("{} had an error at {place}", entry.id));
@@ -225,4 +240,11 @@ fn is_unforeseen(claim: &Claim, run: &StepRun) -> bool {
     !claim.statements.iter().any(|statement| {
         matches!(&statement.outcome, Outcome::Raises(kind) if raised.ancestry.contains(kind))
     })
+}
+
+/// A page in Markdown has placeholders for such values, and is only told when it has an id typed out.
+fn may_vary(step: &Step) -> bool {
+    let has_id =
+        |text: &str| text.split(|c: char| !c.is_ascii_hexdigit()).any(|word| word.len() >= 12);
+    step.written_block().is_some_and(|block| step.is_cell || has_id(&block.text))
 }

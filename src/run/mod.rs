@@ -2,6 +2,7 @@
 
 mod cache;
 mod chain;
+mod evidence;
 mod graph;
 pub mod observe;
 mod options;

@@ -2,3 +2,4 @@
 
 pub mod python;
 pub mod shell;
+pub mod sql;

@@ -21,6 +21,10 @@ pub fn new_lines(
     code: &str,
 ) -> Result<Vec<NewLine>> {
     ensure!(!block.span.is_included, "its text is in the file that the page includes");
+    if step.is_cell {
+        runs.iter().try_for_each(|(run, _)| ended_as_shown(step, run))?;
+        return super::cell::new_outputs(step, runs[0].0);
+    }
     let outputs = runs.map(|(run, _)| readings(entry, step, run).swap_remove(0));
     let samples = [0, 1].map(|run| Sample { output: &outputs[run], folders: runs[run].1 });
     ensure!(!runs[0].0.is_suspect, "{}", runs[0].0.note.as_deref().unwrap_or_default());

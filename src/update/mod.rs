@@ -1,6 +1,7 @@
 //! Corrects false blocks from two script runs.
 
 mod block;
+mod cell;
 mod facts;
 mod warnings;
 
@@ -13,6 +14,7 @@ use regex::Regex;
 use crate::course::{Entry, Plan};
 use crate::engine::ScriptOptions;
 
+use crate::expect::NewLine;
 use crate::judge::{self, judge_step};
 use crate::page::{Block, Change, Page, Step};
 use crate::platform;
@@ -46,6 +48,8 @@ struct Recording {
     facts: Vec<Observation>,
     folders: Regex,
     report: LessonReport,
+    /// With the page's own lines, where the report has those of its file.
+    checks: Vec<Check>,
 }
 
 pub fn corrections(
@@ -108,10 +112,11 @@ fn record(runner: &mut Runner, plan: &Plan, prefix: &str) -> Result<HashMap<Stri
     let report = judge::report(plan, &run, false, &|lesson| runner.options.flags(lesson));
     let mut recordings = HashMap::new();
     for (lesson, report) in run.lessons.into_iter().zip(report.lessons) {
+        let checks = judge::checks(&plan.entries[lesson.entry], &lesson.record);
         let (folders, runs) = (lesson.record.path_pattern()?, lesson.record.steps);
         recordings.insert(
             report.page.clone(),
-            Recording { runs, facts: lesson.record.facts, folders, report },
+            Recording { runs, facts: lesson.record.facts, folders, report, checks },
         );
     }
     Ok(recordings)
@@ -137,7 +142,6 @@ fn obstacle(report: &LessonReport) -> Option<String> {
 fn correct(entry: &Entry, recordings: [&Recording; 2], correction: &mut Correction) {
     let code: String = entry.page.steps.iter().map(|step| step.code.as_str()).collect();
     let false_lines: std::collections::HashSet<_> = recordings[0]
-        .report
         .checks
         .iter()
         .filter(|check| is_false(check))
@@ -176,7 +180,19 @@ fn correct(entry: &Entry, recordings: [&Recording; 2], correction: &mut Correcti
         });
     }
     correction.refusals.extend(by_hand);
-    let sections = facts::filled_sections(entry, recordings.map(|run| &run.facts[..]));
+    let mut sections = facts::filled_sections(entry, recordings.map(|run| &run.facts[..]));
+    if entry.page.is_notebook() {
+        let refusal = |(heading, lines): (Block, Vec<NewLine>)| {
+            let facts: Vec<String> = lines.into_iter().skip(1).map(|line| line.text).collect();
+            format!(
+                "{}:{}: left alone, because only outputs are written in a notebook. Its facts are: {}",
+                entry.page.name,
+                heading.span.line,
+                facts.join("; ")
+            )
+        };
+        correction.refusals.extend(sections.drain(..).map(refusal));
+    }
     let filled: Vec<Change> =
         sections.iter().map(|(heading, lines)| (heading, lines.clone())).collect();
     match rewritten(entry, &changes, &filled, recordings) {
@@ -208,7 +224,10 @@ fn rewritten(
     );
     let page = entry.page.edited(&text)?;
     let advice = if page.is_plain() { "; `import` gives the page fences" } else { "" };
-    let misread = format!("the new output would not be read back as this block{advice}");
+    let misread = match page.is_notebook() {
+        true => "two runs printed different values, which are no ids, times or paths; tag the cell `nbval-ignore-output`".into(),
+        false => format!("the new output would not be read back as this block{advice}"),
+    };
     ensure!(
         page.steps.len() == entry.page.steps.len()
             && page.unjudged.len() == entry.page.unjudged.len(),

@@ -11,7 +11,7 @@ pub fn about(page: &Page, block: &Block, lines: &[NewLine], printed: &str) -> Ve
     let written = lines.iter().filter(|line| line.kept.is_none());
     let written = written.map(|line| line.text.as_str()).collect::<Vec<_>>().join("\n");
     let mut warnings = Vec::new();
-    if printed.contains("...") {
+    if printed.contains("...") && !page.is_notebook() {
         warnings.push("the output has `...`, which on a page matches any text".to_string());
     }
     let duration = regex!(r"\b[0-9]+(?:\.[0-9]+)? ?(?:[mµun]?s|secs?|(?:milli)?seconds?)\b");

@@ -23,8 +23,17 @@ fn report_after(
             course.lesson(if own_id == id { lesson.step(harm.clone()) } else { lesson })
         },
     );
-    let site =
-        Site::with(&[(&format!("{id}.md"), &(page(id) + "\n```py\npass\n```\n```output\n```\n"))]);
+    let site = match serde_json::from_str::<serde_json::Value>(&page(id)) {
+        Ok(mut notebook) => {
+            let cells = notebook["cells"].as_array_mut().unwrap();
+            cells.push(cells.last().unwrap().clone());
+            Site::with(&[(&format!("{id}.ipynb"), &notebook.to_string())])
+        }
+        Err(_) => Site::with(&[(
+            &format!("{id}.md"),
+            &(page(id) + "\n```py\npass\n```\n```output\n```\n"),
+        )]),
+    };
     LessonRun::new(&course, id, Engine::Native, Some(&site.path("")))
         .unwrap()
         .failure()

@@ -14,6 +14,8 @@ mod promises;
 mod python_course;
 mod python_forking;
 mod python_inspect;
+mod python_notebooks;
+mod python_sql;
 mod python_steps;
 mod python_students;
 mod python_tables;

@@ -236,3 +236,25 @@ fn inspect_finds_nothing_wrong_with_what_engines_really_leave() {
         .says("and reads whole");
     assert!(!tree.stdout.contains(".crc"));
 }
+
+#[test]
+fn text_has_no_sum_and_a_small_exact_one_is_not_rounded_away() {
+    let code = "rows = pa.table({'s': ['1', '2'], 'i': [1, 2], 'f': [9000000000.1, 0.2], \
+        'd': pa.array([decimal.Decimal('0.0000003'), None], pa.decimal128(20, 10))})\n\
+        create(rows.schema).append(rows)";
+    judged(
+        code,
+        "sum.d = 0.0000003\nsum.f = 9000000000.3",
+        "sum.s = 3\nsum.d = 0\nsum.i = 3.0000004",
+    );
+}
+
+#[test]
+fn inspect_lists_unpartitioned_files_and_notices_a_swapped_one() {
+    let site = written(
+        "t = create(); t.append(rows); t.update_spec().add_identity('shop').commit(); t.append(rows)",
+    );
+    site.run("inspect").exits(0).says("unpartitioned: 1 data file");
+    std::fs::copy(find(&site.path(""), "shop=a"), find(&site.path(""), "shop=b")).unwrap();
+    site.run("inspect").exits(1).says("it has 2 rows where its manifest says 1");
+}

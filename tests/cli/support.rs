@@ -186,8 +186,9 @@ pub fn page(id: &str) -> String {
     let is_module = |path: &PathBuf| {
         std::fs::read_to_string(path).is_ok_and(|code| code.contains(&declaration))
     };
-    std::fs::read_to_string(files.into_iter().find(is_module).unwrap().with_extension("md"))
-        .unwrap()
+    let module = files.into_iter().find(is_module).unwrap();
+    let read = |extension| std::fs::read_to_string(module.with_extension(extension)).ok();
+    read("md").or_else(|| read("ipynb")).unwrap()
 }
 
 #[track_caller]

@@ -2,36 +2,66 @@
 
 use lessoncheck::testing::LessonRun;
 use regex::Regex;
+use serde_json::Value;
+
+/// A wrong block, and the page that has it.
+type Mutant = (Vec<String>, String);
 
 pub fn check(id: &str, run: &LessonRun) -> Result<(), String> {
     assert!(run.proves(run.page()), "the page itself must pass");
-    let lines: Vec<String> = run.page().lines().map(String::from).collect();
-    let mut tried = 0;
-    for start in (0..lines.len()).filter(|&index| lines[index] == "```text").map(|fence| fence + 1)
-    {
-        let end = start + lines[start..].iter().position(|line| line == "```").unwrap();
-        for mutant in mutants(&lines[start..end]) {
-            tried += 1;
-            if run.proves(&[&lines[..start], &mutant, &lines[end..]].concat().join("\n")) {
-                return Err(format!(
-                    "this wrong block at line {} passes:\n{}",
-                    start + 1,
-                    mutant.join("\n")
-                ));
-            }
-        }
+    let all = match serde_json::from_str(run.page()) {
+        Ok(notebook) => of_notebook(&notebook),
+        Err(_) => of_markdown(run.page()),
+    };
+    assert!(!all.is_empty(), "the page has no block to mutate");
+    if let Some((block, _)) = all.iter().find(|(_, page)| run.proves(page)) {
+        return Err(format!("this wrong block passes:\n{}", block.join("\n")));
     }
-    assert!(tried > 0, "the page has no block to mutate");
     if std::env::var_os("LESSONCHECK_COUNT_MUTANTS").is_some() {
-        eprintln!("{id}: {tried} mutants, all caught");
+        eprintln!("{id}: {} mutants, all caught", all.len());
     }
     Ok(())
 }
 
+fn of_markdown(page: &str) -> Vec<Mutant> {
+    let blocks = Regex::new(r"(?s:```text\n(.*?)\n```)|What to expect:\n\n(\|.*(?:\n\|.*)*)");
+    let mut all = Vec::new();
+    for found in blocks.unwrap().captures_iter(page) {
+        let block = found.get(1).or(found.get(2)).unwrap();
+        let lines: Vec<String> = block.as_str().lines().map(String::from).collect();
+        for mutant in mutants(&lines) {
+            let text = [&page[..block.start()], &mutant.join("\n"), &page[block.end()..]].concat();
+            all.push((mutant, text));
+        }
+    }
+    all
+}
+
+fn of_notebook(notebook: &Value) -> Vec<Mutant> {
+    let mut all = Vec::new();
+    for cell in 0..notebook["cells"].as_array().unwrap().len() {
+        for place in ["text", "data/text~1plain"] {
+            let pointer = format!("/cells/{cell}/outputs/0/{place}");
+            let Some(Value::Array(stored)) = notebook.pointer(&pointer) else { continue };
+            let lines: Vec<String> =
+                stored.iter().map(|line| line.as_str().unwrap().trim_end().into()).collect();
+            for mutant in mutants(&lines) {
+                let mut changed = notebook.clone();
+                *changed.pointer_mut(&pointer).unwrap() = mutant.join("\n").into();
+                all.push((mutant, format!("{changed:#}")));
+            }
+        }
+    }
+    all
+}
+
 fn mutants(block: &[String]) -> Vec<Vec<String>> {
     let word = Regex::new("<[^<>]*>|[0-9]+|[A-Za-z]+").unwrap();
+    // A table's borders may be drawn in any way.
+    let is_border =
+        |line: &str| line.contains("--") && line.trim_matches(['|', '-', ':']).is_empty();
     let mut all = Vec::new();
-    for (index, line) in block.iter().enumerate() {
+    for (index, line) in block.iter().enumerate().filter(|(_, line)| !is_border(line)) {
         let mut add = |change: &dyn Fn(&mut Vec<String>)| {
             let mut mutant = block.to_vec();
             change(&mut mutant);
@@ -41,7 +71,8 @@ fn mutants(block: &[String]) -> Vec<Vec<String>> {
         add(&|lines| lines.insert(index, line.clone()));
         add(&|lines| lines.swap(index, (index + 1).min(block.len() - 1)));
         for found in word.find_iter(line) {
-            let other = match found.as_str().parse::<u64>() {
+            // A notebook's snapshot id stands for any other, so it becomes a word.
+            let other = match found.as_str().parse::<u32>() {
                 Ok(number) => (number + 1).to_string(),
                 Err(_) => "Wrong".into(),
             };

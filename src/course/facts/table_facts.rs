@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::{Aspect, Digests, Fact, Finding, digests, rows};
-use crate::warehouse::{Column, FileKind, Operation, Row, Table, Warehouse, rounded};
+use crate::warehouse::{Column, FileKind, Operation, Row, Table, Total, Warehouse, rounded};
 
 /// Makes facts about the table `namespace.table`.
 pub fn table(name: &str) -> TableFacts {
@@ -116,15 +116,26 @@ impl TableFacts {
 
     /// A column adds up to `total`, to six decimals.
     pub fn sum(self, column: &str, total: f64) -> Fact {
-        self.sum_as_written(column, total.to_string())
+        self.sum_that(column, total.to_string(), move |found, text| {
+            found.is(text) || found.is_near(total)
+        })
     }
 
     /// `total` may have more digits than a float can hold.
     pub(super) fn sum_as_written(self, column: &str, total: String) -> Fact {
+        self.sum_that(column, total, Total::is)
+    }
+
+    fn sum_that(
+        self,
+        column: &str,
+        total: String,
+        agrees: impl Fn(&Total, &str) -> bool + Send + Sync + 'static,
+    ) -> Fact {
         let column = column.to_string();
         self.fact(&format!("sum of {column}"), Aspect::Aggregate, move |table| {
             let found = table.total(&column)?;
-            Ok(if found.is(&total) {
+            Ok(if agrees(&found, &total) {
                 Finding::equal(found, found)
             } else {
                 Finding::equal(&total, found)

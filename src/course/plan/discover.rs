@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::course::{Course, Settings, id};
-use crate::page::Page;
+use crate::page::{Page, is_notebook};
+use crate::text::some_of;
 
 /// The most pages that one run reads.
 const MOST_PAGES: usize = 10_000;
-const EXTENSIONS: [&str; 5] = ["md", "markdown", "mdx", "qmd", "txt"];
+const EXTENSIONS: [&str; 6] = ["md", "markdown", "mdx", "qmd", "txt", "ipynb"];
 const SETTINGS_FILE: &str = "course.toml";
 
 pub struct Found {
@@ -26,7 +27,7 @@ pub struct Group {
     pub pages: Vec<Found>,
 }
 
-pub fn discover(course: &Course, paths: &[PathBuf]) -> Result<Vec<Group>> {
+pub fn discover(course: &Course, paths: &[PathBuf], notes: &mut Vec<String>) -> Result<Vec<Group>> {
     let mut roots = Roots::default();
     // For each `course.toml`: each page's real path, its path as given, and the argument behind it.
     let mut asked: BTreeMap<Option<PathBuf>, HashMap<PathBuf, (PathBuf, PathBuf)>> =
@@ -66,7 +67,8 @@ pub fn discover(course: &Course, paths: &[PathBuf]) -> Result<Vec<Group>> {
         files.extend(
             asked.into_iter().map(|(real, (path, argument))| (real, (path, Some(argument)))),
         );
-        let mut pages = read_all(course, &settings, files.into_values().collect())?;
+        let mut pages =
+            read_with_notebooks(course, &settings, files.into_values().collect(), notes)?;
         if root.is_none() {
             add_declared_neighbours(course, &settings, &mut pages)?;
         }
@@ -98,12 +100,76 @@ fn add_declared_neighbours(
                 folder_of(&found.path) == folder && found.path.file_name() == path.file_name()
             })
         };
-        let beside = page_files(&folder)?
-            .into_iter()
-            .filter(|path| folder_of(path) == folder && !is_read(path));
+        let beside = page_files(&folder)?.into_iter().filter(|path| {
+            folder_of(path) == folder && !is_read(path) && !is_notebook(&path.to_string_lossy())
+        });
         pages.extend(read_all(course, settings, beside.map(|path| (path, None)).collect())?);
     }
     Ok(())
+}
+
+/// Beside other pages, a notebook is one only if it is named or included, as before they were read.
+fn read_with_notebooks(
+    course: &Course,
+    settings: &Settings,
+    files: Vec<(PathBuf, Option<PathBuf>)>,
+    notes: &mut Vec<String>,
+) -> Result<Vec<Found>> {
+    let is_included = matcher(settings, "include", &settings.include)?;
+    let is_excluded = matcher(settings, "exclude", &settings.exclude)?;
+    let (notebooks, others): (Vec<_>, Vec<_>) = files.into_iter().partition(|(path, asked_by)| {
+        let is_bundled = course
+            .lessons
+            .iter()
+            .any(|lesson| Path::new(&lesson.page_name).file_name() == path.file_name());
+        is_notebook(&path.to_string_lossy())
+            && asked_by.as_ref() != Some(path)
+            && !is_included(path)
+            && !is_bundled
+    });
+    let mut pages = read_all(course, settings, others)?;
+    // A README that only says how to start Jupyter is no lesson to keep them out.
+    let compares = |found: &Found| {
+        !found.page.is_notebook()
+            && (found.page.steps.iter().any(|step| step.block.is_some() || !step.values.is_empty())
+                || !found.page.facts.is_empty()
+                || !found.page.claims.is_empty())
+    };
+    if settings.include.is_empty() && !notebooks.is_empty() && !pages.iter().any(compares) {
+        pages.retain(|found| {
+            found.page.is_notebook()
+                || found.asked_by.as_ref() == Some(&found.path)
+                || !stem(&found.path).eq_ignore_ascii_case("readme")
+        });
+        pages.extend(read_all(course, settings, notebooks)?);
+        return Ok(pages);
+    }
+    let left = notebooks.iter().filter(|(path, asked_by)| asked_by.is_some() && !is_excluded(path));
+    let mut names: Vec<String> = left.map(|(path, _)| path.display().to_string()).collect();
+    names.sort();
+    if !names.is_empty() {
+        notes.push(format!("these notebooks were not checked: {}. `include = [\"*.ipynb\"]` in course.toml takes them in", some_of(&names, 8)));
+    }
+    Ok(pages)
+}
+
+/// Tells whether a path fits one of the `patterns` under `key`.
+fn matcher<'a>(
+    settings: &'a Settings,
+    key: &str,
+    patterns: &[String],
+) -> Result<impl Fn(&Path) -> bool + use<'a>> {
+    let mut builder = ignore::gitignore::GitignoreBuilder::new("");
+    for pattern in patterns {
+        builder
+            .add_line(None, pattern)
+            .with_context(|| format!("{}: wrong pattern under `{key}`", settings.name))?;
+    }
+    let patterns = builder.build()?;
+    Ok(move |path: &Path| {
+        let inside = path.strip_prefix(&settings.root).ok().filter(|inside| inside.is_relative());
+        inside.is_some_and(|inside| patterns.matched_path_or_any_parents(inside, false).is_ignore())
+    })
 }
 
 fn read_all(
@@ -111,22 +177,11 @@ fn read_all(
     settings: &Settings,
     files: Vec<(PathBuf, Option<PathBuf>)>,
 ) -> Result<Vec<Found>> {
-    let mut excluded = ignore::gitignore::GitignoreBuilder::new("");
-    for pattern in &settings.exclude {
-        excluded
-            .add_line(None, pattern)
-            .with_context(|| format!("{}: wrong pattern under `exclude`", settings.name))?;
-    }
-    let excluded = excluded.build()?;
+    let is_excluded = matcher(settings, "exclude", &settings.exclude)?;
     let (mut pages, mut errors) = (Vec::new(), Vec::new());
     for (path, asked_by) in files {
         let is_named = asked_by.as_ref() == Some(&path);
-        let inside = path.strip_prefix(&settings.root).ok().filter(|inside| inside.is_relative());
-        if !is_named
-            && inside.is_some_and(|inside| {
-                excluded.matched_path_or_any_parents(inside, false).is_ignore()
-            })
-        {
+        if !is_named && is_excluded(&path) {
             continue;
         }
         let must_be_lesson =

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Result, bail, ensure};
 
 use crate::course::facts::declared;
-use crate::course::{Acknowledgement, Aspect, Claim, Fact, Lesson, Settings, id};
+use crate::course::{Acknowledgement, Aspect, Claim, Fact, Lesson, Settings, Sql, id};
 use crate::expect::Rules;
 use crate::page::{Marks, Page, Step};
 
@@ -95,6 +95,11 @@ impl Entry {
             || self.claims.iter().any(|claim| claim.is_stated_on(&self.page))
     }
 
+    pub fn sql(&self) -> Option<&Sql> {
+        let is_own = |module: &Arc<Lesson>| self.path.is_none() || module.page.contains("```sql");
+        self.settings.sql(self.module.as_ref().is_some_and(is_own))
+    }
+
     pub fn has_blank_facts(&self) -> bool {
         self.facts.iter().any(|fact| fact.aspect == Aspect::Blank)
     }
@@ -120,12 +125,16 @@ impl Entry {
             spacing: marks.spacing,
             dots: marks.dots,
             any_order: marks.any_order,
+            query: marks.query,
             placeholders: self.settings.compiled_placeholders.clone(),
         }
     }
 
     /// Gathers what the module, the page and the settings say about this lesson.
     pub(super) fn complete(&mut self) -> Result<()> {
+        if self.sql().is_none() {
+            self.page.set_sql_aside();
+        }
         self.facts = self.module.iter().flat_map(|module| module.facts.clone()).collect();
         for hidden in &self.page.facts {
             self.facts.extend(declared::parse(&self.page.name, hidden)?);

@@ -47,7 +47,7 @@ impl Plan {
         let bundled = course.settings()?;
         let groups = match plan.paths.as_slice() {
             [] => vec![Group { settings: bundled.clone(), pages: Vec::new() }],
-            paths => discover::discover(course, paths)?,
+            paths => discover::discover(course, paths, &mut plan.notes)?,
         };
         let mut unmatched = ids.clone();
         let mut known: Vec<String> = course.ids().into_iter().map(str::to_string).collect();

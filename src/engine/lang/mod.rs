@@ -41,13 +41,18 @@ pub struct PageRun<'a> {
 impl PageRun<'_> {
     pub fn run(mut self) -> Result<Vec<StepRun>> {
         let steps = self.steps;
-        let (mut python, mut shell) = (python::Python::new(steps), shell::Shell::new(steps));
+        let is_connected = self.entry.sql().is_some_and(|sql| sql.connection.is_some());
+        let (mut python, mut sql) =
+            (python::Python::new(steps, is_connected), python::Python::for_sql(steps));
+        let mut shell = shell::Shell::new(steps);
         let mut runs: Vec<StepRun> = Vec::new();
         for (index, step) in steps.iter().enumerate() {
             self.pause(&runs)?;
             let interpreter: &mut dyn Interpreter = match step.language {
                 Language::Python => &mut python,
                 Language::Shell => &mut shell,
+                Language::Sql if is_connected => &mut python,
+                Language::Sql => &mut sql,
             };
             let run = match &step.marks.skip {
                 Some(reason) => StepRun::ended(Ending::Skipped(reason.clone())),
@@ -76,7 +81,7 @@ impl PageRun<'_> {
 fn carry_unshown_output(steps: &[Step], runs: &mut [StepRun]) {
     let mut unshown = String::new();
     for (step, run) in steps.iter().zip(runs) {
-        if step.file.is_some() || step.hidden {
+        if step.file.is_some() || step.hidden || step.is_cell {
             unshown.clear();
         }
         match step.block {

@@ -2,13 +2,20 @@
 
 use crate::engine::launch::hex;
 use crate::expect::Output;
-use crate::record::Watched;
+use crate::page::notebook::plain_text;
+use crate::record::{Display, Watched};
 
-/// The output without the notes, and each time that a watched statement ran to its end.
-///
+pub struct Split {
+    /// The output without the notes, and with the text of each display in its place.
+    pub printed: Vec<u8>,
+    /// Each time that a watched statement ran to its end.
+    pub watched: Vec<Watched>,
+    pub displays: Vec<Display>,
+}
+
 /// A note is `token`, its fields, and a line feed. The first field is the event, the next an id.
-pub fn split(mut bytes: &[u8], token: &str) -> (Vec<u8>, Vec<Watched>) {
-    let (mut printed, mut watched) = (Vec::new(), Vec::new());
+pub fn split(mut bytes: &[u8], token: &str) -> Split {
+    let (mut printed, mut watched, mut displays) = (Vec::new(), Vec::new(), Vec::new());
     // Each statement that has begun, with where its output starts.
     let mut begun: Vec<(usize, usize)> = Vec::new();
     let mut last_end = 0;
@@ -23,6 +30,22 @@ pub fn split(mut bytes: &[u8], token: &str) -> (Vec<u8>, Vec<Watched>) {
         let text = |part: &[u8]| Output::from_bytes(part).text().to_string();
         match event.as_str() {
             "begin" => begun.push((id, printed.len())),
+            "clear" => {
+                (printed, displays, begun, last_end) = Default::default();
+            }
+            "show" => {
+                let [kind, data] = values else { continue };
+                let data = serde_json::from_str(data).unwrap_or_default();
+                let Some(shown) = plain_text(&data) else { continue };
+                printed.extend(printed.last().is_some_and(|last| *last != b'\n').then_some(b'\n'));
+                let start = text(&printed).len();
+                printed.extend(shown.bytes().chain([b'\n']));
+                displays.push(Display {
+                    kind: kind.clone(),
+                    data,
+                    bytes: start..start + shown.len() + 1,
+                });
+            }
             "end" => {
                 let Some(place) = begun.iter().rposition(|(open, _)| *open == id) else { continue };
                 let from = begun.remove(place).1;
@@ -41,5 +64,5 @@ pub fn split(mut bytes: &[u8], token: &str) -> (Vec<u8>, Vec<Watched>) {
         }
     }
     printed.extend(bytes);
-    (printed, watched)
+    Split { printed, watched, displays }
 }

@@ -137,7 +137,7 @@ def describe(error: BaseException) -> "list[str]":
         print(error.code, file=sys.stderr)
         return ["exited", "1"]
     frames = error.__traceback__
-    while frames and frames.tb_frame.f_globals is globals():
+    while frames and frames.tb_frame.f_code.co_filename == "<string>":
         frames = frames.tb_next
     if "linecache" in sys.modules:
         sys.modules["linecache"].checkcache()
@@ -180,18 +180,27 @@ def serve() -> int:
     main.__dict__.update(__file__=path, __cached__=None, __builtins__=builtins)
     script, watcher, typist = Script(path, vars(main)), Watcher(marker.upper(), os.dup(1)), Typist()
 
+    # What runs the cells of a notebook, and SQL.
+    helpers: dict[str, Any] = {}
     with requests, replies:
         for request in requests:
-            mode, is_last, lines_before, watches, block, source = decode(request)
+            mode, is_last, lines_before, watches, block, source, helper, options = decode(request)
             typist.lines, typist.is_at_a_prompt = block.splitlines(), mode == "prompt"
             if "input(" in source and builtins.input is typist.ask:
                 vars(builtins)["input"] = typist
-            source = "\n" * int(lines_before) + source
             try:
-                tree = compile(source, path, "exec", _ast.PyCF_ONLY_AST, dont_inherit=True)
-                if watches:
-                    watcher.instrument(tree, watches.split())
-                reply = script.execute(tree, mode)
+                if helper and mode not in helpers:
+                    module: dict[str, Any] = {"__name__": mode}
+                    exec(helper, module)
+                    helpers[mode] = module["Helper"](script, watcher, options)
+                if helper:
+                    reply = helpers[mode].run(source, int(lines_before), watches)
+                else:
+                    source = "\n" * int(lines_before) + source
+                    tree = compile(source, path, "exec", _ast.PyCF_ONLY_AST, dont_inherit=True)
+                    if watches:
+                        watcher.instrument(tree, watches.split())
+                    reply = script.execute(tree, mode)
             except BaseException as error:
                 reply = describe(error)
             code = int(reply[1]) if reply[0] == "exited" else int(reply[0] == "raised")

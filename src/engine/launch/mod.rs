@@ -37,11 +37,19 @@ pub struct Launcher<'a> {
 
 impl Launcher<'_> {
     /// A Python that waits for the steps of one script, whose whole text is `code`.
-    pub fn python(&self, code: &str, import_folder: &Path, bench: &Workbench) -> Result<Process> {
+    pub fn python(
+        &self,
+        code: &str,
+        is_notebook: bool,
+        import_folder: &Path,
+        bench: &Workbench,
+    ) -> Result<Process> {
         let folders = [&self.env.folder, import_folder, &bench.seen.home];
         let folders: Option<Vec<_>> = folders.iter().map(|seen| bench.real_path(seen)).collect();
         if let Some(parent) = self.parent.filter(|parent| !parent.modules.is_empty())
             && !self.env.has_exports
+// These look for a notebook as they load, and print otherwise in one.
+&& !(is_notebook && ["pandas", "matplotlib", "tqdm"].iter().any(|it| parent.modules.contains(*it)))
             && folders.is_some_and(|folders| !forking::could_tell(code, &parent.modules, &folders))
             && let Ok(process) = parent.fork()
         {

@@ -68,6 +68,7 @@ impl ProcessEnv {
                 .parent()
                 .map(Path::to_path_buf)
                 .into_iter()
+                .chain(python.more_programs.clone())
                 .chain(std::env::split_paths(&callers));
             variables.insert("PATH".into(), std::env::join_paths(folders).unwrap_or(callers));
             variables.extend(

@@ -19,7 +19,13 @@ const READY: &str = "lessoncheck-ready.json";
 /// Part of each environment's key. It goes up when they are built in another way.
 const RECIPE: u32 = 2;
 
-pub fn provide(base: &Path, requirements: &[String], progress: &Progress) -> Result<Installation> {
+/// With `beneath`, the new environment also has the packages of that one.
+pub fn provide(
+    base: &Path,
+    requirements: &[String],
+    beneath: Option<&Installation>,
+    progress: &Progress,
+) -> Result<Installation> {
     if let Some(option) = requirements
         .iter()
         .find(|requirement| requirement.starts_with('-') || requirement.is_empty())
@@ -28,6 +34,9 @@ pub fn provide(base: &Path, requirements: &[String], progress: &Progress) -> Res
     }
     let mut sorted = requirements.to_vec();
     sorted.sort();
+    sorted.extend(beneath.map(|python| {
+        format!("#{}", blake3::hash(python.executable.as_os_str().as_encoded_bytes()))
+    }));
     let real_base = dunce::canonicalize(base).unwrap_or(base.into());
     let key = blake3::hash(
         format!("{RECIPE}\n{}\n{}", real_base.display(), sorted.join("\n")).as_bytes(),
@@ -63,6 +72,9 @@ pub fn provide(base: &Path, requirements: &[String], progress: &Progress) -> Res
         .say(&format!("setting up Python with {} (only the first time)", requirements.join(" ")));
     let built = build(base, &folder, requirements, progress).and_then(|mut built| {
         built.sources = sources;
+        if let Some(beneath) = beneath {
+            built = built.put_on(beneath)?;
+        }
         files::write_atomically(&folder.join(READY), &serde_json::to_vec(&(&built, version))?)?;
         Ok(built)
     });

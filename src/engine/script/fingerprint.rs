@@ -31,6 +31,7 @@ impl Programs {
     pub fn add_those_of(&self, entry: &Entry, key: &mut blake3::Hasher) {
         let runs_commands = |step: &&Step| {
             step.language == Language::Shell
+                || (step.is_cell && step.code.contains(['!', '%']))
                 || ["subprocess", "system(", "popen("].iter().any(|word| step.code.contains(word))
         };
         let commands =

@@ -25,6 +25,9 @@ pub struct Installation {
     import_paths: Vec<PathBuf>,
     /// The projects on this machine that it was built from.
     pub sources: Vec<PathBuf>,
+    /// The programs' folder of the environment that this one was put on.
+    #[serde(default)]
+    pub more_programs: Option<PathBuf>,
 }
 
 impl Installation {
@@ -65,10 +68,31 @@ impl Installation {
             executable: lines[0].into(),
             version: lines[1].into(),
             sources: Vec::new(),
+            more_programs: None,
             user_base: Some(lines[2]).filter(|base| !base.is_empty()).map(PathBuf::from),
             prefixes: lines[3..5].iter().map(PathBuf::from).collect(),
             import_paths: lines[5..].iter().map(PathBuf::from).collect(),
         })
+    }
+
+    /// Makes this environment find the packages and the programs of `other` after its own.
+    pub fn put_on(self, other: &Self) -> Result<Self> {
+        let own = self
+            .import_paths
+            .iter()
+            .find(|folder| is_for_packages(folder))
+            .context("the environment has no folder for packages")?;
+        let theirs: Vec<_> =
+            other.import_paths.iter().filter(|folder| is_for_packages(folder)).collect();
+        let lines = format!(
+            "import site; list(map(site.addsitedir, {}))\n",
+            serde_json::to_string(&theirs)?
+        );
+        std::fs::write(own.join("lessoncheck.pth"), lines)?;
+        let mut both = Self::describe(&self.executable)?;
+        both.prefixes.extend(other.prefixes.iter().cloned());
+        both.more_programs = other.executable.parent().map(Into::into);
+        Ok(both)
     }
 
     /// Each installed package's version, by its name as an index spells it.

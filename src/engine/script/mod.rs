@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
 pub use installation::Installation;
 
@@ -17,7 +17,7 @@ use super::lang::PageRun;
 use super::launch::{Launcher, ProcessEnv, Sandbox, SandboxPlan, Server};
 use super::{Engine, Pause, Start, Workbench};
 use crate::course::requirements::{anchored, merge_requirements};
-use crate::course::{Entry, Probe};
+use crate::course::{Entry, Probe, SqlEngine};
 use crate::page::{Language, Step};
 use crate::progress::Progress;
 use crate::record::{EngineKind, StepRun};
@@ -50,6 +50,8 @@ pub struct Script {
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Needs {
     requirements: Vec<String>,
+    /// Packages that lessoncheck needs to run the page, which its author need not name.
+    tools: Vec<&'static str>,
     preload: Vec<String>,
     variables: Vec<String>,
 }
@@ -90,7 +92,23 @@ impl Script {
             let installation = if is_ready_made {
                 Installation::describe(&base)?
             } else {
-                environment::provide(&base, &needs.requirements, &self.progress)?
+                environment::provide(&base, &needs.requirements, None, &self.progress)?
+            };
+            let packages = installation.packages();
+            let missing: Vec<String> = needs
+                .tools
+                .iter()
+                .filter(|tool| !packages.contains_key(**tool))
+                .map(|tool| tool.to_string())
+                .collect();
+            let installation = match missing.as_slice() {
+                [] => installation,
+                [tool, ..] if is_ready_made && self.options.python.is_some() => bail!(
+                    "{} needs {tool}, which {} lacks; install it there",
+                    entry.page.name,
+                    installation.executable.display()
+                ),
+                _ => environment::provide(&base, &missing, Some(&installation), &self.progress)?,
             };
             self.runtimes.insert(
                 needs,
@@ -118,20 +136,30 @@ impl Script {
         );
         let uses_python = |step: &Step| {
             step.marks.skip.is_none()
-                && (step.language == Language::Python || step.code.contains("python"))
+                && (step.language != Language::Shell || step.code.contains("python"))
         };
         let is_needed = !requirements.is_empty()
             || self.options.python.is_some()
             || self.options.is_sandboxed
             || entry.page.steps.iter().any(uses_python)
             || entry.claims.iter().any(|claim| matches!(claim.probe, Probe::Python(_)));
-        let preload = if self.options.never_forks || is_in_ci() {
+        let has_sql = entry.page.steps.iter().any(|step| step.language == Language::Sql);
+        let on_duckdb =
+            has_sql && entry.sql().is_some_and(|sql| sql.engine == Some(SqlEngine::Duckdb));
+        let tools = [("ipython", entry.page.is_notebook()), ("duckdb", on_duckdb)];
+        let tools =
+            tools.into_iter().filter_map(|(tool, is_needed)| is_needed.then_some(tool)).collect();
+        let mut preload: Vec<String> = if self.options.never_forks || is_in_ci() {
             Vec::new()
         } else {
             python.preload.clone().unwrap_or_default()
         };
+        if entry.page.is_notebook() && !preload.is_empty() {
+            preload.push("IPython.core.interactiveshell".into());
+        }
         is_needed.then(|| Needs {
             requirements,
+            tools,
             preload,
             variables: entry.settings.pass_env.clone(),
         })

@@ -38,8 +38,11 @@ pub fn find_values(page: &mut Page) {
             continue;
         }
         let (found, unjudged) = match step.language {
+            // What follows a cell's magic may be in any language.
+            Language::Python if step.code.starts_with("%%") => continue,
             Language::Python => in_python(step),
             Language::Shell => in_shell(step),
+            Language::Sql => (Vec::new(), in_sql(step)),
         };
         page.unjudged.extend(unjudged);
         if step.prompted && !found.is_empty() {
@@ -159,6 +162,25 @@ fn callouts(outline: &Outline) -> bool {
     let numbers: Vec<usize> =
         outline.comments.iter().filter_map(|one| one.text.trim().parse().ok()).collect();
     numbers.len() > 1 && numbers.iter().copied().eq(1..=numbers.len())
+}
+
+fn in_sql(step: &Step) -> Vec<Unjudged> {
+    let is_output = |comment: &str| {
+        marked(comment).is_some()
+            || after_verb(comment).and_then(leading_value).is_some()
+            || regex!(r"^ *(?:\+-+\+|┌|-+\+-)").is_match(comment)
+    };
+    let mut comments = step
+        .code
+        .lines()
+        .enumerate()
+        .filter_map(|(row, line)| Some((row, line.split_once("--")?.1)));
+    let reason = "a result in a comment is not compared; put it in a block under the query";
+    let first = comments.find(|(_, comment)| is_output(comment));
+    first
+        .map(|(row, comment)| unjudged(step, row, comment.trim(), Looks::LikeOutput, reason))
+        .into_iter()
+        .collect()
 }
 
 /// Shell commands are not watched one by one, so a value is compared only in a fence of one command.

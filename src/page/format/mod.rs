@@ -3,6 +3,7 @@
 mod edit;
 mod markdown;
 mod node;
+pub mod notebook;
 mod plain;
 
 pub use edit::lines_with_ends;
@@ -10,13 +11,22 @@ pub use markdown::{Markdown, fenced};
 pub use node::{LeadIn, Node, NodeKind, Span};
 pub use plain::Plain;
 
+use std::sync::Arc;
+
 use super::{Block, Includes, Parsed};
 use crate::expect::NewLine;
 
 /// A block, and the lines that take its place.
 pub type Change<'a> = (&'a Block, Vec<NewLine>);
 
-pub trait Format: Sync + std::fmt::Debug {
+/// Where something is in a notebook. Cells count from 1.
+#[derive(Clone, Copy, Debug)]
+pub struct Place {
+    pub line: usize,
+    pub cell: usize,
+}
+
+pub trait Format: Send + Sync + std::fmt::Debug {
     /// What the page holds, in its order.
     fn nodes(&self, lines: &[&str], includes: &Includes) -> Parsed<Vec<Node>>;
 
@@ -28,8 +38,23 @@ pub trait Format: Sync + std::fmt::Debug {
 
     /// Whether the page marks where its code and output end. If not, their shape has to tell.
     fn has_fences(&self) -> bool;
+
+    /// For a file that is not the page's text itself: that text's lines, and where each comes from.
+    fn laid_out(&self) -> Option<(&[String], &[Place])> {
+        None
+    }
 }
 
-pub fn of(name: &str, lines: &[&str]) -> &'static dyn Format {
-    if plain::is_plain(name, lines) { &Plain } else { &Markdown }
+pub fn is_notebook(name: &str) -> bool {
+    name.to_lowercase().ends_with(".ipynb")
+}
+
+pub fn of(name: &str, source: &str, lines: &[&str]) -> Parsed<Arc<dyn Format>> {
+    Ok(if is_notebook(name) {
+        Arc::new(notebook::Notebook::read(source)?)
+    } else if plain::is_plain(name, lines) {
+        Arc::new(Plain)
+    } else {
+        Arc::new(Markdown)
+    })
 }

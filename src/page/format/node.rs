@@ -13,6 +13,8 @@ pub struct Node {
     pub title: Option<String>,
     /// What the fence's own options ask for.
     pub marks: Marks,
+    /// The outputs that a notebook's cell keeps.
+    pub stored: Option<Block>,
 }
 
 /// Where some text is on its page.
@@ -35,6 +37,10 @@ pub enum NodeKind {
     LeadIn(LeadIn),
     Comment,
     Code(Language),
+    /// Code in a notebook.
+    Cell,
+    /// Output that is not compared, for this reason.
+    Uncompared(String),
     /// Commands at a prompt, each with its output.
     Session,
     Output,
@@ -73,7 +79,7 @@ pub enum LeadIn {
 impl Node {
     pub fn new(kind: NodeKind, line: usize, text: impl Into<String>) -> Self {
         let span = Span { line, ..Span::default() };
-        Self { kind, text: text.into(), span, title: None, marks: Marks::default() }
+        Self { kind, text: text.into(), span, title: None, marks: Marks::default(), stored: None }
     }
 
     pub fn is_text(&self) -> bool {

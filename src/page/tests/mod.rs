@@ -126,7 +126,7 @@ fn prompts_run_one_by_one() {
 #[test]
 fn what_is_not_run_is_listed() {
     let page = markdown(concat!(
-        "```output\nalone\n```\n```py\nx\n```\n```\n├── a\n```\n```mermaid\ngraph TD\n```\n```sql\nSELECT 1\n```\n```\n1\n```\n",
+        "```output\nalone\n```\n```py\nx\n```\n```\n├── a\n```\n```mermaid\ngraph TD\n```\n```ruby\nputs 1\n```\n```\n1\n```\n",
         "```sh\npip install \\\n x\nuv add y\nsudo ls\napt update\necho 'sudo; pip install'\n```\n```sh\npython -m pip install z\n```\n```\nok\n```",
     ));
     assert_eq!(pairs(&page), [("x", None), ("\n\n\n\n\necho 'sudo; pip install'", None)]);

@@ -38,7 +38,7 @@ impl Total {
                 self.exact += i256::from_i128(numbers.map(i128::from).sum());
             }
             kind => {
-                let is_numeric = kind.is_floating() || *kind == DataType::Utf8;
+                let is_numeric = kind.is_floating();
                 anyhow::ensure!(
                     is_numeric || array.null_count() == array.len(),
                     "these are no numbers"
@@ -75,13 +75,21 @@ impl Total {
         }
     }
 
-    /// Whether it is the number that `text` spells, to six decimals.
+    /// Whether it is the number that `text` spells. An exact sum may be rounded, to six decimals.
     pub fn is(&self, text: &str) -> bool {
-        let Ok(number) = text.parse::<f64>() else { return false };
-        // Past this, a float cannot hold six decimals, and would hide a wrong cent.
-        let is_close_enough = self.is_float || number.abs() < 1e9;
+        let has_six = text.split_once('.').is_some_and(|(_, decimals)| decimals.len() == 6);
         trimmed(text) == self.to_string()
-            || (is_close_enough && rounded(number) == rounded(self.number()))
+            || ((self.is_float || has_six) && text.parse().is_ok_and(|number| self.is_near(number)))
+    }
+
+    /// Whether it is `number` to six decimals, or to the last bits that a float has.
+    pub fn is_near(&self, number: f64) -> bool {
+        let own = self.number();
+        // Past this, a float cannot hold six decimals, and would hide a wrong cent of an exact sum.
+        ((self.is_float || number.abs() < 1e9) && rounded(number) == rounded(own))
+            || (self.is_float
+                && own.is_finite()
+                && (number - own).abs() <= own.abs() * 2.0 * f64::EPSILON)
     }
 }
 

@@ -12,7 +12,7 @@ use anyhow::Result;
 pub use file::point_at_pages;
 
 use super::{Interpreter, PageRun};
-use crate::page::Step;
+use crate::page::{Language, Step};
 use crate::record::{Ending, StepRun};
 use file::ScriptFile;
 use process::{PythonProcess, Request};
@@ -33,8 +33,21 @@ struct Script {
 }
 
 impl Python {
-    pub fn new(steps: &[Step]) -> Self {
-        Self { scripts: scripts::find(steps), current: None }
+    /// With `has_sql`, a script's process also runs the SQL steps that come after its first.
+    pub fn new(steps: &[Step], has_sql: bool) -> Self {
+        Self { scripts: scripts::find(steps, has_sql), current: None }
+    }
+
+    /// One process for all of a page's SQL, which holds the connection.
+    pub fn for_sql(steps: &[Step]) -> Self {
+        let is_run = |index: &usize| {
+            steps[*index].language == Language::Sql && steps[*index].marks.skip.is_none()
+        };
+        let parts = Parts { steps: (0..steps.len()).filter(is_run).collect(), run_by: None };
+        Self {
+            scripts: parts.steps.first().copied().map(|first| (first, parts)).into_iter().collect(),
+            current: None,
+        }
     }
 }
 
@@ -63,7 +76,9 @@ impl Script {
         let process = match parts.run_by {
             Some(run_by) => Err(Ending::Saved { run_by }),
             None => {
-                let started = page.launcher.python(code, &file.import_folder, page.bench)?;
+                let is_notebook = page.steps[parts.steps[0]].is_cell;
+                let started =
+                    page.launcher.python(code, is_notebook, &file.import_folder, page.bench)?;
                 Ok(PythonProcess::new(started, &file, &page.launcher.env))
             }
         };
@@ -73,12 +88,24 @@ impl Script {
     fn run(&mut self, index: usize, page: &mut PageRun) -> Result<StepRun> {
         let step = &page.steps[index];
         let is_last = index == self.last_step;
-        let lines_before = self.file.append(step, is_last, page.bench)?;
+        let lines_before = match step.language {
+            Language::Sql => 0,
+            _ => self.file.append(step, is_last, page.bench)?,
+        };
         let process = match &mut self.process {
             Ok(process) => process,
             Err(ending) => return Ok(StepRun::ended(ending.clone())),
         };
-        let request = Request { step, lines_before, is_last, timeout: page.timeout };
+        let keeps_database =
+            page.steps.get(index + 1).is_some_and(|next| next.language == Language::Sql);
+        let request = Request {
+            step,
+            lines_before,
+            is_last,
+            timeout: page.timeout,
+            sql: page.entry.sql(),
+            keeps_database,
+        };
         let run = process.run(request, &self.file, page.bench);
         if run.lacked_input(step) {
             let reason = format!("its script waits for typed input at line {}", step.line);

@@ -3,13 +3,17 @@
 use std::path::Path;
 use std::time::Duration;
 
+use serde_json::json;
+
 use super::file::{ScriptFile, point_at_pages};
+use crate::course::Sql;
 use crate::engine::Workbench;
 use crate::engine::lang::{END_OF_INPUT, LEFT_CHILDREN, notes};
 use crate::engine::launch::{Captured, Process, ProcessEnv, describe_exit, hex};
 use crate::expect::Output;
-use crate::page::Step;
+use crate::page::{Language, Step};
 use crate::record::{Ending, Exception, StepRun};
+use crate::syntax::sql;
 use crate::text::regex;
 
 pub struct PythonProcess {
@@ -25,6 +29,22 @@ pub struct Request<'a> {
     pub lines_before: usize,
     pub is_last: bool,
     pub timeout: Duration,
+    pub sql: Option<&'a Sql>,
+    /// The next step is SQL too.
+    pub keeps_database: bool,
+}
+
+impl Request<'_> {
+    fn source(&self) -> String {
+        if self.step.language != Language::Sql {
+            return self.step.code.clone();
+        }
+        let described = |it: &sql::Statement| {
+            json!([it.row, it.text, it.is_query() && self.step.block.is_some()])
+        };
+        let statements: Vec<_> = sql::statements(&self.step.code).iter().map(described).collect();
+        json!({"statements": statements, "releases": !self.keeps_database}).to_string()
+    }
 }
 
 impl PythonProcess {
@@ -43,10 +63,12 @@ impl PythonProcess {
 
     pub fn run(&mut self, request: Request, file: &ScriptFile, bench: &Workbench) -> StepRun {
         let step = request.step;
-        let mode = match step.block {
-            _ if step.prompted => "prompt",
-            Some(_) if step.file.is_none() => "echo",
-            _ => "script",
+        let (mode, helper) = match step.block {
+            _ if step.language == Language::Sql => ("sql", include_str!("sql.py")),
+            _ if step.is_cell => ("cell", include_str!("notebook.py")),
+            _ if step.prompted => ("prompt", ""),
+            Some(_) if step.file.is_none() => ("echo", ""),
+            _ => ("script", ""),
         };
         let watches: Vec<String> = (step.values.iter())
             .filter_map(|value| {
@@ -61,23 +83,33 @@ impl PythonProcess {
             &request.lines_before.to_string(),
             &watches.join(" "),
             step.block.as_ref().map_or("", |block| &block.text),
-            &step.code,
+            &request.source(),
+            helper,
+            &json!(request.sql).to_string(),
         ]));
         let captured = self.process.exchange(bytes, request.is_last, request.timeout);
 
         let raw_stderr = String::from_utf8_lossy(&captured.stderr).into_owned();
         let (stderr, frames) = point_at_pages(&raw_stderr, &file.page, bench);
         let reply = captured.reply.as_deref().map(hex::decode).unwrap_or_default();
-        let (printed, watched) = notes::split(&captured.stdout, &self.process.note_token());
+        let notes::Split { printed, watched, displays } =
+            notes::split(&captured.stdout, &self.process.note_token());
         // `sys.exit` ends a saved script; a session goes on, as a notebook does.
         let has_quit = file.is_named && reply.first().is_some_and(|kind| kind == "exited");
         self.is_gone = captured.is_process_gone() || has_quit;
-        let ending = ending(&captured, &reply, &frames);
+        let ending = match reply.as_slice() {
+            [kind, cause, row] if kind == "failed" && captured.limit.is_none() => Ending::Failed {
+                cause: cause.clone(),
+                line: row.parse().ok().map(|row| step.line_of(row).min(step.last_line())),
+            },
+            _ => ending(&captured, &reply, &frames),
+        };
         let reads_input = raw_stderr.contains(END_OF_INPUT)
             || regex!(r"sys\.stdin\.read|in sys\.stdin\b|getpass\(").is_match(&step.code);
         StepRun {
             output: Output::from_bytes(&printed),
             watched,
+            displays,
             echo: match reply.as_slice() {
                 [kind, value] if kind == "finished" => Some(value.clone()),
                 _ => None,
@@ -85,7 +117,8 @@ impl PythonProcess {
             note: captured.left_children.then(|| LEFT_CHILDREN.into()),
             is_forked: self.process.is_forked,
             reads_input,
-            raw_stderr,
+            // No part of a cell's promise is in its stderr.
+            raw_stderr: if step.is_cell { String::new() } else { raw_stderr },
             stderr,
             ..StepRun::ended(ending)
         }

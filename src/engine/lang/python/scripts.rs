@@ -14,20 +14,20 @@ pub struct Parts {
 }
 
 /// Each Python script, by the index of its first step.
-pub fn find(steps: &[Step]) -> BTreeMap<usize, Parts> {
-    let mut scripts = group(steps);
+pub fn find(steps: &[Step], has_sql: bool) -> BTreeMap<usize, Parts> {
+    let mut scripts = group(steps, has_sql);
     if steps.iter().any(|step| step.file.is_some()) {
         find_runners(steps, &mut scripts);
     }
     scripts
 }
 
-fn group(steps: &[Step]) -> BTreeMap<usize, Parts> {
+fn group(steps: &[Step], has_sql: bool) -> BTreeMap<usize, Parts> {
     let mut scripts: BTreeMap<usize, Parts> = BTreeMap::new();
     let mut current: Option<usize> = None;
-    for (index, step) in
-        steps.iter().enumerate().filter(|(_, step)| step.language == Language::Python)
-    {
+    for (index, step) in steps.iter().enumerate().filter(|(_, step)| {
+        step.language == Language::Python || (has_sql && step.language == Language::Sql)
+    }) {
         // Code that uses a file from outside is not more of that file.
         let is_outside = |name: &str| {
             let uses = Uses::of(step, "");

@@ -131,7 +131,8 @@ impl Bash {
             (Ending::Finished, Some(line)) => Some(format!("a command complained: {line}")),
             _ => None,
         };
-        let (printed, listings) = notes::split(&captured.stdout, &self.process.note_token());
+        let notes::Split { printed, watched: listings, .. } =
+            notes::split(&captured.stdout, &self.process.note_token());
         let failed_code = failed_line.and_then(|line| step.code.lines().nth(line - step.line));
         let reads_input = raw_stderr.contains(super::END_OF_INPUT)
             || failed_code.is_some_and(|code| regex!(r"^\s*read\b[^<]*$").is_match(code));

@@ -41,7 +41,20 @@ pub fn nodes(scan: &Scan, lines: &[&str]) -> Vec<Node> {
             }
             Event::Start(Tag::Table(_)) => {
                 reader.end_prose();
-                reader.nodes.push(Node::new(NodeKind::Table, first, &text[range]));
+                let mut table = Node::new(NodeKind::Table, first, text[range].trim_end());
+                let heading = table.text.lines().next().unwrap_or("");
+                table.span.margin = lines[first - 1]
+                    .trim_end()
+                    .strip_suffix(heading.trim_end())
+                    .unwrap_or("")
+                    .into();
+                table.text = table
+                    .text
+                    .lines()
+                    .map(|line| line.trim_start_matches([' ', '>']))
+                    .collect::<Vec<_>>()
+                    .join("\n");
+                reader.nodes.push(table);
                 events.find(|(event, _)| *event == Event::End(TagEnd::Table));
             }
             Event::Text(_) | Event::Code(_) | Event::Html(_) => reader.extend_prose(first, range),

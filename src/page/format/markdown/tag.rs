@@ -6,6 +6,7 @@ use crate::text::{is_among, regex};
 
 const PYTHON: &str = "python py python3 py3 pycon ipython ipython3 pyodide doctest testcode testsetup testcleanup jupyter-execute";
 const SHELL: &str = "sh bash shell zsh shellscript shell-script";
+const SQL: &str = "sql duckdb sqlite sqlite3 sparksql spark-sql";
 const TERMINAL: &str = "console shell-session shellsession sh-session terminal";
 const OUTPUT: &str = "output error log stdout stderr traceback pytb testoutput result";
 const TEXT: &str = "text txt plaintext plain none nohighlight no-highlight parsed-literal ansi";
@@ -146,6 +147,8 @@ fn kind_of(tag: String, text: &str) -> NodeKind {
         NodeKind::Code(Language::Python)
     } else if is(SHELL) || (is(TERMINAL) && is_command()) {
         NodeKind::Code(Language::Shell)
+    } else if is(SQL) {
+        NodeKind::Code(Language::Sql)
     } else if tag.is_empty() || is(TEXT) || is(TERMINAL) {
         NodeKind::Untagged
     } else if is(DATA) {

@@ -160,7 +160,14 @@ impl<'a> Walk<'a> {
     fn entry(&mut self, file: &DataFile) -> Link {
         let files = &self.warehouse.files;
         let check = |path: &Path| match file.format == "PARQUET" && !file.is_encrypted {
-            true => ParquetFile::open(path).map(drop),
+            true => {
+                let (rows, listed) = (ParquetFile::open(path)?.row_count as u64, file.record_count);
+                anyhow::ensure!(
+                    rows == listed,
+                    "it has {rows} rows where its manifest says {listed}"
+                );
+                Ok(())
+            }
             false => Ok(()),
         };
         // A file that a snapshot removes is rightly gone, once the earlier ones have expired.
@@ -220,9 +227,14 @@ fn rows(table: &Table) -> Option<u64> {
 fn partitions(table: &Table) -> Vec<PartitionSurvey> {
     let mut counts: BTreeMap<String, usize> = BTreeMap::new();
     for file in table.data_files().unwrap_or_default() {
-        if let Some(name) = table.partition_of(&file).ok().filter(|name| !name.is_empty()) {
+        if let Ok(name) = table.partition_of(&file) {
             *counts.entry(name).or_default() += 1;
         }
+    }
+    if let Some(files) = counts.remove("")
+        && !(counts.is_empty() && table.partitioning().is_empty())
+    {
+        counts.insert("unpartitioned".into(), files);
     }
     counts.into_iter().map(|(name, data_files)| PartitionSurvey { name, data_files }).collect()
 }

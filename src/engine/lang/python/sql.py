@@ -1,0 +1,90 @@
+"""Runs SQL on DuckDB, on SQLite or on a connection of the page's, and prints results as tables."""
+
+import json
+import sys
+from importlib import import_module
+from typing import Any
+
+
+def spelled(value: object) -> str:
+    if value is None or isinstance(value, bool):
+        return {None: "NULL", True: "true", False: "false"}[value]
+    return str(value).replace("\n", "\\n").replace("│", "|")
+
+
+def show(names: "list[str]", rows: "list[Any]") -> None:
+    table = [[spelled(value) for value in row] for row in [names, *rows]]
+    widths = [max(map(len, column)) for column in zip(*table)]
+    lines = ["│ " + " │ ".join(map(str.ljust, row, widths)) + " │" for row in table]
+    top, middle, bottom = (
+        left + joint.join("─" * (width + 2) for width in widths) + right
+        for left, joint, right in (tuple(corners) for corners in ("┌┬┐", "├┼┤", "└┴┘"))
+    )
+    print(top, lines[0], middle, *lines[1:], bottom, sep="\n")
+
+
+def execute(connection: Any, statement: str) -> "tuple[list[str], list[Any]]":
+    """DuckDB and Spark turn values into text themselves, so these read as in their own clients."""
+    package = type(connection).__module__
+    if "duckdb" in package:
+        result = connection.sql(statement)
+        if result is None:
+            return [], []
+        texts = ", ".join(f"#{place + 1}::VARCHAR" for place in range(len(result.columns)))
+        return result.columns, result.project(texts).fetchall()
+    if package.startswith("pyspark"):
+        result = connection.sql(statement)
+        places = [f"c{place}" for place in range(len(result.columns))]
+        if not places:
+            return [], []
+        casts = (f"cast({place} as string)" for place in places)
+        return result.columns, result.toDF(*places).selectExpr(*casts).collect()
+    cursor = connection.cursor()
+    cursor.execute(statement)
+    if not cursor.description:
+        return [], []
+    return [column[0] for column in cursor.description], cursor.fetchall()
+
+
+class Helper:
+    def __init__(self, script: Any, _watcher: object, options: str) -> None:
+        self.namespace, self.settings = script.namespace, json.loads(options)
+        self.own: Any = None
+
+    def connect(self) -> Any:
+        name, database = self.settings["connection"], self.settings["database"] or ":memory:"
+        if name:
+            if name not in self.namespace:
+                raise NameError(f"no Python step before this one has made the connection `{name}`")
+            return self.namespace[name]
+        if self.own is None and self.settings["engine"] == "duckdb":
+            self.own = import_module("duckdb").connect(database)
+            self.own.execute("SET enable_progress_bar = false")
+        elif self.own is None:
+            self.own = import_module("sqlite3").connect(database, isolation_level=None)
+        return self.own
+
+    def run(self, source: str, _lines_before: int, _watches: str) -> "list[str]":
+        request = json.loads(source)
+        try:
+            for row, statement, is_shown in request["statements"]:
+                try:
+                    names, rows = execute(self.connect(), statement)
+                except Exception as error:
+                    message = str(error).strip().partition("\n")[0]
+                    print(message, file=sys.stderr)
+                    _, has_line, place = str(error).partition("\nLINE ")
+                    number = place.partition(":")[0] if has_line else ""
+                    return [
+                        "failed",
+                        message,
+                        str(row + int(number) - 1 if number.isdigit() else row),
+                    ]
+                if is_shown and names:
+                    show(names, rows)
+            return ["finished"]
+        finally:
+            # DuckDB locks its file, which the page's Python may want next.
+            if self.own and self.settings["database"] and request["releases"]:
+                self.own.close()
+                self.own = None

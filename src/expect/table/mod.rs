@@ -1,0 +1,188 @@
+//! Compares printed tables cell by cell, by writing both sides' in one plain style first.
+
+mod parse;
+mod query;
+mod redraw;
+
+use super::matcher::Expected;
+use super::output::{Output, clean, split_lines};
+use super::pattern::Pattern;
+use super::{Comparison, Dots, Rules, compare_lines};
+use crate::text::{clip, count, inert};
+use parse::{Row, Size, Table};
+
+pub use redraw::rewrite;
+
+const TOP: &str = "┌";
+const BOTTOM: &str = "└";
+/// Rows that the printer left out.
+const LEFT_OUT: &str = "│ ⋮";
+const BETWEEN_CELLS: &str = " │ ";
+
+/// A text and its tables.
+struct Side {
+    lines: Vec<String>,
+    tables: Vec<Table>,
+}
+
+pub fn is_in(text: &str) -> bool {
+    !Side::new(text, false).tables.is_empty()
+}
+
+/// `None` unless both have as many tables.
+pub fn compare(expected: &str, output: &Output, rules: &Rules) -> Option<Comparison> {
+    let (page, printed) =
+        paired(expected, output, rules).filter(|(page, _)| !page.tables.is_empty())?;
+    let ((text, origins), (actual, _)) = (page.plain(), printed.plain());
+    let mut comparison = compare_lines(&text, &Output::new(actual), rules);
+    if let Comparison::Differs(difference) = &mut comparison {
+        let line = origins.get(difference.offset).copied().unwrap_or(0);
+        let mut pairs = page.tables.iter().zip(&printed.tables);
+        let cause = pairs
+            .find(|(table, _)| table.lines.contains(&line))
+            .and_then(|(page, printed)| cause(page, printed, rules));
+        (difference.offset, difference.cause) = (line, cause.unwrap_or(difference.cause.clone()));
+    }
+    Some(comparison)
+}
+
+/// Both sides, without what only one of their styles can show. `None` if their tables do not pair up.
+fn paired(expected: &str, output: &Output, rules: &Rules) -> Option<(Side, Side)> {
+    let mut printed = Side::new(&output.shown(), false);
+    if printed.tables.is_empty() {
+        return None;
+    }
+    let mut page = Side::new(expected, rules.query.is_some());
+    if let (Some(_), [], [result]) = (rules.query, &page.tables[..], &printed.tables[..])
+        && !expected.trim().is_empty()
+    {
+        page.tables.push(parse::list(&page.borrowed(), &result.header.cells));
+    }
+    if page.tables.len() != printed.tables.len() {
+        return None;
+    }
+    for (page, printed) in page.tables.iter_mut().zip(&mut printed.tables) {
+        if page.types.is_none() || printed.types.is_none() {
+            (page.types, printed.types) = (None, None);
+        }
+        let is_whole = printed.rows.iter().all(|row| !row.cells.is_empty());
+        let rows = printed
+            .size
+            .take()
+            .map(|size| size.rows)
+            .or(is_whole.then(|| printed.rows.len().to_string()));
+        printed.size = page.size.as_ref().zip(rows).map(|(size, rows)| {
+            let is_narrowed = printed.header.cells.iter().any(|name| name == "…");
+            let columns = size
+                .columns
+                .clone()
+                .map(|own| if is_narrowed { own } else { printed.header.cells.len().to_string() });
+            Size { line: 0, rows, columns }
+        });
+        page.size = page.size.take().filter(|_| printed.size.is_some());
+        for row in &mut page.rows {
+            // A result comes whole, so there the page alone says which rows are shown.
+            row.is_gap = row.cells.is_empty()
+                && rules.dots != Dots::Literal
+                && (row.is_gap || rules.query.is_some());
+        }
+        if rules.query.is_some() {
+            query::spell_as_on_the_page(page, printed);
+        }
+        if rules.query == Some(super::Query::Unordered) {
+            query::order_as_on_the_page(page, printed, rules);
+        }
+    }
+    Some((page, printed))
+}
+
+impl Side {
+    fn new(text: &str, of_a_query: bool) -> Self {
+        let mut side = Self {
+            lines: split_lines(text).map(|line| clean(line).into()).collect(),
+            tables: Vec::new(),
+        };
+        side.tables = parse::tables(&side.borrowed(), of_a_query);
+        side
+    }
+
+    fn borrowed(&self) -> Vec<&str> {
+        self.lines.iter().map(String::as_str).collect()
+    }
+
+    /// The text with its tables in the plain style, and the line that each new one comes from.
+    fn plain(&self) -> (String, Vec<usize>) {
+        let mut all: Vec<(String, usize)> = Vec::new();
+        let mut done = 0;
+        for table in &self.tables {
+            all.extend((done..table.lines.start).map(|line| (self.lines[line].clone(), line)));
+            all.push((TOP.into(), table.lines.start));
+            let rows = std::iter::once(&table.header).chain(&table.types).chain(&table.rows);
+            all.extend(rows.map(|row| (row.plain(), row.line)));
+            all.push(match &table.size {
+                Some(Size { line, rows, columns: Some(columns) }) => {
+                    (format!("{BOTTOM} {rows} rows, {columns} columns"), *line)
+                }
+                Some(Size { line, rows, columns: None }) => {
+                    (format!("{BOTTOM} {rows} rows"), *line)
+                }
+                None => (BOTTOM.into(), table.lines.end - 1),
+            });
+            done = table.lines.end;
+        }
+        all.extend((done..self.lines.len()).map(|line| (self.lines[line].clone(), line)));
+        let (lines, origins): (Vec<String>, Vec<usize>) = all.into_iter().unzip();
+        (lines.join("\n"), origins)
+    }
+}
+
+impl Row {
+    fn plain(&self) -> String {
+        match self.cells.is_empty() {
+            true if self.is_gap => "...".into(),
+            true => LEFT_OUT.into(),
+            false => format!("│ {} │", self.cells.join(BETWEEN_CELLS)),
+        }
+    }
+}
+
+/// Names the first row and column that differ.
+fn cause(page: &Table, printed: &Table, rules: &Rules) -> Option<String> {
+    let shown = |text: &str| format!("`{}`", inert(&clip(text, 60)));
+    let differs =
+        |(written, cell): &(&String, &String)| !Pattern::parse(written, rules).fits_text(cell);
+    let (names, found) = (&page.header.cells, &printed.header.cells);
+    if names.len() != found.len() || names.iter().zip(found).any(|pair| differs(&pair)) {
+        return Some(format!(
+            "the page has the columns {} where the output has {}",
+            shown(&names.join(", ")),
+            shown(&found.join(", "))
+        ));
+    }
+    let has_gap = page.rows.iter().any(|row| row.is_gap);
+    if page.rows.len() != printed.rows.len() && !has_gap {
+        return Some(format!(
+            "the page has {} where the output has {}",
+            count(page.rows.len(), "row"),
+            printed.rows.len()
+        ));
+    }
+    let rows = page.rows.iter().take_while(|row| !row.is_gap).zip(&printed.rows);
+    (1..).zip(rows).find_map(|(number, (written, row))| {
+        let (name, (written, cell)) = names
+            .iter()
+            .zip(written.cells.iter().zip(&row.cells))
+            .find(|(_, pair)| differs(pair))?;
+        Some(format!(
+            "in row {number}, column {}, the page has {} where the output has {}",
+            shown(name),
+            shown(written),
+            shown(cell)
+        ))
+    })
+}
+
+fn partners(page: &[Row], printed: &[Row], rules: &Rules) -> Vec<Option<usize>> {
+    let text = |rows: &[Row]| rows.iter().map(Row::plain).collect::<Vec<_>>().join("\n");
+    Expected::parse(&text(page), rules).partners(&Output::new(text(printed)).lines())
+}

@@ -1,0 +1,118 @@
+//! What a code cell promises.
+
+use serde_json::Value;
+
+use crate::expect::{Dots, TRACEBACK};
+use crate::page::format::{Node, NodeKind};
+use crate::text::regex;
+
+pub fn is_sound(cell: &Value) -> bool {
+    let is_text = |text: &Value| {
+        text.is_string() || text.as_array().is_some_and(|lines| lines.iter().all(Value::is_string))
+    };
+    let is_output = |output: &Value| match output["output_type"].as_str() {
+        Some("stream") => is_text(&output["text"]) && output["name"].is_string(),
+        Some("error") => output["ename"].is_string(),
+        Some("execute_result" | "display_data") => output["data"].is_object(),
+        _ => false,
+    };
+    let has_outputs =
+        cell["outputs"].as_array().is_some_and(|outputs| outputs.iter().all(is_output));
+    is_text(&cell["source"])
+        && cell["cell_type"].as_str().is_some_and(|kind| kind != "code" || has_outputs)
+}
+
+/// A text that is stored whole, or as a list of lines.
+pub fn stored_text(text: &Value) -> String {
+    match text {
+        Value::Array(lines) => lines.iter().filter_map(Value::as_str).collect(),
+        _ => text.as_str().unwrap_or("").into(),
+    }
+}
+
+/// The text of a result or a display. `None` where it only stands in for an image or a widget.
+pub fn plain_text(data: &Value) -> Option<String> {
+    let is_drawn = |kind: &String| {
+        regex!(
+            r"^image/|^video/|^application/(?:javascript|pdf|vnd\.(?:jupyter|plotly|vega|bokeh))"
+        )
+        .is_match(kind)
+    };
+    let text = stored_text(data.get("text/plain")?);
+    let is_stand_in = regex!(r"^<(?:IPython\.|pandas\.io\.formats\.|Figure size)").is_match(&text);
+    (!is_stand_in && !data.as_object()?.keys().any(is_drawn)).then_some(text)
+}
+
+/// What is compared of one output.
+pub fn compared(output: &Value) -> Option<String> {
+    match output["output_type"].as_str()? {
+        "stream" => (output["name"] == "stdout").then(|| stored_text(&output["text"])),
+        "error" => {
+            let (kind, message) = (stored_text(&output["ename"]), stored_text(&output["evalue"]));
+            // Jupyter's message for a syntax error ends in a place that is its own.
+            let message = regex!(r" \([^ ]+, line [0-9]+\)$").replace(&message, "");
+            Some(format!(
+                "{TRACEBACK}:\n{kind}{}{message}\n",
+                if message.is_empty() { "" } else { ": " }
+            ))
+        }
+        _ => plain_text(&output["data"]).map(|text| text + "\n"),
+    }
+}
+
+/// The cell's stdout, results and error as one text.
+pub fn promised(cell: &Value) -> String {
+    let mut all = String::new();
+    for output in cell["outputs"].as_array().into_iter().flatten() {
+        let Some(text) = compared(output) else { continue };
+        if output["output_type"] != "stream" && !all.is_empty() && !all.ends_with('\n') {
+            all.push('\n');
+        }
+        all += &text;
+    }
+    crate::expect::terminal::after_moves(&all.replace("\r\n", "\n")).trim_end().into()
+}
+
+/// The cell, and a node for each output that is not compared.
+pub fn nodes(cell: &Value, line: usize, outputs_line: usize) -> Vec<Node> {
+    let (source, outputs) =
+        (stored_text(&cell["source"]), cell["outputs"].as_array().map_or(&[][..], Vec::as_slice));
+    let has_tag = |tag: &str| {
+        let comment = format!("# {}", tag.to_uppercase().replace('-', "_"));
+        cell["metadata"]["tags"].as_array().is_some_and(|tags| tags.contains(&tag.into()))
+            || (tag.starts_with("nbval") && source.lines().any(|line| line.trim() == comment))
+    };
+    let blank = source.lines().take_while(|line| line.trim().is_empty()).count();
+    let mut code = Node::new(
+        NodeKind::Cell,
+        line + blank,
+        source.lines().skip(blank).collect::<Vec<_>>().join("\n").trim_end(),
+    );
+    if code.text.is_empty() && outputs.is_empty() {
+        return Vec::new();
+    }
+    code.marks.dots = Dots::Literal;
+    code.marks.may_fail = has_tag("raises-exception") || has_tag("nbval-raises-exception");
+    let skip = ["skip-execution", "nbval-skip"].into_iter().find(|tag| has_tag(tag));
+    code.marks.skip = skip.map(|tag| format!("it is tagged `{tag}`; remove that to have it run"));
+
+    let uncompared =
+        |reason: &str| Node::new(NodeKind::Uncompared(reason.into()), outputs_line, "");
+    let (mut others, text) = (Vec::new(), promised(cell));
+    if outputs.iter().any(|output| output["output_type"] != "stream" && compared(output).is_none())
+    {
+        others.push(uncompared("an image, a widget or HTML is not compared"));
+    }
+    if has_tag("nbval-ignore-output") {
+        code.marks.may_fail |= outputs.iter().any(|output| output["output_type"] == "error");
+        others.extend(
+            (!text.is_empty()).then(|| uncompared("its cell is tagged `nbval-ignore-output`")),
+        );
+    } else if !outputs.is_empty() || !cell["execution_count"].is_null() {
+        // A cell that was never run promises nothing. One that was, and shows nothing, promises that.
+        let span = crate::page::Span { line: outputs_line, ..Default::default() };
+        code.stored =
+            Some(crate::page::Block { implied: text.is_empty(), text, span, ..Default::default() });
+    }
+    std::iter::once(code).chain(others).collect()
+}

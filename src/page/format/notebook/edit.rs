@@ -1,0 +1,104 @@
+//! Replaces a cell's false outputs, and keeps every other byte of the file.
+
+use serde::Serialize;
+use serde_json::Value;
+use serde_json::ser::{PrettyFormatter, Serializer};
+
+use super::Cell;
+use super::cell::compared;
+use crate::page::Change;
+use crate::text::regex;
+
+pub fn replace_outputs(source: &str, cells: &[Cell], changes: &[Change]) -> String {
+    let (mut text, mut done) = (String::new(), 0);
+    for cell in cells {
+        let change = changes.iter().find(|(block, _)| block.span.line == cell.outputs_line);
+        let (Some((_, lines)), Some((whole, each))) = (change, &cell.outputs) else { continue };
+        let new: Vec<Value> =
+            lines.iter().filter_map(|line| serde_json::from_str(&line.text).ok()).collect();
+        let old = cell.json["outputs"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .zip(each.iter().map(|bytes| &source[bytes.clone()]));
+        let layout = Layout::at(source, whole.start);
+        let outputs = merged(old.collect(), new, |mut output| {
+            if output["output_type"] == "execute_result" {
+                output["execution_count"] = cell.json["execution_count"].clone();
+            }
+            output.sort_all_objects();
+            layout.write(&output)
+        });
+        text.extend([&source[done..whole.start], &layout.list(&outputs)]);
+        done = whole.end;
+    }
+    text + &source[done..]
+}
+
+/// The texts of the outputs to be. What is not compared stays, and so does what is true.
+fn merged(
+    old: Vec<(&Value, &str)>,
+    new: Vec<Value>,
+    write: impl Fn(Value) -> String,
+) -> Vec<String> {
+    let shape = |text: Option<String>| {
+        text.map(|text| regex!("[-0-9a-f]{10,}").replace_all(text.trim_end(), "").into_owned())
+    };
+    let pairs = || {
+        old.iter()
+            .filter_map(|(output, _)| compared(output))
+            .map(Some)
+            .zip(new.iter().map(compared))
+    };
+    // Ids differ in an output that is true. If nothing else differs anywhere, they are what is false.
+    let is_count_same = old.iter().filter_map(|(output, _)| compared(output)).count() == new.len();
+    let only_ids_differ = is_count_same && pairs().all(|(old, new)| shape(old) == shape(new));
+    let (mut new, mut outputs) = (new.into_iter(), Vec::new());
+    for (output, text) in old {
+        let Some(stored) = compared(output) else {
+            outputs.push(text.into());
+            continue;
+        };
+        outputs.extend(new.next().map(|now| {
+            let is_true = compared(&now).is_some_and(|now| {
+                now == stored || (!only_ids_differ && shape(Some(now)) == shape(Some(stored)))
+            });
+            if is_true { text.into() } else { write(now) }
+        }));
+    }
+    outputs.extend(new.map(write));
+    outputs
+}
+
+/// How the file breaks and indents its lines at a list of outputs.
+struct Layout<'a> {
+    /// A line's end, and the indent of the line that the list starts on.
+    margin: String,
+    step: &'a str,
+}
+
+impl<'a> Layout<'a> {
+    fn at(source: &'a str, offset: usize) -> Self {
+        let Some(first) = regex!(r"\A\s*\{(\r\n|\r|\n)([ \t]*)").captures(source) else {
+            return Self { margin: String::new(), step: "" };
+        };
+        let [end, step] = first.extract().1;
+        let line = source[..offset].rsplit(['\r', '\n']).next().unwrap_or("");
+        Self { margin: format!("{end}{}", &line[..line.len() - line.trim_start().len()]), step }
+    }
+
+    fn write(&self, output: &Value) -> String {
+        let mut bytes = Vec::new();
+        let _ = output.serialize(&mut Serializer::with_formatter(
+            &mut bytes,
+            PrettyFormatter::with_indent(self.step.as_bytes()),
+        ));
+        String::from_utf8_lossy(&bytes).replace('\n', &format!("{}{}", self.margin, self.step))
+    }
+
+    fn list(&self, outputs: &[String]) -> String {
+        let items: Vec<String> =
+            outputs.iter().map(|output| format!("{}{}{output}", self.margin, self.step)).collect();
+        if items.is_empty() { "[]".into() } else { format!("[{}{}]", items.join(","), self.margin) }
+    }
+}

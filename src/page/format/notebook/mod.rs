@@ -1,0 +1,219 @@
+//! Jupyter notebooks. A cell's stored outputs are its block.
+//!
+//! The cells' texts are laid out at the lines of the file that they come from. Where the file has
+//! several on one line, they take more lines than it has, and `place` leads back.
+
+mod cell;
+mod edit;
+
+use jsonc_parser::ast;
+use jsonc_parser::common::Ranged;
+use serde_json::Value;
+
+pub use cell::{plain_text, stored_text};
+
+use super::{Change, Format, Markdown, Node, NodeKind, Place};
+use crate::page::{Includes, Parsed, flaw, installs};
+
+#[derive(Debug, Default)]
+pub struct Notebook {
+    lines: Vec<String>,
+    places: Vec<Place>,
+    cells: Vec<Cell>,
+}
+
+#[derive(Debug)]
+struct Cell {
+    json: Value,
+    /// Those of the laid-out lines, counted from 1, where its source and its outputs start.
+    line: usize,
+    outputs_line: usize,
+    /// The bytes of its list of outputs, and of each of them.
+    outputs: Option<(std::ops::Range<usize>, Vec<std::ops::Range<usize>>)>,
+}
+
+impl Notebook {
+    pub(in crate::page) fn read(source: &str) -> Parsed<Self> {
+        let damaged = |line, cause: &str| flaw(line, format!("the notebook is damaged: {cause}"));
+        // This also refuses nesting that is too deep for the parser that tells where things are.
+        let mut json: Value = match serde_json::from_str(source) {
+            Ok(json) => json,
+            Err(error) => return damaged(error.line().max(1), &error.to_string()),
+        };
+        let names = [
+            &json["metadata"]["kernelspec"]["language"],
+            &json["metadata"]["language_info"]["name"],
+        ];
+        if let Some(language) = names
+            .iter()
+            .find_map(|name| name.as_str())
+            .filter(|name| !name.to_lowercase().contains("python"))
+        {
+            return flaw(
+                1,
+                format!("this notebook is in {language}, and only Python ones are run"),
+            );
+        }
+        if let Some(version) = json["nbformat"].as_u64().filter(|&version| version != 4) {
+            return flaw(
+                1,
+                format!(
+                    "this notebook has format {version}; save it with a Jupyter of today, which writes 4"
+                ),
+            );
+        }
+        let tree = jsonc_parser::parse_to_ast(source, &Default::default(), &Default::default())
+            .ok()
+            .and_then(|it| it.value);
+        let written = tree.as_ref().and_then(|tree| tree.as_object()?.get_array("cells"));
+        let (Some(written), Some(cells)) =
+            (written, json.get_mut("cells").and_then(Value::as_array_mut))
+        else {
+            return damaged(1, "it has no list of cells");
+        };
+        let mut end = 0;
+        let ends: Vec<usize> = super::lines_with_ends(source)
+            .map(|(line, ending)| {
+                end += line.len() + ending.len();
+                end
+            })
+            .collect();
+        let line_at = |offset: usize| ends.partition_point(|&end| end <= offset) + 1;
+
+        let mut notebook = Self::default();
+        for (number, (json, written)) in
+            (1..).zip(std::mem::take(cells).into_iter().zip(&written.elements))
+        {
+            let part = |name: &str| Some(&written.as_object()?.get(name)?.value);
+            let (Some(code), true) = (part("source"), cell::is_sound(&json)) else {
+                return damaged(
+                    line_at(written.start()),
+                    &format!("cell {number} lacks its type, its source or a list of outputs"),
+                );
+            };
+            // Jupyter writes a cell's outputs ahead of its source, and other tools behind it.
+            let mut parts = vec![(line_at(first_text(code)), stored_text(&json["source"]), true)];
+            parts.extend(part("outputs").map(|outputs| {
+                (line_at(first_output_text(outputs)), cell::promised(&json), false)
+            }));
+            parts.sort_by_key(|(line, ..)| *line);
+            let outputs = part("outputs").and_then(ast::Value::as_array).map(|list| {
+                (
+                    list.start()..list.end(),
+                    list.elements.iter().map(|one| one.start()..one.end()).collect(),
+                )
+            });
+            let mut cell = Cell { json, line: 0, outputs_line: 0, outputs };
+            for (line, text, is_source) in parts {
+                let start = notebook.lay_out(
+                    &text,
+                    Place { line, cell: number },
+                    written_lines(code, is_source, &line_at),
+                );
+                *if is_source { &mut cell.line } else { &mut cell.outputs_line } = start;
+            }
+            notebook.cells.push(cell);
+        }
+        Ok(notebook)
+    }
+
+    /// Adds `text` at `place`, or as near below it as there is room. Returns its first line.
+    fn lay_out(&mut self, text: &str, place: Place, has_own_lines: bool) -> usize {
+        while self.lines.len() + 1 < place.line {
+            self.lines.push(String::new());
+            self.places.push(Place { line: self.lines.len(), ..place });
+        }
+        let start = self.lines.len() + 1;
+        for (row, line) in text.split('\n').enumerate() {
+            self.lines.push(line.trim_end_matches('\r').into());
+            self.places
+                .push(Place { line: place.line + if has_own_lines { row } else { 0 }, ..place });
+        }
+        start
+    }
+
+    fn prose(&self, cell: &Cell, includes: &Includes) -> Parsed<Vec<Node>> {
+        let (text, above) = (stored_text(&cell.json["source"]), cell.line - 1);
+        let lines: Vec<&str> = text.lines().collect();
+        let mut nodes = Markdown
+            .nodes(&lines, includes)
+            .or_else(|error| flaw(above + error.line, error.cause))?;
+        for node in &mut nodes {
+            node.span.line += above;
+            node.span.fence = node.span.fence.map(|(first, last)| (first + above, last + above));
+            node.kind = match std::mem::replace(&mut node.kind, NodeKind::Prose) {
+                NodeKind::LeadIn(_) | NodeKind::Table | NodeKind::Indented => NodeKind::Prose,
+                _ if installs::starts_with_install(&node.text) && node.span.fence.is_some() => NodeKind::Illustration("it installs software".into()),
+                NodeKind::Settings(tag) | NodeKind::Data(tag) => NodeKind::Illustration(format!("{tag} in a Markdown cell")),
+                NodeKind::Code(_) | NodeKind::Session | NodeKind::Output | NodeKind::Untagged | NodeKind::Foreign(_) => {
+                    NodeKind::Unreadable("it is in a Markdown cell, which is not run; make it a code cell, or mark it `ignore`".into())
+                }
+                same => same,
+            };
+        }
+        Ok(nodes)
+    }
+}
+
+/// Where the first of a list of lines starts.
+fn first_text(text: &ast::Value) -> usize {
+    text.as_array().and_then(|lines| lines.elements.first()).unwrap_or(text).start()
+}
+
+fn first_output_text(outputs: &ast::Value) -> usize {
+    let text = |output: &ast::Value| {
+        let output = output
+            .as_object()
+            .filter(|it| it.get_string("name").is_none_or(|name| name.value != "stderr"))?;
+        let found = output
+            .get("text")
+            .or_else(|| output.get_object("data")?.get("text/plain"))
+            .or(output.get("evalue"));
+        Some(first_text(&found?.value))
+    };
+    outputs
+        .as_array()
+        .and_then(|list| list.elements.iter().find_map(text))
+        .unwrap_or(outputs.start())
+}
+
+/// Whether the file gives each line of a text a line of its own, as Jupyter does.
+fn written_lines(source: &ast::Value, is_source: bool, line_at: &impl Fn(usize) -> usize) -> bool {
+    line_at(source.start()) != line_at(source.end() - 1)
+        && (!is_source || source.as_array().is_some())
+}
+
+impl Format for Notebook {
+    fn nodes(&self, _: &[&str], includes: &Includes) -> Parsed<Vec<Node>> {
+        let mut nodes = Vec::new();
+        for cell in &self.cells {
+            match cell.json["cell_type"].as_str() {
+                Some("markdown") => nodes.extend(self.prose(cell, includes)?),
+                Some("code") => nodes.extend(cell::nodes(&cell.json, cell.line, cell.outputs_line)),
+                _ => nodes.push(Node::new(
+                    NodeKind::Illustration("a raw cell".into()),
+                    cell.line,
+                    stored_text(&cell.json["source"]),
+                )),
+            }
+        }
+        Ok(nodes)
+    }
+
+    fn titles(&self, nodes: &[Node]) -> Vec<String> {
+        Markdown.titles(nodes)
+    }
+
+    /// Each new line is one output, as JSON.
+    fn edit(&self, source: &str, changes: &[Change]) -> String {
+        edit::replace_outputs(source, &self.cells, changes)
+    }
+
+    fn has_fences(&self) -> bool {
+        true
+    }
+
+    fn laid_out(&self) -> Option<(&[String], &[Place])> {
+        Some((&self.lines, &self.places))
+    }
+}

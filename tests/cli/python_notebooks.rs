@@ -1,0 +1,177 @@
+//! Notebooks, under real IPython.
+
+use serde_json::{Value, json};
+
+use crate::support::{Run, Site, column, line_of, py};
+
+fn cell(source: &str, outputs: &[Value]) -> Value {
+    let source: Vec<&str> = source.split_inclusive('\n').collect();
+    json!({"cell_type": "code", "execution_count": 1, "metadata": {}, "outputs": outputs, "source": source})
+}
+
+fn tagged(tag: &str, mut cell: Value) -> Value {
+    cell["metadata"]["tags"] = json!([tag]);
+    cell
+}
+
+fn prose(source: &str) -> Value {
+    json!({"cell_type": "markdown", "metadata": {}, "source": source})
+}
+
+fn stream(name: &str, text: &str) -> Value {
+    json!({"name": name, "output_type": "stream", "text": text.split_inclusive('\n').collect::<Vec<_>>()})
+}
+
+fn printing(source: &str, text: &str) -> Value {
+    cell(source, &[stream("stdout", &format!("{text}\n"))])
+}
+
+fn result(text: &str) -> Value {
+    json!({"data": {"text/plain": [text]}, "execution_count": 1, "metadata": {}, "output_type": "execute_result"})
+}
+
+fn error(name: &str, message: &str) -> Value {
+    json!({"ename": name, "evalue": message, "output_type": "error", "traceback": []})
+}
+
+fn notebook(cells: &[Value]) -> String {
+    format!("{:#}\n", json!({"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 4}))
+}
+
+fn verify(cells: &[Value]) -> Run {
+    Site::with(&[("n.ipynb", &notebook(cells))]).json("verify .")
+}
+
+#[test]
+fn cells_run_as_in_jupyter() {
+    let cells = [
+        cell("import asyncio, sys\nawait asyncio.sleep(0)\n6 * 7", &[result("42")]),
+        printing("word = 'shell'\n!echo {word}", "shell"),
+        printing("%%bash\necho cell magic", "cell magic"),
+        cell("%env SHOP=open", &[stream("stdout", "env: SHOP=open\n")]),
+        cell("41;", &[]),
+        cell(
+            "print('a', 'b'); print('now', file=sys.stderr)",
+            &[stream("stdout", "a"), stream("stderr", "then\n"), stream("stdout", " b\n")],
+        ),
+        cell("{}['k']", &[error("KeyError", "'k'")]),
+        cell("%pip install no-such-package", &[stream("stdout", "Collecting\n")]),
+    ];
+    let run = Site::with(&[("n.ipynb", &notebook(&cells))]).json("verify . --strict").exits(0);
+    assert_eq!(run.statuses(), "pass pass pass pass pass pass pass");
+    assert_eq!(run.json()["lessons"][0]["not_run"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn a_false_output_is_reported_with_its_cell_and_the_line_of_the_file() {
+    let cells = [
+        prose("# Title"),
+        cell("6 * 7", &[result("41")]),
+        cell("print('unshown')", &[]),
+        cell("pass", &[error("KeyError", "'k'")]),
+        cell("{}['j']", &[error("KeyError", "'k'")]),
+        cell("x = 1\n1 / 0", &[]),
+    ];
+    let run = verify(&cells).exits(1);
+    assert_eq!(run.statuses(), "fail fail fail fail error");
+    assert_eq!(column(&run.checks(), "cell"), "2 3 4 5 6");
+    assert_eq!(run.checks()[0]["line"], line_of(&notebook(&cells), "\"41\""));
+    assert_eq!(run.checks()[4]["fault_line"], line_of(&notebook(&cells), "1 / 0"));
+}
+
+#[test]
+fn tags_are_honoured_and_an_image_is_reported() {
+    let image = json!({"output_type": "display_data", "metadata": {}, "data": {"image/png": "", "text/plain": "<Figure>"}});
+    let run = verify(&[
+        tagged(
+            "raises-exception",
+            cell("1 / 0", &[error("ZeroDivisionError", "division by zero")]),
+        ),
+        tagged("skip-execution", cell("1 / 0", &[])),
+        tagged("nbval-ignore-output", printing("print(1)", "2")),
+        cell("# NBVAL_SKIP\n1 / 0", &[]),
+        cell("pass", &[image]),
+    ]);
+    assert_eq!(run.statuses(), "pass skipped skipped pass skipped skipped pass");
+}
+
+#[test]
+fn directives_facts_and_claims_work_in_markdown_cells() {
+    let run = verify(&[
+        prose("<!-- lessoncheck: loose -->"),
+        printing("print('a   b')", "a b"),
+        prose("Two is odd.\n\n<!-- lessoncheck: claim \"Two is odd\"\nassert 2 % 2\n-->"),
+        prose("<!-- lessoncheck: facts\n[\"shop.orders\"]\nrows = 1\n-->"),
+    ]);
+    assert_eq!(column(&run.with_status("fail"), "kind"), "fact claim");
+    assert_eq!(run.checks()[0]["status"], "pass");
+}
+
+#[test]
+fn only_values_that_the_run_made_are_let_through() {
+    const ID: &str = "0b9c3f6e-58a1-4c1d-9e0f-3a7d2b6c8e41";
+    const OTHER: &str = "7d1e2a90-13b4-4f6a-8c55-90e1b2c3d4f5";
+    let run = verify(&[
+        cell("import datetime, os, uuid", &[]),
+        printing("print(uuid.uuid4(), 3)", &format!("{ID} 3")),
+        printing("print(datetime.datetime.now())", "2021-03-04 05:06:07.123456"),
+        printing("print(os.getcwd() + '/lake')", "/home/ann/course/lake"),
+        printing("print(object())", "<object object at 0x7f00aa11bb22>"),
+        printing("print(uuid.uuid4(), 3)", &format!("{ID} 4")),
+        printing("print(2 ** 62)", "4611686018427387905"),
+        printing("print(datetime.datetime(2024, 1, 2, 3, 4, 5))", "2024-01-03 03:04:05"),
+        printing(&format!("print('{OTHER}')"), ID),
+        printing("one = uuid.uuid4(); print(one, one)", &format!("{ID} {OTHER}")),
+        printing("print('took 3 s')", "took 4 s"),
+    ]);
+    assert_eq!(run.statuses(), "pass pass pass pass pass fail fail fail fail fail fail");
+    assert!(run.checks()[1]["note"].as_str().unwrap().ends_with(&format!("let through: {ID}")));
+
+    let page = py("import uuid; print(uuid.uuid4())", ID);
+    Site::with(&[("p.md", &page)]).run("verify p.md").exits(1).says("changes on every run");
+}
+
+#[test]
+fn update_changes_only_the_false_output() {
+    let cells = |total: &str| {
+        let id = "0b9c3f6e-58a1-4c1d-9e0f-3a7d2b6c8e41\n";
+        [
+            printing("import uuid; print(uuid.uuid4())", id.trim()),
+            cell(
+                "print('é'); 6 * 7",
+                &[stream("stdout", "é\n"), stream("stderr", "old\n"), result(total)],
+            ),
+        ]
+    };
+    for line_end in ["\n", "\r\n"] {
+        let site = Site::with(&[("n.ipynb", &notebook(&cells("41")).replace('\n', line_end))]);
+        site.run("update n.ipynb").exits(0);
+        assert_eq!(site.read("n.ipynb"), notebook(&cells("42")).replace('\n', line_end));
+    }
+    let crashing = notebook(&[cell("1 / 0", &[result("1")])]);
+    let site = Site::with(&[("n.ipynb", &crashing)]);
+    site.run("update n.ipynb").exits(1);
+    assert_eq!(site.read("n.ipynb"), crashing);
+}
+
+#[test]
+fn a_damaged_or_foreign_notebook_is_refused_by_name() {
+    let whole = notebook(&[cell("1", &[])]);
+    let in_r = whole.replace(
+        "\"metadata\": {},\n  \"nbf",
+        "\"metadata\": {\"kernelspec\": {\"language\": \"R\"}},\n  \"nbf",
+    );
+    for (text, cause) in [(&whole[..60], "damaged"), (&in_r, "is in R"), ("[]", "no list of cells")]
+    {
+        Site::with(&[("n.ipynb", text)]).run("verify .").exits(2).says("n.ipynb:").says(cause);
+    }
+}
+
+#[test]
+fn beside_other_pages_a_notebook_needs_include() {
+    let wrong = notebook(&[cell("1", &[result("2")])]);
+    let site = Site::with(&[("n.ipynb", &wrong), ("p.md", &py("print(1)", "1"))]);
+    site.run("verify .").exits(0).says("include");
+    site.write("course.toml", "include = ['*.ipynb']");
+    assert_eq!(site.json("verify .").exits(1).lessons("status"), "fail pass");
+}

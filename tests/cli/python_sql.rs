@@ -1,0 +1,128 @@
+//! SQL steps, and tables that are compared cell by cell.
+
+use crate::support::{Run, Site, line_of, py, sh, step};
+
+const FILL: &str =
+    "CREATE TABLE t (name TEXT, n INTEGER);\nINSERT INTO t VALUES ('a;', 1), ('b', NULL);";
+const STYLES: [&str; 7] = [
+    "| name | n |\n|---|--:|\n| a; | 1 |\n| b | NULL |",
+    "┌─────────┬───────┐\n│  name   │   n   │\n│ varchar │ int32 │\n├─────────┼───────┤\n│ a;      │     1 │\n│ b       │  NULL │\n└─────────┴───────┘",
+    "shape: (2, 2)\n┌──────┬──────┐\n│ name ┆ n    │\n│ ---  ┆ ---  │\n│ str  ┆ i32  │\n╞══════╪══════╡\n│ a;   ┆ 1    │\n│ b    ┆ null │\n└──────┴──────┘",
+    "+----+----+\n|name|   n|\n+----+----+\n|  a;|   1|\n|   b|NULL|\n+----+----+",
+    " name | n\n------+---\n a;   | 1\n b    |\n(2 rows)",
+    "name  n\n----  -\na;    1\nb",
+    "a;|1\nb|",
+];
+
+fn sql(code: &str, output: &str) -> String {
+    step("sql", code, output)
+}
+
+fn site(settings: &str, parts: &[String]) -> Site {
+    Site::with(&[("course.toml", &format!("[sql]\n{settings}")), ("p.md", &parts.concat())])
+}
+
+fn verify(settings: &str, parts: &[String]) -> Run {
+    site(settings, parts).json("verify p.md")
+}
+
+#[test]
+fn a_result_may_be_shown_in_any_style_and_no_wrong_cell_passes() {
+    for engine in ["engine = 'sqlite'", "engine = 'duckdb'"] {
+        let (mut parts, mut statuses) = (vec![sql(FILL, "")], vec!["pass"]);
+        for style in STYLES {
+            parts.push(sql("SELECT * FROM t", style));
+            statuses.push("pass");
+            let without_a_row: Vec<&str> =
+                style.lines().filter(|row| !row.contains("a;")).collect();
+            let renamed = style.contains("name").then(|| style.replace("name", "nome"));
+            let wrong =
+                [style.replace('1', "7"), style.replace("a;", "c;"), without_a_row.join("\n")];
+            for wrong in wrong.into_iter().chain(renamed) {
+                parts.push(sql("SELECT * FROM t", &wrong));
+                statuses.push("fail");
+            }
+        }
+        let run = verify(engine, &parts).says("in row 1, column `n`, the page has `7`");
+        assert_eq!(run.statuses(), statuses.join(" "), "{engine}");
+    }
+}
+
+#[test]
+fn rows_come_in_any_order_unless_the_query_orders_them() {
+    let backwards = "| name |\n|---|\n| b |\n| a; |";
+    let parts = [
+        sql(FILL, ""),
+        sql("SELECT name FROM t", backwards),
+        sql("SELECT name FROM (SELECT * FROM t ORDER BY name) -- order by", backwards),
+        sql("SELECT name FROM t ORDER BY name", backwards),
+        sql("SELECT name FROM t", "| name |\n|---|\n| b |\n| b |"),
+    ];
+    assert_eq!(verify("engine = 'sqlite'", &parts).statuses(), "pass pass pass fail fail");
+}
+
+#[test]
+fn an_error_points_at_its_line() {
+    let parts = [sql("SELECT 1;\n\nSELECT 2,\n  missing;", "")];
+    let run = verify("engine = 'duckdb'", &parts).exits(1);
+    assert_eq!(run.checks()[0]["fault_line"], line_of(&parts[0], "SELECT 2"));
+}
+
+#[test]
+fn python_and_sql_share_a_connection_or_a_file() {
+    let count = sql("SELECT count(*) AS n FROM t", "| n |\n|---|\n| 2 |");
+    let connect = py("import sqlite3\ndb = sqlite3.connect('shop.db')", "");
+    let read = py("print(db.execute('select count(*) from t').fetchone())", "(2,)");
+    let parts = [connect, sql(FILL, ""), count, read];
+    for settings in ["connection = 'db'", "engine = 'sqlite'\ndatabase = 'shop.db'"] {
+        assert_eq!(verify(settings, &parts).statuses(), "pass pass pass pass");
+    }
+    verify("connection = 'other'", &parts).exits(1).says("has made the connection `other`");
+    let run = Site::with(&[("p.md", &parts[2])]).json("verify p.md --strict").says("[sql]");
+    assert_eq!(run.statuses(), "skipped skipped");
+}
+
+#[test]
+fn rows_that_the_printer_left_out_are_no_wildcard() {
+    let table = |rows: &str| format!("┌───┐\n│ n │\n╞═══╡\n{rows}\n└───┘");
+    let print = |rows: &str| format!("cat <<'END'\n{}\ndone\nEND", table(rows));
+    let page = |rows: &str, after: &str| format!("{}\n{after}", table(rows).replace('─', "──"));
+    let cut = "│ 1 │\n│ … │\n│ 9 │";
+    let parts = [
+        sh(&print(cut), &page(cut, "done")),
+        sh(&print(cut), &page(cut, "undone")),
+        sh(&print("│ 1 │\n│ 5 │\n│ 9 │"), &page(cut, "done")),
+    ];
+    assert_eq!(crate::support::verify_page(&parts, "").statuses(), "pass fail fail");
+}
+
+#[test]
+fn update_keeps_the_style_and_lines_the_columns_up() {
+    let query = "SELECT 'a longer name' AS name, 12345 AS n";
+    let parts = [sql(query, STYLES[0]), sql(query, STYLES[3]), sql(query, STYLES[4])];
+    let site = site("engine = 'sqlite'", &parts);
+    site.run("update p.md").exits(0);
+    let tables = [
+        "| name          | n     |\n|---------------|------:|\n| a longer name | 12345 |",
+        "+-------------+-----+\n|         name|    n|\n+-------------+-----+\n|a longer name|12345|\n+-------------+-----+",
+        " name          | n\n---------------+-------\n a longer name | 12345\n(1 rows)",
+    ];
+    assert_eq!(site.read("p.md"), tables.map(|table| sql(query, table)).concat());
+}
+
+#[test]
+fn a_table_of_ids_passes_every_time_after_update() {
+    let code = "import random\nids = [str(random.randrange(10 ** random.randint(16, 19))) for _ in 'ab']\n\
+        width = max(map(len, ids))\nrule = '+' + '-' * width + '+'\n\
+        print(rule, f'|{\"id\":>{width}}|', rule, *(f'|{it:>{width}}|' for it in ids), rule, sep='\\n')";
+    let site = Site::with(&[("p.md", &py(code, "+--+\n|id|\n+--+\n| 1|\n+--+"))]);
+    site.run("update p.md").exits(0);
+    site.write("p.md", site.read("p.md").repeat(100));
+    assert_eq!(site.json("verify p.md --strict").exits(0).with_status("pass").len(), 100);
+}
+
+#[test]
+fn two_labelled_values_can_be_said_to_differ() {
+    let parts = ["1 2", "1 1"].map(|values| sh(&format!("echo {values}"), "<int:a> <int:b!a>"));
+    assert_eq!(crate::support::verify_page(&parts, "").statuses(), "pass fail");
+}
