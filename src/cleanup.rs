@@ -111,9 +111,17 @@ pub struct TempFolder {
 impl TempFolder {
     /// Creates a folder in `parent`. Only one that `is_kept` stays after the run.
     pub fn new(parent: &Path, prefix: &str, is_kept: bool) -> Result<Self> {
+        Self::create(parent, tempfile::Builder::new().prefix(prefix), is_kept)
+    }
+
+    /// Creates a folder with just this name, and fails if there is one.
+    pub fn named(parent: &Path, name: &str) -> Result<Self> {
+        Self::create(parent, tempfile::Builder::new().prefix(name).rand_bytes(0), false)
+    }
+
+    fn create(parent: &Path, naming: &tempfile::Builder, is_kept: bool) -> Result<Self> {
         let mut registry = registry();
-        let created = dunce::canonicalize(parent)
-            .and_then(|parent| tempfile::Builder::new().prefix(prefix).tempdir_in(parent));
+        let created = dunce::canonicalize(parent).and_then(|parent| naming.tempdir_in(parent));
         let path = created
             .with_context(|| format!("cannot create a folder in {}", parent.display()))?
             .keep();
@@ -134,7 +142,10 @@ impl Drop for TempFolder {
     fn drop(&mut self) {
         if !self.is_kept {
             let _ = files::remove_tree(&self.path);
-            registry().folders.remove(&self.path);
+            let mut registry = registry();
+            registry.folders.remove(&self.path);
+            // Another run may take the same name.
+            registry.tell('x', self.path.display());
         }
     }
 }

@@ -17,6 +17,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pyiceberg import types as t
 from pyiceberg.catalog.sql import SqlCatalog
+from pyiceberg.exceptions import ResolveError
 from pyiceberg.expressions import In
 from pyiceberg.io.pyarrow import schema_to_pyarrow
 from pyiceberg.schema import Schema
@@ -202,10 +203,17 @@ def spelled(value, kind, is_nested=False):
 
 
 def read(scan):
+    """`None` where PyIceberg cannot: it maps an added file's columns by their names of today."""
     fields = scan.projection().fields
+    try:
+        rows = scan.to_arrow().to_pylist()
+    except (ResolveError, ValueError):
+        if scan.table_metadata.name_mapping() is None:
+            raise
+        return None
     return sorted(
         [f"{field.name}={spelled(row[field.name], field.field_type)}" for field in fields]
-        for row in scan.to_arrow().to_pylist()
+        for row in rows
     )
 
 

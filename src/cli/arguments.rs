@@ -77,7 +77,7 @@ pub enum Command {
     },
     /// Draw tables, their snapshots and files as a tree
     Inspect {
-        /// A folder with a catalog or with tables, a catalog file, or a metadata file
+        /// A folder with a catalog or with tables, a catalog file, a metadata file, a REST catalog's address, or a course whose [warehouse] has one
         #[arg(default_value = ".")]
         dir: PathBuf,
         #[command(flatten)]

@@ -1,6 +1,7 @@
 //! The commands, and their exit codes.
 
 mod arguments;
+mod inspect;
 mod pages;
 mod verify;
 mod watch;
@@ -13,10 +14,10 @@ use clap::{CommandFactory, FromArgMatches};
 
 use crate::course::{Course, Plan};
 use crate::progress::Progress;
+use crate::report::listing::Listing;
 use crate::report::style::{RED, paint};
-use crate::report::{inspect, listing::Listing};
+use crate::student;
 use crate::text::{inert, program_name};
-use crate::{student, warehouse};
 use arguments::{Arguments, Command};
 
 const SOMETHING_IS_FALSE: u8 = 1;
@@ -72,8 +73,8 @@ fn execute(course: &Course, command: Command) -> Result<bool> {
             print(&student::setup(course, &lesson, &folder.dir, force)?).map(|()| true)
         }
         Command::Inspect { dir, output } => {
-            let survey = warehouse::survey::survey(&dir)?;
-            print(&output.render(&survey, inspect::text)?)?;
+            let survey = inspect::survey(&dir)?;
+            print(&output.render(&survey, crate::report::inspect::text)?)?;
             survey.verdict()
         }
         Command::Completions { shell } => {

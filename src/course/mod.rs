@@ -6,6 +6,7 @@ pub mod id;
 mod lesson;
 mod plan;
 pub mod requirements;
+mod servers;
 mod session;
 mod settings;
 mod toml_file;
@@ -19,6 +20,7 @@ pub use claim::{Claim, Outcome, Probe, Statement};
 pub use facts::{Aspect, Digests, Fact, Finding, TableFacts, digests, table};
 pub use lesson::{Action, Lesson, Mistake};
 pub use plan::{Entry, Plan, Promise, page_files};
+pub use servers::{Service, is_passed};
 pub use session::Session;
 pub use settings::{Acknowledgement, Allowed, Retirement, Settings, Sql, SqlEngine};
 

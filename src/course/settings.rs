@@ -10,11 +10,13 @@ use toml::Spanned;
 
 use super::id;
 use super::requirements::merge_requirements;
+use super::servers::{Service, WarehouseSettings};
 use super::toml_file::Source;
 use crate::expect::Placeholders;
 use crate::files::stays_inside;
 use crate::page::Encoding;
 use crate::warehouse::Layout;
+use crate::warehouse::remote::{Remote, is_loopback};
 
 /// The newest format that this release reads.
 const FORMAT: u32 = 1;
@@ -43,7 +45,10 @@ pub struct Settings {
     pub sandbox: bool,
     pub sandbox_allows: Allowed,
     pub environments: BTreeMap<String, Environment>,
-    warehouse: Option<Spanned<Layout>>,
+    warehouse: Option<Spanned<WarehouseSettings>>,
+    #[serde(skip)]
+    layout: Option<Layout>,
+    services: BTreeMap<String, Spanned<Service>>,
     placeholders: BTreeMap<String, Spanned<String>>,
     pub lessons: BTreeMap<String, Spanned<LessonSettings>>,
     pub known: Vec<Spanned<Acknowledgement>>,
@@ -161,6 +166,12 @@ impl Settings {
         let source = Source { name, first_line: 1, text: &text };
         let mut settings: Self = source.parse()?;
         settings.validate(source)?;
+        if let Some(warehouse) = &settings.warehouse {
+            settings.layout = warehouse
+                .get_ref()
+                .layout()
+                .map_err(|error| source.error(warehouse.span().start, error))?;
+        }
         for (placeholder, regex) in &settings.placeholders {
             let added = settings.compiled_placeholders.add(placeholder, regex.get_ref());
             added.map_err(|error| source.error(regex.span().start, error))?;
@@ -224,13 +235,12 @@ impl Settings {
                 "`database` must be inside the working folder",
             )?;
         }
-        if let Some(layout) = &self.warehouse {
-            let is_name = |path: &str| stays_inside(path) && !path.contains('/') && path != ".";
+        for service in self.services.values() {
             require(
                 source,
-                layout,
-                |layout| is_name(&layout.file) && is_name(&layout.folder),
-                "`file` and `folder` must be plain names",
+                service,
+                Service::is_valid,
+                "`ready` must be on this machine, as http://127.0.0.1:8181/v1/config or tcp://127.0.0.1:5432 is",
             )?;
         }
         for path in
@@ -291,7 +301,53 @@ impl Settings {
     }
 
     pub fn layout(&self) -> Option<&Layout> {
-        self.warehouse.as_ref().map(Spanned::get_ref)
+        self.layout.as_ref()
+    }
+
+    /// The servers that hold the tables, if any do.
+    pub fn remote(&self) -> Result<Option<Remote>> {
+        let Some(warehouse) = self.warehouse.as_ref().filter(|it| it.get_ref().is_remote()) else {
+            return Ok(None);
+        };
+        warehouse
+            .get_ref()
+            .remote(&self.pass_env)
+            .map(Some)
+            .map_err(|error| self.error(warehouse, error))
+    }
+
+    pub fn secrets(&self) -> Vec<String> {
+        let warehouse = self.warehouse.iter().map(Spanned::get_ref).filter(|it| it.is_remote());
+        warehouse.flat_map(|it| it.secrets(&self.pass_env)).collect()
+    }
+
+    /// In the order that they are written in, which is the order that they start in.
+    pub fn services(&self) -> impl Iterator<Item = (&String, &Service)> {
+        let mut all: Vec<_> = self.services.iter().collect();
+        all.sort_by_key(|(_, service)| service.span().start);
+        all.into_iter().map(|(name, service)| (name, service.get_ref()))
+    }
+
+    pub fn has_services(&self) -> bool {
+        !self.services.is_empty()
+    }
+
+    /// Whether the tables are on a server that is not among the services.
+    pub fn has_outside_server(&self) -> bool {
+        let is_served = |url: &url::Url| {
+            let mut ports = self.services().flat_map(|(_, service)| service.all_ports());
+            is_loopback(url) && ports.any(|port| url.port_or_known_default() == Some(port))
+        };
+        self.remote()
+            .map_or(true, |remote| remote.is_some_and(|it| !it.addresses().iter().all(is_served)))
+    }
+
+    /// What a lesson's run depends on, of all that the engine's own fingerprint leaves out.
+    pub fn conditions(&self) -> String {
+        let (services, sql) =
+            (Vec::from_iter(self.services()), self.sql.as_ref().map(Spanned::get_ref));
+        let warehouse = self.warehouse.as_ref().map(Spanned::get_ref);
+        format!("{:?}", (services, sql, warehouse, &self.sandbox_allows, &self.python.preload))
     }
 
     pub fn lesson(&self, lesson: &str) -> Option<&LessonSettings> {
@@ -307,7 +363,12 @@ impl Settings {
         merged.python.requirements =
             merge_requirements(&bundled.python.requirements, &self.python.requirements);
         merged.python.preload = self.python.preload.clone().or(bundled.python.preload.clone());
-        merged.warehouse = self.warehouse.clone().or(bundled.warehouse.clone());
+        if self.warehouse.is_none() {
+            (merged.warehouse, merged.layout) = (bundled.warehouse.clone(), bundled.layout.clone());
+        }
+        if self.services.is_empty() {
+            merged.services = bundled.services.clone();
+        }
         merged.timeout = self.timeout.clone().or(bundled.timeout.clone());
         merged.has_inherited_sql = self.sql.is_none();
         merged.sql = self.sql.clone().or(bundled.sql.clone());

@@ -3,13 +3,17 @@
 mod lang;
 mod launch;
 mod native;
+mod saved_state;
 mod script;
 mod shelf;
 mod workbench;
 
+use std::time::Duration;
+
 use anyhow::Result;
 
 pub use native::{Native, perform};
+pub use saved_state::SavedState;
 pub use script::{Script, ScriptOptions, is_in_ci};
 pub use workbench::Workbench;
 
@@ -27,9 +31,19 @@ pub trait Engine: Sync {
         None
     }
 
-    /// A bench for its lessons to run on. `prefix` starts the temp folder's name.
-    fn bench(&self, prefix: &str, is_kept: bool) -> Result<Workbench> {
-        Workbench::new(prefix, is_kept)
+    /// Whether its lessons run in a sandbox.
+    fn is_confined(&self) -> bool {
+        false
+    }
+
+    /// Starts what a bench will need for a lesson like `entry`.
+    fn warm_up(&self, _entry: &Entry, _bench: &mut Workbench) -> Result<()> {
+        Ok(())
+    }
+
+    /// The longest that anything of a lesson is waited for.
+    fn patience(&self, _entry: &Entry) -> Duration {
+        Duration::MAX
     }
 
     /// Runs a lesson in the bench's working folder. Returns one run for each step of its page.

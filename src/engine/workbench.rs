@@ -2,14 +2,14 @@
 //!
 //! Iceberg stores absolute paths, so a state is only ever restored to the very same place.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use blake3::Hash;
 
-use super::launch::Sandbox;
+use super::launch::{Sandbox, Services};
 use super::shelf::Shelf;
 use crate::cleanup::TempFolder;
 use crate::course::Entry;
@@ -17,7 +17,8 @@ use crate::files::{Links, Mount, copy_tree, create_plain_folders, empty_folder};
 use crate::record::SANDBOX_ROOT;
 
 pub struct Workbench {
-    /// It comes first, so that its processes end before its folders go.
+    /// These two come first, so that their processes end before the folders go.
+    pub(super) services: Option<Services>,
     pub(super) sandbox: Option<Sandbox>,
     root: TempFolder,
     /// Where the folders are on this machine.
@@ -25,6 +26,8 @@ pub struct Workbench {
     /// Where a page's code finds them.
     pub(super) seen: Places,
     shelf: Shelf,
+    /// Its code sees the paths that it would in any other run.
+    pub has_the_usual_paths: bool,
     /// Whatever its lessons made is newer than this.
     pub created: SystemTime,
     /// For each script that a page saved: the page, and the page's line for each of its own.
@@ -57,11 +60,16 @@ impl Places {
 impl Workbench {
     /// `prefix` starts the temp folder's name.
     pub fn new(prefix: &str, is_kept: bool) -> Result<Self> {
-        let root = TempFolder::new(&std::env::temp_dir(), prefix, is_kept)?;
+        Self::within(TempFolder::new(&std::env::temp_dir(), prefix, is_kept)?)
+    }
+
+    pub fn within(root: TempFolder) -> Result<Self> {
         let real = Places::under(root.path());
         std::fs::create_dir(&real.harness).context("cannot create the working folder")?;
-        let bench = Self {
+        let mut bench = Self {
+            services: None,
             sandbox: None,
+            has_the_usual_paths: false,
             created: SystemTime::now(),
             shelf: Shelf::new(root.path().join("shelf")),
             root,
@@ -76,6 +84,11 @@ impl Workbench {
     /// The same bench, for code that runs in a sandbox.
     pub fn confined(mut self) -> Self {
         self.seen = Places { tmp: "/tmp".into(), ..Places::under(Path::new(SANDBOX_ROOT)) };
+        self.repeatable()
+    }
+
+    pub fn repeatable(mut self) -> Self {
+        self.has_the_usual_paths = true;
         self
     }
 
@@ -107,7 +120,23 @@ impl Workbench {
         self.state_mounts().iter().find_map(|mount| mount.real_path(seen))
     }
 
-    pub fn clear(&self) -> Result<()> {
+    /// The ways into its sandbox, if that has a loopback of its own.
+    pub fn tunnels(&self, entry: &Entry) -> Option<BTreeMap<u16, PathBuf>> {
+        let is_apart = self.is_confined() && !entry.settings.sandbox_allows.network;
+        is_apart.then(|| self.services.as_ref().map(|it| it.tunnels.clone()).unwrap_or_default())
+    }
+
+    pub fn check_services(&self, entry: &Entry) -> Result<()> {
+        self.services.as_ref().map_or(Ok(()), |services| services.check_alive(&entry.id))
+    }
+
+    /// Lets them write out what they hold. The next step starts them again.
+    pub fn stop_services(&mut self) -> Result<()> {
+        self.services.take().map_or(Ok(()), Services::stop)
+    }
+
+    pub fn clear(&mut self) -> Result<()> {
+        self.services = None;
         let kept = self.sandbox.as_ref().map_or(&[][..], Sandbox::mount_points);
         for folder in self.real.state() {
             empty_folder(folder, kept).context("cannot create the working folder")?;
@@ -130,10 +159,13 @@ impl Workbench {
     }
 
     pub fn save(&mut self, state: Hash) -> Result<()> {
+        if !self.has(&state) {
+            self.stop_services()?;
+        }
         self.shelf.save(state, &self.real.state())
     }
 
-    pub fn restore(&self, state: &Hash) -> Result<()> {
+    pub fn restore(&mut self, state: &Hash) -> Result<()> {
         self.clear()?;
         copy_tree(&self.shelf.folder_of(state), self.root.path(), Links::Kept)
     }
@@ -144,6 +176,7 @@ impl Workbench {
 
     /// Drops all that is not in the working folder.
     pub fn tidy(&mut self) {
+        self.services = None;
         self.shelf.empty();
         self.scripts.clear();
     }

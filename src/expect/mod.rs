@@ -6,6 +6,7 @@ mod atoms;
 mod diff;
 mod matcher;
 mod mentions;
+pub mod noise;
 mod output;
 mod pattern;
 mod placeholder;

@@ -9,6 +9,9 @@ use super::placeholder::{DATE_TIME, UUID};
 use crate::text::regex;
 
 const DURATION: &str = r"\b[0-9]+(?:\.[0-9]+)?(?:e[-+][0-9]+)? ?(?:[nµμum]?s|secs?|seconds?)\b";
+const BARE_UUID: &str = r"\b[0-9a-f]{32}\b";
+/// As pandas shows a column of snapshot ids that has a null in it.
+const ID_AS_FLOAT: &str = r"\b[0-9]\.[0-9]+e\+1[4-8]\b";
 const MOST_VALUES: usize = 5000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -34,7 +37,7 @@ pub fn candidates(text: &str, folders: &Regex) -> Vec<Varying> {
     const SHAPES: [Shape; 6] =
         [Shape::Uuid, Shape::Time, Shape::Address, Shape::Duration, Shape::Number, Shape::Folder];
     let others = regex!(&format!(
-        r"({UUID})|({DATE_TIME}|datetime\([0-9]{{4}}(?:, [0-9]+){{4,6}})|(\b0x[0-9a-fA-F]{{6,16}}\b)|({DURATION})|([0-9]{{10,}}(?:\.[0-9]+)?)|(/tmp/[-\w.]+)"
+        r"({UUID}|{BARE_UUID})|({DATE_TIME}|datetime\([0-9]{{4}}(?:, [0-9]+){{4,6}})|(\b0x[0-9a-fA-F]{{6,16}}\b)|({DURATION})|({ID_AS_FLOAT}|[0-9]{{10,}}(?:\.[0-9]+)?)|(/tmp/[-\w.]+)"
     ));
     let own = folders
         .find_iter(text)
@@ -53,7 +56,9 @@ impl Varying {
         let digits = self.text.split('.').next().map_or(0, str::len);
         match self.shape {
             Shape::Folder => r#"(?:[A-Za-z]:)?[/\\][^'"]*?"#.into(),
-            Shape::Uuid => UUID.into(),
+            Shape::Uuid if self.text.contains('-') => UUID.into(),
+            Shape::Uuid => BARE_UUID.into(),
+            Shape::Number if self.text.contains('e') => ID_AS_FLOAT.into(),
             Shape::Time if self.text.starts_with("datetime") => {
                 r"datetime\([0-9]{4}(?:, [0-9]+){4,6}".into()
             }
@@ -94,9 +99,13 @@ pub fn as_stored(printed: &str, stored: &str, varying: &[Varying]) -> (String, V
         for ((value, other), part) in values.iter().zip(others).zip(&parts[1..]) {
             let is_id = value.shape == Shape::Uuid
                 || (value.shape == Shape::Number && value.text.len() > 16);
-            let clashes =
-                is_id && ids.iter().any(|(own, theirs)| (*own == value.text) != (*theirs == other));
-            if is_id && !clashes {
+            // Only times to the second are equal by chance.
+            let is_unique = is_id || (value.shape == Shape::Number && value.text.len() > 12);
+            let clashes = ids.iter().any(|(own, theirs)| match *own == value.text {
+                true => *theirs != other,
+                false => is_id && *theirs == other,
+            });
+            if is_unique && !clashes {
                 ids.insert(&value.text, other);
             }
             taken.extend((!clashes && other != value.text).then(|| other.to_string()));

@@ -1,6 +1,7 @@
 //! The ways in which what a step printed may stand on a page.
 
 use crate::course::Entry;
+use crate::expect::noise::{may_be_noisy, without_noise};
 use crate::expect::{Output, Rules, ShownException, arrange, terminal, without_frames};
 use crate::page::{Language, Step};
 use crate::record::{Ending, StepRun};
@@ -13,6 +14,7 @@ pub fn readings(entry: &Entry, step: &Step, run: &StepRun) -> Vec<Output> {
     let mut all: Vec<Output> = Vec::new();
     for output in texts(step, run, page, &rules) {
         for text in layouts(output.text(), step, run, page, &rules) {
+            let text = if may_be_noisy(&step.code) { without_noise(&text) } else { text };
             if all.iter().all(|known| known.text() != text) {
                 all.push(output.with_text(text));
             }

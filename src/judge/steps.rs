@@ -2,6 +2,7 @@
 
 use super::readings;
 use crate::course::Entry;
+use crate::expect::noise::{may_be_noisy, without_noise};
 use crate::expect::varying::as_stored;
 use crate::expect::{
     Comparison, Output, Rules, Spacing, TRACEBACK, compare, table, without_frames,
@@ -114,6 +115,8 @@ fn compare_block(entry: &Entry, step: &Step, run: &StepRun, mut check: Check) ->
     let caught = run.shows_caught_traceback(step).then(|| without_frames(&block.text));
     let expected =
         shown.as_ref().map(|shown| &shown.compared).or(caught.as_ref()).unwrap_or(&block.text);
+    let quiet = may_be_noisy(&step.code).then(|| without_noise(expected));
+    let expected = quiet.as_ref().unwrap_or(expected);
     let (readings, rules) = (readings(entry, step, run), entry.rules(&step.marks));
     if let Some((_, more)) = &block.maybe_more {
         let longer = format!("{expected}\n\n{more}");

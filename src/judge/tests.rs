@@ -207,7 +207,7 @@ fn what_was_not_done_or_not_wanted_is_not_judged() {
         for claim in observer.claims(if wants_claims { Claims::Tested } else { Claims::Skipped }) {
             match claim {
                 Examination::Done(observation) => seen.push(observation),
-                Examination::NeedsRun(_) => experiments += 1,
+                Examination::NeedsRun => experiments += 1,
             }
         }
         (seen.iter().map(|one| Check::default().observed(one).status).collect(), experiments)

@@ -5,12 +5,13 @@ use std::io::{self, IoSlice, PipeReader, PipeWriter, Read, Write};
 use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
-use std::os::unix::net::UnixStream;
+use std::os::unix::net::{UnixListener, UnixStream};
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::Duration;
 
+use reqwest::blocking::ClientBuilder;
 use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags};
 use rustix::process::{Pid, Signal};
 
@@ -19,7 +20,7 @@ pub const VENV_PYTHON: &str = "bin/python";
 pub const PYTHON_NAMES: [&str; 2] = ["python3", "python"];
 pub const LOCALE: &str = if cfg!(target_os = "macos") { "en_US.UTF-8" } else { "C.UTF-8" };
 /// Variables that no program runs without.
-pub const SYSTEM_VARIABLES: [&str; 1] = ["PATH"];
+pub const SYSTEM_VARIABLES: [&str; 2] = ["PATH", "JAVA_HOME"];
 
 pub fn symlink(target: &Path, link: &Path) -> io::Result<()> {
     std::os::unix::fs::symlink(target, link)
@@ -72,6 +73,26 @@ pub fn kill_group(leader: u32) -> bool {
     leader.is_some_and(|leader| rustix::process::kill_process_group(leader, Signal::KILL).is_ok())
 }
 
+/// Sends `SIGTERM` or `SIGCONT` to a group. Returns whether it has a process.
+pub fn signal_group(leader: u32, name: &str) -> bool {
+    let signal = if name == "SIGTERM" { Signal::TERM } else { Signal::CONT };
+    let leader = i32::try_from(leader).ok().filter(|&id| id > 1).and_then(Pid::from_raw);
+    leader.is_some_and(|leader| rustix::process::kill_process_group(leader, signal).is_ok())
+}
+
+/// A Unix socket that listens at `path`, in the shape of a child's standard input.
+pub fn listen_at(path: &Path) -> io::Result<PipeReader> {
+    Ok(OwnedFd::from(UnixListener::bind(path)?).into())
+}
+
+/// Sends all of a client's requests to a Unix socket.
+pub fn through(client: ClientBuilder, socket: Option<&Path>) -> ClientBuilder {
+    match socket {
+        Some(socket) => client.unix_socket(socket),
+        None => client,
+    }
+}
+
 /// The exit code; for a process that was killed, its signal, negated.
 pub fn exit_code(status: ExitStatus) -> i32 {
     status.code().or(status.signal().map(|signal| -signal)).unwrap_or(-1)
@@ -79,7 +100,7 @@ pub fn exit_code(status: ExitStatus) -> i32 {
 
 /// A process that cleans up when its input ends, which happens even if lessoncheck is killed.
 ///
-/// It reads `+ GROUP`, `- GROUP` and `d FOLDER` lines.
+/// It reads `+ GROUP`, `- GROUP`, `d FOLDER` and, for one that is gone already, `x FOLDER`.
 pub fn watchdog() -> Option<Command> {
     const SCRIPT: &str = r#"groups=' '
 while read -r verb item; do
@@ -87,6 +108,7 @@ while read -r verb item; do
     +) groups="$groups$item " ;;
     -) groups="${groups%% $item *} ${groups#* $item }" ;;
     d) set -- "$@" "$item" ;;
+    x) for folder; do shift; [ "$folder" = "$item" ] || set -- "$@" "$folder"; done ;;
   esac
 done
 for group in $groups; do kill -s KILL -- "-$group"; done

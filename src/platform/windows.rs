@@ -6,10 +6,13 @@ use std::os::windows::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 
+use reqwest::blocking::ClientBuilder;
+
 pub const VENV_PYTHON: &str = "Scripts/python.exe";
 pub const PYTHON_NAMES: [&str; 2] = ["python", "python3"];
 pub const LOCALE: &str = "C.UTF-8";
-pub const SYSTEM_VARIABLES: [&str; 5] = ["PATH", "PATHEXT", "SYSTEMROOT", "WINDIR", "COMSPEC"];
+pub const SYSTEM_VARIABLES: [&str; 6] =
+    ["PATH", "JAVA_HOME", "PATHEXT", "SYSTEMROOT", "WINDIR", "COMSPEC"];
 
 pub fn symlink(target: &Path, link: &Path) -> io::Result<()> {
     std::os::windows::fs::symlink_file(target, link)
@@ -59,6 +62,20 @@ pub fn kill_group(leader: u32) -> bool {
         .args(["/F", "/T", "/PID", &leader.to_string()])
         .output()
         .is_ok_and(|done| done.status.success())
+}
+
+/// Windows cannot ask a console program to stop, or tell whether it has left children.
+pub fn signal_group(leader: u32, name: &str) -> bool {
+    name == "SIGTERM" && kill_group(leader)
+}
+
+pub fn listen_at(_: &Path) -> io::Result<PipeReader> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
+/// Only a sandbox has sockets to go through, and Windows has no sandbox.
+pub fn through(client: ClientBuilder, _: Option<&Path>) -> ClientBuilder {
+    client
 }
 
 pub fn exit_code(status: ExitStatus) -> i32 {

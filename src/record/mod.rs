@@ -96,6 +96,12 @@ impl LessonRecord {
         })
     }
 
+    /// Whether a fact may have gone unread because a server did not answer this time.
+    pub fn has_silent_server(&self, entry: &Entry) -> bool {
+        entry.settings.has_services()
+            && self.facts.iter().any(|fact| matches!(fact, Observation::Skipped(_)))
+    }
+
     /// Matches the run's folders in output, and the random names of temp files too.
     pub fn path_pattern(&self) -> Result<Regex> {
         // A page that names `/tmp/shop` means just that. Only `mktemp` and its like make up names.

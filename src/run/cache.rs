@@ -4,7 +4,11 @@ use std::path::PathBuf;
 use std::time::SystemTime;
 
 use blake3::Hash;
+use serde::{Deserialize, Serialize};
 
+use super::keys;
+use super::task::Recalled;
+use crate::course::Entry;
 use crate::record::LessonRecord;
 
 const MOST_BYTES: u64 = 64 << 20;
@@ -14,12 +18,45 @@ pub struct Cache {
     folder: PathBuf,
 }
 
+#[derive(Default, Serialize, Deserialize)]
+struct Stored {
+    record: LessonRecord,
+    /// See [`keys::of_wording`].
+    wording: Option<[u8; 32]>,
+    /// Which facts and claims the record has answers for, if it has any.
+    questions: Option<[u8; 32]>,
+}
+
 impl Cache {
     pub fn open() -> Option<Self> {
         Some(Self { folder: crate::files::cache_folder().ok()?.join("results") })
     }
 
-    pub fn get(&self, key: &Hash) -> Option<LessonRecord> {
+    /// `questions` is `None` for a lesson that is not reported.
+    pub fn recall(&self, key: &Hash, entry: &Entry, questions: Option<Hash>) -> Recalled {
+        let fits = |stored: &Stored| {
+            stored.wording == keys::of_wording(entry, &stored.record).map(Into::into)
+        };
+        match self.read(key).filter(fits) {
+            Some(stored)
+                if questions.is_none() || stored.questions == questions.map(Into::into) =>
+            {
+                Recalled::All(stored.record)
+            }
+            Some(stored) => Recalled::Steps(stored.record),
+            None => Recalled::Nothing,
+        }
+    }
+
+    pub fn put(&self, key: &Hash, entry: &Entry, record: &LessonRecord, questions: Option<Hash>) {
+        let wording = keys::of_wording(entry, record).map(Into::into);
+        self.write(
+            key,
+            &Stored { record: record.clone(), wording, questions: questions.map(Into::into) },
+        );
+    }
+
+    fn read(&self, key: &Hash) -> Option<Stored> {
         let bytes = std::fs::read(self.folder.join(key.to_string())).ok()?;
         let (checksum, body) = bytes.split_at_checked(blake3::OUT_LEN * 2)?;
         (checksum == seal(key, body).to_hex().as_bytes())
@@ -27,8 +64,8 @@ impl Cache {
     }
 
     /// The checksum makes a torn write harmless, so no lock or rename is needed.
-    pub fn put(&self, key: &Hash, record: &LessonRecord) {
-        let Ok(body) = serde_json::to_vec(record) else { return };
+    fn write(&self, key: &Hash, stored: &Stored) {
+        let Ok(body) = serde_json::to_vec(stored) else { return };
         let sealed = [seal(key, &body).to_hex().as_bytes(), &body].concat();
         let _ = std::fs::create_dir_all(&self.folder)
             .and_then(|()| std::fs::write(self.folder.join(key.to_string()), sealed));
@@ -74,7 +111,7 @@ mod tests {
         let cache = Cache { folder: folder.path().into() };
         let keys = [0, 1, 2].map(|age: u8| {
             let key = blake3::hash(&[age]);
-            cache.put(&key, &LessonRecord::default());
+            cache.write(&key, &Stored::default());
             let file = std::fs::File::options()
                 .write(true)
                 .open(folder.path().join(key.to_string()))
@@ -86,6 +123,6 @@ mod tests {
             key
         });
         cache.trim_to(2 * 4096);
-        assert_eq!(keys.map(|key| cache.get(&key).is_some()), [true, true, false]);
+        assert_eq!(keys.map(|key| cache.read(&key).is_some()), [true, true, false]);
     }
 }

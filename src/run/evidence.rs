@@ -11,7 +11,9 @@ use regex::Regex;
 use crate::course::Entry;
 use crate::engine::Workbench;
 use crate::expect::varying::{Shape, Varying, candidates};
+use crate::page::Step;
 use crate::record::{Ending, StepRun};
+use crate::text::regex;
 
 /// A file's time comes from a coarser clock than this program's.
 const CLOCK_TICK: Duration = Duration::from_millis(20);
@@ -38,13 +40,14 @@ pub fn note_varying(
             earlier.get(index).map(|twin| candidates(&printed(twin), folders)).unwrap_or_default();
         let differs = |place: usize| twins.len() == values.len() && twins[place] != values[place];
         // Two short times can come out the same by chance.
-        let is_timed = text.contains("Wall time: ")
-            || (0..values.len())
-                .any(|place| values[place].shape == Shape::Duration && differs(place));
+        let timings =
+            regex!(r"(?m)^(?:CPU times|Wall time): .*|^.* per loop \(mean .*").find_iter(&text);
+        let timed: Vec<Varying> =
+            timings.flat_map(|line| candidates(line.as_str(), folders)).collect();
         for (place, value) in values.iter().enumerate() {
             let is_made = match value.shape {
                 Shape::Folder => folders.is_match(&value.text),
-                Shape::Duration => is_timed,
+                Shape::Duration => timed.contains(value),
                 _ if seconds(value).is_some_and(|seconds| lifetime.contains(&seconds)) => true,
                 Shape::Uuid | Shape::Number => {
                     value.text.len() > 13 && new_files.contains(&value.text)
@@ -102,4 +105,11 @@ fn seconds(value: &Varying) -> Option<i64> {
         }
         _ => None,
     }
+}
+
+/// A page in Markdown has placeholders for such values, and is only told when it has an id typed out.
+pub fn may_vary(step: &Step) -> bool {
+    let has_id =
+        |text: &str| text.split(|c: char| !c.is_ascii_hexdigit()).any(|word| word.len() >= 12);
+    step.written_block().is_some_and(|block| step.is_cell || has_id(&block.text))
 }

@@ -1,14 +1,12 @@
 //! The states that a run passes through. Lessons that start alike share those nodes.
 
 use std::collections::HashMap;
-use std::fs::File;
-use std::path::Path;
 
 use blake3::Hash;
 
-use crate::course::{Entry, Plan};
+use super::keys;
+use crate::course::Plan;
 use crate::engine::Engine;
-use crate::files::leads_above;
 
 /// The state after running `entry` on the parent's state.
 pub struct Node {
@@ -19,6 +17,12 @@ pub struct Node {
     pub is_reported: bool,
     /// Stands for everything that led to this state.
     pub key: Hash,
+    /// How many nodes come below it.
+    pub descendants: usize,
+    /// No server that others can change has had a part in it, so its record may be cached.
+    pub is_repeatable: bool,
+    /// Its files may be cached too: they hold no secret, and no service has to stop for the copy.
+    pub is_storable: bool,
 }
 
 pub struct Graph {
@@ -26,8 +30,8 @@ pub struct Graph {
 }
 
 impl Graph {
-    /// `salt` holds what all keys depend on. Without one, keys only tell the nodes of this graph apart.
-    pub fn new(plan: &Plan, engine: &dyn Engine, salt: Option<Hash>) -> Self {
+    /// Without the key of the `harness`, keys only tell the nodes of this graph apart.
+    pub fn new(plan: &Plan, engine: &dyn Engine, harness: Option<Hash>) -> Self {
         let mut graph = Self { nodes: Vec::new() };
         let mut links: HashMap<(Option<usize>, usize), usize> = HashMap::new();
         let mut own_node: HashMap<usize, usize> = HashMap::new();
@@ -40,19 +44,39 @@ impl Graph {
                 None => Vec::new(),
             };
             for entry in extra.into_iter().chain([index]) {
-                let add = || graph.add(entry, at, key(&plan.entries[entry], entry, engine, salt));
+                let key = || match harness {
+                    Some(harness) => keys::of_work(&plan.entries[entry], engine, harness),
+                    None => blake3::Hasher::new().update(&entry.to_le_bytes()).clone(),
+                };
+                let add = || graph.add(plan, entry, at, key());
                 at = Some(*links.entry((at, entry)).or_insert_with(add));
             }
             let node = at.unwrap_or_default();
             graph.nodes[node].is_reported = plan.entries[index].is_selected;
             own_node.insert(index, node);
         }
+        for node in (0..graph.nodes.len()).rev() {
+            if let Some(parent) = graph.nodes[node].parent {
+                graph.nodes[parent].descendants += 1 + graph.nodes[node].descendants;
+            }
+        }
         graph
     }
 
-    fn add(&mut self, entry: usize, parent: Option<usize>, mut key: blake3::Hasher) -> usize {
-        let node = self.nodes.len();
+    fn add(
+        &mut self,
+        plan: &Plan,
+        entry: usize,
+        parent: Option<usize>,
+        mut key: blake3::Hasher,
+    ) -> usize {
+        let (node, settings) = (self.nodes.len(), &plan.entries[entry].settings);
+        let mut is_repeatable = !settings.has_outside_server();
+        let mut is_storable =
+            is_repeatable && !settings.has_services() && settings.secrets().is_empty();
         if let Some(parent) = parent {
+            is_repeatable &= self.nodes[parent].is_repeatable;
+            is_storable &= self.nodes[parent].is_storable;
             key.update(self.nodes[parent].key.as_bytes());
             self.nodes[parent].children.push(node);
         }
@@ -62,6 +86,9 @@ impl Graph {
             children: Vec::new(),
             is_reported: false,
             key: key.finalize(),
+            descendants: 0,
+            is_repeatable,
+            is_storable,
         });
         node
     }
@@ -82,47 +109,5 @@ impl Graph {
             order
         };
         (0..self.nodes.len()).filter(|&node| self.nodes[node].parent.is_none()).map(chain).collect()
-    }
-}
-
-fn key(entry: &Entry, index: usize, engine: &dyn Engine, salt: Option<Hash>) -> blake3::Hasher {
-    let mut key = blake3::Hasher::new();
-    let Some(salt) = salt else {
-        key.update(&index.to_le_bytes());
-        return key;
-    };
-    key.update(salt.as_bytes());
-    for path in &entry.data {
-        add_data(&mut key, &entry.settings.root.join(path));
-    }
-    // Included files are in the steps' code, and not in the page's source.
-    let code: Vec<&str> = entry.page.steps.iter().map(|step| step.code.as_str()).collect();
-    let links = format!("{:?}", (entry.after.len(), entry.follows.is_some(), &entry.data, code));
-    for text in [
-        &entry.id,
-        &entry.page.name,
-        &entry.page.source,
-        &entry.settings.name,
-        &entry.settings.text,
-        &links,
-    ] {
-        key.update(&text.len().to_le_bytes()).update(text.as_bytes());
-    }
-    engine.fingerprint(entry, &mut key);
-    key
-}
-
-/// Adds what a copy of the data would hold: names, modes and bytes, with links followed.
-fn add_data(key: &mut blake3::Hasher, data: &Path) {
-    let entries = walkdir::WalkDir::new(data).follow_links(true).sort_by_file_name();
-    for entry in entries.into_iter().filter_entry(|entry| !leads_above(entry, data)).flatten() {
-        let Ok(found) = entry.metadata() else { continue };
-        let (name, mode) = (entry.path().strip_prefix(data), crate::platform::mode(&found));
-        key.update(format!("{name:?} {mode}").as_bytes());
-        if found.is_file()
-            && let Ok(file) = File::open(entry.path())
-        {
-            let _ = key.update(&found.len().to_le_bytes()).update_reader(file);
-        }
     }
 }

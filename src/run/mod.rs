@@ -4,9 +4,13 @@ mod cache;
 mod chain;
 mod evidence;
 mod graph;
+mod keys;
 pub mod observe;
 mod options;
+mod queue;
 mod schedule;
+mod states;
+mod task;
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -52,6 +56,7 @@ impl Runner {
         let mut record = PlanRecord::default();
         // Everything that can be refused is refused before anything runs.
         let targets = self.targets(plan)?;
+        needed.iter().try_for_each(|entry| entry.settings.remote().map(drop))?;
         for target in &targets {
             match target.engine {
                 EngineKind::Native => needed.iter().copied().try_for_each(Native::check_fit)?,

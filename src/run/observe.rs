@@ -12,12 +12,14 @@ use crate::engine::{Engine, Workbench};
 use crate::files::Mount;
 use crate::record::{Inventory, Observation};
 use crate::warehouse::Warehouse;
+use crate::warehouse::remote::Remote;
 
 pub struct Observer<'a> {
     entry: &'a Entry,
     engine: &'a dyn Engine,
     folder: PathBuf,
     mounts: Vec<Mount>,
+    tunnels: Option<BTreeMap<u16, PathBuf>>,
     /// The files that the lesson started from.
     before: Digests,
     /// What every fact and claim gets, if the lesson was not done.
@@ -26,10 +28,10 @@ pub struct Observer<'a> {
 }
 
 /// How far looking at the folder gets with a claim.
-pub enum Examination<'a> {
+pub enum Examination {
     Done(Observation),
-    /// This Python has to run.
-    NeedsRun(&'a str),
+    /// Its Python has to run.
+    NeedsRun,
 }
 
 impl<'a> Observer<'a> {
@@ -48,6 +50,7 @@ impl<'a> Observer<'a> {
             engine,
             folder: bench.work(),
             mounts: bench.mounts(),
+            tunnels: bench.tunnels(entry),
             before,
             undone,
             warehouse: OnceCell::new(),
@@ -82,11 +85,11 @@ impl<'a> Observer<'a> {
         tables.filter_map(|table| Some((table.clone(), warehouse.choice_for(table)?))).collect()
     }
 
-    pub fn claims(self, wanted: Claims) -> Vec<Examination<'a>> {
+    pub fn claims(self, wanted: Claims) -> Vec<Examination> {
         self.entry.claims.iter().map(|claim| self.claim(claim, wanted)).collect()
     }
 
-    fn claim(&self, claim: &'a Claim, wanted: Claims) -> Examination<'a> {
+    fn claim(&self, claim: &Claim, wanted: Claims) -> Examination {
         let skipped = |reason: &str| Observation::Skipped(reason.into());
         Examination::Done(match (&claim.probe, &self.undone) {
             _ if !claim.is_stated_on(&self.entry.page) => skipped("its words are gone"),
@@ -95,18 +98,32 @@ impl<'a> Observer<'a> {
                 skipped("it is about what Python does; --engine script judges it")
             }
             (Probe::Python(_), Some(undone)) => undone.clone(),
-            (Probe::Python(code), None) => return Examination::NeedsRun(code),
+            (Probe::Python(_), None) => return Examination::NeedsRun,
             (Probe::Fact(fact), _) => self.fact(fact),
         })
+    }
+
+    fn open(&self) -> Result<Warehouse> {
+        let remote = self.entry.settings.remote()?.map(|remote| Remote {
+            tunnels: self.tunnels.clone(),
+            timeout: remote.timeout.min(self.engine.patience(self.entry)),
+            ..remote
+        });
+        let of_claims = self.entry.claims.iter().filter_map(|claim| match &claim.probe {
+            Probe::Fact(fact) => Some(fact),
+            Probe::Python(_) => None,
+        });
+        let tables: Option<Vec<&str>> =
+            self.entry.facts.iter().chain(of_claims).map(|fact| fact.table.as_deref()).collect();
+        let remote = remote.as_ref().map(|remote| (remote, tables.as_deref()));
+        Warehouse::open_mounted(&self.folder, &self.mounts, self.entry.settings.layout(), remote)
     }
 
     fn fact(&self, fact: &Fact) -> Observation {
         if let Some(undone) = &self.undone {
             return undone.clone();
         }
-        let open =
-            || Warehouse::open_mounted(&self.folder, &self.mounts, self.entry.settings.layout());
-        match self.warehouse.get_or_init(open) {
+        match self.warehouse.get_or_init(|| self.open()) {
             Ok(warehouse) => Observation::from(&fact.judge(warehouse, &self.before)),
             Err(error) => error.into(),
         }
@@ -117,7 +134,8 @@ pub fn inventory(entry: &Entry, bench: &Workbench) -> Inventory {
     let folder = &bench.work();
     let mut found =
         Inventory { files: digests(folder).into_keys().collect(), ..Default::default() };
-    if let Ok(warehouse) = Warehouse::open_mounted(folder, &bench.mounts(), entry.settings.layout())
+    if let Ok(warehouse) =
+        Warehouse::open_mounted(folder, &bench.mounts(), entry.settings.layout(), None)
     {
         let tables = warehouse.tables().iter().filter_map(|row| warehouse.table(&row.name()).ok());
         for snapshot in tables.flat_map(|table| table.snapshots()) {

@@ -1,21 +1,28 @@
-//! One engine's work on a plan: cached records first, then independent chains side by side.
+//! One engine's work on a plan: what the cache has is taken from there, and the rest runs side by side.
 
-use std::collections::{HashMap, HashSet};
-use std::sync::{Mutex, PoisonError};
+use std::collections::{HashMap, VecDeque};
+use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
 
 use super::cache::Cache;
 use super::chain::Chain;
 use super::graph::Graph;
-use super::{Claims, Folders, Options, Preview, Results};
-use crate::course::Plan;
+use super::queue::{Queue, locked};
+use super::states::States;
+use super::task::{Handover, Recalled, Task};
+use super::{Claims, Folders, Options, Preview, Results, keys};
+use crate::cleanup::TempFolder;
+use crate::course::{Entry, Plan, Probe};
 use crate::engine::{Engine, Workbench};
 use crate::progress::Progress;
-use crate::record::{EngineKind, LessonRecord, Recorded};
+use crate::record::{EngineKind, LessonRecord, Observation, Recorded};
+
+/// Each sandbox takes about a second to load its packages, which more than these do not win back.
+const MOST_SANDBOXES_OF_A_CHAIN: usize = 4;
 
 /// The benches that outlive a run, by the page that their chain starts with.
-pub type Benches = HashMap<String, Workbench>;
+pub type Benches = Mutex<HashMap<String, Workbench>>;
 
 pub struct Schedule<'a> {
     pub plan: &'a Plan,
@@ -24,16 +31,19 @@ pub struct Schedule<'a> {
     pub options: &'a Options,
     pub progress: &'a Progress,
     pub preview: Option<&'a Preview>,
+    pub states: Option<States>,
     cache: Option<Cache>,
-    /// Benches whose chain is done, and whose sandbox is worth another.
+    /// Benches whose task is done, and whose sandbox is worth another.
     spare: Mutex<Vec<Workbench>>,
+    /// By node.
+    lessons: Mutex<HashMap<usize, Lesson>>,
 }
 
-/// The nodes of one chain that have to run.
-struct Job {
-    first_page: String,
-    bench: Option<Workbench>,
-    nodes: Vec<usize>,
+struct Lesson {
+    recorded: Recorded,
+    is_sound: bool,
+    /// Its claims whose Python has yet to run.
+    experiments: usize,
 }
 
 impl<'a> Schedule<'a> {
@@ -48,83 +58,275 @@ impl<'a> Schedule<'a> {
         let uses_cache = options.results == Results::Cached
             && options.folders != Folders::LeftOnDisk
             && engine.kind() == EngineKind::Script;
-        let cache = if uses_cache { Cache::open() } else { None };
+        let (cache, states) =
+            if uses_cache { (Cache::open(), States::open()) } else { (None, None) };
         let needs_keys = cache.is_some() || options.folders == Folders::Reused;
-        let graph = Graph::new(plan, engine, needs_keys.then(|| salt(options)));
-        Self { plan, graph, engine, options, progress, preview, cache, spare: Mutex::default() }
+        let graph = Graph::new(plan, engine, needs_keys.then(keys::of_harness));
+        let (spare, lessons) = Default::default();
+        Self { plan, graph, engine, options, progress, preview, states, cache, spare, lessons }
     }
 
-    pub fn run(&self, benches: &mut Benches) -> Result<Vec<Recorded>> {
-        let (mut recorded, mut jobs) = (Vec::new(), Vec::new());
+    pub fn entry(&self, node: usize) -> &'a Entry {
+        &self.plan.entries[self.graph.nodes[node].entry]
+    }
+
+    pub fn run(self, benches: &Benches) -> Result<Vec<Recorded>> {
+        let (mut tasks, mut forks) = (Vec::new(), Vec::new());
         for chain in self.graph.chains() {
-            let mut nodes = Vec::new();
-            for &node in chain.iter().filter(|&&node| self.graph.nodes[node].is_reported) {
-                match self.cache.as_ref().and_then(|cache| cache.get(&self.graph.nodes[node].key)) {
-                    Some(record) => {
-                        self.progress.finished_one();
-                        recorded.push(Recorded { is_cached: true, ..self.recorded(node, record) });
-                    }
-                    None => nodes.push(node),
+            let nodes: Vec<_> = chain.iter().map(|&node| (node, self.recall(node))).collect();
+            if nodes.iter().all(|(_, recalled)| recalled.is_all()) {
+                for (node, recalled) in nodes {
+                    self.take_over(node, recalled);
                 }
+                continue;
             }
-            if !nodes.is_empty() {
-                let first_page = &self.plan.entries[self.graph.nodes[chain[0]].entry].page.name;
-                let bench = benches.remove(first_page);
-                jobs.push(Job { first_page: first_page.clone(), bench, nodes });
-            }
+            let unrun = nodes.iter().filter(|(_, recalled)| !recalled.is_all());
+            forks.extend(unrun.map(|(node, _)| *node).filter(|&node| self.has_work_to_share(node)));
+            tasks.push(Task::Lessons { start: None, nodes });
         }
-        if jobs.is_empty() {
-            return Ok(recorded);
+        let wanted = tasks.len().max(if forks.is_empty() { 0 } else { MOST_SANDBOXES_OF_A_CHAIN });
+        let threads = if self.has_ports_in_common() { 1 } else { self.options.jobs.min(wanted) };
+        if let Some(&node) =
+            forks.first().filter(|&&node| !self.entry(node).settings.has_services())
+        {
+            let idle = threads.saturating_sub(tasks.len());
+            tasks.extend((0..idle).map(|_| Task::WarmUp { entry: self.graph.nodes[node].entry }));
         }
-        for done in side_by_side(jobs, self.options.jobs, |job| self.run_job(job)) {
-            let (job, lessons) = done?;
-            recorded.extend(lessons);
-            if let Some(bench) = job.bench {
-                benches.insert(job.first_page, bench);
-            }
+        if !tasks.is_empty() {
+            let queue = Queue::new(tasks);
+            queue.work(threads, |task| self.perform(task, &queue, benches))?;
+            self.cache.iter().for_each(Cache::trim);
+            self.states.iter().for_each(States::trim);
         }
-        if let Some(cache) = &self.cache {
-            cache.trim();
-        }
-        Ok(recorded)
+        Ok(locked(&self.lessons).drain().map(|(_, lesson)| lesson.recorded).collect())
     }
 
-    /// The job comes back with its bench if that is to be used again.
-    fn run_job(&self, mut job: Job) -> Result<(Job, Vec<Recorded>)> {
-        let is_kept = self.options.folders == Folders::LeftOnDisk;
-        let spare = || self.spare.lock().unwrap_or_else(PoisonError::into_inner);
-        let new_bench = || self.engine.bench(&self.options.prefix, is_kept);
-        let mut bench = job.bench.take().or_else(|| spare().pop()).map_or_else(new_bench, Ok)?;
-        let mut chain = Chain::new(self, &mut bench);
-        let mut lessons = Vec::new();
-        for &node in &job.nodes {
-            let record = chain.record(node)?;
-            // A crash may come from a slow machine or a network, and so may what follows from it.
-            if let Some(cache) = &self.cache
-                && chain.is_sound(node)
-                && !record.has_broken_experiment(&self.plan.entries[self.graph.nodes[node].entry])
-            {
-                cache.put(&self.graph.nodes[node].key, &record);
-            }
-            lessons.push(self.recorded(node, record));
-            self.progress.finished_one();
-        }
-        chain.finish(job.nodes.last().copied())?;
+    fn recall(&self, node: usize) -> Recalled {
+        let cache = self.cache.as_ref().filter(|_| self.graph.nodes[node].is_repeatable);
+        let (entry, node) = (self.entry(node), &self.graph.nodes[node]);
+        let questions = node.is_reported.then(|| keys::of_questions(entry, self.options.claims));
+        cache.map_or(Recalled::Nothing, |cache| cache.recall(&node.key, entry, questions))
+    }
 
-        if is_kept {
-            bench.tidy();
-            for lesson in &mut lessons {
-                lesson.kept = Some(bench.work().display().to_string());
+    /// Whether two lessons at once would meet on one server.
+    fn has_ports_in_common(&self) -> bool {
+        (0..self.graph.nodes.len()).map(|node| &self.entry(node).settings).any(|settings| {
+            let is_apart = self.engine.is_confined() && !settings.sandbox_allows.network;
+            !is_apart && (settings.has_services() || settings.has_outside_server())
+        })
+    }
+
+    /// Whether what follows a node may run on other benches.
+    fn can_share(&self, node: usize) -> bool {
+        let allowed = &self.entry(node).settings.sandbox_allows;
+        self.engine.is_confined()
+            && self.options.jobs > 1
+            && self.options.folders == Folders::Removed
+            && (!allowed.network && allowed.write.is_empty())
+    }
+
+    fn has_work_to_share(&self, node: usize) -> bool {
+        let own = &self.graph.nodes[node];
+        let has_experiments =
+            self.entry(node).claims.iter().any(|claim| matches!(claim.probe, Probe::Python(_)));
+        let is_tested = own.is_reported && self.options.claims == Claims::Tested;
+        let has_siblings =
+            own.parent.is_some_and(|parent| self.graph.nodes[parent].children.len() > 1);
+        self.can_share(node) && (has_siblings || (is_tested && has_experiments))
+    }
+
+    fn perform(&self, task: Task, queue: &Queue<Task>, benches: &Benches) -> Result<()> {
+        let first_page = match &task {
+            Task::Lessons { nodes, .. } => {
+                nodes.first().map_or("", |(node, _)| &self.entry(*node).page.name)
             }
-        } else if self.options.folders == Folders::Reused {
-            let current: HashSet<_> = self.graph.nodes.iter().map(|node| node.key).collect();
-            bench.forget(|state| !current.contains(state));
-            job.bench = Some(bench);
-        } else if bench.is_confined() {
-            bench.tidy();
-            spare().push(bench);
+            _ => "",
+        };
+        let kept = locked(benches).remove(first_page).or_else(|| locked(&self.spare).pop());
+        let mut bench = kept.map_or_else(|| self.new_bench(first_page), Ok)?;
+        let mut done = Vec::new();
+        match task {
+            Task::WarmUp { entry } => self.engine.warm_up(&self.plan.entries[entry], &mut bench)?,
+            Task::Experiment { start, node, claim } => {
+                let observation =
+                    Chain::new(self, &mut bench, Some(start)).experiment(node, claim)?;
+                self.answer(node, claim, observation);
+            }
+            Task::Lessons { start, nodes } => {
+                let mut chain = Chain::new(self, &mut bench, start);
+                done = self.follow(&mut chain, nodes.into(), queue)?;
+                chain.finish(done.last().copied())?;
+            }
         }
-        Ok((job, lessons))
+
+        if self.options.folders == Folders::Reused {
+            bench.stop_services()?;
+            bench.forget(|state| {
+                self.graph.nodes.iter().all(|node| node.key != *state || !node.is_repeatable)
+            });
+            locked(benches).insert(first_page.into(), bench);
+            return Ok(());
+        }
+        if self.options.folders == Folders::LeftOnDisk {
+            bench.stop_services()?;
+            for (_, lesson) in
+                locked(&self.lessons).iter_mut().filter(|(node, _)| done.contains(node))
+            {
+                lesson.recorded.kept = Some(bench.work().display().to_string());
+            }
+        }
+        bench.tidy();
+        if bench.is_confined() && self.options.folders != Folders::LeftOnDisk {
+            locked(&self.spare).push(bench);
+        }
+        Ok(())
+    }
+
+    fn new_bench(&self, first_page: &str) -> Result<Workbench> {
+        let (prefix, is_kept) = (&self.options.prefix, self.options.folders == Folders::LeftOnDisk);
+        if self.engine.is_confined() {
+            return Ok(Workbench::new(prefix, is_kept)?.confined());
+        }
+        // Stored states are for the usual name, which another run may be using.
+        let name = self.states.as_ref().map(|states| states.bench_name(prefix, first_page));
+        match name.and_then(|name| TempFolder::named(&std::env::temp_dir(), &name).ok()) {
+            Some(folder) => Ok(Workbench::within(folder)?.repeatable()),
+            None => Workbench::new(prefix, is_kept),
+        }
+    }
+
+    /// Records the nodes in turn, but for those that it hands over. Returns the ones that it did.
+    fn follow(
+        &self,
+        chain: &mut Chain,
+        mut nodes: VecDeque<(usize, Recalled)>,
+        queue: &Queue<Task>,
+    ) -> Result<Vec<usize>> {
+        let mut done = Vec::new();
+        while let Some((node, recalled)) = nodes.pop_front() {
+            let follows_a_crash =
+                self.graph.nodes[node].parent.is_some_and(|up| !chain.is_sound(up));
+            match recalled {
+                Recalled::All(_) if !follows_a_crash => {
+                    chain.skip(node);
+                    self.take_over(node, recalled)
+                }
+                Recalled::Steps(record) if !follows_a_crash => {
+                    self.record(chain, node, Some(record), queue)?
+                }
+                _ => self.record(chain, node, None, queue)?,
+            }
+            done.push(node);
+            if self.can_share(node) {
+                self.share_siblings(chain, node, &mut nodes, queue)?;
+            }
+        }
+        Ok(done)
+    }
+
+    /// Of a node's children that have work to do, keeps the first and hands the others over.
+    fn share_siblings(
+        &self,
+        chain: &mut Chain,
+        node: usize,
+        nodes: &mut VecDeque<(usize, Recalled)>,
+        queue: &Queue<Task>,
+    ) -> Result<()> {
+        let (mut place, mut has_own, mut start) = (0, false, None::<Arc<Handover>>);
+        for &child in &self.graph.nodes[node].children {
+            let branch = place..place + 1 + self.graph.nodes[child].descendants;
+            let has_work = nodes.range(branch.clone()).any(|(_, recalled)| !recalled.is_all());
+            if has_work && has_own {
+                let start =
+                    start.insert(start.clone().map_or_else(|| chain.hand_over(Some(node)), Ok)?);
+                queue.push(Task::Lessons {
+                    start: Some(start.clone()),
+                    nodes: nodes.drain(branch).collect(),
+                });
+            } else {
+                (place, has_own) = (branch.end, has_own || has_work);
+            }
+        }
+        Ok(())
+    }
+
+    fn record(
+        &self,
+        chain: &mut Chain,
+        node: usize,
+        stored: Option<LessonRecord>,
+        queue: &Queue<Task>,
+    ) -> Result<()> {
+        let (entry, own) = (self.entry(node), &self.graph.nodes[node]);
+        if !own.is_reported {
+            let record = chain.pass_through(node)?;
+            if let Some(cache) =
+                self.cache.as_ref().filter(|_| own.is_repeatable && chain.is_sound(node))
+            {
+                cache.put(&own.key, entry, &record, None);
+            }
+            return Ok(());
+        }
+        let (record, is_cached, experiments) = chain.record(node, stored)?;
+        let lesson = Lesson {
+            recorded: Recorded { is_cached, ..self.recorded(node, record) },
+            is_sound: chain.is_sound(node),
+            experiments: experiments.len(),
+        };
+        self.settle(node, locked(&self.lessons).entry(node).insert_entry(lesson).get());
+        let mut starts: HashMap<Option<usize>, Arc<Handover>> = HashMap::new();
+        for claim in experiments {
+            if !self.can_share(node) {
+                self.answer(node, claim, chain.experiment(node, claim)?);
+                continue;
+            }
+            let state = if entry.claims[claim].runs_before { own.parent } else { Some(node) };
+            let start = starts.remove(&state).map_or_else(|| chain.hand_over(state), Ok)?;
+            starts.insert(state, start.clone());
+            queue.push(Task::Experiment { start, node, claim });
+        }
+        chain.release(own.parent);
+        Ok(())
+    }
+
+    fn answer(&self, node: usize, claim: usize, observation: Observation) {
+        if let Some(lesson) = locked(&self.lessons).get_mut(&node) {
+            lesson.recorded.record.claims[claim] = observation;
+            lesson.experiments -= 1;
+            self.settle(node, lesson);
+        }
+    }
+
+    /// Counts a lesson as finished and stores its record, once all of it is there.
+    fn settle(&self, node: usize, lesson: &Lesson) {
+        if lesson.experiments > 0 {
+            return;
+        }
+        self.progress.finished_one();
+        let (entry, node, record) =
+            (self.entry(node), &self.graph.nodes[node], &lesson.recorded.record);
+        // A crash may come from a slow machine or a network, and so may what follows from it.
+        if let Some(cache) = self.cache.as_ref().filter(|_| node.is_repeatable && lesson.is_sound) {
+            let is_answered =
+                !record.has_broken_experiment(entry) && !record.has_silent_server(entry);
+            cache.put(
+                &node.key,
+                entry,
+                record,
+                is_answered.then(|| keys::of_questions(entry, self.options.claims)),
+            );
+        }
+    }
+
+    /// Reports a record just as the cache has it.
+    fn take_over(&self, node: usize, recalled: Recalled) {
+        if let Recalled::All(record) = recalled
+            && self.graph.nodes[node].is_reported
+        {
+            self.progress.finished_one();
+            let recorded = Recorded { is_cached: true, ..self.recorded(node, record) };
+            locked(&self.lessons).insert(node, Lesson { recorded, is_sound: true, experiments: 0 });
+        }
     }
 
     fn recorded(&self, node: usize, record: LessonRecord) -> Recorded {
@@ -138,36 +340,4 @@ impl<'a> Schedule<'a> {
             record,
         }
     }
-}
-
-/// Does every job, on at most `threads` threads, of which the caller's is one.
-fn side_by_side<J: Send, R: Send>(
-    jobs: Vec<J>,
-    threads: usize,
-    work: impl Fn(J) -> R + Sync,
-) -> Vec<R> {
-    let threads = threads.min(jobs.len());
-    let jobs = Mutex::new(jobs.into_iter());
-    let next_job = || jobs.lock().unwrap_or_else(PoisonError::into_inner).next();
-    let worker = || std::iter::from_fn(next_job).map(&work).collect::<Vec<R>>();
-    std::thread::scope(|scope| {
-        let helpers: Vec<_> = (1..threads).map(|_| scope.spawn(worker)).collect();
-        let mut results = worker();
-        for helper in helpers {
-            results.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        }
-        results
-    })
-}
-
-/// What every record depends on: the harness itself, and what it looks into.
-fn salt(options: &Options) -> blake3::Hash {
-    let mut key = blake3::Hasher::new();
-    key.update(env!("CARGO_PKG_VERSION").as_bytes());
-    key.update(&[u8::from(options.claims == Claims::Tested)]);
-    match std::env::current_exe() {
-        Ok(harness) => crate::stamp::file(&mut key, &harness),
-        Err(_) => _ = key.update(uuid::Uuid::new_v4().as_bytes()),
-    }
-    key.finalize()
 }

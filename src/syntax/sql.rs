@@ -67,7 +67,13 @@ pub fn has_query(code: &str) -> bool {
 /// Whether the order of its results' rows is part of what they say.
 pub fn is_ordered(code: &str) -> bool {
     statements(code).iter().any(|it| {
-        it.is_query() && regex!(r"\border by\b|^(?:desc|describe|explain)\b").is_match(&it.words)
+        match it.text.trim_end().strip_prefix('(').and_then(|inner| inner.strip_suffix(')')) {
+            Some(inner) if it.words.is_empty() => is_ordered(inner.trim_start_matches('(')),
+            _ => {
+                it.is_query()
+                    && regex!(r"\border by\b|^(?:desc|describe|explain)\b").is_match(&it.words)
+            }
+        }
     })
 }
 
@@ -84,7 +90,7 @@ mod tests {
 
     #[test]
     fn only_the_outer_query_orders_the_result() {
-        assert!(is_ordered("SELECT a FROM t ORDER\n BY a"));
+        assert!(is_ordered("SELECT a FROM t ORDER\n BY a") && is_ordered("(from t order by a);"));
         assert!(!is_ordered("select rank() over (order by a), 'order by' from t -- order by"));
     }
 }

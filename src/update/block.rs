@@ -38,6 +38,10 @@ pub fn new_lines(
     );
     runs.iter().try_for_each(|(run, _)| ended_as_shown(step, run))?;
     let lines = corrected(entry, step, block, samples, runs[0].0, code)?;
+    ensure!(
+        !block.is_markup || lines.iter().all(|line| line.text.contains('|')),
+        "the step prints more than a table, which would read as prose; put the block in a fence"
+    );
     let is_written = |text: &str| lines.iter().any(|line| line.text == text);
     let is_kept = |index: usize| lines.iter().any(|line| line.kept == Some(index));
     let mut errors = runs[0].0.raw_stderr.lines().filter(|line| !is_written(line)).take(100);

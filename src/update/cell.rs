@@ -17,6 +17,11 @@ pub fn new_outputs(step: &Step, run: &StepRun) -> Result<Vec<NewLine>> {
     };
     for display in &run.displays {
         outputs.extend(stream(&text[done..display.bytes.start]));
+        done = display.bytes.end;
+        // An image stays as it is stored, and only splits what is printed around it.
+        if display.bytes.is_empty() {
+            continue;
+        }
         let texts = display
             .data
             .as_object()
@@ -26,7 +31,6 @@ pub fn new_outputs(step: &Step, run: &StepRun) -> Result<Vec<NewLine>> {
         let data: Value =
             texts.map(|(kind, text)| (kind.clone(), lines(&notebook::stored_text(text)))).collect();
         outputs.push(json!({"output_type": display.kind, "data": data, "metadata": {}}));
-        done = display.bytes.end;
     }
     outputs.extend(stream(&text[done..]));
     if let Ending::Raised(raised) = &run.ending {

@@ -131,7 +131,7 @@ fn obstacle(report: &LessonReport) -> Option<String> {
     let check = report.checks.iter().find(is_obstacle)?;
     let what = if check.kind == CheckKind::Fact { "a fact fails" } else { "a step did not finish" };
     Some(format!(
-        "{}:{}: left alone, because {what}: {}. Fix the code first: {}",
+        "{}:{}: the whole page is left alone, because {what}: {}. Fix the code first: {}",
         report.page,
         check.focus().unwrap_or(1),
         check.headline(),
@@ -225,7 +225,7 @@ fn rewritten(
     let page = entry.page.edited(&text)?;
     let advice = if page.is_plain() { "; `import` gives the page fences" } else { "" };
     let misread = match page.is_notebook() {
-        true => "two runs printed different values, which are no ids, times or paths; tag the cell `nbval-ignore-output`".into(),
+        true => "two runs printed different values, which are no ids, times or paths (the tag `nbval-ignore-output` allows that)".into(),
         false => format!("the new output would not be read back as this block{advice}"),
     };
     ensure!(

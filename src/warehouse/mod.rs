@@ -1,8 +1,9 @@
-//! Iceberg tables on disk: a view that only reads them, and a writer.
+//! Iceberg tables: a view that only reads them, and a writer.
 
 mod catalog;
 mod column;
 pub mod python;
+pub mod remote;
 mod storage;
 mod value;
 mod view;
@@ -22,8 +23,7 @@ pub use view::{
 pub use write::Writer;
 
 /// Where a course keeps its catalog and tables, inside a working folder.
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Layout {
     /// The name that `load_catalog` is given.
     pub catalog: String,

@@ -40,9 +40,11 @@ fn cached(site: &Site) -> String {
 fn each_kind_of_change_reruns_what_it_affects() {
     let site = course();
     assert_eq!([cached(&site), cached(&site)], ["false false", "true true"]);
-    let changes: [(&dyn Fn(), &str); 5] = [
-        (&|| site.write("c/2.md", site.read("c/2.md") + "\nMore."), "true false"),
-        (&|| site.write("c/1.md", site.read("c/1.md") + "\nMore."), "false false"),
+    let changes: [(&dyn Fn(), &str); 7] = [
+        (&|| site.write("c/1.md", format!("More.\n\n{}", site.read("c/1.md"))), "true true"),
+        (&|| site.write("c/course.toml", site.read("c/course.toml") + "\n# More."), "true true"),
+        (&|| site.write("c/2.md", site.read("c/2.md") + &sh("true", "")), "true false"),
+        (&|| site.write("c/1.md", site.read("c/1.md") + &sh("true", "")), "false false"),
         (&|| site.write("c/data", "b\n"), "false false"),
         (
             &|| site.write("c/course.toml", site.read("c/course.toml") + "\ntimeout = 50"),
@@ -57,7 +59,6 @@ fn each_kind_of_change_reruns_what_it_affects() {
     assert_eq!(Run::of(&mut command(&site, "")).exits(1).lessons("status"), "pass fail");
     assert_eq!(Run::of(command(&site, "").env("SHOP", "1")).lessons("cached"), "false false");
     assert_eq!(Run::of(&mut command(&site, "--timeout 9")).lessons("cached"), "false false");
-    assert_eq!(Run::of(&mut command(&site, "--no-claims")).lessons("cached"), "false false");
 }
 
 #[test]

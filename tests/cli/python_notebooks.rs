@@ -50,6 +50,7 @@ fn cells_run_as_in_jupyter() {
         printing("%%bash\necho cell magic", "cell magic"),
         cell("%env SHOP=open", &[stream("stdout", "env: SHOP=open\n")]),
         cell("41;", &[]),
+        cell("len?", &[]),
         cell(
             "print('a', 'b'); print('now', file=sys.stderr)",
             &[stream("stdout", "a"), stream("stderr", "then\n"), stream("stdout", " b\n")],
@@ -58,7 +59,7 @@ fn cells_run_as_in_jupyter() {
         cell("%pip install no-such-package", &[stream("stdout", "Collecting\n")]),
     ];
     let run = Site::with(&[("n.ipynb", &notebook(&cells))]).json("verify . --strict").exits(0);
-    assert_eq!(run.statuses(), "pass pass pass pass pass pass pass");
+    assert_eq!(run.statuses(), ["pass"; 8].join(" "));
     assert_eq!(run.json()["lessons"][0]["not_run"].as_array().unwrap().len(), 1);
 }
 
@@ -123,8 +124,13 @@ fn only_values_that_the_run_made_are_let_through() {
         printing(&format!("print('{OTHER}')"), ID),
         printing("one = uuid.uuid4(); print(one, one)", &format!("{ID} {OTHER}")),
         printing("print('took 3 s')", "took 4 s"),
+        printing("print('Wall time: 2 s; ', end='\\nlimit 5 ms')", "Wall time: 3 s;\nlimit 9 ms"),
+        printing(
+            "import time; now = time.time_ns() // 10**6; print(now, now)",
+            "1700000000000 1800000000000",
+        ),
     ]);
-    assert_eq!(run.statuses(), "pass pass pass pass pass fail fail fail fail fail fail");
+    assert_eq!(run.statuses(), "pass pass pass pass pass fail fail fail fail fail fail fail fail");
     assert!(run.checks()[1]["note"].as_str().unwrap().ends_with(&format!("let through: {ID}")));
 
     let page = py("import uuid; print(uuid.uuid4())", ID);

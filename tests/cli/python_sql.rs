@@ -126,3 +126,29 @@ fn two_labelled_values_can_be_said_to_differ() {
     let parts = ["1 2", "1 1"].map(|values| sh(&format!("echo {values}"), "<int:a> <int:b!a>"));
     assert_eq!(crate::support::verify_page(&parts, "").statuses(), "pass fail");
 }
+
+#[test]
+fn types_and_duckdbs_footers_count() {
+    let boxed = |kind: &str, rows: &str, footer: &str| {
+        format!("┌───┐\n│ a │\n│ {kind} │\n{rows}└───┘\n{footer}")
+    };
+    let cut = "├───┤\n│ 0 │\n│ · │\n│ 99 │\n";
+    let parts = [
+        sql("FROM range(100) t(a)", &boxed("int64", cut, "  100 rows\n  (2 shown)")),
+        sql("SELECT 1 a WHERE false", &boxed("int32", "", "  0 rows")),
+        sql("SELECT 0.1::double + 0.2::double a", "0.3"),
+        sql("FROM range(100) t(a)", &boxed("int64", cut, "  101 rows\n  (2 shown)")),
+        sql("FROM range(100) t(a)", &boxed("varchar", cut, "")),
+        sql("SELECT '3.10' a", "3.1"),
+    ];
+    assert_eq!(verify("engine = 'duckdb'", &parts).statuses(), "pass pass pass fail fail fail");
+}
+
+#[test]
+fn what_spark_prints_as_it_starts_is_no_part_of_a_block() {
+    let code = "print(':: loading settings :: url = jar:file:/x'); print('spark', 3)";
+    let noise = "24/01/02 03:04:05 WARN NativeCodeLoader: Unable to load";
+    let parts = ["spark 3", &format!("{noise}\nspark 3"), &format!("{noise}\nspark 4")]
+        .map(|block| py(code, block));
+    assert_eq!(crate::support::verify_page(&parts, "").statuses(), "pass pass fail");
+}

@@ -273,3 +273,8 @@ pub fn pyiceberg(folder: &Path, with: &[&str], code: &str) -> String {
     .exits(0)
     .stdout
 }
+
+/// A port on loopback that nothing listened on a moment ago.
+pub fn free_port() -> u16 {
+    std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+}

@@ -36,7 +36,11 @@ pub fn split(mut bytes: &[u8], token: &str) -> Split {
             "show" => {
                 let [kind, data] = values else { continue };
                 let data = serde_json::from_str(data).unwrap_or_default();
-                let Some(shown) = plain_text(&data) else { continue };
+                let Some(shown) = plain_text(&data) else {
+                    let place = text(&printed).len();
+                    displays.push(Display { kind: kind.clone(), data, bytes: place..place });
+                    continue;
+                };
                 printed.extend(printed.last().is_some_and(|last| *last != b'\n').then_some(b'\n'));
                 let start = text(&printed).len();
                 printed.extend(shown.bytes().chain([b'\n']));

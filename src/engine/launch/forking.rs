@@ -41,3 +41,8 @@ pub fn could_tell(code: &str, modules: &HashSet<String>, folders: &[PathBuf]) ->
     let entries = |folder| walkdir::WalkDir::new(folder).min_depth(1).max_depth(3);
     tells(code) || folders.iter().flat_map(entries).flatten().any(interferes)
 }
+
+/// These look for a notebook as they load, which in a parent is too early.
+pub fn prints_otherwise_in_a_notebook(modules: &HashSet<String>) -> bool {
+    ["pandas", "matplotlib", "tqdm"].iter().any(|name| modules.contains(*name))
+}

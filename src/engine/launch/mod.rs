@@ -6,6 +6,7 @@ mod process;
 mod process_env;
 mod sandbox;
 mod server;
+mod services;
 
 use std::io::Read;
 use std::path::Path;
@@ -17,8 +18,10 @@ pub use process::{Captured, Process, describe_exit};
 pub use process_env::{ProcessEnv, passed_variables};
 pub use sandbox::{Sandbox, SandboxPlan};
 pub use server::Server;
+pub use services::Services;
 
 use super::Workbench;
+use process::{ChildPipes, Started};
 
 const DRIVER: &str = include_str!("driver.py");
 
@@ -48,11 +51,11 @@ impl Launcher<'_> {
         let folders: Option<Vec<_>> = folders.iter().map(|seen| bench.real_path(seen)).collect();
         if let Some(parent) = self.parent.filter(|parent| !parent.modules.is_empty())
             && !self.env.has_exports
-// These look for a notebook as they load, and print otherwise in one.
-&& !(is_notebook && ["pandas", "matplotlib", "tqdm"].iter().any(|it| parent.modules.contains(*it)))
+            && !(is_notebook && forking::prints_otherwise_in_a_notebook(&parent.modules))
             && folders.is_some_and(|folders| !forking::could_tell(code, &parent.modules, &folders))
-            && let Ok(process) = parent.fork()
+            && let Ok(mut process) = parent.fork()
         {
+            process.secrets.clone_from(&self.env.secrets);
             return Ok(process);
         }
         let python = self.python.context("no Python was set up for this lesson")?;
@@ -63,17 +66,27 @@ impl Launcher<'_> {
 
     /// A bash that runs `program` with one argument.
     pub fn bash(&self, program: &str, argument: &str) -> Result<Process> {
+        self.spawn(self.bash_command(program, argument)?).context("cannot start bash")
+    }
+
+    fn bash_command(&self, program: &str, argument: &str) -> Result<Command> {
         let bash = which::which("bash")
             .context("the page has shell steps, and bash is not on PATH; install bash")?;
         let mut command = self.env.command(&bash);
         command.args(["--noprofile", "--norc", "-c", program, "bash", argument]);
-        self.spawn(command).context("cannot start bash")
+        Ok(command)
     }
 
     fn spawn(&self, command: Command) -> std::io::Result<Process> {
+        let mut process = Process::start(|pipes| self.start(command, pipes))?;
+        process.secrets.clone_from(&self.env.secrets);
+        Ok(process)
+    }
+
+    fn start(&self, command: Command, pipes: ChildPipes) -> std::io::Result<Started> {
         match self.sandbox {
-            Some(sandbox) => sandbox.spawn(&command),
-            None => Process::spawn(command),
+            Some(sandbox) => sandbox.spawn(&command, pipes),
+            None => Started::spawn(command, pipes),
         }
     }
 }

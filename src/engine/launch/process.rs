@@ -34,7 +34,8 @@ pub struct Process {
     pub is_forked: bool,
     input: PipeWriter,
     events: Receiver<Event>,
-    kill_group: Option<Box<dyn FnOnce() -> bool>>,
+    pub(super) secrets: Vec<String>,
+    kill_group: Option<Box<dyn FnOnce() -> bool + Send + Sync>>,
     marker: String,
     /// What has been read from stdout and stderr, and not yet given to a step.
     unread: [Vec<u8>; 2],
@@ -64,38 +65,35 @@ pub struct ChildPipes {
 
 /// A process that leads its own group.
 pub struct Started {
+    pub leader: u32,
     /// Blocks until it ends.
     pub wait: Box<dyn FnOnce() -> Exit + Send>,
     /// Kills the group. Returns whether any process was left to kill.
-    pub kill: Box<dyn FnOnce() -> bool>,
+    pub kill: Box<dyn FnOnce() -> bool + Send + Sync>,
 }
 
 impl Started {
     /// One that is in no sandbox.
     pub fn here(leader: u32, wait: impl FnOnce() -> Exit + Send + 'static) -> Self {
         let mut group = Group::new(leader);
-        Self { wait: Box::new(wait), kill: Box::new(move || group.kill()) }
+        Self { leader, wait: Box::new(wait), kill: Box::new(move || group.kill()) }
+    }
+
+    pub fn spawn(mut command: Command, pipes: ChildPipes) -> io::Result<Self> {
+        let mut child = platform::isolate(&mut command)
+            .stdin(pipes.input)
+            .stdout(pipes.stdout)
+            .stderr(pipes.stderr)
+            .spawn()?;
+        Ok(Self::here(child.id(), move || Exit::Code(child.wait().map_or(-1, platform::exit_code))))
     }
 }
 
 impl Process {
-    pub fn spawn(mut command: Command) -> io::Result<Self> {
-        Self::start(move |pipes| {
-            let mut child = platform::isolate(&mut command)
-                .stdin(pipes.input)
-                .stdout(pipes.stdout)
-                .stderr(pipes.stderr)
-                .spawn()?;
-            Ok(Started::here(child.id(), move || {
-                Exit::Code(child.wait().map_or(-1, platform::exit_code))
-            }))
-        })
-    }
-
     pub fn start(launch: impl FnOnce(ChildPipes) -> io::Result<Started>) -> io::Result<Self> {
         let ((child_input, input), (stdout, child_stdout), (stderr, child_stderr)) =
             (io::pipe()?, io::pipe()?, io::pipe()?);
-        let Started { wait, kill } =
+        let Started { wait, kill, .. } =
             launch(ChildPipes { input: child_input, stdout: child_stdout, stderr: child_stderr })?;
         let (sender, events) = mpsc::sync_channel(16);
         for (stream, pipe) in [stdout, stderr].into_iter().enumerate() {
@@ -106,6 +104,7 @@ impl Process {
         let marker = format!("lessoncheck-{}", uuid::Uuid::new_v4().simple());
         Ok(Self {
             is_forked: false,
+            secrets: Vec::new(),
             input,
             events,
             kill_group: Some(kill),
@@ -203,6 +202,7 @@ impl Process {
     /// Everything read from a stream, and apart from it the line that starts at the marker.
     fn take(&mut self, stream: usize, marker: Option<usize>) -> (Vec<u8>, Option<String>) {
         let mut bytes = std::mem::take(&mut self.unread[stream]);
+        mask(&mut bytes, &self.secrets);
         let Some((start, length)) =
             marker.and_then(|start| Some((start, memchr::memchr(b'\n', &bytes[start..])?)))
         else {
@@ -216,6 +216,23 @@ impl Process {
 impl Drop for Process {
     fn drop(&mut self) {
         self.kill();
+    }
+}
+
+/// Overwrites each secret with stars, also where it is in the hex of a reply or a note.
+pub fn mask(bytes: &mut [u8], secrets: &[String]) {
+    /// A shorter one would also be found by chance.
+    const SHORTEST: usize = 6;
+    for secret in secrets.iter().filter(|secret| secret.len() >= SHORTEST) {
+        let stars = "*".repeat(secret.len());
+        let in_hex = |text: &str| super::hex::encode(&[text]).trim_ascii_end().to_vec();
+        for (from, to) in
+            [(secret.clone().into(), stars.clone().into()), (in_hex(secret), in_hex(&stars))]
+        {
+            for start in memchr::memmem::find_iter(bytes, &from).collect::<Vec<_>>() {
+                bytes[start..start + to.len()].copy_from_slice(&to);
+            }
+        }
     }
 }
 

@@ -5,11 +5,12 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use crate::course::is_passed;
 use crate::engine::Workbench;
 use crate::engine::script::Installation;
 use crate::platform;
 
-const FIXED: [(&str, &str); 12] = [
+const FIXED: [(&str, &str); 13] = [
     ("LANG", platform::LOCALE),
     ("LC_ALL", platform::LOCALE),
     ("TZ", "UTC"),
@@ -23,6 +24,7 @@ const FIXED: [(&str, &str); 12] = [
     ("PYTHONUNBUFFERED", "1"),
     ("PYTHONDONTWRITEBYTECODE", "1"),
     ("MPLBACKEND", "Agg"),
+    ("SPARK_LOCAL_IP", "127.0.0.1"),
 ];
 const HOME_VARIABLES: [&str; 2] = ["HOME", "USERPROFILE"];
 const TEMP_VARIABLES: [&str; 3] = ["TMPDIR", "TEMP", "TMP"];
@@ -37,17 +39,17 @@ pub struct ProcessEnv {
     variables: Variables,
     /// A shell step has exported something.
     pub has_exports: bool,
+    /// What is blotted out of all that a process prints.
+    pub secrets: Vec<String>,
 }
 
-/// The caller's variables that `allowed` names. `NAME_*` stands for every name that starts so.
+/// The caller's variables that `allowed` names.
 pub fn passed_variables(allowed: &[String]) -> Variables {
     let is_allowed = |name: &str| {
         platform::SYSTEM_VARIABLES
             .iter()
             .any(|system| system.eq_ignore_ascii_case(name) && (cfg!(windows) || *system == name))
-            || allowed.iter().any(|rule| {
-                rule.strip_suffix('*').map_or(rule == name, |start| name.starts_with(start))
-            })
+            || is_passed(allowed, name)
     };
     let named =
         std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value)));
@@ -75,7 +77,7 @@ impl ProcessEnv {
                 python.user_base.clone().map(|base| ("PYTHONUSERBASE".to_string(), base.into())),
             );
         }
-        Self { folder: bench.seen.work.clone(), variables, has_exports: false }
+        Self { folder: bench.seen.work.clone(), variables, has_exports: false, secrets: Vec::new() }
     }
 
     pub fn command(&self, program: &Path) -> Command {
@@ -110,10 +112,7 @@ impl ProcessEnv {
             .filter(|(name, _)| !SHELL_VARIABLES.contains(name));
         let variables: Variables =
             exports.map(|(name, value)| (name.to_string(), value.into())).collect();
-        *self = Self {
-            has_exports: self.has_exports || variables != self.variables,
-            folder,
-            variables,
-        };
+        self.has_exports |= variables != self.variables;
+        (self.folder, self.variables) = (folder, variables);
     }
 }

@@ -61,6 +61,8 @@ class Server:
         self.channel = self.socket.socket(fileno=os.dup(0))
         self.wakeups, self.waker = os.pipe()
         self.status_pipes: dict[int, int] = {}
+        # The sessions that outlive a page.
+        self.services: set[int] = set()
         # A process of a page may be running.
         self.is_busy = False
 
@@ -95,12 +97,8 @@ class Server:
         while missing := int.from_bytes(length, "little") - len(request):
             request += self.channel.recv(missing) or os._exit(0)
         verb, *fields = self.driver["decode"](request)
-        if verb == "kill":
-            self.channel.send(b"y" if self.kill(-int(fields[0])) else b"n")
-        elif verb == "signal":
-            self.channel.send(b"y" if self.kill(-1, fields[0]) else b"n")
-        elif verb == "sweep":
-            self.channel.send(b"y" if self.kill_all(None) else b"n")
+        if verb != "start":
+            self.channel.send(b"y" if self.answer(verb, *fields) else b"n")
         else:
             *standard, status = memoryview(control[0][2]).cast("i")
             child = os.fork()
@@ -109,6 +107,57 @@ class Server:
             self.status_pipes[child], self.is_busy = status, True
             for pipe in standard:
                 os.close(pipe)
+
+    def answer(self, verb: str, number: str = "0", signal: str = "") -> bool:
+        if verb == "kill":
+            return self.kill(-int(number), signal)
+        if verb == "knock":
+            return self.is_listening(int(number))
+        if verb == "spare":
+            self.services.add(int(number))
+        elif verb == "stop":
+            self.kill(-1, "SIGSTOP")
+            for process in self.processes(of_services=True):
+                self.kill(process, "SIGCONT")
+        elif verb == "continue":
+            self.kill(-1, "SIGCONT")
+        elif self.services:
+            self.kill_all_but_services()
+        else:
+            self.kill_all(None)
+        return True
+
+    def is_listening(self, port: int) -> bool:
+        for family, host in ((self.socket.AF_INET, "127.0.0.1"), (self.socket.AF_INET6, "::1")):
+            try:
+                with self.socket.socket(family) as probe:
+                    probe.settimeout(1)
+                    probe.connect((host.encode(), port))
+                return True
+            except OSError:
+                continue
+        return False
+
+    def processes(self, of_services: bool) -> "list[int]":
+        found = []
+        for process in (int(name) for name in os.listdir("/proc") if name.isdigit()):
+            try:
+                if process != 1 and (os.getsid(process) in self.services) == of_services:
+                    found.append(process)
+            except ProcessLookupError:
+                continue
+        return found
+
+    def kill_all_but_services(self) -> None:
+        # Stopped first, since a process that runs could start another before it is killed.
+        self.kill(-1, "SIGSTOP")
+        # One whose parent is a service stays a zombie until that runs again.
+        while left := [one for one in self.processes(of_services=False) if resident(str(one))]:
+            for process in left:
+                self.kill(process)
+            self.loaded["select"].select([], [], [], 0.001)
+        self.reap(os.WNOHANG)
+        self.kill(-1, "SIGCONT")
 
     def kill(self, target: int, signal: str = "SIGKILL") -> bool:
         if not self.limit or os.getpid() != 1:

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 
-use super::process::{Exit, Process, Started};
+use super::process::{ChildPipes, Exit, Process, Started};
 use super::{DRIVER, hex};
 use crate::cleanup::Group;
 use crate::platform::{self, Channel};
@@ -17,13 +17,14 @@ const SERVER: &str = include_str!("server.py");
 const PRELOAD: &str = include_str!("preload.py");
 const LONGEST_START: Duration = Duration::from_secs(120);
 
+#[derive(Clone)]
 pub struct Server {
     channel: Arc<Mutex<Channel>>,
     /// The top-level modules that it holds. With none, no script is forked from it.
     pub modules: HashSet<String>,
     /// Its process ids mean nothing outside.
     is_confined: bool,
-    _group: Group,
+    _group: Arc<Group>,
 }
 
 impl Server {
@@ -62,7 +63,7 @@ impl Server {
                     channel: Arc::new(channel.into()),
                     modules: words.collect(),
                     is_confined: memory_limit.is_some(),
-                    _group: group,
+                    _group: group.into(),
                 });
             }
             complaint = line;
@@ -71,13 +72,13 @@ impl Server {
     }
 
     pub fn fork(&self) -> io::Result<Process> {
-        let mut process = self.start_process(&["start"])?;
+        let mut process = Process::start(|pipes| self.start_process(&["start"], pipes))?;
         process.is_forked = true;
         Ok(process)
     }
 
     /// Runs `command`, with only the variables that it names.
-    pub fn spawn(&self, command: &Command) -> io::Result<Process> {
+    pub fn spawn(&self, command: &Command, pipes: ChildPipes) -> io::Result<Started> {
         let folder = command.get_current_dir().unwrap_or("/".as_ref());
         let count = (command.get_args().len() + 1).to_string();
         let words = ["start".as_ref(), folder.as_os_str(), count.as_ref(), command.get_program()];
@@ -85,42 +86,56 @@ impl Server {
             words.into_iter().chain(command.get_args()).map(|word| word.display().to_string());
         let variables = (command.get_envs())
             .filter_map(|(name, value)| Some(format!("{}={}", name.display(), value?.display())));
-        self.start_process(&words.chain(variables).collect::<Vec<_>>())
+        self.start_process(&words.chain(variables).collect::<Vec<_>>(), pipes)
     }
 
-    /// Ends every other process of the sandbox, and waits until they are gone.
+    pub fn signal_group(&self, leader: u32, signal: &str) -> bool {
+        locked(&self.channel)
+            .ask(&hex::encode(&["kill", &leader.to_string(), signal]))
+            .unwrap_or(false)
+    }
+
+    /// Whether something accepts connections on the sandbox's loopback.
+    pub fn is_listening(&self, port: u16) -> bool {
+        locked(&self.channel).ask(&hex::encode(&["knock", &port.to_string()])).unwrap_or(false)
+    }
+
+    /// Makes the session that `leader` started a service's, which is neither swept nor stopped.
+    pub fn spare(&self, leader: u32) -> io::Result<()> {
+        locked(&self.channel).ask(&hex::encode(&["spare", &leader.to_string()])).map(drop)
+    }
+
+    /// Ends every process that a page started, and waits until they are gone.
     pub fn sweep(&self) -> io::Result<()> {
         locked(&self.channel).ask(&hex::encode(&["sweep"])).map(drop)
     }
 
-    /// Does `work` while no other process of the sandbox runs.
+    /// Does `work` while no process of a page runs.
     pub fn while_stopped(&self, work: impl FnOnce()) -> io::Result<()> {
-        locked(&self.channel).ask(&hex::encode(&["signal", "SIGSTOP"]))?;
+        locked(&self.channel).ask(&hex::encode(&["stop"]))?;
         work();
-        locked(&self.channel).ask(&hex::encode(&["signal", "SIGCONT"])).map(drop)
+        locked(&self.channel).ask(&hex::encode(&["continue"])).map(drop)
     }
 
-    fn start_process(&self, request: &[impl AsRef<str>]) -> io::Result<Process> {
-        Process::start(|pipes| {
-            let (status, status_end) = io::pipe()?;
-            let pipes = (&pipes.input, [&pipes.stdout, &pipes.stderr, &status_end]);
-            locked(&self.channel).send(&hex::encode(request), Some(pipes))?;
-            drop(status_end);
-            let mut lines = BufReader::new(status).lines().map_while(Result::ok);
-            let leader = lines.next().and_then(|id| id.parse::<u32>().ok());
-            let leader = leader.ok_or(io::ErrorKind::UnexpectedEof)?;
-            let wait = move || match lines.next() {
-                Some(line) => line.parse().map_or(Exit::Limit(line), Exit::Code),
-                None => Exit::Limit("the process that started it has ended".into()),
-            };
-            if !self.is_confined {
-                return Ok(Started::here(leader, wait));
-            }
-            let (channel, kill) =
-                (self.channel.clone(), hex::encode(&["kill", &leader.to_string()]));
-            let kill = move || locked(&channel).ask(&kill).unwrap_or(false);
-            Ok(Started { wait: Box::new(wait), kill: Box::new(kill) })
-        })
+    fn start_process(&self, request: &[impl AsRef<str>], pipes: ChildPipes) -> io::Result<Started> {
+        let (status, status_end) = io::pipe()?;
+        let pipes = (&pipes.input, [&pipes.stdout, &pipes.stderr, &status_end]);
+        locked(&self.channel).send(&hex::encode(request), Some(pipes))?;
+        drop(status_end);
+        let mut lines = BufReader::new(status).lines().map_while(Result::ok);
+        let leader = lines.next().and_then(|id| id.parse::<u32>().ok());
+        let leader = leader.ok_or(io::ErrorKind::UnexpectedEof)?;
+        let wait = move || match lines.next() {
+            Some(line) => line.parse().map_or(Exit::Limit(line), Exit::Code),
+            None => Exit::Limit("the process that started it has ended".into()),
+        };
+        if !self.is_confined {
+            return Ok(Started::here(leader, wait));
+        }
+        let (channel, kill) =
+            (self.channel.clone(), hex::encode(&["kill", &leader.to_string(), "SIGKILL"]));
+        let kill = move || locked(&channel).ask(&kill).unwrap_or(false);
+        Ok(Started { leader, wait: Box::new(wait), kill: Box::new(kill) })
     }
 }
 

@@ -36,10 +36,8 @@ impl Programs {
         };
         let commands =
             entry.page.steps.iter().filter(runs_commands).flat_map(|step| ["bash", &step.code]);
-        let words: BTreeSet<&str> = commands
-            .flat_map(|code| code.split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c)))
-            .collect();
-        for program in words.iter().filter_map(|word| which::which(word).ok()) {
+        let services = entry.settings.services().map(|(_, service)| service.run.as_str());
+        for program in programs_in(commands.chain(services)) {
             stamp::file(key, &program);
             let Some(python) = python_of(&program) else { continue };
             let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
@@ -50,6 +48,14 @@ impl Programs {
             }
         }
     }
+}
+
+/// The programs on PATH that have the name of some word in these commands.
+pub fn programs_in<'a>(commands: impl Iterator<Item = &'a str>) -> Vec<PathBuf> {
+    let words: BTreeSet<&str> = commands
+        .flat_map(|code| code.split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c)))
+        .collect();
+    words.iter().filter_map(|word| which::which(word).ok()).collect()
 }
 
 /// The Python that a script's first lines name. Under a long path, pip names it in the second.

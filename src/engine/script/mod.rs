@@ -14,7 +14,7 @@ use anyhow::{Context, Result, bail};
 pub use installation::Installation;
 
 use super::lang::PageRun;
-use super::launch::{Launcher, ProcessEnv, Sandbox, SandboxPlan, Server};
+use super::launch::{Launcher, ProcessEnv, Sandbox, SandboxPlan, Server, Services};
 use super::{Engine, Pause, Start, Workbench};
 use crate::course::requirements::{anchored, merge_requirements};
 use crate::course::{Entry, Probe, SqlEngine};
@@ -141,6 +141,7 @@ impl Script {
         let is_needed = !requirements.is_empty()
             || self.options.python.is_some()
             || self.options.is_sandboxed
+            || entry.settings.services().any(|(_, service)| service.run.contains("python"))
             || entry.page.steps.iter().any(uses_python)
             || entry.claims.iter().any(|claim| matches!(claim.probe, Probe::Python(_)));
         let has_sql = entry.page.steps.iter().any(|step| step.language == Language::Sql);
@@ -149,11 +150,10 @@ impl Script {
         let tools = [("ipython", entry.page.is_notebook()), ("duckdb", on_duckdb)];
         let tools =
             tools.into_iter().filter_map(|(tool, is_needed)| is_needed.then_some(tool)).collect();
-        let mut preload: Vec<String> = if self.options.never_forks || is_in_ci() {
-            Vec::new()
-        } else {
-            python.preload.clone().unwrap_or_default()
-        };
+        // A forked error is run again from a copy of the state, for which a service would have to stop.
+        let never_forks = self.options.never_forks || is_in_ci() || entry.settings.has_services();
+        let mut preload: Vec<String> =
+            if never_forks { Vec::new() } else { python.preload.clone().unwrap_or_default() };
         if entry.page.is_notebook() && !preload.is_empty() {
             preload.push("IPython.core.interactiveshell".into());
         }
@@ -194,14 +194,19 @@ impl Script {
             python: runtime.installation.executable.clone(),
             python_files: runtime.installation.files(),
             version: runtime.fingerprint.get().copied(),
+            programs: fingerprint::programs_in(
+                entry.settings.services().map(|(_, it)| it.run.as_str()),
+            ),
             preload: needs.preload.clone(),
             variables: needs.variables.clone(),
             course: entry.settings.root.clone(),
             allowed: entry.settings.sandbox_allows.clone(),
         };
-        if let Some(sandbox) = bench.sandbox.take().filter(|sandbox| sandbox.plan == plan) {
+        if let Some(sandbox) = bench.sandbox.take_if(|sandbox| sandbox.plan == plan) {
             return Ok(sandbox);
         }
+        bench.stop_services()?;
+        bench.sandbox = None;
         let sandbox = Sandbox::start(plan, env, bench)?;
         self.warn_of_preload(needs, &sandbox.server);
         Ok(sandbox)
@@ -227,7 +232,8 @@ impl Script {
     ) -> Result<Vec<StepRun>> {
         let runtime = self.needs(entry).and_then(|needs| self.runtimes.get_key_value(&needs));
         let installation = runtime.map(|(_, runtime)| &runtime.installation);
-        let env = ProcessEnv::new(bench, &entry.settings.pass_env, installation);
+        let mut env = ProcessEnv::new(bench, &entry.settings.pass_env, installation);
+        env.secrets = entry.settings.secrets();
         let sandbox = bench.is_confined().then(|| self.sandbox(entry, &env, bench)).transpose()?;
         let confining = sandbox.as_ref().map(|sandbox| &sandbox.server);
         let may_fork =
@@ -238,11 +244,16 @@ impl Script {
         };
         let python = installation.map(|python| python.executable.as_path());
         let launcher = Launcher { env, python, parent, sandbox: confining };
+        if entry.settings.has_services() && bench.services.is_none() {
+            let (folder, timeout) = (&bench.real.root, self.timeout(entry));
+            bench.services = Some(Services::start(&entry.settings, &launcher, folder, timeout)?);
+        }
         let runs =
             PageRun { entry, source, steps, bench, launcher, timeout: self.timeout(entry), pause }
                 .run()?;
         // Nothing of the page may be running while its folder is read or copied.
         bench.sandbox = sandbox.filter(|sandbox| sandbox.server.sweep().is_ok());
+        bench.check_services(entry)?;
         Ok(runs)
     }
 
@@ -280,9 +291,16 @@ impl Engine for Script {
         Some(self)
     }
 
-    fn bench(&self, prefix: &str, is_kept: bool) -> Result<Workbench> {
-        let bench = Workbench::new(prefix, is_kept)?;
-        Ok(if self.options.is_sandboxed { bench.confined() } else { bench })
+    fn is_confined(&self) -> bool {
+        self.options.is_sandboxed
+    }
+
+    fn warm_up(&self, entry: &Entry, bench: &mut Workbench) -> Result<()> {
+        self.run_steps(entry, "", &[], bench, Start::Quick, None).map(drop)
+    }
+
+    fn patience(&self, entry: &Entry) -> Duration {
+        self.timeout(entry)
     }
 
     fn may_fork(&self, entry: &Entry) -> bool {

@@ -62,6 +62,9 @@ fn paired(expected: &str, output: &Output, rules: &Rules) -> Option<(Side, Side)
         return None;
     }
     for (page, printed) in page.tables.iter_mut().zip(&mut printed.tables) {
+        if rules.query.is_some() {
+            query::spell_as_on_the_page(page, printed);
+        }
         if page.types.is_none() || printed.types.is_none() {
             (page.types, printed.types) = (None, None);
         }
@@ -85,9 +88,6 @@ fn paired(expected: &str, output: &Output, rules: &Rules) -> Option<(Side, Side)
             row.is_gap = row.cells.is_empty()
                 && rules.dots != Dots::Literal
                 && (row.is_gap || rules.query.is_some());
-        }
-        if rules.query.is_some() {
-            query::spell_as_on_the_page(page, printed);
         }
         if rules.query == Some(super::Query::Unordered) {
             query::order_as_on_the_page(page, printed, rules);

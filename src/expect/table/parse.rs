@@ -196,6 +196,16 @@ fn with_captions(mut table: Table, lines: &[&str]) -> Table {
     if let Some(rows) = stated_rows(next) {
         table.size = Some(Size { line: below, rows: rows.into(), columns: None });
         table.lines.end += 1;
+    } else if let Some(size) = regex!(
+        r"^ +([0-9]+) rows?(?: +\([0-9]+ shown\))?(?: +([0-9]+) columns?(?: \([0-9]+ shown\))?)? *$"
+    )
+    .captures(next)
+    {
+        let columns = size.get(2).map(|columns| columns.as_str().into());
+        table.size = Some(Size { line: below, rows: size[1].into(), columns });
+        let goes_on =
+            lines.get(below + 1).is_some_and(|line| regex!(r"^ +\([0-9]+ shown\)").is_match(line));
+        table.lines.end += 1 + usize::from(goes_on);
     } else if next
         .trim()
         .strip_prefix("only showing top ")

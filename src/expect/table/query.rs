@@ -7,6 +7,14 @@ use crate::text::{is_among, regex};
 
 pub fn spell_as_on_the_page(page: &Table, result: &mut Table) {
     for column in 0..result.header.cells.len() {
+        let own_type = result.types.as_mut().and_then(|types| types.cells.get_mut(column));
+        let family = own_type.as_deref().and_then(|name| family_of(name));
+        let written_type = page.types.as_ref().and_then(|types| types.cells.get(column));
+        if let (Some(own), Some(written)) = (own_type, written_type)
+            && family.zip(family_of(written)).is_none_or(|(one, other)| one == other)
+        {
+            own.clone_from(written);
+        }
         let written: Vec<&String> =
             page.rows.iter().filter_map(|row| row.cells.get(column)).collect();
         let spellings: HashMap<String, &String> =
@@ -19,7 +27,9 @@ pub fn spell_as_on_the_page(page: &Table, result: &mut Table) {
                 "NULL" => spellings.get("NULL").or(spellings.get("")),
                 "true" => spellings.get("true").or(spellings.get("t")),
                 "false" => spellings.get("false").or(spellings.get("f")),
-                other if regex!(r"^-?[0-9.]+$").is_match(other) => spellings.get(&meaning(other)),
+                other if family != Some(Family::Text) && regex!(r"^-?[0-9.]+$").is_match(other) => {
+                    spellings.get(&meaning(other))
+                }
                 // polars cuts a long text short.
                 other => cut.iter().find(|start| {
                     start.len() > 12 && other.starts_with(start.trim_end_matches('…'))
@@ -32,11 +42,35 @@ pub fn spell_as_on_the_page(page: &Table, result: &mut Table) {
     }
 }
 
+/// Each client has its own names for types, so only this much of one is compared.
+#[derive(Clone, Copy, PartialEq)]
+enum Family {
+    Text,
+    Number,
+}
+
+fn family_of(name: &str) -> Option<Family> {
+    if is_among(name, "varchar string str text") {
+        return Some(Family::Text);
+    }
+    regex!(r"^(?:u?(?:tiny|small|big|huge)?int(?:eger|[0-9]*)|[iuf][0-9]+|float|double|decimal.*)$")
+        .is_match(name)
+        .then_some(Family::Number)
+}
+
 /// What the spellings of one value share.
 fn meaning(cell: &str) -> String {
     match cell {
         _ if is_among(cell, "NULL null Null None") => "NULL".into(),
         _ if is_among(cell, "True TRUE False FALSE") => cell.to_lowercase(),
+        // `sqlite3` prints 15 digits of a float.
+        _ if regex!(r"^-?[0-9]{1,4}\.[0-9]{14,}$").is_match(cell) => {
+            let short = cell
+                .parse::<f64>()
+                .ok()
+                .and_then(|number| format!("{number:.14e}").parse::<f64>().ok());
+            short.map_or(cell.into(), |number| number.to_string())
+        }
         _ if regex!(r"^-?[0-9]+\.[0-9]*$").is_match(cell) => {
             cell.trim_end_matches('0').trim_end_matches('.').into()
         }

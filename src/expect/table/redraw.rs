@@ -123,7 +123,9 @@ fn draw(plain: &[NewLine], model: &Table, lines: &[String]) -> Vec<String> {
             let mut numbers = regex!("[0-9]+").find_iter(size).map(|number| number.as_str());
             drawn.push(
                 regex!("[0-9_]+")
-                    .replace_all(text, |_: &regex::Captures| numbers.next().unwrap_or("0"))
+                    .replace_all(text, |old: &regex::Captures| {
+                        numbers.next().unwrap_or(&old[0]).to_string()
+                    })
                     .into(),
             );
         }

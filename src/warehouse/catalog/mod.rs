@@ -1,6 +1,7 @@
 //! What says which tables there are, and which metadata file is each one's current one.
 
 pub mod path;
+pub mod rest;
 pub mod sqlite;
 
 /// One row of `iceberg_tables`.
@@ -41,7 +42,7 @@ impl CatalogRow {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Catalog {
     /// Whether the file has Iceberg's tables at all.
     pub is_iceberg: bool,

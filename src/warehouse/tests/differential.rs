@@ -14,7 +14,7 @@ const SETTINGS: &str = "[python]\nrequirements = ['pyiceberg[sql-sqlite,pyarrow,
 const SCRIPT: &str = include_str!("../../../tests/histories.py");
 
 /// By table, and by snapshot id or `now`: the sorted rows, each as `name=value` for every column.
-type Readings = BTreeMap<String, BTreeMap<String, Vec<Vec<String>>>>;
+type Readings = BTreeMap<String, BTreeMap<String, Option<Vec<Vec<String>>>>>;
 
 fn seeds() -> Range<u32> {
     let chosen = std::env::var("LESSONCHECK_HISTORIES").unwrap_or("0..24".into());
@@ -31,10 +31,15 @@ fn compare_readers(folder: &Path, seeds: Range<u32>) -> usize {
     assert!(done.status.success(), "{}", String::from_utf8_lossy(&done.stderr));
     let readings: Readings = serde_json::from_slice(&done.stdout).unwrap();
     let warehouse = Warehouse::open(folder, None).unwrap();
+    let mut unread = 0;
     for (name, moments) in &readings {
         let now = warehouse.table(name).unwrap();
         assert_eq!(now.snapshots().len() + 1, moments.len(), "{name}");
         for (moment, expected) in moments {
+            let Some(expected) = expected else {
+                unread += 1;
+                continue;
+            };
             let table = moment.parse().map_or(now.clone(), |id| now.at(id).unwrap());
             let rows = table.rows().unwrap_or_else(|error| panic!("{name}: {error:#}"));
             let cells =
@@ -55,7 +60,11 @@ fn compare_readers(folder: &Path, seeds: Range<u32>) -> usize {
         }
     }
     let snapshots: usize = readings.values().map(|moments| moments.len() - 1).sum();
-    eprintln!("{} tables agree at {snapshots} snapshots", readings.len());
+    eprintln!(
+        "{} tables agree at {snapshots} snapshots; PyIceberg could not read {unread}",
+        readings.len()
+    );
+    assert!(unread * 100 <= snapshots);
     readings.len()
 }
 

@@ -16,6 +16,7 @@ use super::parquet_file::ParquetFile;
 use crate::files::Mount;
 use crate::panics;
 use crate::text::clip;
+use crate::warehouse::remote::Store;
 
 /// Why a file could not be read. Each kind holds the file's name.
 #[derive(Clone, Debug, PartialEq)]
@@ -39,7 +40,7 @@ impl fmt::Display for FileError {
             }
             Self::Remote(file) => write!(
                 out,
-                "{file} is on a server; only local files are read, and nothing was contacted"
+                "{file} is on a server that [warehouse] in course.toml does not name, so nothing was contacted"
             ),
         }
     }
@@ -71,6 +72,7 @@ type Memo<T> = RefCell<HashMap<String, Rc<T>>>;
 pub struct Files {
     root: PathBuf,
     mounts: Vec<Mount>,
+    pub store: Option<Store>,
     metadata: Memo<Metadata>,
     /// Only the latest one: together, a table's manifest lists grow with the square of its snapshots.
     manifest_list: Memo<Vec<Manifest>>,
@@ -87,6 +89,7 @@ impl Files {
         Ok(Self {
             root,
             mounts: mounts.to_vec(),
+            store: None,
             metadata: Memo::default(),
             manifest_list: Memo::default(),
             manifests: Memo::default(),
@@ -113,6 +116,9 @@ impl Files {
     }
 
     fn locate(&self, location: &str) -> (Option<PathBuf>, Placement) {
+        if let Some(copy) = self.store.as_ref().and_then(|store| store.path(location)) {
+            return (Some(copy), Placement::Here);
+        }
         // A table in no catalog is found by its path on this machine.
         let unmounted =
             self.mounts.iter().map(|it| Mount { seen: it.real.clone(), real: it.real.clone() });
@@ -132,10 +138,40 @@ impl Files {
 
     /// `path` as a message names it.
     pub fn relative(&self, path: &Path) -> String {
+        if let Some(location) = self.store.as_ref().and_then(|store| store.location(path)) {
+            return location;
+        }
         let as_seen = |mount: &Mount| Some(mount.seen.join(path.strip_prefix(&mount.real).ok()?));
         let inside = path.strip_prefix(&self.root).ok().map(Path::to_path_buf);
         let named = inside.or_else(|| self.mounts.iter().find_map(as_seen));
         crate::files::with_slashes(named.as_deref().unwrap_or(path))
+    }
+
+    /// The local path for `location`, once a file that is on a server has been copied there.
+    pub fn fetch(&self, location: &str) -> Result<PathBuf, FileError> {
+        if let Some(store) = &self.store {
+            if let Some(given) = store.given(location) {
+                return given;
+            }
+            store.fetch(location)?;
+        }
+        self.path(location)
+    }
+
+    /// The path of every file under the folder at `location`, sorted.
+    pub fn list(&self, location: &str) -> Result<Vec<PathBuf>, FileError> {
+        if let Some(store) = self.store.as_ref().filter(|store| store.path(location).is_some()) {
+            return store.list(location);
+        }
+        let folder = match self.path(location) {
+            Err(FileError::Missing(_)) => return Ok(Vec::new()),
+            folder => folder?,
+        };
+        let entries = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().flatten();
+        Ok(entries
+            .filter(|entry| !entry.file_type().is_dir())
+            .map(walkdir::DirEntry::into_path)
+            .collect())
     }
 
     /// Runs `parse` on the file, turning every failure and panic into a [`FileError`].
@@ -144,7 +180,7 @@ impl Files {
         location: &str,
         parse: impl FnOnce(&Path) -> Result<T>,
     ) -> Result<T, FileError> {
-        let path = self.path(location)?;
+        let path = self.fetch(location)?;
         let name = self.relative(&path);
         // A pipe under a table's name would block for ever.
         match std::fs::metadata(&path)

@@ -1,4 +1,5 @@
-//! The read-only view. It creates no file, and opens none outside its folder.
+//! The read-only view. It creates no file, and opens none outside its folder but on the
+//! servers that it is given.
 
 mod cells;
 mod deletes;
@@ -37,7 +38,8 @@ pub use total::{Total, rounded};
 
 use super::Layout;
 use super::catalog::sqlite::{catalog_files, read_catalog};
-use super::catalog::{Catalog, CatalogRow, path};
+use super::catalog::{Catalog, CatalogRow, path, rest};
+use super::remote::{Remote, RestCatalog, Store};
 use crate::files::Mount;
 use files::Files;
 
@@ -58,12 +60,15 @@ enum Source {
     File(PathBuf, Option<String>),
     /// Whatever these folders hold.
     Folders(Vec<PathBuf>),
+    /// What a server has answered.
+    Answer(Catalog),
 }
 
 impl Source {
     fn read(&self) -> Result<Catalog> {
         let folders = match self {
             Self::Folders(folders) => folders,
+            Self::Answer(catalog) => return Ok(catalog.clone()),
             Self::File(file, name) => {
                 let mut catalog = read_catalog(file)?;
                 if let Some(name) = name {
@@ -96,16 +101,31 @@ impl Source {
 impl Warehouse {
     /// Opens the catalog that `layout` names; with none, all the tables that `folder` holds.
     pub(crate) fn open(folder: &Path, layout: Option<&Layout>) -> Result<Self> {
-        Self::open_mounted(folder, &[], layout)
+        Self::open_mounted(folder, &[], layout, None)
     }
 
-    /// The same for a lesson that may have written to the `mounts` too.
+    /// The same for a lesson that may have written to the `mounts` too, or to servers.
+    ///
+    /// `remote` comes with the tables to ask a REST catalog for, or with `None` for all.
     pub(crate) fn open_mounted(
         folder: &Path,
         mounts: &[Mount],
         layout: Option<&Layout>,
+        remote: Option<(&Remote, Option<&[&str]>)>,
     ) -> Result<Self> {
-        let files = Rc::new(Files::new(folder, mounts)?);
+        let mut files = Files::new(folder, mounts)?;
+        if let Some((remote, wanted)) = remote {
+            let unreadable = |error: anyhow::Error| {
+                FileError::Unreadable("the warehouse".into(), format!("{error:#}"))
+            };
+            let store = files.store.insert(Store::new(remote).map_err(unreadable)?);
+            if let Some(url) = &remote.catalog {
+                let server = RestCatalog::connect(url, remote);
+                let catalog = server.and_then(|server| rest::read(&server, wanted, store));
+                return Self::load(files.into(), Source::Answer(catalog.map_err(unreadable)?));
+            }
+        }
+        let files = Rc::new(files);
         let others = mounts.iter().map(|mount| mount.real.clone()).filter(|real| real != folder);
         let Some(layout) = layout else {
             let folders = std::iter::once(files.root().to_path_buf()).chain(others).collect();

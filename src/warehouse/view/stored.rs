@@ -80,7 +80,7 @@ impl StoredFile {
 impl Table {
     /// The files in the table's folder, sorted by path. In a student's folder, only the table's own.
     pub fn files(&self) -> Result<Vec<StoredFile>> {
-        let mut paths = self.paths_on_disk();
+        let mut paths = self.paths_on_disk()?;
         if self.hides_strays {
             let named = self.named_paths()?;
             paths.retain(|path| named.contains(path));
@@ -113,7 +113,7 @@ impl Table {
     pub(crate) fn strays(&self) -> Result<Vec<StoredFile>> {
         let named = self.named_paths()?;
         let strays = self
-            .paths_on_disk()
+            .paths_on_disk()?
             .into_iter()
             .filter(|path| !named.contains(path))
             .map(|path| self.stored(&path));
@@ -143,13 +143,8 @@ impl Table {
         StoredFile { kind: FileKind::of(&path), path }
     }
 
-    pub(super) fn paths_on_disk(&self) -> Vec<PathBuf> {
-        let Ok(folder) = self.source.path(&self.metadata.location) else { return Vec::new() };
-        let entries = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().flatten();
-        entries
-            .filter(|entry| !entry.file_type().is_dir())
-            .map(walkdir::DirEntry::into_path)
-            .collect()
+    pub(super) fn paths_on_disk(&self) -> Result<Vec<PathBuf>> {
+        Ok(self.source.list(&self.metadata.location)?)
     }
 
     fn named_paths(&self) -> Result<BTreeSet<PathBuf>> {

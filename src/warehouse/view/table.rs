@@ -264,7 +264,7 @@ impl Table {
             let known = found.len();
             // A table may delete the files that have left its log.
             let is_kept = |file: &String| {
-                known == 0 || self.source.path(file).is_ok_and(|path| path.exists())
+                known == 0 || self.source.fetch(file).is_ok_and(|path| path.exists())
             };
             found.extend(log.filter(|file| is_kept(file) && seen.insert(file.clone())));
             let may_go_on = |file: &&String| !file.contains("/00000-");

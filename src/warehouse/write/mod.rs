@@ -170,7 +170,7 @@ impl Writer {
     fn view(&self, table: &str) -> Result<Table> {
         let mount =
             Mount { seen: self.home.clone().into(), real: dunce::canonicalize(&self.folder)? };
-        Warehouse::open_mounted(&self.folder, &[mount], Some(&self.layout))?.table(table)
+        Warehouse::open_mounted(&self.folder, &[mount], Some(&self.layout), None)?.table(table)
     }
 
     /// A `change` that leaves the draft as it is commits nothing.

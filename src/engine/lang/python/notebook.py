@@ -64,6 +64,8 @@ class Helper:
             compiler_class=Compiler,
             ast_transformers=[self],
         )
+        # Jupyter shows `name?` in a pager, and stores none of it.
+        self.shell.set_hook("show_in_pager", lambda *_, **__: None)
 
     def show(self, kind: str, data: "dict[str, Any]") -> None:
         texts = {name: data[name] if name.startswith("text/") else "" for name in data}

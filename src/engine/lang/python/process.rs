@@ -21,6 +21,7 @@ pub struct PythonProcess {
     /// Sent before the first step.
     greeting: Vec<u8>,
     pub is_gone: bool,
+    uses_spark: bool,
 }
 
 /// One step, and how to run it.
@@ -58,11 +59,12 @@ impl PythonProcess {
             text(&file.import_folder),
         ];
         fields.extend(env.own_folders().map(|(name, value)| format!("{name}={value}")));
-        Self { greeting: hex::encode(&fields), process, is_gone: false }
+        Self { greeting: hex::encode(&fields), process, is_gone: false, uses_spark: false }
     }
 
     pub fn run(&mut self, request: Request, file: &ScriptFile, bench: &Workbench) -> StepRun {
         let step = request.step;
+        self.uses_spark |= step.code.contains("spark");
         let (mode, helper) = match step.block {
             _ if step.language == Language::Sql => ("sql", include_str!("sql.py")),
             _ if step.is_cell => ("cell", include_str!("notebook.py")),
@@ -114,7 +116,8 @@ impl PythonProcess {
                 [kind, value] if kind == "finished" => Some(value.clone()),
                 _ => None,
             },
-            note: captured.left_children.then(|| LEFT_CHILDREN.into()),
+            // Spark's JVM ends a moment after its Python.
+            note: (captured.left_children && !self.uses_spark).then(|| LEFT_CHILDREN.into()),
             is_forked: self.process.is_forked,
             reads_input,
             // No part of a cell's promise is in its stderr.

@@ -12,38 +12,45 @@ def spelled(value: object) -> str:
     return str(value).replace("\n", "\\n").replace("│", "|")
 
 
-def show(names: "list[str]", rows: "list[Any]") -> None:
-    table = [[spelled(value) for value in row] for row in [names, *rows]]
+def show(names: "list[str]", types: "list[str]", rows: "list[Any]") -> None:
+    table = [[spelled(value) for value in row] for row in [names, types, *rows]]
     widths = [max(map(len, column)) for column in zip(*table)]
     lines = ["│ " + " │ ".join(map(str.ljust, row, widths)) + " │" for row in table]
     top, middle, bottom = (
         left + joint.join("─" * (width + 2) for width in widths) + right
         for left, joint, right in (tuple(corners) for corners in ("┌┬┐", "├┼┤", "└┴┘"))
     )
-    print(top, lines[0], middle, *lines[1:], bottom, sep="\n")
+    print(top, *lines[:2], middle, *lines[2:], bottom, sep="\n")
 
 
-def execute(connection: Any, statement: str) -> "tuple[list[str], list[Any]]":
-    """DuckDB and Spark turn values into text themselves, so these read as in their own clients."""
+def execute(connection: Any, statement: str) -> "tuple[list[str], list[str], list[Any]]":
+    """Returns the names, the types and the rows of the result.
+
+    DuckDB and Spark turn values into text themselves, so these read as in their own clients.
+    """
     package = type(connection).__module__
     if "duckdb" in package:
         result = connection.sql(statement)
         if result is None:
-            return [], []
+            return [], [], []
         texts = ", ".join(f"#{place + 1}::VARCHAR" for place in range(len(result.columns)))
-        return result.columns, result.project(texts).fetchall()
+        types = [str(kind).lower() for kind in result.types]
+        return result.columns, types, result.project(texts).fetchall()
     if package.startswith("pyspark"):
         result = connection.sql(statement)
         places = [f"c{place}" for place in range(len(result.columns))]
         if not places:
-            return [], []
+            return [], [], []
         casts = (f"cast({place} as string)" for place in places)
-        return result.columns, result.toDF(*places).selectExpr(*casts).collect()
+        types = [kind for _, kind in result.dtypes]
+        return result.columns, types, result.toDF(*places).selectExpr(*casts).collect()
     cursor = connection.cursor()
     cursor.execute(statement)
     if not cursor.description:
-        return [], []
-    return [column[0] for column in cursor.description], cursor.fetchall()
+        return [], [], []
+    names, rows = [column[0] for column in cursor.description], cursor.fetchall()
+    values = [[row[place] for row in rows if row[place] is not None] for place in range(len(names))]
+    return names, [type(column[0]).__name__ if column else "any" for column in values], rows
 
 
 class Helper:
@@ -69,7 +76,7 @@ class Helper:
         try:
             for row, statement, is_shown in request["statements"]:
                 try:
-                    names, rows = execute(self.connect(), statement)
+                    names, types, rows = execute(self.connect(), statement)
                 except Exception as error:
                     message = str(error).strip().partition("\n")[0]
                     print(message, file=sys.stderr)
@@ -81,7 +88,7 @@ class Helper:
                         str(row + int(number) - 1 if number.isdigit() else row),
                     ]
                 if is_shown and names:
-                    show(names, rows)
+                    show(names, types, rows)
             return ["finished"]
         finally:
             # DuckDB locks its file, which the page's Python may want next.

@@ -25,6 +25,8 @@ pub struct SandboxPlan {
     pub python_files: Vec<PathBuf>,
     /// Changes with its packages, in a run that keeps its sandboxes.
     pub version: Option<blake3::Hash>,
+    /// What the services' commands name.
+    pub programs: Vec<PathBuf>,
     pub preload: Vec<String>,
     pub variables: Vec<String>,
     pub course: PathBuf,
@@ -52,6 +54,8 @@ impl Sandbox {
         add_bench(&mut view, bench).context("cannot create the working folder")?;
         view.read_only(&plan.python_files);
         view.read_only(&Vec::from_iter(which::which("bash")));
+        view.read_only(&plan.programs);
+        view.read_only(&java_home());
         view.open(&plan.allowed, &plan.course)?;
 
         let mount_points: Vec<PathBuf> =
@@ -70,6 +74,15 @@ impl Sandbox {
     pub fn mount_points(&self) -> &[PathBuf] {
         &self.mount_points
     }
+}
+
+/// Only a folder that holds a Java, so that a wrong variable opens nothing else.
+fn java_home() -> Vec<PathBuf> {
+    let named = std::env::var_os("JAVA_HOME").map(PathBuf::from);
+    let home = named.filter(|home| home.is_absolute() && home.join("bin/java").is_file());
+    home.iter()
+        .flat_map(|home| ["bin", "conf", "jre", "lib", "release"].map(|part| home.join(part)))
+        .collect()
 }
 
 fn add_bench(view: &mut View, bench: &Workbench) -> std::io::Result<()> {

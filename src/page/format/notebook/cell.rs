@@ -103,11 +103,14 @@ pub fn nodes(cell: &Value, line: usize, outputs_line: usize) -> Vec<Node> {
     {
         others.push(uncompared("an image, a widget or HTML is not compared"));
     }
-    if has_tag("nbval-ignore-output") {
+    let unpromised = match source.contains("display_id") {
+        _ if has_tag("nbval-ignore-output") => Some("its cell is tagged `nbval-ignore-output`"),
+        true => Some("a display that can be updated is not compared"),
+        false => None,
+    };
+    if let Some(reason) = unpromised {
         code.marks.may_fail |= outputs.iter().any(|output| output["output_type"] == "error");
-        others.extend(
-            (!text.is_empty()).then(|| uncompared("its cell is tagged `nbval-ignore-output`")),
-        );
+        others.extend((!text.is_empty()).then(|| uncompared(reason)));
     } else if !outputs.is_empty() || !cell["execution_count"].is_null() {
         // A cell that was never run promises nothing. One that was, and shows nothing, promises that.
         let span = crate::page::Span { line: outputs_line, ..Default::default() };

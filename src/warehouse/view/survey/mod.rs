@@ -11,6 +11,7 @@ use serde::Serialize;
 use super::{FileError, Operation, Source, Warehouse, files::Files};
 use crate::warehouse::catalog::path::{self, table_folder};
 use crate::warehouse::catalog::sqlite::{catalog_files, read_catalog};
+use crate::warehouse::remote::Remote;
 
 #[derive(Serialize)]
 pub struct Survey {
@@ -158,14 +159,15 @@ pub fn survey(path: &Path) -> Result<Survey> {
     let uncatalogued =
         Warehouse::load(Files::new(folder, &[])?.into(), Source::Folders(Vec::new()))?;
     survey.tables.extend(loose.iter().map(|row| walk::table(&uncatalogued, row, "")));
-    // Tables can share a folder, after a rename or across catalogs.
-    let named: HashSet<String> =
-        survey.tables.iter_mut().flat_map(|table| std::mem::take(&mut table.named)).collect();
-    survey
-        .tables
-        .iter_mut()
-        .for_each(|table| table.stray_files.retain(|file| !named.contains(&file.path)));
-    Ok(survey)
+    Ok(survey.without_false_strays())
+}
+
+/// Surveys the tables of a course that keeps them on servers.
+pub fn survey_remote(folder: &Path, remote: &Remote) -> Result<Survey> {
+    let warehouse = Warehouse::open_mounted(folder, &[], None, Some((remote, None)))?;
+    let name = remote.catalog.as_ref().map_or(folder.display().to_string(), ToString::to_string);
+    let tables = warehouse.tables().iter().map(|row| walk::table(&warehouse, row, &name)).collect();
+    Ok(Survey { catalogs: vec![Link::new(name, State::Live)], tables }.without_false_strays())
 }
 
 fn catalogs_in(folder: &Path) -> Result<Vec<PathBuf>> {
@@ -183,6 +185,16 @@ fn catalogs_in(folder: &Path) -> Result<Vec<PathBuf>> {
 }
 
 impl Survey {
+    /// Tables can share a folder, after a rename or across catalogs.
+    fn without_false_strays(mut self) -> Self {
+        let named: HashSet<String> =
+            self.tables.iter_mut().flat_map(|table| std::mem::take(&mut table.named)).collect();
+        for table in &mut self.tables {
+            table.stray_files.retain(|file| !named.contains(&file.path));
+        }
+        self
+    }
+
     /// Whether no file is missing or damaged. With no readable catalog, nothing can be said.
     pub fn verdict(&self) -> Result<bool> {
         let problems: Vec<&str> =

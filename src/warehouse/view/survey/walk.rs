@@ -109,6 +109,7 @@ impl<'a> Walk<'a> {
         found.snapshots = found.history.len();
         found.stray_files = table
             .paths_on_disk()
+            .unwrap_or_default()
             .iter()
             .filter(|path| !is_bookkeeping(path))
             .map(|path| Link::new(files.relative(path), State::Stray))

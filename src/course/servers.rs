@@ -1,0 +1,122 @@
+//! `[warehouse]` and `[services]` in `course.toml`.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::Deserialize;
+use url::Url;
+
+use crate::files::stays_inside;
+use crate::text::regex;
+use crate::warehouse::Layout;
+use crate::warehouse::remote::{Remote, is_loopback, is_secret, last_word};
+
+/// The properties that these variables stand in for, if they are passed.
+const USUAL_VARIABLES: [(&str, &str); 4] = [
+    ("client.access-key-id", "AWS_ACCESS_KEY_ID"),
+    ("client.secret-access-key", "AWS_SECRET_ACCESS_KEY"),
+    ("client.session-token", "AWS_SESSION_TOKEN"),
+    ("client.region", "AWS_REGION"),
+];
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct WarehouseSettings {
+    catalog: Option<String>,
+    file: Option<String>,
+    folder: Option<String>,
+    uri: Option<String>,
+    /// A value may be `${NAME}`, for a variable under `pass-env`.
+    properties: BTreeMap<String, String>,
+}
+
+/// A program that the lessons talk to.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Service {
+    pub run: String,
+    pub ready: Url,
+    /// Those that it listens on besides that of `ready`.
+    #[serde(default)]
+    pub ports: Vec<u16>,
+}
+
+impl Service {
+    pub fn all_ports(&self) -> impl Iterator<Item = u16> {
+        self.ready.port_or_known_default().into_iter().chain(self.ports.iter().copied())
+    }
+
+    pub fn is_valid(&self) -> bool {
+        is_loopback(&self.ready)
+            && matches!(self.ready.scheme(), "http" | "tcp")
+            && self.ready.port_or_known_default().is_some()
+    }
+}
+
+/// Whether a rule of `pass-env` names the variable. `NAME_*` stands for every name that starts so.
+pub fn is_passed(rules: &[String], name: &str) -> bool {
+    rules
+        .iter()
+        .any(|rule| rule.strip_suffix('*').map_or(rule == name, |start| name.starts_with(start)))
+}
+
+impl WarehouseSettings {
+    pub fn layout(&self) -> Result<Option<Layout>> {
+        let (Some(file), Some(folder), Some(catalog), None) =
+            (&self.file, &self.folder, &self.catalog, &self.uri)
+        else {
+            let names_files = self.file.is_some() || self.folder.is_some();
+            ensure!(
+                self.is_remote() && !names_files,
+                "give either `catalog`, `file` and `folder`, or `uri`"
+            );
+            return Ok(None);
+        };
+        let is_name = |path: &str| stays_inside(path) && !path.contains('/') && path != ".";
+        ensure!(is_name(file) && is_name(folder), "`file` and `folder` must be plain names");
+        Ok(Some(Layout { catalog: catalog.clone(), file: file.clone(), folder: folder.clone() }))
+    }
+
+    pub fn is_remote(&self) -> bool {
+        self.uri.is_some() || !self.properties.is_empty()
+    }
+
+    /// With the values of the variables that it names.
+    pub fn remote(&self, pass_env: &[String]) -> Result<Remote> {
+        let mut properties = BTreeMap::new();
+        for (key, name) in USUAL_VARIABLES.iter().filter(|(_, name)| is_passed(pass_env, name)) {
+            properties.extend(std::env::var(name).ok().map(|value| (key.to_string(), value)));
+        }
+        for (key, value) in &self.properties {
+            properties.insert(key.clone(), expanded(value, pass_env)?);
+        }
+        let uri = self.uri.as_ref().map(|uri| expanded(uri, pass_env)).transpose()?;
+        Remote::new(uri.as_deref(), properties)
+    }
+
+    /// The secrets that come from variables. One that is written in the file is none.
+    pub fn secrets(&self, pass_env: &[String]) -> Vec<String> {
+        let properties = self.remote(pass_env).map(|remote| remote.properties).unwrap_or_default();
+        let hidden = properties
+            .iter()
+            .filter(|(key, value)| is_secret(key) && self.properties.get(*key) != Some(value));
+        hidden
+            .map(|(_, value)| last_word(value).to_string())
+            .filter(|secret| !secret.is_empty())
+            .collect()
+    }
+}
+
+fn expanded(text: &str, pass_env: &[String]) -> Result<String> {
+    let mut whole = text.to_string();
+    for found in regex!(r"\$\{(\w+)\}|^\$(\w+)$").captures_iter(text) {
+        let (written, [name]) = found.extract();
+        if !is_passed(pass_env, name) {
+            bail!("the variable {name} is not under `pass-env`");
+        }
+        let value =
+            std::env::var(name).ok().with_context(|| format!("the variable {name} is not set"))?;
+        whole = whole.replace(written, &value);
+    }
+    Ok(whole)
+}

@@ -1,0 +1,92 @@
+//! A process that runs beside the lessons, and the end of what it has printed.
+
+use std::io::{self, PipeReader, Read};
+use std::process::Command;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::thread::JoinHandle;
+
+use crate::engine::launch::process::{ChildPipes, Exit, Started, mask};
+use crate::engine::launch::{Launcher, describe_exit};
+
+const KEPT_BYTES: usize = 8 << 10;
+const SHOWN_LINES: usize = 20;
+
+pub struct Program {
+    pub leader: u32,
+    kill_group: Option<Box<dyn FnOnce() -> bool + Send + Sync>>,
+    /// The first process's status, and that in words.
+    exit: Arc<OnceLock<(i32, String)>>,
+    log: Arc<Mutex<Vec<u8>>>,
+    /// Ends once no process of it can print any more.
+    reader: JoinHandle<()>,
+    secrets: Vec<String>,
+}
+
+impl Program {
+    pub fn start(command: Command, input: PipeReader, launcher: &Launcher) -> io::Result<Self> {
+        let (mut output, stdout) = io::pipe()?;
+        let pipes = ChildPipes { input, stderr: stdout.try_clone()?, stdout };
+        let Started { leader, wait, kill } = launcher.start(command, pipes)?;
+        if let Some(sandbox) = launcher.sandbox {
+            sandbox.spare(leader)?;
+        }
+        let (exit, log) = (Arc::new(OnceLock::new()), Arc::new(Mutex::new(Vec::new())));
+        let (ended, printed) = (exit.clone(), log.clone());
+        std::thread::spawn(move || {
+            ended.set(match wait() {
+                Exit::Code(code) => (code, describe_exit(code)),
+                Exit::Limit(limit) => (-1, limit),
+            })
+        });
+        let reader = std::thread::spawn(move || {
+            let mut buffer = [0; 4096];
+            while let Ok(length @ 1..) = output.read(&mut buffer) {
+                let mut log = printed.lock().unwrap_or_else(PoisonError::into_inner);
+                log.extend(&buffer[..length]);
+                let surplus = log.len().saturating_sub(KEPT_BYTES);
+                log.drain(..surplus);
+            }
+        });
+        Ok(Self {
+            leader,
+            kill_group: Some(kill),
+            exit,
+            log,
+            reader,
+            secrets: launcher.env.secrets.clone(),
+        })
+    }
+
+    pub fn exit(&self) -> Option<&(i32, String)> {
+        self.exit.get()
+    }
+
+    /// Whether its children have ended too, as far as can be told.
+    pub fn is_gone(&self) -> bool {
+        self.exit().is_some() && self.reader.is_finished()
+    }
+
+    pub fn end_of_log(&self) -> String {
+        let mut bytes = self.log.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        mask(&mut bytes, &self.secrets);
+        let text = String::from_utf8_lossy(&bytes);
+        // A line that was cut may start with the end of a secret.
+        let lines: Vec<&str> = text.lines().skip(usize::from(bytes.len() == KEPT_BYTES)).collect();
+        match &lines[lines.len().saturating_sub(SHOWN_LINES)..] {
+            [] => "It printed nothing.".into(),
+            last => format!("Its log ends:\n  {}", last.join("\n  ")),
+        }
+    }
+
+    pub fn kill(&mut self) {
+        if let Some(kill) = self.kill_group.take() {
+            kill();
+        }
+    }
+}
+
+impl Drop for Program {
+    fn drop(&mut self) {
+        self.kill();
+    }
+}

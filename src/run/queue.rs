@@ -1,0 +1,70 @@
+//! Tasks that are done side by side, and that may add more.
+
+use std::collections::VecDeque;
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+
+use anyhow::Result;
+
+pub struct Queue<T> {
+    state: Mutex<State<T>>,
+    changed: Condvar,
+}
+
+struct State<T> {
+    waiting: VecDeque<T>,
+    under_way: usize,
+    has_failed: bool,
+}
+
+/// Counts a task as under way until it is dropped, which a panic does too.
+struct Turn<'a, T>(&'a Queue<T>);
+
+impl<T> Drop for Turn<'_, T> {
+    fn drop(&mut self) {
+        locked(&self.0.state).under_way -= 1;
+        self.0.changed.notify_all();
+    }
+}
+
+pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl<T: Send> Queue<T> {
+    pub fn new(tasks: Vec<T>) -> Self {
+        let state = State { waiting: tasks.into(), under_way: 0, has_failed: false };
+        Self { state: state.into(), changed: Condvar::new() }
+    }
+
+    pub fn push(&self, task: T) {
+        locked(&self.state).waiting.push_back(task);
+        self.changed.notify_one();
+    }
+
+    /// Does every task, on `threads` threads of which the caller's is one. An error ends the work.
+    pub fn work(&self, threads: usize, work: impl Fn(T) -> Result<()> + Sync) -> Result<()> {
+        let worker = || {
+            while let Some((task, _turn)) = self.next() {
+                work(task).inspect_err(|_| locked(&self.state).has_failed = true)?;
+            }
+            Ok(())
+        };
+        std::thread::scope(|scope| {
+            let helpers: Vec<_> = (1..threads).map(|_| scope.spawn(worker)).collect();
+            helpers.into_iter().fold(worker(), |result, helper| {
+                result.and(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            })
+        })
+    }
+
+    fn next(&self) -> Option<(T, Turn<'_, T>)> {
+        let may_get_one = |state: &mut State<T>| state.waiting.is_empty() && state.under_way > 0;
+        let mut state = self
+            .changed
+            .wait_while(locked(&self.state), may_get_one)
+            .unwrap_or_else(PoisonError::into_inner);
+        let task = if state.has_failed { None } else { state.waiting.pop_front() }?;
+        state.under_way += 1;
+        Some((task, Turn(self)))
+    }
+}

@@ -1,0 +1,84 @@
+//! A REST catalog and an S3 store. Only the addresses that the user gave are ever called.
+
+mod http;
+mod rest;
+mod store;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use url::Url;
+
+pub use http::status_of;
+pub use rest::RestCatalog;
+pub use store::Store;
+
+/// The properties that hold an address.
+const ADDRESSES: [&str; 2] = ["s3.endpoint", "oauth2-server-uri"];
+
+/// Where the servers are, and how to sign in.
+#[derive(Clone, Default)]
+pub struct Remote {
+    /// `None` where only the tables' files are on a server.
+    pub catalog: Option<Url>,
+    /// By PyIceberg's names for them.
+    pub properties: BTreeMap<String, String>,
+    /// For each port of a sandbox's loopback, the Unix socket that leads there.
+    pub tunnels: Option<BTreeMap<u16, PathBuf>>,
+    /// The longest that one reply may take.
+    pub timeout: Duration,
+}
+
+impl Remote {
+    pub fn new(uri: Option<&str>, properties: BTreeMap<String, String>) -> Result<Self> {
+        for key in ADDRESSES {
+            properties.get(key).map(|text| address(key, text)).transpose()?;
+        }
+        let catalog = uri.map(|text| address("uri", text)).transpose()?;
+        Ok(Self { catalog, properties, tunnels: None, timeout: Duration::from_secs(30) })
+    }
+
+    pub fn addresses(&self) -> Vec<Url> {
+        let named = ADDRESSES.iter().filter_map(|key| self.property(key)?.parse().ok());
+        self.catalog.iter().cloned().chain(named).collect()
+    }
+
+    fn property(&self, key: &str) -> Option<&str> {
+        self.properties.get(key).map(String::as_str).filter(|value| !value.is_empty())
+    }
+
+    /// What no message may repeat, although a server's reply may.
+    fn secrets(&self) -> Vec<String> {
+        let own = self.properties.iter().filter(|(key, _)| is_secret(key));
+        let parts = own.flat_map(|(_, value)| [value.as_str(), last_word(value)]);
+        parts.filter(|secret| !secret.is_empty()).map(Into::into).collect()
+    }
+}
+
+/// The secret itself, of `client:secret` or `Bearer token`.
+pub fn last_word(value: &str) -> &str {
+    value.rsplit([':', ' ']).next().unwrap_or(value)
+}
+
+pub fn is_secret(property: &str) -> bool {
+    ["token", "credential", "access-key", "header."].iter().any(|part| property.contains(part))
+}
+
+pub fn is_loopback(url: &Url) -> bool {
+    matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"))
+}
+
+/// The text is not repeated in an error, since it may hold a password.
+fn address(key: &str, text: &str) -> Result<Url> {
+    let is_plain = |url: &Url| matches!(url.scheme(), "http" | "https") && url.query().is_none();
+    let url = Url::parse(text).ok().filter(is_plain);
+    let url =
+        url.with_context(|| format!("`{key}` must be an address such as http://127.0.0.1:8181"))?;
+    ensure!(
+        url.username().is_empty() && url.password().is_none(),
+        "`{key}` cannot hold a user or a password; give a `token` under [warehouse.properties]"
+    );
+    Ok(url)
+}
