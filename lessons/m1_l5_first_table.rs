@@ -26,16 +26,20 @@ pub fn lesson() -> Lesson {
         .fact(table(FACT_ORDERS).field_ids(1..=7))
         .fact(table(FACT_ORDERS).history([]))
         .fact(table(FACT_ORDERS).rows(0))
-        .fact(table(FACT_ORDERS).check("files", |table| {
-            let shapes: Vec<_> = table
-                .files()?
-                .iter()
-                .map(|file| {
-                    format!("{} {}", file.kind, file.name().split('-').next().unwrap_or(""))
+        .fact(
+            table(FACT_ORDERS)
+                .check("files", |table| {
+                    let shapes: Vec<_> = table
+                        .files()?
+                        .iter()
+                        .map(|file| {
+                            format!("{} {}", file.kind, file.name().split('-').next().unwrap_or(""))
+                        })
+                        .collect();
+                    Ok(Finding::equal(format!("{} 00000", FileKind::Metadata), shapes.join(", ")))
                 })
-                .collect();
-            Ok(Finding::equal(format!("{} 00000", FileKind::Metadata), shapes.join(", ")))
-        }))
+                .authors_only(),
+        )
         .claims(claims::first_table())
         .mistake(
             Mistake::new(

@@ -18,7 +18,9 @@ pub fn lesson() -> Lesson {
             head(session, FileKind::Manifest, "the header's bytes belong to the writer")
         })
         .fact(
-            table(FACT_ORDERS).check("files", |table| Ok(Finding::equal(5, table.files()?.len()))),
+            table(FACT_ORDERS)
+                .check("files", |table| Ok(Finding::equal(5, table.files()?.len())))
+                .authors_only(),
         )
         .fact(table(FACT_ORDERS).check("first bytes", signatures))
         .claims(claims::table_on_disk())

@@ -8,6 +8,9 @@ use anyhow::{Context, Result};
 
 use crate::platform;
 
+/// Starts the name of a folder that `setup` moves old files to.
+pub const BACKUP_PREFIX: &str = "lessoncheck-backup-";
+
 /// Replaces the file at `path` in one step: a reader, or a crash, sees the old bytes or the new.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
     let write = || -> Result<()> {

@@ -23,7 +23,9 @@
 mod cli;
 pub mod testing;
 
-mod stamp;
+mod grade;
+
+mod adopt;
 mod student;
 mod update;
 
@@ -49,6 +51,7 @@ mod files;
 mod panics;
 mod platform;
 mod progress;
+mod stamp;
 mod text;
 
 #[cfg(test)]

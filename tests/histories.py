@@ -203,7 +203,7 @@ def spelled(value, kind, is_nested=False):
 
 
 def read(scan):
-    """`None` where PyIceberg cannot: it maps an added file's columns by their names of today."""
+    """`None` where PyIceberg cannot read a file that it added itself, after a change of schema."""
     fields = scan.projection().fields
     try:
         rows = scan.to_arrow().to_pylist()

@@ -14,10 +14,10 @@ jobs:
       matrix:
         shard: [1, 2]
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
       - run: |
@@ -29,7 +29,7 @@ jobs:
       - run: >-
           lessoncheck verify pages --sandbox --shard ${{ matrix.shard }}/2 --format github
           --report markdown="$GITHUB_STEP_SUMMARY" --report html=report.html
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: lessons-${{ matrix.shard }}

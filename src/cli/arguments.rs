@@ -44,6 +44,26 @@ pub enum Command {
         #[command(flatten)]
         python: Python,
     },
+    /// Write a first course.toml from what the pages show. Runs nothing
+    Init {
+        /// The folder of the pages
+        #[arg(default_value = ".", value_hint = ValueHint::DirPath)]
+        dir: PathBuf,
+    },
+    /// Record what is false today in course.toml, so that only new faults fail
+    Acknowledge {
+        /// Pages or folders, then any lesson ids to choose among them
+        #[arg(value_name = "PATH", required = true)]
+        targets: Vec<PathBuf>,
+        /// Why it is left as it is
+        #[arg(long, value_name = "TEXT")]
+        reason: String,
+        /// Also record each step that crashes, as one to skip
+        #[arg(long)]
+        skip_crashes: bool,
+        #[command(flatten)]
+        python: Python,
+    },
     /// Turn plain-text pages into Markdown
     Import {
         /// Plain-text pages, or folders of them
@@ -54,27 +74,11 @@ pub enum Command {
         out: PathBuf,
     },
     /// For students: check your own folder, without changing it
-    Check {
-        /// The lesson you just did [default: show how far you are]
-        lesson: Option<String>,
-        #[command(flatten)]
-        folder: Folder,
-        /// Check again whenever the folder changes
-        #[arg(long)]
-        watch: bool,
-        #[command(flatten)]
-        output: Output,
-    },
+    Check(Check),
     /// For students: build the catalog and warehouse that a lesson starts from
-    Setup {
-        /// The lesson you want to do next
-        lesson: String,
-        #[command(flatten)]
-        folder: Folder,
-        /// Move an existing catalog and warehouse to a backup folder first
-        #[arg(long)]
-        force: bool,
-    },
+    Setup(Setup),
+    /// For teachers: judge handed-in folders or zip files
+    Grade(Grade),
     /// Draw tables, their snapshots and files as a tree
     Inspect {
         /// A folder with a catalog or with tables, a catalog file, a metadata file, a REST catalog's address, or a course whose [warehouse] has one
@@ -130,6 +134,77 @@ pub struct Verify {
     /// Use cached results even when CI is set
     #[arg(long, overrides_with = "no_cache")]
     pub cache: bool,
+}
+
+#[derive(Args)]
+pub struct Check {
+    /// The lesson you just did [default: show how far you are]
+    pub lesson: Option<String>,
+    #[command(flatten)]
+    pub folder: Folder,
+    /// Run your own scripts for the lesson, on a scratch copy of the tables that it starts from
+    #[arg(long, requires = "lesson")]
+    pub run: bool,
+    /// Check again whenever the folder changes
+    #[arg(long)]
+    pub watch: bool,
+    #[command(flatten)]
+    pub pages: Pages,
+    #[command(flatten)]
+    pub output: Output,
+    #[command(flatten)]
+    pub python: Python,
+}
+
+#[derive(Args)]
+pub struct Setup {
+    /// The lesson you want to do next
+    pub lesson: String,
+    #[command(flatten)]
+    pub folder: Folder,
+    /// Move an existing catalog and warehouse to a backup folder first
+    #[arg(long)]
+    pub force: bool,
+    /// Rebuild only this table, and keep the others; can be repeated
+    #[arg(long, value_name = "NAME", requires = "force")]
+    pub table: Vec<String>,
+    #[command(flatten)]
+    pub pages: Pages,
+    #[command(flatten)]
+    pub python: Python,
+}
+
+#[derive(Args)]
+pub struct Grade {
+    /// One folder or zip file for each student
+    #[arg(value_name = "DIR", required = true)]
+    pub folders: Vec<PathBuf>,
+    /// Grade this lesson; can be repeated [default: all whose work can be seen]
+    #[arg(long, value_name = "ID")]
+    pub lesson: Vec<String>,
+    /// Run each student's scripts in the sandbox, and judge those in place of their tables
+    #[arg(long)]
+    pub run: bool,
+    /// What a lesson scores, as in m1-l6=2; can be repeated [default: its weight in course.toml, or 1]
+    #[arg(long, value_name = "ID=POINTS", value_parser = weight)]
+    pub weight: Vec<(String, f64)>,
+    /// The report on stdout
+    #[arg(long, default_value = "text")]
+    pub format: crate::grade::Format,
+    /// How many folders are judged at once [default: the number of cores]
+    #[arg(long, short, value_name = "N")]
+    pub jobs: Option<std::num::NonZeroUsize>,
+    #[command(flatten)]
+    pub pages: Pages,
+    #[command(flatten)]
+    pub python: Python,
+}
+
+#[derive(Args)]
+pub struct Pages {
+    /// The folder of a course of pages [default: the bundled course]
+    #[arg(long, value_name = "PATH", value_hint = ValueHint::DirPath)]
+    pub course: Option<PathBuf>,
 }
 
 #[derive(Args)]
@@ -212,6 +287,14 @@ fn report_file(text: &str) -> Result<(Format, PathBuf), String> {
         )
     };
     Ok((Format::from_str(format, true).map_err(unknown)?, file.into()))
+}
+
+fn weight(text: &str) -> Result<(String, f64), &'static str> {
+    let parts =
+        text.rsplit_once('=').and_then(|(id, points)| Some((id.into(), points.parse().ok()?)));
+    parts
+        .filter(|(_, points)| (0.0..1e9).contains(points))
+        .ok_or("write it as ID=POINTS, such as m1-l6=2")
 }
 
 fn shard(text: &str) -> Result<(usize, usize), &'static str> {

@@ -3,6 +3,7 @@
 mod arguments;
 mod inspect;
 mod pages;
+mod students;
 mod verify;
 mod watch;
 
@@ -12,11 +13,11 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clap::{CommandFactory, FromArgMatches};
 
+use crate::adopt::{self, Acknowledging};
 use crate::course::{Course, Plan};
 use crate::progress::Progress;
 use crate::report::listing::Listing;
 use crate::report::style::{RED, paint};
-use crate::student;
 use crate::text::{inert, program_name};
 use arguments::{Arguments, Command};
 
@@ -45,33 +46,22 @@ fn execute(course: &Course, command: Command) -> Result<bool> {
         Command::Update { targets, dry_run, python } => {
             pages::update(&plan(course, &targets)?, python.options(), dry_run)
         }
+        Command::Init { dir } => print(&adopt::init(course, &dir)?).map(|()| true),
+        Command::Acknowledge { targets, reason, skip_crashes, python } => {
+            let request =
+                Acknowledging { reason, skips_crashes: skip_crashes, python: python.options() };
+            let outcome = adopt::acknowledge(course, &targets, &request)?;
+            print(&outcome.text()).map(|()| outcome.left.is_empty())
+        }
         Command::Import { pages, out } => pages::import(&pages, &out).map(|()| true),
         Command::List { targets, blocks, output } => print(
             &output
                 .render(&Listing::new(&plan(course, &targets)?), |listing| listing.text(blocks))?,
         )
         .map(|()| true),
-        Command::Check { lesson, folder, watch, output } => {
-            let check = || {
-                let checkup = student::check(course, lesson.as_deref(), &folder.dir)?;
-                Ok((output.render(&checkup, student::Checkup::text)?, checkup.passes()))
-            };
-            if watch {
-                if let Some(id) = &lesson {
-                    course.find(id)?;
-                }
-                return watch::forever(
-                    std::slice::from_ref(&folder.dir),
-                    &[],
-                    watch::AFTER_A_SCRIPT,
-                    || Ok((check()?.0, false)),
-                );
-            }
-            check().and_then(|(text, passes)| print(&text).map(|()| passes))
-        }
-        Command::Setup { lesson, folder, force } => {
-            print(&student::setup(course, &lesson, &folder.dir, force)?).map(|()| true)
-        }
+        Command::Check(arguments) => students::check(course, &arguments),
+        Command::Setup(arguments) => students::setup(course, arguments).map(|()| true),
+        Command::Grade(arguments) => students::grade(course, &arguments).map(|()| true),
         Command::Inspect { dir, output } => {
             let survey = inspect::survey(&dir)?;
             print(&output.render(&survey, crate::report::inspect::text)?)?;

@@ -42,7 +42,10 @@ pub fn is_short(id: &str) -> bool {
 
 pub fn unknown(id: &str, ids: &[&str]) -> String {
     let keys: Vec<String> = ids.iter().map(|id| key(id)).collect();
-    let near = text::closest(&key(id), keys.iter().map(String::as_str));
+    // A module that has one lesson here goes by its own id.
+    let module =
+        keys.iter().map(String::as_str).filter(|own| key(id).starts_with(&format!("{own}-"))).max();
+    let near = module.or(text::closest(&key(id), keys.iter().map(String::as_str)));
     match near.and_then(|near| ids.iter().find(|id| key(id) == near)) {
         Some(near) => {
             format!("unknown lesson `{id}`; did you mean `{near}`? `list` shows them all")

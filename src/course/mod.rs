@@ -1,5 +1,6 @@
 //! What a course is made of: lessons, facts, claims, mistakes, settings, and the order they run in.
 
+mod acknowledgement;
 mod claim;
 mod facts;
 pub mod id;
@@ -16,13 +17,14 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
+pub use acknowledgement::{Acknowledgement, Orphan, Retirement};
 pub use claim::{Claim, Outcome, Probe, Statement};
 pub use facts::{Aspect, Digests, Fact, Finding, TableFacts, digests, table};
 pub use lesson::{Action, Lesson, Mistake};
 pub use plan::{Entry, Plan, Promise, page_files};
 pub use servers::{Service, is_passed};
 pub use session::Session;
-pub use settings::{Acknowledgement, Allowed, Retirement, Settings, Sql, SqlEngine};
+pub use settings::{Allowed, Settings, Sql, SqlEngine};
 
 use crate::text;
 

@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 use toml::Spanned;
 
+use super::acknowledgement::{Acknowledgement, Orphan, Retirement};
 use super::id;
 use super::requirements::merge_requirements;
 use super::servers::{Service, WarehouseSettings};
@@ -120,33 +121,9 @@ pub struct Environment {
 pub struct LessonSettings {
     pub page: Option<String>,
     pub after: Option<Vec<String>>,
+    /// What passing it scores in `grade`.
+    pub weight: Option<f64>,
     pub data: Vec<Spanned<String>>,
-}
-
-/// Names one check of one lesson, and says why it is left as it is.
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Acknowledgement {
-    pub lesson: String,
-    pub line: Option<usize>,
-    pub text: Option<String>,
-    pub fact: Option<String>,
-    pub reason: String,
-    /// `course.toml:line`.
-    #[serde(skip)]
-    pub place: String,
-}
-
-/// Names a claim of a lesson's module whose sentence was removed on purpose.
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Retirement {
-    pub lesson: String,
-    pub text: String,
-    pub reason: String,
-    /// `course.toml:line`.
-    #[serde(skip)]
-    pub place: String,
 }
 
 impl Settings {
@@ -253,29 +230,36 @@ impl Settings {
                 "a data path must lead to a place inside the course's folder",
             )?;
         }
+        for lesson in self.lessons.values() {
+            require(
+                source,
+                lesson,
+                |it| it.weight.is_none_or(|weight| (0.0..1e9).contains(&weight)),
+                "`weight` must be a number from 0 up",
+            )?;
+        }
         for entry in &self.retired {
             require(source, entry, |entry| !entry.reason.trim().is_empty(), "`reason` is empty")?;
             require(source, entry, |entry| !entry.text.trim().is_empty(), "`text` is empty")?;
         }
         for entry in self.known.iter().chain(&self.skip) {
-            let ways = |entry: &Acknowledgement| {
-                [entry.line.is_some(), entry.text.is_some(), entry.fact.is_some()]
-            };
-            require(
-                source,
-                entry,
-                |entry| ways(entry).iter().filter(|&&given| given).count() == 1,
-                "give one of `line`, `text` or `fact`",
-            )?;
-            require(source, entry, |entry| !entry.reason.trim().is_empty(), "`reason` is empty")?;
-            require(
-                source,
-                entry,
-                |entry| entry.text.as_ref().is_none_or(|text| !text.trim().is_empty()),
-                "`text` is empty",
-            )?;
+            if let Some(flaw) = entry.get_ref().flaw() {
+                return Err(source.error(entry.span().start, flaw));
+            }
         }
         Ok(())
+    }
+
+    /// The error for the `known` or `skip` entry at `place`, which names nothing.
+    pub fn orphan(
+        &self,
+        key: &'static str,
+        place: usize,
+        cause: impl std::fmt::Display,
+    ) -> anyhow::Error {
+        let entries = if key == "known" { &self.known } else { &self.skip };
+        let message = self.error(&entries[place], cause).to_string();
+        Orphan { file: self.root.join("course.toml"), key, place, message }.into()
     }
 
     /// An error at the line that `value` is written on.

@@ -12,6 +12,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+pub use lang::scripts_of;
+pub use launch::{has_sandbox, require_sandbox};
 pub use native::{Native, perform};
 pub use saved_state::SavedState;
 pub use script::{Script, ScriptOptions, is_in_ci};

@@ -92,6 +92,28 @@ impl Workbench {
         self
     }
 
+    /// The same confined bench, whose code finds the working folder at `path`.
+    pub fn seen_at(mut self, path: &Path) -> Self {
+        // The sandbox has its own of these.
+        if !["/tmp", "/usr", "/dev", "/proc"].iter().any(|own| Path::new(own).starts_with(path))
+            && !path.starts_with(SANDBOX_ROOT)
+        {
+            self.seen.work = path.into();
+        }
+        self
+    }
+
+    /// The same unconfined bench, working in a folder that is not its own and that it must not clear.
+    pub fn working_in(mut self, folder: &Path) -> Self {
+        (self.real.work, self.seen.work) = (folder.into(), folder.into());
+        self
+    }
+
+    /// The working folder, as a page's code would print it.
+    pub fn seen_work(&self) -> &Path {
+        &self.seen.work
+    }
+
     pub fn is_confined(&self) -> bool {
         self.seen != self.real
     }

@@ -72,11 +72,24 @@ fn judge_experiment(entry: &Entry, check: Check, outcome: &Outcome, run: &StepRu
                 .with(Status::Error, format!("its experiment did not finish: {actual}"));
         }
     };
-    let reason = format!("the page says: {outcome}; in fact: {actual}").replace('\n', " / ");
+    let reason = disagreement(outcome, run, &actual).replace('\n', " / ");
     let check = Check { actual, ..check };
     if holds {
         check.passed()
     } else {
         Check { help: Some("reword the statement".into()), ..check }.with(Status::Fail, reason)
+    }
+}
+
+/// What the page says and what happened, in one sentence.
+fn disagreement(outcome: &Outcome, run: &StepRun, actual: &str) -> String {
+    match (outcome, &run.ending) {
+        (Outcome::Succeeds, Ending::Raised(raised))
+            if raised.kind == "AssertionError" && raised.message.starts_with('`') =>
+        {
+            format!("the page says so, but {}", clip(&raised.message, 360))
+        }
+        (Outcome::Prints(said), _) => format!("the page says `{said}`, but it is `{actual}`"),
+        _ => format!("the page says that {outcome}, but {actual}"),
     }
 }

@@ -1,6 +1,6 @@
 //! Acknowledgements: a false check may stay, for as long as it is false.
 
-use crate::course::Acknowledgement;
+use crate::course::{Acknowledgement, Entry};
 use crate::page::{Block, Step};
 use crate::report::{Check, CheckKind, Status};
 
@@ -31,7 +31,9 @@ pub fn acknowledge_all(checks: &mut Vec<Check>, known: &[Acknowledgement], is_co
             checks[index] = acknowledge(originals[index].clone(), &entry.reason, &source);
         }
         if named.is_empty() && is_complete {
-            let name = entry.fact.clone().or(entry.text.clone());
+            let text =
+                entry.text.as_ref().or(entry.code.as_ref()).and_then(|text| text.lines().next());
+            let name = entry.fact.clone().or(text.map(Into::into));
             checks.push(stale(
                 Check {
                     kind: CheckKind::Acknowledgement,
@@ -63,28 +65,38 @@ pub fn report_idle_marks(checks: &mut Vec<Check>, steps: &[Step]) {
     }
 }
 
+/// Whether an entry of `course.toml` names this check.
+pub fn is_acknowledged(entry: &Entry, check: &Check) -> bool {
+    entry.known.iter().any(|known| names(known, check))
+}
+
 fn stale(check: Check, source: &str, why: &str) -> Check {
-    Check { help: Some(format!("remove {source}")), ..check }
+    Check { help: Some(format!("remove {source}")), is_stale: true, ..check }
         .with(Status::Fail, format!("the acknowledgement no longer applies: {why}"))
 }
 
-fn names(entry: &Acknowledgement, check: &Check) -> bool {
+pub fn names(entry: &Acknowledgement, check: &Check) -> bool {
     let holds_line = |line: usize| {
         check.line.is_some_and(|first| (first..=check.last_line.unwrap_or(first)).contains(&line))
     };
+    let has = |whole: &String, text: &String| {
+        if entry.whole { whole == text } else { whole.contains(text) }
+    };
     let holds_text = |text: &String| match check.kind {
-        CheckKind::Block => check.expected.contains(text),
-        CheckKind::Claim => check.name.as_ref().is_some_and(|anchor| anchor.contains(text)),
+        CheckKind::Block => has(&check.expected, text),
+        CheckKind::Claim => check.name.as_ref().is_some_and(|anchor| has(anchor, text)),
         _ => false,
     };
     let is_fact = |name: &String| {
         check.kind == CheckKind::Fact
             && (check.name.as_ref() == Some(name) || check.label() == *name)
     };
-    if check.is_gone {
+    let holds_code = |code: &String| check.code.as_ref().is_some_and(|whole| whole.contains(code));
+    if check.is_gone || !entry.code.as_ref().is_none_or(holds_code) {
         return false;
     }
     entry.line.is_some_and(holds_line)
         || entry.text.as_ref().is_some_and(holds_text)
         || entry.fact.as_ref().is_some_and(is_fact)
+        || (entry.code.is_some() && entry.text.is_none() && check.kind == CheckKind::Step)
 }

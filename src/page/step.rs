@@ -27,6 +27,8 @@ pub struct Step {
     pub session: Option<usize>,
     /// It runs under IPython, in a notebook.
     pub is_cell: bool,
+    /// It is the Python of a claim.
+    pub is_claim: bool,
     /// Set-up that readers do not see.
     pub hidden: bool,
     pub marks: Marks,
@@ -92,6 +94,7 @@ impl Step {
             prompted,
             session,
             is_cell: false,
+            is_claim: false,
             hidden,
             marks,
             block,

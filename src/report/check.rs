@@ -75,6 +75,9 @@ pub struct Check {
     /// A claim whose words the page no longer has.
     #[serde(skip)]
     pub is_gone: bool,
+    /// It fails only for an acknowledgement that no longer applies.
+    #[serde(skip)]
+    pub is_stale: bool,
 }
 
 impl Status {

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use askama::Template;
 
-use super::{Check, CheckKind, LessonReport, Report};
+use super::{Check, CheckKind, LessonReport, Report, Status};
 use crate::expect::Side;
 use crate::text::{clip, inert};
 
@@ -20,7 +20,39 @@ pub fn render(report: &Report) -> Result<String> {
     Ok(inert(&Page { report }.render()?))
 }
 
+/// The parts of `text`, each with whether it stood between backticks.
+fn code_spans(text: &str) -> Vec<(bool, String)> {
+    match text.matches('`').count() % 2 {
+        0 => {
+            text.split('`').enumerate().map(|(place, part)| (place % 2 == 1, part.into())).collect()
+        }
+        _ => vec![(false, text.into())],
+    }
+}
+
+impl Report {
+    /// The checks that fail the run. Those that only follow from another's crash come last.
+    fn failures(&self) -> Vec<(&LessonReport, &Check)> {
+        let checks = self
+            .lessons
+            .iter()
+            .flat_map(|lesson| lesson.checks.iter().map(move |check| (lesson, check)));
+        let mut failures: Vec<_> =
+            checks.filter(|(_, check)| check.status.fails(self.strict)).collect();
+        failures.sort_by_key(|(_, check)| !matches!(check.status, Status::Fail | Status::Error));
+        failures
+    }
+}
+
 impl LessonReport {
+    /// How many of its checks got a whole verdict, true or false.
+    fn judged(&self) -> usize {
+        let is_open = |check: &&Check| {
+            matches!(check.status, Status::Partial | Status::Skipped | Status::Blocked)
+        };
+        self.checks.len() - self.checks.iter().filter(is_open).count()
+    }
+
     fn steps(&self) -> Vec<&Check> {
         self.checks
             .iter()

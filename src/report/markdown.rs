@@ -1,24 +1,15 @@
-//! Markdown for a job summary or a review comment.
+//! Markdown for a job summary or a review comment. What is wrong comes first.
 
 use super::{LessonReport, Report, Status};
 use crate::page::fenced;
-use crate::text::{inert_line, regex};
+use crate::text::{clip, count, inert_line, regex};
+
+/// GitHub drops a job summary of more than 1 MiB. This is what each of its four lists may take.
+const MOST_BYTES_OF_A_LIST: usize = 240 << 10;
+const LONGEST_DETAILS: usize = 5000;
 
 pub fn render(report: &Report) -> String {
-    let mut parts =
-        vec![format!("## lessoncheck: {}", report.verdict()), escape(&report.summary())];
-    parts.extend(report.environments.iter().map(|environment| escape(&environment.versions())));
-    parts.extend(report.notes.iter().map(|note| escape(&format!("Note: {note}"))));
-    let heading = ["Lesson", "Title", "Engine", "Status", "Checks"].map(str::to_string).to_vec();
-    parts.push(table(
-        &std::iter::once(heading).chain(report.lessons.iter().map(row)).collect::<Vec<_>>(),
-    ));
-    if let Some(matrix) = report.matrix() {
-        parts.push(table(&matrix));
-        parts.extend(report.drift_notes().iter().map(|note| escape(note)));
-    }
-
-    let mut remarks = Vec::new();
+    let (mut failures, mut remarks) = (Vec::new(), Vec::new());
     for lesson in &report.lessons {
         for check in lesson.checks.iter().filter(|check| check.status != Status::Pass) {
             let place = escape(&format!(
@@ -29,19 +20,52 @@ pub fn render(report: &Report) -> String {
                 check.status
             ));
             if matches!(check.status, Status::Fail | Status::Error) {
-                parts.extend([
-                    format!("### {place}"),
-                    fenced("diff", &check.details(&lesson.rerun)),
-                ]);
+                let details = fenced("diff", &clip(&check.details(&lesson.rerun), LONGEST_DETAILS));
+                failures.push(format!("### {place}\n\n{details}\n"));
             } else {
                 remarks.push(format!("- {place}: {}", escape(&check.headline())));
             }
         }
     }
-    if !remarks.is_empty() {
-        parts.extend(["### Known, blocked or not judged".to_string(), remarks.join("\n")]);
+    let heading = ["Lesson", "Title", "Engine", "Status", "Checks"].map(str::to_string).to_vec();
+    let lessons = table(std::iter::once(heading).chain(report.lessons.iter().map(row)));
+    let mut more: Vec<String> =
+        report.environments.iter().map(|it| escape(&it.versions()) + "\n").collect();
+    more.extend(report.notes.iter().map(|note| escape(&format!("Note: {note}")) + "\n"));
+    if let Some(matrix) = report.matrix() {
+        more.extend(table(matrix.into_iter()));
+        more.extend(report.drift_notes().iter().map(|note| format!("\n{}", escape(note))));
     }
+    if !remarks.is_empty() {
+        remarks.insert(0, "### Known, blocked or not judged\n".into());
+    }
+    let mut parts =
+        vec![format!("## lessoncheck: {}", report.verdict()), escape(&report.summary())];
+    let lists = [(failures, "failure"), (lessons, "lesson"), (more, "line"), (remarks, "check")];
+    parts.extend(
+        lists
+            .iter()
+            .filter(|(items, _)| !items.is_empty())
+            .map(|(items, noun)| as_many_as_fit(items, noun)),
+    );
     parts.join("\n\n") + "\n"
+}
+
+fn as_many_as_fit(items: &[String], noun: &str) -> String {
+    let mut bytes = 0;
+    let fits = |item: &&String| {
+        bytes += item.len() + 1;
+        bytes <= MOST_BYTES_OF_A_LIST
+    };
+    let shown = items.iter().take_while(fits).count();
+    let text = items[..shown].join("\n").trim_end().to_string();
+    match items.len() - shown {
+        0 => text,
+        rest => format!(
+            "{text}\n\nLeft out for their size: {}. The HTML and JSON reports have them.",
+            count(rest, &format!("more {noun}"))
+        ),
+    }
 }
 
 fn row(lesson: &LessonReport) -> Vec<String> {
@@ -55,15 +79,16 @@ fn row(lesson: &LessonReport) -> Vec<String> {
     vec![lesson.id.clone(), lesson.title.clone(), lesson.runner(), status, lesson.contents()]
 }
 
-fn table(rows: &[Vec<String>]) -> String {
+fn table(rows: impl Iterator<Item = Vec<String>>) -> Vec<String> {
+    let mut rows = rows.peekable();
+    let columns = rows.peek().map_or(0, Vec::len);
     let mut lines: Vec<String> = rows
-        .iter()
         .map(|row| {
             format!("| {} |", row.iter().map(|cell| escape(cell)).collect::<Vec<_>>().join(" | "))
         })
         .collect();
-    lines.insert(1, format!("|{}", "---|".repeat(rows[0].len())));
-    lines.join("\n")
+    lines.insert(1, format!("|{}", "---|".repeat(columns)));
+    lines
 }
 
 fn escape(text: &str) -> String {

@@ -16,7 +16,9 @@ use std::collections::{BTreeMap, HashMap};
 
 use anyhow::{Result, ensure};
 
+pub use evidence::note_varying;
 pub use options::{Claims, Environments, Folders, Options, Results};
+pub use queue::{Queue, locked};
 
 use crate::course::requirements::{merge_requirements, package_name};
 use crate::course::{Entry, Plan};

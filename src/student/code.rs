@@ -9,6 +9,7 @@ pub enum Code {
     NoCatalog,
     UnusablePath,
     OtherCatalogName,
+    OtherWarehouseName,
     Moved,
     PointsOutside,
     MissingFiles,
@@ -23,6 +24,10 @@ pub enum Code {
     HistoryDiffers,
     FactDiffers,
     LeftoverFiles,
+    BuiltBySetup,
+    NoScript,
+    ScriptCrashed,
+    OutputDiffers,
 }
 
 impl std::fmt::Display for Code {

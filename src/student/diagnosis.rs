@@ -4,9 +4,12 @@ use serde::Serialize;
 
 use super::StudentFolder;
 use super::code::Code;
+use super::setup::table_files;
 use crate::course::{Aspect, Fact, Finding, Lesson};
-use crate::text::count;
-use crate::warehouse::{FileError, Operation, Table, Warehouse};
+use crate::text::{closest, count, shell_word};
+use crate::warehouse::{FileError, Operation, Placement, Table, Warehouse};
+
+pub const NO_EVIDENCE: &str = "Nothing in the folder shows why.";
 
 #[derive(Clone, Serialize)]
 pub struct Diagnosis {
@@ -21,6 +24,9 @@ pub struct Diagnosis {
     /// What the fix says before it turns to `setup`.
     #[serde(skip)]
     before_setup: Option<String>,
+    /// The step did run, and its code has to change before it can work.
+    #[serde(skip)]
+    pub needs_an_edit: bool,
     /// The command in the fix.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub command: Option<String>,
@@ -37,24 +43,74 @@ impl Diagnosis {
             fix: String::new(),
             lesson: None,
             before_setup: None,
+            needs_an_edit: false,
             command: None,
         }
     }
 
     /// The fix that always works: put the folder back to where the lesson starts.
     pub fn fixed_by_setup(self, student: &StudentFolder, lesson: &Lesson, first: &str) -> Self {
-        let has_files = [&student.layout.file, &student.layout.folder]
+        let moved = table_files(student.course, &student.path).unwrap_or_default();
+        self.fixed_by_moving(
+            student,
+            lesson,
+            first,
+            if moved.is_empty() { "" } else { " --force" },
+            &moved,
+        )
+    }
+
+    /// The same for one table and those that the lesson writes to, if that spares any other.
+    pub fn fixed_by_rebuilding(
+        self,
+        student: &StudentFolder,
+        warehouse: &Warehouse,
+        table: &str,
+        lesson: &Lesson,
+        first: &str,
+    ) -> Self {
+        let mut tables = lesson.changes.clone();
+        tables.extend((!tables.iter().any(|own| own == table)).then(|| table.into()));
+        let spares_one = warehouse.tables().iter().any(|row| !tables.contains(&row.name()));
+        // A first lesson starts from nothing, and tables elsewhere cannot be mixed with new ones.
+        let is_at_home =
+            warehouse.tables().iter().all(|row| warehouse.placement(row) == Placement::Here);
+        if !spares_one
+            || !is_at_home
+            || student.course.layout.is_none()
+            || student.course.prerequisites(lesson).is_empty()
+        {
+            return self.fixed_by_setup(student, lesson, first);
+        }
+        let flags: String =
+            tables.iter().map(|table| format!(" --table {}", shell_word(table))).collect();
+        let moved: Vec<String> = tables
             .iter()
-            .any(|name| student.path.join(name).exists());
-        let (force, comfort) = if has_files {
-            (" --force", " (it keeps your old files in a backup folder)")
-        } else {
-            ("", "")
-        };
-        let command = student.command(&format!("setup {}{force}", lesson.id));
+            .filter(|it| warehouse.row(it).is_ok())
+            .map(|it| format!("only {it}"))
+            .collect();
+        self.fixed_by_moving(student, lesson, first, &format!(" --force{flags}"), &moved)
+    }
+
+    fn fixed_by_moving(
+        self,
+        student: &StudentFolder,
+        lesson: &Lesson,
+        first: &str,
+        flags: &str,
+        moved: &[String],
+    ) -> Self {
+        let command = student.command(&format!("setup {}{flags}", shell_word(&lesson.id)));
         let run = if first.is_empty() { "Run".to_string() } else { format!("{first} run") };
+        let warning = (!moved.is_empty()).then(|| {
+            format!(
+                ", which moves {} to a backup folder",
+                moved.join(" and ").replace(" and only ", " and ")
+            )
+        });
         let fix = format!(
-            "{run} `{command}`{comfort}. Then do lesson {} from its first step.",
+            "{run} `{command}`{}. Then do lesson {} from its first step.",
+            warning.unwrap_or_default(),
             lesson.id
         );
         Self { fix, command: Some(command), before_setup: Some(first.into()), ..self }
@@ -82,12 +138,12 @@ impl Diagnosis {
     }
 
     pub fn is_harmless(&self) -> bool {
-        self.code == Code::LeftoverFiles
+        [Code::LeftoverFiles, Code::BuiltBySetup].contains(&self.code)
     }
 
     /// Nothing is wrong but that a lesson has not been done.
     pub fn is_only_undone(&self) -> bool {
-        [Code::NoTable, Code::NotLoaded, Code::NotDone].contains(&self.code)
+        [Code::NoTable, Code::NotLoaded, Code::NotDone].contains(&self.code) && !self.needs_an_edit
     }
 
     /// Rows were added where none should have been.
@@ -104,7 +160,32 @@ impl Diagnosis {
     }
 }
 
-pub fn no_table(name: &str, warehouse: &Warehouse) -> Diagnosis {
+/// `taught` are all the tables of the course.
+pub fn no_table(name: &str, warehouse: &Warehouse, taught: &[&str]) -> Diagnosis {
+    let own: Vec<String> = warehouse
+        .tables()
+        .iter()
+        .map(|row| row.name())
+        .filter(|own| !taught.contains(&own.as_str()))
+        .collect();
+    let short_name = |name: &str| name.rsplit('.').next().map(str::to_lowercase);
+    let is_close = |own: &&str| {
+        strsim::damerau_levenshtein(own, name) <= 2 || short_name(own) == short_name(name)
+    };
+    let near = closest(name, own.iter().map(String::as_str))
+        .filter(is_close)
+        .or(own.iter().map(String::as_str).find(is_close));
+    if let Some(near) = near {
+        let message = format!("Your table is called {near}, and the lessons use {name}.");
+        let found = Diagnosis::new(
+            Code::NoTable,
+            message,
+            near.into(),
+            name.into(),
+            "Your code spells the name another way, so later lessons would not find the table.",
+        );
+        return Diagnosis { needs_an_edit: true, ..found };
+    }
     let cause = "The step that creates the table has not run yet, or it ran in another folder or with another name.";
     let others: Vec<String> = warehouse.tables().iter().map(|row| row.name()).collect();
     let found = if others.is_empty() {
@@ -192,11 +273,22 @@ pub fn explain(
             rows,
             Code::RowsDiffer,
             format!("The rows of {name} are not the lesson's"),
-            "A value was mistyped, or a row was left out or added.",
+            NO_EVIDENCE,
         ));
     }
     if let Some(history) = first_of(|aspect| matches!(aspect, Aspect::History(_))) {
-        let cause = "A step that writes ran more often than the lesson runs it.";
+        let done: Vec<Operation> =
+            table.history().iter().map(|snapshot| snapshot.operation).collect();
+        let is_repeated = |wanted: &[Operation]| {
+            !wanted.is_empty()
+                && done.strip_prefix(wanted).is_some_and(|more| wanted.ends_with(more))
+        };
+        let cause = match &history.0.aspect {
+            Aspect::History(wanted) if is_repeated(wanted) => {
+                "The lesson's last write is in the history twice, so that step ran again."
+            }
+            _ => NO_EVIDENCE,
+        };
         return Some(from(
             history,
             Code::HistoryDiffers,
@@ -208,7 +300,7 @@ pub fn explain(
         first_false,
         Code::FactDiffers,
         format!("{name} is not as the lesson leaves it"),
-        "A step was left out, changed, or run twice.",
+        NO_EVIDENCE,
     ))
 }
 

@@ -5,14 +5,15 @@ use anyhow::Result;
 use super::code::Code;
 use super::diagnosis::{self, Diagnosis};
 use super::folder::{self, Opened};
-use super::{Checkup, StudentFolder};
-use crate::course::{Digests, Fact, Finding, Lesson};
+use super::setup::mark::is_marked;
+use super::{Checkup, StudentFolder, evidence};
+use crate::course::{Aspect, Digests, Fact, Finding, Lesson};
 use crate::report::{Check, Status};
 use crate::text::{count, some_of};
 use crate::warehouse::{FileError, Table, Warehouse};
 
 pub struct Examiner<'a> {
-    student: &'a StudentFolder,
+    student: &'a StudentFolder<'a>,
     opened: Opened,
 }
 
@@ -25,7 +26,7 @@ struct Verdict {
 }
 
 impl<'a> Examiner<'a> {
-    pub fn new(student: &'a StudentFolder) -> Result<Self> {
+    pub fn new(student: &'a StudentFolder<'a>) -> Result<Self> {
         Ok(Self { student, opened: folder::open(student)? })
     }
 
@@ -64,19 +65,22 @@ impl<'a> Examiner<'a> {
                     checks.extend(verdict.checks);
                     match verdict.diagnosis {
                         Some(own) if is_explained(own.code, &diagnoses) => {}
-                        Some(own) if own.is_about_a_file() => {
-                            diagnoses.push(own.fixed_by_setup(self.student, lesson, ""))
-                        }
+                        Some(own) if own.is_about_a_file() => diagnoses.push(
+                            own.fixed_by_rebuilding(self.student, warehouse, table, lesson, ""),
+                        ),
                         Some(own) => {
                             diagnoses.push(self.first_cause(warehouse, lesson, table, own)?)
                         }
-                        None => leftovers.extend(leftover_files(warehouse, table)),
+                        None => match self.inherited_fault(warehouse, lesson, table)? {
+                            Some(inherited) => diagnoses.push(inherited),
+                            None => leftovers.extend(leftover_files(warehouse, table)),
+                        },
                     }
                 }
                 for fact in lesson.student_facts().filter(|fact| fact.table.is_none()) {
                     let check = Check::about(fact).found(&fact.judge(warehouse, &Digests::new()));
                     if check.status != Status::Pass && diagnoses.is_empty() {
-                        let cause = "A step was left out or changed.";
+                        let cause = diagnosis::NO_EVIDENCE;
                         let found = Diagnosis::new(
                             Code::FactDiffers,
                             format!("{}.", check.headline()),
@@ -84,22 +88,21 @@ impl<'a> Examiner<'a> {
                             check.expected.clone(),
                             cause,
                         );
-                        diagnoses.push(self.advise(found, lesson, lesson));
+                        diagnoses.push(found.made_in(lesson).fixed_by_setup(
+                            self.student,
+                            lesson,
+                            "",
+                        ));
                     }
                     checks.push(check);
                 }
                 diagnoses.extend(leftovers);
             }
         }
-        anyhow::ensure!(
-            !checks.is_empty(),
-            "lesson {} has no facts that a student's folder could show",
-            lesson.id
-        );
-        if !lesson.leaves_a_trace() && !self.shows_sign_of(lesson) {
-            notes.push(
-                "Your folder suits this lesson, but does not show whether you have done it.".into(),
-            );
+        let is_seen = self.can_tell(lesson);
+        if !is_seen {
+            let command = self.student.command(&format!("check {} --run", lesson.id));
+            notes.push(format!("Your tables do not show whether you have done this lesson. `{command}` runs your own code for it."));
         }
         if lesson.is_companion {
             notes.push("Only what the other lessons say about this one was checked, not all of its values.".into());
@@ -109,24 +112,71 @@ impl<'a> Examiner<'a> {
         {
             diagnoses = vec![unusable];
         }
-        let status = if diagnoses.iter().all(Diagnosis::is_harmless) {
-            Status::of_all(&checks)
-        } else {
-            Status::Fail
+        let is_sound = diagnoses.iter().all(Diagnosis::is_harmless);
+        let is_given =
+            is_sound && is_seen && self.student.is_handed_in && self.is_built_by_setup(lesson);
+        if is_given {
+            let message = "`setup` built this lesson's tables.".into();
+            let found = Diagnosis::new(
+                Code::BuiltBySetup,
+                message,
+                "tables that `setup` wrote".into(),
+                "the student's own".into(),
+                "The student skipped ahead, or started over, with `setup`.",
+            );
+            diagnoses.insert(
+                0,
+                found
+                    .made_in(lesson)
+                    .fixed_by("Do the lesson, or have its scripts graded with --run.".into(), None),
+            );
+        }
+        let status = match Status::of_all(&checks) {
+            _ if !is_sound => Status::Fail,
+            Status::Pass if !is_seen || is_given => Status::Partial,
+            Status::Skipped if checks.is_empty() => Status::Partial,
+            status => status,
         };
-        Ok(Checkup {
-            lesson: Some(lesson.id.clone()),
-            title: self.student.title(lesson),
-            status,
-            checks,
-            diagnoses,
-            notes,
-            progress: Vec::new(),
-            next: None,
+        Ok(Checkup { status, checks, diagnoses, notes, ..Checkup::of(self.student.course, lesson) })
+    }
+
+    /// Whether facts that hold also show that the lesson was done.
+    pub fn can_tell(&self, lesson: &Lesson) -> bool {
+        lesson.leaves_a_trace() || self.shows_sign_of(lesson)
+    }
+
+    pub fn table_ids(&self) -> Vec<String> {
+        let Some(warehouse) = self.opened.warehouse() else { return Vec::new() };
+        warehouse
+            .tables()
+            .iter()
+            .filter_map(|row| Some(warehouse.table(&row.name()).ok()?.uuid()?.into()))
+            .collect()
+    }
+
+    /// Whether each table that the lesson writes to was as it leaves it in a file of `setup`'s.
+    fn is_built_by_setup(&self, lesson: &Lesson) -> bool {
+        let Some(warehouse) = self.opened.warehouse() else { return false };
+        lesson.changes.iter().all(|name| {
+            let Ok(table) = warehouse.table(name) else { return false };
+            let holds_at = |file: &String| {
+                warehouse.rewind(name, Some(file));
+                let mut facts = lesson
+                    .student_facts()
+                    .filter(|fact| fact.table.as_ref() == Some(name))
+                    .chain(&lesson.sign);
+                let holds = facts.all(|fact| {
+                    fact.judge(warehouse, &Digests::new()).is_ok_and(|finding| finding.holds)
+                });
+                warehouse.rewind(name, None);
+                holds
+            };
+            let files = [vec![table.metadata_location().into()], table.earlier_metadata()].concat();
+            files.iter().filter(|file| is_marked(&table, file)).any(holds_at)
         })
     }
 
-    pub fn shows_sign_of(&self, lesson: &Lesson) -> bool {
+    fn shows_sign_of(&self, lesson: &Lesson) -> bool {
         let judged = lesson
             .sign
             .as_ref()
@@ -143,40 +193,118 @@ impl<'a> Examiner<'a> {
         table: &str,
         own: Diagnosis,
     ) -> Result<Diagnosis> {
-        for earlier in self.student.prerequisites(lesson).filter(|earlier| earlier.leaves_a_trace())
-        {
-            if let Some(diagnosis) = self.judge_table(warehouse, earlier, table)?.diagnosis {
-                return Ok(self.advise(diagnosis, earlier, lesson));
+        let writes = warehouse.table(table).map_or(0, |table| table.history().len());
+        let mut writers = self.writers_before(lesson, table);
+        writers.extend(lesson.changes.iter().any(|own| own == table).then_some(lesson));
+        for (place, earlier) in writers.iter().enumerate().filter(|(_, it)| it.id != lesson.id) {
+            let Some(diagnosis) = self.judge_table(warehouse, earlier, table)?.diagnosis else {
+                continue;
+            };
+            // Rows that a later lesson has written since say nothing about this one.
+            let is_overtaken =
+                |fact: &Fact| matches!(&fact.aspect, Aspect::History(own) if own.len() < writes);
+            let is_later_work = place + 1 < writers.len() && earlier.facts.iter().any(is_overtaken);
+            if !is_later_work
+                || diagnosis.is_extra_append()
+                || diagnosis.code == Code::SchemaDiffers && own.code == Code::SchemaDiffers
+            {
+                return Ok(self.advise(diagnosis, warehouse, table, earlier, lesson));
             }
         }
-        Ok(self.advise(own, lesson, lesson))
+        Ok(self.advise(own, warehouse, table, lesson, lesson))
     }
 
-    /// Adds the fix for something that went wrong in `culprit`, for a student who is at `lesson`.
-    fn advise(&self, mut diagnosis: Diagnosis, culprit: &Lesson, lesson: &Lesson) -> Diagnosis {
-        if let Some(mistake) =
-            culprit.mistakes.iter().find(|mistake| mistake.code == diagnosis.code.to_string())
+    /// The prerequisites whose work on `table` shows in it.
+    fn writers_before(&self, lesson: &Lesson, table: &str) -> Vec<&'a Lesson> {
+        let mut earlier = self.student.course.prerequisites(lesson);
+        earlier
+            .retain(|it| it.leaves_a_trace() && it.changes.iter().any(|changed| changed == table));
+        earlier
+    }
+
+    /// A lesson that only reads prints what an earlier one wrote, also where its own facts hold.
+    fn inherited_fault(
+        &self,
+        warehouse: &Warehouse,
+        lesson: &Lesson,
+        table: &str,
+    ) -> Result<Option<Diagnosis>> {
+        let earlier = self.student.course.prerequisites(lesson);
+        let last_writer =
+            earlier.iter().rfind(|it| it.changes.iter().any(|changed| changed == table));
+        let Some(writer) =
+            last_writer.filter(|it| lesson.changes.is_empty() && it.leaves_a_trace())
+        else {
+            return Ok(None);
+        };
+        let found = self.judge_table(warehouse, writer, table)?.diagnosis;
+        let is_printed = |found: &Diagnosis| {
+            [Code::RowsDiffer, Code::SchemaDiffers].contains(&found.code) || found.is_extra_append()
+        };
+        Ok(found
+            .filter(is_printed)
+            .map(|found| self.advise(found, warehouse, table, writer, lesson)))
+    }
+
+    /// Adds the cause and the fix for what went wrong in `culprit`, for a student who is at `lesson`.
+    fn advise(
+        &self,
+        mut diagnosis: Diagnosis,
+        warehouse: &Warehouse,
+        name: &str,
+        culprit: &Lesson,
+        lesson: &Lesson,
+    ) -> Diagnosis {
+        let (student, table, is_own) =
+            (self.student, warehouse.table(name).ok(), culprit.id == lesson.id);
+        if let Some((file, misfit)) = table
+            .as_ref()
+            .filter(|_| diagnosis.is_only_undone())
+            .and_then(|table| evidence::of_refused_file(student, table, culprit))
         {
+            diagnosis.cause = format!("Your {file} {misfit}, so the table refuses its rows.");
+            diagnosis.needs_an_edit = true;
+            let fix = format!(
+                "Correct the code that writes {file}, and do lesson {} again from that step.",
+                culprit.id
+            );
+            return diagnosis.made_in(culprit).fixed_by(fix, None);
+        }
+        let declared =
+            culprit.mistakes.iter().find(|mistake| mistake.code == diagnosis.code.to_string());
+        if [Code::RowsDiffer, Code::HistoryDiffers, Code::FactDiffers].contains(&diagnosis.code) {
+            // Too many mistakes end in these for a lesson's guess at one to be told.
+            let shown = table.and_then(|table| {
+                evidence::of_wrong_rows(student, warehouse, &table, culprit, &diagnosis)
+            });
+            diagnosis.cause = shown.unwrap_or(diagnosis.cause);
+        } else if let Some(mistake) = declared.filter(|_| !diagnosis.needs_an_edit) {
             diagnosis.cause = mistake.cause.clone();
         }
         let first = match diagnosis.code {
-            _ if diagnosis.is_only_undone() && culprit.id != lesson.id => {
+            _ if diagnosis.needs_an_edit => format!(
+                "Write {} in place of {} in your code, and",
+                diagnosis.expected, diagnosis.found
+            ),
+            _ if diagnosis.is_only_undone() && !is_own => {
                 format!("Do lesson {} first. Or, to skip ahead,", culprit.id)
             }
             _ if diagnosis.is_only_undone() => {
                 "Run the lesson's remaining steps in this folder. If they fail,".into()
             }
-            Code::SchemaDiffers | Code::RowsDiffer | Code::AppendedNotOverwritten
-                if culprit.id == lesson.id =>
-            {
-                "Correct your code to match the page, and".into()
+            Code::SchemaDiffers | Code::RowsDiffer | Code::AppendedNotOverwritten if is_own => {
+                "Make sure that your code matches the page, and".into()
             }
             _ => String::new(),
         };
-        if culprit.id != lesson.id && !diagnosis.is_only_undone() {
+        if !is_own && !diagnosis.is_only_undone() {
             diagnosis.cause = format!("It goes back to lesson {}. {}", culprit.id, diagnosis.cause);
         }
-        diagnosis.made_in(culprit).fixed_by_setup(self.student, lesson, &first)
+        // Skipping ahead, or a wrong name, may concern more tables than this one.
+        if diagnosis.needs_an_edit || (diagnosis.is_only_undone() && !is_own) {
+            return diagnosis.made_in(culprit).fixed_by_setup(student, lesson, &first);
+        }
+        diagnosis.made_in(culprit).fixed_by_rebuilding(student, warehouse, name, lesson, &first)
     }
 
     fn judge_table(&self, warehouse: &Warehouse, lesson: &Lesson, name: &str) -> Result<Verdict> {
@@ -198,7 +326,9 @@ impl<'a> Examiner<'a> {
                 .ok_or(error)
         };
         if warehouse.row(name).is_err() {
-            return Ok(unreadable(diagnosis::no_table(name, warehouse)));
+            let facts = self.student.course.lessons.iter().flat_map(|lesson| &lesson.facts);
+            let taught: Vec<&str> = facts.filter_map(|fact| fact.table.as_deref()).collect();
+            return Ok(unreadable(diagnosis::no_table(name, warehouse, &taught)));
         }
         let table =
             match warehouse.table(name).and_then(|table| table.check_files().map(|()| table)) {
@@ -247,10 +377,13 @@ impl<'a> Examiner<'a> {
         let (mut shows_a_sign, mut judges_writes) = (false, false);
         for later in self
             .student
-            .lessons()
+            .course
+            .lessons
+            .iter()
             .filter(|later| later.changes.iter().any(|changed| changed == table.name()))
         {
-            if self.student.prerequisites(later).any(|before| before.id == lesson.id) {
+            if self.student.course.prerequisites(later).iter().any(|before| before.id == lesson.id)
+            {
                 shows_a_sign |= self.shows_sign_of(later);
                 judges_writes |= later.leaves_a_trace();
             }

@@ -9,7 +9,9 @@ use super::code::Code;
 use super::diagnosis::{Diagnosis, broken_file};
 use crate::course::Lesson;
 use crate::text::shell_word;
-use crate::warehouse::{CatalogRow, FileError, Placement, Warehouse, read_catalog};
+use crate::warehouse::{
+    CatalogRow, FileError, Layout, Placement, Warehouse, catalog_files, read_catalog,
+};
 
 /// A folder's catalog, as far as it can be opened.
 pub enum Opened {
@@ -23,7 +25,20 @@ pub enum Opened {
 }
 
 pub fn open(student: &StudentFolder) -> Result<Opened> {
-    let file = student.path.join(&student.layout.file);
+    let Some(layout) = &student.course.layout else {
+        return Ok(
+            match Warehouse::open(&student.path, None).map_err(anyhow::Error::downcast::<FileError>)
+            {
+                Ok(warehouse) => Opened::Catalog(warehouse.without_strays()),
+                Err(Ok(file_error)) => Opened::Damaged(file_error),
+                Err(Err(_)) => Opened::Absent { is_empty: false },
+            },
+        );
+    };
+    let file = student.path.join(&layout.file);
+    if student.is_handed_in && file.is_symlink() {
+        bail!(FileError::Outside(layout.file.clone()));
+    }
     let catalog = match read_catalog(&file).map_err(anyhow::Error::downcast::<FileError>) {
         Ok(catalog) => catalog,
         Err(Ok(FileError::Missing(_))) => return Ok(Opened::Absent { is_empty: false }),
@@ -37,10 +52,10 @@ pub fn open(student: &StudentFolder) -> Result<Opened> {
     };
     Ok(match catalog.tables.first() {
         None if catalog.namespaces.is_empty() => Opened::Absent { is_empty: true },
-        Some(row) if catalog.tables.iter().all(|row| row.catalog != student.layout.catalog) => {
+        Some(row) if catalog.tables.iter().all(|row| row.catalog != layout.catalog) => {
             Opened::Renamed(open(&row.catalog)?, row.catalog.clone())
         }
-        _ => Opened::Catalog(open(&student.layout.catalog)?),
+        _ => Opened::Catalog(open(&layout.catalog)?),
     })
 }
 
@@ -74,8 +89,8 @@ impl Opened {
             Self::Renamed(_, name) => Some(name.clone()),
             _ => other_name_of_missing(student, warehouse, tables),
         };
-        if let Some(name) = other_name {
-            let wanted = &student.layout.catalog;
+        if let Some((name, layout)) = other_name.zip(student.course.layout.as_ref()) {
+            let wanted = &layout.catalog;
             let cause = "`load_catalog` was given another name. One catalog file keeps each name's tables apart, so the lessons' code does not see them.";
             let message = format!(
                 "Your tables are under the catalog name \"{name}\", and the lessons use \"{wanted}\"."
@@ -108,7 +123,7 @@ fn other_name_of_missing(
     tables: &[&str],
 ) -> Option<String> {
     let missing = tables.iter().find(|table| warehouse.row(table).is_err())?;
-    let all = read_catalog(&student.path.join(&student.layout.file)).ok()?;
+    let all = read_catalog(&student.path.join(&student.course.layout.as_ref()?.file)).ok()?;
     Some(all.tables.into_iter().find(|row| row.name() == *missing)?.catalog)
 }
 
@@ -119,13 +134,17 @@ fn misplaced(
     row: &CatalogRow,
 ) -> Result<Option<Diagnosis>> {
     let here = format!("paths inside {}", warehouse.folder().display());
+    let layout = student.course.layout.as_ref();
+    let (file, folder) =
+        layout.map_or(("", "the warehouse"), |layout| (&layout.file, &layout.folder));
     let above_warehouse = |path: &str| {
-        path.split_once(&format!("/{}/", student.layout.folder))
-            .map_or(path, |(above, _)| above)
-            .to_string()
+        path.split_once(&format!("/{folder}/")).map_or(path, |(above, _)| above).to_string()
     };
     Ok(match warehouse.placement(row) {
-        Placement::Here => None,
+        Placement::Here => {
+            layout.and_then(|layout| other_warehouse(student, lesson, warehouse, row, layout))
+        }
+        Placement::Moved(_) | Placement::Outside(_) if student.is_handed_in => None,
         Placement::Remote => bail!(
             "{} cannot be checked: {}",
             row.name(),
@@ -161,22 +180,45 @@ fn misplaced(
                 here,
                 cause,
             );
-            let first = match Path::new(&other).join(&student.layout.file).is_file() {
+            let first = match Path::new(&other).join(file).is_file() {
                 true => {
                     format!("Go on working in {other}. Or, to give this folder files of its own,")
                 }
-                false => format!(
-                    "Make `warehouse=` in your code lead to {} in this folder, and",
-                    student.layout.folder
-                ),
+                false => {
+                    format!("Make `warehouse=` in your code lead to {folder} in this folder, and")
+                }
             };
             Some(diagnosis.fixed_by_setup(student, lesson, &first))
         }
     })
 }
 
+fn other_warehouse(
+    student: &StudentFolder,
+    lesson: &Lesson,
+    warehouse: &Warehouse,
+    row: &CatalogRow,
+    layout: &Layout,
+) -> Option<Diagnosis> {
+    let path = warehouse.table(&row.name()).ok()?.folder().ok()?;
+    let (own, wanted) = (path.split('/').next()?, &layout.folder);
+    let message = format!("Your tables are in the folder {own}, and the lessons use {wanted}.");
+    let cause = "`warehouse=` in your code names another folder. Later pages look for the files under the lessons' name.";
+    let found = (own != wanted).then(|| {
+        Diagnosis::new(Code::OtherWarehouseName, message, own.into(), wanted.clone(), cause)
+    })?;
+    Some(found.fixed_by_setup(
+        student,
+        lesson,
+        &format!("Write {wanted} in place of {own} in your code, and"),
+    ))
+}
+
 /// PyIceberg reads a path as a URL, so `#` or `?` cuts it short.
 pub fn unusable_path(student: &StudentFolder) -> Option<Diagnosis> {
+    if student.is_handed_in {
+        return None;
+    }
     let path = dunce::canonicalize(&student.path)
         .or_else(|_| std::path::absolute(&student.path))
         .ok()?
@@ -202,7 +244,8 @@ pub fn unusable_path(student: &StudentFolder) -> Option<Diagnosis> {
 }
 
 fn no_catalog(student: &StudentFolder, lesson: &Lesson, is_empty: bool) -> Diagnosis {
-    let file = &student.layout.file;
+    let layout = student.course.layout.as_ref();
+    let file = layout.map_or("catalog", |layout| &layout.file);
     let found = if is_empty { format!("{file}, with nothing in it") } else { format!("no {file}") };
     let diagnosis = |message: String, cause: &str| {
         Diagnosis::new(
@@ -215,7 +258,22 @@ fn no_catalog(student: &StudentFolder, lesson: &Lesson, is_empty: bool) -> Diagn
     };
     let state =
         if is_empty { "The catalog in this folder is empty" } else { "This folder has no catalog" };
-    if has_tables(student, &student.path) {
+    let is_beside =
+        |other: &PathBuf| other.parent() == Some(&student.path) && !other.ends_with(file);
+    if let Some(other) = catalog_files(&student.path).into_iter().find(is_beside) {
+        let other = other.file_name().unwrap_or_default().display().to_string();
+        let cause = "The name after `sqlite:///` in your code is not the page's, so later lessons would open an empty catalog.";
+        let found = diagnosis(
+            format!("Your catalog is the file {other}, and the lessons use {file}."),
+            cause,
+        );
+        return found.fixed_by_setup(
+            student,
+            lesson,
+            &format!("Write {file} in place of {other} in your code, and"),
+        );
+    }
+    if layout.is_some_and(|layout| has_tables(layout, &student.path)) {
         let cause = format!(
             "The warehouse is here, so the catalog file was deleted, or your code gives it another name than {file}."
         );
@@ -240,25 +298,24 @@ fn no_catalog(student: &StudentFolder, lesson: &Lesson, is_empty: bool) -> Diagn
     )
 }
 
-fn has_tables(student: &StudentFolder, folder: &Path) -> bool {
-    folder.join(&student.layout.folder).read_dir().is_ok_and(|mut inside| inside.next().is_some())
+fn has_tables(layout: &Layout, folder: &Path) -> bool {
+    folder.join(&layout.folder).read_dir().is_ok_and(|mut inside| inside.next().is_some())
 }
 
 /// A folder close by that has both the catalog file and a table. Nothing in it is opened.
 fn nearby_work(student: &StudentFolder) -> Option<PathBuf> {
     const MOST_VISITED: usize = 2_000;
+    let layout = student.course.layout.as_ref().filter(|_| !student.is_handed_in)?;
     let here = dunce::canonicalize(&student.path).ok()?;
     let has_work = |folder: &PathBuf| {
-        *folder != here
-            && folder.join(&student.layout.file).is_file()
-            && has_tables(student, folder)
+        *folder != here && folder.join(&layout.file).is_file() && has_tables(layout, folder)
     };
     let is_open = |entry: &walkdir::DirEntry| {
         let name = entry.file_name().to_string_lossy();
         entry.depth() == 0
             || (entry.file_type().is_dir()
                 && !name.starts_with('.')
-                && !name.starts_with(super::setup::BACKUP_PREFIX))
+                && !name.starts_with(crate::files::BACKUP_PREFIX))
     };
     let below = |top: &Path, depth: usize| {
         let folders = walkdir::WalkDir::new(top)

@@ -2,33 +2,43 @@
 
 mod code;
 mod diagnosis;
+mod evidence;
 mod examine;
 mod folder;
+mod progress;
+mod run;
 mod setup;
+mod syllabus;
 mod text;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use serde::Serialize;
 
-pub use setup::setup;
+pub use code::Code;
+pub use diagnosis::Diagnosis;
+pub use examine::Examiner;
+pub use run::{ScriptRunner, has_scripts, is_students_own};
+pub use setup::{Request, setup, table_files};
+pub use syllabus::Syllabus;
 
-use crate::course::{Course, Lesson, Plan};
+use crate::course::Lesson;
+use crate::engine::ScriptOptions;
+use crate::progress::Progress;
 use crate::report::{Check, Status};
-use crate::text::{program_name, shell_word};
-use crate::warehouse::Layout;
-use diagnosis::Diagnosis;
+use crate::text::{path_argument, program_name, shell_word};
+use progress::Milestone;
 
 /// The answer to `check`.
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct Checkup {
     /// `None` when the whole course was checked.
     lesson: Option<String>,
-    status: Status,
+    pub status: Status,
     checks: Vec<Check>,
     /// The first cause comes first.
-    diagnoses: Vec<Diagnosis>,
+    pub diagnoses: Vec<Diagnosis>,
     notes: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     progress: Vec<Milestone>,
@@ -43,136 +53,79 @@ struct Named {
     title: String,
 }
 
-#[derive(Serialize)]
-struct Milestone {
-    #[serde(flatten)]
-    lesson: Named,
-    state: Stage,
-}
-
-#[derive(Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-enum Stage {
-    Done,
-    /// The folder suits the lesson, and cannot show whether it was done.
-    Ready,
-    NotYet,
-    Problem,
-}
-
 /// A student's folder, and the course that it follows.
-struct StudentFolder {
-    path: PathBuf,
-    layout: Layout,
-    /// The same plan that `verify` runs for the whole course.
-    plan: Plan,
+pub struct StudentFolder<'a> {
+    pub path: PathBuf,
+    pub course: &'a Syllabus,
+    /// A teacher has it, so where it lies says nothing of the student's work.
+    pub is_handed_in: bool,
 }
 
-impl StudentFolder {
-    fn new(course: &Course, path: &Path) -> Result<Self> {
-        let layout = course.settings()?.layout().cloned().context(
-            "this course has no [warehouse] in its course.toml, so it has no student commands",
-        )?;
-        Ok(Self { path: path.into(), layout, plan: Plan::new(course, &[] as &[&Path])? })
-    }
-
-    /// The course's lessons, in running order.
-    fn lessons(&self) -> impl Iterator<Item = &Lesson> {
-        self.plan.entries.iter().filter_map(|entry| entry.module.as_deref())
-    }
-
-    fn place(&self, lesson: &Lesson) -> Option<usize> {
-        self.plan.entries.iter().position(|entry| entry.id == lesson.id)
-    }
-
-    /// Every lesson that `lesson` builds on, in running order.
-    fn prerequisites(&self, lesson: &Lesson) -> impl Iterator<Item = &Lesson> {
-        let route = self.place(lesson).into_iter().flat_map(|place| self.plan.route_to(place));
-        route.filter_map(|place| self.plan.entries[place].module.as_deref())
-    }
-
-    fn title(&self, lesson: &Lesson) -> String {
-        self.place(lesson).map_or(&*lesson.id, |place| self.plan.entries[place].title()).into()
-    }
-
-    fn named(&self, lesson: &Lesson) -> Named {
-        Named { id: lesson.id.clone(), title: self.title(lesson) }
+impl<'a> StudentFolder<'a> {
+    pub fn own(course: &'a Syllabus, path: &Path) -> Self {
+        Self { path: path.into(), course, is_handed_in: false }
     }
 
     /// A command about this folder, ready to paste.
     fn command(&self, words: &str) -> String {
-        let folder = (self.path != Path::new("."))
-            .then(|| format!(" --dir {}", shell_word(&self.path.to_string_lossy())));
-        format!("{} {words}{}", program_name(), folder.unwrap_or_default())
+        let folder = Some(&self.path).filter(|path| *path != Path::new(".") && !self.is_handed_in);
+        let flag = |(name, path): (&str, Option<&PathBuf>)| {
+            Some(format!(" --{name} {}", shell_word(&path_argument(&path?.to_string_lossy()))))
+        };
+        let flags = [("dir", folder), ("course", self.course.pages.as_ref())];
+        format!(
+            "{} {words}{}",
+            program_name(),
+            String::from_iter(flags.into_iter().filter_map(flag))
+        )
+    }
+}
+
+impl Named {
+    /// The lesson at a place of the running order.
+    fn at(course: &Syllabus, place: usize) -> Option<Self> {
+        let lesson = course.lessons.get(place)?;
+        Some(Self { id: lesson.id.clone(), title: course.entry(lesson).title().into() })
     }
 }
 
 impl Checkup {
+    fn of(course: &Syllabus, lesson: &Lesson) -> Self {
+        Self {
+            lesson: Some(lesson.id.clone()),
+            title: course.entry(lesson).title().into(),
+            ..Self::default()
+        }
+    }
+
     pub fn passes(&self) -> bool {
         !self.status.fails(false)
     }
 }
 
 /// Judges `folder` by one lesson's facts, or with no lesson by every lesson's.
-pub fn check(course: &Course, lesson: Option<&str>, folder: &Path) -> Result<Checkup> {
+///
+/// With `python`, it judges what the student's scripts do instead.
+pub fn check(
+    course: &Syllabus,
+    lesson: Option<&str>,
+    folder: &Path,
+    python: Option<ScriptOptions>,
+) -> Result<Checkup> {
     let lesson = lesson.map(|id| course.find(id)).transpose()?;
     ensure!(folder.is_dir(), "{}: no such folder", folder.display());
-    let student = StudentFolder::new(course, folder)?;
-    let examiner = examine::Examiner::new(&student)?;
-    let after = |place: Option<usize>| {
-        student.lessons().nth(place.map_or(0, |place| place + 1)).map(|next| student.named(next))
-    };
-    if let Some(lesson) = lesson {
-        let checkup = examiner.examine(lesson)?;
-        let next = if checkup.passes() { after(student.place(lesson)) } else { None };
-        return Ok(Checkup { next, ..checkup });
-    }
-
-    let (mut progress, mut diagnoses) = (Vec::new(), Vec::<Diagnosis>::new());
-    for lesson in student.lessons() {
-        let found = examiner.examine(lesson)?;
-        let holds = !found.checks.iter().any(|check| check.status.fails(false));
-        let is_fault = |diagnosis: &Diagnosis| {
-            diagnosis.is_about_lesson(&lesson.id) && !diagnosis.is_only_undone()
-        };
-        progress.push(Milestone {
-            lesson: student.named(lesson),
-            state: match holds {
-                true if lesson.leaves_a_trace() || examiner.shows_sign_of(lesson) => Stage::Done,
-                true => Stage::Ready,
-                false if found.diagnoses.iter().any(is_fault) => Stage::Problem,
-                false => Stage::NotYet,
-            },
-        });
-        for diagnosis in found.diagnoses.into_iter().filter(|diagnosis| !diagnosis.is_only_undone())
-        {
-            if diagnoses.iter().all(|known| !known.repeats(&diagnosis)) {
-                diagnoses.push(diagnosis);
-            }
+    let student = StudentFolder::own(course, folder);
+    let Some(lesson) = lesson else { return progress::of_the_course(&student) };
+    let examine = || Examiner::new(&student)?.examine(lesson);
+    let mut checkup = match python {
+        Some(python) => {
+            let runner = ScriptRunner::new(course, &[lesson], python, Progress::on_stderr())?;
+            runner.check(&student, lesson, examine)?
         }
+        None => examine()?,
+    };
+    if checkup.passes() {
+        checkup.next = Named::at(course, course.place(lesson) + 1);
     }
-    diagnoses.sort_by_key(Diagnosis::is_harmless);
-    let problem = progress.iter().position(|milestone| milestone.state == Stage::Problem);
-    let last_done = progress.iter().rposition(|milestone| milestone.state == Stage::Done);
-    let next = after(problem.map_or(last_done, |place| place.checked_sub(1)));
-    if let Some(resume) =
-        next.as_ref().and_then(|next| course.get(&next.id)).or(course.lessons.last())
-    {
-        diagnoses = diagnoses
-            .into_iter()
-            .map(|diagnosis| diagnosis.resuming_at(&student, resume))
-            .collect();
-    }
-    let status =
-        if diagnoses.iter().all(Diagnosis::is_harmless) { Status::Pass } else { Status::Fail };
-    Ok(Checkup {
-        lesson: None,
-        status,
-        checks: Vec::new(),
-        diagnoses,
-        notes: Vec::new(),
-        progress,
-        next,
-        title: String::new(),
-    })
+    Ok(checkup)
 }

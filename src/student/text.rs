@@ -1,7 +1,8 @@
 //! The answer to `check`, for a terminal.
 
+use super::Checkup;
 use super::diagnosis::Diagnosis;
-use super::{Checkup, Stage};
+use super::progress::Stage;
 use crate::report::Status;
 use crate::report::style::{BOLD, DIM, GREEN, RED, YELLOW, paint, width};
 use crate::text::{count, inert_line};
@@ -32,11 +33,20 @@ impl Checkup {
             Status::Pass => {
                 paint(GREEN.bold(), format!("All good: {} passed.", count(held, "check")))
             }
+            Status::Partial if held == self.checks.len() => {
+                paint(YELLOW.bold(), "Your tables are ready. The lesson itself was not seen.")
+            }
+            Status::Partial => paint(
+                YELLOW.bold(),
+                "Nothing is wrong in what could be checked, and some of it could not be.",
+            ),
             _ if self.passes() => paint(
                 YELLOW.bold(),
                 "Nothing is wrong, but the files from that lesson are gone, so it cannot be checked.",
             ),
-            _ if held == self.checks.len() => {
+            _ if held == self.checks.len()
+                && self.diagnoses.iter().all(|found| found.lesson.is_none()) =>
+            {
                 paint(RED.bold(), "The lesson's work is right, but the folder has a problem.")
             }
             _ => paint(RED.bold(), "Not there yet."),

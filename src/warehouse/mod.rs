@@ -12,15 +12,15 @@ mod write;
 #[cfg(test)]
 pub mod tests;
 
-pub use catalog::CatalogRow;
-pub use catalog::sqlite::read_catalog;
+pub use catalog::sqlite::{catalog_files, read_catalog};
+pub use catalog::{CatalogRow, names_with_tables};
 pub use column::Column;
 pub use value::{Row, Value};
 pub use view::{
     DataFile, FileError, FileKind, Manifest, Operation, ParquetFile, Placement, Snapshot,
     StoredFile, Table, Total, Warehouse, is_inconclusive, rounded, survey,
 };
-pub use write::Writer;
+pub use write::{Writer, replace_tables};
 
 /// Where a course keeps its catalog and tables, inside a working folder.
 #[derive(Clone, Debug, PartialEq)]

@@ -4,6 +4,7 @@
 mod lessons;
 mod support;
 
+mod adopting;
 mod broken_modules;
 mod cache;
 mod environments;
@@ -11,11 +12,14 @@ mod faults;
 mod native;
 mod order;
 mod promises;
+mod python_advice;
 mod python_course;
 mod python_examples;
 mod python_forking;
+mod python_grades;
 mod python_inspect;
 mod python_notebooks;
+mod python_release;
 mod python_remote;
 mod python_services;
 mod python_sql;
@@ -26,6 +30,7 @@ mod reports;
 #[cfg(target_os = "linux")]
 mod sandbox;
 mod shell_steps;
+mod stored_states;
 mod students;
 mod terminal;
 mod update;

@@ -19,7 +19,7 @@ fn verify(name: &str, flags: &str) -> Run {
 #[ignore = "needs SeaweedFS and bubblewrap"]
 fn the_seaweedfs_course_holds_with_and_without_the_sandbox() {
     for flags in ["", " --sandbox"] {
-        assert_eq!(verify("seaweedfs", flags).exits(0).with_status("pass").len(), 11);
+        assert_eq!(verify("seaweedfs", flags).exits(0).with_status("pass").len(), 12);
     }
 }
 

@@ -57,7 +57,11 @@ fn every_lesson_passes_when_just_done_and_when_further_on() {
     for id in course.ids() {
         Run::of(Site::new().command(&format!("check {id} --dir")).arg(student.folder())).exits(0);
     }
-    assert!(check(&student.folder(), "", 0, "leftover-files").json()["next"].is_null());
+    // The last two lessons only read, so the folder cannot show them.
+    assert_eq!(
+        check(&student.folder(), "", 0, "leftover-files").json()["next"]["id"],
+        "m9-notebook"
+    );
 }
 
 #[test]

@@ -115,3 +115,18 @@ fn a_closed_pipe_keeps_the_exit_code() {
         );
     }
 }
+
+#[test]
+fn html_opens_on_the_failures_and_markdown_stays_under_a_mebibyte() {
+    let site = Site::with(&[(
+        "p.md",
+        &[sh("echo 1", "1"), sh("echo 1", "2"), step("ruby", "puts 1", "")].concat(),
+    )]);
+    let html = site.run("verify p.md --format html").exits(1).says("2 of 3").stdout;
+    assert!(html.find("the page has <code>2</code>").unwrap() < html.find("<table>").unwrap());
+    assert!(!html.contains("class=\"lesson\" open"));
+
+    site.write("p.md", sh("seq 1000 1400", &"wrong line\n".repeat(400)).repeat(400));
+    let markdown = site.run("verify p.md --format markdown").exits(1).says("more failures").stdout;
+    assert!(markdown.len() < 1 << 20 && markdown.contains("| p |"));
+}

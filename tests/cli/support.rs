@@ -56,6 +56,27 @@ impl Site {
         );
     }
 
+    /// Saves the scripts of a bundled lesson, each `(right, typed)` of `slips` mistyped. Returns their names.
+    pub fn type_scripts(&self, id: &str, slips: &[(&str, &str)]) -> Vec<String> {
+        let typed = slips.iter().fold(page(id), |page, (right, typed)| {
+            assert!(page.contains(right), "{id} has no {right}");
+            page.replacen(right, typed, 1)
+        });
+        let mut names: Vec<String> = Vec::new();
+        for fence in regex::Regex::new(r"(?s)```python\n((?:# (\w+\.py)\n)?.*?)```")
+            .unwrap()
+            .captures_iter(&typed)
+        {
+            names.extend(fence.get(2).map(|name| name.as_str().into()));
+            let name = names.last().unwrap();
+            self.write(
+                name,
+                if fence.get(2).is_some() { String::new() } else { self.read(name) } + &fence[1],
+            );
+        }
+        names
+    }
+
     pub fn read(&self, name: &str) -> String {
         std::fs::read_to_string(self.path(name)).unwrap()
     }

@@ -6,6 +6,7 @@
 mod lessons;
 mod mistakes;
 mod mutants;
+mod own_scripts;
 
 use std::path::PathBuf;
 
@@ -31,6 +32,11 @@ fn main() -> std::process::ExitCode {
                 mistakes::check(&id, &code, engine).map_err(|error| format!("{error:#}").into())
             }));
         }
+    }
+    for id in course.ids().into_iter().map(String::from) {
+        trials.push(Trial::test(test_name(&id, "python_own_scripts"), move || {
+            own_scripts::check(&id).map_err(|error| format!("{error:#}").into())
+        }));
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }

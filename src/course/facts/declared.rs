@@ -47,14 +47,15 @@ struct Live {
 struct Facts(Vec<(usize, Fact)>);
 
 impl Facts {
-    fn add<'a, T: Clone + 'a>(
+    fn add<'a, T: Clone + std::fmt::Debug + 'a>(
         &mut self,
         values: impl IntoIterator<Item = &'a Spanned<T>>,
         fact: impl Fn(T) -> Fact,
     ) {
-        self.0.extend(
-            values.into_iter().map(|value| (value.span().start, fact(value.get_ref().clone()))),
-        );
+        for value in values {
+            let declared = Some(format!("{:?}", value.get_ref()));
+            self.0.push((value.span().start, Fact { declared, ..fact(value.get_ref().clone()) }));
+        }
     }
 }
 

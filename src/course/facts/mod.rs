@@ -36,6 +36,8 @@ pub struct Fact {
     pub(crate) line: Option<usize>,
     /// It is judged at that line, and not after the page's last step.
     pub(crate) is_midway: bool,
+    /// Its value, as a page wrote it.
+    pub(crate) declared: Option<String>,
     judge: Arc<Judge>,
 }
 
@@ -88,6 +90,7 @@ impl Fact {
             judges_students: true,
             line: None,
             is_midway: false,
+            declared: None,
             judge,
         }
     }

@@ -192,13 +192,16 @@ impl TableFacts {
     }
 
     /// Its folder holds this many files of a kind.
+    ///
+    /// Students are not judged by a count of metadata files, which any harmless change adds to.
     pub fn files(self, kind: FileKind, count: usize) -> Fact {
-        self.fact(&format!("{kind}s"), Aspect::Files, move |table| {
+        let fact = self.fact(&format!("{kind}s"), Aspect::Files, move |table| {
             Ok(Finding::equal(
                 count,
                 table.files()?.iter().filter(|file| file.kind == kind).count(),
             ))
-        })
+        });
+        if kind == FileKind::Metadata { fact.authors_only() } else { fact }
     }
 
     /// The lesson added this many files of a kind. Students are not judged by it.
@@ -248,6 +251,7 @@ impl TableFacts {
             judges_students: false,
             line: None,
             is_midway: false,
+            declared: None,
             judge,
         }
     }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 
 use crate::course::facts::declared;
 use crate::course::{Acknowledgement, Aspect, Claim, Fact, Lesson, Settings, Sql, id};
@@ -130,6 +130,11 @@ impl Entry {
         }
     }
 
+    /// The place of the step that a `skip` entry is about.
+    pub fn step_named_by(&self, skip: &Acknowledgement) -> Option<usize> {
+        self.page.steps.iter().position(|step| names_step(skip, step))
+    }
+
     /// Gathers what the module, the page and the settings say about this lesson.
     pub(super) fn complete(&mut self) -> Result<()> {
         if self.sql().is_none() {
@@ -146,20 +151,20 @@ impl Entry {
         self.claims.extend(self.page.claims.iter().map(Claim::from_page));
 
         let settings = self.settings.clone();
-        let own = |list: &[toml::Spanned<Acknowledgement>]| -> Vec<Acknowledgement> {
-            list.iter()
-                .map(|entry| entry.get_ref())
-                .filter(|entry| id::same(&entry.lesson, &self.id))
-                .cloned()
-                .collect()
-        };
-        let (known, skips) = (own(&settings.known), own(&settings.skip));
-        self.known = known;
-        for skip in skips {
-            let Some(step) = self.page.steps.iter_mut().find(|step| names_step(&skip, step)) else {
-                bail!("{}: this `skip` names no step of {}", skip.place, self.page.name);
-            };
-            step.marks.skip = Some(skip.reason);
+        let known = settings.known.iter().map(|entry| entry.get_ref());
+        self.known = known.filter(|known| id::same(&known.lesson, &self.id)).cloned().collect();
+        for (place, skip) in settings.skip.iter().map(|entry| entry.get_ref()).enumerate() {
+            if id::same(&skip.lesson, &self.id) {
+                let orphan = || {
+                    settings.orphan(
+                        "skip",
+                        place,
+                        format!("this `skip` names no step of {}", self.page.name),
+                    )
+                };
+                let step = self.step_named_by(skip).ok_or_else(orphan)?;
+                self.page.steps[step].marks.skip = Some(skip.reason.clone());
+            }
         }
 
         // A lesson with a parent finds the course's data in the state that it starts from.
@@ -189,5 +194,6 @@ fn names_step(skip: &Acknowledgement, step: &Step) -> bool {
     let holds_text = |text: &String| {
         step.code.contains(text) || block.is_some_and(|block| block.text.contains(text))
     };
-    skip.line.is_some_and(holds_line) || skip.text.as_ref().is_some_and(holds_text)
+    skip.line.is_some_and(holds_line)
+        || skip.text.as_ref().or(skip.code.as_ref()).is_some_and(holds_text)
 }

@@ -84,15 +84,16 @@ impl Lessons<'_> {
         {
             return Err(settings.error(entry, self.unknown(&entry.get_ref().lesson)));
         }
-        match settings
-            .known
-            .iter()
-            .chain(&settings.skip)
-            .find(|entry| !exists(&entry.get_ref().lesson))
-        {
-            Some(entry) => Err(settings.error(entry, self.unknown(&entry.get_ref().lesson))),
-            None => Ok(()),
+        for (key, entries) in [("known", &settings.known), ("skip", &settings.skip)] {
+            if let Some(place) = entries.iter().position(|entry| !exists(&entry.get_ref().lesson)) {
+                return Err(settings.orphan(
+                    key,
+                    place,
+                    self.unknown(&entries[place].get_ref().lesson),
+                ));
+            }
         }
+        Ok(())
     }
 
     /// The place of a lesson, which is taken from the bundled course if no page stands for it.

@@ -8,6 +8,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+pub use python::scripts_of;
+
 use super::launch::Launcher;
 use super::{Pause, Workbench};
 use crate::course::Entry;

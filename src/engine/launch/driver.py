@@ -180,7 +180,7 @@ def serve() -> int:
     main.__dict__.update(__file__=path, __cached__=None, __builtins__=builtins)
     script, watcher, typist = Script(path, vars(main)), Watcher(marker.upper(), os.dup(1)), Typist()
 
-    # What runs the cells of a notebook, and SQL.
+    # What runs the cells of a notebook, SQL, and claims.
     helpers: dict[str, Any] = {}
     with requests, replies:
         for request in requests:

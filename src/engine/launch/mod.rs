@@ -16,7 +16,7 @@ use anyhow::{Context, Result};
 
 pub use process::{Captured, Process, describe_exit};
 pub use process_env::{ProcessEnv, passed_variables};
-pub use sandbox::{Sandbox, SandboxPlan};
+pub use sandbox::{Sandbox, SandboxPlan, has_sandbox, require_sandbox};
 pub use server::Server;
 pub use services::Services;
 

@@ -221,7 +221,8 @@ impl Script {
         self.options.timeout.or(of_course).unwrap_or(USUAL_TIMEOUT)
     }
 
-    fn run_steps(
+    /// Runs `steps` in place of the page's own. Tracebacks call their file `source`.
+    pub fn run_steps(
         &self,
         entry: &Entry,
         source: &str,
@@ -267,7 +268,8 @@ impl Script {
         start: Start,
     ) -> Result<Vec<StepRun>> {
         let source = if line.is_some() { &entry.page.name } else { "<claim>" };
-        let step = Step::new(Language::Python, code.into(), line.unwrap_or(1));
+        let mut step = Step::new(Language::Python, code.into(), line.unwrap_or(1));
+        step.is_claim = true;
         self.run_steps(entry, source, &[step], bench, start, None)
     }
 }

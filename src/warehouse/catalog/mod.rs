@@ -4,6 +4,11 @@ pub mod path;
 pub mod rest;
 pub mod sqlite;
 
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use crate::files::BACKUP_PREFIX;
+
 /// One row of `iceberg_tables`.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -49,4 +54,19 @@ pub struct Catalog {
     pub tables: Vec<CatalogRow>,
     /// Catalog name and namespace.
     pub namespaces: Vec<(String, String)>,
+}
+
+/// The names in `folder` that are a catalog, or that hold one or a table.
+pub fn names_with_tables(folder: &Path) -> Vec<String> {
+    let tables = path::tables(folder).into_iter().map(|row| PathBuf::from(row.metadata_location));
+    let top = |file: PathBuf| {
+        Some(file.strip_prefix(folder).ok()?.iter().next()?.to_string_lossy().into_owned())
+    };
+    sqlite::catalog_files(folder).into_iter().chain(tables).filter_map(top).collect()
+}
+
+/// Whether tables are looked for under a name. What `setup` moved away no longer counts.
+fn is_searched(name: &OsStr) -> bool {
+    let name = name.to_string_lossy();
+    !name.starts_with('.') && !name.starts_with(BACKUP_PREFIX)
 }

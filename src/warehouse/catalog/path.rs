@@ -15,8 +15,9 @@ pub fn tables(root: &Path) -> Vec<CatalogRow> {
     let is_entered = |entry: &walkdir::DirEntry| {
         let (path, name) = (entry.path(), entry.file_name().to_string_lossy());
         let is_data = name == "data" && path.with_file_name("metadata").is_dir();
-        let is_tool =
-            name.starts_with('.') || name == "node_modules" || path.join("pyvenv.cfg").exists();
+        let is_tool = !super::is_searched(entry.file_name())
+            || name == "node_modules"
+            || path.join("pyvenv.cfg").exists();
         entry.depth() == 0 || (entry.file_type().is_dir() && !is_data && !is_tool)
     };
     let folders = walkdir::WalkDir::new(root).max_depth(DEEPEST).sort_by_file_name().into_iter();

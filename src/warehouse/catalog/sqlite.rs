@@ -33,9 +33,8 @@ pub fn read_catalog(file: &Path) -> Result<Catalog> {
 
 /// The SQLite files in `folder` or just below it that hold an Iceberg catalog, or are damaged.
 pub fn catalog_files(folder: &Path) -> Vec<PathBuf> {
-    let is_shown = |entry: &walkdir::DirEntry| {
-        entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.')
-    };
+    let is_shown =
+        |entry: &walkdir::DirEntry| entry.depth() == 0 || super::is_searched(entry.file_name());
     let is_catalog = |file: &PathBuf| {
         header(file).is_ok_and(|header| header.starts_with(SQLITE_MAGIC))
             && read_catalog(file).map_or(true, |catalog| catalog.is_iceberg)

@@ -19,6 +19,7 @@ const MOST_BYTES_UNPACKED: u64 = 256 << 20;
 pub struct Metadata {
     pub format_version: u8,
     pub location: String,
+    pub table_uuid: Option<String>,
     pub last_updated_ms: i64,
     /// Format 1 may have only this one, and likewise only one partition spec.
     schema: Option<Schema>,

@@ -127,6 +127,10 @@ impl Table {
         self.metadata.properties.get(key).map(String::as_str)
     }
 
+    pub(crate) fn uuid(&self) -> Option<&str> {
+        self.metadata.table_uuid.as_deref()
+    }
+
     pub(crate) fn format_version(&self) -> u8 {
         self.metadata.format_version
     }
@@ -273,6 +277,23 @@ impl Table {
                 .filter(may_go_on)
                 .and_then(|oldest| self.source.metadata(oldest).ok());
         }
-        found
+        if found.is_empty() && !self.location.contains("/00000-") {
+            self.unlogged_metadata()
+        } else {
+            found
+        }
+    }
+
+    /// PyIceberg before 0.8 keeps no log. Its earlier files have the table's UUID and a lower number.
+    fn unlogged_metadata(&self) -> Vec<String> {
+        let Some((folder, own)) = self.location.rsplit_once('/') else { return Vec::new() };
+        let paths = self.source.list(folder).unwrap_or_default();
+        let names = paths.iter().rev().filter_map(|path| path.file_name()?.to_str());
+        let earlier =
+            names.filter(|name| name.ends_with(".metadata.json") && name.get(..5) < own.get(..5));
+        let is_own = |file: &String| {
+            self.source.metadata(file).is_ok_and(|it| it.table_uuid == self.metadata.table_uuid)
+        };
+        earlier.map(|name| format!("{folder}/{name}")).filter(is_own).collect()
     }
 }

@@ -5,6 +5,8 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use rusqlite::{Connection, OptionalExtension};
 
+use crate::warehouse::CatalogRow;
+
 /// Nothing is flushed, for the reason given in `storage`.
 const START: &str = "
 PRAGMA synchronous = OFF;
@@ -87,6 +89,36 @@ impl Catalog {
         );
         Ok(())
     }
+}
+
+/// Gives each table the row that comes with it, or none. Its namespace goes too, unless it is
+/// among `namespaces` or holds another table.
+pub fn replace_tables(
+    file: &Path,
+    name: &str,
+    rows: &[(&str, Option<CatalogRow>)],
+    namespaces: &[String],
+) -> Result<()> {
+    let catalog = Catalog::open(file, name)?;
+    for (table, row) in rows {
+        let (namespace, own_name) = split(table)?;
+        catalog.connection.execute(
+            &format!("DELETE FROM iceberg_tables WHERE {OF_THE_TABLE}"),
+            [name, namespace, own_name],
+        )?;
+        if let Some(row) = row {
+            let previous = row.previous_metadata_location.as_ref();
+            catalog.add_table(table, previous.unwrap_or(&row.metadata_location))?;
+            previous
+                .map(|previous| catalog.swap(table, previous, &row.metadata_location))
+                .transpose()?;
+        }
+        if !namespaces.iter().any(|kept| kept == namespace) {
+            let delete = "DELETE FROM iceberg_namespace_properties WHERE catalog_name = ?1 AND namespace = ?2";
+            catalog.connection.execute(delete, [name, namespace])?;
+        }
+    }
+    Ok(())
 }
 
 pub fn split(table: &str) -> Result<(&str, &str)> {

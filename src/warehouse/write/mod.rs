@@ -21,6 +21,8 @@ use iceberg::spec::{
 };
 
 use super::storage::Disk;
+pub use catalog::replace_tables;
+
 use super::{Column, Layout, Row, Table, Warehouse};
 use crate::files::Mount;
 #[cfg(test)]

@@ -32,6 +32,11 @@ struct Script {
     process: std::result::Result<PythonProcess, Ending>,
 }
 
+/// The places of the steps of each Python script.
+pub fn scripts_of(steps: &[Step]) -> Vec<Vec<usize>> {
+    scripts::group(steps, false).into_values().map(|parts| parts.steps).collect()
+}
+
 impl Python {
     /// With `has_sql`, a script's process also runs the SQL steps that come after its first.
     pub fn new(steps: &[Step], has_sql: bool) -> Self {

@@ -68,6 +68,9 @@ impl PythonProcess {
         let (mode, helper) = match step.block {
             _ if step.language == Language::Sql => ("sql", include_str!("sql.py")),
             _ if step.is_cell => ("cell", include_str!("notebook.py")),
+            _ if step.is_claim && step.code.contains("assert") => {
+                ("claim", include_str!("claim.py"))
+            }
             _ if step.prompted => ("prompt", ""),
             Some(_) if step.file.is_none() => ("echo", ""),
             _ => ("script", ""),

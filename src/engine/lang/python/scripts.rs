@@ -22,7 +22,7 @@ pub fn find(steps: &[Step], has_sql: bool) -> BTreeMap<usize, Parts> {
     scripts
 }
 
-fn group(steps: &[Step], has_sql: bool) -> BTreeMap<usize, Parts> {
+pub fn group(steps: &[Step], has_sql: bool) -> BTreeMap<usize, Parts> {
     let mut scripts: BTreeMap<usize, Parts> = BTreeMap::new();
     let mut current: Option<usize> = None;
     for (index, step) in steps.iter().enumerate().filter(|(_, step)| {

@@ -44,6 +44,23 @@ fn unavailable(cause: &str) -> anyhow::Error {
     anyhow!("the sandbox cannot be set up: {cause}\n{HOW_TO_GET}")
 }
 
+/// Fails, with the way to get one, unless a sandbox can be started here.
+pub fn require_sandbox() -> Result<()> {
+    let mut trial = Command::new(Sandbox::find_bubblewrap()?);
+    let tried = trial
+        .args(["--unshare-all", "--unshare-user", "--ro-bind", "/", "/", "--proc", "/proc", "true"])
+        .output()?;
+    if tried.status.success() {
+        Ok(())
+    } else {
+        Err(unavailable(String::from_utf8_lossy(&tried.stderr).trim()))
+    }
+}
+
+pub fn has_sandbox() -> bool {
+    require_sandbox().is_ok()
+}
+
 impl Sandbox {
     pub fn find_bubblewrap() -> Result<PathBuf> {
         which::which("bwrap").map_err(|_| unavailable("bwrap is not on PATH"))
@@ -58,8 +75,11 @@ impl Sandbox {
         view.read_only(&java_home());
         view.open(&plan.allowed, &plan.course)?;
 
-        let mount_points: Vec<PathBuf> =
-            view.folders_in_tmp().iter().filter_map(|folder| bench.real_path(folder)).collect();
+        let mount_points: Vec<PathBuf> = view
+            .folders_in_tmp()
+            .iter()
+            .filter_map(|folder| Some(bench.real.tmp.join(folder.file_name()?)))
+            .collect();
         // An earlier page may have left a link there.
         mount_points.iter().try_for_each(|point| remove_any(point))?;
         let command = command(&Self::find_bubblewrap()?, view, env, &plan);

@@ -76,6 +76,28 @@ catalog.load_table("kiosko.fact_orders").append(weeks)"""
     return folder
 
 
+def copies(folder: Path, work: Path, count: int) -> list[Path]:
+    folders = [work / "class" / str(number) for number in range(count)]
+    for copy in folders:
+        if not copy.exists():
+            shutil.copytree(folder, copy, ignore=shutil.ignore_patterns("lessoncheck-backup-*"))
+    return folders
+
+
+def chain_of_appends(work: Path, lessons: int) -> Path:
+    folder = empty(work / "chain")
+    start = f"""import pyarrow as pa
+{CONNECT}catalog.create_namespace_if_not_exists("a")
+rows = pa.table({{"n": [1]}})
+table = catalog.create_table_if_not_exists("a.b", rows.schema)
+table.append(rows)
+print(table.scan().count())"""
+    for number in range(1, lessons + 1):
+        facts = f"<!-- lessoncheck: facts\n['a.b']\nrows = {number}\n-->\n"
+        (folder / f"l{number}.md").write_text(step(start, number) + facts)
+    return folder
+
+
 def history(python: Path, work: Path, snapshots: int) -> Path:
     folder = work / f"history-{snapshots}"
     write = f"""import pyarrow as pa

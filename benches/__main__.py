@@ -1,4 +1,4 @@
-"""Measures lessoncheck against its baselines, in one run: `python3 .ci/bench [PART...]`."""
+"""Measures lessoncheck against its baselines, in one run: `python3 benches [PART...]`."""
 
 import os
 import platform
@@ -12,7 +12,7 @@ from pathlib import Path
 import inputs
 from timing import Job, Timing, compare
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[1]
 WORK = ROOT / "target" / "bench"
 BINARY = ROOT / "target" / "release" / "lessoncheck"
 PYTHON = WORK / "python" / "bin" / "python"
@@ -43,7 +43,7 @@ def course() -> None:
         inputs.remove_warehouse(folder)
 
     one_by_one = " && ".join(f"'{PYTHON}' {name}" for name in scripts)
-    student, phmutest, native, whole, uncached, cached = compare(
+    student, phmutest, native, whole, uncached, cached, confined = compare(
         [
             Job(["sh", "-c", one_by_one], folder, before=clean),
             Job([PYTHON, "-m", "phmutest", "course.md"], folder, before=clean),
@@ -51,6 +51,7 @@ def course() -> None:
             Job([BINARY, "verify"], folder),
             Job([*script, "--no-cache"], folder),
             Job([*script, "--cache"], folder),
+            Job([*verify, "--sandbox", "--no-cache"], folder),
         ],
         rounds=7,
     )
@@ -71,12 +72,50 @@ def course() -> None:
         uncached,
         f"{uncached.seconds / phmutest.seconds:.2f}× phmutest",
     )
+    against = f"{confined.seconds / phmutest.seconds:.2f}× phmutest"
+    row("Script engine, no cache, with claims, sandboxed", confined, against)
     row("Script engine, nothing changed", cached, share(cached, student, "the scripts"))
     for lesson in ["m4-l5", "m1-l6", "m1-l5"]:
         first, report = watch(lesson)
         against = f"1/{student.seconds / first:.0f} of the scripts"
         rest = f"with claims and later lessons {report * 1000:,.0f} ms"
         print(f"| `--watch`: an edit to {lesson} | {first * 1000:.0f} ms | | {against}; {rest} |")
+
+
+def edits() -> None:
+    folder = inputs.chain_of_appends(WORK, lessons=40)
+    verify = [BINARY, "verify", ".", "--python", PYTHON]
+
+    def edit(page: str, text: str) -> Callable[[], None]:
+        def add() -> None:
+            with (folder / page).open("a") as file:
+                file.write(text.format(time.time_ns()))
+
+        return add
+
+    whole, code, prose = compare(
+        [
+            Job([*verify, "--no-cache"], folder),
+            Job(verify, folder, before=edit("l40.md", "```python\nedit = {}\n```\n")),
+            Job(verify, folder, before=edit("l1.md", "\nAn edit, at {}.\n")),
+        ],
+        rounds=3,
+    )
+    row("A chain of 40 PyIceberg lessons", whole, "")
+    row("The same after an edit to the last page's code", code, share(code, whole, "a whole run"))
+    row("The same after an edit to the first page's prose", prose, share(prose, whole, "that"))
+
+
+def grades() -> None:
+    folder = inputs.orders(BINARY, PYTHON, WORK, rows=40)
+    few, many = (
+        Job([BINARY, "grade", "--lesson", "m1-l6", *inputs.copies(folder, WORK, count)], WORK)
+        for count in (300, 3000)
+    )
+    scan = Job([PYTHON, "-c", LOAD_AND_SCAN], folder)
+    pyiceberg, small, large = compare([scan, few, many], rounds=3)
+    row("`grade`: 300 folders", small, f"{small.seconds / pyiceberg.seconds:.2f}× PyIceberg on one")
+    row("`grade`: 3,000 folders", large, f"{large.seconds / small.seconds:.1f}× the 300")
 
 
 def sandbox() -> None:
@@ -189,8 +228,8 @@ def sizes() -> None:
 
 
 def main() -> None:
-    parts: list[Callable[[], None]] = [course, sandbox, student, facts, notebooks]
-    parts += [lessons, snapshots, sizes]
+    parts: list[Callable[[], None]] = [course, edits, sandbox, student, grades, facts]
+    parts += [notebooks, lessons, snapshots, sizes]
     names = [part.__name__ for part in parts]
     if not set(sys.argv[1:]) <= set(names):
         sys.exit(f"the parts are: {', '.join(names)}")

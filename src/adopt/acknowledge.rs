@@ -1,0 +1,257 @@
+//! Records what is false today as `known`, and removes the entries that no longer apply.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use toml_edit::{Table, value};
+
+use super::settings_file::SettingsFile;
+use crate::course::{Acknowledgement, Course, Entry, Orphan, Plan};
+use crate::engine::ScriptOptions;
+use crate::judge::{self, names};
+use crate::progress::Progress;
+use crate::record::{EngineKind, LessonRecord};
+use crate::report::{Check, CheckKind, Status};
+use crate::run::{Options, Runner};
+use crate::text::count;
+
+pub struct Acknowledging {
+    pub reason: String,
+    pub skips_crashes: bool,
+    pub python: ScriptOptions,
+}
+
+/// What was done, and what still fails the gate. Each is one line.
+#[derive(Default)]
+pub struct Outcome {
+    pub changes: Vec<String>,
+    pub left: Vec<String>,
+}
+
+type Files = BTreeMap<PathBuf, SettingsFile>;
+
+pub fn acknowledge(
+    course: &Course,
+    targets: &[PathBuf],
+    request: &Acknowledging,
+) -> Result<Outcome> {
+    ensure!(!request.reason.trim().is_empty(), "--reason is empty");
+    let script = ScriptOptions { never_forks: true, ..request.python.clone() };
+    let mut runner = Runner::new(
+        Options { script, ..Options::new(&[EngineKind::Script]) },
+        Progress::on_stderr(),
+    );
+    let mut outcome = Outcome::default();
+    loop {
+        let plan = plan_without_orphans(course, targets, &mut outcome)?;
+        ensure!(
+            plan.selected().all(|entry| entry.path.is_some()),
+            "`acknowledge` needs the path of a page or a folder"
+        );
+        let (run, mut files) = (runner.run(&plan)?, Files::new());
+        let lessons: Vec<_> = run
+            .lessons
+            .iter()
+            .map(|lesson| (&plan.entries[lesson.entry], &lesson.record))
+            .collect();
+        if request.skips_crashes {
+            for (entry, record) in &lessons {
+                skip_crashes(
+                    entry,
+                    record,
+                    file_of(entry, &plan, &mut files)?,
+                    request,
+                    &mut outcome,
+                )?;
+            }
+        }
+        // With a step gone, those after it may do something else.
+        let runs_again = files.values().any(SettingsFile::is_changed);
+        if !runs_again {
+            record_known(&lessons, &plan, &mut files, request, &mut outcome)?;
+        }
+        files.values().try_for_each(SettingsFile::save)?;
+        if !runs_again {
+            return Ok(outcome);
+        }
+    }
+}
+
+/// An entry for a page or a step that is gone keeps the plan from being made at all.
+fn plan_without_orphans(
+    course: &Course,
+    targets: &[PathBuf],
+    outcome: &mut Outcome,
+) -> Result<Plan> {
+    loop {
+        let orphan = match Plan::new(course, targets).map_err(anyhow::Error::downcast::<Orphan>) {
+            Ok(plan) => return Ok(plan),
+            Err(Ok(orphan)) => orphan,
+            Err(Err(error)) => return Err(error),
+        };
+        let mut file = SettingsFile::open(&orphan.file)?;
+        file.remove(orphan.key, orphan.place)?;
+        file.save()?;
+        outcome.changes.push(format!("removed  {orphan}"));
+    }
+}
+
+fn file_of<'a>(entry: &Entry, plan: &Plan, files: &'a mut Files) -> Result<&'a mut SettingsFile> {
+    let page = entry.path.as_deref().unwrap_or(Path::new(""));
+    let given = plan
+        .paths
+        .iter()
+        .find(|path| path.is_dir() && page.starts_with(path.strip_prefix(".").unwrap_or(path)));
+    let path = match given {
+        _ if !entry.settings.name.is_empty() => entry.settings.root.join("course.toml"),
+        Some(folder) => folder.join("course.toml"),
+        None => page.with_file_name("course.toml"),
+    };
+    let file = files.remove(&path).map_or_else(|| SettingsFile::open(&path), Ok)?;
+    Ok(files.entry(path).or_insert(file))
+}
+
+fn skip_crashes(
+    entry: &Entry,
+    record: &LessonRecord,
+    file: &mut SettingsFile,
+    request: &Acknowledging,
+    outcome: &mut Outcome,
+) -> Result<()> {
+    for (place, (step, run)) in entry.page.steps.iter().zip(&record.steps).enumerate() {
+        let Some(crash) = run.crash(step) else { continue };
+        let skip =
+            |text: &str| Acknowledgement { text: Some(text.into()), ..Acknowledgement::default() };
+        let texts = step
+            .code
+            .lines()
+            .map(str::trim)
+            .filter(|line| line.len() > 8)
+            .chain([step.code.as_str()]);
+        let own = texts.map(skip).find(|skip| entry.step_named_by(skip) == Some(place));
+        let own =
+            own.unwrap_or(Acknowledgement { line: Some(step.line), ..Acknowledgement::default() });
+        ensure!(
+            entry.step_named_by(&own) == Some(place),
+            "{}:{}: this step can only be skipped with a `skip` comment",
+            entry.page.name,
+            step.line
+        );
+        file.add("skip", as_table(entry, &own, request))?;
+        let cause = crash.cause.lines().next().unwrap_or("");
+        outcome.changes.push(format!(
+            "skipped  {}:{}: {cause}",
+            entry.page.name,
+            line_in_file(entry, crash.line)
+        ));
+    }
+    Ok(())
+}
+
+fn record_known(
+    lessons: &[(&Entry, &LessonRecord)],
+    plan: &Plan,
+    files: &mut Files,
+    request: &Acknowledging,
+    outcome: &mut Outcome,
+) -> Result<()> {
+    let mut stale: Vec<(usize, &Entry)> = Vec::new();
+    for &(entry, record) in lessons {
+        let checks = judge::checks(&Entry { known: Vec::new(), ..entry.clone() }, record);
+        let place_of = |check: &Check| {
+            format!(
+                "{}:{}: {}",
+                entry.page.name,
+                line_in_file(entry, check.focus().unwrap_or(1)),
+                check.headline()
+            )
+        };
+        let mut kept: Vec<Acknowledgement> = Vec::new();
+        for known in &entry.known {
+            if checks.iter().any(|check| names(known, check) && check.status != Status::Pass) {
+                kept.push(known.clone());
+            } else {
+                stale.extend(
+                    entry
+                        .settings
+                        .known
+                        .iter()
+                        .position(|it| it.get_ref().place == known.place)
+                        .map(|place| (place, entry)),
+                );
+                outcome.changes.push(format!("removed  {}: it no longer applies", known.place));
+            }
+        }
+        for check in checks.iter().filter(|check| check.status.fails(false)) {
+            if check.status != Status::Fail || check.is_stale {
+                outcome.left.push(place_of(check));
+            } else if !kept.iter().any(|known| names(known, check)) {
+                let known = naming(check, &checks);
+                file_of(entry, plan, files)?.add("known", as_table(entry, &known, request))?;
+                outcome.changes.push(format!("known    {}", place_of(check)));
+                kept.push(known);
+            }
+        }
+    }
+    stale.sort_by_key(|(place, _)| std::cmp::Reverse(*place));
+    stale
+        .into_iter()
+        .try_for_each(|(place, entry)| file_of(entry, plan, files)?.remove("known", place))
+}
+
+/// The plainest entry that names `check` and no other.
+///
+/// It holds a block's whole text, so that a second fault in the same block is not covered too.
+fn naming(check: &Check, all: &[Check]) -> Acknowledgement {
+    let none = Acknowledgement::default;
+    let text = if check.kind == CheckKind::Claim {
+        check.name.clone()
+    } else {
+        Some(check.expected.clone())
+    };
+    let text = text.filter(|text| !text.trim().is_empty());
+    let by_text = Acknowledgement { whole: text.is_some(), text, ..none() };
+    let code = check.code.iter().flat_map(|code| {
+        code.lines().map(str::trim).filter(|line| !line.is_empty()).chain([code.as_str()])
+    });
+    let with_code = code.map(|code| Acknowledgement { code: Some(code.into()), ..by_text.clone() });
+    let is_own = |known: &Acknowledgement| {
+        names(known, check) && all.iter().filter(|other| names(known, other)).count() == 1
+    };
+    match check.kind {
+        CheckKind::Fact => Acknowledgement { fact: Some(check.label()), ..none() },
+        _ => std::iter::once(by_text.clone())
+            .chain(with_code)
+            .find(is_own)
+            .unwrap_or(Acknowledgement { line: check.line, ..none() }),
+    }
+}
+
+fn as_table(entry: &Entry, known: &Acknowledgement, request: &Acknowledging) -> Table {
+    let mut table = Table::from_iter([("lesson", value(&entry.id))]);
+    table.extend(known.line.map(|line| ("line", value(line as i64))));
+    for (key, text) in [("fact", &known.fact), ("code", &known.code), ("text", &known.text)] {
+        table.extend(text.as_ref().map(|text| (key, value(text))));
+    }
+    table.extend(known.whole.then(|| ("whole", value(true))));
+    table.insert("reason", value(&request.reason));
+    table
+}
+
+fn line_in_file(entry: &Entry, line: usize) -> usize {
+    entry.page.place(line).map_or(line, |place| place.line)
+}
+
+impl Outcome {
+    pub fn text(&self) -> String {
+        let mut lines = self.changes.clone();
+        lines.extend(self.left.iter().map(|left| format!("left     {left}")));
+        lines.push(match self.left.len() {
+            0 if self.changes.is_empty() => "nothing to change".into(),
+            0 => format!("made {} to course.toml", count(self.changes.len(), "change")),
+            left => format!("`verify` still fails on {}. Mend those, or record the steps that crash with --skip-crashes", count(left, "check")),
+        });
+        lines.iter().map(|line| crate::text::inert_line(line) + "\n").collect()
+    }
+}

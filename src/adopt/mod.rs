@@ -1,0 +1,8 @@
+//! `init` and `acknowledge`, which take a folder of pages to a green gate by writing `course.toml`.
+
+mod acknowledge;
+mod init;
+mod settings_file;
+
+pub use acknowledge::{Acknowledging, acknowledge};
+pub use init::init;

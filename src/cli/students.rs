@@ -1,0 +1,88 @@
+//! `check`, `setup` and `grade`.
+
+use anyhow::{Result, ensure};
+
+use super::arguments::{Check, Grade, Setup};
+use super::{print, watch};
+use crate::course::{Course, Lesson};
+use crate::engine::ScriptOptions;
+use crate::grade::{self, Weighted};
+use crate::progress::Progress;
+use crate::student::{self, Checkup, Request, ScriptRunner, Syllabus};
+
+pub fn check(course: &Course, arguments: &Check) -> Result<bool> {
+    let syllabus = Syllabus::new(course, arguments.pages.course.as_deref())?;
+    let (lesson, folder) = (arguments.lesson.as_deref(), &arguments.folder.dir);
+    let check = || {
+        let checkup = student::check(
+            &syllabus,
+            lesson,
+            folder,
+            arguments.run.then(|| arguments.python.options()),
+        )?;
+        Ok((arguments.output.render(&checkup, Checkup::text)?, checkup.passes()))
+    };
+    if arguments.watch {
+        lesson.map(|id| syllabus.find(id)).transpose()?;
+        return watch::forever(std::slice::from_ref(folder), &[], watch::AFTER_A_SCRIPT, || {
+            Ok((check()?.0, false))
+        });
+    }
+    check().and_then(|(text, passes)| print(&text).map(|()| passes))
+}
+
+pub fn setup(course: &Course, arguments: Setup) -> Result<()> {
+    let syllabus = Syllabus::new(course, arguments.pages.course.as_deref())?;
+    let request = Request {
+        force: arguments.force,
+        tables: arguments.table,
+        python: arguments.python.options(),
+    };
+    print(&student::setup(&syllabus, &arguments.lesson, &arguments.folder.dir, &request)?)
+}
+
+pub fn grade(course: &Course, arguments: &Grade) -> Result<()> {
+    ensure!(
+        arguments.format != grade::Format::Gradescope || arguments.folders.len() == 1,
+        "Gradescope's results.json is about one student; give one folder"
+    );
+    let syllabus = Syllabus::new(course, arguments.pages.course.as_deref())?;
+    let lessons = chosen_lessons(&syllabus, arguments)?;
+    let weights = arguments.weight.iter().map(|(id, weight)| Ok((&syllabus.find(id)?.id, *weight)));
+    let weights: Vec<(&String, f64)> = weights.collect::<Result<_>>()?;
+    let weight = |lesson: &Lesson| {
+        let given = weights.iter().rfind(|(id, _)| **id == lesson.id).map(|(_, weight)| *weight);
+        given.or_else(|| syllabus.entry(lesson).settings.lesson(&lesson.id)?.weight).unwrap_or(1.0)
+    };
+    let weighted: Vec<Weighted> = lessons.iter().map(|&lesson| (lesson, weight(lesson))).collect();
+    let python = ScriptOptions { is_sandboxed: true, ..arguments.python.options() };
+    let runner = arguments.run.then(|| {
+        crate::engine::require_sandbox()?;
+        ScriptRunner::new(&syllabus, &lessons, python, Progress::on_stderr())
+    });
+    let jobs = arguments.jobs.or(std::thread::available_parallelism().ok()).map_or(1, usize::from);
+    let book =
+        grade::grade(&syllabus, &weighted, &arguments.folders, runner.transpose()?.as_ref(), jobs)?;
+    print(&book.render(arguments.format)?)
+}
+
+/// Those that were named, or else all whose work a folder can show.
+fn chosen_lessons<'a>(syllabus: &'a Syllabus, arguments: &Grade) -> Result<Vec<&'a Lesson>> {
+    let named: Vec<&Lesson> =
+        arguments.lesson.iter().map(|id| syllabus.find(id)).collect::<Result<_>>()?;
+    let is_chosen = |lesson: &&Lesson| match named.as_slice() {
+        [] => {
+            let entry = syllabus.entry(lesson);
+            let has_script =
+                arguments.run && entry.page.steps.iter().any(|step| step.file.is_some());
+            entry.is_selected && (has_script || !lesson.changes.is_empty())
+        }
+        named => named.iter().any(|it| it.id == lesson.id),
+    };
+    let lessons: Vec<&Lesson> = syllabus.lessons.iter().filter(is_chosen).collect();
+    ensure!(
+        !lessons.is_empty(),
+        "no lesson of this course leaves work that a folder shows; give its pages facts, or use --run with --lesson"
+    );
+    Ok(lessons)
+}

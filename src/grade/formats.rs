@@ -1,0 +1,206 @@
+//! The gradebook in each format. Names and output stay text in all of them.
+
+use anyhow::{Context, Result};
+use askama::Template;
+use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
+use serde_json::json;
+
+use super::{Gradebook, Mark, Student};
+use crate::report::Status;
+use crate::report::style::{BOLD, YELLOW, of_status, paint, width};
+use crate::text::{count, inert, inert_line};
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Format {
+    Text,
+    Csv,
+    Json,
+    Junit,
+    /// Gradescope's results.json, for one folder
+    Gradescope,
+    Html,
+}
+
+#[derive(Template)]
+#[template(path = "gradebook.html", config = "src/report/askama.toml")]
+struct Page<'a> {
+    book: &'a Gradebook,
+}
+
+impl Gradebook {
+    pub fn render(&self, format: Format) -> Result<String> {
+        match format {
+            Format::Text => Ok(self.text()),
+            Format::Csv => self.csv(),
+            Format::Json => crate::report::json(self),
+            Format::Junit => self.junit(),
+            Format::Gradescope => self.gradescope(),
+            Format::Html => Ok(inert(&Page { book: self }.render()?)),
+        }
+    }
+
+    fn summary(&self) -> String {
+        let full = self
+            .students
+            .iter()
+            .filter(|it| it.lessons.iter().all(|mark| mark.status == Status::Pass));
+        format!(
+            "{}, {} with every lesson passed",
+            count(self.students.len(), "folder"),
+            full.count()
+        )
+    }
+
+    fn text(&self) -> String {
+        let names: Vec<String> =
+            self.students.iter().map(|student| inert_line(&student.folder)).collect();
+        let name_width = width(names.iter().map(String::as_str).chain(["folder"]));
+        let padded =
+            |id: &str, text: &str| format!("{text:<0$}", id.chars().count().max("partial".len()));
+        let ids: Vec<String> = self.lessons.iter().map(|id| padded(id, id)).collect();
+        let mut lines = vec![paint(
+            BOLD,
+            format!("{:<name_width$}  {:>7}  {}  first problem", "folder", "score", ids.join("  ")),
+        )];
+        for (student, name) in self.students.iter().zip(&names) {
+            let marks: Vec<String> = student
+                .lessons
+                .iter()
+                .map(|mark| {
+                    paint(of_status(mark.status), padded(&mark.id, &mark.status.to_string()))
+                })
+                .collect();
+            let problem = inert_line(&student.first_problem());
+            lines.push(
+                format!(
+                    "{name:<name_width$}  {:>7}  {}  {problem}",
+                    student.fraction(),
+                    marks.join("  ")
+                )
+                .trim_end()
+                .into(),
+            );
+        }
+        lines.extend([String::new(), self.summary()]);
+        for mistake in self.common_mistakes.iter().take(10) {
+            lines.push(inert_line(&format!(
+                "  {} × {} in {}, such as: {}",
+                mistake.students, mistake.code, mistake.lesson, mistake.example
+            )));
+        }
+        for student in self.students.iter().filter(|student| !student.shares_tables_with.is_empty())
+        {
+            lines.push(paint(
+                YELLOW,
+                format!(
+                    "{} has a table with the same UUID as {}",
+                    student.folder,
+                    student.shares_tables_with.join(", ")
+                ),
+            ));
+        }
+        lines.join("\n") + "\n"
+    }
+
+    fn csv(&self) -> Result<String> {
+        // A spreadsheet takes a cell that starts with one of these for a formula.
+        let cell = |text: &str| match inert_line(text).replace('\t', "^I") {
+            text if text.trim_start().starts_with(['=', '+', '-', '@']) => format!("'{text}"),
+            text => text,
+        };
+        // Quotes keep a `;` from starting a cell where that is the separator.
+        let mut sheet = csv::WriterBuilder::new()
+            .quote_style(csv::QuoteStyle::NonNumeric)
+            .from_writer(Vec::new());
+        let ids = self.lessons.iter().map(String::as_str);
+        sheet.write_record(
+            ["folder", "score", "max_score"]
+                .into_iter()
+                .chain(ids)
+                .chain(["first_problem", "shares_tables_with"])
+                .map(cell),
+        )?;
+        for student in &self.students {
+            let mut row = vec![
+                cell(&student.folder),
+                student.score.to_string(),
+                student.max_score.to_string(),
+            ];
+            row.extend(student.lessons.iter().map(|mark| mark.status.to_string()));
+            row.extend([
+                cell(&student.first_problem()),
+                cell(&student.shares_tables_with.join(", ")),
+            ]);
+            sheet.write_record(row)?;
+        }
+        Ok(String::from_utf8(sheet.into_inner()?)?)
+    }
+
+    fn junit(&self) -> Result<String> {
+        let mut document = quick_junit::Report::new("lessoncheck grade");
+        for student in &self.students {
+            let mut suite = TestSuite::new(inert_line(&student.folder));
+            for mark in &student.lessons {
+                let mut status = match mark.status {
+                    Status::Pass => TestCaseStatus::success(),
+                    Status::Error => TestCaseStatus::non_success(NonSuccessKind::Error),
+                    status if status.fails(false) => {
+                        TestCaseStatus::non_success(NonSuccessKind::Failure)
+                    }
+                    _ => TestCaseStatus::skipped(),
+                };
+                if mark.status != Status::Pass {
+                    status
+                        .set_message(inert_line(mark.problem()))
+                        .set_description(inert(&student.feedback(mark)));
+                }
+                let mut case = TestCase::new(inert_line(&mark.id), status);
+                case.set_classname(inert_line(&student.folder));
+                suite.add_test_case(case);
+            }
+            document.add_test_suite(suite);
+        }
+        Ok(document.to_string()?)
+    }
+
+    fn gradescope(&self) -> Result<String> {
+        let student = self.students.first().context("there is no folder")?;
+        let test = |mark: &Mark| {
+            let status = if mark.status == Status::Pass { "passed" } else { "failed" };
+            json!({"name": mark.id, "score": mark.score, "max_score": mark.max_score, "status": status, "output": inert(&student.feedback(mark))})
+        };
+        let tests: Vec<_> = student.lessons.iter().map(test).collect();
+        let results = json!({
+            "score": student.score,
+            "output": inert(&student.first_problem()),
+            "output_format": "text",
+            "test_output_format": "text",
+            "test_name_format": "text",
+            "tests": tests,
+        });
+        Ok(format!("{results:#}\n"))
+    }
+}
+
+impl Student {
+    fn fraction(&self) -> String {
+        let short = |score: f64| (score * 100.0).round() / 100.0;
+        format!("{}/{}", short(self.score), short(self.max_score))
+    }
+
+    /// All that is known of why a lesson scores nothing.
+    fn feedback(&self, mark: &Mark) -> String {
+        let described = mark.diagnoses.iter().map(|found| {
+            format!(
+                "{}\nFound: {}\nExpected: {}\nWhy: {}",
+                found.message, found.found, found.expected, found.cause
+            )
+        });
+        match mark.status {
+            Status::Pass => String::new(),
+            Status::Error => self.error.clone().unwrap_or_default(),
+            _ if mark.diagnoses.is_empty() => mark.problem().into(),
+            _ => described.collect::<Vec<_>>().join("\n\n"),
+        }
+    }
+}

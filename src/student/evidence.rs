@@ -1,0 +1,145 @@
+//! What else in a student's folder shows why a table is wrong. With no evidence, no cause is given.
+
+use std::collections::HashSet;
+
+use super::{Code, Diagnosis, StudentFolder, run};
+use crate::course::{Aspect, Digests, Lesson};
+use crate::text::regex;
+use crate::warehouse::{Column, ParquetFile, Table, Warehouse};
+
+/// Why the rows or the writes of `table` are not those of `lesson`.
+pub fn of_wrong_rows(
+    student: &StudentFolder,
+    warehouse: &Warehouse,
+    table: &Table,
+    lesson: &Lesson,
+    found: &Diagnosis,
+) -> Option<String> {
+    let mut seen = HashSet::new();
+    if !table.history().iter().all(|snapshot| seen.insert(snapshot.id)) {
+        return Some(
+            "The table was rolled back to an earlier snapshot, as its history shows.".into(),
+        );
+    }
+    mistyped_line(student, lesson, &found.found).or_else(|| {
+        (found.code == Code::RowsDiffer).then(|| earlier_rows(student, warehouse, table, lesson))?
+    })
+}
+
+/// A line of the student's script that names a wrong row, and is not the page's line for that row.
+fn mistyped_line(student: &StudentFolder, lesson: &Lesson, finding: &str) -> Option<String> {
+    let values = |line: &str| -> Vec<String> {
+        let plain =
+            |word: &str| word.parse::<f64>().map_or(word.into(), |number| number.to_string());
+        let code = line.split(" #").next().unwrap_or(line);
+        regex!(r"[-\w.:]+").find_iter(code).map(|word| plain(word.as_str())).collect()
+    };
+    let rows = regex!(r"(?:^|; )(\S+) (?:has |is missing|[0-9]+ times)").captures_iter(finding);
+    let rows: Vec<String> = rows.map(|found| found[1].to_string()).collect();
+    for step in &student.course.entry(lesson).page.steps {
+        let Some((name, own)) = step
+            .file
+            .as_ref()
+            .and_then(|name| Some((name, run::read_script(&student.path, name)?.ok()?)))
+        else {
+            continue;
+        };
+        for row in &rows {
+            let lines_of = |code: &'_ str| -> Vec<(usize, Vec<String>)> {
+                (1..)
+                    .zip(code.lines().map(values))
+                    .filter(|(_, words)| words.contains(row))
+                    .collect()
+            };
+            // Only lines that are laid out alike can be held against each other.
+            if let ([(number, theirs)], [(_, right)]) =
+                (&lines_of(&own)[..], &lines_of(&step.code)[..])
+                && theirs.len() == right.len()
+                && let Some((wrong, right)) =
+                    theirs.iter().zip(right).find(|(one, other)| one != other)
+            {
+                return Some(format!(
+                    "Line {number} of {name}, about {row}, has {wrong} where the page has {right}."
+                ));
+            }
+        }
+    }
+    None
+}
+
+fn earlier_rows(
+    student: &StudentFolder,
+    warehouse: &Warehouse,
+    table: &Table,
+    lesson: &Lesson,
+) -> Option<String> {
+    let left_these = |earlier: &&Lesson| {
+        let facts =
+            || earlier.student_facts().filter(|fact| fact.table.as_deref() == Some(table.name()));
+        let mut about_rows = facts().filter(|fact| {
+            matches!(fact.aspect, Aspect::Rows | Aspect::RowCount(_) | Aspect::Aggregate)
+        });
+        facts().any(|fact| fact.aspect == Aspect::Rows)
+            && about_rows.all(|fact| {
+                fact.judge(warehouse, &Digests::new()).is_ok_and(|finding| finding.holds)
+            })
+    };
+    let earlier = student.course.prerequisites(lesson).into_iter().find(left_these)?;
+    Some(format!("These are still the rows that lesson {} left.", earlier.id))
+}
+
+/// A Parquet file that the lesson's code names, and that `table` would refuse: its name, and why.
+pub fn of_refused_file(
+    student: &StudentFolder,
+    table: &Table,
+    lesson: &Lesson,
+) -> Option<(String, String)> {
+    let steps = student.course.entry(lesson).page.steps.iter();
+    let mut names =
+        steps.flat_map(|step| regex!(r#"["']([-\w.]+\.parquet)["']"#).captures_iter(&step.code));
+    let wanted = table.columns();
+    names.find_map(|name| {
+        let path = Some(student.path.join(&name[1]))
+            .filter(|path| path.symlink_metadata().is_ok_and(|it| it.is_file()))?;
+        let own = crate::panics::catch(|| ParquetFile::open(&path)).ok()?.columns;
+        let shared =
+            own.iter().filter(|column| wanted.iter().any(|it| it.name == column.name)).count();
+        // A file for another table fits this one in hardly any column.
+        let misfit = misfit(&own, &wanted).filter(|_| shared * 2 > wanted.len())?;
+        Some((name[1].to_string(), misfit))
+    })
+}
+
+fn misfit(file: &[Column], table: &[Column]) -> Option<String> {
+    if let Some(extra) = file.iter().find(|own| table.iter().all(|column| column.name != own.name))
+    {
+        return Some(format!("has a column `{}`, which the table does not have", extra.name));
+    }
+    table.iter().find_map(|column| {
+        let name = &column.name;
+        let Some(own) = file.iter().find(|own| own.name == *name) else {
+            return column.required.then(|| format!("has no column `{name}`"));
+        };
+        let is_plain = !column.kind.contains(['<', '(']) && !column.kind.starts_with("timestamp");
+        let is_widened =
+            matches!((&*own.kind, &*column.kind), ("int", "long") | ("float", "double"));
+        if is_plain && own.kind != column.kind && !is_widened {
+            return Some(format!(
+                "has `{name}` as {}, and the table has it as {}",
+                in_both_spellings(&own.kind),
+                in_both_spellings(&column.kind)
+            ));
+        }
+        (column.required && !own.required)
+            .then(|| format!("lets `{name}` be null, and the table requires it"))
+    })
+}
+
+/// Iceberg's name for a type, and Arrow's, which is the one that the student typed.
+fn in_both_spellings(kind: &str) -> String {
+    let pairs = [("int", "int32"), ("long", "int64"), ("float", "float32"), ("double", "float64")];
+    pairs
+        .iter()
+        .find(|(own, _)| *own == kind)
+        .map_or(kind.into(), |(_, arrow)| format!("{kind} ({arrow})"))
+}

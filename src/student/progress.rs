@@ -1,0 +1,59 @@
+//! `check` with no lesson: how far the student is.
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::{Checkup, Diagnosis, Examiner, Named, StudentFolder};
+use crate::report::Status;
+
+#[derive(Serialize)]
+pub struct Milestone {
+    #[serde(flatten)]
+    pub(super) lesson: Named,
+    pub state: Stage,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Stage {
+    Done,
+    /// The folder suits the lesson, and cannot show whether it was done.
+    Ready,
+    NotYet,
+    Problem,
+}
+
+pub fn of_the_course(student: &StudentFolder) -> Result<Checkup> {
+    let (course, examiner) = (student.course, Examiner::new(student)?);
+    let (mut progress, mut diagnoses) = (Vec::new(), Vec::<Diagnosis>::new());
+    for (place, lesson) in course.lessons.iter().enumerate() {
+        let found = examiner.examine(lesson)?;
+        let holds = !found.checks.iter().any(|check| check.status.fails(false));
+        let is_fault = |diagnosis: &Diagnosis| {
+            diagnosis.is_about_lesson(&lesson.id) && !diagnosis.is_only_undone()
+        };
+        let state = match holds {
+            true if examiner.can_tell(lesson) => Stage::Done,
+            true => Stage::Ready,
+            false if found.diagnoses.iter().any(is_fault) => Stage::Problem,
+            false => Stage::NotYet,
+        };
+        progress.extend(Named::at(course, place).map(|lesson| Milestone { lesson, state }));
+        for diagnosis in found.diagnoses.into_iter().filter(|diagnosis| !diagnosis.is_only_undone())
+        {
+            if diagnoses.iter().all(|known| !known.repeats(&diagnosis)) {
+                diagnoses.push(diagnosis);
+            }
+        }
+    }
+    diagnoses.sort_by_key(Diagnosis::is_harmless);
+    let problem = progress.iter().position(|milestone| milestone.state == Stage::Problem);
+    let last_done = progress.iter().rposition(|milestone| milestone.state == Stage::Done);
+    let next = problem.unwrap_or(last_done.map_or(0, |place| place + 1));
+    if let Some(resume) = course.lessons.get(next).or(course.lessons.last()) {
+        diagnoses = diagnoses.into_iter().map(|found| found.resuming_at(student, resume)).collect();
+    }
+    let status =
+        if diagnoses.iter().all(Diagnosis::is_harmless) { Status::Pass } else { Status::Fail };
+    Ok(Checkup { status, diagnoses, progress, next: Named::at(course, next), ..Checkup::default() })
+}

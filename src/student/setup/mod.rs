@@ -1,0 +1,270 @@
+//! Builds the state that a lesson starts from. It deletes nothing, and changes all or nothing.
+
+pub mod mark;
+pub mod moves;
+pub mod replay;
+mod some_tables;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+
+use super::{StudentFolder, Syllabus, is_students_own};
+use crate::cleanup::{TempFolder, uninterrupted};
+use crate::course::Lesson;
+use crate::engine::{Script, ScriptOptions, Workbench, has_sandbox};
+use crate::files::{Links, copy_tree, remove_file, remove_tree};
+use crate::platform;
+use crate::progress::Progress;
+use crate::text::{inert, some_of};
+use crate::warehouse::{CatalogRow, Warehouse};
+use moves::{Move, between, move_all, names_in, new_backup_folder};
+
+pub struct Request {
+    pub force: bool,
+    /// If there are any, only these are rebuilt.
+    pub tables: Vec<String>,
+    pub python: ScriptOptions,
+}
+
+/// What `setup` is about to do, by paths from the student's folder.
+#[derive(Default)]
+struct Exchange {
+    /// Into the backup folder.
+    old: Vec<String>,
+    /// Out of the staging folder, in this order.
+    new: Vec<String>,
+    /// The student's own files, which have the names of new ones.
+    left: Vec<String>,
+}
+
+/// Returns what to tell the student.
+pub fn setup(course: &Syllabus, lesson: &str, folder: &Path, request: &Request) -> Result<String> {
+    let (lesson, student) = (course.find(lesson)?, StudentFolder::own(course, folder));
+    let full = std::path::absolute(folder)?;
+    if let Some(unusable) = super::folder::unusable_path(&student) {
+        bail!("{} {}", unusable.message, unusable.fix);
+    }
+    let tables = || {
+        let found = Warehouse::open(folder, course.layout.as_ref());
+        found
+            .map(|found| found.tables().iter().map(CatalogRow::name).collect::<Vec<_>>())
+            .unwrap_or_default()
+    };
+    let mut left_behind = tables();
+    let created: Vec<&Path> = full.ancestors().take_while(|folder| !folder.exists()).collect();
+    let result = fs::create_dir_all(folder)
+        .map_err(Into::into)
+        .and_then(|()| build(&student, lesson, request));
+    if result.is_err() {
+        for folder in created {
+            let _ = fs::remove_dir(folder);
+        }
+    }
+    let (backup, exchange) =
+        result.with_context(|| format!("nothing was changed in {}", full.display()))?;
+
+    let mut lines = Vec::new();
+    if let Some(backup) = backup {
+        lines.push(format!("Moved {} to {}", some_of(&exchange.old, 8), backup.display()));
+        let rebuilt = tables();
+        left_behind.retain(|table| !rebuilt.contains(table));
+        if !left_behind.is_empty() {
+            lines.push(format!(
+                "These tables are only there, since {} does not start with them: {}",
+                lesson.id,
+                left_behind.join(", ")
+            ));
+        }
+        lines.push(
+            "If a notebook or a Python session is open, restart it: it still knows the old files."
+                .into(),
+        );
+    }
+    if !exchange.left.is_empty() {
+        lines.push(format!(
+            "Your own {} stayed, and may differ from the lessons'. To get theirs, move yours away and run this again with --force.",
+            some_of(&exchange.left, 8)
+        ));
+    }
+    let place = dunce::canonicalize(folder)?;
+    lines.push(format!(
+        "{} is ready for {}: {}",
+        place.display(),
+        lesson.id,
+        course.entry(lesson).title()
+    ));
+    let check = student.command(&format!("check {}", lesson.id));
+    lines.push(format!("Do the lesson in that folder, then run `{check}`.\n"));
+    Ok(inert(&lines.join("\n")))
+}
+
+/// Returns the backup folder, if one was needed.
+fn build(
+    student: &StudentFolder,
+    lesson: &Lesson,
+    request: &Request,
+) -> Result<(Option<PathBuf>, Exchange)> {
+    let home = dunce::canonicalize(&student.path)?;
+    // Two at once take turns. Where a folder cannot be locked, the moves still refuse to overwrite.
+    let _lock = fs::File::open(&home).and_then(|folder| folder.lock().map(|()| folder));
+    let mut existing = table_files(student.course, &home)?;
+    if !existing.is_empty() && !request.force {
+        bail!(
+            "it already has {}. To move that to a backup folder and start afresh, run `{}`",
+            existing.join(" and "),
+            student.command(&format!("setup {} --force", lesson.id))
+        );
+    }
+
+    let staging = TempFolder::new(&home, ".lessoncheck-setup-", false)?;
+    stage(student.course, lesson, staging.path(), &home, request)?;
+    mark::mark_all(staging.path())?;
+    let staged = table_files(student.course, staging.path())?;
+    let is_there = |name: &String| home.join(name).symlink_metadata().is_ok();
+    let (left, mut new): (Vec<String>, Vec<String>) = names_in(staging.path())?
+        .into_iter()
+        .filter(|name| !staged.contains(name))
+        .partition(is_there);
+    if request.tables.is_empty() {
+        existing.extend(
+            staged
+                .iter()
+                .filter(|name| is_there(name) && !existing.contains(name))
+                .cloned()
+                .collect::<Vec<_>>(),
+        );
+        anyhow::ensure!(
+            request.force || existing.is_empty(),
+            "it already has {}; add --force",
+            existing.join(" and ")
+        );
+        // The catalog goes last, so that it never names a missing file.
+        new.extend(staged);
+        new.sort_by_key(|name| staging.path().join(name).is_file());
+    } else {
+        let (old, rebuilt) =
+            some_tables::exchange(student.course, &home, staging.path(), &request.tables)?;
+        existing = old;
+        new.extend(rebuilt);
+    }
+    let is_same = |name: &String| {
+        fs::read(home.join(name))
+            .ok()
+            .is_some_and(|own| fs::read(staging.path().join(name)).is_ok_and(|new| own == new))
+    };
+    let exchange = Exchange {
+        old: existing,
+        new,
+        left: left.into_iter().filter(|name| !is_same(name)).collect(),
+    };
+    Ok((exchange.carry_out(&home, staging.path())?, exchange))
+}
+
+/// The names in `folder` under which its catalog and tables are.
+pub fn table_files(course: &Syllabus, folder: &Path) -> Result<Vec<String>> {
+    let mut names = names_in(folder)?;
+    let own = match &course.layout {
+        Some(layout) => vec![layout.file.clone(), layout.folder.clone()],
+        None => crate::warehouse::names_with_tables(folder),
+    };
+    let is_own = |name: &String| {
+        ["", "-journal", "-wal", "-shm"]
+            .iter()
+            .any(|end| own.iter().any(|it| *name == format!("{it}{end}")))
+    };
+    names.retain(is_own);
+    Ok(names)
+}
+
+/// Leaves in `staging` what the lessons before `lesson` make, with the paths of `home`.
+fn stage(
+    course: &Syllabus,
+    lesson: &Lesson,
+    staging: &Path,
+    home: &Path,
+    request: &Request,
+) -> Result<()> {
+    let mut bench = Workbench::new("lessoncheck-", false)?;
+    let earlier = course.prerequisites(lesson);
+    if replay::is_native(course, lesson) {
+        earlier.iter().chain([&lesson]).try_for_each(|it| bench.copy_data(course.entry(it)))?;
+        copy_tree(&bench.work(), staging, Links::Kept)?;
+        return replay::by_modules(course, lesson, staging, home);
+    }
+    let is_sandboxed =
+        request.python.is_sandboxed || course.entry(lesson).settings.sandbox || has_sandbox();
+    let mut script = Script::new(
+        ScriptOptions { is_sandboxed, never_forks: true, ..request.python.clone() },
+        Progress::on_stderr(),
+    );
+    script.prepare(earlier.iter().map(|it| course.entry(it)))?;
+    let replay = |bench: &mut Workbench| {
+        replay::by_pages(course, lesson, &script, bench)?;
+        bench.copy_data(course.entry(lesson))
+    };
+    if is_sandboxed {
+        bench = bench.confined().seen_at(home);
+        replay(&mut bench)?;
+        copy_tree(&bench.work(), staging, Links::Kept)?;
+    } else {
+        in_emptied(home, staging, || replay(&mut bench.working_in(home)))?;
+    }
+    // The scripts are the student's to write.
+    for (name, _) in earlier
+        .iter()
+        .flat_map(|it| replay::scripts(course, it))
+        .filter(|(_, helper)| helper.is_none())
+    {
+        remove_file(&staging.join(name))?;
+    }
+    Ok(())
+}
+
+/// With no sandbox, code can only store the paths of `home` by running there. The student's files
+/// wait in a backup folder meanwhile, and what `work` makes goes to `staging`.
+fn in_emptied(home: &Path, staging: &Path, work: impl FnOnce() -> Result<()>) -> Result<()> {
+    let shown = || -> Result<Vec<String>> {
+        Ok(names_in(home)?.into_iter().filter(|name| is_students_own(&home.join(name))).collect())
+    };
+    let (own, aside) = (shown()?, new_backup_folder(home)?);
+    if !own.is_empty() {
+        Progress::on_stderr()
+            .say(&format!("your files wait in {} while the earlier lessons run", aside.display()));
+    }
+    let done = move_all(&between(home, &aside, &own).collect::<Vec<_>>()).and_then(|()| {
+        let done = work();
+        let made = shown()?;
+        let back: Vec<Move> =
+            between(home, staging, &made).chain(between(&aside, home, &own)).collect();
+        uninterrupted(|| move_all(&back)).and(done)
+    });
+    let _ = fs::remove_dir(&aside);
+    done
+}
+
+impl Exchange {
+    fn carry_out(&self, home: &Path, staging: &Path) -> Result<Option<PathBuf>> {
+        for entry in
+            walkdir::WalkDir::new(staging).into_iter().filter_entry(|it| !it.path_is_symlink())
+        {
+            platform::flush(entry?.path())?;
+        }
+        let backup = (!self.old.is_empty()).then(|| new_backup_folder(home)).transpose()?;
+        let away = backup.iter().flat_map(|backup| between(home, backup, &self.old));
+        let moves: Vec<Move> = away.chain(between(staging, home, &self.new)).collect();
+        let moved = uninterrupted(|| move_all(&moves));
+        let holds_a_file = |folder: &Path| {
+            walkdir::WalkDir::new(folder).into_iter().flatten().any(|it| !it.file_type().is_dir())
+        };
+        if let Some(backup) =
+            backup.as_ref().filter(|backup| moved.is_err() && !holds_a_file(backup))
+        {
+            let _ = remove_tree(backup);
+        }
+        moved?;
+        let _ = backup.iter().map(PathBuf::as_path).chain([home]).try_for_each(platform::flush);
+        Ok(backup)
+    }
+}

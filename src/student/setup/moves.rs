@@ -1,0 +1,70 @@
+//! Moves files so that either all arrive or none, and none replaces another.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use crate::files::BACKUP_PREFIX;
+
+/// From, and to.
+pub type Move = (PathBuf, PathBuf);
+
+pub fn between<'a>(
+    from: &'a Path,
+    to: &'a Path,
+    names: &'a [String],
+) -> impl Iterator<Item = Move> {
+    names.iter().map(|name| (from.join(name), to.join(name)))
+}
+
+/// What a folder holds, sorted.
+pub fn names_in(folder: &Path) -> Result<Vec<String>> {
+    let names =
+        fs::read_dir(folder)?.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()));
+    let mut names: Vec<String> = names.collect::<Result<_>>()?;
+    names.sort();
+    Ok(names)
+}
+
+pub fn new_backup_folder(home: &Path) -> Result<PathBuf> {
+    let stem = format!("{BACKUP_PREFIX}{}", chrono::Local::now().format("%Y%m%d-%H%M%S"));
+    let names = std::iter::once(stem.clone()).chain((2..).map(|number| format!("{stem}-{number}")));
+    let folder = names
+        .map(|name| home.join(name))
+        .find(|folder| folder.symlink_metadata().is_err())
+        .unwrap_or_default();
+    fs::create_dir(&folder)?;
+    Ok(folder)
+}
+
+/// Makes every move, or undoes those that it made.
+pub fn move_all(moves: &[(PathBuf, PathBuf)]) -> Result<()> {
+    for (done, (from, to)) in moves.iter().enumerate() {
+        let moved = if to.symlink_metadata().is_ok() {
+            Err(std::io::ErrorKind::AlreadyExists.into())
+        } else {
+            fs::create_dir_all(to.with_file_name("")).and_then(|()| fs::rename(from, to))
+        };
+        if let Err(error) = moved {
+            moves[..done].iter().rev().for_each(|(from, to)| _ = fs::rename(to, from));
+            return Err(error).with_context(|| format!("cannot move {}", from.display()));
+        }
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_move_that_fails_undoes_the_others() {
+        let folder = tempfile::tempdir().unwrap();
+        let at = |name: &str| folder.path().join(name);
+        std::fs::write(at("a"), "mine").unwrap();
+        assert!(super::move_all(&[(at("a"), at("b")), (at("missing"), at("a"))]).is_err());
+        assert_eq!(
+            (std::fs::read_to_string(at("a")).unwrap().as_str(), at("b").exists()),
+            ("mine", false)
+        );
+    }
+}

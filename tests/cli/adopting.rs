@@ -1,0 +1,113 @@
+//! `init` and `acknowledge`.
+
+use crate::support::*;
+
+fn acknowledge(site: &Site, flags: &str) -> Run {
+    site.run(&format!("acknowledge c --reason later{flags}"))
+}
+
+#[test]
+fn init_writes_what_the_pages_show_and_says_what_they_do_not() {
+    let install = "python -m pip install -U 'shop[fast]==1.0' \\\n  duckdb jupyter -i http://index\npip install -r requirements.txt ./mine";
+    let code = "import json, helper\nimport polars\nopen('orders.csv'); glob('raw/*.csv'); open('absent.csv'); open('/etc/hosts')";
+    let site = Site::with(&[
+        (
+            "c/1.md",
+            &format!(
+                "Use pip install to get things.\n{}{}",
+                sh(&format!("{install}\ntouch ran"), ""),
+                py(code, "1")
+            ),
+        ),
+        ("c/2.md", &(sh("pip install shop==2.0", "") + &step("sql", "FROM 'sales.parquet'", ""))),
+        ("c/3.ipynb", r#"{"cells": [], "metadata": {}, "nbformat": 4}"#),
+        ("c/bad.ipynb", "{"),
+        ("c/requirements.txt", "rich>=13 # for tables\n--no-index\n"),
+        ("c/orders.csv", ""),
+        ("c/unused.csv", ""),
+        ("c/raw/a.csv", ""),
+        ("c/sales.parquet", ""),
+    ]);
+    let run = Run::of(site.command("init c").env("PATH", "")).exits(0);
+    run.says("imports polars")
+        .says("`./mine`")
+        .says("both shop[fast]==1.0 and shop==2.0")
+        .says("no sandbox")
+        .says("bad.ipynb:1");
+    let written = "format = 1\ninclude = [\"*.ipynb\"]\nexclude = [\"/bad.ipynb\"]\ndata = [\"orders.csv\", \"raw\", \"sales.parquet\"]\n\n\
+        [python]\nrequirements = [\"shop[fast]==1.0\", \"duckdb\", \"rich>=13\"]\n\n[sql]\nengine = \"duckdb\"\n";
+    assert_eq!(site.read("c/course.toml"), written);
+    site.run("init c").exits(2).says("exists already");
+    assert!(site.read("c/course.toml") == written && !site.path("c/ran").exists());
+}
+
+#[test]
+fn what_is_acknowledged_survives_edits_elsewhere_and_hides_no_new_fault() {
+    let page = [
+        sh("echo 40 rows; echo 7", "40 rows\n8"),
+        sh("echo 5", "6"),
+        sh("echo 6", "6"),
+        "```console\n$ echo 3\n$ echo 4\n4\n```\n".into(),
+    ]
+    .concat();
+    let site = Site::with(&[
+        ("c/p.md", &page),
+        ("c/course.toml", "# Mine.\r\ntimeout = 50 # slow\r\n\r\n[python]\r\n# The end.\r\n"),
+    ]);
+    acknowledge(&site, "").exits(0).says("3 changes");
+    let settings = site.read("c/course.toml");
+    assert!(
+        settings.starts_with("# Mine.\r\ntimeout = 50 # slow\r\n\r\n[python]\r\n# The end.\r\n")
+            && !settings.contains("line"),
+        "{settings}"
+    );
+    acknowledge(&site, "").exits(0).says("nothing to change");
+    for (from, to, exit) in
+        [("```sh", "More.\n\n```sh", 0), ("40 rows\n", "41 rows\n", 1), ("echo 6", "echo 9", 1)]
+    {
+        site.write("c/p.md", page.replacen(from, to, 1));
+        site.run("verify c").exits(exit);
+    }
+
+    site.write("c/course.toml", settings.replacen("[[known]]", "# Ours.\r\n[[known]]", 1));
+    site.write("c/p.md", sh("echo 1", "1"));
+    site.run("verify c").exits(1).says("no longer applies");
+    acknowledge(&site, "").exits(0).says("removed");
+    let left = site.read("c/course.toml");
+    assert!(
+        !left.contains("known") && left.contains("# Ours.") && left.contains("# The end."),
+        "{left}"
+    );
+    site.run("verify c --strict").exits(0);
+}
+
+#[test]
+fn a_crash_is_recorded_only_when_asked_and_goes_with_its_page() {
+    let site = Site::with(&[
+        ("c/a.md", &(sh("no-such-command", "") + &sh("echo 1", "1"))),
+        ("c/b.md", &format!("---\nafter: a\n---\n{}", sh("echo 1", "2"))),
+    ]);
+    acknowledge(&site, "").exits(1).says("--skip-crashes");
+    assert!(!site.path("c/course.toml").exists());
+    acknowledge(&site, " --skip-crashes").exits(0);
+    assert_eq!(site.json("verify c").exits(0).statuses(), "skipped pass known");
+    std::fs::remove_file(site.path("c/b.md")).unwrap();
+    site.write("c/a.md", sh("echo 1", "1"));
+    site.run("verify c").exits(2);
+    acknowledge(&site, "").exits(0);
+    assert_eq!(site.read("c/course.toml"), "format = 1\n");
+}
+
+#[test]
+fn a_false_python_claim_shows_its_values_and_can_be_acknowledged_like_a_fact() {
+    let claim =
+        mark("claim \"three rows\"\nrows = [1, 2]\nassert rows and len(rows) == 3, 'count them'\n");
+    let site = Site::with(&[(
+        "c/p.md",
+        &format!("It has three rows.\n\n{claim}{}", mark("facts\n['n.t']\nrows = 1\n")),
+    )]);
+    let sentence = "the page says so, but `rows and len(rows) == 3` is false, where `rows` is [1, 2] and `len(rows)` is 2 (count them)";
+    site.run("verify c").exits(1).says(sentence);
+    acknowledge(&site, "").exits(0);
+    assert_eq!(site.json("verify c").exits(0).statuses(), "known known");
+}

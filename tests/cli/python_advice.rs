@@ -1,0 +1,239 @@
+//! Each slip is made with real PyIceberg, gets its true cause, and passes after the advised fix.
+
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use crate::support::*;
+
+struct Desk {
+    site: Site,
+    python: PathBuf,
+}
+
+impl Desk {
+    fn at(lesson: &str) -> Self {
+        let desk = Self::new(&[]);
+        desk.site.run(&format!("setup {lesson}")).exits(0);
+        desk
+    }
+
+    fn new(with: &[&str]) -> Self {
+        Self {
+            site: Site::new(),
+            python: lessoncheck::testing::python(&crate::lessons::course(), with).unwrap(),
+        }
+    }
+
+    /// Types a lesson's scripts with some `slips`, and runs them.
+    fn follow(&self, id: &str, slips: &[(&str, &str)]) -> &Self {
+        for name in self.site.type_scripts(id, slips) {
+            Run::of(
+                std::process::Command::new(&self.python).arg(name).current_dir(self.site.path("")),
+            );
+        }
+        self
+    }
+
+    fn python(&self, table: &str, code: &str) -> &Self {
+        pyiceberg(
+            &self.site.path(""),
+            &[],
+            &format!("table = connect().load_table('kiosko.{table}')\n{code}"),
+        );
+        self
+    }
+
+    #[track_caller]
+    fn status(&self, id: &str) -> String {
+        self.site.json(&format!("check {id}")).exits(0).json()["status"].as_str().unwrap().into()
+    }
+
+    #[track_caller]
+    fn diagnosis(&self, id: &str, code: &str, parts: &[&str]) -> Value {
+        let found = self.site.json(&format!("check {id}")).exits(1).json()["diagnoses"][0].clone();
+        assert!(
+            found["code"] == code && parts.iter().all(|part| found.to_string().contains(part)),
+            "{found:#}"
+        );
+        found
+    }
+
+    /// Does as `found` advises, and then the lesson.
+    #[track_caller]
+    fn mend(&self, id: &str, found: &Value) {
+        if let Some((_, command)) =
+            found["command"].as_str().and_then(|command| command.split_once(' '))
+        {
+            self.site.run(command).exits(0);
+        }
+        self.follow(id, &[]).status(id);
+    }
+}
+
+#[test]
+fn a_lesson_that_leaves_no_trace_is_only_ready() {
+    let desk = Desk::at("m6");
+    assert_eq!(["m2-l5", "m6"].map(|id| desk.status(id)), ["partial", "partial"]);
+    let said = desk.site.run("check m2-l5").says("was not seen").says("check m2-l5 --run").stdout;
+    assert!(!said.contains("All good"));
+    assert_eq!(desk.follow("m6", &[]).status("m6"), "pass");
+    assert_eq!(desk.status("m7"), "partial");
+    desk.site.run("check m3-l2").exits(2).says("did you mean `m3`?");
+}
+
+#[test]
+fn a_mistyped_order_is_traced_to_its_line_and_a_wrong_formula_is_not_blamed_on_one() {
+    let desk = Desk::at("m1-l6");
+    desk.follow(
+        "m1-l6",
+        &[(r#""S02", "P003", 2, 0.75, "2026-08-03"#, r#""S02", "P003", 7, 0.75, "2026-08-03"#)],
+    );
+    let parts = [
+        "goes back to lesson m1-l6",
+        "ORD-1003",
+        "Line 5 of raw_orders.py",
+        "has 7 where the page has 2",
+    ];
+    let found = desk.diagnosis("m2-l5", "rows-differ", &parts);
+    desk.site
+        .run("setup m2-l5 --force")
+        .says("Your own fact_orders.parquet, raw_orders.py stayed")
+        .says("restart it");
+    desk.mend("m2-l5", &found);
+
+    let desk = Desk::at("m1-l6");
+    desk.follow("m1-l6", &[("units * price", "units + price")]);
+    let found = desk.diagnosis(
+        "m1-l6",
+        "rows-differ",
+        &["revenue = 3.55", "Nothing in the folder shows why"],
+    );
+    desk.mend("m1-l6", &found);
+    assert!(Desk::at("m2-l5").site.read("raw_orders.py").contains("ORD-7003"));
+}
+
+#[test]
+fn a_renamed_column_a_tag_a_property_and_an_old_pyiceberg_pass() {
+    let desk = Desk::new(&[]);
+    desk.follow("m1-l5", &[("\"revenue\"", "\"revenu\"")]);
+    desk.python("fact_orders", "table.update_schema().rename_column('revenu', 'revenue').commit()")
+        .follow("m1-l6", &[]);
+    let decorate = "table.manage_snapshots().create_tag(table.current_snapshot().snapshot_id, 'v1').commit()\n\
+        table.transaction().set_properties(owner='me').commit_transaction()";
+    desk.python("fact_orders", decorate);
+    let old = Desk::new(&["pyiceberg[sql-sqlite]==0.7.1", "pyarrow==17.0.0"]);
+    old.follow("m1-l5", &[]).follow("m1-l6", &[]);
+    for desk in [desk, old] {
+        let statuses = ["m1-l5", "m1-l6", "m2-l2", "m2-l5", "m2-l6"].map(|id| desk.status(id));
+        assert_eq!(statuses, ["pass", "pass", "partial", "partial", "partial"]);
+        desk.site.run("check").exits(0);
+    }
+}
+
+#[test]
+fn a_parquet_file_that_the_table_refuses_is_named_with_its_column() {
+    let desk = Desk::at("m1-l6");
+    desk.follow("m1-l6", &[("pa.int32()", "pa.int64()")]);
+    let found = desk.diagnosis(
+        "m1-l6",
+        "not-loaded",
+        &["fact_orders.parquet has `quantity` as long (int64)"],
+    );
+    desk.mend("m1-l6", &found);
+}
+
+#[test]
+fn a_name_that_later_pages_would_miss_is_named() {
+    for (slip, code, named) in [
+        (("/kiosko_warehouse", "/warehouse"), "other-warehouse-name", "the folder warehouse"),
+        (("/kiosko_catalog.db", "/catalog.db"), "no-catalog", "the file catalog.db"),
+        (
+            ("namespace(\"kiosko\")", "namespace(\"kiosco\")"),
+            "no-table",
+            "called kiosco.fact_orders",
+        ),
+    ] {
+        let desk = Desk::new(&[]);
+        let table =
+            ("\"kiosko.fact", if code == "no-table" { "\"kiosco.fact" } else { "\"kiosko.fact" });
+        desk.follow("m1-l5", &[slip, table]);
+        desk.mend("m1-l5", &desk.diagnosis("m1-l5", code, &[named]));
+    }
+}
+
+#[test]
+fn only_the_broken_table_is_rebuilt() {
+    let desk = Desk::at("m4-l5");
+    desk.follow("m3", &[]).follow("m4-l5", &[]).follow("m4-l5", &[]);
+    let products = contents(&desk.site.path("kiosko_warehouse/kiosko/dim_product"));
+    let found = desk.diagnosis(
+        "m4-l5",
+        "history-differs",
+        &["ran again", "moves only kiosko.dim_store to a backup"],
+    );
+    desk.mend("m4-l5", &found);
+    assert!(products == contents(&desk.site.path("kiosko_warehouse/kiosko/dim_product")));
+    assert_eq!(desk.status("m3"), "pass");
+
+    desk.python(
+        "dim_store",
+        "table.manage_snapshots().rollback_to_snapshot(table.history()[0].snapshot_id).commit()",
+    );
+    desk.mend("m4-l5", &desk.diagnosis("m4-l5", "rows-differ", &["rolled back"]));
+    desk.site
+        .run("setup m4-l5 --force --table kiosko.nothing")
+        .exits(2)
+        .says("nothing was changed");
+}
+
+#[test]
+fn a_crash_points_at_the_students_own_line_and_a_missing_script_at_a_near_name() {
+    let site = Site::new();
+    site.type_scripts("m1-l6", &[("RAW_ORDERS = [", "oops\nRAW_ORDERS = [")]);
+    let before = contents(&site.path(""));
+    site.run("check m1-l6 --run")
+        .exits(1)
+        .says("raw_orders.py:2 stopped with an error")
+        .says("NameError");
+    assert!(before == contents(&site.path("")) && site.is_temp_empty());
+    site.type_scripts(
+        "m1-l6",
+        &[(
+            "table.append(orders)",
+            "table.append(orders.slice(1)); table.append(orders.slice(0, 1))",
+        )],
+    );
+    site.run("check m1-l6 --run").exits(1).says("do not leave the tables as the lesson does");
+    std::fs::rename(site.path("load_into_iceberg.py"), site.path("load_into_iceberg.py.txt"))
+        .unwrap();
+    site.run("check m1-l6 --run")
+        .exits(1)
+        .says("Your load_into_iceberg.py.txt has nearly that name");
+}
+
+fn with_an_absolute_path() -> Site {
+    let site = Site::new();
+    site.run("setup m4-l5").exits(0);
+    site.type_scripts("m4-l5", &[("Path.cwd()", &format!("Path({:?})", site.path("")))]);
+    site
+}
+
+#[test]
+fn with_no_sandbox_a_script_that_holds_its_folders_path_is_refused() {
+    let site = with_an_absolute_path();
+    let python = lessoncheck::testing::python(&crate::lessons::course(), &[]).unwrap();
+    let run = || Run::of(site.command("check m4-l5 --run --python").arg(&python).env("PATH", ""));
+    run().exits(2).says("populate_country.py was not run");
+    site.type_scripts("m4-l5", &[]);
+    run().exits(0).says("All good").says("Your own tables are not there yet");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn in_the_sandbox_that_path_leads_to_the_scratch_copy() {
+    let site = with_an_absolute_path();
+    let before = contents(&site.path(""));
+    site.run("check m4-l5 --run --sandbox").exits(0).says("All good");
+    assert!(before == contents(&site.path("")));
+}

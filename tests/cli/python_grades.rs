@@ -1,0 +1,156 @@
+//! `grade`, and a course of pages with no Rust.
+
+use std::io::Write;
+
+use lessoncheck::testing::{Engine, Student};
+
+use crate::support::*;
+
+const FORMULA: &str = "=HYPERLINK(1);<b>&\u{1b}[2J";
+
+fn zip(site: &Site, name: &str, members: impl IntoIterator<Item = (String, Vec<u8>)>) {
+    let mut archive = zip::ZipWriter::new(std::fs::File::create(site.path(name)).unwrap());
+    for (name, bytes) in members {
+        archive.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+        archive.write_all(&bytes).unwrap();
+    }
+    archive.finish().unwrap();
+}
+
+fn files_after(lessons: &[&str]) -> Vec<(String, Vec<u8>)> {
+    let mut student = Student::new(&crate::lessons::course(), Engine::Script, "home-").unwrap();
+    lessons.iter().for_each(|id| student.follow(id).unwrap());
+    let files = contents(&student.folder()).into_iter();
+    files.filter_map(|(path, bytes)| Some((path.display().to_string(), bytes?))).collect()
+}
+
+fn class() -> Site {
+    let (site, right) = (Site::new(), files_after(&["m1-l5", "m1-l6"]));
+    let twice = files_after(&["m1-l5", "m1-l6", "m1-l6"]);
+    for (folder, files) in [("ann/course", &right), (FORMULA, &twice)] {
+        files.iter().for_each(|(name, bytes)| site.write(&format!("{folder}/{name}"), bytes));
+    }
+    zip(
+        &site,
+        "bo.zip",
+        right.iter().map(|(name, bytes)| (format!("bo/{name}").replace('/', "\\"), bytes.clone())),
+    );
+    site.run("setup m2-l5 --dir cy").exits(0);
+    zip(&site, "escapes.zip", [("../../escaped".into(), vec![1])]);
+    site.write("damaged.zip", "PK");
+    site.write("huge/notes.py", "");
+    std::fs::File::create(site.path("huge/film")).unwrap().set_len(1 << 30).unwrap();
+    site
+}
+
+#[test]
+fn every_folder_gets_a_row_and_only_own_work_scores() {
+    let site = class();
+    let grade = |format: &str| {
+        let folders = format!("ann bo.zip cy {FORMULA} escapes.zip damaged.zip huge absent");
+        site.run(&format!(
+            "grade {folders} --lesson m1-l5 --lesson m1-l6 --weight m1-l6=2 --format {format}"
+        ))
+    };
+    let book = grade("json").exits(0).json();
+    let students = items(&book["students"]);
+    assert_eq!(column(&students, "score"), "3.0 3.0 0.0 1.0 0.0 0.0 0.0 0.0", "{book:#}");
+    assert_eq!(students[0]["max_score"], 3.0);
+    assert_eq!(students[0]["shares_tables_with"], serde_json::json!(["bo.zip"]));
+    assert_eq!(students[2]["lessons"][1]["diagnoses"][0]["code"], "built-by-setup");
+    assert_eq!(column(&items(&book["common_mistakes"]), "code"), "built-by-setup loaded-twice");
+    for (student, cause) in
+        students[4..].iter().zip(["outside its folder", "zip file", "256 MiB", "no such"])
+    {
+        assert!(student["error"].as_str().unwrap().contains(cause), "{student}");
+    }
+    assert!(site.is_temp_empty());
+
+    for (format, shown) in [
+        ("text", "2J"),
+        ("csv", "\"'=HYPERLINK(1);<b>&^[[2J\",1,3"),
+        ("html", "&#60;b&#62;"),
+        ("junit", "&lt;b&gt;&amp;"),
+    ] {
+        assert!(!grade(format).exits(0).says(shown).stdout.contains('\u{1b}'));
+    }
+    grade("gradescope").exits(2).says("one folder");
+    let results = site.run("grade ann --format gradescope").exits(0).json();
+    assert_eq!(
+        (results["score"].as_f64(), results["tests"][2]["status"].as_str()),
+        (Some(2.0), Some("failed"))
+    );
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn scripts_alone_are_graded_in_the_sandbox() {
+    let class = Site::new();
+    let slips = [
+        ("ann", "Path.cwd()", "Path('/Users/ann/shop')"),
+        ("bo", "Path.cwd()", "Path.cwd()"),
+        ("cy", "Lima\": \"Peru", "Lima\": \"Chile"),
+    ];
+    for (student, right, typed) in slips {
+        let own = Site::new();
+        own.type_scripts("m4-l5", &[(right, typed)]);
+        let code = own
+            .read("populate_country.py")
+            .replace("{here}", if student == "ann" { "/Users/ann/shop" } else { "{here}" });
+        class.write(
+            &format!("{student}/work/populate_country.py"),
+            format!("\u{feff}{}", code.replace('\n', "\r\n")),
+        );
+    }
+    let book = class.json("grade ann bo cy --lesson m4-l5 --run").exits(0).json();
+    assert_eq!(column(&items(&book["students"]), "score"), "1.0 1.0 0.0", "{book:#}");
+    Run::of(class.command("grade ann --run").env("PATH", "")).exits(2).says("bubblewrap");
+}
+
+fn course_of_pages(path: Option<&str>) {
+    let connect = "import os, pyarrow as pa\nfrom pyiceberg.catalog.sql import SqlCatalog\n\
+        catalog = SqlCatalog('z', uri='sqlite:///z.db', warehouse=f'file://{os.getcwd()}/lake')\nrows = pa.table({'n': [1, 2]})";
+    let create = "# create.py\nfrom zoo import *\ncatalog.create_namespace('z')\ncatalog.create_table('z.animals', rows.schema).append(rows)";
+    let add = "# add.py\nfrom zoo import *\nt = catalog.load_table('z.animals'); t.append(rows); print(t.scan().count())";
+    let rows = |count: u8| mark(&format!("facts\n['z.animals']\nrows = {count}\n"));
+    let site = Site::with(&[
+        ("c/course.toml", "[lessons.b]\nweight = 5"),
+        ("c/a.md", &[py(&format!("# zoo.py\n{connect}"), ""), py(create, ""), rows(2)].concat()),
+        ("c/b.md", &(py(add, "4") + &rows(4))),
+        ("c/c.md", &(py("# look.py\nprint(1)", "1") + &rows(4))),
+        ("me/add.py", add),
+    ]);
+    let python = lessoncheck::testing::python(&crate::lessons::course(), &[]).unwrap();
+    let run = |arguments: &str| {
+        let mut command = site.command(&format!("{arguments} --course c --python"));
+        Run::of(command.arg(&python).envs(path.map(|path| ("PATH", path))))
+    };
+    run("check b --dir me").exits(1).says("setup b --dir me --course c");
+    run("setup b --dir me").exits(0);
+    run("setup b --dir me").exits(2).says("--force");
+    run("setup b --dir me --force").exits(0).says("Moved lake, z.db");
+    assert!(
+        site.path("me/zoo.py").exists()
+            && !site.path("me/create.py").exists()
+            && site.read("me/add.py") == add
+    );
+    run("check b --dir me").exits(1).says("rows: 2");
+    run("check b --dir me --run").exits(0).says("All good");
+    Run::of(std::process::Command::new(&python).arg("add.py").current_dir(site.path("me")))
+        .exits(0);
+    run("check b --dir me").exits(0).says("All good");
+    run("check c --dir me").exits(0).says("was not seen");
+    let student = &run("grade me --format json").exits(0).json()["students"][0];
+    assert_eq!([&student["score"], &student["max_score"]], [5.0, 6.0], "{student:#}");
+}
+
+#[test]
+fn a_course_of_pages_has_check_setup_and_grade() {
+    course_of_pages(Some(""));
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_course_of_pages_is_set_up_in_the_sandbox_where_there_is_one() {
+    course_of_pages(None);
+}
