@@ -1,12 +1,13 @@
 //! What the fuzz targets in `.ci/fuzz` call. Here, a property test keeps it working.
 
-use crate::expect::{Comparison, Output, Rules, Sample, Spacing, compare, redact, rewrite};
+use crate::expect::varying::{as_stored, candidates};
+use crate::expect::{Comparison, Output, Query, Rules, Sample, Spacing, compare, redact, rewrite};
 use crate::page::Page;
 use crate::text::regex;
 
-/// Reads any bytes as a page, under both kinds of name.
+/// Reads any bytes as a page, under each kind of name.
 pub fn page(bytes: &[u8]) {
-    for name in ["page.md", "page.txt"] {
+    for name in ["page.md", "page.txt", "page.ipynb"] {
         let Ok(page) = Page::from_bytes(name, bytes) else { continue };
         assert_eq!(page.with_blocks(&[]), page.source);
         drop((page.to_markdown(), page.find_phrase("a ... b")));
@@ -31,6 +32,9 @@ pub fn matcher(bytes: &[u8]) {
         !matches!(compare(block, &output, rules), Comparison::Differs(_))
     };
     holds(&block, &rules);
+    holds(&block, &Rules { query: Some(Query::Unordered), ..rules.clone() });
+    drop(as_stored(output.text(), &block, &candidates(output.text(), regex!("/tmp/work"))));
+    crate::syntax::sql::is_ordered(&block);
     let folders = regex!("/tmp/work");
     if let Ok(lines) =
         rewrite(&block, [(); 2].map(|()| Sample { output: &output, folders }), "", &rules)

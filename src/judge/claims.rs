@@ -89,7 +89,9 @@ fn disagreement(outcome: &Outcome, run: &StepRun, actual: &str) -> String {
         {
             format!("the page says so, but {}", clip(&raised.message, 360))
         }
-        (Outcome::Prints(said), _) => format!("the page says `{said}`, but it is `{actual}`"),
+        (Outcome::Prints(said), _) => {
+            format!("the page says `{said}`, but its experiment found `{actual}`")
+        }
         _ => format!("the page says that {outcome}, but {actual}"),
     }
 }

@@ -175,7 +175,10 @@ fn a_statement_holds_only_for_its_own_outcome() {
     }
 
     let reason = |claim: usize, run| judge_experiment(&entry, &claims[claim], &run)[0].headline();
-    assert_eq!(reason(3, printed("3")), "\"is so\": the page says `2`, but it is `3`");
+    assert_eq!(
+        reason(3, printed("3")),
+        "\"is so\": the page says `2`, but its experiment found `3`"
+    );
     assert!(reason(2, printed("")).ends_with("that it fails, but it succeeds"));
     assert!(reason(2, printed("3")).ends_with("it succeeds (3)"));
     assert!(reason(0, raised("", "lib.KeyError", "k")).ends_with("it raises KeyError: k"));

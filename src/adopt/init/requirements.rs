@@ -22,6 +22,9 @@ const STANDARD: &str = "__future__ abc argparse array ast asyncio atexit base64 
     sqlite3 ssl stat statistics string struct subprocess sys tarfile tempfile textwrap threading time timeit tomllib \
     traceback types typing unicodedata unittest urllib uuid warnings weakref xml zipfile zlib zoneinfo IPython";
 
+/// Modules whose package is beyond doubt. Any other name on an index may be somebody else's.
+const WELL_KNOWN: &str = "avro boto3 deltalake duckdb fastavro matplotlib numpy pandas polars pyarrow pyiceberg pyspark requests scipy sqlalchemy";
+
 /// The packages that only open notebooks. lessoncheck brings what it needs to run one.
 const EDITORS: &str = "jupyter jupyterlab notebook ipykernel pip uv";
 
@@ -59,13 +62,26 @@ pub fn of(
     let is_inherited =
         |new: &String| inherited.iter().any(|old| package_name(old) == package_name(new));
     named.retain(|new| !is_inherited(new) && !is_among(&package_name(new), EDITORS));
-    let all = without_repeats(named, doubts);
+    let mut all = without_repeats(named, doubts);
     let provided: Vec<String> =
         all.iter().chain(inherited).map(|it| it.to_lowercase().replace('-', "_")).collect();
     let lacking = imported(pages, folder)
         .into_iter()
         .filter(|module| !provided.iter().any(|it| it.contains(&module.to_lowercase())));
-    let lacking: Vec<String> = lacking.collect();
+    let (known, lacking): (Vec<String>, Vec<String>) =
+        lacking.partition(|module| is_among(module, WELL_KNOWN));
+    if !known.is_empty() {
+        doubts.push(format!(
+            "no install line names {}, so they were taken from the imports, with no version",
+            some_of(&known, 12)
+        ));
+    }
+    // Alone, PyIceberg can neither read rows nor open a SQLite catalog.
+    all.extend(
+        known
+            .iter()
+            .map(|name| name.replace("pyiceberg", "pyiceberg[sql-sqlite,pyarrow,pyiceberg-core]")),
+    );
     if !lacking.is_empty() {
         doubts.push(format!("the code imports {}, and no install line names that. Add the packages to `requirements` under [python]", some_of(&lacking, 12)));
     }
@@ -144,6 +160,7 @@ fn imported(pages: &[Found], folder: &Path) -> BTreeSet<String> {
     };
     let mut all = BTreeSet::new();
     for (path, page) in pages {
+        all.extend(code_of(page).contains(".to_pandas(").then(|| "pandas".into()));
         all.extend(
             modules_in(&code_of(page))
                 .filter(|module| !is_among(module, STANDARD) && !is_own(module, path))

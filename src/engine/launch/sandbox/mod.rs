@@ -48,7 +48,17 @@ fn unavailable(cause: &str) -> anyhow::Error {
 pub fn require_sandbox() -> Result<()> {
     let mut trial = Command::new(Sandbox::find_bubblewrap()?);
     let tried = trial
-        .args(["--unshare-all", "--unshare-user", "--ro-bind", "/", "/", "--proc", "/proc", "true"])
+        .args([
+            "--unshare-all",
+            "--unshare-user",
+            "--as-pid-1",
+            "--ro-bind",
+            "/",
+            "/",
+            "--proc",
+            "/proc",
+            "true",
+        ])
         .output()?;
     if tried.status.success() {
         Ok(())
