@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Stdio};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use anyhow::{Context, Result};
 
+use crate::panics::locked;
 use crate::{files, platform};
 
 /// The exit code of a program that was interrupted.
@@ -23,7 +24,7 @@ static REGISTRY: Mutex<Registry> =
     Mutex::new(Registry { groups: BTreeSet::new(), folders: BTreeSet::new(), watchdog: None });
 
 fn registry() -> MutexGuard<'static, Registry> {
-    REGISTRY.lock().unwrap_or_else(PoisonError::into_inner)
+    locked(&REGISTRY)
 }
 
 impl Registry {

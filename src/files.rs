@@ -1,5 +1,6 @@
 //! File operations that several layers share.
 
+use std::collections::HashMap;
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -46,6 +47,7 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
 /// What a copy makes of a link.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Links<'a> {
+    /// So are hard links, pipes, and the modes and times of folders.
     Kept,
     /// It gets what the link leads to, so nothing done to the copy reaches the original.
     Followed,
@@ -94,6 +96,7 @@ pub fn copy_tree_with(
         platform::symlink(Path::new(&format!("./{}", "../".repeat(levels))), &target_of(link))
     };
     let mut entries = walkdir::WalkDir::new(from).follow_links(links != Links::Kept).into_iter();
+    let (mut folders, mut first_names) = (Vec::new(), HashMap::new());
     while let Some(entry) = entries.next() {
         let entry = match entry {
             // The copy's link stops at the folder that holds the copy.
@@ -128,16 +131,29 @@ pub fn copy_tree_with(
             if !fs::symlink_metadata(&target).is_ok_and(|found| found.is_dir()) {
                 remove_file(&target)?;
             }
+            let exact = (links == Links::Kept).then(|| entry.metadata()).transpose()?;
+            let shared = exact.as_ref().and_then(platform::shared_inode);
             if entry.file_type().is_dir() {
                 fs::create_dir_all(&target)?;
+                folders.extend(exact.filter(|_| entry.depth() > 0).map(|it| (target.clone(), it)));
             } else if entry.file_type().is_symlink() {
                 platform::symlink(&fs::read_link(source)?, &target)?;
+            } else if let Some(first) = shared.and_then(|inode| first_names.get(&inode)) {
+                fs::hard_link(first, &target)?;
             } else if entry.file_type().is_file() {
                 copy_file(source, &target)?;
+                first_names.extend(shared.map(|inode| (inode, target.clone())));
+            } else if let Some(found) = exact {
+                platform::copy_pipe(&found, &target)?;
             }
             Ok(())
         };
         copy().with_context(|| format!("cannot copy {}", source.display()))?;
+    }
+    // Only now, since each new file changes its folder's time, and needs the right to be written.
+    for (folder, found) in folders.iter().rev() {
+        let _ = fs::File::open(folder).and_then(|folder| folder.set_modified(found.modified()?));
+        fs::set_permissions(folder, found.permissions())?;
     }
     Ok(())
 }

@@ -2,12 +2,17 @@
 
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::Once;
+use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 
 use anyhow::{Result, anyhow};
 
 thread_local! {
     static IS_CATCHING: Cell<bool> = const { Cell::new(false) };
+}
+
+/// A panic that was caught does not put what a mutex holds out of reach.
+pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 pub fn catch<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {

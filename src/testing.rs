@@ -3,7 +3,7 @@
 //! Nothing here panics or writes a snapshot; the test that calls it does.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -13,6 +13,7 @@ use crate::course::{Course, Entry, Plan, Session};
 use crate::engine::{self, Engine as _, Native, Script, ScriptOptions, Start, Workbench};
 use crate::expect::redact;
 use crate::judge;
+use crate::panics::locked;
 
 use crate::progress::Progress;
 use crate::record::{Ending, LessonRecord, StepRun};
@@ -51,9 +52,7 @@ impl LessonRun {
         static SHARED: Mutex<Option<Runner>> = Mutex::new(None);
         let (report, mut run) = match engine {
             Engine::Native => run_with(&mut new())?,
-            Engine::Script => run_with(
-                SHARED.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert_with(new),
-            )?,
+            Engine::Script => run_with(locked(&SHARED).get_or_insert_with(new))?,
         };
         let lesson = run.lessons.pop().context("the lesson did not run")?;
         let run = Self::from_record(&plan.entries[lesson.entry], lesson.record)?;
@@ -184,7 +183,7 @@ impl Student {
             Engine::Native => Native.run(entry, &mut self.bench, Start::Fresh, &|_, _| ())?,
             Engine::Script => {
                 static SHARED: Mutex<Option<Script>> = Mutex::new(None);
-                let mut shared = SHARED.lock().unwrap_or_else(PoisonError::into_inner);
+                let mut shared = locked(&SHARED);
                 let script = shared.get_or_insert_with(|| {
                     Script::new(ScriptOptions::default(), Progress::default())
                 });

@@ -9,7 +9,7 @@ use toml_edit::{Table, value};
 use super::settings_file::SettingsFile;
 use crate::course::{Acknowledgement, Course, Entry, Orphan, Plan};
 use crate::engine::ScriptOptions;
-use crate::judge::{self, names};
+use crate::judge::{self, covered, names};
 use crate::progress::Progress;
 use crate::record::{EngineKind, LessonRecord};
 use crate::report::{Check, CheckKind, Status};
@@ -25,8 +25,9 @@ pub struct Acknowledging {
 /// What was done, and what still fails the gate. Each is one line.
 #[derive(Default)]
 pub struct Outcome {
-    pub changes: Vec<String>,
-    pub left: Vec<String>,
+    changes: Vec<String>,
+    left: Vec<String>,
+    compares_nothing: bool,
 }
 
 type Files = BTreeMap<PathBuf, SettingsFile>;
@@ -73,6 +74,7 @@ pub fn acknowledge(
         }
         files.values().try_for_each(SettingsFile::save)?;
         if !runs_again {
+            outcome.compares_nothing = !plan.selected().any(Entry::has_something_to_compare);
             return Ok(outcome);
         }
     }
@@ -93,7 +95,7 @@ fn plan_without_orphans(
         let mut file = SettingsFile::open(&orphan.file)?;
         file.remove(orphan.key, orphan.place)?;
         file.save()?;
-        outcome.changes.push(format!("removed  {orphan}"));
+        outcome.changes.push(format!("removed  {}", orphan.cause));
     }
 }
 
@@ -119,26 +121,23 @@ fn skip_crashes(
     request: &Acknowledging,
     outcome: &mut Outcome,
 ) -> Result<()> {
+    let mut so_far = entry.clone();
     for (place, (step, run)) in entry.page.steps.iter().zip(&record.steps).enumerate() {
         let Some(crash) = run.crash(step) else { continue };
-        let skip =
-            |text: &str| Acknowledgement { text: Some(text.into()), ..Acknowledgement::default() };
-        let texts = step
-            .code
-            .lines()
-            .map(str::trim)
-            .filter(|line| line.len() > 8)
-            .chain([step.code.as_str()]);
-        let own = texts.map(skip).find(|skip| entry.step_named_by(skip) == Some(place));
+        // All of its code, so that any edit to the step ends the entry.
+        let by_code =
+            Acknowledgement { code: Some(step.code.clone()), whole: true, ..Default::default() };
+        let own = Some(by_code).filter(|skip| so_far.step_named_by(skip) == Some(place));
         let own =
             own.unwrap_or(Acknowledgement { line: Some(step.line), ..Acknowledgement::default() });
         ensure!(
-            entry.step_named_by(&own) == Some(place),
+            so_far.step_named_by(&own) == Some(place),
             "{}:{}: this step can only be skipped with a `skip` comment",
             entry.page.name,
             step.line
         );
         file.add("skip", as_table(entry, &own, request))?;
+        so_far.page.steps[place].marks.skip = Some(request.reason.clone());
         let cause = crash.cause.lines().next().unwrap_or("");
         outcome.changes.push(format!(
             "skipped  {}:{}: {cause}",
@@ -167,10 +166,10 @@ fn record_known(
                 check.headline()
             )
         };
-        let mut kept: Vec<Acknowledgement> = Vec::new();
-        for known in &entry.known {
-            if checks.iter().any(|check| names(known, check) && check.status != Status::Pass) {
-                kept.push(known.clone());
+        let mut is_covered = vec![false; checks.len()];
+        for (known, places) in entry.known.iter().zip(covered(&entry.known, &checks)) {
+            if places.iter().any(|&place| checks[place].status != Status::Pass) {
+                places.iter().for_each(|&place| is_covered[place] = true);
             } else {
                 stale.extend(
                     entry
@@ -183,14 +182,15 @@ fn record_known(
                 outcome.changes.push(format!("removed  {}: it no longer applies", known.place));
             }
         }
-        for check in checks.iter().filter(|check| check.status.fails(false)) {
+        for (check, is_covered) in
+            checks.iter().zip(is_covered).filter(|(check, _)| check.status.fails(false))
+        {
             if check.status != Status::Fail || check.is_stale {
                 outcome.left.push(place_of(check));
-            } else if !kept.iter().any(|known| names(known, check)) {
+            } else if !is_covered {
                 let known = naming(check, &checks);
                 file_of(entry, plan, files)?.add("known", as_table(entry, &known, request))?;
                 outcome.changes.push(format!("known    {}", place_of(check)));
-                kept.push(known);
             }
         }
     }
@@ -200,32 +200,30 @@ fn record_known(
         .try_for_each(|(place, entry)| file_of(entry, plan, files)?.remove("known", place))
 }
 
-/// The plainest entry that names `check` and no other.
-///
-/// It holds a block's whole text, so that a second fault in the same block is not covered too.
+/// An entry for `check` alone. It holds a block's whole text, so that a second fault in the same
+/// block is not covered too, and a line of the code, so that the same text under other code is not.
 fn naming(check: &Check, all: &[Check]) -> Acknowledgement {
-    let none = Acknowledgement::default;
-    let text = if check.kind == CheckKind::Claim {
-        check.name.clone()
-    } else {
-        Some(check.expected.clone())
+    let text = match (check.kind, &check.name) {
+        (CheckKind::Claim, Some(anchor)) => anchor,
+        _ => &check.expected,
     };
-    let text = text.filter(|text| !text.trim().is_empty());
-    let by_text = Acknowledgement { whole: text.is_some(), text, ..none() };
-    let code = check.code.iter().flat_map(|code| {
-        code.lines().map(str::trim).filter(|line| !line.is_empty()).chain([code.as_str()])
-    });
-    let with_code = code.map(|code| Acknowledgement { code: Some(code.into()), ..by_text.clone() });
-    let is_own = |known: &Acknowledgement| {
-        names(known, check) && all.iter().filter(|other| names(known, other)).count() == 1
+    let by_text = Acknowledgement {
+        whole: true,
+        text: Some(text.clone()).filter(|text| !text.trim().is_empty()),
+        fact: (check.kind == CheckKind::Fact).then(|| check.label()),
+        ..Default::default()
     };
-    match check.kind {
-        CheckKind::Fact => Acknowledgement { fact: Some(check.label()), ..none() },
-        _ => std::iter::once(by_text.clone())
-            .chain(with_code)
-            .find(is_own)
-            .unwrap_or(Acknowledgement { line: check.line, ..none() }),
+    if matches!(check.kind, CheckKind::Fact | CheckKind::Claim) {
+        return by_text;
     }
+    // The last line is most often the one that prints.
+    let lines = check.code.iter().flat_map(|code| code.lines().rev().map(str::trim));
+    let entries = lines
+        .filter(|line| line.contains(char::is_alphanumeric))
+        .map(|line| Acknowledgement { code: Some(line.into()), ..by_text.clone() })
+        .filter(|known| names(known, check));
+    let narrowest = entries.min_by_key(|known| all.iter().filter(|it| names(known, it)).count());
+    narrowest.unwrap_or(Acknowledgement { line: check.line, ..Default::default() })
 }
 
 fn as_table(entry: &Entry, known: &Acknowledgement, request: &Acknowledging) -> Table {
@@ -244,6 +242,11 @@ fn line_in_file(entry: &Entry, line: usize) -> usize {
 }
 
 impl Outcome {
+    /// Whether `verify` would now pass.
+    pub fn is_green(&self) -> bool {
+        self.left.is_empty() && !self.compares_nothing
+    }
+
     pub fn text(&self) -> String {
         let mut lines = self.changes.clone();
         lines.extend(self.left.iter().map(|left| format!("left     {left}")));
@@ -252,6 +255,9 @@ impl Outcome {
             0 => format!("made {} to course.toml", count(self.changes.len(), "change")),
             left => format!("`verify` still fails on {}. Mend those, or record the steps that crash with --skip-crashes", count(left, "check")),
         });
+        if self.compares_nothing {
+            lines.push("`verify` still fails: no block, fact or claim is left to compare".into());
+        }
         lines.iter().map(|line| crate::text::inert_line(line) + "\n").collect()
     }
 }

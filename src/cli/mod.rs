@@ -51,7 +51,7 @@ fn execute(course: &Course, command: Command) -> Result<bool> {
             let request =
                 Acknowledging { reason, skips_crashes: skip_crashes, python: python.options() };
             let outcome = adopt::acknowledge(course, &targets, &request)?;
-            print(&outcome.text()).map(|()| outcome.left.is_empty())
+            print(&outcome.text()).map(|()| outcome.is_green())
         }
         Command::Import { pages, out } => pages::import(&pages, &out).map(|()| true),
         Command::List { targets, blocks, output } => print(

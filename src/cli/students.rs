@@ -50,6 +50,13 @@ pub fn grade(course: &Course, arguments: &Grade) -> Result<()> {
     let lessons = chosen_lessons(&syllabus, arguments)?;
     let weights = arguments.weight.iter().map(|(id, weight)| Ok((&syllabus.find(id)?.id, *weight)));
     let weights: Vec<(&String, f64)> = weights.collect::<Result<_>>()?;
+    for (id, _) in &weights {
+        ensure!(
+            lessons.iter().any(|it| it.id == **id),
+            "--weight names {id}, which is not graded; add --lesson {id}"
+        );
+    }
+    say_what_is_unseen(&syllabus, &lessons, arguments);
     let weight = |lesson: &Lesson| {
         let given = weights.iter().rfind(|(id, _)| **id == lesson.id).map(|(_, weight)| *weight);
         given.or_else(|| syllabus.entry(lesson).settings.lesson(&lesson.id)?.weight).unwrap_or(1.0)
@@ -64,6 +71,25 @@ pub fn grade(course: &Course, arguments: &Grade) -> Result<()> {
     let book =
         grade::grade(&syllabus, &weighted, &arguments.folders, runner.transpose()?.as_ref(), jobs)?;
     print(&book.render(arguments.format)?)
+}
+
+fn say_what_is_unseen(syllabus: &Syllabus, graded: &[&Lesson], arguments: &Grade) {
+    let is_left_out = |lesson: &&Lesson| {
+        arguments.lesson.is_empty() && graded.iter().all(|it| it.id != lesson.id)
+    };
+    let left_out = syllabus.lessons.iter().filter(is_left_out).collect();
+    let loose = graded.iter().copied().filter(|it| it.is_companion && !arguments.run).collect();
+    let notes: [(Vec<&Lesson>, &str); 2] = [
+        (left_out, "not graded, since a folder does not show them"),
+        (
+            loose,
+            "judged by only some of their values, where --run would compare all that they print",
+        ),
+    ];
+    for (lessons, note) in notes.iter().filter(|(lessons, _)| !lessons.is_empty()) {
+        let ids: Vec<&str> = lessons.iter().map(|it| it.id.as_str()).collect();
+        Progress::on_stderr().say(&format!("note: {note}: {}", ids.join(", ")));
+    }
 }
 
 /// Those that were named, or else all whose work a folder can show.

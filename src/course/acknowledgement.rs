@@ -11,7 +11,8 @@ pub struct Acknowledgement {
     pub lesson: String,
     pub line: Option<usize>,
     pub text: Option<String>,
-    /// `text` is all of the block or the anchor, and not a part.
+    /// It is about one check alone, and `text` is all of that block, anchor or expected value. For a
+    /// `skip`, `code` is all of the step's.
     #[serde(default)]
     pub whole: bool,
     /// Part of the step's code. It tells two blocks with one text apart, or names a step with none.
@@ -42,14 +43,15 @@ pub struct Orphan {
     /// `known` or `skip`, and the entry's place among those.
     pub key: &'static str,
     pub place: usize,
-    pub message: String,
+    pub cause: String,
 }
 
 impl Acknowledgement {
     /// What is wrong with the way that it is written.
     pub fn flaw(&self) -> Option<&'static str> {
-        let ways =
-            [self.line.is_some(), self.text.is_some() || self.code.is_some(), self.fact.is_some()];
+        let is_of_a_fact = self.whole && self.fact.is_some();
+        let by_text = (self.text.is_some() && !is_of_a_fact) || self.code.is_some();
+        let ways = [self.line.is_some(), by_text, self.fact.is_some()];
         if ways.iter().filter(|&&is_given| is_given).count() != 1 {
             Some("give one of `line`, `text` or `fact`")
         } else if self.reason.trim().is_empty() {
@@ -64,7 +66,7 @@ impl Acknowledgement {
 
 impl std::fmt::Display for Orphan {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        out.write_str(&self.message)
+        write!(out, "{}\nCorrect the entry, or have `acknowledge` remove it.", self.cause)
     }
 }
 

@@ -128,7 +128,8 @@ pub struct Mistake {
 
 impl Mistake {
     /// `action` is the whole lesson done wrong, and `check` must answer it with the diagnosis
-    /// `code`. `cause` tells a beginner what probably happened.
+    /// `code`. `cause` tells a beginner what probably happened. Too many mistakes end in
+    /// `rows-differ`, `history-differs` and `fact-differs`, so those show only a cause that the folder proves.
     pub fn new(
         code: &str,
         cause: &str,

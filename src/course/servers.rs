@@ -60,6 +60,15 @@ pub fn is_passed(rules: &[String], name: &str) -> bool {
         .any(|rule| rule.strip_suffix('*').map_or(rule == name, |start| name.starts_with(start)))
 }
 
+/// The values of the passed variables that are named like secrets.
+pub fn passed_secrets(rules: &[String]) -> impl Iterator<Item = String> {
+    let is_named = |name: &str| regex!("(?i)token|secret|password|credential|key$").is_match(name);
+    std::env::vars_os().filter_map(move |(name, value)| {
+        let name = name.into_string().ok()?;
+        value.into_string().ok().filter(|_| is_passed(rules, &name) && is_named(&name))
+    })
+}
+
 impl WarehouseSettings {
     pub fn layout(&self) -> Result<Option<Layout>> {
         let (Some(file), Some(folder), Some(catalog), None) =

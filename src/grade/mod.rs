@@ -13,9 +13,10 @@ use serde::Serialize;
 pub use formats::Format;
 
 use crate::course::Lesson;
+use crate::panics::locked;
 use crate::progress::Progress;
 use crate::report::Status;
-use crate::run::{Queue, locked};
+use crate::run::Queue;
 use crate::student::{Code, Diagnosis, Examiner, ScriptRunner, StudentFolder, Syllabus};
 use submission::Submission;
 
@@ -107,8 +108,8 @@ impl Student {
         if let Err(error) = crate::panics::catch(|| student.judge(course, lessons, path, runner)) {
             student.error = Some(format!("{error:#}"));
         }
-        student.score = student.lessons.iter().fold(0.0, |sum, mark| sum + mark.score);
-        student.max_score = student.lessons.iter().fold(0.0, |sum, mark| sum + mark.max_score);
+        student.score = total(student.lessons.iter().map(|mark| mark.score));
+        student.max_score = total(student.lessons.iter().map(|mark| mark.max_score));
         student
     }
 
@@ -167,6 +168,11 @@ impl Mark {
             None => "The folder does not show all of this lesson.",
         }
     }
+}
+
+/// Rounded, so that 0.1 and 0.2 make 0.3.
+fn total(scores: impl Iterator<Item = f64>) -> f64 {
+    (scores.fold(0.0, |sum, score| sum + score) * 1e6).round() / 1e6
 }
 
 fn note_shared_tables(students: &mut [Student]) {

@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::cleanup::TempFolder;
+use crate::files::BACKUP_PREFIX;
 use crate::student::{Syllabus, has_scripts, is_students_own, table_files};
+use crate::warehouse::read_catalog;
 
 /// Of the student's own files. What a tool installed is neither unpacked nor counted.
 const MOST_BYTES: u64 = 256 << 20;
@@ -21,7 +23,8 @@ pub struct Submission {
 impl Submission {
     pub fn open(path: &Path, course: &Syllabus) -> Result<Self> {
         ensure!(path.exists(), "there is no such folder or file");
-        let unpacked = (!path.is_dir()).then(|| unzip(path)).transpose()?;
+        let zip = if path.is_dir() { lone_zip(path, course) } else { Some(path.into()) };
+        let unpacked = zip.as_deref().map(unzip).transpose()?;
         let folder = find_work(unpacked.as_ref().map_or(path, TempFolder::path), course)?;
         let walk = walkdir::WalkDir::new(&folder).min_depth(1).into_iter();
         let mut bytes = 0;
@@ -43,16 +46,35 @@ fn within_limits(files: usize, bytes: u64) -> Result<()> {
     Ok(())
 }
 
+/// A school's site puts each upload in a folder of its own.
+fn lone_zip(folder: &Path, course: &Syllabus) -> Option<PathBuf> {
+    let paths = folder.read_dir().ok()?.flatten().map(|entry| entry.path());
+    let own: Vec<PathBuf> = paths.filter(|path| is_students_own(path)).collect();
+    let is_zip =
+        |path: &&PathBuf| path.extension().is_some_and(|end| end.eq_ignore_ascii_case("zip"));
+    let [zip] = own.iter().filter(is_zip).collect::<Vec<_>>()[..] else { return None };
+    let has_work =
+        own.iter().any(|path| path.is_dir()) || has_scripts(folder) || has_catalog(folder, course);
+    (!has_work && !zip.is_symlink()).then(|| zip.clone())
+}
+
+/// An empty one does not count, since any script leaves one where it is run by mistake.
+fn has_catalog(folder: &Path, course: &Syllabus) -> bool {
+    let is_empty = |file: &Path| {
+        !file.is_symlink()
+            && read_catalog(file)
+                .is_ok_and(|it| it.is_iceberg && it.tables.is_empty() && it.namespaces.is_empty())
+    };
+    let names = table_files(course, folder).unwrap_or_default();
+    names.iter().map(|name| folder.join(name)).any(|file| file.is_file() && !is_empty(&file))
+}
+
 /// The topmost folder with a catalog, or else with code.
 fn find_work(top: &Path, course: &Syllabus) -> Result<PathBuf> {
-    let has_catalog = |folder: &Path| {
-        let names = table_files(course, folder).unwrap_or_default();
-        names.iter().any(|name| folder.join(name).is_file())
-    };
     let mut with_code = None;
     let mut level = vec![top.to_path_buf()];
     for _ in 0..=DEEPEST {
-        match &level.iter().filter(|folder| has_catalog(folder)).collect::<Vec<_>>()[..] {
+        match &level.iter().filter(|folder| has_catalog(folder, course)).collect::<Vec<_>>()[..] {
             [] => {}
             // A course that names no catalog may keep it in a folder beside the scripts.
             [only] => {
@@ -102,8 +124,12 @@ fn unzip(file: &Path) -> Result<TempFolder> {
         });
         ensure!(is_inside, "its file {name} would land outside its folder");
         let target = folder.path().join(&name);
-        let is_own =
-            || target.ancestors().take_while(|part| *part != folder.path()).all(is_students_own);
+        let is_own = || {
+            target
+                .ancestors()
+                .take_while(|part| *part != folder.path())
+                .all(|part| is_students_own(part) || is_backup(part))
+        };
         if name.ends_with('/') || member.is_symlink() || !is_own() {
             continue;
         }
@@ -119,4 +145,9 @@ fn unzip(file: &Path) -> Result<TempFolder> {
         within_limits(files, bytes)?;
     }
     Ok(folder)
+}
+
+/// It may hold the student's own work on a lesson that `setup` has since built again.
+fn is_backup(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(BACKUP_PREFIX))
 }

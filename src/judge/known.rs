@@ -1,5 +1,7 @@
 //! Acknowledgements: a false check may stay, for as long as it is false.
 
+use std::collections::HashSet;
+
 use crate::course::{Acknowledgement, Entry};
 use crate::page::{Block, Step};
 use crate::report::{Check, CheckKind, Status};
@@ -19,14 +21,8 @@ pub fn acknowledge(check: Check, why: &str, source: &str) -> Check {
 /// Applies those of `course.toml`. One that names no check is stale, if all checks are there.
 pub fn acknowledge_all(checks: &mut Vec<Check>, known: &[Acknowledgement], is_complete: bool) {
     let originals = checks.clone();
-    for entry in known {
+    for (entry, named) in known.iter().zip(covered(known, &originals)) {
         let source = format!("the `known` entry at {}", entry.place);
-        let mut named: Vec<usize> =
-            (0..originals.len()).filter(|&index| names(entry, &originals[index])).collect();
-        // One line of prose may hold a false claim beside true ones.
-        if let Some(worst) = named.iter().map(|&index| originals[index].status).max() {
-            named.retain(|&index| originals[index].status == worst);
-        }
         for &index in &named {
             checks[index] = acknowledge(originals[index].clone(), &entry.reason, &source);
         }
@@ -46,6 +42,27 @@ pub fn acknowledge_all(checks: &mut Vec<Check>, known: &[Acknowledgement], is_co
             ));
         }
     }
+}
+
+/// For each entry, the places of the checks that it is about. One that is `whole` gets only one,
+/// so that it hides no second fault that reads the same.
+pub fn covered(known: &[Acknowledgement], checks: &[Check]) -> Vec<Vec<usize>> {
+    let named = |entry| (0..checks.len()).filter(|&index| names(entry, &checks[index])).collect();
+    let mut all: Vec<Vec<usize>> = known.iter().map(named).collect();
+    let mut fewest_first: Vec<_> = known.iter().zip(&mut all).collect();
+    fewest_first.sort_by_key(|(_, named)| named.len());
+    let mut taken = HashSet::new();
+    for (entry, named) in fewest_first {
+        named.retain(|index| !entry.whole || !taken.contains(index));
+        // One line of prose may hold a false claim beside true ones.
+        let worst = named.iter().map(|&index| checks[index].status).max();
+        named.retain(|&index| Some(checks[index].status) == worst);
+        if entry.whole {
+            named.truncate(1);
+            taken.extend(named.first().copied());
+        }
+    }
+    all
 }
 
 /// A `known` comment on a step with several promises is stale once all of them hold.
@@ -88,15 +105,19 @@ pub fn names(entry: &Acknowledgement, check: &Check) -> bool {
         _ => false,
     };
     let is_fact = |name: &String| {
+        let is_judged = matches!(check.status, Status::Pass | Status::Fail);
         check.kind == CheckKind::Fact
             && (check.name.as_ref() == Some(name) || check.label() == *name)
+            && (!entry.whole || !is_judged || entry.text.as_deref().unwrap_or("") == check.expected)
     };
     let holds_code = |code: &String| check.code.as_ref().is_some_and(|whole| whole.contains(code));
     if check.is_gone || !entry.code.as_ref().is_none_or(holds_code) {
         return false;
     }
-    entry.line.is_some_and(holds_line)
-        || entry.text.as_ref().is_some_and(holds_text)
-        || entry.fact.as_ref().is_some_and(is_fact)
-        || (entry.code.is_some() && entry.text.is_none() && check.kind == CheckKind::Step)
+    match (&entry.fact, &entry.text, entry.line) {
+        (Some(fact), ..) => is_fact(fact),
+        (_, Some(text), _) => holds_text(text),
+        (.., Some(line)) => holds_line(line),
+        _ => check.kind == CheckKind::Step,
+    }
 }

@@ -9,7 +9,7 @@ mod values;
 #[cfg(test)]
 mod tests;
 
-pub use known::{is_acknowledged, names};
+pub use known::{covered, is_acknowledged, names};
 pub use readings::readings;
 pub use steps::judge_step;
 

@@ -49,6 +49,21 @@ pub fn hard_links(file: &Metadata) -> u64 {
     file.nlink()
 }
 
+/// What all the names of a file have in common, if it has several.
+pub fn shared_inode(file: &Metadata) -> Option<(u64, u64)> {
+    (file.is_file() && file.nlink() > 1).then(|| (file.dev(), file.ino()))
+}
+
+/// Makes a named pipe if `file` is one. A socket or a device means nothing in a copy.
+pub fn copy_pipe(file: &Metadata, to: &Path) -> io::Result<()> {
+    if std::os::unix::fs::FileTypeExt::is_fifo(&file.file_type()) {
+        // macOS has no `mkfifoat`, and so rustix has no call for both systems.
+        Command::new("mkfifo").arg("--").arg(to).status()?;
+        std::fs::set_permissions(to, file.permissions())?;
+    }
+    Ok(())
+}
+
 /// A name that is another for each file, and after each change to one.
 pub fn file_version(file: &Metadata) -> Option<String> {
     Some(format!("{}-{}-{}-{}", file.ino(), file.len(), file.ctime(), file.ctime_nsec()))
@@ -69,13 +84,15 @@ pub fn isolate(command: &mut Command) -> &mut Command {
 
 /// Kills every process of the group. Returns whether there was one.
 pub fn kill_group(leader: u32) -> bool {
-    let leader = i32::try_from(leader).ok().filter(|&id| id > 1).and_then(Pid::from_raw);
-    leader.is_some_and(|leader| rustix::process::kill_process_group(leader, Signal::KILL).is_ok())
+    send(leader, Signal::KILL)
 }
 
 /// Sends `SIGTERM` or `SIGCONT` to a group. Returns whether it has a process.
 pub fn signal_group(leader: u32, name: &str) -> bool {
-    let signal = if name == "SIGTERM" { Signal::TERM } else { Signal::CONT };
+    send(leader, if name == "SIGTERM" { Signal::TERM } else { Signal::CONT })
+}
+
+fn send(leader: u32, signal: Signal) -> bool {
     let leader = i32::try_from(leader).ok().filter(|&id| id > 1).and_then(Pid::from_raw);
     leader.is_some_and(|leader| rustix::process::kill_process_group(leader, signal).is_ok())
 }

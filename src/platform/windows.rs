@@ -41,6 +41,14 @@ pub fn hard_links(_: &Metadata) -> u64 {
     1
 }
 
+pub fn shared_inode(_: &Metadata) -> Option<(u64, u64)> {
+    None
+}
+
+pub fn copy_pipe(_: &Metadata, _: &Path) -> io::Result<()> {
+    Ok(())
+}
+
 pub fn file_version(_: &Metadata) -> Option<String> {
     None
 }

@@ -49,7 +49,10 @@ impl<'a> Chain<'a> {
     ) -> Result<(LessonRecord, bool, Vec<usize>)> {
         let Schedule { graph, engine, options, preview, .. } = self.schedule;
         let (entry, parent) = (self.schedule.entry(node), graph.nodes[node].parent);
-        let experiments = || entry.claims.iter().filter(|claim| self.runs_python_for(claim));
+        // A copy would stop the services, so their claims wait until the chain has ended.
+        let is_run_next =
+            |claim: &&Claim| self.runs_python_for(claim) && !entry.settings.has_services();
+        let experiments = || entry.claims.iter().filter(is_run_next);
         let (needs_end, needs_start) =
             (experiments().next().is_some(), experiments().any(|claim| claim.runs_before));
         let compares_files = entry.facts.iter().any(|fact| fact.aspect == Aspect::EarlierFiles);
@@ -99,7 +102,7 @@ impl<'a> Chain<'a> {
             });
         }
         self.bench.check_services(entry)?;
-        // Only now, since a copy stops the services that the facts were read from.
+
         if needs_end {
             self.save(Some(node))?;
         }
@@ -300,6 +303,10 @@ impl<'a> Chain<'a> {
         let (Some(python), Probe::Python(code)) = (schedule.engine.python(), &claim.probe) else {
             bail!("the {} engine has no Python to run for this claim", schedule.engine.kind())
         };
+        if entry.settings.has_services() {
+            self.reach(state)?;
+            self.save(state)?;
+        }
         let has_error = |runs: &[StepRun]| runs.iter().any(|run| is_unforeseen(claim, run));
         let mut runs = self.confirmed(state, has_error, |bench, start| {
             python.experiment(entry, code, claim.line, bench, start)

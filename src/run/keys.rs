@@ -7,16 +7,21 @@ use blake3::{Hash, Hasher};
 
 use super::Claims;
 use super::evidence::may_vary;
-use crate::course::{Entry, Fact, Probe};
+use crate::course::{Entry, Fact, Plan, Probe};
 use crate::engine::Engine;
 use crate::files::leads_above;
 use crate::page::Step;
 use crate::record::{Ending, LessonRecord};
 
-/// What every record depends on: the harness itself.
-pub fn of_harness() -> Hash {
+/// What every record depends on: the harness itself, and where it restarts services.
+pub fn of_harness(plan: &Plan) -> Hash {
     let mut key = Hasher::new();
     key.update(env!("CARGO_PKG_VERSION").as_bytes());
+    for entry in plan.needed().iter().map(|&place| &plan.entries[place]) {
+        if entry.settings.has_services() {
+            key.update(format!("{:?}", (&entry.id, Vec::from_iter(entry.parents()))).as_bytes());
+        }
+    }
     match std::env::current_exe() {
         Ok(harness) => crate::stamp::file(&mut key, &harness),
         Err(_) => _ = key.update(uuid::Uuid::new_v4().as_bytes()),
@@ -36,21 +41,19 @@ pub fn of_work(entry: &Entry, engine: &dyn Engine, harness: Hash) -> Hasher {
         format!("{:?}", (&entry.id, &entry.page.name, links, entry.settings.conditions()))
             .as_bytes(),
     );
+    // A function that asks may be called by any later step.
+    let takes_input = entry.page.steps.iter().any(|step| step.code.contains("input("));
     for step in &entry.page.steps {
-        add_step(&mut key, step);
+        add_step(&mut key, step, takes_input);
     }
     engine.fingerprint(entry, &mut key);
     key
 }
 
-fn add_step(key: &mut Hasher, step: &Step) {
+fn add_step(key: &mut Hasher, step: &Step, takes_input: bool) {
     // The block says what is typed in, and under which name bash complains.
     let block = step.block.as_ref().map(|block| {
-        (
-            block.implied,
-            step.code.contains("input(").then_some(&block.text),
-            block.text.contains("-bash: "),
-        )
+        (block.implied, takes_input.then_some(&block.text), block.text.contains("-bash: "))
     });
     let watched: Vec<_> = step.values.iter().map(|value| (value.id, value.statement)).collect();
     let manner = (step.language, step.prompted, step.is_cell, step.hidden, &step.marks.skip);

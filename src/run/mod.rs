@@ -18,7 +18,7 @@ use anyhow::{Result, ensure};
 
 pub use evidence::note_varying;
 pub use options::{Claims, Environments, Folders, Options, Results};
-pub use queue::{Queue, locked};
+pub use queue::Queue;
 
 use crate::course::requirements::{merge_requirements, package_name};
 use crate::course::{Entry, Plan};

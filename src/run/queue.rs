@@ -1,8 +1,9 @@
 //! Tasks that are done side by side, and that may add more.
 
 use std::collections::VecDeque;
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Condvar, Mutex, PoisonError};
 
+use crate::panics::locked;
 use anyhow::Result;
 
 pub struct Queue<T> {
@@ -24,10 +25,6 @@ impl<T> Drop for Turn<'_, T> {
         locked(&self.0.state).under_way -= 1;
         self.0.changed.notify_all();
     }
-}
-
-pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl<T: Send> Queue<T> {

@@ -8,13 +8,14 @@ use anyhow::Result;
 use super::cache::Cache;
 use super::chain::Chain;
 use super::graph::Graph;
-use super::queue::{Queue, locked};
+use super::queue::Queue;
 use super::states::States;
 use super::task::{Handover, Recalled, Task};
 use super::{Claims, Folders, Options, Preview, Results, keys};
 use crate::cleanup::TempFolder;
 use crate::course::{Entry, Plan, Probe};
 use crate::engine::{Engine, Workbench};
+use crate::panics::locked;
 use crate::progress::Progress;
 use crate::record::{EngineKind, LessonRecord, Observation, Recorded};
 
@@ -61,7 +62,7 @@ impl<'a> Schedule<'a> {
         let (cache, states) =
             if uses_cache { (Cache::open(), States::open()) } else { (None, None) };
         let needs_keys = cache.is_some() || options.folders == Folders::Reused;
-        let graph = Graph::new(plan, engine, needs_keys.then(keys::of_harness));
+        let graph = Graph::new(plan, engine, needs_keys.then(|| keys::of_harness(plan)));
         let (spare, lessons) = Default::default();
         Self { plan, graph, engine, options, progress, preview, states, cache, spare, lessons }
     }
@@ -202,24 +203,33 @@ impl<'a> Schedule<'a> {
         mut nodes: VecDeque<(usize, Recalled)>,
         queue: &Queue<Task>,
     ) -> Result<Vec<usize>> {
-        let mut done = Vec::new();
+        let (mut done, mut waiting) = (Vec::new(), Vec::new());
         while let Some((node, recalled)) = nodes.pop_front() {
             let follows_a_crash =
                 self.graph.nodes[node].parent.is_some_and(|up| !chain.is_sound(up));
-            match recalled {
+            let experiments = match recalled {
                 Recalled::All(_) if !follows_a_crash => {
                     chain.skip(node);
-                    self.take_over(node, recalled)
+                    self.take_over(node, recalled);
+                    Vec::new()
                 }
                 Recalled::Steps(record) if !follows_a_crash => {
-                    self.record(chain, node, Some(record), queue)?
+                    self.record(chain, node, Some(record))?
                 }
-                _ => self.record(chain, node, None, queue)?,
+                _ => self.record(chain, node, None)?,
+            };
+            if self.entry(node).settings.has_services() {
+                waiting.push((node, experiments));
+            } else {
+                self.experiment(chain, node, experiments, queue)?;
             }
             done.push(node);
             if self.can_share(node) {
                 self.share_siblings(chain, node, &mut nodes, queue)?;
             }
+        }
+        for (node, experiments) in waiting {
+            self.experiment(chain, node, experiments, queue)?;
         }
         Ok(done)
     }
@@ -250,13 +260,13 @@ impl<'a> Schedule<'a> {
         Ok(())
     }
 
+    /// Returns the claims whose Python has yet to run.
     fn record(
         &self,
         chain: &mut Chain,
         node: usize,
         stored: Option<LessonRecord>,
-        queue: &Queue<Task>,
-    ) -> Result<()> {
+    ) -> Result<Vec<usize>> {
         let (entry, own) = (self.entry(node), &self.graph.nodes[node]);
         if !own.is_reported {
             let record = chain.pass_through(node)?;
@@ -265,7 +275,7 @@ impl<'a> Schedule<'a> {
             {
                 cache.put(&own.key, entry, &record, None);
             }
-            return Ok(());
+            return Ok(Vec::new());
         }
         let (record, is_cached, experiments) = chain.record(node, stored)?;
         let lesson = Lesson {
@@ -274,8 +284,20 @@ impl<'a> Schedule<'a> {
             experiments: experiments.len(),
         };
         self.settle(node, locked(&self.lessons).entry(node).insert_entry(lesson).get());
+        Ok(experiments)
+    }
+
+    /// Runs a node's claims, or hands them over.
+    fn experiment(
+        &self,
+        chain: &mut Chain,
+        node: usize,
+        claims: Vec<usize>,
+        queue: &Queue<Task>,
+    ) -> Result<()> {
+        let (entry, own) = (self.entry(node), &self.graph.nodes[node]);
         let mut starts: HashMap<Option<usize>, Arc<Handover>> = HashMap::new();
-        for claim in experiments {
+        for claim in claims {
             if !self.can_share(node) {
                 self.answer(node, claim, chain.experiment(node, claim)?);
                 continue;

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::timeline;
 use super::{Code, Diagnosis, StudentFolder, run};
 use crate::course::{Aspect, Digests, Lesson};
 use crate::text::regex;
@@ -21,9 +22,17 @@ pub fn of_wrong_rows(
             "The table was rolled back to an earlier snapshot, as its history shows.".into(),
         );
     }
-    mistyped_line(student, lesson, &found.found).or_else(|| {
-        (found.code == Code::RowsDiffer).then(|| earlier_rows(student, warehouse, table, lesson))?
-    })
+    let is_about_rows = found.code == Code::RowsDiffer;
+    mistyped_line(student, lesson, &found.found)
+        .or_else(|| is_about_rows.then(|| earlier_rows(student, warehouse, table, lesson))?)
+        .or_else(|| rerun(warehouse, table, lesson))
+}
+
+fn rerun(warehouse: &Warehouse, table: &Table, lesson: &Lesson) -> Option<String> {
+    let was_right = |file: &String| timeline::holds_at(warehouse, lesson, table.name(), file);
+    let right = table.earlier_metadata().into_iter().find(was_right)?;
+    timeline::repeats_writes(table, &timeline::table_at(warehouse, table.name(), &right)?)
+        .then(|| "The table was right, and then the lesson's last write was made again.".into())
 }
 
 /// A line of the student's script that names a wrong row, and is not the page's line for that row.

@@ -6,7 +6,8 @@ use anyhow::{Result, bail};
 
 use super::StudentFolder;
 use super::code::Code;
-use super::diagnosis::{Diagnosis, broken_file};
+use super::diagnosis::Diagnosis;
+use super::symptoms::broken_file;
 use crate::course::Lesson;
 use crate::text::shell_word;
 use crate::warehouse::{

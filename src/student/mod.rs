@@ -9,7 +9,9 @@ mod progress;
 mod run;
 mod setup;
 mod syllabus;
+mod symptoms;
 mod text;
+mod timeline;
 
 use std::path::{Path, PathBuf};
 

@@ -33,6 +33,7 @@ pub fn of_the_course(student: &StudentFolder) -> Result<Checkup> {
             diagnosis.is_about_lesson(&lesson.id) && !diagnosis.is_only_undone()
         };
         let state = match holds {
+            true if found.diagnoses.iter().any(Diagnosis::is_only_undone) => Stage::NotYet,
             true if examiner.can_tell(lesson) => Stage::Done,
             true => Stage::Ready,
             false if found.diagnoses.iter().any(is_fault) => Stage::Problem,

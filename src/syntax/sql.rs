@@ -68,7 +68,9 @@ pub fn has_query(code: &str) -> bool {
 pub fn is_ordered(code: &str) -> bool {
     statements(code).iter().any(|it| {
         match it.text.trim_end().strip_prefix('(').and_then(|inner| inner.strip_suffix(')')) {
-            Some(inner) if it.words.is_empty() => is_ordered(inner.trim_start_matches('(')),
+            Some(inner) if it.words.is_empty() => {
+                is_ordered(inner.trim_start_matches(['(', ' ', '\t', '\n']))
+            }
             _ => {
                 it.is_query()
                     && regex!(r"\border by\b|^(?:desc|describe|explain)\b").is_match(&it.words)

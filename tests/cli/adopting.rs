@@ -111,3 +111,41 @@ fn a_false_python_claim_shows_its_values_and_can_be_acknowledged_like_a_fact() {
     acknowledge(&site, "").exits(0);
     assert_eq!(site.json("verify c").exits(0).statuses(), "known known");
 }
+
+#[test]
+fn an_entry_covers_one_check_and_a_skip_ends_with_any_edit_to_its_step() {
+    let twins = sh("echo 1", "2").repeat(2);
+    let page = [twins.clone(), sh("echo 2", "2"), sh("cd .\nno-such", "").repeat(2)].concat();
+    let site = Site::with(&[("c/p.md", &page)]);
+    acknowledge(&site, " --skip-crashes").exits(0).says("4 changes");
+    for (edited, exit) in [
+        (format!("More.\n\n{page}"), 0),
+        (sh("echo 1", "2") + &page, 1),
+        (page.replace("echo 2", "echo 3"), 1),
+        (page.replacen("echo 1", "echo 4", 1), 1),
+        (page.replacen("no-such", "true", 1), 2),
+    ] {
+        site.write("c/p.md", &edited);
+        site.run("verify c").exits(exit);
+    }
+    site.write("c/p.md", sh("no-such", "1"));
+    acknowledge(&site, " --skip-crashes").exits(1).says("left to compare");
+}
+
+#[test]
+fn an_entry_for_a_fact_ends_when_its_value_or_its_table_changes() {
+    let page = |rows: u8| mark(&format!("facts\n['kiosko.fact_orders']\nrows = {rows}\n"));
+    let binary = assert_cmd::cargo::cargo_bin!().display();
+    let setup = |lesson: &str| sh(&format!("{binary} setup {lesson} >/dev/null"), "");
+    let site = Site::with(&[("c/p.md", &(setup("m1-l7") + &page(41)))]);
+    acknowledge(&site, "").exits(0).says("found 40");
+    for (text, exit) in [
+        (setup("m1-l7") + &page(41), 0),
+        (setup("m1-l7") + &page(42), 1),
+        (setup("m1-l7") + &page(41).repeat(2), 1),
+        (setup("m1-l5") + &page(41), 1),
+    ] {
+        site.write("c/p.md", text);
+        site.run("verify c").exits(exit);
+    }
+}

@@ -163,3 +163,18 @@ fn independent_chains_run_side_by_side() {
     site.write("b/p.md", meet("y", "x"));
     site.run("verify . --jobs 2").exits(0);
 }
+
+#[test]
+fn exclude_leaves_out_a_course_inside_the_folder() {
+    let site = Site::with(&[
+        ("c/p.md", &sh("echo 1", "1")),
+        ("c/inner/course.toml", ""),
+        ("c/inner/q.md", &sh("echo 1", "2")),
+    ]);
+    for (settings, target, exit) in
+        [("", "c", 1), ("exclude = ['inner']", "c", 0), ("exclude = ['inner']", "c/inner", 1)]
+    {
+        site.write("c/course.toml", settings);
+        site.run(&format!("verify {target}")).exits(exit);
+    }
+}

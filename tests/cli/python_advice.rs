@@ -170,7 +170,7 @@ fn only_the_broken_table_is_rebuilt() {
     let found = desk.diagnosis(
         "m4-l5",
         "history-differs",
-        &["ran again", "moves only kiosko.dim_store to a backup"],
+        &["made again", "moves only kiosko.dim_store to a backup"],
     );
     desk.mend("m4-l5", &found);
     assert!(products == contents(&desk.site.path("kiosko_warehouse/kiosko/dim_product")));

@@ -145,6 +145,77 @@ fn course_of_pages(path: Option<&str>) {
 }
 
 #[test]
+fn a_lesson_that_is_not_begun_skipped_or_done_twice_is_told_from_one_that_is_done() {
+    let scripts = [
+        (
+            "a",
+            "catalog.create_namespace('z'); t = catalog.create_table('z.t', rows.schema); t.append(rows)",
+            2,
+        ),
+        ("b", "t.append(pa.table({'n': [3]}))", 3),
+        ("c", "t.delete('n = 3')", 2),
+    ];
+    let site = Site::new();
+    for (id, code, rows) in scripts {
+        let facts = mark(&format!("facts\n['z.t']\nrows = {rows}\n"));
+        site.write(&format!("c/{id}.md"), py(code, "") + &facts);
+    }
+    let mut code = "import os, pyarrow as pa\nfrom pyiceberg.catalog.sql import SqlCatalog\nrows = pa.table({'n': [1, 2]})\n".to_string();
+    for done in ["a", "abb", "abc"] {
+        code += &format!(
+            "os.mkdir('{done}'); catalog = SqlCatalog('z', uri='sqlite:///{done}/z.db', warehouse=f'file://{{os.getcwd()}}/{done}/w')\n"
+        );
+        code.extend(done.bytes().flat_map(|id| [scripts[usize::from(id - b'a')].1, "\n"]));
+    }
+    pyiceberg(&site.path(""), &[], &code);
+    let book = site.json("grade a abb abc --course c").exits(0).json();
+    let marks =
+        items(&book["students"]).into_iter().map(|it| column(&items(&it["lessons"]), "status"));
+    assert_eq!(Vec::from_iter(marks), ["pass fail fail", "pass fail fail", "pass pass pass"]);
+    site.run("check b --dir a --course c").exits(1).says("[not-done]");
+    site.run("check c --dir a --course c").exits(1).says("Do lesson b first");
+    site.run("check b --dir abb --course c").exits(1).says("made again");
+}
+
+#[test]
+fn work_is_found_in_a_backup_an_upload_and_below_an_empty_catalog() {
+    let (site, right) = (Site::new(), files_after(&["m1-l5", "m1-l6"]));
+    for folder in ["ann", "cy/work"] {
+        right.iter().for_each(|(name, bytes)| site.write(&format!("{folder}/{name}"), bytes));
+    }
+    site.run("setup m1-l7 --force --dir ann").exits(0);
+    site.write("bo/comments.txt", "");
+    let files = contents(&site.path("ann")).into_iter();
+    zip(
+        &site,
+        "bo/upload.zip",
+        files.filter_map(|(path, bytes)| Some((path.display().to_string(), bytes?))),
+    );
+    site.run("setup m1-l5 --dir cy").exits(0);
+    for _ in 0..2 {
+        site.run("setup m1-l7 --force --dir di").exits(0);
+    }
+    let run = site.json("grade ann bo cy di --weight m1-l5=0.1 --weight m1-l6=0.2").exits(0);
+    let students = items(&run.says("not graded").json()["students"]);
+    assert_eq!(column(&students, "score"), "0.3 0.3 0.3 0.0");
+    assert_eq!(students[2]["shares_tables_with"], serde_json::json!(["ann", "bo"]));
+    site.run("grade ann --weight m1-l7=2").exits(2).says("not graded");
+}
+
+#[test]
+fn a_shell_script_is_read_as_a_terminal_shows_its_commands() {
+    let site = Site::with(&[("c/a.md", &(sh("printf 40", "40") + &sh("echo 1", "1")))]);
+    for (script, exit, said) in [
+        ("printf 40\n\nif true\nthen echo 1\nfi\n", 0, "All good"),
+        ("printf 401\n", 1, "output-differs"),
+        ("printf 40\ncat absent\n", 1, "a.sh:2 stopped"),
+    ] {
+        site.write("me/a.sh", script);
+        site.run("check a --run --dir me --course c").exits(exit).says(said);
+    }
+}
+
+#[test]
 fn a_course_of_pages_has_check_setup_and_grade() {
     course_of_pages(Some(""));
 }

@@ -59,6 +59,25 @@ fn a_service_runs_through_a_chain_and_siblings_start_from_what_it_left() {
 }
 
 #[test]
+fn a_claim_restarts_no_service_under_a_later_lesson() {
+    let port = free_port();
+    let site = counter(port);
+    let claim = mark("claim \"one call\"\nassert open('tally').read() == '1\\n'\n");
+    site.write("a.md", format!("That was one call.\n\n{claim}{}", call(port, "add", "1 1")));
+    site.write("b.md", call(port, "add", "2 1"));
+    assert_eq!(site.json("verify .").statuses(), "pass pass pass");
+}
+
+#[test]
+fn a_passed_secret_is_in_no_log() {
+    let site = course(free_port(), "echo $LAKE_TOKEN $LAKE_NAME; exit 1");
+    site.write("course.toml", format!("pass-env = ['LAKE_*']\n{}", site.read("course.toml")));
+    site.write("p.md", sh("echo 1", "1"));
+    let variables = [("LAKE_TOKEN", "hunter2"), ("LAKE_NAME", "titicaca")];
+    Run::of(site.command("verify .").envs(variables)).exits(2).says("******* titicaca");
+}
+
+#[test]
 #[ignore = "needs bubblewrap"]
 fn in_the_sandbox_chains_have_the_same_port_each_to_itself() {
     let taken = TcpListener::bind("127.0.0.1:0").unwrap();
@@ -88,7 +107,7 @@ fn a_taken_port_a_failed_start_and_a_death_are_exit_2() {
             "echo 1",
             ["did not answer within 4 s", "thinking"],
         ),
-        (counter(port), &dies, ["stopped during p: it exited with status 3", "out of luck"]),
+        (counter(port), &dies, ["stopped during `p`: it exited with status 3", "out of luck"]),
     ] {
         site.write("p.md", sh(code, "1"));
         site.run("verify . --timeout 4").exits(2).says(causes[0]).says(causes[1]);

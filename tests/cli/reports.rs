@@ -126,7 +126,7 @@ fn html_opens_on_the_failures_and_markdown_stays_under_a_mebibyte() {
     assert!(html.find("the page has <code>2</code>").unwrap() < html.find("<table>").unwrap());
     assert!(!html.contains("class=\"lesson\" open"));
 
-    site.write("p.md", sh("seq 1000 1400", &"wrong line\n".repeat(400)).repeat(400));
+    site.write("p.md", sh("echo 1", &format!("{}\n", "wrong ".repeat(300)).repeat(3)).repeat(300));
     let markdown = site.run("verify p.md --format markdown").exits(1).says("more failures").stdout;
     assert!(markdown.len() < 1 << 20 && markdown.contains("| p |"));
 }

@@ -58,6 +58,29 @@ fn a_python_chain_starts_at_the_first_lesson_whose_code_changed() {
     }
 }
 
+#[test]
+fn python_runs_again_when_a_block_types_something_else_into_an_earlier_function() {
+    let site = Site::new();
+    for name in ["Ann", "Bo"] {
+        let greet = py("def greet():\n    print('Hi', input('Name: '))", "");
+        site.write("c/a.md", greet + &py("greet()", &format!("Name: {name}\nHi {name}")));
+        assert_eq!(column(&verify(&site, "--cache").checks(), "status"), "pass pass", "{name}");
+    }
+}
+
+#[test]
+fn a_stored_state_keeps_hard_links_pipes_and_the_modes_and_times_of_folders() {
+    let make =
+        "echo 1 > a; ln a b; mkfifo p; mkdir d; touch d/f; touch -t 200102030405 d; chmod 555 d";
+    let site = Site::with(&[("c/a.md", &sh(make, ""))]);
+    let look = "echo 2 >> a; cat b; test -p p && find d -maxdepth 0 -perm 555 -mtime +999";
+    for (edit, cached) in [("", "false false"), ("; true", "true false")] {
+        site.write("c/b.md", sh(&format!("{look}{edit}"), "1\n2\nd"));
+        assert_eq!(verify(&site, "--cache").exits(0).lessons("cached"), cached);
+    }
+    assert!(site.is_temp_empty());
+}
+
 /// A page that adds a letter to a file, shows the file, and may crash or show an error.
 fn random_page(random: &mut impl Rng, number: usize, parts: &mut [u8; 5]) -> String {
     parts[random.random_range(0..5)] = random.random_range(0..4);

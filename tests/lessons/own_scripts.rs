@@ -61,10 +61,6 @@ fn typed_files(id: &str, page: &str) -> Vec<(String, String)> {
     {
         match (fence.get(3), files.last_mut()) {
             (Some(name), _) => files.push((name.as_str().into(), fence[2].into())),
-            // Some commands do not end their last line.
-            (None, Some((name, code))) if name.ends_with(".sh") => {
-                *code += &format!("echo\n{}", &fence[2])
-            }
             (None, Some((_, code))) => *code += &fence[2],
             (None, None) => {
                 files.push((format!("{id}.{}", fence[1].replace("bash", "sh")), fence[2].into()))

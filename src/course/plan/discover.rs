@@ -35,7 +35,9 @@ pub fn discover(course: &Course, paths: &[PathBuf], notes: &mut Vec<String>) -> 
     for argument in paths {
         let is_settings = argument.file_name().is_some_and(|name| name == SETTINGS_FILE);
         let start = if is_settings { folder_of(argument) } else { argument };
-        for path in if start.is_dir() { page_files(start)? } else { vec![start.to_path_buf()] } {
+        for path in
+            if start.is_dir() { files_under(start, &mut roots)? } else { vec![start.to_path_buf()] }
+        {
             let real = dunce::canonicalize(&path)
                 .with_context(|| format!("{}: cannot read the page", path.display()))?;
             asked
@@ -51,11 +53,7 @@ pub fn discover(course: &Course, paths: &[PathBuf], notes: &mut Vec<String>) -> 
     for (root, asked) in asked {
         let shown_root =
             root.as_ref().zip(asked.values().next()).map(|(root, (path, _))| as_given(root, path));
-        let settings = shown_root
-            .as_ref()
-            .map(|root| Settings::read(&root.strip_prefix(".").unwrap_or(root).join(SETTINGS_FILE)))
-            .transpose()?
-            .unwrap_or_default();
+        let settings = shown_root.as_deref().map(settings_in).transpose()?.unwrap_or_default();
         let mut files: HashMap<PathBuf, (PathBuf, Option<PathBuf>)> = HashMap::new();
         for path in
             shown_root.iter().map(|root| page_files(root)).collect::<Result<Vec<_>>>()?.concat()
@@ -80,6 +78,22 @@ pub fn discover(course: &Course, paths: &[PathBuf], notes: &mut Vec<String>) -> 
         groups.push(Group { settings, pages });
     }
     Ok(groups)
+}
+
+/// A course's `exclude` also leaves out the pages of a course inside it.
+fn files_under(folder: &Path, roots: &mut Roots) -> Result<Vec<PathBuf>> {
+    let (mut files, own) = (page_files(folder)?, roots.of(folder));
+    let inner = files.iter().find(|path| roots.of(folder_of(path)) != own);
+    if let (Some(root), Some(page)) = (&own, inner) {
+        let settings = settings_in(&as_given(root, page))?;
+        let is_excluded = matcher(&settings, "exclude", &settings.exclude)?;
+        files.retain(|path| roots.of(folder_of(path)) == own || !is_excluded(path));
+    }
+    Ok(files)
+}
+
+fn settings_in(root: &Path) -> Result<Settings> {
+    Settings::read(&root.strip_prefix(".").unwrap_or(root).join(SETTINGS_FILE))
 }
 
 /// A page that was named alone may come `after` one that lies beside it.

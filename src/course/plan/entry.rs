@@ -132,7 +132,10 @@ impl Entry {
 
     /// The place of the step that a `skip` entry is about.
     pub fn step_named_by(&self, skip: &Acknowledgement) -> Option<usize> {
-        self.page.steps.iter().position(|step| names_step(skip, step))
+        self.page.steps.iter().position(|step| match &skip.code {
+            Some(code) if skip.whole => step.code == *code && step.marks.skip.is_none(),
+            _ => names_step(skip, step),
+        })
     }
 
     /// Gathers what the module, the page and the settings say about this lesson.

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::io::{self, BufRead, BufReader};
 use std::process::Command;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
+use std::sync::{Arc, Mutex, mpsc};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
@@ -11,6 +11,7 @@ use anyhow::{Context, Result, bail};
 use super::process::{ChildPipes, Exit, Process, Started};
 use super::{DRIVER, hex};
 use crate::cleanup::Group;
+use crate::panics::locked;
 use crate::platform::{self, Channel};
 
 const SERVER: &str = include_str!("server.py");
@@ -137,8 +138,4 @@ impl Server {
         let kill = move || locked(&channel).ask(&kill).unwrap_or(false);
         Ok(Started { leader, wait: Box::new(wait), kill: Box::new(kill) })
     }
-}
-
-fn locked(channel: &Mutex<Channel>) -> MutexGuard<'_, Channel> {
-    channel.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -3,12 +3,13 @@
 use std::collections::{BTreeSet, HashMap};
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use super::Installation;
 use crate::course::Entry;
 use crate::engine::launch::passed_variables;
 use crate::page::{Language, Step};
+use crate::panics::locked;
 use crate::stamp;
 use crate::text::regex;
 
@@ -36,11 +37,15 @@ impl Programs {
         };
         let commands =
             entry.page.steps.iter().filter(runs_commands).flat_map(|step| ["bash", &step.code]);
-        let services = entry.settings.services().map(|(_, service)| service.run.as_str());
-        for program in programs_in(commands.chain(services)) {
+        let services = || entry.settings.services().map(|(_, service)| service.run.as_str());
+        let named = services().flat_map(|run| run.split([' ', '=', '"', '\''])).map(Path::new);
+        for file in named.filter(|path| path.is_absolute() && path.is_file()) {
+            stamp::file(key, file);
+        }
+        for program in programs_in(commands.chain(services())) {
             stamp::file(key, &program);
             let Some(python) = python_of(&program) else { continue };
-            let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut known = locked(&self.0);
             let describe =
                 |python: &PathBuf| Some(Installation::describe(python).ok()?.fingerprint());
             if let Some(packages) = known.entry(python).or_insert_with_key(describe) {

@@ -16,7 +16,14 @@ pub fn missing_script(name: &str, folder: &Path) -> Diagnosis {
         .find(is_it)
         .map(String::as_str)
         .or(closest(name, names.iter().map(String::as_str)));
+    let is_below = |path: &String| path.ends_with(&format!("/{name}"));
+    let below = super::files::modules(folder).unwrap_or_default().into_keys().find(is_below);
     let (found, cause, fix) = match near {
+        _ if let Some(path) = below => (
+            path,
+            "It is in another folder than the page has it in.".into(),
+            format!("Move it to {name}."),
+        ),
         Some(near) if near == name => (
             "a link or a folder of that name".into(),
             "Links are not followed.".into(),
@@ -67,7 +74,7 @@ pub fn of_check(check: &Check, page: &str) -> Option<Diagnosis> {
                     .find(|line| line.side == side)
                     .map_or("nothing there".into(), |line| clip(line.text.trim(), 200))
             };
-            let message = format!("{name} prints something else than the page shows.");
+            let message = format!("{name} prints something other than the page shows.");
             let fix = format!(
                 "Compare the code that prints this with the page's, above {page}:{}.",
                 check.line.unwrap_or(1)

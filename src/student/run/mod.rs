@@ -185,8 +185,9 @@ fn folder_elsewhere(course: &Syllabus, code: &[(&String, &String)]) -> Option<Pa
         .iter()
         .flat_map(|(_, text)| named.captures_iter(text))
         .map(|found| PathBuf::from(&found[1]));
-    // One that exists here could hide part of the system.
-    folders.into_iter().find(|path| !path.exists() && !path.to_string_lossy().contains(".."))
+    // Any other that exists here could hide part of the system.
+    let is_free = |path: &PathBuf| !path.exists() || path.join(&layout.file).is_file();
+    folders.filter(is_free).find(|path| !path.to_string_lossy().contains(".."))
 }
 
 fn judge_steps(entry: &Entry, work: &Work, runs: &[StepRun], folder: &Path, checkup: &mut Checkup) {

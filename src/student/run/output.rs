@@ -14,6 +14,7 @@ use crate::text::regex;
 /// Blocks are looked for only among so many lines.
 const MOST_LINES: usize = 400;
 
+#[derive(Default)]
 pub struct Verdict {
     pub checks: Vec<Check>,
     /// It printed lines that are in no block.
@@ -53,7 +54,27 @@ pub fn judge(
         };
     }
 
-    let printed: String = runs.iter().map(|run| run.output.text()).collect();
+    let texts = runs.iter().map(|run| run.output.text()).filter(|text| !text.is_empty());
+    let mut readings = vec![texts.clone().collect::<String>()];
+    if texts.clone().any(|text| !text.ends_with('\n')) {
+        // A terminal's prompt ends the line that a command left open.
+        readings
+            .push(texts.flat_map(|text| [text.strip_suffix('\n').unwrap_or(text), "\n"]).collect());
+    }
+    let failing = ending.zip(failing_step);
+    let verdicts = readings.iter().map(|printed| compare(entry, &promised, printed, runs, failing));
+    let best = verdicts.min_by_key(|verdict| Status::of_all(&verdict.checks)).unwrap_or_default();
+    Verdict { checks: best.checks.into_iter().map(named).collect(), ..best }
+}
+
+/// `failing` is the run that ended in an error, and the promised step that shows that error.
+fn compare(
+    entry: &Entry,
+    promised: &[&Step],
+    printed: &str,
+    runs: &[StepRun],
+    failing: Option<(usize, usize)>,
+) -> Verdict {
     let lines: Vec<&str> = printed.lines().collect();
     let (mut checks, mut next, mut has_more) = (Vec::new(), 0, false);
     let blocks: Vec<(usize, &Step)> = promised
@@ -63,17 +84,12 @@ pub fn judge(
         .filter(|(_, step)| step.written_block().is_some())
         .collect();
     for (number, &(place, step)) in blocks.iter().enumerate() {
-        let whole =
-            ending.filter(|_| failing_step == Some(place)).map(|at| &runs[at]).or(runs.last());
+        let failed = failing.filter(|(_, step)| *step == place).map(|(run, _)| &runs[run]);
         let rest = StepRun {
             output: Output::default(),
-            ending: if failing_step == Some(place) {
-                whole.map(|run| run.ending.clone()).unwrap_or_default()
-            } else {
-                Ending::Finished
-            },
+            ending: failed.map_or(Ending::Finished, |run| run.ending.clone()),
             varying: runs.iter().flat_map(|run| run.varying.clone()).collect(),
-            ..whole.cloned().unwrap_or_default()
+            ..failed.or(runs.last()).cloned().unwrap_or_default()
         };
         let judged = |from: usize, to: usize| {
             judge_step(
@@ -94,7 +110,7 @@ pub fn judge(
         let holds = |&(from, to): &(usize, usize)| judged(from, to).status == Status::Pass;
         let (from, to) = std::iter::once(likeliest).chain(others).find(holds).unwrap_or(likeliest);
         (has_more, next) = (has_more || from > first, to);
-        let check = named(judged(from, to));
+        let check = judged(from, to);
         checks.push(match check.status {
             Status::Fail | Status::Known
                 if check.status == Status::Known || is_acknowledged(entry, &check) =>
@@ -105,7 +121,7 @@ pub fn judge(
         });
     }
     if blocks.is_empty() {
-        checks.push(named(Check { kind: CheckKind::Step, ..Check::default() }).passed());
+        checks.push(Check { kind: CheckKind::Step, ..Check::default() }.passed());
     }
     Verdict {
         has_more: !blocks.is_empty()

@@ -8,6 +8,9 @@ use super::files::read_script;
 use crate::course::Entry;
 use crate::engine::scripts_of;
 use crate::page::{Block, Language, Page, Step};
+use crate::syntax::shell;
+
+const LONGEST_SPLIT_SCRIPT: usize = 16 << 10;
 
 #[derive(Default)]
 pub struct Work {
@@ -23,7 +26,7 @@ pub struct Work {
 
 pub struct OwnFile {
     pub name: String,
-    /// Its places among the steps: one, or for a notebook each cell's.
+    /// Its places among the steps: one, or each cell's or shell command's.
     pub steps: std::ops::Range<usize>,
     /// The page's steps that it stands for.
     pub stands_for: Vec<usize>,
@@ -69,6 +72,8 @@ impl Work {
                 cell.values.clear();
                 self.steps.push(cell);
             }
+        } else if first.language == Language::Shell && code.len() <= LONGEST_SPLIT_SCRIPT {
+            self.steps.extend(commands_of(code));
         } else {
             let mut step = Step::new(first.language, code.trim_end().into(), 1);
             step.file = first.file.clone();
@@ -87,6 +92,20 @@ impl Work {
         });
         Ok(())
     }
+}
+
+/// A step for each command, since the output of one may end in the middle of a line. A line with
+/// `$?` stays with the command whose failure it deals with.
+fn commands_of(code: &str) -> Vec<Step> {
+    let mut steps: Vec<Step> = Vec::new();
+    for (number, line) in (1..).zip(code.split('\n')) {
+        let goes_on = |last: &&mut Step| line.contains("$?") || shell::parse(&last.code).is_open;
+        match steps.last_mut().filter(goes_on) {
+            Some(last) => last.code.extend(["\n", line]),
+            None => steps.push(Step::new(Language::Shell, line.into(), number)),
+        }
+    }
+    steps
 }
 
 /// The names that each of a student's files may have, and the page's steps that it stands for.

@@ -155,7 +155,7 @@ impl Services {
             let cause = program.exit().map_or("it no longer listens", |(_, words)| words);
             ensure!(
                 service.all_ports().all(|port| self.is_listening(port)),
-                "the service `{name}` stopped during {lesson}: {cause}. {}",
+                "the service `{name}` stopped during `{lesson}`: {cause}. {}",
                 program.end_of_log()
             );
         }

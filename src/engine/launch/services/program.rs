@@ -2,11 +2,12 @@
 
 use std::io::{self, PipeReader, Read};
 use std::process::Command;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::thread::JoinHandle;
 
 use crate::engine::launch::process::{ChildPipes, Exit, Started, mask};
 use crate::engine::launch::{Launcher, describe_exit};
+use crate::panics::locked;
 
 const KEPT_BYTES: usize = 8 << 10;
 const SHOWN_LINES: usize = 20;
@@ -41,7 +42,7 @@ impl Program {
         let reader = std::thread::spawn(move || {
             let mut buffer = [0; 4096];
             while let Ok(length @ 1..) = output.read(&mut buffer) {
-                let mut log = printed.lock().unwrap_or_else(PoisonError::into_inner);
+                let mut log = locked(&printed);
                 log.extend(&buffer[..length]);
                 let surplus = log.len().saturating_sub(KEPT_BYTES);
                 log.drain(..surplus);
@@ -67,7 +68,7 @@ impl Program {
     }
 
     pub fn end_of_log(&self) -> String {
-        let mut bytes = self.log.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let mut bytes = locked(&self.log).clone();
         mask(&mut bytes, &self.secrets);
         let text = String::from_utf8_lossy(&bytes);
         // A line that was cut may start with the end of a secret.

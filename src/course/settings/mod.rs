@@ -1,5 +1,7 @@
 //! `course.toml`.
 
+mod validate;
+
 use std::collections::BTreeMap;
 use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
@@ -11,16 +13,12 @@ use toml::Spanned;
 use super::acknowledgement::{Acknowledgement, Orphan, Retirement};
 use super::id;
 use super::requirements::merge_requirements;
-use super::servers::{Service, WarehouseSettings};
+use super::servers::{Service, WarehouseSettings, passed_secrets};
 use super::toml_file::Source;
 use crate::expect::Placeholders;
-use crate::files::stays_inside;
 use crate::page::Encoding;
 use crate::warehouse::Layout;
 use crate::warehouse::remote::{Remote, is_loopback};
-
-/// The newest format that this release reads.
-const FORMAT: u32 = 1;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
@@ -162,94 +160,6 @@ impl Settings {
         Ok(Self { name: name.into(), text, ..settings })
     }
 
-    fn validate(&self, source: Source) -> Result<()> {
-        fn require<T>(
-            source: Source,
-            value: &Spanned<T>,
-            holds: impl Fn(&T) -> bool,
-            cause: &str,
-        ) -> Result<()> {
-            if holds(value.get_ref()) {
-                Ok(())
-            } else {
-                Err(source.error(value.span().start, cause))
-            }
-        }
-        if let Some(format) = &self.format {
-            require(
-                source,
-                format,
-                |&format| format <= FORMAT,
-                "this format needs a newer lessoncheck",
-            )?;
-        }
-        if let Some(timeout) = &self.timeout {
-            require(
-                source,
-                timeout,
-                |&seconds| seconds > 0.0 && seconds < 1e9,
-                "`timeout` must be a number of seconds above 0",
-            )?;
-        }
-        if let Some(sql) = &self.sql {
-            let is_one = |sql: &Sql| {
-                if sql.connection.is_some() {
-                    sql.engine.is_none() && sql.database.is_none()
-                } else {
-                    sql.engine.is_some()
-                }
-            };
-            require(
-                source,
-                sql,
-                is_one,
-                "give either `engine`, with or without `database`, or `connection`",
-            )?;
-            require(
-                source,
-                sql,
-                |sql| sql.database.as_deref().is_none_or(stays_inside),
-                "`database` must be inside the working folder",
-            )?;
-        }
-        for service in self.services.values() {
-            require(
-                source,
-                service,
-                Service::is_valid,
-                "`ready` must be on this machine, as http://127.0.0.1:8181/v1/config or tcp://127.0.0.1:5432 is",
-            )?;
-        }
-        for path in
-            self.data.iter().chain(self.lessons.values().flat_map(|lesson| &lesson.get_ref().data))
-        {
-            require(
-                source,
-                path,
-                |path| stays_inside(path),
-                "a data path must lead to a place inside the course's folder",
-            )?;
-        }
-        for lesson in self.lessons.values() {
-            require(
-                source,
-                lesson,
-                |it| it.weight.is_none_or(|weight| (0.0..1e9).contains(&weight)),
-                "`weight` must be a number from 0 up",
-            )?;
-        }
-        for entry in &self.retired {
-            require(source, entry, |entry| !entry.reason.trim().is_empty(), "`reason` is empty")?;
-            require(source, entry, |entry| !entry.text.trim().is_empty(), "`text` is empty")?;
-        }
-        for entry in self.known.iter().chain(&self.skip) {
-            if let Some(flaw) = entry.get_ref().flaw() {
-                return Err(source.error(entry.span().start, flaw));
-            }
-        }
-        Ok(())
-    }
-
     /// The error for the `known` or `skip` entry at `place`, which names nothing.
     pub fn orphan(
         &self,
@@ -258,8 +168,8 @@ impl Settings {
         cause: impl std::fmt::Display,
     ) -> anyhow::Error {
         let entries = if key == "known" { &self.known } else { &self.skip };
-        let message = self.error(&entries[place], cause).to_string();
-        Orphan { file: self.root.join("course.toml"), key, place, message }.into()
+        let cause = self.error(&entries[place], cause).to_string();
+        Orphan { file: self.root.join("course.toml"), key, place, cause }.into()
     }
 
     /// An error at the line that `value` is written on.
@@ -302,7 +212,12 @@ impl Settings {
 
     pub fn secrets(&self) -> Vec<String> {
         let warehouse = self.warehouse.iter().map(Spanned::get_ref).filter(|it| it.is_remote());
-        warehouse.flat_map(|it| it.secrets(&self.pass_env)).collect()
+        let mut all: Vec<String> =
+            warehouse.clone().flat_map(|it| it.secrets(&self.pass_env)).collect();
+        if self.has_services() || warehouse.count() > 0 {
+            all.extend(passed_secrets(&self.pass_env));
+        }
+        all
     }
 
     /// In the order that they are written in, which is the order that they start in.

@@ -1,0 +1,102 @@
+//! What the types of `course.toml` allow, and a course cannot have.
+
+use anyhow::Result;
+use toml::Spanned;
+
+use super::{Settings, Sql};
+use crate::course::servers::Service;
+use crate::course::toml_file::Source;
+use crate::files::stays_inside;
+
+/// The newest format that this release reads.
+const FORMAT: u32 = 1;
+
+impl Settings {
+    pub(super) fn validate(&self, source: Source) -> Result<()> {
+        fn require<T>(
+            source: Source,
+            value: &Spanned<T>,
+            holds: impl Fn(&T) -> bool,
+            cause: &str,
+        ) -> Result<()> {
+            if holds(value.get_ref()) {
+                Ok(())
+            } else {
+                Err(source.error(value.span().start, cause))
+            }
+        }
+        if let Some(format) = &self.format {
+            require(
+                source,
+                format,
+                |&format| format <= FORMAT,
+                "this format needs a newer lessoncheck",
+            )?;
+        }
+        if let Some(timeout) = &self.timeout {
+            require(
+                source,
+                timeout,
+                |&seconds| seconds > 0.0 && seconds < 1e9,
+                "`timeout` must be a number of seconds above 0",
+            )?;
+        }
+        if let Some(sql) = &self.sql {
+            let is_one = |sql: &Sql| {
+                if sql.connection.is_some() {
+                    sql.engine.is_none() && sql.database.is_none()
+                } else {
+                    sql.engine.is_some()
+                }
+            };
+            require(
+                source,
+                sql,
+                is_one,
+                "give either `engine`, with or without `database`, or `connection`",
+            )?;
+            require(
+                source,
+                sql,
+                |sql| sql.database.as_deref().is_none_or(stays_inside),
+                "`database` must be inside the working folder",
+            )?;
+        }
+        for service in self.services.values() {
+            require(
+                source,
+                service,
+                Service::is_valid,
+                "`ready` must be on this machine, as http://127.0.0.1:8181/v1/config or tcp://127.0.0.1:5432 is",
+            )?;
+        }
+        for path in
+            self.data.iter().chain(self.lessons.values().flat_map(|lesson| &lesson.get_ref().data))
+        {
+            require(
+                source,
+                path,
+                |path| stays_inside(path),
+                "a data path must lead to a place inside the course's folder",
+            )?;
+        }
+        for lesson in self.lessons.values() {
+            require(
+                source,
+                lesson,
+                |it| it.weight.is_none_or(|weight| (0.0..1e9).contains(&weight)),
+                "`weight` must be a number from 0 up",
+            )?;
+        }
+        for entry in &self.retired {
+            require(source, entry, |entry| !entry.reason.trim().is_empty(), "`reason` is empty")?;
+            require(source, entry, |entry| !entry.text.trim().is_empty(), "`text` is empty")?;
+        }
+        for entry in self.known.iter().chain(&self.skip) {
+            if let Some(flaw) = entry.get_ref().flaw() {
+                return Err(source.error(entry.span().start, flaw));
+            }
+        }
+        Ok(())
+    }
+}

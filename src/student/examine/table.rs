@@ -1,0 +1,184 @@
+//! Judges one table by a lesson's facts, as it is now or as that lesson left it.
+
+use anyhow::Result;
+
+use super::Examiner;
+use crate::course::{Digests, Fact, Finding, Lesson};
+use crate::report::{Check, Status};
+use crate::student::timeline;
+use crate::student::{Code, Diagnosis, symptoms};
+use crate::warehouse::{FileError, Table, Warehouse};
+
+/// One lesson's facts about one table.
+pub struct Verdict {
+    pub checks: Vec<Check>,
+    pub diagnosis: Option<Diagnosis>,
+    /// They hold for an earlier state, and later lessons have changed the table since.
+    pub is_past: bool,
+}
+
+impl Examiner<'_> {
+    pub(super) fn judge_table(
+        &self,
+        warehouse: &Warehouse,
+        lesson: &Lesson,
+        name: &str,
+    ) -> Result<Verdict> {
+        let facts: Vec<&Fact> =
+            lesson.student_facts().filter(|fact| fact.table.as_deref() == Some(name)).collect();
+        let unreadable = |diagnosis: Diagnosis| Verdict {
+            checks: facts
+                .iter()
+                .map(|fact| Check::about(fact).with(Status::Blocked, &diagnosis.message))
+                .collect(),
+            diagnosis: (!facts.is_empty()).then_some(diagnosis),
+            is_past: false,
+        };
+        let broken = |error: anyhow::Error| {
+            // A teacher has only what was handed in, wherever else its paths lead.
+            let error = match error.downcast_ref() {
+                Some(FileError::Outside(file)) if self.student.is_handed_in => {
+                    FileError::Missing(file.clone()).into()
+                }
+                _ => error,
+            };
+            error
+                .downcast_ref()
+                .and_then(|file_error| symptoms::broken_file(name, file_error))
+                .map(unreadable)
+                .ok_or(error)
+        };
+        if warehouse.row(name).is_err() {
+            let facts = self.student.course.lessons.iter().flat_map(|lesson| &lesson.facts);
+            let taught: Vec<&str> = facts.filter_map(|fact| fact.table.as_deref()).collect();
+            return Ok(unreadable(symptoms::no_table(name, warehouse, &taught)));
+        }
+        let table =
+            match warehouse.table(name).and_then(|table| table.check_files().map(|()| table)) {
+                Ok(table) => table,
+                Err(error) => return broken(error),
+            };
+
+        let (mut checks, mut false_facts) = (Vec::new(), Vec::new());
+        for fact in &facts {
+            let finding = fact.judge(warehouse, &Digests::new());
+            checks.push(Check::about(fact).found(&finding));
+            match finding {
+                Ok(finding) if finding.holds => {}
+                Ok(finding) => false_facts.push((*fact, finding)),
+                Err(error) if error.is::<FileError>() => return broken(error),
+                Err(error) => false_facts
+                    .push((fact, Finding::equal("as the page has it", format!("{error:#}")))),
+            }
+        }
+        let Some(mut diagnosis) = symptoms::explain(&table, &facts, &false_facts) else {
+            return Ok(Verdict { checks, diagnosis: None, is_past: false });
+        };
+
+        if !diagnosis.is_only_undone()
+            && self.is_not_begun(warehouse, lesson, &table, diagnosis.code)
+        {
+            diagnosis = symptoms::not_done(name, diagnosis.found, diagnosis.expected);
+        }
+        // A second load also leaves a right state behind it, and is no progress.
+        let is_own_mistake = diagnosis.is_extra_append()
+            && lesson.mistakes.iter().any(|mistake| mistake.code == diagnosis.code.to_string());
+        let past = if is_own_mistake {
+            None
+        } else {
+            self.judge_the_past(warehouse, lesson, &table, &facts)?
+        };
+        Ok(past.map_or(Verdict { checks, diagnosis: Some(diagnosis), is_past: false }, |checks| {
+            Verdict { checks, diagnosis: None, is_past: true }
+        }))
+    }
+
+    /// Whether the table is still as the last lesson before this one left it.
+    fn is_not_begun(
+        &self,
+        warehouse: &Warehouse,
+        lesson: &Lesson,
+        table: &Table,
+        code: Code,
+    ) -> bool {
+        let (name, states) = (table.name(), timeline::states(table));
+        let is_writer = lesson.changes.iter().any(|own| own == name);
+        let Some(earlier) = self.writers_before(lesson, name).pop().filter(|_| is_writer) else {
+            return false;
+        };
+        let holds = |file: &&String| timeline::holds_at(warehouse, earlier, name, file);
+        let Some(first) = states.iter().take_while(holds).last() else { return false };
+        // A change to the metadata alone may be the mistake, unless it is rows that are wrong.
+        let is_about_writes =
+            [Code::RowsDiffer, Code::HistoryDiffers, Code::AppendedNotOverwritten].contains(&code);
+        let then = timeline::table_at(warehouse, name, first);
+        first == table.metadata_location()
+            || (is_about_writes
+                && then.is_some_and(|then| then.snapshots().len() == table.snapshots().len()))
+    }
+
+    /// The facts as of an earlier metadata file, if a later lesson accounts for what came since.
+    fn judge_the_past(
+        &self,
+        warehouse: &Warehouse,
+        lesson: &Lesson,
+        table: &Table,
+        facts: &[&Fact],
+    ) -> Result<Option<Vec<Check>>> {
+        // A later lesson shows by its sign. If it has none, its own facts will judge any later write.
+        let (mut shows_a_sign, mut writers) = (false, Vec::new());
+        for later in self
+            .student
+            .course
+            .lessons
+            .iter()
+            .filter(|later| later.changes.iter().any(|changed| changed == table.name()))
+        {
+            if self.student.course.prerequisites(later).iter().any(|before| before.id == lesson.id)
+            {
+                shows_a_sign |= self.shows_sign_of(later);
+                writers.extend(later.leaves_a_trace().then_some(later));
+            }
+        }
+        if !shows_a_sign && writers.is_empty() {
+            return Ok(None);
+        }
+        let snapshot_id = |table: &Table| table.snapshot().map(|snapshot| snapshot.id);
+        let mut has_lost_files = false;
+        for earlier in &table.earlier_metadata() {
+            warehouse.rewind(table.name(), Some(earlier));
+            let has_new_writes = warehouse
+                .table(table.name())
+                .is_ok_and(|then| snapshot_id(&then) != snapshot_id(table));
+            let mut passed = |fact: &&Fact| {
+                let finding = fact.judge(warehouse, &Digests::new());
+                has_lost_files |= finding.as_ref().is_err_and(|error| {
+                    matches!(error.downcast_ref(), Some(FileError::Missing(_)))
+                });
+                Some(Check::about(fact).found(&finding))
+                    .filter(|check| check.status == Status::Pass)
+            };
+            let then = if shows_a_sign || has_new_writes {
+                facts.iter().map(&mut passed).collect()
+            } else {
+                None
+            };
+            warehouse.rewind(table.name(), None);
+            if then.is_some() {
+                // The lesson's own step ran again, unless a later lesson does just the same.
+                let is_rerun = !shows_a_sign
+                    && lesson.changes.iter().any(|own| own == table.name())
+                    && timeline::table_at(warehouse, table.name(), earlier)
+                        .is_some_and(|then| timeline::repeats_writes(table, &then))
+                    && !writers
+                        .iter()
+                        .any(|later| timeline::has_held(warehouse, later, table, Some(earlier)));
+                return Ok(then.filter(|_| !is_rerun));
+            }
+        }
+        let unjudged = |fact: &&Fact| {
+            Check::about(fact).with(Status::Skipped, "the files of that time have been cleaned up")
+        };
+        Ok((shows_a_sign && has_lost_files).then(|| facts.iter().map(unjudged).collect()))
+    }
+}

@@ -1,0 +1,49 @@
+//! When a lesson's facts about a table held, by the table's metadata files.
+
+use crate::course::{Digests, Lesson};
+use crate::warehouse::{Table, Warehouse};
+
+/// The table's metadata files, newest first.
+pub fn states(table: &Table) -> Vec<String> {
+    [vec![table.metadata_location().into()], table.earlier_metadata()].concat()
+}
+
+/// The table as of one of those files.
+pub fn table_at(warehouse: &Warehouse, name: &str, file: &str) -> Option<Table> {
+    warehouse.rewind(name, Some(file));
+    let table = warehouse.table(name).ok();
+    warehouse.rewind(name, None);
+    table
+}
+
+pub fn holds_at(warehouse: &Warehouse, lesson: &Lesson, name: &str, file: &str) -> bool {
+    warehouse.rewind(name, Some(file));
+    let facts = lesson.student_facts().filter(|fact| fact.table.as_deref() == Some(name));
+    let holds = (facts.chain(&lesson.sign))
+        .all(|fact| fact.judge(warehouse, &Digests::new()).is_ok_and(|finding| finding.holds));
+    warehouse.rewind(name, None);
+    holds
+}
+
+/// At any time, or at one that is later than the file `since`.
+pub fn has_held(
+    warehouse: &Warehouse,
+    lesson: &Lesson,
+    table: &Table,
+    since: Option<&str>,
+) -> bool {
+    let mut later = states(table).into_iter().take_while(|file| Some(file.as_str()) != since);
+    later.any(|file| holds_at(warehouse, lesson, table.name(), &file))
+}
+
+/// Whether the writes since `then` only repeat the last ones before it.
+pub fn repeats_writes(now: &Table, then: &Table) -> bool {
+    let writes = |table: &Table| -> Vec<_> {
+        let counts = |mut it: crate::warehouse::Snapshot| {
+            (it.operation, it.summary.remove("added-records"), it.summary.remove("deleted-records"))
+        };
+        table.history().into_iter().map(counts).collect()
+    };
+    let (now, then) = (writes(now), writes(then));
+    now.strip_prefix(&then[..]).is_some_and(|more| !more.is_empty() && then.ends_with(more))
+}
