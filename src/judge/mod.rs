@@ -151,18 +151,36 @@ fn judge(
     }
 }
 
+/// What to do about a crash that comes from a missing file or network.
+fn out_of_reach(stderr: &str, record: &LessonRecord) -> Option<&'static str> {
+    let is_in_the_folder = regex!(
+        r"No such file or directory: '[^/]|FileNotFoundError: [\w.]|(?m:^\w+: [\w.][^:]*: No such file)|unable to open database file"
+    );
+    let was_refused =
+        regex!("No such file|Read-only file|Connection refused|unreachable|name resolution");
+    if is_in_the_folder.is_match(stderr) {
+        Some(
+            "a lesson finds only what earlier ones left, and its data; see `order` and `data` in course.toml",
+        )
+    } else if record.is_from_a_sandbox() && was_refused.is_match(stderr) {
+        Some(
+            "this ran in the sandbox, which hides your files and your network; [sandbox-allows] in course.toml opens them",
+        )
+    } else {
+        None
+    }
+}
+
 fn lesson_report(entry: &Entry, recorded: &Recorded, rerun: String) -> LessonReport {
     let mut checks = checks(entry, &recorded.record);
     let in_file = |line: usize| entry.page.place(line).map_or(line, |place| place.line);
     let lines = std::cell::LazyCell::new(|| entry.page.lines());
     for check in &mut checks {
-        let was_refused =
-            regex!("No such file|Read-only file|Connection refused|unreachable|name resolution");
         if check.status == Status::Error
-            && recorded.record.is_from_a_sandbox()
-            && check.stderr.as_deref().is_some_and(|stderr| was_refused.is_match(stderr))
+            && let Some(help) =
+                check.stderr.as_deref().and_then(|it| out_of_reach(it, &recorded.record))
         {
-            check.help = Some("this ran in the sandbox, which hides your files and your network; [sandbox-allows] in course.toml opens them".into());
+            check.help = Some(help.into());
         }
         if matches!(check.status, Status::Fail | Status::Error) {
             let text = check.focus().and_then(|line| lines.get(line.checked_sub(1)?));
