@@ -60,3 +60,8 @@ proptest::proptest! {
         matcher(&bytes);
     }
 }
+
+#[test]
+fn a_nul_in_a_cell_does_not_split_it() {
+    matcher(b"\x00old\x00| a | \x00b |\n|---|---|\n| 1 | 2 |");
+}

@@ -17,7 +17,7 @@ pub use discover::page_files;
 pub use entry::Entry;
 pub use promise::Promise;
 
-use super::{Course, id};
+use super::{Course, Lesson, Settings, id};
 use crate::text::path_argument;
 use discover::Group;
 
@@ -78,15 +78,12 @@ impl Plan {
                 plan.notes.extend(identity::absent_lessons(course, &entries));
             }
             let wants_all = targets.is_empty();
-            for lesson in &course.lessons {
-                let asked = unmatched.extract_if(.., |wanted| id::same(wanted, &lesson.id)).count();
-                if wants_all || asked > 0 {
-                    entries.push(Entry {
-                        is_selected: true,
-                        ..Entry::bundled(lesson, inherited.clone())?
-                    });
-                }
-            }
+            let is_asked = |lesson: &&Arc<Lesson>| {
+                unmatched.extract_if(.., |wanted| id::same(wanted, &lesson.id)).count() > 0
+                    || wants_all
+            };
+            let asked: Vec<&Arc<Lesson>> = course.lessons.iter().filter(is_asked).collect();
+            entries.extend(selected_entries(&asked, &inherited)?);
             let offset = plan.entries.len();
             plan.entries.extend(order::arrange(course, entries, &settings, &inherited, offset)?);
         }
@@ -146,4 +143,19 @@ impl Plan {
                 position as u128 * count as u128 / total as u128 + 1 == index as u128;
         }
     }
+}
+
+/// Reads the pages in two halves at once, since that is most of the time that `check` takes.
+fn selected_entries(lessons: &[&Arc<Lesson>], settings: &Arc<Settings>) -> Result<Vec<Entry>> {
+    let read = |lessons: &[&Arc<Lesson>]| -> Result<Vec<Entry>> {
+        let entries = lessons.iter().map(|lesson| Entry::bundled(lesson, settings.clone()));
+        entries.map(|entry| Ok(Entry { is_selected: true, ..entry? })).collect()
+    };
+    let (first, second) = lessons.split_at(lessons.len() / 2);
+    std::thread::scope(|scope| {
+        let other = scope.spawn(|| read(second));
+        let mut entries = read(first)?;
+        entries.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
+        Ok(entries)
+    })
 }

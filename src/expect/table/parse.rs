@@ -106,14 +106,13 @@ fn with_bars(lines: &[&str], mut extent: Range<usize>) -> Option<Table> {
 }
 
 fn row(line: usize, text: &str) -> Row {
-    let is_boxed = text.starts_with(BARS);
-    let marked = if is_boxed {
-        text.replace(BARS, "\0")
-    } else {
-        text.replace('|', "\0").replace("\\\0", "|")
+    // No line holds a line break, so one can mark the ends of the cells.
+    let marked = match text.starts_with(BARS) {
+        true => text.replace(BARS, "\n"),
+        false => text.replace('|', "\n").replace("\\\n", "|"),
     };
-    let inner = marked.strip_prefix('\0').and_then(|rest| rest.strip_suffix('\0'));
-    cells(line, inner.unwrap_or(&marked).split('\0'))
+    let inner = marked.strip_prefix('\n').and_then(|rest| rest.strip_suffix('\n'));
+    cells(line, inner.unwrap_or(&marked).split('\n'))
 }
 
 fn cells<'a>(line: usize, cells: impl Iterator<Item = &'a str>) -> Row {

@@ -73,7 +73,10 @@ fn unjudged(step: &Step, row: usize, text: &str, looks: Looks, reason: &str) -> 
 
 fn in_python(step: &Step) -> (Vec<Found>, Vec<Unjudged>) {
     let (mut found, mut left) = (Vec::new(), Vec::new());
-    if !step.code.contains('#') && !step.code.contains("\"\"\"") && !step.code.contains("'''") {
+    // Parsing is slow, and most often the only comment is the one that names the file.
+    let (first, rest) = step.code.split_once('\n').unwrap_or((&step.code, ""));
+    let code = if recognize::file_name(first).is_some() { rest } else { &step.code };
+    if !["#", "\"\"\"", "'''"].iter().any(|start| code.contains(start)) {
         return (found, left);
     }
     let Some(outline) = python::outline(&step.code) else {

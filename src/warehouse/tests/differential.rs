@@ -73,6 +73,12 @@ fn what_python_writes_is_read_as_it_reads_it() {
     assert_eq!(compare_readers(tempfile::tempdir().unwrap().path(), seeds()), seeds().len());
 }
 
+/// That history has two partition fields of one `fixed` type.
+#[test]
+fn a_manifest_in_which_python_defines_a_type_twice_is_read() {
+    assert_eq!(compare_readers(tempfile::tempdir().unwrap().path(), 230..231), 1);
+}
+
 #[test]
 fn what_the_writer_writes_python_reads_as_it_was_meant() {
     let folder = tempfile::tempdir().unwrap();

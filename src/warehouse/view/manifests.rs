@@ -115,8 +115,7 @@ pub fn read_manifest(path: &Path, manifest: &Manifest) -> Result<Vec<DataFile>> 
 }
 
 fn read<T>(path: &Path, convert: impl Fn(Record) -> Result<T>) -> Result<Vec<T>> {
-    let bytes = std::fs::read(path)?;
-    apache_avro::Reader::new(&bytes[..])?.map(|value| convert(Record(&value?))).collect()
+    super::avro::records(&std::fs::read(path)?, |value| convert(Record(value)))
 }
 
 #[derive(Clone, Copy)]
