@@ -295,3 +295,20 @@ fn a_lesson_takes_its_worst_check_and_strict_fails_what_was_not_judged() {
     assert_eq!(found(Ok(Finding::equal(40, 41))), Fail);
     assert_eq!(found(Err(anyhow::anyhow!("no table"))), Fail);
 }
+
+#[test]
+fn an_empty_section_of_facts_never_passes() {
+    let entry = entry("<!-- lessoncheck: facts\n['a.b']\n-->\n");
+    let facts = vec![Observation::Found(Finding::equal("", ""))];
+    assert_eq!(
+        super::checks(&entry, &LessonRecord { facts, ..Default::default() })[0].status,
+        Skipped
+    );
+}
+
+#[test]
+fn a_file_that_is_only_saved_is_skipped_when_the_step_that_runs_it_is() {
+    let entry = entry(&(page("", "") + &page("", "a")));
+    let runs = [Ending::Saved { run_by: 1 }, Ending::Skipped("x".into())].map(StepRun::ended);
+    assert_eq!(judge_steps(&entry, &runs)[0].status, Skipped);
+}

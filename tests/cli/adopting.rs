@@ -115,9 +115,15 @@ fn a_false_python_claim_shows_its_values_and_can_be_acknowledged_like_a_fact() {
 #[test]
 fn an_entry_covers_one_check_and_a_skip_ends_with_any_edit_to_its_step() {
     let twins = sh("echo 1", "2").repeat(2);
-    let page = [twins.clone(), sh("echo 2", "2"), sh("cd .\nno-such", "").repeat(2)].concat();
+    let page = [
+        twins.clone(),
+        sh("echo 5  # => 6", ""),
+        sh("echo 2", "2"),
+        sh("cd .\nno-such", "").repeat(2),
+    ]
+    .concat();
     let site = Site::with(&[("c/p.md", &page)]);
-    acknowledge(&site, " --skip-crashes").exits(0).says("4 changes");
+    acknowledge(&site, " --skip-crashes").exits(0).says("5 changes");
     for (edited, exit) in [
         (format!("More.\n\n{page}"), 0),
         (sh("echo 1", "2") + &page, 1),

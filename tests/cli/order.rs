@@ -183,6 +183,7 @@ fn exclude_leaves_out_a_course_inside_the_folder() {
 fn a_missing_file_of_the_working_folder_points_at_order_and_data() {
     for (file, is_hinted) in [("orders.csv", true), ("/absent/orders.csv", false)] {
         let site = Site::with(&[("p.md", &sh(&format!("cat {file}"), "1"))]);
-        assert_eq!(site.run("verify p.md").exits(1).stdout.contains("`order`"), is_hinted);
+        let report = site.run("verify p.md").exits(1).stdout;
+        assert!(report.contains("`order`") == is_hinted && !report.contains("sandbox"), "{report}");
     }
 }

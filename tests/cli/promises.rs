@@ -69,6 +69,7 @@ fn python_values_in_comments_are_compared_with_their_own_line() {
             "for n in 1, 2:\n    print(n)  # 1, 2\n    print(n)  # 2\n    print(n)  # 3",
             "pass partial fail",
         ),
+        ("print('a    b')  # => a b", "pass"),
         ("print(1)\nprint(2)\n# Output:\n# 1\n# 2", "pass"),
         ("[].append(1)  # [1]\ndef f():\n    print(1)  # 1", "skipped skipped"),
         ("for n in range(2000):\n    n + 0  # 0", "skipped"),
@@ -193,4 +194,10 @@ fn a_python_file_that_is_only_saved_has_the_verdict_of_the_step_that_runs_it() {
         verify_page(&[py(&format!("# a.py\n{code}"), ""), sh("python a.py", "1")], "").statuses()
     };
     assert_eq!(["print(1)", "1 / 0"].map(statuses), ["pass pass", "blocked error"]);
+}
+
+#[test]
+fn a_set_that_a_shell_step_has_python_print_may_be_in_any_order() {
+    verify_page(&[sh("python -c 'print(set([1, 2]))'", "{2, 1}")], "").exits(0);
+    verify_page(&[sh("echo '{1, 2}'", "{2, 1}")], "").exits(1);
 }

@@ -216,6 +216,15 @@ fn a_shell_script_is_read_as_a_terminal_shows_its_commands() {
 }
 
 #[test]
+fn a_block_that_is_known_to_be_false_is_not_held_against_a_student() {
+    let site = Site::with(&[("c/a.md", &sh("echo 40", "41")), ("me/a.sh", "echo 40")]);
+    let check = || site.run("check a --run --dir me --course c");
+    check().exits(1);
+    site.run("acknowledge c --reason later").exits(0);
+    assert!(!check().exits(0).stdout.contains("All good"));
+}
+
+#[test]
 fn a_course_of_pages_has_check_setup_and_grade() {
     course_of_pages(Some(""));
 }
