@@ -68,7 +68,11 @@ impl Interpreter for Shell {
 
 impl Bash {
     fn start(page: &PageRun) -> Result<Self> {
-        let process = page.launcher.bash(LOOP, &with_slashes(&page.bench.seen.harness))?;
+        // After a call of a function that `-c` defined, bash 3.2 forgets which file it is running.
+        std::fs::write(page.bench.real.harness.join("loop"), LOOP)
+            .context("cannot write to the working folder")?;
+        let folder = with_slashes(&page.bench.seen.harness);
+        let process = page.launcher.bash(r#"source "$1/loop""#, &folder)?;
         Ok(Self { process, last_job: String::new(), is_gone: false })
     }
 
