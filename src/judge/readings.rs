@@ -5,6 +5,7 @@ use crate::expect::noise::{may_be_noisy, without_noise};
 use crate::expect::{Output, Rules, ShownException, arrange, terminal, without_frames};
 use crate::page::{Language, Step};
 use crate::record::{Ending, StepRun};
+use crate::syntax::python;
 use crate::text::regex;
 
 /// A block is true if it matches any of these. The first is the likeliest.
@@ -70,6 +71,10 @@ fn texts(step: &Step, run: &StepRun, page: &str, rules: &Rules) -> Vec<Output> {
         _ => {
             let mut all = vec![run.output.clone()];
             all.extend(run.echo.as_deref().map(followed_by));
+            // A notebook that was saved as Markdown has blank lines between its text and its value.
+            if let (Some(echo), Some(gap)) = (&run.echo, regex!(r"\n(\n{2,})").captures(page)) {
+                all.push(followed_by(&format!("{}{echo}", &gap[1])));
+            }
             if !run.unshown.is_empty() {
                 all.push(Output::new(format!("{}{printed}", run.unshown)));
             }
@@ -100,6 +105,9 @@ fn layouts(raw: &str, step: &Step, run: &StepRun, page: &str, rules: &Rules) -> 
     {
         arranged = arrange::with_sets_in_order(&arranged, page, &step.code);
     }
+    if step.language == Language::Python {
+        arranged = with_the_pages_comments(arranged, step, page);
+    }
     let mut all = Vec::new();
     if !page.is_empty() && !page.contains('\t') {
         all.push(terminal::with_tab_stops(&arranged).into());
@@ -111,4 +119,29 @@ fn layouts(raw: &str, step: &Step, run: &StepRun, page: &str, rules: &Rules) -> 
         all.insert(0, raw.into());
     }
     all
+}
+
+/// A block of comments may also be comments that were printed, and a prompt's value may have a remark.
+fn with_the_pages_comments(text: String, step: &Step, page: &str) -> String {
+    let sign = step.block.as_ref().map_or("", |block| block.comment_sign);
+    if !sign.is_empty()
+        && text.lines().all(|line| line.is_empty() || line.starts_with(sign.trim_end()))
+    {
+        return text
+            .lines()
+            .map(|line| line.strip_prefix(sign).unwrap_or(""))
+            .collect::<Vec<_>>()
+            .join("\n");
+    }
+    let value = text.trim_end();
+    if step.prompted
+        && page.contains(" # ")
+        && !value.contains('\n')
+        && python::value(value).is_some()
+        && let Some(found) = regex!(r#"\A(.*?)( +# [^'"\n]*)\z"#).captures(page)
+        && python::value(&found[1]).is_some()
+    {
+        return format!("{value}{}", &found[2]);
+    }
+    text
 }

@@ -6,7 +6,7 @@ use crate::page::{CommentValue, Says, Step, leading_value};
 use crate::record::{Ending, StepRun, Watched};
 use crate::report::{Check, Status};
 use crate::syntax::python;
-use crate::text::clip;
+use crate::text::{clip, regex};
 
 /// `times` are the times that the statement ran, in this step or a later one.
 pub fn judge_value(
@@ -23,7 +23,7 @@ pub fn judge_value(
         code: Some(clip(&step.code, 4000)),
         ..Check::default()
     };
-    if value.says == Says::Raises {
+    if matches!(value.says, Says::Raises | Says::Errs) {
         return acknowledged(judge_exception(entry, step, run, value, times, check), step);
     }
     let readings = match value.statement {
@@ -45,9 +45,18 @@ pub fn judge_value(
     let rules =
         Rules { spacing: step.marks.spacing.max(Spacing::Loose), ..entry.rules(&step.marks) };
     let check = Check { actual: clip(&Output::new(likeliest).shown(), 4000), ..check };
+    // `print` drops a string's quotes. A number that is not printed is simply no string.
+    let is_unprinted = |reading: &String| {
+        times.iter().any(|time| time.printed.is_empty() && time.values.first() == Some(reading))
+            && python::value(reading).is_some()
+    };
     let says = |reading: &String| {
         let mut meanings = std::iter::once(value.text.as_str()).chain(leading_value(&value.text));
-        meanings.any(|meaning| agrees(meaning, reading, &rules))
+        meanings.any(|meaning| {
+            agrees(meaning, reading, &rules)
+                || unquoted(meaning)
+                    .is_some_and(|text| !is_unprinted(reading) && holds(text, reading, &rules))
+        })
     };
     let check = if readings.iter().any(says) {
         check.passed()
@@ -84,7 +93,10 @@ fn judge_exception(
             let check = Check { actual: clip(&raised.as_line(raised.short_kind()), 4000), ..check };
             let rules = Rules { spacing: Spacing::Loose, ..entry.rules(&step.marks) };
             match value.text.split_once(": ") {
-                Some((_, message)) if !agrees(message, &raised.message, &rules) => {
+                Some((_, message))
+                    if !agrees(message, &raised.message, &rules)
+                        && !unquoted(message).is_some_and(|it| holds(it, &raised.message, &rules)) =>
+                {
                     check.with(Status::Fail, "the exception has another message")
                 }
                 _ => check.passed(),
@@ -94,8 +106,15 @@ fn judge_exception(
         _ if times.iter().flat_map(|time| shown(time)).any(|text| text.contains(&value.text)) => {
             check.passed()
         }
+        _ if !times.is_empty() && value.says == Says::Errs => check.with(
+            Status::Skipped,
+            "the comment speaks of an error, and none was raised; if it is a remark, make it a sentence",
+        ),
         _ if !times.is_empty() => {
             check.with(Status::Fail, "the comment names an exception, and none was raised")
+        }
+        Ending::Finished if value.statement.is_none() => {
+            check.with(Status::Fail, "the page names an exception, and none was raised")
         }
         _ => {
             let (status, reason) = why_unread(step, run, times);
@@ -126,9 +145,14 @@ fn shown(time: &Watched) -> Vec<String> {
 fn readings(value: &CommentValue, times: &[&Watched]) -> Vec<String> {
     let each: Vec<Vec<String>> = times.iter().map(|time| shown(time)).collect();
     let Some(first) = each.first() else { return Vec::new() };
+    let brackets = |text: &str| text.chars().next().filter(|first| "[{(".contains(*first));
+    let aside = times[0].aside.clone().filter(|aside| {
+        brackets(aside) == brackets(&value.text)
+            && times.iter().all(|it| it.aside == times[0].aside)
+    });
     if each.iter().all(Vec::is_empty) {
         let is_about_none = leading_value(&value.text) == Some("None");
-        return if is_about_none { times[0].values.clone() } else { Vec::new() };
+        return if is_about_none { times[0].values.clone() } else { Vec::from_iter(aside) };
     }
     let mut readings = if each.iter().all(|one| one == first) { first.clone() } else { Vec::new() };
     if times.len() > 1 {
@@ -137,6 +161,7 @@ fn readings(value: &CommentValue, times: &[&Watched]) -> Vec<String> {
         readings.extend(["\n", " ", ", "].map(|joint| lines.join(joint)));
         readings.push(times.iter().map(|time| time.printed.as_str()).collect());
     }
+    readings.extend(readings.iter().filter_map(|it| gist(it)).chain(aside).collect::<Vec<_>>());
     if !value.label.is_empty() {
         let unlabelled =
             |reading: &String| Some(reading.trim_start().strip_prefix(&value.label)?.to_string());
@@ -148,13 +173,23 @@ fn readings(value: &CommentValue, times: &[&Watched]) -> Vec<String> {
     readings
 }
 
+/// What a comment often gives of a `repr`: the list in `array([1], dtype=int8)`, or a class's name.
+fn gist(repr: &str) -> Option<String> {
+    let long_form = regex!(r"(?s)\A(?:(?:array|tensor)\((\[.*\])[^\]]*\)|<class '(\w+)'>\s*)\z");
+    let found = long_form.captures(repr)?;
+    Some(found.get(1).or(found.get(2))?.as_str().into())
+}
+
+fn holds(comment: &str, reading: &str, rules: &Rules) -> bool {
+    compare(comment, &Output::new(reading), rules) == Comparison::Holds
+}
+
+fn unquoted(comment: &str) -> Option<&str> {
+    ['\'', '"'].iter().find_map(|&quote| comment.strip_prefix(quote)?.strip_suffix(quote))
+}
+
 fn agrees(comment: &str, reading: &str, rules: &Rules) -> bool {
-    let holds = |text: &str| compare(text, &Output::new(reading), rules) == Comparison::Holds;
-    // Authors put quotes around what `print` shows without them.
-    let unquoted =
-        ['\'', '"'].iter().find_map(|&quote| comment.strip_prefix(quote)?.strip_suffix(quote));
-    holds(comment)
-        || unquoted.is_some_and(holds)
+    holds(comment, reading, rules)
         || python::value(comment).is_some_and(|value| Some(value) == python::value(reading.trim()))
 }
 

@@ -4,7 +4,7 @@ use super::directive::Directive;
 use super::format::{Node, NodeKind};
 use super::pairing::Pairing;
 use super::{Language, Looks, Marks, NotRun, Page, Parsed, Step, Unjudged};
-use super::{backstop, comments, flaw, installs, lead_in, recognize};
+use super::{backstop, commented, comments, flaw, installs, lead_in, magics, recognize};
 use crate::expect::Query;
 use crate::syntax::{shell, sql};
 
@@ -75,8 +75,12 @@ pub fn assemble(page: &mut Page, nodes: &[Node], lines: &[&str]) -> Parsed<()> {
         }
         if !step.is_cell {
             drop_blank(&mut step, page);
+            commented::uncomment(&mut step);
         }
         if disarm(&mut step, page) {
+            if !step.is_cell {
+                page.not_run.extend(magics::disarm(&mut step));
+            }
             page.steps.push(step);
         }
     }

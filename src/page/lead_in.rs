@@ -29,6 +29,7 @@ pub fn is_likely(text: &str) -> bool {
     let cue = || {
         regex!(concat!(
             r"^(?:(?:here is |here's )?what to expect|here(?: is|'s) the (?:output|result)).*$",
+            r"|^(?:click (?:here )?to )?(?:show|see|view|reveal) (?:the )?(?:output|result)$",
             r"|^(?:the |sample |example |expected )?(?:output|result)s?(?: is| will be| should be| (?:should |will )?looks? like(?: this)?)?$",
             r"|(?:you(?: should| will|'ll) (?:see|get)|prints|outputs|gives|returns|produces|yields|displays|(?:should|will) (?:print|output|produce|yield|display))",
             r"(?: (?:output|something) like)?(?: this| the following)?(?: output| result)?$",
@@ -105,14 +106,48 @@ pub fn supposes_a_change(text: &str) -> bool {
 
 /// Whether a paragraph speaks of what code shows, in any way.
 pub fn hints_at_output(text: &str) -> bool {
-    regex!(r"(?i)\b(?:output|result|print|respon|return|yield|produce|gives|(?:you(?: should| will|'ll)?) (?:see|get))").is_match(last_sentence(text))
+    regex!(r"(?i)\b(?:output|result|print|respon|return|render|yield|produce|gives|(?:you(?: should| will|'ll)?) (?:see|get))").is_match(last_sentence(text))
+}
+
+/// Whether a paragraph speaks of output, and ends by pointing at what follows.
+pub fn points_at_output(text: &str) -> bool {
+    text.trim_end().ends_with(':') && hints_at_output(text) && !is_about_input(text)
+}
+
+/// Whether a paragraph introduces the form of some code, and not what any prints.
+pub fn is_about_syntax(text: &str) -> bool {
+    regex!(r"(?i)\b(?:syntax|(?:general|basic) (?:form|shape|pattern)|pseudo-?code|signature)\b")
+        .is_match(last_sentence(text))
+        && !hints_at_output(text)
+}
+
+/// The exception in a paragraph that starts "This raises a `ValueError`."
+pub fn promised_exception(text: &str) -> Option<&str> {
+    if !text.contains("Error") {
+        return None;
+    }
+    let sentence = regex!(concat!(
+        r"\A(?:Running )?(?i:this|that|the (?:above|last))(?: (?:code|call|line))? (?:will )?",
+        r"(?:raises?|throws?|fails? with) (?:an? )?[`*]*([\w.]*Error)[`*]*(?:[.!](?:\s|\z)|,? (?:because|since)\b)",
+    ));
+    Some(sentence.captures(text)?.get(1)?.as_str())
+}
+
+/// The file in "Save this as `hi.py` and run it:", which speaks of the code above.
+pub fn saves_code_above(text: &str) -> Option<&str> {
+    if !text.contains(".py") {
+        return None;
+    }
+    let found =
+        regex!(r"(?i)\bsave (?:this|that|it|the)\b[a-z ]* `?([-\w/]+\.py)\b").captures(text)?;
+    Some(found.get(1)?.as_str())
 }
 
 /// Whether a paragraph introduces something that the reader or a program is given.
 pub fn is_about_input(text: &str) -> bool {
     regex!(r"(?i)\b(?:config|setting|input|request|add (?:this|the)|suppose|given)")
         .is_match(last_sentence(text))
-        && !regex!(r"(?i)\b(?:output|print|respon)").is_match(last_sentence(text))
+        && !regex!(r"(?i)\b(?:output|print|respon|returns\b)").is_match(last_sentence(text))
 }
 
 /// The last file that a caption, or the last sentence of a paragraph, names.

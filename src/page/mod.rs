@@ -5,6 +5,7 @@
 
 mod assemble;
 mod backstop;
+mod commented;
 mod comments;
 mod directive;
 mod encoding;
@@ -14,6 +15,7 @@ mod import;
 mod includes;
 mod installs;
 mod lead_in;
+mod magics;
 mod pairing;
 mod prose;
 mod recognize;

@@ -7,9 +7,11 @@ use super::format::{LeadIn, Node, NodeKind};
 use super::role::{self, Context, Gap, NO_CODE, Role};
 use super::session::{self, Command};
 use super::{
-    Block, Language, Looks, Marks, NotRun, Page, Parsed, Step, Unjudged, lead_in, recognize,
+    Block, CommentValue, Language, Looks, Marks, NotRun, Page, Parsed, Step, Unjudged, lead_in,
+    recognize,
 };
 
+use crate::expect::ShownException;
 use crate::text::regex;
 
 pub const NO_FENCE: &str =
@@ -78,6 +80,7 @@ impl<'a> Pairing<'a> {
                 self.announcements.push(node.clone());
             }
             _ => {
+                self.take_promised_exception(node);
                 let is_output = lead_in::quotes_output(&node.text)
                     || (self.gap == Gap::Nothing && lead_in::is_bare_value(&node.text));
                 if is_awaited && self.gap != Gap::Break && is_output {
@@ -90,6 +93,19 @@ impl<'a> Pairing<'a> {
                     !self.outputs.is_empty() || self.ends_session || self.gap == Gap::Break;
                 self.gap = if is_over { Gap::Break } else { Gap::Prose };
             }
+        }
+    }
+
+    /// The paragraph right under some Python may say that it raises.
+    fn take_promised_exception(&mut self, node: &Node) {
+        let is_python = self.awaited().is_some_and(|step| step.language == Language::Python);
+        if let Some(exception) = lead_in::promised_exception(&node.text)
+            && is_python
+            && self.gap == Gap::Nothing
+            && let Some(step) = self.waiting.last().map(|&index| &mut self.page.steps[index])
+            && !recognize::ends_in_a_definition(&step.code)
+        {
+            step.values.push(CommentValue::raised_by_the_step(node.span.line, exception));
         }
     }
 
@@ -119,6 +135,7 @@ impl<'a> Pairing<'a> {
                 return Ok(());
             }
             Role::Code(language) => {
+                self.name_script_saved_for(node);
                 self.start_code();
                 let step = self.code_step(node, language, dedent(&node.text), &marks)?;
                 let has_comments = step.code.contains('#');
@@ -240,9 +257,10 @@ impl<'a> Pairing<'a> {
     fn take_session(&mut self, node: &Node, marks: &Marks) -> Parsed<()> {
         let session = session::read(node);
         if matches!(self.gap, Gap::LeadIn(_)) {
-            self.name_script_run_by(session.commands.first())?;
+            self.name_script(session.commands.first().and_then(Command::script));
             self.answer_announcements();
         }
+        self.name_script_saved_for(node);
         self.start_code();
         if let Some(code) = session.code_before {
             let step = self.code_step(node, Language::Python, code, marks)?;
@@ -269,9 +287,20 @@ impl<'a> Pairing<'a> {
         Ok(())
     }
 
-    /// Under "Output:", `python a.py` tells the name of the code just above.
-    fn name_script_run_by(&mut self, command: Option<&Command>) -> Parsed<()> {
-        let Some(file) = command.and_then(Command::script) else { return Ok(()) };
+    /// "Save this as `a.py` and run it:" names the code above, if `node` is the command that does.
+    fn name_script_saved_for(&mut self, node: &Node) {
+        let runs = |file: &&str| {
+            node.kind != NodeKind::Code(Language::Python) && node.text.contains(*file)
+        };
+        let file = lead_in::saves_code_above(&self.prose).filter(runs).map(str::to_string);
+        if self.gap != Gap::Break {
+            self.name_script(file);
+        }
+    }
+
+    /// Gives the code just above a name, as `python a.py` under "Output:" does.
+    fn name_script(&mut self, file: Option<String>) {
+        let Some(file) = file else { return };
         let is_saved = self.page.steps.iter().any(|step| step.file.as_ref() == Some(&file));
         let is_unnamed = |step: &Step| {
             step.language == Language::Python && step.file.is_none() && !step.prompted
@@ -280,7 +309,6 @@ impl<'a> Pairing<'a> {
         {
             self.page.steps[self.waiting[self.waiting.len() - 1]].file = Some(file);
         }
-        Ok(())
     }
 
     fn wait(&mut self, step: Step) {
@@ -325,7 +353,15 @@ impl<'a> Pairing<'a> {
                     self.page.steps[owner].block = Some(block);
                     self.page.steps[owner].marks.merge(&marks);
                 }
-                None => self.page.unjudged.push(Unjudged::new(Looks::LikeOutput, &block, NO_CODE)),
+                None => {
+                    // An error in a block of its own, under the output, is still no crash.
+                    if let Some(&last) = waiting.last()
+                        && ShownException::parse(&block.text).is_some()
+                    {
+                        self.page.steps[last].marks.may_fail = true;
+                    }
+                    self.page.unjudged.push(Unjudged::new(Looks::LikeOutput, &block, NO_CODE));
+                }
             }
         }
     }

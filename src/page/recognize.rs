@@ -81,6 +81,32 @@ pub fn is_printed(text: &str, language: Language) -> bool {
     })
 }
 
+/// Whether text that is a valid call is more likely how an object prints: `Point(x=1)`, `array([1])`.
+pub fn is_repr(text: &str) -> bool {
+    let is_a_type = regex!(
+        r"\A(?:array|tensor|deque|defaultdict|frozenset|range|bytearray|dict_\w+|datetime\.\w+|np\.(?:u?int|float|bool|str)\w*)\(.*(?s:.*)\)\s*\z"
+    );
+    let is_one_call = || python::outline(text).is_some_and(|outline| outline.statements.len() == 1);
+    (is_a_type.is_match(text) && is_one_call())
+        || (regex!(r"\A[A-Z]\w*\(").is_match(text) && python::value(text).is_some())
+}
+
+/// Whether a table of the page's markup has code in its first column, and a column of its results.
+pub fn is_table_of_results(table: &str) -> bool {
+    let cells = |row: &'_ str| -> Vec<String> {
+        row.trim().trim_matches('|').split('|').map(|cell| cell.trim().into()).collect()
+    };
+    let names = table.lines().next().map(cells).unwrap_or_default();
+    let is_result = |name: &String| is_among(&name.to_lowercase(), "result output prints");
+    let Some(results) = names.iter().position(is_result).filter(|&place| place > 0) else {
+        return false;
+    };
+    table.lines().skip(2).map(cells).any(|row| {
+        row[..results.min(row.len())].iter().any(|cell| cell.starts_with('`'))
+            && row.get(results).is_some_and(|cell| python::value(cell.trim_matches('`')).is_some())
+    })
+}
+
 pub fn is_surely_python(text: &str) -> bool {
     regex!(r"(?m)^(?:import [a-z]|from [\w.]+ import |def \w+\(|print\()").is_match(text)
         && scan(text).is_python
@@ -92,6 +118,12 @@ pub fn has_bare_expression(code: &str) -> bool {
         |form| matches!(form, Form::Print(_) | Form::Expression | Form::Constant | Form::Text(_));
     python::outline(code)
         .is_none_or(|outline| outline.statements.iter().any(|one| is_bare(one.form)))
+}
+
+/// Whether its last statement only defines something, which raises when it is called.
+pub fn ends_in_a_definition(code: &str) -> bool {
+    let last = code.lines().rfind(|line| line.starts_with(char::is_alphabetic));
+    last.is_some_and(|line| ["def ", "async def ", "class "].iter().any(|it| line.starts_with(it)))
 }
 
 /// Whether every command is one that prints nothing.
@@ -111,10 +143,15 @@ pub fn is_prose(text: &str) -> bool {
     is_sentence(words.trim_end_matches(['*', '_']), 4) && !is_surely_python(text)
 }
 
+/// Whether a word in lower case is one of those that any sentence has.
+pub fn is_function_word(word: &str) -> bool {
+    is_among(word, FUNCTION_WORDS)
+}
+
 /// Whether a comment is in the words of someone explaining.
 pub fn is_remark(text: &str) -> bool {
     let words = || text.split_whitespace().map(str::to_lowercase);
-    let function_words = words().filter(|word| is_among(word, FUNCTION_WORDS)).count();
+    let function_words = words().filter(|word| is_function_word(word)).count();
     text.trim_start().starts_with(char::is_lowercase)
         && words().count() >= 3
         && function_words * 5 >= words().count()
@@ -189,9 +226,8 @@ pub fn scan(text: &str) -> Scan {
 /// Whether `text` reads as running prose of at least `fewest` words.
 pub fn is_sentence(text: &str, fewest: usize) -> bool {
     let words: Vec<&str> = text.split_whitespace().collect();
-    let is_function_word =
-        |word: &&&str| is_among(&word.trim_matches([',', '.', ':']).to_lowercase(), FUNCTION_WORDS);
-    let function_words = words.iter().filter(is_function_word).count();
+    let plain = words.iter().map(|word| word.trim_matches([',', '.', ':']).to_lowercase());
+    let function_words = plain.filter(|word| is_function_word(word)).count();
     let ends_sentence =
         text.trim_end().trim_end_matches([')', '"', '”']).ends_with(['.', '!', '?', ':']);
     let is_flush =

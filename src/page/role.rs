@@ -3,7 +3,7 @@
 //! Where these do not tell, it is not judged: only what is surely an illustration is let off.
 
 use super::format::{LeadIn, Node, NodeKind};
-use super::{Language, Looks, Step, installs, lead_in, recognize, session};
+use super::{Language, Looks, Step, commented, installs, lead_in, recognize, session};
 use crate::text::regex;
 
 pub const NO_CODE: &str =
@@ -71,8 +71,12 @@ pub fn of(node: &Node, context: &Context) -> Role {
                 context.too_far()
             }
         }
+        (NodeKind::Table, _) if recognize::is_table_of_results(text) => unjudged(
+            "this table gives the results of code, and is not compared; put its rows at `>>>` prompts",
+        ),
         (NodeKind::Table, _) => Role::Prose,
         (NodeKind::Output, _) => Role::Block,
+        (NodeKind::Code(_), _) if is_mistagged_output(text, context) => context.block(),
         (NodeKind::Code(language), Gap::LeadIn(LeadIn::Likely | LeadIn::Heading))
             if recognize::language(text).is_some() && !recognize::is_printed(text, *language) =>
         {
@@ -123,6 +127,35 @@ fn code(text: &str, language: Language, context: &Context) -> Role {
     }
 }
 
+/// Whether a fence that would run as code is the output of the Python above, by what stands around it.
+fn is_mistagged_output(text: &str, context: &Context) -> bool {
+    let Some(step) = context.step.filter(|step| step.language == Language::Python) else {
+        return false;
+    };
+    let is_announced = match context.gap {
+        Gap::Break => return false,
+        Gap::LeadIn(_) => true,
+        Gap::Prose => {
+            lead_in::names_output(context.prose)
+                && (prints(step) || context.prose.trim_end().ends_with(':'))
+        }
+        Gap::Nothing => false,
+    };
+    let (first, rest) = text.split_once('\n').unwrap_or((text, ""));
+    let is_captioned = first.starts_with("# ") && lead_in::is_sure(first) && !rest.is_empty();
+    let is_no_code = |text: &str| recognize::language(text).is_none();
+    let is_one_of_its_strings = || {
+        let is_quoted = |quote: &char| step.code.contains(&format!("print({quote}{first}{quote})"));
+        ['"', '\''].iter().any(is_quoted)
+    };
+    let is_near =
+        is_announced || context.gap == Gap::Nothing || lead_in::points_at_output(context.prose);
+    let reads_as_output = is_near && (recognize::is_repr(text) || commented::is_only_a_value(text))
+        || (is_captioned && is_no_code(rest))
+        || ((is_announced || is_one_of_its_strings()) && is_no_code(text));
+    reads_as_output && !context.is_before_output && may_print(step)
+}
+
 /// What a fence is, if the page says that it shows a file.
 fn listing(node: &Node, context: &Context) -> Option<Role> {
     let shown = |file: &str| Role::Illustration(format!("a listing of `{file}`"));
@@ -158,6 +191,12 @@ fn data(node: &Node, tag: &str, context: &Context) -> Role {
     let follows_printing = context.step.is_some_and(may_print);
     match (&node.kind, context.gap) {
         (NodeKind::Data(_), Gap::Nothing) if follows_printing => Role::Block,
+        (_, Gap::Prose)
+            if lead_in::points_at_output(context.prose)
+                && context.step.is_some_and(|step| prints(step) && step.code.contains(tag)) =>
+        {
+            context.block()
+        }
         (NodeKind::Data(_), Gap::Prose)
             if follows_printing && !lead_in::is_about_input(context.prose) =>
         {
@@ -206,7 +245,10 @@ fn untagged(node: &Node, context: &Context) -> Role {
     if node.kind == NodeKind::Indented {
         // Markdown's own marks show a note on the code.
         let is_note = text.contains('`') && recognize::is_prose(text);
-        if is_adjacent
+        let is_pointed_at = context.gap == Gap::Prose
+            && lead_in::points_at_output(context.prose)
+            && recognize::language(text).is_none();
+        if (is_adjacent || is_pointed_at)
             && is_printable
             && !is_note
             && context.step.is_some_and(|step| step.margin < node.span.margin.len())
@@ -238,7 +280,10 @@ fn untagged(node: &Node, context: &Context) -> Role {
         Role::Illustration("an address to open".into())
     } else if !is_printable && recognize::is_diagram(text) {
         Role::Illustration("a diagram".into())
-    } else if context.gap == Gap::Break || node.kind == NodeKind::Indented {
+    } else if context.gap == Gap::Break
+        || node.kind == NodeKind::Indented
+        || lead_in::is_about_syntax(context.prose)
+    {
         context.too_far()
     } else {
         context.block()

@@ -2,7 +2,7 @@
 
 use super::format::Node;
 use super::typed::{self, Typed};
-use super::{Block, Language, Looks, Marks, NotRun, Step, Unjudged, recognize};
+use super::{Block, Language, Looks, Marks, NotRun, Step, Unjudged, commented, recognize};
 use crate::expect::{Dots, Spacing};
 use crate::syntax::shell;
 use crate::text::regex;
@@ -113,7 +113,7 @@ pub fn read(node: &Node) -> Session {
     let mut start = first;
     while let Some((kind, typed)) = lines.get(start).and_then(|line| prompt(line)) {
         let (line, below) = (node.span.line + start, &lines[start + 1..]);
-        let (code, length) = match language {
+        let (mut code, length) = match language {
             Language::Python => python_statement(typed, below),
             _ => shell_command(typed, below),
         };
@@ -159,6 +159,9 @@ pub fn read(node: &Node) -> Session {
             _ => node.block(line + 1 + length, output),
         };
         block.span.margin.push_str(indent);
+        if language == Language::Python {
+            commented::drop_remarks(&mut block, &mut code, &node.text);
+        }
         let input =
             if language == Language::Shell { typed::input(&code, &block.text) } else { None };
         let code = match input {

@@ -53,6 +53,8 @@ pub struct Block {
     pub is_markup: bool,
     /// In plain text, a line under the block that is either its last or a heading, and its number.
     pub maybe_more: Option<(usize, String)>,
+    /// What makes each of its lines a comment on the page. It is in the margin, not in the text.
+    pub comment_sign: &'static str,
 }
 
 /// What a comment says that a statement prints or comes to.
@@ -80,6 +82,8 @@ pub enum Says {
     Perhaps,
     /// An exception, and after a colon its message.
     Raises,
+    /// Any exception. It may be a type checker's error, or a remark.
+    Errs,
 }
 
 impl Step {
@@ -147,6 +151,22 @@ impl Step {
     /// The block, unless it is only implied.
     pub fn written_block(&self) -> Option<&Block> {
         self.block.as_ref().filter(|block| !block.implied)
+    }
+}
+
+impl CommentValue {
+    /// The promise, in the prose at `line`, that some statement of the step raises `exception`.
+    pub(super) fn raised_by_the_step(line: usize, exception: &str) -> Self {
+        Self {
+            id: 0,
+            line,
+            last_line: line,
+            text: exception.into(),
+            statement: None,
+            label: String::new(),
+            is_below: true,
+            says: Says::Raises,
+        }
     }
 }
 

@@ -85,6 +85,8 @@ pub struct Watched {
     pub printed: String,
     /// The `repr` and the `str` of its value, if it has one.
     pub values: Vec<String>,
+    /// What else a comment may be about: the list that a method changed, or an array's shape.
+    pub aside: Option<String>,
     /// It ran too often for more to be recorded.
     pub is_cut_off: bool,
 }
@@ -184,8 +186,8 @@ impl Exception {
     pub fn is_named_by(&self, comment: &CommentValue, step: &Step) -> bool {
         let kind = comment.text.split(':').next().and_then(|kind| kind.rsplit('.').next());
         let first = comment.statement.map_or(step.line, |(row, _)| step.line_of(row));
-        comment.says == Says::Raises
-            && self.ancestry.iter().any(|name| Some(name.as_str()) == kind)
+        let is_named = self.ancestry.iter().any(|name| Some(name.as_str()) == kind);
+        (comment.says == Says::Errs || (comment.says == Says::Raises && is_named))
             && self.statement_line.is_some_and(|line| (first..=comment.line).contains(&line))
     }
 

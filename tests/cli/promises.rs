@@ -77,6 +77,12 @@ fn python_values_in_comments_are_compared_with_their_own_line() {
         ("def f(): 1 / 0\nf()  # ZeroDivisionError: division by zero", "pass"),
         ("1 / 1  # raises ZeroDivisionError\n{}[1]  # KeyError: 2", "fail fail"),
         ("1 / 0\n1 / 0  # ZeroDivisionError", "blocked"),
+        ("1 / 1  # error\n1 / 0  # error", "skipped pass"),
+        ("s = [2, 1]\ns.sort()  # [1, 2]\ns.reverse()  # [1, 2]", "pass fail"),
+        ("1 + 2  # '3'\nstr(3)  # '3'", "fail pass"),
+        ("type(1)  # int\nprint(type(1))  # int\ntype(1)  # str", "pass pass fail"),
+        ("s = 'red fox'\nprint(s[:3])  # red\nprint(s[:3])  # fox", "pass fail"),
+        ("# prints 1\nprint(1)\n\n# prints 1\nprint(2)", "pass fail"),
         ("name = 'ann'.title()\nprint(name + 'a')  # Anna\nprint(name)  # Bob", "pass skipped"),
     ];
     for (code, statuses) in cases {
@@ -95,6 +101,69 @@ fn python_values_in_comments_are_compared_with_their_own_line() {
     site.run("update p.md").exits(1).says("p.md:2: left alone");
     verify_page(&[mark("known why"), py("print(1)  # 2", "")], "").exits(0);
     verify_page(&[mark("known why"), py("print(1)  # 1", "")], "").exits(1).says("holds now");
+}
+
+#[test]
+fn python_output_may_be_shown_as_comments() {
+    let cases = [
+        ("1 + 1\n# 2", "pass"),
+        ("1 + 1\n# 3", "fail"),
+        ("print(chr(35), 'a')\n# a", "pass"),
+        ("1 + 1\n2  # an int", "pass"),
+        ("1 + 1\n3  # an int", "fail"),
+    ];
+    let steps = cases.map(|(session, _)| step("pycon", &format!(">>> {session}"), ""));
+    assert_eq!(verify_page(&steps, "").statuses(), cases.map(|(_, status)| status).join(" "));
+    let page = |first: u8, second: u8| {
+        step(
+            "pycon",
+            &format!(">>> 1 + 1\n# {first}\n>>> 2 + 2\n{second}  # an int\n# and that is all"),
+            "",
+        )
+    };
+    let site = Site::with(&[("p.md", &page(3, 5))]);
+    site.run("update p.md").exits(0);
+    assert_eq!(site.read("p.md"), page(2, 4));
+}
+
+#[test]
+fn python_exceptions_may_be_promised_by_prose_or_by_a_second_block() {
+    let promised =
+        |code: &str| verify_page(&[py(code, ""), "This raises a `KeyError`.\n".into()], "");
+    assert_eq!(promised("{}[1]").exits(0).statuses(), "pass pass");
+    promised("{1: 2}[1]").exits(1).says("none was raised");
+    promised("[][1]").exits(1).says("IndexError");
+    let parts = [py("print(1)\n{}[1]", "1"), step("text", "KeyError: 1", "")];
+    assert_eq!(verify_page(&parts, "").with_status("error").len(), 0);
+}
+
+#[test]
+fn python_syntax_errors_count_lines_from_their_own_step() {
+    let status = |line: u8| {
+        let message = format!(
+            "IndentationError: expected an indented block after 'if' statement on line {line}"
+        );
+        verify_page(&[py("x = 1\ny = 2", ""), py("if x:\nprint(x)", &message)], "").statuses()
+    };
+    assert_eq!([1, 2].map(status), ["pass pass", "pass fail"]);
+}
+
+#[test]
+fn python_goes_on_past_unanswered_input_except_with_its_names() {
+    let steps = [
+        py("name = 'Ann'\nname = input()", ""),
+        py("greeting = name * 2", ""),
+        py("print(greeting)", "AnnAnn"),
+        py("print(1)", "2"),
+        py("name = 'Bo'\nprint(name)", "Bo"),
+    ];
+    assert_eq!(verify_page(&steps, "").statuses(), "skipped skipped skipped fail pass");
+}
+
+#[test]
+fn python_magics_outside_a_notebook_are_no_crash() {
+    let steps = [py("%matplotlib inline\nprint(1)", "2"), py("%time print(1)", "1")];
+    assert_eq!(verify_page(&steps, "").statuses(), "fail skipped");
 }
 
 #[test]

@@ -54,12 +54,13 @@ pub fn split(mut bytes: &[u8], token: &str) -> Split {
                 let Some(place) = begun.iter().rposition(|(open, _)| *open == id) else { continue };
                 let from = begun.remove(place).1;
                 let before = text(&printed[last_end.min(from)..from]);
-                let values = values.to_vec();
+                let (values, aside) = values.split_at(values.len().min(2));
                 watched.push(Watched {
                     id,
                     before,
                     printed: text(&printed[from..]),
-                    values,
+                    values: values.to_vec(),
+                    aside: aside.first().cloned(),
                     is_cut_off: false,
                 });
                 last_end = printed.len();

@@ -21,6 +21,16 @@ def encode(fields: "list[str]") -> bytes:
     return " ".join(field.encode(errors="backslashreplace").hex() for field in fields).encode()
 
 
+def texts_of(value: "Any", owner: object = None) -> "list[str]":
+    """Its `repr` and `str`, then its shape, or the collection whose method it came from."""
+    texts = [repr(value), str(value)]
+    if value is None and type(owner) in (list, dict, set):
+        texts.append(repr(owner))
+    elif hasattr(type(value), "shape") and hasattr(type(value), "__array__"):
+        texts.append(repr(tuple(value.shape)))
+    return texts
+
+
 class Watcher:
     """Writes a note among the output around each statement whose comment gives a value."""
 
@@ -44,7 +54,7 @@ class Watcher:
     def end(self, name: str, *value: object) -> object:
         if self.times[name] <= self.MOST_TIMES:
             try:
-                texts = [show(one)[: 1 << 13] for one in value for show in (repr, str)]
+                texts = [text[: 1 << 13] for text in texts_of(*value)] if value else []
             except Exception:  # The script itself never asked for them.
                 texts = []
             self.note("end", name, *texts)
@@ -71,8 +81,10 @@ class Watcher:
 
         begin = [_ast.Expr(call("begin", name), **place) for name in names]
         if isinstance(node, _ast.Expr):
+            owner = getattr(getattr(node.value, "func", None), "value", None)
+            owners = [_ast.Name(owner.id, _ast.Load(), **place)] if type(owner) is _ast.Name else []
             for name in names:
-                node.value = call("end", name, node.value)
+                node.value = call("end", name, node.value, *owners)
             return [*begin, node]
         target = getattr(node, "targets", [getattr(node, "target", None)])[0]
         is_assigned = isinstance(target, _ast.Name) and getattr(node, "value", None)

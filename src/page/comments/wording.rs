@@ -1,9 +1,8 @@
 //! What the words of a comment say about the statement that they go with.
 
-use std::collections::HashSet;
-
+use super::strings::Strings;
 use crate::page::{Says, recognize};
-use crate::syntax::python::{self, Comment, Form, Statement};
+use crate::syntax::python::{self, Form, Statement};
 use crate::text::{is_among, regex};
 
 /// A comment of one of these words labels its line.
@@ -11,17 +10,19 @@ const LABELS: &str = "after again bad before better check correct debug debuggin
     fine good here new nice note ok okay old oops optional output print result right same test todo \
     usage valid why works wrong";
 
+const TYPES: &str = "bool bytes complex dict float frozenset int list NoneType range set str tuple";
+
 /// The text after `=>`, `Output:` or the like, if the comment starts so.
 pub fn marked(comment: &str) -> Option<&str> {
     let sign = regex!(concat!(
-        r"^(?:>(?: |$)| *(?:=+>|-+>|→|⇒|>>>) ?",
+        r"^(?:>(?: |$)| *(?:=+>|-+>|>>>|[→⇒➜➞➡👉]\x{fe0f}?) ?",
         r"| *(?i:(?:expected |this |will |should )?(?:outputs?|out|prints?|printed|results?|returns?|gives|expected|answer)) ?: ?)",
     ));
     Some(&comment[sign.find(comment)?.end()..])
 }
 
 /// The value in a comment on the statement's own line.
-pub fn beside(comment: &str, statement: &Statement, strings: &HashSet<String>) -> Option<String> {
+pub fn beside(comment: &str, statement: &Statement, strings: &Strings) -> Option<String> {
     let is_shown = matches!(
         statement.form,
         Form::Print(_) | Form::Expression | Form::Constant | Form::Computation
@@ -39,14 +40,19 @@ pub fn beside(comment: &str, statement: &Statement, strings: &HashSet<String>) -
     let is_print = matches!(statement.form, Form::Print(_));
     let is_own_string = || {
         let is_named_in_it = statement.text.to_lowercase().contains(&text.to_lowercase());
-        is_print && strings.contains(&text.to_lowercase()) && !is_named_in_it
+        is_print && strings.has(&text) && !is_named_in_it
     };
     let is_counted = is_print
         && regex!(r"^[-$]?[0-9][-0-9.,:%]*(?: +[-A-Za-z0-9.]+)?(?: +[-0-9.]+)*$").is_match(&text);
+    let is_type = is_among(&text, TYPES) && regex!(r"^(?:print\()?type\(").is_match(statement.text);
     let leading = leading_value(&text)
         .filter(|value| is_print || statement.form != Form::Computation || *value == text);
-    (leading.is_some() || is_counted || starts_as_printed(&text, statement) || is_own_string())
-        .then_some(text)
+    (leading.is_some()
+        || is_counted
+        || is_type
+        || starts_as_printed(&text, statement)
+        || is_own_string())
+    .then_some(text)
 }
 
 /// The value that `text` is, or that it starts with ahead of a remark: `True, since 3 > 2`.
@@ -72,15 +78,14 @@ pub fn label<'a>(statement: &Statement<'a>) -> &'a str {
     opening.trim_start_matches("\\n").split(['\\', '{', '%']).next().unwrap_or("").trim()
 }
 
-/// The output in comments under a statement, and how many of them it takes.
-pub fn below(comments: &[Comment], statement: &Statement) -> Option<(String, usize)> {
-    let lines: Vec<&str> = comments.iter().map(|comment| comment.text).collect();
-    if let Some(output) = marked_lines(&lines) {
+/// The output in comments under a statement, and how many of them it takes. Unless they are
+/// `is_near` to it, they need a mark.
+pub fn below(lines: &[&str], statement: &Statement, is_near: bool) -> Option<(String, usize)> {
+    if let Some(output) = marked_lines(lines) {
         return Some(output);
     }
-    let is_adjacent = statement.last_row + 1 == comments[0].row;
-    if let [only] = lines.as_slice()
-        && is_adjacent
+    if let [only] = lines
+        && is_near
         && matches!(statement.form, Form::Print(_) | Form::Expression)
         && let Some(value) = after_verb(only).filter(|text| leading_value(text).is_some())
     {
@@ -98,7 +103,7 @@ pub fn below(comments: &[Comment], statement: &Statement) -> Option<(String, usi
             .all(|line| line.contains(|c: char| c.is_ascii_digit()) && !recognize::is_remark(line))
         && !regex!(r"[=(]|^ *[0-9]+[.)] +[A-Z]").is_match(&text);
     let is_output = match statement.form {
-        _ if !is_adjacent => false,
+        _ if !is_near => false,
         Form::Print(_) if is_drawn || is_figures || starts_as_printed(first, statement) => true,
         // Code that is commented out is no value.
         Form::Print(_) | Form::Expression => {
@@ -145,26 +150,90 @@ fn after_name<'a>(comment: &'a str, statement: &Statement) -> Option<&'a str> {
     (name == &said[1] && leading_value(value) == Some(value)).then_some(value)
 }
 
-/// What a comment says that is not plainly a value: an exception, or words that may be printed.
-pub fn other_promise(comment: &str, statement: &Statement) -> Option<(String, Says)> {
-    let text = marked(comment).unwrap_or(comment).trim();
-    let exception = regex!(concat!(
-        r"^(?i:(?:this |will )*(?:raises?|throws?):? (?:an? )?)?",
-        r"((?:[a-z_.]+\.)?[A-Z]\w*(?:Error|Exception)(?:: .*)?)[.!]?$",
-    ));
+/// The output that a mark or a verb announces in the same line.
+pub fn announced(comment: &str) -> Option<&str> {
+    let mark = marked(comment).map(str::trim).filter(|text| !text.is_empty());
+    mark.or_else(|| after_verb(comment).filter(|text| leading_value(text).is_some()))
+}
+
+/// The exception that a comment promises, by name or only as "an error".
+pub fn exception(comment: &str, statement: &Statement) -> Option<(String, Says)> {
     // Inside a function or a `try`, it may be about some calls only, or about what is caught.
-    if let Some(found) = exception.captures(text) {
-        return (statement.column == 0).then(|| (found[1].to_string(), Says::Raises));
+    if statement.column > 0 {
+        return None;
     }
+    let text = marked(comment).unwrap_or(comment).trim();
+    let promise = regex!(concat!(
+        r"^(?i:(?:(?:this|it|line|will|should|would) )*",
+        r"(?:(?:raises?|throws?|gives?|causes?|produces?|fails? with|results? in):? )?(?:an? )?)",
+        r"(?:((?:[a-z_.]+\.)?[A-Z]\w*(?:Error|Exception)(?:: .*)?)|(?i:error|exception|fails?))[.!]*$",
+    ));
+    match promise.captures(text)?.get(1) {
+        Some(name) => Some((name.as_str().into(), Says::Raises)),
+        None if matches!(statement.form, Form::Print(opening) if !opening.is_empty()) => None,
+        None => Some((text.into(), Says::Errs)),
+    }
+}
+
+/// Words on the statement's own line that are not plainly a value, and may be what it prints.
+pub fn guess_beside(
+    comment: &str,
+    statement: &Statement,
+    strings: &Strings,
+) -> Option<(String, Says)> {
+    // Beside a method that is called for its effect, words say what it does.
+    let is_method_call = regex!(r"^\w+\..*\(").is_match(statement.text);
+    if marked(comment).is_some()
+        || is_method_call
+        || !matches!(statement.form, Form::Print("") | Form::Expression)
+    {
+        return None;
+    }
+    let text = after_verb(comment).unwrap_or(comment.trim());
     let is_word =
         regex!(r"^(?:true|false|null|[A-Z][a-z]+|[A-Z][a-z]+,? [A-Z][a-z]+!?|[A-Z][a-z]+, \w+!)$");
     let is_label = |word: &str| {
         is_among(&word.to_lowercase(), LABELS)
             || statement.text.to_lowercase().contains(&word.to_lowercase())
     };
-    (marked(comment).is_none()
-        && statement.form == Form::Print("")
-        && is_word.is_match(text)
-        && !text.split(' ').any(is_label))
-    .then(|| (text.to_string(), Says::Perhaps))
+    let is_print = statement.form == Form::Print("");
+    let labelled = regex!(r"^[\w ]+: +(.+)$").captures(text).and_then(|found| found.get(1));
+    if let Some(says) = strings.likeness(text, statement) {
+        Some((text.into(), says))
+    } else if is_print && is_word.is_match(text) && !text.split(' ').any(is_label) {
+        Some((text.into(), Says::Perhaps))
+    } else {
+        let value = labelled.filter(|value| is_print && python::value(value.as_str()).is_some());
+        value.map(|value| (value.as_str().into(), Says::Perhaps))
+    }
+}
+
+/// The same for comments right under a statement, which introduce no code.
+pub fn guess_below(
+    lines: &[&str],
+    statement: &Statement,
+    strings: &Strings,
+) -> Option<(String, Says)> {
+    let text = crate::page::directive::dedent(&lines.join("\n"));
+    let says = match statement.form {
+        _ if recognize::has_python_statement(&text) && recognize::scan(&text).is_python => None,
+        Form::Print(_) => strings.likeness(&text, statement).or_else(|| {
+            let is_output = text.contains(char::is_alphanumeric);
+            (is_output && !text.lines().any(is_code_or_remark)).then_some(Says::Perhaps)
+        }),
+        Form::Expression => strings.likeness(&text, statement),
+        _ => None,
+    };
+    says.map(|says| (text, says))
+}
+
+/// Whether a line of a comment explains, labels, or is a command that was switched off.
+pub fn is_code_or_remark(line: &str) -> bool {
+    let line = line.trim().to_lowercase();
+    let first_word = line.split(|c: char| !c.is_alphanumeric()).find(|word| !word.is_empty());
+    recognize::is_remark(&line)
+        || recognize::language(&line).is_some()
+        || first_word.is_some_and(|word| {
+            is_among(word, LABELS) || (word != line && recognize::is_function_word(word))
+        })
 }

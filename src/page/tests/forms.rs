@@ -118,6 +118,11 @@ fn output_is_read_in_each_of_its_forms() {
         ("```\n[secondary_label Output]\n7\n```", " => 7"),
         ("```\n--- Output ---\n7\n\nProcess finished with exit code 0\n```", " => 7"),
         ("```python\nprnit(\n```", " | prnit("),
+        ("```python\nPoint(x=7)\n```", " => Point(x=7)"),
+        ("```python\narray([7])\n```", " => array([7])"),
+        ("```python\n# 7\n```", " => 7"),
+        ("```\n## a\n## b\n```", " => a\nb"),
+        ("That call then renders as:\n\n    7", " => 7"),
     ]);
 }
 
@@ -142,10 +147,13 @@ fn what_may_be_output_and_is_not_compared_is_skipped() {
         ("Now `out.csv` contains:\n\n```\n7\n```", " | skipped 8"),
         ("```rust\nf();\n```\nOutput:\n```\n7\n```", " | skipped 6 | skipped 10"),
         ("| ```\n| 7\n| ```", " | skipped 5"),
+        ("The general syntax is:\n\n```\nprint(<value>) ...\n```", " | skipped 8"),
     ]);
     read_as(&[
         ("The following prints `7`:\n\n```py\nf()\n```", "f() | skipped 1"),
-        ("```py\n# Output: 7\nf()\n```", "# Output: 7 | skipped 2"),
+        ("```py\n# Output: 7\nx = 1\n```", "# Output: 7 | skipped 2"),
+        ("| Code | Result |\n|---|---|\n| `1 + 1` | `3` |\n\n```py\nf()\n```", "f() | skipped 1"),
+        ("```py\n%timeit f()\n```", "skip %timeit f()"),
         ("Try it.\n\n>>> 3 + 4\n7\n\n```mermaid\n```", "skipped 3 | shown 7"),
         ("```py\nt.drop()\n```\nNow `t.scan()` gives:\n```\n7\n```", "t.drop() | skipped 6"),
         ("```py\ndef f():\n    '''\n    >>> f()\n    7\n    '''\n```", "def f(): | skipped 4"),
@@ -186,6 +194,18 @@ fn a_comment_promises_a_value_and_a_remark_nothing() {
         ("print(n)\n## 40", "40"),
         ("n += 1  # n is now 40", "40"),
         ("print(n)\n\n\"\"\"Output:\n40\n\"\"\"", "40"),
+        ("s = 'red fox'\nprint(s.title())  # Red Fox", "Red Fox"),
+        ("print(n)  # total: 40", "40"),
+        ("print(n)  # 👉 40", "40"),
+        ("# prints 40\nprint(n)", "40"),
+        ("print(n)\n\n# 40", "40"),
+        ("print(n)\n# a", "a"),
+        ("type(n)  # int", "int"),
+        ("f()  # should give: KeyError", "KeyError"),
+        ("f()  # error", "error"),
+        ("f()  # int", ""),
+        ("s = ['red', 'fox']\nshop.stock(s)  # red fox", ""),
+        ("print(n)\n# Now count them\nn = 1", ""),
         ("print(n)  # Debug", ""),
         ("print(total)  # Total", ""),
         ("n += 1  # m is 40", ""),
@@ -212,6 +232,34 @@ fn a_comment_promises_a_value_and_a_remark_nothing() {
         ("```pycon\n>>> 6 * 7  # 42\n```", "6 * 7  # 42 ~ 42"),
         ("```sh\nls\necho $n  # 3\n```", "ls | skipped 3"),
     ]);
+}
+
+#[test]
+fn comments_under_a_prompt_are_output_or_remarks() {
+    let cases = [
+        (">>> 1 + 1\n# 2", "1 + 1 => 2"),
+        (">>> 1 + 1\n2\n# now the next sum\n>>> 3\n3", "1 + 1 => 2 | 3 => 3"),
+        (">>> x = 1\n# now look at it\n>>> x\n1", "x = 1 | x => 1"),
+        (">>> x = 1 + 1\n# 3", "x = 1 + 1  # 3 ~ 3"),
+        (
+            ">>> f('# it is the end')\n1\n# it is the end",
+            "f('# it is the end') => 1\n# it is the end",
+        ),
+    ];
+    for (session, expected) in cases {
+        read_as(&[(&format!("```pycon\n{session}\n```"), expected)]);
+    }
+}
+
+#[test]
+fn prose_under_code_can_name_it_or_promise_its_exception() {
+    after_code(&[
+        ("This raises a `KeyError`.", " ~ KeyError"),
+        ("This may raise a `KeyError`.", ""),
+    ]);
+    read_as(&[("```py\ndef f(): g()\n```\nThis raises a `KeyError`.", "def f(): g()")]);
+    let page = markdown(&format!("{CODE}Save this as `a.py` and run it:\n```sh\npython a.py\n```"));
+    assert_eq!(page.steps[0].file.as_deref(), Some("a.py"));
 }
 
 #[test]

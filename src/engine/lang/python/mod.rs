@@ -3,6 +3,7 @@
 mod file;
 mod process;
 mod scripts;
+mod unanswered;
 mod uses;
 
 use std::collections::BTreeMap;
@@ -17,6 +18,7 @@ use crate::record::{Ending, StepRun};
 use file::ScriptFile;
 use process::{PythonProcess, Request};
 use scripts::Parts;
+use unanswered::Unanswered;
 
 pub struct Python {
     /// By the index of the first step.
@@ -30,6 +32,7 @@ struct Script {
     last_step: usize,
     /// Its process, or else how each of its remaining steps ends.
     process: std::result::Result<PythonProcess, Ending>,
+    unanswered: Option<Unanswered>,
 }
 
 /// The places of the steps of each Python script.
@@ -87,7 +90,12 @@ impl Script {
                 Ok(PythonProcess::new(started, &file, &page.launcher.env))
             }
         };
-        Ok(Self { file, last_step: parts.steps.last().copied().unwrap_or(0), process })
+        Ok(Self {
+            file,
+            last_step: parts.steps.last().copied().unwrap_or(0),
+            process,
+            unanswered: None,
+        })
     }
 
     fn run(&mut self, index: usize, page: &mut PageRun) -> Result<StepRun> {
@@ -101,6 +109,16 @@ impl Script {
             Ok(process) => process,
             Err(ending) => return Ok(StepRun::ended(ending.clone())),
         };
+        if let Some(unanswered) = &mut self.unanswered
+            && unanswered.reaches(step)
+        {
+            let ending = unanswered.ending();
+            if is_last {
+                self.process = Err(ending.clone());
+                self.file.finish();
+            }
+            return Ok(StepRun::ended(ending));
+        }
         let keeps_database =
             page.steps.get(index + 1).is_some_and(|next| next.language == Language::Sql);
         let request = Request {
@@ -111,8 +129,17 @@ impl Script {
             sql: page.entry.sql(),
             keeps_database,
         };
-        let run = process.run(request, &self.file, page.bench);
-        if run.lacked_input(step) {
+        let mut run = process.run(request, &self.file, page.bench);
+        if run.lacked_input(step) && !self.file.is_named && !process.is_gone {
+            self.unanswered.get_or_insert(Unanswered::new(step)).add(step);
+        } else if let Some(unanswered) = &mut self.unanswered
+            && matches!(run.ending, Ending::Raised(_))
+            && run.crash(step).is_some()
+        {
+            // It may miss a file or a name that the words of the code do not show.
+            unanswered.add(step);
+            run = StepRun::ended(unanswered.ending());
+        } else if run.lacked_input(step) {
             let reason = format!("its script waits for typed input at line {}", step.line);
             self.process = Err(Ending::Skipped(reason));
         } else if process.is_gone || (self.file.is_named && run.crash(step).is_some()) {

@@ -102,13 +102,16 @@ impl PythonProcess {
         // `sys.exit` ends a saved script; a session goes on, as a notebook does.
         let has_quit = file.is_named && reply.first().is_some_and(|kind| kind == "exited");
         self.is_gone = captured.is_process_gone() || has_quit;
-        let ending = match reply.as_slice() {
+        let mut ending = match reply.as_slice() {
             [kind, cause, row] if kind == "failed" && captured.limit.is_none() => Ending::Failed {
                 cause: cause.clone(),
                 line: row.parse().ok().map(|row| step.line_of(row).min(step.last_line())),
             },
             _ => ending(&captured, &reply, &frames),
         };
+        if !file.is_named && !step.is_cell {
+            count_lines_from_the_step(&mut ending, request.lines_before);
+        }
         let reads_input = raw_stderr.contains(END_OF_INPUT)
             || regex!(r"sys\.stdin\.read|in sys\.stdin\b|getpass\(").is_match(&step.code);
         StepRun {
@@ -154,5 +157,18 @@ fn ending(captured: &Captured, reply: &[String], frames: &[usize]) -> Ending {
         (_, Some(code @ ..0), _) => Ending::Stopped(describe_exit(code)),
         (_, _, [kind, code]) if kind == "exited" => exited(code.parse().unwrap_or(1)),
         (_, code, _) => exited(code.unwrap_or(0)),
+    }
+}
+
+/// A syntax error's message may name a line. A reader types code with no name by itself.
+fn count_lines_from_the_step(ending: &mut Ending, lines_before: usize) {
+    if let Ending::Raised(raised) = ending
+        && raised.ancestry.iter().any(|kind| kind == "SyntaxError")
+    {
+        let renumbered = |found: &regex::Captures| {
+            let line = found[1].parse::<usize>().ok().filter(|&line| line > lines_before);
+            line.map_or(found[0].into(), |line| format!("line {}", line - lines_before))
+        };
+        raised.message = regex!(r"\bline ([0-9]+)").replace_all(&raised.message, renumbered).into();
     }
 }
