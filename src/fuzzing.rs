@@ -33,7 +33,12 @@ pub fn matcher(bytes: &[u8]) {
     };
     holds(&block, &rules);
     holds(&block, &Rules { query: Some(Query::Unordered), ..rules.clone() });
-    drop(as_stored(output.text(), &block, &candidates(output.text(), regex!("/tmp/work"))));
+    drop(as_stored(
+        output.text(),
+        &block,
+        &candidates(output.text(), regex!("/tmp/work")),
+        &Default::default(),
+    ));
     crate::syntax::sql::is_ordered(&block);
     let folders = regex!("/tmp/work");
     if let Ok(lines) =

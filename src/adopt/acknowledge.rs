@@ -28,6 +28,9 @@ pub struct Outcome {
     changes: Vec<String>,
     left: Vec<String>,
     compares_nothing: bool,
+    /// How many blocks, facts and claims there are, and how many of them hold.
+    promised: usize,
+    holding: usize,
 }
 
 type Files = BTreeMap<PathBuf, SettingsFile>;
@@ -166,6 +169,10 @@ fn record_known(
                 check.headline()
             )
         };
+        for check in checks.iter().filter(|check| check.kind != CheckKind::Step) {
+            outcome.promised += 1;
+            outcome.holding += usize::from(check.status == Status::Pass);
+        }
         let mut is_covered = vec![false; checks.len()];
         for (known, places) in entry.known.iter().zip(covered(&entry.known, &checks)) {
             if places.iter().any(|&place| checks[place].status != Status::Pass) {
@@ -257,6 +264,8 @@ impl Outcome {
         });
         if self.compares_nothing {
             lines.push("`verify` still fails: no block, fact or claim is left to compare".into());
+        } else if self.promised > 3 && self.holding * 2 < self.promised {
+            lines.push(format!("warning: the gate guards only {} of {} blocks, facts and claims. If lessons lack what earlier ones make, mend `order` or `data` in course.toml first", self.holding, self.promised));
         }
         lines.iter().map(|line| crate::text::inert_line(line) + "\n").collect()
     }

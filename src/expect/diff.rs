@@ -180,7 +180,15 @@ fn first_difference(page: &str, output: &str) -> String {
     let (left, right): (Vec<&str>, Vec<&str>) = (words(&page).collect(), words(&output).collect());
     let head = left.iter().zip(&right).take_while(|(a, b)| a == b).count();
     let (left, right) = (&left[head..], &right[head..]);
-    let tail = left.iter().rev().zip(right.iter().rev()).take_while(|(a, b)| a == b).count();
+    let mut tail = left.iter().rev().zip(right.iter().rev()).take_while(|(a, b)| a == b).count();
+    // `large_string` against `string` is one name against another.
+    if tail > 0
+        && [left, right]
+            .iter()
+            .any(|words| words[..words.len() - tail].last().is_some_and(|word| word.ends_with('_')))
+    {
+        tail -= 1;
+    }
     let name = |words: &[&str]| {
         let text = words[..words.len() - tail].concat();
         let odd = text.chars().find(|c| !c.is_ascii()).map(|c| format!(" (U+{:04X})", c as u32));

@@ -11,11 +11,12 @@ mod tests;
 
 pub use known::{covered, is_acknowledged, names};
 pub use readings::readings;
-pub use steps::judge_step;
+pub use steps::{judge_step, stored_ids};
 
 use std::collections::HashMap;
 
 use crate::course::{Aspect, Entry, Plan, Promise};
+use crate::expect::varying::StoredIds;
 use crate::page::{Looks, NotRun};
 use crate::record::{Ending, LessonRecord, Observation, PlanRecord, Recorded, StepRun, Watched};
 use crate::report::{Check, CheckKind, LessonReport, Report, Status};
@@ -61,8 +62,9 @@ pub fn checks(entry: &Entry, record: &LessonRecord) -> Vec<Check> {
         _ => false,
     };
     let promises = entry.promises().into_iter().filter(|promise| !is_for_module(promise));
+    let mut ids = StoredIds::default();
     let mut checks: Vec<Check> =
-        promises.map(|promise| judge(entry, promise, record, &watched)).collect();
+        promises.map(|promise| judge(entry, promise, record, &watched, &mut ids)).collect();
     known::report_idle_marks(&mut checks, &entry.page.steps);
     let is_complete = record.steps.iter().all(|run| run.ending != Ending::LeftToModule);
     known::acknowledge_all(&mut checks, &entry.known, is_complete);
@@ -98,6 +100,7 @@ fn judge(
     promise: Promise,
     record: &LessonRecord,
     watched: &HashMap<usize, Vec<&Watched>>,
+    ids: &mut StoredIds,
 ) -> Check {
     const MISSING: &str = "the run has no record of it";
     let (missing, unrun) =
@@ -109,7 +112,7 @@ fn judge(
             _ if step.session.is_some() && index < record.steps.len() => {
                 steps::judge_in_session(entry, index, &record.steps)
             }
-            _ => judge_step(entry, step, run(index)),
+            _ => steps::judge_with_ids(entry, step, run(index), ids),
         },
         Promise::Value(index, step, value) => {
             let times = watched.get(&value.id).map_or(&[][..], Vec::as_slice);

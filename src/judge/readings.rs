@@ -32,7 +32,7 @@ fn texts(step: &Step, run: &StepRun, page: &str, rules: &Rules) -> Vec<Output> {
         Output::new(format!("{printed}{gap}{more}"))
     };
     let ending_in = |line: &str| Output::new(format!("{}\n{line}", printed.trim_end()));
-    let errors = terminal::after_moves(&run.raw_stderr);
+    let errors = terminal::after_moves(&run.errors_for(step)).into_owned();
     let with_errors = || arrange::interleaved(printed, &errors, page, rules);
     let with_all_errors = || {
         let (text, unshown) = with_errors();

@@ -3,7 +3,7 @@
 use super::readings;
 use crate::course::Entry;
 use crate::expect::noise::{may_be_noisy, without_noise};
-use crate::expect::varying::as_stored;
+use crate::expect::varying::{Shape, StoredIds, as_stored, with_slashes_in_paths};
 use crate::expect::{
     Comparison, Output, Rules, Spacing, TRACEBACK, compare, table, without_frames,
 };
@@ -53,6 +53,20 @@ pub fn judge_saved(entry: &Entry, step: &Step, run_by: usize, run: &StepRun) -> 
 }
 
 pub fn judge_step(entry: &Entry, step: &Step, run: &StepRun) -> Check {
+    judge_with_ids(entry, step, run, &mut StoredIds::default())
+}
+
+/// What a notebook's true cells store for the ids of this run.
+pub fn stored_ids(entry: &Entry, runs: &[StepRun]) -> StoredIds {
+    let mut ids = StoredIds::default();
+    for (step, run) in entry.page.steps.iter().zip(runs).filter(|(step, _)| step.is_cell) {
+        judge_with_ids(entry, step, run, &mut ids);
+    }
+    ids
+}
+
+/// `ids` are those of the cells before. A cell that holds adds its own.
+pub fn judge_with_ids(entry: &Entry, step: &Step, run: &StepRun, ids: &mut StoredIds) -> Check {
     let block = step.written_block();
     let check = Check {
         kind: if block.is_some() { CheckKind::Block } else { CheckKind::Step },
@@ -78,7 +92,7 @@ pub fn judge_step(entry: &Entry, step: &Step, run: &StepRun) -> Check {
         _ if step.marks.fails && step.session.is_none() && run.has_succeeded() => {
             check.with(Status::Fail, DID_NOT_FAIL)
         }
-        _ => match compare_block(entry, step, run, check.clone()) {
+        _ => match compare_block(entry, step, run, ids, check.clone()) {
             compared if compared.status == Status::Fail && run.reads_input => {
                 check.with(Status::Skipped, NEEDS_TYPING)
             }
@@ -109,7 +123,13 @@ pub fn judge_step(entry: &Entry, step: &Step, run: &StepRun) -> Check {
     }
 }
 
-fn compare_block(entry: &Entry, step: &Step, run: &StepRun, mut check: Check) -> Check {
+fn compare_block(
+    entry: &Entry,
+    step: &Step,
+    run: &StepRun,
+    ids: &mut StoredIds,
+    mut check: Check,
+) -> Check {
     let Some(block) = &step.block else { return check.passed() };
     let shown = step.shown_exception().filter(|_| run.ending != Ending::Finished);
     let caught = run.shows_caught_traceback(step).then(|| without_frames(&block.text));
@@ -138,20 +158,34 @@ fn compare_block(entry: &Entry, step: &Step, run: &StepRun, mut check: Check) ->
     {
         return check.with(Status::Skipped, "the step prints no table with borders to hold this one against; put what it prints in a fence");
     }
-    let mut stale_ids = Vec::new();
+    let mut id_fault = None;
     if comparisons.iter().all(|it| matches!(it, Comparison::Differs(_))) && !run.varying.is_empty()
     {
-        let (text, taken) = as_stored(readings[0].text(), expected, &run.varying);
+        let has_folder = run.varying.iter().any(|value| value.shape == Shape::Folder);
+        let expected =
+            if has_folder && !cfg!(windows) { &with_slashes_in_paths(expected) } else { expected };
+        let stored = as_stored(readings[0].text(), expected, &run.varying, ids);
         // Values of another width move the columns beside them.
         let rules = Rules { spacing: rules.spacing.max(Spacing::Loose), ..rules.clone() };
-        if step.is_cell && !taken.is_empty() {
-            comparisons[0] = compare(expected, &Output::new(text), &rules);
+        id_fault = match (&stored.contradicted, stored.taken.first()) {
+            (Some(id), _) => Some(format!(
+                "`{id}` does not fit the ids of the cells above: the page has two ids where this run has one, or one where it has two"
+            )),
+            (_, Some(value)) if !step.is_cell => Some(format!(
+                "`{}` changes on every run; write a placeholder such as `<snapshot_id>` or `<uuid>` for it",
+                clip(value, 60)
+            )),
+            _ => None,
+        };
+        if step.is_cell && !stored.taken.is_empty() {
+            comparisons[0] = compare(expected, &Output::new(stored.text), &rules);
             check.note = Some(format!(
                 "these change on every run, and were let through: {}",
-                some_of(&taken, 6)
+                some_of(&stored.taken, 6)
             ));
-        } else {
-            stale_ids = taken;
+            if comparisons[0] == Comparison::Holds {
+                ids.extend(stored.ids);
+            }
         }
     }
     let best = comparisons
@@ -175,9 +209,8 @@ fn compare_block(entry: &Entry, step: &Step, run: &StepRun, mut check: Check) ->
                 block.line_of(difference.offset + frames)
             };
             let promises_exception = run.ending == Ending::Finished && caught.is_none() && block.text.contains(TRACEBACK);
-            let stale = stale_ids.first().map(|value| format!("`{}` changes on every run; write a placeholder such as `<snapshot_id>` or `<uuid>` for it", clip(value, 60)));
-            let cause = if let Some(stale) = &stale {
-                stale
+            let cause = if let Some(fault) = &id_fault {
+                fault
             } else if promises_exception {
                 "the page shows an exception, and none was raised"
             } else if check.actual.is_empty() && !run.raw_stderr.is_empty() {

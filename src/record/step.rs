@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::expect::varying::Varying;
 use crate::expect::{Output, Rules, TRACEBACK, arrange};
 use crate::page::{CommentValue, Language, Says, Step};
+use crate::text::regex;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct StepRun {
@@ -122,6 +123,21 @@ impl StepRun {
         self.reads_input && self.ending != Ending::Finished && !self.is_error_shown(step)
     }
 
+    /// Its stderr. An engine's message gets the words that the page's SQL client puts around it.
+    pub fn errors_for(&self, step: &Step) -> String {
+        let client = regex!(
+            r"(?m)^((?:Runtime|Parse) error(?: near line [0-9]+)?: |Error: (?:in prepare, |stepping, )?|ERROR: +).*?( \([0-9]+\))?$"
+        );
+        let block = step.block.as_ref().filter(|_| step.language == Language::Sql);
+        match block.and_then(|block| client.captures(&block.text)) {
+            Some(found) if !self.raw_stderr.is_empty() => {
+                let code = found.get(2).map_or("", |code| code.as_str());
+                format!("{}{}{code}\n", &found[1], self.raw_stderr.trim_end())
+            }
+            _ => self.raw_stderr.clone(),
+        }
+    }
+
     /// Whether the step's block has the message that it failed with.
     pub fn is_error_shown(&self, step: &Step) -> bool {
         let Some(block) = &step.block else { return false };
@@ -133,7 +149,8 @@ impl StepRun {
                 .any(|kind| raised.as_line(kind).lines().next().is_some_and(shows)),
             Ending::Failed { .. } | Ending::Broken { .. } => {
                 let is_merged = self.raw_stderr.is_empty() && step.code.contains("2>&1");
-                let complaints = if is_merged { self.output.text() } else { &self.raw_stderr };
+                let complaints =
+                    if is_merged { self.output.text() } else { &self.errors_for(step) };
                 complaints.trim_end().lines().next_back().is_some_and(shows)
             }
             _ => false,

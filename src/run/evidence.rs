@@ -5,12 +5,12 @@
 use std::cell::LazyCell;
 use std::time::{Duration, SystemTime};
 
-use chrono::{DateTime, NaiveDateTime, Utc};
+use chrono::{DateTime, Utc};
 use regex::Regex;
 
 use crate::course::Entry;
 use crate::engine::Workbench;
-use crate::expect::varying::{Shape, Varying, candidates};
+use crate::expect::varying::{Shape, Varying, candidates, seconds};
 use crate::page::Step;
 use crate::record::{Ending, StepRun};
 use crate::text::regex;
@@ -31,6 +31,10 @@ pub fn note_varying(
     let new_files = LazyCell::new(|| names_of_new_files(bench));
     let lifetime =
         DateTime::<Utc>::from(bench.created).timestamp() - 1..=Utc::now().timestamp() + 1;
+    let days =
+        [bench.created.into(), Utc::now()].map(|time: DateTime<Utc>| time.format("%F").to_string());
+    let clock = regex!(r"(?i)today\(|now\(|current_date");
+    let asks_the_clock = entry.page.steps.iter().any(|step| clock.is_match(&step.code));
     let mut is_in_doubt = false;
     for (index, (step, run)) in entry.page.steps.iter().zip(runs).enumerate() {
         let Some(block) = step.written_block() else { continue };
@@ -48,7 +52,10 @@ pub fn note_varying(
             let is_made = match value.shape {
                 Shape::Folder => folders.is_match(&value.text),
                 Shape::Duration => timed.contains(value),
-                _ if seconds(value).is_some_and(|seconds| lifetime.contains(&seconds)) => true,
+                Shape::Date => asks_the_clock && days.contains(&value.text),
+                _ if seconds(value.shape, &value.text).is_some_and(|it| lifetime.contains(&it)) => {
+                    true
+                }
                 Shape::Uuid | Shape::Number => {
                     value.text.len() > 13 && new_files.contains(&value.text)
                 }
@@ -58,7 +65,7 @@ pub fn note_varying(
                 run.varying.push(value.clone());
             }
             let is_typed = |it: &Varying| it.shape == value.shape && !text.contains(&it.text);
-            is_in_doubt |= !is_made && typed.iter().any(is_typed);
+            is_in_doubt |= !is_made && value.shape != Shape::Date && typed.iter().any(is_typed);
         }
     }
     is_in_doubt
@@ -86,25 +93,6 @@ fn names_of_new_files(bench: &Workbench) -> String {
         file.path().parent().is_some_and(|folder| folder.ends_with("metadata"))
     };
     new.filter(is_icebergs).map(|file| file.file_name().display().to_string() + "/").collect()
-}
-
-/// The moment that a value names, in seconds since 1970. Steps run in UTC.
-fn seconds(value: &Varying) -> Option<i64> {
-    let digits = value.text.split('.').next()?;
-    match value.shape {
-        Shape::Number if matches!(digits.len(), 10 | 13 | 16) => digits[..10].parse().ok(),
-        Shape::Time => {
-            let text = value.text.replacen('T', " ", 1);
-            Some(
-                NaiveDateTime::parse_and_remainder(&text, "%Y-%m-%d %H:%M:%S")
-                    .ok()?
-                    .0
-                    .and_utc()
-                    .timestamp(),
-            )
-        }
-        _ => None,
-    }
 }
 
 /// A page in Markdown has placeholders for such values, and is only told when it has an id typed out.

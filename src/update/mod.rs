@@ -151,6 +151,8 @@ fn correct(entry: &Entry, recordings: [&Recording; 2], correction: &mut Correcti
     let mut refuse = |block: &Block, error: anyhow::Error| {
         correction.refusals.push(format!("{}:{}: left alone, because {error:#}. Correct it by hand, or acknowledge it as `known`", entry.page.name, block.span.line));
     };
+    // A corrected cell has to name a snapshot as the notebook's other cells do.
+    let ids = judge::stored_ids(entry, &recordings[0].runs);
     let mut by_hand = Vec::new();
     for (index, step) in entry.page.steps.iter().enumerate() {
         let false_values =
@@ -167,7 +169,10 @@ fn correct(entry: &Entry, recordings: [&Recording; 2], correction: &mut Correcti
             recordings.map(|run| (&run.runs[index], &run.folders)),
             &code,
         ) {
-            Ok(lines) => changes.push((index, (block, lines))),
+            Ok(mut lines) => {
+                lines.iter_mut().for_each(|line| line.text = ids.written_into(&line.text));
+                changes.push((index, (block, lines)));
+            }
             Err(error) => refuse(block, error),
         }
     }

@@ -99,6 +99,18 @@ fn a_crash_is_recorded_only_when_asked_and_goes_with_its_page() {
 }
 
 #[test]
+fn a_gate_that_guards_little_is_called_so() {
+    let warns = |truths: usize| {
+        let page = sh("echo 1", "1").repeat(truths)
+            + &sh("echo 2", "0")
+            + &sh("echo 3", "0")
+            + &sh("echo 4", "0");
+        acknowledge(&Site::with(&[("c/a.md", &page)]), "").exits(0).stdout.contains("guards only")
+    };
+    assert_eq!([1, 3].map(warns), [true, false]);
+}
+
+#[test]
 fn a_false_python_claim_shows_its_values_and_can_be_acknowledged_like_a_fact() {
     let claim =
         mark("claim \"three rows\"\nrows = [1, 2]\nassert rows and len(rows) == 3, 'count them'\n");

@@ -138,6 +138,47 @@ fn only_values_that_the_run_made_are_let_through() {
 }
 
 #[test]
+fn one_id_stays_one_id_across_cells_and_through_update() {
+    let [a, b] = ["0b9c3f6e-58a1-4c1d-9e0f-3a7d2b6c8e41", "7d1e2a90-13b4-4f6a-8c55-90e1b2c3d4f5"];
+    let cells = |code: &str, stored: &str| {
+        [printing("import uuid; old = uuid.uuid4(); print(old)", a), printing(code, stored)]
+    };
+    let new = "print(uuid.uuid4())";
+    for (code, stored, status) in
+        [("print(old)", a, "pass"), (new, b, "pass"), ("print(old)", b, "fail"), (new, a, "fail")]
+    {
+        assert_eq!(verify(&cells(code, stored)).statuses(), format!("pass {status}"), "{code}");
+    }
+    let site = Site::with(&[("n.ipynb", &notebook(&cells("print(old)", b)))]);
+    site.run("verify .").says("does not fit the ids of the cells above");
+    site.run("update n.ipynb").exits(0);
+    assert_eq!(site.read("n.ipynb"), notebook(&cells("print(old)", a)));
+
+    let listed = printing("print(*[uuid.uuid4(), old], sep='\\n')", &format!("{a}\n{b}"));
+    assert_eq!(verify(&[cells("", "")[0].clone(), listed]).statuses(), "pass pass");
+}
+
+#[test]
+fn times_keep_their_distance_and_paths_may_come_from_any_system() {
+    let week = |sign: char| {
+        printing(
+            &format!("now = datetime.now(); print(now); print('until', now {sign} timedelta(7))"),
+            "2024-01-01 10:00:00.123456\nuntil 2024-01-08 10:00:00.123456",
+        )
+    };
+    let run = verify(&[
+        cell("import os; from datetime import *", &[]),
+        week('+'),
+        printing("print(date.today())", "2024-01-01"),
+        printing("print(os.path.abspath('lake/a.csv'))", r"C:\Users\ann\lake\a.csv"),
+        week('-'),
+        printing("print(date(2024, 1, 2))", "2024-01-01"),
+        printing("print(os.path.abspath('lake/a.csv'))", r"C:\Users\ann\lake\b.csv"),
+    ]);
+    assert_eq!(run.statuses(), "pass pass pass pass fail fail fail");
+}
+
+#[test]
 fn update_changes_only_the_false_output() {
     let cells = |total: &str| {
         let id = "0b9c3f6e-58a1-4c1d-9e0f-3a7d2b6c8e41\n";

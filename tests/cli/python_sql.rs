@@ -152,3 +152,23 @@ fn what_spark_prints_as_it_starts_is_no_part_of_a_block() {
         .map(|block| py(code, block));
     assert_eq!(crate::support::verify_page(&parts, "").statuses(), "pass pass fail");
 }
+
+#[test]
+fn a_clients_own_words_around_results_and_errors_do_not_count() {
+    let two = |last: u8| format!(" a\n---\n 1\n(1 row)\n\n b\n---\n {last}\n(1 row)");
+    let counted =
+        |rows: u8| format!("+---+\n| a |\n+---+\n| 1 |\n+---+\n{rows} row in set (0.00 sec)");
+    let twice = "INSERT INTO u VALUES (1), (1);";
+    let parts = [
+        sql("CREATE TABLE u (a UNIQUE);", ""),
+        sql("SELECT 1 a; SELECT 2 b;", &two(2)),
+        sql("SELECT 1 a;", &counted(1)),
+        sql(twice, "Runtime error: UNIQUE constraint failed: u.a (19)"),
+        sql("SELECT * FROM v;", "Error: no such table: v"),
+        sql("SELECT 1 a; SELECT 2 b;", &two(3)),
+        sql("SELECT 1 a;", &counted(2)),
+        sql(twice, "Runtime error: UNIQUE constraint failed: u.b (19)"),
+    ];
+    let statuses = verify("engine = 'sqlite'", &parts).statuses();
+    assert_eq!(statuses, "pass pass pass pass pass fail fail error");
+}

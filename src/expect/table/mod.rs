@@ -115,7 +115,10 @@ impl Side {
         let mut all: Vec<(String, usize)> = Vec::new();
         let mut done = 0;
         for table in &self.tables {
-            all.extend((done..table.lines.start).map(|line| (self.lines[line].clone(), line)));
+            // Clients differ in whether a blank line parts two results.
+            if self.lines[done..table.lines.start].iter().any(|line| !line.is_empty()) {
+                all.extend((done..table.lines.start).map(|line| (self.lines[line].clone(), line)));
+            }
             all.push((TOP.into(), table.lines.start));
             let rows = std::iter::once(&table.header).chain(&table.types).chain(&table.rows);
             all.extend(rows.map(|row| (row.plain(), row.line)));

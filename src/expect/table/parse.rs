@@ -175,7 +175,9 @@ pub fn list(lines: &[&str], names: &[String]) -> Table {
 }
 
 fn stated_rows(line: &str) -> Option<&str> {
-    Some(regex!(r"^\(([0-9]+) rows?\)$").captures(line.trim())?.get(1)?.as_str())
+    let found = regex!(r"^(?:\(([0-9]+) rows?\)|([0-9]+) rows? in set(?: \([0-9.]+ sec\))?)$")
+        .captures(line.trim())?;
+    Some(found.get(1).or(found.get(2))?.as_str())
 }
 
 fn with_captions(mut table: Table, lines: &[&str]) -> Table {
