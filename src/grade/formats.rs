@@ -133,13 +133,18 @@ impl Gradebook {
             ]);
             sheet.write_record(row)?;
         }
-        Ok(String::from_utf8(sheet.into_inner()?)?)
+        let text = String::from_utf8(sheet.into_inner()?)?;
+        // Without a byte order mark, a spreadsheet garbles a name such as José.
+        Ok(if text.is_ascii() { text } else { format!("\u{feff}{text}") })
     }
 
     fn junit(&self) -> Result<String> {
         let mut document = quick_junit::Report::new("lessoncheck grade");
         for student in &self.students {
             let mut suite = TestSuite::new(inert_line(&student.folder));
+            for other in &student.shares_tables_with {
+                suite.add_property(("shares_tables_with", inert_line(other).as_str()));
+            }
             for mark in &student.lessons {
                 let mut status = match mark.status {
                     Status::Pass => TestCaseStatus::success(),

@@ -36,7 +36,7 @@ fn rerun(warehouse: &Warehouse, table: &Table, lesson: &Lesson) -> Option<String
 }
 
 /// A line of the student's script that names a wrong row, and is not the page's line for that row.
-fn mistyped_line(student: &StudentFolder, lesson: &Lesson, finding: &str) -> Option<String> {
+pub fn mistyped_line(student: &StudentFolder, lesson: &Lesson, finding: &str) -> Option<String> {
     let values = |line: &str| -> Vec<String> {
         let plain =
             |word: &str| word.parse::<f64>().map_or(word.into(), |number| number.to_string());

@@ -96,6 +96,7 @@ fn a_mistyped_order_is_traced_to_its_line_and_a_wrong_formula_is_not_blamed_on_o
         "has 7 where the page has 2",
     ];
     let found = desk.diagnosis("m2-l5", "rows-differ", &parts);
+    desk.site.run("check m1-l6 --run").exits(1).says("has 7 where the page has 2");
     desk.site
         .run("setup m2-l5 --force")
         .says("Your own fact_orders.parquet, raw_orders.py stayed")
@@ -111,6 +112,14 @@ fn a_mistyped_order_is_traced_to_its_line_and_a_wrong_formula_is_not_blamed_on_o
     );
     desk.mend("m1-l6", &found);
     assert!(Desk::at("m2-l5").site.read("raw_orders.py").contains("ORD-7003"));
+}
+
+#[test]
+fn a_slip_is_named_as_it_was_made_after_later_lessons_have_changed_the_table() {
+    let desk = Desk::at("m4-l5");
+    desk.follow("m4-l5", &[("\"Peru\"", "\"Preu\"")]).follow("m6", &[]).follow("m7", &[]);
+    let found = desk.diagnosis("m4-l5", "rows-differ", &["(S02 has country = 'Preu')"]);
+    desk.mend("m4-l5", &found);
 }
 
 #[test]

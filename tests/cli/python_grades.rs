@@ -71,9 +71,12 @@ fn every_folder_gets_a_row_and_only_own_work_scores() {
         ("csv", "\"'=HYPERLINK(1);<b>&^[[2J\",1,3"),
         ("html", "&#60;b&#62;"),
         ("junit", "&lt;b&gt;&amp;"),
+        ("junit", "name=\"shares_tables_with\" value=\"bo.zip\""),
     ] {
         assert!(!grade(format).exits(0).says(shown).stdout.contains('\u{1b}'));
     }
+    site.write("José/notes.txt", "");
+    assert!(site.run("grade José --format csv").exits(0).stdout.starts_with("\u{feff}\"folder"));
     grade("gradescope").exits(2).says("one folder");
     let results = site.run("grade ann --format gradescope").exits(0).json();
     assert_eq!(

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::Examiner;
-use crate::course::{Digests, Fact, Finding, Lesson};
+use crate::course::{Aspect, Digests, Fact, Finding, Lesson};
 use crate::report::{Check, Status};
 use crate::student::timeline;
 use crate::student::{Code, Diagnosis, symptoms};
@@ -88,9 +88,56 @@ impl Examiner<'_> {
         } else {
             self.judge_the_past(warehouse, lesson, &table, &facts)?
         };
-        Ok(past.map_or(Verdict { checks, diagnosis: Some(diagnosis), is_past: false }, |checks| {
-            Verdict { checks, diagnosis: None, is_past: true }
-        }))
+        if let Some(checks) = past {
+            return Ok(Verdict { checks, diagnosis: None, is_past: true });
+        }
+        let of_then =
+            self.explain_the_past(warehouse, lesson, &table, &facts).filter(|_| !is_own_mistake);
+        Ok(Verdict { checks, diagnosis: of_then.or(Some(diagnosis)), is_past: false })
+    }
+
+    /// The lessons that build on this one and change the table too.
+    fn later_writers(&self, lesson: &Lesson, name: &str) -> Vec<&Lesson> {
+        let course = self.student.course;
+        let is_one = |later: &&Lesson| {
+            later.changes.iter().any(|changed| changed == name)
+                && course.prerequisites(later).iter().any(|before| before.id == lesson.id)
+        };
+        course.lessons.iter().filter(is_one).collect()
+    }
+
+    /// What was wrong when the lesson's last write was made, so that later work is not blamed.
+    fn explain_the_past(
+        &self,
+        warehouse: &Warehouse,
+        lesson: &Lesson,
+        table: &Table,
+        facts: &[&Fact],
+    ) -> Option<Diagnosis> {
+        let writes = facts.iter().find_map(|fact| match &fact.aspect {
+            Aspect::History(operations) => Some(operations.len()),
+            _ => None,
+        })?;
+        let has_as_many = |file: &String| {
+            timeline::table_at(warehouse, table.name(), file)
+                .is_some_and(|then| then.history().len() == writes)
+        };
+        let file = timeline::states(table).into_iter().rev().find(has_as_many)?;
+        let is_done = |later: &&Lesson| {
+            self.shows_sign_of(later)
+                || (later.leaves_a_trace()
+                    && timeline::has_held(warehouse, later, table, Some(&file)))
+        };
+        self.later_writers(lesson, table.name()).into_iter().find(is_done)?;
+        warehouse.rewind(table.name(), Some(&file));
+        let judged = |fact| Some((fact, Fact::judge(fact, warehouse, &Digests::new()).ok()?));
+        let mut findings: Vec<(&Fact, Finding)> =
+            facts.iter().copied().filter_map(judged).collect();
+        findings.retain(|(_, finding)| !finding.holds);
+        let then = warehouse.table(table.name());
+        let diagnosis = then.ok().and_then(|then| symptoms::explain(&then, facts, &findings));
+        warehouse.rewind(table.name(), None);
+        diagnosis
     }
 
     /// Whether the table is still as the last lesson before this one left it.
@@ -126,20 +173,9 @@ impl Examiner<'_> {
         facts: &[&Fact],
     ) -> Result<Option<Vec<Check>>> {
         // A later lesson shows by its sign. If it has none, its own facts will judge any later write.
-        let (mut shows_a_sign, mut writers) = (false, Vec::new());
-        for later in self
-            .student
-            .course
-            .lessons
-            .iter()
-            .filter(|later| later.changes.iter().any(|changed| changed == table.name()))
-        {
-            if self.student.course.prerequisites(later).iter().any(|before| before.id == lesson.id)
-            {
-                shows_a_sign |= self.shows_sign_of(later);
-                writers.extend(later.leaves_a_trace().then_some(later));
-            }
-        }
+        let mut writers = self.later_writers(lesson, table.name());
+        let shows_a_sign = writers.iter().any(|later| self.shows_sign_of(later));
+        writers.retain(|later| later.leaves_a_trace());
         if !shows_a_sign && writers.is_empty() {
             return Ok(None);
         }

@@ -12,7 +12,7 @@ use anyhow::{Result, bail};
 pub use files::{has_scripts, is_students_own, read_script};
 
 use super::setup::replay;
-use super::{Checkup, Code, Diagnosis, StudentFolder, Syllabus, diagnosis};
+use super::{Checkup, Code, Diagnosis, StudentFolder, Syllabus, diagnosis, evidence};
 use crate::course::{Digests, Entry, Fact, Lesson};
 use crate::engine::{Engine, Script, ScriptOptions, Start, Workbench, has_sandbox};
 use crate::files::create_plain_folders;
@@ -21,6 +21,7 @@ use crate::progress::Progress;
 use crate::record::{LessonRecord, StepRun};
 use crate::report::{Check, Status};
 use crate::run::note_varying;
+use crate::text::clip;
 use crate::warehouse::Warehouse;
 use work::Work;
 
@@ -142,7 +143,7 @@ impl ScriptRunner {
         let mut checkup = Checkup::of(course, lesson);
         judge_steps(entry, work, &record.steps, bench.seen_work(), &mut checkup);
         if checkup.checks.iter().all(|check| check.status != Status::Error) {
-            judge_tables(course, lesson, &bench, &mut checkup);
+            judge_tables(student, lesson, &bench, &mut checkup);
         }
         Ok(checkup)
     }
@@ -228,7 +229,13 @@ fn judge_steps(entry: &Entry, work: &Work, runs: &[StepRun], folder: &Path, chec
     );
 }
 
-fn judge_tables(course: &Syllabus, lesson: &Lesson, bench: &Workbench, checkup: &mut Checkup) {
+fn judge_tables(
+    student: &StudentFolder,
+    lesson: &Lesson,
+    bench: &Workbench,
+    checkup: &mut Checkup,
+) {
+    let course = student.course;
     let facts: Vec<&Fact> = lesson.student_facts().chain(&lesson.sign).collect();
     let warehouse =
         Warehouse::open_mounted(&bench.work(), &bench.mounts(), course.layout.as_ref(), None)
@@ -245,15 +252,17 @@ fn judge_tables(course: &Syllabus, lesson: &Lesson, bench: &Workbench, checkup: 
                 check.actual.clone()
             };
             let message = format!(
-                "Your scripts do not leave the tables as the lesson does ({}).",
-                check.label()
+                "Your scripts do not leave the tables as the lesson does ({}: {}).",
+                check.label(),
+                clip(&found, 200)
             );
+            let cause = evidence::mistyped_line(student, lesson, &found);
             let diagnosis = Diagnosis::new(
                 Code::FactDiffers,
                 message,
                 found,
                 check.expected.clone(),
-                diagnosis::NO_EVIDENCE,
+                cause.as_deref().unwrap_or(diagnosis::NO_EVIDENCE),
             );
             checkup.diagnoses.push(
                 diagnosis.fixed_by("Compare the code that writes with the page's.".into(), None),
