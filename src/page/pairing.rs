@@ -81,9 +81,11 @@ impl<'a> Pairing<'a> {
             }
             _ => {
                 self.take_promised_exception(node);
-                let is_output = lead_in::quotes_output(&node.text)
-                    || (self.gap == Gap::Nothing && lead_in::is_bare_value(&node.text));
-                if is_awaited && self.gap != Gap::Break && is_output {
+                let is_output = || {
+                    lead_in::quotes_output(&node.text)
+                        || (self.gap == Gap::Nothing && lead_in::is_bare_value(&node.text))
+                };
+                if is_awaited && self.gap != Gap::Break && is_output() {
                     self.announcements.push(node.clone());
                 } else if lead_in::foretells_output(&node.text) {
                     self.foretold = Some(node.clone());

@@ -117,6 +117,10 @@ fn form<'a>(statement: Node, code: &'a str) -> Form<'a> {
 /// One spelling for all the ways to write a value such as `[1,"a"]` or `Point(x=1)`: its spaces,
 /// its quotes and the order of its sets do not show. `None` if `text` is no such value.
 pub fn value(text: &str) -> Option<String> {
+    // The parser is slow to give up on prose, and only a string holds two words side by side.
+    if regex!(r#"\A[^'"\#]*[A-Za-z] +[A-Za-z]"#).is_match(text) {
+        return None;
+    }
     let tree = parse(text)?;
     let root = tree.root_node();
     let is_one = !root.has_error() && root.named_child_count() == 1;
@@ -177,7 +181,7 @@ mod tests {
     #[test]
     fn two_spellings_of_a_value_agree_and_two_values_do_not() {
         let same = [("[1,\"a\"]", "[1, 'a']"), ("{2, 1}", "{1, 2}"), ("P(x = -1)", "P(x=-1)")];
-        for (one, other) in same {
+        for (one, other) in same.into_iter().chain([("P('two words')", "P(\"two words\")")]) {
             assert!(value(one).is_some() && value(one) == value(other), "{one}");
         }
         for (one, other) in [("1", "1.0"), ("[1, 2]", "[2, 1]"), ("(1,)", "1"), ("'a b'", "'ab'")] {
