@@ -9,6 +9,7 @@ mod broken_modules;
 mod cache;
 mod environments;
 mod faults;
+mod input;
 mod native;
 mod order;
 mod promises;
@@ -27,8 +28,10 @@ mod python_steps;
 mod python_students;
 mod python_tables;
 mod reports;
+mod runs;
 #[cfg(target_os = "linux")]
 mod sandbox;
+mod setup_safety;
 mod shell_steps;
 mod stored_states;
 mod students;

@@ -1,0 +1,1 @@
+//! Which files are pages, how they are decoded, and which files a command may write.

@@ -1,0 +1,1 @@
+//! What decides whether a lesson runs, and what its run may show.

@@ -1,0 +1,1 @@
+//! `setup` and the files that a student already has.
