@@ -32,8 +32,11 @@ class Handler(BaseHTTPRequestHandler):
         self.reply({key: items[start : start + 1], "next-page-token": following})
 
     def do_POST(self):
-        form = parse_qs(self.rfile.read(int(self.headers["Content-Length"])).decode())
+        form = parse_qs(self.rfile.read(int(self.headers["Content-Length"])).decode(), True)
         is_right = form["client_secret"] == ["open-sesame"]
+        if MANNER == "tenants":
+            asked = [form.get("audience"), form.get("resource"), self.headers["Realm"]]
+            is_right &= asked == [["lake"], ["urn:n"], "north"] and "client_id" not in form
         self.reply({"access_token": "open-sesame"} if is_right else {}, 200 if is_right else 401)
 
     def do_GET(self):
@@ -42,7 +45,11 @@ class Handler(BaseHTTPRequestHandler):
         url = urlparse(self.path)
         path, self.query = unquote(url.path).split("/")[1:], parse_qs(url.query)
         token = self.headers["Authorization"]
-        if path[0] == "lake":
+        if path[0] == "lake" and MANNER == "wrong-keys":
+            self.reply(b"<Error><Code>InvalidAccessKeyId</Code></Error>", 403)
+        elif path[0] == "lake" and MANNER == "no-store":
+            self.reply(b"<html>Not found</html>", 404)
+        elif path[0] == "lake":
             self.serve_object(Path(*path))
         elif token != "Bearer open-sesame":
             self.reply({"error": {"message": f"{token} is not known"}}, 401)
@@ -50,6 +57,8 @@ class Handler(BaseHTTPRequestHandler):
             self.reply({"defaults": {}, "overrides": {"prefix": "p", "uri": ELSEWHERE}})
         elif MANNER == "500":
             self.reply({"error": {"message": "out of order"}}, 500)
+        elif MANNER == "no-catalog":
+            self.reply({"error": {"message": "no route", "type": "NotFoundException"}}, 404)
         elif MANNER == "redirect":
             self.reply(b"", 307, Location=ELSEWHERE)
         elif MANNER == "endless":
@@ -68,11 +77,13 @@ class Handler(BaseHTTPRequestHandler):
             config = {"s3.endpoint": ELSEWHERE}
             self.reply({**table, "metadata-location": f"s3://{files[-1]}", "config": config})
         else:
-            self.reply({"error": {"message": "no such table"}}, 404)
+            self.reply({"error": {"message": "no such table", "type": "NoSuchTableException"}}, 404)
 
     def serve_object(self, path):
         if "prefix" not in self.query:
-            return self.reply(path.read_bytes()) if path.is_file() else self.reply(b"", 404)
+            if not path.is_file():
+                return self.reply(b"<Error><Code>NoSuchKey</Code></Error>", 404)
+            return self.reply(path.read_bytes())
         files = sorted((path / self.query["prefix"][0]).rglob("*.*"))
         start = int(self.query.get("continuation-token", ["0"])[0])
         token = f"<NextContinuationToken>{start + 1}</NextContinuationToken>"

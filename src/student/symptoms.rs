@@ -77,7 +77,9 @@ pub fn broken_file(table: &str, file_error: &FileError) -> Option<Diagnosis> {
             format!("{table} uses the file {file}, outside this folder."),
             "The table was written while its paths led to another folder.",
         ),
-        FileError::Unreadable(..) | FileError::Remote(_) => return None,
+        FileError::Unreadable(..) | FileError::Remote(_) | FileError::Unanswered(..) => {
+            return None;
+        }
     };
     Some(Diagnosis::new(
         code,

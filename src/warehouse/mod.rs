@@ -18,7 +18,7 @@ pub use column::Column;
 pub use value::{Row, Value};
 pub use view::{
     DataFile, FileError, FileKind, Manifest, Operation, ParquetFile, Placement, Snapshot,
-    StoredFile, Table, Total, Warehouse, is_inconclusive, rounded, survey,
+    StoredFile, Table, Total, Warehouse, is_inconclusive, is_unanswered, rounded, survey,
 };
 pub use write::{Writer, replace_tables};
 

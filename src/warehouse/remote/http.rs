@@ -12,6 +12,7 @@ use url::Url;
 
 use super::{Remote, is_loopback};
 use crate::text::clip;
+use crate::warehouse::view::Unsupported;
 
 const TRIES: u32 = 3;
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
@@ -28,7 +29,9 @@ pub struct Endpoint {
 /// A reply that is no success.
 #[derive(Debug)]
 pub struct Refusal {
-    pub status: StatusCode,
+    status: StatusCode,
+    /// The protocol's name for the error: Iceberg's `type`, or S3's `Code`. Empty if it has none.
+    kind: String,
     message: String,
 }
 
@@ -42,6 +45,15 @@ impl std::error::Error for Refusal {}
 
 pub fn has_status(error: &anyhow::Error, codes: &[u16]) -> bool {
     error.downcast_ref().is_some_and(|it: &Refusal| codes.contains(&it.status.as_u16()))
+}
+
+/// Whether the server says that the thing is not there, with an error whose name starts with one
+/// of `kinds`. Any other 404 may come from a proxy or a wrong address, and proves nothing.
+pub fn is_not_found(error: &anyhow::Error, kinds: &[&str]) -> bool {
+    error.downcast_ref().is_some_and(|refusal: &Refusal| {
+        refusal.status == StatusCode::NOT_FOUND
+            && kinds.iter().any(|kind| refusal.kind.starts_with(kind))
+    })
 }
 
 fn client(url: &Url, tunnel: Option<&Path>, timeout: Duration) -> Result<Client> {
@@ -109,6 +121,9 @@ impl Endpoint {
     }
 
     fn give_up(&self, error: anyhow::Error, deadline: Instant) -> anyhow::Error {
+        if error.is::<Unsupported>() {
+            return error;
+        }
         let cause = match Instant::now() >= deadline {
             true => format!("no whole reply came within {} s", self.timeout.as_secs_f64()),
             false => self.without_secrets(&error.root_cause().to_string()),
@@ -122,8 +137,8 @@ impl Endpoint {
         let json: serde_json::Value = serde_json::from_slice(&body).unwrap_or_default();
         let text = String::from_utf8_lossy(&body);
         let of_s3 = crate::text::regex!("<Code>([^<]*)<").captures(&text);
-        let said = json["error"]["message"].as_str().or(json["error"].as_str());
-        let said = said.or(of_s3.as_ref().map(|found| &found[1]));
+        let of_s3 = of_s3.as_ref().map(|found| &found[1]);
+        let said = json["error"]["message"].as_str().or(json["error"].as_str()).or(of_s3);
         let said = said.map(|said| format!(": {}", clip(&self.without_secrets(said), 200)));
         let advice = match status.as_u16() {
             401 | 403 | 419 => "; check the token or the keys under [warehouse.properties]",
@@ -132,6 +147,7 @@ impl Endpoint {
         };
         Refusal {
             status,
+            kind: json["error"]["type"].as_str().or(of_s3).unwrap_or_default().into(),
             message: format!("{} answered {status}{}{advice}", self.url, said.unwrap_or_default()),
         }
     }
@@ -149,7 +165,10 @@ fn copy(mut reply: Response, most: u64, deadline: Instant, body: &mut dyn Write)
             return Ok(total);
         }
         total += length as u64;
-        ensure!(total <= most, "its reply is longer than the limit of {} MiB", most >> 20);
+        ensure!(
+            total <= most,
+            Unsupported(format!("a reply past the limit of {} MiB", most >> 20))
+        );
         ensure!(Instant::now() < deadline, "it timed out");
         body.write_all(&buffer[..length])?;
     }

@@ -7,19 +7,22 @@ use std::collections::HashSet;
 
 use anyhow::{Context, Result, bail, ensure};
 use reqwest::blocking::RequestBuilder;
+use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderName};
 use serde_json::Value;
 use url::Url;
 
 use super::Remote;
-use super::http::{Endpoint, has_status};
+use super::http::{Endpoint, has_status, is_not_found};
 
 const MOST_BYTES: u64 = 64 << 20;
 /// Of a listing's pages, and of namespaces.
 const MOST_LISTED: usize = 10_000;
+/// How the names of the errors start with which a catalog says that it has no such table.
+const NO_TABLE: [&str; 3] = ["NoSuchTable", "NoSuchIcebergTable", "NoSuchNamespace"];
 
 pub struct RestCatalog {
     endpoint: Endpoint,
-    headers: Vec<(String, String)>,
+    headers: HeaderMap,
     /// What stands between `v1/` and each call's own path.
     prefix: String,
     /// What joins the parts of a namespace, as a URL spells it.
@@ -31,17 +34,15 @@ pub type Identifier = (Vec<String>, String);
 
 impl RestCatalog {
     pub fn connect(url: &Url, remote: &Remote) -> Result<Self> {
-        let header = |(key, value): (&String, &String)| {
-            Some((key.strip_prefix("header.")?.into(), value.clone()))
-        };
         let mut catalog = Self {
             endpoint: Endpoint::new(url, remote)?,
-            headers: remote.properties.iter().filter_map(header).collect(),
+            headers: headers(remote)?,
             prefix: String::new(),
             separator: String::new(),
         };
         if let Some(token) = catalog.token(remote)? {
-            catalog.headers.push(("authorization".into(), format!("Bearer {token}")));
+            let bearer = format!("Bearer {token}").parse().context("the token cannot be sent")?;
+            catalog.headers.insert(AUTHORIZATION, bearer);
             catalog.endpoint.secrets.push(token);
         }
         let warehouse =
@@ -60,26 +61,33 @@ impl RestCatalog {
         Ok(catalog)
     }
 
-    /// The token that was given, or one that `credential` is exchanged for.
+    /// The token that `credential` is exchanged for, in the call that PyIceberg makes, or else `token`.
     fn token(&self, remote: &Remote) -> Result<Option<String>> {
-        let (None, Some(credential)) = (remote.property("token"), remote.property("credential"))
-        else {
+        let Some(credential) = remote.property("credential") else {
             return Ok(remote.property("token").map(Into::into));
         };
         let url = match remote.property("oauth2-server-uri") {
             Some(named) => named.parse()?,
             None => self.url("oauth/tokens", None),
         };
-        let (id, secret) = credential.split_once(':').unwrap_or(("", credential));
-        let scope = remote.property("scope").unwrap_or("catalog");
+        let (id, secret) = match credential.split_once(':') {
+            Some((id, secret)) => (Some(id), secret),
+            None => (None, credential),
+        };
+        // A field with no value is not sent.
         let form = [
-            ("grant_type", "client_credentials"),
+            ("grant_type", Some("client_credentials")),
             ("client_id", id),
-            ("client_secret", secret),
-            ("scope", scope),
+            ("client_secret", Some(secret)),
+            ("scope", remote.property("scope").or(Some("catalog"))),
+            ("audience", remote.property("audience")),
+            ("resource", remote.property("resource")),
         ];
+        let mut headers = self.headers.clone();
+        headers.remove(CONTENT_TYPE);
         let issuer = Endpoint::new(&url, remote)?;
-        let reply = json(&issuer, || issuer.client.post(url.clone()).form(&form))?;
+        let request = || issuer.client.post(url.clone()).headers(headers.clone()).form(&form);
+        let reply = json(&issuer, request)?;
         Ok(Some(
             reply["access_token"].as_str().with_context(|| format!("{url} gave no token"))?.into(),
         ))
@@ -133,7 +141,7 @@ impl RestCatalog {
     pub fn load(&self, (namespace, name): &Identifier) -> Result<Option<(Value, Option<String>)>> {
         let path = format!("namespaces/{}/tables/{}", self.joined(namespace), encoded(name));
         let mut reply = match self.get(&path, None) {
-            Err(error) if has_status(&error, &[404]) => return Ok(None),
+            Err(error) if is_not_found(&error, &NO_TABLE) => return Ok(None),
             reply => reply?,
         };
         ensure!(reply["metadata"].is_object(), MALFORMED);
@@ -157,10 +165,7 @@ impl RestCatalog {
 
     fn get(&self, path: &str, query: Option<&str>) -> Result<Value> {
         let url = self.url(path, query);
-        json(&self.endpoint, || {
-            let request = self.endpoint.client.get(url.clone());
-            self.headers.iter().fold(request, |request, (name, value)| request.header(name, value))
-        })
+        json(&self.endpoint, || self.endpoint.client.get(url.clone()).headers(self.headers.clone()))
     }
 
     fn url(&self, path: &str, query: Option<&str>) -> Url {
@@ -176,6 +181,18 @@ impl RestCatalog {
 }
 
 const MALFORMED: &str = "the reply is not that of an Iceberg REST catalog";
+
+fn headers(remote: &Remote) -> Result<HeaderMap> {
+    let mut headers = HeaderMap::new();
+    for (key, value) in &remote.properties {
+        if let Some(name) = key.strip_prefix("header.") {
+            let header = name.parse::<HeaderName>().ok().zip(value.parse().ok());
+            let (name, value) = header.with_context(|| format!("`{key}` is no valid header"))?;
+            headers.insert(name, value);
+        }
+    }
+    Ok(headers)
+}
 
 fn json(endpoint: &Endpoint, request: impl Fn() -> RequestBuilder) -> Result<Value> {
     let mut body = Vec::new();

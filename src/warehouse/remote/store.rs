@@ -10,10 +10,10 @@ use rusty_s3::actions::ListObjectsV2;
 use rusty_s3::{Bucket, Credentials, S3Action, UrlStyle};
 
 use super::Remote;
-use super::http::{Endpoint, has_status};
+use super::http::{Endpoint, is_not_found};
 use crate::cleanup::TempFolder;
 use crate::text::regex;
-use crate::warehouse::FileError;
+use crate::warehouse::view::{FileError, Unsupported};
 
 /// Of all the copies together.
 const MOST_BYTES: u64 = 2 << 30;
@@ -56,7 +56,7 @@ impl Store {
         let file = self.copies.path().join(format!(".given-{}", self.given.borrow().len()));
         let file = match content {
             Ok(text) => Ok(std::fs::write(&file, text).map(|()| file)?),
-            Err(error) => Err(FileError::Unreadable(location.into(), format!("{error:#}"))),
+            Err(error) => Err(FileError::of_server(location, &error)),
         };
         self.given.borrow_mut().entry(location.into()).or_insert(file);
         Ok(())
@@ -99,9 +99,12 @@ impl Store {
             file.persist(&path)?;
             Ok(())
         };
-        download().map_err(|error| match has_status(&error, &[404]) {
-            true => FileError::Missing(location.into()),
-            false => FileError::Unreadable(location.into(), format!("{error:#}")),
+        download().map_err(|error| {
+            if is_not_found(&error, &["NoSuchKey", "NoSuchBucket"]) {
+                FileError::Missing(location.into())
+            } else {
+                FileError::of_server(location, &error)
+            }
         })
     }
 
@@ -130,9 +133,9 @@ impl Store {
                 };
                 action.with_continuation_token(token);
             }
-            bail!("its list of files has more than {MOST_PAGES} pages")
+            bail!(Unsupported(format!("a list of files with more than {MOST_PAGES} pages")))
         };
-        list().map_err(|error| FileError::Unreadable(folder.into(), format!("{error:#}")))
+        list().map_err(|error| FileError::of_server(folder, &error))
     }
 
     /// The bucket goes into the path, so that no name in a table's metadata can change the host.

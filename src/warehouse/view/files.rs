@@ -27,6 +27,17 @@ pub enum FileError {
     Unreadable(String, String),
     Outside(String),
     Remote(String),
+    /// A server is down, refused the request, or sent something other than what was asked for.
+    Unanswered(String, String),
+}
+
+impl FileError {
+    /// The error for `file`, when asking a server for it failed with `cause`.
+    pub fn of_server(file: &str, cause: &anyhow::Error) -> Self {
+        // A reply past one of lessoncheck's own limits is no fault of the server.
+        let kind = if cause.is::<Unsupported>() { Self::Unreadable } else { Self::Unanswered };
+        kind(file.into(), format!("{cause:#}"))
+    }
 }
 
 impl fmt::Display for FileError {
@@ -34,7 +45,9 @@ impl fmt::Display for FileError {
         match self {
             Self::Missing(file) => write!(out, "{file} is missing"),
             Self::Damaged(file, cause) => write!(out, "{file} is damaged: {}", clip(cause, 160)),
-            Self::Unreadable(file, cause) => write!(out, "{file} cannot be read: {cause}"),
+            Self::Unreadable(file, cause) | Self::Unanswered(file, cause) => {
+                write!(out, "{file} cannot be read: {cause}")
+            }
             Self::Outside(file) => {
                 write!(out, "{file} is outside this folder, so it was not opened")
             }
@@ -64,7 +77,13 @@ impl std::error::Error for Unsupported {}
 pub fn is_inconclusive(error: &anyhow::Error) -> bool {
     use FileError::{Outside, Remote, Unreadable};
     error.is::<Unsupported>()
+        || is_unanswered(error)
         || matches!(error.downcast_ref(), Some(Unreadable(..) | Outside(_) | Remote(_)))
+}
+
+/// Whether a catalog or a store gave no usable answer, so that the run could not do its job.
+pub fn is_unanswered(error: &anyhow::Error) -> bool {
+    matches!(error.downcast_ref(), Some(FileError::Unanswered(..)))
 }
 
 type Memo<T> = RefCell<HashMap<String, Rc<T>>>;

@@ -27,7 +27,7 @@ use std::rc::Rc;
 use anyhow::{Result, bail, ensure};
 
 pub use cells::each_row;
-pub use files::{FileError, Unsupported, is_inconclusive};
+pub use files::{FileError, Unsupported, is_inconclusive, is_unanswered};
 pub use locations::Placement;
 pub use manifests::{DataFile, Manifest};
 pub use metadata::Metadata;
@@ -116,14 +116,12 @@ impl Warehouse {
     ) -> Result<Self> {
         let mut files = Files::new(folder, mounts)?;
         if let Some((remote, wanted)) = remote {
-            let unreadable = |error: anyhow::Error| {
-                FileError::Unreadable("the warehouse".into(), format!("{error:#}"))
-            };
-            let store = files.store.insert(Store::new(remote).map_err(unreadable)?);
+            let unanswered = |error| FileError::of_server("the warehouse", &error);
+            let store = files.store.insert(Store::new(remote).map_err(unanswered)?);
             if let Some(url) = &remote.catalog {
                 let server = RestCatalog::connect(url, remote);
                 let catalog = server.and_then(|server| rest::read(&server, wanted, store));
-                return Self::load(files.into(), Source::Answer(catalog.map_err(unreadable)?));
+                return Self::load(files.into(), Source::Answer(catalog.map_err(unanswered)?));
             }
         }
         let files = Rc::new(files);

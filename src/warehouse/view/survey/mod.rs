@@ -48,6 +48,9 @@ pub struct TableSurvey {
     pub problems: Vec<String>,
     #[serde(skip)]
     named: HashSet<String>,
+    /// Why a server did not give one of the table's files.
+    #[serde(skip)]
+    unanswered: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -195,8 +198,12 @@ impl Survey {
         self
     }
 
-    /// Whether no file is missing or damaged. With no readable catalog, nothing can be said.
+    /// Whether no file is missing or damaged. With no readable catalog, or with a server that does
+    /// not answer, nothing can be said.
     pub fn verdict(&self) -> Result<bool> {
+        if let Some(cause) = self.tables.iter().find_map(|table| table.unanswered.as_ref()) {
+            bail!("{cause}");
+        }
         let problems: Vec<&str> =
             self.catalogs.iter().filter_map(|catalog| catalog.problem.as_deref()).collect();
         if problems.len() == self.catalogs.len() && self.tables.is_empty() {
@@ -225,7 +232,7 @@ impl Link {
         self.state = match error.downcast_ref() {
             Some(FileError::Missing(_)) => State::Missing,
             Some(FileError::Outside(_) | FileError::Remote(_)) => State::Outside,
-            Some(FileError::Unreadable(..)) => State::Unreadable,
+            Some(FileError::Unreadable(..) | FileError::Unanswered(..)) => State::Unreadable,
             _ => State::Damaged,
         };
     }

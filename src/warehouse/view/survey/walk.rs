@@ -10,6 +10,7 @@ use iceberg::spec::DataContentType;
 use super::{ColumnSurvey, Link, PartitionSurvey, SnapshotSurvey, State, TableSurvey};
 use crate::warehouse::{
     CatalogRow, DataFile, Manifest, ParquetFile, Placement, Snapshot, Table, Warehouse,
+    is_unanswered,
 };
 
 pub fn table(warehouse: &Warehouse, row: &CatalogRow, catalog_file: &str) -> TableSurvey {
@@ -36,7 +37,7 @@ pub fn table(warehouse: &Warehouse, row: &CatalogRow, catalog_file: &str) -> Tab
     if let Some(table) = table {
         walk.describe(&table, &mut found);
     }
-    TableSurvey { problems: walk.problems, named: walk.named, ..found }
+    TableSurvey { problems: walk.problems, named: walk.named, unanswered: walk.unanswered, ..found }
 }
 
 struct Walk<'a> {
@@ -46,6 +47,7 @@ struct Walk<'a> {
     named: HashSet<String>,
     problems: Vec<String>,
     at_fault: HashSet<String>,
+    unanswered: Option<String>,
 }
 
 impl<'a> Walk<'a> {
@@ -57,6 +59,7 @@ impl<'a> Walk<'a> {
             named: HashSet::new(),
             problems: Vec::new(),
             at_fault: HashSet::new(),
+            unanswered: None,
         }
     }
 
@@ -191,11 +194,17 @@ impl<'a> Walk<'a> {
         self.named.insert(name.clone());
         let mut link =
             Link::new(name, if self.live.contains(location) { State::Live } else { State::Old });
-        let content = read().map_err(|error| link.fail(&error)).ok();
+        let content = read();
+        if let Err(error) = &content {
+            link.fail(error);
+            if is_unanswered(error) {
+                self.unanswered.get_or_insert_with(|| error.to_string());
+            }
+        }
         if link.problem.is_some() && self.at_fault.insert(link.path.clone()) {
             self.problems.extend(link.problem.clone());
         }
-        (link, content)
+        (link, content.ok())
     }
 }
 
