@@ -6,7 +6,7 @@ use super::format::Span;
 use super::{Marks, Parsed, flaw};
 use crate::expect::ShownException;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Hash)]
 pub enum Language {
     Python,
     Shell,
