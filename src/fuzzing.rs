@@ -1,7 +1,9 @@
 //! What the fuzz targets in `.ci/fuzz` call. Here, a property test keeps it working.
 
 use crate::expect::varying::{as_stored, candidates};
-use crate::expect::{Comparison, Output, Query, Rules, Sample, Spacing, compare, redact, rewrite};
+use crate::expect::{
+    Comparison, Output, Query, Sample, Spacing, Strictness, compare, redact, rewrite,
+};
 use crate::page::Page;
 use crate::text::regex;
 
@@ -20,19 +22,19 @@ pub fn page(bytes: &[u8]) {
     }
 }
 
-/// Splits the bytes at the first NUL into a block and an output. The first byte sets the rules.
+/// Splits the bytes at the first NUL into a block and an output. The first byte sets the strictness.
 pub fn matcher(bytes: &[u8]) {
     let Some((flags, rest)) = bytes.split_first() else { return };
     let (block, printed) = rest.split_at(rest.iter().position(|&byte| byte == 0).unwrap_or(0));
     let (block, output) =
         (String::from_utf8_lossy(block), Output::from_bytes(printed.get(1..).unwrap_or_default()));
     let spacing = if flags & 1 == 1 { Spacing::Loose } else { Spacing::Exact };
-    let rules = Rules { spacing, any_order: flags & 2 == 2, ..Rules::default() };
-    let holds = |block: &str, rules: &Rules| {
-        !matches!(compare(block, &output, rules), Comparison::Differs(_))
+    let strictness = Strictness { spacing, any_order: flags & 2 == 2, ..Strictness::default() };
+    let holds = |block: &str, strictness: &Strictness| {
+        !matches!(compare(block, &output, strictness), Comparison::Differs(_))
     };
-    holds(&block, &rules);
-    holds(&block, &Rules { query: Some(Query::Unordered), ..rules.clone() });
+    holds(&block, &strictness);
+    holds(&block, &Strictness { query: Some(Query::Unordered), ..strictness.clone() });
     drop(as_stored(
         output.text(),
         &block,
@@ -42,16 +44,16 @@ pub fn matcher(bytes: &[u8]) {
     crate::syntax::sql::is_ordered(&block);
     let folders = regex!("/tmp/work");
     if let Ok(lines) =
-        rewrite(&block, [(); 2].map(|()| Sample { output: &output, folders }), "", &rules)
+        rewrite(&block, [(); 2].map(|()| Sample { output: &output, folders }), "", &strictness)
     {
         assert!(holds(
             &lines.into_iter().map(|line| line.text).collect::<Vec<_>>().join("\n"),
-            &rules
+            &strictness
         ));
     }
     // Output that spells out a label twice, or ends a line in an escape code, is not its own pattern.
     if !output.text().contains(['<', '\x1b']) {
-        assert!(holds(&redact(output.text(), folders, &[7], &[]), &Rules::default()));
+        assert!(holds(&redact(output.text(), folders, &[7], &[]), &Strictness::default()));
     }
 }
 

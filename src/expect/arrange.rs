@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::output::clean;
 use super::pattern::{Meaning, Pattern, Token};
-use super::{Rules, Spacing};
+use super::{Spacing, Strictness};
 use crate::syntax::python;
 use crate::text::regex;
 
@@ -13,8 +13,8 @@ use crate::text::regex;
 const MOST_ITEMS: usize = 1000;
 
 /// `output` with the names of one `ls` in the columns that `page` shows them in.
-pub fn in_columns(output: &str, listing: &str, page: &str, rules: &Rules) -> String {
-    let loose = Rules { spacing: Spacing::Loose, ..rules.clone() };
+pub fn in_columns(output: &str, listing: &str, page: &str, strictness: &Strictness) -> String {
+    let loose = Strictness { spacing: Spacing::Loose, ..strictness.clone() };
     let page: Vec<(&str, Pattern)> =
         page.lines().map(|line| (line, Pattern::parse(line, &loose))).collect();
     let mut text = format!("\n{output}");
@@ -127,14 +127,14 @@ pub fn interleaved<'a>(
     stdout: &'a str,
     stderr: &'a str,
     page: &str,
-    rules: &Rules,
+    strictness: &Strictness,
 ) -> (String, Vec<&'a str>) {
     let (mut lines, mut unshown) = (Vec::new(), Vec::new());
     let mut printed = stdout.lines().skip_while(|line| line.trim().is_empty()).peekable();
     let errors: Vec<&str> = stderr.lines().collect();
     let mut errors = errors.as_slice();
     let patterns: Vec<Pattern> =
-        page.lines().map(|line| Pattern::parse(line.trim_end(), rules)).collect();
+        page.lines().map(|line| Pattern::parse(line.trim_end(), strictness)).collect();
     let mut is_after_gap = false;
     for pattern in &patterns {
         let fits = |line: &&str| pattern.fits_text(&clean(line));
@@ -167,9 +167,9 @@ pub fn interleaved<'a>(
 }
 
 /// Whether `page` has `line`, and not only a wildcard that would take it.
-pub fn shows_line(page: &str, line: &str, rules: &Rules) -> bool {
+pub fn shows_line(page: &str, line: &str, strictness: &Strictness) -> bool {
     let line = clean(line);
-    (page.lines().map(|written| Pattern::parse(written.trim_end(), rules)))
+    (page.lines().map(|written| Pattern::parse(written.trim_end(), strictness)))
         .any(|pattern| is_telling(&pattern) && pattern.fits_text(&line))
 }
 

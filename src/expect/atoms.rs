@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use regex::Regex;
 
-use super::Rules;
+use super::Strictness;
 use super::align::{Edit, Sequences, align};
 use super::pattern::{Meaning, Token, anchored, tokenize};
 use super::placeholder::{DATE_TIME, UUID};
@@ -62,9 +62,9 @@ pub enum Part {
 }
 
 /// The pattern `old`, changed as little as possible so that it matches `line`.
-pub fn merge(old: &str, line: &str, atoms: &[Atom], rules: &Rules) -> Vec<Part> {
+pub fn merge(old: &str, line: &str, atoms: &[Atom], strictness: &Strictness) -> Vec<Part> {
     let mut tokens = Vec::new();
-    for token in tokenize(old, rules) {
+    for token in tokenize(old, strictness) {
         if token.meaning == Meaning::Literal {
             let words = split(&token.text, None).into_iter().map(|atom| &token.text[atom.range]);
             tokens.extend(
@@ -75,7 +75,7 @@ pub fn merge(old: &str, line: &str, atoms: &[Atom], rules: &Rules) -> Vec<Part> 
             tokens.push((token, regex));
         }
     }
-    let words = Words { tokens, line, atoms, loose: rules.is_loose() };
+    let words = Words { tokens, line, atoms, loose: strictness.is_loose() };
     (align(&words).into_iter())
         .filter_map(|edit| match edit {
             Edit::Keep(token, _) => Some(Part::Kept(words.tokens[token].0.text.clone())),

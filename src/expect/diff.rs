@@ -54,7 +54,7 @@ impl Sequences for Lines<'_> {
 
 /// The line edits that make `expected` true of `actual`.
 pub fn edits(expected: &Expected, actual: &[Line]) -> Vec<Edit> {
-    let mut edits = if expected.rules.any_order {
+    let mut edits = if expected.strictness.any_order {
         edits_in_any_order(expected, actual)
     } else {
         align(&Lines(&expected.patterns, actual))
@@ -145,12 +145,13 @@ fn with_placeholders(expected: &Expected, pattern: usize, line: &Line) -> String
         return line.shown();
     }
     let atoms = atoms::split(&line.text, None);
-    let merged: String = (atoms::merge(&pattern.source, &line.text, &atoms, expected.rules).iter())
-        .map(|part| match part {
-            Part::Kept(text) => text,
-            Part::New(atom) => &line.text[atoms[*atom].range.clone()],
-        })
-        .collect();
+    let merged: String = (atoms::merge(&pattern.source, &line.text, &atoms, expected.strictness)
+        .iter())
+    .map(|part| match part {
+        Part::Kept(text) => text,
+        Part::New(atom) => &line.text[atoms[*atom].range.clone()],
+    })
+    .collect();
     // A wildcard that swallows the real value would hide the very thing to show.
     if merged.contains("...") { line.shown() } else { merged }
 }

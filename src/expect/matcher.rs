@@ -4,7 +4,7 @@ use std::collections::{HashMap, VecDeque};
 
 use super::output::{Line, clean, split_lines, without_blank_ends};
 use super::pattern::{Labels, Pattern, squeeze};
-use super::{Dots, Rules, Spacing};
+use super::{Dots, Spacing, Strictness};
 
 /// How often a label may be tried with another value. Past it the block does not match.
 const LABEL_RETRIES: usize = 10_000;
@@ -14,15 +14,16 @@ pub struct Expected<'a> {
     pub patterns: Vec<Pattern>,
     /// Blank lines before the first pattern.
     pub skipped: usize,
-    pub rules: &'a Rules,
+    pub strictness: &'a Strictness,
 }
 
 impl<'a> Expected<'a> {
-    pub fn parse(text: &str, rules: &'a Rules) -> Self {
+    pub fn parse(text: &str, strictness: &'a Strictness) -> Self {
         let lines: Vec<_> = split_lines(text).map(clean).collect();
         let kept = without_blank_ends(&lines, |line| line.is_empty());
-        let patterns = lines[kept.clone()].iter().map(|line| Pattern::parse(line, rules)).collect();
-        Self { patterns, skipped: kept.start, rules }
+        let patterns =
+            lines[kept.clone()].iter().map(|line| Pattern::parse(line, strictness)).collect();
+        Self { patterns, skipped: kept.start, strictness }
     }
 
     pub fn is_only_wildcards(&self) -> bool {
@@ -38,23 +39,23 @@ impl<'a> Expected<'a> {
     }
 
     pub fn matches(&self, actual: &[Line]) -> bool {
-        if self.rules.any_order {
+        if self.strictness.any_order {
             self.matches_in_any_order(actual)
         } else {
             self.matches_in_order(actual)
         }
     }
 
-    /// Whether it matches under rules that let spaces or `...` stand for a line break.
+    /// Whether it matches where the page lets spaces or `...` stand for a line break.
     pub fn matches_as_one_line(&self, actual: &[Line]) -> bool {
-        let joint = match (self.rules.spacing, self.rules.dots) {
+        let joint = match (self.strictness.spacing, self.strictness.dots) {
             (Spacing::Reflowed, _) => " ",
             (_, Dots::AcrossLines) => "\n",
             _ => return false,
         };
         let page: Vec<&str> = self.patterns.iter().map(|pattern| pattern.source.as_str()).collect();
         let printed: Vec<&str> = actual.iter().map(|line| line.text.as_ref()).collect();
-        Pattern::parse(&page.join(joint), self.rules).fits_text(&printed.join(joint))
+        Pattern::parse(&page.join(joint), self.strictness).fits_text(&printed.join(joint))
     }
 
     /// The runs of lines between gaps are placed left to right. The leftmost place is always
@@ -98,8 +99,11 @@ impl<'a> Expected<'a> {
     pub fn partners(&self, actual: &[Line]) -> Vec<Option<usize>> {
         let mut by_text: HashMap<String, VecDeque<usize>> = HashMap::new();
         for (index, line) in actual.iter().enumerate() {
-            let text =
-                if self.rules.is_loose() { squeeze(&line.text) } else { line.text.to_string() };
+            let text = if self.strictness.is_loose() {
+                squeeze(&line.text)
+            } else {
+                line.text.to_string()
+            };
             by_text.entry(text).or_default().push_back(index);
         }
         let mut partners: Vec<Option<usize>> = (self.patterns.iter())

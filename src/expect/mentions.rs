@@ -2,10 +2,10 @@
 
 use super::output::Listing;
 use super::pattern::Pattern;
-use super::{Comparison, DiffLine, Difference, Rules, Side};
+use super::{Comparison, DiffLine, Difference, Side, Strictness};
 
 /// The block must name every listed file, and no other file of the same types.
-pub fn compare(expected: &str, listing: &Listing, rules: &Rules) -> Comparison {
+pub fn compare(expected: &str, listing: &Listing, strictness: &Strictness) -> Comparison {
     let extension = |name: &str| name.rsplit_once('.').map(|(_, extension)| extension.to_string());
     let extensions: Vec<String> = listing.names.iter().filter_map(|name| extension(name)).collect();
     let mut unnamed: Vec<&String> = listing.names.iter().collect();
@@ -15,7 +15,7 @@ pub fn compare(expected: &str, listing: &Listing, rules: &Rules) -> Comparison {
             if !extension(name).is_some_and(|extension| extensions.contains(&extension)) {
                 continue;
             }
-            let pattern = Pattern::parse(name, rules);
+            let pattern = Pattern::parse(name, strictness);
             match unnamed.iter().position(|file| pattern.fits_text(file)) {
                 Some(file) => drop(unnamed.remove(file)),
                 None => return differs(offset, Side::Page, name, "is on the page but not on disk"),

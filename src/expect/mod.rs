@@ -31,7 +31,7 @@ use matcher::Expected;
 
 /// How strictly one block is compared.
 #[derive(Clone, Debug, Default)]
-pub struct Rules {
+pub struct Strictness {
     pub spacing: Spacing,
     pub dots: Dots,
     /// The lines may come in any order.
@@ -68,7 +68,7 @@ pub enum Dots {
     Literal,
 }
 
-impl Rules {
+impl Strictness {
     fn is_loose(&self) -> bool {
         self.spacing != Spacing::Exact
     }
@@ -84,21 +84,21 @@ pub enum Comparison {
 }
 
 /// Compares the text of an expected block with a step's output.
-pub fn compare(expected: &str, output: &Output, rules: &Rules) -> Comparison {
+pub fn compare(expected: &str, output: &Output, strictness: &Strictness) -> Comparison {
     if let Some(listing) = output.listing() {
-        return mentions::compare(expected, listing, rules);
+        return mentions::compare(expected, listing, strictness);
     }
-    let comparison = compare_lines(expected, output, rules);
+    let comparison = compare_lines(expected, output, strictness);
     match &comparison {
         Comparison::Differs(_) if !output.has_unjudged() => {
-            table::compare(expected, output, rules).unwrap_or(comparison)
+            table::compare(expected, output, strictness).unwrap_or(comparison)
         }
         _ => comparison,
     }
 }
 
-fn compare_lines(expected: &str, output: &Output, rules: &Rules) -> Comparison {
-    let expected = Expected::parse(expected, rules);
+fn compare_lines(expected: &str, output: &Output, strictness: &Strictness) -> Comparison {
+    let expected = Expected::parse(expected, strictness);
     let actual = output.lines();
     if !expected.matches(&actual) && !expected.matches_as_one_line(&actual) {
         return Comparison::Differs(diff::explain(&expected, &actual));

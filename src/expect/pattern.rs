@@ -8,7 +8,7 @@ use regex::{Regex, RegexBuilder};
 
 use super::output::Line;
 use super::placeholder::Placeholder;
-use super::{Dots, Rules};
+use super::{Dots, Strictness};
 
 /// The value that each label stands for so far.
 pub type Labels = HashMap<String, String>;
@@ -67,16 +67,16 @@ impl Token {
 }
 
 impl Pattern {
-    pub fn parse(source: &str, rules: &Rules) -> Self {
-        let tokens = if rules.is_loose() {
-            tokenize(&squeeze(source), rules)
+    pub fn parse(source: &str, strictness: &Strictness) -> Self {
+        let tokens = if strictness.is_loose() {
+            tokenize(&squeeze(source), strictness)
         } else {
-            tokenize(source, rules)
+            tokenize(source, strictness)
         };
         Self {
             source: source.to_string(),
             tokens,
-            loose: rules.is_loose(),
+            loose: strictness.is_loose(),
             middle: OnceCell::new(),
         }
     }
@@ -210,11 +210,11 @@ pub fn squeeze(line: &str) -> String {
     line.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-pub fn tokenize(mut rest: &str, rules: &Rules) -> Vec<Token> {
+pub fn tokenize(mut rest: &str, strictness: &Strictness) -> Vec<Token> {
     let mut tokens: Vec<Token> = Vec::new();
     while let Some(first) = rest.chars().next() {
         let (length, meaning) =
-            special(rest, rules).unwrap_or((first.len_utf8(), Meaning::Literal));
+            special(rest, strictness).unwrap_or((first.len_utf8(), Meaning::Literal));
         let (text, after) = rest.split_at(length);
         match tokens.last_mut() {
             Some(last) if last.meaning == Meaning::Literal && meaning == Meaning::Literal => {
@@ -227,13 +227,13 @@ pub fn tokenize(mut rest: &str, rules: &Rules) -> Vec<Token> {
     tokens
 }
 
-fn special(text: &str, rules: &Rules) -> Option<(usize, Meaning)> {
+fn special(text: &str, strictness: &Strictness) -> Option<(usize, Meaning)> {
     match text.as_bytes() {
-        [b'.', b'.', b'.', ..] if rules.dots != Dots::Literal => Some((3, Meaning::Any)),
+        [b'.', b'.', b'.', ..] if strictness.dots != Dots::Literal => Some((3, Meaning::Any)),
         [b'^', letter @ b'?'..=b'_', ..] => Some((2, Meaning::Control((letter ^ 0x40) as char))),
         [b'<', rest @ ..] => {
             let end = rest.iter().take(LONGEST_PLACEHOLDER).position(|&byte| byte == b'>')?;
-            Some((end + 2, Meaning::Value(rules.placeholders.parse(&text[1..=end])?)))
+            Some((end + 2, Meaning::Value(strictness.placeholders.parse(&text[1..=end])?)))
         }
         _ => None,
     }

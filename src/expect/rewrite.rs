@@ -11,7 +11,7 @@ use super::matcher::Expected;
 use super::output::{Output, split_lines};
 use super::pattern::{Meaning, Pattern, tokenize};
 use super::redact::placeholder_for;
-use super::{Rules, diff};
+use super::{Strictness, diff};
 use crate::text::{caret, clip, inert, regex};
 
 /// One run's output, and a pattern for the temp folders that it ran in.
@@ -31,18 +31,23 @@ pub struct NewLine {
 /// The block `old`, changed as little as possible so that it holds for both samples.
 ///
 /// `code` is the page's code: a value that it spells out is never taken for a run's own.
-pub fn rewrite(old: &str, samples: [Sample; 2], code: &str, rules: &Rules) -> Result<Vec<NewLine>> {
-    super::table::rewrite(old, &samples, code, rules)
-        .unwrap_or_else(|| rewrite_lines(old, samples, code, rules))
+pub fn rewrite(
+    old: &str,
+    samples: [Sample; 2],
+    code: &str,
+    strictness: &Strictness,
+) -> Result<Vec<NewLine>> {
+    super::table::rewrite(old, &samples, code, strictness)
+        .unwrap_or_else(|| rewrite_lines(old, samples, code, strictness))
 }
 
 pub fn rewrite_lines(
     old: &str,
     samples: [Sample; 2],
     code: &str,
-    rules: &Rules,
+    strictness: &Strictness,
 ) -> Result<Vec<NewLine>> {
-    let expected = Expected::parse(old, rules);
+    let expected = Expected::parse(old, strictness);
     let [first, second] = samples.each_ref().map(|sample| sample.output.lines());
     let printed: Vec<Printed> = (first.iter().enumerate())
         .map(|(index, line)| {
@@ -73,7 +78,7 @@ pub fn rewrite_lines(
         let text = if is_listing && regex!("^total [0-9.]+[KMG]?$").is_match(&first[line].text) {
             "total <size>".to_string()
         } else {
-            printed[line].correct(source, &shifting, rules)?
+            printed[line].correct(source, &shifting, strictness)?
         };
         lines.push(NewLine { kept: None, text });
     }
@@ -81,9 +86,9 @@ pub fn rewrite_lines(
         lines.extend((expected.skipped + expected.patterns.len()..old_lines.len()).map(keep));
     }
 
-    keeps_placeholders(&old_lines, &lines, rules)?;
+    keeps_placeholders(&old_lines, &lines, strictness)?;
     let text: Vec<&str> = lines.iter().map(|line| line.text.as_str()).collect();
-    let corrected = Expected::parse(&text.join("\n"), rules);
+    let corrected = Expected::parse(&text.join("\n"), strictness);
     ensure!(
         corrected.matches(&first) && corrected.matches(&second),
         "two runs printed different lines, or the same lines in another order"
@@ -92,9 +97,9 @@ pub fn rewrite_lines(
 }
 
 /// A placeholder that no longer fits is a fault of the code as often as of the page.
-fn keeps_placeholders(old: &[&str], new: &[NewLine], rules: &Rules) -> Result<()> {
+fn keeps_placeholders(old: &[&str], new: &[NewLine], strictness: &Strictness) -> Result<()> {
     let placeholders = |text: &str| -> Vec<String> {
-        let tokens = tokenize(text, rules).into_iter();
+        let tokens = tokenize(text, strictness).into_iter();
         tokens
             .filter(|token| matches!(token.meaning, Meaning::Value(_)))
             .map(|it| it.text)
@@ -151,7 +156,7 @@ impl<'a> Printed<'a> {
 
     fn fits(&self, expected: &Expected, index: usize) -> bool {
         let pattern = &expected.patterns[index];
-        pattern.is_gap() || expected.rules.any_order || pattern.fits_text(self.texts[1])
+        pattern.is_gap() || expected.strictness.any_order || pattern.fits_text(self.texts[1])
     }
 
     /// Where words start to the right of a snapshot id. Ids vary in width, so a tool that lines
@@ -163,7 +168,7 @@ impl<'a> Printed<'a> {
             .map(|(atom, _)| atom.range.end)
     }
 
-    fn correct(&self, old: &str, shifting: &[usize], rules: &Rules) -> Result<String> {
+    fn correct(&self, old: &str, shifting: &[usize], strictness: &Strictness) -> Result<String> {
         if let Some(line) = self.long_listing() {
             return line;
         }
@@ -174,7 +179,7 @@ impl<'a> Printed<'a> {
                 && shifting.contains(&atom.range.end)
         };
         let mut line = String::new();
-        for part in atoms::merge(old, self.texts[0], &self.atoms, rules) {
+        for part in atoms::merge(old, self.texts[0], &self.atoms, strictness) {
             match part {
                 Part::Kept(text) => line.push_str(&text),
                 Part::New(index) if is_shifting(&self.atoms[index]) => {
@@ -184,10 +189,10 @@ impl<'a> Printed<'a> {
             }
         }
         // What is left of the old line may say nothing, or its dots may run into the new text.
-        let pattern = Pattern::parse(&line, rules);
+        let pattern = Pattern::parse(&line, strictness);
         let is_sound =
             !pattern.says_nothing() && self.texts.iter().all(|text| pattern.fits_text(text));
-        if is_sound || old.is_empty() { Ok(line) } else { self.correct("", shifting, rules) }
+        if is_sound || old.is_empty() { Ok(line) } else { self.correct("", shifting, strictness) }
     }
 
     /// A line of `ls -l`, whose owner, size and time belong to the machine even when both runs agree.

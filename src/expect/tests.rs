@@ -6,16 +6,16 @@ use crate::text::regex;
 const A: &str = "0f8fad5b-d9cb-469f-a165-70867728950e";
 const B: &str = "7c9e6679-7425-40de-944b-e07fc1f90ae7";
 
-fn holds_with(expected: &str, actual: &str, rules: &Rules) -> bool {
-    compare(expected, &Output::new(actual), rules) == Comparison::Holds
+fn holds_with(expected: &str, actual: &str, strictness: &Strictness) -> bool {
+    compare(expected, &Output::new(actual), strictness) == Comparison::Holds
 }
 
 fn holds(expected: &str, actual: &str) -> bool {
-    holds_with(expected, actual, &Rules::default())
+    holds_with(expected, actual, &Strictness::default())
 }
 
 fn difference(expected: &str, actual: &str) -> Difference {
-    match compare(expected, &Output::new(actual), &Rules::default()) {
+    match compare(expected, &Output::new(actual), &Strictness::default()) {
         Comparison::Differs(difference) => difference,
         other => panic!("{other:?}"),
     }
@@ -27,7 +27,7 @@ fn rewritten(old: &str, first: &str, second: &str) -> anyhow::Result<String> {
         Sample { output: &first, folders: regex!("/tmp/one") },
         Sample { output: &second, folders: regex!("/tmp/second") },
     ];
-    let lines = rewrite(old, samples, "", &Rules::default())?;
+    let lines = rewrite(old, samples, "", &Strictness::default())?;
     Ok(lines.into_iter().map(|line| line.text).collect::<Vec<_>>().join("\n"))
 }
 
@@ -80,15 +80,15 @@ fn placeholders_are_typed() {
 
 #[test]
 fn a_course_adds_placeholders() {
-    let mut rules = Rules::default();
-    rules.placeholders.add("order", "ORD-[0-9]{4}|none").unwrap();
-    assert!(holds_with("<order>!", "ORD-1001!", &rules));
-    assert!(!holds_with("<order>!", "ORD-1001", &rules));
-    let mut heir = Rules::default();
-    heir.placeholders.inherit(&rules.placeholders);
+    let mut strictness = Strictness::default();
+    strictness.placeholders.add("order", "ORD-[0-9]{4}|none").unwrap();
+    assert!(holds_with("<order>!", "ORD-1001!", &strictness));
+    assert!(!holds_with("<order>!", "ORD-1001", &strictness));
+    let mut heir = Strictness::default();
+    heir.placeholders.inherit(&strictness.placeholders);
     assert!(holds_with("<order>", "none", &heir));
     for (name, regex) in [("uuid", "x"), ("a b", "x"), ("any", ".*"), ("bad", "(")] {
-        assert!(rules.placeholders.add(name, regex).is_err(), "{name}");
+        assert!(strictness.placeholders.add(name, regex).is_err(), "{name}");
     }
 }
 
@@ -111,7 +111,10 @@ fn wildcards_compose() {
     assert!(!holds("a\n...\nb", "a\nb\nc"));
     assert!(!holds("a\n...", "x\na"));
     assert!(!holds("...\nb\n...\na\n...", "a\nb"));
-    assert!(matches!(compare("...", &Output::new("x"), &Rules::default()), Comparison::Partial(_)));
+    assert!(matches!(
+        compare("...", &Output::new("x"), &Strictness::default()),
+        Comparison::Partial(_)
+    ));
 }
 
 #[test]
@@ -136,10 +139,10 @@ fn a_block_may_have_more_patterns_than_are_kept_compiled() {
 
 #[test]
 fn loose_spacing_and_any_order_are_opt_in() {
-    let loose = Rules { spacing: crate::expect::Spacing::Loose, ..Rules::default() };
+    let loose = Strictness { spacing: crate::expect::Spacing::Loose, ..Strictness::default() };
     assert!(holds_with("a  <int>", " a \t 1", &loose));
     assert!(!holds_with("a b", "ab", &loose));
-    let any_order = Rules { any_order: true, ..Rules::default() };
+    let any_order = Strictness { any_order: true, ..Strictness::default() };
     assert!(!holds("a\nb", "b\na"));
     assert!(holds_with("x...\nx<int>\nb", "b\nx1\nxy", &any_order));
     assert!(holds_with("...\nx...\n<int>...\n...1", "x1\n2\nxy\nz", &any_order));
@@ -153,7 +156,7 @@ fn loose_spacing_and_any_order_are_opt_in() {
 #[test]
 fn bytes_that_are_not_utf8_are_compared() {
     let output = Output::from_bytes(b"Obj\x01\xe0\x80!");
-    let judge = |expected| compare(expected, &output, &Rules::default());
+    let judge = |expected| compare(expected, &output, &Strictness::default());
     assert_eq!(judge("Obj^A<non-printable-byte><non-printable-byte>!"), Comparison::Holds);
     assert!(matches!(judge("Obj^A<non-printable-byte>!"), Comparison::Differs(_)));
 }
@@ -163,7 +166,7 @@ fn an_unjudged_line_is_partial_and_its_start_still_counts() {
     let mut output = Output::new("rows: 40\n");
     output.push_unjudged("size: ", "the writer decides");
     output.push_unjudged("Obj\x01", "the writer decides");
-    let judge = |expected| compare(expected, &output, &Rules::default());
+    let judge = |expected| compare(expected, &output, &Strictness::default());
     assert!(matches!(judge("rows: 40\nsize: 3273\nObj^A^N"), Comparison::Partial(_)));
     for wrong in [
         "rows: 41\nsize: 1\nObj^A",
@@ -180,7 +183,7 @@ fn an_unjudged_line_is_partial_and_its_start_still_counts() {
 fn a_listing_is_judged_by_its_file_names() {
     let mut output = Output::default();
     output.set_listing(vec![format!("{A}.avro"), "b.json".into()], "the layout is ls's");
-    let judge = |expected| compare(expected, &output, &Rules::default());
+    let judge = |expected| compare(expected, &output, &Strictness::default());
     assert!(matches!(judge("dir/<uuid>.avro: Avro\nb.json 1.1K"), Comparison::Partial(_)));
     assert!(matches!(judge("b.json\n..."), Comparison::Partial(_)));
     assert!(matches!(judge("b.json"), Comparison::Differs(_)));
@@ -295,7 +298,7 @@ proptest! {
     #[test]
     fn output_matches_its_own_redaction(text in printed()) {
         let redacted = redact(&text, regex!("/tmp/one"), &[1, 42], &[]);
-        let comparison = compare(&redacted, &Output::new(text), &Rules::default());
+        let comparison = compare(&redacted, &Output::new(text), &Strictness::default());
         prop_assert!(!matches!(comparison, Comparison::Differs(_)), "{redacted:?}");
     }
 
@@ -309,7 +312,7 @@ proptest! {
                 return Ok(());
             }
         };
-        let comparison = compare(&new, &Output::new(text.clone()), &Rules::default());
+        let comparison = compare(&new, &Output::new(text.clone()), &Strictness::default());
         prop_assert!(!matches!(comparison, Comparison::Differs(_)));
         prop_assert_eq!(rewritten(&new, &text, &second).unwrap().trim_end().to_string(), new.trim_end());
     }

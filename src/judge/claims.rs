@@ -64,7 +64,8 @@ fn judge_experiment(entry: &Entry, check: Check, outcome: &Outcome, run: &StepRu
         }
         (Outcome::Raises(_), _) => false,
         (Outcome::Prints(expected), Ending::Finished) => {
-            compare(expected, &run.output, &entry.rules(&Marks::default())) == Comparison::Holds
+            compare(expected, &run.output, &entry.strictness(&Marks::default()))
+                == Comparison::Holds
         }
         // The experiment broke before it could answer, which refutes nothing.
         (Outcome::Prints(_), _) => {

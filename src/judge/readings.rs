@@ -2,7 +2,7 @@
 
 use crate::course::Entry;
 use crate::expect::noise::{may_be_noisy, without_noise};
-use crate::expect::{Output, Rules, ShownException, arrange, terminal, without_frames};
+use crate::expect::{Output, ShownException, Strictness, arrange, terminal, without_frames};
 use crate::page::{Language, Step};
 use crate::record::{Ending, StepRun};
 use crate::syntax::python;
@@ -11,10 +11,10 @@ use crate::text::regex;
 /// A block is true if it matches any of these. The first is the likeliest.
 pub fn readings(entry: &Entry, step: &Step, run: &StepRun) -> Vec<Output> {
     let page = step.block.as_ref().map_or("", |block| &block.text);
-    let rules = entry.rules(&step.marks);
+    let strictness = entry.strictness(&step.marks);
     let mut all: Vec<Output> = Vec::new();
-    for output in texts(step, run, page, &rules) {
-        for text in layouts(output.text(), step, run, page, &rules) {
+    for output in texts(step, run, page, &strictness) {
+        for text in layouts(output.text(), step, run, page, &strictness) {
             let text = if may_be_noisy(&step.code) { without_noise(&text) } else { text };
             if all.iter().all(|known| known.text() != text) {
                 all.push(output.with_text(text));
@@ -25,7 +25,7 @@ pub fn readings(entry: &Entry, step: &Step, run: &StepRun) -> Vec<Output> {
 }
 
 /// What may count as the step's output: with or without its error, its value and earlier output.
-fn texts(step: &Step, run: &StepRun, page: &str, rules: &Rules) -> Vec<Output> {
+fn texts(step: &Step, run: &StepRun, page: &str, strictness: &Strictness) -> Vec<Output> {
     let printed = run.output.text();
     let followed_by = |more: &str| {
         let gap = if printed.is_empty() || printed.ends_with('\n') { "" } else { "\n" };
@@ -33,7 +33,7 @@ fn texts(step: &Step, run: &StepRun, page: &str, rules: &Rules) -> Vec<Output> {
     };
     let ending_in = |line: &str| Output::new(format!("{}\n{line}", printed.trim_end()));
     let errors = terminal::after_moves(&run.errors_for(step)).into_owned();
-    let with_errors = || arrange::interleaved(printed, &errors, page, rules);
+    let with_errors = || arrange::interleaved(printed, &errors, page, strictness);
     let with_all_errors = || {
         let (text, unshown) = with_errors();
         Output::new([&[text.as_str()], &unshown[..]].concat().join("\n"))
@@ -66,7 +66,7 @@ fn texts(step: &Step, run: &StepRun, page: &str, rules: &Rules) -> Vec<Output> {
         }
         _ if run.shows_caught_traceback(step) => {
             let [printed, errors, page] = [printed, &errors, page].map(without_frames);
-            vec![Output::new(arrange::interleaved(&printed, &errors, &page, rules).0)]
+            vec![Output::new(arrange::interleaved(&printed, &errors, &page, strictness).0)]
         }
         _ => {
             let mut all = vec![run.output.clone()];
@@ -94,11 +94,17 @@ fn texts(step: &Step, run: &StepRun, page: &str, rules: &Rules) -> Vec<Output> {
 }
 
 /// The ways that a terminal may show one text.
-fn layouts(raw: &str, step: &Step, run: &StepRun, page: &str, rules: &Rules) -> Vec<String> {
+fn layouts(
+    raw: &str,
+    step: &Step,
+    run: &StepRun,
+    page: &str,
+    strictness: &Strictness,
+) -> Vec<String> {
     let shown = terminal::after_moves(raw);
     let mut arranged = shown.to_string();
     for listing in &run.listings {
-        arranged = arrange::in_columns(&arranged, listing, page, rules);
+        arranged = arrange::in_columns(&arranged, listing, page, strictness);
     }
     if step.language == Language::Python
         || (step.language == Language::Shell && step.code.contains("py"))

@@ -5,7 +5,7 @@ use crate::course::Entry;
 use crate::expect::noise::{may_be_noisy, without_noise};
 use crate::expect::varying::{Shape, StoredIds, as_stored, with_slashes_in_paths};
 use crate::expect::{
-    Comparison, Output, Rules, Spacing, TRACEBACK, compare, table, without_frames,
+    Comparison, Output, Spacing, Strictness, TRACEBACK, compare, table, without_frames,
 };
 use crate::page::Step;
 use crate::record::{Crash, Ending, StepRun};
@@ -137,10 +137,11 @@ fn compare_block(
         shown.as_ref().map(|shown| &shown.compared).or(caught.as_ref()).unwrap_or(&block.text);
     let quiet = may_be_noisy(&step.code).then(|| without_noise(expected));
     let expected = quiet.as_ref().unwrap_or(expected);
-    let (readings, rules) = (readings(entry, step, run), entry.rules(&step.marks));
+    let (readings, strictness) = (readings(entry, step, run), entry.strictness(&step.marks));
     if let Some((_, more)) = &block.maybe_more {
         let longer = format!("{expected}\n\n{more}");
-        if readings.iter().any(|output| compare(&longer, output, &rules) == Comparison::Holds) {
+        if readings.iter().any(|output| compare(&longer, output, &strictness) == Comparison::Holds)
+        {
             return Check { expected: longer, ..check }.passed();
         }
     }
@@ -151,7 +152,7 @@ fn compare_block(
         return check.passed();
     }
     let mut comparisons: Vec<Comparison> =
-        readings.iter().map(|output| compare(expected, output, &rules)).collect();
+        readings.iter().map(|output| compare(expected, output, &strictness)).collect();
     if block.is_markup
         && !readings.iter().any(|output| table::is_in(output.text()))
         && step.marks.query.is_none()
@@ -166,7 +167,8 @@ fn compare_block(
             if has_folder && !cfg!(windows) { &with_slashes_in_paths(expected) } else { expected };
         let stored = as_stored(readings[0].text(), expected, &run.varying, ids);
         // Values of another width move the columns beside them.
-        let rules = Rules { spacing: rules.spacing.max(Spacing::Loose), ..rules.clone() };
+        let strictness =
+            Strictness { spacing: strictness.spacing.max(Spacing::Loose), ..strictness.clone() };
         id_fault = match (&stored.contradicted, stored.taken.first()) {
             (Some(id), _) => Some(format!(
                 "`{id}` does not fit the ids of the cells above: the page has two ids where this run has one, or one where it has two"
@@ -178,7 +180,7 @@ fn compare_block(
             _ => None,
         };
         if step.is_cell && !stored.taken.is_empty() {
-            comparisons[0] = compare(expected, &Output::new(stored.text), &rules);
+            comparisons[0] = compare(expected, &Output::new(stored.text), &strictness);
             check.note = Some(format!(
                 "these change on every run, and were let through: {}",
                 some_of(&stored.taken, 6)

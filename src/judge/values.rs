@@ -1,7 +1,7 @@
 //! Judges the value in a comment by what its statement printed, or else by what it came to.
 
 use crate::course::Entry;
-use crate::expect::{Comparison, Output, Rules, Spacing, compare, terminal};
+use crate::expect::{Comparison, Output, Spacing, Strictness, compare, terminal};
 use crate::page::{CommentValue, Says, Step, leading_value};
 use crate::record::{Ending, StepRun, Watched};
 use crate::report::{Check, Status};
@@ -42,8 +42,10 @@ pub fn judge_value(
         return check.with(status, reason);
     };
 
-    let rules =
-        Rules { spacing: step.marks.spacing.max(Spacing::Loose), ..entry.rules(&step.marks) };
+    let strictness = Strictness {
+        spacing: step.marks.spacing.max(Spacing::Loose),
+        ..entry.strictness(&step.marks)
+    };
     let check = Check { actual: clip(&Output::new(likeliest).shown(), 4000), ..check };
     // `print` drops a string's quotes. A number that is not printed is simply no string.
     let is_unprinted = |reading: &String| {
@@ -53,9 +55,9 @@ pub fn judge_value(
     let says = |reading: &String| {
         let mut meanings = std::iter::once(value.text.as_str()).chain(leading_value(&value.text));
         meanings.any(|meaning| {
-            agrees(meaning, reading, &rules)
+            agrees(meaning, reading, &strictness)
                 || unquoted(meaning)
-                    .is_some_and(|text| !is_unprinted(reading) && holds(text, reading, &rules))
+                    .is_some_and(|text| !is_unprinted(reading) && holds(text, reading, &strictness))
         })
     };
     let check = if readings.iter().any(says) {
@@ -69,7 +71,7 @@ pub fn judge_value(
     } else if value.says == Says::Perhaps {
         check.with(Status::Skipped, "the comment is not what its line prints, and may be a remark; if it is, make it a sentence")
     } else {
-        match compare(&value.text, &Output::new(likeliest), &rules) {
+        match compare(&value.text, &Output::new(likeliest), &strictness) {
             Comparison::Differs(difference) => {
                 let help = Some("correct the comment, or reword it as a remark".into());
                 Check { help, diff: difference.lines, ..check }.with(Status::Fail, difference.cause)
@@ -91,11 +93,11 @@ fn judge_exception(
     match &run.ending {
         Ending::Raised(raised) if raised.is_named_by(value, step) => {
             let check = Check { actual: clip(&raised.as_line(raised.short_kind()), 4000), ..check };
-            let rules = Rules { spacing: Spacing::Loose, ..entry.rules(&step.marks) };
+            let strictness = Strictness { spacing: Spacing::Loose, ..entry.strictness(&step.marks) };
             match value.text.split_once(": ") {
                 Some((_, message))
-                    if !agrees(message, &raised.message, &rules)
-                        && !unquoted(message).is_some_and(|it| holds(it, &raised.message, &rules)) =>
+                    if !agrees(message, &raised.message, &strictness)
+                        && !unquoted(message).is_some_and(|it| holds(it, &raised.message, &strictness)) =>
                 {
                     check.with(Status::Fail, "the exception has another message")
                 }
@@ -180,16 +182,16 @@ fn gist(repr: &str) -> Option<String> {
     Some(found.get(1).or(found.get(2))?.as_str().into())
 }
 
-fn holds(comment: &str, reading: &str, rules: &Rules) -> bool {
-    compare(comment, &Output::new(reading), rules) == Comparison::Holds
+fn holds(comment: &str, reading: &str, strictness: &Strictness) -> bool {
+    compare(comment, &Output::new(reading), strictness) == Comparison::Holds
 }
 
 fn unquoted(comment: &str) -> Option<&str> {
     ['\'', '"'].iter().find_map(|&quote| comment.strip_prefix(quote)?.strip_suffix(quote))
 }
 
-fn agrees(comment: &str, reading: &str, rules: &Rules) -> bool {
-    holds(comment, reading, rules)
+fn agrees(comment: &str, reading: &str, strictness: &Strictness) -> bool {
+    holds(comment, reading, strictness)
         || python::value(comment).is_some_and(|value| Some(value) == python::value(reading.trim()))
 }
 

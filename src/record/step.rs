@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::expect::varying::Varying;
-use crate::expect::{Output, Rules, TRACEBACK, arrange};
+use crate::expect::{Output, Strictness, TRACEBACK, arrange};
 use crate::page::{CommentValue, Language, Says, Step};
 use crate::text::regex;
 
@@ -141,8 +141,8 @@ impl StepRun {
     /// Whether the step's block has the message that it failed with.
     pub fn is_error_shown(&self, step: &Step) -> bool {
         let Some(block) = &step.block else { return false };
-        let rules = Rules { spacing: step.marks.spacing, ..Rules::default() };
-        let shows = |line: &str| arrange::shows_line(&block.text, line, &rules);
+        let strictness = Strictness { spacing: step.marks.spacing, ..Strictness::default() };
+        let shows = |line: &str| arrange::shows_line(&block.text, line, &strictness);
         match &self.ending {
             Ending::Raised(raised) => [raised.short_kind(), &raised.kind]
                 .iter()

@@ -111,7 +111,7 @@ fn corrected(
     code: &str,
 ) -> Result<Vec<NewLine>> {
     let Some(shown) = step.shown_exception().filter(|_| run.ending != Ending::Finished) else {
-        let lines = rewrite(&block.text, samples, code, &entry.rules(&step.marks))?;
+        let lines = rewrite(&block.text, samples, code, &entry.strictness(&step.marks))?;
         let is_cut_at_a_gap = lines.iter().all(|line| line.kept.is_some())
             && block.text.lines().nth(lines.len()).is_some_and(|next| next.trim().is_empty());
         ensure!(
@@ -121,7 +121,7 @@ fn corrected(
         return Ok(lines);
     };
     // The frames are the author's, and stay as they are.
-    let mut lines = rewrite(&shown.compared, samples, code, &entry.rules(&step.marks))?;
+    let mut lines = rewrite(&shown.compared, samples, code, &entry.strictness(&step.marks))?;
     lines
         .iter_mut()
         .filter_map(|line| line.kept.as_mut())

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 
 use crate::course::facts::declared;
 use crate::course::{Acknowledgement, Aspect, Claim, Fact, Lesson, Settings, Sql, id};
-use crate::expect::Rules;
+use crate::expect::Strictness;
 use crate::page::{Marks, Page, Step};
 
 #[derive(Clone)]
@@ -120,8 +120,8 @@ impl Entry {
         self.after.iter().copied().chain(self.follows)
     }
 
-    pub fn rules(&self, marks: &Marks) -> Rules {
-        Rules {
+    pub fn strictness(&self, marks: &Marks) -> Strictness {
+        Strictness {
             spacing: marks.spacing,
             dots: marks.dots,
             any_order: marks.any_order,

@@ -7,7 +7,7 @@ mod redraw;
 use super::matcher::Expected;
 use super::output::{Output, clean, split_lines};
 use super::pattern::Pattern;
-use super::{Comparison, Dots, Rules, compare_lines};
+use super::{Comparison, Dots, Strictness, compare_lines};
 use crate::text::{clip, count, inert};
 use parse::{Row, Size, Table};
 
@@ -30,30 +30,30 @@ pub fn is_in(text: &str) -> bool {
 }
 
 /// `None` unless both have as many tables.
-pub fn compare(expected: &str, output: &Output, rules: &Rules) -> Option<Comparison> {
+pub fn compare(expected: &str, output: &Output, strictness: &Strictness) -> Option<Comparison> {
     let (page, printed) =
-        paired(expected, output, rules).filter(|(page, _)| !page.tables.is_empty())?;
+        paired(expected, output, strictness).filter(|(page, _)| !page.tables.is_empty())?;
     let ((text, origins), (actual, _)) = (page.plain(), printed.plain());
-    let mut comparison = compare_lines(&text, &Output::new(actual), rules);
+    let mut comparison = compare_lines(&text, &Output::new(actual), strictness);
     if let Comparison::Differs(difference) = &mut comparison {
         let line = origins.get(difference.offset).copied().unwrap_or(0);
         let mut pairs = page.tables.iter().zip(&printed.tables);
         let cause = pairs
             .find(|(table, _)| table.lines.contains(&line))
-            .and_then(|(page, printed)| cause(page, printed, rules));
+            .and_then(|(page, printed)| cause(page, printed, strictness));
         (difference.offset, difference.cause) = (line, cause.unwrap_or(difference.cause.clone()));
     }
     Some(comparison)
 }
 
 /// Both sides, without what only one of their styles can show. `None` if their tables do not pair up.
-fn paired(expected: &str, output: &Output, rules: &Rules) -> Option<(Side, Side)> {
+fn paired(expected: &str, output: &Output, strictness: &Strictness) -> Option<(Side, Side)> {
     let mut printed = Side::new(&output.shown(), false);
     if printed.tables.is_empty() {
         return None;
     }
-    let mut page = Side::new(expected, rules.query.is_some());
-    if let (Some(_), [], [result]) = (rules.query, &page.tables[..], &printed.tables[..])
+    let mut page = Side::new(expected, strictness.query.is_some());
+    if let (Some(_), [], [result]) = (strictness.query, &page.tables[..], &printed.tables[..])
         && !expected.trim().is_empty()
     {
         page.tables.push(parse::list(&page.borrowed(), &result.header.cells));
@@ -62,7 +62,7 @@ fn paired(expected: &str, output: &Output, rules: &Rules) -> Option<(Side, Side)
         return None;
     }
     for (page, printed) in page.tables.iter_mut().zip(&mut printed.tables) {
-        if rules.query.is_some() {
+        if strictness.query.is_some() {
             query::spell_as_on_the_page(page, printed);
         }
         if page.types.is_none() || printed.types.is_none() {
@@ -86,11 +86,11 @@ fn paired(expected: &str, output: &Output, rules: &Rules) -> Option<(Side, Side)
         for row in &mut page.rows {
             // A result comes whole, so there the page alone says which rows are shown.
             row.is_gap = row.cells.is_empty()
-                && rules.dots != Dots::Literal
-                && (row.is_gap || rules.query.is_some());
+                && strictness.dots != Dots::Literal
+                && (row.is_gap || strictness.query.is_some());
         }
-        if rules.query == Some(super::Query::Unordered) {
-            query::order_as_on_the_page(page, printed, rules);
+        if strictness.query == Some(super::Query::Unordered) {
+            query::order_as_on_the_page(page, printed, strictness);
         }
     }
     Some((page, printed))
@@ -150,10 +150,10 @@ impl Row {
 }
 
 /// Names the first row and column that differ.
-fn cause(page: &Table, printed: &Table, rules: &Rules) -> Option<String> {
+fn cause(page: &Table, printed: &Table, strictness: &Strictness) -> Option<String> {
     let shown = |text: &str| format!("`{}`", inert(&clip(text, 60)));
     let differs =
-        |(written, cell): &(&String, &String)| !Pattern::parse(written, rules).fits_text(cell);
+        |(written, cell): &(&String, &String)| !Pattern::parse(written, strictness).fits_text(cell);
     let (names, found) = (&page.header.cells, &printed.header.cells);
     if names.len() != found.len() || names.iter().zip(found).any(|pair| differs(&pair)) {
         return Some(format!(
@@ -185,7 +185,7 @@ fn cause(page: &Table, printed: &Table, rules: &Rules) -> Option<String> {
     })
 }
 
-fn partners(page: &[Row], printed: &[Row], rules: &Rules) -> Vec<Option<usize>> {
+fn partners(page: &[Row], printed: &[Row], strictness: &Strictness) -> Vec<Option<usize>> {
     let text = |rows: &[Row]| rows.iter().map(Row::plain).collect::<Vec<_>>().join("\n");
-    Expected::parse(&text(page), rules).partners(&Output::new(text(printed)).lines())
+    Expected::parse(&text(page), strictness).partners(&Output::new(text(printed)).lines())
 }

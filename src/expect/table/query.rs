@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Rules, Table, partners};
+use super::{Strictness, Table, partners};
 use crate::text::{is_among, regex};
 
 pub fn spell_as_on_the_page(page: &Table, result: &mut Table) {
@@ -79,8 +79,8 @@ fn meaning(cell: &str) -> String {
 }
 
 /// A row that the page lacks goes where the page has a false one, or its gap, or else to the end.
-pub fn order_as_on_the_page(page: &Table, result: &mut Table, rules: &Rules) {
-    let partners = partners(&page.rows, &result.rows, rules);
+pub fn order_as_on_the_page(page: &Table, result: &mut Table, strictness: &Strictness) {
+    let partners = partners(&page.rows, &result.rows, strictness);
     let mut rows: Vec<_> = std::mem::take(&mut result.rows).into_iter().map(Some).collect();
     let placed: Vec<_> = partners.iter().map(|partner| rows.get_mut((*partner)?)?.take()).collect();
     let mut spare: Vec<_> = rows.into_iter().flatten().collect();

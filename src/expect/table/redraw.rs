@@ -6,7 +6,7 @@ use unicode_width::UnicodeWidthStr;
 use super::parse::{BARS, Table, is_rule};
 use super::{BETWEEN_CELLS, BOTTOM, Side, TOP, paired};
 use crate::expect::rewrite::{NewLine, Sample, rewrite_lines};
-use crate::expect::{Output, Rules};
+use crate::expect::{Output, Strictness};
 use crate::text::regex;
 
 /// `None` if the output has no table.
@@ -14,9 +14,9 @@ pub fn rewrite(
     old: &str,
     samples: &[Sample; 2],
     code: &str,
-    rules: &Rules,
+    strictness: &Strictness,
 ) -> Option<Result<Vec<NewLine>>> {
-    let [first, second] = samples.each_ref().map(|sample| paired(old, sample.output, rules));
+    let [first, second] = samples.each_ref().map(|sample| paired(old, sample.output, strictness));
     let is_paired = first.is_some() && second.is_some();
     let (page, printed) = match first.zip(second) {
         Some(((page, first), (_, second))) => (page, [first, second]),
@@ -32,7 +32,7 @@ pub fn rewrite(
         (page.plain(), printed.each_ref().map(|side| Output::new(side.plain().0)));
     let samples = [0, 1].map(|run| Sample { output: &outputs[run], folders: samples[run].folders });
     let model = if is_paired { &page } else { &printed[0] };
-    Some(rewrite_lines(&text, samples, code, rules).map(|plain| {
+    Some(rewrite_lines(&text, samples, code, strictness).map(|plain| {
         let (mut lines, mut rest) = (Vec::new(), &plain[..]);
         let as_it_was = |line: &NewLine| NewLine {
             kept: line.kept.map(|index| origins[index]),
