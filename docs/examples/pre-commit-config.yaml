@@ -4,7 +4,8 @@ repos:
       - id: lessoncheck
         name: lessoncheck
         language: system
-        # An edit can break a later lesson, so check them all. The cache skips the rest.
-        entry: lessoncheck verify pages
+        # An edit can break a later lesson, so check them all. `--cache` reuses the runs of
+        # code that has not changed; leave it out if pages read the clock or the network.
+        entry: lessoncheck verify pages --cache
         files: ^pages/
         pass_filenames: false

@@ -128,10 +128,10 @@ pub struct Verify {
     /// Run every environment in course.toml, and show what differs
     #[arg(long)]
     pub matrix: bool,
-    /// Run everything, even what has not changed
+    /// Run everything, even with --watch
     #[arg(long, overrides_with = "cache")]
     pub no_cache: bool,
-    /// Use cached results even when CI is set
+    /// Reuse the runs of code that has not changed, as --watch does
     #[arg(long, overrides_with = "no_cache")]
     pub cache: bool,
 }

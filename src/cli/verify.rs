@@ -7,7 +7,6 @@ use anyhow::{Result, ensure};
 use super::arguments::{Engines, Verify};
 use super::{print, watch};
 use crate::course::{Course, Entry, Plan};
-use crate::engine::is_in_ci;
 use crate::files::write_atomically;
 use crate::judge;
 use crate::progress::Progress;
@@ -103,7 +102,7 @@ fn options(arguments: &Verify, plan: &Plan) -> Result<Options> {
         None if asks_for_python || !plan.paths.is_empty() => &[Script],
         Some(Engines::Native) | None => &[Native],
     });
-    if !arguments.no_cache && (arguments.cache || arguments.watch || !is_in_ci()) {
+    if !arguments.no_cache && (arguments.cache || arguments.watch) {
         options.results = Results::Cached;
     }
     if arguments.matrix {
