@@ -1,48 +1,19 @@
 //! File operations that several layers share.
 
+mod replace;
+
 use std::collections::HashMap;
 use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+
+pub use replace::{Replacement, real_path, write_atomically};
 
 use crate::platform;
 
 /// Starts the name of a folder that `setup` moves old files to.
 pub const BACKUP_PREFIX: &str = "lessoncheck-backup-";
-
-/// Replaces the file at `path` in one step: a reader, or a crash, sees the old bytes or the new.
-pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
-    let write = || -> Result<()> {
-        // A link keeps pointing at the file, and the file keeps its permissions and, if it can, its owner.
-        let target = dunce::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-        let existing = fs::metadata(&target).ok();
-        if existing.as_ref().is_some_and(|found| !found.is_file()) {
-            return Ok(fs::write(path, bytes)?);
-        }
-        let permissions = existing.as_ref().map(fs::Metadata::permissions);
-        anyhow::ensure!(
-            !permissions.as_ref().is_some_and(fs::Permissions::readonly),
-            "the file is read-only"
-        );
-        let folder = target.parent().context("it has no folder")?;
-        fs::create_dir_all(folder)?;
-        let create = |path: &Path| fs::File::create_new(path);
-        let mut file = tempfile::Builder::new().prefix(".lessoncheck-").make_in(folder, create)?;
-        file.write_all(bytes)?;
-        if let Some(existing) = &existing {
-            platform::copy_owner(existing, file.as_file());
-        }
-        if let Some(permissions) = permissions {
-            file.as_file().set_permissions(permissions)?;
-        }
-        file.as_file().sync_all()?;
-        file.persist(&target)?;
-        Ok(())
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))
-}
 
 /// What a copy makes of a link.
 #[derive(Clone, Copy, PartialEq)]

@@ -58,6 +58,7 @@ fn a_full_disk_changes_nothing() {
     site.run("setup m2-l5").exits(0);
     let before = contents(&site.path(""));
     on_a_full_disk(&site, 200, "update p.md").exits(2).says("cannot write p.md");
+    on_a_full_disk(&site, 0, "init").exits(2).says("cannot write");
     on_a_full_disk(&site, 4, "setup m7 --force").exits(2).says("nothing was changed");
     on_a_full_disk(&site, 4, "setup m7 --dir new/folder").exits(2);
     assert!(before == contents(&site.path("")) && site.is_temp_empty());

@@ -3,14 +3,14 @@
 mod data;
 mod requirements;
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use toml_edit::{Array, DocumentMut, value};
 
 use crate::course::{Course, Plan, Settings, page_files};
 use crate::engine::has_sandbox;
+use crate::files::Replacement;
 use crate::page::{Language, Page};
 use crate::text::{count, inert_line, path_argument, program_name, regex, shell_word, some_of};
 
@@ -84,9 +84,7 @@ pub fn init(course: &Course, folder: &Path) -> Result<String> {
 
     let text = settings.to_string();
     Settings::parse("course.toml", &text)?;
-    let written =
-        std::fs::File::create_new(&file).and_then(|mut file| file.write_all(text.as_bytes()));
-    written.with_context(|| format!("cannot write {}", file.display()))?;
+    Replacement::new(&file, text.as_bytes())?.put_in_place_as_new()?;
     let lessons = pages.iter().filter(|(_, page)| page.is_lesson()).count();
     let mut lines =
         vec![format!("wrote {} for {}:", file.display(), count(lessons, "page")), String::new()];

@@ -1,0 +1,134 @@
+//! Writes a file in one step: a reader, a full disk or a kill leaves the old bytes or the new.
+
+use std::fs;
+use std::io::Write;
+use std::path::{Component, Path, PathBuf};
+use std::process::{Child, Stdio};
+
+use anyhow::{Context, Result, ensure};
+use tempfile::TempPath;
+
+use crate::platform;
+
+/// Creates or replaces the file at `path`. A device such as `/dev/stdout` is only written to.
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
+    if fs::metadata(path).is_ok_and(|found| !found.is_file()) {
+        return fs::write(path, bytes).with_context(|| cannot_write(path));
+    }
+    Replacement::new(path, bytes)?.put_in_place()
+}
+
+/// The file that a write to `path` reaches, whether or not it exists yet.
+pub fn real_path(path: &Path) -> std::io::Result<PathBuf> {
+    let mut real = PathBuf::new();
+    for part in std::path::absolute(path)?.components() {
+        if part == Component::ParentDir {
+            real.pop();
+        } else {
+            real.push(part);
+        }
+        if real.has_root() {
+            real = dunce::canonicalize(&real).unwrap_or(real);
+        }
+    }
+    Ok(real)
+}
+
+/// A file's new bytes, which wait on the disk beside it. If this is dropped, nothing has changed.
+pub struct Replacement {
+    /// The path as the user gave it, for errors.
+    path: PathBuf,
+    /// The path with its links resolved, so that a link goes on pointing at the file.
+    target: PathBuf,
+    temp: TempPath,
+    _watchdog: Watchdog,
+}
+
+impl Replacement {
+    pub fn new(path: &Path, bytes: &[u8]) -> Result<Self> {
+        Self::write_aside(path, bytes).with_context(|| cannot_write(path))
+    }
+
+    fn write_aside(path: &Path, bytes: &[u8]) -> Result<Self> {
+        let target = real_path(path)?;
+        let existing = fs::metadata(&target).ok();
+        let is_read_only = existing.as_ref().is_some_and(|found| found.permissions().readonly());
+        ensure!(!is_read_only, "the file is read-only");
+        let folder = target.parent().context("it has no folder")?;
+        fs::create_dir_all(folder)?;
+
+        let name = format!(".lessoncheck-{}", uuid::Uuid::new_v4().simple());
+        let watchdog = Watchdog::removing(&folder.join(&name));
+        let create = |path: &Path| fs::File::create_new(path);
+        let mut file =
+            tempfile::Builder::new().prefix(&name).rand_bytes(0).make_in(folder, create)?;
+        if let Some(existing) = &existing {
+            platform::copy_owner(existing, file.as_file());
+            file.as_file().set_permissions(existing.permissions())?;
+        }
+        file.as_file_mut().write_all(bytes)?;
+        file.as_file().sync_all()?;
+        Ok(Self { path: path.into(), target, temp: file.into_temp_path(), _watchdog: watchdog })
+    }
+
+    pub fn put_in_place(self) -> Result<()> {
+        let moved = self.temp.persist(&self.target);
+        moved.map_err(|failure| failure.error).with_context(|| cannot_write(&self.path))
+    }
+
+    /// Fails if the file exists.
+    pub fn put_in_place_as_new(self) -> Result<()> {
+        let moved = self.temp.persist_noclobber(&self.target);
+        moved.map_err(|failure| failure.error).with_context(|| cannot_write(&self.path))
+    }
+}
+
+fn cannot_write(path: &Path) -> String {
+    format!("cannot write {}", path.display())
+}
+
+/// A process that removes a temp file if lessoncheck is killed.
+///
+/// The watchdog of `cleanup` cannot serve, since `cleanup::uninterrupted` holds its lock.
+struct Watchdog(Option<Child>);
+
+impl Watchdog {
+    fn removing(file: &Path) -> Self {
+        let start = || {
+            // The watchdog reads lines, and must never take part of a path for a whole one.
+            let file = file.to_str().filter(|file| !file.contains('\n'))?;
+            let mut command = platform::watchdog()?;
+            command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+            let mut child = command.spawn().ok()?;
+            let _ = child.stdin.as_mut()?.write_all(format!("d {file}\n").as_bytes());
+            Some(child)
+        };
+        Self(start())
+    }
+}
+
+impl Drop for Watchdog {
+    fn drop(&mut self) {
+        if let Some(child) = &mut self.0 {
+            // Waiting closes the watchdog's input, which ends it.
+            let _ = child.wait();
+        }
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_temp_file_goes_when_only_the_watchdog_is_left_to_remove_it() {
+        let folder = tempfile::tempdir().unwrap();
+        let Replacement { temp, _watchdog: watchdog, .. } =
+            Replacement::new(&folder.path().join("course.toml"), b"new").unwrap();
+        // A kill runs no destructor, and closes the pipe to the watchdog.
+        let temp = temp.keep().unwrap();
+        assert!(temp.exists());
+        drop(watchdog);
+        assert_eq!(folder.path().read_dir().unwrap().count(), 0);
+    }
+}
