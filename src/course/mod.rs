@@ -7,6 +7,7 @@ pub mod id;
 mod lesson;
 mod plan;
 pub mod requirements;
+mod secrets;
 mod servers;
 mod session;
 mod settings;

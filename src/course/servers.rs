@@ -60,15 +60,6 @@ pub fn is_passed(rules: &[String], name: &str) -> bool {
         .any(|rule| rule.strip_suffix('*').map_or(rule == name, |start| name.starts_with(start)))
 }
 
-/// The values of the passed variables that are named like secrets.
-pub fn passed_secrets(rules: &[String]) -> impl Iterator<Item = String> {
-    let is_named = |name: &str| regex!("(?i)token|secret|password|credential|key$").is_match(name);
-    std::env::vars_os().filter_map(move |(name, value)| {
-        let name = name.into_string().ok()?;
-        value.into_string().ok().filter(|_| is_passed(rules, &name) && is_named(&name))
-    })
-}
-
 impl WarehouseSettings {
     pub fn layout(&self) -> Result<Option<Layout>> {
         let (Some(file), Some(folder), Some(catalog), None) =
@@ -118,7 +109,7 @@ impl WarehouseSettings {
 
 fn expanded(text: &str, pass_env: &[String]) -> Result<String> {
     let mut whole = text.to_string();
-    for found in regex!(r"\$\{(\w+)\}|^\$(\w+)$").captures_iter(text) {
+    for found in regex!(r"\$\{(\w+)\}").captures_iter(text) {
         let (written, [name]) = found.extract();
         if !is_passed(pass_env, name) {
             bail!("the variable {name} is not under `pass-env`");

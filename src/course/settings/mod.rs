@@ -13,7 +13,8 @@ use toml::Spanned;
 use super::acknowledgement::{Acknowledgement, Orphan, Retirement};
 use super::id;
 use super::requirements::merge_requirements;
-use super::servers::{Service, WarehouseSettings, passed_secrets};
+use super::secrets::passed_secrets;
+use super::servers::{Service, WarehouseSettings};
 use super::toml_file::Source;
 use crate::expect::Placeholders;
 use crate::page::Encoding;
@@ -210,12 +211,11 @@ impl Settings {
             .map_err(|error| self.error(warehouse, error))
     }
 
+    /// The values that are starred out of whatever steps and services print.
     pub fn secrets(&self) -> Vec<String> {
-        let warehouse = self.warehouse.iter().map(Spanned::get_ref).filter(|it| it.is_remote());
-        let mut all: Vec<String> =
-            warehouse.clone().flat_map(|it| it.secrets(&self.pass_env)).collect();
-        if self.has_services() || warehouse.count() > 0 {
-            all.extend(passed_secrets(&self.pass_env));
+        let mut all = passed_secrets(&self.pass_env);
+        if let Some(warehouse) = self.warehouse.as_ref().filter(|it| it.get_ref().is_remote()) {
+            all.extend(warehouse.get_ref().secrets(&self.pass_env));
         }
         all
     }
