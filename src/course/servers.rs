@@ -31,7 +31,7 @@ pub struct WarehouseSettings {
 }
 
 /// A program that the lessons talk to.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Hash, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Service {
     pub run: String,

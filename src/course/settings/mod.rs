@@ -74,7 +74,7 @@ pub struct Python {
 }
 
 /// What runs a page's SQL: an engine of its own, or a connection that the page's Python made.
-#[derive(Clone, Debug, Deserialize, serde::Serialize)]
+#[derive(Clone, Debug, Hash, Deserialize, serde::Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Sql {
     pub engine: Option<SqlEngine>,
@@ -84,7 +84,7 @@ pub struct Sql {
     pub connection: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Hash, Deserialize, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum SqlEngine {
     Duckdb,
@@ -92,7 +92,7 @@ pub enum SqlEngine {
 }
 
 /// What code in the sandbox may use beyond its own folders.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Hash, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Allowed {
     pub read: Vec<String>,
