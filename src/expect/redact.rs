@@ -29,7 +29,7 @@ pub fn redact(text: &str, folders: &Regex, snapshot_ids: &[i64], times_ms: &[i64
 /// The placeholder for an atom that was `first` in one run and `second` in the next.
 pub fn placeholder_for(kind: AtomKind, first: &str, second: &str) -> Option<&'static str> {
     let changed = first != second;
-    let is_id = |word: &str| word.len() >= SHORTEST_SNAPSHOT_ID && word.parse::<i64>().is_ok();
+    let is_id = |word: &str| word.len() >= SHORTEST_SNAPSHOT_ID && word.parse::<u64>().is_ok();
     match kind {
         AtomKind::Folder => Some("<path>"),
         AtomKind::Uuid if changed => Some("<uuid>"),
