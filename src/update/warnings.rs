@@ -49,8 +49,10 @@ fn today_in(text: &str) -> Option<String> {
 /// The lines of prose that have a number which the block had, and no longer has.
 fn still_quoted(page: &Page, block: &Block, lines: &[NewLine]) -> Vec<String> {
     let numbers = |text: &str| -> BTreeSet<String> {
-        let found = regex!(r"\b[0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)?\b").find_iter(text);
-        found.map(|number| number.as_str().replace(',', "")).filter(|it| it.len() > 1).collect()
+        let found = regex!(r"\b[0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)?[A-Za-z]{0,3}\b").find_iter(text);
+        // The prose may write `3.2 KB` for a block's `3.2K`.
+        let digits = found.map(|number| number.as_str().trim_end_matches(char::is_alphabetic));
+        digits.map(|number| number.replace(',', "")).filter(|it| it.len() > 1).collect()
     };
     let kept: BTreeSet<String> = lines.iter().flat_map(|line| numbers(&line.text)).collect();
     let gone = &numbers(&block.text) - &kept;
