@@ -1,9 +1,11 @@
 //! JUnit XML: a suite for each lesson, a case for each check.
 
+use std::collections::HashMap;
+
 use anyhow::Result;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
-use super::{Report, Status};
+use super::{Check, Report, Status};
 use crate::text::inert_line;
 
 pub fn render(report: &Report) -> Result<String> {
@@ -11,7 +13,7 @@ pub fn render(report: &Report) -> Result<String> {
     for lesson in &report.lessons {
         let name = inert_line(&format!("{} ({})", lesson.id, lesson.runner()));
         let mut suite = TestSuite::new(name.clone());
-        for check in &lesson.checks {
+        for (check, case_name) in lesson.checks.iter().zip(case_names(&lesson.checks)) {
             let mut status = match check.status {
                 Status::Pass => TestCaseStatus::success(),
                 Status::Error | Status::Blocked => {
@@ -32,7 +34,7 @@ pub fn render(report: &Report) -> Result<String> {
                     .set_type(check.status.to_string())
                     .set_description(check.details(&lesson.rerun));
             }
-            let mut case = TestCase::new(inert_line(&check.label()), status);
+            let mut case = TestCase::new(inert_line(&case_name), status);
             case.set_classname(name.clone());
             case.extra.insert("file".into(), inert_line(&lesson.page).into());
             case.extra.extend(check.focus().map(|line| ("line".into(), line.to_string().into())));
@@ -46,4 +48,15 @@ pub fn render(report: &Report) -> Result<String> {
         document.add_test_suite(suite);
     }
     Ok(document.to_string()?)
+}
+
+/// Of the cases that share a name, GitLab shows only the first. So a repeated name gets a number.
+fn case_names(checks: &[Check]) -> Vec<String> {
+    let mut times_seen: HashMap<String, usize> = HashMap::new();
+    let name = |check: &Check| {
+        let times = times_seen.entry(check.label()).or_default();
+        *times += 1;
+        if *times == 1 { check.label() } else { format!("{} ({times})", check.label()) }
+    };
+    checks.iter().map(name).collect()
 }

@@ -130,3 +130,11 @@ fn html_opens_on_the_failures_and_markdown_stays_under_a_mebibyte() {
     let markdown = site.run("verify p.md --format markdown").exits(1).says("more failures").stdout;
     assert!(markdown.len() < 1 << 20 && markdown.contains("| p |"));
 }
+
+#[test]
+fn two_checks_of_one_fact_have_two_names_in_junit() {
+    let facts = |kind: &str| mark(&format!("{kind}\n['a.b']\nrows = 1\n"));
+    let site = Site::with(&[("p.md", &(facts("facts here") + &sh("true", "") + &facts("facts")))]);
+    let run = site.run("verify p.md --format junit").exits(1);
+    run.says(r#"name="a.b: rows""#).says(r#"name="a.b: rows (2)""#);
+}
