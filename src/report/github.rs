@@ -25,9 +25,11 @@ pub fn render(report: &Report) -> String {
             ));
             let (file, line) =
                 (property(&from_workspace(&lesson.page)), check.focus().unwrap_or(1));
+            // Past the tenth annotation there is only the log, which shows the message alone.
+            let details = format!("{}: {}", lesson.place(check), check.details(&lesson.rerun));
             text += &format!(
                 "::{level} file={file},line={line},title={title}::{}\n",
-                message(&check.details(&lesson.rerun))
+                message(&details)
             );
         }
     }

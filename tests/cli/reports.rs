@@ -138,3 +138,9 @@ fn two_checks_of_one_fact_have_two_names_in_junit() {
     let run = site.run("verify p.md --format junit").exits(1);
     run.says(r#"name="a.b: rows""#).says(r#"name="a.b: rows (2)""#);
 }
+
+#[test]
+fn a_github_message_names_its_file_and_line() {
+    let site = Site::with(&[("p.md", &sh("echo 1", "2"))]);
+    site.run("verify p.md --format github").exits(1).says("::p.md:5: the page has `2`");
+}
