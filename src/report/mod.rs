@@ -20,7 +20,7 @@ pub use check::{Check, CheckKind, Status};
 
 use crate::page::NotRun;
 use crate::record::{EngineKind, Environment};
-use crate::text::count;
+use crate::text::{count, regex};
 
 /// The version of every JSON output.
 const SCHEMA: u32 = 1;
@@ -77,11 +77,11 @@ pub struct LessonReport {
 impl Report {
     pub fn render(&self, format: Format) -> Result<String> {
         Ok(match format {
-            Format::Text => terminal::render(self),
+            Format::Text => without_workflow_commands(&terminal::render(self)),
             Format::Json => json(self)?,
             Format::Junit => junit::render(self)?,
             Format::Github => github::render(self),
-            Format::Markdown => markdown::render(self),
+            Format::Markdown => without_workflow_commands(&markdown::render(self)),
             Format::Html => html::render(self)?,
         })
     }
@@ -187,7 +187,13 @@ fn tally<'a>(checks: impl Iterator<Item = &'a Check>) -> Option<String> {
     (!parts.is_empty()).then(|| parts.join(", "))
 }
 
-/// A program's own words, behind a bar. A CI log would obey a line that starts with `::`.
+/// A CI log obeys a line that starts with `::` after any spaces, and `##[name]` anywhere in a line.
+fn without_workflow_commands(text: &str) -> String {
+    let command = regex!(r"(?m)^((?:[^\S\n]|\x1b\[[0-9;]*m)*)(::)|(##)((?:vso)?\[)");
+    command.replace_all(text, r"$1$3\$2$4").into_owned()
+}
+
+/// A program's own words, behind a bar.
 fn quoted(text: &str) -> String {
     crate::text::inert(text).lines().map(|line| format!("| {line}")).collect::<Vec<_>>().join("\n")
 }
@@ -202,9 +208,8 @@ pub fn json(body: &impl Serialize) -> Result<String> {
     }
     let text = serde_json::to_string_pretty(&Versioned { schema: SCHEMA, body })?;
     // JSON allows these control characters as they are, and a terminal would obey them.
-    let escaped =
-        crate::text::regex!(r"[\x7f-\x9f]").replace_all(&text, |found: &regex::Captures| {
-            found[0].chars().map(|c| format!("\\u{:04x}", c as u32)).collect::<String>()
-        });
+    let escaped = regex!(r"[\x7f-\x9f]").replace_all(&text, |found: &regex::Captures| {
+        found[0].chars().map(|c| format!("\\u{:04x}", c as u32)).collect::<String>()
+    });
     Ok(escaped.into_owned() + "\n")
 }

@@ -144,3 +144,14 @@ fn a_github_message_names_its_file_and_line() {
     let site = Site::with(&[("p.md", &sh("echo 1", "2"))]);
     site.run("verify p.md --format github").exits(1).says("::p.md:5: the page has `2`");
 }
+
+#[test]
+fn a_quoted_line_is_no_workflow_command() {
+    let page = sh("echo ::error::x; echo '##[error]y'; echo 1", "::error::x\n##[error]y\n2");
+    for format in ["text", "markdown"] {
+        let run = Site::with(&[("p.md", &page)]).run(&format!("verify p.md --format {format}"));
+        let run = run.exits(1).says("::error::x");
+        assert!(run.stdout.lines().all(|line| !line.trim().starts_with("::")), "{}", run.stdout);
+        assert!(!run.stdout.contains("##["), "{}", run.stdout);
+    }
+}
