@@ -117,7 +117,7 @@ def retire_gone_claims(pages: Path) -> None:
         f"[[retired]]\nlesson='{lesson['id']}'\ntext={json.dumps(check['name'])}\nreason='cut'"
         for lesson in report["lessons"]
         for check in lesson["checks"]
-        if check["status"] == "skipped"
+        if check["kind"] == "claim" and check["status"] == "fail"
     ]
     assert len(entries) >= len(FALSE_CLAIMS)
     (pages / "course.toml").write_text("\n".join(entries))

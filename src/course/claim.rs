@@ -67,7 +67,7 @@ impl Claim {
 
     /// Says that only one wording of the page makes this claim: the one whose prose has `words`.
     ///
-    /// Any other claim is reported as `skipped` on a page that has none of its anchors.
+    /// Any other claim fails on a page that has none of its anchors.
     pub fn only_beside(mut self, words: &str) -> Self {
         self.only_beside = Some(words.into());
         self

@@ -26,11 +26,24 @@ pub fn judge_statement(
     };
     if !claim.is_stated_on(&entry.page) {
         let way_out = match claim.line {
-            Some(_) => "change the claim's words, or remove it",
-            None => "if that is meant, name it under [[retired]] in course.toml",
+            Some(line) => format!(
+                "put the sentence's new words in the `claim` comment above line {line}, or remove that comment"
+            ),
+            None => format!(
+                "give the claim in the lesson's module the new words, or retire it in course.toml:\n\
+                [[retired]]\nlesson = {}\ntext = {}\nreason = \"why\"",
+                toml::Value::from(entry.id.as_str()),
+                toml::Value::from(statement.anchor.as_str())
+            ),
         };
-        let reason = format!("the prose no longer says \"{}\"; {way_out}", statement.anchor);
-        return Check { is_gone: true, ..check }.with(Status::Skipped, reason);
+        let check = Check { is_gone: true, ..check };
+        return match observation {
+            Observation::Skipped(reason) => check.with(Status::Skipped, reason),
+            _ => Check { help: Some(way_out), ..check }.with(
+                Status::Fail,
+                "the prose no longer has these words, so what it says now is not tested",
+            ),
+        };
     }
     match observation {
         Observation::Ran(run) => judge_experiment(entry, check, &statement.outcome, run),

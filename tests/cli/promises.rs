@@ -207,22 +207,20 @@ fn a_page_in_another_language_is_listed_and_skipped() {
 }
 
 #[test]
-fn a_claim_whose_sentence_is_gone_is_skipped_until_it_is_retired() {
+fn a_claim_whose_sentence_is_gone_fails_until_it_is_retired() {
     let site = Site::with(&[("m4-l5.md", &edited("m4-l5", "adds two entries", "adds 2 entries"))]);
-    let gone = || {
-        let skipped = site.json("verify . --engine native").with_status("skipped");
-        column(
-            &skipped.into_iter().filter(|check| check["line"].is_null()).collect::<Vec<_>>(),
-            "name",
-        )
-    };
+    let gone = || column(&site.json("verify . --engine native").with_status("fail"), "name");
+    site.run("verify . --engine native")
+        .exits(1)
+        .says(r#"text = "adds two entries to the history""#);
+    site.run("verify . --engine native --no-claims").exits(0);
     assert_eq!(gone(), "adds two entries to the history");
     let entry = |kind: &str, text: &str| {
         format!("[[{kind}]]\nlesson = 'm4-l5'\ntext = '{text}'\nreason = 'why'")
     };
     site.write("course.toml", entry("known", "two entries"));
     let stale = site.json("verify . --engine native").exits(1).with_status("fail");
-    assert_eq!(column(&stale, "kind"), "acknowledgement");
+    assert_eq!(column(&stale, "kind"), "claim acknowledgement");
     site.write("course.toml", entry("retired", "two entries"));
     assert_eq!(gone(), "");
     site.write("course.toml", entry("retired", "other words"));
