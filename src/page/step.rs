@@ -55,6 +55,8 @@ pub struct Block {
     pub maybe_more: Option<(usize, String)>,
     /// What makes each of its lines a comment on the page. It is in the margin, not in the text.
     pub comment_sign: &'static str,
+    /// What a notebook's cell stores of stderr, which is no part of `text`.
+    pub stderr: String,
 }
 
 /// What a comment says that a statement prints or comes to.
