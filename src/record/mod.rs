@@ -14,7 +14,7 @@ pub use plan::{Environment, PlanRecord, Recorded};
 pub use step::{Crash, Display, Ending, Exception, StepRun, Watched};
 
 use crate::course::{Entry, Finding, Outcome};
-use crate::warehouse::is_inconclusive;
+use crate::warehouse::{is_inconclusive, is_unanswered};
 
 /// What holds the working folder, for code in a sandbox.
 pub const SANDBOX_ROOT: &str = "/lessoncheck";
@@ -49,6 +49,8 @@ pub enum Observation {
     Found(Finding),
     /// The table or the file that it is about is missing or damaged.
     Unreadable(String),
+    /// The server that holds the table is down, or refused the call.
+    Unanswered(String),
     /// A claim's Python ran.
     Ran(Box<StepRun>),
     Skipped(String),
@@ -96,10 +98,9 @@ impl LessonRecord {
         })
     }
 
-    /// Whether a fact may have gone unread because a server did not answer this time.
-    pub fn has_silent_server(&self, entry: &Entry) -> bool {
-        entry.settings.has_services()
-            && self.facts.iter().any(|fact| matches!(fact, Observation::Skipped(_)))
+    /// Whether a fact or a claim went unread because a server did not answer this time.
+    pub fn has_silent_server(&self, _: &Entry) -> bool {
+        self.facts.iter().chain(&self.claims).any(|it| matches!(it, Observation::Unanswered(_)))
     }
 
     /// Matches the run's folders in output, and the random names of temp files too.
@@ -126,7 +127,13 @@ impl From<&Result<Finding>> for Observation {
 impl From<&anyhow::Error> for Observation {
     fn from(error: &anyhow::Error) -> Self {
         let cause = format!("{error:#}");
-        if is_inconclusive(error) { Self::Skipped(cause) } else { Self::Unreadable(cause) }
+        if is_unanswered(error) {
+            Self::Unanswered(cause)
+        } else if is_inconclusive(error) {
+            Self::Skipped(cause)
+        } else {
+            Self::Unreadable(cause)
+        }
     }
 }
 

@@ -78,6 +78,9 @@ pub struct Check {
     /// It fails only for an acknowledgement that no longer applies.
     #[serde(skip)]
     pub is_stale: bool,
+    /// Its table is on a server that did not answer.
+    #[serde(skip)]
+    pub is_unanswered: bool,
 }
 
 impl Status {
@@ -137,6 +140,9 @@ impl Check {
                 }
             }
             Observation::Unreadable(cause) => self.with(Status::Fail, cause),
+            Observation::Unanswered(cause) => {
+                Self { is_unanswered: true, ..self }.with(Status::Error, cause)
+            }
             Observation::Skipped(reason) => self.with(Status::Skipped, reason),
             Observation::Blocked(reason) => self.with(Status::Blocked, reason),
             Observation::Ran(_) => self.with(Status::Skipped, "code ran, and no table was read"),

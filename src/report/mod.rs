@@ -94,6 +94,11 @@ impl Report {
         self.checks().any(|check| check.status.fails(self.strict))
     }
 
+    /// Why a server's tables could not be read, which leaves the run with no verdict on them.
+    pub fn unanswered(&self) -> Option<&str> {
+        self.checks().find(|check| check.is_unanswered)?.reason.as_deref()
+    }
+
     /// Whether any promise was held against what happened. Code that merely ran proves none.
     pub fn compared_anything(&self) -> bool {
         self.checks().any(|check| {

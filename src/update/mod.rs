@@ -8,7 +8,7 @@ mod warnings;
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use regex::Regex;
 
 use crate::course::{Entry, Plan};
@@ -110,6 +110,9 @@ fn record(runner: &mut Runner, plan: &Plan, prefix: &str) -> Result<HashMap<Stri
     runner.options.prefix = prefix.into();
     let run = runner.run(plan)?;
     let report = judge::report(plan, &run, false, &|lesson| runner.options.flags(lesson));
+    if let Some(cause) = report.unanswered() {
+        bail!("the tables could not be read: {cause}");
+    }
     let mut recordings = HashMap::new();
     for (lesson, report) in run.lessons.into_iter().zip(report.lessons) {
         let checks = judge::checks(&plan.entries[lesson.entry], &lesson.record);
