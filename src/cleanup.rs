@@ -103,7 +103,7 @@ impl Drop for Group {
     }
 }
 
-/// A folder that is removed when this is dropped.
+/// A folder that no other user can look into, and that is removed when this is dropped.
 pub struct TempFolder {
     path: PathBuf,
     is_kept: bool,
@@ -122,7 +122,9 @@ impl TempFolder {
 
     fn create(parent: &Path, naming: &tempfile::Builder, is_kept: bool) -> Result<Self> {
         let mut registry = registry();
-        let created = dunce::canonicalize(parent).and_then(|parent| naming.tempdir_in(parent));
+        let created = dunce::canonicalize(parent)
+            .and_then(|parent| naming.tempdir_in(parent))
+            .and_then(|folder| platform::make_private(folder.path()).map(|()| folder));
         let path = created
             .with_context(|| format!("cannot create a folder in {}", parent.display()))?
             .keep();

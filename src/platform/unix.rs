@@ -30,6 +30,11 @@ pub fn make_writable(path: &Path) {
     let _ = std::fs::set_permissions(path, std::fs::Permissions::from_mode(0o755));
 }
 
+/// Leaves a folder to its owner alone.
+pub fn make_private(folder: &Path) -> io::Result<()> {
+    std::fs::set_permissions(folder, std::fs::Permissions::from_mode(0o700))
+}
+
 pub fn mode(file: &Metadata) -> u32 {
     file.mode()
 }

@@ -26,6 +26,11 @@ pub fn make_writable(path: &Path) {
     }
 }
 
+/// A user's temp and cache folders are private already, and so is what is made in them.
+pub fn make_private(_: &Path) -> io::Result<()> {
+    Ok(())
+}
+
 pub fn mode(file: &Metadata) -> u32 {
     file.permissions().readonly().into()
 }
