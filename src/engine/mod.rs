@@ -13,7 +13,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 pub use lang::scripts_of;
-pub use launch::{has_sandbox, require_sandbox};
+pub use launch::{Secrets, has_sandbox, require_sandbox};
 pub use native::{Native, perform};
 pub use saved_state::SavedState;
 pub use script::{Script, ScriptOptions, is_in_ci};

@@ -7,8 +7,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::Claims;
-use crate::course::{Claim, Digests, Entry, Fact, Probe, digests};
-use crate::engine::{Engine, Workbench};
+use crate::course::{Claim, Digests, Entry, Fact, Finding, Probe, digests};
+use crate::engine::{Engine, Secrets, Workbench};
 use crate::files::Mount;
 use crate::record::{Inventory, Observation};
 use crate::warehouse::Warehouse;
@@ -25,6 +25,7 @@ pub struct Observer<'a> {
     /// What every fact and claim gets, if the lesson was not done.
     undone: Option<Observation>,
     warehouse: OnceCell<Result<Warehouse>>,
+    secrets: OnceCell<Result<Secrets>>,
 }
 
 /// How far looking at the folder gets with a claim.
@@ -54,6 +55,7 @@ impl<'a> Observer<'a> {
             before,
             undone,
             warehouse: OnceCell::new(),
+            secrets: OnceCell::new(),
         }
     }
 
@@ -123,10 +125,20 @@ impl<'a> Observer<'a> {
         if let Some(undone) = &self.undone {
             return undone.clone();
         }
-        match self.warehouse.get_or_init(|| self.open()) {
+        let mut observation = match self.warehouse.get_or_init(|| self.open()) {
             Ok(warehouse) => Observation::from(&fact.judge(warehouse, &self.before)),
             Err(error) => error.into(),
+        };
+        // A step may have written a secret into a table, or into its properties.
+        if let Observation::Found(Finding { actual: text, .. }) | Observation::Unreadable(text) =
+            &mut observation
+        {
+            match self.secrets.get_or_init(|| Secrets::new(&self.entry.settings.secrets())) {
+                Ok(secrets) => *text = secrets.hidden(text),
+                Err(error) => return error.into(),
+            }
         }
+        observation
     }
 }
 

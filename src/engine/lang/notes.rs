@@ -1,6 +1,6 @@
 //! Takes out of a step's output the notes that stand around each watched statement.
 
-use crate::engine::launch::hex;
+use crate::engine::launch::Process;
 use crate::expect::Output;
 use crate::page::notebook::plain_text;
 use crate::record::{Display, Watched};
@@ -13,8 +13,14 @@ pub struct Split {
     pub displays: Vec<Display>,
 }
 
-/// A note is `token`, its fields, and a line feed. The first field is the event, the next an id.
-pub fn split(mut bytes: &[u8], token: &str) -> Split {
+/// A note is the process's token, its fields, and a line feed. The first field is the event, the next an id.
+pub fn split(mut bytes: &[u8], process: &Process) -> Split {
+    let token = process.note_token();
+    let hidden = |part: &[u8]| {
+        let mut part = part.to_vec();
+        process.secrets.hide(&mut part);
+        part
+    };
     let (mut printed, mut watched, mut displays) = (Vec::new(), Vec::new(), Vec::new());
     // Each statement that has begun, with where its output starts.
     let mut begun: Vec<(usize, usize)> = Vec::new();
@@ -22,9 +28,10 @@ pub fn split(mut bytes: &[u8], token: &str) -> Split {
     while let Some(start) = memchr::memmem::find(bytes, token.as_bytes()) {
         let (before, note) = (&bytes[..start], &bytes[start + token.len()..]);
         let length = memchr::memchr(b'\n', note).map_or(note.len(), |end| end + 1);
-        printed.extend(before);
+        printed.extend(hidden(before));
         bytes = &note[length..];
-        let fields = hex::decode(String::from_utf8_lossy(&note[..length]).trim_end_matches('\n'));
+        let fields =
+            process.fields(String::from_utf8_lossy(&note[..length]).trim_end_matches('\n'));
         let [event, id, values @ ..] = fields.as_slice() else { continue };
         let Ok(id) = id.parse() else { continue };
         let text = |part: &[u8]| Output::from_bytes(part).text().to_string();
@@ -68,6 +75,6 @@ pub fn split(mut bytes: &[u8], token: &str) -> Split {
             _ => watched.push(Watched { id, is_cut_off: true, ..Watched::default() }),
         }
     }
-    printed.extend(bytes);
+    printed.extend(hidden(bytes));
     Split { printed, watched, displays }
 }

@@ -36,10 +36,20 @@ class Watcher:
 
     NAME = "__lessoncheck__"
     MOST_TIMES = 1000
+    LONGEST = 1 << 13
 
-    def __init__(self, token: str, stdout: int) -> None:
-        self.token, self.stdout = token.encode(), stdout
+    def __init__(self, token: str, stdout: int, secrets: str) -> None:
+        self.token, self.stdout, self.secrets = token.encode(), stdout, secrets
         self.times: dict[str, int] = {}
+
+    def without_secrets(self, text: str) -> str:
+        """For text that is about to be clipped: lessoncheck would not know part of a secret."""
+        if not self.secrets:
+            return text
+        return str(__import__("re").sub(self.secrets, lambda found: "*" * len(found[0]), text))
+
+    def clipped(self, text: str) -> str:
+        return text if len(text) <= self.LONGEST else self.without_secrets(text)[: self.LONGEST]
 
     def note(self, *fields: str) -> None:
         flush()
@@ -54,7 +64,7 @@ class Watcher:
     def end(self, name: str, *value: object) -> object:
         if self.times[name] <= self.MOST_TIMES:
             try:
-                texts = [text[: 1 << 13] for text in texts_of(*value)] if value else []
+                texts = [self.clipped(text) for text in texts_of(*value)] if value else []
             except Exception:  # The script itself never asked for them.
                 texts = []
             self.note("end", name, *texts)
@@ -181,7 +191,7 @@ def serve() -> int:
     os.close(nothing)
     replies, errors, own_id = os.fdopen(os.dup(1), "wb"), os.dup(2), os.getpid()
 
-    marker, folder, name, path, import_folder, *variables = decode(requests.readline())
+    marker, folder, name, path, import_folder, secrets, *variables = decode(requests.readline())
     os.chdir(folder)
     os.umask(0o022)
     os.environ.update(variable.partition("=")[::2] for variable in variables)
@@ -190,7 +200,8 @@ def serve() -> int:
     main, builtins = type(sys)("__main__"), sys.modules["builtins"]
     sys.modules["__main__"] = main
     main.__dict__.update(__file__=path, __cached__=None, __builtins__=builtins)
-    script, watcher, typist = Script(path, vars(main)), Watcher(marker.upper(), os.dup(1)), Typist()
+    script, typist = Script(path, vars(main)), Typist()
+    watcher = Watcher(marker.upper(), os.dup(1), secrets)
 
     # What runs the cells of a notebook, SQL, and claims.
     helpers: dict[str, Any] = {}

@@ -5,6 +5,7 @@ pub mod hex;
 mod process;
 mod process_env;
 mod sandbox;
+mod secrets;
 mod server;
 mod services;
 
@@ -17,6 +18,7 @@ use anyhow::{Context, Result};
 pub use process::{Captured, Process, describe_exit};
 pub use process_env::{ProcessEnv, passed_variables};
 pub use sandbox::{Sandbox, SandboxPlan, has_sandbox, require_sandbox};
+pub use secrets::Secrets;
 pub use server::Server;
 pub use services::Services;
 

@@ -8,6 +8,7 @@ use std::process::Command;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
 use std::time::{Duration, Instant};
 
+use super::Secrets;
 use crate::cleanup::Group;
 use crate::platform;
 
@@ -34,7 +35,7 @@ pub struct Process {
     pub is_forked: bool,
     input: PipeWriter,
     events: Receiver<Event>,
-    pub(super) secrets: Vec<String>,
+    pub secrets: Secrets,
     kill_group: Option<Box<dyn FnOnce() -> bool + Send + Sync>>,
     marker: String,
     /// What has been read from stdout and stderr, and not yet given to a step.
@@ -45,6 +46,7 @@ pub struct Process {
 /// What a process did for one request.
 #[derive(Default)]
 pub struct Captured {
+    /// With its notes. The secrets in it are starred out when those are taken out.
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
     pub reply: Option<String>,
@@ -104,7 +106,7 @@ impl Process {
         let marker = format!("lessoncheck-{}", uuid::Uuid::new_v4().simple());
         Ok(Self {
             is_forked: false,
-            secrets: Vec::new(),
+            secrets: Secrets::default(),
             input,
             events,
             kill_group: Some(kill),
@@ -121,6 +123,11 @@ impl Process {
     /// What starts a note among the output.
     pub fn note_token(&self) -> String {
         self.marker.to_uppercase()
+    }
+
+    /// The texts in a line of hex fields that it wrote, with the secrets starred out.
+    pub fn fields(&self, line: &str) -> Vec<String> {
+        super::hex::decode(line).iter().map(|field| self.secrets.hidden(field)).collect()
     }
 
     /// Sends a request, and waits for its reply or, with `until_exit`, for the process to end.
@@ -182,12 +189,14 @@ impl Process {
         if captured.limit.is_some() {
             // None of it is compared, and its lines would take many times its size.
             for bytes in &mut self.unread {
+                self.secrets.hide(bytes);
                 bytes.truncate(KEPT_PAST_A_LIMIT);
             }
             markers = [None; 2];
         }
-        let [(stdout, reply), (stderr, _)] =
+        let [(stdout, reply), (mut stderr, _)] =
             [0, 1].map(|stream| self.take(stream, markers[stream]));
+        self.secrets.hide(&mut stderr);
         Captured { stdout, stderr, reply, ..captured }
     }
 
@@ -202,7 +211,6 @@ impl Process {
     /// Everything read from a stream, and apart from it the line that starts at the marker.
     fn take(&mut self, stream: usize, marker: Option<usize>) -> (Vec<u8>, Option<String>) {
         let mut bytes = std::mem::take(&mut self.unread[stream]);
-        mask(&mut bytes, &self.secrets);
         let Some((start, length)) =
             marker.and_then(|start| Some((start, memchr::memchr(b'\n', &bytes[start..])?)))
         else {
@@ -216,23 +224,6 @@ impl Process {
 impl Drop for Process {
     fn drop(&mut self) {
         self.kill();
-    }
-}
-
-/// Overwrites each secret with stars, also where it is in the hex of a reply or a note.
-pub fn mask(bytes: &mut [u8], secrets: &[String]) {
-    /// A shorter one would also be found by chance.
-    const SHORTEST: usize = 6;
-    for secret in secrets.iter().filter(|secret| secret.len() >= SHORTEST) {
-        let stars = "*".repeat(secret.len());
-        let in_hex = |text: &str| super::hex::encode(&[text]).trim_ascii_end().to_vec();
-        for (from, to) in
-            [(secret.clone().into(), stars.clone().into()), (in_hex(secret), in_hex(&stars))]
-        {
-            for start in memchr::memmem::find_iter(bytes, &from).collect::<Vec<_>>() {
-                bytes[start..start + to.len()].copy_from_slice(&to);
-            }
-        }
     }
 }
 

@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use super::Secrets;
 use crate::course::is_passed;
 use crate::engine::Workbench;
 use crate::engine::script::Installation;
@@ -40,7 +41,7 @@ pub struct ProcessEnv {
     /// A shell step has exported something.
     pub has_exports: bool,
     /// What is blotted out of all that a process prints.
-    pub secrets: Vec<String>,
+    pub secrets: Secrets,
 }
 
 /// The caller's variables that `allowed` names.
@@ -77,7 +78,12 @@ impl ProcessEnv {
                 python.user_base.clone().map(|base| ("PYTHONUSERBASE".to_string(), base.into())),
             );
         }
-        Self { folder: bench.seen.work.clone(), variables, has_exports: false, secrets: Vec::new() }
+        Self {
+            folder: bench.seen.work.clone(),
+            variables,
+            has_exports: false,
+            secrets: Secrets::default(),
+        }
     }
 
     pub fn command(&self, program: &Path) -> Command {

@@ -14,7 +14,7 @@ use anyhow::{Context, Result, bail};
 pub use installation::Installation;
 
 use super::lang::PageRun;
-use super::launch::{Launcher, ProcessEnv, Sandbox, SandboxPlan, Server, Services};
+use super::launch::{Launcher, ProcessEnv, Sandbox, SandboxPlan, Secrets, Server, Services};
 use super::{Engine, Pause, Start, Workbench};
 use crate::course::requirements::{anchored, merge_requirements};
 use crate::course::{Entry, Probe, SqlEngine};
@@ -234,7 +234,7 @@ impl Script {
         let runtime = self.needs(entry).and_then(|needs| self.runtimes.get_key_value(&needs));
         let installation = runtime.map(|(_, runtime)| &runtime.installation);
         let mut env = ProcessEnv::new(bench, &entry.settings.pass_env, installation);
-        env.secrets = entry.settings.secrets();
+        env.secrets = Secrets::new(&entry.settings.secrets())?;
         let sandbox = bench.is_confined().then(|| self.sandbox(entry, &env, bench)).transpose()?;
         let confining = sandbox.as_ref().map(|sandbox| &sandbox.server);
         let may_fork =

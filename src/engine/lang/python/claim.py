@@ -8,8 +8,8 @@ LONGEST_VALUE = 120
 
 
 class Helper(ast.NodeTransformer):
-    def __init__(self, script: Any, _watcher: object, _options: str) -> None:
-        self.script, self.source = script, ""
+    def __init__(self, script: Any, watcher: Any, _options: str) -> None:
+        self.script, self.watcher, self.source = script, watcher, ""
         self.seen: dict[str, object] = {}
 
     def run(self, source: str, _lines_before: int, _watches: str) -> "list[str]":
@@ -55,14 +55,13 @@ class Helper(ast.NodeTransformer):
 
     def explain(self, text: str, names: str, *message: object) -> str:
         known = [name for name in dict.fromkeys(names.split("\n")) if name in self.seen]
-        values = [f"`{name}` is {shown(self.seen[name])}" for name in known if name != text]
+        values = [f"`{name}` is {self.shown(self.seen[name])}" for name in known if name != text]
         where = f", where {' and '.join(values)}" if values else ""
         return f"`{text}` is false{where}" + "".join(f" ({one})" for one in message)
 
-
-def shown(value: object) -> str:
-    text = " ".join(repr(value).split())
-    return text if len(text) <= LONGEST_VALUE else text[:LONGEST_VALUE] + "…"
+    def shown(self, value: object) -> str:
+        text = " ".join(self.watcher.without_secrets(repr(value)).split())
+        return text if len(text) <= LONGEST_VALUE else text[:LONGEST_VALUE] + "…"
 
 
 def call(method: str, *arguments: ast.expr) -> ast.Call:

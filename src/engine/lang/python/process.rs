@@ -57,6 +57,7 @@ impl PythonProcess {
             file.name.clone(),
             text(&file.path),
             text(&file.import_folder),
+            env.secrets.pattern(),
         ];
         fields.extend(env.own_folders().map(|(name, value)| format!("{name}={value}")));
         Self { greeting: hex::encode(&fields), process, is_gone: false, uses_spark: false }
@@ -96,9 +97,10 @@ impl PythonProcess {
 
         let raw_stderr = String::from_utf8_lossy(&captured.stderr).into_owned();
         let (stderr, frames) = point_at_pages(&raw_stderr, &file.page, bench);
-        let reply = captured.reply.as_deref().map(hex::decode).unwrap_or_default();
+        let reply =
+            captured.reply.as_deref().map(|line| self.process.fields(line)).unwrap_or_default();
         let notes::Split { printed, watched, displays } =
-            notes::split(&captured.stdout, &self.process.note_token());
+            notes::split(&captured.stdout, &self.process);
         // `sys.exit` ends a saved script; a session goes on, as a notebook does.
         let has_quit = file.is_named && reply.first().is_some_and(|kind| kind == "exited");
         self.is_gone = captured.is_process_gone() || has_quit;

@@ -110,7 +110,7 @@ impl Bash {
         let failure = if first_failure == 0 && !is_answer { status } else { first_failure };
         let failed_line = reply.get(1).and_then(|line| on_page(line));
         let ending = match (take_from_shell(bench, SHELL_COMPLAINT), complaint) {
-            (Some(cause), _) => Ending::Stopped(cause.trim().to_string()),
+            (Some(cause), _) => Ending::Stopped(self.process.secrets.hidden(cause.trim())),
             (_, Some(complaint)) if captured.limit.is_none() => {
                 Ending::Broken { cause: complaint[2].to_string(), line: on_page(&complaint[1]) }
             }
@@ -136,7 +136,7 @@ impl Bash {
             _ => None,
         };
         let notes::Split { printed, watched: listings, .. } =
-            notes::split(&captured.stdout, &self.process.note_token());
+            notes::split(&captured.stdout, &self.process);
         let failed_code = failed_line.and_then(|line| step.code.lines().nth(line - step.line));
         let reads_input = raw_stderr.contains(super::END_OF_INPUT)
             || failed_code.is_some_and(|code| regex!(r"^\s*read\b[^<]*$").is_match(code));

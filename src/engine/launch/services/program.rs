@@ -5,11 +5,13 @@ use std::process::Command;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::thread::JoinHandle;
 
-use crate::engine::launch::process::{ChildPipes, Exit, Started, mask};
-use crate::engine::launch::{Launcher, describe_exit};
+use crate::engine::launch::process::{ChildPipes, Exit, Started};
+use crate::engine::launch::{Launcher, Secrets, describe_exit};
 use crate::panics::locked;
 
-const KEPT_BYTES: usize = 8 << 10;
+/// Far more is kept than is shown, so that a secret which reaches into the shown part is whole.
+const KEPT_BYTES: usize = 256 << 10;
+const SHOWN_BYTES: usize = 8 << 10;
 const SHOWN_LINES: usize = 20;
 
 pub struct Program {
@@ -20,7 +22,7 @@ pub struct Program {
     log: Arc<Mutex<Vec<u8>>>,
     /// Ends once no process of it can print any more.
     reader: JoinHandle<()>,
-    secrets: Vec<String>,
+    secrets: Secrets,
 }
 
 impl Program {
@@ -69,10 +71,9 @@ impl Program {
 
     pub fn end_of_log(&self) -> String {
         let mut bytes = locked(&self.log).clone();
-        mask(&mut bytes, &self.secrets);
-        let text = String::from_utf8_lossy(&bytes);
-        // A line that was cut may start with the end of a secret.
-        let lines: Vec<&str> = text.lines().skip(usize::from(bytes.len() == KEPT_BYTES)).collect();
+        self.secrets.hide(&mut bytes);
+        let text = String::from_utf8_lossy(&bytes[bytes.len().saturating_sub(SHOWN_BYTES)..]);
+        let lines: Vec<&str> = text.lines().collect();
         match &lines[lines.len().saturating_sub(SHOWN_LINES)..] {
             [] => "It printed nothing.".into(),
             last => format!("Its log ends:\n  {}", last.join("\n  ")),
