@@ -28,3 +28,29 @@ fn python_shows_no_part_of_a_secret_however_it_is_clipped_or_escaped() {
     assert_eq!(run.checks()[0]["status"], "fail");
     assert!(!run.stdout.contains("zq") && run.stdout.contains("******"), "{}", run.stdout);
 }
+
+#[test]
+fn python_is_excused_for_input_only_where_it_reads() {
+    for (step, status) in [
+        (py("# sys.stdin.read, getpass(\nprint(1)", "2"), "fail"),
+        (py("if False: getpass()\n1 / 0", "2"), "error"),
+        (py("raise EOFError('EOF when reading a line')", "2"), "error"),
+        (sh("echo a | python -c 'input(); input()'", "2"), "error"),
+        (py("from getpass import getpass as ask\nprint(ask())", "2"), "skipped"),
+        (py("import fileinput\nprint(next(fileinput.input([])))", "2"), "skipped"),
+        (sh("echo 'set -e; read n; echo $n' > ask.sh; bash ask.sh", "2"), "skipped"),
+        (sh("python -c 'import sys; print(int(sys.stdin.readline()))'", "2"), "skipped"),
+    ] {
+        // The next step has not read anything.
+        let run = verify_page(&[step.clone(), sh("echo 1", "2")], "");
+        assert_eq!(run.statuses(), format!("{status} fail"), "{step}");
+    }
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_read_is_seen_in_the_sandbox_too() {
+    let steps =
+        [sh("sh -c 'read n'", "2"), py("import sys\nint(sys.stdin.read())", "2"), sh("false", "")];
+    assert_eq!(verify_page(&steps, "--sandbox").statuses(), "skipped skipped error");
+}

@@ -18,9 +18,6 @@ use crate::record::{Ending, StepRun};
 
 const LEFT_CHILDREN: &str = "it left a background process running, which was stopped";
 
-/// What Python's `input` raises when there is nothing to read.
-const END_OF_INPUT: &str = "EOFError: EOF when reading a line";
-
 /// Runs the steps of one language, and keeps what they share from one to the next.
 trait Interpreter {
     /// Runs the page's step at `index`. It may add a note to one of the `earlier` runs.

@@ -186,12 +186,12 @@ def flush() -> None:
 def serve() -> int:
     """Runs steps until the last one. Returns the script's exit code."""
     requests = os.fdopen(os.dup(0), "rb")
-    nothing = os.open(os.devnull, os.O_RDONLY)
-    os.dup2(nothing, 0)
-    os.close(nothing)
     replies, errors, own_id = os.fdopen(os.dup(1), "wb"), os.dup(2), os.getpid()
 
-    marker, folder, name, path, import_folder, secrets, *variables = decode(requests.readline())
+    greeting = decode(requests.readline())
+    marker, folder, name, path, import_folder, keyboard, secrets, *variables = greeting
+    with open(keyboard, "rb") as empty:
+        os.dup2(empty.fileno(), 0)
     os.chdir(folder)
     os.umask(0o022)
     os.environ.update(variable.partition("=")[::2] for variable in variables)

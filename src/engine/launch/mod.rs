@@ -2,6 +2,7 @@
 
 mod forking;
 pub mod hex;
+mod keyboard;
 mod process;
 mod process_env;
 mod sandbox;
@@ -15,6 +16,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 
+pub use keyboard::{KEYBOARD, Keyboard};
 pub use process::{Captured, Process, describe_exit};
 pub use process_env::{ProcessEnv, passed_variables};
 pub use sandbox::{Sandbox, SandboxPlan, has_sandbox, require_sandbox};

@@ -87,7 +87,7 @@ impl Script {
                 let is_notebook = page.steps[parts.steps[0]].is_cell;
                 let started =
                     page.launcher.python(code, is_notebook, &file.import_folder, page.bench)?;
-                Ok(PythonProcess::new(started, &file, &page.launcher.env))
+                Ok(PythonProcess::new(started, &file, &page.launcher.env, page.bench))
             }
         };
         Ok(Self {
@@ -129,7 +129,7 @@ impl Script {
             sql: page.entry.sql(),
             keeps_database,
         };
-        let mut run = process.run(request, &self.file, page.bench);
+        let mut run = process.run(request, &self.file, page.bench)?;
         if run.lacked_input(step) && !self.file.is_named && !process.is_gone {
             self.unanswered.get_or_insert(Unanswered::new(step)).add(step);
         } else if let Some(unanswered) = &mut self.unanswered

@@ -3,13 +3,16 @@
 use std::path::Path;
 use std::time::Duration;
 
+use anyhow::Result;
 use serde_json::json;
 
 use super::file::{ScriptFile, point_at_pages};
 use crate::course::Sql;
 use crate::engine::Workbench;
-use crate::engine::lang::{END_OF_INPUT, LEFT_CHILDREN, notes};
-use crate::engine::launch::{Captured, Process, ProcessEnv, describe_exit, hex};
+use crate::engine::lang::{LEFT_CHILDREN, notes};
+use crate::engine::launch::{
+    Captured, KEYBOARD, Keyboard, Process, ProcessEnv, describe_exit, hex,
+};
 use crate::expect::Output;
 use crate::page::{Language, Step};
 use crate::record::{Ending, Exception, StepRun};
@@ -49,7 +52,7 @@ impl Request<'_> {
 }
 
 impl PythonProcess {
-    pub fn new(process: Process, file: &ScriptFile, env: &ProcessEnv) -> Self {
+    pub fn new(process: Process, file: &ScriptFile, env: &ProcessEnv, bench: &Workbench) -> Self {
         let text = |path: &Path| path.to_string_lossy().to_string();
         let mut fields = vec![
             process.marker().into(),
@@ -57,13 +60,19 @@ impl PythonProcess {
             file.name.clone(),
             text(&file.path),
             text(&file.import_folder),
+            text(&bench.seen.harness.join(KEYBOARD)),
             env.secrets.pattern(),
         ];
         fields.extend(env.own_folders().map(|(name, value)| format!("{name}={value}")));
         Self { greeting: hex::encode(&fields), process, is_gone: false, uses_spark: false }
     }
 
-    pub fn run(&mut self, request: Request, file: &ScriptFile, bench: &Workbench) -> StepRun {
+    pub fn run(
+        &mut self,
+        request: Request,
+        file: &ScriptFile,
+        bench: &Workbench,
+    ) -> Result<StepRun> {
         let step = request.step;
         self.uses_spark |= step.code.contains("spark");
         let (mode, helper) = match step.block {
@@ -93,6 +102,7 @@ impl PythonProcess {
             helper,
             &json!(request.sql).to_string(),
         ]));
+        let keyboard = Keyboard::watch(bench)?;
         let captured = self.process.exchange(bytes, request.is_last, request.timeout);
 
         let raw_stderr = String::from_utf8_lossy(&captured.stderr).into_owned();
@@ -114,9 +124,8 @@ impl PythonProcess {
         if !file.is_named && !step.is_cell {
             count_lines_from_the_step(&mut ending, request.lines_before);
         }
-        let reads_input = raw_stderr.contains(END_OF_INPUT)
-            || regex!(r"sys\.stdin\.read|in sys\.stdin\b|getpass\(").is_match(&step.code);
-        StepRun {
+        let reads_input = keyboard.was_read(&raw_stderr);
+        Ok(StepRun {
             output: Output::from_bytes(&printed),
             watched,
             displays,
@@ -132,7 +141,7 @@ impl PythonProcess {
             raw_stderr: if step.is_cell { String::new() } else { raw_stderr },
             stderr,
             ..StepRun::ended(ending)
-        }
+        })
     }
 }
 

@@ -7,7 +7,9 @@ use anyhow::{Context, Result};
 
 use super::python::point_at_pages;
 use super::{Interpreter, LEFT_CHILDREN, PageRun, notes};
-use crate::engine::launch::{Captured, Process, SHELL_COMPLAINT, describe_exit, take_from_shell};
+use crate::engine::launch::{
+    Captured, Keyboard, Process, SHELL_COMPLAINT, describe_exit, take_from_shell,
+};
 use crate::expect::Output;
 use crate::files::with_slashes;
 use crate::page::{Language, Step};
@@ -88,6 +90,7 @@ impl Bash {
             String::new()
         };
         let request = format!("{greeting}{}\n", if is_last { "last" } else { "step" });
+        let keyboard = Keyboard::watch(bench)?;
         let captured = self.process.exchange(request.into_bytes(), is_last, page.timeout);
         self.is_gone = captured.is_process_gone();
 
@@ -137,9 +140,7 @@ impl Bash {
         };
         let notes::Split { printed, watched: listings, .. } =
             notes::split(&captured.stdout, &self.process);
-        let failed_code = failed_line.and_then(|line| step.code.lines().nth(line - step.line));
-        let reads_input = raw_stderr.contains(super::END_OF_INPUT)
-            || failed_code.is_some_and(|code| regex!(r"^\s*read\b[^<]*$").is_match(code));
+        let reads_input = keyboard.was_read(&raw_stderr);
         let run = StepRun {
             output: Output::from_bytes(&printed),
             listings: listings.into_iter().map(|listing| listing.printed).collect(),

@@ -8,10 +8,17 @@ read -r __lessoncheck_marker
 read -r __lessoncheck_token
 set --
 umask 022
-exec 86>&1 87<&0 88>&1 89>&2 </dev/null
+exec 86>&1 87<&0 88>&1 89>&2 <"$__lessoncheck_folder/keyboard"
 
 # A student's environment has `python`, even where the system has only `python3`.
 command -v python >/dev/null || python() { python3 "$@"; }
+
+# With a file as its input, ripgrep would search that, and not the folder as it does in a terminal.
+if command -v rg >/dev/null; then
+  rg() {
+    if [ /dev/fd/0 -ef "$__lessoncheck_folder/keyboard" ]; then command rg "$@" </dev/null; else command rg "$@"; fi
+  }
+fi
 
 # Records the step's first failure, and goes on as a terminal would. The last argument is the command.
 __lessoncheck_failed() {

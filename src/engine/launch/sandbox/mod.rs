@@ -7,7 +7,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, anyhow};
 
-use super::{ProcessEnv, SHELL_COMPLAINT, SHELL_STATE, Server};
+use super::{KEYBOARD, ProcessEnv, SHELL_COMPLAINT, SHELL_STATE, Server};
 use crate::course::Allowed;
 use crate::engine::Workbench;
 use crate::files::{empty_folder, remove_any};
@@ -123,9 +123,9 @@ fn add_bench(view: &mut View, bench: &Workbench) -> std::io::Result<()> {
     let shared_memory = bench.real.root.join("shm");
     empty_folder(&shared_memory, &[])?;
     view.add("--bind", &shared_memory, Path::new("/dev/shm"));
-    // A page can write to these two, and cannot put a link or a pipe in their place.
+    // A page can write to these, and cannot put a link or a pipe in their place.
     view.add("--ro-bind", &bench.real.harness, &bench.seen.harness);
-    for name in [SHELL_STATE, SHELL_COMPLAINT] {
+    for name in [SHELL_STATE, SHELL_COMPLAINT, KEYBOARD] {
         let file = bench.real.harness.join(name);
         remove_any(&file).and_then(|()| std::fs::write(&file, ""))?;
         view.add("--bind", &file, &bench.seen.harness.join(name));
