@@ -54,3 +54,10 @@ fn a_read_is_seen_in_the_sandbox_too() {
         [sh("sh -c 'read n'", "2"), py("import sys\nint(sys.stdin.read())", "2"), sh("false", "")];
     assert_eq!(verify_page(&steps, "--sandbox").statuses(), "skipped skipped error");
 }
+
+#[test]
+fn the_last_word_of_the_readers_last_command_is_kept() {
+    let session = "$ mkdir -p a/b\n$ echo $_\na/b\n$ echo one two\none two\n$ cd a && echo $_\na\n\
+        $ test -e gone\n$ echo $? $_\n1 gone\n$ test -e lost && echo no\n$ echo $_\nlost";
+    verify_page(&[step("console", session, "")], "--strict").exits(0);
+}

@@ -3,7 +3,7 @@
 # of notes. For each later one it runs the file `step` in the folder $1, writes its working folder
 # and exports to `state`, and replies: the first failure's status and line, the last job, and `$?`.
 # It has to work in bash 3.2, which macOS has.
-__lessoncheck_folder=$1 __lessoncheck_last=0
+__lessoncheck_folder=$1 __lessoncheck_last=0 __lessoncheck_word=$0
 read -r __lessoncheck_marker
 read -r __lessoncheck_token
 set --
@@ -20,7 +20,8 @@ if command -v rg >/dev/null; then
   }
 fi
 
-# Records the step's first failure, and goes on as a terminal would. The last argument is the command.
+# Records the step's first failure, and goes on as a terminal would. The fourth argument is the command.
+# Here and below, a last argument of `$_` keeps the value that the reader's own command gave that.
 __lessoncheck_failed() {
   if [ "$3" = "$__lessoncheck_folder/step" ] && [ "$__lessoncheck_status" = 0 ]; then
     case "$1 $4" in
@@ -84,8 +85,9 @@ __lessoncheck_reply() {
 
 while read -r -u 87 __lessoncheck_request; do
   __lessoncheck_status=0 __lessoncheck_line=0 __lessoncheck_statement=
-  trap '__lessoncheck_failed "$?" "$LINENO" "${BASH_SOURCE[0]-}" "$BASH_COMMAND"' ERR
-  __lessoncheck_return "$__lessoncheck_last" && :
+  trap '__lessoncheck_failed "$?" "$LINENO" "${BASH_SOURCE[0]-}" "$BASH_COMMAND" "$_"' ERR
+  # The step finds `$?` and `$_` as the reader's last command left them.
+  __lessoncheck_return "$__lessoncheck_last" "$__lessoncheck_word" && : "$_"
   source "$__lessoncheck_folder/step" 87<&- 88>&- 89>&-
   IFS=$' \t\n' __lessoncheck_reply
   if [ "$__lessoncheck_request" = last ]; then exit 0; fi

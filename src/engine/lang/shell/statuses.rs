@@ -47,19 +47,23 @@ pub fn watch(code: &str, has_block: bool) -> Watched {
             if is_background || is_handled || (is_shown && !is_last) {
                 continue;
             } else if is_shown {
-                watched.push_str(" && :");
+                watched.push_str(r#" && : "$_""#);
             } else if !is_last {
                 let harmless = link.highest_harmless_status();
-                watched.push_str(&format!(" || __lessoncheck_link $? {line} {number} {harmless}"));
+                watched.push_str(&format!(
+                    r#" || __lessoncheck_link $? {line} {number} {harmless} "$_""#
+                ));
             } else if statement.len() == 1 && link.is_subshell() {
                 // Bash 3.2 has no trap for these.
-                watched.push_str(&format!("; __lessoncheck_link $? {line} {number} 0 && :"));
+                watched.push_str(&format!(
+                    r#"; __lessoncheck_link $? {line} {number} 0 "$_" && : "$_""#
+                ));
             }
         }
     }
     let last = statements.last().copied().unwrap_or_default();
     Watched {
-        code: format!("{watched}{}\n__lessoncheck_last=$?", &code[done..]),
+        code: format!("{watched}{}\n__lessoncheck_last=$? __lessoncheck_word=$_", &code[done..]),
         ends_in_question: last.iter().any(Link::asks),
     }
 }
