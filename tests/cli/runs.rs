@@ -61,3 +61,14 @@ fn the_last_word_of_the_readers_last_command_is_kept() {
         $ test -e gone\n$ echo $? $_\n1 gone\n$ test -e lost && echo no\n$ echo $_\nlost";
     verify_page(&[step("console", session, "")], "--strict").exits(0);
 }
+
+#[test]
+fn a_python_claim_holds_only_if_it_reaches_its_end() {
+    for (ending, status) in [("pass", "pass"), ("sys.exit(0)", "error"), ("os._exit(0)", "error")] {
+        let script = sh(&format!("echo 'import os, sys; {ending}' > till.py"), "");
+        let claim = mark("claim \"is open\"\nimport till\nprint(till)\n");
+        let run = verify_page(&["The till is open.\n\n".into(), script, claim], "");
+        assert_eq!(run.statuses(), format!("pass {status}"));
+        assert_eq!(run.stdout.contains("before it reached its end"), status == "error");
+    }
+}

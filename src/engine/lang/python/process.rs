@@ -19,6 +19,9 @@ use crate::record::{Ending, Exception, StepRun};
 use crate::syntax::sql;
 use crate::text::regex;
 
+const ENDED_EARLY: &str = "its code exited with status 0 before it reached its end, so it proves nothing; \
+    look for an `exit` in it, or in a script that it imports";
+
 pub struct PythonProcess {
     process: Process,
     /// Sent before the first step.
@@ -78,9 +81,7 @@ impl PythonProcess {
         let (mode, helper) = match step.block {
             _ if step.language == Language::Sql => ("sql", include_str!("sql.py")),
             _ if step.is_cell => ("cell", include_str!("notebook.py")),
-            _ if step.is_claim && step.code.contains("assert") => {
-                ("claim", include_str!("claim.py"))
-            }
+            _ if step.is_claim => ("claim", include_str!("claim.py")),
             _ if step.prompted => ("prompt", ""),
             Some(_) if step.file.is_none() => ("echo", ""),
             _ => ("script", ""),
@@ -125,6 +126,11 @@ impl PythonProcess {
             count_lines_from_the_step(&mut ending, request.lines_before);
         }
         let reads_input = keyboard.was_read(&raw_stderr);
+        if step.is_claim && ending == Ending::Finished && reply != ["finished"] {
+            ending = Ending::Stopped(ENDED_EARLY.into());
+        } else if step.is_claim && reads_input && matches!(ending, Ending::Raised(_)) {
+            ending = Ending::Skipped("its code waits for typed input".into());
+        }
         Ok(StepRun {
             output: Output::from_bytes(&printed),
             watched,
