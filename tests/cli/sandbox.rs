@@ -243,3 +243,14 @@ fn without_a_working_bubblewrap_no_python_or_shell_runs() {
     run("update").says("bwrap: no namespaces here");
     assert!(!site.path("ran").exists());
 }
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn its_own_host_name_resolves_with_the_network_open_or_closed() {
+    // Read from the file, so that no name server is ever asked.
+    let page = sh("grep -w $(uname -n) /etc/hosts | head -1 | cut -d' ' -f1", "127.0.0.1");
+    for is_open in [false, true] {
+        let settings = format!("sandbox = true\n[sandbox-allows]\nnetwork = {is_open}");
+        Site::with(&[("course.toml", &settings), ("p.md", &page)]).run("verify p.md").exits(0);
+    }
+}

@@ -78,7 +78,7 @@ impl Sandbox {
 
     pub fn start(plan: SandboxPlan, env: &ProcessEnv, bench: &Workbench) -> Result<Self> {
         let mut view = View::of_the_system(&plan.course);
-        add_bench(&mut view, bench).context("cannot create the working folder")?;
+        add_bench(&mut view, bench, &plan.allowed).context("cannot create the working folder")?;
         view.read_only(&plan.python_files);
         view.read_only(&Vec::from_iter(which::which("bash")));
         view.read_only(&plan.programs);
@@ -115,7 +115,7 @@ fn java_home() -> Vec<PathBuf> {
         .collect()
 }
 
-fn add_bench(view: &mut View, bench: &Workbench) -> std::io::Result<()> {
+fn add_bench(view: &mut View, bench: &Workbench, allowed: &Allowed) -> std::io::Result<()> {
     for mount in bench.state_mounts() {
         view.add("--bind", &mount.real, &mount.seen);
     }
@@ -130,10 +130,14 @@ fn add_bench(view: &mut View, bench: &Workbench) -> std::io::Result<()> {
         remove_any(&file).and_then(|()| std::fs::write(&file, ""))?;
         view.add("--bind", &file, &bench.seen.harness.join(name));
     }
+    let mut hosts = String::from("127.0.0.1 localhost sandbox\n::1 localhost\n");
+    if allowed.network {
+        hosts += &std::fs::read_to_string("/etc/hosts").unwrap_or_default();
+    }
     for (name, text) in [
         ("passwd", format!("student:x:1000:1000::{}:/bin/bash\n", bench.seen.home.display())),
         ("group", "student:x:1000:\n".into()),
-        ("hosts", "127.0.0.1 localhost sandbox\n::1 localhost\n".into()),
+        ("hosts", hosts),
     ] {
         let file = bench.real.root.join(name);
         std::fs::write(&file, text)?;

@@ -93,8 +93,7 @@ impl View {
             }
         }
         if allowed.network {
-            self.0.remove(Path::new("/etc/hosts"));
-            self.read_only(&["/etc/hosts".into(), "/etc/resolv.conf".into()]);
+            self.read_only(&["/etc/resolv.conf".into()]);
         }
         Ok(())
     }
