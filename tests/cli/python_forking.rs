@@ -78,12 +78,22 @@ fn a_submodule_that_was_not_imported_is_missing() {
 }
 
 #[test]
-fn a_preload_that_cannot_load_changes_no_verdict() {
+#[cfg(target_os = "linux")]
+fn a_module_that_cannot_load_is_left_out_and_the_others_are_forked() {
     let site = Site::with(&[
-        ("course.toml", "[python]\npreload = ['no_such_module']"),
-        ("p.md", &py("print(1)", "1")),
+        ("course.toml", "[python]\npreload = ['no_such_module', 'decimal']"),
+        ("p.md", &py(&format!("print({IS_FORKED})"), "True")),
     ]);
-    site.at_a_desk("p.md").exits(0).says("cannot be imported");
+    site.at_a_desk("p.md").exits(0).says("cannot be imported: no_such_module");
+}
+
+#[test]
+fn what_a_preloaded_module_prints_as_it_loads_is_still_compared() {
+    let site = Site::with(&[
+        ("course.toml", "[python]\npreload = ['this']"),
+        ("p.md", &py("import this\nprint(1)", "1")),
+    ]);
+    site.at_a_desk("p.md").exits(1).says("The Zen of Python");
 }
 
 #[test]

@@ -246,6 +246,26 @@ class Server:
         sys.stderr.flush()
 
 
+def load_quietly(held: "Any", wanted: "list[str]") -> "tuple[bool, list[str]]":
+    """Returns whether scripts may be forked, and the modules that could not be imported."""
+    nothing, (printed, printing) = os.open(os.devnull, os.O_WRONLY), os.pipe()
+    os.set_blocking(printing, False)
+    os.dup2(printing, 1)
+    os.dup2(nothing, 2)
+    missing = []
+    for name in wanted:
+        try:
+            held.load([name])
+        except BaseException:
+            missing.append(name)
+    # A module that prints as it loads would not do so again for a forked script.
+    has_printed = sys.modules["select"].select([printed], [], [], 0)[0]
+    os.dup2(nothing, 1)
+    for pipe in (nothing, printed, printing):
+        os.close(pipe)
+    return missing != wanted and not has_printed, missing
+
+
 def main() -> None:
     if sys.path and not sys.path[0]:
         del sys.path[0]
@@ -258,22 +278,16 @@ def main() -> None:
     held.load(["gc"])
     sys.modules["gc"].disable()
     held.load(["atexit", "select", "signal", "socket", "threading"] + (["ctypes"] if limit else []))
-    # Whatever a package prints as it loads must not be taken for the ready line.
-    ready, nothing = os.dup(1), os.open(os.devnull, os.O_WRONLY)
-    os.dup2(nothing, 1)
-    os.dup2(nothing, 2)
-    os.close(nothing)
-    try:
-        held.load(wanted)
-    except BaseException:
-        wanted = []
+    ready = os.dup(1)
+    may_fork, missing = load_quietly(held, wanted)
     server = Server(driver, dict(sys.modules), limit)
     server.allow_tracing(False)
     held.hide()
     # The collector would otherwise touch, and so copy, every inherited object in every child.
     server.loaded["gc"].freeze()
     with os.fdopen(ready, "w") as line:
-        print("ready", *{name.partition(".")[0] for name in held.modules if wanted}, file=line)
+        packages = {name.partition(".")[0] for name in held.modules} if may_fork else set()
+        print("ready", *packages, *(f"!{name}" for name in missing), file=line)
     server.run()
 
 

@@ -23,6 +23,8 @@ pub struct Server {
     channel: Arc<Mutex<Channel>>,
     /// The top-level modules that it holds. With none, no script is forked from it.
     pub modules: HashSet<String>,
+    /// The modules that it was to load, and could not.
+    pub missing: Vec<String>,
     /// Its process ids mean nothing outside.
     is_confined: bool,
     _group: Arc<Group>,
@@ -60,9 +62,12 @@ impl Server {
         while let Ok(line) = lines.recv_timeout(LONGEST_START) {
             let mut words = line.split(' ').map(str::to_string);
             if words.next().is_some_and(|first| first == "ready") {
+                let (missing, modules): (Vec<_>, Vec<_>) =
+                    words.partition(|it| it.starts_with('!'));
                 return Ok(Self {
                     channel: Arc::new(channel.into()),
-                    modules: words.collect(),
+                    modules: modules.into_iter().collect(),
+                    missing: missing.iter().map(|name| name[1..].into()).collect(),
                     is_confined: memory_limit.is_some(),
                     _group: group.into(),
                 });

@@ -181,8 +181,13 @@ impl Script {
     }
 
     fn warn_of_preload(&self, needs: &Needs, server: &Server) {
-        if server.modules.is_empty() && !needs.preload.is_empty() {
-            self.progress.say("warning: a module under `preload` cannot be imported, so every script starts afresh");
+        if !server.missing.is_empty() {
+            let names = server.missing.join(", ");
+            self.progress
+                .say(&format!("warning: left out of `preload`, as it cannot be imported: {names}"));
+        }
+        if server.modules.is_empty() && server.missing != needs.preload {
+            self.progress.say("warning: a module under `preload` prints as it loads, so every script starts afresh");
         }
     }
 
