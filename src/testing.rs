@@ -57,7 +57,20 @@ impl LessonRun {
         let lesson = run.lessons.pop().context("the lesson did not run")?;
         let run = Self::from_record(&plan.entries[lesson.entry], lesson.record)?;
         let text = anstream::adapter::strip_str(&report.render(Format::Text)?).to_string();
-        Ok(Self { failure: (report.fails() || !report.compared_anything()).then_some(text), ..run })
+        // The script engine can judge all facts and claims, so one that it skips is guarded by nothing.
+        let mut checks = report.lessons.iter().flat_map(|lesson| &lesson.checks);
+        let is_unguarded = engine == Engine::Script
+            && run.entry.path.is_none()
+            && checks.any(|check| {
+                matches!(check.kind, CheckKind::Fact | CheckKind::Claim)
+                    && check.status == Status::Skipped
+            });
+        let failure = if is_unguarded {
+            Some(format!("{text}\nThe script engine skipped a fact or a claim of {id}."))
+        } else {
+            (report.fails() || !report.compared_anything()).then_some(text)
+        };
+        Ok(Self { failure, ..run })
     }
 
     fn from_record(entry: &Entry, record: LessonRecord) -> Result<Self> {
@@ -86,7 +99,8 @@ impl LessonRun {
         })
     }
 
-    /// The report, if a block, fact or claim is false. Check this before any snapshot.
+    /// The report, if a block, fact or claim is false, or if the script engine skipped a fact or a
+    /// claim of the course's own page. Check this before any snapshot.
     pub fn failure(&self) -> Option<&str> {
         self.failure.as_deref()
     }

@@ -72,3 +72,15 @@ fn a_python_claim_holds_only_if_it_reaches_its_end() {
         assert_eq!(run.stdout.contains("before it reached its end"), status == "error");
     }
 }
+
+#[test]
+fn a_lessons_test_fails_if_the_script_engine_skips_a_python_claim() {
+    use lessoncheck::testing::{Engine, LessonRun};
+    use lessoncheck::{Claim, Course, Lesson};
+    for (code, fails) in [("pass", false), ("input()", true)] {
+        let page = format!("It works.\n\n{}", sh("echo 1", "1"));
+        let lesson = Lesson::new("a", &page).claims([Claim::python(code).succeeds("it works")]);
+        let run = LessonRun::new(&Course::new("").lesson(lesson), "a", Engine::Script, None);
+        assert_eq!(run.unwrap().failure().is_some(), fails, "{code}");
+    }
+}
