@@ -84,3 +84,25 @@ fn a_lessons_test_fails_if_the_script_engine_skips_a_python_claim() {
         assert_eq!(run.unwrap().failure().is_some(), fails, "{code}");
     }
 }
+
+#[test]
+fn in_a_python_notebook_a_clearing_that_waits_needs_more_output() {
+    let cell = |last: &str, stored: &str| {
+        let source = format!(
+            "import sys\nfrom IPython.display import clear_output\n\
+            for n in range(3):\n    print(n)\n    clear_output(wait=True)\n{last}"
+        );
+        let outputs =
+            [serde_json::json!({"output_type": "stream", "name": "stdout", "text": stored})];
+        serde_json::json!({"cell_type": "code", "execution_count": 1, "source": source, "outputs": outputs})
+    };
+    let cells = [
+        cell("", "2\n"),
+        cell("print('end')", "end\n"),
+        cell("", "1\n2\n"),
+        cell("print('oh', file=sys.stderr)", "2\n"),
+    ];
+    let notebook = serde_json::json!({"nbformat": 4, "metadata": {}, "cells": cells});
+    let site = Site::with(&[("n.ipynb", &format!("{notebook:#}"))]);
+    assert_eq!(site.json("verify n.ipynb").statuses(), "pass pass fail fail");
+}

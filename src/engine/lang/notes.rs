@@ -25,21 +25,27 @@ pub fn split(mut bytes: &[u8], process: &Process) -> Split {
     // Each statement that has begun, with where its output starts.
     let mut begun: Vec<(usize, usize)> = Vec::new();
     let mut last_end = 0;
+    // `clear_output(wait=True)` was called, and Jupyter clears only when more output comes.
+    let mut is_clear_due = false;
     while let Some(start) = memchr::memmem::find(bytes, token.as_bytes()) {
         let (before, note) = (&bytes[..start], &bytes[start + token.len()..]);
         let length = memchr::memchr(b'\n', note).map_or(note.len(), |end| end + 1);
-        printed.extend(hidden(before));
         bytes = &note[length..];
         let fields =
             process.fields(String::from_utf8_lossy(&note[..length]).trim_end_matches('\n'));
+        let is_output = fields.first().is_some_and(|event| event == "show" || event == "complain");
+        if is_clear_due && (is_output || !before.is_empty()) {
+            (printed, displays, begun, last_end, is_clear_due) = Default::default();
+        }
+        printed.extend(hidden(before));
         let [event, id, values @ ..] = fields.as_slice() else { continue };
         let Ok(id) = id.parse() else { continue };
         let text = |part: &[u8]| Output::from_bytes(part).text().to_string();
         match event.as_str() {
             "begin" => begun.push((id, printed.len())),
-            "clear" => {
-                (printed, displays, begun, last_end) = Default::default();
-            }
+            "clear" => (printed, displays, begun, last_end, is_clear_due) = Default::default(),
+            "clear later" => is_clear_due = true,
+            "complain" => {}
             "show" => {
                 let [kind, data] = values else { continue };
                 let data = serde_json::from_str(data).unwrap_or_default();
@@ -74,6 +80,9 @@ pub fn split(mut bytes: &[u8], process: &Process) -> Split {
             }
             _ => watched.push(Watched { id, is_cut_off: true, ..Watched::default() }),
         }
+    }
+    if is_clear_due && !bytes.is_empty() {
+        (printed, displays) = Default::default();
     }
     printed.extend(hidden(bytes));
     Split { printed, watched, displays }

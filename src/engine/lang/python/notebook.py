@@ -4,6 +4,7 @@ import ast
 import atexit
 import json
 import shutil
+import sys
 import tempfile
 import types
 from typing import Any
@@ -34,7 +35,9 @@ class Helper:
                     helper.show("display_data", data)
 
             def clear_output(self, wait: bool = False) -> None:
-                watcher.note("clear", "0")
+                watcher.note("clear later" if wait else "clear", "0")
+                if wait:
+                    helper.note_the_next_complaint()
 
         class Compiler(CachingCompiler):  # type: ignore[misc]
             def cache(self, *_: object, **__: object) -> str:
@@ -71,6 +74,17 @@ class Helper:
         texts = {name: data[name] if name.startswith("text/") else "" for name in data}
         self.watcher.note("show", "0", kind, json.dumps(texts, default=str))
 
+    def note_the_next_complaint(self) -> None:
+        """Text on stderr is output too, and so sets off a clearing that waits for some."""
+        stream: Any = sys.__stderr__
+
+        def write(text: str) -> int:
+            del stream.write
+            self.watcher.note("complain", "0")
+            return int(stream.write(text))
+
+        stream.write = write
+
     def visit(self, tree: ast.AST) -> ast.AST:
         """Gives a cell the lines that it has in the script's file."""
         ast.increment_lineno(tree, self.lines_before)
@@ -85,6 +99,7 @@ class Helper:
         error: Any = result.error_before_exec or result.error_in_exec
         if error is None:
             return ["finished"]
+        self.watcher.note("complain", "0")
         if error is result.error_before_exec and getattr(error, "lineno", None):
             error.lineno += lines_before
         frames = error.__traceback__
