@@ -94,8 +94,10 @@ impl<'a> Observer<'a> {
     fn claim(&self, claim: &Claim, wanted: Claims) -> Examination {
         let skipped = |reason: &str| Observation::Skipped(reason.into());
         Examination::Done(match (&claim.probe, &self.undone) {
-            _ if !claim.is_stated_on(&self.entry.page) => skipped("its words are gone"),
             _ if wanted == Claims::Skipped => skipped("--no-claims was given"),
+            _ if !claim.is_stated_on(&self.entry.page) => {
+                Observation::Unreadable("its words are gone".into())
+            }
             (Probe::Python(_), _) if self.engine.python().is_none() => {
                 skipped("it is about what Python does; --engine script judges it")
             }

@@ -185,8 +185,8 @@ fn hidden_claims_run_on_a_scratch_copy_and_follow_their_words() {
     let run = Site::with(&[("1.md", &first.concat()), ("2.md", &sh("cat f", "kept"))])
         .json("verify .")
         .exits(1);
-    assert_eq!(run.statuses(), "pass pass fail pass fail skipped pass");
-    assert_eq!(column(&run.with_status("fail"), "line"), "6 7");
+    assert_eq!(run.statuses(), "pass pass fail pass fail fail pass");
+    assert_eq!(column(&run.with_status("fail"), "line"), "6 7 22");
 }
 
 #[test]
