@@ -1,5 +1,6 @@
 //! Iceberg tables: a view that only reads them, and a writer.
 
+mod avro;
 mod catalog;
 mod column;
 pub mod python;

@@ -115,7 +115,7 @@ pub fn read_manifest(path: &Path, manifest: &Manifest) -> Result<Vec<DataFile>> 
 }
 
 fn read<T>(path: &Path, convert: impl Fn(Record) -> Result<T>) -> Result<Vec<T>> {
-    super::avro::records(&std::fs::read(path)?, |value| convert(Record(value)))
+    crate::warehouse::avro::records(&std::fs::read(path)?, |value| convert(Record(value)))
 }
 
 #[derive(Clone, Copy)]

@@ -1,7 +1,6 @@
 //! The read-only view. It creates no file, and opens none outside its folder but on the
 //! servers that it is given.
 
-mod avro;
 mod cells;
 mod deletes;
 mod files;
