@@ -228,6 +228,10 @@ assert len(seeds) < 20 or len(DONE) == 10, f"only these were ever done: {DONE}"
 readings = {}
 for name in catalog.list_tables("n"):
     table = catalog.load_table(name)
+    # These come in the file's order, which is the order in which they were added.
+    sequences = [snapshot.sequence_number for snapshot in table.snapshots()]
+    for numbers in (sequences, list(table.schemas()), list(table.specs())):
+        assert numbers == sorted(numbers), f"{name} has {numbers}"
     scans = {one.snapshot_id: table.scan(snapshot_id=one.snapshot_id) for one in table.snapshots()}
     scans["now"] = table.scan()
     readings[".".join(name)] = {moment: read(scan) for moment, scan in scans.items()}

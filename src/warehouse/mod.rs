@@ -3,6 +3,7 @@
 mod avro;
 mod catalog;
 mod column;
+mod gzip;
 pub mod python;
 pub mod remote;
 mod storage;
@@ -24,7 +25,7 @@ pub use view::{
 pub use write::{Writer, replace_tables};
 
 /// Where a course keeps its catalog and tables, inside a working folder.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Hash)]
 pub struct Layout {
     /// The name that `load_catalog` is given.
     pub catalog: String,
@@ -32,10 +33,4 @@ pub struct Layout {
     pub file: String,
     /// The warehouse folder.
     pub folder: String,
-}
-
-/// The Avro reader makes room for as many items as a file claims, and aborts if it cannot. Its limit
-/// is fixed by its first use, so this comes before any. A manifest of Iceberg's usual 8 MiB fits.
-fn limit_avro_lengths() {
-    apache_avro::util::max_allocation_bytes(12 << 20);
 }

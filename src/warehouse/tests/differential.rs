@@ -22,14 +22,20 @@ fn seeds() -> Range<u32> {
     first.parse().unwrap()..end.parse().unwrap()
 }
 
-/// Has PyIceberg write the histories of `seeds`, and read all that is there. The view must agree.
-fn compare_readers(folder: &Path, seeds: Range<u32>) -> usize {
+/// Runs the code that is the first of `arguments`, with PyIceberg, and returns what it printed.
+pub fn run_python(folder: &Path, arguments: &[&str]) -> String {
     let course = Course::new(SETTINGS).lesson(Lesson::new("a", "# A"));
     let mut python = std::process::Command::new(crate::testing::python(&course, &[]).unwrap());
-    python.args(["-c", SCRIPT, &seeds.start.to_string(), &seeds.end.to_string()]);
-    let done = python.current_dir(folder).env("HOME", folder).output().unwrap();
+    python.arg("-c").args(arguments).current_dir(folder).env("HOME", folder);
+    let done = python.output().unwrap();
     assert!(done.status.success(), "{}", String::from_utf8_lossy(&done.stderr));
-    let readings: Readings = serde_json::from_slice(&done.stdout).unwrap();
+    String::from_utf8(done.stdout).unwrap()
+}
+
+/// Has PyIceberg write the histories of `seeds`, and read all that is there. The view must agree.
+fn compare_readers(folder: &Path, seeds: Range<u32>) -> usize {
+    let printed = run_python(folder, &[SCRIPT, &seeds.start.to_string(), &seeds.end.to_string()]);
+    let readings: Readings = serde_json::from_str(&printed).unwrap();
     let warehouse = Warehouse::open(folder, None).unwrap();
     let mut unread = 0;
     for (name, moments) in &readings {

@@ -1,5 +1,6 @@
 mod deletes;
 mod differential;
+mod order;
 
 use std::path::Path;
 

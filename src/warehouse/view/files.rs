@@ -102,7 +102,7 @@ pub struct Files {
 
 impl Files {
     pub fn new(root: &Path, mounts: &[Mount]) -> Result<Self> {
-        crate::warehouse::limit_avro_lengths();
+        crate::warehouse::avro::configure();
         let root = dunce::canonicalize(root)
             .with_context(|| format!("cannot open the folder {}", root.display()))?;
         Ok(Self {

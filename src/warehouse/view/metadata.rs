@@ -3,7 +3,6 @@
 //! The crate's own type refuses files that PyIceberg and Spark write, and does not list branches.
 
 use std::collections::{BTreeMap, HashMap};
-use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -11,8 +10,7 @@ use serde::{Deserialize, Deserializer};
 
 use super::Unsupported;
 use super::schema::Schema;
-
-const MOST_BYTES_UNPACKED: u64 = 256 << 20;
+use crate::warehouse::gzip;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -116,13 +114,7 @@ fn or_empty<'a, D: Deserializer<'a>, T: Deserialize<'a> + Default>(json: D) -> R
 
 impl Metadata {
     pub fn read(path: &Path) -> Result<Self> {
-        let mut bytes = std::fs::read(path)?;
-        if bytes.starts_with(b"\x1f\x8b") {
-            let packed = std::mem::take(&mut bytes);
-            flate2::read::GzDecoder::new(&packed[..])
-                .take(MOST_BYTES_UNPACKED)
-                .read_to_end(&mut bytes)?;
-        }
+        let bytes = gzip::unpacked(std::fs::read(path)?)?;
         match serde_json::from_slice::<Self>(&bytes) {
             Ok(metadata) if metadata.format_version <= 3 => metadata.completed(),
             parsed => {

@@ -4,6 +4,7 @@ mod batch;
 mod catalog;
 mod data;
 mod draft;
+mod order;
 mod refs;
 mod rows;
 mod snapshot;
@@ -19,11 +20,12 @@ use iceberg::io::FileIO;
 use iceberg::spec::{
     FormatVersion, NestedField, NestedFieldRef, SortOrder, TableMetadata, TableMetadataBuilder,
 };
+use serde_json::Value;
 
 use super::storage::Disk;
 pub use catalog::replace_tables;
 
-use super::{Column, Layout, Row, Table, Warehouse};
+use super::{Column, Layout, Row, Table, Warehouse, gzip};
 use crate::files::Mount;
 #[cfg(test)]
 pub use batch::batch;
@@ -43,7 +45,7 @@ pub struct Writer {
 impl Writer {
     /// Writes in `folder`, and stores paths as if that were `home`.
     pub(crate) fn open(folder: &Path, home: &Path, layout: &Layout) -> Result<Self> {
-        super::limit_avro_lengths();
+        super::avro::configure();
         let home = home
             .to_str()
             .with_context(|| format!("the path {} is not valid Unicode", home.display()))?;
@@ -93,7 +95,7 @@ impl Writer {
         );
         let metadata = builder?.build()?.metadata;
         let location = MetadataLocation::try_new_with_metadata(&metadata)?;
-        block_on(metadata.write_to(&self.io, &location))?;
+        self.write_metadata(&metadata, &Value::Null, &location.to_string())?;
         self.catalog.add_table(name, &location.to_string())
     }
 
@@ -175,6 +177,19 @@ impl Writer {
         Warehouse::open_mounted(&self.folder, &[mount], Some(&self.layout), None)?.table(table)
     }
 
+    fn write_metadata(
+        &self,
+        metadata: &TableMetadata,
+        previous: &Value,
+        location: &str,
+    ) -> Result<()> {
+        let mut bytes = order::ordered_metadata(metadata, previous)?;
+        if location.ends_with(".gz.metadata.json") {
+            bytes = gzip::packed(&bytes)?;
+        }
+        Ok(block_on(self.io.new_output(location)?.write(bytes.into()))?)
+    }
+
     /// A `change` that leaves the draft as it is commits nothing.
     pub(super) fn commit(
         &self,
@@ -185,7 +200,8 @@ impl Writer {
             .catalog
             .location(table)?
             .with_context(|| format!("the catalog has no table {table}"))?;
-        let metadata = block_on(TableMetadata::read_from(&self.io, &old))?;
+        let previous = gzip::unpacked(block_on(self.io.new_input(&old)?.read())?.into())?;
+        let metadata = serde_json::from_slice(&previous)?;
         let mut draft = Draft { io: self.io.clone(), metadata, unlogged: Some(old.clone()) };
         change(&mut draft)?;
         if draft.unlogged.is_some() {
@@ -195,7 +211,11 @@ impl Writer {
             .parse::<MetadataLocation>()?
             .with_next_version()
             .try_with_new_metadata(&draft.metadata)?;
-        block_on(draft.metadata.write_to(&self.io, &new))?;
+        self.write_metadata(
+            &draft.metadata,
+            &serde_json::from_slice(&previous)?,
+            &new.to_string(),
+        )?;
         self.catalog
             .swap(table, &old, &new.to_string())
             .with_context(|| format!("cannot commit to {table}"))?;

@@ -14,6 +14,7 @@ use uuid::Uuid;
 
 use super::data::write_files;
 use super::draft::Draft;
+use super::order::ordered_manifest;
 
 /// A manifest entry with this sequence number inherits its snapshot's.
 const UNASSIGNED: i64 = -1;
@@ -89,7 +90,7 @@ impl Producer<'_> {
             self.counters.add_file(&file, schema.clone(), spec.clone());
             manifest.add_file(file, UNASSIGNED)?;
         }
-        Ok(Some(block_on(manifest.write_manifest_file())?))
+        self.finish_manifest(manifest).map(Some)
     }
 
     /// The parent's manifests. One with a file to remove is written anew, and others name what went.
@@ -150,11 +151,10 @@ impl Producer<'_> {
                         Some(sequence),
                     )?;
                 }
-                kept.push(block_on(rest.write_manifest_file())?);
+                kept.push(self.finish_manifest(rest)?);
             }
         }
-        let removals =
-            removals.into_values().map(|manifest| Ok(block_on(manifest.write_manifest_file())?));
+        let removals = removals.into_values().map(|manifest| self.finish_manifest(manifest));
         removals.chain(kept.into_iter().map(Ok)).collect()
     }
 
@@ -175,6 +175,14 @@ impl Producer<'_> {
             (**spec).clone(),
         )
         .build_v2_data())
+    }
+
+    fn finish_manifest(&self, manifest: ManifestWriter) -> Result<ManifestFile> {
+        let (io, mut listed) = (&self.draft.io, block_on(manifest.write_manifest_file())?);
+        let bytes = ordered_manifest(&block_on(io.new_input(&listed.manifest_path)?.read())?)?;
+        listed.manifest_length = bytes.len().try_into()?;
+        block_on(io.new_output(&listed.manifest_path)?.write(bytes.into()))?;
+        Ok(listed)
     }
 }
 
