@@ -14,7 +14,8 @@ mod write;
 #[cfg(test)]
 pub mod tests;
 
-pub use catalog::sqlite::{catalog_files, read_catalog};
+pub use catalog::search::is_searched;
+pub use catalog::sqlite::{SQLITE_MAGIC, catalog_files, read_catalog};
 pub use catalog::{CatalogRow, names_with_tables};
 pub use column::Column;
 pub use value::{Row, Value};

@@ -2,7 +2,7 @@
 
 use crate::support::*;
 
-const START: &str = "import decimal, glob, json, os, shutil, tempfile, pyarrow as pa, pyarrow.parquet as pq\n\
+pub const START: &str = "import decimal, glob, json, os, shutil, tempfile, pyarrow as pa, pyarrow.parquet as pq\n\
     from pyiceberg.catalog.sql import SqlCatalog\nfrom pyiceberg.manifest import *\n\
     from pyiceberg.typedef import Record\nfrom pyiceberg.types import *\n\
     rows = pa.table({'id': [1, 2, 3], 'shop': ['a', 'a', 'b'], 'total': [1.5, 2.5, 4.0]})\n\
@@ -18,7 +18,7 @@ const START: &str = "import decimal, glob, json, os, shutil, tempfile, pyarrow a
     def edit(t, change):\n    \
         path = t.metadata_location[7:]; metadata = json.load(open(path)); change(metadata); json.dump(metadata, open(path, 'w'))\n";
 
-const DELETE_FIRST_ROW: &str = "ids = [{'PARQUET:field_id': str(2147483546 - n)} for n in (0, 1)]\n\
+pub const DELETE_FIRST_ROW: &str = "ids = [{'PARQUET:field_id': str(2147483546 - n)} for n in (0, 1)]\n\
     fields = pa.schema([pa.field('file_path', pa.string(), False, ids[0]), pa.field('pos', pa.int64(), False, ids[1])])\n\
     pq.write_table(pa.table([[t.scan().plan_files()[0].file.file_path], [0]], schema=fields), 'c/n/t/data/gone.parquet')\n\
     meta = ManifestWriterV2._meta.fget\nManifestWriterV2.content = lambda self: ManifestContent.DELETES\n\
@@ -44,7 +44,8 @@ fn verified(code: &str, rest: &str) -> Run {
 /// Every line of `right` holds after `code`, and no line of `wrong`.
 #[track_caller]
 fn judged(code: &str, right: &str, wrong: &str) -> Run {
-    let run = verified(code, &(facts(right) + &facts(wrong)));
+    let sections = [right, wrong].into_iter().filter(|lines| !lines.is_empty());
+    let run = verified(code, &sections.map(facts).collect::<String>());
     let statuses =
         ["pass ".repeat(1 + right.lines().count()), "fail ".repeat(wrong.lines().count())];
     assert_eq!(run.statuses(), statuses.concat().trim_end(), "{}", run.stdout);
@@ -257,4 +258,66 @@ fn inspect_lists_unpartitioned_files_and_notices_a_swapped_one() {
     site.run("inspect").exits(0).says("unpartitioned: 1 data file");
     std::fs::copy(find(&site.path(""), "shop=a"), find(&site.path(""), "shop=b")).unwrap();
     site.run("inspect").exits(1).says("it has 2 rows where its manifest says 1");
+}
+
+#[test]
+fn unsigned_numbers_add_up_also_beside_a_delete_and_inside_a_struct() {
+    let code = format!(
+        "columns = {{f'u{{bits}}': pa.array([1, 2, 4], getattr(pa, f'uint{{bits}}')()) for bits in (8, 16, 32, 64)}}\n\
+        rows = pa.table({{**columns, 's': pa.StructArray.from_arrays(columns.values(), names=list(columns))}})\n\
+        t = create(rows.schema); t.append(rows)\n{DELETE_FIRST_ROW}\nt.append(rows)"
+    );
+    let sums = |total: u8| {
+        let names = ["u8", "u16", "u32", "u64", "'s.u32'", "'s.u64'"];
+        names.map(|name| format!("sum.{name} = {total}")).join("\n")
+    };
+    judged(&code, &sums(13), &sums(14));
+}
+
+#[test]
+fn any_codec_and_any_partition_name_is_read() {
+    let code = "rows = rows.rename_columns(['número', '1st shop', 'total'])\n\
+        t = create(rows.schema, **{'write.avro.compression-codec': 'bzip2', 'write.parquet.compression-codec': 'brotli'})\n\
+        t.update_spec().add_identity('número').add_identity('1st shop').commit(); t.append(rows)";
+    judged(code, "sum.total = 8\npartitions = 3", "sum.total = 9\npartitions = 2");
+}
+
+#[test]
+fn partition_statistics_are_no_data_and_no_manifest() {
+    let code = "create().append(rows)\n\
+        for end in 'parquet', 'avro': open(f'c/n/t/metadata/partition-stats-1-a.{end}', 'w')";
+    judged(code, "files.data = 1\nfiles.manifest = 1\nfiles.other = 2", "files.data = 2");
+}
+
+#[test]
+fn a_stale_version_hint_is_followed_past_packed_metadata() {
+    let code = "import gzip\nt = create(uri='sqlite://'); t.append(rows); t.append(rows)\n\
+        names = 'v1.metadata.json', 'v2.gz.metadata.json', 'v3.metadata.json.gz'\n\
+        for old, new in zip(sorted(glob.glob('c/n/t/metadata/*.json')), names):\n    \
+            text = open(old, 'rb').read(); os.remove(old)\n    \
+            open(f'c/n/t/metadata/{new}', 'wb').write(gzip.compress(text) if 'gz' in new else text)\n\
+        open('c/n/t/metadata/version-hint.text', 'w').write('1')";
+    judged(code, "rows = 6", "rows = 0");
+}
+
+#[test]
+fn a_hidden_or_deep_catalog_is_found_and_says_which_tables_are_dropped() {
+    for folder in [".iceberg", ".local/share/app/lake"] {
+        let create = format!(
+            "os.makedirs('{folder}'); t = create(uri='sqlite:///{folder}/c.db'); t.append(rows)\n\
+            SqlCatalog('other', uri='sqlite:///other.db').create_namespace('o')\n\
+            os.mkdir('{folder}/copy'); shutil.copy('{folder}/c.db', '{folder}/copy')\n"
+        );
+        judged(&(create.clone() + "t.append(rows)"), "rows = 6", "rows = 3");
+        judged(&(create + "t.catalog.drop_table('n.t')"), "", "rows = 3");
+    }
+}
+
+#[test]
+fn inspect_finds_hidden_tables_and_none_that_were_thrown_away() {
+    let site = written(
+        "for at in '.cache', '.Trash-1000', '.git': os.mkdir(at); create(at=os.path.abspath(at), uri='sqlite://')",
+    );
+    let tables = items(&site.json("inspect").exits(0).json()["tables"]);
+    assert_eq!(column(&tables, "name"), ".cache.c.n.t");
 }

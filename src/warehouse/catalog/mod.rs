@@ -2,12 +2,10 @@
 
 pub mod path;
 pub mod rest;
+pub mod search;
 pub mod sqlite;
 
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-
-use crate::files::BACKUP_PREFIX;
 
 /// One row of `iceberg_tables`.
 #[derive(Clone, Debug)]
@@ -63,10 +61,4 @@ pub fn names_with_tables(folder: &Path) -> Vec<String> {
         Some(file.strip_prefix(folder).ok()?.iter().next()?.to_string_lossy().into_owned())
     };
     sqlite::catalog_files(folder).into_iter().chain(tables).filter_map(top).collect()
-}
-
-/// Whether tables are looked for under a name. What `setup` moved away no longer counts.
-fn is_searched(name: &OsStr) -> bool {
-    let name = name.to_string_lossy();
-    !name.starts_with('.') && !name.starts_with(BACKUP_PREFIX)
 }

@@ -3,30 +3,19 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::CatalogRow;
+use super::{CatalogRow, search};
 use crate::text::regex;
 use crate::warehouse::view::Metadata;
 
-const DEEPEST: usize = 8;
 pub const BY_HINT: &str = "its version hint";
 
 /// The tables in `root` or below it, each named by its path.
 pub fn tables(root: &Path) -> Vec<CatalogRow> {
-    let is_entered = |entry: &walkdir::DirEntry| {
-        let (path, name) = (entry.path(), entry.file_name().to_string_lossy());
-        let is_data = name == "data" && path.with_file_name("metadata").is_dir();
-        let is_tool = !super::is_searched(entry.file_name())
-            || name == "node_modules"
-            || path.join("pyvenv.cfg").exists();
-        entry.depth() == 0 || (entry.file_type().is_dir() && !is_data && !is_tool)
-    };
-    let folders = walkdir::WalkDir::new(root).max_depth(DEEPEST).sort_by_file_name().into_iter();
-    let table = |entry: walkdir::DirEntry| {
-        let (file, chosen_by) =
-            (entry.file_name() == "metadata").then(|| current_file(entry.path()))??;
-        Some(row(root, &file, chosen_by))
-    };
-    folders.filter_entry(is_entered).flatten().filter_map(table).collect()
+    let is_metadata =
+        |entry: &walkdir::DirEntry| entry.file_name() == "metadata" && entry.file_type().is_dir();
+    let current =
+        search::entries(root).filter(is_metadata).filter_map(|it| current_file(it.path()));
+    current.map(|(file, chosen_by)| row(root, &file, chosen_by)).collect()
 }
 
 /// The table whose metadata is `file`.
@@ -69,9 +58,8 @@ fn current_file(folder: &Path) -> Option<(PathBuf, &'static str)> {
     let hint = hint.and_then(|file| std::fs::read_to_string(file).ok()).unwrap_or_default();
     if let Ok(mut hinted) = hint.trim().parse::<u64>() {
         // Hadoop writes the hint after the commit, so it may be behind.
-        let is_committed = |number: u64| {
-            files.iter().any(|(_, file)| file.ends_with(format!("v{number}.metadata.json")))
-        };
+        let is_committed =
+            |number: u64| plain.iter().any(|file| is_named(file, &format!("v{number}")));
         while is_committed(hinted.saturating_add(1)) && hinted < u64::MAX {
             hinted += 1;
         }
@@ -79,12 +67,9 @@ fn current_file(folder: &Path) -> Option<(PathBuf, &'static str)> {
             files.iter().rfind(|(number, _)| *number == hinted).map(|(_, file)| file.clone());
         return Some((file.unwrap_or(folder.join(format!("v{hinted}.metadata.json"))), BY_HINT));
     }
-    let is_hinted = |file: &&PathBuf| {
-        !hint.trim().is_empty()
-            && [hint.trim().to_string(), format!("{}.metadata.json", hint.trim())]
-                .iter()
-                .any(|name| file.ends_with(name))
-    };
+    let hint = hint.trim();
+    let is_hinted =
+        |file: &&PathBuf| !hint.is_empty() && (file.ends_with(hint) || is_named(file, hint));
     if let Some(file) = plain.iter().find(is_hinted) {
         return Some((file.clone(), BY_HINT));
     }
@@ -94,4 +79,10 @@ fn current_file(folder: &Path) -> Option<(PathBuf, &'static str)> {
             .sort_by_cached_key(|(_, file)| Metadata::read(file).ok().map(|it| it.last_updated_ms));
     }
     Some((files.pop()?.1, "being the newest"))
+}
+
+/// Whether `file` is the metadata file with this stem, packed or not.
+fn is_named(file: &Path, stem: &str) -> bool {
+    let endings = [".metadata.json", ".gz.metadata.json", ".metadata.json.gz"];
+    endings.iter().any(|ending| file.ends_with(format!("{stem}{ending}")))
 }

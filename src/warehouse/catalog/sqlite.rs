@@ -1,15 +1,17 @@
 //! Reads a SQLite catalog, as PyIceberg and Java's JDBC catalog write it, and changes no file.
 
+use std::collections::{BTreeMap, HashSet};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use rusqlite::{Connection, OpenFlags};
 
-use super::{Catalog, CatalogRow};
-use crate::warehouse::FileError;
+use super::{Catalog, CatalogRow, search};
+use crate::cleanup::TempFolder;
+use crate::warehouse::{FileError, FileKind};
 
-const SQLITE_MAGIC: &[u8] = b"SQLite format 3\0";
+pub const SQLITE_MAGIC: &[u8] = b"SQLite format 3\0";
 /// The header byte that is 2 in write-ahead-log mode.
 const JOURNAL_MODE_BYTE: usize = 18;
 
@@ -31,28 +33,42 @@ pub fn read_catalog(file: &Path) -> Result<Catalog> {
     }
 }
 
-/// The SQLite files in `folder` or just below it that hold an Iceberg catalog, or are damaged.
+/// The SQLite files in `folder` that hold an Iceberg catalog, or are damaged.
+///
+/// One that lies deeper than another and repeats a name of that one is a copy, and is left out.
 pub fn catalog_files(folder: &Path) -> Vec<PathBuf> {
-    let is_shown =
-        |entry: &walkdir::DirEntry| entry.depth() == 0 || super::is_searched(entry.file_name());
-    let is_catalog = |file: &PathBuf| {
-        header(file).is_ok_and(|header| header.starts_with(SQLITE_MAGIC))
-            && read_catalog(file).map_or(true, |catalog| catalog.is_iceberg)
-    };
-    let at_depth = |depth: usize| -> Vec<PathBuf> {
-        let entries = walkdir::WalkDir::new(folder)
-            .max_depth(depth)
-            .sort_by_file_name()
-            .into_iter()
-            .filter_entry(is_shown);
-        entries
-            .flatten()
-            .filter(|entry| entry.file_type().is_file())
-            .map(|entry| entry.into_path())
-            .filter(is_catalog)
-            .collect()
-    };
-    (1..=3).map(at_depth).find(|files| !files.is_empty()).unwrap_or_default()
+    let mut levels: BTreeMap<_, Vec<PathBuf>> = BTreeMap::new();
+    for entry in search::entries(folder).filter(|entry| entry.file_type().is_file()) {
+        let name = entry.file_name().to_string_lossy();
+        if FileKind::of(&name) == FileKind::Other
+            && header(entry.path()).is_ok_and(|header| header.starts_with(SQLITE_MAGIC))
+        {
+            let is_hidden = name.starts_with('.');
+            levels.entry((entry.depth(), is_hidden)).or_default().push(entry.into_path());
+        }
+    }
+    let (mut found, mut taken) = (Vec::new(), HashSet::new());
+    for level in levels.into_values() {
+        let (is_nearest, taken_above) = (found.is_empty(), taken.clone());
+        for file in level {
+            match read_catalog(&file) {
+                Ok(catalog) if catalog.is_iceberg && taken_above.is_disjoint(&names(&catalog)) => {
+                    taken.extend(names(&catalog));
+                    found.push(file);
+                }
+                Err(_) if is_nearest => found.push(file),
+                _ => {}
+            }
+        }
+    }
+    found
+}
+
+/// The names of the catalogs and the namespaces in a file.
+fn names(catalog: &Catalog) -> HashSet<String> {
+    let of_tables = catalog.tables.iter().flat_map(|row| [&row.catalog, &row.namespace]);
+    let declared = catalog.namespaces.iter().flat_map(|(catalog, namespace)| [catalog, namespace]);
+    of_tables.chain(declared).cloned().collect()
 }
 
 fn header(file: &Path) -> std::io::Result<Vec<u8>> {
@@ -68,7 +84,7 @@ fn beside(file: &Path, suffix: &str) -> PathBuf {
 }
 
 fn query_copy(file: &Path) -> Result<Catalog> {
-    let folder = tempfile::tempdir()?;
+    let folder = TempFolder::new(&std::env::temp_dir(), "lessoncheck-", false)?;
     for suffix in ["", "-wal", "-journal"] {
         let source = beside(file, suffix);
         if source.is_file() && (suffix.is_empty() || !source.is_symlink()) {

@@ -4,7 +4,10 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use arrow_array::{ArrayRef, RecordBatchReader};
 use arrow_schema::{Field, SchemaRef};
+use arrow_select::concat::concat_batches;
+use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
 
 use super::cells::each_row;
@@ -45,6 +48,16 @@ impl ParquetFile {
             })?;
         }
         Ok(rows)
+    }
+
+    /// All the values of the column at `place`, counted from 0.
+    pub(super) fn values(&self, place: usize) -> Result<ArrayRef> {
+        let reader = reader(&self.path, false)?;
+        let only = ProjectionMask::roots(reader.parquet_schema(), [place]);
+        let batches = reader.with_projection(only).build()?;
+        let schema = batches.schema();
+        let whole = concat_batches(&schema, &batches.collect::<Result<Vec<_>, _>>()?)?;
+        Ok(whole.column(0).clone())
     }
 
     pub(super) fn arrow_schema(&self, as_written: bool) -> Result<SchemaRef> {

@@ -120,14 +120,15 @@ impl Projection<'_> {
                 )?)
             }
             (_, stored) => {
-                ensure!(
-                    is_promotion(stored, kind),
-                    Unsupported(format!(
-                        "`{}` as {stored} in a column of {}",
-                        field.name,
-                        field.kind.name(false)
-                    ))
-                );
+                let unsupported = || {
+                    let (name, kind) = (&field.name, field.kind.name(false));
+                    Unsupported(format!("`{name}` as {stored} in a column of {kind}"))
+                };
+                // PyIceberg stores `uint32` in an `int` column as it is, and `uint64` in a `long`.
+                if stored.is_integer() && kind.is_integer() {
+                    return strict_cast(array, kind).with_context(unsupported);
+                }
+                ensure!(is_promotion(stored, kind), unsupported());
                 strict_cast(array, kind)?
             }
         })
@@ -157,7 +158,7 @@ fn is_promotion(from: &DataType, to: &DataType) -> bool {
     use DataType::*;
     match (from, to) {
         (Decimal128(_, scale), Decimal128(_, same)) => scale == same,
-        (Int32, Int64) | (Float32, Float64) | (Date32 | Timestamp(..), Timestamp(..)) => true,
+        (Float32, Float64) | (Date32 | Timestamp(..), Timestamp(..)) => true,
         (LargeBinary, Utf8) | (Utf8, LargeBinary) => true,
         _ => from == to,
     }

@@ -30,6 +30,10 @@ pub struct Scan<'a> {
 /// The columns of one file that are read, as the crate is told of them.
 struct Selection {
     fields: Vec<NestedField>,
+    /// Whole columns of a type that the crate refuses, such as `uint64`. The crate only says which
+    /// of their rows are not deleted.
+    read_apart: Vec<ArrayRef>,
+    /// The ids of `fields`, and then those of `read_apart`.
     ids: Vec<Ids>,
     has_stored_ids: bool,
 }
@@ -85,15 +89,20 @@ impl<'a> Scan<'a> {
             .collect::<Result<_>>()?;
         let projection = self.projection(file)?;
         let runtime = source.runtime()?;
-        let (ids, mut batches) = source.open(&file.location, |_| {
+        let (selection, mut batches) = source.open(&file.location, |_| {
             let selection = self.select(&stored)?;
             let task = self.task(file, &stored, &selection, deletes, &projection)?;
             let tasks = futures::stream::iter([Ok(task)]).boxed();
-            Ok((selection.ids, self.reader.clone().read(tasks)?.stream()))
+            Ok((selection, self.reader.clone().read(tasks)?.stream()))
         })?;
         let project = |batch: RecordBatch| {
+            let (stored, positions) = batch.columns().split_at(selection.fields.len());
+            let mut stored = stored.to_vec();
+            for whole in &selection.read_apart {
+                stored.push(arrow_select::take::take(whole, &positions[0], None)?);
+            }
             let column = |(field, kind): &(&Field, DataType)| {
-                projection.column(field, kind, batch.columns(), &ids, batch.num_rows())
+                projection.column(field, kind, &stored, &selection.ids, batch.num_rows())
             };
             Ok((self.columns.iter().map(column).collect::<Result<_>>()?, batch.num_rows()))
         };
@@ -124,7 +133,13 @@ impl<'a> Scan<'a> {
             };
         let schema = stored.arrow_schema(has_stored_ids)?;
         let is_wanted = |ids: &Ids| self.columns.iter().any(|(field, _)| Some(field.id) == ids.own);
-        let mut selection = Selection { fields: Vec::new(), ids: Vec::new(), has_stored_ids };
+        let mut selection = Selection {
+            fields: Vec::new(),
+            read_apart: Vec::new(),
+            ids: Vec::new(),
+            has_stored_ids,
+        };
+        let mut ids_apart = Vec::new();
         let mut free_id = i32::try_from(schema.fields().len())?;
         for (place, field) in (1..).zip(schema.fields()) {
             let ids = Ids::of(field, field.name(), &mapping);
@@ -134,11 +149,15 @@ impl<'a> Scan<'a> {
             // With no ids in the file, the crate takes a column's place for its id.
             let known =
                 if has_stored_ids { field.clone() } else { numbered(field, place, &mut free_id) };
-            let kind = arrow::arrow_type_to_type(known.data_type())
-                .map_err(|_| Unsupported(format!("`{}` as {}", field.name(), field.data_type())))?;
+            let Ok(kind) = arrow::arrow_type_to_type(known.data_type()) else {
+                selection.read_apart.push(stored.values(usize::try_from(place)? - 1)?);
+                ids_apart.push(ids);
+                continue;
+            };
             selection.fields.push(by_id(stored_id(&known).unwrap_or(place), kind));
             selection.ids.push(ids);
         }
+        selection.ids.extend(ids_apart);
         Ok(selection)
     }
 
@@ -151,7 +170,7 @@ impl<'a> Scan<'a> {
         projection: &Projection,
     ) -> Result<FileScanTask> {
         let mut wanted: Vec<i32> = selection.fields.iter().map(|field| field.id).collect();
-        if wanted.is_empty() {
+        if wanted.is_empty() || !selection.read_apart.is_empty() {
             wanted.push(RESERVED_FIELD_ID_POS);
         }
         let mut fields: HashMap<i32, NestedField> =

@@ -21,7 +21,7 @@ pub enum FileKind {
     ManifestList,
     /// Any other `*.avro`.
     Manifest,
-    /// `*.parquet`
+    /// `*.parquet`, outside the `metadata` folder.
     Data,
     /// Anything else.
     Other,
@@ -31,17 +31,20 @@ pub enum FileKind {
 
 impl FileKind {
     pub(crate) fn of(name: &str) -> Self {
-        let is_among_data = name.rsplit('/').nth(1) != Some("metadata") && name.contains("data/");
+        let is_among_metadata = name.rsplit('/').nth(1) == Some("metadata");
+        let is_among_data = !is_among_metadata && name.contains("data/");
         match name.rsplit('/').next().unwrap_or(name) {
             // Hadoop keeps a checksum beside each file, and macOS its own notes.
             name if name.starts_with('.') || name.ends_with(".crc") => Self::Other,
+            // Partition statistics are in the format of the table's data files.
+            name if name.starts_with("partition-stats-") && !is_among_data => Self::Other,
             name if is_among_data && (name.ends_with(".avro") || name.ends_with(".orc")) => {
                 Self::Data
             }
             name if name.contains(".metadata.json") => Self::Metadata,
             name if name.ends_with(".avro") && name.starts_with("snap-") => Self::ManifestList,
             name if name.ends_with(".avro") => Self::Manifest,
-            name if name.ends_with(".parquet") => Self::Data,
+            name if name.ends_with(".parquet") && !is_among_metadata => Self::Data,
             _ => Self::Other,
         }
     }
