@@ -5,6 +5,7 @@ mod catalog;
 mod column;
 mod gzip;
 pub mod python;
+mod relocate;
 pub mod remote;
 mod storage;
 mod value;
@@ -18,6 +19,7 @@ pub use catalog::search::is_searched;
 pub use catalog::sqlite::{SQLITE_MAGIC, catalog_files, read_catalog};
 pub use catalog::{CatalogRow, names_with_tables};
 pub use column::Column;
+pub use relocate::relocate;
 pub use value::{Row, Value};
 pub use view::{
     DataFile, FileError, FileKind, Manifest, Operation, ParquetFile, Placement, Snapshot,

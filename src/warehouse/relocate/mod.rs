@@ -1,0 +1,146 @@
+//! Changes the absolute paths that a folder's files hold, so that its tables work in another place.
+//!
+//! The rows of a data file are left as they are, since no reader follows a path in those.
+
+mod deletes;
+mod manifests;
+mod renaming;
+mod sqlite;
+
+#[cfg(test)]
+mod tests;
+
+use std::collections::HashMap;
+use std::fs;
+use std::io::Read;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+
+use super::{FileKind, SQLITE_MAGIC, avro, gzip};
+use crate::files::{remove_file, with_slashes};
+use renaming::Renaming;
+
+/// What a file is, in the order of rewriting: each comes after the files whose sizes it records.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Format {
+    Link,
+    Sqlite,
+    Parquet,
+    Puffin,
+    Manifest,
+    ManifestList,
+    Metadata,
+    Rows,
+    Other,
+}
+
+struct Relocation {
+    renaming: Renaming,
+    /// The new size of each file that has been rewritten, by its path from the folder.
+    sizes: HashMap<String, usize>,
+}
+
+/// Rewrites the files in `folder`, which were made at `from`, as if they had been made at `to`.
+///
+/// If a file cannot be rewritten, the error names it, and `folder` is left half done.
+pub fn relocate(folder: &Path, from: &Path, to: &Path) -> Result<()> {
+    avro::configure();
+    let mut files = Vec::new();
+    for entry in walkdir::WalkDir::new(folder) {
+        let entry = entry?;
+        let name = with_slashes(entry.path().strip_prefix(folder)?);
+        if entry.file_type().is_symlink() {
+            files.push((Format::Link, name, entry.into_path()));
+        } else if entry.file_type().is_file() {
+            files.push((Format::of(entry.path(), &name)?, name, entry.into_path()));
+        }
+    }
+    files.sort();
+    let mut relocation = Relocation { renaming: Renaming::new(from, to)?, sizes: HashMap::new() };
+    for (format, name, path) in files {
+        // A database's side files and a rewritten file's checksum are gone by their turn.
+        if path.symlink_metadata().is_ok() {
+            relocation
+                .rewrite(format, &name, &path)
+                .with_context(|| format!("{name} cannot be made to work in {}", to.display()))?;
+        }
+    }
+    Ok(())
+}
+
+impl Format {
+    fn of(path: &Path, name: &str) -> Result<Self> {
+        let mut start = Vec::new();
+        fs::File::open(path)?.take(16).read_to_end(&mut start)?;
+        Ok(match FileKind::of(name) {
+            _ if start.starts_with(SQLITE_MAGIC) => Self::Sqlite,
+            _ if start.starts_with(b"PAR1") => Self::Parquet,
+            _ if start.starts_with(deletes::PUFFIN_MAGIC) => Self::Puffin,
+            FileKind::Manifest if start.starts_with(avro::MAGIC) => Self::Manifest,
+            FileKind::ManifestList if start.starts_with(avro::MAGIC) => Self::ManifestList,
+            FileKind::Metadata => Self::Metadata,
+            FileKind::Data => Self::Rows,
+            _ => Self::Other,
+        })
+    }
+}
+
+impl Relocation {
+    fn rewrite(&mut self, format: Format, name: &str, path: &Path) -> Result<()> {
+        let renaming = &self.renaming;
+        let rewritten = match format {
+            Format::Link => return renaming.link(path),
+            Format::Sqlite => return sqlite::rewrite(path, renaming),
+            Format::Rows => None,
+            Format::Parquet => deletes::position_deletes(path, renaming)?,
+            Format::Puffin => deletes::deletion_vectors(&fs::read(path)?, renaming)?,
+            Format::Manifest => manifests::manifest(&fs::read(path)?, self)?,
+            Format::ManifestList => manifests::manifest_list(&fs::read(path)?, self)?,
+            Format::Metadata => metadata(fs::read(path)?, renaming)?,
+            // Python compiles a module again.
+            Format::Other if name.ends_with(".pyc") && name.contains("__pycache__/") => {
+                return Ok(remove_file(path)?);
+            }
+            Format::Other => other_file(&fs::read(path)?, renaming)?,
+        };
+        let Some(bytes) = rewritten else { return Ok(()) };
+        fs::write(path, &bytes)?;
+        self.sizes.insert(name.into(), bytes.len());
+        // Hadoop refuses a file whose checksum is wrong, and reads one that has none.
+        let own_name = path.file_name().unwrap_or_default().display();
+        Ok(remove_file(&path.with_file_name(format!(".{own_name}.crc")))?)
+    }
+
+    /// The size of the file at `location`, if it has been rewritten.
+    fn new_size(&self, location: &str) -> Option<i64> {
+        let location = format!("/{}", location.replace('\\', "/"));
+        let mut tails = location.match_indices('/').map(|(slash, _)| &location[slash + 1..]);
+        tails.find_map(|tail| (*self.sizes.get(tail)?).try_into().ok())
+    }
+}
+
+/// Like each function for a format, this returns the new bytes, or `None` if nothing changes.
+fn metadata(bytes: Vec<u8>, renaming: &Renaming) -> Result<Option<Vec<u8>>> {
+    let is_packed = gzip::is_packed(&bytes);
+    match renaming.in_json(&gzip::unpacked(bytes)?)? {
+        Some(json) if is_packed => gzip::packed(&json).map(Some),
+        json => Ok(json),
+    }
+}
+
+/// A settings file or a script, for example.
+fn other_file(bytes: &[u8], renaming: &Renaming) -> Result<Option<Vec<u8>>> {
+    if !renaming.is_mentioned(bytes) {
+        return Ok(None);
+    }
+    ensure!(
+        !bytes.contains(&0),
+        "it holds the path of the folder where the earlier lessons ran, in a format that cannot be rewritten"
+    );
+    if serde_json::from_slice::<serde::de::IgnoredAny>(bytes).is_ok() {
+        renaming.in_json(bytes)
+    } else {
+        renaming.in_text(bytes)
+    }
+}
