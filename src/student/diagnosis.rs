@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::StudentFolder;
 use super::code::Code;
-use super::setup::table_files;
+use super::setup::replaced_files;
 use crate::course::Lesson;
 use crate::text::shell_word;
 use crate::warehouse::{Placement, Warehouse};
@@ -50,7 +50,7 @@ impl Diagnosis {
 
     /// The fix that always works: put the folder back to where the lesson starts.
     pub fn fixed_by_setup(self, student: &StudentFolder, lesson: &Lesson, first: &str) -> Self {
-        let moved = table_files(student.course, &student.path).unwrap_or_default();
+        let moved = replaced_files(student.course, &student.path).unwrap_or_default();
         self.fixed_by_moving(
             student,
             lesson,

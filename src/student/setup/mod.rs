@@ -4,22 +4,22 @@ pub mod mark;
 pub mod moves;
 pub mod replay;
 mod some_tables;
+mod stage;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 
-use super::{StudentFolder, Syllabus, is_students_own};
+use super::{StudentFolder, Syllabus};
 use crate::cleanup::{TempFolder, uninterrupted};
 use crate::course::Lesson;
-use crate::engine::{Script, ScriptOptions, Workbench, has_sandbox};
-use crate::files::{Links, copy_tree, remove_file, remove_tree};
+use crate::engine::ScriptOptions;
+use crate::files::remove_tree;
 use crate::platform;
-use crate::progress::Progress;
 use crate::text::{inert, some_of};
 use crate::warehouse::{CatalogRow, Warehouse};
-use moves::{Move, between, move_all, names_in, new_backup_folder};
+use moves::{HalfMoved, Move, between, move_all, names_in, new_backup_folder};
 
 pub struct Request {
     pub force: bool,
@@ -62,8 +62,13 @@ pub fn setup(course: &Syllabus, lesson: &str, folder: &Path, request: &Request) 
             let _ = fs::remove_dir(folder);
         }
     }
-    let (backup, exchange) =
-        result.with_context(|| format!("nothing was changed in {}", full.display()))?;
+    let (backup, exchange) = match result {
+        Err(error) if error.is::<HalfMoved>() => return Err(error),
+        Err(error) => {
+            return Err(error.context(format!("nothing was changed in {}", full.display())));
+        }
+        Ok(built) => built,
+    };
 
     let mut lines = Vec::new();
     if let Some(backup) = backup {
@@ -109,7 +114,7 @@ fn build(
     let home = dunce::canonicalize(&student.path)?;
     // Two at once take turns. Where a folder cannot be locked, the moves still refuse to overwrite.
     let _lock = fs::File::open(&home).and_then(|folder| folder.lock().map(|()| folder));
-    let mut existing = table_files(student.course, &home)?;
+    let mut existing = replaced_files(student.course, &home)?;
     if !existing.is_empty() && !request.force {
         bail!(
             "it already has {}. To move that to a backup folder and start afresh, run `{}`",
@@ -119,7 +124,7 @@ fn build(
     }
 
     let staging = TempFolder::new(&home, ".lessoncheck-setup-", false)?;
-    stage(student.course, lesson, staging.path(), &home, request)?;
+    stage::stage(student.course, lesson, staging.path(), &home, request)?;
     mark::mark_all(staging.path())?;
     let staged = table_files(student.course, staging.path())?;
     let is_there = |name: &String| home.join(name).symlink_metadata().is_ok();
@@ -149,11 +154,7 @@ fn build(
         existing = old;
         new.extend(rebuilt);
     }
-    let is_same = |name: &String| {
-        fs::read(home.join(name))
-            .ok()
-            .is_some_and(|own| fs::read(staging.path().join(name)).is_ok_and(|new| own == new))
-    };
+    let is_same = |name: &String| has_all_of(&home.join(name), &staging.path().join(name));
     let exchange = Exchange {
         old: existing,
         new,
@@ -178,70 +179,36 @@ pub fn table_files(course: &Syllabus, folder: &Path) -> Result<Vec<String>> {
     Ok(names)
 }
 
-/// Leaves in `staging` what the lessons before `lesson` make, with the paths of `home`.
-fn stage(
-    course: &Syllabus,
-    lesson: &Lesson,
-    staging: &Path,
-    home: &Path,
-    request: &Request,
-) -> Result<()> {
-    let mut bench = Workbench::new("lessoncheck-", false)?;
-    let earlier = course.prerequisites(lesson);
-    if replay::is_native(course, lesson) {
-        earlier.iter().chain([&lesson]).try_for_each(|it| bench.copy_data(course.entry(it)))?;
-        copy_tree(&bench.work(), staging, Links::Kept)?;
-        return replay::by_modules(course, lesson, staging, home);
-    }
-    let is_sandboxed =
-        request.python.is_sandboxed || course.entry(lesson).settings.sandbox || has_sandbox();
-    let mut script = Script::new(
-        ScriptOptions { is_sandboxed, never_forks: true, ..request.python.clone() },
-        Progress::on_stderr(),
-    );
-    script.prepare(earlier.iter().map(|it| course.entry(it)))?;
-    let replay = |bench: &mut Workbench| {
-        replay::by_pages(course, lesson, &script, bench)?;
-        bench.copy_data(course.entry(lesson))
+/// Those of [`table_files`] that `setup --force` moves to a backup folder.
+///
+/// The course itself stays, and so does a hidden folder that no page names, such as `.local`.
+pub fn replaced_files(course: &Syllabus, folder: &Path) -> Result<Vec<String>> {
+    let home = dunce::canonicalize(folder)?;
+    let pages = course.pages.as_ref().and_then(|pages| dunce::canonicalize(pages).ok());
+    let holds_the_course =
+        |name: &str| pages.as_ref().is_some_and(|pages| pages.starts_with(home.join(name)));
+    let is_of_the_course = |name: &str| {
+        let mut steps = course.plan.entries.iter().flat_map(|entry| &entry.page.steps);
+        course.layout.is_some() || !name.starts_with('.') || steps.any(|it| it.code.contains(name))
     };
-    if is_sandboxed {
-        bench = bench.confined().seen_at(home);
-        replay(&mut bench)?;
-        copy_tree(&bench.work(), staging, Links::Kept)?;
-    } else {
-        in_emptied(home, staging, || replay(&mut bench.working_in(home)))?;
-    }
-    // The scripts are the student's to write.
-    for (name, _) in earlier
-        .iter()
-        .flat_map(|it| replay::scripts(course, it))
-        .filter(|(_, helper)| helper.is_none())
-    {
-        remove_file(&staging.join(name))?;
-    }
-    Ok(())
+    let mut names = table_files(course, &home)?;
+    names.retain(|name| is_of_the_course(name) && !holds_the_course(name));
+    Ok(names)
 }
 
-/// With no sandbox, code can only store the paths of `home` by running there. The student's files
-/// wait in a backup folder meanwhile, and what `work` makes goes to `staging`.
-fn in_emptied(home: &Path, staging: &Path, work: impl FnOnce() -> Result<()>) -> Result<()> {
-    let shown = || -> Result<Vec<String>> {
-        Ok(names_in(home)?.into_iter().filter(|name| is_students_own(&home.join(name))).collect())
-    };
-    let (own, aside) = (shown()?, new_backup_folder(home)?);
-    if !own.is_empty() {
-        Progress::on_stderr()
-            .say(&format!("your files wait in {} while the earlier lessons run", aside.display()));
-    }
-    let done = move_all(&between(home, &aside, &own).collect::<Vec<_>>()).and_then(|()| {
-        let done = work();
-        let made = shown()?;
-        let back: Vec<Move> =
-            between(home, staging, &made).chain(between(&aside, home, &own)).collect();
-        uninterrupted(|| move_all(&back)).and(done)
-    });
-    let _ = fs::remove_dir(&aside);
-    done
+/// Whether `own` has every file of `new`, with the same bytes. Each is a file or a folder.
+fn has_all_of(own: &Path, new: &Path) -> bool {
+    let entries = walkdir::WalkDir::new(new).follow_root_links(false).into_iter().flatten();
+    entries.filter(|entry| !entry.file_type().is_dir()).all(|entry| {
+        let inside = entry.path().strip_prefix(new).unwrap_or(entry.path());
+        let twin: PathBuf = own.join(inside).components().collect();
+        if entry.file_type().is_symlink() {
+            return twin.read_link().ok() == entry.path().read_link().ok();
+        }
+        entry.file_type().is_file()
+            && twin.is_file()
+            && fs::read(twin).is_ok_and(|own| fs::read(entry.path()).is_ok_and(|new| own == new))
+    })
 }
 
 impl Exchange {

@@ -3,12 +3,23 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Result, anyhow};
 
 use crate::files::BACKUP_PREFIX;
 
 /// From, and to.
 pub type Move = (PathBuf, PathBuf);
+
+/// Says that a move failed, and that these earlier ones could not be undone.
+#[derive(Debug)]
+pub struct HalfMoved(Vec<Move>);
+
+impl std::fmt::Display for HalfMoved {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let place = |(from, to): &Move| format!("{} is now at {}", from.display(), to.display());
+        out.write_str(&self.0.iter().map(place).collect::<Vec<_>>().join("; "))
+    }
+}
 
 pub fn between<'a>(
     from: &'a Path,
@@ -47,15 +58,36 @@ pub fn move_all(moves: &[(PathBuf, PathBuf)]) -> Result<()> {
             fs::create_dir_all(to.with_file_name("")).and_then(|()| fs::rename(from, to))
         };
         if let Err(error) = moved {
-            moves[..done].iter().rev().for_each(|(from, to)| _ = fs::rename(to, from));
-            return Err(error).with_context(|| format!("cannot move {}", from.display()));
+            let error = anyhow!(error).context(format!("cannot move {}", from.display()));
+            let stuck = undo(&moves[..done]);
+            return Err(if stuck.is_empty() { error } else { error.context(HalfMoved(stuck)) });
         }
     }
     Ok(())
 }
 
+/// Returns the moves that could not be undone.
+fn undo(moves: &[Move]) -> Vec<Move> {
+    let mut stuck = Vec::new();
+    for (from, to) in moves.iter().rev() {
+        if from.symlink_metadata().is_ok() || fs::rename(to, from).is_err() {
+            stuck.push((from.clone(), to.clone()));
+        }
+    }
+    stuck
+}
+
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn a_move_is_not_undone_over_another_file() {
+        let folder = tempfile::tempdir().unwrap();
+        let moves = [(folder.path().join("a"), folder.path().join("b"))];
+        std::fs::write(&moves[0].0, "new").unwrap();
+        std::fs::write(&moves[0].1, "mine").unwrap();
+        assert_eq!(super::undo(&moves), moves);
+    }
+
     #[test]
     fn a_move_that_fails_undoes_the_others() {
         let folder = tempfile::tempdir().unwrap();

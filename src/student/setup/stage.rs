@@ -1,0 +1,104 @@
+//! Makes what a lesson starts from, in a staging folder, with the paths of the student's folder.
+//!
+//! A page's code only ever runs in a temp folder, so nothing that it does to its working folder
+//! reaches the student's files.
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+
+use super::{Request, replay};
+use crate::course::Lesson;
+use crate::engine::{Script, ScriptOptions, Workbench, has_sandbox};
+use crate::files::{Links, Mount, copy_tree, remove_file};
+use crate::progress::Progress;
+use crate::student::Syllabus;
+use crate::warehouse::{Placement, Warehouse, relocate};
+
+/// Leaves in `staging` what the lessons before `lesson` make, with the paths of `home`.
+pub fn stage(
+    course: &Syllabus,
+    lesson: &Lesson,
+    staging: &Path,
+    home: &Path,
+    request: &Request,
+) -> Result<()> {
+    let earlier = course.prerequisites(lesson);
+    if replay::is_native(course, lesson) {
+        let bench = Workbench::new("lessoncheck-", false)?;
+        earlier.iter().chain([&lesson]).try_for_each(|it| bench.copy_data(course.entry(it)))?;
+        copy_tree(&bench.work(), staging, Links::Kept)?;
+        return replay::by_modules(course, lesson, staging, home);
+    }
+    run_pages(course, lesson, staging, home, request)?;
+    // The scripts are the student's to write.
+    for (name, helper) in earlier.iter().flat_map(|it| replay::scripts(course, it)) {
+        // A link that a lesson made may lead to the student's own script.
+        let mut folders = Path::new(name).ancestors().skip(1);
+        if helper.is_none() && !folders.any(|folder| staging.join(folder).is_symlink()) {
+            remove_file(&staging.join(name))?;
+        }
+    }
+    refuse_lost_tables(course, staging, home)
+}
+
+fn run_pages(
+    course: &Syllabus,
+    lesson: &Lesson,
+    staging: &Path,
+    home: &Path,
+    request: &Request,
+) -> Result<()> {
+    let is_sandboxed =
+        request.python.is_sandboxed || course.entry(lesson).settings.sandbox || has_sandbox();
+    let mut script = Script::new(
+        ScriptOptions { is_sandboxed, never_forks: true, ..request.python.clone() },
+        Progress::on_stderr(),
+    );
+    script.prepare(course.prerequisites(lesson).iter().map(|it| course.entry(it)))?;
+    let mut bench = Workbench::new("lessoncheck-", false)?;
+    if is_sandboxed {
+        bench = bench.confined();
+        // A sandbox can show the temp folder at the student's path, and then no path needs rewriting.
+        if !shows_a_part_of(home, course, lesson, &script) {
+            bench = bench.seen_at(home);
+        }
+    }
+    replay::by_pages(course, lesson, &script, &mut bench)?;
+    bench.copy_data(course.entry(lesson))?;
+    copy_tree(&bench.work(), staging, Links::Kept)?;
+    if bench.seen_work() != home {
+        relocate(staging, bench.seen_work(), home)?;
+    }
+    Ok(())
+}
+
+/// Whether the sandbox is given something that lies in `home`, such as the student's `.venv`.
+/// At the student's path, the working folder would then hold that too.
+fn shows_a_part_of(home: &Path, course: &Syllabus, lesson: &Lesson, script: &Script) -> bool {
+    course.prerequisites(lesson).iter().map(|it| course.entry(it)).any(|entry| {
+        let allows = &entry.settings.sandbox_allows;
+        let opened = allows.read.iter().chain(&allows.write);
+        let opened = opened.filter_map(|it| dunce::canonicalize(entry.settings.root.join(it)).ok());
+        let python = script.installation(entry).into_iter().flat_map(|(python, _)| python.files());
+        opened.chain(python).any(|path| path.starts_with(home))
+    })
+}
+
+/// The lessons' own home and temp folders are gone by now, with any table that they held.
+fn refuse_lost_tables(course: &Syllabus, staging: &Path, home: &Path) -> Result<()> {
+    let mount = Mount { seen: home.into(), real: staging.into() };
+    let Ok(staged) = Warehouse::open_mounted(staging, &[mount], course.layout.as_ref(), None)
+    else {
+        return Ok(());
+    };
+    for row in staged.tables() {
+        if matches!(staged.placement(row), Placement::Moved(_)) {
+            bail!(
+                "the earlier lessons keep the files of {} outside their working folder, so `setup` cannot hand them over; do those lessons yourself",
+                row.name()
+            );
+        }
+    }
+    Ok(())
+}
