@@ -1,7 +1,9 @@
 //! `grade`: many handed-in folders, each judged as `check` would judge it.
 
 mod formats;
+mod limits;
 mod submission;
+mod unzip;
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};

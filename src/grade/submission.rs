@@ -1,18 +1,16 @@
 //! Finds the work in a folder or a zip file, as it was handed in.
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 
+use super::limits::{self, MOST_FILES};
+use super::unzip::unzip;
 use crate::cleanup::TempFolder;
-use crate::files::BACKUP_PREFIX;
 use crate::student::{Syllabus, has_scripts, is_students_own, table_files};
 use crate::warehouse::read_catalog;
 
-/// Of the student's own files. What a tool installed is neither unpacked nor counted.
-const MOST_BYTES: u64 = 256 << 20;
-const MOST_FILES: usize = 20_000;
+/// How many folders down the work may lie.
 const DEEPEST: usize = 3;
 
 pub struct Submission {
@@ -26,24 +24,9 @@ impl Submission {
         let zip = if path.is_dir() { lone_zip(path, course) } else { Some(path.into()) };
         let unpacked = zip.as_deref().map(unzip).transpose()?;
         let folder = find_work(unpacked.as_ref().map_or(path, TempFolder::path), course)?;
-        let walk = walkdir::WalkDir::new(&folder).min_depth(1).into_iter();
-        let mut bytes = 0;
-        for (count, entry) in walk
-            .filter_entry(|it| !it.file_type().is_dir() || is_students_own(it.path()))
-            .flatten()
-            .enumerate()
-        {
-            bytes += entry.metadata().map_or(0, |found| found.len());
-            within_limits(count, bytes)?;
-        }
+        limits::check_folder(&folder)?;
         Ok(Self { folder, _unpacked: unpacked })
     }
-}
-
-fn within_limits(files: usize, bytes: u64) -> Result<()> {
-    ensure!(files < MOST_FILES, "it has more than the limit of {MOST_FILES} files");
-    ensure!(bytes <= MOST_BYTES, "it holds more than the limit of {} MiB", MOST_BYTES >> 20);
-    Ok(())
 }
 
 /// A school's site puts each upload in a folder of its own.
@@ -66,7 +49,12 @@ fn has_catalog(folder: &Path, course: &Syllabus) -> bool {
                 .is_ok_and(|it| it.is_iceberg && it.tables.is_empty() && it.namespaces.is_empty())
     };
     let names = table_files(course, folder).unwrap_or_default();
-    names.iter().map(|name| folder.join(name)).any(|file| file.is_file() && !is_empty(&file))
+    let is_catalog = |name: &String| {
+        let path = folder.join(name);
+        // A hidden folder, such as `.iceberg`, is a part of the work and never the top of it.
+        if path.is_dir() { name.starts_with('.') } else { path.is_file() && !is_empty(&path) }
+    };
+    names.iter().any(is_catalog)
 }
 
 /// The topmost folder with a catalog, or else with code.
@@ -107,47 +95,4 @@ fn find_work(top: &Path, course: &Syllabus) -> Result<PathBuf> {
         level = folders.filter(|folder| is_students_own(folder)).take(MOST_FILES).collect();
     }
     Ok(with_code.unwrap_or(top.into()))
-}
-
-fn unzip(file: &Path) -> Result<TempFolder> {
-    ensure!(file.is_file(), "it is neither a folder nor a file");
-    let mut archive = zip::ZipArchive::new(std::fs::File::open(file)?)
-        .context("it is neither a folder nor a whole zip file")?;
-    let folder = TempFolder::new(&std::env::temp_dir(), "lessoncheck-", false)?;
-    let (mut files, mut bytes) = (0, 0);
-    for index in 0..archive.len() {
-        let member = archive.by_index(index)?;
-        // Some of Windows' tools write its own slashes.
-        let name = member.name()?.replace('\\', "/");
-        let is_inside = Path::new(&name).components().all(|part| {
-            matches!(part, std::path::Component::Normal(_) | std::path::Component::CurDir)
-        });
-        ensure!(is_inside, "its file {name} would land outside its folder");
-        let target = folder.path().join(&name);
-        let is_own = || {
-            target
-                .ancestors()
-                .take_while(|part| *part != folder.path())
-                .all(|part| is_students_own(part) || is_backup(part))
-        };
-        if name.ends_with('/') || member.is_symlink() || !is_own() {
-            continue;
-        }
-        within_limits(files, bytes + member.size())?;
-        std::fs::create_dir_all(target.with_file_name(""))?;
-        // The size that a zip states may be a lie.
-        let copied = std::io::copy(
-            &mut member.take(MOST_BYTES - bytes + 1),
-            &mut std::fs::File::create(&target)?,
-        );
-        (files, bytes) =
-            (files + 1, bytes + copied.with_context(|| format!("its file {name} is damaged"))?);
-        within_limits(files, bytes)?;
-    }
-    Ok(folder)
-}
-
-/// It may hold the student's own work on a lesson that `setup` has since built again.
-fn is_backup(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(BACKUP_PREFIX))
 }

@@ -237,3 +237,35 @@ fn a_course_of_pages_has_check_setup_and_grade() {
 fn a_course_of_pages_is_set_up_in_the_sandbox_where_there_is_one() {
     course_of_pages(None);
 }
+
+#[test]
+fn a_hand_in_with_very_deep_paths_is_refused_and_the_others_are_graded() {
+    let site = Site::new();
+    let deep = |top: &str, levels: usize| format!("{top}/{}a.py", "d/".repeat(levels - 2));
+    zip(&site, "deep.zip", (0..20).map(|top| (deep(&top.to_string(), 1500), vec![1])));
+    zip(&site, "tools.zip", [(deep("node_modules", 1500), vec![1]), (deep("own", 32), vec![1])]);
+    site.write(&format!("deep/{}", deep("own", 33)), "");
+    site.write(&format!("shallow/{}", deep("own", 32)), "");
+    let book = site.json("grade deep.zip tools.zip deep shallow --lesson m1-l5").exits(0).json();
+    let refused = "it has a path deeper than the limit of 32 levels";
+    assert_eq!(column(&items(&book["students"]), "error"), [refused, "null"].repeat(2).join(" "));
+}
+
+#[test]
+fn tables_in_a_hidden_folder_are_checked_and_graded() {
+    let code = "import os, pyarrow as pa\nfrom pyiceberg.catalog.sql import SqlCatalog\nos.mkdir('.ice')\n\
+        catalog = SqlCatalog('z', uri='sqlite:///.ice/z.db', warehouse=f'file://{os.getcwd()}/.ice/w')\n\
+        rows = pa.table({'n': [1, 2]}); catalog.create_namespace('z'); catalog.create_table('z.t', rows.schema).append(rows)";
+    let page = py(code, "") + &mark("facts\n['z.t']\nsum.n = 3\n");
+    let site = Site::with(&[("c/a.md", &page), ("ann/notes", ""), ("bo/notes", "")]);
+    pyiceberg(&site.path("ann"), &[], code);
+    pyiceberg(&site.path("bo"), &[], &format!("{code}\ncatalog.drop_table('z.t')"));
+    site.run("check a --course c --dir ann").exits(0).says("All good");
+    site.run("check a --course c --dir bo").exits(1).says("no table z.t");
+    let files = contents(&site.path("ann")).into_iter();
+    let members =
+        files.filter_map(|(path, bytes)| Some((format!("hw/{}", path.display()), bytes?)));
+    zip(&site, "ann.zip", members);
+    let book = site.json("grade ann ann.zip bo --course c").exits(0).json();
+    assert_eq!(column(&items(&book["students"]), "score"), "1.0 1.0 0.0", "{book:#}");
+}

@@ -1,0 +1,100 @@
+//! Which files of a hand-in count, and how many and how large they may be.
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+
+use crate::files::{BACKUP_PREFIX, with_slashes};
+use crate::student::is_students_own;
+use crate::text::is_among;
+use crate::warehouse::{FileKind, is_searched};
+
+pub const MOST_BYTES: u64 = 256 << 20;
+/// Of files and folders together.
+pub const MOST_FILES: usize = 20_000;
+/// Of the parts of a path. Each call to the system takes longer the deeper its file lies.
+pub const MOST_LEVELS: usize = 32;
+
+/// What a file or a folder is to grading. All that a folder holds counts no more than the folder.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Part {
+    Work,
+    /// Only tables and catalogs count here. The rest is an editor's or another tool's.
+    Hidden,
+    /// A tool installed it, so it is neither unpacked nor counted.
+    Ignored,
+}
+
+impl Part {
+    pub fn of(path: &Path) -> Self {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        // A backup may hold the student's own work on a lesson that `setup` has since built again.
+        if is_students_own(path) || name.starts_with(BACKUP_PREFIX) {
+            Self::Work
+        } else if name.starts_with('.') && is_searched(path) {
+            Self::Hidden
+        } else {
+            Self::Ignored
+        }
+    }
+}
+
+/// Whether a file is named like a part of a table or of a catalog. `name` has `/` between its parts.
+pub fn is_named_for_tables(name: &str) -> bool {
+    let ending = name.rsplit(['.', '-']).next().unwrap_or_default();
+    FileKind::of(name) != FileKind::Other || is_among(ending, "text puffin stats wal journal")
+}
+
+#[derive(Default)]
+pub struct Tally {
+    files: usize,
+    pub bytes: u64,
+}
+
+impl Tally {
+    /// Counts one file or folder, whose path has `levels` parts.
+    pub fn add(&mut self, levels: usize, bytes: u64) -> Result<()> {
+        self.files += 1;
+        ensure!(
+            levels <= MOST_LEVELS,
+            "it has a path deeper than the limit of {MOST_LEVELS} levels"
+        );
+        ensure!(self.files <= MOST_FILES, "it has more than the limit of {MOST_FILES} files");
+        self.add_bytes(bytes)
+    }
+
+    pub fn add_bytes(&mut self, bytes: u64) -> Result<()> {
+        self.bytes = self.bytes.saturating_add(bytes);
+        ensure!(
+            self.bytes <= MOST_BYTES,
+            "it holds more than the limit of {} MiB",
+            MOST_BYTES >> 20
+        );
+        Ok(())
+    }
+}
+
+pub fn check_folder(folder: &Path) -> Result<()> {
+    // What each folder is, from the top one down to the entry.
+    let (mut tally, mut parts) = (Tally::default(), vec![Part::Work]);
+    let mut entries = walkdir::WalkDir::new(folder).min_depth(1).into_iter();
+    while let Some(entry) = entries.next() {
+        let Ok(entry) = entry else { continue };
+        parts.truncate(entry.depth());
+        let part = Part::of(entry.path()).max(parts[entry.depth() - 1]);
+        parts.push(part);
+        let is_counted = match part {
+            Part::Work => true,
+            Part::Hidden => {
+                entry.depth() > MOST_LEVELS || is_named_for_tables(&with_slashes(entry.path()))
+            }
+            Part::Ignored => false,
+        };
+        if is_counted {
+            tally.add(entry.depth(), entry.metadata().map_or(0, |found| found.len()))?;
+        } else if part == Part::Ignored && entry.file_type().is_dir() {
+            entries.skip_current_dir();
+        }
+    }
+    Ok(())
+}
