@@ -93,6 +93,7 @@ fn a_server_that_does_not_answer_well_judges_nothing() {
         ("well", "wrong-token", "401 Unauthorized: *** is not known"),
         ("500", TOKEN, "500 Internal Server Error: out of order"),
         ("endless", TOKEN, "no whole reply came within 3 s"),
+        ("no-catalog", TOKEN, "404 Not Found: no route"),
         ("redirect", TOKEN, "a redirect is not followed"),
     ] {
         let Lake { site, .. } = &lake(manner);
@@ -105,6 +106,27 @@ fn a_server_that_does_not_answer_well_judges_nothing() {
         assert_eq!(run.statuses(), "pass skipped skipped skipped skipped");
     }
     run(&lake("circles").site, TOKEN, "inspect").exits(2).says("never ends");
+}
+
+#[test]
+fn a_store_that_does_not_answer_well_is_not_taken_for_missing_files() {
+    for (manner, cause) in [("wrong-keys", "InvalidAccessKeyId"), ("no-store", "404 Not Found")] {
+        let Lake { site, .. } = &lake(manner);
+        let verified = run(site, TOKEN, "verify p.md").says(cause);
+        assert_eq!(verified.statuses(), "pass skipped skipped skipped fail");
+        run(site, TOKEN, "inspect").exits(2).says(cause);
+    }
+}
+
+#[test]
+fn the_call_for_a_token_has_the_headers_the_audience_and_the_resource() {
+    let Lake { site, .. } = &lake("tenants");
+    let settings = site.read("course.toml").replace("token = ", "credential = ");
+    let properties = ["audience = 'lake'\n", "resource = 'urn:n'\n", "'header.Realm' = 'north'\n"];
+    site.write("course.toml", settings.clone() + &properties.concat());
+    run(site, TOKEN, "inspect").exits(0);
+    site.write("course.toml", settings + &properties[..2].concat());
+    run(site, TOKEN, "inspect").exits(2).says("401");
 }
 
 fn served(sandbox: bool) {
