@@ -1,5 +1,6 @@
 //! File operations that several layers share.
 
+mod cache;
 mod replace;
 
 use std::collections::HashMap;
@@ -8,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
+pub use cache::cache_folder;
 pub use replace::{Replacement, real_path, write_atomically};
 
 use crate::platform;
@@ -210,16 +212,4 @@ pub fn stays_inside(path: &str) -> bool {
     use std::path::Component::{CurDir, Normal};
     let is_plain = Path::new(path).components().all(|part| matches!(part, Normal(_) | CurDir));
     is_plain && !path.is_empty() && !path.contains(['\\', ':']) && !path.starts_with('~')
-}
-
-/// Where Python environments and results are kept between runs.
-pub fn cache_folder() -> Result<PathBuf> {
-    use etcetera::BaseStrategy;
-    match std::env::var_os("LESSONCHECK_CACHE_DIR").filter(|folder| !folder.is_empty()) {
-        Some(folder) => Ok(std::path::absolute(folder)?),
-        None => Ok(etcetera::choose_base_strategy()
-            .context("there is no home folder; set LESSONCHECK_CACHE_DIR")?
-            .cache_dir()
-            .join("lessoncheck")),
-    }
 }
