@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 
+use crate::course::Reading;
 use crate::engine::ScriptOptions;
 use crate::report::Format;
 
@@ -251,6 +252,10 @@ pub enum Engines {
 }
 
 impl Python {
+    pub fn reading(&self) -> Reading {
+        Reading { is_sandboxed: self.sandbox, ..Reading::default() }
+    }
+
     pub fn options(&self) -> ScriptOptions {
         ScriptOptions {
             python: self.python.clone(),

@@ -14,7 +14,7 @@ use anyhow::{Context, Result};
 use clap::{CommandFactory, FromArgMatches};
 
 use crate::adopt::{self, Acknowledging};
-use crate::course::{Course, Plan};
+use crate::course::{Course, Plan, Reading};
 use crate::progress::Progress;
 use crate::report::listing::Listing;
 use crate::report::style::{RED, paint};
@@ -44,7 +44,7 @@ fn execute(course: &Course, command: Command) -> Result<bool> {
     match command {
         Command::Verify(arguments) => verify::run(course, &arguments),
         Command::Update { targets, dry_run, python } => {
-            pages::update(&plan(course, &targets)?, python.options(), dry_run)
+            pages::update(&plan(course, &targets, &python.reading())?, python.options(), dry_run)
         }
         Command::Init { dir } => print(&adopt::init(course, &dir)?).map(|()| true),
         Command::Acknowledge { targets, reason, skip_crashes, python } => {
@@ -54,11 +54,10 @@ fn execute(course: &Course, command: Command) -> Result<bool> {
             print(&outcome.text()).map(|()| outcome.is_green())
         }
         Command::Import { pages, out } => pages::import(&pages, &out).map(|()| true),
-        Command::List { targets, blocks, output } => print(
-            &output
-                .render(&Listing::new(&plan(course, &targets)?), |listing| listing.text(blocks))?,
-        )
-        .map(|()| true),
+        Command::List { targets, blocks, output } => {
+            let listing = Listing::new(&plan(course, &targets, &Reading::default())?);
+            print(&output.render(&listing, |listing| listing.text(blocks))?).map(|()| true)
+        }
         Command::Check(arguments) => students::check(course, &arguments),
         Command::Setup(arguments) => students::setup(course, arguments).map(|()| true),
         Command::Grade(arguments) => students::grade(course, &arguments).map(|()| true),
@@ -76,8 +75,8 @@ fn execute(course: &Course, command: Command) -> Result<bool> {
 }
 
 /// The plan for a command that has no report to put its notes in.
-fn plan(course: &Course, targets: &[std::path::PathBuf]) -> Result<Plan> {
-    let plan = Plan::new(course, targets)?;
+fn plan(course: &Course, targets: &[std::path::PathBuf], reading: &Reading) -> Result<Plan> {
+    let plan = Plan::read(course, targets, reading)?;
     for note in &plan.notes {
         Progress::on_stderr().say(&format!("note: {note}"));
     }

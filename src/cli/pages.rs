@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail, ensure};
 
 use super::print;
-use crate::course::{Plan, page_files};
+use crate::course::{Plan, charset_of, page_files};
 use crate::engine::ScriptOptions;
 use crate::files::write_atomically;
-use crate::page::Page;
+use crate::page::{Origin, Page};
 use crate::progress::Progress;
 use crate::report::style::{GREEN, RED, paint};
 use crate::text::{count, inert_line, some_of};
@@ -74,7 +74,8 @@ pub fn import(sources: &[PathBuf], out: &Path) -> Result<()> {
             if source.is_dir() && crate::page::is_notebook(&file.to_string_lossy()) {
                 continue;
             }
-            let page = Page::read(&file, None)?;
+            let page =
+                Page::read(&file, Origin { charset: charset_of(&file)?, ..Origin::default() })?;
             if source.is_dir() && !(page.is_plain() && page.is_lesson()) {
                 continue;
             }

@@ -2,16 +2,16 @@
 
 use anyhow::{Result, ensure};
 
-use super::arguments::{Check, Grade, Setup};
+use super::arguments::{Check, Grade, Pages, Python, Setup};
 use super::{print, watch};
-use crate::course::{Course, Lesson};
+use crate::course::{Course, Lesson, Plan};
 use crate::engine::ScriptOptions;
 use crate::grade::{self, Weighted};
 use crate::progress::Progress;
 use crate::student::{self, Checkup, Request, ScriptRunner, Syllabus};
 
 pub fn check(course: &Course, arguments: &Check) -> Result<bool> {
-    let syllabus = Syllabus::new(course, arguments.pages.course.as_deref())?;
+    let syllabus = syllabus(course, &arguments.pages, &arguments.python)?;
     let (lesson, folder) = (arguments.lesson.as_deref(), &arguments.folder.dir);
     let check = || {
         let checkup = student::check(
@@ -32,7 +32,7 @@ pub fn check(course: &Course, arguments: &Check) -> Result<bool> {
 }
 
 pub fn setup(course: &Course, arguments: Setup) -> Result<()> {
-    let syllabus = Syllabus::new(course, arguments.pages.course.as_deref())?;
+    let syllabus = syllabus(course, &arguments.pages, &arguments.python)?;
     let request = Request {
         force: arguments.force,
         tables: arguments.table,
@@ -46,7 +46,7 @@ pub fn grade(course: &Course, arguments: &Grade) -> Result<()> {
         arguments.format != grade::Format::Gradescope || arguments.folders.len() == 1,
         "Gradescope's results.json is about one student; give one folder"
     );
-    let syllabus = Syllabus::new(course, arguments.pages.course.as_deref())?;
+    let syllabus = syllabus(course, &arguments.pages, &arguments.python)?;
     let lessons = chosen_lessons(&syllabus, arguments)?;
     let weights = arguments.weight.iter().map(|(id, weight)| Ok((&syllabus.find(id)?.id, *weight)));
     let weights: Vec<(&String, f64)> = weights.collect::<Result<_>>()?;
@@ -71,6 +71,17 @@ pub fn grade(course: &Course, arguments: &Grade) -> Result<()> {
     let book =
         grade::grade(&syllabus, &weighted, &arguments.folders, runner.transpose()?.as_ref(), jobs)?;
     print(&book.render(arguments.format)?)
+}
+
+fn syllabus(course: &Course, pages: &Pages, python: &Python) -> Result<Syllabus> {
+    let reading = python.reading();
+    if let Some(folder) = pages.course.as_ref().filter(|folder| folder.exists())
+        && reading.is_sandboxed
+    {
+        // This refuses a link out of the course before anything quotes what it leads to.
+        Plan::read(course, &[folder], &reading)?;
+    }
+    Syllabus::new(course, pages.course.as_deref())
 }
 
 fn say_what_is_unseen(syllabus: &Syllabus, graded: &[&Lesson], arguments: &Grade) {

@@ -142,6 +142,24 @@ pub fn leads_above(entry: &walkdir::DirEntry, root: &Path) -> bool {
         && is_above() == Some(true)
 }
 
+/// The refusal, for a sandboxed run, if a link takes `file` out of the real folder `course`.
+pub fn link_out_of_the_course(file: &Path, course: &Path) -> Option<anyhow::Error> {
+    let is_inside = |path: &Path| {
+        dunce::canonicalize(Path::new(".").join(path)).map(|real| real.starts_with(course)).ok()
+    };
+    if is_inside(file)? {
+        return None;
+    }
+    // Only the link is named, since even the names of the files behind it are not the course's.
+    let is_the_way_out =
+        |part: &&Path| part.is_symlink() && part.parent().and_then(is_inside) == Some(true);
+    let link = file.ancestors().find(is_the_way_out)?;
+    Some(anyhow::anyhow!(
+        "{} leads out of the course's folder, so it is not read under the sandbox",
+        link.display()
+    ))
+}
+
 /// Creates the folders from `root` down to `relative`, in place of any link among them.
 pub fn create_plain_folders(root: &Path, relative: &Path) -> std::io::Result<()> {
     let mut folder = root.to_path_buf();

@@ -1,60 +1,108 @@
 //! Reads the files that a page includes. Nothing outside the course is opened.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::path::{Path, PathBuf};
 
-use super::{Encoding, MOST_BYTES, read_limited};
+use super::{Charset, MOST_BYTES, read_limited};
+use crate::files::link_out_of_the_course;
 use crate::text::regex;
 
-/// Where a page's files are looked for. The default finds none.
+/// What a page's course says about reading its files.
+#[derive(Clone, Copy, Default)]
+pub struct Origin<'a> {
+    /// The page may include files from anywhere in this folder, or else in its own.
+    pub course: Option<&'a Path>,
+    pub charset: Charset,
+    /// An included file that is a link out of the course is then refused, and not only `skipped`.
+    pub is_sandboxed: bool,
+}
+
+/// Where a page's files are looked for, and how they are read. The default finds none.
 #[derive(Clone, Debug, Default)]
 pub struct Folders {
     /// The page's folder, then each one above it up to the course's.
     nearest_first: Vec<PathBuf>,
+    pub charset: Charset,
+    is_sandboxed: bool,
 }
 
 pub struct Includes<'a> {
     folders: &'a Folders,
     /// What a page includes counts towards its limit of size.
     bytes_read: Cell<u64>,
+    files_read: RefCell<Vec<PathBuf>>,
+    /// The first fault of an included file for which the whole page is refused.
+    refusal: RefCell<Option<anyhow::Error>>,
 }
 
 impl Folders {
-    pub fn new(page: &Path, course: Option<&Path>) -> Self {
+    pub fn new(page: &Path, Origin { course, charset, is_sandboxed }: Origin) -> Self {
         let real = |folder: &Path| dunce::canonicalize(Path::new(".").join(folder)).ok();
-        let Some(folder) = page.parent().and_then(real) else { return Self::default() };
-        let top = course.and_then(real).filter(|top| folder.starts_with(top));
-        let top = top.as_deref().unwrap_or(&folder);
-        let inside = folder.ancestors().take_while(|above| above.starts_with(top));
-        Self { nearest_first: inside.map(Path::to_path_buf).collect() }
+        let mut nearest_first = Vec::new();
+        if let Some(folder) = page.parent().and_then(real) {
+            let top = course.and_then(real).filter(|top| folder.starts_with(top));
+            let top = top.as_deref().unwrap_or(&folder);
+            let inside = folder.ancestors().take_while(|above| above.starts_with(top));
+            nearest_first.extend(inside.map(Path::to_path_buf));
+        }
+        Self { nearest_first, charset, is_sandboxed }
+    }
+
+    fn places(&self, name: &str) -> impl Iterator<Item = PathBuf> {
+        self.nearest_first.iter().map(move |folder| folder.join(name.trim_start_matches('/')))
     }
 
     fn find(&self, name: &str) -> Option<PathBuf> {
         let top = self.nearest_first.last()?;
-        let places =
-            self.nearest_first.iter().map(|folder| folder.join(name.trim_start_matches('/')));
-        let mut real = places.filter_map(|place| dunce::canonicalize(place).ok());
+        let mut real = self.places(name).filter_map(|place| dunce::canonicalize(place).ok());
         real.find(|file| file.starts_with(top) && file.is_file())
+    }
+
+    fn link_out(&self, name: &str) -> Option<anyhow::Error> {
+        let top = self.nearest_first.last()?;
+        self.places(name).find_map(|place| link_out_of_the_course(&place, top))
     }
 }
 
 impl<'a> Includes<'a> {
     pub fn new(folders: &'a Folders) -> Self {
-        Self { folders, bytes_read: Cell::new(0) }
+        let (bytes_read, files_read, refusal) = Default::default();
+        Self { folders, bytes_read, files_read, refusal }
+    }
+
+    /// The files that were read, or why the page is refused.
+    pub fn finish(self) -> anyhow::Result<Vec<PathBuf>> {
+        self.refusal.into_inner().map_or(Ok(self.files_read.into_inner()), Err)
+    }
+
+    fn refuse_page(&self, error: anyhow::Error) {
+        self.refusal.borrow_mut().get_or_insert(error);
     }
 
     /// The text of `file`, `file:first:last` or `file:section`, or why it cannot be had.
     pub fn read(&self, reference: &str) -> Result<String, String> {
         let (name, part) = reference.split_once([':', '#']).unwrap_or((reference, ""));
         let refusal = |why: &str| format!("it includes `{name}`, which {why}");
-        let file = self.folders.find(name).ok_or_else(|| {
-            refusal("is not in the course; put a course.toml in a folder that holds both")
-        })?;
+        let Some(file) = self.folders.find(name) else {
+            if self.folders.is_sandboxed
+                && let Some(error) = self.folders.link_out(name)
+            {
+                self.refuse_page(error);
+            }
+            return Err(refusal(
+                "is not in the course; put a course.toml in a folder that holds both",
+            ));
+        };
+        self.files_read.borrow_mut().push(file.clone());
         if self.bytes_read.get() > MOST_BYTES {
             return Err(refusal("takes the page past its limit of 10 MiB"));
         }
-        let decoded = read_limited(&file).and_then(|bytes| Encoding::decode(&bytes));
-        let (text, _) = decoded.map_err(|error| refusal(&format!("cannot be read: {error:#}")))?;
+        let bytes =
+            read_limited(&file).map_err(|error| refusal(&format!("cannot be read: {error:#}")))?;
+        let (text, _) = self.folders.charset.decode(&bytes).map_err(|error| {
+            self.refuse_page(error.in_page(&file.to_string_lossy()));
+            refusal("is not text")
+        })?;
         self.bytes_read.set(self.bytes_read.get() + text.len() as u64);
 
         let lines: Vec<&str> =

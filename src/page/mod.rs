@@ -28,7 +28,7 @@ mod typed;
 mod tests;
 
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
@@ -36,9 +36,10 @@ use serde::{Deserialize, Serialize};
 
 pub use comments::leading_value;
 pub use directive::{HiddenClaim, HiddenFacts, Marks};
-pub use encoding::Encoding;
+pub use encoding::{Charset, Encoding, Undecodable};
 pub use format::{Change, Place, Span, fenced, is_notebook, notebook};
 pub use front_matter::FrontMatter;
+pub use includes::Origin;
 pub use step::{Block, CommentValue, Language, Says, Step};
 
 use format::{Format, NodeKind};
@@ -62,6 +63,8 @@ pub struct Page {
     pub not_run: Vec<NotRun>,
     pub facts: Vec<HiddenFacts>,
     pub claims: Vec<HiddenClaim>,
+    /// The real paths of the files that it includes.
+    pub included: Vec<PathBuf>,
     format: Arc<dyn Format>,
     folders: Folders,
     /// Each paragraph's first line and text.
@@ -106,51 +109,61 @@ fn flaw<T>(line: usize, cause: impl Into<String>) -> Parsed<T> {
 }
 
 impl Page {
-    /// The page may include files from anywhere in the folder `course`, or else in its own.
-    pub fn read(path: &Path, course: Option<&Path>) -> Result<Self> {
+    pub fn read(path: &Path, origin: Origin) -> Result<Self> {
         let name = path.display().to_string();
         let bytes = read_limited(path).with_context(|| format!("{name}: cannot read the page"))?;
-        Self::decode(&name, &bytes, Folders::new(path, course))
+        Self::decode(&name, bytes, Folders::new(path, origin))
     }
 
     #[cfg_attr(not(test), allow(dead_code, reason = "the fuzz targets call it"))]
     pub fn from_bytes(name: &str, bytes: &[u8]) -> Result<Self> {
-        Self::decode(name, bytes, Folders::default())
+        Self::decode(name, bytes.to_vec(), Folders::default())
     }
 
     /// A page that has no file, and so can include none.
     pub fn parse(name: &str, source: &str) -> Result<Self> {
-        Self::parse_in(name, source, Folders::default())
+        Self::parse_in(name, source.into(), Folders::default())
     }
 
     /// This page as it would be read if it were saved with another text.
     pub fn edited(&self, source: &str) -> Result<Self> {
         let mut page =
-            Self::decode(&self.name, &self.encoding.encode(source)?, self.folders.clone())?;
+            Self::decode(&self.name, self.encoding.encode(source)?, self.folders.clone())?;
         if self.steps.iter().all(|step| step.language != Language::Sql) {
             page.set_sql_aside();
         }
         Ok(page)
     }
 
-    fn decode(name: &str, bytes: &[u8], folders: Folders) -> Result<Self> {
-        let (text, encoding) = Encoding::decode(bytes).with_context(|| name.to_string())?;
-        Ok(Self { encoding, ..Self::parse_in(name, &text, folders)? })
+    fn decode(name: &str, bytes: Vec<u8>, folders: Folders) -> Result<Self> {
+        let (text, encoding) = if is_notebook(name) {
+            // Jupyter writes UTF-8, whatever an editor does with the other pages.
+            Encoding::decode(&bytes).map_err(|error| error.in_file(name))?
+        } else {
+            folders.charset.decode(&bytes).map_err(|error| error.in_page(name))?
+        };
+        drop(bytes);
+        Ok(Self { encoding, ..Self::parse_in(name, text, folders)? })
     }
 
-    fn parse_in(name: &str, source: &str, folders: Folders) -> Result<Self> {
-        Self::parse_lines(name, source, folders)
-            .map_err(|Flaw { line, cause }| anyhow::anyhow!("{name}:{line}: {cause}"))
+    fn parse_in(name: &str, source: String, folders: Folders) -> Result<Self> {
+        let includes = Includes::new(&folders);
+        let parsed = Self::parse_lines(name, &source, &includes);
+        let included = includes.finish()?;
+        let page =
+            parsed.map_err(|Flaw { line, cause }| anyhow::anyhow!("{name}:{line}: {cause}"))?;
+        Ok(Self { source, included, folders, ..page })
     }
 
-    fn parse_lines(name: &str, source: &str, folders: Folders) -> Parsed<Self> {
+    /// The page, without its source and what is known of its file.
+    fn parse_lines(name: &str, source: &str, includes: &Includes) -> Parsed<Self> {
         let mut lines: Vec<&str> = format::lines_with_ends(source).map(|(line, _)| line).collect();
         let front = FrontMatter::take(&mut lines)?;
         let format = format::of(name, source, &lines)?;
         if let Some((text, _)) = format.laid_out() {
             lines = text.iter().map(String::as_str).collect();
         }
-        let nodes = format.nodes(&lines, &Includes::new(&folders))?;
+        let nodes = format.nodes(&lines, includes)?;
         let paragraphs = (nodes.iter())
             .filter(|node| {
                 node.is_text() || matches!(node.kind, NodeKind::Table | NodeKind::Indented)
@@ -159,7 +172,7 @@ impl Page {
             .collect();
         let mut page = Self {
             name: name.to_string(),
-            source: source.to_string(),
+            source: String::new(),
             encoding: Encoding::default(),
             titles: front.title.iter().cloned().chain(format.titles(&nodes)).collect(),
             front,
@@ -169,7 +182,8 @@ impl Page {
             facts: Vec::new(),
             claims: Vec::new(),
             format: format.clone(),
-            folders,
+            included: Vec::new(),
+            folders: Folders::default(),
             paragraphs,
         };
         assemble::assemble(&mut page, &nodes, &lines)?;

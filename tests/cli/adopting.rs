@@ -34,7 +34,7 @@ fn init_writes_what_the_pages_show_and_says_what_they_do_not() {
         .says("both shop[fast]==1.0 and shop==2.0")
         .says("no sandbox")
         .says("bad.ipynb:1");
-    let written = "format = 1\ninclude = [\"*.ipynb\"]\nexclude = [\"/bad.ipynb\"]\ndata = [\"orders.csv\", \"raw\", \"sales.parquet\"]\n\n\
+    let written = "format = 1\nexclude = [\"/bad.ipynb\"]\ndata = [\"orders.csv\", \"raw\", \"sales.parquet\"]\n\n\
         [python]\nrequirements = [\"shop[fast]==1.0\", \"duckdb\", \"rich>=13\", \"polars\"]\n\n[sql]\nengine = \"duckdb\"\n";
     assert_eq!(site.read("c/course.toml"), written);
     site.run("init c").exits(2).says("exists already");

@@ -11,7 +11,7 @@ use toml_edit::{Array, DocumentMut, value};
 use crate::course::{Course, Plan, Settings, page_files};
 use crate::engine::has_sandbox;
 use crate::files::Replacement;
-use crate::page::{Language, Page};
+use crate::page::{Language, Origin, Page, Undecodable};
 use crate::text::{count, inert_line, path_argument, program_name, regex, shell_word, some_of};
 
 /// A page, and its path from the course's folder.
@@ -27,6 +27,7 @@ pub fn init(course: &Course, folder: &Path) -> Result<String> {
         file.display()
     );
     let (mut pages, mut unreadable, mut doubts) = (Vec::<Found>::new(), Vec::new(), Vec::new());
+    let mut errors = Vec::new();
     let mut paths = page_files(folder)?;
     paths.sort();
     for path in paths {
@@ -34,31 +35,33 @@ pub fn init(course: &Course, folder: &Path) -> Result<String> {
             .strip_prefix(folder.strip_prefix(".").unwrap_or(folder))
             .unwrap_or(&path)
             .to_path_buf();
-        match Page::read(&path, Some(folder)) {
+        match Page::read(&path, Origin { course: Some(folder), ..Origin::default() }) {
             Ok(page) => pages.push((inside, page)),
+            // Excluded, it would never be checked. As it is, `verify` asks for the encoding.
+            Err(error) if error.is::<Undecodable>() => {
+                doubts.push(error.to_string());
+                errors.push(error);
+            }
             Err(error) => {
                 doubts.push(format!("{error:#}. It is under `exclude`"));
                 unreadable.push(format!(
                     "/{}",
                     regex!(r"[\[\]*?\\]").replace_all(&crate::files::with_slashes(&inside), r"\$0")
                 ));
+                errors.push(error);
             }
         }
     }
     ensure!(
         pages.iter().any(|(_, page)| page.is_lesson()),
-        "nothing to check: no page with code or output in {}",
-        folder.display()
+        "nothing to check: no page with code or output in {}{}",
+        folder.display(),
+        String::from_iter(errors.iter().map(|error| format!("\n{error}")))
     );
 
     let mut settings = DocumentMut::new();
     settings["format"] = value(1);
-    let has_notebooks = pages.iter().any(|(_, page)| page.is_notebook());
-    let lists = [
-        ("include", Vec::from_iter(has_notebooks.then(|| "*.ipynb".to_string()))),
-        ("exclude", unreadable),
-        ("data", data::named_by(&pages, folder, &mut doubts)),
-    ];
+    let lists = [("exclude", unreadable), ("data", data::named_by(&pages, folder, &mut doubts))];
     for (key, list) in lists.into_iter().filter(|(_, list)| !list.is_empty()) {
         settings[key] = value(Array::from_iter(list));
     }

@@ -1,21 +1,25 @@
 //! Turns the arguments of a command into lessons in running order.
 
+mod candidates;
 mod claims;
 mod discover;
 mod entry;
 mod identity;
 mod order;
 mod promise;
+mod roots;
+mod walk;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
 
-pub use discover::page_files;
 pub use entry::Entry;
 pub use promise::Promise;
+pub use roots::charset_of;
+pub use walk::{has_page_extension, page_files};
 
 use super::{Course, Lesson, Settings, id};
 use crate::text::path_argument;
@@ -29,11 +33,26 @@ pub struct Plan {
     pub notes: Vec<String>,
     /// The files and folders that were given.
     pub paths: Vec<PathBuf>,
+    /// The courses' pages, also those that are excluded or promise nothing, and what they include.
+    pub files: Vec<PathBuf>,
+}
+
+/// What a command adds to the files on disk, for reading them.
+#[derive(Default)]
+pub struct Reading {
+    /// `--sandbox` was given, so no link may lead out of the course.
+    pub is_sandboxed: bool,
+    /// The text of each `course.toml` that is edited and not yet saved, by its folder's real path.
+    pub drafts: HashMap<PathBuf, String>,
 }
 
 impl Plan {
     /// `targets` are lesson ids and paths. With both, the ids choose among the paths' lessons.
     pub fn new(course: &Course, targets: &[impl AsRef<Path>]) -> Result<Self> {
+        Self::read(course, targets, &Reading::default())
+    }
+
+    pub fn read(course: &Course, targets: &[impl AsRef<Path>], reading: &Reading) -> Result<Self> {
         course.validate()?;
         let (mut plan, mut ids) = (Self::default(), Vec::new());
         for target in targets.iter().map(AsRef::as_ref) {
@@ -45,15 +64,16 @@ impl Plan {
             }
         }
         let bundled = course.settings()?;
-        let groups = match plan.paths.as_slice() {
-            [] => vec![Group { settings: bundled.clone(), pages: Vec::new() }],
-            paths => discover::discover(course, paths, &mut plan.notes)?,
+        let groups = if plan.paths.is_empty() {
+            vec![Group { settings: Arc::new(bundled.clone()), pages: Vec::new() }]
+        } else {
+            discover::discover(course, reading, &mut plan)?
         };
         let mut unmatched = ids.clone();
         let mut known: Vec<String> = course.ids().into_iter().map(str::to_string).collect();
         for group in groups {
             let page_ids = identity::identify(course, &bundled, &group, &mut plan.notes)?;
-            let settings = Arc::new(group.settings);
+            let settings = group.settings;
             let inherited = Arc::new(settings.inheriting(&bundled));
             let mut entries = Vec::new();
             for ((id, module), found) in page_ids.into_iter().zip(group.pages) {

@@ -1,5 +1,6 @@
 //! `course.toml`.
 
+mod patterns;
 mod validate;
 
 use std::collections::BTreeMap;
@@ -10,6 +11,7 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 use toml::Spanned;
 
+use self::patterns::Patterns;
 use super::acknowledgement::{Acknowledgement, Orphan, Retirement};
 use super::id;
 use super::requirements::merge_requirements;
@@ -17,7 +19,7 @@ use super::secrets::passed_secrets;
 use super::servers::{Service, WarehouseSettings};
 use super::toml_file::Source;
 use crate::expect::Placeholders;
-use crate::page::Encoding;
+use crate::page::{Charset, Encoding};
 use crate::warehouse::Layout;
 use crate::warehouse::remote::{Remote, is_loopback};
 
@@ -27,10 +29,12 @@ pub struct Settings {
     format: Option<Spanned<u32>>,
     /// Lessons that run one after the other in one folder.
     pub order: Vec<Spanned<String>>,
-    /// Patterns, as in `.gitignore`, for files that are not pages.
-    pub exclude: Vec<String>,
-    /// The same, for notebooks that are pages although their folder has others.
-    pub include: Vec<String>,
+    /// Files that are not pages.
+    pub exclude: Patterns,
+    /// Files that are pages, whatever their extension.
+    pub include: Patterns,
+    /// Of pages and included files that have no byte order mark.
+    pub encoding: Charset,
     /// Files and folders that every lesson finds in its working folder.
     pub data: Vec<Spanned<String>>,
     /// Variables of the caller's environment that steps may see.
@@ -128,13 +132,15 @@ pub struct LessonSettings {
 impl Settings {
     pub fn read(file: &Path) -> Result<Self> {
         let name = file.display().to_string();
-        let decoded =
-            std::fs::read(file).map_err(Into::into).and_then(|bytes| Encoding::decode(&bytes));
-        let (text, _) = decoded.with_context(|| format!("{name}: cannot be read"))?;
-        Ok(Self {
-            root: file.parent().unwrap_or(Path::new("")).into(),
-            ..Self::parse(&name, &text)?
-        })
+        let bytes = std::fs::read(file).with_context(|| format!("{name}: cannot be read"))?;
+        let (text, _) = Encoding::decode(&bytes).map_err(|error| error.in_file(&name))?;
+        Self::parse_as(file, &text)
+    }
+
+    /// The settings that `file` would give if it held `text`.
+    pub fn parse_as(file: &Path, text: &str) -> Result<Self> {
+        let root = file.parent().unwrap_or(Path::new("")).into();
+        Ok(Self { root, ..Self::parse(&file.display().to_string(), text)? })
     }
 
     pub fn parse(name: &str, text: &str) -> Result<Self> {

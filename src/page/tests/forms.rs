@@ -283,7 +283,11 @@ fn snippets_are_read_inside_the_course_and_nowhere_else() {
     ];
     for (text, expected) in cases {
         std::fs::write(course.join("docs/p.md"), text).unwrap();
-        let page = Page::read(&course.join("docs/p.md"), Some(&course)).unwrap();
+        let page = Page::read(
+            &course.join("docs/p.md"),
+            crate::page::Origin { course: Some(&course), ..Default::default() },
+        )
+        .unwrap();
         assert_eq!(reading(&page), expected, "{text}");
     }
 }

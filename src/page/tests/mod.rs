@@ -228,8 +228,7 @@ fn saved_forms_read_like_the_clean_page_and_round_trip() {
         clean.replace('\n', "\r").into_bytes(),
         format!("\u{feff}{}", clean.trim_end()).into_bytes(),
         utf16(u16::to_le_bytes, &format!("\u{feff}{clean}")),
-        utf16(u16::to_be_bytes, clean),
-        encoding_rs::WINDOWS_1252.encode(clean).0.into_owned(),
+        utf16(u16::to_be_bytes, &format!("\u{feff}{clean}")),
     ];
     for bytes in forms {
         let page = Page::from_bytes("p.md", &bytes).unwrap();
@@ -238,7 +237,7 @@ fn saved_forms_read_like_the_clean_page_and_round_trip() {
     }
     assert!(
         format!("{:#}", Page::from_bytes("p.md", b"\xc3\xa9\xc3\xa9\n\xff").unwrap_err())
-            .contains("line 2")
+            .starts_with("p.md:2: ")
     );
     assert!(Page::from_bytes("p.md", b"PAR1\0binary data").is_err());
 }

@@ -91,6 +91,13 @@ impl Notebook {
                     &format!("cell {number} lacks its type, its source or a list of outputs"),
                 );
             };
+            let kind = &json["cell_type"];
+            if !matches!(kind.as_str(), Some("code" | "markdown" | "raw")) {
+                return damaged(
+                    line_at(part("cell_type").unwrap_or(written).start()),
+                    &format!("cell {number} has the type {kind}, and not code, markdown or raw"),
+                );
+            }
             // Jupyter writes a cell's outputs ahead of its source, and other tools behind it.
             let mut parts = vec![(line_at(first_text(code)), stored_text(&json["source"]), true)];
             parts.extend(part("outputs").map(|outputs| {
