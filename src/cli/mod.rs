@@ -3,6 +3,7 @@
 mod arguments;
 mod inspect;
 mod pages;
+mod report_files;
 mod students;
 mod verify;
 mod watch;

@@ -5,9 +5,8 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 
 use super::arguments::{Engines, Verify};
-use super::{print, watch};
+use super::{print, report_files, watch};
 use crate::course::{Course, Entry, Plan};
-use crate::files::write_atomically;
 use crate::judge;
 use crate::progress::Progress;
 use crate::record::EngineKind::{Native, Script};
@@ -15,16 +14,12 @@ use crate::report::Report;
 use crate::run::{Claims, Environments, Folders, Options, Results, Runner};
 
 pub fn run(course: &Course, arguments: &Verify) -> Result<bool> {
-    let plan = Plan::new(course, &arguments.targets)?;
-    for file in arguments.report.iter().filter_map(|(_, file)| dunce::canonicalize(file).ok()) {
-        let mut pages =
-            plan.entries.iter().filter_map(|entry| dunce::canonicalize(entry.path.as_ref()?).ok());
-        ensure!(
-            !pages.any(|page| page == file),
-            "--report would overwrite the page {}",
-            file.display()
-        );
-    }
+    let read_plan = || -> Result<Plan> {
+        let plan = Plan::read(course, &arguments.targets, &arguments.python.reading())?;
+        report_files::check(&arguments.report, &plan, &arguments.python.options().with)?;
+        Ok(plan)
+    };
+    let plan = read_plan()?;
     let mut runner = Runner::new(options(arguments, &plan)?, Progress::on_stderr());
     if arguments.watch {
         ensure!(
@@ -40,8 +35,8 @@ pub fn run(course: &Course, arguments: &Verify) -> Result<bool> {
             plan.paths.iter().cloned().chain(roots).collect();
         let written: Vec<PathBuf> = arguments.report.iter().map(|(_, file)| file.clone()).collect();
         return watch::forever(&Vec::from_iter(watched), &written, watch::AFTER_A_SAVE, || {
-            let report = verify(&mut runner, Plan::new(course, &arguments.targets)?, arguments)?;
-            write_files(&report, arguments)?;
+            let report = verify(&mut runner, read_plan()?, arguments)?;
+            report_files::write(&arguments.report, &report)?;
             Ok((
                 report.render(arguments.format)?,
                 report.lessons.iter().any(|lesson| !lesson.cached),
@@ -55,7 +50,7 @@ pub fn run(course: &Course, arguments: &Verify) -> Result<bool> {
     let is_another_shards_turn = arguments.shard.is_some() && plan.selected().any(can_be_compared);
     let report = verify(&mut runner, plan, arguments)?;
     print(&report.render(arguments.format)?)?;
-    write_files(&report, arguments)?;
+    report_files::write(&arguments.report, &report)?;
     if !report.fails() && !report.compared_anything() {
         let hint = if is_native {
             "the native engine needs a lesson's Rust module; try --engine script"
@@ -76,13 +71,6 @@ fn verify(runner: &mut Runner, mut plan: Plan, arguments: &Verify) -> Result<Rep
     }
     let run = runner.run(&plan)?;
     Ok(judge::report(&plan, &run, arguments.strict, &|lesson| runner.options.flags(lesson)))
-}
-
-fn write_files(report: &Report, arguments: &Verify) -> Result<()> {
-    let plain = |text: String| anstream::adapter::strip_str(&text).to_string();
-    arguments.report.iter().try_for_each(|(format, file)| {
-        write_atomically(file, plain(report.render(*format)?).as_bytes())
-    })
 }
 
 fn options(arguments: &Verify, plan: &Plan) -> Result<Options> {
