@@ -1,13 +1,13 @@
 //! Records what is false today as `known`, and removes the entries that no longer apply.
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use toml_edit::{Table, value};
 
+use super::drafts::Drafts;
 use super::settings_file::SettingsFile;
-use crate::course::{Acknowledgement, Course, Entry, Orphan, Plan};
+use crate::course::{Acknowledgement, Course, Entry, Orphan, Plan, Reading};
 use crate::engine::ScriptOptions;
 use crate::judge::{self, covered, names};
 use crate::progress::Progress;
@@ -33,8 +33,7 @@ pub struct Outcome {
     holding: usize,
 }
 
-type Files = BTreeMap<PathBuf, SettingsFile>;
-
+/// Nothing is written until every run has been made, so an error leaves each file as it was.
 pub fn acknowledge(
     course: &Course,
     targets: &[PathBuf],
@@ -46,40 +45,39 @@ pub fn acknowledge(
         Options { script, ..Options::new(&[EngineKind::Script]) },
         Progress::on_stderr(),
     );
-    let mut outcome = Outcome::default();
+    let (mut outcome, mut drafts) = (Outcome::default(), Drafts::default());
     loop {
-        let plan = plan_without_orphans(course, targets, &mut outcome)?;
+        let plan = plan_without_orphans(course, targets, request, &mut drafts, &mut outcome)?;
         ensure!(
             plan.selected().all(|entry| entry.path.is_some()),
             "`acknowledge` needs the path of a page or a folder"
         );
-        let (run, mut files) = (runner.run(&plan)?, Files::new());
+        let run = runner.run(&plan)?;
         let lessons: Vec<_> = run
             .lessons
             .iter()
             .map(|lesson| (&plan.entries[lesson.entry], &lesson.record))
             .collect();
+        let changes_before = outcome.changes.len();
         if request.skips_crashes {
             for (entry, record) in &lessons {
                 skip_crashes(
                     entry,
                     record,
-                    file_of(entry, &plan, &mut files)?,
+                    drafts.of_lesson(entry, &plan)?,
                     request,
                     &mut outcome,
                 )?;
             }
         }
         // With a step gone, those after it may do something else.
-        let runs_again = files.values().any(SettingsFile::is_changed);
-        if !runs_again {
-            record_known(&lessons, &plan, &mut files, request, &mut outcome)?;
+        if outcome.changes.len() > changes_before {
+            continue;
         }
-        files.values().try_for_each(SettingsFile::save)?;
-        if !runs_again {
-            outcome.compares_nothing = !plan.selected().any(Entry::has_something_to_compare);
-            return Ok(outcome);
-        }
+        record_known(&lessons, &plan, &mut drafts, request, &mut outcome)?;
+        drafts.save()?;
+        outcome.compares_nothing = !plan.selected().any(Entry::has_something_to_compare);
+        return Ok(outcome);
     }
 }
 
@@ -87,34 +85,22 @@ pub fn acknowledge(
 fn plan_without_orphans(
     course: &Course,
     targets: &[PathBuf],
+    request: &Acknowledging,
+    drafts: &mut Drafts,
     outcome: &mut Outcome,
 ) -> Result<Plan> {
     loop {
-        let orphan = match Plan::new(course, targets).map_err(anyhow::Error::downcast::<Orphan>) {
+        let reading = Reading { is_sandboxed: request.python.is_sandboxed, drafts: drafts.texts() };
+        let orphan = match Plan::read(course, targets, &reading)
+            .map_err(anyhow::Error::downcast::<Orphan>)
+        {
             Ok(plan) => return Ok(plan),
             Err(Ok(orphan)) => orphan,
             Err(Err(error)) => return Err(error),
         };
-        let mut file = SettingsFile::open(&orphan.file)?;
-        file.remove(orphan.key, orphan.place)?;
-        file.save()?;
+        drafts.open(&orphan.file)?.remove(orphan.key, orphan.place)?;
         outcome.changes.push(format!("removed  {}", orphan.cause));
     }
-}
-
-fn file_of<'a>(entry: &Entry, plan: &Plan, files: &'a mut Files) -> Result<&'a mut SettingsFile> {
-    let page = entry.path.as_deref().unwrap_or(Path::new(""));
-    let given = plan
-        .paths
-        .iter()
-        .find(|path| path.is_dir() && page.starts_with(path.strip_prefix(".").unwrap_or(path)));
-    let path = match given {
-        _ if !entry.settings.name.is_empty() => entry.settings.root.join("course.toml"),
-        Some(folder) => folder.join("course.toml"),
-        None => page.with_file_name("course.toml"),
-    };
-    let file = files.remove(&path).map_or_else(|| SettingsFile::open(&path), Ok)?;
-    Ok(files.entry(path).or_insert(file))
 }
 
 fn skip_crashes(
@@ -154,7 +140,7 @@ fn skip_crashes(
 fn record_known(
     lessons: &[(&Entry, &LessonRecord)],
     plan: &Plan,
-    files: &mut Files,
+    drafts: &mut Drafts,
     request: &Acknowledging,
     outcome: &mut Outcome,
 ) -> Result<()> {
@@ -196,7 +182,7 @@ fn record_known(
                 outcome.left.push(place_of(check));
             } else if !is_covered {
                 let known = naming(check, &checks);
-                file_of(entry, plan, files)?.add("known", as_table(entry, &known, request))?;
+                drafts.of_lesson(entry, plan)?.add("known", as_table(entry, &known, request))?;
                 outcome.changes.push(format!("known    {}", place_of(check)));
             }
         }
@@ -204,7 +190,7 @@ fn record_known(
     stale.sort_by_key(|(place, _)| std::cmp::Reverse(*place));
     stale
         .into_iter()
-        .try_for_each(|(place, entry)| file_of(entry, plan, files)?.remove("known", place))
+        .try_for_each(|(place, entry)| drafts.of_lesson(entry, plan)?.remove("known", place))
 }
 
 /// An entry for `check` alone. It holds a block's whole text, so that a second fault in the same

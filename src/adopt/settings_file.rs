@@ -2,16 +2,19 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, ensure};
-use toml_edit::{ArrayOfTables, DocumentMut, Item, Table};
+use anyhow::{Context, Result, ensure};
+use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, Table};
 
-use crate::files::write_atomically;
+use super::inline_list;
+use crate::files::Replacement;
 use crate::page::Encoding;
 
 pub struct SettingsFile {
     path: PathBuf,
     /// `None` if there was no file.
     bytes: Option<Vec<u8>>,
+    /// What the file held, with `\n` for each line end.
+    pub original_text: String,
     encoding: Encoding,
     has_crlf: bool,
     document: DocumentMut,
@@ -22,11 +25,13 @@ impl SettingsFile {
     pub fn open(path: &Path) -> Result<Self> {
         let bytes = path.exists().then(|| std::fs::read(path)).transpose()?;
         let (text, encoding) = Encoding::decode(bytes.as_deref().unwrap_or(b"format = 1\n"))?;
-        let document = text.replace("\r\n", "\n").replace('\r', "\n").parse();
+        let original_text = text.replace("\r\n", "\n").replace('\r', "\n");
+        let document = original_text.parse();
         let document = document.with_context(|| format!("{} cannot be edited", path.display()))?;
         Ok(Self {
             path: path.into(),
             bytes,
+            original_text,
             encoding,
             has_crlf: text.contains("\r\n"),
             document,
@@ -34,21 +39,23 @@ impl SettingsFile {
         })
     }
 
-    /// The `[[key]]` entries, also if they were written in one line.
+    /// The list under `key`, if it is written as `key = [...]`.
+    fn inline_list(&mut self, key: &str) -> Option<&mut Array> {
+        self.document.as_table_mut().get_mut(key)?.as_array_mut()
+    }
+
+    /// The `[[key]]` entries.
     fn entries(&mut self, key: &str) -> Result<&mut ArrayOfTables> {
-        let item = self.document.entry(key).or_insert(Item::None);
-        let is_empty = item.is_none() || item.as_array().is_some_and(|list| list.is_empty());
-        let list = if is_empty {
-            Ok(ArrayOfTables::new())
-        } else {
-            std::mem::take(item).into_array_of_tables()
-        };
-        *item = Item::ArrayOfTables(list.map_err(|_| anyhow!("`{key}` is no list of tables"))?);
-        self.is_changed = true;
-        item.as_array_of_tables_mut().context("it is no list of tables")
+        let item = self.document.entry(key).or_insert(Item::ArrayOfTables(ArrayOfTables::new()));
+        item.as_array_of_tables_mut().with_context(|| format!("`{key}` is no list of tables"))
     }
 
     pub fn add(&mut self, key: &str, mut entry: Table) -> Result<()> {
+        self.is_changed = true;
+        if let Some(list) = self.inline_list(key) {
+            inline_list::push(list, entry);
+            return Ok(());
+        }
         // What ends the file would otherwise come to stand below the new entry.
         let ending = self.take_ending();
         entry.decor_mut().set_prefix(format!("{ending}\n"));
@@ -59,6 +66,11 @@ impl SettingsFile {
 
     /// Removes an entry by its place. The comments above it stay, since they may be about others too.
     pub fn remove(&mut self, key: &str, place: usize) -> Result<()> {
+        self.is_changed = true;
+        if let Some(list) = self.inline_list(key) {
+            inline_list::remove(list, place);
+            return Ok(());
+        }
         let entries = self.entries(key)?;
         let above = |entry: &Table| {
             entry.decor().prefix().and_then(|it| it.as_str()).unwrap_or("").to_string()
@@ -89,18 +101,17 @@ impl SettingsFile {
         self.is_changed
     }
 
-    pub fn save(&self) -> Result<()> {
-        if !self.is_changed {
-            return Ok(());
-        }
+    pub fn text(&self) -> String {
+        self.document.to_string()
+    }
+
+    pub fn write_aside(&self) -> Result<Replacement> {
         ensure!(
             std::fs::read(&self.path).ok() == self.bytes,
             "{} has changed meanwhile; run this again",
             self.path.display()
         );
-        let text = self.document.to_string();
-        let text = if self.has_crlf { text.replace('\n', "\r\n") } else { text };
-        let bytes = self.encoding.encode(&text)?;
-        crate::cleanup::uninterrupted(|| write_atomically(&self.path, &bytes))
+        let text = if self.has_crlf { self.text().replace('\n', "\r\n") } else { self.text() };
+        Replacement::new(&self.path, &self.encoding.encode(&text)?)
     }
 }
