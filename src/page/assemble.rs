@@ -1,7 +1,7 @@
 //! Turns nodes into a page's lists of promises and illustrations, and applies the directives.
 
 use super::directive::Directive;
-use super::format::{Node, NodeKind};
+use super::format::{Node, NodeKind, Nodes};
 use super::pairing::Pairing;
 use super::{Language, Looks, Marks, NotRun, Page, Parsed, Step, Unjudged};
 use super::{backstop, commented, comments, flaw, installs, lead_in, magics, recognize};
@@ -17,12 +17,13 @@ struct Pending {
     line: Option<usize>,
 }
 
-pub fn assemble(page: &mut Page, nodes: &[Node], lines: &[&str]) -> Parsed<()> {
+pub fn assemble(page: &mut Page, nodes: &Nodes, lines: &[&str]) -> Parsed<()> {
     let mut page_marks = page.front.marks.clone();
     let (mut pairing, mut pending) = (Pairing::new(page), Pending::default());
     for (index, node) in nodes.iter().enumerate() {
-        let is_shown = |node: &&Node| !matches!(node.kind, NodeKind::Comment | NodeKind::Wrapper);
-        let next = || nodes[index + 1..].iter().find(is_shown);
+        let node = &node;
+        let is_shown = |node: &Node| !matches!(node.kind, NodeKind::Comment | NodeKind::Wrapper);
+        let next = || nodes.starting_at(index + 1).find(is_shown);
         match node.kind {
             NodeKind::Comment => apply(node, &mut pairing, &mut pending, &mut page_marks)?,
             NodeKind::Wrapper if node.text.is_empty() => pairing.accounted.push(node.extent()),
@@ -55,7 +56,7 @@ pub fn assemble(page: &mut Page, nodes: &[Node], lines: &[&str]) -> Parsed<()> {
                 pairing.ignore(node);
                 pending = Pending::default();
             }
-            _ => pairing.take(node, &std::mem::take(&mut pending).marks, next())?,
+            _ => pairing.take(node, &std::mem::take(&mut pending).marks, next().as_ref())?,
         }
     }
     pairing.finish();

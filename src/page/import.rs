@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, ensure};
 
 use super::format::{Node, NodeKind};
-use super::{Includes, Language, Page, Step, fenced};
+use super::{Language, Page, Step, fenced};
 use crate::text::regex;
 
 impl Page {
@@ -15,14 +15,12 @@ impl Page {
             self.name,
             if self.is_notebook() { "a notebook" } else { "Markdown" }
         );
-        let mut lines = self.lines();
         let mut parts: Vec<String> = Vec::new();
         if self.front.lines > 0 {
-            parts.push(lines[..self.front.lines].join("\n"));
-            lines[..self.front.lines].fill("");
+            parts.push(self.lines()[..self.front.lines].join("\n"));
         }
         let mut title = if self.front.title.is_none() { self.titles.first() } else { None };
-        for node in self.format.nodes(&lines, &Includes::new(&self.folders)).unwrap_or_default() {
+        for node in self.nodes.iter() {
             let is_title =
                 node.is_text() && title.take_if(|title| node.text.trim() == *title).is_some();
             parts.push(if is_title { format!("# {}", escape(&node.text)) } else { render(&node) });

@@ -42,7 +42,7 @@ pub use front_matter::FrontMatter;
 pub use includes::Origin;
 pub use step::{Block, CommentValue, Language, Says, Step};
 
-use format::{Format, NodeKind};
+use format::{Format, Nodes};
 use includes::{Folders, Includes};
 
 /// The largest page that is read.
@@ -67,8 +67,7 @@ pub struct Page {
     pub included: Vec<PathBuf>,
     format: Arc<dyn Format>,
     folders: Folders,
-    /// Each paragraph's first line and text.
-    paragraphs: Vec<(usize, String)>,
+    nodes: Arc<Nodes>,
 }
 
 /// What looks like code or output, and cannot be run or compared. It is reported as `skipped`.
@@ -163,13 +162,7 @@ impl Page {
         if let Some((text, _)) = format.laid_out() {
             lines = text.iter().map(String::as_str).collect();
         }
-        let nodes = format.nodes(&lines, includes)?;
-        let paragraphs = (nodes.iter())
-            .filter(|node| {
-                node.is_text() || matches!(node.kind, NodeKind::Table | NodeKind::Indented)
-            })
-            .map(|node| (node.span.line, node.text.clone()))
-            .collect();
+        let nodes = Arc::new(format.nodes(&lines, includes)?);
         let mut page = Self {
             name: name.to_string(),
             source: String::new(),
@@ -184,7 +177,7 @@ impl Page {
             format: format.clone(),
             included: Vec::new(),
             folders: Folders::default(),
-            paragraphs,
+            nodes: nodes.clone(),
         };
         assemble::assemble(&mut page, &nodes, &lines)?;
         Ok(page)
@@ -248,7 +241,7 @@ impl Page {
 
     /// The line where the prose says `anchor`. `...` in it stands for any words of one paragraph.
     pub fn find_phrase(&self, anchor: &str) -> Option<usize> {
-        self.paragraphs.iter().find_map(|(line, text)| Some(line + prose::find(text, anchor)?))
+        self.nodes.paragraphs().find_map(|(line, text)| Some(line + prose::find(text, anchor)?))
     }
 
     /// How many of the anchor's pairs of words one paragraph has, out of a hundred.
@@ -257,7 +250,7 @@ impl Page {
         let shared = |text: &str| {
             words.windows(2).filter(|pair| prose::find(text, &pair.join(" ")).is_some()).count()
         };
-        let most = self.paragraphs.iter().map(|(_, text)| shared(text)).max().unwrap_or(0);
+        let most = self.nodes.paragraphs().map(|(_, text)| shared(text)).max().unwrap_or(0);
         100 * most / words.len().max(1)
     }
 }

@@ -3,12 +3,14 @@
 mod edit;
 mod markdown;
 mod node;
+mod nodes;
 pub mod notebook;
 mod plain;
 
 pub use edit::lines_with_ends;
 pub use markdown::{Markdown, fenced};
 pub use node::{LeadIn, Node, NodeKind, Span};
+pub use nodes::Nodes;
 pub use plain::Plain;
 
 use std::sync::Arc;
@@ -28,10 +30,10 @@ pub struct Place {
 
 pub trait Format: Send + Sync + std::fmt::Debug {
     /// What the page holds, in its order.
-    fn nodes(&self, lines: &[&str], includes: &Includes) -> Parsed<Vec<Node>>;
+    fn nodes(&self, lines: &[&str], includes: &Includes) -> Parsed<Nodes>;
 
     /// The lines that may be the page's title, the likeliest first.
-    fn titles(&self, nodes: &[Node]) -> Vec<String>;
+    fn titles(&self, nodes: &Nodes) -> Vec<String>;
 
     /// `source` with new lines for some of its blocks, and every other byte kept.
     fn edit(&self, source: &str, changes: &[Change]) -> String;

@@ -18,7 +18,7 @@ pub struct Node {
 }
 
 /// Where some text is on its page.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Span {
     /// The line where the text starts.
     pub line: usize,

@@ -312,3 +312,17 @@ fn a_plain_heading_is_told_by_its_shape() {
 fn deep_front_matter_is_refused() {
     assert!(error(&format!("---\na:\n{}x\n---", "- ".repeat(25_000))).contains("64 levels"));
 }
+
+#[test]
+fn a_page_longer_than_a_window_of_the_parser_keeps_its_lines_and_its_blocks() {
+    let output = "    row\n\n".repeat(40_000);
+    for filler in ["Some words.\n\n", "- an item\n", "> a quote\n", "words in a line "] {
+        let prose = filler.repeat(300_000 / filler.len());
+        let text = format!("{prose}\n\nThe end.\n\n```sh\nrows\n```\n\nOutput:\n\n{output}");
+        let page = Page::parse("p.md", &text).unwrap();
+        let end = prose.matches('\n').count() + 3;
+        assert_eq!(page.find_phrase("the end"), Some(end), "{filler}");
+        let block = page.steps[0].block.as_ref().unwrap();
+        assert_eq!((block.span.line, block.text.matches("row").count()), (end + 8, 40_000));
+    }
+}

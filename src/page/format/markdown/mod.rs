@@ -5,30 +5,28 @@ mod prose;
 mod scan;
 mod snippet;
 mod tag;
+mod windows;
 mod wrappers;
 
 pub use fence::fenced;
 
-use super::{Change, Format, Node, NodeKind, edit};
+use super::{Change, Format, NodeKind, Nodes, edit};
 use crate::page::{Includes, Parsed};
 
 #[derive(Debug)]
 pub struct Markdown;
 
 impl Format for Markdown {
-    fn nodes(&self, lines: &[&str], includes: &Includes) -> Parsed<Vec<Node>> {
+    fn nodes(&self, lines: &[&str], includes: &Includes) -> Parsed<Nodes> {
         let scan = scan::Scan::new(lines, includes)?;
-        let mut nodes = prose::nodes(&scan, lines);
-        nodes.extend(scan.nodes);
-        nodes.sort_by_key(|node| node.span.line);
-        Ok(nodes)
+        Ok(prose::nodes(&scan, lines))
     }
 
     /// The first top-level heading, or else the first heading.
-    fn titles(&self, nodes: &[Node]) -> Vec<String> {
+    fn titles(&self, nodes: &Nodes) -> Vec<String> {
         let top = nodes.iter().find(|node| node.kind == NodeKind::Heading(1));
-        let any = nodes.iter().find(|node| matches!(node.kind, NodeKind::Heading(_)));
-        top.or(any).map(|node| node.text.clone()).into_iter().collect()
+        let any = || nodes.iter().find(|node| matches!(node.kind, NodeKind::Heading(_)));
+        top.or_else(any).map(|node| node.text).into_iter().collect()
     }
 
     fn edit(&self, source: &str, changes: &[Change]) -> String {

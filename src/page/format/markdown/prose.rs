@@ -5,30 +5,48 @@ use std::ops::Range;
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
 use super::scan::Scan;
-use crate::page::format::{LeadIn, Node, NodeKind};
+use crate::page::format::{LeadIn, Node, NodeKind, Nodes};
 use crate::page::{lead_in, session};
 
-/// The nodes of what the scan left. `lines` are the page's own.
-pub fn nodes(scan: &Scan, lines: &[&str]) -> Vec<Node> {
-    let text = scan.rest.join("\n") + "\n";
-    let starts: Vec<usize> = text.match_indices('\n').map(|(offset, _)| offset + 1).collect();
-    let line_at = |offset: usize| starts.partition_point(|&start| start <= offset) + 1;
-    let mut reader = Reader { text: &text, nodes: Vec::new(), prose: None };
-    let mut events = Parser::new_ext(&text, Options::ENABLE_TABLES).into_offset_iter();
+/// The nodes of what the scan left, with the scan's own among them. `lines` are the page's.
+pub fn nodes(scan: &Scan, lines: &[&str]) -> Nodes {
+    let (mut nodes, mut scanned) = (Nodes::default(), scan.nodes.iter().peekable());
+    let mut first_line = 1;
+    for text in super::windows::of(&scan.rest) {
+        let mut add = |node: Node| {
+            let above = || scanned.next_if(|other| other.span.line < node.span.line);
+            nodes.extend(std::iter::from_fn(above));
+            nodes.push(node);
+        };
+        read(Reader { text, add: &mut add, prose: None }, first_line, lines, &scan.is_taken);
+        first_line += text.matches('\n').count();
+    }
+    nodes.extend(scanned);
+    nodes
+}
+
+fn read(mut reader: Reader, first_line: usize, lines: &[&str], is_taken: &[bool]) {
+    let text = reader.text;
+    let (mut first, mut counted) = (first_line, 0);
+    let mut events = Parser::new_ext(text, Options::ENABLE_TABLES).into_offset_iter();
     while let Some((event, range)) = events.next() {
-        let first = line_at(range.start);
+        // Only an event that ends something starts before the one ahead of it, and it needs no line.
+        if range.start > counted {
+            first += text[counted..range.start].matches('\n').count();
+            counted = range.start;
+        }
         match event {
             Event::Start(Tag::CodeBlock(style)) => {
                 reader.end_prose();
                 let body = content(&mut events);
                 // A fence that is left has no end, and the backstop reports it.
                 if style == CodeBlockKind::Indented {
-                    reader.nodes.extend(indented(&body, first, lines, &scan.is_taken));
+                    indented(&body, first, lines, is_taken).into_iter().for_each(&mut reader.add);
                 }
             }
             Event::InlineHtml(html) if html.starts_with("<!--") => {
                 reader.end_prose();
-                reader.nodes.push(Node::new(NodeKind::Comment, first, html.to_string()));
+                (reader.add)(Node::new(NodeKind::Comment, first, html.to_string()));
             }
             Event::Start(Tag::Heading { level, .. }) => {
                 reader.end_prose();
@@ -37,7 +55,7 @@ pub fn nodes(scan: &Scan, lines: &[&str]) -> Vec<Node> {
                     true => NodeKind::LeadIn(LeadIn::Heading),
                     false => NodeKind::Heading(level as usize),
                 };
-                reader.nodes.push(Node::new(kind, first, words));
+                (reader.add)(Node::new(kind, first, words));
             }
             Event::Start(Tag::Table(_)) => {
                 reader.end_prose();
@@ -54,7 +72,7 @@ pub fn nodes(scan: &Scan, lines: &[&str]) -> Vec<Node> {
                     .map(|line| line.trim_start_matches([' ', '>']))
                     .collect::<Vec<_>>()
                     .join("\n");
-                reader.nodes.push(table);
+                (reader.add)(table);
                 events.find(|(event, _)| *event == Event::End(TagEnd::Table));
             }
             Event::Text(_) | Event::Code(_) | Event::Html(_) => reader.extend_prose(first, range),
@@ -64,12 +82,11 @@ pub fn nodes(scan: &Scan, lines: &[&str]) -> Vec<Node> {
         }
     }
     reader.end_prose();
-    reader.nodes
 }
 
 struct Reader<'a> {
     text: &'a str,
-    nodes: Vec<Node>,
+    add: &'a mut dyn FnMut(Node),
     /// The first line and the bytes of the paragraph being read.
     prose: Option<(usize, Range<usize>)>,
 }
@@ -82,7 +99,7 @@ impl Reader<'_> {
     fn end_prose(&mut self) {
         let Some((line, range)) = self.prose.take() else { return };
         let text = &self.text[range];
-        self.nodes.push(Node::new(lead_in::paragraph_kind(text), line, text));
+        (self.add)(Node::new(lead_in::paragraph_kind(text), line, text));
     }
 }
 

@@ -6,7 +6,7 @@ use super::fence::{self, Opening, inside, split_margin, width};
 use super::snippet;
 use super::tag::Info;
 use super::wrappers::{Indents, Wrapper};
-use crate::page::format::{LeadIn, Node, NodeKind, Span};
+use crate::page::format::{LeadIn, Node, NodeKind, Nodes, Span};
 use crate::page::{Includes, Parsed, flaw, lead_in};
 use crate::text::regex;
 
@@ -18,9 +18,9 @@ pub struct Scan<'a> {
     wrapping: Vec<String>,
     /// The ends that no later line has, so that a page full of openings is read once.
     missing_ends: Vec<String>,
-    pub nodes: Vec<Node>,
+    pub nodes: Nodes,
     /// One line for each of the page's.
-    pub rest: Vec<String>,
+    pub rest: String,
     /// Whether each line was taken out.
     pub is_taken: Vec<bool>,
 }
@@ -30,21 +30,21 @@ impl<'a> Scan<'a> {
         let (indents, wrapping, missing_ends, nodes, rest, is_taken) = Default::default();
         let mut scan =
             Self { lines, includes, indents, wrapping, missing_ends, nodes, rest, is_taken };
-        while let Some(line) = lines.get(scan.rest.len()) {
+        while let Some(line) = lines.get(scan.is_taken.len()) {
             let line = scan.indents.remove(line);
-            let taken = scan.take(scan.rest.len(), &line)?;
+            let taken = scan.take(scan.is_taken.len(), &line)?;
             let margin = split_margin(&line).0;
             for offset in 0..taken {
                 // A list item must not start empty, or it would end here.
                 let starts_item = offset == 0 && !margin.trim_matches([' ', '\t', '>']).is_empty();
                 let quotes = &margin[..margin.rfind('>').map_or(0, |last| last + 1)];
                 let blank = quotes.replace(|c| c != '>' && c != '\t', " ");
-                scan.rest.push(if starts_item { format!("{margin}___") } else { blank });
+                scan.rest.extend(if starts_item { [margin, "___\n"] } else { [&blank, "\n"] });
             }
             if taken == 0 {
-                scan.rest.push(line.into());
+                scan.rest.extend([&line, "\n"]);
             }
-            scan.is_taken.resize(scan.rest.len(), taken > 0);
+            scan.is_taken.resize(scan.is_taken.len() + taken.max(1), taken > 0);
         }
         Ok(scan)
     }

@@ -12,7 +12,7 @@ use serde_json::Value;
 
 pub use cell::{plain_text, stored_text};
 
-use super::{Change, Format, Markdown, Node, NodeKind, Place};
+use super::{Change, Format, Markdown, Node, NodeKind, Nodes, Place};
 use crate::page::{Includes, Parsed, flaw, installs};
 
 #[derive(Debug, Default)]
@@ -139,13 +139,13 @@ impl Notebook {
         start
     }
 
-    fn prose(&self, cell: &Cell, includes: &Includes) -> Parsed<Vec<Node>> {
+    fn add_prose(&self, cell: &Cell, includes: &Includes, nodes: &mut Nodes) -> Parsed<()> {
         let (text, above) = (stored_text(&cell.json["source"]), cell.line - 1);
         let lines: Vec<&str> = text.lines().collect();
-        let mut nodes = Markdown
+        let of_the_cell = Markdown
             .nodes(&lines, includes)
             .or_else(|error| flaw(above + error.line, error.cause))?;
-        for node in &mut nodes {
+        for mut node in of_the_cell.iter() {
             node.span.line += above;
             node.span.fence = node.span.fence.map(|(first, last)| (first + above, last + above));
             node.kind = match std::mem::replace(&mut node.kind, NodeKind::Prose) {
@@ -157,8 +157,9 @@ impl Notebook {
                 }
                 same => same,
             };
+            nodes.push(node);
         }
-        Ok(nodes)
+        Ok(())
     }
 }
 
@@ -191,11 +192,11 @@ fn written_lines(source: &ast::Value, is_source: bool, line_at: &impl Fn(usize) 
 }
 
 impl Format for Notebook {
-    fn nodes(&self, _: &[&str], includes: &Includes) -> Parsed<Vec<Node>> {
-        let mut nodes = Vec::new();
+    fn nodes(&self, _: &[&str], includes: &Includes) -> Parsed<Nodes> {
+        let mut nodes = Nodes::default();
         for cell in &self.cells {
             match cell.json["cell_type"].as_str() {
-                Some("markdown") => nodes.extend(self.prose(cell, includes)?),
+                Some("markdown") => self.add_prose(cell, includes, &mut nodes)?,
                 Some("code") => nodes.extend(cell::nodes(&cell.json, cell.line, cell.outputs_line)),
                 _ => nodes.push(Node::new(
                     NodeKind::Illustration("a raw cell".into()),
@@ -207,7 +208,7 @@ impl Format for Notebook {
         Ok(nodes)
     }
 
-    fn titles(&self, nodes: &[Node]) -> Vec<String> {
+    fn titles(&self, nodes: &Nodes) -> Vec<String> {
         Markdown.titles(nodes)
     }
 

@@ -1,6 +1,6 @@
 //! Tells a heading of plain text by its shape.
 
-use crate::page::format::{Node, NodeKind};
+use crate::page::format::{Node, NodeKind, Nodes};
 use crate::page::recognize::{self, is_sentence};
 use crate::text::regex;
 
@@ -48,13 +48,17 @@ pub fn under_output(text: &str, next: Option<&Node>, code: &str) -> NodeKind {
 }
 
 /// The short lines above the first prose, nearest first, without the site's navigation.
-pub fn titles(nodes: &[Node]) -> Vec<String> {
-    let is_short = |node: &&Node| node.is_text() && !is_sentence(&node.text, 12);
-    let top: Vec<&Node> = nodes.iter().take_while(is_short).collect();
-    let lines = top.iter().flat_map(|node| node.text.lines()).map(str::trim).rev();
-    let mut titles: Vec<&str> =
-        lines.filter(|line| !line.contains(['→', '←', '›', '»', '|'])).take(4).collect();
+pub fn titles(nodes: &Nodes) -> Vec<String> {
+    const MOST: usize = 4;
+    let is_short = |node: &Node| node.is_text() && !is_sentence(&node.text, 12);
+    let mut titles: Vec<String> = Vec::new();
+    for node in nodes.iter().take_while(is_short) {
+        let lines = node.text.lines().rev().map(str::trim);
+        let own = lines.filter(|line| !line.contains(['→', '←', '›', '»', '|'])).take(MOST);
+        titles.splice(..0, own.map(String::from));
+        titles.truncate(MOST);
+    }
     // One word, or a number, more likely heads the first section.
     titles.sort_by_key(|title| !title.contains(' ') || numbering(title).is_some());
-    titles.into_iter().map(str::to_string).collect()
+    titles
 }

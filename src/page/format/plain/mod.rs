@@ -2,7 +2,9 @@
 
 mod headings;
 
-use super::{Change, Format, LeadIn, Node, NodeKind, edit, markdown};
+use std::ops::Range;
+
+use super::{Change, Format, LeadIn, Node, NodeKind, Nodes, edit, markdown};
 use crate::page::recognize::{self, is_sentence};
 use crate::page::{Includes, Language, Parsed, lead_in, session};
 
@@ -10,11 +12,11 @@ use crate::page::{Includes, Language, Parsed, lead_in, session};
 pub struct Plain;
 
 impl Format for Plain {
-    fn nodes(&self, lines: &[&str], _: &Includes) -> Parsed<Vec<Node>> {
+    fn nodes(&self, lines: &[&str], _: &Includes) -> Parsed<Nodes> {
         Ok(nodes(lines))
     }
 
-    fn titles(&self, nodes: &[Node]) -> Vec<String> {
+    fn titles(&self, nodes: &Nodes) -> Vec<String> {
         headings::titles(nodes)
     }
 
@@ -49,33 +51,55 @@ pub fn is_plain(name: &str, lines: &[&str]) -> bool {
     }
 }
 
-fn nodes(lines: &[&str]) -> Vec<Node> {
-    let paragraphs = paragraphs(lines);
-    // From the back: whether nothing but code stands between a paragraph and the next lead-in.
-    let mut leads_to_block = vec![false; paragraphs.len()];
-    for index in (1..paragraphs.len()).rev() {
-        let next = &paragraphs[index];
-        leads_to_block[index - 1] = matches!(next.kind, NodeKind::LeadIn(_))
-            || (leads_to_block[index] && recognize::language(&next.text).is_some());
+/// For each paragraph: whether nothing but code stands between it and the next lead-in.
+fn leading_to_blocks(lines: &[&str]) -> Vec<bool> {
+    let mut leads_to_block = Vec::new();
+    // The lines of each paragraph since the last lead-in. Only those right above the next are parsed.
+    let mut above: Vec<Range<u32>> = Vec::new();
+    for paragraph in paragraphs(lines) {
+        if matches!(paragraph.kind, NodeKind::LeadIn(_)) {
+            let is_code = |range: &&Range<u32>| {
+                let text = lines[range.start as usize..range.end as usize].join("\n");
+                recognize::language(&text).is_some()
+            };
+            let code = above.iter().rev().take_while(is_code).count();
+            let first = leads_to_block.len().saturating_sub(code + 1);
+            leads_to_block[first..].fill(true);
+            above.clear();
+        } else {
+            let extent = paragraph.extent();
+            above.push(*extent.start() as u32 - 1..*extent.end() as u32);
+        }
+        leads_to_block.push(false);
     }
+    leads_to_block
+}
 
-    let mut nodes: Vec<Node> = Vec::new();
+fn nodes(lines: &[&str]) -> Nodes {
+    let mut paragraphs = paragraphs(lines).peekable();
+    let (mut nodes, mut margin) = (Nodes::default(), String::new());
+    let mut finish = |node: Node| nodes.push(without_margin(node, &mut margin));
+    // The node that the next paragraph may continue, and the last line that it has so far.
+    let (mut last, mut last_line) = (None::<Node>, 0);
     let (mut is_open, mut all_code) = (false, String::new());
-    for (index, paragraph) in paragraphs.iter().enumerate() {
-        let next = paragraphs.get(index + 1);
-        let previous = nodes.last().map(|node| &node.kind);
+    for leads_to_block in leading_to_blocks(lines) {
+        let Some(paragraph) = paragraphs.next() else { break };
+        let next = paragraphs.peek();
+        let previous = last.as_ref().map(|node| &node.kind);
         let kind = match paragraph.kind {
             NodeKind::Untagged if is_open && !is_sentence(&paragraph.text, 12) => python(),
             NodeKind::Untagged if headings::has_the_shape(&paragraph.text) => {
                 heading_or_output(&paragraph.text, previous, next, &all_code)
             }
-            NodeKind::Untagged => classify(&paragraph.text, previous, next, leads_to_block[index]),
+            NodeKind::Untagged => classify(&paragraph.text, previous, next, leads_to_block),
             _ => paragraph.kind.clone(),
         };
         if matches!(previous, Some(NodeKind::LeadIn(_)))
             && !matches!(kind, NodeKind::Output | NodeKind::Session)
         {
-            nodes.push(Node::new(NodeKind::Output, paragraphs[index - 1].span.line + 1, ""));
+            last.replace(Node::new(NodeKind::Output, last_line + 1, ""))
+                .into_iter()
+                .for_each(&mut finish);
         }
         if matches!(kind, NodeKind::Code(_)) {
             // Only what is near says what a block prints, and a long page must not be searched again and again.
@@ -87,48 +111,49 @@ fn nodes(lines: &[&str]) -> Vec<Node> {
             kind,
             NodeKind::Output | NodeKind::Code(_) | NodeKind::Illustration(_) | NodeKind::Data(_)
         ) && !starts_file;
-        match nodes.last_mut() {
+        let end = paragraph.span.line - 1 + paragraph.text.lines().count();
+        match &mut last {
             Some(last) if can_continue && last.kind == kind => {
-                let end = paragraph.span.line - 1 + paragraph.text.lines().count();
-                let known = paragraphs[index - 1].span.line - 1
-                    + paragraphs[index - 1].text.lines().count();
-                last.text.extend(lines[known..end].iter().flat_map(|line| ["\n", line]));
+                last.text.extend(lines[last_line..end].iter().flat_map(|line| ["\n", line]));
             }
-            _ => nodes.push(Node { kind: kind.clone(), ..paragraph.clone() }),
+            _ => {
+                let node = Node { kind: kind.clone(), ..paragraph.clone() };
+                last.replace(node).into_iter().for_each(&mut finish);
+            }
         }
+        last_line = end;
         // Only the rest of an open bracket or string needs the code that came before it.
         let code =
-            if is_open { nodes.last().map_or("", |node| &node.text) } else { &paragraph.text };
+            if is_open { last.as_ref().map_or("", |node| &node.text) } else { &paragraph.text };
         is_open = kind == python() && code.len() < 1 << 16 && recognize::scan(code).is_open;
     }
-    if let Some(last) = nodes.last().filter(|node| matches!(node.kind, NodeKind::LeadIn(_))) {
-        nodes.push(Node::new(NodeKind::Output, last.span.line + 1, ""));
+    if let Some(last) = last {
+        let lacks_its_block = matches!(last.kind, NodeKind::LeadIn(_));
+        finish(last);
+        if lacks_its_block {
+            finish(Node::new(NodeKind::Output, last_line + 1, ""));
+        }
     }
-    take_margins(&mut nodes);
     nodes
 }
 
 /// Where code is indented, the same indent on its block is the page's and not the output's.
-fn take_margins(nodes: &mut [Node]) {
-    let mut margin = String::new();
-    for node in nodes {
-        let is_inside = |line: &str| line.starts_with(&margin) || line.trim().is_empty();
-        match node.kind {
-            NodeKind::Code(_) => {
-                margin = node.text.chars().take_while(|c| matches!(c, ' ' | '\t')).collect()
-            }
-            NodeKind::Output if !margin.is_empty() && node.text.lines().all(is_inside) => {
-                node.text = node
-                    .text
-                    .lines()
-                    .map(|line| line.strip_prefix(&margin).unwrap_or(""))
-                    .collect::<Vec<_>>()
-                    .join("\n");
-                node.span.margin = margin.clone();
-            }
-            _ => {}
+///
+/// `margin` is the indent of the last code.
+fn without_margin(mut node: Node, margin: &mut String) -> Node {
+    let is_inside = |line: &str| line.starts_with(&*margin) || line.trim().is_empty();
+    match node.kind {
+        NodeKind::Code(_) => {
+            *margin = node.text.chars().take_while(|c| matches!(c, ' ' | '\t')).collect()
         }
+        NodeKind::Output if !margin.is_empty() && node.text.lines().all(is_inside) => {
+            let lines = node.text.lines().map(|line| line.strip_prefix(&*margin).unwrap_or(""));
+            node.text = lines.collect::<Vec<_>>().join("\n");
+            node.span.margin = margin.clone();
+        }
+        _ => {}
     }
+    node
 }
 
 fn python() -> NodeKind {
@@ -136,35 +161,32 @@ fn python() -> NodeKind {
 }
 
 /// Runs of lines between blank lines. A lead-in and a comment stand alone even with none around.
-fn paragraphs(lines: &[&str]) -> Vec<Node> {
-    let mut paragraphs: Vec<Node> = Vec::new();
-    let mut index = 0;
-    while let Some(line) = lines.get(index) {
-        let rest = &lines[index..];
-        let (kind, length) = if line.trim().is_empty() {
-            index += 1;
-            continue;
-        } else if line.starts_with("<!--") && line.contains("lessoncheck") {
+fn paragraphs(lines: &[&str]) -> impl Iterator<Item = Node> {
+    let (mut index, mut before) = (0, None::<Node>);
+    std::iter::from_fn(move || {
+        index += lines[index..].iter().position(|line| !line.trim().is_empty())?;
+        let (line, rest) = (lines[index], &lines[index..]);
+        let (kind, length) = if line.starts_with("<!--") && line.contains("lessoncheck") {
             (
                 NodeKind::Comment,
                 rest.iter()
                     .position(|line| line.contains("-->"))
                     .map_or(rest.len(), |last| last + 1),
             )
-        } else if is_plain_lead_in(line) || is_loose_lead_in(line, paragraphs.last(), &rest[1..]) {
+        } else if is_plain_lead_in(line) || is_loose_lead_in(line, before.as_ref(), &rest[1..]) {
             (NodeKind::LeadIn(LeadIn::Sure), 1)
         } else {
             // Code may well print "Output:" itself.
             let is_block =
-                paragraphs.last().is_some_and(|last| matches!(last.kind, NodeKind::LeadIn(_)));
+                before.as_ref().is_some_and(|last| matches!(last.kind, NodeKind::LeadIn(_)));
             let ends =
                 |line: &&str| line.trim().is_empty() || (!is_block && is_plain_lead_in(line));
             (NodeKind::Untagged, 1 + rest[1..].iter().position(ends).unwrap_or(rest.len() - 1))
         };
-        paragraphs.push(Node::new(kind, index + 1, rest[..length].join("\n")));
+        before = Some(Node::new(kind, index + 1, rest[..length].join("\n")));
         index += length;
-    }
-    paragraphs
+        before.clone()
+    })
 }
 
 /// In lower case, `output` is more likely a variable or a folder than a lead-in.
