@@ -90,7 +90,11 @@ fn plan_without_orphans(
     outcome: &mut Outcome,
 ) -> Result<Plan> {
     loop {
-        let reading = Reading { is_sandboxed: request.python.is_sandboxed, drafts: drafts.texts() };
+        let reading = Reading {
+            is_sandboxed: request.python.is_sandboxed,
+            drafts: drafts.texts(),
+            trusted: None,
+        };
         let orphan = match Plan::read(course, targets, &reading)
             .map_err(anyhow::Error::downcast::<Orphan>)
         {

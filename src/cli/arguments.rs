@@ -126,6 +126,9 @@ pub struct Verify {
     pub no_claims: bool,
     #[command(flatten)]
     pub python: Python,
+    /// For a pull request: take what course.toml opens and installs from this checkout of the main branch
+    #[arg(long, value_name = "DIR", requires = "sandbox", value_hint = ValueHint::DirPath)]
+    pub trust: Option<PathBuf>,
     /// Run every environment in course.toml, and show what differs
     #[arg(long)]
     pub matrix: bool,

@@ -14,8 +14,13 @@ use crate::report::Report;
 use crate::run::{Claims, Environments, Folders, Options, Results, Runner};
 
 pub fn run(course: &Course, arguments: &Verify) -> Result<bool> {
+    let mut reading = arguments.python.reading();
+    if let Some(checkout) = &arguments.trust {
+        ensure!(checkout.is_dir(), "--trust: {}: no such folder", checkout.display());
+        reading.trusted = Some(dunce::canonicalize(checkout)?);
+    }
     let read_plan = || -> Result<Plan> {
-        let plan = Plan::read(course, &arguments.targets, &arguments.python.reading())?;
+        let plan = Plan::read(course, &arguments.targets, &reading)?;
         report_files::check(&arguments.report, &plan, &arguments.python.options().with)?;
         Ok(plan)
     };

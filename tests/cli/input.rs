@@ -4,6 +4,8 @@ mod encodings;
 #[cfg(unix)]
 mod links;
 mod losses;
+#[cfg(unix)]
+mod trust;
 
 use crate::support::*;
 

@@ -56,6 +56,7 @@ fn add_asked(
     let folder = if argument.is_dir() { argument } else { folder_of(argument) };
     let home = roots.home_of_folder(folder);
     let limit = home.as_ref().map_or_else(|| real(folder), |home| Ok(home.root.clone()))?;
+    roots.keep_in_checkout(&limit)?;
     let outer = settings_of(&folder.join(SETTINGS_FILE), roots, &limit)?;
 
     let mut files = vec![argument.to_path_buf()];

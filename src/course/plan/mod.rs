@@ -42,6 +42,8 @@ pub struct Plan {
 pub struct Reading {
     /// `--sandbox` was given, so no link may lead out of the course.
     pub is_sandboxed: bool,
+    /// `--trust`: the real path of another checkout of the current folder.
+    pub trusted: Option<PathBuf>,
     /// The text of each `course.toml` that is edited and not yet saved, by its folder's real path.
     pub drafts: HashMap<PathBuf, String>,
 }

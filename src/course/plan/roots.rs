@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::Reading;
 use super::discover::folder_of;
@@ -92,10 +92,14 @@ impl<'a> Roots<'a> {
         let folder = given.ancestors().find(is_root).unwrap_or(root);
         let file = folder.strip_prefix(".").unwrap_or(folder).join(SETTINGS_FILE);
         self.keep_within(&file, limit)?;
-        let settings = Arc::new(match self.reading.drafts.get(root) {
+        let mut settings = match self.reading.drafts.get(root) {
             Some(text) => Settings::parse_as(&file, text)?,
             None => Settings::read(&file)?,
-        });
+        };
+        if let Some(checkout) = &self.reading.trusted {
+            settings = settings.trusting(checkout, &place_in_checkout(root)?)?;
+        }
+        let settings = Arc::new(settings);
         self.is_sandboxed |= settings.sandbox;
         self.refuse_link_out()?;
         self.settings.insert(root.into(), settings.clone());
@@ -110,6 +114,14 @@ impl<'a> Roots<'a> {
         self.refuse_link_out()
     }
 
+    /// Under `--trust`, even the folder that was named may be a stranger's link.
+    pub fn keep_in_checkout(&self, folder: &Path) -> Result<()> {
+        if self.reading.trusted.is_some() {
+            place_in_checkout(folder)?;
+        }
+        Ok(())
+    }
+
     fn refuse_link_out(&mut self) -> Result<()> {
         if self.is_sandboxed
             && let Some(refusal) = self.link_out.take()
@@ -118,4 +130,15 @@ impl<'a> Roots<'a> {
         }
         Ok(())
     }
+}
+
+/// The way to a real folder from the current one.
+fn place_in_checkout(folder: &Path) -> Result<PathBuf> {
+    let place = folder.strip_prefix(dunce::canonicalize(".")?).ok().with_context(|| {
+        format!(
+            "with --trust, a course must lie in the current folder, and {} does not",
+            folder.display()
+        )
+    })?;
+    Ok(place.into())
 }

@@ -1,6 +1,7 @@
 //! `course.toml`.
 
 mod patterns;
+mod trusted;
 mod validate;
 
 use std::collections::BTreeMap;

@@ -1,0 +1,44 @@
+//! `verify --trust DIR`: what a course opens, passes in, starts and installs is another checkout's.
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+
+use super::Settings;
+use crate::course::requirements::{anchored, local_path};
+
+impl Settings {
+    /// These settings, with every key that reaches beyond the sandbox taken from `checkout`.
+    ///
+    /// `place` is this course's folder, from the top of either checkout.
+    pub fn trusting(self, checkout: &Path, place: &Path) -> Result<Self> {
+        let mut files = place.ancestors().map(|folder| checkout.join(folder).join("course.toml"));
+        let file = files.find(|file| file.is_file());
+        let mut trusted = file.as_deref().map(Self::read).transpose()?.unwrap_or_default();
+
+        // A relative path would lead into the checkout that is not trusted.
+        let of_environments = trusted.environments.values_mut().flat_map(|it| &mut it.with);
+        for requirement in trusted.python.requirements.iter_mut().chain(of_environments) {
+            *requirement = anchored(requirement, &[&trusted.root, checkout]);
+            ensure!(
+                local_path(requirement).is_none_or(|path| Path::new(path).is_absolute()),
+                "{}: there is nothing to install at `{requirement}`",
+                trusted.name
+            );
+        }
+        let allowed = &mut trusted.sandbox_allows;
+        for folder in allowed.read.iter_mut().chain(&mut allowed.write) {
+            *folder = trusted.root.join(&folder).to_string_lossy().into();
+        }
+        Ok(Self {
+            python: trusted.python,
+            environments: trusted.environments,
+            pass_env: trusted.pass_env,
+            sandbox_allows: trusted.sandbox_allows,
+            services: trusted.services,
+            warehouse: trusted.warehouse,
+            layout: trusted.layout,
+            ..self
+        })
+    }
+}
