@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use toml_edit::{Table, value};
 
 use super::drafts::Drafts;
@@ -151,6 +151,9 @@ fn record_known(
     let mut stale: Vec<(usize, &Entry)> = Vec::new();
     for &(entry, record) in lessons {
         let checks = judge::checks(&Entry { known: Vec::new(), ..entry.clone() }, record);
+        if let Some(check) = checks.iter().find(|check| check.is_unanswered) {
+            bail!("the tables could not be read, so nothing was changed: {}", check.headline());
+        }
         let place_of = |check: &Check| {
             format!(
                 "{}:{}: {}",
@@ -182,7 +185,7 @@ fn record_known(
         for (check, is_covered) in
             checks.iter().zip(is_covered).filter(|(check, _)| check.status.fails(false))
         {
-            if check.status != Status::Fail || check.is_stale {
+            if check.status != Status::Fail || check.is_stale || check.is_gone {
                 outcome.left.push(place_of(check));
             } else if !is_covered {
                 let known = naming(check, &checks);

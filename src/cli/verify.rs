@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 
 use super::arguments::{Engines, Verify};
 use super::{print, report_files, watch};
@@ -56,6 +56,9 @@ pub fn run(course: &Course, arguments: &Verify) -> Result<bool> {
     let report = verify(&mut runner, plan, arguments)?;
     print(&report.render(arguments.format)?)?;
     report_files::write(&arguments.report, &report)?;
+    if let Some(cause) = report.unanswered() {
+        bail!("the tables could not be read: {cause}");
+    }
     if !report.fails() && !report.compared_anything() {
         let hint = if is_native {
             "the native engine needs a lesson's Rust module; try --engine script"

@@ -73,3 +73,16 @@ fn acknowledge_keeps_the_comments_of_an_inline_list() {
         }
     }
 }
+
+#[test]
+fn a_catalog_that_does_not_answer_is_exit_2_with_the_report_and_nothing_acknowledged() {
+    let catalog = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let settings = format!("warehouse.uri = 'http://{}'", catalog.local_addr().unwrap());
+    std::thread::spawn(move || catalog.incoming().for_each(drop));
+    let page = sh("echo 1", "2") + &mark("facts\n['shop.orders']\nrows = 1\n");
+    let site = Site::with(&[("c/course.toml", &settings), ("c/p.md", &page)]);
+    let run = site.json("verify c --report json=r.json").exits(2).says("could not be read");
+    assert_eq!((run.statuses(), site.read("r.json")), ("fail error".into(), run.stdout));
+    site.run("acknowledge c --reason later").exits(2).says("nothing was changed");
+    assert_eq!(site.read("c/course.toml"), settings);
+}
