@@ -114,8 +114,11 @@ pub fn nodes(cell: &Value, line: usize, outputs_line: usize) -> Vec<Node> {
     } else if !outputs.is_empty() || !cell["execution_count"].is_null() {
         // A cell that was never run promises nothing. One that was, and shows nothing, promises that.
         let span = crate::page::Span { line: outputs_line, ..Default::default() };
+        let streams = outputs.iter().filter(|output| output["name"] == "stderr");
+        let stderr = streams.map(|output| stored_text(&output["text"])).collect();
+        let implied = text.is_empty();
         code.stored =
-            Some(crate::page::Block { implied: text.is_empty(), text, span, ..Default::default() });
+            Some(crate::page::Block { implied, text, span, stderr, ..Default::default() });
     }
     std::iter::once(code).chain(others).collect()
 }
