@@ -1,4 +1,4 @@
-//! What release `ddc956d` offered keeps working. The files in `tests/release` are never edited.
+//! What release `8d9ecd8` offered keeps working. The files in `tests/release` are never edited.
 
 #[rustfmt::skip]
 #[path = "../release/example/animals.rs"]
@@ -32,14 +32,21 @@ fn fields(value: &Value, path: &str, found: &mut BTreeSet<String>) {
     found.insert(format!("{path}:{kind}"));
 }
 
-#[test]
-fn its_flags_exit_codes_json_settings_and_directives_hold() {
-    let site = Site::with(&[("false.md", &(sh("echo 1", "2") + &py("1 / 0", "")))]);
-    for (name, bytes) in
-        contents(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/release/pages"))
-    {
-        bytes.iter().for_each(|bytes| site.write(&format!("pages/{}", name.display()), bytes));
+/// A copy of `tests/release`, after the upgrade steps that `CHANGELOG.md` gives.
+fn upgraded_site() -> Site {
+    let site = Site::new();
+    for (name, bytes) in contents(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/release")) {
+        bytes.iter().for_each(|bytes| site.write(&name.to_string_lossy(), bytes));
     }
+    site.run("list pages").exits(2).says("saved-on-windows.md:1").says("`encoding = ");
+    let settings = site.read("pages/course.toml");
+    site.write("pages/course.toml", format!("encoding = \"windows-1252\"\n{settings}"));
+    site
+}
+
+#[test]
+fn its_flags_exit_codes_json_settings_directives_and_setup_marks_hold() {
+    let site = upgraded_site();
     let offered: Value = serde_json::from_str(OFFERED).unwrap();
     let words = |text: &Value| -> BTreeSet<String> {
         text.as_str().unwrap_or("").split_whitespace().map(Into::into).collect()
@@ -52,6 +59,7 @@ fn its_flags_exit_codes_json_settings_and_directives_hold() {
         let now = site
             .run(then["arguments"].as_str().unwrap())
             .exits(then["exit"].as_i64().unwrap() as i32);
+        let now = now.says(then["says"].as_str().unwrap_or(""));
         let mut found = BTreeSet::new();
         fields(&serde_json::from_str(&now.stdout).unwrap_or_default(), "", &mut found);
         assert_eq!(&words(&then["fields"]) - &found, BTreeSet::new(), "{}", then["arguments"]);
