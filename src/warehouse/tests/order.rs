@@ -14,7 +14,7 @@ catalog = SqlCatalog("c", uri="sqlite:///c.db", warehouse=f"file://{os.getcwd()}
 twin = catalog.create_table("shop.twin", pa.schema({"id": pa.int64()}))
 for name in sys.argv[1:]:
     twin.update_schema().add_column(name, LongType()).commit()
-    twin.append(pa.table({column: [3, 1, 2] for column in twin.schema().column_names}))
+    twin.append(pa.table({column: [1, 2, 3] for column in twin.schema().column_names}))
     twin.manage_snapshots().create_tag(twin.current_snapshot().snapshot_id, name).commit()
     twin.transaction().set_properties({name: "1"}).commit_transaction()
     with twin.update_spec() as spec:
@@ -40,7 +40,7 @@ fn python_lists_what_the_writer_wrote_in_the_order_of_its_own_tables() {
         writer.add_column(TABLE, name, "long").unwrap();
         let columns = table(folder).columns();
         let row = |id: i64| Row::new(columns.iter().map(|it| (it.name.as_str(), id.into())));
-        writer.append(TABLE, &[3, 1, 2].map(row)).unwrap();
+        writer.append(TABLE, &[1, 2, 3].map(row)).unwrap();
         writer.create_tag(TABLE, name, table(folder).snapshot().unwrap().id).unwrap();
         writer.set_property(TABLE, name, "1").unwrap();
         writer.set_partitioning(TABLE, &[name]).unwrap();

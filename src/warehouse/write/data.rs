@@ -3,9 +3,7 @@
 use anyhow::{Context, Result};
 use arrow_array::RecordBatch;
 use futures::executor::block_on;
-use iceberg::arrow::{
-    PartitionValueCalculator, RecordBatchPartitionSplitter, arrow_struct_to_literal,
-};
+use iceberg::arrow::RecordBatchPartitionSplitter;
 use iceberg::spec::{DataFile, Literal, Schema, Struct, Transform, UnboundPartitionSpec};
 use iceberg::writer::file_writer::{FileWriter, FileWriterBuilder, ParquetWriterBuilder};
 use parquet::basic::Compression;
@@ -69,7 +67,7 @@ pub fn write_files(draft: &Draft, commit: Uuid, batches: &[RecordBatch]) -> Resu
     Ok(files)
 }
 
-/// Each partition's folder, values and rows, in the order of their first rows, as in PyIceberg.
+/// Each partition's folder, values and rows, in the order of the folders.
 fn split(draft: &Draft, batch: &RecordBatch) -> Result<Vec<(String, Struct, RecordBatch)>> {
     let (schema, spec) = (draft.metadata.current_schema(), draft.metadata.default_partition_spec());
     if spec.is_unpartitioned() {
@@ -96,12 +94,6 @@ fn split(draft: &Draft, batch: &RecordBatch) -> Result<Vec<(String, Struct, Reco
         }
         parts.push((folder, key.data().clone(), rows));
     }
-    let calculator = PartitionValueCalculator::try_new(spec, schema)?;
-    let of_rows =
-        arrow_struct_to_literal(&calculator.calculate(batch)?, calculator.partition_type())?;
-    parts.sort_by_cached_key(|(_, partition, _)| {
-        let partition = Some(Literal::Struct(partition.clone()));
-        of_rows.iter().position(|of_row| *of_row == partition)
-    });
+    parts.sort_by(|one, other| one.0.cmp(&other.0));
     Ok(parts)
 }
