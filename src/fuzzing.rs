@@ -1,8 +1,8 @@
 //! What the fuzz targets in `.ci/fuzz` call. Here, a property test keeps it working.
 
-use crate::expect::varying::{as_stored, candidates};
+use crate::expect::varying::{Evidence, Varying, as_stored, find};
 use crate::expect::{
-    Comparison, Output, Query, Sample, Spacing, Strictness, compare, redact, rewrite,
+    Output, Query, Rounding, Sample, Spacing, Strictness, compare, redact, rewrite,
 };
 use crate::page::Page;
 use crate::text::regex;
@@ -31,16 +31,19 @@ pub fn matcher(bytes: &[u8]) {
     let spacing = if flags & 1 == 1 { Spacing::Loose } else { Spacing::Exact };
     let strictness = Strictness { spacing, any_order: flags & 2 == 2, ..Strictness::default() };
     let holds = |block: &str, strictness: &Strictness| {
-        !matches!(compare(block, &output, strictness), Comparison::Differs(_))
+        compare(block, &output, strictness).difference.is_none()
     };
     holds(&block, &strictness);
     holds(&block, &Strictness { query: Some(Query::Unordered), ..strictness.clone() });
-    drop(as_stored(
-        output.text(),
-        &block,
-        &candidates(output.text(), regex!("/tmp/work")),
-        &Default::default(),
-    ));
+    holds(&block, &Strictness { rounding: Rounding::ToShownDigits, ..strictness.clone() });
+    let varying: Vec<Varying> = (find(output.text(), &["/tmp/work"]).into_iter())
+        .map(|it| Varying {
+            shape: it.shape,
+            text: output.text()[it.range].into(),
+            evidence: Evidence::Now,
+        })
+        .collect();
+    drop(as_stored(output.text(), &block, &varying, &Default::default()));
     crate::syntax::sql::is_ordered(&block);
     let folders = regex!("/tmp/work");
     if let Ok(lines) =

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, VecDeque};
 use std::ops::Range;
 
-use super::output::clean;
+use super::lines::clean;
 use super::pattern::{Meaning, Pattern, Token};
 use super::{Spacing, Strictness};
 use crate::syntax::python;
@@ -123,47 +123,51 @@ fn braces(text: &str) -> Vec<Range<usize>> {
 ///
 /// Which stream comes first depends on buffers, so only the order within each is kept. Returns the
 /// text, and the lines of `stderr` that the page does not show.
-pub fn interleaved<'a>(
-    stdout: &'a str,
-    stderr: &'a str,
+pub fn interleaved(
+    stdout: &str,
+    stderr: &str,
     page: &str,
     strictness: &Strictness,
-) -> (String, Vec<&'a str>) {
-    let (mut lines, mut unshown) = (Vec::new(), Vec::new());
+) -> (String, String) {
+    let (mut text, mut unshown) = (String::new(), String::new());
+    let add = |text: &mut String, line: &str| text.extend([line, "\n"]);
     let mut printed = stdout.lines().skip_while(|line| line.trim().is_empty()).peekable();
-    let errors: Vec<&str> = stderr.lines().collect();
-    let mut errors = errors.as_slice();
-    let patterns: Vec<Pattern> =
-        page.lines().map(|line| Pattern::parse(line.trim_end(), strictness)).collect();
-    let mut is_after_gap = false;
-    for pattern in &patterns {
+    let mut errors = stderr.lines();
+    let (mut is_after_gap, mut shows_an_error) = (false, false);
+    for pattern in page.lines().map(|line| Pattern::parse(line.trim_end(), strictness)) {
         let fits = |line: &&str| pattern.fits_text(&clean(line));
         if pattern.is_gap() {
             is_after_gap = true;
             continue;
         }
-        let error = errors.iter().take(MOST_ITEMS).position(fits);
+        let error = errors.clone().take(MOST_ITEMS).position(|line| fits(&line));
         let is_next_error = error == Some(0) && pattern.literal() == Some("");
         match error {
             Some(index)
-                if !printed.peek().is_some_and(fits) && (is_next_error || is_telling(pattern)) =>
+                if !printed.peek().is_some_and(fits) && (is_next_error || is_telling(&pattern)) =>
             {
-                if is_after_gap { &mut lines } else { &mut unshown }.extend(&errors[..index]);
-                lines.push(errors[index]);
-                errors = &errors[index + 1..];
+                for (place, line) in errors.by_ref().take(index + 1).enumerate() {
+                    add(
+                        if is_after_gap || place == index { &mut text } else { &mut unshown },
+                        line,
+                    );
+                }
+                shows_an_error = true;
             }
             _ => {
                 while let Some(line) = printed.next_if(|line| is_after_gap && !fits(line)) {
-                    lines.push(line);
+                    add(&mut text, line);
                 }
-                lines.extend(printed.next());
+                printed.next().into_iter().for_each(|line| add(&mut text, line));
             }
         }
         is_after_gap = false;
     }
-    lines.extend(printed);
-    unshown.extend(errors);
-    (lines.join("\n"), unshown)
+    printed.for_each(|line| add(&mut text, line));
+    errors.for_each(|line| {
+        add(if is_after_gap && shows_an_error { &mut text } else { &mut unshown }, line)
+    });
+    (text, unshown)
 }
 
 /// Whether `page` has `line`, and not only a wildcard that would take it.
@@ -175,7 +179,8 @@ pub fn shows_line(page: &str, line: &str, strictness: &Strictness) -> bool {
 
 fn is_telling(pattern: &Pattern) -> bool {
     let is_word = |token: &Token| {
-        token.meaning == Meaning::Literal && token.text.contains(char::is_alphanumeric)
+        matches!(token.meaning, Meaning::Literal | Meaning::Number(_))
+            && token.text.contains(char::is_alphanumeric)
     };
     pattern.tokens.iter().any(is_word) || pattern.literal().is_some_and(|text| !text.is_empty())
 }

@@ -8,7 +8,7 @@ use regex::Regex;
 use super::Strictness;
 use super::align::{Edit, Sequences, align};
 use super::pattern::{Meaning, Token, anchored, tokenize};
-use super::placeholder::{DATE_TIME, UUID};
+use super::varying::{DATE_TIME, UUID};
 use crate::text::regex;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -107,6 +107,10 @@ impl Sequences for Words<'_> {
         let text =
             |length: usize| &self.line[first.range.start..self.atoms[atom + length - 1].range.end];
         match &self.tokens[token] {
+            (Token { text: written, meaning: Meaning::Number(rounding) }, _) => {
+                let longest = LONGEST_VALUE.min(self.atoms.len() - atom);
+                (1..=longest).rev().find(|&length| rounding.allows(written, text(length)))
+            }
             (_, Some(regex)) => {
                 let longest = LONGEST_VALUE.min(self.atoms.len() - atom);
                 (1..=longest).rev().find(|&length| regex.is_match(text(length)))

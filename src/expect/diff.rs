@@ -4,14 +4,16 @@ use serde::{Deserialize, Serialize};
 
 use super::align::{Edit, Sequences, align};
 use super::atoms::{self, Part};
+use super::lines::{Line, Lines};
 use super::matcher::Expected;
-use super::output::Line;
 use super::pattern::{Labels, Pattern};
 use crate::text::{clip, count, inert};
 
 /// A diff is for reading: it stops after this many lines, and cuts lines at this many characters.
 const MOST_LINES: usize = 400;
 const WIDEST_LINE: usize = 2_000;
+/// Lines of the output beyond the block's length and this many more are only counted.
+const MOST_SURPLUS_LINES: usize = 100_000;
 
 /// How a block is false.
 #[derive(Clone, Debug, PartialEq)]
@@ -36,9 +38,9 @@ pub enum Side {
     Output,
 }
 
-struct Lines<'a>(&'a [Pattern], &'a [Line<'a>]);
+struct Sides<'a>(&'a [Pattern], &'a Lines<'a>);
 
-impl Sequences for Lines<'_> {
+impl Sequences for Sides<'_> {
     fn lengths(&self) -> (usize, usize) {
         (self.0.len(), self.1.len())
     }
@@ -48,22 +50,22 @@ impl Sequences for Lines<'_> {
     }
 
     fn accepts(&self, pattern: usize, line: usize) -> Option<usize> {
-        self.0[pattern].fits(&self.1[line]).then_some(1)
+        self.0[pattern].fits(&self.1.get(line)).then_some(1)
     }
 }
 
 /// The line edits that make `expected` true of `actual`.
-pub fn edits(expected: &Expected, actual: &[Line]) -> Vec<Edit> {
+pub fn edits(expected: &Expected, actual: &Lines) -> Vec<Edit> {
     let mut edits = if expected.strictness.any_order {
         edits_in_any_order(expected, actual)
     } else {
-        align(&Lines(&expected.patterns, actual))
+        align(&Sides(&expected.patterns, actual))
     };
     let mut labels = Labels::new();
     for edit in &mut edits {
         if let Edit::Keep(index, lines) = edit {
             let pattern = &expected.patterns[*index];
-            if pattern.has_labels() && !pattern.matches(&actual[lines.start], &mut labels) {
+            if pattern.has_labels() && !pattern.matches(&actual.get(lines.start), &mut labels) {
                 *edit = Edit::Replace(*index, lines.start);
             }
         }
@@ -71,7 +73,7 @@ pub fn edits(expected: &Expected, actual: &[Line]) -> Vec<Edit> {
     edits
 }
 
-fn edits_in_any_order(expected: &Expected, actual: &[Line]) -> Vec<Edit> {
+fn edits_in_any_order(expected: &Expected, actual: &Lines) -> Vec<Edit> {
     let partners = expected.partners(actual);
     let mut is_spare = vec![true; actual.len()];
     for &line in partners.iter().flatten() {
@@ -91,13 +93,15 @@ fn edits_in_any_order(expected: &Expected, actual: &[Line]) -> Vec<Edit> {
     edits
 }
 
-pub fn explain(expected: &Expected, actual: &[Line]) -> Difference {
-    let edits = edits(expected, actual);
+pub fn explain(expected: &Expected, mut actual: Lines) -> Difference {
+    let unread = actual.len().saturating_sub(expected.patterns.len() + MOST_SURPLUS_LINES);
+    actual.truncate(actual.len() - unread);
+    let edits = edits(expected, &actual);
     let is_change = |edit: &Edit| !matches!(edit, Edit::Keep(..));
     let first = edits.iter().position(is_change).unwrap_or(0);
     let changes: Vec<&Edit> = edits.iter().filter(|edit| is_change(edit)).collect();
     let only_spacing = changes.iter().all(|edit| match edit {
-        Edit::Replace(pattern, line) => differs_in_spacing(expected, *pattern, &actual[*line]),
+        Edit::Replace(pattern, line) => differs_in_spacing(expected, *pattern, &actual.get(*line)),
         _ => false,
     });
 
@@ -111,10 +115,10 @@ pub fn explain(expected: &Expected, actual: &[Line]) -> Difference {
         match *edit {
             Edit::Keep(pattern, _) => push(Side::Both, &expected.patterns[pattern].source),
             Edit::Drop(pattern) => push(Side::Page, &expected.patterns[pattern].source),
-            Edit::Insert(line) => push(Side::Output, &actual[line].shown()),
+            Edit::Insert(line) => push(Side::Output, &actual.get(line).shown()),
             Edit::Replace(pattern, line) => {
                 push(Side::Page, &expected.patterns[pattern].source);
-                push(Side::Output, &with_placeholders(expected, pattern, &actual[line]));
+                push(Side::Output, &with_placeholders(expected, pattern, &actual.get(line)));
             }
         }
     }
@@ -123,18 +127,18 @@ pub fn explain(expected: &Expected, actual: &[Line]) -> Difference {
     }
     let cause = match changes.as_slice() {
         _ if actual.is_empty() => "the step printed nothing".to_string(),
-        [Edit::Replace(pattern, line), ..] if expected.patterns[*pattern].fits(&actual[*line]) => {
+        [Edit::Replace(pattern, line), ..] if expected.patterns[*pattern].fits(&actual.get(*line)) => {
             "a labelled placeholder stands for two different values, or two that must differ for the same".to_string()
         }
         [_, ..] if only_spacing => "only the spacing differs (`·` is a space)".to_string(),
         [Edit::Replace(pattern, line)] => {
-            let shown = with_placeholders(expected, *pattern, &actual[*line]);
+            let shown = with_placeholders(expected, *pattern, &actual.get(*line));
             first_difference(&expected.patterns[*pattern].source, &shown)
         }
-        _ => tally(&changes),
+        _ => tally(&changes, unread),
     };
     let offset = first.min(expected.patterns.len().saturating_sub(1));
-    Difference { offset: expected.skipped + offset, cause, lines }
+    Difference { offset: expected.skipped() + offset, cause, lines }
 }
 
 /// The actual line, with the placeholders that matched left as the page wrote them.
@@ -144,8 +148,8 @@ fn with_placeholders(expected: &Expected, pattern: usize, line: &Line) -> String
     if pattern.literal().is_some() || line.unjudged.is_some() || too_long || pattern.fits(line) {
         return line.shown();
     }
-    let atoms = atoms::split(&line.text, None);
-    let merged: String = (atoms::merge(&pattern.source, &line.text, &atoms, expected.strictness)
+    let atoms = atoms::split(line.text, None);
+    let merged: String = (atoms::merge(&pattern.source, line.text, &atoms, expected.strictness)
         .iter())
     .map(|part| match part {
         Part::Kept(text) => text,
@@ -201,15 +205,16 @@ fn first_difference(page: &str, output: &str) -> String {
     format!("the page has {} where the output has {}", name(left), name(right))
 }
 
-fn tally(changes: &[&Edit]) -> String {
-    let lines = |is_kind: fn(&Edit) -> bool, what: &str| {
-        let number = changes.iter().filter(|edit| is_kind(edit)).count();
-        (number > 0).then(|| format!("{} {what}", count(number, "line")))
-    };
+fn tally(changes: &[&Edit], unread: usize) -> String {
+    let lines = |is_kind: fn(&Edit) -> bool| changes.iter().filter(|edit| is_kind(edit)).count();
     let parts = [
-        lines(|edit| matches!(edit, Edit::Replace(..)), "changed"),
-        lines(|edit| matches!(edit, Edit::Drop(_)), "on the page but not printed"),
-        lines(|edit| matches!(edit, Edit::Insert(_)), "printed but not on the page"),
+        (lines(|edit| matches!(edit, Edit::Replace(..))), "changed"),
+        (lines(|edit| matches!(edit, Edit::Drop(_))), "on the page but not printed"),
+        (lines(|edit| matches!(edit, Edit::Insert(_))) + unread, "printed but not on the page"),
     ];
-    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+    let parts = parts.into_iter().filter(|(number, _)| *number > 0);
+    parts
+        .map(|(number, what)| format!("{} {what}", count(number, "line")))
+        .collect::<Vec<_>>()
+        .join(", ")
 }

@@ -1,8 +1,9 @@
 //! Decides whether a whole block matches.
 
 use std::collections::{HashMap, VecDeque};
+use std::ops::Range;
 
-use super::output::{Line, clean, split_lines, without_blank_ends};
+use super::lines::Lines;
 use super::pattern::{Labels, Pattern, squeeze};
 use super::{Dots, Spacing, Strictness};
 
@@ -12,18 +13,21 @@ const LABEL_RETRIES: usize = 10_000;
 /// An expected block.
 pub struct Expected<'a> {
     pub patterns: Vec<Pattern>,
-    /// Blank lines before the first pattern.
-    pub skipped: usize,
+    /// One for each pattern.
+    pub lines: Lines<'a>,
     pub strictness: &'a Strictness,
 }
 
 impl<'a> Expected<'a> {
-    pub fn parse(text: &str, strictness: &'a Strictness) -> Self {
-        let lines: Vec<_> = split_lines(text).map(clean).collect();
-        let kept = without_blank_ends(&lines, |line| line.is_empty());
-        let patterns =
-            lines[kept.clone()].iter().map(|line| Pattern::parse(line, strictness)).collect();
-        Self { patterns, skipped: kept.start, strictness }
+    pub fn parse(text: &'a str, strictness: &'a Strictness) -> Self {
+        let lines = Lines::new(text, &[]);
+        let patterns = lines.iter().map(|line| Pattern::parse(line.text, strictness)).collect();
+        Self { patterns, lines, strictness }
+    }
+
+    /// How many blank lines come before the first pattern.
+    pub fn skipped(&self) -> usize {
+        self.lines.blank_ends.0
     }
 
     pub fn is_only_wildcards(&self) -> bool {
@@ -38,34 +42,37 @@ impl<'a> Expected<'a> {
             .find(|label| tokens().all(|token| token.label() != Some(label)))
     }
 
-    pub fn matches(&self, actual: &[Line]) -> bool {
-        if self.strictness.any_order {
-            self.matches_in_any_order(actual)
+    /// The lines that each pattern stands for, if the block matches.
+    pub fn pair_with(&self, actual: &Lines) -> Option<Vec<Range<usize>>> {
+        if !self.patterns.iter().any(Pattern::is_gap) && self.patterns.len() != actual.len() {
+            None
+        } else if self.strictness.any_order {
+            self.pair_in_any_order(actual)
         } else {
-            self.matches_in_order(actual)
+            self.pair_in_order(actual)
         }
     }
 
-    /// Whether it matches where the page lets spaces or `...` stand for a line break.
-    pub fn matches_as_one_line(&self, actual: &[Line]) -> bool {
-        let joint = match (self.strictness.spacing, self.strictness.dots) {
-            (Spacing::Reflowed, _) => " ",
-            (_, Dots::AcrossLines) => "\n",
-            _ => return false,
-        };
-        let page: Vec<&str> = self.patterns.iter().map(|pattern| pattern.source.as_str()).collect();
-        let printed: Vec<&str> = actual.iter().map(|line| line.text.as_ref()).collect();
-        Pattern::parse(&page.join(joint), self.strictness).fits_text(&printed.join(joint))
+    /// The block as one pattern that fits, where the page lets spaces or `...` stand for a line break.
+    pub fn as_one_pattern_for(&self, actual: &Lines) -> Option<Pattern> {
+        if self.strictness.spacing != Spacing::Reflowed && self.strictness.dots != Dots::AcrossLines
+        {
+            return None;
+        }
+        let pattern = Pattern::parse(self.lines.joined(0..self.lines.len()), self.strictness);
+        pattern.fits_text(actual.joined(0..actual.len())).then_some(pattern)
     }
 
     /// The runs of lines between gaps are placed left to right. The leftmost place is always
     /// the best, unless it gave a label its value: only those places are tried again.
-    fn matches_in_order(&self, actual: &[Line]) -> bool {
+    fn pair_in_order(&self, actual: &Lines) -> Option<Vec<Range<usize>>> {
         let runs: Vec<&[Pattern]> = self.patterns.split(Pattern::is_gap).collect();
         let mut retries: Vec<(usize, usize, Labels)> = vec![(0, 0, Labels::new())];
+        let mut starts = Vec::new();
         for _ in 0..LABEL_RETRIES {
-            let Some((mut index, mut from, mut labels)) = retries.pop() else { break };
-            while let Some(run) = runs.get(index) {
+            let (retried, mut from, mut labels) = retries.pop()?;
+            starts.truncate(retried);
+            for (index, run) in runs.iter().enumerate().skip(retried) {
                 let Some(last_start) = actual.len().checked_sub(run.len()) else { break };
                 let earliest = if index + 1 == runs.len() { from.max(last_start) } else { from };
                 let latest = if index == 0 { 0 } else { last_start };
@@ -75,46 +82,49 @@ impl<'a> Expected<'a> {
                 if let Some(bound) = bound.filter(|bound| bound.len() > labels.len()) {
                     retries.push((index, start + 1, std::mem::replace(&mut labels, bound)));
                 }
-                (index, from) = (index + 1, start + run.len());
+                starts.push(start);
+                from = start + run.len();
             }
-            if index == runs.len() {
-                return true;
+            if starts.len() == runs.len() {
+                return Some(lines_of_runs(&runs, &starts));
             }
         }
-        false
+        None
     }
 
-    fn matches_in_any_order(&self, actual: &[Line]) -> bool {
-        let partners = self.partners(actual);
+    fn pair_in_any_order(&self, actual: &Lines) -> Option<Vec<Range<usize>>> {
         let mut labels = Labels::new();
-        let all_found = self.patterns.iter().zip(&partners).all(|(pattern, partner)| {
-            pattern.is_gap()
-                || partner.is_some_and(|line| pattern.matches(&actual[line], &mut labels))
-        });
-        let has_gap = self.patterns.iter().any(Pattern::is_gap);
-        all_found && (has_gap || self.patterns.len() == actual.len())
+        let take = |(pattern, partner): (&Pattern, Option<usize>)| match partner {
+            Some(line) => pattern.matches(&actual.get(line), &mut labels).then_some(line..line + 1),
+            None => pattern.is_gap().then_some(0..0),
+        };
+        self.patterns.iter().zip(self.partners(actual)).map(take).collect()
     }
 
     /// Gives as many patterns as possible a line of their own, in any order.
-    pub fn partners(&self, actual: &[Line]) -> Vec<Option<usize>> {
-        let mut by_text: HashMap<String, VecDeque<usize>> = HashMap::new();
-        for (index, line) in actual.iter().enumerate() {
-            let text = if self.strictness.is_loose() {
-                squeeze(&line.text)
-            } else {
-                line.text.to_string()
-            };
-            by_text.entry(text).or_default().push_back(index);
+    pub fn partners(&self, actual: &Lines) -> Vec<Option<usize>> {
+        let mut by_text: HashMap<&str, VecDeque<usize>> = HashMap::new();
+        for (index, pattern) in self.patterns.iter().enumerate() {
+            if let Some(text) = pattern.literal() {
+                by_text.entry(text).or_default().push_back(index);
+            }
         }
-        let mut partners: Vec<Option<usize>> = (self.patterns.iter())
-            .map(|pattern| by_text.get_mut(pattern.literal()?)?.pop_front())
-            .collect();
-        let mut free: Vec<usize> = by_text.into_values().flatten().collect();
-        free.sort_unstable();
-        let mut pairing = Pairing { free: free.into(), taken: Vec::new() };
+        let (mut partners, mut free) = (vec![None; self.patterns.len()], VecDeque::new());
+        for (index, line) in actual.iter().enumerate() {
+            let squeezed = self.strictness.is_loose().then(|| squeeze(line.text));
+            match by_text
+                .get_mut(squeezed.as_deref().unwrap_or(line.text))
+                .and_then(VecDeque::pop_front)
+            {
+                Some(pattern) => partners[pattern] = Some(index),
+                None => free.push_back(index),
+            }
+        }
+        let mut pairing = Pairing { free, taken: Vec::new() };
         for (index, pattern) in self.patterns.iter().enumerate() {
             if partners[index].is_none() && !pattern.is_gap() {
-                pairing.seat(index, &|pattern, line| self.patterns[pattern].fits(&actual[line]));
+                pairing
+                    .seat(index, &|pattern, line| self.patterns[pattern].fits(&actual.get(line)));
             }
         }
         for (pattern, line) in pairing.taken {
@@ -124,10 +134,21 @@ impl<'a> Expected<'a> {
     }
 }
 
+/// The lines of each pattern, given where each run starts. A gap has those between two runs.
+fn lines_of_runs(runs: &[&[Pattern]], starts: &[usize]) -> Vec<Range<usize>> {
+    let mut taken = Vec::new();
+    for (index, (run, &start)) in runs.iter().zip(starts).enumerate() {
+        let end = start + run.len();
+        taken.extend((start..end).map(|line| line..line + 1));
+        taken.extend(starts.get(index + 1).map(|&next| end..next));
+    }
+    taken
+}
+
 /// The first of `starts` where `run` matches, with the labels after it if the run has any.
 fn place(
     run: &[Pattern],
-    actual: &[Line],
+    actual: &Lines,
     starts: std::ops::RangeInclusive<usize>,
     labels: &Labels,
 ) -> Option<(usize, Option<Labels>)> {
@@ -135,14 +156,14 @@ fn place(
     // The line that failed last is tried first, so repetitive output costs one check per place.
     let mut suspect = 0;
     for start in starts {
-        if run.get(suspect).is_some_and(|pattern| !pattern.fits(&actual[start + suspect])) {
+        if run.get(suspect).is_some_and(|pattern| !pattern.fits(&actual.get(start + suspect))) {
             continue;
         }
         let mut bound = if has_labels { labels.clone() } else { Labels::new() };
         match run
             .iter()
-            .zip(&actual[start..])
-            .position(|(pattern, line)| !pattern.matches(line, &mut bound))
+            .zip(start..)
+            .position(|(pattern, line)| !pattern.matches(&actual.get(line), &mut bound))
         {
             Some(failed) => suspect = failed,
             None => return Some((start, has_labels.then_some(bound))),

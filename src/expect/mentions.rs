@@ -26,11 +26,14 @@ pub fn compare(expected: &str, listing: &Listing, strictness: &Strictness) -> Co
         Some(file) if !expected.lines().any(|line| line.trim() == "...") => {
             differs(0, Side::Output, file, "is on disk but not on the page")
         }
-        _ => Comparison::Partial(format!("only the file names were judged: {}", listing.why)),
+        _ => Comparison {
+            uncompared: vec![format!("only the file names were judged: {}", listing.why)],
+            ..Comparison::default()
+        },
     }
 }
 
 fn differs(offset: usize, side: Side, name: &str, how: &str) -> Comparison {
     let lines = vec![DiffLine { side, text: name.to_string() }];
-    Comparison::Differs(Difference { offset, cause: format!("the file `{name}` {how}"), lines })
+    Difference { offset, cause: format!("the file `{name}` {how}"), lines }.into()
 }

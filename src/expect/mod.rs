@@ -4,14 +4,17 @@ mod align;
 pub mod arrange;
 mod atoms;
 mod diff;
+mod lines;
 mod matcher;
 mod mentions;
-pub mod noise;
+mod number;
 mod output;
 mod pattern;
 mod placeholder;
 mod redact;
 mod rewrite;
+mod rule;
+mod spans;
 pub mod table;
 pub mod terminal;
 mod traceback;
@@ -21,11 +24,13 @@ pub mod varying;
 mod tests;
 
 pub use diff::{DiffLine, Difference, Side};
+pub use number::Rounding;
 pub use output::Output;
 pub use placeholder::Placeholders;
 pub use redact::redact;
 pub use rewrite::{NewLine, Sample, rewrite};
-pub use traceback::{ShownException, TRACEBACK, without_frames};
+pub use rule::{Forgiven, Rule, Span};
+pub use traceback::{Frameless, ShownException, TRACEBACK};
 
 use matcher::Expected;
 
@@ -34,6 +39,7 @@ use matcher::Expected;
 pub struct Strictness {
     pub spacing: Spacing,
     pub dots: Dots,
+    pub rounding: Rounding,
     /// The lines may come in any order.
     pub any_order: bool,
     /// The output is the result of a query.
@@ -75,12 +81,26 @@ impl Strictness {
 }
 
 /// The result of comparing one block.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Comparison {
-    Holds,
-    /// What could be compared holds; the text says what could not.
-    Partial(String),
-    Differs(Difference),
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Comparison {
+    /// How the block is false, if it is.
+    pub difference: Option<Difference>,
+    /// What no rule compared, each as a sentence.
+    pub uncompared: Vec<String>,
+    pub forgiven: Forgiven,
+}
+
+impl Comparison {
+    /// Whether all of the block was compared, and is true.
+    pub fn holds(&self) -> bool {
+        self.difference.is_none() && self.uncompared.is_empty()
+    }
+}
+
+impl From<Difference> for Comparison {
+    fn from(difference: Difference) -> Self {
+        Self { difference: Some(difference), ..Self::default() }
+    }
 }
 
 /// Compares the text of an expected block with a step's output.
@@ -89,37 +109,31 @@ pub fn compare(expected: &str, output: &Output, strictness: &Strictness) -> Comp
         return mentions::compare(expected, listing, strictness);
     }
     let comparison = compare_lines(expected, output, strictness);
-    match &comparison {
-        Comparison::Differs(_) if !output.has_unjudged() => {
-            table::compare(expected, output, strictness).unwrap_or(comparison)
-        }
-        _ => comparison,
+    if comparison.difference.is_none() || output.has_unjudged() {
+        return comparison;
     }
+    table::compare(expected, output, strictness).unwrap_or(comparison)
 }
 
 fn compare_lines(expected: &str, output: &Output, strictness: &Strictness) -> Comparison {
     let expected = Expected::parse(expected, strictness);
     let actual = output.lines();
-    if !expected.matches(&actual) && !expected.matches_as_one_line(&actual) {
-        return Comparison::Differs(diff::explain(&expected, &actual));
-    }
-    if expected.is_only_wildcards() {
-        return Comparison::Partial("the block is only `...`, so nothing was compared".into());
-    }
-    if let Some(label) = expected.unknown_label() {
-        return Comparison::Partial(format!(
-            "no placeholder has the label `{label}`, which another is to differ from"
-        ));
-    }
-    let unjudged: Vec<String> = actual
-        .iter()
-        .filter_map(|line| {
-            Some(format!("the text after `{}`: {}", line.text.trim(), line.unjudged?))
-        })
-        .collect();
-    if unjudged.is_empty() {
-        Comparison::Holds
+    let forgiven = if let Some(taken) = expected.pair_with(&actual) {
+        spans::of_lines(&expected, &actual, &taken)
+    } else if let Some(pattern) = expected.as_one_pattern_for(&actual) {
+        spans::of_whole(&expected, &actual, &pattern)
     } else {
-        Comparison::Partial(format!("not judged: {}", unjudged.join("; ")))
+        return diff::explain(&expected, actual).into();
+    };
+    let mut uncompared = Vec::new();
+    if expected.is_only_wildcards() {
+        uncompared.push("the block is only `...`, so nothing was compared".into());
     }
+    uncompared.extend(expected.unknown_label().map(|label| {
+        format!("no placeholder has the label `{label}`, which another is to differ from")
+    }));
+    uncompared.extend(actual.iter().filter_map(|line| {
+        Some(format!("not judged: the text after `{}`: {}", line.text.trim(), line.unjudged?))
+    }));
+    Comparison { difference: None, uncompared, forgiven }
 }

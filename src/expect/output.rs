@@ -1,10 +1,9 @@
-//! What a step printed, and the differences in it that never count.
-
-use std::borrow::Cow;
+//! What a step printed.
 
 use serde::{Deserialize, Serialize};
 
-use crate::text::regex;
+use super::lines::Lines;
+use crate::text::clip;
 
 /// The output of one step, with the parts that its engine could not produce.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -20,14 +19,6 @@ pub struct Output {
 pub struct Listing {
     pub names: Vec<String>,
     pub why: String,
-}
-
-/// One line, ready to compare.
-#[derive(Clone, Debug)]
-pub struct Line<'a> {
-    pub text: Cow<'a, str>,
-    /// Set when `text` is only the start of the line.
-    pub unjudged: Option<&'a str>,
 }
 
 impl Output {
@@ -79,55 +70,19 @@ impl Output {
 
     /// The compared lines as one text, with what is not judged marked.
     pub fn shown(&self) -> String {
-        let lines: Vec<String> = self.lines().iter().map(Line::shown).collect();
-        lines.join("\n")
-    }
-
-    /// The lines without colour codes, trailing spaces, or blank lines at either end.
-    pub fn lines(&self) -> Vec<Line<'_>> {
-        let mut lines: Vec<Line> = split_lines(&self.text)
-            .map(|text| Line { text: clean(text), unjudged: None })
-            .collect();
-        for (index, why) in &self.unjudged {
-            if let (Some(line), Some(text)) =
-                (lines.get_mut(*index), split_lines(&self.text).nth(*index))
-            {
-                *line = Line { text: text.into(), unjudged: Some(why) };
-            }
+        let lines = self.lines();
+        if self.has_unjudged() {
+            return lines.iter().map(|line| line.shown()).collect::<Vec<_>>().join("\n");
         }
-        let kept =
-            without_blank_ends(&lines, |line| line.text.is_empty() && line.unjudged.is_none());
-        lines.truncate(kept.end);
-        lines.drain(..kept.start);
-        lines
+        lines.joined(0..lines.len()).into()
     }
-}
 
-impl Line<'_> {
-    pub fn shown(&self) -> String {
-        format!("{}{}", self.text, if self.unjudged.is_some() { "[not judged]" } else { "" })
+    /// At most so many characters of [`Self::shown`].
+    pub fn shown_start(&self, most: usize) -> String {
+        clip(&self.shown(), most)
     }
-}
 
-/// Splits at LF, CRLF and CR.
-pub fn split_lines(text: &str) -> impl Iterator<Item = &str> {
-    text.split('\n').flat_map(|line| line.strip_suffix('\r').unwrap_or(line).split('\r'))
-}
-
-/// A line without colour codes and trailing spaces.
-pub fn clean(line: &str) -> Cow<'_, str> {
-    const TRAILING: [char; 3] = [' ', '\t', '\u{a0}'];
-    if !line.contains('\x1b') {
-        return line.trim_end_matches(TRAILING).into();
+    pub fn lines(&self) -> Lines<'_> {
+        Lines::new(&self.text, &self.unjudged)
     }
-    regex!(r"\x1b\[[0-9;:]*[mK]")
-        .replace_all(line, "")
-        .trim_end_matches(TRAILING)
-        .to_string()
-        .into()
-}
-
-pub fn without_blank_ends<T>(lines: &[T], is_blank: impl Fn(&T) -> bool) -> std::ops::Range<usize> {
-    let end = lines.iter().rposition(|line| !is_blank(line)).map_or(0, |last| last + 1);
-    lines[..end].iter().position(|line| !is_blank(line)).unwrap_or(0)..end
 }

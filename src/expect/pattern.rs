@@ -1,14 +1,15 @@
 //! One expected line as a pattern, anchored at both ends.
 
+use std::borrow::Cow;
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 
 use regex::{Regex, RegexBuilder};
 
-use super::output::Line;
+use super::lines::Line;
 use super::placeholder::Placeholder;
-use super::{Dots, Strictness};
+use super::{Dots, Rounding, Strictness, number};
 
 /// The value that each label stands for so far.
 pub type Labels = HashMap<String, String>;
@@ -24,6 +25,8 @@ pub enum Meaning {
     /// `^A`: that control character, or the two characters as written.
     Control(char),
     Value(Placeholder),
+    /// A number that stands for those near it.
+    Number(Rounding),
 }
 
 #[derive(Clone, Debug)]
@@ -46,12 +49,20 @@ impl Token {
     pub fn regex(&self) -> String {
         let written = regex::escape(&self.text);
         match &self.meaning {
-            Meaning::Literal => written,
+            Meaning::Literal | Meaning::Number(_) => written,
             Meaning::Any => "(?s:.*)".into(),
             Meaning::Control(c) => format!(r"(?:\x{:02x}|{written})", *c as u32),
             // Code may print a placeholder's own spelling.
             Meaning::Value(placeholder) => format!("(?:{}|{written})", placeholder.regex),
         }
+    }
+
+    /// The same, where a number also stands for those of `line` that are near enough.
+    fn regex_for(&self, line: &str) -> String {
+        let Meaning::Number(rounding) = self.meaning else { return self.regex() };
+        let numbers = number::find(line).map(|range| &line[range]);
+        let near = numbers.filter(|number| rounding.allows(&self.text, number));
+        near.chain([self.text.as_str()]).map(regex::escape).collect::<Vec<_>>().join("|")
     }
 
     pub fn unlike(&self) -> &[String] {
@@ -114,41 +125,58 @@ impl Pattern {
     }
 
     pub fn fits_text(&self, text: &str) -> bool {
-        self.fits(&Line { text: text.into(), unjudged: None })
+        self.fits(&Line { text, unjudged: None })
     }
 
     /// Whether the line fits and agrees with `labels`, which gains the labels first seen here.
     pub fn matches(&self, line: &Line, labels: &mut Labels) -> bool {
-        let squeezed = self.loose.then(|| squeeze(&line.text));
-        let text = squeezed.as_deref().unwrap_or(&line.text);
+        let text = self.spaced(line.text);
         if line.unjudged.is_some() {
-            return self.could_start_with(text);
+            return self.could_start_with(&text);
         }
         if let Some(literal) = self.literal() {
             return literal == text;
         }
-        let (start, middle, end) = self.parts();
-        let Some(text) = text.strip_prefix(start).and_then(|rest| rest.strip_suffix(end)) else {
-            return false;
-        };
-        let Some(regex) = anchored(self.middle.get_or_init(|| regex_of(middle))) else {
-            return false;
-        };
         if !self.has_labels() {
-            return regex.is_match(text);
+            return self.middle_of(&text).is_some_and(|(regex, middle)| regex.is_match(middle));
         }
-        let Some(found) = regex.captures(text) else { return false };
-        middle.iter().enumerate().all(|(index, token)| {
+        let Some(values) = self.values_in(line.text) else { return false };
+        values.into_iter().all(|(token, value)| {
             let Some(label) = token.label() else { return true };
-            let value = found.name(&format!("label{index}")).map_or("", |value| value.as_str());
             // The other label may come later, so the pair is noted under a key that no label can have.
             labels.extend(
                 token.unlike().iter().map(|other| (format!("{label}!{other}"), String::new())),
             );
-            labels.entry(label.to_string()).or_insert_with(|| value.to_string()) == value
+            *labels.entry(label.to_string()).or_insert_with(|| value.clone()) == value
                 && (labels.keys().filter_map(|key| key.split_once('!')))
                     .all(|(one, other)| labels.get(one) != labels.get(other))
         })
+    }
+
+    /// What each token that is not literal stands for in `line`, if that fits.
+    pub fn values_in(&self, line: &str) -> Option<Vec<(&Token, String)>> {
+        let text = self.spaced(line);
+        let (regex, middle) = self.middle_of(&text)?;
+        let found = regex.captures(middle)?;
+        let value =
+            |(index, token)| Some((token, found.name(&format!("token{index}"))?.as_str().into()));
+        Some(self.parts().1.iter().enumerate().filter_map(value).collect())
+    }
+
+    fn spaced<'a>(&self, line: &'a str) -> Cow<'a, str> {
+        if self.loose { squeeze(line).into() } else { line.into() }
+    }
+
+    /// What lies between the literal ends of `line`, and the regular expression for it.
+    fn middle_of<'a>(&self, line: &'a str) -> Option<(Rc<Regex>, &'a str)> {
+        let (start, middle, end) = self.parts();
+        let text = line.strip_prefix(start)?.strip_suffix(end)?;
+        let regex = if middle.iter().any(|token| matches!(token.meaning, Meaning::Number(_))) {
+            anchored(&regex_of(middle, line))
+        } else {
+            anchored(self.middle.get_or_init(|| regex_of(middle, line)))
+        };
+        Some((regex?, text))
     }
 
     /// The literal text at both ends, and what is between. Lines of a table then share one regex.
@@ -167,7 +195,7 @@ impl Pattern {
         for token in &self.tokens {
             let rest = match token.meaning {
                 _ if token.text.starts_with(known) => return true,
-                Meaning::Any | Meaning::Value(_) => return true,
+                Meaning::Any | Meaning::Value(_) | Meaning::Number(_) => return true,
                 Meaning::Control(c) => known.strip_prefix(c).or(known.strip_prefix(&token.text)),
                 Meaning::Literal => known.strip_prefix(&token.text),
             };
@@ -178,11 +206,11 @@ impl Pattern {
     }
 }
 
-fn regex_of(tokens: &[Token]) -> String {
+fn regex_of(tokens: &[Token], line: &str) -> String {
     (tokens.iter().enumerate())
-        .map(|(index, token)| match token.label() {
-            Some(_) => format!("(?<label{index}>{})", token.regex()),
-            None => token.regex(),
+        .map(|(index, token)| match token.meaning {
+            Meaning::Literal => token.regex(),
+            _ => format!("(?<token{index}>{})", token.regex_for(line)),
         })
         .collect()
 }
@@ -207,7 +235,7 @@ pub fn anchored(body: &str) -> Option<Rc<Regex>> {
 
 /// The words of a line, one space apart.
 pub fn squeeze(line: &str) -> String {
-    line.split_whitespace().collect::<Vec<_>>().join(" ")
+    line.split_whitespace().flat_map(|word| [" ", word]).skip(1).collect()
 }
 
 pub fn tokenize(mut rest: &str, strictness: &Strictness) -> Vec<Token> {
@@ -224,7 +252,27 @@ pub fn tokenize(mut rest: &str, strictness: &Strictness) -> Vec<Token> {
         }
         rest = after;
     }
-    tokens
+    match strictness.rounding {
+        Rounding::Exact => tokens,
+        rounding => tokens.into_iter().flat_map(|token| with_numbers(token, rounding)).collect(),
+    }
+}
+
+/// Cuts the numbers out of a literal token.
+fn with_numbers(token: Token, rounding: Rounding) -> Vec<Token> {
+    if token.meaning != Meaning::Literal {
+        return vec![token];
+    }
+    let piece = |text: &str, meaning| Token { text: text.into(), meaning };
+    let (mut pieces, mut done) = (Vec::new(), 0);
+    for range in number::find(&token.text) {
+        pieces.push(piece(&token.text[done..range.start], Meaning::Literal));
+        done = range.end;
+        pieces.push(piece(&token.text[range], Meaning::Number(rounding)));
+    }
+    pieces.push(piece(&token.text[done..], Meaning::Literal));
+    pieces.retain(|piece| !piece.text.is_empty());
+    pieces
 }
 
 fn special(text: &str, strictness: &Strictness) -> Option<(usize, Meaning)> {

@@ -5,13 +5,8 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
 
-pub const UUID: &str = "[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}";
-/// ISO 8601, or the date column of `ls -l`.
-pub const DATE_TIME: &str = concat!(
-    r"[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}(?::[0-9]{2}(?:[.,][0-9]+)?)?",
-    r"(?:Z| ?[+-][0-9]{2}:?[0-9]{2})?",
-    r"|(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec) [ 0-9]?[0-9] (?:[0-9]{2}:[0-9]{2}| [0-9]{4})",
-);
+use super::varying::{DATE_TIME, UUID};
+
 const EPOCH: &str = r"[0-9]{10}(?:\.[0-9]+|[0-9]{3}|[0-9]{6}|[0-9]{9})?";
 const INTEGER: &str = "-?[0-9]+";
 const SIZE: &str = r"[0-9]+(?:[.,][0-9]+)*(?: ?(?:[kKMGT]i?B?|B|bytes))?";

@@ -7,8 +7,9 @@ use regex::Regex;
 
 use super::align::Edit;
 use super::atoms::{self, Atom, AtomKind, Part};
+use super::lines::{Lines, split_lines};
 use super::matcher::Expected;
-use super::output::{Output, split_lines};
+use super::output::Output;
 use super::pattern::{Meaning, Pattern, tokenize};
 use super::redact::placeholder_for;
 use super::{Strictness, diff};
@@ -49,10 +50,13 @@ pub fn rewrite_lines(
 ) -> Result<Vec<NewLine>> {
     let expected = Expected::parse(old, strictness);
     let [first, second] = samples.each_ref().map(|sample| sample.output.lines());
-    let printed: Vec<Printed> = (first.iter().enumerate())
-        .map(|(index, line)| {
-            let twin = if first.len() == second.len() { &second[index].text } else { &line.text };
-            Printed::new([&line.text, twin], samples.each_ref().map(|sample| sample.folders), code)
+    let second =
+        if strictness.any_order { in_the_order_of(&first, &second, &samples) } else { second };
+    let printed: Vec<Printed> = (0..first.len())
+        .map(|index| {
+            let twin = if first.len() == second.len() { &second } else { &first };
+            let texts = [&first, twin].map(|lines| lines.get(index).text);
+            Printed::new(texts, samples.each_ref().map(|sample| sample.folders), code)
         })
         .collect();
     let shifting: Vec<usize> = printed.iter().flat_map(Printed::columns_after_an_id).collect();
@@ -60,22 +64,24 @@ pub fn rewrite_lines(
 
     let old_lines: Vec<&str> = split_lines(old).collect();
     let keep = |index: usize| NewLine { kept: Some(index), text: old_lines[index].to_string() };
-    let mut lines: Vec<NewLine> = (0..expected.skipped).map(keep).collect();
+    let mut lines: Vec<NewLine> = (0..expected.skipped()).map(keep).collect();
     for edit in diff::edits(&expected, &first) {
         let (source, line) = match edit {
             Edit::Keep(index, range)
                 if range.len() != 1 || printed[range.start].fits(&expected, index) =>
             {
-                lines.push(keep(expected.skipped + index));
+                lines.push(keep(expected.skipped() + index));
                 continue;
             }
             Edit::Drop(_) => continue,
             Edit::Keep(_, range) => ("", range.start),
             Edit::Insert(line) => ("", line),
-            Edit::Replace(index, line) if expected.patterns[index].fits(&first[line]) => ("", line),
+            Edit::Replace(index, line) if expected.patterns[index].fits(&first.get(line)) => {
+                ("", line)
+            }
             Edit::Replace(index, line) => (expected.patterns[index].source.as_str(), line),
         };
-        let text = if is_listing && regex!("^total [0-9.]+[KMG]?$").is_match(&first[line].text) {
+        let text = if is_listing && regex!("^total [0-9.]+[KMG]?$").is_match(first.get(line).text) {
             "total <size>".to_string()
         } else {
             printed[line].correct(source, &shifting, strictness)?
@@ -83,17 +89,42 @@ pub fn rewrite_lines(
         lines.push(NewLine { kept: None, text });
     }
     if !old.is_empty() {
-        lines.extend((expected.skipped + expected.patterns.len()..old_lines.len()).map(keep));
+        lines.extend((expected.skipped() + expected.patterns.len()..old_lines.len()).map(keep));
     }
 
     keeps_placeholders(&old_lines, &lines, strictness)?;
     let text: Vec<&str> = lines.iter().map(|line| line.text.as_str()).collect();
-    let corrected = Expected::parse(&text.join("\n"), strictness);
+    let text = text.join("\n");
+    let corrected = Expected::parse(&text, strictness);
     ensure!(
-        corrected.matches(&first) && corrected.matches(&second),
+        corrected.pair_with(&first).and(corrected.pair_with(&second)).is_some(),
         "two runs printed different lines, or the same lines in another order"
     );
     Ok(lines)
+}
+
+/// The second run's lines, each at the place of the first run's line that reads like it.
+fn in_the_order_of<'a>(first: &Lines, second: &Lines<'a>, samples: &[Sample; 2]) -> Lines<'a> {
+    let sorted = |lines: &Lines, folders: &Regex| {
+        let mut order: Vec<usize> = (0..lines.len()).collect();
+        order.sort_by_cached_key(|&index| {
+            let line = lines.get(index).text;
+            let lasts = |atom: &Atom| match atom.kind {
+                AtomKind::Number => atom.range.len() < 10,
+                kind => kind == AtomKind::Other,
+            };
+            let words = atoms::split(line, Some(folders)).into_iter().filter(lasts);
+            (words.map(|atom| &line[atom.range]).collect::<String>(), line.to_string())
+        });
+        order
+    };
+    let mut order = sorted(second, samples[1].folders);
+    if first.len() == second.len() {
+        let mut pairs: Vec<_> = sorted(first, samples[0].folders).into_iter().zip(order).collect();
+        pairs.sort_unstable();
+        order = pairs.into_iter().map(|(_, twin)| twin).collect();
+    }
+    second.reordered(&order)
 }
 
 /// A placeholder that no longer fits is a fault of the code as often as of the page.

@@ -32,7 +32,7 @@ fn emulate_lines<'a>(text: &'a str, needs_it: &regex::Regex) -> Cow<'a, str> {
         true => emulate(line).map_or(Cow::from(line), Cow::from),
         false => line.into(),
     };
-    text.split('\n').map(shown).collect::<Vec<_>>().join("\n").into()
+    text.split('\n').flat_map(|line| ["\n".into(), shown(line)]).skip(1).collect::<String>().into()
 }
 
 /// The screen is made wide enough that no line wraps. `None` if that is too large.

@@ -7,7 +7,7 @@ const A: &str = "0f8fad5b-d9cb-469f-a165-70867728950e";
 const B: &str = "7c9e6679-7425-40de-944b-e07fc1f90ae7";
 
 fn holds_with(expected: &str, actual: &str, strictness: &Strictness) -> bool {
-    compare(expected, &Output::new(actual), strictness) == Comparison::Holds
+    compare(expected, &Output::new(actual), strictness).holds()
 }
 
 fn holds(expected: &str, actual: &str) -> bool {
@@ -15,10 +15,11 @@ fn holds(expected: &str, actual: &str) -> bool {
 }
 
 fn difference(expected: &str, actual: &str) -> Difference {
-    match compare(expected, &Output::new(actual), &Strictness::default()) {
-        Comparison::Differs(difference) => difference,
-        other => panic!("{other:?}"),
-    }
+    compare(expected, &Output::new(actual), &Strictness::default()).difference.unwrap()
+}
+
+fn is_partial(comparison: &Comparison) -> bool {
+    comparison.difference.is_none() && !comparison.holds()
 }
 
 fn rewritten(old: &str, first: &str, second: &str) -> anyhow::Result<String> {
@@ -111,10 +112,7 @@ fn wildcards_compose() {
     assert!(!holds("a\n...\nb", "a\nb\nc"));
     assert!(!holds("a\n...", "x\na"));
     assert!(!holds("...\nb\n...\na\n...", "a\nb"));
-    assert!(matches!(
-        compare("...", &Output::new("x"), &Strictness::default()),
-        Comparison::Partial(_)
-    ));
+    assert!(is_partial(&compare("...", &Output::new("x"), &Strictness::default())));
 }
 
 #[test]
@@ -157,8 +155,8 @@ fn loose_spacing_and_any_order_are_opt_in() {
 fn bytes_that_are_not_utf8_are_compared() {
     let output = Output::from_bytes(b"Obj\x01\xe0\x80!");
     let judge = |expected| compare(expected, &output, &Strictness::default());
-    assert_eq!(judge("Obj^A<non-printable-byte><non-printable-byte>!"), Comparison::Holds);
-    assert!(matches!(judge("Obj^A<non-printable-byte>!"), Comparison::Differs(_)));
+    assert!(judge("Obj^A<non-printable-byte><non-printable-byte>!").holds());
+    assert!(judge("Obj^A<non-printable-byte>!").difference.is_some());
 }
 
 #[test]
@@ -167,7 +165,7 @@ fn an_unjudged_line_is_partial_and_its_start_still_counts() {
     output.push_unjudged("size: ", "the writer decides");
     output.push_unjudged("Obj\x01", "the writer decides");
     let judge = |expected| compare(expected, &output, &Strictness::default());
-    assert!(matches!(judge("rows: 40\nsize: 3273\nObj^A^N"), Comparison::Partial(_)));
+    assert!(is_partial(&judge("rows: 40\nsize: 3273\nObj^A^N")));
     for wrong in [
         "rows: 41\nsize: 1\nObj^A",
         "rows: 40\nbytes: 1\nObj^A",
@@ -175,7 +173,7 @@ fn an_unjudged_line_is_partial_and_its_start_still_counts() {
         "rows: 40\nsize: 1\nObj",
         "rows: 40",
     ] {
-        assert!(matches!(judge(wrong), Comparison::Differs(_)), "{wrong}");
+        assert!(judge(wrong).difference.is_some(), "{wrong}");
     }
 }
 
@@ -184,10 +182,10 @@ fn a_listing_is_judged_by_its_file_names() {
     let mut output = Output::default();
     output.set_listing(vec![format!("{A}.avro"), "b.json".into()], "the layout is ls's");
     let judge = |expected| compare(expected, &output, &Strictness::default());
-    assert!(matches!(judge("dir/<uuid>.avro: Avro\nb.json 1.1K"), Comparison::Partial(_)));
-    assert!(matches!(judge("b.json\n..."), Comparison::Partial(_)));
-    assert!(matches!(judge("b.json"), Comparison::Differs(_)));
-    assert!(matches!(judge("<uuid>.avro\nb.json\nc.json"), Comparison::Differs(_)));
+    assert!(is_partial(&judge("dir/<uuid>.avro: Avro\nb.json 1.1K")));
+    assert!(is_partial(&judge("b.json\n...")));
+    assert!(judge("b.json").difference.is_some());
+    assert!(judge("<uuid>.avro\nb.json\nc.json").difference.is_some());
 }
 
 #[test]
@@ -223,11 +221,11 @@ fn differences_that_look_the_same_are_made_visible() {
 #[test]
 fn tracebacks_keep_earlier_output_type_and_message() {
     let cpython = "hi\nTraceback (most recent call last):\n  File \"/me/x.py\", line 2\n    f()\na.b.Oops: no\nmore";
-    assert_eq!(ShownException::parse(cpython).unwrap().compared, "hi\na.b.Oops: no\nmore");
-    assert_eq!(ShownException::parse(cpython).unwrap().frame_lines, 3);
-    assert_eq!(ShownException::parse(&cpython[3..]).unwrap().compared, "a.b.Oops: no\nmore");
+    assert_eq!(Frameless::new(cpython).text, "hi\na.b.Oops: no\nmore");
+    assert_eq!(Frameless::new(cpython).original_row(1), 4);
+    assert_eq!(ShownException::parse(cpython).unwrap().text, "a.b.Oops: no\nmore");
     let ipython = "---------\nKeyError      Traceback (most recent call last)\nCell In[1], line 1\nelse:\n\nKeyError: 'x'";
-    assert_eq!(ShownException::parse(ipython).unwrap().compared, "KeyError: 'x'");
+    assert_eq!(Frameless::new(ipython).text, "KeyError: 'x'");
     assert_eq!(ShownException::parse("ValueError: bad").unwrap().kind, "ValueError");
     assert_eq!(ShownException::parse("rows: 40"), None);
 }
@@ -299,7 +297,7 @@ proptest! {
     fn output_matches_its_own_redaction(text in printed()) {
         let redacted = redact(&text, regex!("/tmp/one"), &[1, 42], &[]);
         let comparison = compare(&redacted, &Output::new(text), &Strictness::default());
-        prop_assert!(!matches!(comparison, Comparison::Differs(_)), "{redacted:?}");
+        prop_assert!(comparison.difference.is_none(), "{redacted:?}");
     }
 
     #[test]
@@ -313,7 +311,7 @@ proptest! {
             }
         };
         let comparison = compare(&new, &Output::new(text.clone()), &Strictness::default());
-        prop_assert!(!matches!(comparison, Comparison::Differs(_)));
+        prop_assert!(comparison.difference.is_none());
         prop_assert_eq!(rewritten(&new, &text, &second).unwrap().trim_end().to_string(), new.trim_end());
     }
 }

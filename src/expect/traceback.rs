@@ -1,103 +1,151 @@
-//! Reads the exception out of a block that shows one.
+//! Reads Python's tracebacks, as CPython and IPython print them and as pages shorten them.
 
 use crate::text::regex;
 
 pub const TRACEBACK: &str = "Traceback (most recent call last)";
 
-/// `text` without the indented lines under each traceback's first.
-pub fn without_frames(text: &str) -> String {
-    regex!(r"(Traceback \(most recent call last\):\n)(?:[ \t].*\n)*").replace_all(text, "$1").into()
+/// A text with the first line and the frames of each traceback taken out.
+#[derive(Default)]
+pub struct Frameless {
+    pub text: String,
+    /// Each run of lines that was taken out, after the number of lines of `text` that come before it.
+    pub frames: Vec<(usize, String)>,
+    /// The lines of `text` at which a traceback's exception starts.
+    pub exceptions: Vec<usize>,
+    /// A line among the frames that is no part of one.
+    pub stray_line: Option<String>,
 }
 
-/// An expected block that ends in a Python exception.
+/// The last exception that a block shows.
 #[derive(Debug, PartialEq)]
 pub struct ShownException {
-    /// The block with its frames left out: earlier output, then `Type: message`.
-    pub compared: String,
-    /// The exception's type as the page spells it.
+    /// Its type as the page spells it.
     pub kind: String,
-    /// How many lines of output come before the traceback.
-    pub lines_before: usize,
-    /// How many lines of frames were left out.
-    pub frame_lines: usize,
+    /// `Type: message`, and whatever follows.
+    pub text: String,
     /// It is an exception group, whose members have frames of their own.
     pub is_group: bool,
 }
 
-impl ShownException {
-    /// Accepts CPython's and IPython's tracebacks, and a bare `SomeError: message` line.
-    pub fn parse(block: &str) -> Option<Self> {
-        let lines: Vec<&str> = block.lines().collect();
-        let is_header = |line: &&str| line.contains(TRACEBACK);
-        let opens_group = |line: &&str| line.trim_start().starts_with("+ Exception Group Trace");
-        if let Some(group) = lines.iter().rposition(opens_group)
-            && lines[group..].iter().all(|line| !line.starts_with("Traceback"))
-        {
-            let before = &lines[..lines.iter().position(is_header).unwrap_or(group)];
-            return Self::group(before.join("\n").trim_end(), &lines[group..], group);
+impl Frameless {
+    pub fn new(text: &str) -> Self {
+        if !regex!(r#"Traceback \(most|(?m:^ *(?:File "|Cell In))"#).is_match(text) {
+            return Self { text: text.into(), ..Self::default() };
         }
-        let (start, exception) =
-            match (lines.iter().position(is_header), lines.iter().rposition(is_header)) {
-                (Some(first), Some(last)) => {
-                    let has_rule = first > 0 && lines[first - 1].starts_with("-----");
-                    // IPython names the type in its header, and prints frames with no indent.
-                    let named =
-                        lines[last].split_whitespace().next().filter(|word| *word != "Traceback");
-                    let ends_frames = |line: &&str| {
-                        kind_of(line).is_some_and(|kind| named.is_none_or(|named| kind == named))
-                    };
-                    (
-                        first - usize::from(has_rule),
-                        last + 1 + lines[last + 1..].iter().position(ends_frames)?,
-                    )
-                }
-                _ => {
-                    let is_error =
-                        |kind: &str| kind.ends_with("Error") || kind.ends_with("Exception");
-                    let exception =
-                        lines.iter().rposition(|line| kind_of(line).is_some_and(is_error))?;
-                    // A syntax error has a frame but no header.
-                    let frame =
-                        lines[..exception].iter().position(|line| line.starts_with("  File \""));
-                    (frame.unwrap_or(exception), exception)
-                }
+        let lines: Vec<&str> = text.lines().collect();
+        let (mut whole, mut kept, mut row) = (Self::default(), Vec::new(), 0);
+        while row < lines.len() {
+            let rest = &lines[row..];
+            let is_group = rest[0].trim_start().starts_with("+ Exception Group Traceback");
+            let Some(length) = (if is_group { Some(1) } else { length_of_frames(rest) }) else {
+                kept.push(rest[0]);
+                row += 1;
+                continue;
             };
-        let before = lines[..start].join("\n");
-        Some(Self {
-            compared: format!("{}\n{}", before.trim_end(), lines[exception..].join("\n"))
-                .trim_start_matches('\n')
-                .into(),
-            kind: kind_of(lines[exception])?.to_string(),
-            lines_before: before.trim_end().lines().count(),
-            frame_lines: exception - before.trim_end().lines().count(),
-            is_group: false,
-        })
+            // The blank lines and IPython's rule above a traceback belong to it.
+            let is_above = |line: &&&str| line.trim().is_empty() || line.starts_with("-----");
+            let above = kept.iter().rev().take_while(is_above).count().min(row);
+            kept.truncate(kept.len() - above);
+            whole.take_out(kept.len(), &lines[row - above..row + length]);
+            whole.exceptions.push(kept.len());
+            whole.stray_line = whole.stray_line.take().or(stray_line(&rest[..length]));
+            row += length;
+            let in_group = |line: &&&str| is_group && regex!(r"^ *(?:[|+]|\.\.\.$)").is_match(line);
+            for line in lines[row..].iter().take_while(in_group) {
+                if line.contains(TRACEBACK) || regex!(r"^ *(?:\| {3}|\|? *\.\.\.$)").is_match(line)
+                {
+                    whole.take_out(kept.len(), &[line]);
+                } else {
+                    kept.push(line.trim_start());
+                }
+                row += 1;
+            }
+        }
+        Self { text: kept.join("\n"), ..whole }
     }
 
-    /// `lines` start at the group's header, which is the block's line `start`.
-    fn group(before: &str, lines: &[&str], start: usize) -> Option<Self> {
-        let is_frame = |line: &str| {
-            line.contains(TRACEBACK) || regex!(r"^ *(?:\| {3}|\|? *\.\.\.$)").is_match(line)
+    fn take_out(&mut self, place: usize, lines: &[&str]) {
+        match self.frames.last_mut() {
+            Some((last, frames)) if *last == place => frames.extend(["\n", &lines.join("\n")]),
+            _ => self.frames.push((place, lines.join("\n"))),
+        }
+    }
+
+    /// Where a line of `text` was in the whole.
+    pub fn original_row(&self, row: usize) -> usize {
+        let before = self.frames.iter().filter(|(place, _)| *place <= row);
+        row + before.map(|(_, frames)| frames.split('\n').count()).sum::<usize>()
+    }
+
+    /// The exceptions of the last chain, causes first, as lines of `text`.
+    pub fn last_chain(&self) -> &[usize] {
+        let lines: Vec<&str> = self.text.lines().collect();
+        let is_first = |row: &usize| {
+            let above = row.checked_sub(1).and_then(|above| lines.get(above));
+            !above.is_some_and(|line| {
+                line.starts_with("During handling of the above exception")
+                    || line.starts_with("The above exception was the direct cause")
+            })
         };
-        let kept: Vec<&str> =
-            lines.iter().filter(|line| !is_frame(line)).map(|line| line.trim_start()).collect();
-        let lines_before = before.lines().count();
-        Some(Self {
-            compared: format!("{before}\n{}", kept.join("\n")).trim_start_matches('\n').into(),
-            kind: kind_of(kept.first()?.strip_prefix("| ")?)?.into(),
-            lines_before,
-            frame_lines: start + lines.iter().position(|line| !is_frame(line))? - lines_before,
-            is_group: true,
-        })
+        &self.exceptions[self.exceptions.iter().rposition(is_first).unwrap_or(0)..]
     }
+}
 
-    /// The exception alone, without the output before it.
-    pub fn text(&self) -> String {
-        self.compared.lines().skip(self.lines_before).collect::<Vec<_>>().join("\n")
+/// If a traceback starts at the first line: how many lines come before its exception.
+fn length_of_frames(lines: &[&str]) -> Option<usize> {
+    /// Python cuts a traceback off at 1,000 frames, of up to four lines each.
+    const MOST_LINES: usize = 5000;
+    let mut below = lines.iter().take(MOST_LINES).skip(1);
+    let end = if lines[0].contains(TRACEBACK) {
+        // IPython names the type in its first line, and prints frames with no indent.
+        let named = lines[0].split_whitespace().next().filter(|word| *word != "Traceback");
+        below.position(|line| kind_of(line).is_some_and(|kind| named.is_none_or(|it| it == kind)))
+    } else if regex!(r#"^ *(?:File "|Cell In)"#).is_match(lines[0]) {
+        // A syntax error has a frame, and no first line.
+        let end = below.position(|line| kind_of(line).is_some() && !line.starts_with(' '));
+        end.filter(|&end| kind_of(lines[end + 1]).is_some_and(is_error))
+    } else {
+        None
+    };
+    Some(end? + 1)
+}
+
+/// CPython indents its frames. A page that has lost the indent still has code under `File`.
+fn stray_line(frames: &[&str]) -> Option<String> {
+    let is_ipython = frames[0].contains(TRACEBACK) && !frames[0].trim().starts_with(TRACEBACK);
+    let is_place = |line: &str| line.trim_start().starts_with("File ");
+    let is_stray = |pair: &&[&str]| {
+        pair[1].starts_with(char::is_alphanumeric)
+            && !is_place(pair[1])
+            && !pair[0].starts_with("File ")
+    };
+    if is_ipython { None } else { Some(frames.windows(2).find(is_stray)?[1].into()) }
+}
+
+impl ShownException {
+    /// Accepts a traceback, or a bare `SomeError: message` line.
+    pub fn parse(block: &str) -> Option<Self> {
+        let frameless = Frameless::new(block);
+        let lines: Vec<&str> = frameless.text.lines().collect();
+        let start = match frameless.exceptions.last() {
+            Some(&start) => start,
+            None if block.contains(TRACEBACK) => return None,
+            None => lines.iter().rposition(|line| kind_of(line).is_some_and(is_error))?,
+        };
+        let in_group = lines.get(start)?.strip_prefix("| ");
+        Some(Self {
+            kind: kind_of(in_group.unwrap_or(lines[start]))?.into(),
+            text: lines[start..].join("\n"),
+            is_group: in_group.is_some(),
+        })
     }
 }
 
 fn kind_of(line: &str) -> Option<&str> {
     let found = regex!(r"^([A-Za-z_][A-Za-z0-9_.<>]*)(?::|[ \t]*$)").captures(line)?;
     Some(found.get(1)?.as_str())
+}
+
+fn is_error(kind: &str) -> bool {
+    kind.ends_with("Error") || kind.ends_with("Exception")
 }

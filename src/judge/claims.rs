@@ -1,7 +1,7 @@
 //! Judges one statement of the prose by what its claim's experiment showed.
 
 use crate::course::{Claim, Entry, Outcome, Probe, Statement};
-use crate::expect::{Comparison, compare};
+use crate::expect::compare;
 use crate::page::Marks;
 use crate::record::{Ending, Observation, StepRun};
 use crate::report::{Check, CheckKind, Status};
@@ -70,6 +70,7 @@ fn judge_experiment(entry: &Entry, check: Check, outcome: &Outcome, run: &StepRu
             printed => format!("{} ({})", Outcome::Succeeds, clip(&printed, 400)),
         },
     };
+    let mut forgiven = Default::default();
     let holds = match (outcome, &run.ending) {
         (Outcome::Succeeds, ending) => *ending == Ending::Finished,
         (Outcome::Raises(kind), Ending::Raised(raised)) => {
@@ -77,8 +78,9 @@ fn judge_experiment(entry: &Entry, check: Check, outcome: &Outcome, run: &StepRu
         }
         (Outcome::Raises(_), _) => false,
         (Outcome::Prints(expected), Ending::Finished) => {
-            compare(expected, &run.output, &entry.strictness(&Marks::default()))
-                == Comparison::Holds
+            let comparison = compare(expected, &run.output, &entry.strictness(&Marks::default()));
+            forgiven = comparison.forgiven.clone();
+            comparison.holds()
         }
         // The experiment broke before it could answer, which refutes nothing.
         (Outcome::Prints(_), _) => {
@@ -89,7 +91,7 @@ fn judge_experiment(entry: &Entry, check: Check, outcome: &Outcome, run: &StepRu
     let reason = disagreement(outcome, run, &actual).replace('\n', " / ");
     let check = Check { actual, ..check };
     if holds {
-        check.passed()
+        Check { forgiven, ..check }.passed()
     } else {
         Check { help: Some("reword the statement".into()), ..check }.with(Status::Fail, reason)
     }

@@ -1,8 +1,9 @@
 //! Holds a lesson's promises against its record. Nothing here runs code or reads a file.
 
+mod block;
 mod claims;
 mod known;
-mod readings;
+mod reading;
 mod steps;
 mod values;
 
@@ -10,17 +11,20 @@ mod values;
 mod tests;
 
 pub use known::{covered, is_acknowledged, names};
-pub use readings::readings;
+pub use reading::readings;
 pub use steps::{judge_step, stored_ids};
 
 use std::collections::HashMap;
 
 use crate::course::{Aspect, Entry, Plan, Promise};
-use crate::expect::varying::StoredIds;
+use crate::expect::varying::StoredValues;
 use crate::page::{Looks, NotRun};
 use crate::record::{Ending, LessonRecord, Observation, PlanRecord, Recorded, StepRun, Watched};
 use crate::report::{Check, CheckKind, LessonReport, Report, Status};
 use crate::text::{clip, program_name, regex, shell_word};
+
+/// A report keeps this many characters of a step's code and of its output.
+const MOST_KEPT: usize = 64 << 10;
 
 /// The flags that make `verify` run a lesson as this record's run did.
 pub type Flags<'a> = dyn Fn(&Recorded) -> Vec<String> + 'a;
@@ -62,7 +66,7 @@ pub fn checks(entry: &Entry, record: &LessonRecord) -> Vec<Check> {
         _ => false,
     };
     let promises = entry.promises().into_iter().filter(|promise| !is_for_module(promise));
-    let mut ids = StoredIds::default();
+    let mut ids = StoredValues::default();
     let mut checks: Vec<Check> =
         promises.map(|promise| judge(entry, promise, record, &watched, &mut ids)).collect();
     known::report_idle_marks(&mut checks, &entry.page.steps);
@@ -100,7 +104,7 @@ fn judge(
     promise: Promise,
     record: &LessonRecord,
     watched: &HashMap<usize, Vec<&Watched>>,
-    ids: &mut StoredIds,
+    ids: &mut StoredValues,
 ) -> Check {
     const MISSING: &str = "the run has no record of it";
     let (missing, unrun) =

@@ -1,26 +1,23 @@
 //! Judges what each step did against what the page says it does.
 
-use super::readings;
+use super::MOST_KEPT;
+use super::block::judge_block;
+use super::reading::has_crashed_aside;
 use crate::course::Entry;
-use crate::expect::noise::{may_be_noisy, without_noise};
-use crate::expect::varying::{Shape, StoredIds, as_stored, with_slashes_in_paths};
-use crate::expect::{
-    Comparison, Output, Spacing, Strictness, TRACEBACK, compare, table, without_frames,
-};
+use crate::expect::varying::StoredValues;
 use crate::page::Step;
 use crate::record::{Crash, Ending, StepRun};
 use crate::report::{Check, CheckKind, Status};
-use crate::text::{clip, path_argument, program_name, shell_word, some_of};
+use crate::text::clip;
 
-/// A report keeps this much of a step's output, and this many of the last lines of its stderr.
-const MOST_KEPT: usize = 64 << 10;
+/// A report keeps this many of the last lines of a step's stderr.
 const STDERR_LINES: usize = 30;
 
 const NEEDS_TYPING: &str =
     "it waits for typed input that cannot be given here; pipe the input in, or mark it `skip`";
 const DID_NOT_FAIL: &str = "the step is marked `fails`, and it did not";
 
-/// In a session, `fails` is on every prompt and is meant for some. The last one answers for all.
+/// In a session, `fails` is on every prompt and is meant for some. The last prompt fails if no prompt did.
 pub fn judge_in_session(entry: &Entry, index: usize, runs: &[StepRun]) -> Check {
     let (steps, step) = (&entry.page.steps, &entry.page.steps[index]);
     let check = judge_step(entry, step, &runs[index]);
@@ -53,12 +50,12 @@ pub fn judge_saved(entry: &Entry, step: &Step, run_by: usize, run: &StepRun) -> 
 }
 
 pub fn judge_step(entry: &Entry, step: &Step, run: &StepRun) -> Check {
-    judge_with_ids(entry, step, run, &mut StoredIds::default())
+    judge_with_ids(entry, step, run, &mut StoredValues::default())
 }
 
 /// What a notebook's true cells store for the ids of this run.
-pub fn stored_ids(entry: &Entry, runs: &[StepRun]) -> StoredIds {
-    let mut ids = StoredIds::default();
+pub fn stored_ids(entry: &Entry, runs: &[StepRun]) -> StoredValues {
+    let mut ids = StoredValues::default();
     for (step, run) in entry.page.steps.iter().zip(runs).filter(|(step, _)| step.is_cell) {
         judge_with_ids(entry, step, run, &mut ids);
     }
@@ -66,14 +63,14 @@ pub fn stored_ids(entry: &Entry, runs: &[StepRun]) -> StoredIds {
 }
 
 /// `ids` are those of the cells before. A cell that holds adds its own.
-pub fn judge_with_ids(entry: &Entry, step: &Step, run: &StepRun, ids: &mut StoredIds) -> Check {
+pub fn judge_with_ids(entry: &Entry, step: &Step, run: &StepRun, ids: &mut StoredValues) -> Check {
     let block = step.written_block();
     let check = Check {
         kind: if block.is_some() { CheckKind::Block } else { CheckKind::Step },
         line: Some(block.map_or(step.line, |block| block.span.line)),
         last_line: Some(block.map_or(step.last_line(), |block| block.last_line())),
         expected: block.map(|block| block.text.clone()).unwrap_or_default(),
-        actual: clip(&run.output.shown(), MOST_KEPT),
+        actual: run.output.shown_start(MOST_KEPT),
         code: Some(clip(&step.code, MOST_KEPT)),
         note: run.note.clone(),
         ..Check::default()
@@ -92,16 +89,18 @@ pub fn judge_with_ids(entry: &Entry, step: &Step, run: &StepRun, ids: &mut Store
         _ if step.marks.fails && step.session.is_none() && run.has_succeeded() => {
             check.with(Status::Fail, DID_NOT_FAIL)
         }
-        _ => match compare_block(entry, step, run, ids, check.clone()) {
-            compared if compared.status == Status::Fail && run.reads_input => {
-                check.with(Status::Skipped, NEEDS_TYPING)
-            }
-            compared if compared.status == Status::Pass && run.has_crashed_aside(step) => compared
-                .with(
-                    Status::Partial,
-                    "part of the step crashed, and the page does not show that traceback",
-                ),
-            compared => compared,
+        _ => match &step.block {
+            Some(block) => match judge_block(entry, step, block, run, ids, check.clone()) {
+                compared if compared.status == Status::Fail && run.reads_input => {
+                    check.with(Status::Skipped, NEEDS_TYPING)
+                }
+                compared => compared,
+            },
+            None if has_crashed_aside(step, run) => check.with(
+                Status::Partial,
+                "part of the step crashed, and the page does not show that traceback",
+            ),
+            None => check.passed(),
         },
     };
     if matches!(check.status, Status::Fail | Status::Error) && !run.stderr.trim().is_empty() {
@@ -120,115 +119,5 @@ pub fn judge_with_ids(entry: &Entry, step: &Step, run: &StepRun, ids: &mut Store
         Some(_) if check.status == Status::Pass && !step.values.is_empty() => check,
         Some(reason) => super::known::acknowledge(check, reason, "the `known` comment"),
         None => check,
-    }
-}
-
-fn compare_block(
-    entry: &Entry,
-    step: &Step,
-    run: &StepRun,
-    ids: &mut StoredIds,
-    mut check: Check,
-) -> Check {
-    let Some(block) = &step.block else { return check.passed() };
-    let shown = step.shown_exception().filter(|_| run.ending != Ending::Finished);
-    let caught = run.shows_caught_traceback(step).then(|| without_frames(&block.text));
-    let expected =
-        shown.as_ref().map(|shown| &shown.compared).or(caught.as_ref()).unwrap_or(&block.text);
-    let quiet = may_be_noisy(&step.code).then(|| without_noise(expected));
-    let expected = quiet.as_ref().unwrap_or(expected);
-    let (readings, strictness) = (readings(entry, step, run), entry.strictness(&step.marks));
-    if let Some((_, more)) = &block.maybe_more {
-        let longer = format!("{expected}\n\n{more}");
-        if readings.iter().any(|output| compare(&longer, output, &strictness) == Comparison::Holds)
-        {
-            return Check { expected: longer, ..check }.passed();
-        }
-    }
-    if let (Some(shown), Ending::Raised(raised)) = (&shown, &run.ending)
-        && step.marks.any_message
-        && shown.kind.rsplit('.').next() == Some(raised.short_kind())
-    {
-        return check.passed();
-    }
-    let mut comparisons: Vec<Comparison> =
-        readings.iter().map(|output| compare(expected, output, &strictness)).collect();
-    if block.is_markup
-        && !readings.iter().any(|output| table::is_in(output.text()))
-        && step.marks.query.is_none()
-    {
-        return check.with(Status::Skipped, "the step prints no table with borders to hold this one against; put what it prints in a fence");
-    }
-    let mut id_fault = None;
-    if comparisons.iter().all(|it| matches!(it, Comparison::Differs(_))) && !run.varying.is_empty()
-    {
-        let has_folder = run.varying.iter().any(|value| value.shape == Shape::Folder);
-        let expected =
-            if has_folder && !cfg!(windows) { &with_slashes_in_paths(expected) } else { expected };
-        let stored = as_stored(readings[0].text(), expected, &run.varying, ids);
-        // Values of another width move the columns beside them.
-        let strictness =
-            Strictness { spacing: strictness.spacing.max(Spacing::Loose), ..strictness.clone() };
-        id_fault = match (&stored.contradicted, stored.taken.first()) {
-            (Some(id), _) => Some(format!(
-                "`{id}` does not fit the ids of the cells above: the page has two ids where this run has one, or one where it has two"
-            )),
-            (_, Some(value)) if !step.is_cell => Some(format!(
-                "`{}` changes on every run; write a placeholder such as `<snapshot_id>` or `<uuid>` for it",
-                clip(value, 60)
-            )),
-            _ => None,
-        };
-        if step.is_cell && !stored.taken.is_empty() {
-            comparisons[0] = compare(expected, &Output::new(stored.text), &strictness);
-            check.note = Some(format!(
-                "these change on every run, and were let through: {}",
-                some_of(&stored.taken, 6)
-            ));
-            if comparisons[0] == Comparison::Holds {
-                ids.extend(stored.ids);
-            }
-        }
-    }
-    let best = comparisons
-        .iter()
-        .position(|comparison| !matches!(comparison, Comparison::Differs(_)))
-        .unwrap_or(0);
-    let check = Check { actual: clip(&readings[best].shown(), MOST_KEPT), ..check };
-    match comparisons.swap_remove(best) {
-        Comparison::Holds => match &block.maybe_more {
-            Some((line, _)) => check.with(Status::Partial, format!("line {line} is either a heading or output that was not printed; `import` gives the page fences")),
-            None => check.passed(),
-        },
-        Comparison::Partial(reason) => check.with(Status::Partial, reason),
-        Comparison::Differs(difference) => {
-            let frames = shown
-                .filter(|shown| difference.offset >= shown.lines_before)
-                .map_or(0, |shown| shown.frame_lines);
-            let fault_line = if block.implied {
-                step.line
-            } else {
-                block.line_of(difference.offset + frames)
-            };
-            let promises_exception = run.ending == Ending::Finished && caught.is_none() && block.text.contains(TRACEBACK);
-            let cause = if let Some(fault) = &id_fault {
-                fault
-            } else if promises_exception {
-                "the page shows an exception, and none was raised"
-            } else if check.actual.is_empty() && !run.raw_stderr.is_empty() {
-                "the step printed nothing to stdout, and the block is not what it printed to stderr"
-            } else {
-                &difference.cause
-            };
-            let page = (entry.path.is_some() && !block.span.is_included).then(|| shell_word(&path_argument(&entry.page.name)));
-            let help = page.map(|page| {
-                format!(
-                    "if the output is right, `{} update {page}` corrects the block",
-                    program_name()
-                )
-            });
-            Check { fault_line: Some(fault_line), help, diff: difference.lines.clone(), ..check }
-                .with(Status::Fail, cause)
-        }
     }
 }

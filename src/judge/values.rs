@@ -1,7 +1,7 @@
 //! Judges the value in a comment by what its statement printed, or else by what it came to.
 
 use crate::course::Entry;
-use crate::expect::{Comparison, Output, Spacing, Strictness, compare, terminal};
+use crate::expect::{Output, Rule, Spacing, Strictness, compare, terminal};
 use crate::page::{CommentValue, Says, Step, leading_value};
 use crate::record::{Ending, StepRun, Watched};
 use crate::report::{Check, Status};
@@ -56,12 +56,11 @@ pub fn judge_value(
         let mut meanings = std::iter::once(value.text.as_str()).chain(leading_value(&value.text));
         meanings.any(|meaning| {
             agrees(meaning, reading, &strictness)
-                || unquoted(meaning)
-                    .is_some_and(|text| !is_unprinted(reading) && holds(text, reading, &strictness))
+                || (!is_unprinted(reading) && quotes(meaning, reading, &strictness))
         })
     };
     let check = if readings.iter().any(says) {
-        check.passed()
+        passed(check, &entry.strictness(&step.marks))
     } else if times.len() > 1
         && times.iter().flat_map(|time| shown(time)).any(|reading| says(&reading))
     {
@@ -71,12 +70,16 @@ pub fn judge_value(
     } else if value.says == Says::Perhaps {
         check.with(Status::Skipped, "the comment is not what its line prints, and may be a remark; if it is, make it a sentence")
     } else {
-        match compare(&value.text, &Output::new(likeliest), &strictness) {
-            Comparison::Differs(difference) => {
+        match compare(&value.text, &Output::new(likeliest), &entry.strictness(&step.marks))
+            .difference
+        {
+            Some(difference) => {
                 let help = Some("correct the comment, or reword it as a remark".into());
-                Check { help, diff: difference.lines, ..check }.with(Status::Fail, difference.cause)
+                Check { help, ..check }.compared(difference.into())
             }
-            _ => check.with(Status::Partial, "the comment is only `...`, so nothing was compared"),
+            None => {
+                check.with(Status::Partial, "the comment is only `...`, so nothing was compared")
+            }
         }
     };
     acknowledged(check, step)
@@ -97,16 +100,16 @@ fn judge_exception(
             match value.text.split_once(": ") {
                 Some((_, message))
                     if !agrees(message, &raised.message, &strictness)
-                        && !unquoted(message).is_some_and(|it| holds(it, &raised.message, &strictness)) =>
+                        && !quotes(message, &raised.message, &strictness) =>
                 {
                     check.with(Status::Fail, "the exception has another message")
                 }
-                _ => check.passed(),
+                _ => passed(check, &entry.strictness(&step.marks)),
             }
         }
         // It may print one that was caught.
-        _ if times.iter().flat_map(|time| shown(time)).any(|text| text.contains(&value.text)) => {
-            check.passed()
+        _ if let Some(actual) = times.iter().flat_map(|time| shown(time)).find(|text| text.contains(&value.text)) => {
+            passed(Check { actual: clip(actual.trim_end(), 4000), ..check }, &entry.strictness(&step.marks))
         }
         _ if !times.is_empty() && value.says == Says::Errs => check.with(
             Status::Skipped,
@@ -182,17 +185,32 @@ fn gist(repr: &str) -> Option<String> {
     Some(found.get(1).or(found.get(2))?.as_str().into())
 }
 
-fn holds(comment: &str, reading: &str, strictness: &Strictness) -> bool {
-    compare(comment, &Output::new(reading), strictness) == Comparison::Holds
+/// A true comment, with what the matcher forgives it, or else with all of it as the span of its own rule.
+fn passed(mut check: Check, strictness: &Strictness) -> Check {
+    let comparison = compare(&check.expected, &Output::new(&check.actual), strictness);
+    if comparison.holds() {
+        return check.compared(comparison);
+    }
+    check.forgiven.add(Rule::CommentValue, &check.expected, &check.actual);
+    check.passed()
 }
 
-fn unquoted(comment: &str) -> Option<&str> {
-    ['\'', '"'].iter().find_map(|&quote| comment.strip_prefix(quote)?.strip_suffix(quote))
+/// Whether the comment is `reading` between quotes. Quotes show where a text ends, so every space counts.
+fn quotes(comment: &str, reading: &str, strictness: &Strictness) -> bool {
+    let unquoted =
+        ['\'', '"'].iter().find_map(|&quote| comment.strip_prefix(quote)?.strip_suffix(quote));
+    let exact = Strictness { spacing: Spacing::Exact, ..strictness.clone() };
+    let reading = Output::new(format!("'{}'", reading.strip_suffix('\n').unwrap_or(reading)));
+    unquoted.is_some_and(|text| compare(&format!("'{text}'"), &reading, &exact).holds())
 }
 
 fn agrees(comment: &str, reading: &str, strictness: &Strictness) -> bool {
-    holds(comment, reading, strictness)
-        || python::value(comment).is_some_and(|value| Some(value) == python::value(reading.trim()))
+    let value = python::value(comment);
+    // The spaces inside a string are part of its value.
+    let has_string = value.as_ref().is_some_and(|value| value.contains('\''));
+    let spacing = if has_string { Spacing::Exact } else { strictness.spacing };
+    compare(comment, &Output::new(reading), &Strictness { spacing, ..strictness.clone() }).holds()
+        || (value.is_some() && value == python::value(reading.trim()))
 }
 
 fn why_unread(step: &Step, run: &StepRun, times: &[&Watched]) -> (Status, String) {

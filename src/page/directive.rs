@@ -1,10 +1,10 @@
 //! `<!-- lessoncheck: … -->` comments, which say what a page's text cannot.
 
 use super::{Language, Parsed, flaw};
-use crate::expect::{Dots, Query, Spacing};
+use crate::expect::{Dots, Query, Rounding, Spacing};
 use crate::text::{closest, regex, unknown};
 
-const MARKS: [&str; 5] = ["skip", "fails", "loose", "any-order", "known"];
+const MARKS: [&str; 6] = ["skip", "fails", "loose", "any-order", "rounded", "known"];
 const OTHERS: [&str; 5] = ["ignore", "page", "setup", "facts", "claim"];
 
 /// What an author says about one step and its block.
@@ -20,6 +20,7 @@ pub struct Marks {
     pub any_message: bool,
     pub spacing: Spacing,
     pub dots: Dots,
+    pub rounding: Rounding,
     pub any_order: bool,
     pub query: Option<Query>,
     /// Why the block may stay false.
@@ -68,6 +69,7 @@ impl Marks {
         self.any_message |= other.any_message;
         self.spacing = self.spacing.max(other.spacing);
         self.dots = self.dots.max(other.dots);
+        self.rounding = self.rounding.max(other.rounding);
         self.any_order |= other.any_order;
     }
 
@@ -91,6 +93,7 @@ impl Marks {
                 "known" => return Ok(Self { known: Some(reason), ..marks }),
                 "fails" => marks.fails = true,
                 "loose" => marks.spacing = Spacing::Loose,
+                "rounded" => marks.rounding = Rounding::ToShownDigits,
                 "any-order" => marks.any_order = true,
                 _ => return flaw(line, format!("`{word}` needs a comment of its own")),
             }
@@ -136,7 +139,7 @@ impl Directive {
             ("page", _) => Self::Page(Marks::parse(
                 first_word(inner).1,
                 line,
-                &["skip", "loose", "any-order"],
+                &["skip", "loose", "any-order", "rounded"],
             )?),
             ("setup", "" | "python") => Self::Setup(Language::Python, body),
             ("setup", "shell" | "sh" | "bash") => Self::Setup(Language::Shell, body),
@@ -166,7 +169,7 @@ impl Directive {
                     code: body,
                 })
             }
-            _ => Self::Next(Marks::parse(inner, line, &[MARKS, OTHERS].concat())?),
+            _ => Self::Next(Marks::parse(inner, line, &[&MARKS[..], &OTHERS].concat())?),
         }))
     }
 }

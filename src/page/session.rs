@@ -3,7 +3,7 @@
 use super::format::Node;
 use super::typed::{self, Typed};
 use super::{Block, Language, Looks, Marks, NotRun, Step, Unjudged, commented, recognize};
-use crate::expect::{Dots, Spacing};
+use crate::expect::{Dots, Rounding, Spacing};
 use crate::syntax::shell;
 use crate::text::regex;
 
@@ -353,6 +353,7 @@ pub fn doctest_marks(flags: &str) -> Marks {
             "+NORMALIZE_WHITESPACE" => marks.spacing = Spacing::Reflowed,
             "+ELLIPSIS" => marks.dots = Dots::AcrossLines,
             "-ELLIPSIS" => marks.dots = Dots::Literal,
+            "+FLOAT_CMP" => marks.rounding = Rounding::FloatCmp,
             "+IGNORE_EXCEPTION_DETAIL" => marks.any_message = true,
             _ => {}
         }

@@ -157,17 +157,6 @@ impl StepRun {
         }
     }
 
-    /// Whether a thread, a job or part of a pipeline crashed, which leaves no exit status.
-    pub fn has_crashed_aside(&self, step: &Step) -> bool {
-        let signs: &[&str] = match step.language {
-            Language::Python => &["Exception in thread ", "exception was never retrieved"],
-            _ => &[TRACEBACK],
-        };
-        self.ending == Ending::Finished
-            && !step.may_fail()
-            && signs.iter().any(|sign| self.raw_stderr.contains(sign))
-    }
-
     /// Whether the block has the traceback of an exception that the step caught and printed.
     pub fn shows_caught_traceback(&self, step: &Step) -> bool {
         self.ending == Ending::Finished

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::course::{Fact, Finding};
-use crate::expect::{DiffLine, Side};
+use crate::expect::{Comparison, DiffLine, Forgiven, Side};
 use crate::record::Observation;
 
 /// From best to worst.
@@ -60,6 +60,8 @@ pub struct Check {
     pub help: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
+    /// Where the page and the output differ, and a rule allows it.
+    pub forgiven: Forgiven,
     /// The first false line, or the line of code that raised.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fault_line: Option<usize>,
@@ -115,6 +117,15 @@ impl Check {
 
     pub fn passed(self) -> Self {
         Self { status: Status::Pass, ..self }
+    }
+
+    /// The verdict of a comparison. Only a check that holds has forgiven anything.
+    pub fn compared(self, Comparison { difference, uncompared, forgiven }: Comparison) -> Self {
+        match difference {
+            Some(it) => Self { diff: it.lines, ..self }.with(Status::Fail, it.cause),
+            None if uncompared.is_empty() => Self { forgiven, ..self }.passed(),
+            None => Self { forgiven, ..self }.with(Status::Partial, uncompared.join("; ")),
+        }
     }
 
     /// A fact that is not judged yet.

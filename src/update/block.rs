@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use regex::Regex;
 
 use crate::course::Entry;
-use crate::expect::{NewLine, Sample, ShownException, rewrite};
+use crate::expect::{Frameless, NewLine, Sample, ShownException, rewrite};
 use crate::judge::readings;
 use crate::page::{Block, Step};
 use crate::record::{Ending, StepRun};
@@ -25,7 +25,7 @@ pub fn new_lines(
         runs.iter().try_for_each(|(run, _)| ended_as_shown(step, run))?;
         return super::cell::new_outputs(step, runs[0].0);
     }
-    let outputs = runs.map(|(run, _)| readings(entry, step, run).swap_remove(0));
+    let outputs = runs.map(|(run, _)| readings(entry, step, &block.text, run)[0].output().clone());
     let samples = [0, 1].map(|run| Sample { output: &outputs[run], folders: runs[run].1 });
     ensure!(!runs[0].0.is_suspect, "{}", runs[0].0.note.as_deref().unwrap_or_default());
     ensure!(
@@ -61,8 +61,7 @@ pub fn new_lines(
     // An error that the block shows in its middle was caught, or the commands after it went on.
     let last = block.text.lines().count().checked_sub(1);
     let ends_as_before = lines.last().is_some_and(|line| line.kept == last);
-    let ends_in_error =
-        step.shown_exception().is_some_and(|shown| shown.text().lines().count() == 1);
+    let ends_in_error = step.shown_exception().is_some_and(|shown| shown.text.lines().count() == 1);
     ensure!(
         runs[0].0.ending == Ending::Finished || step.marks.fails || ends_as_before || ends_in_error,
         "the step crashed, and the block shows it going on"
@@ -121,17 +120,21 @@ fn corrected(
         return Ok(lines);
     };
     // The frames are the author's, and stay as they are.
-    let mut lines = rewrite(&shown.compared, samples, code, &entry.strictness(&step.marks))?;
-    lines
-        .iter_mut()
-        .filter_map(|line| line.kept.as_mut())
-        .filter(|index| **index >= shown.lines_before)
-        .for_each(|index| *index += shown.frame_lines);
-    let frames = block.text.lines().enumerate().skip(shown.lines_before).take(shown.frame_lines);
+    let frameless = Frameless::new(&block.text);
+    ensure!(
+        frameless.frames.len() <= 1,
+        "it shows several tracebacks, whose frames are yours to keep"
+    );
+    let mut lines = rewrite(&frameless.text, samples, code, &entry.strictness(&step.marks))?;
+    for index in lines.iter_mut().filter_map(|line| line.kept.as_mut()) {
+        *index = frameless.original_row(*index);
+    }
     let exception = lines
         .iter()
         .rposition(|line| line.text.starts_with(&shown.kind))
         .context("the step failed in another way than the page shows")?;
+    let frames =
+        frameless.frames.iter().flat_map(|(first, frames)| (*first..).zip(frames.split('\n')));
     lines.splice(
         exception..exception,
         frames.map(|(index, text)| NewLine { kept: Some(index), text: text.into() }),

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::expect::NewLine;
+use crate::expect::varying::DURATION;
 use crate::page::{Block, Page};
 use crate::text::{regex, some_of};
 
@@ -14,7 +15,7 @@ pub fn about(page: &Page, block: &Block, lines: &[NewLine], printed: &str) -> Ve
     if printed.contains("...") && !page.is_notebook() {
         warnings.push("the output has `...`, which on a page matches any text".to_string());
     }
-    let duration = regex!(r"\b[0-9]+(?:\.[0-9]+)? ?(?:[mµun]?s|secs?|(?:milli)?seconds?)\b");
+    let duration = regex!(&format!(r"\b{DURATION}"));
     let passing = [
         ("today's date", today_in(&written)),
         ("a time taken", duration.find(&written).map(|found| found.as_str().to_string())),

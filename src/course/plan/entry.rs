@@ -124,6 +124,7 @@ impl Entry {
         Strictness {
             spacing: marks.spacing,
             dots: marks.dots,
+            rounding: marks.rounding,
             any_order: marks.any_order,
             query: marks.query,
             placeholders: self.settings.compiled_placeholders.clone(),

@@ -3,13 +3,15 @@
 mod parse;
 mod query;
 mod redraw;
+mod size;
 
+use super::lines::{clean, split_lines};
 use super::matcher::Expected;
-use super::output::{Output, clean, split_lines};
+use super::output::Output;
 use super::pattern::Pattern;
-use super::{Comparison, Dots, Strictness, compare_lines};
+use super::{Comparison, Dots, Rule, Strictness, compare_lines};
 use crate::text::{clip, count, inert};
-use parse::{Row, Size, Table};
+use parse::{Row, Table};
 
 pub use redraw::rewrite;
 
@@ -18,6 +20,8 @@ const BOTTOM: &str = "└";
 /// Rows that the printer left out.
 const LEFT_OUT: &str = "│ ⋮";
 const BETWEEN_CELLS: &str = " │ ";
+/// A longer output is compared as text alone, since its cells would take many times its size.
+const MOST_LINES: usize = 100_000;
 
 /// A text and its tables.
 struct Side {
@@ -31,11 +35,13 @@ pub fn is_in(text: &str) -> bool {
 
 /// `None` unless both have as many tables.
 pub fn compare(expected: &str, output: &Output, strictness: &Strictness) -> Option<Comparison> {
-    let (page, printed) =
-        paired(expected, output, strictness).filter(|(page, _)| !page.tables.is_empty())?;
+    let (page, printed, allowed) =
+        paired(expected, output, strictness).filter(|(page, ..)| !page.tables.is_empty())?;
     let ((text, origins), (actual, _)) = (page.plain(), printed.plain());
     let mut comparison = compare_lines(&text, &Output::new(actual), strictness);
-    if let Comparison::Differs(difference) = &mut comparison {
+    comparison.forgiven.extend(allowed.forgiven);
+    comparison.uncompared.extend(allowed.uncompared);
+    if let Some(difference) = &mut comparison.difference {
         let line = origins.get(difference.offset).copied().unwrap_or(0);
         let mut pairs = page.tables.iter().zip(&printed.tables);
         let cause = pairs
@@ -47,7 +53,13 @@ pub fn compare(expected: &str, output: &Output, strictness: &Strictness) -> Opti
 }
 
 /// Both sides, without what only one of their styles can show. `None` if their tables do not pair up.
-fn paired(expected: &str, output: &Output, strictness: &Strictness) -> Option<(Side, Side)> {
+///
+/// The comparison has what was forgiven on the way, and what of the page was left uncompared.
+fn paired(
+    expected: &str,
+    output: &Output,
+    strictness: &Strictness,
+) -> Option<(Side, Side, Comparison)> {
     let mut printed = Side::new(&output.shown(), false);
     if printed.tables.is_empty() {
         return None;
@@ -61,28 +73,31 @@ fn paired(expected: &str, output: &Output, strictness: &Strictness) -> Option<(S
     if page.tables.len() != printed.tables.len() {
         return None;
     }
+    let mut allowed = Comparison::default();
+    for (page_table, printed_table) in page.tables.iter().zip(&printed.tables) {
+        allowed.forgiven.add(
+            Rule::TableStyle,
+            &page.text_of(page_table),
+            &printed.text_of(printed_table),
+        );
+    }
     for (page, printed) in page.tables.iter_mut().zip(&mut printed.tables) {
         if strictness.query.is_some() {
-            query::spell_as_on_the_page(page, printed);
+            query::spell_as_on_the_page(page, printed, &mut allowed);
+        }
+        if page.types.is_some() && printed.types.is_none() {
+            allowed
+                .uncompared
+                .push("the page gives the columns' types, and the output does not".into());
         }
         if page.types.is_none() || printed.types.is_none() {
             (page.types, printed.types) = (None, None);
         }
-        let is_whole = printed.rows.iter().all(|row| !row.cells.is_empty());
-        let rows = printed
-            .size
-            .take()
-            .map(|size| size.rows)
-            .or(is_whole.then(|| printed.rows.len().to_string()));
-        printed.size = page.size.as_ref().zip(rows).map(|(size, rows)| {
-            let is_narrowed = printed.header.cells.iter().any(|name| name == "…");
-            let columns = size
-                .columns
-                .clone()
-                .map(|own| if is_narrowed { own } else { printed.header.cells.len().to_string() });
-            Size { line: 0, rows, columns }
-        });
-        page.size = page.size.take().filter(|_| printed.size.is_some());
+        if !size::count_as_on_the_page(page, printed) {
+            allowed
+                .uncompared
+                .push("the page gives the table's size, and the output does not tell it".into());
+        }
         for row in &mut page.rows {
             // A result comes whole, so there the page alone says which rows are shown.
             row.is_gap = row.cells.is_empty()
@@ -90,20 +105,25 @@ fn paired(expected: &str, output: &Output, strictness: &Strictness) -> Option<(S
                 && (row.is_gap || strictness.query.is_some());
         }
         if strictness.query == Some(super::Query::Unordered) {
-            query::order_as_on_the_page(page, printed, strictness);
+            query::order_as_on_the_page(page, printed, strictness, &mut allowed.forgiven);
         }
     }
-    Some((page, printed))
+    Some((page, printed, allowed))
 }
 
 impl Side {
     fn new(text: &str, of_a_query: bool) -> Self {
-        let mut side = Self {
-            lines: split_lines(text).map(|line| clean(line).into()).collect(),
-            tables: Vec::new(),
-        };
+        let mut side = Self { lines: Vec::new(), tables: Vec::new() };
+        if split_lines(text).nth(MOST_LINES).is_some() {
+            return side;
+        }
+        side.lines = split_lines(text).map(|line| clean(line).into()).collect();
         side.tables = parse::tables(&side.borrowed(), of_a_query);
         side
+    }
+
+    fn text_of(&self, table: &Table) -> String {
+        self.lines[table.lines.clone()].join("\n")
     }
 
     fn borrowed(&self) -> Vec<&str> {
@@ -123,12 +143,7 @@ impl Side {
             let rows = std::iter::once(&table.header).chain(&table.types).chain(&table.rows);
             all.extend(rows.map(|row| (row.plain(), row.line)));
             all.push(match &table.size {
-                Some(Size { line, rows, columns: Some(columns) }) => {
-                    (format!("{BOTTOM} {rows} rows, {columns} columns"), *line)
-                }
-                Some(Size { line, rows, columns: None }) => {
-                    (format!("{BOTTOM} {rows} rows"), *line)
-                }
+                Some(size) => (format!("{BOTTOM} {}", size.plain()), size.line),
                 None => (BOTTOM.into(), table.lines.end - 1),
             });
             done = table.lines.end;
@@ -187,5 +202,6 @@ fn cause(page: &Table, printed: &Table, strictness: &Strictness) -> Option<Strin
 
 fn partners(page: &[Row], printed: &[Row], strictness: &Strictness) -> Vec<Option<usize>> {
     let text = |rows: &[Row]| rows.iter().map(Row::plain).collect::<Vec<_>>().join("\n");
-    Expected::parse(&text(page), strictness).partners(&Output::new(text(printed)).lines())
+    let (page, printed) = (text(page), Output::new(text(printed)));
+    Expected::parse(&page, strictness).partners(&printed.lines())
 }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::size::Size;
 use crate::text::regex;
 
 pub const BARS: [char; 4] = ['│', '┆', '┃', '║'];
@@ -24,13 +25,6 @@ pub struct Row {
     pub cells: Vec<String>,
     /// An author's `...`, and not a printer's mark.
     pub is_gap: bool,
-}
-
-#[derive(Clone)]
-pub struct Size {
-    pub line: usize,
-    pub rows: String,
-    pub columns: Option<String>,
 }
 
 pub fn is_rule(line: &str) -> bool {
@@ -86,15 +80,13 @@ fn with_bars(lines: &[&str], mut extent: Range<usize>) -> Option<Table> {
             }
         } else if !has_body {
             heading.push(row(line, text));
-        } else if let Some(size) =
-            regex!(r"^│ *(?:([0-9]+) rows?\b|\([0-9]+ shown\)|[0-9]+ columns?\b)[^│]*│$")
-                .captures(text)
-        {
-            let rows =
-                size.get(1).map(|rows| Size { line, rows: rows.as_str().into(), columns: None });
-            table.size = table.size.or(rows);
         } else {
-            table.rows.push(row(line, text));
+            // DuckDB's footer is under a rule of its own, and spans all columns.
+            let is_footer =
+                is_framed && (rules > 2 || (table.rows.is_empty() && text.contains(" 0 rows ")));
+            if !(is_footer && Size::add_footer(&mut table.size, line, text.trim_matches(BARS))) {
+                table.rows.push(row(line, text));
+            }
         }
     }
     let mut heading = heading.into_iter();
@@ -135,9 +127,9 @@ fn under_dashes(lines: &[&str], start: usize, of_a_query: bool) -> Option<Table>
         .get(start + 1)
         .filter(|rule| rule.starts_with('-') && rule.trim_matches(['-', ' ']).is_empty())?;
     let starts: Vec<usize> = regex!("-+").find_iter(rule).map(|run| run.start()).collect();
-    let is_row = |line: &&&str| !line.trim().is_empty() && stated_rows(line).is_none();
+    let is_row = |line: &&&str| !line.trim().is_empty() && Size::of_client(0, line).is_none();
     let end = start + 2 + lines[start + 2..].iter().take_while(is_row).count();
-    let is_counted = lines.get(end).is_some_and(|line| stated_rows(line).is_some());
+    let is_counted = lines.get(end).is_some_and(|line| Size::of_client(0, line).is_some());
     if lines[start].trim().is_empty() || (starts.len() == 1 && !of_a_query && !is_counted) {
         return None;
     }
@@ -174,39 +166,20 @@ pub fn list(lines: &[&str], names: &[String]) -> Table {
     Table { lines: 0..lines.len(), header, rows, ..Table::default() }
 }
 
-fn stated_rows(line: &str) -> Option<&str> {
-    let found = regex!(r"^(?:\(([0-9]+) rows?\)|([0-9]+) rows? in set(?: \([0-9.]+ sec\))?)$")
-        .captures(line.trim())?;
-    Some(found.get(1).or(found.get(2))?.as_str())
-}
-
 fn with_captions(mut table: Table, lines: &[&str]) -> Table {
     let (above, below) = (table.lines.start.wrapping_sub(1), table.lines.end);
-    if let Some(shape) = lines
-        .get(above)
-        .and_then(|line| regex!(r"^shape: \(([0-9_]+), ([0-9_]+)\)$").captures(line))
-    {
-        table.size = Some(Size {
-            line: above,
-            rows: shape[1].replace('_', ""),
-            columns: Some(shape[2].into()),
-        });
-        table.lines.start = above;
+    if let Some(shape) = lines.get(above).and_then(|line| Size::of_shape(above, line)) {
+        (table.size, table.lines.start) = (Some(shape), above);
     }
     let next = lines.get(below).copied().unwrap_or("");
-    if let Some(rows) = stated_rows(next) {
-        table.size = Some(Size { line: below, rows: rows.into(), columns: None });
-        table.lines.end += 1;
-    } else if let Some(size) = regex!(
-        r"^ +([0-9]+) rows?(?: +\([0-9]+ shown\))?(?: +([0-9]+) columns?(?: \([0-9]+ shown\))?)? *$"
-    )
-    .captures(next)
-    {
-        let columns = size.get(2).map(|columns| columns.as_str().into());
-        table.size = Some(Size { line: below, rows: size[1].into(), columns });
-        let goes_on =
-            lines.get(below + 1).is_some_and(|line| regex!(r"^ +\([0-9]+ shown\)").is_match(line));
-        table.lines.end += 1 + usize::from(goes_on);
+    if let Some(size) = Size::of_client(below, next) {
+        (table.size, table.lines.end) = (Some(size), below + 1);
+    } else if next.starts_with(' ') {
+        while let Some(text) = lines.get(table.lines.end).filter(|text| text.starts_with(' '))
+            && Size::add_footer(&mut table.size, table.lines.end, text)
+        {
+            table.lines.end += 1;
+        }
     } else if next
         .trim()
         .strip_prefix("only showing top ")

@@ -3,17 +3,28 @@
 use std::collections::HashMap;
 
 use super::{Strictness, Table, partners};
+use crate::expect::{Comparison, Forgiven, Rule};
 use crate::text::{is_among, regex};
 
-pub fn spell_as_on_the_page(page: &Table, result: &mut Table) {
+pub fn spell_as_on_the_page(page: &Table, result: &mut Table, allowed: &mut Comparison) {
     for column in 0..result.header.cells.len() {
         let own_type = result.types.as_mut().and_then(|types| types.cells.get_mut(column));
-        let family = own_type.as_deref().and_then(|name| family_of(name));
+        let is_text = own_type
+            .as_deref()
+            .and_then(|name| type_of(name))
+            .is_some_and(|(kind, _)| kind == "text");
         let written_type = page.types.as_ref().and_then(|types| types.cells.get(column));
-        if let (Some(own), Some(written)) = (own_type, written_type)
-            && family.zip(family_of(written)).is_none_or(|(one, other)| one == other)
-        {
-            own.clone_from(written);
+        if let (Some(own), Some(written)) = (own_type, written_type) {
+            match is_same_type(own, written) {
+                Some(true) => allowed.forgiven.add(Rule::SqlSpelling, written, own),
+                Some(false) => {}
+                None => allowed.uncompared.push(format!(
+                    "the type `{written}` could not be held against the engine's `{own}`"
+                )),
+            }
+            if is_same_type(own, written) != Some(false) {
+                own.clone_from(written);
+            }
         }
         let written: Vec<&String> =
             page.rows.iter().filter_map(|row| row.cells.get(column)).collect();
@@ -27,7 +38,7 @@ pub fn spell_as_on_the_page(page: &Table, result: &mut Table) {
                 "NULL" => spellings.get("NULL").or(spellings.get("")),
                 "true" => spellings.get("true").or(spellings.get("t")),
                 "false" => spellings.get("false").or(spellings.get("f")),
-                other if family != Some(Family::Text) && regex!(r"^-?[0-9.]+$").is_match(other) => {
+                other if !is_text && regex!(r"^-?[0-9.]+$").is_match(other) => {
                     spellings.get(&meaning(other))
                 }
                 // polars cuts a long text short.
@@ -36,26 +47,55 @@ pub fn spell_as_on_the_page(page: &Table, result: &mut Table) {
                 }),
             };
             if let Some(spelling) = spelling {
+                allowed.forgiven.add(Rule::SqlSpelling, spelling, cell);
                 cell.clone_from(spelling);
             }
         }
     }
 }
 
-/// Each client has its own names for types, so only this much of one is compared.
-#[derive(Clone, Copy, PartialEq)]
-enum Family {
-    Text,
-    Number,
+/// Each client has its own names for types: a kind, its width in bits if the name tells, and the names.
+const TYPES: [(&str, Option<u8>, &str); 15] = [
+    ("text", None, "varchar string str text"),
+    ("integer", None, "int"),
+    ("integer", Some(8), "tinyint int8 i8"),
+    ("integer", Some(16), "smallint int16 i16"),
+    ("integer", Some(32), "integer int32 i32"),
+    ("integer", Some(64), "bigint int64 i64 long"),
+    ("integer", Some(128), "hugeint int128 i128"),
+    ("float", None, "float"),
+    ("float", Some(32), "real f32"),
+    ("float", Some(64), "double f64"),
+    ("decimal", None, "decimal"),
+    ("boolean", None, "boolean bool"),
+    ("date", None, "date"),
+    ("timestamp", None, "timestamp datetime"),
+    ("binary", None, "blob binary bytes"),
+];
+
+fn type_of(name: &str) -> Option<(&'static str, Option<u8>)> {
+    // polars adds a unit, as in `datetime[μs]`.
+    let name = name.split_once('[').filter(|(_, unit)| *unit != "]").map_or(name, |(name, _)| name);
+    TYPES.iter().find(|(.., names)| is_among(name, names)).map(|&(kind, bits, _)| (kind, bits))
 }
 
-fn family_of(name: &str) -> Option<Family> {
-    if is_among(name, "varchar string str text") {
-        return Some(Family::Text);
+/// `None` if one of the names is not known.
+fn is_same_type(own: &str, written: &str) -> Option<bool> {
+    let unsigned = |name: &'_ str| {
+        name.strip_prefix('u').map(|rest| regex!("^[0-9]+$").replace(rest, "i$0").into_owned())
+    };
+    match (own.split_once('('), written.split_once('('), unsigned(own).zip(unsigned(written))) {
+        _ if own == written => Some(true),
+        (Some(_), Some(_), _) if own.starts_with("decimal") => {
+            Some(own.replace(' ', "") == written.replace(' ', ""))
+        }
+        (.., Some((own, written))) => is_same_type(&own, &written),
+        (with_digits, ..) => {
+            let own = with_digits.map_or(own, |(name, _)| name);
+            let ((own, own_bits), (written, bits)) = type_of(own).zip(type_of(written))?;
+            Some(own == written && own_bits.zip(bits).is_none_or(|(own, written)| own == written))
+        }
     }
-    regex!(r"^(?:u?(?:tiny|small|big|huge)?int(?:eger|[0-9]*)|[iuf][0-9]+|float|double|decimal.*)$")
-        .is_match(name)
-        .then_some(Family::Number)
 }
 
 /// What the spellings of one value share.
@@ -79,8 +119,18 @@ fn meaning(cell: &str) -> String {
 }
 
 /// A row that the page lacks goes where the page has a false one, or its gap, or else to the end.
-pub fn order_as_on_the_page(page: &Table, result: &mut Table, strictness: &Strictness) {
+pub fn order_as_on_the_page(
+    page: &Table,
+    result: &mut Table,
+    strictness: &Strictness,
+    forgiven: &mut Forgiven,
+) {
     let partners = partners(&page.rows, &result.rows, strictness);
+    let mut places: Vec<usize> = partners.iter().flatten().copied().collect();
+    places.sort_unstable();
+    for (partner, place) in partners.iter().flatten().zip(places).take(1000) {
+        forgiven.add(Rule::RowOrder, &result.rows[*partner].plain(), &result.rows[place].plain());
+    }
     let mut rows: Vec<_> = std::mem::take(&mut result.rows).into_iter().map(Some).collect();
     let placed: Vec<_> = partners.iter().map(|partner| rows.get_mut((*partner)?)?.take()).collect();
     let mut spare: Vec<_> = rows.into_iter().flatten().collect();

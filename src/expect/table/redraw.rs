@@ -19,7 +19,7 @@ pub fn rewrite(
     let [first, second] = samples.each_ref().map(|sample| paired(old, sample.output, strictness));
     let is_paired = first.is_some() && second.is_some();
     let (page, printed) = match first.zip(second) {
-        Some(((page, first), (_, second))) => (page, [first, second]),
+        Some(((page, first, _), (_, second, _))) => (page, [first, second]),
         None => {
             let page = Side { tables: Vec::new(), ..Side::new(old, false) };
             (page, samples.each_ref().map(|sample| Side::new(&sample.output.shown(), false)))

@@ -1,0 +1,164 @@
+//! The one list of the ways in which a block may differ from the output and still pass.
+//!
+//! `docs/rules.md` has the same list, with the span that each rule covers and the evidence that it
+//! needs. `judge/rule_tests.rs` has the nearest case that each must fail.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::text::clip;
+
+/// A check lists this many spans of each rule, and this many characters of each span.
+const MOST_SPANS: usize = 100;
+const LONGEST_SPAN: usize = 200;
+
+macro_rules! rules {
+    ($($(#[$about:meta])* $rule:ident = $name:literal,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+        pub enum Rule {
+            $($(#[$about])* #[serde(rename = $name)] $rule,)*
+        }
+
+        impl Rule {
+            #[cfg(test)]
+            pub const ALL: &[Self] = &[$(Self::$rule),*];
+
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$rule => $name,)*
+                }
+            }
+        }
+    };
+}
+
+rules! {
+    // The page asks for these.
+    /// One value of the placeholder's type.
+    Placeholder = "placeholder",
+    /// Whatever stands where the page has `...`.
+    Wildcard = "wildcard",
+    /// The length of a run of spaces.
+    Loose = "loose",
+    /// The order of the lines.
+    AnyOrder = "any-order",
+    /// The digits of a number beyond those that the page shows.
+    Rounded = "rounded",
+    /// A float's error, as pytest-doctestplus bounds it.
+    FloatCmp = "float-cmp",
+    /// The message of an exception.
+    ExceptionDetail = "exception-detail",
+
+    // A reader cannot see these, or sees them either way.
+    /// Spaces at the end of a line, and blank lines at either end of a block.
+    BlankSpace = "blank-space",
+    /// Colour codes.
+    Colour = "colour",
+    /// What a terminal makes of tabs and cursor moves.
+    Terminal = "terminal",
+    /// The names from `ls`, in columns.
+    LsColumns = "ls-columns",
+    /// The order of the members of a Python set.
+    SetOrder = "set-order",
+    /// The frames of a traceback.
+    TracebackFrames = "traceback-frames",
+    /// What Python prints around an exception's type and message.
+    ShortException = "short-exception",
+    /// Lines of stderr that tell of no error, under a block that shows none of stderr.
+    Stderr = "stderr",
+    /// Spark's log lines, progress bars and start-up notices.
+    SparkLog = "spark-log",
+    /// The value of a last expression, as a REPL shows it.
+    LastValue = "last-value",
+    /// What the steps just before printed, which have no block.
+    EarlierOutput = "earlier-output",
+    /// The `#` before a printed comment, or a remark after a prompt's value.
+    CommentSign = "comment-sign",
+    /// How a comment in the code spells or shortens its value.
+    CommentValue = "comment-value",
+
+    // Tables and SQL.
+    /// A table's borders and widths, and the types or size that the page leaves out.
+    TableStyle = "table-style",
+    /// The order of the rows of a query with no `ORDER BY`.
+    RowOrder = "row-order",
+    /// A client's spelling of one value or type.
+    SqlSpelling = "sql-spelling",
+    /// A client's words around an engine's error message.
+    SqlError = "sql-error",
+
+    // A notebook stores the values of its author's run.
+    /// A UUID or a snapshot id that the run made.
+    Id = "id",
+    /// A time or a date that comes from the clock.
+    Time = "time",
+    /// A time taken, and the loops that `%timeit` chose.
+    Duration = "duration",
+    /// An object's address.
+    Address = "address",
+    /// The run's working, home or temp folder.
+    Folder = "folder",
+    /// The spaces that move with a value of another width.
+    Padding = "padding",
+}
+
+impl Rule {
+    /// Whether the page's own text asks for it, so that its author knows what it lets through.
+    pub fn is_asked_for(self) -> bool {
+        self <= Self::ExceptionDetail
+    }
+}
+
+impl fmt::Display for Rule {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.pad(self.name())
+    }
+}
+
+/// A span in which the page and the output differ, and the rule that allows it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Span {
+    pub rule: Rule,
+    pub page: String,
+    pub output: String,
+}
+
+/// All that one comparison let through.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Forgiven(Vec<Span>);
+
+impl Forgiven {
+    /// Two sides that are the same need no rule, and are not listed.
+    pub fn add(&mut self, rule: Rule, page: &str, output: &str) {
+        if page != output && !self.is_full(rule) {
+            let [page, output] = [page, output].map(|text| clip(text, LONGEST_SPAN));
+            self.0.push(Span { rule, page, output });
+        }
+    }
+
+    pub fn is_full(&self, rule: Rule) -> bool {
+        self.0.iter().filter(|span| span.rule == rule).count() >= MOST_SPANS
+    }
+
+    pub fn extend(&mut self, more: Self) {
+        for span in more.0 {
+            if !self.is_full(span.rule) {
+                self.0.push(span);
+            }
+        }
+    }
+
+    /// Lists the spans of one rule under another, which the first one served.
+    pub fn credit(&mut self, from: Rule, to: Rule) {
+        self.0.iter_mut().filter(|span| span.rule == from).for_each(|span| span.rule = to);
+    }
+
+    pub fn spans(&self) -> &[Span] {
+        &self.0
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}

@@ -1,0 +1,89 @@
+//! Lists what the matcher let through, once it has paired a block's lines with the output's.
+
+use std::ops::Range;
+
+use super::lines::{Lines, clean};
+use super::matcher::Expected;
+use super::pattern::{Meaning, Pattern};
+use super::{Forgiven, Rounding, Rule, Spacing, Strictness};
+
+/// `taken` has the lines of the output that each line of the block stands for.
+pub fn of_lines(expected: &Expected, actual: &Lines, taken: &[Range<usize>]) -> Forgiven {
+    let mut forgiven = blank_ends(expected, actual);
+    let (page, strictness) = (&expected.lines, expected.strictness);
+    let mut in_order: Vec<usize> = Vec::new();
+    if strictness.any_order {
+        in_order.extend(taken.iter().cloned().flatten());
+        in_order.sort_unstable();
+    }
+    let mut places = in_order.iter();
+    for (row, (pattern, lines)) in expected.patterns.iter().zip(taken).enumerate() {
+        if pattern.is_gap() && strictness.any_order {
+            let rest = (0..actual.len()).filter(|line| in_order.binary_search(line).is_err());
+            let rest: Vec<&str> = rest.take(100).map(|line| actual.get(line).text).collect();
+            forgiven.add(Rule::Wildcard, &pattern.source, &rest.join("\n"));
+        } else if pattern.is_gap() {
+            forgiven.add(Rule::Wildcard, &pattern.source, actual.joined(lines.clone()));
+        } else if actual.get(lines.start).unjudged.is_none() {
+            if let Some(&place) = places.next().filter(|place| **place != lines.start) {
+                forgiven.add(Rule::AnyOrder, &pattern.source, actual.get(place).text);
+            }
+            add_unseen(&mut forgiven, page.raw(row), actual.raw(lines.start));
+            add_tokens(&mut forgiven, pattern, actual.get(lines.start).text, strictness);
+        }
+    }
+    forgiven
+}
+
+/// For a block that matches as one `pattern`, whose spaces or `...` stand for line breaks.
+pub fn of_whole(expected: &Expected, actual: &Lines, pattern: &Pattern) -> Forgiven {
+    let mut forgiven = blank_ends(expected, actual);
+    add_tokens(&mut forgiven, pattern, actual.joined(0..actual.len()), expected.strictness);
+    forgiven
+}
+
+fn blank_ends(expected: &Expected, actual: &Lines) -> Forgiven {
+    let (mut forgiven, page, output) =
+        (Forgiven::default(), expected.lines.blank_ends, actual.blank_ends);
+    for (page, output) in [(page.0, output.0), (page.1, output.1)] {
+        forgiven.add(Rule::BlankSpace, &"\n".repeat(page), &"\n".repeat(output));
+    }
+    forgiven
+}
+
+/// The colour codes and the trailing spaces of two lines.
+fn add_unseen(forgiven: &mut Forgiven, page: &str, output: &str) {
+    if page.contains('\x1b') || output.contains('\x1b') {
+        return forgiven.add(Rule::Colour, page, output);
+    }
+    if page[clean(page).len()..] != output[clean(output).len()..] {
+        forgiven.add(Rule::BlankSpace, page, output);
+    }
+}
+
+fn add_tokens(forgiven: &mut Forgiven, pattern: &Pattern, line: &str, strictness: &Strictness) {
+    if pattern.source == line {
+        return;
+    }
+    if strictness.is_loose() && !forgiven.is_full(Rule::Loose) {
+        let exact = Strictness { spacing: Spacing::Exact, ..strictness.clone() };
+        if !Pattern::parse(&pattern.source, &exact).fits_text(line) {
+            forgiven.add(Rule::Loose, &pattern.source, line);
+        }
+    }
+    let rule_of = |meaning: &Meaning| match meaning {
+        Meaning::Literal => None,
+        Meaning::Any => Some(Rule::Wildcard),
+        Meaning::Control(_) | Meaning::Value(_) => Some(Rule::Placeholder),
+        Meaning::Number(Rounding::FloatCmp) => Some(Rule::FloatCmp),
+        Meaning::Number(_) => Some(Rule::Rounded),
+    };
+    let mut rules = pattern.tokens.iter().filter_map(|token| rule_of(&token.meaning));
+    if rules.any(|rule| !forgiven.is_full(rule)) {
+        for (token, value) in pattern.values_in(line).unwrap_or_default() {
+            if let Some(rule) = rule_of(&token.meaning) {
+                forgiven.add(rule, &token.text, &value);
+            }
+        }
+    }
+}

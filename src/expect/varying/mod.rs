@@ -1,0 +1,151 @@
+//! The types of value that may change on every run, and how to find them in a text.
+
+mod counterpart;
+mod moment;
+mod stored;
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+pub use moment::Moment;
+pub use stored::{StoredValues, as_stored};
+
+use super::Rule;
+use crate::text::regex;
+
+pub const UUID: &str = "[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}";
+/// ISO 8601, or the date column of `ls -l`.
+pub const DATE_TIME: &str = concat!(
+    r"[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}(?::[0-9]{2}(?:[.,][0-9]+)?)?",
+    r"(?:Z| ?[+-][0-9]{2}:?[0-9]{2})?",
+    r"|(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec) [ 0-9]?[0-9] (?:[0-9]{2}:[0-9]{2}| [0-9]{4})",
+);
+pub const DURATION: &str = concat!(
+    r"(?:[0-9]+h )?(?:[0-9]+min )?[0-9]+(?:\.[0-9]+)?(?:e[-+][0-9]+)? ?",
+    r"(?:[nµμum]?s|secs?|(?:milli)?seconds?)(?-u:\b)"
+);
+
+/// The most values of one output that are looked into.
+pub const MOST_VALUES: usize = 100_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Shape {
+    Uuid,
+    Time,
+    Date,
+    /// Seconds, milliseconds, microseconds or nanoseconds since 1970.
+    Epoch,
+    Address,
+    Duration,
+    /// The loops that `%timeit` chose to run.
+    Loops,
+    /// An integer of ten digits or more.
+    Id,
+    /// As pandas shows a column of snapshot ids that has a null in it.
+    IdAsFloat,
+    Folder,
+}
+
+/// A value of which there is evidence that the run made it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Varying {
+    pub shape: Shape,
+    pub text: String,
+    pub evidence: Evidence,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Evidence {
+    /// A second run differs there, or a file or the code shows that this run made it.
+    Made,
+    /// It is a time or a date that lies within the run.
+    Now,
+    /// It may have been worked out from the clock, which its distance from the present must confirm.
+    Arithmetic,
+}
+
+/// A value that has one of the shapes, whether or not it varies.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Found {
+    pub shape: Shape,
+    pub range: Range<usize>,
+}
+
+impl Shape {
+    /// Where two patterns fit, the earlier one wins.
+    const ALL: [Self; 10] = {
+        use Shape::*;
+        [Uuid, Time, Date, Address, Duration, Loops, IdAsFloat, Epoch, Id, Folder]
+    };
+
+    fn pattern(self) -> String {
+        match self {
+            Self::Uuid => format!(r"{UUID}|(?-u:\b)[0-9a-f]{{32}}(?-u:\b)"),
+            Self::Time => format!(r"{DATE_TIME}|datetime\([0-9]{{4}}(?:, [0-9]+){{4,6}}"),
+            Self::Date => r"[0-9]{4}-[0-9]{2}-[0-9]{2}|date\([0-9]{4}(?:, [0-9]+){2}".into(),
+            Self::Address => r"0x[0-9a-fA-F]{6,16}(?-u:\b)".into(),
+            Self::Duration => DURATION.into(),
+            Self::Loops => r"[0-9][0-9,]{0,14} loops? each".into(),
+            Self::IdAsFloat => r"[0-9]\.[0-9]+e\+1[4-8](?-u:\b)".into(),
+            // Microseconds and nanoseconds look like an id, and only the run's clock tells them apart.
+            Self::Epoch => r"[12][0-9]{9}(?:\.[0-9]+|[0-9]{3}(?:\.[0-9]+)?)?(?-u:\b)".into(),
+            Self::Id => r"[0-9]{10,}(?:\.[0-9]+)?".into(),
+            // On Linux, macOS and Windows.
+            Self::Folder => {
+                r"(?:/tmp/|/var/folders/\S+/T/|AppData\\+Local\\+Temp\\+)[-\w.]+".into()
+            }
+        }
+    }
+
+    pub fn rule(self) -> Rule {
+        match self {
+            Self::Uuid | Self::Id | Self::IdAsFloat => Rule::Id,
+            Self::Time | Self::Date | Self::Epoch => Rule::Time,
+            Self::Duration | Self::Loops => Rule::Duration,
+            Self::Address => Rule::Address,
+            Self::Folder => Rule::Folder,
+        }
+    }
+}
+
+/// The values of `text` in order, up to one past [`MOST_VALUES`]. `folders` are the run's own.
+pub fn find(text: &str, folders: &[&str]) -> Vec<Found> {
+    let mut stops: Vec<Range<usize>> = (folders.iter())
+        .flat_map(|folder| text.match_indices(folder))
+        .map(|(start, folder)| start..start + folder.len())
+        .collect();
+    stops.sort_by_key(|stop| (stop.start, std::cmp::Reverse(stop.end)));
+    let (mut all, mut done) = (Vec::new(), 0);
+    for stop in stops.into_iter().chain(std::iter::once(text.len()..text.len())) {
+        if stop.start >= done {
+            let values = shaped_values(&text[..stop.start], done);
+            all.extend(values.take((MOST_VALUES + 1).saturating_sub(all.len())));
+            done = stop.end;
+            all.extend((!stop.is_empty()).then_some(Found { shape: Shape::Folder, range: stop }));
+        }
+    }
+    all
+}
+
+fn shaped_values(text: &str, mut from: usize) -> impl Iterator<Item = Found> {
+    // Any other number is passed over whole, so that the digits after a point are never an id.
+    let any =
+        regex!(&format!(r"({})|[0-9]+(?:\.[0-9]+)?", Shape::ALL.map(Shape::pattern).join(")|(")));
+    std::iter::from_fn(move || {
+        loop {
+            let range = any.find_at(text, from)?.range();
+            from = range.end;
+            if range.len() < 10 && text[range.clone()].parse::<f64>().is_ok() {
+                continue;
+            }
+            let found = any.captures_at(text, range.start)?;
+            let shape = (1..).zip(Shape::ALL).find(|(group, _)| found.get(*group).is_some());
+            match shape {
+                Some((_, Shape::Id)) if text[range.clone()].parse::<u64>().is_err() => {}
+                Some((_, shape)) => return Some(Found { shape, range }),
+                None => {}
+            }
+        }
+    })
+}

@@ -1,0 +1,218 @@
+//! Lets the values that a notebook stores stand for the ones that this run made.
+
+use std::collections::HashMap;
+
+use super::moment::{Moment, Pair};
+use super::{Evidence, Found, MOST_VALUES, Shape, Varying, counterpart, find};
+use crate::expect::{Forgiven, Rule};
+
+/// How many lines ahead a printed line's stored counterpart is looked for.
+const LOOKAHEAD: usize = 200;
+
+/// What a notebook's true cells have stored for the values of this run.
+#[derive(Clone, Default)]
+pub struct StoredValues {
+    by_own: HashMap<String, String>,
+    by_stored: HashMap<String, String>,
+    /// The latest date or time that was the run's own present.
+    now: Option<Pair>,
+}
+
+impl StoredValues {
+    /// Whether one value would stand for two or, if `is_unique`, two for one.
+    fn clash(&self, own: &str, stored: &str, is_unique: bool) -> bool {
+        self.by_own.get(own).is_some_and(|known| known != stored)
+            || (is_unique && self.by_stored.get(stored).is_some_and(|known| known != own))
+    }
+
+    fn insert(&mut self, own: &str, stored: &str) {
+        self.by_own.insert(own.into(), stored.into());
+        self.by_stored.insert(stored.into(), own.into());
+    }
+
+    pub fn extend(&mut self, more: Self) {
+        self.by_own.extend(more.by_own);
+        self.by_stored.extend(more.by_stored);
+        self.now = more.now.or(self.now.take());
+    }
+
+    /// `text` with each id of this run as the notebook stores it.
+    pub fn written_into(&self, text: &str) -> String {
+        let (mut written, mut done) = (String::new(), 0);
+        for Found { range, .. } in find(text, &[]) {
+            if let Some(stored) = self.by_own.get(&text[range.clone()]) {
+                written.extend([&text[done..range.start], stored]);
+                done = range.end;
+            }
+        }
+        written + &text[done..]
+    }
+}
+
+#[derive(Default)]
+pub struct AsStored {
+    /// The output, with stored values in place of those that a rule covers.
+    pub text: String,
+    pub forgiven: Forgiven,
+    /// A stored value was put in that may or may not be true, and why.
+    pub doubt: Option<String>,
+    /// Some stored value has another width than the run's.
+    pub moves_columns: bool,
+    /// The output has more values than are looked into.
+    pub is_past_limit: bool,
+    /// For the cells below. An id of a listing is not among them, since its order may be chance.
+    pub lasting: StoredValues,
+    /// A stored id that was left out, since the cells above rule it out.
+    pub contradicted: Option<String>,
+}
+
+/// A value of the output, and what the page has in its place.
+struct Candidate<'a> {
+    found: &'a Found,
+    own: &'a str,
+    stored: &'a str,
+    varying: &'a Varying,
+    /// Its line is one of several that read alike.
+    is_listed: bool,
+}
+
+/// `printed`, with the `stored` text's values in place of the `varying` ones.
+pub fn as_stored(
+    printed: &str,
+    stored: &str,
+    varying: &[Varying],
+    earlier: &StoredValues,
+) -> AsStored {
+    let folders = varying.iter().filter(|value| value.shape == Shape::Folder);
+    let found = find(printed, &Vec::from_iter(folders.map(|folder| folder.text.as_str())));
+    let evidence = varying.iter().map(|value| (value.text.as_str(), value)).collect();
+    let candidates = candidates(printed, stored, &found, &evidence);
+
+    let mut result = AsStored { is_past_limit: found.len() > MOST_VALUES, ..AsStored::default() };
+    let now: Vec<Pair> =
+        candidates.iter().filter(|it| it.is_now()).filter_map(Candidate::moments).collect();
+    result.lasting.now = now.last().cloned();
+    let (mut here, mut done) = (StoredValues::default(), 0);
+    for candidate in &candidates {
+        let Candidate { found, own, stored, .. } = *candidate;
+        let rule = candidate.varying.shape.rule();
+        let is_unique = matches!(rule, Rule::Id | Rule::Address) && found.shape != Shape::IdAsFloat;
+        // Two short times, or two durations, can be equal by chance.
+        let is_held =
+            is_unique || rule == Rule::Folder || (rule == Rule::Time && candidate.is_precise());
+        let is_lasting = is_unique && rule == Rule::Id && !candidate.is_listed;
+        if is_lasting && earlier.clash(own, stored, true) {
+            result.contradicted.get_or_insert(stored.into());
+            continue;
+        }
+        let fits = rule != Rule::Time || candidate.fits_in_time(&now, earlier);
+        if !fits || (is_held && here.clash(own, stored, is_unique)) {
+            continue;
+        }
+        here.insert(own, stored);
+        if is_lasting {
+            result.lasting.insert(own, stored);
+        }
+        if own != stored {
+            result.doubt = result.doubt.or(candidate.doubt(printed, &now, earlier));
+        }
+        result.moves_columns |= own.len() != stored.len();
+        result.forgiven.add(rule, stored, own);
+        result.text.extend([&printed[done..found.range.start], stored]);
+        done = found.range.end;
+    }
+    result.text.push_str(&printed[done..]);
+    result
+}
+
+/// Pairs each printed line that has such values with the next stored line that reads like it.
+fn candidates<'a>(
+    printed: &'a str,
+    stored: &'a str,
+    found: &'a [Found],
+    evidence: &HashMap<&str, &'a Varying>,
+) -> Vec<Candidate<'a>> {
+    let stored_lines: Vec<&str> = stored.lines().collect();
+    let on_one_line =
+        |one: &Found, next: &Found| !printed[one.range.end..next.range.start].contains('\n');
+    let (mut all, mut next) = (Vec::new(), 0);
+    for values in found.chunk_by(on_one_line) {
+        let (first, last) = (values[0].range.start, values[values.len() - 1].range.end);
+        let start = printed[..first].rfind('\n').map_or(0, |end| end + 1);
+        let end = printed[last..].find('\n').map_or(printed.len(), |end| last + end);
+        let read =
+            |row: usize| counterpart::values_in(stored_lines[row], printed, start..end, values);
+        let ahead = next..stored_lines.len().min(next + LOOKAHEAD);
+        let Some((row, others)) = ahead.clone().find_map(|row| Some((row, read(row)?))) else {
+            continue;
+        };
+        next = row + 1;
+        let ids = values.iter().filter(|value| value.shape.rule() == Rule::Id).count();
+        let mut nearby = row.saturating_sub(LOOKAHEAD)..ahead.end;
+        let is_listed = (ids > 1 && printed[start..end].contains(['[', '{']))
+            || (ids > 0 && nearby.any(|other| other != row && read(other).is_some()));
+        all.extend(values.iter().zip(others).filter_map(|(found, stored)| {
+            let own = &printed[found.range.clone()];
+            Some(Candidate { found, own, stored, varying: evidence.get(own)?, is_listed })
+        }));
+    }
+    all
+}
+
+impl Candidate<'_> {
+    fn is_now(&self) -> bool {
+        self.varying.evidence == Evidence::Now
+    }
+
+    fn is_precise(&self) -> bool {
+        self.own.contains('.') || (self.own.len() > 12 && self.own.parse::<u64>().is_ok())
+    }
+
+    fn moments(&self) -> Option<Pair> {
+        Some(Pair { own: Moment::parse(self.own)?, stored: Moment::parse(self.stored)? })
+    }
+
+    /// The presents that this value may have been worked out from: the cell's, or for a date the last above.
+    fn anchors<'p>(&self, now: &'p [Pair], earlier: &'p StoredValues) -> &'p [Pair] {
+        if now.is_empty() && self.found.shape == Shape::Date { earlier.now.as_slice() } else { now }
+    }
+
+    /// A time that was worked out from the present must be stored as far from the stored present.
+    fn fits_in_time(&self, now: &[Pair], earlier: &StoredValues) -> bool {
+        let Some(pair) = self.moments() else { return true };
+        if self.is_now() {
+            // Two readings of the clock may have been any time apart for the author.
+            let is_bound = |other: &&Pair| {
+                pair.own.shares_reading_with(&other.own)
+                    || (pair.own.is_date() && other.own.is_date())
+            };
+            return now
+                .iter()
+                .take(LOOKAHEAD)
+                .find(is_bound)
+                .is_none_or(|first| pair.keeps_distance_from(first));
+        }
+        let anchors = self.anchors(now, earlier);
+        anchors.is_empty()
+            || anchors.iter().take(LOOKAHEAD).any(|anchor| pair.keeps_distance_from(anchor))
+    }
+
+    fn doubt(&self, printed: &str, now: &[Pair], earlier: &StoredValues) -> Option<String> {
+        let ends_the_path = !printed[self.found.range.end..].starts_with(['/', '\\', '\'', '"']);
+        let last_name = self.stored.rsplit(['/', '\\']).next().unwrap_or("");
+        match self.found.shape {
+            Shape::Folder if ends_the_path && last_name.contains(' ') => {
+                Some(format!("`{}` may be a folder, or a folder and more words", self.stored))
+            }
+            _ if self.varying.evidence == Evidence::Arithmetic
+                && self.anchors(now, earlier).is_empty() =>
+            {
+                Some(format!(
+                    "`{}` may depend on the time of the run, and the notebook does not show which time that was",
+                    self.stored
+                ))
+            }
+            _ => None,
+        }
+    }
+}

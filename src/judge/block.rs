@@ -1,0 +1,129 @@
+//! Judges a step's block by each reading of its output.
+
+use super::reading::{Reading, readings};
+use crate::course::Entry;
+use crate::expect::varying::{MOST_VALUES, Shape, StoredValues, as_stored};
+use crate::expect::{Comparison, Difference, Rule, Spacing, Strictness, TRACEBACK, table};
+use crate::page::{Block, Step};
+use crate::record::{Ending, StepRun};
+use crate::report::{Check, Status};
+use crate::text::clip;
+
+/// `earlier` are the stored values of the cells before. A cell that holds adds its own.
+pub fn judge_block(
+    entry: &Entry,
+    step: &Step,
+    block: &Block,
+    run: &StepRun,
+    earlier: &mut StoredValues,
+    check: Check,
+) -> Check {
+    let strictness = entry.strictness(&step.marks);
+    if let Some((_, more)) = &block.maybe_more {
+        let longer = format!("{}\n\n{more}", block.text);
+        let (_, comparison) = best(&readings(entry, step, &longer, run), &strictness);
+        if comparison.holds() {
+            return Check { expected: longer, ..check }.compared(comparison);
+        }
+    }
+    let readings = readings(entry, step, &block.text, run);
+    if block.is_markup
+        && step.marks.query.is_none()
+        && !readings.iter().any(|reading| table::is_in(reading.output().text()))
+    {
+        return check.with(Status::Skipped, "the step prints no table with borders to hold this one against; put what it prints in a fence");
+    }
+    let (place, mut comparison) = best(&readings, &strictness);
+    let check = Check { actual: readings[place].output().shown_start(super::MOST_KEPT), ..check };
+    if comparison.difference.is_some() && !run.varying.is_empty() {
+        match with_stored_values(&readings[0], comparison, step, run, earlier, &strictness) {
+            Some(other) => comparison = other,
+            None => {
+                let reason =
+                    format!("it prints more than the limit of {MOST_VALUES} ids, times and paths");
+                return check.with(Status::Skipped, reason);
+            }
+        }
+    }
+    comparison.uncompared.extend(block.maybe_more.as_ref().map(|(line, _)| {
+        format!("line {line} is either a heading or output that was not printed; `import` gives the page fences")
+    }));
+    let Some(difference) = &mut comparison.difference else { return check.compared(comparison) };
+    if run.ending == Ending::Finished
+        && block.text.contains(TRACEBACK)
+        && !run.shows_caught_traceback(step)
+    {
+        difference.cause = "the page shows an exception, and none was raised".into();
+    } else if check.actual.is_empty() && !run.raw_stderr.is_empty() {
+        difference.cause =
+            "the step printed nothing to stdout, and the block is not what it printed to stderr"
+                .into();
+    }
+    let fault_line = if block.implied { step.line } else { block.line_of(difference.offset) };
+    Check { fault_line: Some(fault_line), ..check }.compared(comparison)
+}
+
+/// The place of the first reading that holds, else of one that partly does, else of the likeliest.
+fn best(readings: &[Reading], strictness: &Strictness) -> (usize, Comparison) {
+    let mut all = Vec::new();
+    for (place, reading) in readings.iter().enumerate() {
+        let comparison = reading.compare(strictness);
+        if comparison.holds() {
+            return (place, comparison);
+        }
+        all.push((place, comparison));
+    }
+    all.swap_remove(all.iter().position(|(_, it)| it.difference.is_none()).unwrap_or(0))
+}
+
+/// Compares a cell again, with the values that it stores in place of the run's own.
+///
+/// On any other page such a value stays false, and gets its cause. `None` if there are too many.
+fn with_stored_values(
+    reading: &Reading,
+    plain: Comparison,
+    step: &Step,
+    run: &StepRun,
+    earlier: &mut StoredValues,
+    strictness: &Strictness,
+) -> Option<Comparison> {
+    let has_folder = run.varying.iter().any(|value| value.shape == Shape::Folder);
+    let reading =
+        if has_folder && !cfg!(windows) { &reading.with_slashes_in_paths() } else { reading };
+    let stored = as_stored(reading.output().text(), reading.page(), &run.varying, earlier);
+    let because = |comparison: Comparison, cause: Option<String>| Comparison {
+        difference: comparison
+            .difference
+            .map(|it| Difference { cause: cause.unwrap_or(it.cause), ..it }),
+        ..comparison
+    };
+    if !step.is_cell {
+        let cause = stored.forgiven.spans().first().map(|span| format!(
+            "`{}` changes on every run; write a placeholder such as `<snapshot_id>` or `<uuid>` for it",
+            clip(&span.page, 60)
+        ));
+        return Some(because(plain, cause));
+    }
+    if stored.is_past_limit {
+        return None;
+    }
+    let output = reading.output().with_text(stored.text);
+    let mut comparison = reading.compare_with(&output, strictness);
+    if comparison.difference.is_some()
+        && stored.moves_columns
+        && strictness.spacing == Spacing::Exact
+    {
+        comparison = reading
+            .compare_with(&output, &Strictness { spacing: Spacing::Loose, ..strictness.clone() });
+        comparison.forgiven.credit(Rule::Loose, Rule::Padding);
+    }
+    if comparison.difference.is_none() {
+        earlier.extend(stored.lasting);
+    }
+    comparison.forgiven.extend(stored.forgiven);
+    comparison.uncompared.extend(stored.doubt);
+    let cause = stored.contradicted.map(|id| format!(
+        "`{id}` does not fit the ids of the cells above: the page has two ids where this run has one, or one where it has two"
+    ));
+    Some(because(comparison, cause))
+}

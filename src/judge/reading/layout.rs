@@ -1,0 +1,61 @@
+//! The ways that a terminal, or a page, may lay one text out.
+
+use super::{Evidence, Reading};
+use crate::expect::{Rule, arrange, terminal};
+use crate::page::{Language, Step};
+use crate::syntax::python;
+use crate::text::regex;
+
+/// The likeliest first.
+pub fn readings(raw: Reading, evidence: &Evidence) -> Vec<Reading> {
+    let Evidence { step, run, strictness, .. } = evidence;
+    let (page, mut all) = (&raw.page, Vec::new());
+    let shown = raw.shown_as(Rule::Terminal, &terminal::after_moves(raw.output.text()));
+    let mut arranged = shown.clone();
+    for listing in &run.listings {
+        let text = arrange::in_columns(arranged.output.text(), listing, page, strictness);
+        arranged.show_as(Rule::LsColumns, &text);
+    }
+    if step.language == Language::Python
+        || (step.language == Language::Shell && step.code.contains("py"))
+    {
+        let text = arrange::with_sets_in_order(arranged.output.text(), page, &step.code);
+        arranged.show_as(Rule::SetOrder, &text);
+    }
+    if let Some(text) = with_the_pages_comments(arranged.output.text(), step, page) {
+        arranged.show_as(Rule::CommentSign, &text);
+    }
+    if !page.is_empty() && !page.contains('\t') && arranged.output.text().contains('\t') {
+        all.push(
+            arranged.shown_as(Rule::Terminal, &terminal::with_tab_stops(arranged.output.text())),
+        );
+    }
+    all.extend([arranged, shown]);
+    // In the dump of a binary file, a control character is only a byte. And a report should not
+    // lose what was printed before the screen was cleared.
+    if page.contains("^H") || regex!(r"[\x00-\x06\x{fffd}]|\x1b\[2J").is_match(raw.output.text()) {
+        all.insert(0, raw);
+    }
+    all
+}
+
+/// A block of comments may also be comments that were printed, and a prompt's value may have a remark.
+fn with_the_pages_comments(text: &str, step: &Step, page: &str) -> Option<String> {
+    if step.language != Language::Python {
+        return None;
+    }
+    let sign = step.block.as_ref().map_or("", |block| block.comment_sign);
+    if !sign.is_empty()
+        && text.lines().all(|line| line.is_empty() || line.starts_with(sign.trim_end()))
+    {
+        return Some(
+            text.lines().flat_map(|line| [line.strip_prefix(sign).unwrap_or(""), "\n"]).collect(),
+        );
+    }
+    let value = text.trim_end();
+    if !step.prompted || !page.contains(" # ") || value.contains('\n') {
+        return None;
+    }
+    let found = regex!(r#"\A(.*?)( +# [^'"\n]*)\z"#).captures(page)?;
+    python::value(value).and(python::value(&found[1])).map(|_| format!("{value}{}", &found[2]))
+}

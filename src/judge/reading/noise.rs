@@ -1,0 +1,41 @@
+//! Lines that a tool prints by chance, and that are no part of a block on either side.
+
+use super::{Evidence, Reading};
+use crate::expect::Rule;
+use crate::text::regex;
+
+pub fn take_out(reading: &mut Reading, evidence: &Evidence) {
+    let has = |is_noise: fn(&str) -> bool| {
+        reading.page.lines().chain(reading.output.text().lines()).any(is_noise)
+    };
+    let is_slow_run = |line: &str| line.starts_with("The slowest run took ");
+    let has_slow_run = evidence.step.code.contains("%timeit") && has(is_slow_run);
+    if has(is_sparks) && evidence.uses_spark() {
+        reading.take_out_lines(Rule::SparkLog, is_sparks);
+    }
+    if has_slow_run {
+        reading.take_out_lines(Rule::Duration, is_slow_run);
+    }
+}
+
+/// Whether Spark prints such a line as it starts and works.
+pub fn is_sparks(line: &str) -> bool {
+    line.len() > 15
+        && regex!(concat!(
+            r"^(?::: loading settings :: |Setting default log level to |To adjust logging level use ",
+            r"|\d\d/\d\d/\d\d \d\d:\d\d:\d\d (?:WARN|INFO) [\w$]+: |\r?\[Stage \d+:[=> ]*\(\d+ \+ \d+\) / \d+\])",
+        ))
+        .is_match(line)
+}
+
+impl Evidence<'_> {
+    /// Any step may make Spark log, once the page or a helper of its course has started it.
+    pub fn uses_spark(&self) -> bool {
+        let (page, settings) = (&self.entry.page, &self.entry.settings);
+        let connection = self.entry.sql().and_then(|sql| sql.connection.as_ref());
+        let mut texts =
+            [&page.source].into_iter().chain(&settings.python.requirements).chain(connection);
+        texts.any(|text| regex!("(?i)spark").is_match(text))
+            || self.run.stderr.lines().any(is_sparks)
+    }
+}

@@ -1,0 +1,183 @@
+//! Finds the values in a lesson's output that its run made: ids, times, temp paths and the like.
+//!
+//! A shape alone is no evidence, since a constant can have any.
+
+mod clock;
+
+use std::cell::LazyCell;
+use std::collections::HashSet;
+use std::time::{Duration, SystemTime};
+
+use chrono::{DateTime, Utc};
+use regex::Regex;
+
+use crate::course::Entry;
+use crate::engine::Workbench;
+use crate::expect::varying::{Evidence, Found, Moment, Shape, Varying, find};
+use crate::page::Step;
+use crate::record::{Ending, StepRun};
+use crate::text::regex;
+use clock::ClockUse;
+
+/// A file's time comes from a coarser clock than this program's.
+const CLOCK_TICK: Duration = Duration::from_millis(20);
+/// A random 63-bit id has fewer digits once in 100,000. A shorter number may be a count or a sum.
+const SHORTEST_RANDOM_ID: usize = 15;
+
+/// What is known of a lesson's run, besides its output.
+struct Witness<'a> {
+    code: String,
+    clock: ClockUse<'a>,
+    /// When the run started and ended, in seconds since 1970.
+    lifetime: (i64, i64),
+    folders: &'a Regex,
+}
+
+/// Notes each value for which there is evidence. `earlier` are the same steps in another run.
+///
+/// Returns whether a second run could tell more about a value that the page has otherwise.
+pub fn note_varying(
+    entry: &Entry,
+    runs: &mut [StepRun],
+    earlier: &[StepRun],
+    bench: &Workbench,
+    folders: &Regex,
+) -> bool {
+    let steps = &entry.page.steps;
+    let witness = Witness {
+        code: steps.iter().map(|step| step.code.as_str()).collect::<Vec<_>>().join("\n"),
+        clock: ClockUse::of(steps),
+        lifetime: (
+            DateTime::<Utc>::from(bench.created).timestamp() - 1,
+            Utc::now().timestamp() + 1,
+        ),
+        folders,
+    };
+    let ids_of_files = LazyCell::new(|| ids_of_new_files(bench));
+    let mut is_in_doubt = false;
+    for (index, (step, run)) in steps.iter().zip(runs).enumerate() {
+        let Some(block) = step.written_block() else { continue };
+        let (text, twin) = (printed(run), earlier.get(index).map(printed).unwrap_or_default());
+        let (values, twins) = (witness.values_of(&text), witness.values_of(&twin));
+        let own: HashSet<&str> = values.iter().map(|value| &text[value.range.clone()]).collect();
+        let mut typed = find(&block.text, &[]);
+        typed.retain(|value| !own.contains(&block.text[value.range.clone()]));
+        let typed_shapes: HashSet<Shape> = typed.iter().map(|value| value.shape).collect();
+        let mut noted = HashSet::new();
+        for (place, value) in values.iter().enumerate() {
+            let word = &text[value.range.clone()];
+            let is_id = matches!(value.shape, Shape::Uuid | Shape::Id);
+            let may_be_random = value.shape != Shape::Id || word.len() >= SHORTEST_RANDOM_ID;
+            let differs = twins.len() == values.len() && twin[twins[place].range.clone()] != *word;
+            let evidence = match witness.evidence_for(value, &text, step) {
+                None if is_id && ids_of_files.contains(word) => Some(Evidence::Made),
+                None | Some(Evidence::Arithmetic) if differs && may_be_random => {
+                    Some(Evidence::Made)
+                }
+                evidence => evidence,
+            };
+            is_in_doubt |= matches!(evidence, None | Some(Evidence::Arithmetic))
+                && value.shape != Shape::Date
+                && typed_shapes.contains(&value.shape);
+            if let Some(evidence) = evidence
+                && noted.insert(word)
+            {
+                let is_time = value.shape == Shape::Id && evidence == Evidence::Now;
+                let shape = if is_time { Shape::Epoch } else { value.shape };
+                run.varying.push(Varying { shape, text: word.into(), evidence });
+            }
+        }
+    }
+    is_in_doubt
+}
+
+impl Witness<'_> {
+    fn values_of(&self, text: &str) -> Vec<Found> {
+        // A name that the code spells out is no part of what the run made up.
+        let made_up = |folder: &'_ str| match folder.rsplit_once(['/', '\\']) {
+            Some((parent, name)) if parent.ends_with("tmp") && self.code.contains(name) => {
+                parent.len()
+            }
+            _ => folder.len(),
+        };
+        let folders =
+            self.folders.find_iter(text).map(|found| &found.as_str()[..made_up(found.as_str())]);
+        find(text, &Vec::from_iter(folders.collect::<HashSet<_>>()))
+    }
+
+    /// What one run can tell of a value in the `text` that `step` printed.
+    fn evidence_for(&self, value: &Found, text: &str, step: &Step) -> Option<Evidence> {
+        let word = &text[value.range.clone()];
+        let before = &text
+            [text.floor_char_boundary(value.range.start.saturating_sub(200))..value.range.start];
+        let before = before.rsplit('\n').next().unwrap_or(before);
+        let is_timing = || {
+            let after = &text[value.range.start..text.floor_char_boundary(value.range.end + 80)];
+            self.code.contains("%time")
+                && (regex!(r"^(?:CPU times|Wall time): ").is_match(before)
+                    || regex!(r"\A[^\n]* loops? each\)").is_match(after))
+        };
+        let is_made = match value.shape {
+            Shape::Folder => self.folders.is_match(word),
+            Shape::Loops => is_timing() && !regex!(r"%timeit[^\n]* -\w*n").is_match(&step.code),
+            Shape::Duration => is_timing() || self.clock.prints_a_duration_after(before),
+            Shape::Address => before.ends_with(" at "),
+            Shape::Time | Shape::Date | Shape::Epoch | Shape::Id => {
+                return self.time_evidence(value, word, step);
+            }
+            Shape::Uuid | Shape::IdAsFloat => false,
+        };
+        let is_spelled_out = value.shape != Shape::Folder && self.code.contains(word);
+        (is_made && !is_spelled_out).then_some(Evidence::Made)
+    }
+
+    fn time_evidence(&self, value: &Found, word: &str, step: &Step) -> Option<Evidence> {
+        let moment = Moment::parse(word)?;
+        // Any page may name today's date or this minute as a constant.
+        let is_by_chance = moment.is_date() && (!self.clock.is_read || self.code.contains(word));
+        if moment.is_within(self.lifetime.0, self.lifetime.1) && !is_by_chance {
+            return Some(Evidence::Now);
+        }
+        let year = regex!("[0-9]{4,}").find(word)?.as_str();
+        let is_worked_out = value.shape != Shape::Id
+            && self.clock.has_arithmetic
+            && self.clock.is_used_by(&step.code)
+            && !step.code.contains(year);
+        is_worked_out.then_some(Evidence::Arithmetic)
+    }
+}
+
+fn printed(run: &StepRun) -> String {
+    let message =
+        if let Ending::Raised(raised) = &run.ending { raised.message.as_str() } else { "" };
+    format!("{}\n{message}", run.output.text())
+}
+
+/// Iceberg names its files after snapshots and commits. Copied data keeps its old time.
+fn ids_of_new_files(bench: &Workbench) -> HashSet<String> {
+    let is_new = |time: SystemTime| time + CLOCK_TICK >= bench.created;
+    let files = bench
+        .state_mounts()
+        .into_iter()
+        .flat_map(|mount| walkdir::WalkDir::new(mount.real))
+        .flatten();
+    let is_icebergs = |file: &walkdir::DirEntry| {
+        file.path().parent().is_some_and(|folder| folder.ends_with("metadata"))
+            && file.file_type().is_file()
+            && file.metadata().is_ok_and(|it| it.modified().is_ok_and(is_new))
+    };
+    let ids_in = |name: String| -> Vec<String> {
+        find(&name, &[]).into_iter().map(|id| name[id.range].into()).collect()
+    };
+    files
+        .filter(is_icebergs)
+        .flat_map(|file| ids_in(file.file_name().display().to_string()))
+        .collect()
+}
+
+/// A page in Markdown has placeholders for such values, and is only told when it has an id typed out.
+pub fn may_vary(step: &Step) -> bool {
+    let has_id =
+        |text: &str| text.split(|c: char| !c.is_ascii_hexdigit()).any(|word| word.len() >= 12);
+    step.written_block().is_some_and(|block| step.is_cell || has_id(&block.text))
+}
