@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use super::{Report, Status};
+use super::{Report, Status, without_workflow_commands};
 use crate::files::with_slashes;
-use crate::text::inert;
+use crate::text::{inert, inert_line};
 
 pub fn render(report: &Report) -> String {
     let mut text = String::new();
@@ -31,6 +31,12 @@ pub fn render(report: &Report) -> String {
                 "::{level} file={file},line={line},title={title}::{}\n",
                 message(&details)
             );
+        }
+    }
+    // These are for the log alone, since GitHub shows only ten notices.
+    for lesson in &report.lessons {
+        for line in lesson.forgiven() {
+            text += &without_workflow_commands(&format!("{}: {line}\n", inert_line(&lesson.page)));
         }
     }
     for note in &report.notes {

@@ -35,6 +35,9 @@ pub fn render(report: &Report) -> Result<String> {
                     .set_description(check.details(&lesson.rerun));
             }
             let mut case = TestCase::new(inert_line(&case_name), status);
+            if !check.forgiven.is_empty() {
+                case.set_system_out(check.forgiven_spans().join("\n"));
+            }
             case.set_classname(name.clone());
             case.extra.insert("file".into(), inert_line(&lesson.page).into());
             case.extra.extend(check.focus().map(|line| ("line".into(), line.to_string().into())));

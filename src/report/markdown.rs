@@ -27,6 +27,11 @@ pub fn render(report: &Report) -> String {
             }
         }
     }
+    for lesson in &report.lessons {
+        let lines = lesson.forgiven().into_iter();
+        remarks
+            .extend(lines.map(|line| format!("- {}", escape(&format!("{}: {line}", lesson.page)))));
+    }
     let heading = ["Lesson", "Title", "Engine", "Status", "Checks"].map(str::to_string).to_vec();
     let lessons = table(std::iter::once(heading).chain(report.lessons.iter().map(row)));
     let mut more: Vec<String> =
@@ -37,7 +42,7 @@ pub fn render(report: &Report) -> String {
         more.extend(report.drift_notes().iter().map(|note| format!("\n{}", escape(note))));
     }
     if !remarks.is_empty() {
-        remarks.insert(0, "### Known, blocked or not judged\n".into());
+        remarks.insert(0, "### Known, blocked, not judged or forgiven\n".into());
     }
     let mut parts =
         vec![format!("## lessoncheck: {}", report.verdict()), escape(&report.summary())];

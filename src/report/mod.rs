@@ -2,6 +2,7 @@
 
 mod check;
 mod drift;
+mod forgiven;
 mod github;
 mod html;
 pub mod inspect;

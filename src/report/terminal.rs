@@ -167,6 +167,7 @@ fn remarks(lesson: &LessonReport) -> Vec<String> {
         .into_iter()
         .map(describe)
         .chain(notes)
+        .chain(lesson.forgiven())
         .chain(lesson.kept.iter().map(|folder| format!("kept in {folder}")))
         .collect()
 }

@@ -155,3 +155,22 @@ fn a_quoted_line_is_no_workflow_command() {
         assert!(!run.stdout.contains("##["), "{}", run.stdout);
     }
 }
+
+#[test]
+fn every_report_says_what_a_pass_forgave() {
+    let page = sh("echo 1", "1") + &sh("echo 40; echo careful >&2", "<int>");
+    let site = Site::with(&[("p.md", &page)]);
+    let checks = site.json("verify p.md").exits(0).checks();
+    assert_eq!(checks[0]["forgiven"], serde_json::json!([]));
+    assert_eq!(
+        checks[1]["forgiven"],
+        serde_json::json!([
+            {"rule": "placeholder", "page": "<int>", "output": "40"},
+            {"rule": "stderr", "page": "", "output": "careful"},
+        ])
+    );
+    for format in ["text", "github", "markdown", "junit", "html"] {
+        let run = site.run(&format!("verify p.md --format {format}"));
+        run.exits(0).says("forgiven by").says("placeholder").says("careful");
+    }
+}
