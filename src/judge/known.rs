@@ -1,13 +1,13 @@
 //! Acknowledgements: a false check may stay, for as long as it is false.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use crate::course::{Acknowledgement, Entry};
-use crate::page::{Block, Step};
+use crate::page::Step;
 use crate::report::{Check, CheckKind, Status};
 
 /// `source` names the acknowledgement, for the day it has to be removed.
-pub fn acknowledge(check: Check, why: &str, source: &str) -> Check {
+fn acknowledge(check: Check, why: &str, source: &str) -> Check {
     match check.status {
         Status::Fail => {
             let reason = format!("{why} ({})", check.reason.as_deref().unwrap_or("false"));
@@ -65,26 +65,56 @@ pub fn covered(known: &[Acknowledgement], checks: &[Check]) -> Vec<Vec<usize>> {
     all
 }
 
-/// A `known` comment on a step with several promises is stale once all of them hold.
-pub fn report_idle_marks(checks: &mut Vec<Check>, steps: &[Step]) {
-    for step in steps.iter().filter(|step| step.marks.known.is_some() && !step.values.is_empty()) {
-        let lines = step.line..=step.written_block().map_or(step.last_line(), Block::last_line);
-        let mut own =
-            checks.iter().filter(|check| check.line.is_some_and(|line| lines.contains(&line)));
-        if own.all(|check| check.status == Status::Pass) {
-            let check = Check {
-                kind: CheckKind::Acknowledgement,
-                line: Some(step.line),
-                ..Check::default()
+/// Gives each `known` comment one false check of its fence, the first comment the first one.
+///
+/// `steps` has the step of each check that belongs to one.
+pub fn apply_comments(entry: &Entry, checks: &mut Vec<Check>, steps: &[Option<&Step>]) {
+    let mut comments: BTreeMap<usize, (&str, Vec<usize>)> = BTreeMap::new();
+    for (place, step) in steps.iter().enumerate() {
+        for known in step.iter().flat_map(|step| &step.marks.known) {
+            comments.entry(known.line).or_insert((&known.reason, Vec::new())).1.push(place);
+        }
+    }
+    const SOURCE: &str = "the `known` comment";
+    let originals: Vec<Status> = checks.iter().map(|check| check.status).collect();
+    let mut taken = HashSet::new();
+    for (line, (reason, places)) in comments {
+        let mut unclaimed =
+            places.iter().copied().filter(|place| originals[*place] == Status::Fail);
+        if let Some(first) = unclaimed.find(|place| taken.insert(*place)) {
+            checks[first] = acknowledge(checks[first].clone(), reason, SOURCE);
+            let line = checks[first]
+                .line
+                .map_or(line, |line| entry.page.place(line).map_or(line, |it| it.line));
+            for other in unclaimed {
+                checks[other].help = Some(format!(
+                    "{SOURCE} covers only the check at line {line}; each false check needs a comment of its own"
+                ));
+            }
+        } else if let [only] = places[..] {
+            checks[only] = match originals[only] {
+                Status::Fail => {
+                    stale(checks[only].clone(), SOURCE, "another comment covers this check")
+                }
+                _ => acknowledge(checks[only].clone(), reason, SOURCE),
             };
-            checks.push(stale(check, "the `known` comment", "it holds now"));
+        } else if places
+            .iter()
+            .all(|&place| matches!(originals[place], Status::Pass | Status::Fail))
+        {
+            let check =
+                Check { kind: CheckKind::Acknowledgement, line: Some(line), ..Check::default() };
+            checks.push(stale(check, SOURCE, "it holds now"));
         }
     }
 }
 
-/// Whether an entry of `course.toml` names this check.
+/// Whether an entry of `course.toml`, or a comment above its block, may be about this check.
 pub fn is_acknowledged(entry: &Entry, check: &Check) -> bool {
-    entry.known.iter().any(|known| names(known, check))
+    let is_its_step =
+        |step: &&Step| step.written_block().map(|block| block.span.line) == check.line;
+    entry.page.steps.iter().filter(is_its_step).any(|step| !step.marks.known.is_empty())
+        || entry.known.iter().any(|known| names(known, check))
 }
 
 fn stale(check: Check, source: &str, why: &str) -> Check {

@@ -65,11 +65,12 @@ pub fn checks(entry: &Entry, record: &LessonRecord) -> Vec<Check> {
         }
         _ => false,
     };
-    let promises = entry.promises().into_iter().filter(|promise| !is_for_module(promise));
+    let mut promises = entry.promises();
+    promises.retain(|promise| !is_for_module(promise));
     let mut ids = StoredValues::default();
     let mut checks: Vec<Check> =
-        promises.map(|promise| judge(entry, promise, record, &watched, &mut ids)).collect();
-    known::report_idle_marks(&mut checks, &entry.page.steps);
+        promises.iter().map(|&promise| judge(entry, promise, record, &watched, &mut ids)).collect();
+    known::apply_comments(entry, &mut checks, &Vec::from_iter(promises.iter().map(Promise::step)));
     let is_complete = record.steps.iter().all(|run| run.ending != Ending::LeftToModule);
     known::acknowledge_all(&mut checks, &entry.known, is_complete);
     checks

@@ -114,10 +114,5 @@ pub fn judge_with_ids(entry: &Entry, step: &Step, run: &StepRun, ids: &mut Store
             .collect();
         check.stderr = Some(lines.into_iter().rev().collect::<Vec<_>>().join("\n"));
     }
-    match &step.marks.known {
-        // The mark may be meant for a value in a comment.
-        Some(_) if check.status == Status::Pass && !step.values.is_empty() => check,
-        Some(reason) => super::known::acknowledge(check, reason, "the `known` comment"),
-        None => check,
-    }
+    check
 }

@@ -24,7 +24,7 @@ pub fn judge_value(
         ..Check::default()
     };
     if matches!(value.says, Says::Raises | Says::Errs) {
-        return acknowledged(judge_exception(entry, step, run, value, times, check), step);
+        return judge_exception(entry, step, run, value, times, check);
     }
     let readings = match value.statement {
         Some(_) => readings(value, times),
@@ -59,7 +59,7 @@ pub fn judge_value(
                 || (!is_unprinted(reading) && quotes(meaning, reading, &strictness))
         })
     };
-    let check = if readings.iter().any(says) {
+    if readings.iter().any(says) {
         passed(check, &entry.strictness(&step.marks))
     } else if times.len() > 1
         && times.iter().flat_map(|time| shown(time)).any(|reading| says(&reading))
@@ -81,8 +81,7 @@ pub fn judge_value(
                 check.with(Status::Partial, "the comment is only `...`, so nothing was compared")
             }
         }
-    };
-    acknowledged(check, step)
+    }
 }
 
 fn judge_exception(
@@ -125,16 +124,6 @@ fn judge_exception(
             let (status, reason) = why_unread(step, run, times);
             check.with(status, reason)
         }
-    }
-}
-
-/// The step's mark is meant for whichever of its promises is false.
-fn acknowledged(check: Check, step: &Step) -> Check {
-    match &step.marks.known {
-        Some(reason) if check.status == Status::Fail => {
-            super::known::acknowledge(check, reason, "the `known` comment")
-        }
-        _ => check,
     }
 }
 

@@ -23,8 +23,14 @@ pub struct Marks {
     pub rounding: Rounding,
     pub any_order: bool,
     pub query: Option<Query>,
-    /// Why the block may stay false.
-    pub known: Option<String>,
+    pub known: Vec<Known>,
+}
+
+/// A `known` comment, which lets one false check of the fence below it stay.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Known {
+    pub line: usize,
+    pub reason: String,
 }
 
 /// Facts declared in TOML.
@@ -63,7 +69,7 @@ pub enum Directive {
 impl Marks {
     pub fn merge(&mut self, other: &Self) {
         self.skip = self.skip.take().or_else(|| other.skip.clone());
-        self.known = self.known.take().or_else(|| other.known.clone());
+        self.known.extend(other.known.iter().cloned());
         self.fails |= other.fails;
         self.may_fail |= other.may_fail;
         self.any_message |= other.any_message;
@@ -90,7 +96,7 @@ impl Marks {
                     );
                 }
                 "skip" => return Ok(Self { skip: Some(reason), ..marks }),
-                "known" => return Ok(Self { known: Some(reason), ..marks }),
+                "known" => return Ok(Self { known: vec![Known { line, reason }], ..marks }),
                 "fails" => marks.fails = true,
                 "loose" => marks.spacing = Spacing::Loose,
                 "rounded" => marks.rounding = Rounding::ToShownDigits,

@@ -268,3 +268,17 @@ fn a_set_that_a_shell_step_has_python_print_may_be_in_any_order() {
     verify_page(&[sh("python -c 'print(set([1, 2]))'", "{2, 1}")], "").exits(0);
     verify_page(&[sh("echo '{1, 2}'", "{2, 1}")], "").exits(1);
 }
+
+#[test]
+fn one_known_comment_covers_one_python_check() {
+    let comments = py("print(1)  # 2\nprint(3)  # 3\nprint(4)  # 5", "");
+    let prompts = step("pycon", ">>> 1\n2\n>>> 3\n3\n>>> 4\n5", "");
+    for (fence, line) in [(comments, 3), (prompts, 4)] {
+        let verify =
+            |times: usize| verify_page(&[mark("known why").repeat(times), fence.clone()], "");
+        let run = verify(1).exits(1).says(&format!("covers only the check at line {line}"));
+        assert!(run.statuses().ends_with("known pass fail"), "{}", run.statuses());
+        assert!(verify(2).exits(0).statuses().ends_with("known pass known"));
+        verify(3).exits(1).says("no longer applies");
+    }
+}

@@ -16,6 +16,16 @@ pub enum Promise<'a> {
     Statement(usize, &'a Claim, &'a Statement),
 }
 
+impl<'a> Promise<'a> {
+    /// The step whose code or block makes it.
+    pub fn step(&self) -> Option<&'a Step> {
+        match *self {
+            Self::Step(_, step) | Self::Value(_, step, _) => Some(step),
+            _ => None,
+        }
+    }
+}
+
 impl Entry {
     /// Code and output in the page's order, then the facts, then the statements of the prose.
     pub fn promises(&self) -> Vec<Promise<'_>> {

@@ -168,7 +168,8 @@ fn directives_mark_the_next_step() {
     ));
     assert_eq!(pairs(&page), [("touch x", None), ("a", Some("1")), ("c", None)]);
     assert!(page.steps[0].hidden && page.steps[0].line == 4);
-    let known = Some("see the tracker".into());
+    let known = page.steps[1].marks.known.clone();
+    assert_eq!(Vec::from_iter(known.iter().map(|known| &known.reason)), ["see the tracker"]);
     assert_eq!(
         page.steps[1].marks,
         Marks {

@@ -112,9 +112,7 @@ fn compare(
         (has_more, next) = (has_more || from > first, to);
         let check = judged(from, to);
         checks.push(match check.status {
-            Status::Fail | Status::Known
-                if check.status == Status::Known || is_acknowledged(entry, &check) =>
-            {
+            Status::Fail if is_acknowledged(entry, &check) => {
                 check.with(Status::Skipped, "the page is known to be wrong here")
             }
             _ => check,
