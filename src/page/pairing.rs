@@ -159,9 +159,12 @@ impl<'a> Pairing<'a> {
             Role::Session => self.take_session(node, &marks)?,
             Role::Block => {
                 self.answer_announcements();
-                let is_guessed = self.gap == Gap::Prose
-                    && node.kind != NodeKind::Output
-                    && !lead_in::hints_at_output(&self.prose);
+                let is_guessed = match (&node.kind, self.gap) {
+                    (NodeKind::Output, _) | (_, Gap::LeadIn(_)) => false,
+                    (NodeKind::Table, _) => true,
+                    (_, Gap::Prose) => !lead_in::hints_at_output(&self.prose),
+                    (kind, _) => *kind != NodeKind::Untagged,
+                };
                 let block = without_labels(node, self.awaited());
                 self.outputs.push((
                     Block { is_guessed, is_markup: node.kind == NodeKind::Table, ..block },

@@ -47,7 +47,7 @@ pub struct Block {
     pub span: Span,
     /// A prompt with nothing under it, which promises silence.
     pub implied: bool,
-    /// Only its place under the code says that it is output, and prose stands between them.
+    /// Only its place under the code says that it is output, and no markup or announcement does.
     pub is_guessed: bool,
     /// A table of the page's own markup, which only a printed table can be held against.
     pub is_markup: bool,

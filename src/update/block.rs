@@ -1,16 +1,14 @@
 //! The new lines of one false block.
 
-use std::collections::HashSet;
-
 use anyhow::{Context, Result, ensure};
 use regex::Regex;
 
+use super::authorship::{self, resembles};
 use crate::course::Entry;
 use crate::expect::{Frameless, NewLine, Sample, ShownException, rewrite};
 use crate::judge::readings;
 use crate::page::{Block, Step};
 use crate::record::{Ending, StepRun};
-use crate::text::regex;
 
 /// `runs` are the step's two runs, each with the pattern of its folders. `code` is the page's.
 pub fn new_lines(
@@ -21,6 +19,10 @@ pub fn new_lines(
     code: &str,
 ) -> Result<Vec<NewLine>> {
     ensure!(!block.span.is_included, "its text is in the file that the page includes");
+    ensure!(
+        !runs.iter().any(|(run, _)| run.reads_input),
+        "the step read past the end of its input"
+    );
     if step.is_cell {
         runs.iter().try_for_each(|(run, _)| ended_as_shown(step, run))?;
         return super::cell::new_outputs(step, runs[0].0);
@@ -32,27 +34,18 @@ pub fn new_lines(
         !outputs[0].lines().is_empty(),
         "the step printed nothing, so this may not be its output at all"
     );
-    ensure!(
-        !block.is_guessed || resembles(&block.text, outputs[0].text()),
-        "it is nothing like what the code above prints, and no \"Output:\" above it says that it is output"
-    );
+    authorship::ensure_is_output(block, outputs[0].text())?;
     runs.iter().try_for_each(|(run, _)| ended_as_shown(step, run))?;
     let lines = corrected(entry, step, block, samples, runs[0].0, code)?;
+    authorship::ensure_keeps_sentences(step, block, &lines, outputs[0].text())?;
     ensure!(
         !block.is_markup || lines.iter().all(|line| line.text.contains('|')),
         "the step prints more than a table, which would read as prose; put the block in a fence"
     );
     let is_written = |text: &str| lines.iter().any(|line| line.text == text);
-    let is_kept = |index: usize| lines.iter().any(|line| line.kept == Some(index));
     let mut errors = runs[0].0.raw_stderr.lines().filter(|line| !is_written(line)).take(100);
-    let lost: Vec<&str> = block
-        .text
-        .lines()
-        .enumerate()
-        .filter(|(index, line)| line.contains(char::is_alphabetic) && !is_kept(*index))
-        .map(|(_, line)| line)
-        .take(100)
-        .collect();
+    let mut lost: Vec<&str> = authorship::lost_lines(block, &lines).collect();
+    lost.retain(|line| line.contains(char::is_alphabetic));
     ensure!(
         runs[0].0.ending != Ending::Finished
             || !errors.any(|error| lost.iter().any(|line| resembles(line, error))),
@@ -67,13 +60,6 @@ pub fn new_lines(
         "the step crashed, and the block shows it going on"
     );
     Ok(lines)
-}
-
-fn resembles(block: &str, output: &str) -> bool {
-    let words = |text| regex!(r"\w+").find_iter(text).map(|word| word.as_str());
-    let (printed, written): (HashSet<&str>, Vec<&str>) =
-        (words(output).collect(), words(block).collect());
-    written.iter().filter(|word| printed.contains(*word)).count() * 2 >= written.len()
 }
 
 fn ended_as_shown(step: &Step, run: &StepRun) -> Result<()> {

@@ -1,5 +1,6 @@
 //! Corrects false blocks from two script runs.
 
+mod authorship;
 mod block;
 mod cell;
 mod facts;

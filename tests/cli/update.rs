@@ -190,3 +190,42 @@ fn the_owner_is_kept_and_a_broken_hard_link_is_named() {
     site.run("update p.md").exits(0).says("p.md: it was a hard link");
     assert_eq!(owner(), before);
 }
+
+#[test]
+fn an_authors_own_text_under_code_is_left_alone() {
+    let prints_table = sh(r"printf '| name | n |\n|---|---|\n| a | 1 |\n'", "");
+    let table =
+        |rows: &str| format!("{prints_table}\n{}\n", rows.replacen('\n', "\n|---|---|\n", 1));
+    let session = |lines: &str| step("console", &format!("$ {lines}\n$ echo 3\n3"), "");
+    for text in [
+        table("| Option | Meaning |\n| -v | says more |"),
+        table("| name | Meaning |\n| n | how many |"),
+        session("echo 2\nNow print the next number:"),
+        session("echo 2\n2\nThat was easy, so go on"),
+        sh("echo new", "") + "```json\n{\"debug\": true}\n```\n",
+    ] {
+        let site = Site::with(&[("p.md", &text)]);
+        site.run("update p.md").exits(1).says("nothing like");
+        assert_eq!(site.read("p.md"), text);
+    }
+    assert!(updated(&table("| name | n |\n| b | 2 |")).contains("| a "));
+    assert!(updated(&table("| title | n |\n| a | 1 |")).contains("| name "));
+    assert_eq!(
+        updated(&session("echo we sold 4 hats\nwe sold 3 hats")),
+        session("echo we sold 4 hats\nwe sold 4 hats")
+    );
+}
+
+#[test]
+fn lines_that_two_runs_print_in_another_order_are_filled_in_under_any_order() {
+    let site = Site::new();
+    // The second run lists the two files the other way round.
+    let seen = site.path("seen").display().to_string();
+    let code = format!(
+        "a=$({NEW_UUID}); if [ -e {seen} ]; then set 1 0; else set 0 1; fi; touch {seen}\n\
+        echo $a-m$1.avro; echo $a-m$2.avro"
+    );
+    site.write("p.md", mark("any-order") + &sh(&code, "old"));
+    site.run("update p.md").exits(0);
+    assert_eq!(site.read("p.md"), mark("any-order") + &sh(&code, "<uuid>-m0.avro\n<uuid>-m1.avro"));
+}

@@ -33,6 +33,12 @@ pub fn is_in(text: &str) -> bool {
     !Side::new(text, false).tables.is_empty()
 }
 
+/// The cells of the first table in `text`: those of its header, and those of its rows.
+pub fn header_and_body(text: &str) -> Option<(String, String)> {
+    let table = Side::new(text, false).tables.into_iter().next()?;
+    Some((table.header.plain(), table.rows.iter().map(Row::plain).collect()))
+}
+
 /// `None` unless both have as many tables.
 pub fn compare(expected: &str, output: &Output, strictness: &Strictness) -> Option<Comparison> {
     let (page, printed, allowed) =

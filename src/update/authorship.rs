@@ -1,0 +1,80 @@
+//! Tells output that has gone stale from an author's own text, which only stands where output would.
+
+use std::collections::HashSet;
+
+use anyhow::{Result, ensure};
+
+use crate::expect::{NewLine, table};
+use crate::page::{Block, Step};
+use crate::text::{clip, inert_line, regex};
+
+/// A block that shares nothing with the output is rewritten only if markup calls it output.
+pub fn ensure_is_output(block: &Block, printed: &str) -> Result<()> {
+    let is_alike = match table::header_and_body(&block.text) {
+        // A table that explains a result's columns has their names in its body, and others in its header.
+        Some((header, body)) if block.is_markup => {
+            let (names, values) = table::header_and_body(printed).unwrap_or_default();
+            let (shared, all) = shared_words(&header, &names);
+            shared * 2 > all || (!body.is_empty() && resembles(&body, &values))
+        }
+        _ => {
+            resembles(&block.text, printed)
+                || [&block.text, printed].iter().all(|it| is_numeric(it))
+        }
+    };
+    ensure!(
+        !block.is_guessed || is_alike,
+        "it is nothing like what the code above prints, and no \"Output:\" above it says that it is output"
+    );
+    Ok(())
+}
+
+/// Between two prompts, an author's sentence and a line of output look the same.
+pub fn ensure_keeps_sentences(
+    step: &Step,
+    block: &Block,
+    new: &[NewLine],
+    printed: &str,
+) -> Result<()> {
+    if step.session.is_none() {
+        return Ok(());
+    }
+    let is_sentence = |line: &str| {
+        regex!(r"\p{L}{2,},? \p{L}+,? \S*\p{L}|\p{L} \p{L}+[.:!?]$|\p{L}:$|[。：]")
+            .is_match(line.trim())
+    };
+    let lost = lost_lines(block, new).find(|line| is_sentence(line) && !resembles(line, printed));
+    ensure!(
+        lost.is_none(),
+        "`{}` is nothing like what the step prints, and may be your own text",
+        inert_line(&clip(lost.unwrap_or("").trim(), 60))
+    );
+    Ok(())
+}
+
+/// The first hundred of the block's lines that `new` changes or drops.
+pub fn lost_lines<'a>(
+    block: &'a Block,
+    new: &[NewLine],
+) -> impl Iterator<Item = &'a str> + use<'a> {
+    let kept: HashSet<usize> = new.iter().filter_map(|line| line.kept).collect();
+    let lost = block.text.lines().enumerate().filter(move |(index, _)| !kept.contains(index));
+    lost.map(|(_, line)| line).take(100)
+}
+
+/// Whether at least half of the words of `written` are printed.
+pub fn resembles(written: &str, printed: &str) -> bool {
+    let (shared, all) = shared_words(written, printed);
+    shared * 2 >= all
+}
+
+/// How many words of `written` are in `printed`, and how many it has.
+fn shared_words(written: &str, printed: &str) -> (usize, usize) {
+    let words = |text| regex!(r"\w+").find_iter(text).map(|word| word.as_str());
+    let printed: HashSet<&str> = words(printed).collect();
+    (words(written).filter(|word| printed.contains(word)).count(), words(written).count())
+}
+
+fn is_numeric(text: &str) -> bool {
+    text.contains(|c: char| c.is_ascii_digit()) && !text.contains(char::is_alphabetic)
+}
