@@ -141,7 +141,6 @@ fn a_check_holds_both_texts_the_code_and_the_note() {
 
     let echoed = judged(&page("", "2"), StepRun { echo: Some("1".into()), ..printed("") });
     assert_eq!((echoed.actual.as_str(), echoed.diff.len()), ("1", 2));
-    assert!(echoed.help.unwrap().contains("lessoncheck update"));
     assert_eq!(judged(&page("known why", "a"), printed("b")).help, None);
     assert!(judged(&page("known why", "a"), printed("a")).help.unwrap().starts_with("remove"));
 

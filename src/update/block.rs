@@ -10,6 +10,11 @@ use crate::judge::readings;
 use crate::page::{Block, Step};
 use crate::record::{Ending, StepRun};
 
+/// All the code of a page. A value that it spells out is never taken for a run's own.
+pub fn code_of(entry: &Entry) -> String {
+    entry.page.steps.iter().map(|step| step.code.as_str()).collect()
+}
+
 /// `runs` are the step's two runs, each with the pattern of its folders. `code` is the page's.
 pub fn new_lines(
     entry: &Entry,

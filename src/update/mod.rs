@@ -1,5 +1,6 @@
 //! Corrects false blocks from two script runs.
 
+mod advice;
 mod authorship;
 mod block;
 mod cell;
@@ -24,6 +25,8 @@ use crate::record::{EngineKind, Observation, StepRun};
 use crate::report::{Check, CheckKind, LessonReport, Status};
 use crate::run::{Claims, Options, Runner};
 use block::new_lines;
+
+pub use advice::advise;
 
 /// The second run's temp paths are longer, so that a size or a column that depends on them shows.
 const PREFIXES: [&str; 2] = ["lessoncheck-", "lessoncheck-the-second-run-"];
@@ -144,7 +147,7 @@ fn obstacle(report: &LessonReport) -> Option<String> {
 }
 
 fn correct(entry: &Entry, recordings: [&Recording; 2], correction: &mut Correction) {
-    let code: String = entry.page.steps.iter().map(|step| step.code.as_str()).collect();
+    let code = block::code_of(entry);
     let false_lines: std::collections::HashSet<_> = recordings[0]
         .checks
         .iter()

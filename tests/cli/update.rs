@@ -229,3 +229,14 @@ fn lines_that_two_runs_print_in_another_order_are_filled_in_under_any_order() {
     site.run("update p.md").exits(0);
     assert_eq!(site.read("p.md"), mark("any-order") + &sh(&code, "<uuid>-m0.avro\n<uuid>-m1.avro"));
 }
+
+#[test]
+fn verify_advises_update_only_where_it_would_act() {
+    let advises = |text: String| {
+        Site::with(&[("p.md", &text)]).run("verify p.md").exits(1).stdout.contains("update p.md")
+    };
+    assert!(advises(sh("echo new", "old")));
+    assert!(!advises(sh("true", "old")));
+    assert!(!advises(sh("echo none", "<int>")));
+    assert!(!advises(sh("echo new", "old") + &sh("false", "")));
+}

@@ -1,0 +1,52 @@
+//! Tells the author of a false block whether `update` would correct it.
+
+use super::{block, is_false, obstacle};
+use crate::course::{Entry, Plan};
+use crate::page::Step;
+use crate::record::{LessonRecord, PlanRecord};
+use crate::report::{LessonReport, Report};
+use crate::text::{path_argument, program_name, shell_word};
+
+/// Trying a longer output would slow the report down, and nobody wants it written into a page.
+const LONGEST_OUTPUT: usize = 64 << 10;
+
+/// Gives each false block of a page on disk its help.
+pub fn advise(report: &mut Report, plan: &Plan, run: &PlanRecord) {
+    for (lesson, recorded) in report.lessons.iter_mut().zip(&run.lessons) {
+        let entry = &plan.entries[recorded.entry];
+        if entry.path.is_some() && lesson.checks.iter().any(is_false) {
+            advise_on(lesson, entry, &recorded.record);
+        }
+    }
+}
+
+fn advise_on(lesson: &mut LessonReport, entry: &Entry, record: &LessonRecord) {
+    let Ok(folders) = record.path_pattern() else { return };
+    let (is_blocked, code) = (obstacle(lesson).is_some(), block::code_of(entry));
+    let line_of = |step: &Step| {
+        let line = step.written_block().map_or(step.line, |block| block.span.line);
+        entry.page.place(line).map_or(line, |place| place.line)
+    };
+    for check in lesson.checks.iter_mut().filter(|check| is_false(check) && check.help.is_none()) {
+        let mut steps = entry.page.steps.iter().zip(&record.steps);
+        let Some((step, run)) = steps.find(|(step, _)| Some(line_of(step)) == check.line) else {
+            continue;
+        };
+        let Some(block) = &step.block else { continue };
+        if is_blocked || run.output.text().len() > LONGEST_OUTPUT {
+            continue;
+        }
+        check.help = Some(
+            match block::new_lines(entry, step, block, [(run, &folders); 2], &code) {
+                Ok(_) => format!(
+                    "if the output is right, and the same on every run, `{} update {}` corrects the block",
+                    program_name(),
+                    shell_word(&path_argument(&entry.page.name))
+                ),
+                Err(refusal) => {
+                    format!("this block cannot be corrected for you, because {refusal:#}")
+                }
+            },
+        );
+    }
+}
