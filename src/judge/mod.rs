@@ -8,6 +8,8 @@ mod steps;
 mod values;
 
 #[cfg(test)]
+mod rule_tests;
+#[cfg(test)]
 mod tests;
 
 pub use known::{covered, is_acknowledged, names};

@@ -21,14 +21,19 @@ fn judge_experiment(entry: &Entry, claim: &Claim, run: &StepRun) -> Vec<Check> {
 }
 
 fn entry(page: &str) -> Entry {
+    entry_named("p.md", page)
+}
+
+pub fn entry_named(name: &str, page: &str) -> Entry {
     let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("p.md");
+    let path = folder.path().join(name);
     std::fs::write(&path, page).unwrap();
+    std::fs::write(folder.path().join("course.toml"), "sql.engine = 'sqlite'").unwrap();
     Plan::new(&Course::new(""), &[path]).unwrap().entries.remove(0)
 }
 
 /// A step at line 3, under `marks`. Its block, if it has one, starts at line 6.
-fn page(marks: &str, block: &str) -> String {
+pub fn page(marks: &str, block: &str) -> String {
     let marks =
         if marks.is_empty() { String::new() } else { format!("<!-- lessoncheck: {marks} -->") };
     let block = if block.is_empty() { String::new() } else { format!("```text\n{block}\n```\n") };
@@ -39,11 +44,11 @@ fn ended(printed: &str, ending: Ending) -> StepRun {
     StepRun { output: Output::new(printed), ending, ..StepRun::default() }
 }
 
-fn printed(text: &str) -> StepRun {
+pub fn printed(text: &str) -> StepRun {
     ended(text, Ending::Finished)
 }
 
-fn raised(printed: &str, kind: &str, message: &str) -> StepRun {
+pub fn raised(printed: &str, kind: &str, message: &str) -> StepRun {
     let ancestry = vec!["Exception".into()];
     let exception = Exception {
         statement_line: None,
@@ -55,7 +60,7 @@ fn raised(printed: &str, kind: &str, message: &str) -> StepRun {
     ended(printed, Ending::Raised(exception))
 }
 
-fn failed(printed: &str, stderr: &str) -> StepRun {
+pub fn failed(printed: &str, stderr: &str) -> StepRun {
     let ending = Ending::Failed { cause: "status 1".into(), line: None };
     StepRun { stderr: stderr.into(), raw_stderr: stderr.into(), ..ended(printed, ending) }
 }
@@ -64,7 +69,8 @@ fn judged(page: &str, run: StepRun) -> Check {
     judge_steps(&entry(page), &[run]).remove(0)
 }
 
-const TRACEBACK: &str = "a\nTraceback (most recent call last):\n  File \"x\", line 1\nKeyError: k";
+pub const TRACEBACK: &str =
+    "a\nTraceback (most recent call last):\n  File \"x\", line 1\nKeyError: k";
 
 #[test]
 fn each_ending_has_its_verdict() {

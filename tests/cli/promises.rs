@@ -70,6 +70,10 @@ fn python_values_in_comments_are_compared_with_their_own_line() {
             "pass partial fail",
         ),
         ("print('a    b')  # => a b", "pass"),
+        (
+            "' a '.lstrip()  # 'a '\n' a '.lstrip()  # 'a'\n'a  b'.lower()  # 'a b'",
+            "pass fail fail",
+        ),
         ("print(1)\nprint(2)\n# Output:\n# 1\n# 2", "pass"),
         ("[].append(1)  # [1]\ndef f():\n    print(1)  # 1", "skipped skipped"),
         ("for n in range(2000):\n    n + 0  # 0", "skipped"),

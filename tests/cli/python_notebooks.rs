@@ -131,7 +131,8 @@ fn only_values_that_the_run_made_are_let_through() {
         ),
     ]);
     assert_eq!(run.statuses(), "pass pass pass pass pass fail fail fail fail fail fail fail fail");
-    assert!(run.checks()[1]["note"].as_str().unwrap().ends_with(&format!("let through: {ID}")));
+    let span = &run.checks()[1]["forgiven"][0];
+    assert_eq!([&span["rule"], &span["page"]], ["id", ID]);
 
     let page = py("import uuid; print(uuid.uuid4())", ID);
     Site::with(&[("p.md", &page)]).run("verify p.md").exits(1).says("changes on every run");
@@ -176,6 +177,72 @@ fn times_keep_their_distance_and_paths_may_come_from_any_system() {
         printing("print(os.path.abspath('lake/a.csv'))", r"C:\Users\ann\lake\b.csv"),
     ]);
     assert_eq!(run.statuses(), "pass pass pass pass fail fail fail");
+}
+
+#[test]
+fn a_stored_value_needs_evidence_of_its_own_kind() {
+    let later = "now = datetime.now(); print(now, 'to', now + timedelta(minutes=30))";
+    let timed = "start = time.time(); limit = 5\nprint(f'took {time.time() - start:.1f} s, limit {limit} s')";
+    let week = "print(date.today(), date.today() + timedelta(7))";
+    let cases = [
+        ("print(date.today() + timedelta(3))", "2021-01-04", "partial"),
+        ("print(random.random())", "0.1234567890123456", "fail"),
+        ("print(random.randrange(10**11, 10**12))", "123456789012", "fail"),
+        (later, "2021-01-01 10:00:00.123456 to 2021-01-01 10:30:00.123456", "pass"),
+        (later, "2021-01-01 10:00:00.123456 to 2021-01-01 11:30:00.123456", "fail"),
+        (week, "2021-02-25 2021-03-04", "pass"),
+        (week, "2021-02-25 2021-03-05", "fail"),
+        ("print(date.today() - timedelta(1))", "2021-02-24", "pass"),
+        (timed, "took 0.4 s, limit 5 s", "pass"),
+        (timed, "took 0.4 s, limit 6 s", "fail"),
+        (
+            "%timeit -r2 -n3 pass",
+            "9 ns ± 1 ns per loop (mean ± std. dev. of 2 runs, 3 loops each)",
+            "pass",
+        ),
+        (
+            "%timeit -r2 -n3 pass",
+            "9 ns ± 1 ns per loop (mean ± std. dev. of 2 runs, 4 loops each)",
+            "fail",
+        ),
+        (
+            "%timeit -r2 time.sleep(.2)",
+            "9 ms ± 1 ms per loop (mean ± std. dev. of 2 runs, 100 loops each)",
+            "pass",
+        ),
+        ("print('in', os.getcwd())", "in /home/ann/My Course/shop", "pass"),
+        ("print('in', os.getcwd())", "in /home/ann/shop with 40 rows", "partial"),
+        ("print('in', os.getcwd())", "in /home/ann/orders.csv", "fail"),
+        ("print(tempfile.gettempdir() + '/a.txt')", "/tmp/a.txt", "pass"),
+        ("print(tempfile.gettempdir() + '/a.txt')", "/tmp/b.txt", "fail"),
+    ];
+    let imports = cell(
+        "import os, random, tempfile, time\nfrom datetime import date, datetime, timedelta",
+        &[],
+    );
+    let cells: Vec<Value> = [imports]
+        .into_iter()
+        .chain(cases.map(|(code, stored, _)| printing(code, stored)))
+        .collect();
+    let run = verify(&cells);
+    for (check, (code, stored, status)) in run.checks()[1..].iter().zip(cases) {
+        assert_eq!(check["status"], status, "{code}\n{stored}\n{check}");
+    }
+}
+
+#[test]
+fn thousands_of_stored_ids_are_compared_up_to_the_limit() {
+    let ids = |count: u32| {
+        let stored: Vec<String> =
+            (0..count).map(|n| format!("{n:08}-58a1-4c1d-9e0f-3a7d2b6c8e41")).collect();
+        printing(
+            &format!("import uuid\nfor _ in range({count}): print(uuid.uuid4())"),
+            &stored.join("\n"),
+        )
+    };
+    let many =
+        printing("import os; here = os.getcwd()\nfor _ in range(100_001): print(here)", "/a");
+    assert_eq!(verify(&[ids(6000), many]).says("limit of 100000").statuses(), "pass skipped");
 }
 
 #[test]

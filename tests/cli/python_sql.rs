@@ -146,8 +146,19 @@ fn types_and_duckdbs_footers_count() {
         sql("FROM range(100) t(a)", &boxed("int64", cut, "  101 rows\n  (2 shown)")),
         sql("FROM range(100) t(a)", &boxed("varchar", cut, "")),
         sql("SELECT '3.10' a", "3.1"),
+        sql("FROM range(100) t(a)", &boxed("int32", cut, "")),
+        sql("FROM range(100) t(a)", &boxed("date", cut, "")),
+        sql("FROM range(100) t(a)", &boxed("int64", cut, "  100 rows\n  (3 shown)")),
+        sql(
+            "FROM range(100) t(a)",
+            &boxed("int64", &format!("{cut}├───┤\n│ 100 rows  2 columns │\n"), ""),
+        ),
+        sql("FROM range(100) t(a)", &boxed("counter", cut, "")),
     ];
-    assert_eq!(verify("engine = 'duckdb'", &parts).statuses(), "pass pass pass fail fail fail");
+    assert_eq!(
+        verify("engine = 'duckdb'", &parts).statuses(),
+        "pass pass pass fail fail fail fail fail fail fail partial"
+    );
 }
 
 #[test]
@@ -157,6 +168,25 @@ fn what_spark_prints_as_it_starts_is_no_part_of_a_block() {
     let parts = ["spark 3", &format!("{noise}\nspark 3"), &format!("{noise}\nspark 4")]
         .map(|block| py(code, block));
     assert_eq!(crate::support::verify_page(&parts, "").statuses(), "pass pass fail");
+}
+
+#[test]
+fn spark_may_log_in_any_step_of_a_page_that_uses_it() {
+    let step = py("print(3)", "24/01/02 03:04:05 WARN WindowExec: No Partition Defined\n3");
+    let status =
+        |first: &str| crate::support::verify_page(&[py(first, ""), step.clone()], "").statuses();
+    assert_eq!(["spark = 1", "frame = 1"].map(status), ["pass pass", "pass fail"]);
+}
+
+#[test]
+fn the_size_of_a_table_that_is_cut_short_is_compared() {
+    let table = "┌───┬───┐\n│ a ┆ … │\n╞═══╪═══╡\n│ 1 ┆ … │\n└───┴───┘";
+    let shown = |printed: &str, written: &str| {
+        sh(&format!("echo '{printed}{table}'"), &format!("{written}{}", table.replace('─', "──")))
+    };
+    let [nine, ten] = ["shape: (1, 9)\n", "shape: (1, 10)\n"];
+    let parts = [shown(nine, nine), shown(nine, ten), shown("", nine)];
+    assert_eq!(crate::support::verify_page(&parts, "").statuses(), "pass fail partial");
 }
 
 #[test]

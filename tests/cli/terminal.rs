@@ -199,3 +199,36 @@ fn the_suggested_command_repeats_the_run() {
     let arguments = site.json("verify .").lessons("rerun");
     site.run(arguments.split_once(' ').unwrap().1).exits(1).says("update ./-dash.md");
 }
+
+#[test]
+fn python_stderr_that_the_page_leaves_out_is_no_pass_if_it_matters() {
+    let logs = |block: &str| [sh("echo start >&2; echo retrying >&2; echo end >&2", block)];
+    let child = "import subprocess, sys\nsubprocess.run([sys.executable, '-c', '1 / 0'])\nprint(1)";
+    has_statuses(&[
+        (&logs("start\nretrying\nend"), "pass"),
+        (&logs("start\n...\nend"), "pass"),
+        (&logs("start\n..."), "pass"),
+        (&logs("start\nend"), "partial"),
+        (&[sh("cat missing | wc -l | tr -d ' '", "0")], "partial"),
+        (&[py(child, "1")], "partial"),
+        (&[py(child, "")], "partial"),
+    ]);
+}
+
+#[test]
+fn each_python_exception_that_a_block_shows_is_compared() {
+    let traceback =
+        |last: &str| format!("Traceback (most recent call last):\n  File \"a.py\", line 1\n{last}");
+    let chain = |first: &str| {
+        let joint = "During handling of the above exception, another exception occurred:";
+        format!("{}\n\n{joint}\n\n{}", traceback(first), traceback("ValueError: 2"))
+    };
+    let raises = |block: &str| [py("try: {}[1]\nexcept KeyError: raise ValueError(2)", block)];
+    has_statuses(&[
+        (&raises(&chain("KeyError: 1")), "pass"),
+        (&raises(&traceback("ValueError: 2")), "pass"),
+        (&raises(&chain("KeyError: 7")), "fail"),
+        (&[py("raise ValueError(2)", &chain("KeyError: 1"))], "fail"),
+        (&raises(&traceback("40 rows were loaded\nValueError: 2")), "partial"),
+    ]);
+}

@@ -57,6 +57,8 @@ fn of_notebook(notebook: &Value) -> Vec<Mutant> {
 
 fn mutants(block: &[String]) -> Vec<Vec<String>> {
     let word = Regex::new("<[^<>]*>|[0-9]+|[A-Za-z]+").unwrap();
+    // What a rule covers: a placeholder, a wildcard, or a notebook's id. The text beside it counts.
+    let forgiven = Regex::new(r"<[^<>]*>|\.\.\.|[0-9]{15,}").unwrap();
     // A table's borders may be drawn in any way.
     let is_border =
         |line: &str| line.contains("--") && line.trim_matches(['|', '-', ':']).is_empty();
@@ -77,6 +79,13 @@ fn mutants(block: &[String]) -> Vec<Vec<String>> {
                 Err(_) => "Wrong".into(),
             };
             add(&|lines| lines[index].replace_range(found.range(), &other));
+        }
+        for span in forgiven.find_iter(line) {
+            for (edge, text) in
+                [(span.start(), "Q"), (span.start(), "Q "), (span.end(), "Q"), (span.end(), " Q")]
+            {
+                add(&|lines| lines[index].insert_str(edge, text));
+            }
         }
     }
     all
