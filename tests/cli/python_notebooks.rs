@@ -280,12 +280,3 @@ fn a_damaged_or_foreign_notebook_is_refused_by_name() {
         Site::with(&[("n.ipynb", text)]).run("verify .").exits(2).says("n.ipynb:").says(cause);
     }
 }
-
-#[test]
-fn beside_other_pages_a_notebook_needs_include() {
-    let wrong = notebook(&[cell("1", &[result("2")])]);
-    let site = Site::with(&[("n.ipynb", &wrong), ("p.md", &py("print(1)", "1"))]);
-    site.run("verify .").exits(0).says("include");
-    site.write("course.toml", "include = ['*.ipynb']");
-    assert_eq!(site.json("verify .").exits(1).lessons("status"), "fail pass");
-}

@@ -59,7 +59,7 @@ fn encoding_and_line_ends_are_kept() {
         |text| encoding_rs::WINDOWS_1252.encode(text).0.into(),
     ];
     for encode in encodings {
-        let site = Site::new();
+        let site = Site::with(&[("course.toml", "encoding = 'windows-1252'")]);
         site.write("p.md", encode(&text("1")));
         site.run("update p.md").exits(0);
         assert_eq!(std::fs::read(site.path("p.md")).unwrap(), encode(&text("2")));
