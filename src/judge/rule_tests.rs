@@ -189,8 +189,10 @@ fn no_rule_covers_text_beside_its_span() {
             block.find(&span.page).map(|start| [start, start + span.page.len()])
         });
         // These spans are free text, of which one more word at an end is a part.
-        let is_free_text =
-            matches!(rule, Rule::TracebackFrames | Rule::ExceptionDetail | Rule::CommentSign);
+        let is_free_text = matches!(
+            rule,
+            Rule::TracebackFrames | Rule::ExceptionDetail | Rule::CommentSign | Rule::CommentValue
+        );
         let edges = if is_free_text { vec![0] } else { edges.flatten().collect() };
         for edge in edges {
             let wrong = format!("{} (wrong) {}", &block[..edge], &block[edge..]);

@@ -220,11 +220,11 @@ fn what_was_not_done_or_not_wanted_is_not_judged() {
         }
         (seen.iter().map(|one| Check::default().observed(one).status).collect(), experiments)
     };
-    assert_eq!(verdicts(None, true, true), (vec![Fail, Fail, Skipped], 1));
+    assert_eq!(verdicts(None, true, true), (vec![Fail, Fail, Fail], 1));
     assert_eq!(verdicts(None, true, false), (vec![Fail, Skipped, Skipped, Skipped], 0));
-    assert_eq!(verdicts(None, false, true), (vec![Skipped; 4], 0));
-    assert_eq!(verdicts(Some("x"), true, true), (vec![Blocked, Blocked, Blocked, Skipped], 0));
-    assert_eq!(verdicts(Some("x"), false, true), (vec![Blocked, Blocked, Skipped, Skipped], 0));
+    assert_eq!(verdicts(None, false, true), (vec![Skipped, Skipped, Skipped, Fail], 0));
+    assert_eq!(verdicts(Some("x"), true, true), (vec![Blocked, Blocked, Blocked, Fail], 0));
+    assert_eq!(verdicts(Some("x"), false, true), (vec![Blocked, Blocked, Skipped, Fail], 0));
 }
 
 fn known(names: &str) -> Acknowledgement {
