@@ -10,7 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import inputs
-from timing import Job, Timing, compare
+from timing import Job, Timing, compare, run
 
 ROOT = Path(__file__).resolve().parents[1]
 WORK = ROOT / "target" / "bench"
@@ -42,6 +42,10 @@ def course() -> None:
     def clean() -> None:
         inputs.remove_warehouse(folder)
 
+    # Each run without the cache outdates it.
+    def fill_the_cache() -> None:
+        run(Job([*script, "--cache"], folder))
+
     one_by_one = " && ".join(f"'{PYTHON}' {name}" for name in scripts)
     student, phmutest, native, whole, uncached, cached, confined = compare(
         [
@@ -49,9 +53,9 @@ def course() -> None:
             Job([PYTHON, "-m", "phmutest", "course.md"], folder, before=clean),
             Job(verify, folder),
             Job([BINARY, "verify"], folder),
-            Job([*script, "--no-cache"], folder),
-            Job([*script, "--cache"], folder),
-            Job([*verify, "--sandbox", "--no-cache"], folder),
+            Job(script, folder),
+            Job([*script, "--cache"], folder, before=fill_the_cache),
+            Job([*verify, "--sandbox"], folder),
         ],
         rounds=7,
     )
@@ -95,9 +99,10 @@ def edits() -> None:
 
     whole, code, prose = compare(
         [
-            Job([*verify, "--no-cache"], folder),
-            Job(verify, folder, before=edit("l40.md", "```python\nedit = {}\n```\n")),
-            Job(verify, folder, before=edit("l1.md", "\nAn edit, at {}.\n")),
+            # With a cache of its own, since it would outdate that of the other two.
+            Job(["env", f"LESSONCHECK_CACHE_DIR={WORK / 'unused-cache'}", *verify], folder),
+            Job([*verify, "--cache"], folder, before=edit("l40.md", "```python\nedit = {}\n```\n")),
+            Job([*verify, "--cache"], folder, before=edit("l1.md", "\nAn edit, at {}.\n")),
         ],
         rounds=3,
     )
@@ -119,7 +124,7 @@ def grades() -> None:
 
 
 def sandbox() -> None:
-    verify = [BINARY, "verify", "--engine", "script", "--no-cache"]
+    verify = [BINARY, "verify", "--engine", "script"]
     for name, flags in [("forked", []), ("fresh", ["--no-fork"])]:
         jobs = [Job([*verify, *flags], WORK), Job([*verify, *flags, "--sandbox"], WORK)]
         outside, inside = compare(jobs, rounds=3)
@@ -176,7 +181,7 @@ def facts() -> None:
     scan = f"""{inputs.CONNECT}import pyarrow.compute as pc
 rows = catalog.load_table("a.b").scan(selected_fields=("units", "price")).to_arrow()
 print(len(rows), pc.sum(rows["units"]), pc.sum(rows["price"]), rows["price"].null_count)"""
-    jobs = [Job([PYTHON, "-c", scan], folder), Job([BINARY, "verify", ".", "--no-cache"], folder)]
+    jobs = [Job([PYTHON, "-c", scan], folder), Job([BINARY, "verify", "."], folder)]
     pyiceberg, ours = compare(jobs, rounds=5)
     row("PyIceberg scans two columns of 10 million rows", pyiceberg, "")
     row("Four facts on them", ours, f"{ours.seconds / pyiceberg.seconds:.2f}× PyIceberg")
@@ -185,7 +190,7 @@ print(len(rows), pc.sum(rows["units"]), pc.sum(rows["price"]), rows["price"].nul
 def notebooks() -> None:
     folder = inputs.notebooks(WORK, count=20)
     nbval = [PYTHON, "-m", "pytest", "--nbval", "--nbval-current-env", "-p", "no:cacheprovider"]
-    verify = [BINARY, "verify", ".", "--no-cache", "--python", PYTHON]
+    verify = [BINARY, "verify", ".", "--python", PYTHON]
     jobs = [Job(command, folder) for command in (nbval, verify, [*verify, "--no-fork"])]
     theirs, forked, fresh = compare(jobs, rounds=3)
     row("20 PyIceberg notebooks under nbval", theirs, "")
@@ -194,10 +199,7 @@ def notebooks() -> None:
 
 
 def lessons() -> None:
-    small, large = (
-        Job([BINARY, "verify", ".", "--no-cache"], inputs.chains(WORK, count))
-        for count in (64, 640)
-    )
+    small, large = (Job([BINARY, "verify", "."], inputs.chains(WORK, count)) for count in (64, 640))
     growth("64 lessons, then 640, in chains of 8", small, large)
 
 
@@ -210,7 +212,7 @@ def snapshots() -> None:
 
 
 def sizes() -> None:
-    verify = [BINARY, "verify", ".", "--no-cache"]
+    verify = [BINARY, "verify", "."]
     for name, make in [("Markdown", inputs.long_markdown), ("plain text", inputs.long_plain)]:
         small, large = (Job([BINARY, "list", "."], make(WORK, size)) for size in (10**6, 10**7))
         growth(f"A page of {name}: 1 MB, then 10", small, large)

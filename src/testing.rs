@@ -193,8 +193,11 @@ impl Student {
     }
 
     fn run(&mut self, entry: &Entry) -> Result<()> {
+        let (page, steps) = (&entry.page.name, &entry.page.steps);
         let runs = match self.engine {
-            Engine::Native => Native.run(entry, &mut self.bench, Start::Fresh, &|_, _| ())?,
+            Engine::Native => {
+                Native.run_steps(entry, page, steps, &mut self.bench, Start::Fresh)?
+            }
             Engine::Script => {
                 static SHARED: Mutex<Option<Script>> = Mutex::new(None);
                 let mut shared = locked(&SHARED);
@@ -203,7 +206,7 @@ impl Student {
                 });
                 script.options.is_sandboxed = self.bench.is_confined();
                 script.prepare([entry].into_iter())?;
-                script.run(entry, &mut self.bench, Start::Quick, &|_, _| ())?
+                script.run_steps(entry, page, steps, &mut self.bench, Start::Quick)?
             }
         };
         match runs.iter().find(|run| {

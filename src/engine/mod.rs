@@ -1,34 +1,67 @@
 //! Engines run a lesson and say what happened. They never judge it.
 
+mod data;
+mod job;
 mod lang;
+mod large_files;
 mod launch;
 mod native;
 mod saved_state;
 mod script;
-mod shelf;
+mod wording;
 mod workbench;
 
 use std::time::Duration;
 
 use anyhow::Result;
 
+pub use data::Data;
+pub use job::{Job, JobStep};
 pub use lang::scripts_of;
 pub use launch::{Secrets, has_sandbox, require_sandbox};
 pub use native::{Native, perform};
 pub use saved_state::SavedState;
-pub use script::{Script, ScriptOptions, is_in_ci};
+pub use script::{Script, ScriptOptions};
+pub use wording::Wording;
 pub use workbench::Workbench;
 
 use crate::course::Entry;
+use crate::page::Step;
 use crate::record::{EngineKind, StepRun};
 
-/// Called wherever the page has `facts here`, with the runs of the steps so far.
+/// Called at each of a job's pauses, with the runs of the steps so far.
 pub type Pause<'a> = dyn Fn(&[StepRun], &Workbench) + 'a;
 
 pub trait Engine: Sync {
     fn kind(&self) -> EngineKind;
 
-    /// Why it cannot do this lesson at all.
+    /// Gathers all that it needs to run `steps` as the lesson `entry`.
+    fn job(&self, entry: &Entry, steps: &[Step]) -> Job;
+
+    /// Does a job in the bench's working folder. Returns one run for each of its steps.
+    fn run(
+        &self,
+        job: &Job,
+        wording: Wording,
+        bench: &mut Workbench,
+        start: Start,
+        pause: &Pause,
+    ) -> Result<Vec<StepRun>>;
+
+    /// Runs `steps` with no pause. Tracebacks call their file `source`.
+    fn run_steps(
+        &self,
+        entry: &Entry,
+        source: &str,
+        steps: &[Step],
+        bench: &mut Workbench,
+        start: Start,
+    ) -> Result<Vec<StepRun>> {
+        let wording = Wording::new(entry, source, steps);
+        self.run(&self.job(entry, steps), wording, bench, start, &|_, _| ())
+    }
+
+    /// Why it cannot judge this lesson's facts and claims.
     fn refusal(&self, _entry: &Entry) -> Option<&'static str> {
         None
     }
@@ -38,37 +71,10 @@ pub trait Engine: Sync {
         false
     }
 
-    /// Starts what a bench will need for a lesson like `entry`.
-    fn warm_up(&self, _entry: &Entry, _bench: &mut Workbench) -> Result<()> {
-        Ok(())
-    }
-
-    /// The longest that anything of a lesson is waited for.
+    /// The longest that a server is waited for when a lesson's tables are read.
     fn patience(&self, _entry: &Entry) -> Duration {
         Duration::MAX
     }
-
-    /// Runs a lesson in the bench's working folder. Returns one run for each step of its page.
-    fn run(
-        &self,
-        entry: &Entry,
-        bench: &mut Workbench,
-        start: Start,
-        pause: &Pause,
-    ) -> Result<Vec<StepRun>>;
-
-    /// What runs the Python of claims, if this engine can.
-    fn python(&self) -> Option<&Script> {
-        None
-    }
-
-    /// Whether a run may come back [`StepRun::is_forked`].
-    fn may_fork(&self, _entry: &Entry) -> bool {
-        false
-    }
-
-    /// Adds whatever, outside the page and its settings, could change a lesson's result.
-    fn fingerprint(&self, _entry: &Entry, _key: &mut blake3::Hasher) {}
 }
 
 /// How a script's process starts.

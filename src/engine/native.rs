@@ -2,8 +2,10 @@
 
 use anyhow::{Result, bail};
 
-use super::{Engine, Pause, Start, Workbench};
+use super::job::Module;
+use super::{Engine, Job, Pause, Start, Wording, Workbench};
 use crate::course::{Action, Entry, Session};
+use crate::page::Step;
 use crate::record::{Ending, EngineKind, StepRun};
 use crate::text::count;
 
@@ -45,33 +47,36 @@ impl Engine for Native {
         EngineKind::Native
     }
 
+    fn job(&self, entry: &Entry, steps: &[Step]) -> Job {
+        let (module, layout) = (entry.module.clone().map(Module), entry.settings.layout().cloned());
+        Job { module, layout, ..Job::new(entry, steps) }
+    }
+
     fn run(
         &self,
-        entry: &Entry,
+        job: &Job,
+        wording: Wording,
         bench: &mut Workbench,
         _: Start,
         pause: &Pause,
     ) -> Result<Vec<StepRun>> {
-        let Some(module) = &entry.module else {
-            return Ok(vec![
-                StepRun::ended(Ending::Skipped(NO_MODULE.into()));
-                entry.page.steps.len()
-            ]);
+        let Some(Module(module)) = &job.module else {
+            return Ok(vec![StepRun::ended(Ending::Skipped(NO_MODULE.into())); job.steps.len()]);
         };
-        let mut session = Session::new(&bench.work(), &bench.work(), entry.settings.layout());
+        let mut session = Session::new(&bench.work(), &bench.work(), job.layout.as_ref());
         let (mut actions, mut failed_at) = (module.steps.iter(), None);
         let mut runs = Vec::new();
         // The module does the work of a step with no block later, together with the next block's.
         let pause_if_level = |runs: &[StepRun]| {
-            if entry.pauses_before(runs.len())
+            if job.pauses.contains(&runs.len())
                 && runs.last().is_none_or(|last| last.ending != Ending::LeftToModule)
             {
                 pause(runs, bench);
             }
         };
-        for step in &entry.page.steps {
+        for (index, step) in job.steps.iter().enumerate() {
             pause_if_level(&runs);
-            let Some(action) = step.written_block().and_then(|_| actions.next()) else {
+            let Some(action) = (if step.has_written_block { actions.next() } else { None }) else {
                 runs.push(StepRun::ended(Ending::LeftToModule));
                 continue;
             };
@@ -82,10 +87,10 @@ impl Engine for Native {
                         Ending::Blocked(format!("the step at line {line} had an error"))
                     }
                     (_, Some(Err(error))) => {
-                        failed_at = Some(step.line);
+                        failed_at = Some(wording.step(index).line());
                         Ending::Stopped(format!("the module's step failed: {error:#}"))
                     }
-                    _ => step.marks.skip.clone().map_or(Ending::Finished, Ending::Skipped),
+                    _ => step.skip.clone().map_or(Ending::Finished, Ending::Skipped),
                 };
             runs.push(StepRun { output: session.take_output(), ..StepRun::ended(ending) });
         }

@@ -21,10 +21,7 @@ impl Workbench {
     /// Copies the state into `folder`, which is empty.
     pub fn export(&mut self, folder: &Path) -> Result<SavedState> {
         self.stop_services()?;
-        // A page may have removed one of them, or put a link in its place.
-        for part in self.real.state().iter().filter(|part| part.is_dir() && !part.is_symlink()) {
-            copy_tree(part, &folder.join(part.file_name().unwrap_or_default()), Links::Kept)?;
-        }
+        self.large_files.copy(&self.real.state(), folder)?;
         Ok(SavedState { created: self.created, scripts: self.scripts.clone() })
     }
 

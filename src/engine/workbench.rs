@@ -7,25 +7,25 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use anyhow::{Context, Result};
-use blake3::Hash;
 
+use super::Data;
+use super::large_files::LargeFiles;
 use super::launch::{Sandbox, Services};
-use super::shelf::Shelf;
 use crate::cleanup::TempFolder;
 use crate::course::Entry;
-use crate::files::{Links, Mount, copy_tree, create_plain_folders, empty_folder};
+use crate::files::{Mount, empty_folder};
 use crate::record::SANDBOX_ROOT;
 
 pub struct Workbench {
     /// These two come first, so that their processes end before the folders go.
     pub(super) services: Option<Services>,
     pub(super) sandbox: Option<Sandbox>,
-    root: TempFolder,
+    _root: TempFolder,
     /// Where the folders are on this machine.
     pub(super) real: Places,
     /// Where a page's code finds them.
     pub(super) seen: Places,
-    shelf: Shelf,
+    pub(super) large_files: LargeFiles,
     /// Its code sees the paths that it would in any other run.
     pub has_the_usual_paths: bool,
     /// Whatever its lessons made is newer than this.
@@ -71,8 +71,8 @@ impl Workbench {
             sandbox: None,
             has_the_usual_paths: false,
             created: SystemTime::now(),
-            shelf: Shelf::new(root.path().join("shelf")),
-            root,
+            large_files: LargeFiles::new(root.path().join("large")),
+            _root: root,
             seen: real.clone(),
             real,
             scripts: HashMap::new(),
@@ -148,8 +148,8 @@ impl Workbench {
         is_apart.then(|| self.services.as_ref().map(|it| it.tunnels.clone()).unwrap_or_default())
     }
 
-    pub fn check_services(&self, entry: &Entry) -> Result<()> {
-        self.services.as_ref().map_or(Ok(()), |services| services.check_alive(&entry.id))
+    pub fn check_services(&self, lesson: &str) -> Result<()> {
+        self.services.as_ref().map_or(Ok(()), |services| services.check_alive(lesson))
     }
 
     /// Lets them write out what they hold. The next step starts them again.
@@ -167,39 +167,13 @@ impl Workbench {
     }
 
     pub fn copy_data(&self, entry: &Entry) -> Result<()> {
-        let course = entry.settings.root.join(".");
-        let links = if self.is_confined() { Links::Within(&course) } else { Links::Followed };
-        for path in entry.data.iter().map(Path::new) {
-            create_plain_folders(&self.real.work, path.parent().unwrap_or(path))?;
-            copy_tree(&entry.settings.root.join(path), &self.real.work.join(path), links)?;
-        }
-        Ok(())
-    }
-
-    pub fn has(&self, state: &Hash) -> bool {
-        self.shelf.has(state)
-    }
-
-    pub fn save(&mut self, state: Hash) -> Result<()> {
-        if !self.has(&state) {
-            self.stop_services()?;
-        }
-        self.shelf.save(state, &self.real.state())
-    }
-
-    pub fn restore(&mut self, state: &Hash) -> Result<()> {
-        self.clear()?;
-        copy_tree(&self.shelf.folder_of(state), self.root.path(), Links::Kept)
-    }
-
-    pub fn forget(&mut self, is_unwanted: impl Fn(&Hash) -> bool) {
-        self.shelf.forget(is_unwanted);
+        Data::of(entry).copy_to(self)
     }
 
     /// Drops all that is not in the working folder.
     pub fn tidy(&mut self) {
         self.services = None;
-        self.shelf.empty();
+        self.large_files.clear();
         self.scripts.clear();
     }
 }

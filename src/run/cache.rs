@@ -1,13 +1,14 @@
 //! Records of the script engine, kept by a key that covers all that they depend on.
 
-use std::path::PathBuf;
+use std::borrow::Cow;
+use std::io::Read;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use blake3::Hash;
 use serde::{Deserialize, Serialize};
 
 use super::keys;
-use super::task::Recalled;
 use crate::course::Entry;
 use crate::record::LessonRecord;
 
@@ -18,9 +19,16 @@ pub struct Cache {
     folder: PathBuf,
 }
 
+/// How much of a record the cache has.
+pub enum Recalled {
+    /// Its facts or claims have changed since.
+    Steps(LessonRecord),
+    All(LessonRecord),
+}
+
 #[derive(Default, Serialize, Deserialize)]
-struct Stored {
-    record: LessonRecord,
+struct Stored<'a> {
+    record: Cow<'a, LessonRecord>,
     /// See [`keys::of_wording`].
     wording: Option<[u8; 32]>,
     /// Which facts and claims the record has answers for, if it has any.
@@ -28,35 +36,66 @@ struct Stored {
 }
 
 impl Cache {
-    pub fn open() -> Option<Self> {
-        Some(Self { folder: crate::files::cache_folder().ok()?.join("results") })
+    pub fn within(cache_folder: &Path) -> Self {
+        Self { folder: cache_folder.join("results") }
+    }
+
+    /// A random value for a page, which is part of its keys and so of those of the lessons after it.
+    pub fn salt(&self, entry: &Entry) -> [u8; 32] {
+        let (path, mut salt) = (self.salt_file(entry), [0; 32]);
+        // Opened for writing too: a salt that cannot be changed may be one that should have gone.
+        let known = std::fs::File::options().read(true).write(true).open(&path);
+        if known.and_then(|mut file| file.read_exact(&mut salt)).is_err() {
+            uuid::Uuid::new_v4().simple().encode_lower(&mut salt);
+            let _ = std::fs::create_dir_all(self.folder.join("pages"))
+                .and_then(|()| std::fs::write(path, salt));
+        }
+        salt
+    }
+
+    /// Puts every record and state that this page had a part in out of reach, under any options.
+    pub fn outdate(&self, entry: &Entry) {
+        let _ = std::fs::remove_file(self.salt_file(entry));
+    }
+
+    fn salt_file(&self, entry: &Entry) -> PathBuf {
+        let path = entry.path.as_ref().and_then(|path| dunce::canonicalize(path).ok());
+        let page = keys::of(path.unwrap_or(entry.page.name.clone().into()));
+        self.folder.join("pages").join(&page.to_hex()[..32])
     }
 
     /// `questions` is `None` for a lesson that is not reported.
-    pub fn recall(&self, key: &Hash, entry: &Entry, questions: Option<Hash>) -> Recalled {
-        let fits = |stored: &Stored| {
-            stored.wording == keys::of_wording(entry, &stored.record).map(Into::into)
-        };
-        match self.read(key).filter(fits) {
-            Some(stored)
-                if questions.is_none() || stored.questions == questions.map(Into::into) =>
-            {
-                Recalled::All(stored.record)
-            }
-            Some(stored) => Recalled::Steps(stored.record),
-            None => Recalled::Nothing,
+    pub fn recall(&self, key: &Hash, entry: &Entry, questions: Option<Hash>) -> Option<Recalled> {
+        let stored = self.read(key)?;
+        if stored.wording != keys::of_wording(entry, &stored.record).map(Into::into) {
+            None
+        } else if questions.is_none() || stored.questions == questions.map(Into::into) {
+            Some(Recalled::All(stored.record.into_owned()))
+        } else {
+            Some(Recalled::Steps(stored.record.into_owned()))
         }
     }
 
     pub fn put(&self, key: &Hash, entry: &Entry, record: &LessonRecord, questions: Option<Hash>) {
         let wording = keys::of_wording(entry, record).map(Into::into);
-        self.write(
-            key,
-            &Stored { record: record.clone(), wording, questions: questions.map(Into::into) },
-        );
+        let questions = questions.map(Into::into);
+        self.write(key, &Stored { record: Cow::Borrowed(record), wording, questions });
     }
 
-    fn read(&self, key: &Hash) -> Option<Stored> {
+    /// Puts the steps of a `newer` run, which looked into no fact or claim, in place of the stored.
+    pub fn replace_steps(&self, key: &Hash, entry: &Entry, newer: LessonRecord) {
+        if let Some(Stored { record, questions, .. }) = self.read(key) {
+            let record =
+                LessonRecord { steps: newer.steps, root: newer.root, ..record.into_owned() };
+            self.put(key, entry, &record, questions.map(Into::into));
+        }
+    }
+
+    pub fn remove(&self, key: &Hash) {
+        let _ = std::fs::remove_file(self.folder.join(key.to_string()));
+    }
+
+    fn read(&self, key: &Hash) -> Option<Stored<'static>> {
         let bytes = std::fs::read(self.folder.join(key.to_string())).ok()?;
         let (checksum, body) = bytes.split_at_checked(blake3::OUT_LEN * 2)?;
         (checksum == seal(key, body).to_hex().as_bytes())
@@ -78,6 +117,7 @@ impl Cache {
     /// Removes the oldest results until the rest fit. Each takes at least a block of the disk.
     fn trim_to(&self, most: u64) {
         let entries = self.folder.read_dir().into_iter().flatten().flatten();
+        let entries = entries.filter(|entry| entry.file_type().is_ok_and(|it| it.is_file()));
         let describe = |entry: std::fs::DirEntry| {
             Some((
                 entry.metadata().ok()?.modified().ok()?,

@@ -5,20 +5,21 @@ use std::collections::HashMap;
 use blake3::Hash;
 
 use super::keys;
-use crate::course::Plan;
-use crate::engine::Engine;
+use crate::course::{Entry, Plan};
+use crate::engine::{Engine, Job};
 
 /// The state after running `entry` on the parent's state.
 pub struct Node {
     pub entry: usize,
+    pub job: Job,
     pub parent: Option<usize>,
     pub children: Vec<usize>,
     /// The lesson is selected, and this is the state that it is meant to start from.
     pub is_reported: bool,
     /// Stands for everything that led to this state.
     pub key: Hash,
-    /// How many nodes come below it.
-    pub descendants: usize,
+    /// Why it cannot run: a package is missing that it needs, or that a lesson before it needs.
+    pub lack: Option<String>,
     /// No server that others can change has had a part in it, so its record may be cached.
     pub is_repeatable: bool,
     /// Its files may be cached too: they hold no secret, and no service has to stop for the copy.
@@ -30,8 +31,8 @@ pub struct Graph {
 }
 
 impl Graph {
-    /// Without the key of the `harness`, keys only tell the nodes of this graph apart.
-    pub fn new(plan: &Plan, engine: &dyn Engine, harness: Option<Hash>) -> Self {
+    /// A node's key is the hash of its parent's key and of what `key_of` makes of its job.
+    pub fn new(plan: &Plan, engine: &dyn Engine, key_of: impl Fn(usize, &Job) -> Hash) -> Self {
         let mut graph = Self { nodes: Vec::new() };
         let mut links: HashMap<(Option<usize>, usize), usize> = HashMap::new();
         let mut own_node: HashMap<usize, usize> = HashMap::new();
@@ -44,21 +45,15 @@ impl Graph {
                 None => Vec::new(),
             };
             for entry in extra.into_iter().chain([index]) {
-                let key = || match harness {
-                    Some(harness) => keys::of_work(&plan.entries[entry], engine, harness),
-                    None => blake3::Hasher::new().update(&entry.to_le_bytes()).clone(),
+                let add = || {
+                    let job = job_of(&plan.entries[entry], engine);
+                    graph.add(plan, entry, at, key_of(entry, &job), job)
                 };
-                let add = || graph.add(plan, entry, at, key());
                 at = Some(*links.entry((at, entry)).or_insert_with(add));
             }
             let node = at.unwrap_or_default();
             graph.nodes[node].is_reported = plan.entries[index].is_selected;
             own_node.insert(index, node);
-        }
-        for node in (0..graph.nodes.len()).rev() {
-            if let Some(parent) = graph.nodes[node].parent {
-                graph.nodes[parent].descendants += 1 + graph.nodes[node].descendants;
-            }
         }
         graph
     }
@@ -68,25 +63,27 @@ impl Graph {
         plan: &Plan,
         entry: usize,
         parent: Option<usize>,
-        mut key: blake3::Hasher,
+        key: Hash,
+        job: Job,
     ) -> usize {
         let (node, settings) = (self.nodes.len(), &plan.entries[entry].settings);
         let mut is_repeatable = !settings.has_outside_server();
-        let mut is_storable =
-            is_repeatable && !settings.has_services() && settings.secrets().is_empty();
+        let mut is_storable = is_repeatable && job.services.is_empty() && job.secrets.is_empty();
+        let mut lack = job.lack().map(|lack| format!("lesson {} {lack}", plan.entries[entry].id));
         if let Some(parent) = parent {
+            lack = lack.or(self.nodes[parent].lack.clone());
             is_repeatable &= self.nodes[parent].is_repeatable;
             is_storable &= self.nodes[parent].is_storable;
-            key.update(self.nodes[parent].key.as_bytes());
             self.nodes[parent].children.push(node);
         }
         self.nodes.push(Node {
             entry,
+            job,
             parent,
             children: Vec::new(),
             is_reported: false,
-            key: key.finalize(),
-            descendants: 0,
+            key: keys::of((parent.map(|parent| self.nodes[parent].key), key)),
+            lack,
             is_repeatable,
             is_storable,
         });
@@ -110,4 +107,9 @@ impl Graph {
         };
         (0..self.nodes.len()).filter(|&node| self.nodes[node].parent.is_none()).map(chain).collect()
     }
+}
+
+fn job_of(entry: &Entry, engine: &dyn Engine) -> Job {
+    let pauses = (0..=entry.page.steps.len()).filter(|&next| entry.pauses_before(next)).collect();
+    Job { pauses, ..engine.job(entry, &entry.page.steps) }
 }

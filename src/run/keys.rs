@@ -1,17 +1,28 @@
 //! What a stored record or state depends on. Prose is no part of it, and most blocks are none.
 
-use std::fs::File;
-use std::path::Path;
-
 use blake3::{Hash, Hasher};
 
 use super::Claims;
 use super::evidence::may_vary;
 use crate::course::{Entry, Fact, Plan, Probe};
-use crate::engine::Engine;
-use crate::files::leads_above;
-use crate::page::Step;
 use crate::record::{Ending, LessonRecord};
+
+/// The hash of anything, too long for two things to have the same by chance.
+pub fn of(value: impl std::hash::Hash) -> Hash {
+    struct Long(Hasher);
+    impl std::hash::Hasher for Long {
+        fn write(&mut self, bytes: &[u8]) {
+            self.0.update(bytes);
+        }
+
+        fn finish(&self) -> u64 {
+            self.0.finalize().as_bytes()[..8].iter().fold(0, |sum, &it| sum << 8 | u64::from(it))
+        }
+    }
+    let mut key = Long(Hasher::new());
+    value.hash(&mut key);
+    key.0.finalize()
+}
 
 /// What every record depends on: the harness itself, and where it restarts services.
 pub fn of_harness(plan: &Plan) -> Hash {
@@ -29,37 +40,6 @@ pub fn of_harness(plan: &Plan) -> Hash {
     key.finalize()
 }
 
-/// All that decides what a lesson's steps do, besides the state that they start from.
-pub fn of_work(entry: &Entry, engine: &dyn Engine, harness: Hash) -> Hasher {
-    let mut key = Hasher::new();
-    key.update(harness.as_bytes());
-    for path in &entry.data {
-        add_data(&mut key, &entry.settings.root.join(path));
-    }
-    let links = (entry.after.len(), entry.follows.is_some(), &entry.data, entry.sql());
-    key.update(
-        format!("{:?}", (&entry.id, &entry.page.name, links, entry.settings.conditions()))
-            .as_bytes(),
-    );
-    // A function that asks may be called by any later step.
-    let takes_input = entry.page.steps.iter().any(|step| step.code.contains("input("));
-    for step in &entry.page.steps {
-        add_step(&mut key, step, takes_input);
-    }
-    engine.fingerprint(entry, &mut key);
-    key
-}
-
-fn add_step(key: &mut Hasher, step: &Step, takes_input: bool) {
-    // The block says what is typed in, and under which name bash complains.
-    let block = step.block.as_ref().map(|block| {
-        (block.implied, takes_input.then_some(&block.text), block.text.contains("-bash: "))
-    });
-    let watched: Vec<_> = step.values.iter().map(|value| (value.id, value.statement)).collect();
-    let manner = (step.language, step.prompted, step.is_cell, step.hidden, &step.marks.skip);
-    key.update(format!("{:?}", (&step.code, &step.file, manner, block, watched)).as_bytes());
-}
-
 /// What else a record depends on if it tells of an error: where the code stands, and whether the
 /// page means that error.
 pub fn of_wording(entry: &Entry, record: &LessonRecord) -> Option<Hash> {
@@ -71,7 +51,7 @@ pub fn of_wording(entry: &Entry, record: &LessonRecord) -> Option<Hash> {
     let blocks = || {
         Vec::from_iter(entry.page.steps.iter().map(|step| step.block.as_ref().map(|it| &it.text)))
     };
-    (!is_plain).then(|| blake3::hash(format!("{:?}", (&entry.page.source, blocks())).as_bytes()))
+    (!is_plain).then(|| of((&entry.page.source, blocks())))
 }
 
 /// What is looked into beyond the steps' output: facts, claims, and values that may vary.
@@ -92,20 +72,7 @@ pub fn of_questions(entry: &Entry, wanted: Claims) -> Hash {
         .iter()
         .map(|step| step.block.as_ref().filter(|_| may_vary(step)).map(|it| &it.text))
         .collect();
-    blake3::hash(format!("{:?}", (declared, facts, claims, blocks)).as_bytes())
-}
-
-/// Adds what a copy of the data would hold: names, modes and bytes, with links followed.
-fn add_data(key: &mut Hasher, data: &Path) {
-    let entries = walkdir::WalkDir::new(data).follow_links(true).sort_by_file_name();
-    for entry in entries.into_iter().filter_entry(|entry| !leads_above(entry, data)).flatten() {
-        let Ok(found) = entry.metadata() else { continue };
-        let (name, mode) = (entry.path().strip_prefix(data), crate::platform::mode(&found));
-        key.update(format!("{name:?} {mode}").as_bytes());
-        if found.is_file()
-            && let Ok(file) = File::open(entry.path())
-        {
-            let _ = key.update(&found.len().to_le_bytes()).update_reader(file);
-        }
-    }
+    let servers = entry.settings.remote().ok().flatten().map(|it| (it.catalog, it.properties));
+    let tables = (entry.settings.layout(), servers);
+    of(format!("{:?}", (declared, facts, claims, blocks, tables)))
 }

@@ -1,16 +1,24 @@
 //! Runs a plan on the engines, and records what happened. Nothing here gives a verdict.
 
+mod benches;
 mod cache;
-mod chain;
 mod evidence;
+mod examine;
 mod graph;
 mod keys;
+mod ledger;
 pub mod observe;
 mod options;
 mod queue;
 mod schedule;
+mod shared;
 mod states;
-mod task;
+mod stored_states;
+mod stores;
+mod worker;
+
+#[cfg(test)]
+mod tests;
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -25,7 +33,8 @@ use crate::course::{Entry, Plan};
 use crate::engine::{Engine, Native, Script, ScriptOptions};
 use crate::progress::Progress;
 use crate::record::{EngineKind, Environment, LessonRecord, PlanRecord, Recorded};
-use schedule::{Benches, Schedule};
+use shared::Request;
+use stores::Stores;
 
 /// Sees a lesson's steps and facts as soon as they are done, ahead of its claims.
 pub type Preview = dyn Fn(&Entry, &LessonRecord) + Send + Sync;
@@ -37,7 +46,7 @@ pub struct Runner {
     progress: Progress,
     /// By the name of the environment.
     scripts: HashMap<Option<String>, Script>,
-    benches: HashMap<(EngineKind, Option<String>), Benches>,
+    stores: HashMap<(EngineKind, Option<String>), Stores>,
 }
 
 /// An engine, and for the script engine one of its environments.
@@ -50,7 +59,7 @@ struct Target {
 
 impl Runner {
     pub fn new(options: Options, progress: Progress) -> Self {
-        Self { options, preview: None, progress, scripts: HashMap::new(), benches: HashMap::new() }
+        Self { options, preview: None, progress, scripts: HashMap::new(), stores: HashMap::new() }
     }
 
     pub fn run(&mut self, plan: &Plan) -> Result<PlanRecord> {
@@ -76,11 +85,15 @@ impl Runner {
                 EngineKind::Native => &Native,
                 EngineKind::Script => &self.scripts[&target.environment],
             };
-            let schedule =
-                Schedule::new(plan, engine, &self.options, &progress, self.preview.as_deref());
-            let benches =
-                self.benches.entry((target.engine, target.environment.clone())).or_default();
-            record.lessons.extend(schedule.run(benches)?.into_iter().map(|lesson| Recorded {
+            let name = (target.engine, target.environment.clone());
+            let stores = self.stores.remove(&name).map_or_else(|| self.open_stores(&target), Ok)?;
+            let (options, preview) = (&self.options, self.preview.as_deref());
+            let request = Request { plan, engine, options, progress: &progress, preview };
+            let lessons = schedule::run(request, &stores);
+            if options.folders == Folders::Reused {
+                self.stores.insert(name, stores);
+            }
+            record.lessons.extend(lessons?.into_iter().map(|lesson| Recorded {
                 environment: target.environment.clone(),
                 with: target.with.clone(),
                 ..lesson
@@ -88,6 +101,15 @@ impl Runner {
         }
         record.lessons.sort_by_key(|lesson| lesson.entry);
         Ok(record)
+    }
+
+    fn open_stores(&self, target: &Target) -> Result<Stores> {
+        // The native engine takes less time than finding out whether it needs to run.
+        let cache_folder = match target.engine {
+            EngineKind::Native => None,
+            EngineKind::Script => crate::files::cache_folder().ok(),
+        };
+        Stores::open(cache_folder.as_deref(), &self.options)
     }
 
     /// Lessons that share a run may share a folder, so all are confined if one asks for it.
@@ -141,13 +163,13 @@ impl Runner {
         let script =
             self.scripts.remove(&target.environment).filter(|warm| warm.options == options);
         if script.is_none() {
-            self.benches.remove(&(target.engine, target.environment.clone()));
+            self.stores.remove(&(target.engine, target.environment.clone()));
         }
         let script = self
             .scripts
             .entry(target.environment.clone())
             .or_insert(script.unwrap_or_else(|| Script::new(options, self.progress.clone())));
-        script.prepare(entries.iter().copied())?;
+        script.prepare_what_it_can(entries)?;
 
         let used: BTreeMap<&[String], _> = (entries.iter())
             .filter_map(|entry| script.installation(entry))

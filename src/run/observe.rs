@@ -10,7 +10,7 @@ use super::Claims;
 use crate::course::{Claim, Digests, Entry, Fact, Finding, Probe, digests};
 use crate::engine::{Engine, Secrets, Workbench};
 use crate::files::Mount;
-use crate::record::{Inventory, Observation};
+use crate::record::{EngineKind, Inventory, Observation};
 use crate::warehouse::Warehouse;
 use crate::warehouse::remote::Remote;
 
@@ -98,7 +98,7 @@ impl<'a> Observer<'a> {
             _ if !claim.is_stated_on(&self.entry.page) => {
                 Observation::Unreadable("its words are gone".into())
             }
-            (Probe::Python(_), _) if self.engine.python().is_none() => {
+            (Probe::Python(_), _) if self.engine.kind() == EngineKind::Native => {
                 skipped("it is about what Python does; --engine script judges it")
             }
             (Probe::Python(_), Some(undone)) => undone.clone(),

@@ -1,365 +1,212 @@
 //! One engine's work on a plan: what the cache has is taken from there, and the rest runs side by side.
 
-use std::collections::{HashMap, VecDeque};
-use std::sync::{Arc, Mutex};
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::sync::Mutex;
 
 use anyhow::Result;
 
-use super::cache::Cache;
-use super::chain::Chain;
-use super::graph::Graph;
+use super::cache::Recalled;
+use super::ledger::Ledger;
 use super::queue::Queue;
-use super::states::States;
-use super::task::{Handover, Recalled, Task};
-use super::{Claims, Folders, Options, Preview, Results, keys};
-use crate::cleanup::TempFolder;
-use crate::course::{Entry, Plan, Probe};
-use crate::engine::{Engine, Workbench};
+use super::shared::{Request, Shared};
+use super::stores::Stores;
+use super::worker::Worker;
+use super::{Claims, Folders, examine};
+use crate::course::Probe;
+use crate::engine::Start;
 use crate::panics::locked;
-use crate::progress::Progress;
-use crate::record::{EngineKind, LessonRecord, Observation, Recorded};
+use crate::record::Recorded;
 
-/// Each sandbox takes about a second to load its packages, which more than these do not win back.
+/// Beyond four sandboxes, starting one costs more than it saves.
 const MOST_SANDBOXES_OF_A_CHAIN: usize = 4;
 
-/// The benches that outlive a run, by the page that their chain starts with.
-pub type Benches = Mutex<HashMap<String, Workbench>>;
-
-pub struct Schedule<'a> {
-    pub plan: &'a Plan,
-    pub graph: Graph,
-    pub engine: &'a dyn Engine,
-    pub options: &'a Options,
-    pub progress: &'a Progress,
-    pub preview: Option<&'a Preview>,
-    pub states: Option<States>,
-    cache: Option<Cache>,
-    /// Benches whose task is done, and whose sandbox is worth another.
-    spare: Mutex<Vec<Workbench>>,
-    /// By node.
-    lessons: Mutex<HashMap<usize, Lesson>>,
+#[derive(Clone, Copy)]
+enum Task {
+    /// A node's lesson, and then all that follows it.
+    Lesson(usize),
+    /// The Python of the claim at this place among a node's claims.
+    Claim(usize, usize),
+    /// Starts a sandbox like the node's, for the tasks that are to come.
+    WarmUp(usize),
 }
 
-struct Lesson {
-    recorded: Recorded,
-    is_sound: bool,
-    /// Its claims whose Python has yet to run.
-    experiments: usize,
+struct Schedule<'a> {
+    shared: &'a Shared<'a>,
+    stores: &'a Stores,
+    ledger: Mutex<Ledger<'a>>,
+    /// What the cache has of the nodes whose turn has yet to come.
+    recalled: Mutex<HashMap<usize, Recalled>>,
 }
 
-impl<'a> Schedule<'a> {
-    pub fn new(
-        plan: &'a Plan,
-        engine: &'a dyn Engine,
-        options: &'a Options,
-        progress: &'a Progress,
-        preview: Option<&'a Preview>,
-    ) -> Self {
-        // The native engine takes less time than finding out whether it needs to run.
-        let uses_cache = options.results == Results::Cached
-            && options.folders != Folders::LeftOnDisk
-            && engine.kind() == EngineKind::Script;
-        let (cache, states) =
-            if uses_cache { (Cache::open(), States::open()) } else { (None, None) };
-        let needs_keys = cache.is_some() || options.folders == Folders::Reused;
-        let graph = Graph::new(plan, engine, needs_keys.then(|| keys::of_harness(plan)));
-        let (spare, lessons) = Default::default();
-        Self { plan, graph, engine, options, progress, preview, states, cache, spare, lessons }
+pub fn run(request: Request, stores: &Stores) -> Result<Vec<Recorded>> {
+    let shared = Shared::new(request, stores.begin(request), &stores.states);
+    let ledger = Ledger::new(&shared, stores.cache()).into();
+    let schedule = Schedule { shared: &shared, stores, ledger, recalled: Mutex::default() };
+    let (tasks, threads) = schedule.first_tasks();
+    let mut result = Ok(());
+    if !tasks.is_empty() {
+        let queue = Queue::new(tasks);
+        result = queue.work(threads, |task| schedule.perform(task, &queue));
+        stores.trim();
     }
+    // The next run must meet a crash again, and an outside server may change by then.
+    let nodes = shared.graph.nodes.iter().enumerate();
+    let sound = nodes.filter(|(index, node)| node.is_repeatable && shared.is_sound(Some(*index)));
+    let sound: HashSet<_> = sound.map(|(_, node)| node.key).collect();
+    stores.states.release_all_but(|key| sound.contains(key));
+    result.map(|()| locked(&schedule.ledger).take_records())
+}
 
-    pub fn entry(&self, node: usize) -> &'a Entry {
-        &self.plan.entries[self.graph.nodes[node].entry]
-    }
-
-    pub fn run(self, benches: &Benches) -> Result<Vec<Recorded>> {
-        let (mut tasks, mut forks) = (Vec::new(), Vec::new());
-        for chain in self.graph.chains() {
-            let nodes: Vec<_> = chain.iter().map(|&node| (node, self.recall(node))).collect();
-            if nodes.iter().all(|(_, recalled)| recalled.is_all()) {
-                for (node, recalled) in nodes {
-                    self.take_over(node, recalled);
+impl Schedule<'_> {
+    /// One for each chain that has work to do, and how many threads are worth starting.
+    fn first_tasks(&self) -> (Vec<Task>, usize) {
+        let (mut ledger, mut recalled) = (locked(&self.ledger), locked(&self.recalled));
+        let (mut tasks, mut first_to_share) = (Vec::new(), None);
+        for chain in self.shared.graph.chains() {
+            recalled.extend(chain.iter().filter_map(|&node| Some((node, ledger.recall(node)?))));
+            let has_work = |node: &&usize| !matches!(recalled.get(node), Some(Recalled::All(_)));
+            let work: Vec<usize> = chain.iter().filter(has_work).copied().collect();
+            if work.is_empty() {
+                for node in chain {
+                    if let Some(Recalled::All(record)) = recalled.remove(&node) {
+                        ledger.take_over(node, record);
+                    }
                 }
-                continue;
+            } else {
+                tasks.push(Task::Lesson(chain[0]));
+                first_to_share =
+                    first_to_share.or(work.into_iter().find(|&it| self.has_work_to_share(it)));
             }
-            let unrun = nodes.iter().filter(|(_, recalled)| !recalled.is_all());
-            forks.extend(unrun.map(|(node, _)| *node).filter(|&node| self.has_work_to_share(node)));
-            tasks.push(Task::Lessons { start: None, nodes });
         }
-        let wanted = tasks.len().max(if forks.is_empty() { 0 } else { MOST_SANDBOXES_OF_A_CHAIN });
-        let threads = if self.has_ports_in_common() { 1 } else { self.options.jobs.min(wanted) };
-        if let Some(&node) =
-            forks.first().filter(|&&node| !self.entry(node).settings.has_services())
+        let wanted = tasks.len().max(first_to_share.map_or(0, |_| MOST_SANDBOXES_OF_A_CHAIN));
+        let jobs = if self.has_ports_in_common() { 1 } else { self.shared.request.options.jobs };
+        let threads = jobs.min(wanted);
+        if let Some(node) = first_to_share
+            && !self.shared.entry(node).settings.has_services()
         {
-            let idle = threads.saturating_sub(tasks.len());
-            tasks.extend((0..idle).map(|_| Task::WarmUp { entry: self.graph.nodes[node].entry }));
+            tasks.resize(tasks.len().max(threads), Task::WarmUp(node));
         }
-        if !tasks.is_empty() {
-            let queue = Queue::new(tasks);
-            queue.work(threads, |task| self.perform(task, &queue, benches))?;
-            self.cache.iter().for_each(Cache::trim);
-            self.states.iter().for_each(States::trim);
-        }
-        Ok(locked(&self.lessons).drain().map(|(_, lesson)| lesson.recorded).collect())
+        (tasks, threads)
     }
 
-    fn recall(&self, node: usize) -> Recalled {
-        let cache = self.cache.as_ref().filter(|_| self.graph.nodes[node].is_repeatable);
-        let (entry, node) = (self.entry(node), &self.graph.nodes[node]);
-        let questions = node.is_reported.then(|| keys::of_questions(entry, self.options.claims));
-        cache.map_or(Recalled::Nothing, |cache| cache.recall(&node.key, entry, questions))
+    /// Does a task on one bench, and with it all that follows and cannot go to another.
+    fn perform(&self, first: Task, queue: &Queue<Task>) -> Result<()> {
+        let (Task::Lesson(node) | Task::Claim(node, _) | Task::WarmUp(node)) = first;
+        let (shared, page) = (self.shared, &self.shared.entry(node).page.name);
+        let mut worker = Worker::new(shared, self.stores.benches.take(page, shared)?);
+        let (mut tasks, mut done) = (VecDeque::from([first]), Vec::new());
+        while let Some(task) = tasks.pop_front() {
+            match task {
+                Task::Lesson(node) => {
+                    let claims = self.lesson(&mut worker, node)?;
+                    self.line_up_what_follows(node, claims, &mut tasks, queue);
+                    shared.remove_user(shared.graph.nodes[node].parent);
+                    done.push(node);
+                }
+                Task::Claim(node, claim) => {
+                    let observation = examine::experiment(&mut worker, node, claim)?;
+                    locked(&self.ledger).answer(node, claim, observation);
+                    shared.remove_user(shared.state_for(node, claim));
+                }
+                Task::WarmUp(node) => {
+                    let (engine, entry) = (shared.request.engine, shared.entry(node));
+                    engine.run_steps(entry, "", &[], &mut worker.bench, Start::Quick)?;
+                }
+            }
+            for (node, record) in worker.replayed.drain(..) {
+                locked(&self.ledger).add_replayed(node, record);
+            }
+        }
+        let folders = shared.request.options.folders;
+        if folders == Folders::LeftOnDisk {
+            done.retain(|&node| shared.graph.nodes[node].lack.is_none());
+            worker.reach(done.last().copied())?;
+            let folder = worker.bench.work().display().to_string();
+            locked(&self.ledger).kept.extend(done.into_iter().map(|node| (node, folder.clone())));
+        }
+        self.stores.benches.give_back(page, worker.bench, folders)
+    }
+
+    /// Records a node. Returns the claims whose Python has yet to run.
+    fn lesson(&self, worker: &mut Worker, index: usize) -> Result<Vec<usize>> {
+        let node = &self.shared.graph.nodes[index];
+        // What the cache has was made on a state with no crash in it.
+        let may_recall = self.shared.is_sound(node.parent) || node.lack.is_some();
+        let recalled = locked(&self.recalled).remove(&index);
+        let stored = match recalled {
+            Some(Recalled::All(record)) if may_recall => {
+                locked(&self.ledger).take_over(index, record);
+                self.shared.note_ending(index, None);
+                return Ok(Vec::new());
+            }
+            Some(Recalled::Steps(record)) if may_recall => Some(record),
+            _ => None,
+        };
+        if !node.is_reported {
+            let record = worker.pass_through(index)?;
+            locked(&self.ledger).add_unreported(index, &record);
+            return Ok(Vec::new());
+        }
+        let examined = examine::lesson(worker, index, stored)?;
+        let claims = examined.experiments.clone();
+        locked(&self.ledger).add(index, examined);
+        Ok(claims)
+    }
+
+    /// Puts a node's claims and children among this bench's `own` tasks, or on the queue for any.
+    fn line_up_what_follows(
+        &self,
+        node: usize,
+        claims: Vec<usize>,
+        own: &mut VecDeque<Task>,
+        queue: &Queue<Task>,
+    ) {
+        let mut next: Vec<Task> = Vec::new();
+        for claim in claims {
+            self.shared.add_user(self.shared.state_for(node, claim));
+            // A claim stops the services for its copy, which no later lesson must notice.
+            if self.shared.entry(node).settings.has_services() {
+                own.push_back(Task::Claim(node, claim));
+            } else {
+                next.push(Task::Claim(node, claim));
+            }
+        }
+        let mut children =
+            self.shared.graph.nodes[node].children.iter().map(|&it| Task::Lesson(it));
+        if self.can_share(node) {
+            children.next().into_iter().for_each(|first| own.push_front(first));
+            children.chain(next).for_each(|task| queue.push(task));
+        } else {
+            next.into_iter().chain(children).rev().for_each(|task| own.push_front(task));
+        }
     }
 
     /// Whether two lessons at once would meet on one server.
     fn has_ports_in_common(&self) -> bool {
-        (0..self.graph.nodes.len()).map(|node| &self.entry(node).settings).any(|settings| {
-            let is_apart = self.engine.is_confined() && !settings.sandbox_allows.network;
+        (0..self.shared.graph.nodes.len()).any(|node| {
+            let settings = &self.shared.entry(node).settings;
+            let is_apart =
+                self.shared.request.engine.is_confined() && !settings.sandbox_allows.network;
             !is_apart && (settings.has_services() || settings.has_outside_server())
         })
     }
 
-    /// Whether what follows a node may run on other benches.
+    /// Whether what follows a node may run on other benches. Only sandboxes all have the same paths.
     fn can_share(&self, node: usize) -> bool {
-        let allowed = &self.entry(node).settings.sandbox_allows;
-        self.engine.is_confined()
-            && self.options.jobs > 1
-            && self.options.folders == Folders::Removed
+        let Request { engine, options, .. } = self.shared.request;
+        let allowed = &self.shared.entry(node).settings.sandbox_allows;
+        engine.is_confined()
+            && options.jobs > 1
+            && options.folders == Folders::Removed
             && (!allowed.network && allowed.write.is_empty())
     }
 
-    fn has_work_to_share(&self, node: usize) -> bool {
-        let own = &self.graph.nodes[node];
-        let has_experiments =
-            self.entry(node).claims.iter().any(|claim| matches!(claim.probe, Probe::Python(_)));
-        let is_tested = own.is_reported && self.options.claims == Claims::Tested;
-        let has_siblings =
-            own.parent.is_some_and(|parent| self.graph.nodes[parent].children.len() > 1);
-        self.can_share(node) && (has_siblings || (is_tested && has_experiments))
-    }
-
-    fn perform(&self, task: Task, queue: &Queue<Task>, benches: &Benches) -> Result<()> {
-        let first_page = match &task {
-            Task::Lessons { nodes, .. } => {
-                nodes.first().map_or("", |(node, _)| &self.entry(*node).page.name)
-            }
-            _ => "",
-        };
-        let kept = locked(benches).remove(first_page).or_else(|| locked(&self.spare).pop());
-        let mut bench = kept.map_or_else(|| self.new_bench(first_page), Ok)?;
-        let mut done = Vec::new();
-        match task {
-            Task::WarmUp { entry } => self.engine.warm_up(&self.plan.entries[entry], &mut bench)?,
-            Task::Experiment { start, node, claim } => {
-                let observation =
-                    Chain::new(self, &mut bench, Some(start)).experiment(node, claim)?;
-                self.answer(node, claim, observation);
-            }
-            Task::Lessons { start, nodes } => {
-                let mut chain = Chain::new(self, &mut bench, start);
-                done = self.follow(&mut chain, nodes.into(), queue)?;
-                chain.finish(done.last().copied())?;
-            }
-        }
-
-        if self.options.folders == Folders::Reused {
-            bench.stop_services()?;
-            bench.forget(|state| {
-                self.graph.nodes.iter().all(|node| node.key != *state || !node.is_repeatable)
-            });
-            locked(benches).insert(first_page.into(), bench);
-            return Ok(());
-        }
-        if self.options.folders == Folders::LeftOnDisk {
-            bench.stop_services()?;
-            for (_, lesson) in
-                locked(&self.lessons).iter_mut().filter(|(node, _)| done.contains(node))
-            {
-                lesson.recorded.kept = Some(bench.work().display().to_string());
-            }
-        }
-        bench.tidy();
-        if bench.is_confined() && self.options.folders != Folders::LeftOnDisk {
-            locked(&self.spare).push(bench);
-        }
-        Ok(())
-    }
-
-    fn new_bench(&self, first_page: &str) -> Result<Workbench> {
-        let (prefix, is_kept) = (&self.options.prefix, self.options.folders == Folders::LeftOnDisk);
-        if self.engine.is_confined() {
-            return Ok(Workbench::new(prefix, is_kept)?.confined());
-        }
-        // Stored states are for the usual name, which another run may be using.
-        let name = self.states.as_ref().map(|states| states.bench_name(prefix, first_page));
-        match name.and_then(|name| TempFolder::named(&std::env::temp_dir(), &name).ok()) {
-            Some(folder) => Ok(Workbench::within(folder)?.repeatable()),
-            None => Workbench::new(prefix, is_kept),
-        }
-    }
-
-    /// Records the nodes in turn, but for those that it hands over. Returns the ones that it did.
-    fn follow(
-        &self,
-        chain: &mut Chain,
-        mut nodes: VecDeque<(usize, Recalled)>,
-        queue: &Queue<Task>,
-    ) -> Result<Vec<usize>> {
-        let (mut done, mut waiting) = (Vec::new(), Vec::new());
-        while let Some((node, recalled)) = nodes.pop_front() {
-            let follows_a_crash =
-                self.graph.nodes[node].parent.is_some_and(|up| !chain.is_sound(up));
-            let experiments = match recalled {
-                Recalled::All(_) if !follows_a_crash => {
-                    chain.skip(node);
-                    self.take_over(node, recalled);
-                    Vec::new()
-                }
-                Recalled::Steps(record) if !follows_a_crash => {
-                    self.record(chain, node, Some(record))?
-                }
-                _ => self.record(chain, node, None)?,
-            };
-            if self.entry(node).settings.has_services() {
-                waiting.push((node, experiments));
-            } else {
-                self.experiment(chain, node, experiments, queue)?;
-            }
-            done.push(node);
-            if self.can_share(node) {
-                self.share_siblings(chain, node, &mut nodes, queue)?;
-            }
-        }
-        for (node, experiments) in waiting {
-            self.experiment(chain, node, experiments, queue)?;
-        }
-        Ok(done)
-    }
-
-    /// Of a node's children that have work to do, keeps the first and hands the others over.
-    fn share_siblings(
-        &self,
-        chain: &mut Chain,
-        node: usize,
-        nodes: &mut VecDeque<(usize, Recalled)>,
-        queue: &Queue<Task>,
-    ) -> Result<()> {
-        let (mut place, mut has_own, mut start) = (0, false, None::<Arc<Handover>>);
-        for &child in &self.graph.nodes[node].children {
-            let branch = place..place + 1 + self.graph.nodes[child].descendants;
-            let has_work = nodes.range(branch.clone()).any(|(_, recalled)| !recalled.is_all());
-            if has_work && has_own {
-                let start =
-                    start.insert(start.clone().map_or_else(|| chain.hand_over(Some(node)), Ok)?);
-                queue.push(Task::Lessons {
-                    start: Some(start.clone()),
-                    nodes: nodes.drain(branch).collect(),
-                });
-            } else {
-                (place, has_own) = (branch.end, has_own || has_work);
-            }
-        }
-        Ok(())
-    }
-
-    /// Returns the claims whose Python has yet to run.
-    fn record(
-        &self,
-        chain: &mut Chain,
-        node: usize,
-        stored: Option<LessonRecord>,
-    ) -> Result<Vec<usize>> {
-        let (entry, own) = (self.entry(node), &self.graph.nodes[node]);
-        if !own.is_reported {
-            let record = chain.pass_through(node)?;
-            if let Some(cache) =
-                self.cache.as_ref().filter(|_| own.is_repeatable && chain.is_sound(node))
-            {
-                cache.put(&own.key, entry, &record, None);
-            }
-            return Ok(Vec::new());
-        }
-        let (record, is_cached, experiments) = chain.record(node, stored)?;
-        let lesson = Lesson {
-            recorded: Recorded { is_cached, ..self.recorded(node, record) },
-            is_sound: chain.is_sound(node),
-            experiments: experiments.len(),
-        };
-        self.settle(node, locked(&self.lessons).entry(node).insert_entry(lesson).get());
-        Ok(experiments)
-    }
-
-    /// Runs a node's claims, or hands them over.
-    fn experiment(
-        &self,
-        chain: &mut Chain,
-        node: usize,
-        claims: Vec<usize>,
-        queue: &Queue<Task>,
-    ) -> Result<()> {
-        let (entry, own) = (self.entry(node), &self.graph.nodes[node]);
-        let mut starts: HashMap<Option<usize>, Arc<Handover>> = HashMap::new();
-        for claim in claims {
-            if !self.can_share(node) {
-                self.answer(node, claim, chain.experiment(node, claim)?);
-                continue;
-            }
-            let state = if entry.claims[claim].runs_before { own.parent } else { Some(node) };
-            let start = starts.remove(&state).map_or_else(|| chain.hand_over(state), Ok)?;
-            starts.insert(state, start.clone());
-            queue.push(Task::Experiment { start, node, claim });
-        }
-        chain.release(own.parent);
-        Ok(())
-    }
-
-    fn answer(&self, node: usize, claim: usize, observation: Observation) {
-        if let Some(lesson) = locked(&self.lessons).get_mut(&node) {
-            lesson.recorded.record.claims[claim] = observation;
-            lesson.experiments -= 1;
-            self.settle(node, lesson);
-        }
-    }
-
-    /// Counts a lesson as finished and stores its record, once all of it is there.
-    fn settle(&self, node: usize, lesson: &Lesson) {
-        if lesson.experiments > 0 {
-            return;
-        }
-        self.progress.finished_one();
-        let (entry, node, record) =
-            (self.entry(node), &self.graph.nodes[node], &lesson.recorded.record);
-        // A crash may come from a slow machine or a network, and so may what follows from it.
-        if let Some(cache) = self.cache.as_ref().filter(|_| node.is_repeatable && lesson.is_sound) {
-            let is_answered =
-                !record.has_broken_experiment(entry) && !record.has_silent_server(entry);
-            cache.put(
-                &node.key,
-                entry,
-                record,
-                is_answered.then(|| keys::of_questions(entry, self.options.claims)),
-            );
-        }
-    }
-
-    /// Reports a record just as the cache has it.
-    fn take_over(&self, node: usize, recalled: Recalled) {
-        if let Recalled::All(record) = recalled
-            && self.graph.nodes[node].is_reported
-        {
-            self.progress.finished_one();
-            let recorded = Recorded { is_cached: true, ..self.recorded(node, record) };
-            locked(&self.lessons).insert(node, Lesson { recorded, is_sound: true, experiments: 0 });
-        }
-    }
-
-    fn recorded(&self, node: usize, record: LessonRecord) -> Recorded {
-        Recorded {
-            entry: self.graph.nodes[node].entry,
-            engine: self.engine.kind(),
-            environment: None,
-            with: Vec::new(),
-            is_cached: false,
-            kept: None,
-            record,
-        }
+    fn has_work_to_share(&self, index: usize) -> bool {
+        let (nodes, claims) = (&self.shared.graph.nodes, &self.shared.entry(index).claims);
+        let has_experiments = nodes[index].is_reported
+            && self.shared.request.options.claims == Claims::Tested
+            && claims.iter().any(|claim| matches!(claim.probe, Probe::Python(_)));
+        let has_siblings = nodes[index].parent.is_some_and(|it| nodes[it].children.len() > 1);
+        self.can_share(index) && (has_siblings || has_experiments)
     }
 }

@@ -26,6 +26,10 @@ fn install_tool(site: &Site, version: &str) {
 }
 
 fn command(site: &Site, options: &str) -> std::process::Command {
+    plain_command(site, &format!("--cache {options}"))
+}
+
+fn plain_command(site: &Site, options: &str) -> std::process::Command {
     let mut command = site.command(format!("verify c --format json {options}").trim());
     let path = format!("{}:{}", site.path("bin").display(), std::env::var("PATH").unwrap());
     command.env_remove("CI").env("LESSONCHECK_CACHE_DIR", site.path("cache")).env("PATH", path);
@@ -78,12 +82,41 @@ fn another_harness_has_its_own_results() {
 }
 
 #[test]
-fn the_cache_is_off_in_ci_and_on_request() {
+fn only_a_run_that_asks_for_the_cache_uses_it() {
     let site = course();
     cached(&site);
-    assert_eq!(Run::of(command(&site, "").env("CI", "true")).lessons("cached"), "false false");
-    assert_eq!(Run::of(command(&site, "--cache").env("CI", "true")).lessons("cached"), "true true");
-    assert_eq!(Run::of(&mut command(&site, "--no-cache")).lessons("cached"), "false false");
+    assert_eq!(Run::of(command(&site, "").env("CI", "true")).lessons("cached"), "true true");
+    for flag in ["", "--no-cache"] {
+        assert_eq!(Run::of(&mut plain_command(&site, flag)).lessons("cached"), "false false");
+    }
+}
+
+#[test]
+fn a_newer_run_under_any_options_replaces_a_stored_pass() {
+    let site = Site::new();
+    site.write("c/p.md", sh(&format!("cat {}", site.path("outside").display()), "a"));
+    for (flag, is_removed) in [("", false), ("--no-cache", true), ("--timeout 99", false)] {
+        site.write("outside", "a");
+        Run::of(&mut plain_command(&site, "")).exits(0);
+        assert_eq!([cached(&site), cached(&site)], ["false", "true"]);
+        site.write("outside", "b");
+        if is_removed {
+            std::fs::remove_file(site.path("outside")).unwrap();
+        }
+        Run::of(&mut plain_command(&site, flag)).exits(1);
+        Run::of(&mut command(&site, "")).exits(1);
+    }
+}
+
+#[test]
+fn a_placeholder_that_a_command_uses_counts() {
+    let site = Site::with(&[
+        ("c/course.toml", "[placeholders]\nday = '[0-9]+'"),
+        ("c/p.md", &sh("echo 1 > 7.txt; cat <day>.txt", "1")),
+    ]);
+    Run::of(&mut command(&site, "")).exits(0);
+    site.write("c/course.toml", "");
+    assert_eq!(Run::of(&mut command(&site, "")).exits(1).lessons("cached"), "false");
 }
 
 #[test]

@@ -105,9 +105,12 @@ fn nothing_is_forked_in_ci_with_strict_or_in_update() {
         let mut command = site.command(arguments);
         Run::of(command.env_remove("CI").env("LESSONCHECK_CACHE_DIR", site.path(".cache")))
     };
-    assert_eq!(run("verify p.md --format json").exits(1).lessons("forked"), "true");
+    assert_eq!(run("verify p.md --cache --format json").exits(1).lessons("forked"), "true");
     // None of these takes the result that the forked run left in the cache.
-    assert_eq!(run("verify p.md --format json --strict").exits(0).lessons("forked"), "false");
+    assert_eq!(
+        run("verify p.md --cache --format json --strict").exits(0).lessons("forked"),
+        "false"
+    );
     let mut in_ci = site.command("verify p.md --cache");
     Run::of(in_ci.env("LESSONCHECK_CACHE_DIR", site.path(".cache"))).exits(0);
     run("update p.md").exits(0).says("nothing to change");

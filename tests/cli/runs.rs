@@ -106,3 +106,23 @@ fn in_a_python_notebook_a_clearing_that_waits_needs_more_output() {
     let site = Site::with(&[("n.ipynb", &format!("{notebook:#}"))]);
     assert_eq!(site.json("verify n.ipynb").statuses(), "pass pass fail fail");
 }
+
+#[test]
+fn what_the_named_python_cannot_run_is_skipped_with_all_that_builds_on_it() {
+    let claim = mark("claim \"is there\"\nassert False\n");
+    let facts = mark("facts\n['shop.t']\nrows = 1\n");
+    let needy = sh("echo 1 > f", "") + &step("sql", "SELECT 1;", "1") + "\nIt is there.\n\n";
+    let site = Site::with(&[
+        ("c/course.toml", "[sql]\nengine = 'duckdb'"),
+        ("c/a.md", &sh("echo 1", "1")),
+        ("c/b.md", &(needy + &claim + &facts)),
+        ("c/c.md", &sh("cat f", "1")),
+        ("c/d.md", &format!("---\nafter: a\n---\n{}", sh("echo 1", "2"))),
+    ]);
+    let mut bare = std::process::Command::new("python3");
+    Run::of(bare.args(["-m", "venv", "--without-pip", "bare"]).current_dir(site.path(""))).exits(0);
+    let run = site.json("verify c --python bare").exits(1).says("`pip install duckdb`");
+    assert_eq!(run.statuses(), "pass skipped skipped skipped skipped skipped fail");
+    site.run("verify c a b c --python bare").exits(0);
+    site.run("verify c a b c --python bare --strict").exits(1);
+}

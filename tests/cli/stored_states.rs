@@ -47,7 +47,7 @@ fn a_python_chain_starts_at_the_first_lesson_whose_code_changed() {
     ] {
         site.write(page, site.read(page).replacen(from, to, 1));
         site.write("ran", "");
-        let run = verify(&site, &format!("--python {}", python.display()));
+        let run = verify(&site, &format!("--cache --python {}", python.display()));
         let promises: Vec<_> =
             run.checks().into_iter().filter(|check| check["kind"] != "step").collect();
         assert_eq!(
@@ -114,7 +114,9 @@ fn edit_at_random(flags: &str, rounds: usize) {
         );
         let chosen = if round % 4 == 3 { format!(" p{number}") } else { String::new() };
         let stored = verify(&site, &format!("--cache{flags}{chosen}"));
-        let fresh = verify(&site, &format!("--no-cache --jobs 1{flags}{chosen}"));
+        // With a cache of its own, since a plain run outdates what is stored.
+        let mut fresh = site.command(&format!("verify c --format json --jobs 1{flags}{chosen}"));
+        let fresh = Run::of(fresh.env("LESSONCHECK_CACHE_DIR", site.path("other")));
         assert_eq!((stored.code, stored.checks()), (fresh.code, fresh.checks()), "round {round}");
         saved += stored.lessons("cached").matches("true").count();
     }

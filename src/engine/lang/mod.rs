@@ -4,16 +4,14 @@ mod notes;
 mod python;
 mod shell;
 
-use std::time::Duration;
-
 use anyhow::Result;
 
 pub use python::scripts_of;
+pub use shell::resolve_in_shell;
 
 use super::launch::Launcher;
-use super::{Pause, Workbench};
-use crate::course::Entry;
-use crate::page::{Language, Step};
+use super::{Job, JobStep, Pause, Wording, Workbench};
+use crate::page::Language;
 use crate::record::{Ending, StepRun};
 
 const LEFT_CHILDREN: &str = "it left a background process running, which was stopped";
@@ -27,20 +25,17 @@ trait Interpreter {
 
 /// What the interpreters of one page share.
 pub struct PageRun<'a> {
-    pub entry: &'a Entry,
-    /// The name that tracebacks give the steps' source.
-    pub source: &'a str,
-    pub steps: &'a [Step],
+    pub job: &'a Job,
+    pub wording: Wording<'a>,
     pub bench: &'a mut Workbench,
     pub launcher: Launcher<'a>,
-    pub timeout: Duration,
-    pub pause: Option<&'a Pause<'a>>,
+    pub pause: &'a Pause<'a>,
 }
 
 impl PageRun<'_> {
     pub fn run(mut self) -> Result<Vec<StepRun>> {
-        let steps = self.steps;
-        let is_connected = self.entry.sql().is_some_and(|sql| sql.connection.is_some());
+        let steps = &self.job.steps;
+        let is_connected = self.job.sql.as_ref().is_some_and(|sql| sql.connection.is_some());
         let (mut python, mut sql) =
             (python::Python::new(steps, is_connected), python::Python::for_sql(steps));
         let mut shell = shell::Shell::new(steps);
@@ -53,7 +48,7 @@ impl PageRun<'_> {
                 Language::Sql if is_connected => &mut python,
                 Language::Sql => &mut sql,
             };
-            let run = match &step.marks.skip {
+            let run = match &step.skip {
                 Some(reason) => StepRun::ended(Ending::Skipped(reason.clone())),
                 None => interpreter.run(index, &mut self, &mut runs)?,
             };
@@ -65,28 +60,29 @@ impl PageRun<'_> {
     }
 
     fn pause(&self, runs: &[StepRun]) -> Result<()> {
-        let Some(pause) = self.pause.filter(|_| self.entry.pauses_before(runs.len())) else {
+        if !self.job.pauses.contains(&runs.len()) {
             return Ok(());
-        };
+        }
+        let pause = || (self.pause)(runs, self.bench);
         match self.launcher.sandbox {
-            Some(sandbox) => sandbox.while_stopped(|| pause(runs, self.bench))?,
-            None => pause(runs, self.bench),
+            Some(sandbox) => sandbox.while_stopped(pause)?,
+            None => pause(),
         }
         Ok(())
     }
 }
 
 /// Gives each step with a block what the steps just before it printed, if they have none.
-fn carry_unshown_output(steps: &[Step], runs: &mut [StepRun]) {
+fn carry_unshown_output(steps: &[JobStep], runs: &mut [StepRun]) {
     let mut unshown = String::new();
     for (step, run) in steps.iter().zip(runs) {
         if step.file.is_some() || step.hidden || step.is_cell {
             unshown.clear();
         }
-        match step.block {
-            Some(_) => run.unshown = std::mem::take(&mut unshown),
-            None if !step.hidden => unshown.push_str(run.output.text()),
-            None => {}
+        if step.has_block {
+            run.unshown = std::mem::take(&mut unshown);
+        } else if !step.hidden {
+            unshown.push_str(run.output.text());
         }
     }
 }

@@ -18,7 +18,7 @@ use anyhow::{Context, Result};
 
 pub use keyboard::{KEYBOARD, Keyboard};
 pub use process::{Captured, Process, describe_exit};
-pub use process_env::{ProcessEnv, passed_variables};
+pub use process_env::{ProcessEnv, Variables, passed_variables};
 pub use sandbox::{Sandbox, SandboxPlan, has_sandbox, require_sandbox};
 pub use secrets::Secrets;
 pub use server::Server;

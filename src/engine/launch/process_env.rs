@@ -58,12 +58,12 @@ pub fn passed_variables(allowed: &[String]) -> Variables {
 }
 
 impl ProcessEnv {
-    pub fn new(bench: &Workbench, allowed: &[String], python: Option<&Installation>) -> Self {
+    pub fn new(bench: &Workbench, passed: &Variables, python: Option<&Installation>) -> Self {
         let mut variables: Variables =
             FIXED.iter().map(|(name, value)| (name.to_string(), value.into())).collect();
         variables.extend(HOME_VARIABLES.map(|name| (name.to_string(), (&bench.seen.home).into())));
         variables.extend(TEMP_VARIABLES.map(|name| (name.to_string(), (&bench.seen.tmp).into())));
-        variables.extend(passed_variables(allowed));
+        variables.extend(passed.clone());
         if let Some(python) = python {
             let callers = std::env::var_os("PATH").unwrap_or_default();
             let folders = python

@@ -26,7 +26,6 @@ pub struct Installation {
     /// The projects on this machine that it was built from.
     pub sources: Vec<PathBuf>,
     /// The programs' folder of the environment that this one was put on.
-    #[serde(default)]
     pub more_programs: Option<PathBuf>,
 }
 

@@ -127,8 +127,7 @@ impl ScriptRunner {
             std::fs::write(file, code)?;
         }
 
-        let steps =
-            self.0.run_steps(entry, "your code", &work.steps, &mut bench, Start::Fresh, None)?;
+        let steps = self.0.run_steps(entry, "your code", &work.steps, &mut bench, Start::Fresh)?;
         let mut record =
             LessonRecord { steps, root: bench.seen_root().into(), ..Default::default() };
         if entry.page.is_notebook() {

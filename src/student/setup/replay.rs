@@ -44,7 +44,8 @@ pub fn by_pages(
     for earlier in course.prerequisites(lesson) {
         let entry = course.entry(earlier);
         bench.copy_data(entry)?;
-        let steps = script.run(entry, bench, Start::Fresh, &|_, _| ())?;
+        let steps =
+            script.run_steps(entry, &entry.page.name, &entry.page.steps, bench, Start::Fresh)?;
         if let Some(place) = (LessonRecord { steps, ..Default::default() }).crash(entry) {
             bail!("the course's own code for lesson {} has an error: {place}", earlier.id);
         }

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow};
 use cap_std::fs::{Dir, File, OpenOptions};
 
+use crate::engine::JobStep;
 use crate::engine::Workbench;
+use crate::engine::wording::StepWording;
 use crate::files::Mount;
-use crate::page::Step;
 use crate::text::regex;
 
 pub struct ScriptFile {
@@ -31,7 +32,7 @@ impl ScriptFile {
     ///
     /// A script with no name is kept out of sight, unless it asks where it is.
     pub fn create(
-        step: &Step,
+        step: &JobStep,
         code: &str,
         page: &str,
         folder: &Path,
@@ -81,7 +82,13 @@ impl ScriptFile {
     }
 
     /// Adds a step's code. Returns how many lines come before it.
-    pub fn append(&mut self, step: &Step, is_last: bool, bench: &mut Workbench) -> Result<usize> {
+    pub fn append(
+        &mut self,
+        step: &JobStep,
+        wording: StepWording,
+        is_last: bool,
+        bench: &mut Workbench,
+    ) -> Result<usize> {
         if let Some(mut file) = self.file.take() {
             file.write_all(format!("{}\n", step.code).as_bytes())
                 .with_context(|| format!("cannot save {}", self.name))?;
@@ -89,7 +96,7 @@ impl ScriptFile {
         }
         let (_, lines) = bench.scripts.entry(self.path.clone()).or_default();
         let before = lines.len();
-        lines.extend((0..=step.code.matches('\n').count()).map(|row| step.line_of(row)));
+        lines.extend((0..=step.code.matches('\n').count()).map(|row| wording.line_of(row)));
         Ok(before)
     }
 

@@ -13,6 +13,7 @@ use anyhow::Result;
 pub use file::point_at_pages;
 
 use super::{Interpreter, PageRun};
+use crate::engine::JobStep;
 use crate::page::{Language, Step};
 use crate::record::{Ending, StepRun};
 use file::ScriptFile;
@@ -37,20 +38,19 @@ struct Script {
 
 /// The places of the steps of each Python script.
 pub fn scripts_of(steps: &[Step]) -> Vec<Vec<usize>> {
-    scripts::group(steps, false).into_values().map(|parts| parts.steps).collect()
+    scripts::group(&JobStep::of_all(steps), false).into_values().map(|parts| parts.steps).collect()
 }
 
 impl Python {
     /// With `has_sql`, a script's process also runs the SQL steps that come after its first.
-    pub fn new(steps: &[Step], has_sql: bool) -> Self {
+    pub fn new(steps: &[JobStep], has_sql: bool) -> Self {
         Self { scripts: scripts::find(steps, has_sql), current: None }
     }
 
     /// One process for all of a page's SQL, which holds the connection.
-    pub fn for_sql(steps: &[Step]) -> Self {
-        let is_run = |index: &usize| {
-            steps[*index].language == Language::Sql && steps[*index].marks.skip.is_none()
-        };
+    pub fn for_sql(steps: &[JobStep]) -> Self {
+        let is_run =
+            |index: &usize| steps[*index].language == Language::Sql && steps[*index].skip.is_none();
         let parts = Parts { steps: (0..steps.len()).filter(is_run).collect(), run_by: None };
         Self {
             scripts: parts.steps.first().copied().map(|first| (first, parts)).into_iter().collect(),
@@ -63,10 +63,17 @@ impl Interpreter for Python {
     fn run(&mut self, index: usize, page: &mut PageRun, _: &mut [StepRun]) -> Result<StepRun> {
         if let Some(parts) = self.scripts.get(&index) {
             self.current = None;
-            let code: Vec<&str> = parts.steps.iter().map(|&step| &*page.steps[step].code).collect();
+            let code: Vec<&str> =
+                parts.steps.iter().map(|&step| &*page.job.steps[step].code).collect();
             let code = code.join("\n");
             let folder = &page.launcher.env.folder;
-            match ScriptFile::create(&page.steps[index], &code, page.source, folder, page.bench) {
+            match ScriptFile::create(
+                &page.job.steps[index],
+                &code,
+                page.wording.source,
+                folder,
+                page.bench,
+            ) {
                 Ok(file) => self.current = Some(Script::start(file, parts, &code, page)?),
                 Err(error) if error.is::<std::io::Error>() => return Err(error),
                 Err(error) => return Ok(StepRun::ended(Ending::Stopped(error.to_string()))),
@@ -84,7 +91,7 @@ impl Script {
         let process = match parts.run_by {
             Some(run_by) => Err(Ending::Saved { run_by }),
             None => {
-                let is_notebook = page.steps[parts.steps[0]].is_cell;
+                let is_notebook = page.job.steps[parts.steps[0]].is_cell;
                 let started =
                     page.launcher.python(code, is_notebook, &file.import_folder, page.bench)?;
                 Ok(PythonProcess::new(started, &file, &page.launcher.env, page.bench))
@@ -99,11 +106,11 @@ impl Script {
     }
 
     fn run(&mut self, index: usize, page: &mut PageRun) -> Result<StepRun> {
-        let step = &page.steps[index];
+        let (step, wording) = (&page.job.steps[index], page.wording.step(index));
         let is_last = index == self.last_step;
         let lines_before = match step.language {
             Language::Sql => 0,
-            _ => self.file.append(step, is_last, page.bench)?,
+            _ => self.file.append(step, wording, is_last, page.bench)?,
         };
         let process = match &mut self.process {
             Ok(process) => process,
@@ -120,30 +127,31 @@ impl Script {
             return Ok(StepRun::ended(ending));
         }
         let keeps_database =
-            page.steps.get(index + 1).is_some_and(|next| next.language == Language::Sql);
+            page.job.steps.get(index + 1).is_some_and(|next| next.language == Language::Sql);
         let request = Request {
             step,
+            wording,
             lines_before,
             is_last,
-            timeout: page.timeout,
-            sql: page.entry.sql(),
+            timeout: page.job.timeout,
+            sql: page.job.sql.as_ref(),
             keeps_database,
         };
         let mut run = process.run(request, &self.file, page.bench)?;
-        if run.lacked_input(step) && !self.file.is_named && !process.is_gone {
-            self.unanswered.get_or_insert(Unanswered::new(step)).add(step);
+        if wording.lacked_input(&run) && !self.file.is_named && !process.is_gone {
+            self.unanswered.get_or_insert(Unanswered::new(wording.line())).add(step);
         } else if let Some(unanswered) = &mut self.unanswered
             && matches!(run.ending, Ending::Raised(_))
-            && run.crash(step).is_some()
+            && wording.is_crash(&run)
         {
             // It may miss a file or a name that the words of the code do not show.
             unanswered.add(step);
             run = StepRun::ended(unanswered.ending());
-        } else if run.lacked_input(step) {
-            let reason = format!("its script waits for typed input at line {}", step.line);
+        } else if wording.lacked_input(&run) {
+            let reason = format!("its script waits for typed input at line {}", wording.line());
             self.process = Err(Ending::Skipped(reason));
-        } else if process.is_gone || (self.file.is_named && run.crash(step).is_some()) {
-            let reason = format!("its script stopped in the step at line {}", step.line);
+        } else if process.is_gone || (self.file.is_named && wording.is_crash(&run)) {
+            let reason = format!("its script stopped in the step at line {}", wording.line());
             self.process = Err(Ending::Blocked(reason));
         }
         if is_last || self.process.is_err() {

@@ -8,13 +8,15 @@ use serde_json::json;
 
 use super::file::{ScriptFile, point_at_pages};
 use crate::course::Sql;
+use crate::engine::JobStep;
 use crate::engine::Workbench;
 use crate::engine::lang::{LEFT_CHILDREN, notes};
 use crate::engine::launch::{
     Captured, KEYBOARD, Keyboard, Process, ProcessEnv, describe_exit, hex,
 };
+use crate::engine::wording::StepWording;
 use crate::expect::Output;
-use crate::page::{Language, Step};
+use crate::page::Language;
 use crate::record::{Ending, Exception, StepRun};
 use crate::syntax::sql;
 use crate::text::regex;
@@ -32,7 +34,8 @@ pub struct PythonProcess {
 
 /// One step, and how to run it.
 pub struct Request<'a> {
-    pub step: &'a Step,
+    pub step: &'a JobStep,
+    pub wording: StepWording<'a>,
     pub lines_before: usize,
     pub is_last: bool,
     pub timeout: Duration,
@@ -46,9 +49,8 @@ impl Request<'_> {
         if self.step.language != Language::Sql {
             return self.step.code.clone();
         }
-        let described = |it: &sql::Statement| {
-            json!([it.row, it.text, it.is_query() && self.step.block.is_some()])
-        };
+        let described =
+            |it: &sql::Statement| json!([it.row, it.text, it.is_query() && self.step.has_block]);
         let statements: Vec<_> = sql::statements(&self.step.code).iter().map(described).collect();
         json!({"statements": statements, "releases": !self.keeps_database}).to_string()
     }
@@ -78,18 +80,18 @@ impl PythonProcess {
     ) -> Result<StepRun> {
         let step = request.step;
         self.uses_spark |= step.code.contains("spark");
-        let (mode, helper) = match step.block {
-            _ if step.language == Language::Sql => ("sql", include_str!("sql.py")),
+        let (mode, helper) = match step.language {
+            Language::Sql => ("sql", include_str!("sql.py")),
             _ if step.is_cell => ("cell", include_str!("notebook.py")),
             _ if step.is_claim => ("claim", include_str!("claim.py")),
             _ if step.prompted => ("prompt", ""),
-            Some(_) if step.file.is_none() => ("echo", ""),
+            _ if step.has_block && step.file.is_none() => ("echo", ""),
             _ => ("script", ""),
         };
         let watches: Vec<String> = (step.values.iter())
-            .filter_map(|value| {
-                let (row, column) = value.statement?;
-                Some(format!("{}:{column}:{}", request.lines_before + row + 1, value.id))
+            .filter_map(|&(id, statement)| {
+                let (row, column) = statement?;
+                Some(format!("{}:{column}:{id}", request.lines_before + row + 1))
             })
             .collect();
         let mut bytes = std::mem::take(&mut self.greeting);
@@ -98,7 +100,7 @@ impl PythonProcess {
             if request.is_last { "last" } else { "" },
             &request.lines_before.to_string(),
             &watches.join(" "),
-            step.block.as_ref().map_or("", |block| &block.text),
+            &step.answers,
             &request.source(),
             helper,
             &json!(request.sql).to_string(),
@@ -118,7 +120,7 @@ impl PythonProcess {
         let mut ending = match reply.as_slice() {
             [kind, cause, row] if kind == "failed" && captured.limit.is_none() => Ending::Failed {
                 cause: cause.clone(),
-                line: row.parse().ok().map(|row| step.line_of(row).min(step.last_line())),
+                line: row.parse().ok().map(|row| request.wording.line_of(row)),
             },
             _ => ending(&captured, &reply, &frames),
         };

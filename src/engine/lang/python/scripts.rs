@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::uses::Uses;
-use crate::page::{Language, Step};
+use crate::engine::JobStep;
+use crate::page::Language;
 use crate::syntax::python;
 
 #[derive(Default)]
@@ -14,7 +15,7 @@ pub struct Parts {
 }
 
 /// Each Python script, by the index of its first step.
-pub fn find(steps: &[Step], has_sql: bool) -> BTreeMap<usize, Parts> {
+pub fn find(steps: &[JobStep], has_sql: bool) -> BTreeMap<usize, Parts> {
     let mut scripts = group(steps, has_sql);
     if steps.iter().any(|step| step.file.is_some()) {
         find_runners(steps, &mut scripts);
@@ -22,7 +23,7 @@ pub fn find(steps: &[Step], has_sql: bool) -> BTreeMap<usize, Parts> {
     scripts
 }
 
-pub fn group(steps: &[Step], has_sql: bool) -> BTreeMap<usize, Parts> {
+pub fn group(steps: &[JobStep], has_sql: bool) -> BTreeMap<usize, Parts> {
     let mut scripts: BTreeMap<usize, Parts> = BTreeMap::new();
     let mut current: Option<usize> = None;
     for (index, step) in steps.iter().enumerate().filter(|(_, step)| {
@@ -40,7 +41,7 @@ pub fn group(steps: &[Step], has_sql: bool) -> BTreeMap<usize, Parts> {
         {
             current = None;
         }
-        if step.marks.skip.is_none() {
+        if step.skip.is_none() {
             scripts.entry(*current.get_or_insert(index)).or_default().steps.push(index);
         }
     }
@@ -48,10 +49,10 @@ pub fn group(steps: &[Step], has_sql: bool) -> BTreeMap<usize, Parts> {
 }
 
 /// Goes from the last step to the first, since a script that is only saved runs nothing.
-fn find_runners(steps: &[Step], scripts: &mut BTreeMap<usize, Parts>) {
+fn find_runners(steps: &[JobStep], scripts: &mut BTreeMap<usize, Parts>) {
     let mut saved: BTreeSet<usize> = BTreeSet::new();
     for (runner, step) in steps.iter().enumerate().rev() {
-        if step.marks.skip.is_some() || saved.contains(&runner) {
+        if step.skip.is_some() || saved.contains(&runner) {
             continue;
         }
         let own =
@@ -69,7 +70,7 @@ fn find_runners(steps: &[Step], scripts: &mut BTreeMap<usize, Parts>) {
                 }
                 // Only its own process can show what a script's own blocks and comments promise.
                 let has_promises = members().any(|member| {
-                    member.block.is_some()
+                    member.has_block
                         || (step.language == Language::Python && !member.values.is_empty())
                 });
                 // What uses it may never come to do so, and a syntax error must still show.
@@ -87,7 +88,7 @@ fn find_runners(steps: &[Step], scripts: &mut BTreeMap<usize, Parts>) {
 /// The name and first step of each file that is there at `step`, the newest first.
 fn files_before<'a>(
     step: usize,
-    steps: &'a [Step],
+    steps: &'a [JobStep],
     scripts: &BTreeMap<usize, Parts>,
 ) -> Vec<(&'a str, usize)> {
     let mut seen = BTreeSet::new();

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::page::Step;
+use crate::engine::JobStep;
 use crate::record::Ending;
 use crate::text::regex;
 
@@ -13,8 +13,8 @@ pub struct Unanswered {
 }
 
 impl Unanswered {
-    pub fn new(step: &Step) -> Self {
-        Self { line: step.line, names: HashSet::new() }
+    pub fn new(line: usize) -> Self {
+        Self { line, names: HashSet::new() }
     }
 
     pub fn ending(&self) -> Ending {
@@ -22,7 +22,7 @@ impl Unanswered {
     }
 
     /// Takes in the names that a step which did not run to its end may set or change.
-    pub fn add(&mut self, step: &Step) {
+    pub fn add(&mut self, step: &JobStep) {
         let changed = regex!(concat!(
             r"(?m)^[ \t]*([\w, ()*]+?)(?:[.\[].*)?(?::[^=\n]*)?[-+*/%|&]*=[^=]",
             r"|\b(?:def|class|as|del|global) +(\w+)|\b(?:for +(.+?) +in|import +(.+))\b|(\w+) *:=|(\w+)\.\w+\(",
@@ -34,7 +34,7 @@ impl Unanswered {
     }
 
     /// Whether a step reads one of the names before it sets that name itself.
-    pub fn reaches(&mut self, step: &Step) -> bool {
+    pub fn reaches(&mut self, step: &JobStep) -> bool {
         let mut known = HashSet::new();
         for line in step.code.lines() {
             let binding = regex!(r"^(?:(\w+) *=[^=]|(?:def|class|import) +(\w+)|for +(\w+) +in\b)");

@@ -1,6 +1,7 @@
 //! The Python files that a step runs or imports, as its text tells.
 
-use crate::page::{Language, Step};
+use crate::engine::JobStep;
+use crate::page::Language;
 use crate::syntax::shell;
 use crate::text::{is_among, regex};
 
@@ -19,7 +20,7 @@ pub struct Uses {
 
 impl Uses {
     /// `name` is that of the file which the step is part of.
-    pub fn of(step: &Step, name: &str) -> Self {
+    pub fn of(step: &JobStep, name: &str) -> Self {
         let mut uses = Self::default();
         match step.language {
             Language::Python => uses.read_python(&step.code, name),

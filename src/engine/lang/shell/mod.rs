@@ -5,14 +5,17 @@ mod statuses;
 
 use anyhow::{Context, Result};
 
+pub use file_words::resolve_in_shell;
+
 use super::python::point_at_pages;
 use super::{Interpreter, LEFT_CHILDREN, PageRun, notes};
+use crate::engine::JobStep;
 use crate::engine::launch::{
     Captured, Keyboard, Process, SHELL_COMPLAINT, describe_exit, take_from_shell,
 };
 use crate::expect::Output;
 use crate::files::with_slashes;
-use crate::page::{Language, Step};
+use crate::page::Language;
 use crate::record::{Ending, StepRun};
 use crate::text::regex;
 
@@ -39,8 +42,8 @@ struct Effects {
 }
 
 impl Shell {
-    pub fn new(steps: &[Step]) -> Self {
-        let is_run = |step: &Step| step.language == Language::Shell && step.marks.skip.is_none();
+    pub fn new(steps: &[JobStep]) -> Self {
+        let is_run = |step: &JobStep| step.language == Language::Shell && step.skip.is_none();
         Self { bash: None, last_step: steps.iter().rposition(is_run), job_step: None }
     }
 }
@@ -53,8 +56,7 @@ impl Interpreter for Shell {
         earlier: &mut [StepRun],
     ) -> Result<StepRun> {
         let mut bash = self.bash.take().map_or_else(|| Bash::start(page), Ok)?;
-        let (mut run, effects) =
-            bash.run(&page.steps[index], Some(index) == self.last_step, page)?;
+        let (mut run, effects) = bash.run(index, Some(index) == self.last_step, page)?;
         page.launcher.env.follow_shell(page.bench);
         if effects.started_job {
             self.job_step = Some(index);
@@ -78,10 +80,10 @@ impl Bash {
         Ok(Self { process, last_job: String::new(), is_gone: false })
     }
 
-    fn run(&mut self, step: &Step, is_last: bool, page: &PageRun) -> Result<(StepRun, Effects)> {
-        let (entry, bench) = (page.entry, &*page.bench);
-        let code = file_words::resolve_in_shell(&step.code, &entry.settings.compiled_placeholders);
-        let watched = statuses::watch(&code, step.written_block().is_some());
+    fn run(&mut self, index: usize, is_last: bool, page: &PageRun) -> Result<(StepRun, Effects)> {
+        let (step, wording, bench) =
+            (&page.job.steps[index], page.wording.step(index), &*page.bench);
+        let watched = statuses::watch(&step.code, step.has_written_block);
         std::fs::write(bench.real.harness.join("step"), watched.code + "\n")
             .context("cannot write to the working folder")?;
         let greeting = if self.last_job.is_empty() {
@@ -91,7 +93,7 @@ impl Bash {
         };
         let request = format!("{greeting}{}\n", if is_last { "last" } else { "step" });
         let keyboard = Keyboard::watch(bench)?;
-        let captured = self.process.exchange(request.into_bytes(), is_last, page.timeout);
+        let captured = self.process.exchange(request.into_bytes(), is_last, page.job.timeout);
         self.is_gone = captured.is_process_gone();
 
         let own_name = format!("{}: line ", with_slashes(&bench.seen.harness.join("step")));
@@ -104,7 +106,7 @@ impl Bash {
             line.parse::<usize>()
                 .ok()
                 .filter(|&line| line > 0)
-                .map(|line| step.line_of(line - 1).min(step.last_line()))
+                .map(|line| wording.line_of(line - 1))
         };
         let reply: Vec<&str> = captured.reply.as_deref().unwrap_or("").split(' ').collect();
         let number = |index: usize| reply.get(index).and_then(|it| it.parse().ok()).unwrap_or(0);
@@ -120,17 +122,15 @@ impl Bash {
             _ => ending(&captured, failure, failed_line),
         };
 
-        let is_login_shell =
-            step.block.as_ref().is_some_and(|block| block.text.contains("-bash: "));
-        let shell_name = if is_login_shell { "-bash" } else { "bash" };
+        let shell_name = if step.is_login_shell { "-bash" } else { "bash" };
         let raw_stderr = regex!(r"\x00[0-9]+").replace_all(&stderr, shell_name).into_owned();
         let stderr = regex!(r"\x00([0-9]+)").replace_all(&stderr, |found: &regex::Captures| {
-            format!("{}:{}", entry.page.name, on_page(&found[1]).unwrap_or(step.line))
+            format!("{}:{}", page.wording.page, on_page(&found[1]).unwrap_or(wording.line()))
         });
         let job = reply.get(2).unwrap_or(&"0").to_string();
         let started_job = job != "0" && job != self.last_job;
         self.last_job = job;
-        let stderr = point_at_pages(&stderr, &entry.page.name, bench).0;
+        let stderr = point_at_pages(&stderr, page.wording.page, bench).0;
         let is_complaint = |line: &&str| {
             line.ends_with("No such file or directory") || line.starts_with("Traceback (most")
         };

@@ -7,7 +7,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, anyhow};
 
-use super::{KEYBOARD, ProcessEnv, SHELL_COMPLAINT, SHELL_STATE, Server};
+use super::{KEYBOARD, ProcessEnv, SHELL_COMPLAINT, SHELL_STATE, Server, Variables};
 use crate::course::Allowed;
 use crate::engine::Workbench;
 use crate::files::{empty_folder, remove_any};
@@ -28,7 +28,7 @@ pub struct SandboxPlan {
     /// What the services' commands name.
     pub programs: Vec<PathBuf>,
     pub preload: Vec<String>,
-    pub variables: Vec<String>,
+    pub variables: Variables,
     pub course: PathBuf,
     pub allowed: Allowed,
 }

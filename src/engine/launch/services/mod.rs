@@ -10,9 +10,10 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::{Launcher, Server};
-use crate::course::{Service, Settings};
+use crate::course::Service;
+use crate::engine::Job;
 use crate::platform;
-use crate::warehouse::remote::{is_loopback, status_of};
+use crate::warehouse::remote::status_of;
 use program::Program;
 
 const RELAY: &str = include_str!("relay.py");
@@ -34,33 +35,22 @@ struct Running {
 
 impl Services {
     /// Starts each, and waits until it is ready. `folder` is one that no page can reach.
-    pub fn start(
-        settings: &Settings,
-        launcher: &Launcher,
-        folder: &Path,
-        timeout: Duration,
-    ) -> Result<Self> {
+    pub fn start(job: &Job, launcher: &Launcher, folder: &Path) -> Result<Self> {
         let mut services = Self {
             running: Vec::new(),
             sandbox: launcher.sandbox.cloned(),
             tunnels: BTreeMap::new(),
             relays: Vec::new(),
         };
-        if launcher.sandbox.is_some() && !settings.sandbox_allows.network {
-            let mut addresses =
-                settings.remote()?.map(|remote| remote.addresses()).unwrap_or_default();
-            addresses.extend(settings.services().map(|(_, service)| service.ready.clone()));
-            for port in addresses
-                .iter()
-                .filter(|url| is_loopback(url))
-                .filter_map(|url| url.port_or_known_default())
-            {
+        if launcher.sandbox.is_some() && !job.allowed.network {
+            let ready = job.services.iter().filter_map(|(_, it)| it.ready.port_or_known_default());
+            for port in ready.chain(job.table_ports.iter().copied()) {
                 services
                     .open_tunnel(port, launcher, folder)
                     .context("cannot reach into the sandbox")?;
             }
         }
-        for (name, service) in settings.services() {
+        for (name, service) in &job.services {
             if let Some(port) = service.all_ports().find(|&port| services.is_listening(port)) {
                 bail!(
                     "the service `{name}` was not started: port {port} is taken. Stop what listens there, choose another port, or use --sandbox"
@@ -73,7 +63,7 @@ impl Services {
                 service: service.clone(),
                 program,
             });
-            services.wait_for_the_last(timeout)?;
+            services.wait_for_the_last(job.timeout)?;
         }
         Ok(services)
     }

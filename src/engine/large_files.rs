@@ -1,42 +1,29 @@
-//! Saved states. A large file that has not changed since the last save is not written again.
+//! Copies a bench's folders. A large file that has not changed since the last copy is not written again.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use anyhow::Result;
-use blake3::Hash;
 
 use crate::files::{Links, copy_file, copy_tree_with, remove_file, remove_tree};
 use crate::platform;
 
 const SMALLEST_SHARED: u64 = 256 << 10;
 
-pub struct Shelf {
+pub struct LargeFiles {
     folder: PathBuf,
-    states: HashSet<Hash>,
-    /// A copy of each large file of the last save, which the states have hard links to.
+    /// One of each large file of the last copy, which the copies have hard links to.
     shared: HashSet<PathBuf>,
 }
 
-impl Shelf {
+impl LargeFiles {
     pub fn new(folder: PathBuf) -> Self {
-        Self { folder, states: HashSet::new(), shared: HashSet::new() }
+        Self { folder, shared: HashSet::new() }
     }
 
-    pub fn has(&self, state: &Hash) -> bool {
-        self.states.contains(state)
-    }
-
-    pub fn folder_of(&self, state: &Hash) -> PathBuf {
-        self.folder.join(&state.to_hex()[..32])
-    }
-
-    pub fn save(&mut self, state: Hash, folders: &[&Path]) -> Result<()> {
-        if self.has(&state) {
-            return Ok(());
-        }
-        fs::create_dir_all(self.folder_of(&state))?;
+    /// Copies each of `folders` into `to`.
+    pub fn copy(&mut self, folders: &[&Path], to: &Path) -> Result<()> {
         let mut shared = HashSet::new();
         let mut copy = |source: &Path, target: &Path| -> io::Result<()> {
             let found = fs::metadata(source)?;
@@ -45,32 +32,27 @@ impl Shelf {
                 return copy_file(source, target);
             };
             if shared.insert(copy.clone()) && !self.shared.contains(&copy) {
+                fs::create_dir_all(&self.folder)?;
+                // A copy that failed half way may have left it.
+                remove_file(&copy)?;
                 copy_file(source, &copy)?;
             }
             fs::hard_link(&copy, target).or_else(|_| copy_file(source, target))
         };
         // A page may have removed one of them, or put a link in its place.
         for folder in folders.iter().filter(|folder| folder.is_dir() && !folder.is_symlink()) {
-            let target = self.folder_of(&state).join(folder.file_name().unwrap_or_default());
+            let target = to.join(folder.file_name().unwrap_or_default());
             copy_tree_with(folder, &target, Links::Kept, &mut copy)?;
         }
         for old in self.shared.difference(&shared) {
             remove_file(old)?;
         }
         self.shared = shared;
-        self.states.insert(state);
         Ok(())
     }
 
-    pub fn forget(&mut self, is_unwanted: impl Fn(&Hash) -> bool) {
-        for state in self.states.extract_if(is_unwanted).collect::<Vec<_>>() {
-            let _ = remove_tree(&self.folder_of(&state));
-        }
-    }
-
-    pub fn empty(&mut self) {
+    pub fn clear(&mut self) {
         let _ = remove_tree(&self.folder);
-        self.states.clear();
         self.shared.clear();
     }
 }
@@ -82,12 +64,13 @@ mod tests {
     #[test]
     fn a_large_file_is_written_again_only_once_it_changes() {
         let temp = tempfile::tempdir().unwrap();
-        let (work, mut shelf) = (temp.path().join("work"), Shelf::new(temp.path().join("shelf")));
+        let (work, mut large) =
+            (temp.path().join("work"), LargeFiles::new(temp.path().join("all")));
         fs::create_dir(&work).unwrap();
         let mut save = |number: u8| {
-            let state = blake3::hash(&[number]);
-            shelf.save(state, &[&work]).unwrap();
-            shelf.folder_of(&state).join("work/large")
+            let copy = temp.path().join(number.to_string());
+            large.copy(&[&work], &copy).unwrap();
+            copy.join("work/large")
         };
         let links = |file: &Path| platform::hard_links(&file.metadata().unwrap());
         fs::write(work.join("large"), vec![1; 1 << 20]).unwrap();

@@ -1,0 +1,119 @@
+//! All that an engine is told of a lesson. Its hash is the key that the run is stored under.
+//!
+//! An engine sees no page and no setting but through a `Job`, so the key cannot leave one out.
+
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::Data;
+use super::launch::Variables;
+use super::script::{Programs, Runtime};
+use crate::course::{Allowed, Entry, Lesson, Service, Sql};
+use crate::page::{Language, Step};
+use crate::warehouse::Layout;
+
+/// Each engine fills in only the fields that it reads.
+#[derive(Clone, Default, Hash)]
+pub struct Job {
+    pub steps: Vec<JobStep>,
+    /// The places of the steps before which the run stops for `facts here`.
+    pub pauses: Vec<usize>,
+    pub data: Data,
+
+    pub module: Option<Module>,
+    /// Where the module keeps its catalog and tables.
+    pub layout: Option<Layout>,
+
+    pub python: Option<Arc<Runtime>>,
+    pub programs: Programs,
+    /// The caller's variables that steps see.
+    pub variables: Variables,
+    pub secrets: Vec<String>,
+    pub timeout: Duration,
+    pub sql: Option<Sql>,
+    /// With their names, in the order that they start in.
+    pub services: Vec<(String, Service)>,
+    /// The ports on loopback that lessoncheck itself calls, to read the tables.
+    pub table_ports: Vec<u16>,
+    pub is_sandboxed: bool,
+    pub allowed: Allowed,
+}
+
+/// A step without its lines and the text of its block, which an author edits far more often.
+#[derive(Clone, Hash)]
+pub struct JobStep {
+    pub language: Language,
+    pub code: String,
+    /// The file that a student saves this code as.
+    pub file: Option<String>,
+    pub prompted: bool,
+    pub is_cell: bool,
+    pub is_claim: bool,
+    pub hidden: bool,
+    /// Why it is not to run.
+    pub skip: Option<String>,
+    /// The page promises its output, if only that there is none.
+    pub has_block: bool,
+    pub has_written_block: bool,
+    /// For each comment that gives a value: its id, and the row and column of its statement.
+    pub values: Vec<(usize, Option<(usize, usize)>)>,
+    /// The block, on a page whose Python may ask for the answers that it shows.
+    pub answers: String,
+    /// The block has bash complain as `-bash`.
+    pub is_login_shell: bool,
+}
+
+/// A lesson's Rust code.
+#[derive(Clone)]
+pub struct Module(pub Arc<Lesson>);
+
+impl Hash for Module {
+    /// The code is part of the program, which every key covers.
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.id.hash(state);
+    }
+}
+
+impl Job {
+    /// The part that every engine needs to run `steps` as the lesson `entry`.
+    pub fn new(entry: &Entry, steps: &[Step]) -> Self {
+        Self { steps: JobStep::of_all(steps), data: Data::of(entry), ..Self::default() }
+    }
+
+    /// Whether a run may come back forked.
+    pub fn may_fork(&self) -> bool {
+        self.python.as_ref().is_some_and(|python| !python.preload.is_empty())
+    }
+
+    /// What has to be installed before it can run, as the end of a sentence about its lesson.
+    pub fn lack(&self) -> Option<&str> {
+        self.python.as_ref()?.lack.as_deref()
+    }
+}
+
+impl JobStep {
+    pub fn of_all(steps: &[Step]) -> Vec<Self> {
+        // A function that asks may be called by any later step.
+        let asks = steps.iter().any(|step| step.code.contains("input("));
+        let of_one = |step: &Step| {
+            let block = step.block.as_ref().map_or("", |block| &block.text);
+            Self {
+                language: step.language,
+                code: step.code.clone(),
+                file: step.file.clone(),
+                prompted: step.prompted,
+                is_cell: step.is_cell,
+                is_claim: step.is_claim,
+                hidden: step.hidden,
+                skip: step.marks.skip.clone(),
+                has_block: step.block.is_some(),
+                has_written_block: step.written_block().is_some(),
+                values: step.values.iter().map(|value| (value.id, value.statement)).collect(),
+                answers: if asks { block.into() } else { String::new() },
+                is_login_shell: block.contains("-bash: "),
+            }
+        };
+        steps.iter().map(of_one).collect()
+    }
+}

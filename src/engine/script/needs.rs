@@ -1,0 +1,68 @@
+//! Which Python a lesson needs.
+
+use std::path::Path;
+
+use super::ScriptOptions;
+use crate::course::requirements::{anchored, merge_requirements};
+use crate::course::{Entry, Probe, SqlEngine};
+use crate::page::{Language, Step};
+
+/// Lessons with the same needs share an interpreter and a fork server.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Needs {
+    pub requirements: Vec<String>,
+    /// Packages that lessoncheck needs to run the page, which its author need not name.
+    pub tools: Vec<&'static str>,
+    pub preload: Vec<String>,
+    /// The fork server starts with these, and so cannot serve a lesson with others.
+    variables: Vec<String>,
+}
+
+impl Needs {
+    /// `None` for a lesson that needs no Python.
+    pub fn of(entry: &Entry, options: &ScriptOptions) -> Option<Self> {
+        let python = &entry.settings.python;
+        let (course, here) = (entry.settings.root.as_path(), Path::new("."));
+        let from = |folders: &[&Path], list: &[String]| -> Vec<String> {
+            list.iter().map(|requirement| anchored(requirement, folders)).collect()
+        };
+        let requirements = merge_requirements(
+            &from(&[course, here], &python.requirements),
+            &from(&[here, course], &options.with),
+        );
+        let uses_python = |step: &Step| {
+            step.marks.skip.is_none()
+                && (step.language != Language::Shell || step.code.contains("python"))
+        };
+        let is_needed = !requirements.is_empty()
+            || options.python.is_some()
+            || options.is_sandboxed
+            || entry.settings.services().any(|(_, service)| service.run.contains("python"))
+            || entry.page.steps.iter().any(uses_python)
+            || entry.claims.iter().any(|claim| matches!(claim.probe, Probe::Python(_)));
+        let has_sql = entry.page.steps.iter().any(|step| step.language == Language::Sql);
+        let on_duckdb =
+            has_sql && entry.sql().is_some_and(|sql| sql.engine == Some(SqlEngine::Duckdb));
+        let tools = [("ipython", entry.page.is_notebook()), ("duckdb", on_duckdb)];
+        let tools =
+            tools.into_iter().filter_map(|(tool, is_needed)| is_needed.then_some(tool)).collect();
+        // A forked error is run again from a copy of the state, for which a service would have to stop.
+        let never_forks = options.never_forks || is_in_ci() || entry.settings.has_services();
+        let mut preload: Vec<String> =
+            if never_forks { Vec::new() } else { python.preload.clone().unwrap_or_default() };
+        if entry.page.is_notebook() && !preload.is_empty() {
+            preload.push("IPython.core.interactiveshell".into());
+        }
+        is_needed.then(|| Self {
+            requirements,
+            tools,
+            preload,
+            variables: entry.settings.pass_env.clone(),
+        })
+    }
+}
+
+/// Whether a service's job runs this, and not a person who waits for it.
+fn is_in_ci() -> bool {
+    std::env::var_os("CI").is_some_and(|value| !value.is_empty())
+}

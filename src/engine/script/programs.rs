@@ -1,0 +1,89 @@
+//! What a job's code runs or imports from this machine, besides its own Python.
+
+use std::collections::{BTreeSet, HashMap};
+use std::ffi::OsString;
+use std::hash::{Hash, Hasher};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use super::Installation;
+use crate::engine::{Job, JobStep};
+use crate::page::Language;
+use crate::panics::locked;
+use crate::stamp;
+use crate::text::regex;
+
+/// The hash of the packages of each Python that some program runs under.
+pub type KnownPythons = Arc<Mutex<HashMap<PathBuf, Option<blake3::Hash>>>>;
+
+/// The files are looked at only for a key, so a run with no cache does not wait for that.
+#[derive(Clone, Default)]
+pub struct Programs {
+    /// Any word of these may be a program, whose next version prints something else.
+    commands: Vec<String>,
+    services: Vec<String>,
+    python_path: Option<OsString>,
+    known: KnownPythons,
+}
+
+impl Programs {
+    pub fn of(job: &Job, known: KnownPythons) -> Self {
+        let runs_commands = |step: &&JobStep| {
+            step.language == Language::Shell
+                || (step.is_cell && step.code.contains(['!', '%']))
+                || ["subprocess", "system(", "popen("].iter().any(|word| step.code.contains(word))
+        };
+        let steps = job.steps.iter().filter(runs_commands);
+        Self {
+            commands: steps.map(|step| format!("bash {}", step.code)).collect(),
+            services: job.services.iter().map(|(_, service)| service.run.clone()).collect(),
+            python_path: job.variables.get("PYTHONPATH").cloned(),
+            known,
+        }
+    }
+
+    pub fn of_services(&self) -> Vec<PathBuf> {
+        programs_in(self.services.iter())
+    }
+}
+
+impl Hash for Programs {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let mut files = blake3::Hasher::new();
+        for folder in self.python_path.iter().flat_map(std::env::split_paths) {
+            if folder.is_absolute() {
+                stamp::packages(&mut files, &folder);
+            }
+        }
+        let named = self.services.iter().flat_map(|run| run.split([' ', '=', '"', '\'']));
+        for file in named.map(Path::new).filter(|path| path.is_absolute() && path.is_file()) {
+            stamp::file(&mut files, file);
+        }
+        for program in programs_in(self.commands.iter().chain(&self.services)) {
+            stamp::file(&mut files, &program);
+            let Some(python) = python_of(&program) else { continue };
+            let describe =
+                |python: &PathBuf| Some(Installation::describe(python).ok()?.fingerprint());
+            locked(&self.known).entry(python).or_insert_with_key(describe).hash(state);
+        }
+        files.finalize().hash(state);
+    }
+}
+
+/// The programs on PATH that have the name of some word in these commands.
+fn programs_in<'a>(commands: impl Iterator<Item = &'a String>) -> Vec<PathBuf> {
+    let words: BTreeSet<&str> = commands
+        .flat_map(|code| code.split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c)))
+        .collect();
+    words.iter().filter_map(|word| which::which(word).ok()).collect()
+}
+
+/// The Python that a script's first lines name. Under a long path, pip names it in the second.
+fn python_of(program: &Path) -> Option<PathBuf> {
+    let mut start = Vec::new();
+    std::fs::File::open(program).ok()?.take(1024).read_to_end(&mut start).ok()?;
+    let named =
+        regex!(r#"\A#! *(?:/bin/sh\n'+exec' ["']?|/usr/bin/env +)?([^\n"']*python[0-9.]*)\b"#);
+    which::which(&named.captures(&String::from_utf8_lossy(&start))?[1]).ok()
+}

@@ -1,0 +1,96 @@
+//! A Python that is ready for lessons, and the process that their scripts are forked from.
+
+use std::hash::{Hash, Hasher};
+use std::sync::OnceLock;
+
+use anyhow::Result;
+
+use super::needs::Needs;
+use super::{Installation, ScriptOptions, environment};
+use crate::engine::Workbench;
+use crate::engine::launch::{ProcessEnv, Server, Variables};
+use crate::progress::Progress;
+
+pub struct Runtime {
+    pub installation: Installation,
+    pub preload: Vec<String>,
+    /// What the lessons need that it does not have, and how to get that.
+    pub lack: Option<String>,
+    /// Of its files, once a key has asked for it.
+    pub(super) fingerprint: OnceLock<blake3::Hash>,
+    /// What scripts are forked from outside a sandbox, and the folder that it runs in.
+    parent: OnceLock<Option<(Server, Workbench)>>,
+}
+
+impl Runtime {
+    /// Finds or builds it. Nothing is installed into a Python that the user has named.
+    pub(super) fn provide(
+        needs: &Needs,
+        options: &ScriptOptions,
+        progress: &Progress,
+    ) -> Result<Self> {
+        let base = Installation::find(options.python.as_deref())?;
+        let is_ready_made =
+            needs.requirements.is_empty() || (options.python.is_some() && options.with.is_empty());
+        let mut installation = if is_ready_made {
+            Installation::describe(&base)?
+        } else {
+            environment::provide(&base, &needs.requirements, None, progress)?
+        };
+        let packages = installation.packages();
+        let missing = needs.tools.iter().filter(|tool| !packages.contains_key(**tool));
+        let missing: Vec<String> = missing.map(|tool| tool.to_string()).collect();
+        let mut lack = None;
+        if !missing.is_empty() && is_ready_made && options.python.is_some() {
+            lack = Some(format!(
+                "needs {}, which {} lacks; install it there with `pip install {}`",
+                missing.join(" and "),
+                installation.executable.display(),
+                missing.join(" "),
+            ));
+        } else if !missing.is_empty() {
+            installation = environment::provide(&base, &missing, Some(&installation), progress)?;
+        }
+        let (fingerprint, parent) = Default::default();
+        Ok(Self { installation, preload: needs.preload.clone(), lack, fingerprint, parent })
+    }
+
+    /// Whether its packages are still those that its fork server holds, and it has all that is needed.
+    pub(super) fn is_current(&self) -> bool {
+        let is_same = |known: &blake3::Hash| *known == self.installation.fingerprint();
+        self.lack.is_none() && self.fingerprint.get().is_none_or(is_same)
+    }
+
+    pub(super) fn parent(&self, variables: &Variables, progress: &Progress) -> Option<&Server> {
+        let start = || {
+            let bench = Workbench::new("lessoncheck-", false).ok()?;
+            let python = ProcessEnv::new(&bench, variables, Some(&self.installation))
+                .command(&self.installation.executable);
+            let server = Server::start(python, &self.preload, None).ok()?;
+            self.warn_of_preload(&server, progress);
+            Some((server, bench))
+        };
+        if self.preload.is_empty() {
+            return None;
+        }
+        self.parent.get_or_init(start).as_ref().map(|(server, _)| server)
+    }
+
+    pub(super) fn warn_of_preload(&self, server: &Server, progress: &Progress) {
+        if !server.missing.is_empty() {
+            let names = server.missing.join(", ");
+            progress
+                .say(&format!("warning: left out of `preload`, as it cannot be imported: {names}"));
+        }
+        if server.modules.is_empty() && server.missing != self.preload {
+            progress.say("warning: a module under `preload` prints as it loads, so every script starts afresh");
+        }
+    }
+}
+
+impl Hash for Runtime {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let files = self.fingerprint.get_or_init(|| self.installation.fingerprint());
+        (files, &self.preload).hash(state);
+    }
+}

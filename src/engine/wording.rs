@@ -1,0 +1,53 @@
+//! What an engine may ask of the page when a step goes wrong: where, and whether the page means it.
+//!
+//! This is no part of a [`Job`](super::Job), so that an edit to prose or to a block runs nothing.
+//! In return, a record that tells of an error is stored only for the page's exact text.
+
+use crate::course::Entry;
+use crate::page::Step;
+use crate::record::StepRun;
+
+#[derive(Clone, Copy)]
+pub struct Wording<'a> {
+    pub lesson: &'a str,
+    pub page: &'a str,
+    /// The name that tracebacks give the steps' source.
+    pub source: &'a str,
+    steps: &'a [Step],
+}
+
+#[derive(Clone, Copy)]
+pub struct StepWording<'a>(&'a Step);
+
+impl<'a> Wording<'a> {
+    pub fn new(entry: &'a Entry, source: &'a str, steps: &'a [Step]) -> Self {
+        Self { lesson: &entry.id, page: &entry.page.name, source, steps }
+    }
+
+    pub fn of_page(entry: &'a Entry) -> Self {
+        Self::new(entry, &entry.page.name, &entry.page.steps)
+    }
+
+    pub fn step(self, index: usize) -> StepWording<'a> {
+        StepWording(&self.steps[index])
+    }
+}
+
+impl StepWording<'_> {
+    pub fn line(self) -> usize {
+        self.0.line
+    }
+
+    /// The page's line for a row of the code, which counts from 0. It is never past the step's end.
+    pub fn line_of(self, row: usize) -> usize {
+        self.0.line_of(row).min(self.0.last_line())
+    }
+
+    pub fn is_crash(self, run: &StepRun) -> bool {
+        run.crash(self.0).is_some()
+    }
+
+    pub fn lacked_input(self, run: &StepRun) -> bool {
+        run.lacked_input(self.0)
+    }
+}

@@ -1,0 +1,116 @@
+//! Makes a lesson's whole record: its steps, its facts, and the experiments of its claims.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+use anyhow::{Result, bail};
+
+use super::Folders;
+use super::evidence::may_vary;
+use super::observe::{Examination, Observer, inventory};
+use super::shared::Request;
+use super::worker::{Worker, blame};
+use crate::course::{Aspect, Claim, Digests, Outcome, Probe, digests};
+use crate::page::{Language, Step};
+use crate::record::{Ending, EngineKind, LessonRecord, Observation, StepRun};
+
+pub struct Examined {
+    pub record: LessonRecord,
+    /// Its steps did not run: they are the cache's.
+    pub is_cached: bool,
+    /// The places of the claims whose Python has yet to run.
+    pub experiments: Vec<usize>,
+}
+
+/// Runs a node's lesson, unless its `stored` steps will do, and looks into its facts and claims.
+pub fn lesson(worker: &mut Worker, node: usize, stored: Option<LessonRecord>) -> Result<Examined> {
+    let shared = worker.shared;
+    let Request { engine, options, preview, .. } = shared.request;
+    let (entry, parent) = (shared.entry(node), shared.graph.nodes[node].parent);
+    // A copy would stop the services, so their claims wait until the chain has ended.
+    let runs_claims_next = options.claims == super::Claims::Tested
+        && engine.kind() == EngineKind::Script
+        && !entry.settings.has_services();
+    let runs_before = |claim: &Claim| claim.runs_before && matches!(claim.probe, Probe::Python(_));
+    let compares_files = entry.facts.iter().any(|fact| fact.aspect == Aspect::EarlierFiles);
+    let needs_a_run = compares_files
+        || entry.facts.iter().any(|fact| fact.is_midway)
+        || entry.page.steps.iter().any(may_vary)
+        || entry.settings.has_services();
+    let (midway, mut before) = (RefCell::new(HashMap::new()), Digests::new());
+    let (mut record, is_cached) = match stored {
+        Some(stored) if !needs_a_run && worker.restore(Some(node))? => (stored, true),
+        _ => {
+            worker.reach(parent)?;
+            if compares_files {
+                before = digests(&worker.bench.work());
+            }
+            if runs_claims_next && entry.claims.iter().any(runs_before) {
+                worker.save(parent)?;
+            }
+            let record = worker.run_lesson(node, &|runs, bench| {
+                let so_far = LessonRecord { steps: runs.to_vec(), ..Default::default() };
+                let observer =
+                    Observer::new(entry, engine, bench, Digests::new(), blame(entry, &so_far));
+                midway.borrow_mut().extend(observer.facts_before(runs.len()));
+            })?;
+            (record, false)
+        }
+    };
+
+    let observer = Observer::new(entry, engine, &worker.bench, before, shared.crash_of(node));
+    (record.facts, record.claims) = (observer.facts(midway.take()), Vec::new());
+    record.choices = observer.choices();
+    if options.folders == Folders::Inventoried {
+        record.inventory = inventory(entry, &worker.bench);
+    }
+    if let Some(preview) = preview {
+        preview(entry, &record);
+    }
+    let mut experiments = Vec::new();
+    for (claim, examination) in observer.claims(options.claims).into_iter().enumerate() {
+        record.claims.push(match examination {
+            Examination::Done(observation) => observation,
+            Examination::NeedsRun => {
+                experiments.push(claim);
+                Observation::Skipped("its experiment did not run".into())
+            }
+        });
+    }
+    worker.bench.check_services(&entry.id)?;
+
+    if !is_cached {
+        worker.keep(node)?;
+    }
+    if runs_claims_next && !experiments.is_empty() {
+        worker.save(Some(node))?;
+    }
+    Ok(Examined { record, is_cached, experiments })
+}
+
+/// Runs a claim's Python as one step, on its own copy of the state.
+pub fn experiment(worker: &mut Worker, node: usize, claim: usize) -> Result<Observation> {
+    let (entry, state) = (worker.shared.entry(node), worker.shared.state_for(node, claim));
+    let (engine, claim) = (worker.shared.request.engine, &entry.claims[claim]);
+    let Probe::Python(code) = &claim.probe else { bail!("this claim has no Python to run") };
+    if entry.settings.has_services() {
+        worker.reach(state)?;
+        worker.save(state)?;
+    }
+    let source = if claim.line.is_some() { &entry.page.name } else { "<claim>" };
+    let mut steps = [Step::new(Language::Python, code.clone(), claim.line.unwrap_or(1))];
+    steps[0].is_claim = true;
+    let has_error = |runs: &[StepRun]| runs.iter().any(|run| is_unforeseen(claim, run));
+    let mut runs = worker.confirmed(state, has_error, |bench, start| {
+        engine.run_steps(entry, source, &steps, bench, start)
+    })?;
+    Ok(Observation::Ran(runs.pop().unwrap_or_default().into()))
+}
+
+/// Whether a claim's Python ended in an error that none of its statements speaks of.
+fn is_unforeseen(claim: &Claim, run: &StepRun) -> bool {
+    let Ending::Raised(raised) = &run.ending else { return run.ending != Ending::Finished };
+    !claim.statements.iter().any(|statement| {
+        matches!(&statement.outcome, Outcome::Raises(kind) if raised.ancestry.contains(kind))
+    })
+}

@@ -1,0 +1,134 @@
+//! Gathers the records of a run, and keeps the cache in step with them.
+
+use std::collections::{HashMap, HashSet};
+
+use super::cache::{Cache, Recalled};
+use super::examine::Examined;
+use super::keys;
+use super::shared::Shared;
+use crate::record::{Ending, LessonRecord, Observation, Recorded, StepRun};
+
+pub struct Ledger<'a> {
+    shared: &'a Shared<'a>,
+    cache: Option<&'a Cache>,
+    /// By node. A record is whole once it has no experiment left.
+    lessons: HashMap<usize, Examined>,
+    /// The nodes whose steps are an earlier run's.
+    cached: HashSet<usize>,
+    /// The working folder of each node that was left on disk.
+    pub kept: HashMap<usize, String>,
+}
+
+impl<'a> Ledger<'a> {
+    pub fn new(shared: &'a Shared<'a>, cache: Option<&'a Cache>) -> Self {
+        let (lessons, cached, kept) = Default::default();
+        Self { shared, cache, lessons, cached, kept }
+    }
+
+    /// What is known of a node without running it.
+    pub fn recall(&self, index: usize) -> Option<Recalled> {
+        let (entry, node) = (self.shared.entry(index), &self.shared.graph.nodes[index]);
+        if let Some(lack) = &node.lack {
+            let skipped = |count| vec![Observation::Skipped(lack.clone()); count];
+            return Some(Recalled::All(LessonRecord {
+                steps: vec![StepRun::ended(Ending::Skipped(lack.clone())); entry.page.steps.len()],
+                facts: skipped(entry.facts.len()),
+                claims: skipped(entry.claims.len()),
+                ..Default::default()
+            }));
+        }
+        let cache = self.cache_for(index)?;
+        cache.recall(&node.key, entry, node.is_reported.then(|| self.questions(index)))
+    }
+
+    /// Takes a record just as it was recalled.
+    pub fn take_over(&mut self, index: usize, record: LessonRecord) {
+        let node = &self.shared.graph.nodes[index];
+        self.cached.insert(index);
+        if node.is_reported {
+            self.shared.request.progress.finished_one();
+            let is_cached = node.lack.is_none();
+            self.lessons.insert(index, Examined { record, is_cached, experiments: Vec::new() });
+        }
+    }
+
+    pub fn add(&mut self, node: usize, lesson: Examined) {
+        if lesson.is_cached {
+            self.cached.insert(node);
+        }
+        self.lessons.insert(node, lesson);
+        self.settle(node);
+    }
+
+    pub fn answer(&mut self, node: usize, claim: usize, observation: Observation) {
+        if let Some(lesson) = self.lessons.get_mut(&node) {
+            lesson.record.claims[claim] = observation;
+            lesson.experiments.retain(|&other| other != claim);
+            self.settle(node);
+        }
+    }
+
+    /// Stores the record of a lesson that is not reported.
+    pub fn add_unreported(&self, node: usize, record: &LessonRecord) {
+        self.store(node, record, false);
+    }
+
+    /// A lesson ran again for its state, and what it did is newer than what the cache has.
+    pub fn add_replayed(&mut self, node: usize, record: LessonRecord) {
+        let Some(cache) = self.cache_for(node) else { return };
+        let (key, was_cached) = (&self.shared.graph.nodes[node].key, self.cached.remove(&node));
+        if was_cached && let Some(lesson) = self.lessons.get_mut(&node) {
+            lesson.record.steps.clone_from(&record.steps);
+            lesson.record.root.clone_from(&record.root);
+        }
+        if !self.shared.is_sound(Some(node)) {
+            cache.remove(key);
+        } else if was_cached {
+            cache.replace_steps(key, self.shared.entry(node), record);
+        }
+    }
+
+    /// Counts a lesson as finished and stores its record, once all of it is there.
+    fn settle(&self, node: usize) {
+        let (entry, lesson) = (self.shared.entry(node), &self.lessons[&node]);
+        if lesson.experiments.is_empty() {
+            self.shared.request.progress.finished_one();
+            let is_answered = !lesson.record.has_broken_experiment(entry)
+                && !lesson.record.has_silent_server(entry);
+            self.store(node, &lesson.record, is_answered);
+        }
+    }
+
+    fn store(&self, node: usize, record: &LessonRecord, is_answered: bool) {
+        let Some(cache) = self.cache_for(node) else { return };
+        let key = &self.shared.graph.nodes[node].key;
+        // A crash may come from a slow machine or a network, and so may what follows from it.
+        if self.shared.is_sound(Some(node)) {
+            let questions = is_answered.then(|| self.questions(node));
+            cache.put(key, self.shared.entry(node), record, questions);
+        } else {
+            cache.remove(key);
+        }
+    }
+
+    fn questions(&self, node: usize) -> blake3::Hash {
+        keys::of_questions(self.shared.entry(node), self.shared.request.options.claims)
+    }
+
+    fn cache_for(&self, node: usize) -> Option<&'a Cache> {
+        if self.shared.graph.nodes[node].is_repeatable { self.cache } else { None }
+    }
+
+    pub fn take_records(&mut self) -> Vec<Recorded> {
+        let recorded = |(node, lesson): (usize, Examined)| Recorded {
+            entry: self.shared.graph.nodes[node].entry,
+            engine: self.shared.request.engine.kind(),
+            environment: None,
+            with: Vec::new(),
+            is_cached: lesson.is_cached,
+            kept: self.kept.remove(&node),
+            record: lesson.record,
+        };
+        self.lessons.drain().map(recorded).collect()
+    }
+}

@@ -1,0 +1,99 @@
+//! What all the benches of one run know.
+
+use std::collections::HashMap;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use super::graph::Graph;
+use super::states::States;
+use super::{Folders, Options, Preview};
+use crate::course::{Entry, Plan};
+use crate::engine::Engine;
+use crate::panics::locked;
+use crate::progress::Progress;
+
+/// The node of the graph that left it, or `None` for the empty folder.
+pub type State = Option<usize>;
+
+/// What to run, and how.
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    pub plan: &'a Plan,
+    pub engine: &'a dyn Engine,
+    pub options: &'a Options,
+    pub progress: &'a Progress,
+    pub preview: Option<&'a Preview>,
+}
+
+pub struct Shared<'a> {
+    pub request: Request<'a>,
+    pub graph: Graph,
+    pub states: &'a States,
+    /// The nodes that crashed, with the cause, and with `None` those that only come after one.
+    unsound: Mutex<HashMap<usize, Option<String>>>,
+    /// For each node, how many lessons and claims have yet to start from its state.
+    users: Vec<AtomicUsize>,
+}
+
+impl<'a> Shared<'a> {
+    pub fn new(request: Request<'a>, graph: Graph, states: &'a States) -> Self {
+        let users = graph.nodes.iter().map(|node| node.children.len().into()).collect();
+        Self { request, graph, states, unsound: Mutex::default(), users }
+    }
+
+    pub fn entry(&self, node: usize) -> &'a Entry {
+        &self.request.plan.entries[self.graph.nodes[node].entry]
+    }
+
+    /// The state that one of a node's claims runs on.
+    pub fn state_for(&self, node: usize, claim: usize) -> State {
+        let runs_before = self.entry(node).claims[claim].runs_before;
+        if runs_before { self.graph.nodes[node].parent } else { Some(node) }
+    }
+
+    /// Whether all that led to a state ran without a crash.
+    pub fn is_sound(&self, state: State) -> bool {
+        state.is_none_or(|node| !locked(&self.unsound).contains_key(&node))
+    }
+
+    /// Why nothing can build on a node.
+    pub fn crash_of(&self, node: usize) -> Option<String> {
+        locked(&self.unsound).get(&node)?.clone()
+    }
+
+    /// The crash of one of a node's prerequisites, which keeps it from running.
+    pub fn blocker_of(&self, node: usize) -> Option<String> {
+        self.entry(node).after.iter().find_map(|&prerequisite| {
+            let mut earlier = self.graph.upwards(Some(node));
+            self.crash_of(earlier.find(|&it| self.graph.nodes[it].entry == prerequisite)?)
+        })
+    }
+
+    pub fn note_ending(&self, node: usize, crash: Option<String>) {
+        if crash.is_some() || !self.is_sound(self.graph.nodes[node].parent) {
+            locked(&self.unsound).insert(node, crash);
+        }
+    }
+
+    pub fn add_user(&self, state: State) {
+        if let Some(node) = state {
+            self.users[node].fetch_add(1, Ordering::SeqCst);
+        }
+    }
+
+    pub fn remove_user(&self, state: State) {
+        if let Some(node) = state {
+            self.users[node].fetch_sub(1, Ordering::SeqCst);
+            self.release_if_unused(state);
+        }
+    }
+
+    pub fn release_if_unused(&self, state: State) {
+        if let Some(node) = state
+            && self.users[node].load(Ordering::SeqCst) == 0
+            && matches!(self.request.options.folders, Folders::Removed | Folders::Inventoried)
+        {
+            self.states.release(&self.graph.nodes[node].key);
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! Runs lessons on one bench, each from the state that it is meant to start from.
+
+use anyhow::Result;
+
+use super::Folders;
+use super::evidence::{may_vary, note_varying};
+use super::shared::{Request, Shared, State};
+use crate::course::Entry;
+use crate::engine::{Pause, Start, Wording, Workbench};
+use crate::record::{Ending, EngineKind, LessonRecord, StepRun};
+
+pub struct Worker<'a> {
+    pub shared: &'a Shared<'a>,
+    pub bench: Workbench,
+    /// The lessons that it ran only because their states were not at hand, with what they did.
+    pub replayed: Vec<(usize, LessonRecord)>,
+    /// What is in the working folder, unless something has changed it since.
+    holds: Option<State>,
+}
+
+impl<'a> Worker<'a> {
+    pub fn new(shared: &'a Shared<'a>, bench: Workbench) -> Self {
+        Self { shared, bench, replayed: Vec::new(), holds: None }
+    }
+
+    /// Puts `state` into the working folder, running the lessons whose states are not in the store.
+    pub fn reach(&mut self, state: State) -> Result<()> {
+        let (mut missing, mut at) = (Vec::new(), state);
+        while !self.restore(at)?
+            && let Some(node) = at
+        {
+            missing.push(node);
+            at = self.shared.graph.nodes[node].parent;
+        }
+        for node in missing.into_iter().rev() {
+            let record = self.pass_through(node)?;
+            self.replayed.push((node, record));
+            self.shared.release_if_unused(self.shared.graph.nodes[node].parent);
+        }
+        Ok(())
+    }
+
+    /// Puts `state` into the working folder if no lesson has to run for that. Returns whether it did.
+    pub fn restore(&mut self, state: State) -> Result<bool> {
+        let (graph, states) = (&self.shared.graph, self.shared.states);
+        match state.map(|node| &graph.nodes[node].key) {
+            _ if self.holds == Some(state) => {}
+            None => self.bench.clear()?,
+            Some(key) if !states.has(key, &self.bench) => return Ok(false),
+            Some(key) => {
+                self.holds = None;
+                if !states.restore(key, &mut self.bench)? {
+                    return Ok(false);
+                }
+            }
+        }
+        self.holds = Some(state);
+        Ok(true)
+    }
+
+    /// Saves the working folder, which holds `state`.
+    pub fn save(&mut self, state: State) -> Result<()> {
+        let Some(node) = state else { return Ok(()) };
+        self.shared.states.save(&self.shared.graph.nodes[node].key, &mut self.bench)
+    }
+
+    /// Saves the state that a node has just left, for the lessons and the runs that will want it.
+    pub fn keep(&mut self, index: usize) -> Result<()> {
+        let node = &self.shared.graph.nodes[index];
+        // A later run must meet a crash again, and not start from the state that it left.
+        if node.is_storable && self.shared.is_sound(Some(index)) {
+            self.shared.states.store(&node.key, &mut self.bench);
+        }
+        let is_reused =
+            self.shared.request.options.folders == Folders::Reused && node.job.services.is_empty();
+        if node.children.len() > 1 || is_reused { self.save(Some(index)) } else { Ok(()) }
+    }
+
+    /// Runs a lesson only for the state that it leaves.
+    pub fn pass_through(&mut self, node: usize) -> Result<LessonRecord> {
+        let record = self.run_lesson(node, &|_, _| ())?;
+        self.keep(node)?;
+        Ok(record)
+    }
+
+    /// Runs one lesson's steps on its parent's state.
+    pub fn run_lesson(&mut self, index: usize, pause: &Pause) -> Result<LessonRecord> {
+        let Request { engine, progress, .. } = self.shared.request;
+        let (node, entry) = (&self.shared.graph.nodes[index], self.shared.entry(index));
+        self.reach(node.parent)?;
+        progress.starting(&format!("{} ({})", entry.id, engine.kind()));
+        // An earlier run's state would no longer go with this run's record.
+        self.shared.states.remove(&node.key, &self.bench);
+        let has_varying = node.is_reported && entry.page.steps.iter().any(may_vary);
+        let may_run_twice = has_varying
+            && engine.kind() == EngineKind::Script
+            && !entry.settings.has_outside_server();
+        // A second run is rare, and a copy would stop the services: their lessons are replayed for one.
+        if node.job.may_fork() || (may_run_twice && node.job.services.is_empty()) {
+            self.save(node.parent)?;
+        }
+        let has_error = |runs: &[StepRun]| {
+            entry.page.steps.iter().zip(runs).any(|(step, run)| run.crash(step).is_some())
+        };
+        let work = |bench: &mut Workbench, start| {
+            node.job.data.copy_to(bench)?;
+            engine.run(&node.job, Wording::of_page(entry), bench, start, pause)
+        };
+        let blocker = self.shared.blocker_of(index);
+        let steps = match &blocker {
+            Some(reason) => {
+                vec![StepRun::ended(Ending::Blocked(reason.clone())); entry.page.steps.len()]
+            }
+            None => self.confirmed(node.parent, has_error, work)?,
+        };
+        let mut record =
+            LessonRecord { steps, root: self.bench.seen_root().into(), ..Default::default() };
+        if has_varying {
+            let folders = record.path_pattern()?;
+            if note_varying(entry, &mut record.steps, &[], &self.bench, &folders) && may_run_twice {
+                let second = self.confirmed(node.parent, has_error, work)?;
+                let first = std::mem::replace(&mut record.steps, second);
+                note_varying(entry, &mut record.steps, &first, &self.bench, &folders);
+            }
+        }
+        self.holds = Some(Some(index));
+        self.shared.note_ending(index, blocker.or_else(|| blame(entry, &record)));
+        Ok(record)
+    }
+
+    /// Does `work` on a state, and again in fresh processes if forking may be why it failed.
+    pub fn confirmed(
+        &mut self,
+        state: State,
+        has_error: impl Fn(&[StepRun]) -> bool,
+        work: impl Fn(&mut Workbench, Start) -> Result<Vec<StepRun>>,
+    ) -> Result<Vec<StepRun>> {
+        let mut runs = Vec::new();
+        for start in [Start::Quick, Start::Fresh] {
+            self.reach(state)?;
+            self.holds = None;
+            runs = work(&mut self.bench, start)?;
+            if !(runs.iter().any(|run| run.is_forked) && has_error(&runs)) {
+                break;
+            }
+        }
+        Ok(runs)
+    }
+}
+
+/// Why nothing can build on a lesson, if it crashed.
+pub fn blame(entry: &Entry, record: &LessonRecord) -> Option<String> {
+    record.crash(entry).map(|place| format!("{} had an error at {place}", entry.id))
+}
