@@ -103,12 +103,6 @@ impl Workbench {
         self
     }
 
-    /// The same unconfined bench, working in a folder that is not its own and that it must not clear.
-    pub fn working_in(mut self, folder: &Path) -> Self {
-        (self.real.work, self.seen.work) = (folder.into(), folder.into());
-        self
-    }
-
     /// The working folder, as a page's code would print it.
     pub fn seen_work(&self) -> &Path {
         &self.seen.work
