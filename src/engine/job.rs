@@ -11,6 +11,7 @@ use super::launch::Variables;
 use super::script::{Programs, Runtime};
 use crate::course::{Allowed, Entry, Lesson, Service, Sql};
 use crate::page::{Language, Step};
+use crate::record::StepRun;
 use crate::warehouse::Layout;
 
 /// Each engine fills in only the fields that it reads.
@@ -89,6 +90,11 @@ impl Job {
     /// What has to be installed before it can run, as the end of a sentence about its lesson.
     pub fn lack(&self) -> Option<&str> {
         self.python.as_ref()?.lack.as_deref()
+    }
+
+    /// The same, where only the error of one of its steps shows it.
+    pub fn lack_shown_by(&self, run: &StepRun) -> Option<String> {
+        self.python.as_ref()?.lack_shown_by(run)
     }
 }
 

@@ -7,6 +7,7 @@ use anyhow::{Result, bail};
 
 use super::Folders;
 use super::evidence::may_vary;
+use super::ledger::skipped;
 use super::observe::{Examination, Observer, inventory};
 use super::shared::Request;
 use super::worker::{Worker, blame};
@@ -58,6 +59,10 @@ pub fn lesson(worker: &mut Worker, node: usize, stored: Option<LessonRecord>) ->
         }
     };
 
+    if let Some(lack) = shared.lack_of(node) {
+        record = LessonRecord { steps: record.steps, root: record.root, ..skipped(entry, &lack) };
+        return Ok(Examined { record, is_cached, experiments: Vec::new() });
+    }
     let observer = Observer::new(entry, engine, &worker.bench, before, shared.crash_of(node));
     (record.facts, record.claims) = (observer.facts(midway.take()), Vec::new());
     record.choices = observer.choices();
@@ -104,7 +109,11 @@ pub fn experiment(worker: &mut Worker, node: usize, claim: usize) -> Result<Obse
     let mut runs = worker.confirmed(state, has_error, |bench, start| {
         engine.run_steps(entry, source, &steps, bench, start)
     })?;
-    Ok(Observation::Ran(runs.pop().unwrap_or_default().into()))
+    let mut run = runs.pop().unwrap_or_default();
+    if let Some(lack) = worker.shared.graph.nodes[node].job.lack_shown_by(&run) {
+        run.ending = Ending::Skipped(format!("it {lack}"));
+    }
+    Ok(Observation::Ran(run.into()))
 }
 
 /// Whether a claim's Python ended in an error that none of its statements speaks of.

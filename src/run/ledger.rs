@@ -6,6 +6,7 @@ use super::cache::{Cache, Recalled};
 use super::examine::Examined;
 use super::keys;
 use super::shared::Shared;
+use crate::course::Entry;
 use crate::record::{Ending, LessonRecord, Observation, Recorded, StepRun};
 
 pub struct Ledger<'a> {
@@ -28,14 +29,8 @@ impl<'a> Ledger<'a> {
     /// What is known of a node without running it.
     pub fn recall(&self, index: usize) -> Option<Recalled> {
         let (entry, node) = (self.shared.entry(index), &self.shared.graph.nodes[index]);
-        if let Some(lack) = &node.lack {
-            let skipped = |count| vec![Observation::Skipped(lack.clone()); count];
-            return Some(Recalled::All(LessonRecord {
-                steps: vec![StepRun::ended(Ending::Skipped(lack.clone())); entry.page.steps.len()],
-                facts: skipped(entry.facts.len()),
-                claims: skipped(entry.claims.len()),
-                ..Default::default()
-            }));
+        if let Some(lack) = self.shared.lack_of(index) {
+            return Some(Recalled::All(skipped(entry, &lack)));
         }
         let cache = self.cache_for(index)?;
         cache.recall(&node.key, entry, node.is_reported.then(|| self.questions(index)))
@@ -47,7 +42,7 @@ impl<'a> Ledger<'a> {
         self.cached.insert(index);
         if node.is_reported {
             self.shared.request.progress.finished_one();
-            let is_cached = node.lack.is_none();
+            let is_cached = self.shared.lack_of(index).is_none();
             self.lessons.insert(index, Examined { record, is_cached, experiments: Vec::new() });
         }
     }
@@ -130,5 +125,16 @@ impl<'a> Ledger<'a> {
             record: lesson.record,
         };
         self.lessons.drain().map(recorded).collect()
+    }
+}
+
+/// The record of a lesson of which nothing ran.
+pub fn skipped(entry: &Entry, reason: &str) -> LessonRecord {
+    let observations = |count| vec![Observation::Skipped(reason.into()); count];
+    LessonRecord {
+        steps: vec![StepRun::ended(Ending::Skipped(reason.into())); entry.page.steps.len()],
+        facts: observations(entry.facts.len()),
+        claims: observations(entry.claims.len()),
+        ..Default::default()
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use anyhow::Result;
 
 use super::cache::Recalled;
-use super::ledger::Ledger;
+use super::ledger::{Ledger, skipped};
 use super::queue::Queue;
 use super::shared::{Request, Shared};
 use super::stores::Stores;
@@ -119,7 +119,7 @@ impl Schedule<'_> {
         }
         let folders = shared.request.options.folders;
         if folders == Folders::LeftOnDisk {
-            done.retain(|&node| shared.graph.nodes[node].lack.is_none());
+            done.retain(|&node| shared.lack_of(node).is_none());
             worker.reach(done.last().copied())?;
             let folder = worker.bench.work().display().to_string();
             locked(&self.ledger).kept.extend(done.into_iter().map(|node| (node, folder.clone())));
@@ -130,8 +130,13 @@ impl Schedule<'_> {
     /// Records a node. Returns the claims whose Python has yet to run.
     fn lesson(&self, worker: &mut Worker, index: usize) -> Result<Vec<usize>> {
         let node = &self.shared.graph.nodes[index];
+        if let Some(lack) = self.shared.lack_of(index) {
+            locked(&self.ledger).take_over(index, skipped(self.shared.entry(index), &lack));
+            self.shared.note_lack(index, lack);
+            return Ok(Vec::new());
+        }
         // What the cache has was made on a state with no crash in it.
-        let may_recall = self.shared.is_sound(node.parent) || node.lack.is_some();
+        let may_recall = self.shared.is_sound(node.parent);
         let recalled = locked(&self.recalled).remove(&index);
         let stored = match recalled {
             Some(Recalled::All(record)) if may_recall => {

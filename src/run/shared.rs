@@ -31,6 +31,8 @@ pub struct Shared<'a> {
     pub states: &'a States,
     /// The nodes that crashed, with the cause, and with `None` those that only come after one.
     unsound: Mutex<HashMap<usize, Option<String>>>,
+    /// The nodes that stopped for want of a package, with what to install.
+    lacks: Mutex<HashMap<usize, String>>,
     /// For each node, how many lessons and claims have yet to start from its state.
     users: Vec<AtomicUsize>,
 }
@@ -38,7 +40,7 @@ pub struct Shared<'a> {
 impl<'a> Shared<'a> {
     pub fn new(request: Request<'a>, graph: Graph, states: &'a States) -> Self {
         let users = graph.nodes.iter().map(|node| node.children.len().into()).collect();
-        Self { request, graph, states, unsound: Mutex::default(), users }
+        Self { request, graph, states, unsound: Mutex::default(), lacks: Mutex::default(), users }
     }
 
     pub fn entry(&self, node: usize) -> &'a Entry {
@@ -73,6 +75,23 @@ impl<'a> Shared<'a> {
         if crash.is_some() || !self.is_sound(self.graph.nodes[node].parent) {
             locked(&self.unsound).insert(node, crash);
         }
+    }
+
+    /// Why a node cannot be done: a package is missing that it needs, or that a lesson before it needs.
+    pub fn lack_of(&self, node: usize) -> Option<String> {
+        let lacks = locked(&self.lacks);
+        let parent = self.graph.nodes[node].parent;
+        lacks
+            .get(&node)
+            .or_else(|| lacks.get(&parent?))
+            .cloned()
+            .or(self.graph.nodes[node].lack.clone())
+    }
+
+    /// Its record and its state are then not kept either.
+    pub fn note_lack(&self, node: usize, lack: String) {
+        locked(&self.lacks).insert(node, lack);
+        locked(&self.unsound).insert(node, None);
     }
 
     pub fn add_user(&self, state: State) {

@@ -124,6 +124,14 @@ impl<'a> Worker<'a> {
             }
         }
         self.holds = Some(Some(index));
+        let mut steps = entry.page.steps.iter().zip(&record.steps);
+        if let Some(first) = steps.position(|(step, run)| run.crash(step).is_some())
+            && let Some(lack) = node.job.lack_shown_by(&record.steps[first])
+        {
+            let lack = format!("lesson {} {lack}", entry.id);
+            record.steps[first..].fill(StepRun::ended(Ending::Skipped(lack.clone())));
+            self.shared.note_lack(index, lack);
+        }
         self.shared.note_ending(index, blocker.or_else(|| blame(entry, &record)));
         Ok(record)
     }

@@ -126,3 +126,25 @@ fn what_the_named_python_cannot_run_is_skipped_with_all_that_builds_on_it() {
     site.run("verify c a b c --python bare").exits(0);
     site.run("verify c a b c --python bare --strict").exits(1);
 }
+
+#[test]
+fn only_a_crash_for_a_required_package_that_the_named_python_lacks_is_skipped() {
+    let site = Site::with(&[
+        ("c/course.toml", "[python]\nrequirements = ['shop[fast]', 'till-roll']"),
+        ("c/b.md", &sh("echo 1", "2")),
+        ("c/c.md", &sh("echo 1", "1")),
+    ]);
+    let make = "python3 -m venv --without-pip bare; cd bare/lib/*/site-packages; mkdir shop-1.dist-info; \
+        printf 'Requires-Dist: %s; extra == \"%s\"\\n' shop-core fast shop-gui pretty > shop-1.dist-info/METADATA";
+    Run::of(std::process::Command::new("sh").args(["-c", make]).current_dir(site.path("")))
+        .exits(0);
+    for (code, statuses) in [
+        ("import till_roll", "pass skipped skipped skipped"),
+        ("raise OSError('shop_core needs to be installed')", "pass skipped skipped skipped"),
+        ("import shop_gui", "pass error fail pass"),
+        ("raise ValueError('till_roll is empty')", "pass error fail pass"),
+    ] {
+        site.write("c/a.md", sh("echo 1", "1") + &py(code, ""));
+        assert_eq!(site.json("verify c --python bare").statuses(), statuses, "{code}");
+    }
+}

@@ -96,19 +96,23 @@ impl Installation {
 
     /// Each installed package's version, by its name as an index spells it.
     pub fn packages(&self) -> BTreeMap<String, String> {
-        let entries = self
-            .import_paths
-            .iter()
-            .rev()
-            .filter_map(|folder| folder.read_dir().ok())
-            .flatten()
-            .flatten();
-        let package = |entry: std::fs::DirEntry| {
+        self.distributions().map(|(name, version, _)| (name, version)).collect()
+    }
+
+    /// What an installed package says of itself, such as what its extras require.
+    pub fn metadata_of(&self, package: &str) -> Option<String> {
+        let (.., folder) = self.distributions().filter(|(name, ..)| name == package).last()?;
+        std::fs::read_to_string(folder.join("METADATA")).ok()
+    }
+
+    /// Each name, version and `.dist-info` folder. Of two with one name, Python imports the later.
+    fn distributions(&self) -> impl Iterator<Item = (String, String, PathBuf)> {
+        let folders = self.import_paths.iter().rev().filter_map(|folder| folder.read_dir().ok());
+        folders.flatten().flatten().filter_map(|entry| {
             let folder = entry.file_name().into_string().ok()?;
             let (name, version) = folder.strip_suffix(".dist-info")?.split_once('-')?;
-            Some((name.to_lowercase().replace('_', "-"), version.to_string()))
-        };
-        entries.filter_map(package).collect()
+            Some((name.to_lowercase().replace('_', "-"), version.to_string(), entry.path()))
+        })
     }
 
     /// Changes whenever the interpreter does, or any file of a package, even one edited by hand.

@@ -2,6 +2,7 @@
 
 mod environment;
 mod installation;
+mod missing;
 mod needs;
 mod programs;
 mod runtime;

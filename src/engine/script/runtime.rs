@@ -6,16 +6,19 @@ use std::sync::OnceLock;
 use anyhow::Result;
 
 use super::needs::Needs;
-use super::{Installation, ScriptOptions, environment};
+use super::{Installation, ScriptOptions, environment, missing};
 use crate::engine::Workbench;
 use crate::engine::launch::{ProcessEnv, Server, Variables};
 use crate::progress::Progress;
+use crate::record::StepRun;
 
 pub struct Runtime {
     pub installation: Installation,
     pub preload: Vec<String>,
     /// What the lessons need that it does not have, and how to get that.
     pub lack: Option<String>,
+    /// What the course requires and it does not have, which only some lessons may need.
+    unmet: Vec<String>,
     /// Of its files, once a key has asked for it.
     pub(super) fingerprint: OnceLock<blake3::Hash>,
     /// What scripts are forked from outside a sandbox, and the folder that it runs in.
@@ -42,17 +45,23 @@ impl Runtime {
         let missing: Vec<String> = missing.map(|tool| tool.to_string()).collect();
         let mut lack = None;
         if !missing.is_empty() && is_ready_made && options.python.is_some() {
-            lack = Some(format!(
-                "needs {}, which {} lacks; install it there with `pip install {}`",
-                missing.join(" and "),
-                installation.executable.display(),
-                missing.join(" "),
-            ));
+            lack = Some(lack_of(&missing, &installation));
         } else if !missing.is_empty() {
             installation = environment::provide(&base, &missing, Some(&installation), progress)?;
         }
+        let unmet = if is_ready_made {
+            missing::packages(&needs.requirements, &installation)
+        } else {
+            Vec::new()
+        };
         let (fingerprint, parent) = Default::default();
-        Ok(Self { installation, preload: needs.preload.clone(), lack, fingerprint, parent })
+        Ok(Self { installation, preload: needs.preload.clone(), lack, unmet, fingerprint, parent })
+    }
+
+    /// The same as `lack`, for a step whose error names a required package that is not installed.
+    pub fn lack_shown_by(&self, run: &StepRun) -> Option<String> {
+        let package = missing::named_by(run, &self.unmet)?;
+        Some(lack_of(std::slice::from_ref(package), &self.installation))
     }
 
     /// Whether its packages are still those that its fork server holds, and it has all that is needed.
@@ -88,9 +97,18 @@ impl Runtime {
     }
 }
 
+fn lack_of(packages: &[String], python: &Installation) -> String {
+    format!(
+        "needs {}, which {} lacks; install it there with `pip install {}`",
+        packages.join(" and "),
+        python.executable.display(),
+        packages.join(" "),
+    )
+}
+
 impl Hash for Runtime {
     fn hash<H: Hasher>(&self, state: &mut H) {
         let files = self.fingerprint.get_or_init(|| self.installation.fingerprint());
-        (files, &self.preload).hash(state);
+        (files, &self.preload, &self.unmet).hash(state);
     }
 }
