@@ -1,7 +1,7 @@
 //! Turns nodes into a page's lists of promises and illustrations, and applies the directives.
 
 use super::directive::Directive;
-use super::format::{Node, NodeKind, Nodes};
+use super::format::{Lines, Node, NodeKind, Nodes};
 use super::pairing::Pairing;
 use super::{Language, Looks, Marks, NotRun, Page, Parsed, Step, Unjudged};
 use super::{backstop, commented, comments, flaw, installs, lead_in, magics, recognize};
@@ -17,7 +17,7 @@ struct Pending {
     line: Option<usize>,
 }
 
-pub fn assemble(page: &mut Page, nodes: &Nodes, lines: &[&str]) -> Parsed<()> {
+pub fn assemble(page: &mut Page, nodes: &Nodes, lines: &Lines) -> Parsed<()> {
     let mut page_marks = page.front.marks.clone();
     let (mut pairing, mut pending) = (Pairing::new(page), Pending::default());
     for (index, node) in nodes.iter().enumerate() {

@@ -5,6 +5,7 @@
 
 use std::ops::RangeInclusive;
 
+use super::format::Lines;
 use super::{Looks, Unjudged, lead_in};
 use crate::text::regex;
 
@@ -37,14 +38,15 @@ pub fn sign(line: &str) -> Option<Sign> {
 }
 
 /// `accounted` are the lines of each promise and each illustration.
-pub fn unaccounted(lines: &[&str], accounted: &[RangeInclusive<usize>]) -> Vec<Unjudged> {
-    let mut is_accounted = vec![false; lines.len() + 1];
+pub fn unaccounted(lines: &Lines, accounted: &[RangeInclusive<usize>]) -> Vec<Unjudged> {
+    let mut is_accounted = vec![false; lines.count() + 1];
     for range in accounted {
-        is_accounted[*range.start().min(&lines.len())..=*range.end().min(&lines.len())].fill(true);
+        is_accounted[*range.start().min(&lines.count())..=*range.end().min(&lines.count())]
+            .fill(true);
     }
     let mut found: Vec<Unjudged> = Vec::new();
     let mut open = None;
-    for (line, text) in (1..).zip(lines) {
+    for (line, text) in (1..).zip(lines.iter()) {
         let sign = if is_accounted[line] { None } else { sign(text) };
         // A fence is reported once, with what it holds, and so is a run of prompts.
         if let (Some(open_sign), Some(last)) = (open, found.last_mut()) {

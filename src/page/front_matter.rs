@@ -3,6 +3,7 @@
 use yaml_rust2::parser::{Event, Parser};
 use yaml_rust2::{Yaml, YamlLoader};
 
+use super::format::Lines;
 use super::{Marks, Parsed, flaw};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -21,14 +22,14 @@ pub struct FrontMatter {
 
 impl FrontMatter {
     /// Reads the header and blanks its lines.
-    pub(super) fn take(lines: &mut [&str]) -> Parsed<Self> {
+    pub(super) fn take(lines: &mut Lines) -> Parsed<Self> {
         let Some(start) = lines.iter().position(|line| !line.trim().is_empty()) else {
             return Ok(Self::default());
         };
-        let marker = lines[start].trim_end();
-        let length = lines[start + 1..].iter().position(|line| line.trim_end() == marker);
+        let marker = lines.at(start).trim_end();
+        let length = lines.starting_at(start + 1).position(|line| line.trim_end() == marker);
         let (Some(length), "---" | "+++") = (length, marker) else { return Ok(Self::default()) };
-        let header = lines[start + 1..=start + length].join("\n");
+        let header = lines.joined(start + 1..start + 1 + length);
         // Between two rules there may also be ordinary Markdown.
         if !crate::text::regex!(r#"\A(?:#.*\n)*["']?[A-Za-z_][-A-Za-z0-9_]*["']? *[:=]"#)
             .is_match(&header)
@@ -53,7 +54,7 @@ impl FrontMatter {
                 Some("the front matter has `eval: false`; remove that to have it run".into());
         }
         let end = start + length + 2;
-        lines[..end].fill("");
+        lines.blank_the_first(end);
         Ok(Self {
             lesson: text("lesson"),
             id: text("id"),

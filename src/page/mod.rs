@@ -42,7 +42,7 @@ pub use front_matter::FrontMatter;
 pub use includes::Origin;
 pub use step::{Block, CommentValue, Language, Says, Step};
 
-use format::{Format, Nodes};
+use format::{Format, Lines, Nodes};
 use includes::{Folders, Includes};
 
 /// The largest page that is read.
@@ -156,11 +156,12 @@ impl Page {
 
     /// The page, without its source and what is known of its file.
     fn parse_lines(name: &str, source: &str, includes: &Includes) -> Parsed<Self> {
-        let mut lines: Vec<&str> = format::lines_with_ends(source).map(|(line, _)| line).collect();
+        let mut lines = Lines::new(source);
         let front = FrontMatter::take(&mut lines)?;
         let format = format::of(name, source, &lines)?;
-        if let Some((text, _)) = format.laid_out() {
-            lines = text.iter().map(String::as_str).collect();
+        let laid_out = format.laid_out().map(|(lines, _)| lines.join("\n") + "\n");
+        if let Some(text) = &laid_out {
+            lines = Lines::at_line_feeds(text);
         }
         let nodes = Arc::new(format.nodes(&lines, includes)?);
         let mut page = Self {

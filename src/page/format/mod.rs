@@ -1,6 +1,7 @@
 //! The forms that a page is written in. Each turns text into nodes, and edits back into text.
 
 mod edit;
+mod lines;
 mod markdown;
 mod node;
 mod nodes;
@@ -8,6 +9,7 @@ pub mod notebook;
 mod plain;
 
 pub use edit::lines_with_ends;
+pub use lines::Lines;
 pub use markdown::{Markdown, fenced};
 pub use node::{LeadIn, Node, NodeKind, Span};
 pub use nodes::Nodes;
@@ -30,7 +32,7 @@ pub struct Place {
 
 pub trait Format: Send + Sync + std::fmt::Debug {
     /// What the page holds, in its order.
-    fn nodes(&self, lines: &[&str], includes: &Includes) -> Parsed<Nodes>;
+    fn nodes(&self, lines: &Lines, includes: &Includes) -> Parsed<Nodes>;
 
     /// The lines that may be the page's title, the likeliest first.
     fn titles(&self, nodes: &Nodes) -> Vec<String>;
@@ -51,7 +53,7 @@ pub fn is_notebook(name: &str) -> bool {
     name.to_lowercase().ends_with(".ipynb")
 }
 
-pub fn of(name: &str, source: &str, lines: &[&str]) -> Parsed<Arc<dyn Format>> {
+pub fn of(name: &str, source: &str, lines: &Lines) -> Parsed<Arc<dyn Format>> {
     Ok(if is_notebook(name) {
         Arc::new(notebook::Notebook::read(source)?)
     } else if plain::is_plain(name, lines) {

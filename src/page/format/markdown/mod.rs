@@ -10,14 +10,14 @@ mod wrappers;
 
 pub use fence::fenced;
 
-use super::{Change, Format, NodeKind, Nodes, edit};
+use super::{Change, Format, Lines, NodeKind, Nodes, edit};
 use crate::page::{Includes, Parsed};
 
 #[derive(Debug)]
 pub struct Markdown;
 
 impl Format for Markdown {
-    fn nodes(&self, lines: &[&str], includes: &Includes) -> Parsed<Nodes> {
+    fn nodes(&self, lines: &Lines, includes: &Includes) -> Parsed<Nodes> {
         let scan = scan::Scan::new(lines, includes)?;
         Ok(prose::nodes(&scan, lines))
     }

@@ -5,11 +5,11 @@ use std::ops::Range;
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
 use super::scan::Scan;
-use crate::page::format::{LeadIn, Node, NodeKind, Nodes};
+use crate::page::format::{LeadIn, Lines, Node, NodeKind, Nodes};
 use crate::page::{lead_in, session};
 
 /// The nodes of what the scan left, with the scan's own among them. `lines` are the page's.
-pub fn nodes(scan: &Scan, lines: &[&str]) -> Nodes {
+pub fn nodes(scan: &Scan, lines: &Lines) -> Nodes {
     let (mut nodes, mut scanned) = (Nodes::default(), scan.nodes.iter().peekable());
     let mut first_line = 1;
     for text in super::windows::of(&scan.rest) {
@@ -25,7 +25,7 @@ pub fn nodes(scan: &Scan, lines: &[&str]) -> Nodes {
     nodes
 }
 
-fn read(mut reader: Reader, first_line: usize, lines: &[&str], is_taken: &[bool]) {
+fn read(mut reader: Reader, first_line: usize, lines: &Lines, is_taken: &[bool]) {
     let text = reader.text;
     let (mut first, mut counted) = (first_line, 0);
     let mut events = Parser::new_ext(text, Options::ENABLE_TABLES).into_offset_iter();
@@ -61,7 +61,8 @@ fn read(mut reader: Reader, first_line: usize, lines: &[&str], is_taken: &[bool]
                 reader.end_prose();
                 let mut table = Node::new(NodeKind::Table, first, text[range].trim_end());
                 let heading = table.text.lines().next().unwrap_or("");
-                table.span.margin = lines[first - 1]
+                table.span.margin = lines
+                    .at(first - 1)
                     .trim_end()
                     .strip_suffix(heading.trim_end())
                     .unwrap_or("")
@@ -117,7 +118,7 @@ fn content<'a>(events: &mut impl Iterator<Item = (Event<'a>, Range<usize>)>) -> 
 }
 
 /// Indented text, in as many parts as the lines that the scan took out divide it into.
-fn indented(body: &str, first: usize, lines: &[&str], is_taken: &[bool]) -> Vec<Node> {
+fn indented(body: &str, first: usize, lines: &Lines, is_taken: &[bool]) -> Vec<Node> {
     let numbered: Vec<(usize, &str)> = (first..).zip(body.lines()).collect();
     let mut nodes = Vec::new();
     for part in numbered.split(|(line, _)| is_taken.get(line - 1).is_none_or(|taken| *taken)) {
@@ -132,7 +133,7 @@ fn indented(body: &str, first: usize, lines: &[&str], is_taken: &[bool]) -> Vec<
             _ => NodeKind::Indented,
         };
         let mut node = Node::new(kind, line, whole);
-        node.span.margin = lines[line - 1].strip_suffix(text[0]).unwrap_or("    ").into();
+        node.span.margin = lines.at(line - 1).strip_suffix(text[0]).unwrap_or("    ").into();
         nodes.push(node);
     }
     nodes

@@ -6,12 +6,12 @@ use super::fence::{self, Opening, inside, split_margin, width};
 use super::snippet;
 use super::tag::Info;
 use super::wrappers::{Indents, Wrapper};
-use crate::page::format::{LeadIn, Node, NodeKind, Nodes, Span};
+use crate::page::format::{LeadIn, Lines, Node, NodeKind, Nodes, Span};
 use crate::page::{Includes, Parsed, flaw, lead_in};
 use crate::text::regex;
 
 pub struct Scan<'a> {
-    lines: &'a [&'a str],
+    lines: &'a Lines<'a>,
     includes: &'a Includes<'a>,
     indents: Indents,
     /// The markers of the open fences that are wrappers.
@@ -26,7 +26,7 @@ pub struct Scan<'a> {
 }
 
 impl<'a> Scan<'a> {
-    pub fn new(lines: &'a [&'a str], includes: &'a Includes) -> Parsed<Self> {
+    pub fn new(lines: &'a Lines<'a>, includes: &'a Includes) -> Parsed<Self> {
         let (indents, wrapping, missing_ends, nodes, rest, is_taken) = Default::default();
         let mut scan =
             Self { lines, includes, indents, wrapping, missing_ends, nodes, rest, is_taken };
@@ -55,7 +55,7 @@ impl<'a> Scan<'a> {
         if text.starts_with("<!--") || text.starts_with("{/*") {
             return Ok(self.take_comments(index));
         }
-        if let Some(opening) = fence::opening(self.lines[index]) {
+        if let Some(opening) = fence::opening(self.lines.at(index)) {
             let info = Info::new(opening.info);
             let is_closing = opening.info.is_empty()
                 && self.wrapping.last().is_some_and(|open| opening.marker.starts_with(open));
@@ -101,7 +101,8 @@ impl<'a> Scan<'a> {
 
     fn take_fence(&mut self, index: usize, opening: Opening, is_deep: bool) -> Parsed<usize> {
         let (margin, mut body) = (opening.margin(), Vec::new());
-        let mut lines = self.lines[index + 1..].iter().map_while(|line| inside(line, &margin));
+        let page = self.lines;
+        let mut lines = page.starting_at(index + 1).map_while(|line| inside(line, &margin));
         // A forgotten fence would be closed by the next block's, and swallow that block's opening.
         let reopens = |line| {
             fence::opening(line)
@@ -143,17 +144,18 @@ impl<'a> Scan<'a> {
             "highlight" => self.find_end(index + 1, "highlight ")?,
             _ => self.find_end(index, &format!("</{name}>"))?,
         };
-        let (margin, fence) = (split_margin(self.lines[index]).0, Some((index + 1, last + 1)));
-        let node = |kind, lines: &[&str], line| {
+        let (margin, fence) = (split_margin(self.lines.at(index)).0, Some((index + 1, last + 1)));
+        let page = self.lines;
+        let node = |kind, range: std::ops::Range<usize>, line| {
             let body: Vec<&str> =
-                lines.iter().map(|line| inside(line, margin).unwrap_or(line)).collect();
+                page.within(range).map(|line| inside(line, margin).unwrap_or(line)).collect();
             let span = Span { line, fence, margin: margin.into(), is_included: false };
             Node { span, ..Node::new(kind, line, body.join("\n")) }
         };
-        let whole = |kind| node(kind, &self.lines[index..=last], index + 1);
+        let whole = |kind| node(kind, index..last + 1, index + 1);
         self.nodes.push(match start.get(3) {
             Some(language) => {
-                let code = node(NodeKind::Untagged, &self.lines[index + 1..last], index + 2);
+                let code = node(NodeKind::Untagged, index + 1..last, index + 2);
                 snippet::fence(code, &Info::new(language.as_str()), self.includes)
             }
             None if name == "table" => {
@@ -170,7 +172,7 @@ impl<'a> Scan<'a> {
 
     /// Reads the comments that start at a line, and the words after them.
     fn take_comments(&mut self, index: usize) -> usize {
-        let (margin, mut text) = split_margin(self.lines[index]);
+        let (margin, mut text) = split_margin(self.lines.at(index));
         let margin = margin.replace(|c| c != '>' && c != '\t', " ");
         let mut at = index;
         while let Some((start, end)) =
@@ -185,8 +187,10 @@ impl<'a> Scan<'a> {
                 ));
                 return at + 1 - index;
             };
-            let below =
-                self.lines[at + 1..=last].iter().map(|line| inside(line, &margin).unwrap_or(line));
+            let below = self
+                .lines
+                .within(at + 1..last + 1)
+                .map(|line| inside(line, &margin).unwrap_or(line));
             let mut lines: Vec<&str> = std::iter::once(text).chain(below).collect();
             let (inner, after) =
                 lines.pop().and_then(|line| line.split_once(end)).unwrap_or_default();
@@ -205,7 +209,7 @@ impl<'a> Scan<'a> {
         if self.missing_ends.iter().any(|missing| missing == end) {
             return None;
         }
-        let found = self.lines[from..].iter().position(|line| line.contains(end));
+        let found = self.lines.starting_at(from).position(|line| line.contains(end));
         if found.is_none() {
             self.missing_ends.push(end.into());
         }

@@ -12,7 +12,7 @@ use serde_json::Value;
 
 pub use cell::{plain_text, stored_text};
 
-use super::{Change, Format, Markdown, Node, NodeKind, Nodes, Place};
+use super::{Change, Format, Lines, Markdown, Node, NodeKind, Nodes, Place};
 use crate::page::{Includes, Parsed, flaw, installs};
 
 #[derive(Debug, Default)]
@@ -141,7 +141,7 @@ impl Notebook {
 
     fn add_prose(&self, cell: &Cell, includes: &Includes, nodes: &mut Nodes) -> Parsed<()> {
         let (text, above) = (stored_text(&cell.json["source"]), cell.line - 1);
-        let lines: Vec<&str> = text.lines().collect();
+        let lines = Lines::at_line_feeds(&text);
         let of_the_cell = Markdown
             .nodes(&lines, includes)
             .or_else(|error| flaw(above + error.line, error.cause))?;
@@ -192,7 +192,7 @@ fn written_lines(source: &ast::Value, is_source: bool, line_at: &impl Fn(usize) 
 }
 
 impl Format for Notebook {
-    fn nodes(&self, _: &[&str], includes: &Includes) -> Parsed<Nodes> {
+    fn nodes(&self, _: &Lines, includes: &Includes) -> Parsed<Nodes> {
         let mut nodes = Nodes::default();
         for cell in &self.cells {
             match cell.json["cell_type"].as_str() {

@@ -4,7 +4,7 @@ mod headings;
 
 use std::ops::Range;
 
-use super::{Change, Format, LeadIn, Node, NodeKind, Nodes, edit, markdown};
+use super::{Change, Format, LeadIn, Lines, Node, NodeKind, Nodes, edit, markdown};
 use crate::page::recognize::{self, is_sentence};
 use crate::page::{Includes, Language, Parsed, lead_in, session};
 
@@ -12,7 +12,7 @@ use crate::page::{Includes, Language, Parsed, lead_in, session};
 pub struct Plain;
 
 impl Format for Plain {
-    fn nodes(&self, lines: &[&str], _: &Includes) -> Parsed<Nodes> {
+    fn nodes(&self, lines: &Lines, _: &Includes) -> Parsed<Nodes> {
         Ok(nodes(lines))
     }
 
@@ -35,16 +35,16 @@ impl Format for Plain {
 }
 
 /// A page's content decides its format. Only a page with no fence and no lead-in goes by its name.
-pub fn is_plain(name: &str, lines: &[&str]) -> bool {
+pub fn is_plain(name: &str, lines: &Lines) -> bool {
     let is_markdown_name =
         [".md", ".markdown", ".mdx", ".qmd"].iter().any(|end| name.to_lowercase().ends_with(end));
-    let first_fence = lines.iter().position(|line| markdown::opens_fence(line));
+    let first_fence = lines.iter().position(markdown::opens_fence);
     let first_lead_in = lines
         .iter()
         .position(|line| lead_in::is_sure(line) && line.starts_with(char::is_alphabetic));
     match (first_fence, first_lead_in) {
         (Some(fence), Some(lead_in)) if !is_markdown_name => {
-            lead_in < fence && lines[lead_in + 1..fence].iter().any(|line| !line.trim().is_empty())
+            lead_in < fence && lines.within(lead_in + 1..fence).any(|line| !line.trim().is_empty())
         }
         (Some(_), _) => false,
         (None, lead_in) => lead_in.is_some() || !is_markdown_name,
@@ -52,14 +52,14 @@ pub fn is_plain(name: &str, lines: &[&str]) -> bool {
 }
 
 /// For each paragraph: whether nothing but code stands between it and the next lead-in.
-fn leading_to_blocks(lines: &[&str]) -> Vec<bool> {
+fn leading_to_blocks(lines: &Lines) -> Vec<bool> {
     let mut leads_to_block = Vec::new();
     // The lines of each paragraph since the last lead-in. Only those right above the next are parsed.
     let mut above: Vec<Range<u32>> = Vec::new();
     for paragraph in paragraphs(lines) {
         if matches!(paragraph.kind, NodeKind::LeadIn(_)) {
             let is_code = |range: &&Range<u32>| {
-                let text = lines[range.start as usize..range.end as usize].join("\n");
+                let text = lines.joined(range.start as usize..range.end as usize);
                 recognize::language(&text).is_some()
             };
             let code = above.iter().rev().take_while(is_code).count();
@@ -75,7 +75,7 @@ fn leading_to_blocks(lines: &[&str]) -> Vec<bool> {
     leads_to_block
 }
 
-fn nodes(lines: &[&str]) -> Nodes {
+fn nodes(lines: &Lines) -> Nodes {
     let mut paragraphs = paragraphs(lines).peekable();
     let (mut nodes, mut margin) = (Nodes::default(), String::new());
     let mut finish = |node: Node| nodes.push(without_margin(node, &mut margin));
@@ -114,7 +114,7 @@ fn nodes(lines: &[&str]) -> Nodes {
         let end = paragraph.span.line - 1 + paragraph.text.lines().count();
         match &mut last {
             Some(last) if can_continue && last.kind == kind => {
-                last.text.extend(lines[last_line..end].iter().flat_map(|line| ["\n", line]));
+                last.text.extend(lines.within(last_line..end).flat_map(|line| ["\n", line]));
             }
             _ => {
                 let node = Node { kind: kind.clone(), ..paragraph.clone() };
@@ -161,29 +161,25 @@ fn python() -> NodeKind {
 }
 
 /// Runs of lines between blank lines. A lead-in and a comment stand alone even with none around.
-fn paragraphs(lines: &[&str]) -> impl Iterator<Item = Node> {
+fn paragraphs(lines: &Lines) -> impl Iterator<Item = Node> {
     let (mut index, mut before) = (0, None::<Node>);
     std::iter::from_fn(move || {
-        index += lines[index..].iter().position(|line| !line.trim().is_empty())?;
-        let (line, rest) = (lines[index], &lines[index..]);
+        index += lines.starting_at(index).position(|line| !line.trim().is_empty())?;
+        let (line, lines_left) = (lines.at(index), lines.count() - index);
+        let below = || lines.starting_at(index + 1);
         let (kind, length) = if line.starts_with("<!--") && line.contains("lessoncheck") {
-            (
-                NodeKind::Comment,
-                rest.iter()
-                    .position(|line| line.contains("-->"))
-                    .map_or(rest.len(), |last| last + 1),
-            )
-        } else if is_plain_lead_in(line) || is_loose_lead_in(line, before.as_ref(), &rest[1..]) {
+            let last = lines.starting_at(index).position(|line| line.contains("-->"));
+            (NodeKind::Comment, last.map_or(lines_left, |last| last + 1))
+        } else if is_plain_lead_in(line) || is_loose_lead_in(line, before.as_ref(), below()) {
             (NodeKind::LeadIn(LeadIn::Sure), 1)
         } else {
             // Code may well print "Output:" itself.
             let is_block =
                 before.as_ref().is_some_and(|last| matches!(last.kind, NodeKind::LeadIn(_)));
-            let ends =
-                |line: &&str| line.trim().is_empty() || (!is_block && is_plain_lead_in(line));
-            (NodeKind::Untagged, 1 + rest[1..].iter().position(ends).unwrap_or(rest.len() - 1))
+            let ends = |line: &str| line.trim().is_empty() || (!is_block && is_plain_lead_in(line));
+            (NodeKind::Untagged, below().position(ends).map_or(lines_left, |more| more + 1))
         };
-        before = Some(Node::new(kind, index + 1, rest[..length].join("\n")));
+        before = Some(Node::new(kind, index + 1, lines.joined(index..index + length)));
         index += length;
         before.clone()
     })
@@ -198,9 +194,13 @@ fn is_plain_lead_in(line: &str) -> bool {
 }
 
 /// Looser wording counts only right after code, and when no more code follows.
-fn is_loose_lead_in(line: &str, before: Option<&Node>, after: &[&str]) -> bool {
+fn is_loose_lead_in<'a>(
+    line: &str,
+    before: Option<&Node>,
+    mut after: impl Iterator<Item = &'a str>,
+) -> bool {
     let is_code = |text: &str| recognize::language(text).is_some();
-    let next = after.iter().find(|line| !line.trim().is_empty());
+    let next = after.find(|line| !line.trim().is_empty());
     line.starts_with(char::is_uppercase)
         && line.trim_end().ends_with(':')
         && lead_in::is_likely(line)
