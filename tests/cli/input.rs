@@ -104,3 +104,10 @@ fn only_the_projects_own_gitignore_leaves_pages_out() {
     site.write("repo/.gitignore", "b.md");
     site.run("verify repo/c").exits(0);
 }
+
+#[test]
+fn a_folder_with_no_page_is_named_beside_one_that_has_some() {
+    let site = Site::with(&[("a/p.md", &sh("echo 1", "1")), ("b/p.adoc", &sh("echo 1", "2"))]);
+    let run = site.run("verify ./a b").exits(0).says("b: it has no page");
+    assert!(!run.stdout.contains("a: it has no page"));
+}

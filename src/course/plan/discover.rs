@@ -44,6 +44,18 @@ pub fn discover(course: &Course, reading: &Reading, plan: &mut Plan) -> Result<V
         });
         groups.push(group);
     }
+    // With one argument, finding no page is an error. Beside others, it must not go unsaid.
+    if plan.paths.len() > 1 {
+        let folders = plan.paths.iter().filter(|path| path.is_dir());
+        let has_a_page = |folder: &PathBuf| {
+            let mut pages = groups.iter().flat_map(|group| &group.pages);
+            let folder_in_paths = folder.strip_prefix(".").unwrap_or(folder);
+            pages.any(|found| found.path.starts_with(folder_in_paths))
+        };
+        for folder in folders.filter(|folder| !has_a_page(folder)) {
+            plan.notes.push(format!("{}: it has no page with code or output", folder.display()));
+        }
+    }
     Ok(groups)
 }
 

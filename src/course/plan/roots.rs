@@ -62,6 +62,8 @@ impl<'a> Roots<'a> {
     }
 
     fn look_upwards(&mut self, folder: &Path) -> Option<Home> {
+        // With a slash at its end, as a shell completes it, a link would not be seen as one.
+        let folder = folder.components().as_path();
         let real = dunce::canonicalize(folder).ok()?;
         let has_settings = real.join(SETTINGS_FILE).symlink_metadata().is_ok();
         if has_settings || self.reading.drafts.contains_key(&real) {
