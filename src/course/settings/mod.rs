@@ -248,14 +248,6 @@ impl Settings {
             .map_or(true, |remote| remote.is_some_and(|it| !it.addresses().iter().all(is_served)))
     }
 
-    /// What a lesson's run depends on, of all that the engine's own fingerprint leaves out.
-    pub fn conditions(&self) -> String {
-        let (services, sql) =
-            (Vec::from_iter(self.services()), self.sql.as_ref().map(Spanned::get_ref));
-        let warehouse = self.warehouse.as_ref().map(Spanned::get_ref);
-        format!("{:?}", (services, sql, warehouse, &self.sandbox_allows, &self.python.preload))
-    }
-
     pub fn lesson(&self, lesson: &str) -> Option<&LessonSettings> {
         self.lessons
             .iter()
