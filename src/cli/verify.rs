@@ -78,7 +78,10 @@ fn verify(runner: &mut Runner, mut plan: Plan, arguments: &Verify) -> Result<Rep
         plan.shard(index, count);
     }
     let run = runner.run(&plan)?;
-    Ok(judge::report(&plan, &run, arguments.strict, &|lesson| runner.options.flags(lesson)))
+    let mut report =
+        judge::report(&plan, &run, arguments.strict, &|lesson| runner.options.flags(lesson));
+    crate::update::advise(&mut report, &plan, &run);
+    Ok(report)
 }
 
 fn options(arguments: &Verify, plan: &Plan) -> Result<Options> {
