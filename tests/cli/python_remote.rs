@@ -97,23 +97,40 @@ fn a_server_that_does_not_answer_well_judges_nothing() {
         ("redirect", TOKEN, "a redirect is not followed"),
     ] {
         let Lake { site, .. } = &lake(manner);
-        let run = run(site, token, "verify p.md --strict --timeout 3").exits(1);
+        let run = run(site, token, "verify p.md --timeout 3").exits(2);
         assert!(
             run.stdout.replace("Bearer ", "").contains(cause) && !run.stdout.contains(token),
             "{}",
             run.stdout
         );
-        assert_eq!(run.statuses(), "pass skipped skipped skipped skipped");
+        assert_eq!(run.statuses(), "pass error error error error");
     }
     run(&lake("circles").site, TOKEN, "inspect").exits(2).says("never ends");
+}
+
+#[test]
+fn a_catalog_or_a_store_that_is_down_is_exit_2_with_the_report() {
+    let Lake { site, .. } = &lake("well");
+    let whole = site.read("course.toml");
+    for (key, statuses) in
+        [("uri", "error error error error"), ("'s3.endpoint'", "error error error fail")]
+    {
+        let down = settings(free_port());
+        let lines = whole
+            .lines()
+            .zip(down.lines())
+            .map(|(up, down)| if up.starts_with(key) { down } else { up });
+        site.write("course.toml", lines.collect::<Vec<_>>().join("\n"));
+        assert_eq!(run(site, TOKEN, "verify p.md").exits(2).statuses(), format!("pass {statuses}"));
+    }
 }
 
 #[test]
 fn a_store_that_does_not_answer_well_is_not_taken_for_missing_files() {
     for (manner, cause) in [("wrong-keys", "InvalidAccessKeyId"), ("no-store", "404 Not Found")] {
         let Lake { site, .. } = &lake(manner);
-        let verified = run(site, TOKEN, "verify p.md").says(cause);
-        assert_eq!(verified.statuses(), "pass skipped skipped skipped fail");
+        let verified = run(site, TOKEN, "verify p.md").exits(2).says(cause);
+        assert_eq!(verified.statuses(), "pass error error error fail");
         run(site, TOKEN, "inspect").exits(2).says(cause);
     }
 }
