@@ -153,8 +153,15 @@ impl Endpoint {
     }
 
     fn without_secrets(&self, text: &str) -> String {
-        self.secrets.iter().fold(text.into(), |text, secret| text.replace(secret, "***"))
+        starred(text, &self.secrets)
     }
+}
+
+/// The longest secret goes first, since a shorter one may be a part of it.
+fn starred(text: &str, secrets: &[String]) -> String {
+    let mut secrets: Vec<&String> = secrets.iter().collect();
+    secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+    secrets.into_iter().fold(text.into(), |text, secret| text.replace(secret, "***"))
 }
 
 fn copy(mut reply: Response, most: u64, deadline: Instant, body: &mut dyn Write) -> Result<u64> {
@@ -171,5 +178,14 @@ fn copy(mut reply: Response, most: u64, deadline: Instant, body: &mut dyn Write)
         );
         ensure!(Instant::now() < deadline, "it timed out");
         body.write_all(&buffer[..length])?;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_secret_that_starts_with_another_is_starred_whole() {
+        let secrets = ["sesame".into(), "sesame-seed".into()];
+        assert_eq!(super::starred("no sesame-seed, no sesame", &secrets), "no ***, no ***");
     }
 }
