@@ -3,7 +3,7 @@
 mod avro;
 mod catalog;
 mod column;
-mod gzip;
+pub mod gzip;
 pub mod python;
 mod relocate;
 pub mod remote;

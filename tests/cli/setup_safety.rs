@@ -157,3 +157,18 @@ fn what_python_left_and_cannot_work_in_the_students_folder_is_refused() {
         assert_eq!(contents(&site.path(HOME)), before);
     }
 }
+
+#[test]
+fn packed_or_checksummed_metadata_from_the_lessons_python_earns_no_point() {
+    let lesson = format!(
+        "{START}import gzip\nt = create(uri='sqlite://'); t.append(rows); os.chdir('c/n/t/metadata')\n\
+        text = open(t.metadata_location[7:], 'rb').read()\n\
+        open('v1.gz.metadata.json', 'wb').write(gzip.compress(text))\n\
+        open('.v1.gz.metadata.json.crc', 'w'); open('version-hint.text', 'w').write('1')"
+    );
+    let site = course("c", "");
+    site.write("c/a.md", py(&lesson, "") + &mark("facts\n['n.t']\nrows = 3\n"));
+    Run::of(&mut setup(&site, Way::Unconfined, "b --course ../c")).exits(0);
+    let graded = Run::of(site.command("grade --course c --lesson a --format json").arg(HOME));
+    assert_eq!(graded.exits(0).says("built-by-setup").json()["students"][0]["score"], 0.0);
+}

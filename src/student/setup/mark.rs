@@ -2,31 +2,33 @@
 //!
 //! The mark is white space after the JSON. No reader minds it, and no writer carries it on.
 
-use std::io::Write;
 use std::path::Path;
 
 use anyhow::Result;
 
-use crate::warehouse::Table;
+use crate::files::remove_file;
+use crate::warehouse::{FileKind, Table, gzip};
 
 const MARK: &[u8] = b"\n \t\n";
 
 pub fn mark_all(folder: &Path) -> Result<()> {
     for file in walkdir::WalkDir::new(folder).into_iter().flatten() {
         let name = file.file_name().to_string_lossy();
-        // Hadoop would find that its checksum no longer holds.
-        let has_checksum = file.path().with_file_name(format!(".{name}.crc")).exists();
-        if file.file_type().is_file()
-            && name.ends_with(".metadata.json")
-            && !name.contains(".gz")
-            && !has_checksum
-        {
-            std::fs::File::options().append(true).open(file.path())?.write_all(MARK)?;
+        if file.file_type().is_file() && FileKind::of(&name) == FileKind::Metadata {
+            std::fs::write(file.path(), marked(std::fs::read(file.path())?)?)?;
+            // Hadoop refuses a file whose checksum is wrong, and reads one that has none.
+            remove_file(&file.path().with_file_name(format!(".{name}.crc")))?;
         }
     }
     Ok(())
 }
 
+fn marked(bytes: Vec<u8>) -> Result<Vec<u8>> {
+    let is_packed = gzip::is_packed(&bytes);
+    let json = [&gzip::unpacked(bytes)?, MARK].concat();
+    if is_packed { gzip::packed(&json) } else { Ok(json) }
+}
+
 pub fn is_marked(table: &Table, metadata_file: &str) -> bool {
-    table.read(metadata_file).is_ok_and(|bytes| bytes.ends_with(MARK))
+    table.read(metadata_file).and_then(gzip::unpacked).is_ok_and(|json| json.ends_with(MARK))
 }
