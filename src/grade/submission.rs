@@ -65,11 +65,8 @@ fn find_work(top: &Path, course: &Syllabus) -> Result<PathBuf> {
         match &level.iter().filter(|folder| has_catalog(folder, course)).collect::<Vec<_>>()[..] {
             [] => {}
             // A course that names no catalog may keep it in a folder beside the scripts.
-            [only] => {
-                return Ok(with_code
-                    .filter(|_| course.layout.is_none())
-                    .unwrap_or(only.to_path_buf()));
-            }
+            [only] if course.layout.is_none() => return Ok(with_code.unwrap_or(only.to_path_buf())),
+            [only] => return Ok(only.to_path_buf()),
             several => bail!(
                 "it holds {} folders with a catalog; give each one by itself, as in {}/*",
                 several.len(),

@@ -114,8 +114,10 @@ pub fn of_refused_file(
         let shared =
             own.iter().filter(|column| wanted.iter().any(|it| it.name == column.name)).count();
         // A file for another table fits this one in hardly any column.
-        let misfit = misfit(&own, &wanted).filter(|_| shared * 2 > wanted.len())?;
-        Some((name[1].to_string(), misfit))
+        if shared * 2 <= wanted.len() {
+            return None;
+        }
+        Some((name[1].to_string(), misfit(&own, &wanted)?))
     })
 }
 

@@ -306,7 +306,10 @@ fn has_tables(layout: &Layout, folder: &Path) -> bool {
 /// A folder close by that has both the catalog file and a table. Nothing in it is opened.
 fn nearby_work(student: &StudentFolder) -> Option<PathBuf> {
     const MOST_VISITED: usize = 2_000;
-    let layout = student.course.layout.as_ref().filter(|_| !student.is_handed_in)?;
+    if student.is_handed_in {
+        return None;
+    }
+    let layout = student.course.layout.as_ref()?;
     let here = dunce::canonicalize(&student.path).ok()?;
     let has_work = |folder: &PathBuf| {
         *folder != here && folder.join(&layout.file).is_file() && has_tables(layout, folder)

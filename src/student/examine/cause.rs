@@ -104,10 +104,9 @@ impl<'a> Examiner<'a> {
     ) -> Diagnosis {
         let (student, table, is_own) =
             (self.student, warehouse.table(name).ok(), culprit.id == lesson.id);
-        if let Some((file, misfit)) = table
-            .as_ref()
-            .filter(|_| diagnosis.is_only_undone())
-            .and_then(|table| evidence::of_refused_file(student, table, culprit))
+        if diagnosis.is_only_undone()
+            && let Some(table) = &table
+            && let Some((file, misfit)) = evidence::of_refused_file(student, table, culprit)
         {
             diagnosis.cause = format!("Your {file} {misfit}, so the table refuses its rows.");
             diagnosis.needs_an_edit = true;
@@ -125,7 +124,9 @@ impl<'a> Examiner<'a> {
                 evidence::of_wrong_rows(student, warehouse, &table, culprit, &diagnosis)
             });
             diagnosis.cause = shown.unwrap_or(diagnosis.cause);
-        } else if let Some(mistake) = declared.filter(|_| !diagnosis.needs_an_edit) {
+        } else if let Some(mistake) = declared
+            && !diagnosis.needs_an_edit
+        {
             diagnosis.cause = mistake.cause.clone();
         }
         let first = match diagnosis.code {

@@ -91,8 +91,11 @@ impl Examiner<'_> {
         if let Some(checks) = past {
             return Ok(Verdict { checks, diagnosis: None, is_past: true });
         }
-        let of_then =
-            self.explain_the_past(warehouse, lesson, &table, &facts).filter(|_| !is_own_mistake);
+        let of_then = if is_own_mistake {
+            None
+        } else {
+            self.explain_the_past(warehouse, lesson, &table, &facts)
+        };
         Ok(Verdict { checks, diagnosis: of_then.or(Some(diagnosis)), is_past: false })
     }
 
@@ -150,7 +153,7 @@ impl Examiner<'_> {
     ) -> bool {
         let (name, states) = (table.name(), timeline::states(table));
         let is_writer = lesson.changes.iter().any(|own| own == name);
-        let Some(earlier) = self.writers_before(lesson, name).pop().filter(|_| is_writer) else {
+        let (true, Some(earlier)) = (is_writer, self.writers_before(lesson, name).pop()) else {
             return false;
         };
         let holds = |file: &&String| timeline::holds_at(warehouse, earlier, name, file);
@@ -209,7 +212,7 @@ impl Examiner<'_> {
                     && !writers
                         .iter()
                         .any(|later| timeline::has_held(warehouse, later, table, Some(earlier)));
-                return Ok(then.filter(|_| !is_rerun));
+                return Ok(if is_rerun { None } else { then });
             }
         }
         let unjudged = |fact: &&Fact| {

@@ -38,7 +38,7 @@ pub fn row(root: &Path, file: &Path, chosen_by: &'static str) -> CatalogRow {
 
 pub fn table_folder(metadata_file: &Path) -> &Path {
     let folder = metadata_file.parent().unwrap_or(metadata_file);
-    folder.parent().filter(|_| folder.ends_with("metadata")).unwrap_or(folder)
+    if folder.ends_with("metadata") { folder.parent().unwrap_or(folder) } else { folder }
 }
 
 fn current_file(folder: &Path) -> Option<(PathBuf, &'static str)> {

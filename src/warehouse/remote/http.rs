@@ -70,14 +70,14 @@ pub fn status_of(url: &Url, tunnel: Option<&Path>) -> Option<u16> {
 
 impl Endpoint {
     pub fn new(url: &Url, remote: &Remote) -> Result<Self> {
-        let tunnel = match remote.tunnels.as_ref().filter(|_| is_loopback(url)) {
-            Some(tunnels) => {
+        let tunnel = match &remote.tunnels {
+            Some(tunnels) if is_loopback(url) => {
                 match url.port_or_known_default().and_then(|port| tunnels.get(&port)) {
                     Some(tunnel) => Some(tunnel.as_path()),
                     None => bail!("nothing in the sandbox serves {url}; start it under [services]"),
                 }
             }
-            None => None,
+            _ => None,
         };
         Ok(Self {
             url: url.clone(),

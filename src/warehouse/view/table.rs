@@ -150,10 +150,12 @@ impl Table {
     }
 
     pub(super) fn schema(&self) -> &Schema {
-        let then = self
-            .pinned
-            .filter(|_| !self.is_on_a_branch)
-            .and_then(|id| self.metadata.snapshot(id)?.schema_id);
+        let then = match self.pinned {
+            Some(id) if !self.is_on_a_branch => {
+                self.metadata.snapshot(id).and_then(|it| it.schema_id)
+            }
+            _ => None,
+        };
         let schema = self.metadata.schemas.iter().find(|schema| Some(schema.schema_id) == then);
         schema.unwrap_or(self.metadata.current_schema())
     }
