@@ -7,14 +7,14 @@ use std::path::Path;
 use anyhow::Result;
 
 use crate::files::remove_file;
-use crate::warehouse::{FileKind, Table, gzip};
+use crate::warehouse::{Table, gzip};
 
 const MARK: &[u8] = b"\n \t\n";
 
 pub fn mark_all(folder: &Path) -> Result<()> {
     for file in walkdir::WalkDir::new(folder).into_iter().flatten() {
         let name = file.file_name().to_string_lossy();
-        if file.file_type().is_file() && FileKind::of(&name) == FileKind::Metadata {
+        if file.file_type().is_file() && name.trim_end_matches(".gz").ends_with(".metadata.json") {
             std::fs::write(file.path(), marked(std::fs::read(file.path())?)?)?;
             // Hadoop refuses a file whose checksum is wrong, and reads one that has none.
             remove_file(&file.path().with_file_name(format!(".{name}.crc")))?;
