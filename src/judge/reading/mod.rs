@@ -3,11 +3,13 @@
 //! A [`Reading`] starts as the block and the output. Its methods are the only way to change either,
 //! and each lists the change under a rule.
 
+mod exception;
 mod layout;
 mod noise;
+mod stderr;
 mod streams;
 
-pub use streams::has_crashed_aside;
+pub use stderr::has_crashed_aside;
 
 use crate::course::Entry;
 use crate::expect::{Comparison, Forgiven, Frameless, Output, Rule, Strictness, compare};

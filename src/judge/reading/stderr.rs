@@ -1,0 +1,91 @@
+//! Which lines of stderr a block shows, and what becomes of the others.
+
+use super::{Evidence, Reading, noise};
+use crate::expect::{Rule, TRACEBACK, arrange, terminal};
+use crate::page::Step;
+use crate::record::{Ending, StepRun};
+use crate::text::{clip, regex};
+
+/// The step's stderr as a reader sees it, without Spark's lines.
+pub fn errors(reading: &mut Reading, evidence: &Evidence) -> String {
+    let Evidence { step, run, .. } = evidence;
+    let errors = if step.is_cell { run.stderr.clone() } else { run.errors_for(step) };
+    if !step.is_cell {
+        reading.forgiven.add(Rule::SqlError, errors.trim_end(), run.raw_stderr.trim_end());
+    }
+    let mut kept = String::new();
+    for line in terminal::after_moves(&errors).split_inclusive('\n') {
+        if noise::is_sparks(line) {
+            reading.forgiven.add(Rule::SparkLog, "", line.trim_end());
+        } else {
+            kept.push_str(line);
+        }
+    }
+    kept
+}
+
+/// The reading with all of `errors`: those that the block shows in their place, and then the rest.
+pub fn with_all_errors(plain: &Reading, errors: &str, evidence: &Evidence) -> Reading {
+    let (text, unshown) =
+        arrange::interleaved(plain.output.text(), errors, &plain.page, &evidence.strictness);
+    plain.with_both_streams(text + &unshown)
+}
+
+/// The reading with those lines of `errors` that the block shows, and whether it shows any.
+pub fn with_shown_errors(plain: &Reading, errors: &str, evidence: &Evidence) -> (Reading, bool) {
+    // A cell's block has only what was stored of stdout.
+    let page = if evidence.step.is_cell || errors.is_empty() { "" } else { &plain.page };
+    let (text, unshown) =
+        arrange::interleaved(plain.output.text(), errors, page, &evidence.strictness);
+    let shows_some = unshown.lines().count() < errors.lines().count();
+    let mut reading = if shows_some { plain.with_both_streams(text) } else { plain.clone() };
+    leave_out(&mut reading, &unshown, shows_some, evidence);
+    (reading, shows_some)
+}
+
+/// Accounts for the lines of stderr that the block does not show.
+///
+/// A warning may go unshown. An error may not, and a block that shows some of stderr promises all of it.
+pub fn leave_out(reading: &mut Reading, unshown: &str, shows_some: bool, evidence: &Evidence) {
+    let Evidence { step, run, .. } = evidence;
+    let stored = step.block.as_ref().map_or("", |block| block.stderr.trim_end());
+    let ends_unshown = run.ending != Ending::Finished && !run.is_error_shown(step);
+    let is_meant = step.marks.fails || step.marks.may_fail || ends_unshown;
+    let counts = |line: &&str| {
+        if shows_some { !line.trim().is_empty() } else { tells_of_an_error(line) && !is_meant }
+    };
+    let only_in = |text: &'_ str, other: &str| {
+        text.lines()
+            .filter(counts)
+            .find(|line| !other.contains(line.trim()))
+            .map(|line| clip(line.trim(), 120))
+    };
+    if let Some(line) = only_in(unshown, stored) {
+        reading.uncompared.push(format!(
+            "the step also printed `{line}` to stderr, which the page does not show"
+        ));
+    } else if let Some(line) = only_in(stored, &run.stderr) {
+        reading
+            .uncompared
+            .push(format!("the cell stores `{line}` from stderr, which this run did not print"));
+    } else {
+        reading.forgiven.add(Rule::Stderr, stored, unshown.trim_end());
+    }
+}
+
+fn tells_of_an_error(line: &str) -> bool {
+    regex!(concat!(
+        r"Traceback \(most recent|Exception in thread |exception was never retrieved",
+        r"|\b(?:ERROR|CRITICAL|FATAL)\b|^[\w.]*(?:Error|Exception)\b|(?i:^(?:\S+: )*(?:error|fatal)\b)",
+        r"|: (?:No such file or directory|command not found|Permission denied)$"
+    ))
+    .is_match(line)
+}
+
+/// Whether a thread, a child or part of a pipeline crashed, which leaves no exit status.
+pub fn has_crashed_aside(step: &Step, run: &StepRun) -> bool {
+    let signs = [TRACEBACK, "Exception in thread ", "exception was never retrieved"];
+    run.ending == Ending::Finished
+        && !step.may_fail()
+        && signs.iter().any(|sign| run.stderr.contains(sign))
+}
