@@ -23,7 +23,10 @@ pub fn readings(
         [] => (lines.len(), lines.len()),
     };
     let before = with_shown_errors(&plain, &lines[..first].join("\n"), evidence).0;
-    let ending_in = |exception: &str| format!("{}\n{exception}", before.output.text().trim_end());
+    let ending_in = |exception: &str| match before.output.text().trim_end() {
+        "" => exception.to_string(),
+        printed => format!("{printed}\n{exception}"),
+    };
     let in_full = match raised {
         Some(raised) if first == lines.len() => raised.as_line(&raised.kind),
         _ => lines[first..].join("\n"),
