@@ -77,9 +77,13 @@ impl Output {
         lines.joined(0..lines.len()).into()
     }
 
-    /// At most so many characters of [`Self::shown`].
+    /// At most so many characters of [`Self::shown`]. The rest of a long output is not looked at.
     pub fn shown_start(&self, most: usize) -> String {
-        clip(&self.shown(), most)
+        let (start, rest) = self.text.split_at(self.text.floor_char_boundary(8 * most));
+        if rest.is_empty() {
+            return clip(&self.shown(), most);
+        }
+        clip(&(Self::new(start).shown() + rest), most)
     }
 
     pub fn lines(&self) -> Lines<'_> {
