@@ -1,6 +1,6 @@
 //! Says where and how a block differs from the output.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::align::{Edit, Sequences, align};
 use super::atoms::{self, Part};
@@ -24,13 +24,13 @@ pub struct Difference {
     pub lines: Vec<DiffLine>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct DiffLine {
     pub side: Side,
     pub text: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Side {
     Both,

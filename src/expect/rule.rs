@@ -5,7 +5,7 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use crate::text::clip;
 
@@ -15,7 +15,7 @@ const LONGEST_SPAN: usize = 200;
 
 macro_rules! rules {
     ($($(#[$about:meta])* $rule:ident = $name:literal,)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
         pub enum Rule {
             $($(#[$about])* #[serde(rename = $name)] $rule,)*
         }
@@ -117,7 +117,7 @@ impl fmt::Display for Rule {
 }
 
 /// A span in which the page and the output differ, and the rule that allows it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Span {
     pub rule: Rule,
     pub page: String,
@@ -125,7 +125,7 @@ pub struct Span {
 }
 
 /// All that one comparison let through.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Forgiven(Vec<Span>);
 
 impl Forgiven {

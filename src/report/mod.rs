@@ -15,7 +15,7 @@ mod terminal;
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 pub use check::{Check, CheckKind, Status};
 
@@ -53,7 +53,7 @@ pub struct Report {
     pub drift: Vec<drift::Drift>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct LessonReport {
     pub id: String,
     pub title: String,
