@@ -12,6 +12,7 @@ mod options;
 mod queue;
 mod schedule;
 mod shared;
+mod side_by_side;
 mod states;
 mod stored_states;
 mod stores;

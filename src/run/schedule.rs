@@ -9,10 +9,10 @@ use super::cache::Recalled;
 use super::ledger::{Ledger, skipped};
 use super::queue::Queue;
 use super::shared::{Request, Shared};
+use super::side_by_side::{can_share, has_ports_in_common, has_work_to_share};
 use super::stores::Stores;
 use super::worker::Worker;
-use super::{Claims, Folders, examine};
-use crate::course::Probe;
+use super::{Folders, examine};
 use crate::engine::Start;
 use crate::panics::locked;
 use crate::record::Recorded;
@@ -74,12 +74,13 @@ impl Schedule<'_> {
                 }
             } else {
                 tasks.push(Task::Lesson(chain[0]));
-                first_to_share =
-                    first_to_share.or(work.into_iter().find(|&it| self.has_work_to_share(it)));
+                first_to_share = first_to_share
+                    .or(work.into_iter().find(|&it| has_work_to_share(self.shared, it)));
             }
         }
         let wanted = tasks.len().max(first_to_share.map_or(0, |_| MOST_SANDBOXES_OF_A_CHAIN));
-        let jobs = if self.has_ports_in_common() { 1 } else { self.shared.request.options.jobs };
+        let jobs =
+            if has_ports_in_common(self.shared) { 1 } else { self.shared.request.options.jobs };
         let threads = jobs.min(wanted);
         if let Some(node) = first_to_share
             && !self.shared.entry(node).settings.has_services()
@@ -178,40 +179,11 @@ impl Schedule<'_> {
         }
         let mut children =
             self.shared.graph.nodes[node].children.iter().map(|&it| Task::Lesson(it));
-        if self.can_share(node) {
+        if can_share(self.shared, node) {
             children.next().into_iter().for_each(|first| own.push_front(first));
             children.chain(next).for_each(|task| queue.push(task));
         } else {
             next.into_iter().chain(children).rev().for_each(|task| own.push_front(task));
         }
-    }
-
-    /// Whether two lessons at once would meet on one server.
-    fn has_ports_in_common(&self) -> bool {
-        (0..self.shared.graph.nodes.len()).any(|node| {
-            let settings = &self.shared.entry(node).settings;
-            let is_apart =
-                self.shared.request.engine.is_confined() && !settings.sandbox_allows.network;
-            !is_apart && (settings.has_services() || settings.has_outside_server())
-        })
-    }
-
-    /// Whether what follows a node may run on other benches. Only sandboxes all have the same paths.
-    fn can_share(&self, node: usize) -> bool {
-        let Request { engine, options, .. } = self.shared.request;
-        let allowed = &self.shared.entry(node).settings.sandbox_allows;
-        engine.is_confined()
-            && options.jobs > 1
-            && options.folders == Folders::Removed
-            && (!allowed.network && allowed.write.is_empty())
-    }
-
-    fn has_work_to_share(&self, index: usize) -> bool {
-        let (nodes, claims) = (&self.shared.graph.nodes, &self.shared.entry(index).claims);
-        let has_experiments = nodes[index].is_reported
-            && self.shared.request.options.claims == Claims::Tested
-            && claims.iter().any(|claim| matches!(claim.probe, Probe::Python(_)));
-        let has_siblings = nodes[index].parent.is_some_and(|it| nodes[it].children.len() > 1);
-        self.can_share(index) && (has_siblings || has_experiments)
     }
 }
