@@ -27,7 +27,8 @@ impl LargeFiles {
         let mut shared = HashSet::new();
         let mut copy = |source: &Path, target: &Path| -> io::Result<()> {
             let found = fs::metadata(source)?;
-            let version = platform::file_version(&found).filter(|_| found.len() >= SMALLEST_SHARED);
+            let version =
+                if found.len() >= SMALLEST_SHARED { platform::file_version(&found) } else { None };
             let Some(copy) = version.map(|version| self.folder.join(version)) else {
                 return copy_file(source, target);
             };

@@ -70,7 +70,7 @@ pub fn of_questions(entry: &Entry, wanted: Claims) -> Hash {
         .page
         .steps
         .iter()
-        .map(|step| step.block.as_ref().filter(|_| may_vary(step)).map(|it| &it.text))
+        .map(|step| if may_vary(step) { step.block.as_ref().map(|it| &it.text) } else { None })
         .collect();
     let servers = entry.settings.remote().ok().flatten().map(|it| (it.catalog, it.properties));
     let tables = (entry.settings.layout(), servers);

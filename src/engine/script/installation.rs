@@ -140,8 +140,10 @@ impl Installation {
             entry.path().extension().filter(|extension| *extension == "dist-info")?;
             let origin = std::fs::read(entry.path().join("direct_url.json")).ok()?;
             let origin: serde_json::Value = serde_json::from_slice(&origin).ok()?;
-            let address = origin["url"].as_str().filter(|_| origin["dir_info"]["editable"] == true);
-            url::Url::parse(address?).ok()?.to_file_path().ok()
+            if origin["dir_info"]["editable"] != true {
+                return None;
+            }
+            url::Url::parse(origin["url"].as_str()?).ok()?.to_file_path().ok()
         };
         let folders = self.import_paths.iter().filter_map(|folder| folder.read_dir().ok());
         let mut projects: Vec<PathBuf> = folders.flatten().flatten().filter_map(project).collect();

@@ -70,7 +70,12 @@ impl ScriptFile {
         })?;
         bench.scripts.insert(path.clone(), (page.into(), Vec::new()));
         Ok(Self {
-            import_folder: path.parent().filter(|_| step.file.is_some()).unwrap_or(folder).into(),
+            import_folder: if step.file.is_some() {
+                path.parent().unwrap_or(folder)
+            } else {
+                folder
+            }
+            .into(),
             is_named: step.file.is_some(),
             name,
             path,

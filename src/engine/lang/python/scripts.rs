@@ -55,8 +55,11 @@ fn find_runners(steps: &[JobStep], scripts: &mut BTreeMap<usize, Parts>) {
         if step.skip.is_some() || saved.contains(&runner) {
             continue;
         }
-        let own =
-            scripts.range(..=runner).next_back().filter(|_| step.language == Language::Python);
+        let own = if step.language == Language::Python {
+            scripts.range(..=runner).next_back()
+        } else {
+            None
+        };
         let own_name = own.and_then(|(&first, _)| steps[first].file.as_deref());
         let mut waiting = vec![Uses::of(step, own_name.unwrap_or(""))];
         let mut reached = BTreeSet::new();

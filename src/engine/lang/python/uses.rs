@@ -109,12 +109,16 @@ impl Uses {
                 self.run.extend(files);
             } else if let Some(code) = after("-c") {
                 self.read_python(code, "");
-            } else if let Some(module) = after("-m").filter(|_| !names("pdb cProfile doctest")) {
+            } else if let Some(module) = after("-m")
+                && !names("pdb cProfile doctest")
+            {
                 let path = module.replace('.', "/");
                 self.import(module);
                 self.run.extend([format!("{path}.py"), format!("{path}/__main__.py")]);
             } else if !names("ruff mypy black flake8 pylint") {
-                files.extend(piped.filter(|_| command.is_piped && words.len() == 1));
+                if command.is_piped && words.len() == 1 {
+                    files.extend(piped);
+                }
                 self.run.extend(files.into_iter().next());
             }
         }
