@@ -132,8 +132,10 @@ impl<'a> Observer<'a> {
             Err(error) => error.into(),
         };
         // A step may have written a secret into a table, or into its properties.
-        if let Observation::Found(Finding { actual: text, .. }) | Observation::Unreadable(text) =
-            &mut observation
+        if let Observation::Found(Finding { actual: text, .. })
+        | Observation::Unreadable(text)
+        | Observation::Unanswered(text)
+        | Observation::Skipped(text) = &mut observation
         {
             match self.secrets.get_or_init(|| Secrets::new(&self.entry.settings.secrets())) {
                 Ok(secrets) => *text = secrets.hidden(text),
