@@ -32,7 +32,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 pub use comments::leading_value;
 pub use directive::{HiddenClaim, HiddenFacts, Marks};
@@ -88,7 +88,7 @@ pub enum Looks {
 }
 
 /// An illustration, which promises nothing: a diagram, a settings file, an install command.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct NotRun {
     pub line: usize,
     pub reason: String,

@@ -99,7 +99,7 @@ impl LessonRecord {
     }
 
     /// Whether a fact or a claim went unread because a server did not answer this time.
-    pub fn has_silent_server(&self, _: &Entry) -> bool {
+    pub fn has_silent_server(&self) -> bool {
         self.facts.iter().chain(&self.claims).any(|it| matches!(it, Observation::Unanswered(_)))
     }
 
