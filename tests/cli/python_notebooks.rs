@@ -195,6 +195,12 @@ fn a_stored_value_needs_evidence_of_its_own_kind() {
         ("print(date.today() - timedelta(1))", "2021-02-24", "pass"),
         (timed, "took 0.4 s, limit 5 s", "pass"),
         (timed, "took 0.4 s, limit 6 s", "fail"),
+        ("print('Elapsed:', time.time() - start)", "Elapsed: 0.25", "pass"),
+        ("print('took %.1f s' % (time.time() - start))", "took 77.7 s", "pass"),
+        ("began = datetime.now(); print(datetime.now() - began)", "0:00:01.123456", "pass"),
+        ("print('took', time.time() - start, 'mean', 1 / 4)", "took 0.5 mean 0.75", "fail"),
+        ("r = {'at': time.time(), 'cap': 3}; print(f'cap {r[\"cap\"]} s')", "cap 4 s", "fail"),
+        ("start = 4.5; print(f'trip {start} s')", "trip 5.5 s", "fail"),
         (
             "%timeit -r2 -n3 pass",
             "9 ns ± 1 ns per loop (mean ± std. dev. of 2 runs, 3 loops each)",

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Found, Shape, shaped_values};
+use super::{Found, Shape, bare_durations, shaped_values};
 use crate::text::regex;
 
 /// No value but a folder is longer.
@@ -57,13 +57,18 @@ fn after<'a>(mut stored: &'a str, words: &str) -> Option<&'a str> {
 /// The length of the value that `stored` starts with, if it is of the same kind as `own`.
 fn length_of(shape: Shape, own: &str, stored: &str) -> Option<usize> {
     let start = &stored[..stored.floor_char_boundary(LONGEST_VALUE)];
-    let found = shaped_values(start, 0).next().filter(|found| found.range.start == 0)?;
+    let found = match shape {
+        Shape::BareDuration => bare_durations(start, &[]).into_iter().next(),
+        _ => shaped_values(start, 0).next(),
+    };
+    let found = found.filter(|found| found.range.start == 0)?;
     let whole_digits = |text: &str| text.split('.').next().map_or(0, str::len);
     let other = &start[found.range.clone()];
     let is_alike = match shape {
         Shape::Epoch => found.shape == shape && whole_digits(own) == whole_digits(other),
         Shape::Id => matches!(found.shape, Shape::Id | Shape::Epoch) && !other.contains('.'),
         Shape::Uuid => found.shape == shape && own.len() == other.len(),
+        Shape::BareDuration => own.contains(':') == other.contains(':'),
         _ => found.shape == shape,
     };
     is_alike.then_some(found.range.end)

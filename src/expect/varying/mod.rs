@@ -38,6 +38,8 @@ pub enum Shape {
     Epoch,
     Address,
     Duration,
+    /// A float, or a `timedelta`, with no unit. Only the code can show that it is a time taken.
+    BareDuration,
     /// The loops that `%timeit` chose to run.
     Loops,
     /// An integer of ten digits or more.
@@ -73,7 +75,7 @@ pub struct Found {
 }
 
 impl Shape {
-    /// Where two patterns fit, the earlier one wins.
+    /// Those that a text shows by itself. Where two patterns fit, the earlier one wins.
     const ALL: [Self; 10] = {
         use Shape::*;
         [Uuid, Time, Date, Address, Duration, Loops, IdAsFloat, Epoch, Id, Folder]
@@ -86,6 +88,10 @@ impl Shape {
             Self::Date => r"[0-9]{4}-[0-9]{2}-[0-9]{2}|date\([0-9]{4}(?:, [0-9]+){2}".into(),
             Self::Address => r"0x[0-9a-fA-F]{6,16}(?-u:\b)".into(),
             Self::Duration => DURATION.into(),
+            Self::BareDuration => {
+                r"(?:[0-9]+:)?[0-9]+(?::[0-9]{2}(?:\.[0-9]+)?|(?:\.[0-9]+)?e-[0-9]+|\.[0-9]+)"
+                    .into()
+            }
             Self::Loops => r"[0-9][0-9,]{0,14} loops? each".into(),
             Self::IdAsFloat => r"[0-9]\.[0-9]+e\+1[4-8](?-u:\b)".into(),
             // Microseconds and nanoseconds look like an id, and only the run's clock tells them apart.
@@ -102,14 +108,14 @@ impl Shape {
         match self {
             Self::Uuid | Self::Id | Self::IdAsFloat => Rule::Id,
             Self::Time | Self::Date | Self::Epoch => Rule::Time,
-            Self::Duration | Self::Loops => Rule::Duration,
+            Self::Duration | Self::BareDuration | Self::Loops => Rule::Duration,
             Self::Address => Rule::Address,
             Self::Folder => Rule::Folder,
         }
     }
 }
 
-/// The values of `text` in order, up to one past [`MOST_VALUES`]. `folders` are the run's own.
+/// The values of `text` in order. `folders` are the run's own.
 pub fn find(text: &str, folders: &[&str]) -> Vec<Found> {
     let mut stops: Vec<Range<usize>> = (folders.iter())
         .flat_map(|folder| text.match_indices(folder))
@@ -119,13 +125,22 @@ pub fn find(text: &str, folders: &[&str]) -> Vec<Found> {
     let (mut all, mut done) = (Vec::new(), 0);
     for stop in stops.into_iter().chain(std::iter::once(text.len()..text.len())) {
         if stop.start >= done {
-            let values = shaped_values(&text[..stop.start], done);
-            all.extend(values.take((MOST_VALUES + 1).saturating_sub(all.len())));
+            all.extend(shaped_values(&text[..stop.start], done));
             done = stop.end;
             all.extend((!stop.is_empty()).then_some(Found { shape: Shape::Folder, range: stop }));
         }
     }
     all
+}
+
+/// The floats and `timedelta`s of `text` that are no part of the `others`.
+pub fn bare_durations(text: &str, others: &[Found]) -> Vec<Found> {
+    let is_free = |range: &Range<usize>| {
+        let next = others.get(others.partition_point(|other| other.range.end <= range.start));
+        next.is_none_or(|other| other.range.start >= range.end)
+    };
+    let ranges = regex!(&Shape::BareDuration.pattern()).find_iter(text).map(|found| found.range());
+    ranges.filter(is_free).map(|range| Found { shape: Shape::BareDuration, range }).collect()
 }
 
 fn shaped_values(text: &str, mut from: usize) -> impl Iterator<Item = Found> {

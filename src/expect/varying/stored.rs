@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::moment::{Moment, Pair};
-use super::{Evidence, Found, MOST_VALUES, Shape, Varying, counterpart, find};
+use super::{Evidence, Found, MOST_VALUES, Shape, Varying, bare_durations, counterpart, find};
 use crate::expect::{Forgiven, Rule};
 
 /// How many lines ahead a printed line's stored counterpart is looked for.
@@ -84,11 +84,18 @@ pub fn as_stored(
     earlier: &StoredValues,
 ) -> AsStored {
     let folders = varying.iter().filter(|value| value.shape == Shape::Folder);
-    let found = find(printed, &Vec::from_iter(folders.map(|folder| folder.text.as_str())));
-    let evidence = varying.iter().map(|value| (value.text.as_str(), value)).collect();
+    let mut found = find(printed, &Vec::from_iter(folders.map(|folder| folder.text.as_str())));
+    found.extend(bare_durations(printed, &found));
+    found.sort_by_key(|value| value.range.start);
+    let evidence: HashMap<_, _> =
+        varying.iter().map(|value| (value.text.as_str(), value)).collect();
+    found.retain(|value| evidence.contains_key(&printed[value.range.clone()]));
+    if found.len() > MOST_VALUES {
+        return AsStored { is_past_limit: true, ..AsStored::default() };
+    }
     let candidates = candidates(printed, stored, &found, &evidence);
 
-    let mut result = AsStored { is_past_limit: found.len() > MOST_VALUES, ..AsStored::default() };
+    let mut result = AsStored::default();
     let now: Vec<Pair> =
         candidates.iter().filter(|it| it.is_now()).filter_map(Candidate::moments).collect();
     result.lasting.now = now.last().cloned();

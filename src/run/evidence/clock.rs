@@ -4,71 +4,117 @@ use std::collections::HashSet;
 
 use crate::page::Step;
 use crate::syntax::python;
-use crate::text::regex;
+use crate::text::{is_among, regex};
 
+/// The words that code may put around a timer's value, and still have a time taken.
+const TIMER_WORDS: &str = "time datetime now utcnow perf_counter perf_counter_ns process_time \
+    monotonic default_timer timeit timezone utc total_seconds seconds timedelta round int float str \
+    format print";
+
+#[derive(Default)]
 pub struct ClockUse<'a> {
-    /// The names whose value comes from the clock, and the functions that read it.
+    /// The names whose value may come from the clock.
     names: HashSet<&'a str>,
-    /// The statements that have no others inside them.
-    statements: Vec<&'a str>,
+    statements: Vec<TimerStatement<'a>>,
     pub is_read: bool,
     /// Some code adds to a time or a date, or takes from one.
     pub has_arithmetic: bool,
 }
 
+/// A statement with no others inside it, that has a timer's value in it.
+struct TimerStatement<'a> {
+    text: &'a str,
+    /// The place of its step. `None` inside a function or a block, which a later step may run.
+    step: Option<usize>,
+    /// The names that hold a timer's value, and nothing else, where it stands.
+    timers: HashSet<&'a str>,
+}
+
 impl<'a> ClockUse<'a> {
     pub fn of(steps: &'a [Step]) -> Self {
         let has = |pattern: &regex::Regex| steps.iter().any(|step| pattern.is_match(&step.code));
-        let mut clock = Self {
-            names: HashSet::new(),
-            statements: Vec::new(),
-            is_read: has(reading()),
-            has_arithmetic: has(regex!(
-                r"(?i)delta\(|offset\(|interval|date_?(?:add|sub)|time\(\)[^\n]*[-+]"
-            )),
-        };
+        let arithmetic =
+            regex!(r"(?i)delta\(|offset\(|interval|date_?(?:add|sub)|time\(\)[^\n]*[-+]");
+        let mut clock =
+            Self { is_read: has(reading()), has_arithmetic: has(arithmetic), ..Self::default() };
         if !clock.is_read {
             return clock;
         }
-        for statement in
-            steps.iter().filter_map(|step| python::outline(&step.code)).flat_map(|it| it.statements)
-        {
-            let binding = regex!(r"\A(?:def +(\w+)|([\w, ]+?)(?:[.\[:][^=\n]*)? *[-+]?=[^=])");
-            if let Some(found) = binding.captures(statement.text)
-                && clock.is_used_by(statement.text)
-            {
-                clock
-                    .names
-                    .extend(found.iter().skip(1).flatten().flat_map(|it| words(it.as_str())));
-            }
-            if !statement.text.contains(":\n") {
-                clock.statements.push(statement.text);
+        let mut timers = HashSet::new();
+        for (place, step) in steps.iter().enumerate() {
+            for statement in python::outline(&step.code).unwrap_or_default().statements {
+                let text = statement.text;
+                if !text.contains(":\n")
+                    && (reading().is_match(text) || words(text).any(|it| timers.contains(it)))
+                {
+                    let is_indented = step
+                        .code
+                        .lines()
+                        .nth(statement.row)
+                        .is_some_and(|line| line.starts_with([' ', '\t']));
+                    let step = (!is_indented).then_some(place);
+                    clock.statements.push(TimerStatement { text, step, timers: timers.clone() });
+                }
+                clock.follow_assignment(text, &mut timers);
             }
         }
         clock
+    }
+
+    fn follow_assignment(&mut self, statement: &'a str, timers: &mut HashSet<&'a str>) {
+        let assignment = regex!(r"(?s)\A([\w, ]+?)(?:[.\[:][^=\n]*)? *[-+]?=([^=].*)");
+        let Some((_, [targets, value])) = assignment.captures(statement).map(|it| it.extract())
+        else {
+            return;
+        };
+        if self.is_used_by(value) {
+            self.names.extend(words(targets));
+        }
+        let is_timer = is_only_timers(value, timers);
+        for name in words(targets) {
+            if is_timer && !targets.contains(',') {
+                timers.insert(name)
+            } else {
+                timers.remove(name)
+            };
+        }
     }
 
     pub fn is_used_by(&self, code: &str) -> bool {
         reading().is_match(code) || words(code).any(|word| self.names.contains(word))
     }
 
-    /// Whether the code prints a value from the clock between the end of `before` and a unit of time.
+    /// Whether the step at `place` prints a timer's value right after the text `label`.
     ///
     /// Two short times can come out the same in two runs, so a second run is no sure evidence.
-    pub fn prints_a_duration_after(&self, before: &str) -> bool {
-        let unit = regex!(r#"(?:[ }"']|%[.0-9]*[fdgs])(?:[nµμum]?s|secs?|(?:milli)?seconds?)\b"#);
-        let prints_it = |statement: &&str| {
-            let rest = match words(before).last() {
-                Some(label) => statement.split_once(label)?.1,
-                None => statement.split_once(['"', '\''])?.1,
-            };
-            let field = &rest[..unit.find(rest)?.end()];
-            // With `%` or `format`, the value stands after the text.
-            let is_filled_later = regex!(r"%[.0-9]*[fdgs]|\{[0-9]*[:}]").is_match(field);
-            Some(self.is_used_by(if is_filled_later { rest } else { field }))
-        };
-        self.statements.iter().any(|statement| prints_it(statement) == Some(true))
+    pub fn prints_a_timer_after(&self, label: &str, place: usize) -> bool {
+        let mut statements =
+            self.statements.iter().filter(|it| it.step.is_none_or(|step| step == place));
+        statements.any(|it| {
+            value_after(label, it.text).is_some_and(|code| is_only_timers(code, &it.timers))
+        })
     }
+}
+
+/// The code whose value a statement prints right after `label`.
+fn value_after<'a>(label: &str, statement: &'a str) -> Option<&'a str> {
+    let rest = match (label, statement.split_once(['"', '\''])) {
+        ("", None) => return Some(statement),
+        ("", Some((_, rest))) => rest,
+        _ => statement.split_once(label)?.1,
+    };
+    // A field of an f-string; the values for `%` or `format`; or the next argument.
+    let value = regex!(concat!(
+        r#"\A *(?:\{([^\W0-9][^:!{}]*|\([^:!{}]*)"#,
+        r#"|(?:%|\{[0-9]*[:}])[^"']*["'](.*)|["'] *[,+]([^"']*))"#
+    ));
+    Some(value.captures(rest)?.iter().skip(1).flatten().next()?.as_str())
+}
+
+/// Whether `code` works with a timer's value, and with nothing else but numbers.
+fn is_only_timers(code: &str, timers: &HashSet<&str>) -> bool {
+    (reading().is_match(code) || words(code).any(|word| timers.contains(word)))
+        && words(code).all(|word| timers.contains(word) || is_among(word, TIMER_WORDS))
 }
 
 fn reading() -> &'static regex::Regex {
@@ -79,5 +125,5 @@ fn reading() -> &'static regex::Regex {
 }
 
 fn words(code: &str) -> impl Iterator<Item = &str> {
-    regex!(r"[^\W0-9]\w*").find_iter(code).map(|word| word.as_str())
+    regex!(r"\b[^\W0-9]\w*").find_iter(code).map(|word| word.as_str())
 }

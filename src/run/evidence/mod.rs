@@ -5,7 +5,7 @@
 mod clock;
 
 use std::cell::LazyCell;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::time::{Duration, SystemTime};
 
 use chrono::{DateTime, Utc};
@@ -13,7 +13,7 @@ use regex::Regex;
 
 use crate::course::Entry;
 use crate::engine::Workbench;
-use crate::expect::varying::{Evidence, Found, Moment, Shape, Varying, find};
+use crate::expect::varying::{Evidence, Found, Moment, Shape, Varying, bare_durations, find};
 use crate::page::Step;
 use crate::record::{Ending, StepRun};
 use crate::text::regex;
@@ -63,11 +63,21 @@ pub fn note_varying(
         let mut typed = find(&block.text, &[]);
         typed.retain(|value| !own.contains(&block.text[value.range.clone()]));
         let typed_shapes: HashSet<Shape> = typed.iter().map(|value| value.shape).collect();
-        let mut noted = HashSet::new();
+        let timed = witness.timed_values(&text, &values, index);
+        run.varying.extend(timed.iter().map(|&(shape, word)| Varying {
+            shape,
+            text: word.into(),
+            evidence: Evidence::Made,
+        }));
+        let mut noted: HashSet<&str> = timed.iter().map(|(_, word)| *word).collect();
         for (place, value) in values.iter().enumerate() {
             let word = &text[value.range.clone()];
             let is_id = matches!(value.shape, Shape::Uuid | Shape::Id);
-            let may_be_random = value.shape != Shape::Id || word.len() >= SHORTEST_RANDOM_ID;
+            let may_be_random = match value.shape {
+                Shape::Id => word.len() >= SHORTEST_RANDOM_ID,
+                Shape::Epoch => witness.clock.is_read,
+                _ => true,
+            };
             let differs = twins.len() == values.len() && twin[twins[place].range.clone()] != *word;
             let evidence = match witness.evidence_for(value, &text, step) {
                 None if is_id && ids_of_files.contains(word) => Some(Evidence::Made),
@@ -77,6 +87,7 @@ pub fn note_varying(
                 evidence => evidence,
             };
             is_in_doubt |= matches!(evidence, None | Some(Evidence::Arithmetic))
+                && !noted.contains(word)
                 && value.shape != Shape::Date
                 && typed_shapes.contains(&value.shape);
             if let Some(evidence) = evidence
@@ -105,6 +116,31 @@ impl Witness<'_> {
         find(text, &Vec::from_iter(folders.collect::<HashSet<_>>()))
     }
 
+    /// The values at whose place the code of the step at `place` prints a timer.
+    fn timed_values<'t>(
+        &self,
+        text: &'t str,
+        values: &[Found],
+        place: usize,
+    ) -> Vec<(Shape, &'t str)> {
+        if !self.clock.is_read {
+            return Vec::new();
+        }
+        let with_units = values.iter().filter(|value| value.shape == Shape::Duration).cloned();
+        let mut by_label: HashMap<&str, Vec<(Shape, &str)>> = HashMap::new();
+        for Found { shape, range } in with_units.chain(bare_durations(text, values)) {
+            let before =
+                text[..range.start].rsplit(|c: char| c == '\n' || c.is_ascii_digit()).next();
+            by_label.entry(before.unwrap_or("").trim()).or_default().push((shape, &text[range]));
+        }
+        // Of several values with no words before them, nothing tells which one is the timer's.
+        by_label.retain(|label, values| {
+            (label.contains(char::is_alphabetic) || values.len() == 1)
+                && self.clock.prints_a_timer_after(label, place)
+        });
+        by_label.into_values().flatten().collect()
+    }
+
     /// What one run can tell of a value in the `text` that `step` printed.
     fn evidence_for(&self, value: &Found, text: &str, step: &Step) -> Option<Evidence> {
         let word = &text[value.range.clone()];
@@ -120,12 +156,12 @@ impl Witness<'_> {
         let is_made = match value.shape {
             Shape::Folder => self.folders.is_match(word),
             Shape::Loops => is_timing() && !regex!(r"%timeit[^\n]* -\w*n").is_match(&step.code),
-            Shape::Duration => is_timing() || self.clock.prints_a_duration_after(before),
+            Shape::Duration => is_timing(),
             Shape::Address => before.ends_with(" at "),
             Shape::Time | Shape::Date | Shape::Epoch | Shape::Id => {
                 return self.time_evidence(value, word, step);
             }
-            Shape::Uuid | Shape::IdAsFloat => false,
+            Shape::Uuid | Shape::IdAsFloat | Shape::BareDuration => false,
         };
         let is_spelled_out = value.shape != Shape::Folder && self.code.contains(word);
         (is_made && !is_spelled_out).then_some(Evidence::Made)
