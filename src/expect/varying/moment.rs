@@ -93,18 +93,41 @@ pub struct Pair {
 }
 
 impl Pair {
+    /// Whether both name their zone, or neither does.
+    pub fn has_one_form(&self) -> bool {
+        self.own.clock == self.stored.clock
+    }
+
+    /// How many days the two stored moments are further apart, or closer, than this run's two.
+    pub fn days_adrift_from(&self, other: &Self) -> i64 {
+        self.drift_from(other) / DAY
+    }
+
+    fn drift_from(&self, other: &Self) -> i64 {
+        ((self.own.seconds - other.own.seconds) - (self.stored.seconds - other.stored.seconds))
+            .abs()
+    }
+
     /// Whether the two stored moments are as far apart as this run's two.
     pub fn keeps_distance_from(&self, other: &Self) -> bool {
-        let distance = self.own.seconds - other.own.seconds;
-        let drift = (distance - (self.stored.seconds - other.stored.seconds)).abs();
+        let drift = self.drift_from(other);
         match (self.own.is_date(), other.own.is_date()) {
             (true, true) => drift == 0,
-            // The time of day is lost in a date.
-            (true, false) | (false, true) => drift < DAY,
+            // The author's date is that of their own zone.
+            (true, false) | (false, true) if self.stored.clock != other.stored.clock => {
+                drift < DAY + 14 * HOUR
+            }
+            (true, false) | (false, true) => {
+                let days = |one: &Moment, other: &Moment| {
+                    one.seconds.div_euclid(DAY) - other.seconds.div_euclid(DAY)
+                };
+                days(&self.own, &other.own) == days(&self.stored, &other.stored)
+            }
             // One of the author's two is in their own zone.
             _ if self.stored.clock != other.stored.clock => {
                 drift <= 14 * HOUR + SLOWNESS && (drift + SLOWNESS) % (HOUR / 4) <= 2 * SLOWNESS
             }
+            _ if self.own.shares_reading_with(&other.own) => drift == 0,
             _ => drift <= SLOWNESS.max(self.own.precision).max(other.own.precision),
         }
     }

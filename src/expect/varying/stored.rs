@@ -186,7 +186,11 @@ impl Candidate<'_> {
 
     /// A time that was worked out from the present must be stored as far from the stored present.
     fn fits_in_time(&self, now: &[Pair], earlier: &StoredValues) -> bool {
-        let Some(pair) = self.moments() else { return true };
+        // The date of `ls -l` has no year, and so no place in time.
+        let Some(pair) = self.moments() else { return Moment::parse(self.own).is_none() };
+        if !pair.has_one_form() || self.own.contains('T') != self.stored.contains('T') {
+            return false;
+        }
         if self.is_now() {
             // Two readings of the clock may have been any time apart for the author.
             let is_bound = |other: &&Pair| {
@@ -218,6 +222,16 @@ impl Candidate<'_> {
                     "`{}` may depend on the time of the run, and the notebook does not show which time that was",
                     self.stored
                 ))
+            }
+            // The author may have run the two cells days apart.
+            _ if now.is_empty()
+                && !self.is_now()
+                && self
+                    .moments()
+                    .zip(earlier.now.as_ref())
+                    .is_some_and(|(pair, now)| pair.days_adrift_from(now) > 0) =>
+            {
+                Some(format!("`{}` does not fit the time that a cell above stores", self.stored))
             }
             _ => None,
         }

@@ -169,12 +169,13 @@ impl Witness<'_> {
 
     fn time_evidence(&self, value: &Found, word: &str, step: &Step) -> Option<Evidence> {
         let moment = Moment::parse(word)?;
-        // Any page may name today's date or this minute as a constant.
-        let is_by_chance = moment.is_date() && (!self.clock.is_read || self.code.contains(word));
+        let year = regex!("[0-9]{4,}").find(word)?.as_str();
+        // Any page may name today's date as a constant.
+        let is_by_chance = moment.is_date()
+            && (!self.clock.is_read || self.code.contains(word) || step.code.contains(year));
         if moment.is_within(self.lifetime.0, self.lifetime.1) && !is_by_chance {
             return Some(Evidence::Now);
         }
-        let year = regex!("[0-9]{4,}").find(word)?.as_str();
         let is_worked_out = value.shape != Shape::Id
             && self.clock.has_arithmetic
             && self.clock.is_used_by(&step.code)
