@@ -115,7 +115,7 @@ fn case(rule: Rule) -> (String, StepRun, StepRun) {
             "at 0x7f22bb33 and 0x7f22bb44",
         ),
         Rule::Folder => {
-            stored("in /home/ann/shop (40 rows)", "in /tmp/work (40 rows)", "in /tmp/work")
+            stored("in /var/tmp12ab (40 rows)", "in /tmp/tmp34cd (40 rows)", "in /tmp/tmp34cd")
         }
         Rule::Padding => stored("a   1.5 s\nbc      12", "a 320 ms\nbc    12", "a 320 ms\nbc12"),
     }

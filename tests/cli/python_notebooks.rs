@@ -228,6 +228,11 @@ fn a_stored_value_needs_evidence_of_its_own_kind() {
         ("print('in', os.getcwd())", "in /home/ann/My Course/shop", "pass"),
         ("print('in', os.getcwd())", "in /home/ann/shop with 40 rows", "partial"),
         ("print('in', os.getcwd())", "in /home/ann/orders.csv", "fail"),
+        ("print(tempfile.mktemp('.csv'))", "/var/T/tmpab12cd34.csv", "pass"),
+        ("print(tempfile.mkdtemp(prefix='orders_'))", "/tmp/stores_ab12cd34", "fail"),
+        ("print(os.getcwd() + '/lake/ord...', 40)", "/home/ann/lake/orders/da... 40", "pass"),
+        ("print(os.getcwd() + '/lake/ord...', 40)", "/home/ann/lake/stores/da... 40", "partial"),
+        ("print(os.getcwd() + '/lake/ord...', 40)", "/home/ann/lake/orders/da... 41", "fail"),
         ("print(tempfile.gettempdir() + '/a.txt')", "/tmp/a.txt", "pass"),
         ("print(tempfile.gettempdir() + '/a.txt')", "/tmp/b.txt", "fail"),
     ];

@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Found, Shape, bare_durations, shaped_values};
-use crate::text::regex;
+use super::{Found, Shape, bare_durations, folder, shaped_values};
 
 /// No value but a folder is longer.
 const LONGEST_VALUE: usize = 64;
@@ -24,9 +23,12 @@ pub fn values_in<'a>(
             let rest = after(&stored[length..], words)?;
             (next.is_some() || rest.is_empty()).then_some((length, rest))
         };
+        let own = &printed[value.range.clone()];
         let (length, rest) = match value.shape {
-            Shape::Folder => lengths_of_folder(stored, words).find_map(rest_after)?,
-            shape => rest_after(length_of(shape, &printed[value.range.clone()], stored)?)?,
+            Shape::Folder => {
+                folder::lengths(own, stored, words).into_iter().find_map(rest_after)?
+            }
+            shape => rest_after(length_of(shape, own, stored)?)?,
         };
         all.push(&stored[..length]);
         stored = rest;
@@ -72,25 +74,4 @@ fn length_of(shape: Shape, own: &str, stored: &str) -> Option<usize> {
         _ => found.shape == shape,
     };
     is_alike.then_some(found.range.end)
-}
-
-/// The lengths at which a folder at the start of `stored` may end, shortest first.
-fn lengths_of_folder<'a>(stored: &'a str, words: &'a str) -> impl Iterator<Item = usize> {
-    // A name may have single spaces in it, and none of the signs that part a path from a sentence.
-    let path = regex!(
-        r#"^(?:[A-Za-z]:)?(?:[/\\]+[^\s/\\'"(),;:<>|\[\]{}]+(?: [^\s/\\'"(),;:<>|\[\]{}]+){0,3})+"#
-    );
-    let path = path.find(&stored[..stored.floor_char_boundary(1000)]).map_or("", |it| it.as_str());
-    let is_file = |folder: &str| {
-        regex!(r"(?i)\.(?:csv|tsv|parquet|avro|orc|jsonl?|txt|db|sqlite3?|duckdb|py|ipynb|log|xlsx?|zip|gz|ya?ml|toml|png|pkl)\b[^/\\]*$")
-            .is_match(folder)
-    };
-    let ends = path.char_indices().skip(2).map(|(end, _)| end).chain([path.len()]);
-    ends.filter(move |&end| {
-        let cuts_a_word = path[end..].starts_with(char::is_alphanumeric);
-        end > 1
-            && !cuts_a_word
-            && !path[..end].ends_with(' ')
-            && (words.starts_with('/') || !is_file(&path[..end]))
-    })
 }

@@ -1,6 +1,7 @@
 //! The types of value that may change on every run, and how to find them in a text.
 
 mod counterpart;
+mod folder;
 mod moment;
 mod stored;
 
@@ -8,6 +9,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+pub use folder::{before_cut, cut_paths};
 pub use moment::Moment;
 pub use stored::{StoredValues, as_stored};
 

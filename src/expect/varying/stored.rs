@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 
 use super::moment::{Moment, Pair};
-use super::{Evidence, Found, MOST_VALUES, Shape, Varying, bare_durations, counterpart, find};
+use super::{
+    Evidence, Found, MOST_VALUES, Shape, Varying, bare_durations, counterpart, find, folder,
+};
 use crate::expect::{Forgiven, Rule};
 
 /// How many lines ahead a printed line's stored counterpart is looked for.
@@ -105,8 +107,9 @@ pub fn as_stored(
         let rule = candidate.varying.shape.rule();
         let is_unique = matches!(rule, Rule::Id | Rule::Address) && found.shape != Shape::IdAsFloat;
         // Two short times, or two durations, can be equal by chance.
-        let is_held =
-            is_unique || rule == Rule::Folder || (rule == Rule::Time && candidate.is_precise());
+        let is_held = is_unique
+            || (rule == Rule::Folder && folder::before_cut(own).is_none())
+            || (rule == Rule::Time && candidate.is_precise());
         let is_lasting = is_unique && rule == Rule::Id && !candidate.is_listed;
         if is_lasting && earlier.clash(own, stored, true) {
             result.contradicted.get_or_insert(stored.into());
@@ -209,12 +212,8 @@ impl Candidate<'_> {
     }
 
     fn doubt(&self, printed: &str, now: &[Pair], earlier: &StoredValues) -> Option<String> {
-        let ends_the_path = !printed[self.found.range.end..].starts_with(['/', '\\', '\'', '"']);
-        let last_name = self.stored.rsplit(['/', '\\']).next().unwrap_or("");
         match self.found.shape {
-            Shape::Folder if ends_the_path && last_name.contains(' ') => {
-                Some(format!("`{}` may be a folder, or a folder and more words", self.stored))
-            }
+            Shape::Folder => folder::doubt(self.own, self.stored, &printed[self.found.range.end..]),
             _ if self.varying.evidence == Evidence::Arithmetic
                 && self.anchors(now, earlier).is_empty() =>
             {

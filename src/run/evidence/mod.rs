@@ -13,7 +13,9 @@ use regex::Regex;
 
 use crate::course::Entry;
 use crate::engine::Workbench;
-use crate::expect::varying::{Evidence, Found, Moment, Shape, Varying, bare_durations, find};
+use crate::expect::varying::{
+    Evidence, Found, Moment, Shape, Varying, bare_durations, before_cut, cut_paths, find,
+};
 use crate::page::Step;
 use crate::record::{Ending, StepRun};
 use crate::text::regex;
@@ -31,6 +33,8 @@ struct Witness<'a> {
     /// When the run started and ended, in seconds since 1970.
     lifetime: (i64, i64),
     folders: &'a Regex,
+    /// The folder that holds them all.
+    root: String,
 }
 
 /// Notes each value for which there is evidence. `earlier` are the same steps in another run.
@@ -52,6 +56,7 @@ pub fn note_varying(
             Utc::now().timestamp() + 1,
         ),
         folders,
+        root: bench.seen_root().display().to_string(),
     };
     let ids_of_files = LazyCell::new(|| ids_of_new_files(bench));
     let mut is_in_doubt = false;
@@ -113,7 +118,16 @@ impl Witness<'_> {
         };
         let folders =
             self.folders.find_iter(text).map(|found| &found.as_str()[..made_up(found.as_str())]);
+        let folders = folders.chain(cut_paths(text).filter(|path| self.is_own_cut_path(path)));
         find(text, &Vec::from_iter(folders.collect::<HashSet<_>>()))
+    }
+
+    /// Whether a printer has cut this path short, inside the run's folder or below it.
+    fn is_own_cut_path(&self, path: &str) -> bool {
+        before_cut(path).is_some_and(|start| {
+            start.starts_with(&self.root)
+                || (start.len() > "/tmp/".len() && self.root.starts_with(start))
+        })
     }
 
     /// The values at whose place the code of the step at `place` prints a timer.
@@ -154,7 +168,7 @@ impl Witness<'_> {
                     || regex!(r"\A[^\n]* loops? each\)").is_match(after))
         };
         let is_made = match value.shape {
-            Shape::Folder => self.folders.is_match(word),
+            Shape::Folder => self.folders.is_match(word) || self.is_own_cut_path(word),
             Shape::Loops => is_timing() && !regex!(r"%timeit[^\n]* -\w*n").is_match(&step.code),
             Shape::Duration => is_timing(),
             Shape::Address => before.ends_with(" at "),
