@@ -110,16 +110,18 @@ fn length_of_frames(lines: &[&str]) -> Option<usize> {
     Some(end? + 1)
 }
 
-/// CPython indents its frames. A page that has lost the indent still has code under `File`.
+/// A frame names a place, and has its code indented or numbered. A page may have lost the indent.
 fn stray_line(frames: &[&str]) -> Option<String> {
-    let is_ipython = frames[0].contains(TRACEBACK) && !frames[0].trim().starts_with(TRACEBACK);
-    let is_place = |line: &str| line.trim_start().starts_with("File ");
-    let is_stray = |pair: &&[&str]| {
-        pair[1].starts_with(char::is_alphanumeric)
-            && !is_place(pair[1])
-            && !pair[0].starts_with("File ")
+    let is_place = |line: &str| {
+        regex!(r"^(?:File |Cell In|Input In|\S*[./\\]\S* in |[0-9]+ frames$)").is_match(line)
     };
-    if is_ipython { None } else { Some(frames.windows(2).find(is_stray)?[1].into()) }
+    let is_ipython = frames[0].contains(TRACEBACK) && !frames[0].trim().starts_with(TRACEBACK);
+    let is_stray = |pair: &&[&str]| {
+        pair[1].starts_with(|c: char| c.is_alphabetic() || (c.is_numeric() && !is_ipython))
+            && !is_place(pair[1])
+            && !pair[0].starts_with("File \"")
+    };
+    Some(frames.windows(2).find(is_stray)?[1].into())
 }
 
 impl ShownException {

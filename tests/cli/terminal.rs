@@ -229,6 +229,12 @@ fn each_python_exception_that_a_block_shows_is_compared() {
         (&raises(&traceback("ValueError: 2")), "pass"),
         (&raises(&chain("KeyError: 7")), "fail"),
         (&[py("raise ValueError(2)", &chain("KeyError: 1"))], "fail"),
+        (
+            &raises(
+                "ValueError  Traceback (most recent call last)\nCell In[1], line 1\nall saved\nValueError: 2",
+            ),
+            "partial",
+        ),
         (&raises(&traceback("40 rows were loaded\nValueError: 2")), "partial"),
     ]);
 }
