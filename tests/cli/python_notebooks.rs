@@ -251,6 +251,18 @@ fn a_stored_value_needs_evidence_of_its_own_kind() {
 }
 
 #[test]
+fn stored_stderr_may_differ_but_not_in_a_number_or_an_error() {
+    let logs = |stored: &str| {
+        cell(
+            "import sys; print('09:15:02 loaded 40 rows', file=sys.stderr)",
+            &[stream("stderr", stored)],
+        )
+    };
+    let cells = ["11:00:59 loaded 40 rows", "11:00:59 loaded 99 rows", "ERROR: no rows"].map(logs);
+    assert_eq!(verify(&cells).statuses(), "pass partial partial");
+}
+
+#[test]
 fn thousands_of_stored_ids_are_compared_up_to_the_limit() {
     let ids = |count: u32| {
         let stored: Vec<String> =

@@ -1,10 +1,15 @@
 //! Which lines of stderr a block shows, and what becomes of the others.
 
+use std::collections::HashSet;
+
 use super::{Evidence, Reading, noise};
 use crate::expect::{Rule, TRACEBACK, arrange, terminal};
 use crate::page::Step;
 use crate::record::{Ending, StepRun};
 use crate::text::{clip, regex};
+
+/// So many lines of a cell's stderr are held against the stored ones.
+const MOST_LINES: usize = 1000;
 
 /// The step's stderr as a reader sees it, without Spark's lines.
 pub fn errors(reading: &mut Reading, evidence: &Evidence) -> String {
@@ -64,7 +69,9 @@ pub fn leave_out(reading: &mut Reading, unshown: &str, shows_some: bool, evidenc
         reading.uncompared.push(format!(
             "the step also printed `{line}` to stderr, which the page does not show"
         ));
-    } else if let Some(line) = only_in(stored, &run.stderr) {
+    } else if let Some(line) =
+        only_in(stored, &run.stderr).or(with_other_numbers(stored, &run.stderr))
+    {
         reading
             .uncompared
             .push(format!("the cell stores `{line}` from stderr, which this run did not print"));
@@ -73,10 +80,26 @@ pub fn leave_out(reading: &mut Reading, unshown: &str, shows_some: bool, evidenc
     }
 }
 
+/// A stored line that this run printed with other numbers. Times, progress bars and the line
+/// numbers of warnings differ by chance.
+fn with_other_numbers(stored: &str, printed: &str) -> Option<String> {
+    let by_chance = regex!(
+        r"[0-9]+[-/:][0-9][-/:0-9T.,]*|[0-9.]+ ?[mµu]?s(?:econds)?\b|[0-9a-f-]{16,}|.*(?:Warning|%).*"
+    );
+    let lasting = |line: &str| by_chance.replace_all(line.trim(), "").into_owned();
+    let words = |line: &str| line.replace(|c: char| c.is_ascii_digit(), "");
+    let printed: HashSet<String> = printed.lines().take(MOST_LINES).map(lasting).collect();
+    let printed_words: HashSet<String> = printed.iter().map(|line| words(line)).collect();
+    let is_changed = |line: &&str| {
+        !printed.contains(&lasting(line)) && printed_words.contains(&words(&lasting(line)))
+    };
+    stored.lines().take(MOST_LINES).find(is_changed).map(|line| clip(line.trim(), 120))
+}
+
 fn tells_of_an_error(line: &str) -> bool {
     regex!(concat!(
         r"Traceback \(most recent|Exception in thread |exception was never retrieved",
-        r"|\b(?:ERROR|CRITICAL|FATAL)\b|^[\w.]*(?:Error|Exception)\b|(?i:^(?:\S+: )*(?:error|fatal)\b)",
+        r"|\b(?:ERROR|CRITICAL|FATAL|FAILED)\b|^[\w.]*(?:Error|Exception)\b|(?i:^(?:\S+: )*(?:error|fatal)\b)",
         r"|: (?:No such file or directory|command not found|Permission denied)$"
     ))
     .is_match(line)
