@@ -69,7 +69,7 @@ fn case(rule: Rule) -> (String, StepRun, StepRun) {
         Rule::SparkLog => {
             let (page, right, wrong) =
                 plain("", "ab", &format!("{WARNING}\nab"), "24/01/02 03:04:05 ERROR Utils: no\nab");
-            (page + "On Spark.", right, wrong)
+            (page.replace("code()", "spark.sql()"), right, wrong)
         }
         Rule::LastValue => with(|run, it| run.echo = Some(it.into()), "ab\n12", "ab", "12", "13"),
         Rule::EarlierOutput => {

@@ -173,8 +173,10 @@ fn what_spark_prints_as_it_starts_is_no_part_of_a_block() {
 #[test]
 fn spark_may_log_in_any_step_of_a_page_that_uses_it() {
     let step = py("print(3)", "24/01/02 03:04:05 WARN WindowExec: No Partition Defined\n3");
-    let status =
-        |first: &str| crate::support::verify_page(&[py(first, ""), step.clone()], "").statuses();
+    let status = |first: &str| {
+        crate::support::verify_page(&["Spark is fast.\n".into(), py(first, ""), step.clone()], "")
+            .statuses()
+    };
     assert_eq!(["spark = 1", "frame = 1"].map(status), ["pass pass", "pass fail"]);
 }
 

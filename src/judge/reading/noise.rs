@@ -31,10 +31,9 @@ pub fn is_sparks(line: &str) -> bool {
 impl Evidence<'_> {
     /// Any step may make Spark log, once the page or a helper of its course has started it.
     pub fn uses_spark(&self) -> bool {
-        let (page, settings) = (&self.entry.page, &self.entry.settings);
+        let code = self.entry.page.steps.iter().map(|step| &step.code);
         let connection = self.entry.sql().and_then(|sql| sql.connection.as_ref());
-        let mut texts =
-            [&page.source].into_iter().chain(&settings.python.requirements).chain(connection);
+        let mut texts = code.chain(&self.entry.settings.python.requirements).chain(connection);
         texts.any(|text| regex!("(?i)spark").is_match(text))
             || self.run.stderr.lines().any(is_sparks)
     }
