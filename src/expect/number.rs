@@ -19,10 +19,11 @@ pub enum Rounding {
     ToShownDigits,
 }
 
-/// Where the numbers of a text are. The digits of a word, a version or a date are no number.
+/// Where the numbers of a text are. The digits of a word, a file's name, a date, `1.2.3` or `007` are no number.
 pub fn find(text: &str) -> impl Iterator<Item = Range<usize>> {
     let word_or_number = regex!(concat!(
         r"[^\W0-9]\w*(?:\.[0-9]+)*|[0-9]+(?:\.[0-9]+){2,}|[0-9]{4}-[0-9]{2}-[0-9]{2}",
+        r"|0[0-9]+|[0-9]+\.[0-9]+\.[^\W0-9]",
         r"|((?:\B-)?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)(\.*)"
     ));
     word_or_number.captures_iter(text).filter_map(|found| {
@@ -97,7 +98,7 @@ mod tests {
 
     #[test]
     fn only_whole_numbers_are_found() {
-        let text = "int64 3.11.7 2024-01-02 [1. -2.5] 7-3 0.5s, or 4.";
+        let text = "int64 007 a-1.14.csv 3.11.7 2024-01-02 [1. -2.5] 7-3 0.5s, or 4.";
         let numbers: Vec<&str> = find(text).map(|range| &text[range]).collect();
         assert_eq!(numbers, ["1.", "-2.5", "7", "3", "0.5", "4"]);
     }

@@ -86,6 +86,9 @@ fn is_same_type(own: &str, written: &str) -> Option<bool> {
     };
     match (own.split_once('('), written.split_once('('), unsigned(own).zip(unsigned(written))) {
         _ if own == written => Some(true),
+        _ if let Some((own, written)) = own.strip_suffix("[]").zip(written.strip_suffix("[]")) => {
+            is_same_type(own, written)
+        }
         (Some(_), Some(_), _) if own.starts_with("decimal") => {
             Some(own.replace(' ', "") == written.replace(' ', ""))
         }
