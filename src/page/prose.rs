@@ -1,5 +1,7 @@
 //! Finds a phrase in a paragraph, whatever its case, emphasis, quotes or line breaks.
 
+use crate::text::regex;
+
 /// How many lines into `paragraph` the phrase starts.
 pub fn find(paragraph: &str, phrase: &str) -> Option<usize> {
     let mut text = String::from(" ");
@@ -18,8 +20,16 @@ pub fn find(paragraph: &str, phrase: &str) -> Option<usize> {
     Some(line_starts.partition_point(|&line| line <= start.unwrap_or(0)).saturating_sub(1))
 }
 
+/// A number keeps its sign and its decimals, and a comparison its operator, since they are the claim.
 fn words(text: &str) -> impl Iterator<Item = String> {
-    text.split(|c: char| !c.is_alphanumeric())
-        .filter(|word| !word.is_empty())
-        .map(str::to_lowercase)
+    regex!(r"(?:\B[-−])?[0-9]+(?:\.[0-9]+)*[\p{Alphabetic}\p{N}]*|[\p{Alphabetic}\p{N}]+| (?:[<>]=?|!=|[≤≥≠]) ")
+        .find_iter(text.trim_start_matches([' ', '>']))
+        .map(|word| word.as_str().trim().to_lowercase())
+}
+
+#[test]
+fn a_sign_a_decimal_or_an_operator_is_no_punctuation() {
+    let finds = |paragraph| find(paragraph, "n < 5").is_some();
+    assert!(["So *N* < 5.", "> `n` < 5, always"].into_iter().all(finds));
+    assert!(!["n > 5", "n < -5", "n < 5.5", "n <= 5"].into_iter().any(finds));
 }
