@@ -159,15 +159,21 @@ impl<'a> Pairing<'a> {
             Role::Session => self.take_session(node, &marks)?,
             Role::Block => {
                 self.answer_announcements();
-                let is_guessed = match (&node.kind, self.gap) {
-                    (NodeKind::Output, _) | (_, Gap::LeadIn(_)) => false,
-                    (NodeKind::Table, _) => true,
-                    (_, Gap::Prose) => !lead_in::hints_at_output(&self.prose),
-                    (kind, _) => *kind != NodeKind::Untagged,
+                let is_announced = match (&node.kind, self.gap) {
+                    (NodeKind::Output, _) | (_, Gap::LeadIn(_)) => true,
+                    (NodeKind::Table, _) => false,
+                    (_, gap) => gap == Gap::Prose && lead_in::hints_at_output(&self.prose),
                 };
+                let is_guessed =
+                    !is_announced && (self.gap == Gap::Prose || node.kind != NodeKind::Untagged);
                 let block = without_labels(node, self.awaited());
                 self.outputs.push((
-                    Block { is_guessed, is_markup: node.kind == NodeKind::Table, ..block },
+                    Block {
+                        is_guessed,
+                        is_announced,
+                        is_markup: node.kind == NodeKind::Table,
+                        ..block
+                    },
                     marks,
                 ));
                 self.gap = Gap::Nothing;

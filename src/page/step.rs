@@ -49,6 +49,8 @@ pub struct Block {
     pub implied: bool,
     /// Only its place under the code says that it is output, and no markup or announcement does.
     pub is_guessed: bool,
+    /// Its tag, or the words above it, call it output.
+    pub is_announced: bool,
     /// A table of the page's own markup, which only a printed table can be held against.
     pub is_markup: bool,
     /// In plain text, a line under the block that is either its last or a heading, and its number.

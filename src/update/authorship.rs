@@ -29,21 +29,27 @@ pub fn ensure_is_output(block: &Block, printed: &str) -> Result<()> {
     Ok(())
 }
 
-/// Between two prompts, an author's sentence and a line of output look the same.
+/// Where nothing calls a block output, an author's sentence and a line of output look the same.
 pub fn ensure_keeps_sentences(
     step: &Step,
     block: &Block,
     new: &[NewLine],
     printed: &str,
 ) -> Result<()> {
-    if step.session.is_none() {
-        return Ok(());
-    }
+    let is_in_doubt = !block.is_announced
+        && (step.session.is_some() || block.is_markup || !resembles(&block.text, printed));
     let is_sentence = |line: &str| {
         regex!(r"\p{L}{2,},? \p{L}+,? \S*\p{L}|\p{L} \p{L}+[.:!?]$|\p{L}:$|[。：]")
             .is_match(line.trim())
     };
-    let lost = lost_lines(block, new).find(|line| is_sentence(line) && !resembles(line, printed));
+    // As in `total 40   <- the one that we want`.
+    let loses_a_note = |line: &str| {
+        let note = regex!(r"\s(<-+|←|#|//) +\p{L}+ \p{L}+").captures(line);
+        note.is_some_and(|note| new.iter().all(|line| !line.text.contains(&note[1])))
+    };
+    let lost = lost_lines(block, new).find(|line| {
+        loses_a_note(line) || (is_in_doubt && is_sentence(line) && !resembles(line, printed))
+    });
     ensure!(
         lost.is_none(),
         "`{}` is nothing like what the step prints, and may be your own text",

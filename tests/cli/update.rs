@@ -201,6 +201,9 @@ fn an_authors_own_text_under_code_is_left_alone() {
         table("| Option | Meaning |\n| -v | says more |"),
         table("| name | Meaning |\n| n | how many |"),
         session("echo 2\nNow print the next number:"),
+        table("| name | n |\n| The name of the shop | How many it sold |"),
+        sh("echo 2", "run this first"),
+        sh("echo total 40", "total 41   <- the one that we want"),
         session("echo 2\n2\nThat was easy, so go on"),
         sh("echo new", "") + "```json\n{\"debug\": true}\n```\n",
     ] {
