@@ -237,7 +237,7 @@ fn rewritten(
     let page = entry.page.edited(&text)?;
     let advice = if page.is_plain() { "; `import` gives the page fences" } else { "" };
     let misread = match page.is_notebook() {
-        true => "two runs printed different values, which are no ids, times or paths (the tag `nbval-ignore-output` allows that)".into(),
+        true => "two runs printed different values, which no rule lets through (the tag `nbval-ignore-output` allows that)".into(),
         false => format!("the new output would not be read back as this block{advice}"),
     };
     ensure!(

@@ -20,8 +20,10 @@ pub fn about(page: &Page, block: &Block, lines: &[NewLine], printed: &str) -> Ve
         ("today's date", today_in(&written)),
         ("a time taken", duration.find(&written).map(|found| found.as_str().to_string())),
     ];
+    // A notebook may store such values, and has no wildcard.
+    let passing = if page.is_notebook() { &[][..] } else { &passing };
     for (what, value) in passing {
-        warnings.extend(value.map(|value| {
+        warnings.extend(value.as_ref().map(|value| {
             format!("`{value}` looks like {what}, which a later run may not print; `...` can stand for it")
         }));
     }
