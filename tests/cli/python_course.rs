@@ -69,9 +69,11 @@ fn a_false_statement_is_found_at_its_line_until_it_is_reworded() {
         ("claim", "2 new entries")
     );
     assert_eq!(failed[0]["line"], line_of(&text, "three new"));
-    Site::with(&[("m4-l5.md", &text.replace("three new", "two new"))])
-        .run("verify m4-l5.md")
-        .exits(0);
+    let site = Site::with(&[("m4-l5.md", &text.replace("three new", "two new"))]);
+    let gone = site.json("verify m4-l5.md").exits(1).with_status("fail");
+    let help = gone[0]["help"].as_str().unwrap();
+    site.write("course.toml", &help[help.find("[[retired]]").unwrap()..]);
+    site.run("verify m4-l5.md").exits(0);
 }
 
 #[test]
