@@ -101,7 +101,7 @@ fn bad_input_is_exit_2_with_its_cause() {
         ("missing.md", "missing.md: no such page"),
         ("empty.md", "empty.md: the page is empty"),
         ("prose.md", "prose.md: the page has no Python or shell code"),
-        ("binary.md", "binary.md: line 1 holds a NUL"),
+        ("binary.md", "binary.md:1: this line is not text in UTF-8"),
         ("open.md", "open.md:2: this fence is never closed"),
         ("m1-l66", "did you mean `m1-l6`"),
         ("m1-l6.md", "the page has 3 expected blocks"),
