@@ -210,11 +210,17 @@ fn correct(entry: &Entry, recordings: [&Recording; 2], correction: &mut Correcti
     match rewritten(entry, &changes, &filled, recordings) {
         Ok(text) if !changes.is_empty() || !filled.is_empty() => {
             correction.filled = filled.iter().map(|(heading, _)| heading.span.line).collect();
-            correction.new = Some(text);
+            // The author will look for these lines in the corrected page.
+            let page = entry.page.edited(&text).unwrap_or_else(|_| entry.page.clone());
             for (index, (block, lines)) in &changes {
                 let printed = recordings[0].runs[*index].output.text();
-                correction.warnings.extend(warnings::about(&entry.page, block, lines, printed));
+                let line = page.steps[*index].block.as_ref().unwrap_or(block).span.line;
+                let warnings = warnings::about(&page, block, lines, printed).into_iter();
+                correction
+                    .warnings
+                    .extend(warnings.map(|it| format!("{}:{line}: {it}", page.name)));
             }
+            correction.new = Some(text);
             correction.corrected = changes.iter().map(|(_, (block, _))| block.span.line).collect();
         }
         Ok(_) => {}

@@ -7,7 +7,7 @@ use crate::expect::varying::DURATION;
 use crate::page::{Block, Page};
 use crate::text::{regex, some_of};
 
-/// Each starts with its place. `printed` is what the block's step printed.
+/// `page` is the corrected one, in which `lines` stand for the old `block`. `printed` is the step's output.
 pub fn about(page: &Page, block: &Block, lines: &[NewLine], printed: &str) -> Vec<String> {
     let written = lines.iter().filter(|line| line.kept.is_none());
     let written = written.map(|line| line.text.as_str()).collect::<Vec<_>>().join("\n");
@@ -28,7 +28,7 @@ pub fn about(page: &Page, block: &Block, lines: &[NewLine], printed: &str) -> Ve
         }));
     }
     warnings.extend(still_quoted(page, block, lines));
-    warnings.iter().map(|warning| format!("{}:{}: {warning}", page.name, block.span.line)).collect()
+    warnings
 }
 
 fn today_in(text: &str) -> Option<String> {

@@ -169,8 +169,8 @@ fn values_that_may_not_last_and_prose_that_quotes_an_old_one_get_a_warning() {
             "no longer has 3273, and the prose still does at line 8",
         ),
         (
-            sh("echo a.csv 2.5K", "a.csv 1.1K") + "\nIt is small (1.1K).",
-            "no longer has 1.1, and the prose still does at line 8",
+            sh("echo a.csv 2.5K; echo end", "a.csv 1.1K") + "\nIt is small (1.1K).",
+            "no longer has 1.1, and the prose still does at line 9",
         ),
     ] {
         Site::with(&[("p.md", &text)]).run("update p.md").exits(0).says(warning);
