@@ -104,9 +104,9 @@ rules! {
 }
 
 impl Rule {
-    /// Whether the page's own text asks for it, so that its author knows what it lets through.
-    pub fn is_asked_for(self) -> bool {
-        self <= Self::ExceptionDetail
+    /// Whether a short report should show one of its spans. The page's author knows what the others cover.
+    pub fn needs_an_example(self) -> bool {
+        self > Self::Colour
     }
 }
 

@@ -56,9 +56,21 @@ fn add_unseen(forgiven: &mut Forgiven, page: &str, output: &str) {
     if page.contains('\x1b') || output.contains('\x1b') {
         return forgiven.add(Rule::Colour, page, output);
     }
-    if page[clean(page).len()..] != output[clean(output).len()..] {
-        forgiven.add(Rule::BlankSpace, page, output);
-    }
+    forgiven.add(Rule::BlankSpace, &page[clean(page).len()..], &output[clean(output).len()..]);
+}
+
+/// Two lines without the words that both start with, or end with, but for one on each side.
+fn around_the_difference<'a>(page: &'a str, output: &'a str) -> [&'a str; 2] {
+    let shared = |pairs: &mut dyn Iterator<Item = (&str, &str)>| -> usize {
+        let lengths: Vec<usize> =
+            pairs.take_while(|(one, other)| one == other).map(|(word, _)| word.len()).collect();
+        let nearest_word = lengths.iter().rposition(|length| *length > 0).unwrap_or(0);
+        lengths[..nearest_word].iter().map(|length| length + 1).sum()
+    };
+    let start = shared(&mut page.split(' ').zip(output.split(' ')));
+    let [page, output] = [&page[start..], &output[start..]];
+    let end = shared(&mut page.rsplit(' ').zip(output.rsplit(' ')));
+    [&page[..page.len() - end], &output[..output.len() - end]]
 }
 
 fn add_tokens(forgiven: &mut Forgiven, pattern: &Pattern, line: &str, strictness: &Strictness) {
@@ -68,7 +80,8 @@ fn add_tokens(forgiven: &mut Forgiven, pattern: &Pattern, line: &str, strictness
     if strictness.is_loose() && !forgiven.is_full(Rule::Loose) {
         let exact = Strictness { spacing: Spacing::Exact, ..strictness.clone() };
         if !Pattern::parse(&pattern.source, &exact).fits_text(line) {
-            forgiven.add(Rule::Loose, &pattern.source, line);
+            let [page, output] = around_the_difference(&pattern.source, line);
+            forgiven.add(Rule::Loose, page, output);
         }
     }
     let rule_of = |meaning: &Meaning| match meaning {

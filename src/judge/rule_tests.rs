@@ -210,6 +210,14 @@ fn a_block_that_is_the_output_has_nothing_forgiven() {
 }
 
 #[test]
+fn a_span_of_spaces_is_listed_with_no_more_than_its_neighbours() {
+    let check = judged(&page("loose", "a b c d e"), &printed("a b c   d e "));
+    let sides: Vec<_> =
+        check.forgiven.spans().iter().map(|span| [&span.page, &span.output]).collect();
+    assert_eq!(sides, [["", " "], ["c d", "c   d"]]);
+}
+
+#[test]
 fn the_manual_lists_the_same_rules() {
     let rows =
         include_str!("../../docs/rules.md").lines().filter_map(|line| line.strip_prefix("| `"));

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use super::{Check, LessonReport};
 use crate::expect::{Rule, Span};
-use crate::text::{clip, inert_line, some_of};
+use crate::text::{inert_line, some_of};
 
 impl LessonReport {
-    /// One line for the rules that the page asks for, and one with an example for each other rule.
+    /// One line for the rules that need no example, and one for each other rule.
     pub(super) fn forgiven(&self) -> Vec<String> {
         let mut by_rule: BTreeMap<Rule, (&Span, Vec<String>)> = BTreeMap::new();
         for check in &self.checks {
@@ -17,22 +17,21 @@ impl LessonReport {
                 lines.dedup();
             }
         }
-        let (mut asked_for, mut others) = (Vec::new(), Vec::new());
+        let (mut plain, mut others) = (Vec::new(), Vec::new());
         for (rule, (example, lines)) in by_rule {
             let place = match lines.len() {
                 0 => format!("`{rule}`"),
                 1 => format!("`{rule}` at line {}", lines[0]),
                 _ => format!("`{rule}` at lines {}", some_of(&lines, 6)),
             };
-            if rule.is_asked_for() {
-                asked_for.push(place);
+            if !rule.needs_an_example() {
+                plain.push(place);
             } else {
                 others.push(format!("forgiven by {place}: {}", sides(example, 40)));
             }
         }
-        let asked_for =
-            (!asked_for.is_empty()).then(|| format!("forgiven by {}", asked_for.join("; ")));
-        asked_for.into_iter().chain(others).collect()
+        let plain = (!plain.is_empty()).then(|| format!("forgiven by {}", plain.join("; ")));
+        plain.into_iter().chain(others).collect()
     }
 }
 
@@ -48,7 +47,10 @@ impl Check {
 fn sides(span: &Span, width: usize) -> String {
     let [page, output] = [&span.page, &span.output].map(|text| match text.as_str() {
         "" => "nothing".to_string(),
-        _ => format!("`{}`", inert_line(&clip(text, width))),
+        _ if let Some((end, _)) = text.char_indices().nth(width) => {
+            format!("`{}…`", inert_line(&text[..end]))
+        }
+        _ => format!("`{}`", inert_line(text)),
     });
     format!("the page has {page} where the output has {output}")
 }
