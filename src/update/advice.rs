@@ -28,25 +28,23 @@ fn advise_on(lesson: &mut LessonReport, entry: &Entry, record: &LessonRecord) {
         entry.page.place(line).map_or(line, |place| place.line)
     };
     for check in lesson.checks.iter_mut().filter(|check| is_false(check) && check.help.is_none()) {
-        let mut steps = entry.page.steps.iter().zip(&record.steps);
-        let Some((step, run)) = steps.find(|(step, _)| Some(line_of(step)) == check.line) else {
-            continue;
-        };
+        let place = entry.page.steps.iter().position(|step| Some(line_of(step)) == check.line);
+        let Some(runs) = place.and_then(|place| record.steps.get(..=place)) else { continue };
+        let (step, run) = (&entry.page.steps[runs.len() - 1], &runs[runs.len() - 1]);
         let Some(block) = &step.block else { continue };
         if is_blocked || run.output.text().len() > LONGEST_OUTPUT {
             continue;
         }
-        check.help = Some(
-            match block::new_lines(entry, step, block, [(run, &folders); 2], &code) {
-                Ok(_) => format!(
-                    "if the output is right, and the same on every run, `{} update {}` corrects the block",
-                    program_name(),
-                    shell_word(&path_argument(&entry.page.name))
-                ),
-                Err(refusal) => {
-                    format!("this block cannot be corrected for you, because {refusal:#}")
-                }
-            },
-        );
+        let correct = |()| block::new_lines(entry, step, block, [(run, &folders); 2], &code);
+        check.help = Some(match block::ensure_had_input(entry, runs).and_then(correct) {
+            Ok(_) => format!(
+                "if the output is right, and the same on every run, `{} update {}` corrects the block",
+                program_name(),
+                shell_word(&path_argument(&entry.page.name))
+            ),
+            Err(refusal) => {
+                format!("this block cannot be corrected for you, because {refusal:#}")
+            }
+        });
     }
 }

@@ -1,6 +1,6 @@
 //! The new lines of one false block.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use regex::Regex;
 
 use super::authorship::{self, resembles};
@@ -9,6 +9,15 @@ use crate::expect::{Frameless, NewLine, Sample, ShownException, rewrite};
 use crate::judge::readings;
 use crate::page::{Block, Step};
 use crate::record::{Ending, StepRun};
+
+/// What a step prints after typed input was missing is not what a reader sees. `runs` end in the block's own.
+pub fn ensure_had_input(entry: &Entry, runs: &[StepRun]) -> Result<()> {
+    // A step has no terminal, so a read from there fails before it begins.
+    let waited = runs.iter().position(|run| run.reads_input || run.stderr.contains("/dev/tty"));
+    let Some(step) = waited.map(|place| &entry.page.steps[place]) else { return Ok(()) };
+    let line = entry.page.place(step.line).map_or(step.line, |place| place.line);
+    bail!("the step at line {line} read past the end of its input")
+}
 
 /// All the code of a page. A value that it spells out is never taken for a run's own.
 pub fn code_of(entry: &Entry) -> String {
@@ -24,10 +33,6 @@ pub fn new_lines(
     code: &str,
 ) -> Result<Vec<NewLine>> {
     ensure!(!block.span.is_included, "its text is in the file that the page includes");
-    ensure!(
-        !runs.iter().any(|(run, _)| run.reads_input),
-        "the step read past the end of its input"
-    );
     if step.is_cell {
         runs.iter().try_for_each(|(run, _)| ended_as_shown(step, run))?;
         return super::cell::new_outputs(step, runs[0].0);

@@ -169,13 +169,9 @@ fn correct(entry: &Entry, recordings: [&Recording; 2], correction: &mut Correcti
         let Some(block) = step.block.as_ref().filter(|_| false_lines.contains(&line)) else {
             continue;
         };
-        match new_lines(
-            entry,
-            step,
-            block,
-            recordings.map(|run| (&run.runs[index], &run.folders)),
-            &code,
-        ) {
+        let runs = recordings.map(|run| (&run.runs[index], &run.folders));
+        let had_input = block::ensure_had_input(entry, &recordings[0].runs[..=index]);
+        match had_input.and_then(|()| new_lines(entry, step, block, runs, &code)) {
             Ok(mut lines) => {
                 lines.iter_mut().for_each(|line| line.text = ids.written_into(&line.text));
                 changes.push((index, (block, lines)));

@@ -243,3 +243,11 @@ fn verify_advises_update_only_where_it_would_act() {
     assert!(!advises(sh("echo none", "<int>")));
     assert!(!advises(sh("echo new", "old") + &sh("false", "")));
 }
+
+#[test]
+fn output_that_builds_on_typed_input_is_left_alone() {
+    let text = sh("cat > names", "") + &sh("grep -c . names || true", "2");
+    let site = Site::with(&[("p.md", &text)]);
+    site.run("update p.md").exits(1).says("the step at line 2 read past the end of its input");
+    assert_eq!(site.read("p.md"), text);
+}
