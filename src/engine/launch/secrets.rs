@@ -1,5 +1,6 @@
 //! Stars out the course's secrets, in every spelling that a program is likely to print.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use anyhow::{Result, anyhow};
@@ -7,6 +8,8 @@ use regex::bytes::{Regex, RegexBuilder};
 
 /// A shorter secret would also be found by chance, in output that is true.
 const SHORTEST: usize = 6;
+/// So many characters in a row of a secret are starred out wherever they stand.
+const PIECE: usize = 12;
 
 #[derive(Clone, Default)]
 pub struct Secrets {
@@ -39,6 +42,7 @@ impl Secrets {
         for (secret, pattern) in &self.all {
             places.extend(pattern.find_iter(bytes).map(|found| found.range()));
             places.extend(abridged(secret.as_bytes(), bytes));
+            places.extend(pieces(secret.as_bytes(), bytes));
         }
         for place in places {
             bytes[place].fill(b'*');
@@ -95,6 +99,21 @@ fn abridged(secret: &[u8], bytes: &[u8]) -> Vec<Range<usize>> {
     places.collect()
 }
 
+/// Where a printer has wrapped or cut `secret`: each run of it that is too long to be there by chance.
+fn pieces(secret: &[u8], bytes: &[u8]) -> Vec<Range<usize>> {
+    let is_telling =
+        |piece: &&[u8]| piece.iter().filter(|it| it.is_ascii_alphanumeric()).count() + 1 >= PIECE;
+    let pieces: HashSet<&[u8]> = secret.windows(PIECE).filter(is_telling).collect();
+    let mut places: Vec<Range<usize>> = Vec::new();
+    for (start, _) in bytes.windows(PIECE).enumerate().filter(|(_, piece)| pieces.contains(piece)) {
+        match places.last_mut() {
+            Some(last) if last.end >= start => last.end = start + PIECE,
+            _ => places.push(start..start + PIECE),
+        }
+    }
+    places
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -127,6 +146,15 @@ mod tests {
     fn secrets_that_overlap_or_are_abridged_leave_nothing() {
         assert_eq!(hidden(&["abcdef", "abcdefghi", "ghijkl"], "abcdefghijkl."), "************.");
         assert_eq!(hidden(&["abcdefg.hijkl"], "abcdefg... abcdefg.h…"), "*******... *********…");
+    }
+
+    #[test]
+    fn a_secret_that_is_wrapped_is_starred_out_in_pieces() {
+        let secret = "----------------\nabcdefghijklmnopqrstuvwxyz";
+        assert_eq!(
+            hidden(&[secret], "----------------| abcdefghijklm |\n| nopqrstuvwxyz |"),
+            "----------------| ************* |\n| ************* |"
+        );
     }
 
     #[test]
