@@ -103,6 +103,11 @@ impl Encoding {
             let bom = if self.has_bom { "\u{feff}" } else { "" };
             return self.charset.encode(&format!("{bom}{text}"));
         };
+        ensure!(
+            saved.is_ascii() || str::from_utf8(saved).is_err(),
+            "the page may be in UTF-8, and course.toml says {}; if it is, save it with a byte order mark",
+            self.charset.0.name()
+        );
         let old_text = self.charset.0.decode_without_bom_handling(saved).0;
         let [old, new] =
             [&*old_text, text].map(|text| Vec::from_iter(text.split_inclusive(['\n', '\r'])));

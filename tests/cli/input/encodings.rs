@@ -57,3 +57,11 @@ fn update_keeps_every_other_byte_and_refuses_what_does_not_fit() {
         assert_eq!(std::fs::read(site.path("p.md")).unwrap(), page(code, "total 1"));
     }
 }
+
+#[test]
+fn update_does_not_rewrite_a_utf8_page_in_the_encoding_of_the_key() {
+    let text = sh("echo é 1", "é 2");
+    let site = Site::with(&[("course.toml", "encoding = 'windows-1252'"), ("p.md", &text)]);
+    site.run("update p.md").exits(1).says("may be in UTF-8");
+    assert_eq!(site.read("p.md"), text);
+}
