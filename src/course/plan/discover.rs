@@ -10,7 +10,7 @@ use super::roots::Roots;
 use super::walk::{has_page_extension, walk};
 use super::{Plan, Reading};
 use crate::course::{Course, Settings, id};
-use crate::page::{Looks, Origin, Page};
+use crate::page::{Looks, Origin, Page, Undecodable};
 
 pub struct Found {
     pub path: PathBuf,
@@ -90,6 +90,8 @@ impl Group {
                 Ok(page) if must_be_lesson => errors
                     .push(format!("{}: the page has no Python or shell code to check", page.name)),
                 Ok(_) => {}
+                Err(error)
+                    if error.is::<Undecodable>() && !must_be_lesson && is_only_text(&path) => {}
                 Err(error) => errors.push(format!("{error:#}")),
             }
         }
@@ -157,4 +159,14 @@ pub fn folder_of(path: &Path) -> &Path {
 
 pub fn stem(path: &Path) -> String {
     path.file_stem().unwrap_or_default().to_string_lossy().into()
+}
+
+/// Whether a `.txt` file in an unknown encoding has no code or output, as data or a licence has none.
+fn is_only_text(path: &Path) -> bool {
+    let Ok(bytes) = std::fs::read(path) else { return false };
+    // A NUL is a sign of UTF-16, in which no code could be seen.
+    path.extension().is_some_and(|extension| extension == "txt")
+        && !bytes.contains(&0)
+        && Page::parse("text.txt", &String::from_utf8_lossy(&bytes))
+            .is_ok_and(|page| !page.is_lesson())
 }

@@ -65,3 +65,12 @@ fn update_does_not_rewrite_a_utf8_page_in_the_encoding_of_the_key() {
     site.run("update p.md").exits(1).says("may be in UTF-8");
     assert_eq!(site.read("p.md"), text);
 }
+
+#[test]
+fn a_text_file_in_another_encoding_stops_the_run_only_if_it_is_a_page() {
+    let site = Site::with(&[("p.md", &sh("echo 1", "1"))]);
+    site.write("cities.txt", b"Bogot\xe1\n");
+    site.run("verify .").exits(0);
+    site.write("cities.txt", b"echo Bogot\xe1\n\nWhat to expect:\n\nLima\n");
+    site.run("verify .").exits(2).says("cities.txt:1: ");
+}
