@@ -172,3 +172,15 @@ fn packed_or_checksummed_metadata_from_the_lessons_python_earns_no_point() {
     let graded = Run::of(site.command("grade --course c --lesson a --format json").arg(HOME));
     assert_eq!(graded.exits(0).says("built-by-setup").json()["students"][0]["score"], 0.0);
 }
+
+#[test]
+fn what_python_makes_joins_a_folder_that_the_student_has() {
+    let makes =
+        "import os; os.mkdir('raw')\nfor name in 'ab': open(f'raw/{name}', 'w').write('theirs')";
+    let site = course("c", makes);
+    site.write(&format!("{HOME}/raw/a"), "mine");
+    Run::of(&mut setup(&site, Way::Unconfined, "b --course ../c"))
+        .exits(0)
+        .says("Your own raw/a stayed");
+    assert_eq!(["a", "b"].map(|name| site.read(&format!("{HOME}/raw/{name}"))), ["mine", "theirs"]);
+}

@@ -131,6 +131,7 @@ fn build(
     let (left, mut new): (Vec<String>, Vec<String>) = names_in(staging.path())?
         .into_iter()
         .filter(|name| !staged.contains(name))
+        .flat_map(|name| inside_shared_folders(&home, staging.path(), name))
         .partition(is_there);
     if request.tables.is_empty() {
         existing.extend(
@@ -194,6 +195,20 @@ pub fn replaced_files(course: &Syllabus, folder: &Path) -> Result<Vec<String>> {
     let mut names = table_files(course, &home)?;
     names.retain(|name| is_of_the_course(name) && !holds_the_course(name));
     Ok(names)
+}
+
+/// `name`, or what the lessons put into it if the student has a folder of that name too.
+///
+/// A hidden folder, such as `.git`, belongs to one tool and is never mixed with another.
+fn inside_shared_folders(home: &Path, staging: &Path, name: String) -> Vec<String> {
+    let is_folder = |root: &Path| root.join(&name).symlink_metadata().is_ok_and(|it| it.is_dir());
+    let is_hidden = name.rsplit('/').next().is_some_and(|last| last.starts_with('.'));
+    match names_in(&staging.join(&name)) {
+        Ok(inside) if is_folder(home) && is_folder(staging) && !is_hidden => (inside.iter())
+            .flat_map(|own| inside_shared_folders(home, staging, format!("{name}/{own}")))
+            .collect(),
+        _ => vec![name],
+    }
 }
 
 /// Whether `own` has every file of `new`, with the same bytes. Each is a file or a folder.
