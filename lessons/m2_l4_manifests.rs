@@ -54,13 +54,14 @@ fn all_on_disk(
     kind: FileKind,
     named: impl Iterator<Item = String>,
 ) -> Result<Finding> {
-    let on_disk: Vec<String> = table
+    let mut on_disk: Vec<String> = table
         .files()?
         .iter()
         .filter(|file| file.kind == kind)
         .map(|file| file.name().into())
         .collect();
     let mut named: Vec<String> = named.map(|location| file_name(&location).into()).collect();
+    on_disk.sort();
     named.sort();
     Ok(Finding::equal(on_disk.join(", "), named.join(", ")))
 }

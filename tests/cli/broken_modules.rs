@@ -132,7 +132,8 @@ const HARMS: [fn(&mut Session, &str) -> Result<()>; 8] = [
     |session, table| session.write()?.add_column(table, "extra", "int"),
     |session, table| {
         let folder = metadata_file(session, table)?.with_file_name("");
-        let strays = ["99999-x.metadata.json", "snap-1.avro", "x-m0.avro", "x.parquet"]
+        std::fs::create_dir_all(folder.join("../data"))?;
+        let strays = ["99999-x.metadata.json", "snap-1.avro", "x-m0.avro", "../data/x.parquet"]
             .map(|name| folder.join(name));
         strays
             .into_iter()
