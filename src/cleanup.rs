@@ -1,4 +1,4 @@
-//! Makes sure that no child process or temp folder outlives lessoncheck, however it ends.
+//! Makes sure that no child process, temp file or temp folder outlives lessoncheck, however it ends.
 
 use std::collections::BTreeSet;
 use std::io::Write;
@@ -16,12 +16,15 @@ const INTERRUPTED: i32 = 130;
 
 struct Registry {
     groups: BTreeSet<u32>,
-    folders: BTreeSet<PathBuf>,
+    paths: BTreeSet<PathBuf>,
     watchdog: Option<Child>,
 }
 
 static REGISTRY: Mutex<Registry> =
-    Mutex::new(Registry { groups: BTreeSet::new(), folders: BTreeSet::new(), watchdog: None });
+    Mutex::new(Registry { groups: BTreeSet::new(), paths: BTreeSet::new(), watchdog: None });
+
+/// Held by work that an interrupt has to wait for.
+static BUSY: Mutex<()> = Mutex::new(());
 
 fn registry() -> MutexGuard<'static, Registry> {
     locked(&REGISTRY)
@@ -47,10 +50,17 @@ impl Registry {
                 .stderr(Stdio::null())
                 .spawn()
                 .ok();
-            for folder in self.folders.clone() {
-                self.tell('d', folder.display());
+            for path in self.paths.clone() {
+                self.tell('d', path.display());
             }
         }
+    }
+
+    fn watch(&mut self, path: &Path) -> Watched {
+        self.start_watchdog();
+        self.paths.insert(path.into());
+        self.tell('d', path.display());
+        Watched(path.into())
     }
 }
 
@@ -58,21 +68,44 @@ impl Registry {
 pub fn on_interrupt() {
     // It fails only if the program has a handler of its own; the watchdog still does the work.
     let _ = ctrlc::set_handler(|| {
+        let _idle = locked(&BUSY);
         let registry = registry();
         for &group in &registry.groups {
             platform::kill_group(group);
         }
-        for folder in &registry.folders {
-            let _ = files::remove_tree(folder);
-        }
+        registry.paths.iter().for_each(|path| remove(path));
         std::process::exit(INTERRUPTED);
     });
 }
 
 /// Runs `work` to its end even if Ctrl-C comes meanwhile.
 pub fn uninterrupted<T>(work: impl FnOnce() -> T) -> T {
-    let _held = registry();
+    let _busy = locked(&BUSY);
     work()
+}
+
+fn remove(path: &Path) {
+    let _ = std::fs::remove_file(path).or_else(|_| files::remove_tree(path));
+}
+
+/// A temp file or folder that is removed when this is dropped, or when lessoncheck is killed.
+pub struct Watched(PathBuf);
+
+impl Watched {
+    /// `path` need not exist yet.
+    pub fn new(path: &Path) -> Self {
+        registry().watch(path)
+    }
+}
+
+impl Drop for Watched {
+    fn drop(&mut self) {
+        remove(&self.0);
+        let mut registry = registry();
+        registry.paths.remove(&self.0);
+        // Another run may take the same name.
+        registry.tell('x', self.0.display());
+    }
 }
 
 /// A process group that is killed when this is dropped.
@@ -106,7 +139,8 @@ impl Drop for Group {
 /// A folder that no other user can look into, and that is removed when this is dropped.
 pub struct TempFolder {
     path: PathBuf,
-    is_kept: bool,
+    /// `None` if the folder is kept.
+    _removal: Option<Watched>,
 }
 
 impl TempFolder {
@@ -128,12 +162,7 @@ impl TempFolder {
         let path = created
             .with_context(|| format!("cannot create a folder in {}", parent.display()))?
             .keep();
-        if !is_kept {
-            registry.start_watchdog();
-            registry.folders.insert(path.clone());
-            registry.tell('d', path.display());
-        }
-        Ok(Self { path, is_kept })
+        Ok(Self { _removal: (!is_kept).then(|| registry.watch(&path)), path })
     }
 
     pub fn path(&self) -> &Path {
@@ -141,14 +170,23 @@ impl TempFolder {
     }
 }
 
-impl Drop for TempFolder {
-    fn drop(&mut self) {
-        if !self.is_kept {
-            let _ = files::remove_tree(&self.path);
-            let mut registry = registry();
-            registry.folders.remove(&self.path);
-            // Another run may take the same name.
-            registry.tell('x', self.path.display());
-        }
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_temp_file_of_a_replacement_goes_when_only_the_watchdog_is_left_to_remove_it() {
+        let folder = TempFolder::new(&std::env::temp_dir(), "test-", false).unwrap();
+        let file = folder.path().join("course.toml");
+        let _waiting = uninterrupted(|| files::Replacement::new(&file, b"new")).unwrap();
+        let mut paths = registry().paths.clone();
+        paths.retain(|path| path.parent() == Some(folder.path()));
+        assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+
+        // A kill runs no destructor, and closes the pipe to the watchdog, as `wait` does.
+        let mut killed = Registry { groups: BTreeSet::new(), paths, watchdog: None };
+        killed.start_watchdog();
+        killed.watchdog.unwrap().wait().unwrap();
+        assert_eq!(folder.path().read_dir().unwrap().count(), 0);
     }
 }

@@ -3,11 +3,11 @@
 use std::fs;
 use std::io::Write;
 use std::path::{Component, Path, PathBuf};
-use std::process::{Child, Stdio};
 
 use anyhow::{Context, Result, ensure};
 use tempfile::TempPath;
 
+use crate::cleanup::Watched;
 use crate::platform;
 
 /// Creates or replaces the file at `path`. A device such as `/dev/stdout` is only written to.
@@ -41,7 +41,7 @@ pub struct Replacement {
     /// The path with its links resolved, so that a link goes on pointing at the file.
     target: PathBuf,
     temp: TempPath,
-    _watchdog: Watchdog,
+    _removal: Watched,
 }
 
 impl Replacement {
@@ -58,7 +58,7 @@ impl Replacement {
         fs::create_dir_all(folder)?;
 
         let name = format!(".lessoncheck-{}", uuid::Uuid::new_v4().simple());
-        let watchdog = Watchdog::removing(&folder.join(&name));
+        let removal = Watched::new(&folder.join(&name));
         let create = |path: &Path| fs::File::create_new(path);
         let mut file =
             tempfile::Builder::new().prefix(&name).rand_bytes(0).make_in(folder, create)?;
@@ -68,7 +68,7 @@ impl Replacement {
         }
         file.as_file_mut().write_all(bytes)?;
         file.as_file().sync_all()?;
-        Ok(Self { path: path.into(), target, temp: file.into_temp_path(), _watchdog: watchdog })
+        Ok(Self { path: path.into(), target, temp: file.into_temp_path(), _removal: removal })
     }
 
     pub fn put_in_place(self) -> Result<()> {
@@ -85,50 +85,4 @@ impl Replacement {
 
 fn cannot_write(path: &Path) -> String {
     format!("cannot write {}", path.display())
-}
-
-/// A process that removes a temp file if lessoncheck is killed.
-///
-/// The watchdog of `cleanup` cannot serve, since `cleanup::uninterrupted` holds its lock.
-struct Watchdog(Option<Child>);
-
-impl Watchdog {
-    fn removing(file: &Path) -> Self {
-        let start = || {
-            // The watchdog reads lines, and must never take part of a path for a whole one.
-            let file = file.to_str().filter(|file| !file.contains('\n'))?;
-            let mut command = platform::watchdog()?;
-            command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
-            let mut child = command.spawn().ok()?;
-            let _ = child.stdin.as_mut()?.write_all(format!("d {file}\n").as_bytes());
-            Some(child)
-        };
-        Self(start())
-    }
-}
-
-impl Drop for Watchdog {
-    fn drop(&mut self) {
-        if let Some(child) = &mut self.0 {
-            // Waiting closes the watchdog's input, which ends it.
-            let _ = child.wait();
-        }
-    }
-}
-
-#[cfg(all(test, unix))]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_temp_file_goes_when_only_the_watchdog_is_left_to_remove_it() {
-        let folder = tempfile::tempdir().unwrap();
-        let Replacement { temp, _watchdog: watchdog, .. } =
-            Replacement::new(&folder.path().join("course.toml"), b"new").unwrap();
-        // A kill runs no destructor, and closes the pipe to the watchdog.
-        let temp = temp.keep().unwrap();
-        assert!(temp.exists());
-        drop(watchdog);
-        assert_eq!(folder.path().read_dir().unwrap().count(), 0);
-    }
 }
