@@ -135,7 +135,7 @@ fn skip_crashes(
         outcome.changes.push(format!(
             "skipped  {}:{}: {cause}",
             entry.page.name,
-            line_in_file(entry, crash.line)
+            entry.page.line_in_file(crash.line)
         ));
     }
     Ok(())
@@ -158,7 +158,7 @@ fn record_known(
             format!(
                 "{}:{}: {}",
                 entry.page.name,
-                line_in_file(entry, check.focus().unwrap_or(1)),
+                entry.page.line_in_file(check.focus().unwrap_or(1)),
                 check.headline()
             )
         };
@@ -235,10 +235,6 @@ fn as_table(entry: &Entry, known: &Acknowledgement, request: &Acknowledging) -> 
     table.extend(known.whole.then(|| ("whole", value(true))));
     table.insert("reason", value(&request.reason));
     table
-}
-
-fn line_in_file(entry: &Entry, line: usize) -> usize {
-    entry.page.place(line).map_or(line, |place| place.line)
 }
 
 impl Outcome {

@@ -83,9 +83,7 @@ pub fn apply_comments(entry: &Entry, checks: &mut Vec<Check>, steps: &[Option<&S
             places.iter().copied().filter(|place| originals[*place] == Status::Fail);
         if let Some(first) = unclaimed.find(|place| taken.insert(*place)) {
             checks[first] = acknowledge(checks[first].clone(), reason, SOURCE);
-            let line = checks[first]
-                .line
-                .map_or(line, |line| entry.page.place(line).map_or(line, |it| it.line));
+            let line = checks[first].line.map_or(line, |line| entry.page.line_in_file(line));
             for other in unclaimed {
                 checks[other].help = Some(format!(
                     "{SOURCE} covers only the check at line {line}; each false check needs a comment of its own"

@@ -183,7 +183,7 @@ fn out_of_reach(stderr: &str, record: &LessonRecord) -> Option<&'static str> {
 
 fn lesson_report(entry: &Entry, recorded: &Recorded, rerun: String) -> LessonReport {
     let mut checks = checks(entry, &recorded.record);
-    let in_file = |line: usize| entry.page.place(line).map_or(line, |place| place.line);
+    let in_file = |line: usize| entry.page.line_in_file(line);
     let lines = std::cell::LazyCell::new(|| entry.page.lines());
     for check in &mut checks {
         if check.status == Status::Error

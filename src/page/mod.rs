@@ -224,6 +224,11 @@ impl Page {
         self.format.laid_out()?.1.get(line.checked_sub(1)?).copied()
     }
 
+    /// The line of the saved file that holds `line`. The two differ only in a notebook.
+    pub(crate) fn line_in_file(&self, line: usize) -> usize {
+        self.place(line).map_or(line, |place| place.line)
+    }
+
     /// Makes its SQL into what is not judged, for a course that names no engine.
     pub fn set_sql_aside(&mut self) {
         const REASON: &str = "SQL is run once course.toml names an engine under [sql]; mark it `ignore` if it is only an illustration";

@@ -156,6 +156,11 @@ impl Step {
     pub fn written_block(&self) -> Option<&Block> {
         self.block.as_ref().filter(|block| !block.implied)
     }
+
+    /// The line at which the step is reported: its block's, or else its own.
+    pub(crate) fn reported_line(&self) -> usize {
+        self.written_block().map_or(self.line, |block| block.span.line)
+    }
 }
 
 impl CommentValue {

@@ -23,10 +23,7 @@ pub fn advise(report: &mut Report, plan: &Plan, run: &PlanRecord) {
 fn advise_on(lesson: &mut LessonReport, entry: &Entry, record: &LessonRecord) {
     let Ok(folders) = record.path_pattern() else { return };
     let (is_blocked, code) = (obstacle(lesson).is_some(), block::code_of(entry));
-    let line_of = |step: &Step| {
-        let line = step.written_block().map_or(step.line, |block| block.span.line);
-        entry.page.place(line).map_or(line, |place| place.line)
-    };
+    let line_of = |step: &Step| entry.page.line_in_file(step.reported_line());
     for check in lesson.checks.iter_mut().filter(|check| is_false(check) && check.help.is_none()) {
         let place = entry.page.steps.iter().position(|step| Some(line_of(step)) == check.line);
         let Some(runs) = place.and_then(|place| record.steps.get(..=place)) else { continue };

@@ -15,7 +15,7 @@ pub fn ensure_had_input(entry: &Entry, runs: &[StepRun]) -> Result<()> {
     // A step has no terminal, so a read from there fails before it begins.
     let waited = runs.iter().position(|run| run.reads_input || run.stderr.contains("/dev/tty"));
     let Some(step) = waited.map(|place| &entry.page.steps[place]) else { return Ok(()) };
-    let line = entry.page.place(step.line).map_or(step.line, |place| place.line);
+    let line = entry.page.line_in_file(step.line);
     bail!("the step at line {line} read past the end of its input")
 }
 

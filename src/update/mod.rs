@@ -165,7 +165,7 @@ fn correct(entry: &Entry, recordings: [&Recording; 2], correction: &mut Correcti
         let false_values =
             step.values.iter().filter(|value| false_lines.contains(&Some(value.line)));
         by_hand.extend(false_values.map(|value| format!("{}:{}: left alone, because the false value is in the code's own comment. Correct it by hand", entry.page.name, value.line)));
-        let line = Some(step.written_block().map_or(step.line, |block| block.span.line));
+        let line = Some(step.reported_line());
         let Some(block) = step.block.as_ref().filter(|_| false_lines.contains(&line)) else {
             continue;
         };

@@ -32,7 +32,7 @@ impl Entry {
         let page = &self.page;
         let mut shown = Vec::new();
         for (index, step) in page.steps.iter().enumerate() {
-            let line = step.written_block().map_or(step.line, |block| block.span.line);
+            let line = step.reported_line();
             shown.push((line, Promise::Step(index, step)));
             shown.extend(
                 step.values.iter().map(|value| (value.line, Promise::Value(index, step, value))),
