@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail, ensure};
 
 use super::print;
-use crate::course::{Plan, charset_of, page_files};
+use crate::course::{Plan, page_files, settings_above};
 use crate::engine::ScriptOptions;
 use crate::files::write_atomically;
 use crate::page::{Origin, Page};
@@ -74,8 +74,8 @@ pub fn import(sources: &[PathBuf], out: &Path) -> Result<()> {
             if source.is_dir() && crate::page::is_notebook(&file.to_string_lossy()) {
                 continue;
             }
-            let page =
-                Page::read(&file, Origin { charset: charset_of(&file)?, ..Origin::default() })?;
+            let charset = settings_above(&file)?.map(|it| it.encoding).unwrap_or_default();
+            let page = Page::read(&file, Origin { charset, ..Origin::default() })?;
             if source.is_dir() && !(page.is_plain() && page.is_lesson()) {
                 continue;
             }

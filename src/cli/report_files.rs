@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail, ensure};
 
 use crate::course::requirements::local_path;
-use crate::course::{Plan, Settings, has_page_extension};
+use crate::course::{Plan, Settings, has_page_extension, settings_above};
 use crate::files::{real_path, write_atomically};
 use crate::report::{Format, Report};
 use crate::text::{is_among, regex};
@@ -28,7 +28,12 @@ pub fn check(files: &[(Format, PathBuf)], plan: &Plan, with: &[String]) -> Resul
             continue;
         }
         let real = real_path(file)?;
-        if let Some(what) = part_of_the_course(file, &real, plan, with) {
+        // The file may belong to a course that this run does not check.
+        let home = settings_above(&real)?;
+        let checked = plan.entries.iter().map(|entry| &entry.settings);
+        let mut courses: Vec<&Settings> = checked.chain(&home).map(|it| &**it).collect();
+        courses.dedup_by_key(|settings| &settings.name);
+        if let Some(what) = part_of_a_course(file, &real, &courses, plan, with) {
             bail!("--report would overwrite {what} {}; choose another file", file.display());
         }
         ensure!(taken.insert(real), "--report names {} twice", file.display());
@@ -36,15 +41,14 @@ pub fn check(files: &[(Format, PathBuf)], plan: &Plan, with: &[String]) -> Resul
     Ok(())
 }
 
-fn part_of_the_course(
+fn part_of_a_course(
     file: &Path,
     real: &Path,
+    courses: &[&Settings],
     plan: &Plan,
     with: &[String],
 ) -> Option<&'static str> {
     let is_it = |path: &Path| dunce::canonicalize(path).is_ok_and(|other| other == real);
-    let mut courses: Vec<&Settings> = plan.entries.iter().map(|entry| &*entry.settings).collect();
-    courses.dedup_by_key(|settings| &settings.name);
     let is_settings = |course: &&Settings| is_it(&course.root.join("course.toml"));
 
     if file.ends_with("course.toml")
@@ -62,7 +66,9 @@ fn part_of_the_course(
         Some("the page")
     } else if !real.exists() || is_an_earlier_report(real) {
         None
-    } else if plan.files.iter().any(|path| is_it(path)) || lies_among_pages(file, real, plan) {
+    } else if plan.files.iter().any(|path| is_it(path))
+        || lies_among_pages(file, real, courses, plan)
+    {
         Some("the course's file")
     } else {
         None
@@ -94,15 +100,15 @@ fn is_installed(real: &Path, course: &Settings, with: &[String]) -> bool {
         .any(|place| real == place || (is_source && real.starts_with(place)))
 }
 
-/// Whether it looks like a page and is in a folder that was checked, though this run left it out.
-fn lies_among_pages(file: &Path, real: &Path, plan: &Plan) -> bool {
+/// Whether it looks like a page and is in a course or a checked folder, though this run left it out.
+fn lies_among_pages(file: &Path, real: &Path, courses: &[&Settings], plan: &Plan) -> bool {
     let given = plan
         .paths
         .iter()
         .map(|path| if path.is_dir() { path.clone() } else { path.with_file_name("") });
-    let with_settings = plan.entries.iter().filter(|entry| !entry.settings.name.is_empty());
+    let with_settings = courses.iter().filter(|course| !course.name.is_empty());
     let folders: HashSet<PathBuf> =
-        given.chain(with_settings.map(|entry| entry.settings.root.clone())).collect();
+        given.chain(with_settings.map(|course| course.root.clone())).collect();
     let real_folder = |folder: &Path| dunce::canonicalize(Path::new(".").join(folder)).ok();
     let above: Vec<PathBuf> = file
         .ancestors()

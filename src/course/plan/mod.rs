@@ -18,7 +18,7 @@ use anyhow::{Result, bail, ensure};
 
 pub use entry::Entry;
 pub use promise::Promise;
-pub use roots::charset_of;
+pub use roots::settings_above;
 pub use walk::{has_page_extension, page_files};
 
 use super::{Course, Lesson, Settings, id};

@@ -10,7 +10,6 @@ use super::Reading;
 use super::discover::folder_of;
 use crate::course::Settings;
 use crate::files::link_out_of_the_course;
-use crate::page::Charset;
 
 pub const SETTINGS_FILE: &str = "course.toml";
 
@@ -33,12 +32,12 @@ pub struct Roots<'a> {
     link_out: Option<anyhow::Error>,
 }
 
-/// The `encoding` of the course that `file` belongs to, for a command that makes no plan.
-pub fn charset_of(file: &Path) -> Result<Charset> {
+/// The settings of the course that `file` lies in, whether or not a plan holds that course.
+pub fn settings_above(file: &Path) -> Result<Option<Arc<Settings>>> {
     let reading = Reading::default();
     let mut roots = Roots::new(&reading, false);
-    let Some(Home { root, .. }) = roots.home_of_file(file) else { return Ok(Charset::default()) };
-    Ok(roots.settings(&root, file, &root)?.encoding)
+    let home = roots.home_of_file(file);
+    home.map(|Home { root, .. }| roots.settings(&root, file, &root)).transpose()
 }
 
 impl<'a> Roots<'a> {

@@ -10,6 +10,7 @@ fn a_report_replaces_no_file_of_the_course() {
         ("c/course.toml", settings),
         ("c/a.md", &sh("--8<-- \"part.sh\"", "1")),
         ("c/b.md", &sh("--8<-- \"other.sh\"", "1")),
+        ("d.md", &sh("echo 1", "1")),
     ]);
     let others = "part.sh other.sh draft.md prose.md rows.csv late.json raw/a.json requirements.txt shop/pyproject.toml";
     others.split(' ').for_each(|name| site.write(&format!("c/{name}"), "echo 1"));
@@ -24,6 +25,9 @@ fn a_report_replaces_no_file_of_the_course() {
     let before = contents(&site.path(""));
     for file in files.split(' ') {
         site.run(&format!("verify c/a.md --report json=c/{file}")).exits(2).says("would overwrite");
+    }
+    for file in ["rows.csv", "raw/a.json", "prose.md"] {
+        site.run(&format!("verify d.md --report json=c/{file}")).exits(2).says("would overwrite");
     }
     site.run("verify c --report json=r --report html=c/../r").exits(2).says("twice");
     assert!(before == contents(&site.path("")));
