@@ -48,13 +48,16 @@ fn has_catalog(folder: &Path, course: &Syllabus) -> bool {
             && read_catalog(file)
                 .is_ok_and(|it| it.is_iceberg && it.tables.is_empty() && it.namespaces.is_empty())
     };
-    let names = table_files(course, folder).unwrap_or_default();
+    // A hidden folder, such as `.iceberg`, is a part of the work and never the top of it.
     let is_catalog = |name: &String| {
         let path = folder.join(name);
-        // A hidden folder, such as `.iceberg`, is a part of the work and never the top of it.
-        if path.is_dir() { name.starts_with('.') } else { path.is_file() && !is_empty(&path) }
+        if name.contains('/') || path.is_dir() {
+            name.starts_with('.')
+        } else {
+            path.is_file() && !is_empty(&path)
+        }
     };
-    names.iter().any(is_catalog)
+    table_files(course, folder).iter().any(is_catalog)
 }
 
 /// The topmost folder with a catalog, or else with code.

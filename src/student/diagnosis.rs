@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::StudentFolder;
 use super::code::Code;
-use super::setup::replaced_files;
+use super::setup::table_files::replaced_files;
 use crate::course::Lesson;
 use crate::text::shell_word;
 use crate::warehouse::{Placement, Warehouse};

@@ -22,7 +22,8 @@ pub use code::Code;
 pub use diagnosis::Diagnosis;
 pub use examine::Examiner;
 pub use run::{ScriptRunner, has_scripts, is_students_own};
-pub use setup::{Request, setup, table_files};
+pub use setup::table_files::table_files;
+pub use setup::{Request, setup};
 pub use syllabus::Syllabus;
 
 use crate::course::Lesson;

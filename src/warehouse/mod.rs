@@ -17,7 +17,7 @@ pub mod tests;
 
 pub use catalog::search::is_searched;
 pub use catalog::sqlite::{SQLITE_MAGIC, catalog_files, read_catalog};
-pub use catalog::{CatalogRow, names_with_tables};
+pub use catalog::{CatalogRow, table_paths};
 pub use column::Column;
 pub use relocate::relocate;
 pub use value::{Row, Value};

@@ -184,3 +184,19 @@ fn what_python_makes_joins_a_folder_that_the_student_has() {
         .says("Your own raw/a stayed");
     assert_eq!(["a", "b"].map(|name| site.read(&format!("{HOME}/raw/{name}"))), ["mine", "theirs"]);
 }
+
+#[test]
+fn python_tables_are_replaced_and_the_files_in_their_folder_stay() {
+    for top in ["shop", ".shop"] {
+        let place = format!("at=os.path.abspath('{top}/lake'), uri='sqlite:///{top}/c.db'");
+        let site = course("c", &format!("{START}os.mkdir('{top}'); create({place}).append(rows)"));
+        let own = [format!("{HOME}/{top}/mine.py"), format!("{HOME}/{top}/lake/notes.txt")];
+        own.iter().for_each(|file| site.write(file, "mine"));
+        let run = |arguments| Run::of(&mut setup(&site, Way::Unconfined, arguments));
+        run("b --course ../c").exits(0);
+        run("b --course ../c").exits(2).says("--force");
+        run("b --course ../c --force").exits(0).says(&format!("Moved {top}/c.db, {top}/lake/c "));
+        assert!(own.iter().all(|file| site.read(file) == "mine"));
+        Run::of(site.command("inspect").arg(HOME)).exits(0).says("n.t");
+    }
+}

@@ -7,7 +7,7 @@ use super::requirements::modules_in;
 use super::{Found, code_of};
 use crate::files::stays_inside;
 use crate::text::{regex, some_of};
-use crate::warehouse::names_with_tables;
+use crate::warehouse::table_paths;
 
 pub fn named_by(pages: &[Found], folder: &Path, doubts: &mut Vec<String>) -> Vec<String> {
     let saved: Vec<&str> = pages
@@ -15,7 +15,7 @@ pub fn named_by(pages: &[Found], folder: &Path, doubts: &mut Vec<String>) -> Vec
         .flat_map(|(_, page)| &page.steps)
         .filter_map(|step| step.file.as_deref())
         .collect();
-    let tables = names_with_tables(folder);
+    let tables = table_paths(folder);
     let (mut data, mut leftovers, mut out_of_reach) =
         (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
     for (path, page) in pages {
@@ -27,7 +27,10 @@ pub fn named_by(pages: &[Found], folder: &Path, doubts: &mut Vec<String>) -> Vec
             if !(stays_inside(&name) && folder.join(&name).exists()) {
                 out_of_reach
                     .extend(folder.join(path).with_file_name(&name).is_file().then_some(name));
-            } else if tables.iter().any(|top| Path::new(&name).starts_with(top)) {
+            } else if tables
+                .iter()
+                .any(|table| table.iter().next() == Path::new(&name).iter().next())
+            {
                 leftovers.insert(name);
             } else if !holds_a_page {
                 data.insert(name);

@@ -5,11 +5,12 @@ pub mod moves;
 pub mod replay;
 mod some_tables;
 mod stage;
+pub mod table_files;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
 use super::{StudentFolder, Syllabus};
 use crate::cleanup::{TempFolder, uninterrupted};
@@ -20,6 +21,7 @@ use crate::platform;
 use crate::text::{inert, some_of};
 use crate::warehouse::{CatalogRow, Warehouse};
 use moves::{HalfMoved, Move, between, move_all, names_in, new_backup_folder};
+use table_files::{replaced_files, table_files};
 
 pub struct Request {
     pub force: bool,
@@ -126,33 +128,28 @@ fn build(
     let staging = TempFolder::new(&home, ".lessoncheck-setup-", false)?;
     stage::stage(student.course, lesson, staging.path(), &home, request)?;
     mark::mark_all(staging.path())?;
-    let staged = table_files(student.course, staging.path())?;
+    let staged = table_files(student.course, staging.path());
     let is_there = |name: &String| home.join(name).symlink_metadata().is_ok();
+    let in_the_way = staged.iter().filter(|name| is_there(name) && !is_within(name, &existing));
+    existing.extend(in_the_way.cloned().collect::<Vec<_>>());
+    ensure!(
+        request.force || existing.is_empty(),
+        "it already has {}; add --force",
+        some_of(&existing, 8)
+    );
+    let stays = |name: &String| is_there(name) && !is_within(name, &existing);
     let (left, mut new): (Vec<String>, Vec<String>) = names_in(staging.path())?
         .into_iter()
-        .filter(|name| !staged.contains(name))
-        .flat_map(|name| inside_shared_folders(&home, staging.path(), name))
-        .partition(is_there);
+        .flat_map(|name| inside_shared_folders(&home, staging.path(), name, &existing, &staged))
+        .partition(stays);
     if request.tables.is_empty() {
-        existing.extend(
-            staged
-                .iter()
-                .filter(|name| is_there(name) && !existing.contains(name))
-                .cloned()
-                .collect::<Vec<_>>(),
-        );
-        anyhow::ensure!(
-            request.force || existing.is_empty(),
-            "it already has {}; add --force",
-            existing.join(" and ")
-        );
         // The catalog goes last, so that it never names a missing file.
-        new.extend(staged);
-        new.sort_by_key(|name| staging.path().join(name).is_file());
+        new.sort_by_key(|name| staged.contains(name) && staging.path().join(name).is_file());
     } else {
         let (old, rebuilt) =
             some_tables::exchange(student.course, &home, staging.path(), &request.tables)?;
         existing = old;
+        new.retain(|name| !staged.contains(name));
         new.extend(rebuilt);
     }
     let is_same = |name: &String| has_all_of(&home.join(name), &staging.path().join(name));
@@ -164,48 +161,29 @@ fn build(
     Ok((exchange.carry_out(&home, staging.path())?, exchange))
 }
 
-/// The names in `folder` under which its catalog and tables are.
-pub fn table_files(course: &Syllabus, folder: &Path) -> Result<Vec<String>> {
-    let mut names = names_in(folder)?;
-    let own = match &course.layout {
-        Some(layout) => vec![layout.file.clone(), layout.folder.clone()],
-        None => crate::warehouse::names_with_tables(folder),
-    };
-    let is_own = |name: &String| {
-        ["", "-journal", "-wal", "-shm"]
-            .iter()
-            .any(|end| own.iter().any(|it| *name == format!("{it}{end}")))
-    };
-    names.retain(is_own);
-    Ok(names)
+/// Whether `name` is one of `paths`, or lies in one.
+fn is_within(name: &str, paths: &[String]) -> bool {
+    paths.iter().any(|path| Path::new(name).starts_with(path))
 }
 
-/// Those of [`table_files`] that `setup --force` moves to a backup folder.
+/// `name`, or what the lessons put into it if the student keeps a folder of that name too.
 ///
-/// The course itself stays, and so does a hidden folder that no page names, such as `.local`.
-pub fn replaced_files(course: &Syllabus, folder: &Path) -> Result<Vec<String>> {
-    let home = dunce::canonicalize(folder)?;
-    let pages = course.pages.as_ref().and_then(|pages| dunce::canonicalize(pages).ok());
-    let holds_the_course =
-        |name: &str| pages.as_ref().is_some_and(|pages| pages.starts_with(home.join(name)));
-    let is_of_the_course = |name: &str| {
-        let mut steps = course.plan.entries.iter().flat_map(|entry| &entry.page.steps);
-        course.layout.is_some() || !name.starts_with('.') || steps.any(|it| it.code.contains(name))
-    };
-    let mut names = table_files(course, &home)?;
-    names.retain(|name| is_of_the_course(name) && !holds_the_course(name));
-    Ok(names)
-}
-
-/// `name`, or what the lessons put into it if the student has a folder of that name too.
-///
-/// A hidden folder, such as `.git`, belongs to one tool and is never mixed with another.
-fn inside_shared_folders(home: &Path, staging: &Path, name: String) -> Vec<String> {
+/// A hidden folder with no `staged` table, such as `.git`, belongs to one tool and is never mixed.
+fn inside_shared_folders(
+    home: &Path,
+    staging: &Path,
+    name: String,
+    replaced: &[String],
+    staged: &[String],
+) -> Vec<String> {
     let is_folder = |root: &Path| root.join(&name).symlink_metadata().is_ok_and(|it| it.is_dir());
-    let is_hidden = name.rsplit('/').next().is_some_and(|last| last.starts_with('.'));
+    let is_shared = is_folder(home) && is_folder(staging) && !is_within(&name, replaced);
+    let is_of_a_tool = name.rsplit('/').next().is_some_and(|last| last.starts_with('.'))
+        && !staged.iter().any(|table| Path::new(table).starts_with(&name));
     match names_in(&staging.join(&name)) {
-        Ok(inside) if is_folder(home) && is_folder(staging) && !is_hidden => (inside.iter())
-            .flat_map(|own| inside_shared_folders(home, staging, format!("{name}/{own}")))
+        Ok(inside) if is_shared && !is_of_a_tool => (inside.iter())
+            .map(|own| format!("{name}/{own}"))
+            .flat_map(|own| inside_shared_folders(home, staging, own, replaced, staged))
             .collect(),
         _ => vec![name],
     }

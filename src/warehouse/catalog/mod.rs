@@ -54,11 +54,12 @@ pub struct Catalog {
     pub namespaces: Vec<(String, String)>,
 }
 
-/// The names in `folder` that are a catalog, or that hold one or a table.
-pub fn names_with_tables(folder: &Path) -> Vec<String> {
-    let tables = path::tables(folder).into_iter().map(|row| PathBuf::from(row.metadata_location));
-    let top = |file: PathBuf| {
-        Some(file.strip_prefix(folder).ok()?.iter().next()?.to_string_lossy().into_owned())
-    };
-    sqlite::catalog_files(folder).into_iter().chain(tables).filter_map(top).collect()
+/// The catalog files and the tables' folders in `folder`, as paths from there.
+pub fn table_paths(folder: &Path) -> Vec<PathBuf> {
+    let tables = path::tables(folder).into_iter().map(|row| {
+        let own = path::table_folder(Path::new(&row.metadata_location));
+        if own == folder { own.join("metadata") } else { own.into() }
+    });
+    let paths = sqlite::catalog_files(folder).into_iter().chain(tables);
+    paths.filter_map(|path| Some(path.strip_prefix(folder).ok()?.into())).collect()
 }
