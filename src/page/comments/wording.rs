@@ -181,6 +181,9 @@ pub fn guess_beside(
     statement: &Statement,
     strings: &Strings,
 ) -> Option<(String, Says)> {
+    if let Some(value) = ahead_of_words(comment, statement) {
+        return Some((value.into(), Says::Perhaps));
+    }
     // Beside a method that is called for its effect, words say what it does.
     let is_method_call = regex!(r"^\w+\..*\(").is_match(statement.text);
     if marked(comment).is_some()
@@ -208,7 +211,21 @@ pub fn guess_beside(
     }
 }
 
-/// The same for comments right under a statement, which introduce no code.
+/// The value that a comment on a `print` starts with, where words go on with no break: `[1, 2] by now`.
+fn ahead_of_words<'a>(comment: &'a str, statement: &Statement) -> Option<&'a str> {
+    let text = after_verb(comment).unwrap_or(comment.trim());
+    let mut words = regex!(r" +(\p{L}+)").captures_iter(text).take(8);
+    let value = words.find_map(|word| {
+        let value = &text[..word.get(0)?.start()];
+        // A number ahead of a noun counts something: `5 rows of the table`.
+        let is_count = value.parse::<f64>().is_ok() && !recognize::is_function_word(&word[1]);
+        (!is_count && leading_value(value) == Some(value)).then_some(value)
+    })?;
+    // A piece of the statement is what the words explain: `"," is the separator`.
+    (matches!(statement.form, Form::Print(_)) && !statement.text.contains(value)).then_some(value)
+}
+
+/// Such words in comments right under a statement, which introduce no code.
 pub fn guess_below(
     lines: &[&str],
     statement: &Statement,
