@@ -36,10 +36,14 @@ fn secrets_in(name: &str, value: &str) -> Vec<String> {
             None => {}
         }
     }
+    // People also paste a password with a `/` in it, unescaped. Digits alone there are a port.
+    let pasted = regex!(r"://[^\s/:]*:([^\s/]*[^\s/0-9][^\s/]*/[^\s,]*)@").captures_iter(value);
+    secrets.extend(pasted.map(|login| login.extract::<1>().1[0]));
     // `?token=…` in an address, and `password=…` in a connection string or among options.
     for pair in regex!(r"([-\w.]+)=([^\s&;]+)").captures_iter(value) {
         let (_, [name, value]) = pair.extract();
-        if is_named_like_a_secret(name) {
+        // As a variable, `PWD` is the working folder. In ODBC's strings it is the password.
+        if is_named_like_a_secret(name) || name.eq_ignore_ascii_case("pwd") {
             secrets.push(value);
         }
     }
@@ -85,7 +89,7 @@ mod tests {
 
     #[test]
     fn a_secret_is_told_by_its_name_its_shape_or_its_place_in_an_address() {
-        let cases: [(&str, &str, &[&str]); 14] = [
+        let cases: [(&str, &str, &[&str]); 17] = [
             ("SHOP_TOKEN", "open sesame now", &["open sesame now"]),
             ("PGPASSWORD", "hunter22", &["hunter22"]),
             ("DB_PASS", "hunter22", &["hunter22"]),
@@ -95,6 +99,9 @@ mod tests {
             ("PIP_EXTRA_INDEX_URL", "https://a:first@x/ https://b:sec@nd@y", &["first", "sec@nd"]),
             ("SHOP_DB", "host=db user=ann password=hunter22", &["hunter22"]),
             ("SHOP_URL", "https://shop/a?page=2&api_key=abcdef", &["abcdef"]),
+            ("SHOP_DB", "Server=db;Uid=ann;Pwd=hunter22;", &["hunter22"]),
+            ("SHOP_DB", "postgres://ann:hun/ter22@db/shop", &["hun/ter22"]),
+            ("SHOP_URL", "https://shop:8443/users/ann@home", &[]),
             ("HTTPS_PROXY", "http://proxy:3128", &[]),
             ("SHOP_DB", "postgres://postgres@db/shop", &[]),
             ("SHOP_SORT_KEY", "customer_id", &[]),
