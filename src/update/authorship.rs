@@ -42,11 +42,16 @@ pub fn ensure_keeps_sentences(
         regex!(r"\p{L}{2,},? \p{L}+,? \S*\p{L}|\p{L} \p{L}+[.:!?]$|\p{L}:$|[。：]")
             .is_match(line.trim())
     };
-    // As in `total 40   <- the one that we want`.
+    // As in `total 40 <- the one that we want`. After a gap, any sign but a table's or a quote opens one.
     let loses_a_note = |line: &str| {
-        let note = regex!(r"\s(<-+|←|#|//) +\p{L}+ \p{L}+").captures(line);
-        note.is_some_and(|note| new.iter().all(|line| !line.text.contains(&note[1])))
+        let note = regex!(r#"(?:\s(<-+|←|#|//) +|\S\s{2,}([^\w\s|│┆'"]+) *)\p{L}+ \p{L}+"#);
+        note.captures(line).is_some_and(|note| {
+            let (_, [sign]) = note.extract();
+            new.iter().all(|line| !line.text.contains(sign))
+        })
     };
+    // Under any heading, a closing paragraph after true output may be a remark on it.
+    let is_in_doubt = is_in_doubt || is_cut_at_a_gap(block, new);
     let lost = lost_lines(block, new).find(|line| {
         loses_a_note(line) || (is_in_doubt && is_sentence(line) && !resembles(line, printed))
     });
@@ -56,6 +61,12 @@ pub fn ensure_keeps_sentences(
         inert_line(&clip(lost.unwrap_or("").trim(), 60))
     );
     Ok(())
+}
+
+/// Whether `new` is the block as it stands, up to a blank line.
+pub fn is_cut_at_a_gap(block: &Block, new: &[NewLine]) -> bool {
+    new.iter().all(|line| line.kept.is_some())
+        && block.text.lines().nth(new.len()).is_some_and(|next| next.trim().is_empty())
 }
 
 /// The first hundred of the block's lines that `new` changes or drops.

@@ -107,10 +107,8 @@ fn corrected(
 ) -> Result<Vec<NewLine>> {
     let Some(shown) = step.shown_exception().filter(|_| run.ending != Ending::Finished) else {
         let lines = rewrite(&block.text, samples, code, &entry.strictness(&step.marks))?;
-        let is_cut_at_a_gap = lines.iter().all(|line| line.kept.is_some())
-            && block.text.lines().nth(lines.len()).is_some_and(|next| next.trim().is_empty());
         ensure!(
-            !(entry.page.is_plain() && is_cut_at_a_gap),
+            !(entry.page.is_plain() && authorship::is_cut_at_a_gap(block, &lines)),
             "its last paragraph is not printed, and may be prose; `import` gives the page fences"
         );
         return Ok(lines);
