@@ -314,6 +314,13 @@ fn a_hidden_or_deep_catalog_is_found_and_says_which_tables_are_dropped() {
 }
 
 #[test]
+fn a_deeper_catalog_that_shares_only_a_namespace_is_no_copy() {
+    let code = "SqlCatalog('other', uri='sqlite:///other.db').create_namespace('n')\n\
+        os.mkdir('prod'); t = create(uri='sqlite:///prod/c.db'); t.append(rows)\n";
+    judged(&format!("{code}t.catalog.drop_table('n.t')"), "", "rows = 3");
+}
+
+#[test]
 fn inspect_finds_hidden_tables_and_none_that_were_thrown_away() {
     let site = written(
         "for at in '.cache', '.Trash-1000', '.git': os.mkdir(at); create(at=os.path.abspath(at), uri='sqlite://')",

@@ -60,6 +60,6 @@ pub fn table_paths(folder: &Path) -> Vec<PathBuf> {
         let own = path::table_folder(Path::new(&row.metadata_location));
         if own == folder { own.join("metadata") } else { own.into() }
     });
-    let paths = sqlite::catalog_files(folder).into_iter().chain(tables);
+    let paths = sqlite::catalogs_and_copies(folder).into_iter().chain(tables);
     paths.filter_map(|path| Some(path.strip_prefix(folder).ok()?.into())).collect()
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use rusqlite::{Connection, OpenFlags};
+use walkdir::DirEntry;
 
 use super::{Catalog, CatalogRow, search};
 use crate::cleanup::TempFolder;
@@ -38,14 +39,9 @@ pub fn read_catalog(file: &Path) -> Result<Catalog> {
 /// One that lies deeper than another and repeats a name of that one is a copy, and is left out.
 pub fn catalog_files(folder: &Path) -> Vec<PathBuf> {
     let mut levels: BTreeMap<_, Vec<PathBuf>> = BTreeMap::new();
-    for entry in search::entries(folder).filter(|entry| entry.file_type().is_file()) {
-        let name = entry.file_name().to_string_lossy();
-        if FileKind::of(&name) == FileKind::Other
-            && header(entry.path()).is_ok_and(|header| header.starts_with(SQLITE_MAGIC))
-        {
-            let is_hidden = name.starts_with('.');
-            levels.entry((entry.depth(), is_hidden)).or_default().push(entry.into_path());
-        }
+    for entry in sqlite_files(folder) {
+        let is_hidden = entry.file_name().to_string_lossy().starts_with('.');
+        levels.entry((entry.depth(), is_hidden)).or_default().push(entry.into_path());
     }
     let (mut found, mut taken) = (Vec::new(), HashSet::new());
     for level in levels.into_values() {
@@ -64,11 +60,28 @@ pub fn catalog_files(folder: &Path) -> Vec<PathBuf> {
     found
 }
 
-/// The names of the catalogs and the namespaces in a file.
+/// The [`catalog_files`], and the ones that it takes for copies.
+pub fn catalogs_and_copies(folder: &Path) -> Vec<PathBuf> {
+    let in_use = catalog_files(folder);
+    let is_catalog = |file: &PathBuf| {
+        in_use.contains(file) || read_catalog(file).is_ok_and(|catalog| catalog.is_iceberg)
+    };
+    sqlite_files(folder).map(DirEntry::into_path).filter(is_catalog).collect()
+}
+
+fn sqlite_files(folder: &Path) -> impl Iterator<Item = DirEntry> {
+    search::entries(folder).filter(|entry| {
+        entry.file_type().is_file()
+            && FileKind::of(&entry.file_name().to_string_lossy()) == FileKind::Other
+            && header(entry.path()).is_ok_and(|header| header.starts_with(SQLITE_MAGIC))
+    })
+}
+
+/// The names of the catalogs in a file, and those of its tables with their namespaces.
 fn names(catalog: &Catalog) -> HashSet<String> {
-    let of_tables = catalog.tables.iter().flat_map(|row| [&row.catalog, &row.namespace]);
-    let declared = catalog.namespaces.iter().flat_map(|(catalog, namespace)| [catalog, namespace]);
-    of_tables.chain(declared).cloned().collect()
+    let of_tables = (catalog.tables.iter())
+        .flat_map(|row| [row.catalog.clone(), format!("{}.{}", row.namespace, row.table)]);
+    of_tables.chain(catalog.namespaces.iter().map(|(catalog, _)| catalog.clone())).collect()
 }
 
 fn header(file: &Path) -> std::io::Result<Vec<u8>> {
