@@ -200,3 +200,18 @@ fn python_tables_are_replaced_and_the_files_in_their_folder_stay() {
         Run::of(site.command("inspect").arg(HOME)).exits(0).says("n.t");
     }
 }
+
+#[test]
+fn python_catalogs_move_with_their_tables_and_another_project_stays() {
+    let code = "create(); os.mkdir('prod'); create(at=os.path.abspath('prod')).append(rows)";
+    let site = course("c", &format!("{START}{code}"));
+    let run = |arguments| Run::of(&mut setup(&site, Way::Unconfined, arguments));
+    run("b --course ../c").exits(0);
+    let [prod, thesis] = ["prod", "thesis"].map(|name| site.path(&format!("{HOME}/{name}")));
+    std::fs::rename(&prod, &thesis).unwrap();
+    let before = contents(&thesis);
+    run("b --course ../c --force").exits(0).says("Moved c, c.db to");
+    run("b --course ../c --force").exits(0).says("Moved c, c.db, prod to");
+    assert!(before == contents(&thesis));
+    Run::of(site.command("inspect").arg(prod)).exits(0).says("3 rows");
+}

@@ -23,17 +23,22 @@ pub fn table_files(course: &Syllabus, folder: &Path) -> Vec<String> {
 
 /// What `setup --force` moves to a backup folder: the [`table_files`], and nothing beside them.
 ///
-/// The course itself stays, and so does a hidden folder that no page names, such as `.local`.
+/// The course itself stays. So does a folder that no page names, if it is hidden, as `.local` is, or
+/// has its own catalog, as another project does.
 pub fn replaced_files(course: &Syllabus, folder: &Path) -> Result<Vec<String>> {
     let home = dunce::canonicalize(folder)?;
     let pages = course.pages.as_ref().and_then(|pages| dunce::canonicalize(pages).ok());
     let holds_the_course =
         |name: &str| pages.as_ref().is_some_and(|pages| pages.starts_with(home.join(name)));
+    let tables = table_files(course, &home);
+    let is_apart = |name: &str| {
+        let is_inside = |path: &&String| path.starts_with(&format!("{name}/"));
+        name.starts_with('.') || tables.iter().filter(is_inside).any(|it| home.join(it).is_file())
+    };
     let is_of_the_course = |name: &str| {
         let mut steps = course.plan.entries.iter().flat_map(|entry| &entry.page.steps);
-        course.layout.is_some() || !name.starts_with('.') || steps.any(|it| it.code.contains(name))
+        course.layout.is_some() || !is_apart(name) || steps.any(|it| it.code.contains(name))
     };
-    let tables = table_files(course, &home);
     let mut names = names_in(&home)?;
     names.retain(|name| is_of_the_course(name) && !holds_the_course(name));
     Ok(names.into_iter().flat_map(|name| parts_with_only(&tables, &home, name)).collect())
