@@ -206,11 +206,8 @@ fn an_authors_own_text_under_code_is_left_alone() {
         sh("echo total 40", "total 41   <- the one that we want"),
         sh("echo total 40", "total 40   -- one for each order"),
         sh("echo total 40", "total 41   (one for each order)"),
-        sh("echo total 40", "total 40\n\nYours may differ if you loaded twice.").replacen(
-            "```\n\n",
-            "```\n\nOutput:\n\n",
-            1,
-        ),
+        sh("echo total 40", "total 40\n\nYours may differ if you loaded twice.")
+            .replace("```text", "Output:\n```text"),
         session("echo 2\n2\nThat was easy, so go on"),
         sh("echo new", "") + "```json\n{\"debug\": true}\n```\n",
     ] {
