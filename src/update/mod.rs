@@ -204,10 +204,9 @@ fn correct(entry: &Entry, recordings: [&Recording; 2], correction: &mut Correcti
     let filled: Vec<Change> =
         sections.iter().map(|(heading, lines)| (heading, lines.clone())).collect();
     match rewritten(entry, &changes, &filled, recordings) {
-        Ok(text) if !changes.is_empty() || !filled.is_empty() => {
+        Ok((text, page)) if !changes.is_empty() || !filled.is_empty() => {
             correction.filled = filled.iter().map(|(heading, _)| heading.span.line).collect();
             // The author will look for these lines in the corrected page.
-            let page = entry.page.edited(&text).unwrap_or_else(|_| entry.page.clone());
             for (index, (block, lines)) in &changes {
                 let printed = recordings[0].runs[*index].output.text();
                 let line = page.steps[*index].block.as_ref().unwrap_or(block).span.line;
@@ -226,13 +225,13 @@ fn correct(entry: &Entry, recordings: [&Recording; 2], correction: &mut Correcti
     }
 }
 
-/// The page's new text, once it is proved to parse as before and to hold for both runs.
+/// The new text and the page that it makes, once it is proved to parse as before and to hold for both runs.
 fn rewritten(
     entry: &Entry,
     changes: &[(usize, Change)],
     filled: &[Change],
     recordings: [&Recording; 2],
-) -> Result<String> {
+) -> Result<(String, Page)> {
     let text = entry.page.with_blocks(
         &changes.iter().map(|(_, change)| change).chain(filled).cloned().collect::<Vec<_>>(),
     );
@@ -263,7 +262,7 @@ fn rewritten(
             "{misread}"
         );
     }
-    Ok(text)
+    Ok((text, page))
 }
 
 impl Correction {
