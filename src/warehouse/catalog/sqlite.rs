@@ -38,10 +38,14 @@ pub fn read_catalog(file: &Path) -> Result<Catalog> {
 ///
 /// One that lies deeper than another and repeats a name of that one is a copy, and is left out.
 pub fn catalog_files(folder: &Path) -> Vec<PathBuf> {
+    without_copies(&sqlite_files(folder))
+}
+
+fn without_copies(files: &[DirEntry]) -> Vec<PathBuf> {
     let mut levels: BTreeMap<_, Vec<PathBuf>> = BTreeMap::new();
-    for entry in sqlite_files(folder) {
+    for entry in files {
         let is_hidden = entry.file_name().to_string_lossy().starts_with('.');
-        levels.entry((entry.depth(), is_hidden)).or_default().push(entry.into_path());
+        levels.entry((entry.depth(), is_hidden)).or_default().push(entry.path().into());
     }
     let (mut found, mut taken) = (Vec::new(), HashSet::new());
     for level in levels.into_values() {
@@ -62,19 +66,21 @@ pub fn catalog_files(folder: &Path) -> Vec<PathBuf> {
 
 /// The [`catalog_files`], and the ones that it takes for copies.
 pub fn catalogs_and_copies(folder: &Path) -> Vec<PathBuf> {
-    let in_use = catalog_files(folder);
+    let files = sqlite_files(folder);
+    let in_use = without_copies(&files);
     let is_catalog = |file: &PathBuf| {
         in_use.contains(file) || read_catalog(file).is_ok_and(|catalog| catalog.is_iceberg)
     };
-    sqlite_files(folder).map(DirEntry::into_path).filter(is_catalog).collect()
+    files.into_iter().map(DirEntry::into_path).filter(is_catalog).collect()
 }
 
-fn sqlite_files(folder: &Path) -> impl Iterator<Item = DirEntry> {
-    search::entries(folder).filter(|entry| {
+fn sqlite_files(folder: &Path) -> Vec<DirEntry> {
+    let is_sqlite = |entry: &DirEntry| {
         entry.file_type().is_file()
             && FileKind::of(&entry.file_name().to_string_lossy()) == FileKind::Other
             && header(entry.path()).is_ok_and(|header| header.starts_with(SQLITE_MAGIC))
-    })
+    };
+    search::entries(folder).filter(is_sqlite).collect()
 }
 
 /// The names of the catalogs in a file, and those of its tables with their namespaces.
