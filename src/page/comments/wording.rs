@@ -181,7 +181,9 @@ pub fn guess_beside(
     statement: &Statement,
     strings: &Strings,
 ) -> Option<(String, Says)> {
-    if let Some(value) = ahead_of_words(comment, statement) {
+    if matches!(statement.form, Form::Print(_))
+        && let Some(value) = ahead_of_words(comment, statement)
+    {
         return Some((value.into(), Says::Perhaps));
     }
     // Beside a method that is called for its effect, words say what it does.
@@ -222,7 +224,7 @@ fn ahead_of_words<'a>(comment: &'a str, statement: &Statement) -> Option<&'a str
         (!is_count && leading_value(value) == Some(value)).then_some(value)
     })?;
     // A piece of the statement is what the words explain: `"," is the separator`.
-    (matches!(statement.form, Form::Print(_)) && !statement.text.contains(value)).then_some(value)
+    (!statement.text.contains(value)).then_some(value)
 }
 
 /// Such words in comments right under a statement, which introduce no code.
