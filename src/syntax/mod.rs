@@ -1,5 +1,6 @@
 //! Reads code without running it.
 
+pub mod names;
 pub mod python;
 pub mod shell;
 pub mod sql;

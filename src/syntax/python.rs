@@ -50,7 +50,7 @@ pub struct Comment<'a> {
     pub is_alone: bool,
 }
 
-fn parse(code: &str) -> Option<Tree> {
+pub(super) fn parse(code: &str) -> Option<Tree> {
     if code.len() > LONGEST_CODE {
         return None;
     }
