@@ -2,6 +2,7 @@
 
 mod block;
 mod claims;
+mod consequences;
 mod known;
 mod reading;
 mod steps;
@@ -70,8 +71,15 @@ pub fn checks(entry: &Entry, record: &LessonRecord) -> Vec<Check> {
     let mut promises = entry.promises();
     promises.retain(|promise| !is_for_module(promise));
     let mut ids = StoredValues::default();
-    let mut checks: Vec<Check> =
-        promises.iter().map(|&promise| judge(entry, promise, record, &watched, &mut ids)).collect();
+    let causes = consequences::Causes::of(entry, record);
+    let judged = |&promise: &Promise| {
+        let check = judge(entry, promise, record, &watched, &mut ids);
+        match causes.behind(promise, entry, record) {
+            Some(cause) => consequences::blame(check, promise, cause, entry),
+            None => check,
+        }
+    };
+    let mut checks: Vec<Check> = promises.iter().map(judged).collect();
     known::apply_comments(entry, &mut checks, &Vec::from_iter(promises.iter().map(Promise::step)));
     let is_complete = record.steps.iter().all(|run| run.ending != Ending::LeftToModule);
     known::acknowledge_all(&mut checks, &entry.known, is_complete);

@@ -78,8 +78,12 @@ pub fn judge_with_ids(entry: &Entry, step: &Step, run: &StepRun, ids: &mut Store
     let mut check = match (&run.ending, run.crash(step)) {
         (_, Some(Crash { cause, line })) => {
             let is_silent = matches!(run.ending, Ending::Failed { .. }) && run.stderr.is_empty();
-            let help =
-                is_silent.then(|| "if that status is the point, mark the step `fails`".into());
+            let help = match run.is_syntax_error(step) {
+                true => Some("this is a syntax error, so it is wrong on every machine".into()),
+                false => {
+                    is_silent.then(|| "if that status is the point, mark the step `fails`".into())
+                }
+            };
             Check { fault_line: Some(line), help, ..check }.with(Status::Error, cause)
         }
         (Ending::LeftToModule, _) => check.with(Status::Skipped, "its code was not run"),

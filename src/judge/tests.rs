@@ -212,7 +212,9 @@ fn what_was_not_done_or_not_wanted_is_not_judged() {
         let engine: &dyn Engine = if has_python { &script } else { &Native };
         let observer = Observer::new(&entry, engine, &empty, Default::default(), blocker);
         let (mut seen, mut experiments) = (observer.facts(Default::default()), 0);
-        for claim in observer.claims(if wants_claims { Claims::Tested } else { Claims::Skipped }) {
+        for claim in
+            observer.claims(if wants_claims { Claims::Tested } else { Claims::Skipped }, None)
+        {
             match claim {
                 Examination::Done(observation) => seen.push(observation),
                 Examination::NeedsRun => experiments += 1,

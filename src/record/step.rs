@@ -164,6 +164,34 @@ impl StepRun {
             && (self.raw_stderr.contains(TRACEBACK) || self.output.text().contains(TRACEBACK))
     }
 
+    /// Whether the step's own code is not valid in its language.
+    pub fn is_syntax_error(&self, step: &Step) -> bool {
+        let of_sql = regex!(r"(?i)syntax.error|Parse(?:r Error|Exception)");
+        match &self.ending {
+            // Code that is compiled while the step runs, as by `eval`, fails inside a traceback.
+            Ending::Raised(raised) if step.language == Language::Python => {
+                raised.ancestry.iter().any(|kind| kind == "SyntaxError")
+                    && !self.stderr.contains(TRACEBACK)
+            }
+            Ending::Broken { cause, .. } => !cause.ends_with("command not found"),
+            Ending::Failed { cause, .. } => {
+                step.language == Language::Sql && of_sql.is_match(cause)
+            }
+            _ => false,
+        }
+    }
+
+    /// The name that it failed for want of: a variable, or the connection of an SQL step.
+    pub fn undefined_name(&self) -> Option<&str> {
+        let message = match &self.ending {
+            Ending::Raised(raised) if raised.kind == "NameError" => &raised.message,
+            Ending::Failed { cause, .. } => cause,
+            _ => return None,
+        };
+        let lacks = regex!(r"^(?:name '|no Python step before .* the connection `)(\w+)");
+        Some(lacks.captures(message)?.get(1)?.as_str())
+    }
+
     pub fn crash(&self, step: &Step) -> Option<Crash> {
         let (cause, line) = match &self.ending {
             Ending::Stopped(cause) => (cause.clone(), None),

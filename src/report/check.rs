@@ -73,6 +73,9 @@ pub struct Check {
     pub code: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stderr: Option<String>,
+    /// The line of the step whose error keeps this check from being judged.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub blocked_by: Option<usize>,
     /// A claim whose words the page no longer has.
     #[serde(skip)]
     pub is_gone: bool,
@@ -161,6 +164,11 @@ impl Check {
 
     pub fn found(self, finding: &anyhow::Result<Finding>) -> Self {
         self.observed(&finding.into())
+    }
+
+    /// Whether it needs an item of its own in a list of findings, which a crash's consequence does not.
+    pub fn is_worth_telling(&self) -> bool {
+        self.status != Status::Pass && self.blocked_by.is_none()
     }
 
     /// The line that a reader should look at.

@@ -9,7 +9,7 @@ use crate::text::{inert, inert_line};
 pub fn render(report: &Report) -> String {
     let mut text = String::new();
     for lesson in &report.lessons {
-        for check in lesson.checks.iter().filter(|check| check.status != Status::Pass) {
+        for check in lesson.checks.iter().filter(|check| check.is_worth_telling()) {
             let level = match check.status {
                 // GitHub shows only ten errors, and causes matter more than what they block.
                 Status::Blocked | Status::Known => "warning",

@@ -11,7 +11,7 @@ const LONGEST_DETAILS: usize = 5000;
 pub fn render(report: &Report) -> String {
     let (mut failures, mut remarks) = (Vec::new(), Vec::new());
     for lesson in &report.lessons {
-        for check in lesson.checks.iter().filter(|check| check.status != Status::Pass) {
+        for check in lesson.checks.iter().filter(|check| check.is_worth_telling()) {
             let place = escape(&format!(
                 "{} ({}): {} {}",
                 lesson.place(check),

@@ -134,10 +134,15 @@ fn remarks(lesson: &LessonReport) -> Vec<String> {
         .iter()
         .filter(|check| !matches!(check.status, Status::Pass | Status::Fail | Status::Error))
     {
-        match groups.iter_mut().rev().take(8).find(|group| {
-            (group[0].status, group[0].kind, &group[0].reason)
-                == (check.status, check.kind, &check.reason)
-        }) {
+        let is_alike = |group: &&mut Vec<&Check>| match check.blocked_by {
+            Some(_) => group[0].blocked_by == check.blocked_by,
+            None => {
+                (group[0].status, group[0].kind, &group[0].reason)
+                    == (check.status, check.kind, &check.reason)
+            }
+        };
+        let searched = if check.blocked_by.is_some() { 1000 } else { 8 };
+        match groups.iter_mut().rev().take(searched).find(is_alike) {
             Some(group) => group.push(check),
             None => groups.push(vec![check]),
         }
@@ -149,6 +154,9 @@ fn remarks(lesson: &LessonReport) -> Vec<String> {
             [only] if only.kind == CheckKind::Fact => only.label(),
             [only] if only.is_gone => only.kind.to_string(),
             [only] if !lines.is_empty() => format!("{} at line {}", only.kind, lines[0]),
+            _ if group.iter().any(|check| check.kind != group[0].kind) => {
+                crate::text::count(group.len(), "check")
+            }
             _ if lines.len() == group.len() => {
                 format!("{}s at lines {}", group[0].kind, some_of(&lines, 12))
             }

@@ -10,7 +10,7 @@ use super::evidence::may_vary;
 use super::ledger::skipped;
 use super::observe::{Examination, Observer, inventory};
 use super::shared::Request;
-use super::worker::{Worker, blame};
+use super::worker::Worker;
 use crate::course::{Aspect, Claim, Digests, Outcome, Probe, digests};
 use crate::page::{Language, Step};
 use crate::record::{Ending, EngineKind, LessonRecord, Observation, StepRun};
@@ -50,9 +50,7 @@ pub fn lesson(worker: &mut Worker, node: usize, stored: Option<LessonRecord>) ->
                 worker.save(parent)?;
             }
             let record = worker.run_lesson(node, &|runs, bench| {
-                let so_far = LessonRecord { steps: runs.to_vec(), ..Default::default() };
-                let observer =
-                    Observer::new(entry, engine, bench, Digests::new(), blame(entry, &so_far));
+                let observer = Observer::new(entry, engine, bench, Digests::new(), None);
                 midway.borrow_mut().extend(observer.facts_before(runs.len()));
             })?;
             (record, false)
@@ -63,7 +61,7 @@ pub fn lesson(worker: &mut Worker, node: usize, stored: Option<LessonRecord>) ->
         record = LessonRecord { steps: record.steps, root: record.root, ..skipped(entry, &lack) };
         return Ok(Examined { record, is_cached, experiments: Vec::new() });
     }
-    let observer = Observer::new(entry, engine, &worker.bench, before, shared.crash_of(node));
+    let observer = Observer::new(entry, engine, &worker.bench, before, shared.blocker_of(node));
     (record.facts, record.claims) = (observer.facts(midway.take()), Vec::new());
     record.choices = observer.choices();
     if options.folders == Folders::Inventoried {
@@ -73,7 +71,9 @@ pub fn lesson(worker: &mut Worker, node: usize, stored: Option<LessonRecord>) ->
         preview(entry, &record);
     }
     let mut experiments = Vec::new();
-    for (claim, examination) in observer.claims(options.claims).into_iter().enumerate() {
+    for (claim, examination) in
+        observer.claims(options.claims, shared.crash_of(node)).into_iter().enumerate()
+    {
         record.claims.push(match examination {
             Examination::Done(observation) => observation,
             Examination::NeedsRun => {

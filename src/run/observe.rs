@@ -36,7 +36,7 @@ pub enum Examination {
 }
 
 impl<'a> Observer<'a> {
-    /// `blocker` is the crash that kept the lesson from being done.
+    /// `blocker` is the crash of a prerequisite, which kept the lesson from running.
     pub fn new(
         entry: &'a Entry,
         engine: &'a dyn Engine,
@@ -87,13 +87,15 @@ impl<'a> Observer<'a> {
         tables.filter_map(|table| Some((table.clone(), warehouse.choice_for(table)?))).collect()
     }
 
-    pub fn claims(self, wanted: Claims) -> Vec<Examination> {
-        self.entry.claims.iter().map(|claim| self.claim(claim, wanted)).collect()
+    /// No Python runs on the state that a `crash` left.
+    pub fn claims(self, wanted: Claims, crash: Option<String>) -> Vec<Examination> {
+        let undone = self.undone.clone().or(crash.map(Observation::Blocked));
+        self.entry.claims.iter().map(|claim| self.claim(claim, wanted, &undone)).collect()
     }
 
-    fn claim(&self, claim: &Claim, wanted: Claims) -> Examination {
+    fn claim(&self, claim: &Claim, wanted: Claims, undone: &Option<Observation>) -> Examination {
         let skipped = |reason: &str| Observation::Skipped(reason.into());
-        Examination::Done(match (&claim.probe, &self.undone) {
+        Examination::Done(match (&claim.probe, undone) {
             _ if wanted == Claims::Skipped => skipped("--no-claims was given"),
             _ if !claim.is_stated_on(&self.entry.page) => {
                 Observation::Unreadable("its words are gone".into())

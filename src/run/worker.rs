@@ -157,6 +157,6 @@ impl<'a> Worker<'a> {
 }
 
 /// Why nothing can build on a lesson, if it crashed.
-pub fn blame(entry: &Entry, record: &LessonRecord) -> Option<String> {
+fn blame(entry: &Entry, record: &LessonRecord) -> Option<String> {
     record.crash(entry).map(|place| format!("{} had an error at {place}", entry.id))
 }

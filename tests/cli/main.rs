@@ -14,6 +14,7 @@ mod native;
 mod order;
 mod promises;
 mod python_advice;
+mod python_causes;
 mod python_course;
 mod python_examples;
 mod python_forking;

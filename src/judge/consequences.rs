@@ -1,0 +1,173 @@
+//! Tells the steps that crash for a cause of their own from those that an earlier crash brought down.
+
+use std::collections::HashMap;
+
+use crate::course::{Entry, Promise};
+use crate::page::{Language, Step};
+use crate::record::{Ending, LessonRecord, StepRun};
+use crate::report::{Check, Status};
+use crate::syntax::names::Names;
+use crate::text::regex;
+
+/// What a missing file or table was meant to come from is looked for in so many crashed steps.
+const MOST_SUSPECTS: usize = 200;
+
+/// Each number is the place of a step that crashed for a cause of its own.
+pub struct Causes {
+    /// For each step that crashed, or that a crash kept from running.
+    of_steps: Vec<Option<usize>>,
+}
+
+/// What the crashes so far have left undone.
+#[derive(Default)]
+struct Undone<'a> {
+    /// The names that were not bound, each with its cause and with whether an import binds it.
+    names: HashMap<&'a str, (usize, bool)>,
+    /// The code of each step that did not reach its end, with its cause.
+    code: Vec<(&'a str, usize)>,
+}
+
+impl Causes {
+    pub fn of(entry: &Entry, record: &LessonRecord) -> Self {
+        let (mut of_steps, mut undone) = (Vec::new(), Undone::default());
+        let mut latest: HashMap<bool, usize> = HashMap::new();
+        for (place, (step, run)) in entry.page.steps.iter().zip(&record.steps).enumerate() {
+            if step.file.is_some() {
+                undone.names.clear();
+            }
+            let is_shell = step.language == Language::Shell;
+            let cause = match (&run.ending, run.crash(step)) {
+                (Ending::Blocked(_), _) => latest.get(&is_shell).copied(),
+                (_, Some(_)) => Some(undone.cause_of(step, run).unwrap_or(place)),
+                (_, None) => None,
+            };
+            match cause {
+                Some(cause) => {
+                    latest.insert(is_shell, cause);
+                    undone.add(step, run, cause);
+                }
+                None if run.ending == Ending::Finished && !undone.names.is_empty() => {
+                    for binding in names_of(step).bound {
+                        undone.names.remove(binding.name);
+                    }
+                }
+                None => {}
+            }
+            of_steps.push(cause);
+        }
+        Self { of_steps }
+    }
+
+    /// The crash that would be to blame if a promise were not kept.
+    pub fn behind(&self, promise: Promise, entry: &Entry, record: &LessonRecord) -> Option<usize> {
+        let of_step = |place: usize| self.of_steps.get(place).copied().flatten();
+        let first_before = |end: usize| self.of_steps.iter().take(end).flatten().next().copied();
+        match promise {
+            Promise::Step(place, _) => match record.steps.get(place)?.ending {
+                Ending::Saved { run_by } => of_step(run_by),
+                _ => of_step(place).filter(|&cause| cause != place),
+            },
+            Promise::Value(place, ..) => of_step(place),
+            Promise::Fact(_, fact) => first_before(entry.step_after(fact).unwrap_or(usize::MAX)),
+            Promise::Statement(_, claim, _) if !claim.runs_before => first_before(usize::MAX),
+            Promise::Statement(..) | Promise::Unjudged(_) => None,
+        }
+    }
+}
+
+/// `check` as `blocked`, if it went wrong in a way that the crash at `cause` accounts for.
+pub fn blame(check: Check, promise: Promise, cause: usize, entry: &Entry) -> Check {
+    let is_consequence = match promise {
+        Promise::Step(..) => matches!(check.status, Status::Error | Status::Blocked),
+        Promise::Value(..) => check.status == Status::Blocked,
+        _ => check.status.fails(false) && !check.is_gone && !check.is_unanswered,
+    };
+    if !is_consequence {
+        return check;
+    }
+    let line = entry.page.line_in_file(entry.page.steps[cause].line);
+    Check { blocked_by: Some(line), help: None, stderr: None, ..check }
+        .with(Status::Blocked, format!("the step at line {line} had an error"))
+}
+
+impl<'a> Undone<'a> {
+    fn cause_of(&self, step: &Step, run: &StepRun) -> Option<usize> {
+        if run.is_syntax_error(step) || matches!(run.ending, Ending::Stopped(_)) {
+            return None;
+        }
+        if let Some(name) = run.undefined_name() {
+            return Some(self.names.get(name).or(self.names.get("*"))?.0);
+        }
+        self.cause_of_a_lack(run).or_else(|| self.cause_of_an_old_value(step, run))
+    }
+
+    /// The error is about a file, a table or a program that an unfinished step names too.
+    fn cause_of_a_lack(&self, run: &StepRun) -> Option<usize> {
+        let complaint = match &run.ending {
+            Ending::Raised(raised) => raised.message.clone(),
+            Ending::Failed { cause, .. } | Ending::Broken { cause, .. } => {
+                format!("{cause}\n{}", run.raw_stderr.trim_end().lines().next_back().unwrap_or(""))
+            }
+            _ => return None,
+        };
+        let missing = regex!(concat!(
+            r#"(?i)(?:no such (?:file or directory|table|namespace):|does not exist:|no module named"#,
+            r#"|can't open file|failed to open local file) ['"`(]*([^\s'"`,;]+)"#,
+            r#"|([^\s'"`]+)['"`]?(?:: no such file|: command not found| does not exist[^:]| cannot be found)"#,
+        ));
+        let names = missing.captures_iter(&complaint).filter_map(|it| it.get(1).or(it.get(2)));
+        names.filter_map(|name| name.as_str().rsplit('/').next()).find_map(|name| {
+            let mut suspects = self.code.iter().rev().take(MOST_SUSPECTS);
+            Some(suspects.find(|(code, _)| has_word(code, name))?.1)
+        })
+    }
+
+    /// The statement that raised uses a name that has kept its value from before a crash.
+    fn cause_of_an_old_value(&self, step: &Step, run: &StepRun) -> Option<usize> {
+        let (row, names) = (crashed_row(step, run), names_of(step));
+        let is_renewed =
+            |name: &str| names.bound.iter().any(|it| it.name == name && it.last_row < row);
+        let used = names.read.iter().filter(|(name, at)| *at == row && !is_renewed(name));
+        let mut lost = used.filter_map(|(name, _)| self.names.get(name));
+        Some(lost.find(|(_, is_import)| !is_import)?.0)
+    }
+
+    fn add(&mut self, step: &'a Step, run: &'a StepRun, cause: usize) {
+        let row = crashed_row(step, run);
+        for binding in names_of(step).bound {
+            if binding.last_row < row {
+                self.names.remove(binding.name);
+            } else {
+                self.names.insert(binding.name, (cause, binding.is_import));
+            }
+        }
+        // A name that no step binds is one fault, however many steps use it.
+        if let Some(name) = run.undefined_name() {
+            self.names.entry(name).or_insert((cause, false));
+        }
+        self.code.push((&step.code, cause));
+    }
+}
+
+fn names_of(step: &Step) -> Names<'_> {
+    if step.language == Language::Python { Names::of(&step.code) } else { Names::default() }
+}
+
+/// The row of the step's code that was running when it raised; 0 if none of it ran.
+fn crashed_row(step: &Step, run: &StepRun) -> usize {
+    match &run.ending {
+        Ending::Raised(raised) if !run.is_syntax_error(step) => {
+            raised.statement_line.map_or(0, |line| line.saturating_sub(step.line))
+        }
+        _ => 0,
+    }
+}
+
+fn has_word(code: &str, word: &str) -> bool {
+    let is_in_a_word = |c: char| c.is_alphanumeric() || c == '_';
+    !word.is_empty()
+        && code.match_indices(word).any(|(start, _)| {
+            !code[..start].ends_with(is_in_a_word)
+                && !code[start + word.len()..].starts_with(is_in_a_word)
+        })
+}
