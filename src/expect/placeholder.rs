@@ -5,14 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
 
-use super::varying::{DATE_TIME, UUID};
-
-const EPOCH: &str = r"[0-9]{10}(?:\.[0-9]+|[0-9]{3}|[0-9]{6}|[0-9]{9})?";
-const INTEGER: &str = "-?[0-9]+";
-const SIZE: &str = r"[0-9]+(?:[.,][0-9]+)*(?: ?(?:[kKMGT]i?B?|B|bytes))?";
-// A separator is required, so that `None` is no path.
-const PATH: &str = r#"[^ \t'"]*[/\\][^ \t'"]*"#;
-const NON_PRINTABLE: &str = r"[\x00-\x1f\x7f-\x9f\x{fffd}]";
+use super::varying::ValueType;
 
 /// The built-in placeholders, plus those that a course adds.
 #[derive(Clone, Debug, Default)]
@@ -68,16 +61,12 @@ impl Placeholders {
 
 fn built_in(name: &str) -> Option<String> {
     let first_word = name.split([' ', ',', ':']).next().unwrap_or(name);
-    Some(match name {
-        "uuid" | "your-uuid" => UUID.into(),
-        _ if matches!(first_word, "snapshot_id" | "snapshot-id") => INTEGER.into(),
-        "timestamp" => format!("{DATE_TIME}|{EPOCH}"),
-        "size" => SIZE.into(),
-        "path" => PATH.into(),
-        "int" => INTEGER.into(),
-        "non-printable-byte" => NON_PRINTABLE.into(),
-        _ => return None,
-    })
+    let kind = match name {
+        "your-uuid" => ValueType::Uuid,
+        _ if matches!(first_word, "snapshot_id" | "snapshot-id") => ValueType::SnapshotId,
+        _ => ValueType::named(name).filter(|kind| kind.is_on_pages())?,
+    };
+    Some(kind.pattern())
 }
 
 fn is_word(text: &str) -> bool {

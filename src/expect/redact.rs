@@ -1,9 +1,10 @@
 //! Replaces the values that change from run to run with placeholders.
 
-use chrono::{NaiveDateTime, Utc};
+use chrono::Utc;
 use regex::Regex;
 
 use super::atoms::{self, AtomKind};
+use super::varying::{Moment, ValueType};
 
 /// A time this close to the clock was made by the run. A day covers every time zone.
 const RECENT_SECONDS: i64 = 24 * 60 * 60;
@@ -15,50 +16,38 @@ const SHORTEST_SNAPSHOT_ID: usize = 7;
 /// Ids and times are named by the caller, so that a business value of the same shape stays.
 pub fn redact(text: &str, folders: &Regex, snapshot_ids: &[i64], times_ms: &[i64]) -> String {
     let is_among = |word: &str, numbers: &[i64]| word.parse().is_ok_and(|n| numbers.contains(&n));
-    (atoms::split(text, Some(folders)).into_iter())
-        .map(|atom| match (atom.kind, &text[atom.range]) {
-            (AtomKind::Folder, _) => "<path>",
-            (AtomKind::Uuid, _) => "<uuid>",
-            (AtomKind::Number, word) if is_among(word, snapshot_ids) => "<snapshot_id>",
-            (AtomKind::Number, word) if is_among(word, times_ms) => "<timestamp>",
-            (_, word) => word,
-        })
-        .collect()
+    let redacted = |atom: atoms::Atom| {
+        let word = &text[atom.range];
+        match atom.kind {
+            AtomKind::Folder => ValueType::Path.placeholder(),
+            AtomKind::Uuid => ValueType::Uuid.placeholder(),
+            AtomKind::Number if is_among(word, snapshot_ids) => ValueType::SnapshotId.placeholder(),
+            AtomKind::Number if is_among(word, times_ms) => ValueType::Timestamp.placeholder(),
+            _ => word.into(),
+        }
+    };
+    atoms::split(text, Some(folders)).into_iter().map(redacted).collect()
 }
 
-/// The placeholder for an atom that was `first` in one run and `second` in the next.
-pub fn placeholder_for(kind: AtomKind, first: &str, second: &str) -> Option<&'static str> {
+/// The type of an atom that varies, going by what it was in the `first` run and in the `second`.
+pub fn varying_type(kind: AtomKind, first: &str, second: &str) -> Option<ValueType> {
     let changed = first != second;
     let is_id = |word: &str| word.len() >= SHORTEST_SNAPSHOT_ID && word.parse::<u64>().is_ok();
+    // The date of `ls -l` is no moment, and has a time of day only if it is recent.
+    let is_recent = |word: &str| match Moment::parse(word) {
+        Some(moment) => (Utc::now().timestamp() - moment.seconds).abs() <= RECENT_SECONDS,
+        None => word.contains(':'),
+    };
     match kind {
-        AtomKind::Folder => Some("<path>"),
-        AtomKind::Uuid if changed => Some("<uuid>"),
-        AtomKind::DateTime if changed || is_recent_date(first) => Some("<timestamp>"),
-        AtomKind::Number if is_recent_epoch(first) && is_recent_epoch(second) => {
-            Some("<timestamp>")
-        }
+        AtomKind::Folder => Some(ValueType::Path),
+        AtomKind::Uuid if changed => Some(ValueType::Uuid),
+        AtomKind::DateTime if changed || is_recent(first) => Some(ValueType::Timestamp),
+        AtomKind::Number if is_recent(first) && is_recent(second) => Some(ValueType::Timestamp),
         AtomKind::Number
             if changed && is_id(first) && is_id(second) && first.len().max(second.len()) > 15 =>
         {
-            Some("<snapshot_id>")
+            Some(ValueType::SnapshotId)
         }
         _ => None,
     }
-}
-
-fn is_recent(seconds: i64) -> bool {
-    (Utc::now().timestamp() - seconds).abs() <= RECENT_SECONDS
-}
-
-fn is_recent_date(text: &str) -> bool {
-    match NaiveDateTime::parse_and_remainder(&text.replacen('T', " ", 1), "%Y-%m-%d %H:%M") {
-        Ok((time, _)) => is_recent(time.and_utc().timestamp()),
-        // The `ls -l` form, which shows a time of day only for recent files.
-        Err(_) => text.contains(':'),
-    }
-}
-
-fn is_recent_epoch(text: &str) -> bool {
-    let digits = text.split('.').next().unwrap_or(text);
-    matches!(digits.len(), 10 | 13 | 16) && digits[..10].parse().is_ok_and(is_recent)
 }

@@ -11,7 +11,7 @@ use super::lines::{Lines, split_lines};
 use super::matcher::Expected;
 use super::output::Output;
 use super::pattern::{Meaning, Pattern, tokenize};
-use super::redact::placeholder_for;
+use super::redact::varying_type;
 use super::{Strictness, diff};
 use crate::text::{caret, clip, inert, regex};
 
@@ -171,9 +171,9 @@ impl<'a> Printed<'a> {
             .map(|(index, atom)| {
                 let twin = twins.get(index).filter(|twin| twin.kind == atom.kind)?;
                 let (word, other) = (&texts[0][atom.range.clone()], &texts[1][twin.range.clone()]);
-                match placeholder_for(atom.kind, word, other) {
+                match varying_type(atom.kind, word, other) {
                     Some(_) if word == other && code.contains(word) => Some(word.to_string()),
-                    Some(placeholder) => Some(placeholder.to_string()),
+                    Some(kind) => Some(kind.placeholder()),
                     None if word == other => Some(printable(word)),
                     None if atom.kind == AtomKind::Spaces => {
                         Some(padding(word.len().min(other.len())))

@@ -4,6 +4,7 @@ mod counterpart;
 mod folder;
 mod moment;
 mod stored;
+mod value_type;
 
 use std::ops::Range;
 
@@ -12,8 +13,8 @@ use serde::{Deserialize, Serialize};
 pub use folder::{before_cut, cut_paths};
 pub use moment::Moment;
 pub use stored::{StoredValues, as_stored};
+pub use value_type::ValueType;
 
-use super::Rule;
 use crate::text::regex;
 
 pub const UUID: &str = "[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}";
@@ -103,16 +104,6 @@ impl Shape {
             Self::Folder => {
                 r"(?:/tmp/|/var/folders/\S+/T/|AppData\\+Local\\+Temp\\+)[-\w.]+".into()
             }
-        }
-    }
-
-    pub fn rule(self) -> Rule {
-        match self {
-            Self::Uuid | Self::Id | Self::IdAsFloat => Rule::Id,
-            Self::Time | Self::Date | Self::Epoch => Rule::Time,
-            Self::Duration | Self::BareDuration | Self::Loops => Rule::Duration,
-            Self::Address => Rule::Address,
-            Self::Folder => Rule::Folder,
         }
     }
 }
