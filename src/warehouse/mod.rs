@@ -22,8 +22,9 @@ pub use column::Column;
 pub use relocate::relocate;
 pub use value::{Row, Value};
 pub use view::{
-    DataFile, FileError, FileKind, Manifest, Operation, ParquetFile, Placement, Snapshot,
-    StoredFile, Table, Total, Warehouse, is_inconclusive, is_unanswered, rounded, survey,
+    DataFile, Description, FileError, FileKind, Fingerprint, Manifest, Operation, ParquetFile,
+    Placement, Scrub, Sieve, Snapshot, StoredFile, Table, Total, Warehouse, is_inconclusive,
+    is_unanswered, rounded, survey,
 };
 pub use write::{Writer, replace_tables};
 

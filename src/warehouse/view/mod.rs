@@ -1,9 +1,12 @@
 //! The read-only view. It creates no file, and opens none outside its folder but on the
 //! servers that it is given.
 
+mod cell_hashes;
 mod cells;
 mod deletes;
+mod description;
 mod files;
+mod fingerprint;
 mod locations;
 mod manifests;
 mod metadata;
@@ -25,8 +28,11 @@ use std::rc::Rc;
 
 use anyhow::{Result, bail, ensure};
 
+pub use cell_hashes::Scrub;
 pub use cells::each_row;
+pub use description::Description;
 pub use files::{FileError, Unsupported, is_inconclusive, is_unanswered};
+pub use fingerprint::{Fingerprint, Sieve};
 pub use locations::Placement;
 pub use manifests::{DataFile, Manifest};
 pub use metadata::Metadata;
@@ -113,6 +119,21 @@ impl Warehouse {
         layout: Option<&Layout>,
         remote: Option<(&Remote, Option<&[&str]>)>,
     ) -> Result<Self> {
+        let found = Self::search(folder, mounts, layout, remote)?;
+        ensure!(
+            layout.is_some() || found.catalog.is_iceberg || !found.tables().is_empty(),
+            "the lesson's folders hold no SQLite catalog and no table; one in /tmp is found only with --sandbox"
+        );
+        Ok(found)
+    }
+
+    /// The same, where finding no table at all is no error.
+    pub(crate) fn search(
+        folder: &Path,
+        mounts: &[Mount],
+        layout: Option<&Layout>,
+        remote: Option<(&Remote, Option<&[&str]>)>,
+    ) -> Result<Self> {
         let mut files = Files::new(folder, mounts)?;
         if let Some((remote, wanted)) = remote {
             let unanswered = |error| FileError::of_server("the warehouse", &error);
@@ -127,12 +148,7 @@ impl Warehouse {
         let others = mounts.iter().map(|mount| mount.real.clone()).filter(|real| real != folder);
         let Some(layout) = layout else {
             let folders = std::iter::once(files.root().to_path_buf()).chain(others).collect();
-            let found = Self::load(files, Source::Folders(folders))?;
-            ensure!(
-                found.catalog.is_iceberg || !found.tables().is_empty(),
-                "the lesson's folders hold no SQLite catalog and no table; one in /tmp is found only with --sandbox"
-            );
-            return Ok(found);
+            return Self::load(files, Source::Folders(folders));
         };
         let mut file = folder.join(&layout.file);
         if !file.exists() {
@@ -238,7 +254,7 @@ impl Warehouse {
         self.table_of(self.row(name)?)
     }
 
-    fn table_of(&self, row: &CatalogRow) -> Result<Table> {
+    pub(crate) fn table_of(&self, row: &CatalogRow) -> Result<Table> {
         let location =
             self.rewound.borrow().get(&row.name()).unwrap_or(&row.metadata_location).clone();
         Table::load(self.files.clone(), row.name(), location, self.hides_strays)

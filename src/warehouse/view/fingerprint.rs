@@ -1,0 +1,169 @@
+//! What stands for a table's rows, whatever their order and their number, in bounded memory.
+//!
+//! A column's digest is the sum of its cells' hashes. The digest of the rows is the sum of one mixed
+//! hash for each row, so it also changes when two rows swap a value.
+
+use std::collections::BinaryHeap;
+
+use anyhow::Result;
+use arrow_array::cast::AsArray;
+use arrow_array::types::{Date32Type, TimestampMicrosecondType};
+use arrow_array::{Array, ArrayRef};
+use chrono::{Datelike, NaiveDate};
+use serde::{Deserialize, Serialize};
+
+use super::Table;
+use super::cell_hashes::{Scrub, cell_hashes, hash, mix};
+use super::cells::values;
+use crate::warehouse::{Column, Value};
+
+/// A table with no more rows than this has all of them in its fingerprint.
+const MOST_KEPT_ROWS: usize = 100;
+const LONGEST_CELL: usize = 60;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Fingerprint {
+    pub count: usize,
+    /// Of the columns that are not left out.
+    pub digest: u64,
+    pub columns: Vec<ColumnPrint>,
+    /// The cells of the rows with the lowest hashes, which are the same rows in any order.
+    pub kept: Vec<Vec<String>>,
+    /// A column was marked as left out after the table was read, so the digest still has it.
+    pub is_provisional: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ColumnPrint {
+    pub name: String,
+    pub digest: u64,
+    pub nulls: usize,
+    pub is_left_out: bool,
+    pub has_today: bool,
+}
+
+/// How the rows are read.
+pub struct Sieve<'a> {
+    pub leaves_out: &'a dyn Fn(&str) -> bool,
+    pub scrub: Scrub<'a>,
+    /// Looked for in each column, if given.
+    pub today: Option<NaiveDate>,
+}
+
+impl Fingerprint {
+    /// Whether every cell can be read off `kept`.
+    pub fn is_whole(&self) -> bool {
+        self.kept.len() == self.count && !self.kept.iter().flatten().any(|cell| cell.ends_with('…'))
+    }
+}
+
+impl Table {
+    pub(crate) fn fingerprint(&self, sieve: &Sieve) -> Result<Fingerprint> {
+        let (columns, mut kept) = (self.columns(), BinaryHeap::new());
+        let mut print = Fingerprint::default();
+        print.columns = self.hash_rows(sieve, &mut |arrays, sums| {
+            print.count += sums.len();
+            for (row, hash) in sums.iter().map(|&sum| mix(sum)).enumerate() {
+                print.digest = print.digest.wrapping_add(hash);
+                if kept.len() < MOST_KEPT_ROWS || kept.peek().is_some_and(|(last, _)| hash < *last)
+                {
+                    kept.push((hash, cells(&columns, arrays, row, &sieve.scrub)?));
+                    (kept.len() > MOST_KEPT_ROWS).then(|| kept.pop());
+                }
+            }
+            Ok(())
+        })?;
+        print.kept = kept.into_sorted_vec().into_iter().map(|(_, cells)| cells).collect();
+        Ok(print)
+    }
+
+    /// The one row that was changed or added, going by how far the digests have moved.
+    ///
+    /// The columns' digests together move by as much as that row's sum did. So each row can be asked
+    /// whether taking that change back would also take back the change in the rows' digest.
+    pub(crate) fn changed_row(
+        &self,
+        sieve: &Sieve,
+        (of_columns, of_rows): (u64, u64),
+    ) -> Result<Option<Vec<String>>> {
+        let (columns, mut found) = (self.columns(), None);
+        self.hash_rows(sieve, &mut |arrays, sums| {
+            let explains = |&sum: &u64| {
+                [0, mix(sum.wrapping_sub(of_columns))].contains(&mix(sum).wrapping_sub(of_rows))
+            };
+            if let Some(row) = sums.iter().position(explains) {
+                found = Some(cells(&columns, arrays, row, &sieve.scrub)?);
+            }
+            Ok(())
+        })?;
+        Ok(found)
+    }
+
+    /// Visits each batch with the sum of each row's hashes.
+    fn hash_rows(&self, sieve: &Sieve, visit: &mut BatchVisitor) -> Result<Vec<ColumnPrint>> {
+        let columns = self.columns();
+        let blank = |column: &Column| ColumnPrint {
+            name: column.name.clone(),
+            is_left_out: (sieve.leaves_out)(&column.name),
+            ..ColumnPrint::default()
+        };
+        let mut prints: Vec<ColumnPrint> = columns.iter().map(blank).collect();
+        let names: Vec<&str> = columns.iter().map(|column| column.name.as_str()).collect();
+        self.batches(&names, &mut |_, arrays, rows| {
+            let mut sums = vec![0_u64; rows];
+            for (print, array) in prints.iter_mut().zip(&arrays) {
+                print.nulls += array.logical_null_count();
+                print.has_today |= sieve.today.is_some_and(|today| has_day(array, today));
+                if print.is_left_out {
+                    continue;
+                }
+                let seed = hash(print.name.as_bytes());
+                for (sum, cell) in sums.iter_mut().zip(cell_hashes(array, &sieve.scrub)?) {
+                    let own = mix(cell ^ seed);
+                    (*sum, print.digest) = (sum.wrapping_add(own), print.digest.wrapping_add(own));
+                }
+            }
+            visit(&arrays, &sums)
+        })?;
+        Ok(prints)
+    }
+}
+
+type BatchVisitor<'a> = dyn FnMut(&[ArrayRef], &[u64]) -> Result<()> + 'a;
+
+/// A row's cells as text. A string is quoted, and has no `|` that could be taken for a border.
+fn cells(
+    columns: &[Column],
+    arrays: &[ArrayRef],
+    row: usize,
+    scrub: &Scrub,
+) -> Result<Vec<String>> {
+    let cell = |(column, array): (&Column, &ArrayRef)| {
+        let text = match values(&array.slice(row, 1), &column.kind)?.pop().unwrap_or(Value::Null) {
+            Value::Null => return Ok("null".into()),
+            Value::Text(text) if scrub.has_sign(text.as_bytes()) => (scrub.clean)(&text),
+            other => other.to_string(),
+        };
+        let (start, rest) = text.split_at(text.floor_char_boundary(LONGEST_CELL));
+        let shown = match column.kind.as_str() {
+            "string" => serde_json::Value::from(start).to_string(),
+            _ => start.into(),
+        };
+        Ok(shown.replace('|', r"\u007c") + if rest.is_empty() { "" } else { "…" })
+    };
+    columns.iter().zip(arrays).map(cell).collect()
+}
+
+fn has_day(array: &ArrayRef, day: NaiveDate) -> bool {
+    const MICROSECONDS_IN_A_DAY: i64 = 86_400_000_000;
+    let number = day.num_days_from_ce() - chrono::DateTime::UNIX_EPOCH.num_days_from_ce();
+    if let Some(dates) = array.as_primitive_opt::<Date32Type>() {
+        dates.values().contains(&number)
+    } else if let Some(times) = array.as_primitive_opt::<TimestampMicrosecondType>() {
+        times.values().iter().any(|time| time / MICROSECONDS_IN_A_DAY == i64::from(number))
+    } else if let Some(texts) = array.as_string_opt::<i32>() {
+        memchr::memmem::find(texts.value_data(), day.to_string().as_bytes()).is_some()
+    } else {
+        array.as_struct_opt().is_some_and(|it| it.columns().iter().any(|it| has_day(it, day)))
+    }
+}
