@@ -41,6 +41,7 @@ mod record;
 mod course;
 
 mod page;
+mod snapshot;
 
 mod expect;
 mod syntax;

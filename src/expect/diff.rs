@@ -133,7 +133,7 @@ pub fn explain(expected: &Expected, mut actual: Lines) -> Difference {
         [_, ..] if only_spacing => "only the spacing differs (`·` is a space)".to_string(),
         [Edit::Replace(pattern, line)] => {
             let shown = with_placeholders(expected, *pattern, &actual.get(*line));
-            first_difference(&expected.patterns[*pattern].source, &shown)
+            first_difference(("the page", &expected.patterns[*pattern].source), ("the output", &shown))
         }
         _ => tally(&changes, unread),
     };
@@ -179,7 +179,9 @@ fn show_spaces(text: &str) -> String {
 }
 
 /// Names the first values that differ, with code points where they could look alike.
-fn first_difference(page: &str, output: &str) -> String {
+///
+/// Each side is its name and its line.
+pub fn first_difference((one, page): (&str, &str), (other, output): (&str, &str)) -> String {
     let (page, output) = (clip(page, WIDEST_LINE), clip(output, WIDEST_LINE));
     let words = |line| atoms::split(line, None).into_iter().map(move |atom| &line[atom.range]);
     let (left, right): (Vec<&str>, Vec<&str>) = (words(&page).collect(), words(&output).collect());
@@ -202,7 +204,7 @@ fn first_difference(page: &str, output: &str) -> String {
             _ => format!("`{}`{}", inert(&clip(&text, 60)), odd.unwrap_or_default()),
         }
     };
-    format!("the page has {} where the output has {}", name(left), name(right))
+    format!("{one} has {} where {other} has {}", name(left), name(right))
 }
 
 fn tally(changes: &[&Edit], unread: usize) -> String {

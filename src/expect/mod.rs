@@ -23,7 +23,8 @@ pub mod varying;
 #[cfg(test)]
 mod tests;
 
-pub use diff::{DiffLine, Difference, Side};
+pub use align::{Edit, Sequences, align};
+pub use diff::{DiffLine, Difference, Side, first_difference};
 pub use number::Rounding;
 pub use output::Output;
 pub use placeholder::Placeholders;

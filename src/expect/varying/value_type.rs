@@ -26,6 +26,8 @@ pub enum ValueType {
     Number,
     /// Any text within one line.
     Varies,
+    /// The same, written by a snapshot's author and never by lessoncheck.
+    Any,
 }
 
 struct Row {
@@ -54,7 +56,7 @@ const DATE: &str = concat!(
     r"|Aug|Sep|Oct|Nov|Dec)[a-z]*|[AP]M)[-+/.:,_ TZ]{0,2})+"
 );
 
-const TABLE: [Row; 13] = {
+const TABLE: [Row; 14] = {
     use ValueType as Type;
     const fn row(kind: Type, name: &'static str, accepts: &'static [&'static str]) -> Row {
         Row { kind, name, accepts, shapes: &[], rule: None, is_on_pages: false }
@@ -86,6 +88,7 @@ const TABLE: [Row; 13] = {
         found(&[Shape::Address], Rule::Address, row(Type::Address, "address", &["0x[0-9a-fA-F]+"])),
         found(&[Shape::IdAsFloat], Rule::Id, row(Type::Number, "number", &[NUMBER])),
         row(Type::Varies, "varies", &[".*"]),
+        row(Type::Any, "any", &[".*"]),
     ]
 };
 
@@ -153,6 +156,7 @@ mod tests {
             ("address", "0x7f00", "7f00"),
             ("number", "-1,200.5e-3", "nan"),
             ("varies", "", "two\nlines"),
+            ("any", "one line", "two\nlines"),
         ];
         for (place, (row, (name, own, other))) in TABLE.iter().zip(cases).enumerate() {
             assert_eq!((row.kind as usize, ValueType::named(name)), (place, Some(row.kind)));

@@ -1,0 +1,196 @@
+//! The lines of a section that share a key, and whether a run's text fits them.
+
+use std::collections::HashMap;
+use std::fmt;
+
+use super::{Digest, Key, Layout, Line};
+use crate::expect::varying::ValueType;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Field {
+    pub key: Key,
+    pub layout: Layout,
+    pub items: Vec<Item>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Item {
+    Line(Line),
+    Digest(Digest),
+    /// Any number of lines. A field has at most one.
+    Gap,
+}
+
+/// The value of each label that a lesson's lines have had so far.
+#[derive(Default)]
+pub struct Labels {
+    values: HashMap<(ValueType, usize), String>,
+    labels: HashMap<String, (ValueType, usize)>,
+}
+
+impl Field {
+    pub fn empty(key: Key) -> Self {
+        Self { key, layout: Layout::default(), items: Vec::new() }
+    }
+
+    pub fn lines(&self) -> impl Iterator<Item = &Line> {
+        self.items.iter().filter_map(|item| match item {
+            Item::Line(line) => Some(line),
+            _ => None,
+        })
+    }
+
+    pub fn has_masks(&self) -> bool {
+        self.layout.is_any_order
+            || self.items.iter().any(|item| match item {
+                Item::Line(line) => line.masks().next().is_some(),
+                Item::Digest(digest) => !digest.without.is_empty(),
+                Item::Gap => true,
+            })
+    }
+
+    /// Whether nothing is left of it but masks that take nearly anything.
+    pub fn is_masked_whole(&self) -> bool {
+        let is_wide = |kind| {
+            matches!(kind, ValueType::Number | ValueType::Hex | ValueType::Varies | ValueType::Any)
+        };
+        let says_nothing = |item: &Item| match item {
+            Item::Line(line) => {
+                line.masks().all(|(kind, _)| is_wide(kind))
+                    && !line.texts().any(|text| text.contains(char::is_alphanumeric))
+            }
+            Item::Digest(_) => false,
+            Item::Gap => true,
+        };
+        self.has_masks() && self.items.iter().all(says_nothing)
+    }
+
+    /// Labels are not looked at: see [`Self::bind`].
+    pub fn fits(&self, text: &str) -> bool {
+        let text = self.layout.applied(text);
+        let lines = self.arranged(&text);
+        self.placed(&lines).is_some_and(|mut all| all.all(|(item, lines)| item.fits(lines)))
+    }
+
+    /// Gives the labels their values in a `text` that fits. Returns the first line that contradicts them.
+    pub fn bind(&self, text: &str, labels: &mut Labels) -> Option<(&Line, String)> {
+        if self.lines().flat_map(Line::masks).all(|(_, label)| label.is_none()) {
+            return None;
+        }
+        let text = self.layout.applied(text);
+        let lines = self.arranged(&text);
+        self.placed(&lines)?.find_map(|(item, lines)| {
+            let (Item::Line(line), [text]) = (item, lines) else { return None };
+            let mut masks = line.masks().zip(line.values(text)?);
+            let wrong =
+                masks.find_map(|((kind, label), value)| labels.bind((kind, label?), value))?;
+            Some((line, wrong))
+        })
+    }
+
+    /// The lines of `text`. If any order will do, they come in the one that fits best.
+    pub fn arranged<'a>(&self, text: &'a str) -> Vec<&'a str> {
+        let mut lines: Vec<&str> = text.lines().collect();
+        if !self.layout.is_any_order {
+            return lines;
+        }
+        if self.items.iter().any(|item| matches!(item, Item::Digest(_))) {
+            Layout::sort(&mut lines);
+            return lines;
+        }
+        // A line with more text of its own chooses first, so that a wider one does not take its partner.
+        let mut choosers: Vec<(usize, &Line)> = self.lines().enumerate().collect();
+        choosers
+            .sort_by_key(|(_, line)| std::cmp::Reverse(line.texts().map(str::len).sum::<usize>()));
+        let mut partners = vec![None; choosers.len()];
+        for (place, line) in choosers {
+            partners[place] = lines.iter().position(|it| line.fits(it)).map(|it| lines.remove(it));
+        }
+        let mut spare = lines.into_iter();
+        let mut all: Vec<&str> =
+            partners.into_iter().filter_map(|it| it.or_else(|| spare.next())).collect();
+        let gap = self.items.iter().position(|item| *item == Item::Gap).unwrap_or(all.len());
+        let gap = gap.min(all.len());
+        all.splice(gap..gap, spare);
+        all
+    }
+
+    /// Each item with the lines at its place. `None` if there are too few or too many.
+    fn placed<'a, 'b>(
+        &self,
+        mut lines: &'b [&'a str],
+    ) -> Option<impl Iterator<Item = (&Item, &'b [&'a str])>> {
+        let lengths = self.items.iter().filter_map(Item::length);
+        let spare = lines.len().checked_sub(lengths.fold(0, usize::saturating_add))?;
+        (spare == 0 || self.items.contains(&Item::Gap)).then(|| {
+            self.items.iter().map(move |item| {
+                let own;
+                (own, lines) = lines.split_at(item.length().unwrap_or(spare).min(lines.len()));
+                (item, own)
+            })
+        })
+    }
+}
+
+impl Item {
+    const GAP: &str = "<any lines>";
+
+    pub fn parse(text: &str) -> Self {
+        match Digest::parse(text) {
+            Some(digest) => Self::Digest(digest),
+            None if text == Self::GAP => Self::Gap,
+            None => Self::Line(Line::parse(text)),
+        }
+    }
+
+    /// How many lines it stands for.
+    pub fn length(&self) -> Option<usize> {
+        match self {
+            Self::Line(_) => Some(1),
+            Self::Digest(digest) => Some(digest.lines),
+            Self::Gap => None,
+        }
+    }
+
+    fn fits(&self, lines: &[&str]) -> bool {
+        match self {
+            Self::Line(line) => lines.iter().all(|text| line.fits(text)),
+            Self::Digest(digest) => Digest::of(lines, &digest.without) == *digest,
+            Self::Gap => true,
+        }
+    }
+}
+
+impl fmt::Display for Item {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let text = match self {
+            Self::Line(line) => line.to_string(),
+            Self::Digest(digest) => return digest.fmt(out),
+            Self::Gap => return out.write_str(Self::GAP),
+        };
+        let is_note = [Self::GAP, Layout::ANY_ORDER, Layout::ANY_PADDING].contains(&text.as_str());
+        match is_note || Digest::parse(&text).is_some() {
+            true => write!(out, "<lt>{}", &text[1..]),
+            false => out.write_str(&text),
+        }
+    }
+}
+
+impl Labels {
+    /// Says what is wrong if the label has another value already, or the value another label.
+    fn bind(&mut self, label: (ValueType, usize), value: &str) -> Option<String> {
+        let named = |(kind, number): (ValueType, usize)| format!("<{}:{number}>", kind.name());
+        match (self.labels.get(value), self.values.contains_key(&label)) {
+            (Some(&own), _) if own == label => None,
+            (Some(&other), _) => {
+                Some(format!("the run has {} in place of {}", named(other), named(label)))
+            }
+            (None, true) => Some(format!("the run has a new id in place of {}", named(label))),
+            (None, false) => {
+                self.values.insert(label, value.into());
+                self.labels.insert(value.into(), label);
+                None
+            }
+        }
+    }
+}

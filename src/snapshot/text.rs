@@ -1,0 +1,170 @@
+//! A snapshot as text, both ways. Nothing that is not wholly understood is read.
+
+use std::fmt;
+
+use super::{Field, Item, Key, Layout, LessonSnapshot, MOST_MASKS, Section, Subject};
+use crate::text::{count, inert_line, regex};
+
+const FORMAT: u32 = 1;
+/// What insta reads before a snapshot. It writes its own, which is passed over in the same way.
+const HEADER: &str = "---\nsource: lessoncheck\n---\n";
+const KNOWN: &str = "known";
+const REASON: &str = "reason";
+
+/// Why a file is no snapshot. Its text is not quoted, since the file may be anything.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Damage {
+    pub line: usize,
+    pub cause: &'static str,
+}
+
+impl LessonSnapshot {
+    pub fn as_file(&self) -> String {
+        format!("{HEADER}{self}\n")
+    }
+
+    /// The lesson that a file says it is the snapshot of, even if the rest is damaged.
+    pub(super) fn lesson_of(file: &str) -> Option<&str> {
+        let start = regex!(r"\A---\r?\n(?:.*\n)*?---\r?\nlesson (.+), snapshot format [0-9]+\s*\n");
+        Some(start.captures(file)?.get(1)?.as_str())
+    }
+
+    pub fn parse(file: &str) -> Result<Self, Damage> {
+        let mut lines = (1..).zip(file.trim_end().lines().map(str::trim_end));
+        let damage = |line, cause| Err(Damage { line, cause });
+        if lines.next() != Some((1, "---")) || !lines.any(|(_, text)| text == "---") {
+            return damage(1, "it does not start with a header between two lines of `---`");
+        }
+        let (mut last, first) = lines.next().unwrap_or((1, ""));
+        let Some(found) = regex!(r"^lesson (.+), snapshot format ([0-9]+)$").captures(first) else {
+            return damage(last, "it does not name its lesson");
+        };
+        if found[2].parse() != Ok(FORMAT) {
+            return damage(last, "its format needs a newer lessoncheck");
+        }
+        let mut snapshot = Self { lesson: found[1].into(), ..Self::default() };
+        while let Some((line, text)) = lines.next() {
+            last = line;
+            if let Some(judged) = judged_in(text) {
+                return match lines.next() {
+                    Some((line, _)) => damage(line, "it goes on past its end"),
+                    None => Ok(Self { judged, ..snapshot }),
+                };
+            }
+            snapshot.add(text).map_err(|cause| Damage { line, cause })?;
+        }
+        damage(last, "it is cut short: its last line is not `== end`, with what was judged")
+    }
+
+    fn add(&mut self, text: &str) -> Result<(), &'static str> {
+        const UNKNOWN: &str = "this line is no part of a snapshot";
+        let (word, rest) = text.split_once(' ').unwrap_or((text, ""));
+        if regex!(r"^(?:<{7}|={7}|>{7}|\|{7})$").is_match(word) {
+            return Err("it has a merge conflict");
+        } else if word == "==" {
+            let (subject, title) = rest.split_once(' ').unwrap_or((rest, ""));
+            let subject = Subject::of_word(subject).ok_or(UNKNOWN)?;
+            let (known, reason, fields) = Default::default();
+            self.sections.push(Section { subject, title: title.into(), known, reason, fields });
+            return check_masks(&super::Line::parse(title));
+        } else if text.is_empty() {
+            return Ok(());
+        }
+        let section = self.sections.last_mut().ok_or(UNKNOWN)?;
+        // Only the spaces that line the values up are dropped: the others are output.
+        let rest = text
+            .get(margin(word).len()..)
+            .filter(|_| text.starts_with(&margin(word)))
+            .unwrap_or(rest.trim_start());
+        match word {
+            KNOWN => section.known = Some(rest.into()),
+            REASON => section.reason = Some(rest.into()),
+            _ => section.add(Key::of_word(word).ok_or(UNKNOWN)?, rest)?,
+        }
+        Ok(())
+    }
+}
+
+impl Section {
+    fn add(&mut self, key: Key, text: &str) -> Result<(), &'static str> {
+        let mut field = match self.fields.pop_if(|field| field.key >= key) {
+            Some(field) if field.key > key => return Err("this line is out of its place"),
+            field => field.unwrap_or(Field::empty(key)),
+        };
+        match (text, Item::parse(text)) {
+            (Layout::ANY_ORDER, _) => field.layout.is_any_order = true,
+            (Layout::ANY_PADDING, _) => field.layout.is_any_padding = true,
+            (_, Item::Gap) if field.items.contains(&Item::Gap) => {
+                return Err("`<any lines>` may stand only once in an output");
+            }
+            (_, item) => field.items.push(item),
+        }
+        if let Some(Item::Line(line)) = field.items.last() {
+            check_masks(line)?;
+        }
+        self.fields.push(field);
+        Ok(())
+    }
+}
+
+fn check_masks(line: &super::Line) -> Result<(), &'static str> {
+    if line.masks().count() > MOST_MASKS {
+        Err("this line has more than 400 masks")
+    } else {
+        Ok(())
+    }
+}
+
+fn judged_in(text: &str) -> Option<[usize; 3]> {
+    let end =
+        regex!(r"^== end: ([0-9]+) blocks?, ([0-9]+) facts? and ([0-9]+) claims? were judged$");
+    let [blocks, facts, claims] = end.captures(text)?.extract().1.map(|it| it.parse().ok());
+    Some([blocks?, facts?, claims?])
+}
+
+/// What a line starts with. Output has only its sign.
+fn margin(word: &str) -> String {
+    if word.len() == 1 { format!("{word} ") } else { format!("{word:<9} ") }
+}
+
+impl Key {
+    /// A line of the file.
+    pub fn with(self, text: &str) -> String {
+        (margin(self.word()) + text).trim_end().into()
+    }
+}
+
+impl fmt::Display for Section {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        writeln!(out, "{}", format!("== {} {}", self.subject.word(), self.title).trim_end())?;
+        for (word, text) in [(KNOWN, &self.known), (REASON, &self.reason)] {
+            if let Some(text) = text {
+                writeln!(out, "{}{}", margin(word), inert_line(text.trim()))?;
+            }
+        }
+        for Field { key, layout, items } in &self.fields {
+            let notes = [
+                (layout.is_any_order, Layout::ANY_ORDER),
+                (layout.is_any_padding, Layout::ANY_PADDING),
+            ];
+            let notes =
+                notes.into_iter().filter(|(applies, _)| *applies).map(|(_, note)| note.into());
+            for text in notes.chain(items.iter().map(Item::to_string)) {
+                writeln!(out, "{}", key.with(&text))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The text below insta's header.
+impl fmt::Display for LessonSnapshot {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        writeln!(out, "lesson {}, snapshot format {FORMAT}\n", inert_line(&self.lesson))?;
+        self.sections.iter().try_for_each(|section| writeln!(out, "{section}"))?;
+        let [blocks, facts, claims] = self.judged;
+        let (blocks, facts, claims) =
+            (count(blocks, "block"), count(facts, "fact"), count(claims, "claim"));
+        write!(out, "== end: {blocks}, {facts} and {claims} were judged")
+    }
+}
