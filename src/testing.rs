@@ -44,7 +44,7 @@ impl LessonRun {
             Plan::new(course, &pages.into_iter().chain([Path::new(id)]).collect::<Vec<_>>())?;
         let run_with = |runner: &mut Runner| -> Result<_> {
             let run = runner.run(&plan)?;
-            Ok((judge::report(&plan, &run, false, &|lesson| runner.options.flags(lesson)), run))
+            Ok((judge::report(&plan, &run, false, &runner.options), run))
         };
         let options = Options { folders: Folders::Inventoried, ..Options::new(&[engine]) };
         let new = || Runner::new(options, Progress::default());

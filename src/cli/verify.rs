@@ -11,7 +11,7 @@ use crate::judge;
 use crate::progress::Progress;
 use crate::record::EngineKind::{Native, Script};
 use crate::report::Report;
-use crate::run::{Claims, Environments, Folders, Options, Results, Runner};
+use crate::run::{Claims, Environments, Folders, Options, Results, Runner, Tables};
 
 pub fn run(course: &Course, arguments: &Verify) -> Result<bool> {
     let mut reading = arguments.python.reading();
@@ -63,9 +63,9 @@ pub fn run(course: &Course, arguments: &Verify) -> Result<bool> {
         let hint = if is_native {
             "the native engine needs a lesson's Rust module; try --engine script"
         } else if report.lessons.iter().all(|lesson| crate::page::is_notebook(&lesson.page)) {
-            "no cell crashed, and none has a stored output; run the notebook in Jupyter and save it"
+            "no cell crashed, and none has a stored output; run the notebook in Jupyter and save it, or have `snapshot` record what it does"
         } else {
-            "`list --blocks` shows how the pages were read"
+            "`list --blocks` shows how the pages were read, and `snapshot` records what their code does"
         };
         ensure!(is_another_shards_turn, "no expected block, fact or claim was compared: {hint}");
         Progress::on_stderr().say("warning: this shard has nothing to compare");
@@ -78,8 +78,7 @@ fn verify(runner: &mut Runner, mut plan: Plan, arguments: &Verify) -> Result<Rep
         plan.shard(index, count);
     }
     let run = runner.run(&plan)?;
-    let mut report =
-        judge::report(&plan, &run, arguments.strict, &|lesson| runner.options.flags(lesson));
+    let mut report = judge::report(&plan, &run, arguments.strict, &runner.options);
     crate::update::advise(&mut report, &plan, &run);
     Ok(report)
 }
@@ -101,6 +100,9 @@ fn options(arguments: &Verify, plan: &Plan) -> Result<Options> {
         None if asks_for_python || !plan.paths.is_empty() => &[Script],
         Some(Engines::Native) | None => &[Native],
     });
+    if options.engines.contains(&Script) {
+        options.tables = Tables::Read;
+    }
     if !arguments.no_cache && (arguments.cache || arguments.watch) {
         options.results = Results::Cached;
     }

@@ -22,7 +22,9 @@ pub use acknowledgement::{Acknowledgement, Orphan, Retirement};
 pub use claim::{Claim, Outcome, Probe, Statement};
 pub use facts::{Aspect, Digests, Fact, Finding, TableFacts, digests, table};
 pub use lesson::{Action, Lesson, Mistake};
-pub use plan::{Entry, Plan, Promise, Reading, has_page_extension, page_files, settings_above};
+pub use plan::{
+    Entry, Gone, Plan, Promise, Reading, has_page_extension, page_files, settings_above,
+};
 pub use servers::{Service, is_passed};
 pub use session::Session;
 pub use settings::{Allowed, Settings, Sql, SqlEngine};

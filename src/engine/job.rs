@@ -18,7 +18,7 @@ use crate::warehouse::Layout;
 #[derive(Clone, Default, Hash)]
 pub struct Job {
     pub steps: Vec<JobStep>,
-    /// The places of the steps before which the run stops for `facts here`.
+    /// The places of the steps before which the run stops, so that the tables can be read.
     pub pauses: Vec<usize>,
     pub data: Data,
 

@@ -82,8 +82,14 @@ impl Workbench {
     }
 
     /// The same bench, for code that runs in a sandbox.
-    pub fn confined(mut self) -> Self {
-        self.seen = Places { tmp: "/tmp".into(), ..Places::under(Path::new(SANDBOX_ROOT)) };
+    pub fn confined(self) -> Self {
+        self.confined_in("")
+    }
+
+    /// The same, with the folders inside `subfolder`, so that their paths are longer.
+    pub fn confined_in(mut self, subfolder: &str) -> Self {
+        let root: PathBuf = Path::new(SANDBOX_ROOT).join(subfolder).components().collect();
+        self.seen = Places { tmp: "/tmp".into(), ..Places::under(&root) };
         self.repeatable()
     }
 

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use super::snapshot::what_it_says;
 use crate::course::{Acknowledgement, Entry};
 use crate::page::Step;
 use crate::report::{Check, CheckKind, Status};
@@ -9,10 +10,7 @@ use crate::report::{Check, CheckKind, Status};
 /// `source` names the acknowledgement, for the day it has to be removed.
 fn acknowledge(check: Check, why: &str, source: &str) -> Check {
     match check.status {
-        Status::Fail => {
-            let reason = format!("{why} ({})", check.reason.as_deref().unwrap_or("false"));
-            Check { help: None, ..check }.with(Status::Known, reason)
-        }
+        Status::Fail => check.acknowledged(why),
         Status::Pass => stale(check, source, "it holds now"),
         _ => check,
     }
@@ -107,12 +105,13 @@ pub fn apply_comments(entry: &Entry, checks: &mut Vec<Check>, steps: &[Option<&S
     }
 }
 
-/// Whether an entry of `course.toml`, or a comment above its block, may be about this check.
+/// Whether an entry of `course.toml`, a comment above its block or the snapshot may be about this check.
 pub fn is_acknowledged(entry: &Entry, check: &Check) -> bool {
     let is_its_step =
         |step: &&Step| step.written_block().map(|block| block.span.line) == check.line;
     entry.page.steps.iter().filter(is_its_step).any(|step| !step.marks.known.is_empty())
         || entry.known.iter().any(|known| names(known, check))
+        || entry.held_to().is_some_and(|it| it.reason_for(&what_it_says(check)).is_some())
 }
 
 fn stale(check: Check, source: &str, why: &str) -> Check {

@@ -5,6 +5,8 @@ mod claims;
 mod consequences;
 mod known;
 mod reading;
+mod report;
+pub mod snapshot;
 mod steps;
 mod values;
 
@@ -15,49 +17,57 @@ mod tests;
 
 pub use known::{covered, is_acknowledged, names};
 pub use reading::readings;
+pub use report::report;
 pub use steps::{judge_step, stored_ids};
 
 use std::collections::HashMap;
 
-use crate::course::{Aspect, Entry, Plan, Promise};
+use crate::course::{Aspect, Entry, Promise};
 use crate::expect::varying::StoredValues;
-use crate::page::{Looks, NotRun};
-use crate::record::{Ending, LessonRecord, Observation, PlanRecord, Recorded, StepRun, Watched};
-use crate::report::{Check, CheckKind, LessonReport, Report, Status};
-use crate::text::{clip, program_name, regex, shell_word};
+use crate::page::Looks;
+use crate::record::{Ending, LessonRecord, Observation, StepRun, Watched};
+use crate::report::{Check, CheckKind, Status};
+use crate::text::clip;
 
 /// A report keeps this many characters of a step's code and of its output.
 const MOST_KEPT: usize = 64 << 10;
 
-/// The flags that make `verify` run a lesson as this record's run did.
-pub type Flags<'a> = dyn Fn(&Recorded) -> Vec<String> + 'a;
-
-pub fn report(plan: &Plan, run: &PlanRecord, strict: bool, flags: &Flags) -> Report {
-    let lesson = |recorded: &Recorded| {
-        let entry = &plan.entries[recorded.entry];
-        let mut words = vec![program_name(), "verify".into()];
-        words.extend(entry.arguments.iter().cloned().chain(flags(recorded)));
-        if strict {
-            words.push("--strict".into());
-        }
-        let rerun = words.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" ");
-        lesson_report(entry, recorded, rerun)
-    };
-    let mut report = Report {
-        strict,
-        environments: run.environments.clone(),
-        lessons: run.lessons.iter().map(lesson).collect(),
-        notes: plan.notes.iter().chain(&run.notes).cloned().collect(),
-        drift: Vec::new(),
-    };
-    report.drift = report.find_drift();
-    report
+/// A lesson's checks, before its snapshot has a say.
+pub struct Judged<'a> {
+    pub promises: Vec<Promise<'a>>,
+    /// One for each promise, and then one for each acknowledgement that names none.
+    pub checks: Vec<Check>,
+    /// By the place of a step that crashed: the places of the checks that it blocks.
+    blocked: HashMap<usize, Vec<usize>>,
 }
 
-/// One check for each promise, and then one for each acknowledgement that names none.
-///
-/// Only the code that the native engine leaves to the module has none: [`not_run`] lists that.
+impl Judged<'_> {
+    pub fn blocked_by(&self, step: usize) -> impl Iterator<Item = usize> {
+        self.blocked.get(&step).into_iter().flatten().copied()
+    }
+
+    /// Lets the fault of the check at `place` through, with all that it blocks.
+    fn excuse(&mut self, place: usize, reason: &str) {
+        if matches!(self.checks[place].status, Status::Fail | Status::Error) {
+            self.checks[place] = self.checks[place].clone().acknowledged(reason);
+        }
+        if let Promise::Step(step, _) = self.promises[place] {
+            for &other in self.blocked.get(&step).into_iter().flatten() {
+                self.checks[other].acknowledged = Some(reason.into());
+            }
+        }
+    }
+}
+
+/// A script run's checks, with the faults that its snapshot acknowledges let through.
 pub fn checks(entry: &Entry, record: &LessonRecord) -> Vec<Check> {
+    let mut judged = judged(entry, record);
+    snapshot::acknowledge(entry, record, &mut judged);
+    judged.checks
+}
+
+/// Only the code that the native engine leaves to the module has no check.
+pub fn judged<'a>(entry: &'a Entry, record: &LessonRecord) -> Judged<'a> {
     let mut watched: HashMap<usize, Vec<&Watched>> = HashMap::new();
     for time in record.steps.iter().flat_map(|run| &run.watched) {
         watched.entry(time.id).or_default().push(time);
@@ -72,18 +82,19 @@ pub fn checks(entry: &Entry, record: &LessonRecord) -> Vec<Check> {
     promises.retain(|promise| !is_for_module(promise));
     let mut ids = StoredValues::default();
     let causes = consequences::Causes::of(entry, record);
-    let judged = |&promise: &Promise| {
-        let check = judge(entry, promise, record, &watched, &mut ids);
-        match causes.behind(promise, entry, record) {
-            Some(cause) => consequences::blame(check, promise, cause, entry),
-            None => check,
+    let (mut checks, mut blocked) = (Vec::new(), HashMap::<_, Vec<usize>>::new());
+    for (place, &promise) in promises.iter().enumerate() {
+        let mut check = judge(entry, promise, record, &watched, &mut ids);
+        if let Some(cause) = causes.behind(promise, entry, record) {
+            check = consequences::blame(check, promise, cause, entry);
+            blocked.entry(cause).or_default().extend(check.blocked_by.map(|_| place));
         }
-    };
-    let mut checks: Vec<Check> = promises.iter().map(judged).collect();
+        checks.push(check);
+    }
     known::apply_comments(entry, &mut checks, &Vec::from_iter(promises.iter().map(Promise::step)));
     let is_complete = record.steps.iter().all(|run| run.ending != Ending::LeftToModule);
     known::acknowledge_all(&mut checks, &entry.known, is_complete);
-    checks
+    Judged { promises, checks, blocked }
 }
 
 /// A lesson's verdict in one line, for an author who waits while its claims and the rest run.
@@ -92,22 +103,10 @@ pub fn preview(entry: &Entry, record: &LessonRecord) -> String {
     checks.retain(|check| !matches!(check.kind, CheckKind::Claim | CheckKind::Acknowledgement));
     let fault = checks
         .iter()
-        .find(|check| check.status.fails(false))
+        .find(|check| check.fails(false))
         .map(|check| format!(": {}", check.headline_at(&entry.page.name)));
     let status = Status::of_all(&checks);
     format!("{}: blocks and facts: {status}{}", entry.id, fault.unwrap_or_default())
-}
-
-fn not_run(entry: &Entry, record: &LessonRecord) -> Vec<NotRun> {
-    let mut all = entry.page.not_run.clone();
-    for (step, run) in entry.page.steps.iter().zip(&record.steps) {
-        if run.ending == Ending::LeftToModule {
-            let reason = "the lesson's module does this step's work; --engine script runs its code";
-            all.push(NotRun { line: step.line, reason: reason.into() });
-        }
-    }
-    all.sort_by_key(|item| item.line);
-    all
 }
 
 fn judge(
@@ -166,66 +165,5 @@ fn judge(
             let observation = record.claims.get(index).unwrap_or(&missing);
             claims::judge_statement(entry, claim, statement, observation)
         }
-    }
-}
-
-/// What to do about a crash that comes from a missing file or network.
-fn out_of_reach(stderr: &str, record: &LessonRecord) -> Option<&'static str> {
-    let is_in_the_folder = regex!(
-        r"No such file or directory: '[^/]|FileNotFoundError: [\w.]|(?m:^\w+: [\w.][^:]*: No such file)|unable to open database file"
-    );
-    let was_refused =
-        regex!("No such file|Read-only file|Connection refused|unreachable|name resolution");
-    if is_in_the_folder.is_match(stderr) {
-        Some(
-            "a lesson finds only what earlier ones left, and its data; see `order` and `data` in course.toml",
-        )
-    } else if record.is_from_a_sandbox() && was_refused.is_match(stderr) {
-        Some(
-            "this ran in the sandbox, which hides your files and your network; [sandbox-allows] in course.toml opens them",
-        )
-    } else {
-        None
-    }
-}
-
-fn lesson_report(entry: &Entry, recorded: &Recorded, rerun: String) -> LessonReport {
-    let mut checks = checks(entry, &recorded.record);
-    let in_file = |line: usize| entry.page.line_in_file(line);
-    let lines = std::cell::LazyCell::new(|| entry.page.lines());
-    for check in &mut checks {
-        if check.status == Status::Error
-            && let Some(help) =
-                check.stderr.as_deref().and_then(|it| out_of_reach(it, &recorded.record))
-        {
-            check.help = Some(help.into());
-        }
-        if matches!(check.status, Status::Fail | Status::Error) {
-            let text = check.focus().and_then(|line| lines.get(line.checked_sub(1)?));
-            check.excerpt = text.map(|text| clip(text, 400));
-        }
-        check.cell = check.line.and_then(|line| Some(entry.page.place(line)?.cell));
-        for line in
-            [&mut check.line, &mut check.last_line, &mut check.fault_line].into_iter().flatten()
-        {
-            *line = in_file(*line);
-        }
-    }
-    LessonReport {
-        id: entry.id.clone(),
-        title: entry.title().into(),
-        page: entry.page.name.clone(),
-        engine: recorded.engine,
-        environment: recorded.environment.clone(),
-        status: Status::of_all(&checks),
-        cached: recorded.is_cached,
-        forked: recorded.record.has_forked(),
-        rerun,
-        kept: recorded.kept.clone(),
-        not_run: not_run(entry, &recorded.record)
-            .into_iter()
-            .map(|it| NotRun { line: in_file(it.line), ..it })
-            .collect(),
-        checks,
     }
 }

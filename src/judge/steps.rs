@@ -73,6 +73,7 @@ pub fn judge_with_ids(entry: &Entry, step: &Step, run: &StepRun, ids: &mut Store
         actual: run.output.shown_start(MOST_KEPT),
         code: Some(clip(&step.code, MOST_KEPT)),
         note: run.note.clone(),
+        step_line: Some(step.line),
         ..Check::default()
     };
     let mut check = match (&run.ending, run.crash(step)) {

@@ -1,23 +1,30 @@
 //! What running a lesson showed. `run` makes a record, and `judge` and `update` only read it.
 
+mod neutral;
 mod plan;
 mod step;
+mod table;
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
+pub use neutral::Neutral;
 pub use plan::{Environment, PlanRecord, Recorded};
 pub use step::{Crash, Display, Ending, Exception, StepRun, Watched};
+pub use table::{Aftermath, ChangedTable};
 
 use crate::course::{Entry, Finding, Outcome};
 use crate::warehouse::{is_inconclusive, is_unanswered};
 
 /// What holds the working folder, for code in a sandbox.
 pub const SANDBOX_ROOT: &str = "/lessoncheck";
+
+/// Why claims are skipped when they were not asked for.
+pub const NO_CLAIMS: &str = "--no-claims was given";
 
 /// What does a lesson's worked example.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -41,6 +48,8 @@ pub struct LessonRecord {
     pub root: PathBuf,
     /// Empty unless the run was asked to take it.
     pub inventory: Inventory,
+    /// `None` unless the lesson ran, and is held to a snapshot.
+    pub aftermath: Option<Aftermath>,
 }
 
 /// What came of looking into one fact or claim.
@@ -67,15 +76,18 @@ pub struct Inventory {
 
 impl LessonRecord {
     /// The first step's crash, as `page:line: cause`. Nothing can build on a lesson that has one.
-    pub fn crash(&self, entry: &Entry) -> Option<String> {
-        let mut steps = entry.page.steps.iter().zip(&self.steps);
+    ///
+    /// A lesson that is known to crash has none: only its snapshot can tell a new crash from the old.
+    pub fn new_crash(&self, entry: &Entry) -> Option<String> {
+        let mut steps =
+            entry.page.steps.iter().zip(&self.steps).filter(|_| !entry.is_known_to_crash);
         let Crash { cause, line } = steps.find_map(|(step, run)| run.crash(step))?;
         let cause = crate::text::clip(cause.lines().next().unwrap_or(""), 400);
         Some(format!("{}:{line}: {cause}", entry.page.name))
     }
 
     pub fn is_from_a_sandbox(&self) -> bool {
-        self.root == Path::new(SANDBOX_ROOT)
+        self.root.starts_with(SANDBOX_ROOT)
     }
 
     pub fn has_forked(&self) -> bool {
@@ -100,18 +112,36 @@ impl LessonRecord {
 
     /// Whether a fact or a claim went unread because a server did not answer this time.
     pub fn has_silent_server(&self) -> bool {
-        self.facts.iter().chain(&self.claims).any(|it| matches!(it, Observation::Unanswered(_)))
+        let of_tables = self.aftermath.iter().flat_map(Aftermath::problems);
+        self.facts
+            .iter()
+            .chain(&self.claims)
+            .chain(of_tables)
+            .any(|it| matches!(it, Observation::Unanswered(_)))
     }
 
     /// Matches the run's folders in output, and the random names of temp files too.
     pub fn path_pattern(&self) -> Result<Regex> {
+        let root = regex::escape(&self.root.to_string_lossy());
         // A page that names `/tmp/shop` means just that. Only `mktemp` and its like make up names.
         if self.is_from_a_sandbox() {
             let made_up = r"/tmp/tmp\.?[A-Za-z0-9_]{8,10}";
-            return Ok(Regex::new(&format!("{SANDBOX_ROOT}/(?:work|home)|{made_up}"))?);
+            return Ok(Regex::new(&format!("{root}/(?:work|home)|{made_up}"))?);
         }
-        let root = regex::escape(&self.root.to_string_lossy());
         Ok(Regex::new(&format!(r"{root}(?:[/\\](?:work|home|tmp(?:[/\\][-A-Za-z0-9_.]+)?))?"))?)
+    }
+}
+
+impl Observation {
+    /// The text that was read from the tables, or that tells why they could not be read.
+    pub fn text_mut(&mut self) -> Option<&mut String> {
+        match self {
+            Self::Found(Finding { actual: text, .. })
+            | Self::Unreadable(text)
+            | Self::Unanswered(text)
+            | Self::Skipped(text) => Some(text),
+            Self::Ran(_) | Self::Blocked(_) => None,
+        }
     }
 }
 

@@ -12,6 +12,8 @@ pub struct PlanRecord {
     /// In the plan's order: each selected lesson, once for each engine and environment.
     pub lessons: Vec<Recorded>,
     pub notes: BTreeSet<String>,
+    /// The run looked at all that the lessons' snapshots hold.
+    pub is_for_snapshots: bool,
 }
 
 /// A lesson's record, and where it comes from.

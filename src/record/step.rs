@@ -34,6 +34,8 @@ pub struct StepRun {
     pub note: Option<String>,
     /// A command failed where the shell does not say so, as inside a pipeline.
     pub is_suspect: bool,
+    /// When it ran, in milliseconds since 1970.
+    pub ran_ms: std::ops::Range<i64>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -162,6 +164,11 @@ impl StepRun {
         self.ending == Ending::Finished
             && step.block.as_ref().is_some_and(|block| block.text.contains(TRACEBACK))
             && (self.raw_stderr.contains(TRACEBACK) || self.output.text().contains(TRACEBACK))
+    }
+
+    /// Whether it was stopped for its time, its output or its memory.
+    pub fn has_hit_a_limit(&self) -> bool {
+        matches!(&self.ending, Ending::Stopped(cause) if regex!("^it .*(?:timed out|limit of)").is_match(cause))
     }
 
     /// Whether the step's own code is not valid in its language.

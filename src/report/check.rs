@@ -33,6 +33,8 @@ pub enum CheckKind {
     Step,
     /// A `known` entry that names no check.
     Acknowledgement,
+    /// The lesson against its snapshot, or one way in which the two differ.
+    Snapshot,
 }
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -76,6 +78,12 @@ pub struct Check {
     /// The line of the step whose error keeps this check from being judged.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub blocked_by: Option<usize>,
+    /// The reason that was given for its fault, or for the crash that blocks it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub acknowledged: Option<String>,
+    /// The first line of its step's code.
+    #[serde(skip)]
+    pub step_line: Option<usize>,
     /// A claim whose words the page no longer has.
     #[serde(skip)]
     pub is_gone: bool,
@@ -98,7 +106,8 @@ impl Status {
 
     /// The status of a whole lesson. One that is only partly skipped is partial.
     pub fn of_all(checks: &[Check]) -> Self {
-        match checks.iter().map(|check| check.status).max().unwrap_or(Self::Skipped) {
+        let status = |check: &Check| if check.is_excused() { Self::Known } else { check.status };
+        match checks.iter().map(status).max().unwrap_or(Self::Skipped) {
             Self::Skipped if checks.iter().any(|check| check.status != Self::Skipped) => {
                 Self::Partial
             }
@@ -108,13 +117,33 @@ impl Status {
 }
 
 impl CheckKind {
-    pub const ALL: [Self; 5] =
-        [Self::Block, Self::Fact, Self::Claim, Self::Step, Self::Acknowledgement];
+    pub const ALL: [Self; 6] =
+        [Self::Block, Self::Fact, Self::Claim, Self::Step, Self::Acknowledgement, Self::Snapshot];
 }
 
 impl Check {
     pub fn with(self, status: Status, reason: impl Into<String>) -> Self {
         Self { status, reason: Some(reason.into()), ..self }
+    }
+
+    /// The same fault, let through for `reason`.
+    pub fn acknowledged(self, reason: &str) -> Self {
+        let cause = self.reason.as_deref().unwrap_or("false").lines().next().unwrap_or("");
+        let both = format!("{reason} ({cause})");
+        Self { help: None, acknowledged: Some(reason.into()), ..self }.with(Status::Known, both)
+    }
+
+    /// Whether it is blocked by a crash that is acknowledged.
+    pub fn is_excused(&self) -> bool {
+        self.status == Status::Blocked && self.acknowledged.is_some()
+    }
+
+    pub fn is_blocked_by_a_prerequisite(&self) -> bool {
+        self.status == Status::Blocked && self.blocked_by.is_none()
+    }
+
+    pub fn fails(&self, strict: bool) -> bool {
+        if self.is_excused() { strict } else { self.status.fails(strict) }
     }
 
     pub fn passed(self) -> Self {
@@ -182,6 +211,7 @@ impl Check {
             (CheckKind::Fact, Some(table), Some(name), _) => format!("{table}: {name}"),
             (CheckKind::Fact | CheckKind::Acknowledgement, None, Some(name), _) => name.clone(),
             (CheckKind::Claim, _, Some(name), _) => format!("\"{name}\""),
+            (CheckKind::Snapshot, Some(table), ..) => format!("snapshot of {table}"),
             (kind, ..) if let Some(cell) = self.cell => format!("{kind} in cell {cell}"),
             (kind, _, _, Some(line)) => format!("{kind} at line {line}"),
             (kind, ..) => kind.to_string(),

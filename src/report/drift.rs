@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::{LessonReport, Report, Status};
+use super::{Check, CheckKind, LessonReport, Report, Status};
 
 /// A check whose verdict depends on the environment.
 #[derive(Clone, Debug, Serialize)]
@@ -15,6 +15,23 @@ pub struct Drift {
     pub check: String,
     /// By environment.
     pub statuses: BTreeMap<String, Status>,
+}
+
+/// `check`, if its `status` is not the same in all `runs`.
+fn drift(
+    runs: &[&LessonReport],
+    check: &Check,
+    status: impl Fn(&LessonReport) -> Option<Status>,
+) -> Option<Drift> {
+    let statuses: BTreeMap<String, Status> =
+        runs.iter().filter_map(|run| Some((run.environment.clone()?, status(run)?))).collect();
+    statuses.values().any(|&status| status != check.status).then(|| Drift {
+        lesson: runs[0].id.clone(),
+        page: runs[0].page.clone(),
+        line: check.line,
+        check: check.label(),
+        statuses,
+    })
 }
 
 impl Report {
@@ -34,23 +51,25 @@ impl Report {
     pub fn find_drift(&self) -> Vec<Drift> {
         let mut found = Vec::new();
         for runs in self.runs_by_lesson() {
-            for (index, check) in runs[0].checks.iter().enumerate() {
-                let statuses: BTreeMap<String, Status> = runs
-                    .iter()
-                    .filter_map(|run| {
-                        Some((run.environment.clone()?, run.checks.get(index)?.status))
+            // A snapshot has a check for each change, so those are paired by their place on the page.
+            let is_of_page = |check: &&Check| check.kind != CheckKind::Snapshot;
+            let of_page =
+                runs[0].checks.iter().filter(is_of_page).enumerate().map(|(index, check)| {
+                    drift(&runs, check, |run| {
+                        Some(run.checks.get(index).filter(is_of_page)?.status)
                     })
-                    .collect();
-                if statuses.values().any(|&status| status != check.status) {
-                    found.push(Drift {
-                        lesson: runs[0].id.clone(),
-                        page: runs[0].page.clone(),
-                        line: check.line,
-                        check: check.label(),
-                        statuses,
-                    });
-                }
-            }
+                });
+            found.extend(of_page.flatten());
+            let all = runs.iter().flat_map(|run| &run.checks);
+            let changes = all.filter(|check| !is_of_page(check) && check.status == Status::Fail);
+            let changes: BTreeMap<_, _> = changes.map(|it| ((it.line, &it.reason), it)).collect();
+            found.extend(changes.into_iter().filter_map(|(place, check)| {
+                let has_it =
+                    |run: &LessonReport| run.checks.iter().any(|it| (it.line, &it.reason) == place);
+                drift(&runs, check, |run| {
+                    Some(if has_it(run) { Status::Fail } else { Status::Pass })
+                })
+            }));
         }
         found
     }

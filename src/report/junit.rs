@@ -16,10 +16,10 @@ pub fn render(report: &Report) -> Result<String> {
         for (check, case_name) in lesson.checks.iter().zip(case_names(&lesson.checks)) {
             let mut status = match check.status {
                 Status::Pass => TestCaseStatus::success(),
-                Status::Error | Status::Blocked => {
+                Status::Error | Status::Blocked if !check.is_excused() => {
                     TestCaseStatus::non_success(NonSuccessKind::Error)
                 }
-                status if status.fails(report.strict) => {
+                _ if check.fails(report.strict) => {
                     TestCaseStatus::non_success(NonSuccessKind::Failure)
                 }
                 _ => TestCaseStatus::skipped(),

@@ -92,7 +92,7 @@ impl Report {
     }
 
     pub fn fails(&self) -> bool {
-        self.checks().any(|check| check.status.fails(self.strict))
+        self.checks().any(|check| check.fails(self.strict))
     }
 
     /// Why a server's tables could not be read, which leaves the run with no verdict on them.

@@ -42,8 +42,7 @@ pub fn render(report: &Report) -> String {
     lines.push(String::new());
     lines.extend(report.notes.iter().map(|note| inert_line(&format!("note: {note}"))));
     lines.extend(report.environments.iter().map(|environment| paint(DIM, environment.versions())));
-    let is_strict_failure =
-        report.fails() && !report.checks().any(|check| check.status.fails(false));
+    let is_strict_failure = report.fails() && !report.checks().any(|check| check.fails(false));
     let why = if is_strict_failure { " (--strict fails what was not judged)" } else { "" };
     lines.push(format!(
         "{}: {}{why}\n",
@@ -96,7 +95,11 @@ fn diff(check: &Check) -> String {
         Side::Output => GREEN,
         Side::Both => DIM,
     };
-    let mut shown = vec![format!("{}, {}", paint(RED, "- the page"), paint(GREEN, "+ the output"))];
+    let (old, new) = match check.kind {
+        CheckKind::Snapshot => ("- the snapshot", "+ this run"),
+        _ => ("- the page", "+ the output"),
+    };
+    let mut shown = vec![format!("{}, {}", paint(RED, old), paint(GREEN, new))];
     shown.extend(
         lines.iter().take(MOST_DIFF_LINES).map(|(side, text)| paint(style(side), clip(text, 400))),
     );

@@ -29,7 +29,7 @@ impl Benches {
         let options = shared.request.options;
         let (prefix, is_kept) = (&options.prefix, options.folders == Folders::LeftOnDisk);
         if shared.request.engine.is_confined() {
-            return Ok(Workbench::new(prefix, is_kept)?.confined());
+            return Ok(Workbench::new(prefix, is_kept)?.confined_in(options.padding()));
         }
         // Stored states are for the usual name, which another run may be using.
         let name = shared.states.stored.as_ref().map(|stored| stored.bench_name(prefix, page));

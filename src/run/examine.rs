@@ -5,12 +5,13 @@ use std::collections::HashMap;
 
 use anyhow::{Result, bail};
 
-use super::Folders;
+use super::aftermath::{Marks, aftermath, marks};
 use super::evidence::may_vary;
 use super::ledger::skipped;
 use super::observe::{Examination, Observer, inventory};
 use super::shared::Request;
 use super::worker::Worker;
+use super::{Folders, Tables};
 use crate::course::{Aspect, Claim, Digests, Outcome, Probe, digests};
 use crate::page::{Language, Step};
 use crate::record::{Ending, EngineKind, LessonRecord, Observation, StepRun};
@@ -34,11 +35,16 @@ pub fn lesson(worker: &mut Worker, node: usize, stored: Option<LessonRecord>) ->
         && !entry.settings.has_services();
     let runs_before = |claim: &Claim| claim.runs_before && matches!(claim.probe, Probe::Python(_));
     let compares_files = entry.facts.iter().any(|fact| fact.aspect == Aspect::EarlierFiles);
+    let reads_tables = options.tables != Tables::Unread
+        && entry.snapshot.is_some()
+        && engine.kind() == EngineKind::Script;
     let needs_a_run = compares_files
+        || reads_tables
         || entry.facts.iter().any(|fact| fact.is_midway)
         || entry.page.steps.iter().any(may_vary)
         || entry.settings.has_services();
     let (midway, mut before) = (RefCell::new(HashMap::new()), Digests::new());
+    let marks_before: RefCell<Option<Marks>> = RefCell::default();
     let (mut record, is_cached) = match stored {
         Some(stored) if !needs_a_run && worker.restore(Some(node))? => (stored, true),
         _ => {
@@ -51,6 +57,11 @@ pub fn lesson(worker: &mut Worker, node: usize, stored: Option<LessonRecord>) ->
             }
             let record = worker.run_lesson(node, &|runs, bench| {
                 let observer = Observer::new(entry, engine, bench, Digests::new(), None);
+                if reads_tables && runs.is_empty() {
+                    marks_before.replace(Some(
+                        observer.all_tables().map(|it| marks(&it)).unwrap_or_default(),
+                    ));
+                }
                 midway.borrow_mut().extend(observer.facts_before(runs.len()));
             })?;
             (record, false)
@@ -64,6 +75,10 @@ pub fn lesson(worker: &mut Worker, node: usize, stored: Option<LessonRecord>) ->
     let observer = Observer::new(entry, engine, &worker.bench, before, shared.blocker_of(node));
     (record.facts, record.claims) = (observer.facts(midway.take()), Vec::new());
     record.choices = observer.choices();
+    if let Some(before) = marks_before.take() {
+        let tables = observer.all_tables();
+        record.aftermath = Some(aftermath(entry, &worker.bench, tables, &before, options.tables)?);
+    }
     if options.folders == Folders::Inventoried {
         record.inventory = inventory(entry, &worker.bench);
     }

@@ -110,6 +110,9 @@ impl Graph {
 }
 
 fn job_of(entry: &Entry, engine: &dyn Engine) -> Job {
-    let pauses = (0..=entry.page.steps.len()).filter(|&next| entry.pauses_before(next)).collect();
+    // A snapshot has only the tables that changed, so they are looked at before the first step too.
+    let pauses =
+        |&next: &usize| entry.pauses_before(next) || (next == 0 && entry.snapshot.is_some());
+    let pauses = (0..=entry.page.steps.len()).filter(pauses).collect();
     Job { pauses, ..engine.job(entry, &entry.page.steps) }
 }

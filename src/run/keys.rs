@@ -6,6 +6,7 @@ use super::Claims;
 use super::evidence::may_vary;
 use crate::course::{Entry, Fact, Plan, Probe};
 use crate::record::{Ending, LessonRecord};
+use crate::snapshot::Subject;
 
 /// The hash of anything, too long for two things to have the same by chance.
 pub fn of(value: impl std::hash::Hash) -> Hash {
@@ -54,7 +55,7 @@ pub fn of_wording(entry: &Entry, record: &LessonRecord) -> Option<Hash> {
     (!is_plain).then(|| of((&entry.page.source, blocks())))
 }
 
-/// What is looked into beyond the steps' output: facts, claims, and values that may vary.
+/// What is looked into beyond the steps' output: facts, claims, tables, and values that may vary.
 pub fn of_questions(entry: &Entry, wanted: Claims) -> Hash {
     let declared: Vec<&String> = entry.page.facts.iter().map(|hidden| &hidden.toml).collect();
     let facts: Vec<_> =
@@ -74,5 +75,9 @@ pub fn of_questions(entry: &Entry, wanted: Claims) -> Hash {
         .collect();
     let servers = entry.settings.remote().ok().flatten().map(|it| (it.catalog, it.properties));
     let tables = (entry.settings.layout(), servers);
-    of(format!("{:?}", (declared, facts, claims, blocks, tables)))
+    // The snapshot says which columns are left out, and what a changed row is told by.
+    let sections = entry.held_to().map_or(&[][..], |snapshot| &snapshot.sections);
+    let held: Vec<_> =
+        sections.iter().filter(|section| section.subject == Subject::Table).collect();
+    of(format!("{:?}", (declared, facts, claims, blocks, tables, held)))
 }

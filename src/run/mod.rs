@@ -1,5 +1,6 @@
 //! Runs a plan on the engines, and records what happened. Nothing here gives a verdict.
 
+mod aftermath;
 mod benches;
 mod cache;
 mod evidence;
@@ -25,8 +26,8 @@ use std::collections::{BTreeMap, HashMap};
 
 use anyhow::{Result, ensure};
 
-pub use evidence::note_varying;
-pub use options::{Claims, Environments, Folders, Options, Results};
+pub use evidence::{Witness, note_varying};
+pub use options::{Claims, Environments, Folders, Options, Results, Tables};
 pub use queue::Queue;
 
 use crate::course::requirements::{merge_requirements, package_name};
@@ -65,7 +66,8 @@ impl Runner {
 
     pub fn run(&mut self, plan: &Plan) -> Result<PlanRecord> {
         let needed: Vec<&Entry> = plan.needed().iter().map(|&index| &plan.entries[index]).collect();
-        let mut record = PlanRecord::default();
+        let is_for_snapshots = self.options.tables != Tables::Unread;
+        let mut record = PlanRecord { is_for_snapshots, ..PlanRecord::default() };
         // Everything that can be refused is refused before anything runs.
         let targets = self.targets(plan)?;
         needed.iter().try_for_each(|entry| entry.settings.remote().map(drop))?;

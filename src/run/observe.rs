@@ -7,10 +7,10 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::Claims;
-use crate::course::{Claim, Digests, Entry, Fact, Finding, Probe, digests};
+use crate::course::{Claim, Digests, Entry, Fact, Probe, digests};
 use crate::engine::{Engine, Secrets, Workbench};
 use crate::files::Mount;
-use crate::record::{EngineKind, Inventory, Observation};
+use crate::record::{EngineKind, Inventory, NO_CLAIMS, Observation};
 use crate::warehouse::Warehouse;
 use crate::warehouse::remote::Remote;
 
@@ -96,7 +96,7 @@ impl<'a> Observer<'a> {
     fn claim(&self, claim: &Claim, wanted: Claims, undone: &Option<Observation>) -> Examination {
         let skipped = |reason: &str| Observation::Skipped(reason.into());
         Examination::Done(match (&claim.probe, undone) {
-            _ if wanted == Claims::Skipped => skipped("--no-claims was given"),
+            _ if wanted == Claims::Skipped => skipped(NO_CLAIMS),
             _ if !claim.is_stated_on(&self.entry.page) => {
                 Observation::Unreadable("its words are gone".into())
             }
@@ -109,12 +109,22 @@ impl<'a> Observer<'a> {
         })
     }
 
-    fn open(&self) -> Result<Warehouse> {
-        let remote = self.entry.settings.remote()?.map(|remote| Remote {
+    fn remote(&self) -> Result<Option<Remote>> {
+        Ok(self.entry.settings.remote()?.map(|remote| Remote {
             tunnels: self.tunnels.clone(),
             timeout: remote.timeout.min(self.engine.patience(self.entry)),
             ..remote
-        });
+        }))
+    }
+
+    /// Every table that the lesson's folders or servers hold, in whichever catalog.
+    pub fn all_tables(&self) -> Result<Warehouse> {
+        let remote = self.remote()?;
+        Warehouse::search(&self.folder, &self.mounts, None, remote.as_ref().map(|it| (it, None)))
+    }
+
+    fn open(&self) -> Result<Warehouse> {
+        let remote = self.remote()?;
         let of_claims = self.entry.claims.iter().filter_map(|claim| match &claim.probe {
             Probe::Fact(fact) => Some(fact),
             Probe::Python(_) => None,
@@ -134,11 +144,7 @@ impl<'a> Observer<'a> {
             Err(error) => error.into(),
         };
         // A step may have written a secret into a table, or into its properties.
-        if let Observation::Found(Finding { actual: text, .. })
-        | Observation::Unreadable(text)
-        | Observation::Unanswered(text)
-        | Observation::Skipped(text) = &mut observation
-        {
+        if let Some(text) = observation.text_mut() {
             match self.secrets.get_or_init(|| Secrets::new(&self.entry.settings.secrets())) {
                 Ok(secrets) => *text = secrets.hidden(text),
                 Err(error) => return error.into(),

@@ -3,6 +3,8 @@
 use crate::engine::ScriptOptions;
 use crate::record::{EngineKind, Recorded};
 
+const USUAL_PREFIX: &str = "lessoncheck-";
+
 #[derive(Clone, Debug)]
 pub struct Options {
     pub engines: Vec<EngineKind>,
@@ -12,7 +14,8 @@ pub struct Options {
     pub results: Results,
     pub folders: Folders,
     pub jobs: usize,
-    /// Starts the name of each temp folder.
+    pub tables: Tables,
+    /// Starts the name of each temp folder. A run with another shows what depends on the path.
     pub prefix: String,
 }
 
@@ -37,6 +40,15 @@ pub enum Results {
     Cached,
 }
 
+/// What is done about the tables that a lesson with a snapshot changes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Tables {
+    Unread,
+    Read,
+    /// Read with the evidence for what varies, to make a snapshot.
+    Sampled,
+}
+
 /// What becomes of the working folders.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Folders {
@@ -58,13 +70,29 @@ impl Options {
             results: Results::Fresh,
             folders: Folders::Removed,
             jobs: std::thread::available_parallelism().map_or(1, usize::from),
-            prefix: "lessoncheck-".into(),
+            tables: Tables::Unread,
+            prefix: USUAL_PREFIX.into(),
         }
+    }
+
+    /// What the prefix has beyond the usual one, which makes the paths in a sandbox longer too.
+    pub fn padding(&self) -> &str {
+        self.prefix.strip_prefix(USUAL_PREFIX).unwrap_or("")
     }
 
     /// The flags that make `verify` run a lesson in the same way again.
     pub fn flags(&self, lesson: &Recorded) -> Vec<String> {
         let mut flags = vec!["--engine".into(), lesson.engine.to_string()];
+        flags.extend(self.script_flags(lesson));
+        if self.claims == Claims::Skipped {
+            flags.push("--no-claims".into());
+        }
+        flags
+    }
+
+    /// Those of them that every command which runs a page's code takes.
+    pub fn script_flags(&self, lesson: &Recorded) -> Vec<String> {
+        let mut flags = Vec::new();
         if lesson.engine == EngineKind::Script {
             if let Some(python) = &self.script.python {
                 flags.extend(["--python".into(), python.display().to_string()]);
@@ -81,9 +109,6 @@ impl Options {
             if let Some(timeout) = self.script.timeout {
                 flags.extend(["--timeout".into(), timeout.as_secs_f64().to_string()]);
             }
-        }
-        if self.claims == Claims::Skipped {
-            flags.push("--no-claims".into());
         }
         flags
     }

@@ -71,6 +71,11 @@ impl<'a> Shared<'a> {
         })
     }
 
+    /// Even a crash that blocks nothing has to be met again by the next run.
+    pub fn note_crash(&self, node: usize) {
+        locked(&self.unsound).insert(node, None);
+    }
+
     pub fn note_ending(&self, node: usize, crash: Option<String>) {
         if crash.is_some() || !self.is_sound(self.graph.nodes[node].parent) {
             locked(&self.unsound).insert(node, crash);

@@ -132,6 +132,9 @@ impl<'a> Worker<'a> {
             record.steps[first..].fill(StepRun::ended(Ending::Skipped(lack.clone())));
             self.shared.note_lack(index, lack);
         }
+        if has_error(&record.steps) {
+            self.shared.note_crash(index);
+        }
         self.shared.note_ending(index, blocker.or_else(|| blame(entry, &record)));
         Ok(record)
     }
@@ -156,7 +159,7 @@ impl<'a> Worker<'a> {
     }
 }
 
-/// Why nothing can build on a lesson, if it crashed.
+/// Why nothing can build on a lesson, if it crashed. A crash that is acknowledged blocks nothing.
 fn blame(entry: &Entry, record: &LessonRecord) -> Option<String> {
-    record.crash(entry).map(|place| format!("{} had an error at {place}", entry.id))
+    record.new_crash(entry).map(|place| format!("{} had an error at {place}", entry.id))
 }

@@ -105,15 +105,15 @@ pub fn corrections(
     Ok(corrections)
 }
 
-/// Whether this is a block that differs from the output. No other check has a diff.
+/// Whether this is a block that differs from the output. Only a snapshot's checks have a diff too.
 fn is_false(check: &Check) -> bool {
-    check.status == Status::Fail && !check.diff.is_empty()
+    check.status == Status::Fail && check.kind != CheckKind::Snapshot && !check.diff.is_empty()
 }
 
 fn record(runner: &mut Runner, plan: &Plan, prefix: &str) -> Result<HashMap<String, Recording>> {
     runner.options.prefix = prefix.into();
     let run = runner.run(plan)?;
-    let report = judge::report(plan, &run, false, &|lesson| runner.options.flags(lesson));
+    let report = judge::report(plan, &run, false, &runner.options);
     if let Some(cause) = report.unanswered() {
         bail!("the tables could not be read: {cause}");
     }
@@ -132,7 +132,7 @@ fn record(runner: &mut Runner, plan: &Plan, prefix: &str) -> Result<HashMap<Stri
 /// Output from a run that went wrong must not become the page's promise.
 fn obstacle(report: &LessonReport) -> Option<String> {
     let is_obstacle = |check: &&Check| {
-        matches!(check.status, Status::Error | Status::Blocked)
+        (matches!(check.status, Status::Error | Status::Blocked) && check.fails(false))
             || (check.kind == CheckKind::Fact && check.status == Status::Fail)
     };
     let check = report.checks.iter().find(is_obstacle)?;

@@ -1,6 +1,6 @@
 //! One lesson as it will run: its page, joined with its module and its settings.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
@@ -9,6 +9,7 @@ use crate::course::facts::declared;
 use crate::course::{Acknowledgement, Aspect, Claim, Fact, Lesson, Settings, Sql, id};
 use crate::expect::Strictness;
 use crate::page::{Marks, Page, Step};
+use crate::snapshot::{LessonSnapshot, SnapshotFile};
 
 #[derive(Clone)]
 pub struct Entry {
@@ -28,6 +29,10 @@ pub struct Entry {
     /// The claims that the page states, each with only those statements.
     pub claims: Vec<Claim>,
     pub known: Vec<Acknowledgement>,
+    /// `None` in a course that keeps no snapshots.
+    pub snapshot: Option<SnapshotFile>,
+    /// A crash of its steps is acknowledged, so later lessons and its claims run all the same.
+    pub is_known_to_crash: bool,
     /// Paths, from the course's folder, to copy in before it runs.
     pub data: Vec<String>,
     /// The arguments of `verify` that select this lesson alone.
@@ -55,6 +60,8 @@ impl Entry {
             facts,
             claims,
             known,
+            snapshot: None,
+            is_known_to_crash: false,
             data,
         }
     }
@@ -85,12 +92,23 @@ impl Entry {
         (found < usual).then(|| format!("{}: lesson {} has {usual} expected blocks, and only {found} were found; see `list --blocks`", self.page.name, self.id))
     }
 
-    /// Whether it has a block, a fact or a claim that is not marked to be skipped.
+    /// Its snapshot, if it has one that can be read.
+    pub fn held_to(&self) -> Option<&LessonSnapshot> {
+        self.snapshot.as_ref()?.snapshot()
+    }
+
+    pub fn keep_snapshot_in(&mut self, folder: &Path) {
+        self.snapshot = Some(SnapshotFile::read(folder, &self.id));
+        self.is_known_to_crash = self.held_to().is_some_and(LessonSnapshot::has_known_crash);
+    }
+
+    /// Whether it has a snapshot, or a block, a fact or a claim that is not marked to be skipped.
     pub fn has_something_to_compare(&self) -> bool {
         let is_compared = |step: &Step| {
             step.marks.skip.is_none() && (step.written_block().is_some() || !step.values.is_empty())
         };
         self.page.steps.iter().any(is_compared)
+            || self.snapshot.is_some()
             || !self.facts.is_empty()
             || self.claims.iter().any(|claim| claim.is_stated_on(&self.page))
     }
@@ -155,6 +173,9 @@ impl Entry {
         self.claims.extend(self.page.claims.iter().map(Claim::from_page));
 
         let settings = self.settings.clone();
+        if let Some(folder) = settings.snapshot_folder()?.filter(|_| self.path.is_some()) {
+            self.keep_snapshot_in(&folder);
+        }
         let known = settings.known.iter().map(|entry| entry.get_ref());
         self.known = known.filter(|known| id::same(&known.lesson, &self.id)).cloned().collect();
         for (place, skip) in settings.skip.iter().map(|entry| entry.get_ref()).enumerate() {

@@ -4,6 +4,7 @@ mod candidates;
 mod claims;
 mod discover;
 mod entry;
+mod gone;
 mod identity;
 mod order;
 mod promise;
@@ -17,6 +18,7 @@ use std::sync::Arc;
 use anyhow::{Result, bail, ensure};
 
 pub use entry::Entry;
+pub use gone::Gone;
 pub use promise::Promise;
 pub use roots::settings_above;
 pub use walk::{has_page_extension, page_files};
@@ -35,6 +37,8 @@ pub struct Plan {
     pub paths: Vec<PathBuf>,
     /// The courses' pages, also those that are excluded or promise nothing, and what they include.
     pub files: Vec<PathBuf>,
+    /// The snapshots that have no lesson any more, in the courses that were asked for whole.
+    pub gone: Vec<Gone>,
 }
 
 /// What a command adds to the files on disk, for reading them.
@@ -99,6 +103,9 @@ impl Plan {
             if ids.is_empty() && plan.paths.iter().any(|path| path.is_dir()) {
                 plan.notes.extend(identity::absent_lessons(course, &entries));
             }
+            if ids.is_empty() {
+                plan.gone.extend(gone::find(&settings, &entries, &plan.paths)?);
+            }
             let wants_all = targets.is_empty();
             let is_asked = |lesson: &&Arc<Lesson>| {
                 unmatched.extract_if(.., |wanted| id::same(wanted, &lesson.id)).count() > 0
@@ -158,6 +165,7 @@ impl Plan {
     /// Keeps the `index`th of `count` runs of neighbouring lessons, which share most prerequisites.
     pub fn shard(&mut self, index: usize, count: usize) {
         let total = self.selected().count();
+        self.gone.retain(|_| index == 1);
         for (position, entry) in
             self.entries.iter_mut().filter(|entry| entry.is_selected).enumerate()
         {

@@ -20,6 +20,7 @@ use super::secrets::passed_secrets;
 use super::servers::{Service, WarehouseSettings};
 use super::toml_file::Source;
 use crate::expect::Placeholders;
+use crate::files::real_path;
 use crate::page::{Charset, Encoding};
 use crate::warehouse::Layout;
 use crate::warehouse::remote::{Remote, is_loopback};
@@ -38,6 +39,8 @@ pub struct Settings {
     pub encoding: Charset,
     /// Files and folders that every lesson finds in its working folder.
     pub data: Vec<Spanned<String>>,
+    /// The folder of the lessons' snapshots. Without it, no lesson has one.
+    pub snapshots: Option<Spanned<String>>,
     /// Variables of the caller's environment that steps may see.
     pub pass_env: Vec<String>,
     pub timeout: Option<Spanned<f64>>,
@@ -225,6 +228,22 @@ impl Settings {
             all.extend(warehouse.get_ref().secrets(&self.pass_env));
         }
         all
+    }
+
+    /// Whether [`Self::secrets`] has any on some machine, whatever this one's variables are.
+    pub fn may_have_secrets(&self) -> bool {
+        !self.pass_env.is_empty()
+            || self.warehouse.as_ref().is_some_and(|it| it.get_ref().is_remote())
+    }
+
+    /// Snapshots are written and removed there, so no link may take it out of the course.
+    pub fn snapshot_folder(&self) -> Result<Option<PathBuf>> {
+        let Some(name) = &self.snapshots else { return Ok(None) };
+        let folder = self.root.join(name.get_ref());
+        if !real_path(&folder)?.starts_with(real_path(&self.root.join("."))?) {
+            return Err(self.error(name, "a link takes the `snapshots` folder out of the course"));
+        }
+        Ok(Some(folder))
     }
 
     /// In the order that they are written in, which is the order that they start in.

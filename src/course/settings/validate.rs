@@ -80,6 +80,10 @@ impl Settings {
                 "a data path must lead to a place inside the course's folder",
             )?;
         }
+        if let Some(folder) = &self.snapshots {
+            let cause = "`snapshots` must be a folder inside the course's";
+            require(source, folder, |folder| stays_inside(folder), cause)?;
+        }
         for lesson in self.lessons.values() {
             require(
                 source,

@@ -5,6 +5,7 @@ mod python;
 mod shell;
 
 use anyhow::Result;
+use chrono::Utc;
 
 pub use python::scripts_of;
 pub use shell::resolve_in_shell;
@@ -48,11 +49,12 @@ impl PageRun<'_> {
                 Language::Sql if is_connected => &mut python,
                 Language::Sql => &mut sql,
             };
+            let started = Utc::now().timestamp_millis();
             let run = match &step.skip {
                 Some(reason) => StepRun::ended(Ending::Skipped(reason.clone())),
                 None => interpreter.run(index, &mut self, &mut runs)?,
             };
-            runs.push(run);
+            runs.push(StepRun { ran_ms: started..Utc::now().timestamp_millis() + 1, ..run });
         }
         self.pause(&runs)?;
         carry_unshown_output(steps, &mut runs);

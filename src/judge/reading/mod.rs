@@ -9,6 +9,7 @@ mod noise;
 mod stderr;
 mod streams;
 
+pub use noise::{is_sparks, mentions_spark};
 pub use stderr::has_crashed_aside;
 
 use crate::course::Entry;

@@ -1,6 +1,7 @@
 //! Lines that a tool prints by chance, and that are no part of a block on either side.
 
 use super::{Evidence, Reading};
+use crate::course::Entry;
 use crate::expect::Rule;
 use crate::text::regex;
 
@@ -28,13 +29,16 @@ pub fn is_sparks(line: &str) -> bool {
         .is_match(line)
 }
 
+pub fn mentions_spark(entry: &Entry) -> bool {
+    let code = entry.page.steps.iter().map(|step| &step.code);
+    let connection = entry.sql().and_then(|sql| sql.connection.as_ref());
+    let mut texts = code.chain(&entry.settings.python.requirements).chain(connection);
+    texts.any(|text| regex!("(?i)spark").is_match(text))
+}
+
 impl Evidence<'_> {
     /// Any step may make Spark log, once the page or a helper of its course has started it.
     pub fn uses_spark(&self) -> bool {
-        let code = self.entry.page.steps.iter().map(|step| &step.code);
-        let connection = self.entry.sql().and_then(|sql| sql.connection.as_ref());
-        let mut texts = code.chain(&self.entry.settings.python.requirements).chain(connection);
-        texts.any(|text| regex!("(?i)spark").is_match(text))
-            || self.run.stderr.lines().any(is_sparks)
+        mentions_spark(self.entry) || self.run.stderr.lines().any(is_sparks)
     }
 }

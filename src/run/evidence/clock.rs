@@ -80,8 +80,19 @@ impl<'a> ClockUse<'a> {
         }
     }
 
+    pub fn is_read_by(&self, code: &str) -> bool {
+        reading().is_match(code)
+    }
+
     pub fn is_used_by(&self, code: &str) -> bool {
         reading().is_match(code) || words(code).any(|word| self.names.contains(word))
+    }
+
+    /// Whether `step` prints a part of the present, or a number of days up to it, right after `label`.
+    pub fn prints_the_calendar_after(&self, label: &str, step: &Step) -> bool {
+        let part = regex!(r"\.(?:days|year|month|day|hour|minute|second)\b[\s)]*$|weekday\(");
+        let mut values = step.code.lines().filter_map(|line| value_after(label, line));
+        values.any(|code| part.is_match(code) && self.is_used_by(code))
     }
 
     /// Whether the step at `place` prints a timer's value right after the text `label`.
@@ -101,7 +112,12 @@ fn value_after<'a>(label: &str, statement: &'a str) -> Option<&'a str> {
     let rest = match (label, statement.split_once(['"', '\''])) {
         ("", None) => return Some(statement),
         ("", Some((_, rest))) => rest,
-        _ => statement.split_once(label)?.1,
+        // A short label may also be part of a name, as `in` is of `print`.
+        _ => {
+            let mut rests =
+                statement.match_indices(label).map(|(at, _)| &statement[at + label.len()..]);
+            rests.find(|rest| !rest.starts_with(char::is_alphanumeric))?
+        }
     };
     // A field of an f-string; the values for `%` or `format`; or the next argument.
     let value = regex!(concat!(

@@ -6,6 +6,7 @@ mod clock;
 
 use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use chrono::{DateTime, Utc};
@@ -27,9 +28,9 @@ const CLOCK_TICK: Duration = Duration::from_millis(20);
 const SHORTEST_RANDOM_ID: usize = 15;
 
 /// What is known of a lesson's run, besides its output.
-struct Witness<'a> {
+pub struct Witness<'a> {
     code: String,
-    clock: ClockUse<'a>,
+    pub clock: ClockUse<'a>,
     /// When the run started and ended, in seconds since 1970.
     lifetime: (i64, i64),
     folders: &'a Regex,
@@ -48,16 +49,8 @@ pub fn note_varying(
     folders: &Regex,
 ) -> bool {
     let steps = &entry.page.steps;
-    let witness = Witness {
-        code: steps.iter().map(|step| step.code.as_str()).collect::<Vec<_>>().join("\n"),
-        clock: ClockUse::of(steps),
-        lifetime: (
-            DateTime::<Utc>::from(bench.created).timestamp() - 1,
-            Utc::now().timestamp() + 1,
-        ),
-        folders,
-        root: bench.seen_root().display().to_string(),
-    };
+    let witness =
+        Witness::new(steps, (bench.created, SystemTime::now()), folders, bench.seen_root());
     let ids_of_files = LazyCell::new(|| ids_of_new_files(bench));
     let mut is_in_doubt = false;
     for (index, (step, run)) in steps.iter().zip(runs).enumerate() {
@@ -107,7 +100,24 @@ pub fn note_varying(
     is_in_doubt
 }
 
-impl Witness<'_> {
+impl<'a> Witness<'a> {
+    /// `lifetime` is when the run started and ended. `root` holds the folders that `folders` matches.
+    pub fn new(
+        steps: &'a [Step],
+        lifetime: (SystemTime, SystemTime),
+        folders: &'a Regex,
+        root: &Path,
+    ) -> Self {
+        let seconds = |time| DateTime::<Utc>::from(time).timestamp();
+        Self {
+            code: steps.iter().map(|step| step.code.as_str()).collect::<Vec<_>>().join("\n"),
+            clock: ClockUse::of(steps),
+            lifetime: (seconds(lifetime.0) - 1, seconds(lifetime.1) + 1),
+            folders,
+            root: root.display().to_string(),
+        }
+    }
+
     fn values_of(&self, text: &str) -> Vec<Found> {
         // A name that the code spells out is no part of what the run made up.
         let made_up = |folder: &'_ str| match folder.rsplit_once(['/', '\\']) {
@@ -131,7 +141,7 @@ impl Witness<'_> {
     }
 
     /// The values at whose place the code of the step at `place` prints a timer.
-    fn timed_values<'t>(
+    pub fn timed_values<'t>(
         &self,
         text: &'t str,
         values: &[Found],
@@ -156,7 +166,7 @@ impl Witness<'_> {
     }
 
     /// What one run can tell of a value in the `text` that `step` printed.
-    fn evidence_for(&self, value: &Found, text: &str, step: &Step) -> Option<Evidence> {
+    pub fn evidence_for(&self, value: &Found, text: &str, step: &Step) -> Option<Evidence> {
         let word = &text[value.range.clone()];
         let before = &text
             [text.floor_char_boundary(value.range.start.saturating_sub(200))..value.range.start];

@@ -46,7 +46,7 @@ pub fn by_pages(
         bench.copy_data(entry)?;
         let steps =
             script.run_steps(entry, &entry.page.name, &entry.page.steps, bench, Start::Fresh)?;
-        if let Some(place) = (LessonRecord { steps, ..Default::default() }).crash(entry) {
+        if let Some(place) = (LessonRecord { steps, ..Default::default() }).new_crash(entry) {
             bail!("the course's own code for lesson {} has an error: {place}", earlier.id);
         }
     }

@@ -1,0 +1,211 @@
+//! Holds a run against its lesson's snapshot.
+
+mod changes;
+mod observed;
+mod pairing;
+mod printed;
+mod rows;
+mod tables;
+
+pub use observed::{Observations, Observed, what_it_says};
+
+use super::Judged;
+use crate::course::Entry;
+use crate::record::{Ending, LessonRecord, Observation};
+use crate::report::{Check, CheckKind, Status};
+use crate::snapshot::{Content, Key, LessonSnapshot, Section, SnapshotFile, Subject, Verdict};
+use crate::text::{count, shell_word};
+use changes::Change;
+use pairing::Pair;
+
+/// The words after `snapshot` or `acknowledge` that run one lesson as it has just run.
+pub struct Accepting(pub String);
+
+/// Marks the faults that the snapshot acknowledges, as long as nothing about them has changed.
+pub fn acknowledge(entry: &Entry, record: &LessonRecord, judged: &mut Judged) {
+    if let Some(stored) =
+        entry.held_to().filter(|it| it.sections.iter().any(|it| it.known.is_some()))
+    {
+        let seen = Observations::of(entry, record, judged, Some(stored));
+        excuse(&pairing::pairs(stored, &seen), judged);
+    }
+}
+
+/// For a run of the lesson's module, whose output is not the one that the snapshot holds.
+pub fn acknowledge_by_wording(entry: &Entry, checks: &mut [Check]) {
+    for check in checks.iter_mut().filter(|check| check.status == Status::Fail) {
+        if let Some(reason) = entry.held_to().and_then(|it| it.reason_for(&what_it_says(check))) {
+            *check = check.clone().acknowledged(reason);
+        }
+    }
+}
+
+/// [`acknowledge`], and the checks of the snapshot itself: one for each change, or one that passes.
+pub fn hold(
+    entry: &Entry,
+    record: &LessonRecord,
+    judged: &mut Judged,
+    accepting: &Accepting,
+) -> Vec<Check> {
+    let Some(SnapshotFile { path, content }) = &entry.snapshot else { return Vec::new() };
+    let whole = Check {
+        kind: CheckKind::Snapshot,
+        name: Some(path.display().to_string()),
+        ..Check::default()
+    };
+    let stored = match content {
+        Content::Read(stored) => stored,
+        Content::Missing => {
+            let help = Some(format!("`{}` writes it", accepting.command("snapshot")));
+            return vec![Check { help, ..whole }.with(Status::Fail, "the lesson has no snapshot")];
+        }
+        Content::Damaged(cause) => {
+            let command = accepting.command("snapshot");
+            let help = Some(format!("restore the file, or have `{command}` write it anew"));
+            let reason = format!("the snapshot is damaged: {cause}");
+            return vec![Check { help, ..whole }.with(Status::Fail, reason)];
+        }
+    };
+    if let Some(problem) = unanswered(record) {
+        return vec![whole.observed(problem)];
+    } else if let Some(blocked) = judged.checks.iter().find(|it| it.is_blocked_by_a_prerequisite())
+    {
+        return vec![whole.with(Status::Blocked, blocked.reason.clone().unwrap_or_default())];
+    }
+    let seen = Observations::of(entry, record, judged, Some(stored));
+    let pairs = pairing::pairs(stored, &seen);
+    excuse(&pairs, judged);
+
+    // A new fault is a failure already, and a new crash is the likely cause of whatever else changed.
+    let own_check =
+        |pair: &Pair| judged.checks.get(pair.seen.filter(|it| it.subject != Subject::Table)?.place);
+    let is_new_fault = |pair: &&Pair| {
+        pair.stored.is_none() && own_check(pair).is_some_and(|check| check.fails(false))
+    };
+    let is_crash = |check: &Check| check.status == Status::Error;
+    let crash = judged.checks.iter().find(|check| is_crash(check));
+    let changed = pairs.iter().filter(|pair| pair.flaw.is_some() && !is_new_fault(pair));
+    let (told, untold): (Vec<&Pair>, Vec<&Pair>) =
+        changed.partition(|pair| crash.is_none() || own_check(pair).is_some_and(is_crash));
+    let mut checks: Vec<Check> =
+        told.iter().map(|pair| failure(pair, own_check(pair), &whole, accepting)).collect();
+    if let Some(crash) = crash.filter(|_| checks.is_empty() || !untold.is_empty()) {
+        let blocked_by = crash.step_line.map(|line| entry.page.line_in_file(line));
+        let reason = format!("the step at line {} had an error", blocked_by.unwrap_or(1));
+        checks.push(Check { blocked_by, ..whole.clone() }.with(Status::Blocked, reason));
+    }
+    if checks.is_empty() {
+        checks.push(match dropped_out(stored, &seen) {
+            Some(reason) => Check { help: Some(accepting.help(None)), ..whole.clone() }
+                .with(Status::Fail, reason),
+            None if guards_anything(stored, record) => whole.clone().passed(),
+            None => whole.clone().with(Status::Skipped, "no step ran"),
+        });
+    }
+    checks.extend(pairs.iter().filter_map(|pair| unguarded(pair, &whole)));
+    checks
+}
+
+/// Whether a run has no difference from `stored`, whatever is acknowledged.
+pub fn fits(stored: &LessonSnapshot, seen: &Observations) -> bool {
+    pairing::pairs(stored, seen).iter().all(|pair| pair.flaw.is_none())
+        && dropped_out(stored, seen).is_none()
+}
+
+/// Why a server's tables could not be read, which leaves a run with no verdict on them.
+pub fn unanswered(record: &LessonRecord) -> Option<&Observation> {
+    record
+        .aftermath
+        .iter()
+        .flat_map(|it| it.problems())
+        .find(|it| matches!(it, Observation::Unanswered(_)))
+}
+
+fn excuse(pairs: &[Pair], judged: &mut Judged) {
+    for pair in pairs.iter().filter(|pair| pair.flaw.is_none()) {
+        if let (Some(Section { known: Some(reason), .. }), Some(seen)) = (pair.stored, pair.seen)
+            && seen.is_fault()
+        {
+            judged.excuse(seen.place, reason);
+            if seen.verdict == Some(Verdict::SyntaxError) {
+                judged.checks[seen.place]
+                    .reason
+                    .iter_mut()
+                    .for_each(|it| *it += ", which is wrong on every machine");
+            }
+        }
+    }
+}
+
+fn failure(pair: &Pair, own: Option<&Check>, whole: &Check, accepting: &Accepting) -> Check {
+    let Change { headline, diff } = Change::of(pair);
+    let is_still_a_fault = own.is_some_and(|check| check.fails(false));
+    let reason = pair.stored.and_then(|section| section.known.as_deref()).unwrap_or("WHY");
+    let help = Some(accepting.help(is_still_a_fault.then_some(reason)));
+    let table = pair.seen.filter(|it| it.subject == Subject::Table).map(|it| it.title.clone());
+    Check { line: pair.line, table, diff, help, ..whole.clone() }.with(Status::Fail, headline)
+}
+
+/// A check that passed leaves no section, so only the counts show that the page has lost one.
+fn dropped_out(stored: &LessonSnapshot, seen: &Observations) -> Option<String> {
+    let counts = ["block", "fact", "claim"].into_iter().zip(stored.judged).zip(seen.judged);
+    let mut lost =
+        counts.filter_map(|((noun, then), now)| Some((noun, then, now.filter(|now| *now < then)?)));
+    let (noun, then, now) = lost.next()?;
+    Some(format!(
+        "a {noun} is no longer judged: the snapshot has {} judged, and this run {now}",
+        count(then, noun)
+    ))
+}
+
+pub fn guards_anything(stored: &LessonSnapshot, record: &LessonRecord) -> bool {
+    stored.judged != [0; 3]
+        || record.steps.iter().any(|run| !matches!(run.ending, Ending::Skipped(_)))
+}
+
+fn unguarded(pair: &Pair, whole: &Check) -> Option<Check> {
+    let section = pair.stored.filter(|_| pair.flaw.is_none())?;
+    let reason = format!("not guarded: {}", why_unguarded(section)?);
+    Some(Check { line: pair.line, ..whole.clone() }.with(Status::Partial, reason))
+}
+
+/// What a section leaves wholly open.
+pub fn why_unguarded(section: &Section) -> Option<String> {
+    let varies = |key| section.field(key).is_some_and(|field| field.is_masked_whole());
+    let columns = section.lines(Key::Column).count();
+    if let Some(cause) = section.reason.as_ref().filter(|_| section.subject == Subject::Table) {
+        Some(format!("table {} was not wholly read: {cause}", section.title))
+    } else if varies(Key::Verdict) {
+        Some("the step ends in different ways from one run to the next".into())
+    } else if varies(Key::Stdout) {
+        Some("all that the step prints varies from one run to the next".into())
+    } else if columns > 0 && section.lines(Key::Varies).count() >= columns {
+        Some(format!("every column of table {} varies from one run to the next", section.title))
+    } else {
+        None
+    }
+}
+
+impl Accepting {
+    fn command(&self, name: &str) -> String {
+        format!("{} {name} {}", crate::text::program_name(), self.0)
+    }
+
+    /// `reason` is given if the change is to something false, which `snapshot` would not take.
+    fn help(&self, reason: Option<&str>) -> String {
+        let command = match reason {
+            Some(reason) => {
+                format!("{} --reason={}", self.command("acknowledge"), shell_word(reason))
+            }
+            None => self.command("snapshot"),
+        };
+        format!("if this change is meant, `{command}` accepts it")
+    }
+}
+
+impl Observed {
+    /// Whether only an acknowledgement lets it through.
+    pub fn is_fault(&self) -> bool {
+        matches!(self.verdict, Some(Verdict::False | Verdict::Crash | Verdict::SyntaxError))
+    }
+}

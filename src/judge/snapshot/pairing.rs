@@ -1,0 +1,152 @@
+//! Finds what each section of a snapshot is about in a run.
+//!
+//! A section has no line number, and its title may be stale. So what it holds decides first.
+
+use std::collections::HashSet;
+
+use super::{Observations, Observed};
+use crate::snapshot::{Field, Key, Labels, LessonSnapshot, Section, Subject, Verdict};
+
+pub struct Pair<'a> {
+    pub stored: Option<&'a Section>,
+    pub seen: Option<&'a Observed>,
+    /// The page's line. For a section that is about nothing any more, that of the check most like it.
+    pub line: Option<usize>,
+    pub flaw: Option<Flaw>,
+}
+
+pub enum Flaw {
+    /// One side is missing, or these fields differ.
+    Differs(Vec<Key>),
+    /// An id is not the one that its label stands for. With the field, the line and the cause.
+    Mislabelled(Key, String, String),
+    Moved,
+}
+
+pub fn pairs<'a>(stored: &'a LessonSnapshot, seen: &'a Observations) -> Vec<Pair<'a>> {
+    let stored: Vec<&Section> =
+        stored.sections.iter().filter(|it| seen.covers(it.subject)).collect();
+    let (seen, lines) = (&seen.sections, &seen.lines);
+    let partners = partners(&stored, seen);
+    let (mut all, mut labels, mut latest) = (Vec::new(), Labels::default(), None);
+    for (section, partner) in stored.iter().zip(&partners) {
+        let keys = differing_keys(section, partner.map(|partner| &seen[partner]));
+        let is_step = section.subject == Subject::Step;
+        let flaw = match partner {
+            _ if !keys.is_empty() => Some(Flaw::Differs(keys)),
+            Some(_) if is_step && *partner < latest => Some(Flaw::Moved),
+            Some(partner) => mislabelled(section, &seen[*partner], &mut labels),
+            None => None,
+        };
+        latest = if is_step { latest.max(*partner) } else { latest };
+        let line = partner.map_or_else(|| likeliest_line(section, lines), |it| seen[it].line);
+        all.push(Pair { stored: Some(section), seen: partner.map(|it| &seen[it]), line, flaw });
+    }
+    let taken: HashSet<usize> = partners.into_iter().flatten().collect();
+    for (_, new) in
+        seen.iter().enumerate().filter(|(place, it)| it.is_held() && !taken.contains(place))
+    {
+        let keys = new.fields.keys().copied().filter(|key| !new.proved.contains(key)).collect();
+        all.push(Pair {
+            stored: None,
+            seen: Some(new),
+            line: new.line,
+            flaw: Some(Flaw::Differs(keys)),
+        });
+    }
+    all
+}
+
+/// A table that is no longer changed was most likely changed by the last step.
+fn likeliest_line(section: &Section, lines: &[(Subject, String, usize)]) -> Option<usize> {
+    let subject = if section.subject == Subject::Table { Subject::Step } else { section.subject };
+    let likeness = |title: &str| match section.subject {
+        Subject::Table => 0.0,
+        _ => strsim::sorensen_dice(title, &section.title),
+    };
+    let alike = lines
+        .iter()
+        .filter(|(own, ..)| *own == subject)
+        .map(|(_, title, line)| (likeness(title), *line));
+    Some(alike.max_by(|one, other| one.0.total_cmp(&other.0))?.1)
+}
+
+/// For each section, the place of what it is about.
+fn partners(stored: &[&Section], seen: &[Observed]) -> Vec<Option<usize>> {
+    let judged_titles: HashSet<&str> = seen
+        .iter()
+        .filter(|it| it.verdict != Some(Verdict::NotJudged))
+        .map(|it| it.title.as_str())
+        .collect();
+    let has_title = |section: &Section, seen: &Observed| match section.subject {
+        Subject::Table => section.is_table(&seen.title),
+        _ => section.title == seen.title,
+    };
+    // One check that is not judged reads like any other, so only its title shows that it is the same.
+    let may_be_retitled = |section: &Section, seen: &Observed| {
+        seen.is_held()
+            && section.subject != Subject::Table
+            && !(section.verdict() == Some(Verdict::NotJudged)
+                && judged_titles.contains(&*section.title))
+    };
+    let holds = |section: &Section, seen: &Observed| differing_keys(section, Some(seen)).is_empty();
+    let is_same = |section: &Section, seen: &Observed| {
+        section.subject == seen.subject
+            && (has_title(section, seen) || may_be_retitled(section, seen))
+            && holds(section, seen)
+    };
+
+    let held: Vec<usize> = (0..seen.len()).filter(|&place| seen[place].is_held()).collect();
+    if held.len() == stored.len()
+        && stored.iter().zip(&held).all(|(it, &place)| is_same(it, &seen[place]))
+    {
+        return held.into_iter().map(Some).collect();
+    }
+    let (mut partners, mut is_taken) = (vec![None; stored.len()], vec![false; seen.len()]);
+    let tests: [&dyn Fn(&Section, &Observed) -> bool; 5] = [
+        &|section, seen| has_title(section, seen) && seen.is_held() && holds(section, seen),
+        &|section, seen| has_title(section, seen) && seen.is_held(),
+        &is_same,
+        &has_title,
+        &may_be_retitled,
+    ];
+    for test in tests {
+        let mut start = 0;
+        for (section, partner) in stored.iter().zip(&mut partners) {
+            let mut free = (start..seen.len()).chain(0..start).filter(|&place| !is_taken[place]);
+            let fits = |&place: &usize| {
+                seen[place].subject == section.subject && test(section, &seen[place])
+            };
+            *partner = partner.or_else(|| free.find(fits));
+            if let Some(place) = *partner {
+                (is_taken[place], start) = (true, place + 1);
+            }
+        }
+    }
+    partners
+}
+
+fn differing_keys(section: &Section, seen: Option<&Observed>) -> Vec<Key> {
+    // A value that varies, such as a size, may by chance be the one that a false block shows.
+    let may_hold_by_chance = section.verdict() == Some(Verdict::False)
+        && seen.is_some_and(|it| it.verdict.is_none())
+        && section.has_masks();
+    let differs = |field: &&Field| {
+        !(field.key == Key::Verdict && may_hold_by_chance)
+            && !field.fits(seen.map_or("", |it| it.text(field.key)))
+    };
+    let mut keys: Vec<Key> = section.fields.iter().filter(differs).map(|field| field.key).collect();
+    if let Some(seen) = seen {
+        let is_new = |key: &&Key| !seen.proved.contains(key) && section.field(**key).is_none();
+        keys.extend(seen.fields.keys().filter(is_new));
+    }
+    keys.sort();
+    keys
+}
+
+fn mislabelled(section: &Section, seen: &Observed, labels: &mut Labels) -> Option<Flaw> {
+    section.fields.iter().find_map(|field| {
+        let (line, cause) = field.bind(seen.text(field.key), labels)?;
+        Some(Flaw::Mislabelled(field.key, line.to_string(), cause))
+    })
+}

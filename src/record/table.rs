@@ -1,0 +1,33 @@
+//! The tables that a lesson changed, as its snapshot holds them.
+
+use serde::{Deserialize, Serialize};
+
+use super::Observation;
+use crate::warehouse::Description;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Aftermath {
+    /// Sorted by name.
+    pub tables: Vec<ChangedTable>,
+    /// Why no table could be looked at.
+    pub problem: Option<Observation>,
+    /// The sizes of all tables' metadata files, which vary. Empty unless a snapshot is being made.
+    pub metadata_sizes: Vec<u64>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct ChangedTable {
+    pub name: String,
+    /// `None` if it was dropped, or if its metadata cannot be read.
+    pub description: Option<Description>,
+    /// Why it was not read to its end.
+    pub problem: Option<Observation>,
+    /// In a table that is too large to list: the cells of the one row that its snapshot does not have.
+    pub changed_row: Option<Vec<String>>,
+}
+
+impl Aftermath {
+    pub fn problems(&self) -> impl Iterator<Item = &Observation> {
+        self.problem.iter().chain(self.tables.iter().filter_map(|table| table.problem.as_ref()))
+    }
+}
