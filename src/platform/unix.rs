@@ -186,3 +186,12 @@ impl Channel {
         Ok(answer == *b"y")
     }
 }
+
+/// What `whoami` and `hostname` print here.
+pub fn user_and_host() -> Vec<String> {
+    let ask = |program: &str, arguments: &[&str]| {
+        let output = std::process::Command::new(program).args(arguments).output().ok()?;
+        Some(String::from_utf8(output.stdout).ok()?.trim().to_string())
+    };
+    [ask("id", &["-un"]), ask("uname", &["-n"])].into_iter().flatten().collect()
+}

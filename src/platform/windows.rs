@@ -115,3 +115,8 @@ impl Channel {
         match *self {}
     }
 }
+
+/// What `whoami` and `hostname` print here.
+pub fn user_and_host() -> Vec<String> {
+    ["USERNAME", "COMPUTERNAME"].into_iter().filter_map(|name| std::env::var(name).ok()).collect()
+}

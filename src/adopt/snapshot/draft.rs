@@ -1,0 +1,127 @@
+//! The snapshot that some runs of one lesson all fit.
+
+use std::collections::BTreeMap;
+
+use super::evidence::{Course, Evidence};
+use super::fields::{self, Printed};
+use super::masks::Labeller;
+use super::sampling::Sample;
+use crate::expect::varying::ValueType;
+use crate::judge;
+use crate::judge::snapshot::{Observations, Observed};
+use crate::snapshot::{Field, Item, Key, LessonSnapshot, Piece, Section, Subject, Verdict};
+use crate::text::inert_line;
+
+/// What one check or table was in each run. A table may be missing in some.
+type Twins<'a> = Vec<Option<&'a Observed>>;
+
+/// What a section is about.
+pub struct About {
+    /// Among the lesson's checks, or among its tables.
+    pub place: usize,
+    pub line: Option<usize>,
+}
+
+pub fn of(course: &Course, samples: &[Sample]) -> (LessonSnapshot, Vec<About>) {
+    let entry = course.entry;
+    let observe = |sample: &Sample| {
+        Observations::of(entry, &sample.record, &judge::judged(entry, &sample.record), None)
+    };
+    let runs: Vec<Observations> = samples.iter().map(observe).collect();
+    let varies = |seen: &Observed| seen.fields.contains_key(&Key::Varies);
+    let has_varying_rows = runs.iter().flat_map(|run| &run.sections).any(varies);
+    let evidence: Vec<Evidence> =
+        samples.iter().map(|it| Evidence::new(course, it, has_varying_rows)).collect();
+    let mut labeller = Labeller::default();
+    let (mut sections, mut subjects) = (Vec::new(), Vec::new());
+    for twins in twins(&runs) {
+        if let Some(first) = twins.iter().flatten().find(|seen| seen.is_held()) {
+            sections.push(section(first, &twins, course, &evidence, &mut labeller));
+            subjects.push(About { place: first.place, line: first.line });
+        }
+    }
+    let fewest = |kind: usize| runs.iter().filter_map(|run| run.judged[kind]).min().unwrap_or(0);
+    (
+        LessonSnapshot { lesson: inert_line(&entry.id), sections, judged: [0, 1, 2].map(fewest) },
+        subjects,
+    )
+}
+
+fn twins(runs: &[Observations]) -> Vec<Twins<'_>> {
+    let is_table = |seen: &&Observed| seen.subject == Subject::Table;
+    let tables = |run: &Observations| run.sections.iter().filter(is_table).count();
+    // A table's name may vary, as with a date in it.
+    let goes_by_place = runs.windows(2).all(|pair| tables(&pair[0]) == tables(&pair[1]));
+    let mut all: BTreeMap<(bool, usize, &str), Twins> = BTreeMap::new();
+    for (number, run) in runs.iter().enumerate() {
+        for seen in &run.sections {
+            let key = match is_table(&seen) {
+                true if !goes_by_place => (true, 0, seen.title.as_str()),
+                is_table => (is_table, seen.place, ""),
+            };
+            all.entry(key).or_insert_with(|| vec![None; runs.len()])[number] = Some(seen);
+        }
+    }
+    all.into_values().collect()
+}
+
+/// `first` is the first of the `twins` that has to be held.
+fn section(
+    first: &Observed,
+    twins: &Twins,
+    course: &Course,
+    evidence: &[Evidence],
+    labeller: &mut Labeller,
+) -> Section {
+    let printed = |text: &dyn Fn(&Observed) -> &str| -> Vec<Printed> {
+        let each = twins.iter().zip(evidence);
+        each.map(|(seen, evidence)| Printed {
+            text: seen.map_or("", text).into(),
+            evidence,
+            step: first.step,
+        })
+        .collect()
+    };
+    let mut keys: Vec<Key> = Vec::new();
+    for seen in twins.iter().flatten() {
+        keys.extend(seen.fields.keys().filter(|key| !seen.proved.contains(key)));
+    }
+    keys.sort();
+    keys.dedup();
+    let old = course.entry.held_to().into_iter().flat_map(|snapshot| &snapshot.sections);
+    let old = old.clone().find(|it| it.subject == first.subject && it.title == first.title);
+    // A block may be true in some runs by chance. Its verdict is then that of the others.
+    let is_false_at_times =
+        twins.iter().flatten().all(|it| matches!(it.verdict, None | Some(Verdict::False)));
+    let mut field = |key: Key| {
+        let mut runs = printed(&|seen| seen.text(key));
+        if key == Key::Verdict && is_false_at_times {
+            runs.retain(|run| !run.text.is_empty());
+        }
+        by_hand(old, key, &runs).unwrap_or_else(|| fields::of(key, &runs, labeller))
+    };
+    let fields = keys.into_iter().map(&mut field).collect();
+    let title = match first.subject {
+        Subject::Table => {
+            let mut names = printed(&|seen| &seen.title);
+            names.retain(|name| !name.text.is_empty());
+            fields::of(Key::Property, &names, labeller).items.iter().map(Item::to_string).collect()
+        }
+        _ => first.title.clone(),
+    };
+    Section { subject: first.subject, title, known: None, reason: first.reason.clone(), fields }
+}
+
+/// The old field, if its author put an `<any>` into it and it still fits.
+fn by_hand(old: Option<&Section>, key: Key, runs: &[Printed]) -> Option<Field> {
+    let mut field = old?.field(key)?.clone();
+    let has_any =
+        field.lines().flat_map(|line| line.masks()).any(|(kind, _)| kind == ValueType::Any);
+    // Its labels were numbered for the old snapshot.
+    for item in &mut field.items {
+        if let Item::Line(line) = item {
+            line.0.iter_mut().for_each(Piece::drop_label);
+        }
+    }
+    (has_any && runs.iter().all(|run| field.fits(&run.text))).then_some(field)
+}

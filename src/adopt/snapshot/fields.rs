@@ -1,0 +1,240 @@
+//! The lines that stand for what one field was in several runs: as few as possible are masked.
+
+use super::evidence::Evidence;
+use super::masks::{self, Labeller, Token};
+use crate::expect::varying::ValueType;
+use crate::snapshot::{Digest, Field, Item, Key, Layout, Line, masked_by_shape};
+
+/// An output with more lines or bytes than this keeps only its ends, and a digest of the rest.
+const MOST_LINES: usize = 200;
+const MOST_BYTES: usize = 64 << 10;
+const FIRST_LINES: usize = 30;
+const LAST_LINES: usize = 10;
+/// A longer line is held by a digest.
+const LONGEST_LINE: usize = 10_000;
+/// So many lines that vary may stand between the digests of one output.
+const MOST_VARYING_LINES: usize = 50;
+/// So many lines of a long output are searched for values that would vary another day.
+const MOST_SEARCHED_LINES: usize = 1000;
+
+/// One run's text of a field.
+pub struct Printed<'a> {
+    pub text: String,
+    pub evidence: &'a Evidence<'a>,
+    pub step: Option<usize>,
+}
+
+struct Learner<'a> {
+    runs: &'a [Printed<'a>],
+    /// Its lines are lessoncheck's own words or the page's, which no clock or machine has a part in.
+    is_plain: bool,
+    is_one_line: bool,
+    layout: Layout,
+}
+
+pub fn of(key: Key, runs: &[Printed], labeller: &mut Labeller) -> Field {
+    let is_output = matches!(key, Key::Stdout | Key::Stderr | Key::Found);
+    let is_plain = !is_output
+        && !matches!(key, Key::Raises | Key::Ends | Key::Unread | Key::Property | Key::Ref);
+    // Half a verdict or half a row would mean nothing.
+    if matches!(key, Key::Verdict | Key::Row)
+        && runs.windows(2).any(|pair| pair[0].text != pair[1].text)
+    {
+        return Field { items: vec![Item::Gap], ..Field::empty(key) };
+    }
+    let is_one_line = runs.iter().all(|run| !run.text.contains('\n'));
+    let mut learner = Learner { runs, is_plain, is_one_line, layout: Layout::default() };
+    if is_output {
+        learner.layout.is_any_order = learner.may_come_in_any_order();
+        let moves_columns = learner.items(&mut None).iter().any(has_no_fixed_width);
+        learner.layout.is_any_padding =
+            moves_columns && runs.iter().any(|run| Layout::is_padded(&run.text));
+    }
+    // In any order, which id stands where is chance.
+    let mut labeller = Some(labeller).filter(|_| !learner.layout.is_any_order);
+    Field { key, layout: learner.layout, items: learner.items(&mut labeller) }
+}
+
+fn has_no_fixed_width(item: &Item) -> bool {
+    let is_fixed = |kind| matches!(kind, ValueType::Uuid | ValueType::Hex);
+    let has_folder = |text: &str| {
+        ["<work>", "<home>", "<cut path>", "<python>", "<secret>", "/tmp/"]
+            .iter()
+            .any(|it| text.contains(it))
+    };
+    match item {
+        Item::Line(line) => {
+            line.masks().any(|(kind, _)| !is_fixed(kind)) || line.texts().any(has_folder)
+        }
+        Item::Digest(digest) => !digest.without.iter().copied().all(is_fixed),
+        Item::Gap => true,
+    }
+}
+
+impl Learner<'_> {
+    fn may_come_in_any_order(&self) -> bool {
+        let Some(first) = self.runs.first() else { return false };
+        let any_order = Layout { is_any_order: true, is_any_padding: true };
+        let lasting = |run: &Printed, layout: Layout| {
+            let text = layout.applied(&run.text);
+            let mut lines: Vec<String> =
+                text.lines().map(|it| masked_by_shape(it, &Layout::UNSORTED).into()).collect();
+            if layout.is_any_order {
+                lines.sort();
+            }
+            lines
+        };
+        let agree = |layout| {
+            let own = lasting(first, layout);
+            self.runs[1..].iter().all(|run| run.text == first.text || lasting(run, layout) == own)
+        };
+        let has_an_order = first.text.contains(['\n', ',']);
+        let differ = self.runs.iter().any(|run| run.text != first.text);
+        (has_an_order && first.evidence.has_no_order(&first.text, first.step))
+            || (differ && !agree(Layout { is_any_order: false, ..any_order }) && agree(any_order))
+    }
+
+    fn items(&self, labeller: &mut Option<&mut Labeller>) -> Vec<Item> {
+        let texts: Vec<_> = self.runs.iter().map(|run| self.layout.applied(&run.text)).collect();
+        let mut runs: Vec<Vec<&str>> = texts.iter().map(|text| text.lines().collect()).collect();
+        let is_long = runs.iter().any(|lines| is_long(lines));
+        for (run, lines) in runs.iter_mut().enumerate().filter(|_| self.layout.is_any_order) {
+            if is_long {
+                Layout::sort(lines);
+            } else {
+                lines.sort_by_cached_key(|line| masks::sort_key(&self.tokens(run, line)));
+            }
+        }
+        let shortest = runs.iter().map(Vec::len).min().unwrap_or(0);
+        if runs.iter().all(|lines| lines.len() == shortest) {
+            return self.of_equal_length(&Vec::from_iter(runs.iter().map(Vec::as_slice)), labeller);
+        }
+        let (head, tail) = shared_ends(&runs, shortest);
+        let heads: Vec<&[&str]> = runs.iter().map(|lines| &lines[..head]).collect();
+        let tails: Vec<&[&str]> = runs.iter().map(|lines| &lines[lines.len() - tail..]).collect();
+        [
+            self.of_equal_length(&heads, labeller),
+            vec![Item::Gap],
+            self.of_equal_length(&tails, labeller),
+        ]
+        .concat()
+    }
+
+    fn tokens<'t>(&self, run: usize, line: &'t str) -> Vec<Token<'t>> {
+        let Printed { evidence, step, .. } = &self.runs[run];
+        let made = if self.is_plain {
+            Vec::new()
+        } else {
+            evidence.made_values(line, *step, self.is_one_line)
+        };
+        masks::tokens(line, &made)
+    }
+
+    fn line(&self, runs: &[&[&str]], row: usize, labeller: &mut Option<&mut Labeller>) -> Item {
+        let tokens = runs.iter().enumerate().map(|(run, lines)| self.tokens(run, lines[row]));
+        Item::Line(masks::line(&Vec::from_iter(tokens), labeller.as_deref_mut()))
+    }
+
+    fn of_equal_length(&self, runs: &[&[&str]], labeller: &mut Option<&mut Labeller>) -> Vec<Item> {
+        let length = runs.first().map_or(0, |lines| lines.len());
+        if !runs.iter().any(|lines| is_long(lines)) {
+            return (0..length).map(|row| self.line(runs, row, labeller)).collect();
+        }
+        let is_short = |row: usize| runs.iter().all(|lines| lines[row].len() <= LONGEST_LINE);
+        let is_at_an_end =
+            |row: usize| (row < FIRST_LINES || row + LAST_LINES >= length) && is_short(row);
+        let inner = || (0..length).filter(|&row| !is_at_an_end(row));
+
+        let mut made: Vec<ValueType> = Vec::new();
+        for row in inner().take(MOST_SEARCHED_LINES) {
+            let start = &runs[0][row][..runs[0][row].floor_char_boundary(LONGEST_LINE)];
+            made.extend(self.tokens(0, start).iter().filter_map(Token::made_type));
+        }
+        // A digest can leave out only what a text shows by its shape.
+        made.retain(|kind| Layout::UNSORTED.contains(kind) || *kind == ValueType::Date);
+        let ladder = [
+            &[][..],
+            &Layout::UNSORTED[..2],
+            &Layout::UNSORTED,
+            &[&Layout::UNSORTED[..], &[ValueType::Number]].concat(),
+        ];
+        let mut choices = ladder.iter().filter_map(|more| {
+            let mut without = [&made, *more].concat();
+            without.sort();
+            without.dedup();
+            let varies = |&row: &usize| {
+                let own = || masked_by_shape(runs[0][row], &without);
+                runs[1..].iter().any(|it| {
+                    it[row] != runs[0][row] && masked_by_shape(it[row], &without) != own()
+                })
+            };
+            let varying: Vec<usize> = inner().filter(varies).take(MOST_VARYING_LINES + 1).collect();
+            (varying.len() <= MOST_VARYING_LINES).then_some((without, varying))
+        });
+        // A long line that varies can be held only by a digest that leaves out what varies in it.
+        let all: Vec<_> = match choices.next() {
+            Some(first) if first.1.iter().all(|&row| is_short(row)) => vec![first],
+            first => first.into_iter().chain(choices).collect(),
+        };
+        let best = all
+            .into_iter()
+            .min_by_key(|(_, varying)| varying.iter().filter(|&&row| !is_short(row)).count());
+
+        let Some((without, varying)) = best else {
+            let head = (0..length).take_while(|&row| is_at_an_end(row)).count();
+            let tail = (head..length).rev().take_while(|&row| is_at_an_end(row)).count();
+            let mut items: Vec<Item> = (0..head)
+                .chain(length - tail..length)
+                .map(|row| self.line(runs, row, labeller))
+                .collect();
+            items.insert(head, Item::Gap);
+            return items;
+        };
+        let (mut items, mut start) = (Vec::new(), 0);
+        for row in
+            (0..=length).filter(|&row| row == length || is_at_an_end(row) || varying.contains(&row))
+        {
+            items.extend(
+                (start < row).then(|| Item::Digest(Digest::of(&runs[0][start..row], &without))),
+            );
+            items.extend((row < length).then(|| match is_short(row) {
+                true => self.line(runs, row, labeller),
+                false => Item::Line(Line::parse(&ValueType::Varies.placeholder())),
+            }));
+            start = row + 1;
+        }
+        items
+    }
+}
+
+fn is_long(lines: &[&str]) -> bool {
+    lines.len() > MOST_LINES
+        || lines.iter().any(|line| line.len() > LONGEST_LINE)
+        || lines.iter().map(|line| line.len()).sum::<usize>() > MOST_BYTES
+}
+
+/// How many lines at the start, and at the end, read alike in runs that differ in length.
+fn shared_ends(runs: &[Vec<&str>], shortest: usize) -> (usize, usize) {
+    let outline = |line: &str| {
+        masked_by_shape(line, &[&Layout::UNSORTED[..], &[ValueType::Number]].concat()).into_owned()
+    };
+    let agree = |at: &dyn Fn(&[&str]) -> usize| {
+        let first = runs[0][at(&runs[0])];
+        runs.iter()
+            .all(|lines| lines[at(lines)] == first || outline(lines[at(lines)]) == outline(first))
+    };
+    let mut head = (0..shortest).take_while(|&row| agree(&|_| row)).count();
+    let mut tail =
+        (0..shortest - head).take_while(|&row| agree(&|lines| lines.len() - 1 - row)).count();
+    // A line like those that come and go may be missing the next time too.
+    let between =
+        runs.iter().flat_map(|lines| lines[head..lines.len() - tail].iter().take(MOST_LINES));
+    let loose: Vec<String> = between.map(|line| outline(line)).collect();
+    while head > 0 && loose.contains(&outline(runs[0][head - 1])) {
+        head -= 1;
+    }
+    while tail > 0 && loose.contains(&outline(runs[0][runs[0].len() - tail])) {
+        tail -= 1;
+    }
+    (head, tail)
+}

@@ -1,0 +1,226 @@
+//! One line as several runs printed it, with a mask for each value that varies.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use similar::{Algorithm, DiffOp, capture_diff_slices};
+
+use crate::expect::varying::{Shape, ValueType, find};
+use crate::snapshot::{Line, MOST_MASKS, Piece};
+use crate::text::regex;
+
+/// A random 63-bit id has fewer digits once in 100,000.
+const SHORTEST_RANDOM_ID: usize = 15;
+/// A shorter run of the letters a to f may be a word.
+const SHORTEST_HEX: usize = 8;
+
+/// A value, a word, some spaces or a sign.
+#[derive(Clone, Copy)]
+pub struct Token<'a> {
+    text: &'a str,
+    /// The type that it would have if it varied.
+    kind: Option<ValueType>,
+    /// This run alone shows that it varies.
+    is_made: bool,
+}
+
+/// Numbers the ids of a lesson. Two masks get one label if they had one value in every run.
+#[derive(Default)]
+pub struct Labeller {
+    /// By a run and a value: the values of that mask in all runs, and its label.
+    known: HashMap<(usize, String), (Vec<String>, usize)>,
+    latest: HashMap<ValueType, usize>,
+}
+
+impl Token<'_> {
+    pub fn made_type(&self) -> Option<ValueType> {
+        self.kind.filter(|_| self.is_made)
+    }
+
+    /// What it has in common with its counterpart in another run.
+    fn lasting(&self) -> &str {
+        match self.kind {
+            Some(kind @ (ValueType::Uuid | ValueType::SnapshotId)) => kind.name(),
+            _ => self.made_type().map_or(self.text, |kind| kind.name()),
+        }
+    }
+}
+
+/// `made` are the values that are known to vary, in order.
+pub fn tokens<'a>(line: &'a str, made: &[(Range<usize>, ValueType)]) -> Vec<Token<'a>> {
+    let (mut all, mut done) = (Vec::new(), 0);
+    for (range, kind) in made {
+        push_shaped(&line[done..range.start], &mut all);
+        all.push(Token { text: &line[range.clone()], kind: Some(*kind), is_made: true });
+        done = range.end;
+    }
+    push_shaped(&line[done..], &mut all);
+    all
+}
+
+fn push_shaped<'a>(text: &'a str, all: &mut Vec<Token<'a>>) {
+    let plain = |text: &'a str| {
+        let word = regex!(r"(?:\B-)?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?\b|\w+| +|(?s:.)");
+        word.find_iter(text).map(|word| Token { text: word.as_str(), kind: None, is_made: false })
+    };
+    let mut done = 0;
+    for found in find(text, &[]) {
+        // Digits inside a longer word, as in a hash, are no value of their own.
+        let is_inside = text[..found.range.start].ends_with(char::is_alphanumeric)
+            || text[found.range.end..].starts_with(char::is_alphanumeric);
+        let kind = match found.shape {
+            Shape::Id | Shape::Epoch | Shape::Duration if is_inside => continue,
+            Shape::Id if found.range.len() < SHORTEST_RANDOM_ID => ValueType::Number,
+            Shape::Epoch => ValueType::Number,
+            shape => shape.value_type(),
+        };
+        all.extend(plain(&text[done..found.range.start]));
+        done = found.range.end;
+        all.push(Token { text: &text[found.range], kind: Some(kind), is_made: false });
+    }
+    all.extend(plain(&text[done..]));
+}
+
+/// Sorts lines so that counterparts come to the same place: by their words, and then by their numbers.
+pub fn sort_key(tokens: &[Token]) -> (String, String) {
+    let lasting = || tokens.iter().map(Token::lasting).filter(|text| !text.starts_with(' '));
+    (lasting().filter(|text| !ValueType::Number.accepts(text)).collect(), lasting().collect())
+}
+
+/// The line that the `runs` all fit.
+pub fn line(runs: &[Vec<Token>], mut labeller: Option<&mut Labeller>) -> Line {
+    let mut line = Line::default();
+    for column in columns(runs) {
+        let texts: Vec<String> =
+            column.iter().map(|span| span.iter().map(|it| it.text).collect()).collect();
+        let only = |span: &&[Token]| {
+            if let [token] = span { Some((token.kind, token.is_made)) } else { None }
+        };
+        let is_made = column.iter().all(|span| only(span).is_some_and(|(_, is_made)| is_made));
+        if !is_made && texts.iter().all(|text| *text == texts[0]) {
+            line.push_text(&texts[0]);
+            continue;
+        }
+        let kind = type_of(column.iter().filter_map(|span| only(span)?.0), &texts);
+        let label = labeller.as_mut().and_then(|labeller| labeller.label(kind, texts));
+        push_mask(&mut line, kind, label);
+    }
+    if runs.iter().any(|run| run.len() != runs[0].len()) {
+        open_a_cut_line(&mut line);
+    }
+    if line.masks().count() > MOST_MASKS {
+        Line(vec![Piece::Mask(ValueType::Varies, None)])
+    } else {
+        line
+    }
+}
+
+/// A line that was cut at some width, at its end or inside a path, is cut elsewhere in each folder.
+/// So all that follows its first folder is masked.
+fn open_a_cut_line(line: &mut Line) {
+    let any_text = Piece::Mask(ValueType::Varies, None);
+    let folder = regex!("<work>|<home>");
+    let is_in_a_path = |pair: &[Piece]| {
+        matches!(&pair[0], Piece::Text(text) if regex!(r#"<(?:work|home)>[^\s'"]*$"#).is_match(text))
+            && pair[1] == any_text
+    };
+    if line.0.last() != Some(&any_text) && !line.0.windows(2).any(is_in_a_path) {
+        return;
+    }
+    for place in 0..line.0.len() {
+        if let Piece::Text(text) = &mut line.0[place]
+            && let Some(start) = folder.find(text).map(|found| found.start())
+        {
+            text.truncate(start);
+            line.0.truncate(place + usize::from(start > 0));
+            return line.0.push(any_text);
+        }
+    }
+}
+
+/// The narrowest type that takes all `texts`.
+fn type_of(own: impl Iterator<Item = ValueType>, texts: &[String]) -> ValueType {
+    let mut kinds: Vec<ValueType> = own.collect();
+    kinds.extend(kinds.contains(&ValueType::Timestamp).then_some(ValueType::Date));
+    kinds.push(ValueType::Number);
+    kinds.extend(texts.iter().all(|text| text.len() >= SHORTEST_HEX).then_some(ValueType::Hex));
+    kinds
+        .into_iter()
+        .find(|kind| texts.iter().all(|it| kind.accepts(it)))
+        .unwrap_or(ValueType::Varies)
+}
+
+/// Two stretches of any text with only spaces between them are one, since their words may be more or fewer.
+fn push_mask(line: &mut Line, kind: ValueType, label: Option<usize>) {
+    let is_any_text = |piece: &Piece| *piece == Piece::Mask(ValueType::Varies, None);
+    match line.0.as_slice() {
+        [.., last] if kind == ValueType::Varies && is_any_text(last) => {}
+        [.., before, Piece::Text(gap)]
+            if kind == ValueType::Varies && is_any_text(before) && gap.trim().is_empty() =>
+        {
+            line.0.pop();
+        }
+        _ => line.0.push(Piece::Mask(kind, label)),
+    }
+}
+
+/// Cuts all runs' tokens at the same places. Each column has one span of each run.
+fn columns<'a, 't>(runs: &'a [Vec<Token<'t>>]) -> Vec<Vec<&'a [Token<'t>]>> {
+    let Some(first) = runs.first() else { return Vec::new() };
+    let at = |place: usize| runs.iter().map(|run| &run[place..=place]).collect();
+    if runs.iter().all(|run| run.len() == first.len()) {
+        return (0..first.len()).map(at).collect();
+    }
+    let partners: Vec<HashMap<usize, usize>> =
+        runs.iter().map(|run| partners(first, run)).collect();
+    let (mut all, mut done) = (Vec::new(), vec![0; runs.len()]);
+    for place in 0..=first.len() {
+        let anchors: Option<Vec<usize>> = match place == first.len() {
+            true => Some(runs.iter().map(Vec::len).collect()),
+            false => partners.iter().map(|it| it.get(&place).copied()).collect(),
+        };
+        let Some(anchors) = anchors else { continue };
+        let each = || runs.iter().zip(&anchors);
+        all.push(each().zip(&done).map(|((run, &end), &start)| &run[start..end]).collect());
+        all.push(each().map(|(run, &at)| &run[at..run.len().min(at + 1)]).collect());
+        done = anchors.iter().map(|at| at + 1).collect();
+    }
+    all
+}
+
+/// For each token of `one` that `other` has too, its place there.
+fn partners(one: &[Token], other: &[Token]) -> HashMap<usize, usize> {
+    let [one, other] = [one, other].map(|run| Vec::from_iter(run.iter().map(Token::lasting)));
+    let equal = |edit: DiffOp| match edit {
+        DiffOp::Equal { old_index, new_index, len } => {
+            Some((old_index..old_index + len).zip(new_index..))
+        }
+        _ => None,
+    };
+    // Between two stretches that vary, a sign may be in the same place by chance.
+    let edits = capture_diff_slices(Algorithm::Myers, &one, &other);
+    let last = edits.len().saturating_sub(1);
+    let has_a_word =
+        |edit: &DiffOp| one[edit.old_range()].iter().any(|it| it.contains(char::is_alphanumeric));
+    let anchors = edits
+        .iter()
+        .enumerate()
+        .filter(|(place, edit)| [0, last].contains(place) || has_a_word(edit));
+    anchors.filter_map(|(_, edit)| equal(*edit)).flatten().collect()
+}
+
+impl Labeller {
+    /// `None` unless it is an id that is equal to another in all runs or in none.
+    fn label(&mut self, kind: ValueType, values: Vec<String>) -> Option<usize> {
+        if !matches!(kind, ValueType::Uuid | ValueType::SnapshotId) {
+            return None;
+        }
+        let keys = || values.iter().cloned().enumerate();
+        if let Some((known, label)) = keys().find_map(|key| self.known.get(&key)) {
+            return (*known == values).then_some(*label);
+        }
+        let label = *self.latest.entry(kind).and_modify(|latest| *latest += 1).or_insert(1);
+        self.known.extend(keys().map(|key| (key, (values.clone(), label))));
+        Some(label)
+    }
+}

@@ -1,0 +1,180 @@
+//! Runs lessons again and again, until a draft of each one's snapshot has held for long enough.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant, SystemTime};
+
+use anyhow::{Result, bail};
+
+use super::draft::About;
+use super::evidence::Course;
+use super::{columns, draft};
+use crate::course::{Entry, Plan};
+use crate::engine::ScriptOptions;
+use crate::judge;
+use crate::judge::snapshot::{Observations, fits, unanswered};
+use crate::progress::Progress;
+use crate::record::{EngineKind, LessonRecord, Observation};
+use crate::report::Check;
+use crate::run::{Options, Runner, Tables};
+use crate::snapshot::{Content, LessonSnapshot};
+
+/// The runs take turns with a usual path, a long one and one as short as a sandbox's, so that a size
+/// or a width that depends on the path shows. The long one does not compress.
+const PREFIXES: [&str; 3] = [
+    "lessoncheck-",
+    "lessoncheck-Zq7k3Vx9wB5mJ4tYc8Hs2NfRg6LdPa0XeKu1oWiEyCbTvQnMjGhAlUrDzSp-",
+    "l",
+];
+/// The path of a Unix socket takes about 100 bytes, and services and `multiprocessing` make some.
+const LONGEST_PREFIX_FOR_SOCKETS: usize = 40;
+const FEWEST_RUNS: usize = 3;
+const MOST_RUNS: usize = 30;
+/// Past this, a draft that has held once is taken, however many random numbers its lesson draws.
+const PATIENCE: Duration = Duration::from_secs(300);
+
+/// One run of one lesson.
+pub struct Sample {
+    pub record: LessonRecord,
+    /// When the whole run started and ended.
+    pub lifetime: (SystemTime, SystemTime),
+}
+
+/// What is known of one lesson so far.
+#[derive(Default)]
+pub struct Sampled {
+    /// The runs that the draft is made from. A run that fits the draft adds nothing, and is dropped.
+    pub samples: Vec<Sample>,
+    pub draft: LessonSnapshot,
+    /// One for each section of the draft.
+    pub subjects: Vec<About>,
+    /// By its place, each check that did not simply pass in some run, as the old snapshot leaves it.
+    pub faults: BTreeMap<usize, Check>,
+    /// How many runs in a row have fitted the draft.
+    quiet_runs: usize,
+    pub is_steady: bool,
+}
+
+pub struct Sampler<'a> {
+    /// With the old snapshots.
+    plan: &'a Plan,
+    /// With the drafts, and only the lessons that have to run again.
+    next: Plan,
+    runner: Runner,
+    progress: Progress,
+    never_forks: bool,
+    runs: usize,
+    started: Instant,
+    /// By the lesson's place in the plan.
+    pub lessons: BTreeMap<usize, Sampled>,
+}
+
+impl<'a> Sampler<'a> {
+    pub fn new(plan: &'a Plan, script: &ScriptOptions, progress: Progress) -> Self {
+        let mut next = plan.clone();
+        // Whatever an old snapshot leaves out has to show again that it varies.
+        for file in next.entries.iter_mut().filter_map(|entry| entry.snapshot.as_mut()) {
+            file.content = Content::Missing;
+        }
+        let options = Options {
+            script: script.clone(),
+            tables: Tables::Sampled,
+            ..Options::new(&[EngineKind::Script])
+        };
+        Self {
+            plan,
+            next,
+            runner: Runner::new(options, progress.clone()),
+            progress,
+            never_forks: script.never_forks,
+            runs: 0,
+            started: Instant::now(),
+            lessons: BTreeMap::new(),
+        }
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.runs >= MOST_RUNS || self.next.selected().next().is_none()
+    }
+
+    /// Runs it no more, since its snapshot will not be written.
+    pub fn give_up(&mut self, lesson: usize) {
+        self.next.entries[lesson].is_selected = false;
+    }
+
+    /// Runs each lesson whose draft is not steady yet.
+    pub fn run(&mut self) -> Result<()> {
+        let prefix = PREFIXES[self.runs % PREFIXES.len()];
+        let makes_sockets = |entry: &Entry| {
+            entry.settings.has_services() || entry.page.source.contains("multiprocessing")
+        };
+        let longest = match self.plan.entries.iter().any(makes_sockets) {
+            true => LONGEST_PREFIX_FOR_SOCKETS,
+            false => prefix.len(),
+        };
+        self.runner.options.prefix = prefix.chars().take(longest).collect();
+        if self.runs > 0 {
+            self.progress.say(&format!("run {}, to see what varies", self.runs + 1));
+        }
+        // Forks share their addresses, and a fork can pass where a new interpreter would not.
+        self.runner.options.script.never_forks = self.never_forks || self.runs == 0;
+        let start = SystemTime::now();
+        let run = self.runner.run(&self.next)?;
+        let lifetime = (start, SystemTime::now());
+        self.runs += 1;
+        for lesson in run.lessons {
+            let mut problems = lesson
+                .record
+                .facts
+                .iter()
+                .chain(&lesson.record.claims)
+                .chain(unanswered(&lesson.record));
+            if let Some(Observation::Unanswered(cause)) =
+                problems.find(|it| matches!(it, Observation::Unanswered(_)))
+            {
+                bail!("the tables could not be read, so nothing was changed: {cause}");
+            }
+            self.take(lesson.entry, Sample { record: lesson.record, lifetime });
+        }
+        Ok(())
+    }
+
+    fn take(&mut self, place: usize, sample: Sample) {
+        let entry = &self.plan.entries[place];
+        let route = self.plan.route_to(place);
+        let earlier = route.iter().filter_map(|it| self.lessons.get(it)).map(|it| &it.draft);
+        let course = Course::new(self.plan, place, earlier);
+        let lesson = self.lessons.entry(place).or_default();
+        for (place, check) in judge::checks(entry, &sample.record).into_iter().enumerate() {
+            let is_worse = |known: &Check| check.fails(false) && !known.fails(false);
+            if (check.fails(false) || check.acknowledged.is_some())
+                && lesson.faults.get(&place).is_none_or(is_worse)
+            {
+                lesson.faults.insert(place, check);
+            }
+        }
+        // A size is taken for a file's only if it is one in two runs, so the second is always kept.
+        if lesson.samples.len() >= 2 && holds(entry, &sample.record, &lesson.draft) {
+            lesson.quiet_runs += 1;
+        } else {
+            lesson.samples.push(sample);
+            lesson.quiet_runs = 0;
+            columns::settle(&mut lesson.samples, &course);
+            (lesson.draft, lesson.subjects) = draft::of(&course, &lesson.samples);
+        }
+        let wanted = if self.started.elapsed() > PATIENCE {
+            1
+        } else {
+            course.quiet_runs_for(&lesson.draft)
+        };
+        lesson.is_steady = self.runs >= FEWEST_RUNS && lesson.quiet_runs >= wanted;
+        let next = &mut self.next.entries[place];
+        next.is_selected = !lesson.is_steady;
+        if let Some(file) = &mut next.snapshot {
+            file.content = Content::Read(lesson.draft.clone().into());
+        }
+    }
+}
+
+fn holds(entry: &Entry, record: &LessonRecord, draft: &LessonSnapshot) -> bool {
+    fits(draft, &Observations::of(entry, record, &judge::judged(entry, record), Some(draft)))
+}
