@@ -50,12 +50,7 @@ impl Drafts {
         changed.map(|(folder, file)| (folder.clone(), file.text())).collect()
     }
 
-    pub fn save(&self) -> Result<()> {
-        let changed = self.0.values().filter(|file| file.is_changed());
-        crate::cleanup::uninterrupted(|| {
-            let written: Vec<Replacement> =
-                changed.map(SettingsFile::write_aside).collect::<Result<_>>()?;
-            written.into_iter().try_for_each(Replacement::put_in_place)
-        })
+    pub fn write_aside(&self) -> Result<Vec<Replacement>> {
+        self.0.values().filter(|file| file.is_changed()).map(SettingsFile::write_aside).collect()
     }
 }

@@ -50,6 +50,11 @@ impl SettingsFile {
         item.as_array_of_tables_mut().with_context(|| format!("`{key}` is no list of tables"))
     }
 
+    pub fn set(&mut self, key: &str, text: &str) {
+        self.is_changed = true;
+        self.document.insert(key, toml_edit::value(text));
+    }
+
     pub fn add(&mut self, key: &str, mut entry: Table) -> Result<()> {
         self.is_changed = true;
         if let Some(list) = self.inline_list(key) {

@@ -51,7 +51,18 @@ pub enum Command {
         #[arg(default_value = ".", value_hint = ValueHint::DirPath)]
         dir: PathBuf,
     },
-    /// Record what is false today in course.toml, so that only new faults fail
+    /// Record what the pages' code prints and the tables that it leaves, so that `verify` sees any change
+    Snapshot {
+        /// Pages or folders, then any lesson ids to choose among them
+        #[arg(value_name = "PATH", required = true)]
+        targets: Vec<PathBuf>,
+        /// Print the diff, and write nothing
+        #[arg(long)]
+        dry_run: bool,
+        #[command(flatten)]
+        python: Python,
+    },
+    /// The same, and record what is false or crashes today too, so that only new faults fail
     Acknowledge {
         /// Pages or folders, then any lesson ids to choose among them
         #[arg(value_name = "PATH", required = true)]
@@ -59,7 +70,7 @@ pub enum Command {
         /// Why it is left as it is
         #[arg(long, value_name = "TEXT")]
         reason: String,
-        /// Also record each step that crashes, as one to skip
+        /// Never run a step again that is stopped at a limit, such as a server. Other crashes are run each time
         #[arg(long)]
         skip_crashes: bool,
         #[command(flatten)]

@@ -14,7 +14,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clap::{CommandFactory, FromArgMatches};
 
-use crate::adopt::{self, Acknowledging};
+use crate::adopt::{self, Recording};
 use crate::course::{Course, Plan, Reading};
 use crate::progress::Progress;
 use crate::report::listing::Listing;
@@ -48,11 +48,19 @@ fn execute(course: &Course, command: Command) -> Result<bool> {
             pages::update(&plan(course, &targets, &python.reading())?, python.options(), dry_run)
         }
         Command::Init { dir } => print(&adopt::init(course, &dir)?).map(|()| true),
-        Command::Acknowledge { targets, reason, skip_crashes, python } => {
+        Command::Snapshot { targets, dry_run, python } => {
             let request =
-                Acknowledging { reason, skips_crashes: skip_crashes, python: python.options() };
-            let outcome = adopt::acknowledge(course, &targets, &request)?;
-            print(&outcome.text()).map(|()| outcome.is_green())
+                Recording { is_dry_run: dry_run, python: python.options(), ..Recording::default() };
+            pages::record(course, &targets, &request)
+        }
+        Command::Acknowledge { targets, reason, skip_crashes, python } => {
+            let request = Recording {
+                reason: Some(reason),
+                skips_endless_steps: skip_crashes,
+                is_dry_run: false,
+                python: python.options(),
+            };
+            pages::record(course, &targets, &request)
         }
         Command::Import { pages, out } => pages::import(&pages, &out).map(|()| true),
         Command::List { targets, blocks, output } => {

@@ -1,4 +1,4 @@
-//! `update` and `import`, the commands that write pages.
+//! The commands that write pages or their snapshots.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail, ensure};
 
 use super::print;
-use crate::course::{Plan, page_files, settings_above};
+use crate::adopt::{self, Recording};
+use crate::course::{Course, Plan, page_files, settings_above};
 use crate::engine::ScriptOptions;
 use crate::files::write_atomically;
 use crate::page::{Origin, Page};
@@ -33,11 +34,7 @@ pub fn update(plan: &Plan, script: ScriptOptions, dry_run: bool) -> Result<bool>
         if let Err(error) = &saved {
             failures.push(format!("{error:#}"));
         } else if correction.new.is_some() {
-            lines.extend(correction.diff().lines().map(|line| match line.as_bytes().first() {
-                Some(b'-') => paint(RED, line),
-                Some(b'+') => paint(GREEN, line),
-                _ => inert_line(line),
-            }));
+            lines.extend(correction.diff().lines().map(diff_line));
             for warning in correction.warnings.iter().chain(saved.iter().flatten()) {
                 Progress::on_stderr().say(&format!("warning: {warning}"));
             }
@@ -64,6 +61,21 @@ pub fn update(plan: &Plan, script: ScriptOptions, dry_run: bool) -> Result<bool>
     print(&lines.iter().map(|line| format!("{line}\n")).collect::<String>())?;
     ensure!(failures.is_empty(), "{}", failures.join("\n"));
     Ok(is_all_true)
+}
+
+/// Returns whether `verify` would now pass.
+pub fn record(course: &Course, targets: &[PathBuf], request: &Recording) -> Result<bool> {
+    let outcome = adopt::record(course, targets, request)?;
+    let diff: String = outcome.diff.lines().map(|line| diff_line(line) + "\n").collect();
+    print(&(diff + &outcome.text())).map(|()| outcome.is_green())
+}
+
+fn diff_line(line: &str) -> String {
+    match line.as_bytes().first() {
+        Some(b'-') => paint(RED, line),
+        Some(b'+') => paint(GREEN, line),
+        _ => inert_line(line),
+    }
 }
 
 /// Converts every page before it writes any, and replaces no file.
