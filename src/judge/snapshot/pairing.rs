@@ -23,6 +23,8 @@ pub enum Flaw {
     Moved,
 }
 
+type Test<'a> = dyn Fn(&Section, &Observed) -> bool + 'a;
+
 pub fn pairs<'a>(stored: &'a LessonSnapshot, seen: &'a Observations) -> Vec<Pair<'a>> {
     let stored: Vec<&Section> =
         stored.sections.iter().filter(|it| seen.covers(it.subject)).collect();
@@ -103,7 +105,8 @@ fn partners(stored: &[&Section], seen: &[Observed]) -> Vec<Option<usize>> {
         return held.into_iter().map(Some).collect();
     }
     let (mut partners, mut is_taken) = (vec![None; stored.len()], vec![false; seen.len()]);
-    let tests: [&dyn Fn(&Section, &Observed) -> bool; 5] = [
+    // From the surest sign to the weakest.
+    let tests: [&Test; 5] = [
         &|section, seen| has_title(section, seen) && seen.is_held() && holds(section, seen),
         &|section, seen| has_title(section, seen) && seen.is_held(),
         &is_same,
@@ -132,8 +135,8 @@ fn differing_keys(section: &Section, seen: Option<&Observed>) -> Vec<Key> {
         && seen.is_some_and(|it| it.verdict.is_none())
         && section.has_masks();
     let differs = |field: &&Field| {
-        !(field.key == Key::Verdict && may_hold_by_chance)
-            && !field.fits(seen.map_or("", |it| it.text(field.key)))
+        let is_excused = field.key == Key::Verdict && may_hold_by_chance;
+        !is_excused && !field.fits(seen.map_or("", |it| it.text(field.key)))
     };
     let mut keys: Vec<Key> = section.fields.iter().filter(differs).map(|field| field.key).collect();
     if let Some(seen) = seen {
