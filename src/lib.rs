@@ -2,7 +2,7 @@
 //!
 //! A course is a list of [`Lesson`]s. Each has a page, a Rust re-enactment of its worked example,
 //! and [`Fact`]s about the Iceberg warehouse that it leaves. [`run`] turns a course into a binary
-//! with all of lessoncheck's commands, and [`testing`] runs its lessons from `cargo test`.
+//! with all of lessoncheck's commands, and [`suite!`] into its tests, with insta snapshots.
 //!
 //! ```no_run
 //! use lessoncheck::{Column, Course, Lesson, Result, Session, table};

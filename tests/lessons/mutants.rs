@@ -1,13 +1,16 @@
 //! Changes every expected block in every small way, and requires that no changed page passes.
 
-use lessoncheck::testing::LessonRun;
+use anyhow::{Result, bail};
+use lessoncheck::testing::{Engine, LessonRun};
 use regex::Regex;
 use serde_json::Value;
 
 /// A wrong block, and the page that has it.
 type Mutant = (Vec<String>, String);
 
-pub fn check(id: &str, run: &LessonRun) -> Result<(), String> {
+pub fn check(id: &str) -> Result<()> {
+    // Only this engine compares every line.
+    let run = LessonRun::new(&crate::lessons::course(), id, Engine::Script, None)?;
     assert!(run.proves(run.page()), "the page itself must pass");
     let all = match serde_json::from_str(run.page()) {
         Ok(notebook) => of_notebook(&notebook),
@@ -15,7 +18,7 @@ pub fn check(id: &str, run: &LessonRun) -> Result<(), String> {
     };
     assert!(!all.is_empty(), "the page has no block to mutate");
     if let Some((block, _)) = all.iter().find(|(_, page)| run.proves(page)) {
-        return Err(format!("this wrong block passes:\n{}", block.join("\n")));
+        bail!("this wrong block passes:\n{}", block.join("\n"));
     }
     if std::env::var_os("LESSONCHECK_COUNT_MUTANTS").is_some() {
         eprintln!("{id}: {} mutants, all caught", all.len());

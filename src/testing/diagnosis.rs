@@ -1,15 +1,20 @@
 //! Makes a mistake, reads its diagnosis, applies the advised fix, and expects a pass.
 
+use std::path::Path;
+use std::process::Command;
+
 use anyhow::{Context, Result, ensure};
-use lessoncheck::testing::{Engine, Student};
 use serde_json::Value;
 
-pub fn check(id: &str, code: &str, engine: Engine) -> Result<()> {
-    let mut student = Student::new(&crate::lessons::course(), engine, "lessoncheck-")?;
+use super::{Engine, Student};
+use crate::course::Course;
+
+/// `binary` is the course's own program.
+pub fn check(course: &Course, binary: &Path, id: &str, code: &str, engine: Engine) -> Result<()> {
+    let mut student = Student::new(course, engine, "lessoncheck-")?;
     let folder = student.folder();
-    let run = |arguments: &[&str]| {
-        assert_cmd::cargo::cargo_bin_cmd!().args(arguments).current_dir(&folder).output()
-    };
+    let run =
+        |arguments: &[&str]| Command::new(binary).args(arguments).current_dir(&folder).output();
     let verdict = || {
         let output = run(&["check", id, "--format", "json"])?;
         anyhow::Ok((output.status.code(), serde_json::from_slice::<Value>(&output.stdout)?))

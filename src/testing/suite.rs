@@ -1,0 +1,141 @@
+//! A course's whole test suite, for a test binary with `harness = false`.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail};
+use libtest_mimic::{Arguments, Trial};
+
+use super::{Engine, LessonRun, mistakes};
+use crate::course::Course;
+use crate::snapshot::file_name;
+
+/// A test that needs Python has that word in its name, so that `--skip python` leaves it out.
+const ENGINES: [(Engine, &str); 2] = [(Engine::Native, "native"), (Engine::Script, "python")];
+
+/// The tests of a course: each lesson on both engines with its snapshots, and each declared mistake.
+///
+/// It is the whole `main` of a test target that has `harness = false`. Snapshots are in the
+/// crate's `snapshots` folder. `LESSONCHECK_PAGES=DIR` checks the pages in DIR in place of the course's own.
+///
+/// ```no_run
+/// # fn course() -> lessoncheck::Course { lessoncheck::Course::new("") }
+/// fn main() -> std::process::ExitCode {
+///     lessoncheck::suite!(course()).run()
+/// }
+/// ```
+#[macro_export]
+macro_rules! suite {
+    ($course:expr) => {
+        $crate::testing::Suite::new(
+            $course,
+            concat!(env!("CARGO_MANIFEST_DIR"), "/snapshots"),
+            option_env!(concat!("CARGO_BIN_EXE_", env!("CARGO_PKG_NAME"))),
+            // insta has to be called from the course's own crate, to find its workspace.
+            |folder, name, text| {
+                use $crate::testing::insta;
+                insta::with_settings!(
+                    { snapshot_path => folder, prepend_module_to_snapshot => false, omit_expression => true },
+                    { insta::assert_snapshot!(name, text) }
+                )
+            },
+        )
+    };
+}
+
+/// Holds a text to the insta snapshot of some name in some folder.
+type Assertion = fn(&Path, String, &str);
+
+/// What [`suite!`](crate::suite) makes.
+pub struct Suite {
+    shared: Arc<Shared>,
+    trials: Vec<Trial>,
+}
+
+struct Shared {
+    course: Course,
+    snapshots: PathBuf,
+    binary: Option<PathBuf>,
+    assert_snapshot: Assertion,
+}
+
+impl Suite {
+    #[doc(hidden)]
+    pub fn new(
+        course: Course,
+        snapshots: &str,
+        binary: Option<&str>,
+        assert_snapshot: Assertion,
+    ) -> Self {
+        let (snapshots, binary) = (snapshots.into(), binary.map(Into::into));
+        let shared = Arc::new(Shared { course, snapshots, binary, assert_snapshot });
+        let mut suite = Self { shared: shared.clone(), trials: Vec::new() };
+        for (engine, label) in ENGINES {
+            for id in shared.course.ids() {
+                suite.add(id, label, move |shared, id| shared.check_lesson(id, engine));
+            }
+            for (id, code) in mistakes(&shared.course) {
+                let (name, code) = (format!("{label}_mistake_{code}"), code.to_string());
+                suite.add(id, &name, move |shared, id| {
+                    let binary = shared.binary.as_deref();
+                    let binary = binary
+                        .context("a mistake's test needs a binary with the package's name")?;
+                    super::diagnosis::check(&shared.course, binary, id, &code, engine)
+                });
+            }
+        }
+        suite
+    }
+
+    /// Adds a test called `name` to each lesson. It is given the lesson's id.
+    pub fn for_each_lesson(mut self, name: &str, test: fn(&str) -> Result<()>) -> Self {
+        for id in self.shared.clone().course.ids() {
+            self.add(id, name, move |_, id| test(id));
+        }
+        self
+    }
+
+    /// Runs the tests that the command line asks for.
+    pub fn run(self) -> ExitCode {
+        libtest_mimic::run(&Arguments::from_args(), self.trials).exit_code()
+    }
+
+    fn add(
+        &mut self,
+        id: &str,
+        name: &str,
+        test: impl Fn(&Shared, &str) -> Result<()> + Send + 'static,
+    ) {
+        let (name, shared, id) =
+            (format!("{id}::{name}").replace('-', "_"), self.shared.clone(), id.to_string());
+        self.trials.push(Trial::test(name, move || {
+            test(&shared, &id).map_err(|error| format!("{error:#}").into())
+        }));
+    }
+}
+
+impl Shared {
+    fn check_lesson(&self, id: &str, engine: Engine) -> Result<()> {
+        let pages = std::env::var_os("LESSONCHECK_PAGES").filter(|folder| !folder.is_empty());
+        // Other pages print other things, so only the module's snapshots are about them too.
+        let snapshots = (engine == Engine::Script && pages.is_none()).then_some(&*self.snapshots);
+        let run =
+            LessonRun::held(&self.course, id, engine, pages.as_deref().map(Path::new), snapshots)?;
+        // The verdict comes first, so no accepted snapshot can turn a false block or fact green.
+        if let Some(report) = run.failure() {
+            bail!("{report}");
+        }
+        let assert = |name: String, text: &str| (self.assert_snapshot)(&self.snapshots, name, text);
+        if engine == Engine::Native {
+            let lesson = id.replace('-', "_");
+            for (number, transcript) in (1..).zip(run.transcripts()) {
+                assert(format!("{lesson}_step_{number}"), transcript);
+            }
+            assert(format!("{lesson}_tree"), run.tree());
+        } else if snapshots.is_some() {
+            assert(file_name(id).trim_end_matches(".snap").into(), &run.snapshot()?);
+        }
+        Ok(())
+    }
+}
