@@ -187,6 +187,24 @@ print(len(rows), pc.sum(rows["units"]), pc.sum(rows["price"]), rows["price"].nul
     row("Four facts on them", ours, f"{ours.seconds / pyiceberg.seconds:.2f}× PyIceberg")
 
 
+def gates() -> None:
+    plain, held = (inputs.whole_course(ROOT, WORK / name) for name in ("plain", "held"))
+    run(Job([BINARY, "snapshot", "."], held))
+    jobs = [Job([BINARY, "verify", "."], folder) for folder in (plain, held)]
+    without, with_them = compare(jobs, rounds=9)
+    against = f"{with_them.seconds / without.seconds:.2f}× the time with none"
+    row("All bundled pages, held to their snapshots", with_them, against)
+
+    table = inputs.large_table(PYTHON, WORK)
+    folder = inputs.lesson_that_brings(table, WORK)
+    run(Job([BINARY, "snapshot", "."], folder))
+    scan = f"{inputs.CONNECT}catalog.load_table('a.b').scan().to_arrow()"
+    jobs = [Job([PYTHON, "-c", scan], table), Job([BINARY, "verify", "."], folder)]
+    pyiceberg, ours = compare(jobs, rounds=5)
+    row("PyIceberg scans 10 million rows", pyiceberg, "")
+    row("The same against a snapshot", ours, f"{ours.seconds / pyiceberg.seconds:.2f}× PyIceberg")
+
+
 def notebooks() -> None:
     folder = inputs.notebooks(WORK, count=20)
     nbval = [PYTHON, "-m", "pytest", "--nbval", "--nbval-current-env", "-p", "no:cacheprovider"]
@@ -231,7 +249,7 @@ def sizes() -> None:
 
 def main() -> None:
     parts: list[Callable[[], None]] = [course, edits, sandbox, student, grades, facts]
-    parts += [notebooks, lessons, snapshots, sizes]
+    parts += [gates, notebooks, lessons, snapshots, sizes]
     names = [part.__name__ for part in parts]
     if not set(sys.argv[1:]) <= set(names):
         sys.exit(f"the parts are: {', '.join(names)}")

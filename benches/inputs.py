@@ -131,6 +131,22 @@ open("p.md", "w").write(f"<!-- lessoncheck: facts\\n['a.b']\\n{facts}\\nnulls.pr
     return folder
 
 
+def whole_course(root: Path, folder: Path) -> Path:
+    empty(folder)
+    for page in [*(root / "lessons").glob("*.md"), *(root / "lessons").glob("*.ipynb")]:
+        shutil.copy(page, folder)
+    return folder
+
+
+def lesson_that_brings(table: Path, work: Path) -> Path:
+    """A course whose one step moves that table in, so that the time is all in reading it."""
+    folder = empty(work / "brought")
+    shutil.copytree(table, folder / "staged", ignore=shutil.ignore_patterns("*.md", "*.toml"))
+    (folder / "course.toml").write_text("data = ['staged']")
+    (folder / "p.md").write_text("```sh\nmv staged/* .\n```\n")
+    return folder
+
+
 def notebooks(work: Path, count: int) -> Path:
     """Each makes a table of its own in a temp folder, and reads it."""
     folder = empty(work / "notebooks")
