@@ -260,3 +260,15 @@ fn it_holds_in_and_out_of_the_sandbox() {
         site.run(&format!("verify c{held}")).exits(0);
     }
 }
+
+#[test]
+fn the_readme_quotes_a_real_module_and_its_snapshot() {
+    let readme = include_str!("../../README.md");
+    for (tag, source) in [
+        ("```rust\n", include_str!("../../lessons/m1_l6_load_orders.rs")),
+        ("```yaml\n", include_str!("../../snapshots/m1-l6.snap")),
+    ] {
+        let quoted = readme.split(tag).nth(1).unwrap().split("```").next().unwrap();
+        quoted.lines().for_each(|line| assert!(source.contains(line.trim()), "{line}"));
+    }
+}
