@@ -11,8 +11,8 @@ pub struct Aftermath {
     pub tables: Vec<ChangedTable>,
     /// Why no table could be looked at.
     pub problem: Option<Observation>,
-    /// The sizes of all tables' metadata files, which vary. Empty unless a snapshot is being made.
-    pub metadata_sizes: Vec<u64>,
+    /// The sizes of the files that hold ids or paths. Empty unless a snapshot is being made.
+    pub varying_sizes: Vec<u64>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -48,7 +48,7 @@ pub fn aftermath(
     for name in BTreeSet::from_iter(before.keys().chain(after.keys())) {
         let table = rows.get(name).map(|row| warehouse.table_of(row));
         if let (Tables::Sampled, Some(Ok(table))) = (wanted, &table) {
-            found.metadata_sizes.extend(table.metadata_sizes());
+            found.varying_sizes.extend(table.varying_sizes());
         }
         if before.get(name) == after.get(name) {
             continue;

@@ -5,15 +5,15 @@
 
 use std::collections::BTreeSet;
 
-use super::evidence::Course;
+use super::evidence::Route;
 use super::sampling::Sample;
 use crate::record::ChangedTable;
 use crate::warehouse::Fingerprint;
 
 /// Brings the fingerprints of all `samples` in line with the last one's.
-pub fn settle(samples: &mut [Sample], course: &Course) {
+pub fn settle(samples: &mut [Sample], route: &Route) {
     let Some((last, earlier)) = samples.split_last_mut() else { return };
-    let lifetime = last.lifetime;
+    let now = last.lifetime.1.into();
     let newest = tables(last);
     let count = newest.len();
     for (place, table) in newest.iter_mut().enumerate() {
@@ -35,7 +35,7 @@ pub fn settle(samples: &mut [Sample], course: &Course) {
                     .filter_map(|twin| prints(twin).get(index)?.1.columns.get(column));
                 if own.is_left_out
                     || others.any(|other| other.digest != own.digest)
-                    || course.takes_from_the_clock(print, column, lifetime)
+                    || route.fills_from_the_calendar(print, column, now)
                 {
                     varying.insert(own.name.clone());
                 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::evidence::{Course, Evidence};
+use super::evidence::{Evidence, Route};
 use super::fields::{self, Printed};
 use super::masks::Labeller;
 use super::sampling::Sample;
@@ -22,21 +22,18 @@ pub struct About {
     pub line: Option<usize>,
 }
 
-pub fn of(course: &Course, samples: &[Sample]) -> (LessonSnapshot, Vec<About>) {
-    let entry = course.entry;
+pub fn of(route: &Route, samples: &[Sample]) -> (LessonSnapshot, Vec<About>) {
+    let entry = route.entry;
     let observe = |sample: &Sample| {
         Observations::of(entry, &sample.record, &judge::judged(entry, &sample.record), None)
     };
     let runs: Vec<Observations> = samples.iter().map(observe).collect();
-    let varies = |seen: &Observed| seen.fields.contains_key(&Key::Varies);
-    let has_varying_rows = runs.iter().flat_map(|run| &run.sections).any(varies);
-    let evidence: Vec<Evidence> =
-        samples.iter().map(|it| Evidence::new(course, it, has_varying_rows)).collect();
+    let evidence: Vec<Evidence> = samples.iter().map(|it| Evidence::new(route, it)).collect();
     let mut labeller = Labeller::default();
     let (mut sections, mut subjects) = (Vec::new(), Vec::new());
     for twins in twins(&runs) {
         if let Some(first) = twins.iter().flatten().find(|seen| seen.is_held()) {
-            sections.push(section(first, &twins, course, &evidence, &mut labeller));
+            sections.push(section(first, &twins, route, &evidence, &mut labeller));
             subjects.push(About { place: first.place, line: first.line });
         }
     }
@@ -69,7 +66,7 @@ fn twins(runs: &[Observations]) -> Vec<Twins<'_>> {
 fn section(
     first: &Observed,
     twins: &Twins,
-    course: &Course,
+    route: &Route,
     evidence: &[Evidence],
     labeller: &mut Labeller,
 ) -> Section {
@@ -88,7 +85,7 @@ fn section(
     }
     keys.sort();
     keys.dedup();
-    let old = course.entry.held_to().into_iter().flat_map(|snapshot| &snapshot.sections);
+    let old = route.entry.held_to().into_iter().flat_map(|snapshot| &snapshot.sections);
     let old = old.clone().find(|it| it.subject == first.subject && it.title == first.title);
     // A block may be true in some runs by chance. Its verdict is then that of the others.
     let is_false_at_times =

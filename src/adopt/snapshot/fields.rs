@@ -1,6 +1,6 @@
 //! The lines that stand for what one field was in several runs: as few as possible are masked.
 
-use super::evidence::Evidence;
+use super::evidence::{Evidence, has_no_order};
 use super::masks::{self, Labeller, Token};
 use crate::expect::varying::ValueType;
 use crate::snapshot::{Digest, Field, Item, Key, Layout, Line, masked_by_shape};
@@ -88,9 +88,10 @@ impl Learner<'_> {
             let own = lasting(first, layout);
             self.runs[1..].iter().all(|run| run.text == first.text || lasting(run, layout) == own)
         };
+        let step = first.step.and_then(|it| first.evidence.route.entry.page.steps.get(it));
         let has_an_order = first.text.contains(['\n', ',']);
         let differ = self.runs.iter().any(|run| run.text != first.text);
-        (has_an_order && first.evidence.has_no_order(&first.text, first.step))
+        (has_an_order && step.is_some_and(|step| has_no_order(&first.text, step)))
             || (differ && !agree(Layout { is_any_order: false, ..any_order }) && agree(any_order))
     }
 
@@ -101,7 +102,7 @@ impl Learner<'_> {
         for (run, lines) in runs.iter_mut().enumerate().filter(|_| self.layout.is_any_order) {
             if is_long {
                 Layout::sort(lines);
-            } else {
+            } else if texts.iter().any(|text| *text != texts[0]) {
                 lines.sort_by_cached_key(|line| masks::sort_key(&self.tokens(run, line)));
             }
         }

@@ -1,10 +1,10 @@
 //! One line as several runs printed it, with a mask for each value that varies.
 
 use std::collections::HashMap;
-use std::ops::Range;
 
 use similar::{Algorithm, DiffOp, capture_diff_slices};
 
+use super::evidence::Made;
 use crate::expect::varying::{Shape, ValueType, find};
 use crate::snapshot::{Line, MOST_MASKS, Piece};
 use crate::text::regex;
@@ -47,7 +47,7 @@ impl Token<'_> {
 }
 
 /// `made` are the values that are known to vary, in order.
-pub fn tokens<'a>(line: &'a str, made: &[(Range<usize>, ValueType)]) -> Vec<Token<'a>> {
+pub fn tokens<'a>(line: &'a str, made: &[Made]) -> Vec<Token<'a>> {
     let (mut all, mut done) = (Vec::new(), 0);
     for (range, kind) in made {
         push_shaped(&line[done..range.start], &mut all);

@@ -6,15 +6,15 @@ use std::time::{Duration, Instant, SystemTime};
 use anyhow::{Result, bail};
 
 use super::draft::About;
-use super::evidence::Course;
+use super::evidence::Route;
 use super::{columns, draft};
-use crate::course::{Entry, Plan};
 use crate::engine::ScriptOptions;
 use crate::judge;
 use crate::judge::snapshot::{Observations, fits, unanswered};
 use crate::progress::Progress;
 use crate::record::{EngineKind, LessonRecord, Observation};
 use crate::report::Check;
+use crate::course::{Entry, Plan};
 use crate::run::{Options, Runner, Tables};
 use crate::snapshot::{Content, LessonSnapshot};
 
@@ -140,9 +140,8 @@ impl<'a> Sampler<'a> {
 
     fn take(&mut self, place: usize, sample: Sample) {
         let entry = &self.plan.entries[place];
-        let route = self.plan.route_to(place);
-        let earlier = route.iter().filter_map(|it| self.lessons.get(it)).map(|it| &it.draft);
-        let course = Course::new(self.plan, place, earlier);
+        let earlier = self.plan.route_to(place).into_iter().filter_map(|it| self.lessons.get(&it));
+        let route = Route::new(self.plan, place, &Vec::from_iter(earlier.map(|it| &it.draft)));
         let lesson = self.lessons.entry(place).or_default();
         for (place, check) in judge::checks(entry, &sample.record).into_iter().enumerate() {
             let is_worse = |known: &Check| check.fails(false) && !known.fails(false);
@@ -158,14 +157,11 @@ impl<'a> Sampler<'a> {
         } else {
             lesson.samples.push(sample);
             lesson.quiet_runs = 0;
-            columns::settle(&mut lesson.samples, &course);
-            (lesson.draft, lesson.subjects) = draft::of(&course, &lesson.samples);
+            columns::settle(&mut lesson.samples, &route);
+            (lesson.draft, lesson.subjects) = draft::of(&route, &lesson.samples);
         }
-        let wanted = if self.started.elapsed() > PATIENCE {
-            1
-        } else {
-            course.quiet_runs_for(&lesson.draft)
-        };
+        let wanted =
+            if self.started.elapsed() > PATIENCE { 1 } else { route.quiet_runs_for(&lesson.draft) };
         lesson.is_steady = self.runs >= FEWEST_RUNS && lesson.quiet_runs >= wanted;
         let next = &mut self.next.entries[place];
         next.is_selected = !lesson.is_steady;

@@ -1,12 +1,14 @@
 //! A table in words that hold on any machine, for a lesson's snapshot.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::fingerprint::{Fingerprint, Sieve};
-use super::{Operation, Table};
+use super::{FileKind, Operation, Table};
+use crate::files::with_slashes;
 use crate::text::count;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -58,20 +60,25 @@ impl Table {
     /// "1 data file, 2 metadata files". What is no part of a table, such as a checksum, is left out.
     pub(crate) fn file_counts(&self) -> Result<String> {
         let mut counts = BTreeMap::new();
-        for file in self.files()?.iter().filter(|file| file.kind != super::FileKind::Other) {
+        for file in self.files()?.iter().filter(|file| file.kind != FileKind::Other) {
             *counts.entry(file.kind).or_default() += 1;
         }
         let counts = counts.iter().map(|(kind, number)| count(*number, &kind.to_string()));
         Ok(counts.collect::<Vec<_>>().join(", "))
     }
 
-    /// The sizes of the files in its `metadata` folder, and of its manifests wherever they are.
-    pub(crate) fn metadata_sizes(&self) -> Vec<u64> {
-        let paths = self.paths_on_disk().unwrap_or_default();
-        let own =
-            paths.iter().filter(|path| path.parent().is_some_and(|it| it.ends_with("metadata")));
-        let of_manifests = self.manifests().unwrap_or_default().into_iter().map(|it| it.size);
-        own.filter_map(|path| Some(path.metadata().ok()?.len())).chain(of_manifests).collect()
+    /// The sizes of its files that hold ids or paths: all but its data files.
+    pub(crate) fn varying_sizes(&self) -> Vec<u64> {
+        let is_metadata = |path: &PathBuf| {
+            !matches!(FileKind::of(&with_slashes(path)), FileKind::Data | FileKind::Other)
+        };
+        let paths = self.paths_on_disk().into_iter().flatten().filter(is_metadata);
+        let mut sizes: Vec<u64> =
+            paths.filter_map(|path| Some(path.metadata().ok()?.len())).collect();
+        // These are known of a table on a server too.
+        sizes.extend(self.manifests().into_iter().flatten().map(|manifest| manifest.size));
+        sizes.extend(self.delete_files().into_iter().flatten().map(|file| file.size));
+        sizes
     }
 
     /// For [`Description::rows`]. The current snapshot's name is empty.

@@ -1,0 +1,118 @@
+//! What varies although the runs may all agree: they are on one machine, on one day, and few.
+
+mod calendar;
+mod dated_columns;
+mod machine;
+mod order;
+mod route;
+mod sizes;
+
+use std::ops::Range;
+
+use chrono::{DateTime, Utc};
+
+pub use order::has_no_order;
+pub use route::Route;
+
+use super::sampling::Sample;
+use crate::expect::varying::{Moment, Shape, ValueType, find};
+use crate::page::{Language, Step};
+use crate::run::Witness;
+use crate::text::regex;
+
+/// Where a line has a value that its run made, and the type of that value.
+pub type Made = (Range<usize>, ValueType);
+
+/// What one run of a lesson tells, besides its output.
+pub struct Evidence<'a> {
+    pub route: &'a Route<'a>,
+    witness: Witness<'a>,
+    /// When the run started, and when it ended.
+    moments: [DateTime<Utc>; 2],
+    /// The sizes of the files that have ids or paths in them.
+    varying_sizes: &'a [u64],
+    /// The cells of the lesson's own tables that do not vary.
+    lasting_cells: Vec<&'a str>,
+    /// Some table's data or delete files have values that vary, and so may vary in size.
+    has_varying_files: bool,
+}
+
+impl<'a> Evidence<'a> {
+    pub fn new(route: &'a Route, sample: &'a Sample) -> Self {
+        let (record, no_folder) = (&sample.record, regex!(r"[^\s\S]"));
+        let tables = record.aftermath.iter().flat_map(|aftermath| &aftermath.tables);
+        let (mut lasting_cells, mut has_varying_files) = (Vec::new(), route.has_varying_files);
+        for table in tables.flat_map(|table| &table.description) {
+            has_varying_files |= sizes::tells_of_deletes(&table.files);
+            for (_, print) in &table.rows {
+                has_varying_files |= print.columns.iter().any(|column| column.is_left_out);
+                let cells = print.kept.iter().flat_map(|row| row.iter().zip(&print.columns));
+                let held = cells.filter(|(_, column)| !column.is_left_out);
+                lasting_cells.extend(held.map(|(cell, _)| cell.as_str()));
+            }
+        }
+        Self {
+            route,
+            witness: Witness::new(
+                &route.entry.page.steps,
+                sample.lifetime,
+                no_folder,
+                &record.root,
+            ),
+            moments: [sample.lifetime.0.into(), sample.lifetime.1.into()],
+            varying_sizes: record.aftermath.as_ref().map_or(&[], |it| &it.varying_sizes),
+            lasting_cells,
+            has_varying_files,
+        }
+    }
+
+    /// The values of `line` that this run made, in order and with no overlap.
+    ///
+    /// `place` is that of the step that printed it. `is_alone` says that it printed no other line.
+    pub fn made_values(&self, line: &str, place: Option<usize>, is_alone: bool) -> Vec<Made> {
+        let blank = Step::new(Language::Python, String::new(), 1);
+        let step = place.and_then(|it| self.route.entry.page.steps.get(it)).unwrap_or(&blank);
+        let mut shaped = find(line, &[]);
+        // `Dec 30 05:20` has no year, and is most often part of a longer date.
+        shaped.retain(|it| {
+            it.shape != Shape::Time || Moment::parse(&line[it.range.clone()]).is_some()
+        });
+
+        let mut all: Vec<Made> = Vec::new();
+        for (shape, word) in
+            place.iter().flat_map(|&it| self.witness.timed_values(line, &shaped, it))
+        {
+            let start = word.as_ptr().addr() - line.as_ptr().addr();
+            // Of several lines with a bare number, nothing tells which one is the timer's.
+            if is_alone || line[..start].contains(char::is_alphabetic) {
+                all.push((start..start + word.len(), shape.value_type()));
+            }
+        }
+        for found in &shaped {
+            all.extend(
+                self.type_of_shaped(found, line, step).map(|kind| (found.range.clone(), kind)),
+            );
+        }
+        let unshaped = [
+            self.the_present(line, step),
+            self.calendar_numbers(line, step),
+            self.sizes(line, step),
+            machine::values(line, step),
+        ];
+        let is_free = |(range, _): &Made| {
+            let mut others = shaped.iter().filter(|it| it.shape != Shape::Folder);
+            others.all(|it| it.range.end <= range.start || range.end <= it.range.start)
+        };
+        all.extend(unshaped.into_iter().flatten().filter(is_free));
+        all.sort_by_key(|(range, _)| (range.start, std::cmp::Reverse(range.end)));
+        all.dedup_by(|(later, _), (kept, _)| later.start < kept.end);
+        all
+    }
+}
+
+/// The words between a number that starts at `start` and the number before it.
+fn label_before(line: &str, start: usize) -> &str {
+    const LONGEST: usize = 200;
+    let before = &line[line.floor_char_boundary(start.saturating_sub(LONGEST))..start];
+    before.rsplit(|c: char| c.is_ascii_digit()).next().unwrap_or("").trim()
+}

@@ -1,0 +1,74 @@
+//! What the code of a lesson, and of those that it starts from, tells of what may vary.
+
+use super::{calendar, sizes};
+use crate::course::{Entry, Plan};
+use crate::page::Step;
+use crate::snapshot::{Key, LessonSnapshot, Section};
+use crate::text::regex;
+
+pub struct Route<'a> {
+    pub entry: &'a Entry,
+    /// The steps of the lessons that it starts from, and then its own.
+    steps: Vec<&'a Step>,
+    pub(super) reads_the_calendar: bool,
+    pub(super) counts_days: bool,
+    /// The data or delete files of an earlier lesson's table have values that vary.
+    pub(super) has_varying_files: bool,
+    /// The listed rows of the earlier lessons' tables, without what varies.
+    pub(super) lasting_rows: String,
+}
+
+impl<'a> Route<'a> {
+    /// `earlier` are the drafts of the lessons that it starts from.
+    pub fn new(plan: &'a Plan, place: usize, earlier: &[&LessonSnapshot]) -> Self {
+        let lessons = plan.route_to(place).into_iter().chain([place]);
+        let steps = lessons.flat_map(|lesson| &plan.entries[lesson].page.steps);
+        let steps: Vec<&Step> = steps.filter(|step| step.marks.skip.is_none()).collect();
+        let sections = || earlier.iter().flat_map(|draft| &draft.sections);
+        let has_varying_files = sections().any(|section| {
+            section.field(Key::Varies).is_some()
+                || section.lines(Key::Files).any(|files| sizes::tells_of_deletes(&files))
+        });
+        Self {
+            entry: &plan.entries[place],
+            reads_the_calendar: steps.iter().any(|step| calendar::is_read_by(&step.code)),
+            counts_days: steps.iter().any(|step| calendar::counts_days(&step.code)),
+            steps,
+            has_varying_files,
+            lasting_rows: sections().flat_map(|section| section.lines(Key::Row)).collect(),
+        }
+    }
+
+    pub(super) fn any_code(&self, test: impl Fn(&str) -> bool) -> bool {
+        self.steps.iter().any(|step| test(&step.code))
+    }
+
+    /// Whether the code has `value` as a constant. A date may also be written as `2026, 8, 3`.
+    pub(super) fn spells(&self, value: &str) -> bool {
+        let date = regex!("^([0-9]{4})-0?([0-9]+)-0?([0-9]+)$").captures(value);
+        let as_numbers = date.map(|date| format!("({},{},{}", &date[1], &date[2], &date[3]));
+        self.any_code(|code| {
+            let has_numbers = |numbers: &String| {
+                let dense = code.replace(' ', "");
+                dense.contains(&format!("{numbers})")) || dense.contains(&format!("{numbers},"))
+            };
+            code.contains(value) || as_numbers.as_ref().is_some_and(has_numbers)
+        })
+    }
+
+    /// How many runs in a row must fit a draft. With ten, a coin goes unseen once in 2,000 times.
+    pub fn quiet_runs_for(&self, draft: &LessonSnapshot) -> usize {
+        let draws = regex!(concat!(
+            r"(?i)random|\brand\w*\(|shuf(?:fle)?\b|\.sample\(|secrets\.|faker",
+            r"|thread|multiprocessing|concurrent\."
+        ));
+        let seeds = regex!(r"seed\b *[(=]|_rng\([^)]|random_state *=|Random(?:State)?\([^)]");
+        match (self.any_code(|it| draws.is_match(it)), self.any_code(|it| seeds.is_match(it))) {
+            (true, false) => 10,
+            // One generator's seed says nothing of another.
+            (true, true) => 4,
+            _ if draft.sections.iter().any(Section::has_masks) => 2,
+            _ => 1,
+        }
+    }
+}
