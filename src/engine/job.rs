@@ -33,6 +33,8 @@ pub struct Job {
     pub secrets: Vec<String>,
     pub timeout: Duration,
     pub sql: Option<Sql>,
+    /// A query prints its result even with no block under it, for the lesson's snapshot.
+    pub shows_every_query: bool,
     /// With their names, in the order that they start in.
     pub services: Vec<(String, Service)>,
     /// The ports on loopback that lessoncheck itself calls, to read the tables.

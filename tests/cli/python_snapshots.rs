@@ -167,6 +167,22 @@ fn an_acknowledged_crash_runs_again_and_blocks_only_what_needs_it() {
 }
 
 #[test]
+fn the_result_of_a_query_with_no_block_is_held() {
+    let many = "WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r WHERE n < 5000)";
+    let page = step("sql", "SELECT 'Lima' AS city;", "")
+        + &step("sql", &format!("{many} SELECT n * 2 FROM r;"), "");
+    let site = Site::with(&[("c/course.toml", "sql.engine = 'sqlite'"), ("c/p.md", &page)]);
+    site.run("snapshot c").exits(0).says("5000 rows");
+    site.run("verify c").exits(0);
+    assert!(failures(&site, &page, "Lima", "Quito").1.contains("Quito"));
+    assert!(
+        failures(&site, &page, "n + 1 FROM r WHERE n < 5000", "n + 2 FROM r WHERE n < 9999")
+            .1
+            .contains("digest")
+    );
+}
+
+#[test]
 fn a_matrix_shows_what_another_release_changes() {
     let settings = "environments.a.with = ['./old']\nenvironments.b.with = ['./new']";
     let site =

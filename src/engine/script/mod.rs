@@ -131,6 +131,7 @@ impl Engine for Script {
             secrets: settings.secrets(),
             timeout: self.patience(entry),
             sql: entry.sql().cloned(),
+            shows_every_query: entry.snapshot.is_some(),
             services: settings.services().map(|(name, it)| (name.clone(), it.clone())).collect(),
             table_ports: servers
                 .filter(is_loopback)

@@ -136,6 +136,7 @@ impl Script {
             timeout: page.job.timeout,
             sql: page.job.sql.as_ref(),
             keeps_database,
+            shows_every_query: page.job.shows_every_query,
         };
         let mut run = process.run(request, &self.file, page.bench)?;
         if wording.lacked_input(&run) && !self.file.is_named && !process.is_gone {

@@ -42,6 +42,7 @@ pub struct Request<'a> {
     pub sql: Option<&'a Sql>,
     /// The next step is SQL too.
     pub keeps_database: bool,
+    pub shows_every_query: bool,
 }
 
 impl Request<'_> {
@@ -49,8 +50,13 @@ impl Request<'_> {
         if self.step.language != Language::Sql {
             return self.step.code.clone();
         }
+        let shown = match (self.step.has_block, self.shows_every_query) {
+            (true, _) => "whole",
+            (false, true) => "short",
+            (false, false) => "",
+        };
         let described =
-            |it: &sql::Statement| json!([it.row, it.text, it.is_query() && self.step.has_block]);
+            |it: &sql::Statement| json!([it.row, it.text, if it.is_query() { shown } else { "" }]);
         let statements: Vec<_> = sql::statements(&self.step.code).iter().map(described).collect();
         json!({"statements": statements, "releases": !self.keeps_database}).to_string()
     }

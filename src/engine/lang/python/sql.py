@@ -1,9 +1,12 @@
 """Runs SQL on DuckDB, on SQLite or on a connection of the page's, and prints results as tables."""
 
+import hashlib
 import json
 import sys
 from importlib import import_module
 from typing import Any
+
+MOST_UNASKED_ROWS = 1000
 
 
 def spelled(value: object) -> str:
@@ -21,6 +24,17 @@ def show(names: "list[str]", types: "list[str]", rows: "list[Any]") -> None:
         for left, joint, right in (tuple(corners) for corners in ("┌┬┐", "├┼┤", "└┴┘"))
     )
     print(top, *lines[:2], middle, *lines[2:], bottom, sep="\n")
+
+
+def show_briefly(names: "list[str]", types: "list[str]", rows: "list[Any]") -> None:
+    """A result that no block shows may be far longer than a step is allowed to print."""
+    if len(rows) <= MOST_UNASKED_ROWS:
+        show(names, types, rows)
+        return
+    hashes = (hashlib.sha256(repr(tuple(row)).encode()).digest()[:8] for row in rows)
+    total = sum(int.from_bytes(one, "big") for one in hashes) % (1 << 64)
+    show(names, types, [])
+    print(f"{len(rows)} rows, digest {total:016x}")
 
 
 def execute(connection: Any, statement: str) -> "tuple[list[str], list[str], list[Any]]":
@@ -74,7 +88,7 @@ class Helper:
     def run(self, source: str, _lines_before: int, _watches: str) -> "list[str]":
         request = json.loads(source)
         try:
-            for row, statement, is_shown in request["statements"]:
+            for row, statement, shown in request["statements"]:
                 try:
                     names, types, rows = execute(self.connect(), statement)
                 except Exception as error:
@@ -87,8 +101,8 @@ class Helper:
                         message,
                         str(row + int(number) - 1 if number.isdigit() else row),
                     ]
-                if is_shown and names:
-                    show(names, types, rows)
+                if shown and names:
+                    (show if shown == "whole" else show_briefly)(names, types, rows)
             return ["finished"]
         finally:
             # DuckDB locks its file, which the page's Python may want next.
