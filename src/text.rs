@@ -33,6 +33,16 @@ pub fn is_among(word: &str, list: &str) -> bool {
     list.split_ascii_whitespace().any(|known| known == word)
 }
 
+/// Whether `code` has `word`, other than as part of a longer one.
+pub fn has_word(code: &str, word: &str) -> bool {
+    let is_in_a_word = |c: char| c.is_alphanumeric() || c == '_';
+    !word.is_empty()
+        && code.match_indices(word).any(|(start, _)| {
+            !code[..start].ends_with(is_in_a_word)
+                && !code[start + word.len()..].starts_with(is_in_a_word)
+        })
+}
+
 /// "1 row", "2 rows".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

@@ -7,7 +7,7 @@ use crate::page::{Language, Step};
 use crate::record::{Ending, LessonRecord, StepRun};
 use crate::report::{Check, Status};
 use crate::syntax::names::Names;
-use crate::text::regex;
+use crate::text::{has_word, regex};
 
 /// What a missing file or table was meant to come from is looked for in so many crashed steps.
 const MOST_SUSPECTS: usize = 200;
@@ -161,13 +161,4 @@ fn crashed_row(step: &Step, run: &StepRun) -> usize {
         }
         _ => 0,
     }
-}
-
-fn has_word(code: &str, word: &str) -> bool {
-    let is_in_a_word = |c: char| c.is_alphanumeric() || c == '_';
-    !word.is_empty()
-        && code.match_indices(word).any(|(start, _)| {
-            !code[..start].ends_with(is_in_a_word)
-                && !code[start + word.len()..].starts_with(is_in_a_word)
-        })
 }

@@ -17,7 +17,7 @@ pub struct Field {
 pub enum Item {
     Line(Line),
     Digest(Digest),
-    /// Any number of lines. A field has at most one.
+    /// Any number of lines.
     Gap,
 }
 
@@ -34,14 +34,11 @@ impl Field {
     }
 
     pub fn lines(&self) -> impl Iterator<Item = &Line> {
-        self.items.iter().filter_map(|item| match item {
-            Item::Line(line) => Some(line),
-            _ => None,
-        })
+        self.items.iter().filter_map(Item::as_line)
     }
 
     pub fn has_masks(&self) -> bool {
-        self.layout.is_any_order
+        self.layout.any_order.is_some()
             || self.items.iter().any(|item| match item {
                 Item::Line(line) => line.masks().next().is_some(),
                 Item::Digest(digest) => !digest.without.is_empty(),
@@ -69,7 +66,7 @@ impl Field {
     pub fn fits(&self, text: &str) -> bool {
         let text = self.layout.applied(text);
         let lines = self.arranged(&text);
-        self.placed(&lines).is_some_and(|mut all| all.all(|(item, lines)| item.fits(lines)))
+        self.placed(&lines).is_some_and(|all| all.iter().all(|(item, lines)| item.fits(lines)))
     }
 
     /// Gives the labels their values in a `text` that fits. Returns the first line that contradicts them.
@@ -79,7 +76,7 @@ impl Field {
         }
         let text = self.layout.applied(text);
         let lines = self.arranged(&text);
-        self.placed(&lines)?.find_map(|(item, lines)| {
+        self.placed(&lines)?.into_iter().find_map(|(item, lines)| {
             let (Item::Line(line), [text]) = (item, lines) else { return None };
             let mut masks = line.masks().zip(line.values(text)?);
             let wrong =
@@ -91,45 +88,66 @@ impl Field {
     /// The lines of `text`. If any order will do, they come in the one that fits best.
     pub fn arranged<'a>(&self, text: &'a str) -> Vec<&'a str> {
         let mut lines: Vec<&str> = text.lines().collect();
-        if !self.layout.is_any_order {
-            return lines;
-        }
+        let loose = self.layout.loose(lines.len());
         if self.items.iter().any(|item| matches!(item, Item::Digest(_))) {
-            Layout::sort(&mut lines);
-            return lines;
+            Layout::sort(&mut lines[loose]);
+        } else if !loose.is_empty() {
+            let items = &self.items[self.layout.loose(self.items.len())];
+            lines.splice(loose.clone(), in_the_order_of(items, lines[loose].to_vec()));
         }
-        // A line with more text of its own chooses first, so that a wider one does not take its partner.
-        let mut choosers: Vec<(usize, &Line)> = self.lines().enumerate().collect();
-        choosers
-            .sort_by_key(|(_, line)| std::cmp::Reverse(line.texts().map(str::len).sum::<usize>()));
-        let mut partners = vec![None; choosers.len()];
-        for (place, line) in choosers {
-            partners[place] = lines.iter().position(|it| line.fits(it)).map(|it| lines.remove(it));
-        }
-        let mut spare = lines.into_iter();
-        let mut all: Vec<&str> =
-            partners.into_iter().filter_map(|it| it.or_else(|| spare.next())).collect();
-        let gap = self.items.iter().position(|item| *item == Item::Gap).unwrap_or(all.len());
-        let gap = gap.min(all.len());
-        all.splice(gap..gap, spare);
-        all
+        lines
     }
 
     /// Each item with the lines at its place. `None` if there are too few or too many.
-    fn placed<'a, 'b>(
-        &self,
-        mut lines: &'b [&'a str],
-    ) -> Option<impl Iterator<Item = (&Item, &'b [&'a str])>> {
-        let lengths = self.items.iter().filter_map(Item::length);
-        let spare = lines.len().checked_sub(lengths.fold(0, usize::saturating_add))?;
-        (spare == 0 || self.items.contains(&Item::Gap)).then(|| {
-            self.items.iter().map(move |item| {
-                let own;
-                (own, lines) = lines.split_at(item.length().unwrap_or(spare).min(lines.len()));
-                (item, own)
-            })
-        })
+    fn placed<'a, 'b>(&self, mut lines: &'b [&'a str]) -> Option<Vec<(&Item, &'b [&'a str])>> {
+        let stretches: Vec<&[Item]> = self.items.split(|item| *item == Item::Gap).collect();
+        let mut all = Vec::new();
+        for (place, stretch) in stretches.iter().enumerate() {
+            let length = stretch.iter().filter_map(Item::length).fold(0, usize::saturating_add);
+            let latest = lines.len().checked_sub(length)?;
+            // Between two gaps, the earliest place that fits leaves the most for what follows.
+            let start = match place {
+                0 => 0,
+                _ if place + 1 == stretches.len() => latest,
+                _ => (0..=latest).find(|&start| {
+                    shared_out(stretch, &lines[start..]).all(|(item, own)| item.fits(own))
+                })?,
+            };
+            all.extend(shared_out(stretch, &lines[start..]));
+            lines = &lines[start + length..];
+        }
+        lines.is_empty().then_some(all)
     }
+}
+
+/// Gives each of `items` as many of `lines` as it stands for. There must be enough.
+fn shared_out<'i, 'a, 'b>(
+    items: &'i [Item],
+    mut lines: &'b [&'a str],
+) -> impl Iterator<Item = (&'i Item, &'b [&'a str])> {
+    items.iter().map(move |item| {
+        let own;
+        (own, lines) = lines.split_at(item.length().unwrap_or(0));
+        (item, own)
+    })
+}
+
+/// `lines`, each at the place of an item that it fits. Those that are left over go to the first gap.
+fn in_the_order_of<'a>(items: &[Item], mut lines: Vec<&'a str>) -> Vec<&'a str> {
+    // A line with more text of its own chooses first, so that a wider one does not take its partner.
+    let mut choosers: Vec<(usize, &Line)> =
+        items.iter().filter_map(Item::as_line).enumerate().collect();
+    choosers.sort_by_key(|(_, line)| std::cmp::Reverse(line.texts().map(str::len).sum::<usize>()));
+    let mut partners = vec![None; choosers.len()];
+    for (place, line) in choosers {
+        partners[place] = lines.iter().position(|it| line.fits(it)).map(|it| lines.remove(it));
+    }
+    let mut spare = lines.into_iter();
+    let mut all: Vec<&str> =
+        partners.into_iter().filter_map(|it| it.or_else(|| spare.next())).collect();
+    let gap = items.iter().position(|item| *item == Item::Gap).unwrap_or(usize::MAX).min(all.len());
+    all.splice(gap..gap, spare);
+    all
 }
 
 impl Item {
@@ -141,6 +159,10 @@ impl Item {
             None if text == Self::GAP => Self::Gap,
             None => Self::Line(Line::parse(text)),
         }
+    }
+
+    fn as_line(&self) -> Option<&Line> {
+        if let Self::Line(line) = self { Some(line) } else { None }
     }
 
     /// How many lines it stands for.
@@ -168,7 +190,7 @@ impl fmt::Display for Item {
             Self::Digest(digest) => return digest.fmt(out),
             Self::Gap => return out.write_str(Self::GAP),
         };
-        let is_note = [Self::GAP, Layout::ANY_ORDER, Layout::ANY_PADDING].contains(&text.as_str());
+        let is_note = text == Self::GAP || Layout::default().with_note(&text).is_some();
         match is_note || Digest::parse(&text).is_some() {
             true => write!(out, "<lt>{}", &text[1..]),
             false => out.write_str(&text),

@@ -1,6 +1,7 @@
 //! The two things about an output that may vary besides its values: its order and its padding.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use super::masked_by_shape;
 use crate::expect::varying::ValueType;
@@ -8,15 +9,15 @@ use crate::text::regex;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Layout {
-    /// Of its lines, and of the items of a list within a line.
-    pub is_any_order: bool,
+    /// Its lines may come in any order, and so may the items of a list within a line. The numbers
+    /// say how many lines at its start and at its end keep their places all the same.
+    pub any_order: Option<(usize, usize)>,
     /// Its columns are as wide as some value that varies.
     pub is_any_padding: bool,
 }
 
 impl Layout {
-    pub(super) const ANY_ORDER: &str = "<in any order>";
-    pub(super) const ANY_PADDING: &str = "<with any padding>";
+    const ANY_PADDING: &str = "<with any padding>";
     /// What must not decide a line's place when lines are sorted.
     pub const UNSORTED: [ValueType; 5] = {
         use ValueType::*;
@@ -28,13 +29,40 @@ impl Layout {
         if self == Self::default() {
             return text.into();
         }
-        let mut all = String::new();
-        for line in text.lines() {
+        let (mut all, loose) = (String::new(), self.loose(text.lines().count()));
+        for (row, line) in text.lines().enumerate() {
             let line = if self.is_any_padding { unpadded(line) } else { line.into() };
-            all += &if self.is_any_order { with_sorted_items(&line) } else { line };
+            all += &if loose.contains(&row) { with_sorted_items(&line) } else { line };
             all.push('\n');
         }
         all.into()
+    }
+
+    /// Which of so many `lines` may change places.
+    pub fn loose(self, lines: usize) -> Range<usize> {
+        let Some((head, tail)) = self.any_order else { return 0..0 };
+        head.min(lines)..lines.saturating_sub(tail).max(head.min(lines))
+    }
+
+    /// The lines that say so in a snapshot.
+    pub(super) fn notes(self) -> impl Iterator<Item = String> {
+        let order = self.any_order.map(|ends| match ends {
+            (0, 0) => "<in any order>".into(),
+            (head, tail) => format!("<in any order, but for the first {head} and the last {tail}>"),
+        });
+        order.into_iter().chain(self.is_any_padding.then(|| Self::ANY_PADDING.into()))
+    }
+
+    /// This layout with what a note adds. `None` if `text` is no note.
+    pub(super) fn with_note(self, text: &str) -> Option<Self> {
+        if text == Self::ANY_PADDING {
+            return Some(Self { is_any_padding: true, ..self });
+        }
+        let order =
+            regex!(r"^<in any order(?:, but for the first ([0-9]+) and the last ([0-9]+))?>$");
+        let found = order.captures(text)?;
+        let number = |group| found.get(group).map_or(Some(0), |it| it.as_str().parse().ok());
+        Some(Self { any_order: Some((number(1)?, number(2)?)), ..self })
     }
 
     pub fn sort(lines: &mut [&str]) {

@@ -24,6 +24,8 @@ fn a_mask_takes_its_own_type_and_nothing_beside_it() {
         ("<lt>uuid>", "<uuid>", "5051ed8a-2583-41ad-8414-5b9e9ddacd9c"),
         ("  a", "  a", "a"),
         ("a\n<any lines>\nz", "a\nb\nc\nz", "a"),
+        ("<any lines>\nm\n<any lines>\nz", "a\nm\nm\nz", "a\nn\nz"),
+        ("<in any order, but for the first 1 and the last 0>\nh\na\nb", "h\nb\na", "a\nh\nb"),
         ("<in any order>\n<varies>\nb", "b\nx", "x\ny"),
         ("<in any order>\n['a', 'b']", "['b', 'a']", "['b', 'b']"),
         (
@@ -53,7 +55,7 @@ fn a_file_that_is_cut_or_spoiled_anywhere_is_damaged() {
     for end in 0..whole.trim_end().len() {
         assert!(LessonSnapshot::parse(&whole[..end]).is_err(), "{}", &whole[..end]);
     }
-    for lines in ["<<<<<<< HEAD", "words", "! 2\n| 1", "| <any lines>\n| <any lines>", "== what"] {
+    for lines in ["<<<<<<< HEAD", "words", "! 2\n| 1", "== what"] {
         assert!(with_output(lines).is_err_and(|damage| damage.line > 4), "{lines}");
     }
     assert!(LessonSnapshot::parse(&whole.replace("format 1", "format 2")).is_err());

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Field, Item, Key, Layout, LessonSnapshot, MOST_MASKS, Section, Subject};
+use super::{Field, Item, Key, LessonSnapshot, MOST_MASKS, Section, Subject};
 use crate::text::{count, inert_line, regex};
 
 const FORMAT: u32 = 1;
@@ -91,13 +91,9 @@ impl Section {
             Some(field) if field.key > key => return Err("this line is out of its place"),
             field => field.unwrap_or(Field::empty(key)),
         };
-        match (text, Item::parse(text)) {
-            (Layout::ANY_ORDER, _) => field.layout.is_any_order = true,
-            (Layout::ANY_PADDING, _) => field.layout.is_any_padding = true,
-            (_, Item::Gap) if field.items.contains(&Item::Gap) => {
-                return Err("`<any lines>` may stand only once in an output");
-            }
-            (_, item) => field.items.push(item),
+        match field.layout.with_note(text) {
+            Some(layout) => field.layout = layout,
+            None => field.items.push(Item::parse(text)),
         }
         if let Some(Item::Line(line)) = field.items.last() {
             check_masks(line)?;
@@ -143,13 +139,7 @@ impl fmt::Display for Section {
             }
         }
         for Field { key, layout, items } in &self.fields {
-            let notes = [
-                (layout.is_any_order, Layout::ANY_ORDER),
-                (layout.is_any_padding, Layout::ANY_PADDING),
-            ];
-            let notes =
-                notes.into_iter().filter(|(applies, _)| *applies).map(|(_, note)| note.into());
-            for text in notes.chain(items.iter().map(Item::to_string)) {
+            for text in layout.notes().chain(items.iter().map(Item::to_string)) {
                 writeln!(out, "{}", key.with(&text))?;
             }
         }

@@ -212,6 +212,42 @@ fn long_output_is_held_by_its_ends_and_a_digest() {
     }
 }
 
+/// A step in which `$run` counts the runs, so that what varies does not depend on chance.
+fn counting(site: &Site, code: &str) -> String {
+    let counter = site.path("counter").display().to_string();
+    sh(&format!("echo >> {counter}; run=$(wc -l < {counter})\n{code}"), "")
+}
+
+#[test]
+fn lines_that_move_or_come_and_go_free_none_of_those_that_stay() {
+    for (code, from, to) in [
+        (
+            "echo h; if ((run % 2)); then echo a; echo b; else echo b; echo a; fi; echo x; echo y",
+            "echo x; echo y",
+            "echo y; echo x",
+        ),
+        (
+            "seq $((run % 3)); echo loaded 40; yes poll | head -n $((run % 3 + 1)); echo done",
+            "40",
+            "41",
+        ),
+    ] {
+        let site = Site::new();
+        let page = counting(&site, code);
+        site.write("c/p.md", &page);
+        site.run("snapshot c").exits(0);
+        (0..3).for_each(|_| drop(site.run("verify c").exits(0)));
+        verify_as(&site, &page.replace(from, to)).exits(1);
+    }
+}
+
+#[test]
+fn a_listing_that_nothing_sorts_may_come_in_any_order() {
+    let page = sh("touch a b; find . -type f\necho 1 | sort >/dev/null", "")
+        + &sh("find . -type f | sort", "");
+    assert_eq!(recorded(&page).read(FILE).matches("<in any order>").count(), 1);
+}
+
 #[test]
 fn a_mask_that_the_author_wrote_is_kept() {
     let page = sh("echo disk: 7 of 9", "");

@@ -1,6 +1,7 @@
 //! The lines that stand for what one field was in several runs: as few as possible are masked.
 
-use super::evidence::{Evidence, has_no_order};
+use super::arrangement::{lines_in_any_order, shared_stretches};
+use super::evidence::Evidence;
 use super::masks::{self, Labeller, Token};
 use crate::expect::varying::ValueType;
 use crate::snapshot::{Digest, Field, Item, Key, Layout, Line, masked_by_shape};
@@ -45,13 +46,13 @@ pub fn of(key: Key, runs: &[Printed], labeller: &mut Labeller) -> Field {
     let is_one_line = runs.iter().all(|run| !run.text.contains('\n'));
     let mut learner = Learner { runs, is_plain, is_one_line, layout: Layout::default() };
     if is_output {
-        learner.layout.is_any_order = learner.may_come_in_any_order();
+        learner.layout.any_order = lines_in_any_order(runs);
         let moves_columns = learner.items(&mut None).iter().any(has_no_fixed_width);
         learner.layout.is_any_padding =
             moves_columns && runs.iter().any(|run| Layout::is_padded(&run.text));
     }
     // In any order, which id stands where is chance.
-    let mut labeller = Some(labeller).filter(|_| !learner.layout.is_any_order);
+    let mut labeller = Some(labeller).filter(|_| learner.layout.any_order.is_none());
     Field { key, layout: learner.layout, items: learner.items(&mut labeller) }
 }
 
@@ -72,53 +73,21 @@ fn has_no_fixed_width(item: &Item) -> bool {
 }
 
 impl Learner<'_> {
-    fn may_come_in_any_order(&self) -> bool {
-        let Some(first) = self.runs.first() else { return false };
-        let any_order = Layout { is_any_order: true, is_any_padding: true };
-        let lasting = |run: &Printed, layout: Layout| {
-            let text = layout.applied(&run.text);
-            let mut lines: Vec<String> =
-                text.lines().map(|it| masked_by_shape(it, &Layout::UNSORTED).into()).collect();
-            if layout.is_any_order {
-                lines.sort();
-            }
-            lines
-        };
-        let agree = |layout| {
-            let own = lasting(first, layout);
-            self.runs[1..].iter().all(|run| run.text == first.text || lasting(run, layout) == own)
-        };
-        let step = first.step.and_then(|it| first.evidence.route.entry.page.steps.get(it));
-        let has_an_order = first.text.contains(['\n', ',']);
-        let differ = self.runs.iter().any(|run| run.text != first.text);
-        (has_an_order && step.is_some_and(|step| has_no_order(&first.text, step)))
-            || (differ && !agree(Layout { is_any_order: false, ..any_order }) && agree(any_order))
-    }
-
     fn items(&self, labeller: &mut Option<&mut Labeller>) -> Vec<Item> {
         let texts: Vec<_> = self.runs.iter().map(|run| self.layout.applied(&run.text)).collect();
         let mut runs: Vec<Vec<&str>> = texts.iter().map(|text| text.lines().collect()).collect();
         let is_long = runs.iter().any(|lines| is_long(lines));
-        for (run, lines) in runs.iter_mut().enumerate().filter(|_| self.layout.is_any_order) {
+        for (run, lines) in runs.iter_mut().enumerate() {
+            let loose = self.layout.loose(lines.len());
             if is_long {
-                Layout::sort(lines);
+                Layout::sort(&mut lines[loose]);
             } else if texts.iter().any(|text| *text != texts[0]) {
-                lines.sort_by_cached_key(|line| masks::sort_key(&self.tokens(run, line)));
+                lines[loose].sort_by_cached_key(|line| masks::sort_key(&self.tokens(run, line)));
             }
         }
-        let shortest = runs.iter().map(Vec::len).min().unwrap_or(0);
-        if runs.iter().all(|lines| lines.len() == shortest) {
-            return self.of_equal_length(&Vec::from_iter(runs.iter().map(Vec::as_slice)), labeller);
-        }
-        let (head, tail) = shared_ends(&runs, shortest);
-        let heads: Vec<&[&str]> = runs.iter().map(|lines| &lines[..head]).collect();
-        let tails: Vec<&[&str]> = runs.iter().map(|lines| &lines[lines.len() - tail..]).collect();
-        [
-            self.of_equal_length(&heads, labeller),
-            vec![Item::Gap],
-            self.of_equal_length(&tails, labeller),
-        ]
-        .concat()
+        let stretches = shared_stretches(&runs);
+        let items: Vec<_> = stretches.iter().map(|it| self.of_equal_length(it, labeller)).collect();
+        items.join(&Item::Gap)
     }
 
     fn tokens<'t>(&self, run: usize, line: &'t str) -> Vec<Token<'t>> {
@@ -208,34 +177,8 @@ impl Learner<'_> {
     }
 }
 
-fn is_long(lines: &[&str]) -> bool {
+pub fn is_long(lines: &[&str]) -> bool {
     lines.len() > MOST_LINES
         || lines.iter().any(|line| line.len() > LONGEST_LINE)
         || lines.iter().map(|line| line.len()).sum::<usize>() > MOST_BYTES
-}
-
-/// How many lines at the start, and at the end, read alike in runs that differ in length.
-fn shared_ends(runs: &[Vec<&str>], shortest: usize) -> (usize, usize) {
-    let outline = |line: &str| {
-        masked_by_shape(line, &[&Layout::UNSORTED[..], &[ValueType::Number]].concat()).into_owned()
-    };
-    let agree = |at: &dyn Fn(&[&str]) -> usize| {
-        let first = runs[0][at(&runs[0])];
-        runs.iter()
-            .all(|lines| lines[at(lines)] == first || outline(lines[at(lines)]) == outline(first))
-    };
-    let mut head = (0..shortest).take_while(|&row| agree(&|_| row)).count();
-    let mut tail =
-        (0..shortest - head).take_while(|&row| agree(&|lines| lines.len() - 1 - row)).count();
-    // A line like those that come and go may be missing the next time too.
-    let between =
-        runs.iter().flat_map(|lines| lines[head..lines.len() - tail].iter().take(MOST_LINES));
-    let loose: Vec<String> = between.map(|line| outline(line)).collect();
-    while head > 0 && loose.contains(&outline(runs[0][head - 1])) {
-        head -= 1;
-    }
-    while tail > 0 && loose.contains(&outline(runs[0][runs[0].len() - tail])) {
-        tail -= 1;
-    }
-    (head, tail)
 }

@@ -1,5 +1,6 @@
 //! Makes a lesson's snapshot from several runs, with masks for what varies.
 
+mod arrangement;
 mod columns;
 mod draft;
 mod evidence;

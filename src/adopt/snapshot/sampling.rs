@@ -8,13 +8,13 @@ use anyhow::{Result, bail};
 use super::draft::About;
 use super::evidence::Route;
 use super::{columns, draft};
+use crate::course::{Entry, Plan};
 use crate::engine::ScriptOptions;
 use crate::judge;
 use crate::judge::snapshot::{Observations, fits, unanswered};
 use crate::progress::Progress;
 use crate::record::{EngineKind, LessonRecord, Observation};
 use crate::report::Check;
-use crate::course::{Entry, Plan};
 use crate::run::{Options, Runner, Tables};
 use crate::snapshot::{Content, LessonSnapshot};
 

@@ -11,7 +11,6 @@ use std::ops::Range;
 
 use chrono::{DateTime, Utc};
 
-pub use order::has_no_order;
 pub use route::Route;
 
 use super::sampling::Sample;

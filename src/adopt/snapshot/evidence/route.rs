@@ -2,7 +2,7 @@
 
 use super::{calendar, sizes};
 use crate::course::{Entry, Plan};
-use crate::page::Step;
+use crate::page::{Language, Step};
 use crate::snapshot::{Key, LessonSnapshot, Section};
 use crate::text::regex;
 
@@ -62,6 +62,19 @@ impl<'a> Route<'a> {
             r"(?i)random|\brand\w*\(|shuf(?:fle)?\b|\.sample\(|secrets\.|faker",
             r"|thread|multiprocessing|concurrent\."
         ));
+        // polars and DuckDB give groups in the order that their threads finish in.
+        let groups = regex!(r"\.group_by\(|\.unique\(|(?i:group\s+by)");
+        let is_unordered = |section: &Section| {
+            section.fields.iter().any(|it| it.layout.any_order.is_some_and(|ends| ends != (0, 0)))
+        };
+        if draft.sections.iter().any(is_unordered)
+            || self
+                .steps
+                .iter()
+                .any(|it| it.language == Language::Python && groups.is_match(&it.code))
+        {
+            return 10;
+        }
         let seeds = regex!(r"seed\b *[(=]|_rng\([^)]|random_state *=|Random(?:State)?\([^)]");
         match (self.any_code(|it| draws.is_match(it)), self.any_code(|it| seeds.is_match(it))) {
             (true, false) => 10,
