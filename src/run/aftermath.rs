@@ -30,7 +30,11 @@ pub fn aftermath(
     before: &Marks,
     wanted: Tables,
 ) -> Result<Aftermath> {
-    let signs = entry.settings.secrets();
+    // A binary cell is shown in hex, which would hide a secret from no reader.
+    let in_hex = |secret: &String| secret.bytes().map(|byte| format!("{byte:02x}")).collect();
+    let mut signs = entry.settings.secrets();
+    signs.retain(|secret| Secrets::can_hide(secret));
+    signs.extend(Vec::<String>::from_iter(signs.iter().map(in_hex)));
     let (secrets, neutral) = (Secrets::new(&signs)?, Neutral::new(bench.seen_root(), entry));
     let clean = |text: &str| neutral.text(&secrets.hidden(text)).into_owned();
     let problem = |error: anyhow::Error| {
@@ -76,7 +80,11 @@ fn read(
     changed: &mut ChangedTable,
 ) -> Result<()> {
     let description = changed.description.insert(table.description());
-    description.properties.iter_mut().for_each(|text| *text = (sieve.scrub.clean)(text));
+    description
+        .properties
+        .iter_mut()
+        .chain(&mut description.snapshots)
+        .for_each(|text| *text = (sieve.scrub.clean)(text));
     description.files = table.file_counts()?;
     description.rows = table.fingerprints(sieve)?;
     let shifts = stored.zip(description.rows.first()).and_then(|(old, (_, new))| shifts(old, new));

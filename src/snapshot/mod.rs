@@ -97,6 +97,7 @@ words! {
         Format = "format",
         Column = "column",
         Partition = "partition",
+        Sort = "sort",
         Property = "property",
         History = "history",
         Snapshot = "snapshot",

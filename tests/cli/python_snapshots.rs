@@ -117,6 +117,48 @@ fn what_varies_is_masked_by_its_type_and_what_stands_beside_it_is_not() {
 }
 
 #[test]
+fn the_settings_of_a_table_and_the_lasting_members_of_a_struct_are_held() {
+    let (site, page) = recorded(&[
+        "import uuid\nfrom pyiceberg.transforms import IdentityTransform\n\
+        rows = pa.table({'id': [1], 'event': [{'kind': 'sale', 'key': str(uuid.uuid4())}]})\n\
+        table = catalog.create_table('shop.orders', rows.schema)\n\
+        table.append(rows, snapshot_properties={'job': 'nightly'})\n\
+        table.manage_snapshots().create_tag(table.current_snapshot().snapshot_id, 'v1', 9000).commit()\n\
+        table.update_schema().update_column('id', doc='of the order').commit()\n\
+        table.update_sort_order().asc('id', IdentityTransform()).commit()",
+    ]);
+    site.at_a_desk("c").exits(0);
+    for (from, to, said) in [
+        ("sale", "refund", "column `event.kind` was \"sale\""),
+        ("nightly", "hourly", "hourly"),
+        ("9000", "9001", "9001"),
+        ("of the order", "of the shop", "of the shop"),
+        (".asc(", ".desc(", "desc"),
+    ] {
+        let (_, reason) = failures(&site, &page, from, to);
+        assert!(reason.contains(said), "{reason}");
+    }
+}
+
+#[test]
+fn a_secret_in_a_table_is_in_neither_its_rows_nor_its_digest() {
+    let write = "import os\ntoken = os.environ['SHOP_TOKEN']\n\
+        rows = pa.table({'text': [token], 'bytes': [token.encode()], 'many': [[token.encode()]]})\n\
+        catalog.create_table('shop.keys', rows.schema, properties={'key': token}).append(rows, {'key': token})";
+    let settings = format!("pass-env = ['SHOP_TOKEN']\n{SETTINGS}");
+    let site = Site::with(&[
+        ("c/course.toml", &settings),
+        ("c/p.md", &(py(CONNECT, "") + &py(write, ""))),
+    ]);
+    let run = |command: &str, token: &str| {
+        Run::of(site.command(command).env("SHOP_TOKEN", token)).exits(0)
+    };
+    run("snapshot c", "first-token");
+    assert_eq!(site.read("c/snapshots/p.snap").matches("<secret>").count(), 5);
+    run("verify c --strict", "another-and-longer-one");
+}
+
+#[test]
 fn a_lesson_holds_only_the_tables_that_it_changed() {
     let create = |name| format!("catalog.create_table('shop.{name}', pa.schema([('n', 'int64')]))");
     let (site, _) = recorded(&[&create("kept"), &create("dropped")]);

@@ -36,7 +36,10 @@ struct Learner<'a> {
 pub fn of(key: Key, runs: &[Printed], labeller: &mut Labeller) -> Field {
     let is_output = matches!(key, Key::Stdout | Key::Stderr | Key::Found);
     let is_plain = !is_output
-        && !matches!(key, Key::Raises | Key::Ends | Key::Unread | Key::Property | Key::Ref);
+        && !matches!(
+            key,
+            Key::Raises | Key::Ends | Key::Unread | Key::Property | Key::Snapshot | Key::Ref
+        );
     // Half a verdict or half a row would mean nothing.
     if matches!(key, Key::Verdict | Key::Row)
         && runs.windows(2).any(|pair| pair[0].text != pair[1].text)

@@ -20,7 +20,7 @@ pub struct Secrets {
 impl Secrets {
     pub fn new(secrets: &[String]) -> Result<Self> {
         let mut all = Vec::new();
-        for secret in secrets.iter().map(|it| it.trim()).filter(|it| it.len() >= SHORTEST) {
+        for secret in secrets.iter().map(|it| it.trim()).filter(|it| Self::can_hide(it)) {
             let pattern: String = secret.chars().map(spellings).collect();
             // The library's own error would quote the secret.
             let pattern = RegexBuilder::new(&pattern).size_limit(1 << 30).build();
@@ -29,6 +29,11 @@ impl Secrets {
         }
         all.sort_by_key(|(secret, _)| std::cmp::Reverse(secret.len()));
         Ok(Self { all })
+    }
+
+    /// A short one could not be told from other text.
+    pub fn can_hide(secret: &str) -> bool {
+        secret.trim().len() >= SHORTEST
     }
 
     /// A pattern for Python's `re`, so that a step's process can star a value out before it clips it.

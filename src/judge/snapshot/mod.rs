@@ -172,14 +172,14 @@ fn unguarded(pair: &Pair, whole: &Check) -> Option<Check> {
 /// What a section leaves wholly open.
 pub fn why_unguarded(section: &Section) -> Option<String> {
     let varies = |key| section.field(key).is_some_and(|field| field.is_masked_whole());
-    let columns = section.lines(Key::Column).count();
+    let has_values = [Key::Values, Key::Row].iter().any(|key| section.field(*key).is_some());
     if let Some(cause) = section.reason.as_ref().filter(|_| section.subject == Subject::Table) {
         Some(format!("table {} was not wholly read: {cause}", section.title))
     } else if varies(Key::Verdict) {
         Some("the step ends in different ways from one run to the next".into())
     } else if varies(Key::Stdout) {
         Some("all that the step prints varies from one run to the next".into())
-    } else if columns > 0 && section.lines(Key::Varies).count() >= columns {
+    } else if section.field(Key::Varies).is_some() && !has_values {
         Some(format!("every column of table {} varies from one run to the next", section.title))
     } else {
         None

@@ -39,6 +39,8 @@ pub struct Observed {
     pub proved: Vec<Key>,
     /// In a large table, the one row that is not as it was.
     pub changed_row: Option<String>,
+    /// The name of each cell of a table's rows.
+    pub cell_names: Vec<String>,
 }
 
 impl Observations {
@@ -100,9 +102,22 @@ impl Observations {
 
 impl Observed {
     pub fn new(subject: Subject, title: &str, place: usize) -> Self {
-        let (step, line, verdict, reason, fields, proved, changed_row) = Default::default();
+        let (step, line, verdict, reason, fields, proved, changed_row, cell_names) =
+            Default::default();
         let title = inert_line(title.trim());
-        Self { subject, title, place, step, line, verdict, reason, fields, proved, changed_row }
+        Self {
+            subject,
+            title,
+            place,
+            step,
+            line,
+            verdict,
+            reason,
+            fields,
+            proved,
+            changed_row,
+            cell_names,
+        }
     }
 
     fn of_check(

@@ -3,21 +3,17 @@
 use super::Observed;
 use crate::snapshot::table::{BETWEEN_CELLS, LEFT_OUT, about_column};
 use crate::snapshot::{Key, Section};
-use crate::text::{regex, some_of};
+use crate::text::some_of;
 
 /// `None` if neither can be told, as when rows came or went.
 pub fn headline(stored: &Section, seen: &Observed) -> Option<String> {
-    let name = |line: &'_ str| {
-        regex!(": (?:required|optional) ").split(line).next().unwrap_or("").to_string()
-    };
-    let names: Vec<String> = seen.text(Key::Column).lines().map(name).collect();
     let count = |line: &str| line.split(',').next().map(str::to_string);
     if count(&stored.lines(Key::Rows).next()?) != count(seen.text(Key::Rows)) {
         return None;
     }
     match stored.field(Key::Values) {
-        None => by_listed_rows(stored, seen, &names),
-        Some(_) => by_digests(stored, seen, &names),
+        None => by_listed_rows(stored, seen, &seen.cell_names),
+        Some(_) => by_digests(stored, seen, &seen.cell_names),
     }
 }
 

@@ -69,6 +69,7 @@ fn describe(seen: &mut Observed, table: &Description, changed_row: Option<&[Stri
     set(Key::Format, &[table.format_version.to_string()]);
     set(Key::Column, &table.columns);
     set(Key::Partition, &table.partitioning);
+    set(Key::Sort, &table.sort_order);
     set(Key::Property, &table.properties);
     set(Key::History, &[runs.collect::<Vec<_>>().join(", ")]);
     set(Key::Snapshot, &table.snapshots);
@@ -95,6 +96,7 @@ fn describe(seen: &mut Observed, table: &Description, changed_row: Option<&[Stri
     if !held.is_empty() {
         set(Key::Row, &rows);
     }
+    seen.cell_names = current.columns.iter().map(|column| column.name.clone()).collect();
     seen.changed_row = changed_row.map(|cells| inert_line(&row(cells, current)));
 }
 

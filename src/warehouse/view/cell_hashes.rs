@@ -40,17 +40,24 @@ pub fn cell_hashes(array: &ArrayRef, scrub: &Scrub) -> Result<Vec<u64>> {
         ends.windows(2).map(|ends| in_order(own(ends))).collect()
     };
     let of_bytes = |bytes: Option<&[u8]>| bytes.map_or(NULL, hash);
+    let of_clean_bytes = |bytes: Option<&[u8]>| match bytes.filter(|it| scrub.has_sign(it)) {
+        Some(bytes) => hash((scrub.clean)(&String::from_utf8_lossy(bytes)).as_bytes()),
+        None => of_bytes(bytes),
+    };
     let mut hashes: Vec<u64> = match array.data_type() {
+        // One search of all the text is far quicker than one in each cell.
         DataType::Utf8 if scrub.has_sign(array.as_string::<i32>().value_data()) => {
             let texts = array.as_string::<i32>().iter();
-            texts.map(|text| hash((scrub.clean)(text.unwrap_or("")).as_bytes())).collect()
+            texts.map(|text| of_clean_bytes(text.map(str::as_bytes))).collect()
         }
         DataType::Utf8 => {
             array.as_string::<i32>().iter().map(|text| of_bytes(text.map(str::as_bytes))).collect()
         }
-        DataType::LargeBinary => array.as_binary::<i64>().iter().map(of_bytes).collect(),
-        DataType::Binary => array.as_binary::<i32>().iter().map(of_bytes).collect(),
-        DataType::FixedSizeBinary(_) => array.as_fixed_size_binary().iter().map(of_bytes).collect(),
+        DataType::LargeBinary => array.as_binary::<i64>().iter().map(of_clean_bytes).collect(),
+        DataType::Binary => array.as_binary::<i32>().iter().map(of_clean_bytes).collect(),
+        DataType::FixedSizeBinary(_) => {
+            array.as_fixed_size_binary().iter().map(of_clean_bytes).collect()
+        }
         DataType::Boolean => array.as_boolean().values().iter().map(|it| mix(it.into())).collect(),
         DataType::Struct(_) => {
             let mut rows = vec![0; array.len()];

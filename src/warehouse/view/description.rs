@@ -7,20 +7,23 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::fingerprint::{Fingerprint, Sieve};
-use super::{FileKind, Operation, Table};
+use super::metadata::{Reference, SortField};
+use super::schema::Field;
+use super::{FileKind, Operation, Snapshot, Table};
 use crate::files::with_slashes;
-use crate::text::count;
+use crate::text::{count, regex};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Description {
     pub format_version: u8,
     pub columns: Vec<String>,
     pub partitioning: Vec<String>,
+    pub sort_order: Vec<String>,
     pub properties: Vec<String>,
     pub history: Vec<Operation>,
-    /// Each snapshot, oldest first, with its id and the rows that it added and removed.
+    /// Each snapshot, oldest first, with its id, the rows that it added and removed, and its own properties.
     pub snapshots: Vec<String>,
-    /// Each branch and tag, with the id of its snapshot.
+    /// Each branch and tag, with the id of its snapshot and its retention.
     pub refs: Vec<String>,
     pub files: String,
     /// Those of the current snapshot, and then those of each branch or tag that is elsewhere.
@@ -32,29 +35,35 @@ pub struct Description {
 impl Table {
     /// All that its metadata file tells.
     pub(crate) fn description(&self) -> Description {
-        let snapshot = |snapshot: &super::Snapshot| {
-            let counters = [("added-records", "added"), ("deleted-records", "deleted")];
-            let rows = counters.into_iter().filter_map(|(key, verb)| {
-                Some(format!(", {} {verb}", count(snapshot.summary.get(key)?.parse().ok()?, "row")))
-            });
-            format!("{} {}{}", snapshot.id, snapshot.operation, rows.collect::<String>())
-        };
         // Spark names the user who made the table.
         let properties = self.metadata.properties.iter().filter(|(key, _)| *key != "owner");
-        let refs = self.metadata.refs.iter();
+        let column = |field: &Field| {
+            let doc = field.doc.iter().map(|doc| format!(" ({doc})"));
+            field.column().to_string() + &doc.collect::<String>()
+        };
         Description {
             format_version: self.format_version(),
-            columns: self.columns().iter().map(ToString::to_string).collect(),
+            columns: self.schema().fields.iter().map(column).collect(),
             partitioning: self.partitioning(),
+            sort_order: self.sort_order(),
             properties: properties.map(|(key, value)| format!("{key} = {value}")).collect(),
             history: self.history().iter().map(|snapshot| snapshot.operation).collect(),
-            snapshots: self.snapshots().iter().map(snapshot).collect(),
-            refs: refs
-                .map(|(name, it)| format!("{} {name} at {}", it.kind, it.snapshot_id))
-                .collect(),
+            snapshots: self.snapshots().iter().map(describe_snapshot).collect(),
+            refs: self.metadata.refs.iter().map(describe_ref).collect(),
             changed_ms: self.metadata.last_updated_ms,
             ..Description::default()
         }
+    }
+
+    fn sort_order(&self) -> Vec<String> {
+        let orders = self.metadata.sort_orders.iter();
+        let current = orders.filter(|order| order.order_id == self.metadata.default_sort_order_id);
+        let describe = |field: &SortField| {
+            let column =
+                self.schema().find(field.source_id).map(|(name, _)| name).unwrap_or_default();
+            format!("{}({column}) {} {}", field.transform, field.direction, field.null_order)
+        };
+        current.flat_map(|order| &order.fields).map(describe).collect()
     }
 
     /// "1 data file, 2 metadata files". What is no part of a table, such as a checksum, is left out.
@@ -92,4 +101,25 @@ impl Table {
         }
         Ok(all)
     }
+}
+
+fn describe_snapshot(snapshot: &Snapshot) -> String {
+    let mut text = format!("{} {}", snapshot.id, snapshot.operation);
+    for (key, verb) in [("added-records", "added"), ("deleted-records", "deleted")] {
+        let rows = snapshot.summary.get(key).and_then(|rows| rows.parse().ok());
+        text.extend(rows.map(|rows| format!(", {} {verb}", count(rows, "row"))));
+    }
+    // Writers add sizes, their own versions and the ids of their jobs.
+    let is_the_writers = regex!(concat!(
+        r"^(?:(?:added|deleted|removed|total|manifests|entries|engine|app)-|changed-partition",
+        r"|partition-summaries|iceberg-version|(?:partitions|spark|flink|trino)[._])"
+    ));
+    let own = snapshot.summary.iter().filter(|(key, _)| !is_the_writers.is_match(key));
+    text + &own.map(|(key, value)| format!(", {key} = {value}")).collect::<String>()
+}
+
+fn describe_ref((name, reference): (&String, &Reference)) -> String {
+    let retention = reference.retention.iter().filter(|(_, value)| !value.is_null());
+    let retention: String = retention.map(|(key, value)| format!(", {key} = {value}")).collect();
+    format!("{} {name} at {}{retention}", reference.kind, reference.snapshot_id)
 }

@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 use super::Table;
 use super::cell_hashes::{Scrub, cell_hashes, hash, mix};
 use super::cells::values;
+use super::schema::{Field, Type};
 use crate::warehouse::{Column, Value};
 
 /// A table with no more rows than this has all of them in its fingerprint.
@@ -59,7 +60,7 @@ impl Fingerprint {
 
 impl Table {
     pub(crate) fn fingerprint(&self, sieve: &Sieve) -> Result<Fingerprint> {
-        let (columns, mut kept) = (self.columns(), BinaryHeap::new());
+        let (columns, mut kept) = (self.leaves(), BinaryHeap::new());
         let mut print = Fingerprint::default();
         print.columns = self.hash_rows(sieve, &mut |arrays, sums| {
             print.count += sums.len();
@@ -86,7 +87,7 @@ impl Table {
         sieve: &Sieve,
         (of_columns, of_rows): (u64, u64),
     ) -> Result<Option<Vec<String>>> {
-        let (columns, mut found) = (self.columns(), None);
+        let (columns, mut found) = (self.leaves(), None);
         self.hash_rows(sieve, &mut |arrays, sums| {
             let explains = |&sum: &u64| {
                 [0, mix(sum.wrapping_sub(of_columns))].contains(&mix(sum).wrapping_sub(of_rows))
@@ -99,9 +100,23 @@ impl Table {
         Ok(found)
     }
 
+    /// Its columns, with each member of a struct as one of its own, so that it can vary alone.
+    fn leaves(&self) -> Vec<Column> {
+        fn of(field: &Field, start: &str) -> Vec<Column> {
+            let name = format!("{start}{}", field.name);
+            match &field.kind {
+                Type::Struct(members) if !members.is_empty() => {
+                    members.iter().flat_map(|member| of(member, &format!("{name}."))).collect()
+                }
+                _ => vec![Column { name, ..field.column() }],
+            }
+        }
+        self.schema().fields.iter().flat_map(|field| of(field, "")).collect()
+    }
+
     /// Visits each batch with the sum of each row's hashes.
     fn hash_rows(&self, sieve: &Sieve, visit: &mut BatchVisitor) -> Result<Vec<ColumnPrint>> {
-        let columns = self.columns();
+        let columns = self.leaves();
         let blank = |column: &Column| ColumnPrint {
             name: column.name.clone(),
             is_left_out: (sieve.leaves_out)(&column.name),
@@ -164,6 +179,6 @@ fn has_day(array: &ArrayRef, day: NaiveDate) -> bool {
     } else if let Some(texts) = array.as_string_opt::<i32>() {
         memchr::memmem::find(texts.value_data(), day.to_string().as_bytes()).is_some()
     } else {
-        array.as_struct_opt().is_some_and(|it| it.columns().iter().any(|it| has_day(it, day)))
+        false
     }
 }

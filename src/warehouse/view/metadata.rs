@@ -30,6 +30,10 @@ pub struct Metadata {
     #[serde(default, deserialize_with = "or_empty")]
     pub default_spec_id: i32,
     #[serde(default, deserialize_with = "or_empty")]
+    pub sort_orders: Vec<SortOrder>,
+    #[serde(default, deserialize_with = "or_empty")]
+    pub default_sort_order_id: i32,
+    #[serde(default, deserialize_with = "or_empty")]
     pub properties: BTreeMap<String, String>,
     pub current_snapshot_id: Option<i64>,
     #[serde(default, deserialize_with = "or_empty")]
@@ -100,6 +104,27 @@ pub struct Reference {
     /// `branch` or `tag`.
     #[serde(rename = "type")]
     pub kind: String,
+    /// How long it and its snapshots are kept.
+    #[serde(flatten)]
+    pub retention: BTreeMap<String, serde_json::Value>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct SortOrder {
+    #[serde(default)]
+    pub order_id: i32,
+    #[serde(default, deserialize_with = "or_empty")]
+    pub fields: Vec<SortField>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+pub struct SortField {
+    pub source_id: i32,
+    pub transform: String,
+    pub direction: String,
+    pub null_order: String,
 }
 
 #[derive(Deserialize)]
@@ -144,7 +169,10 @@ impl Metadata {
         self.snapshot_places = self.snapshots.iter().map(|one| one.snapshot_id).zip(0..).collect();
         self.current_snapshot_id.take_if(|id| *id == -1);
         if let Some(snapshot_id) = self.current_snapshot_id {
-            self.refs.insert("main".into(), Reference { snapshot_id, kind: "branch".into() });
+            self.refs.insert(
+                "main".into(),
+                Reference { snapshot_id, kind: "branch".into(), retention: BTreeMap::new() },
+            );
         }
         for (name, reference) in &self.refs {
             ensure!(

@@ -24,6 +24,7 @@ pub struct Field {
     pub required: bool,
     #[serde(rename = "type")]
     pub kind: Type,
+    pub doc: Option<String>,
     /// What rows have that were written before the field was added.
     pub initial_default: Option<serde_json::Value>,
 }
@@ -53,6 +54,7 @@ impl From<WrittenType> for Type {
             name: name.into(),
             required,
             kind,
+            doc: None,
             initial_default: None,
         };
         match written {
