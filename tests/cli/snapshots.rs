@@ -249,6 +249,15 @@ fn a_listing_that_nothing_sorts_may_come_in_any_order() {
 }
 
 #[test]
+fn today_is_masked_in_any_usual_format_and_a_constant_date_is_not() {
+    let page = sh("date +%F-%H; date '+I%m%d %T'; date +x_%Y%m%d_%H%M%S; date", "")
+        + &sh("date -d yesterday +%F 2>/dev/null || date -v-1d +%F; echo 2026-08-03", "");
+    let stored = recorded(&page).read(FILE);
+    let held: String = stored.lines().filter(|line| line.starts_with('|')).collect();
+    assert_eq!(held.replace(|c: char| !c.is_ascii_digit(), ""), "20260803", "{stored}");
+}
+
+#[test]
 fn a_mask_that_the_author_wrote_is_kept() {
     let page = sh("echo disk: 7 of 9", "");
     let site = recorded(&page);

@@ -10,7 +10,7 @@ use crate::text::regex;
 /// The ways to write today that a constant is unlikely to equal.
 pub const WHOLE_DATES: &str = concat!(
     "%Y-%m-%d|%Y%m%d|%Y/%m/%d|%Y_%m_%d|%d/%m/%Y|%m/%d/%Y|%d.%m.%Y|%d-%m-%Y",
-    "|%y/%m/%d|%m/%d/%y|%d/%m/%y"
+    "|%y/%m/%d|%m/%d/%y|%d/%m/%y|%Y-%m-%d-%H|%Y-%m-%d_%H|%Y%m%d%H"
 );
 /// These count only beside the time of day, or in a step that formats the present.
 const PARTS_OF_DATES: &str = "%Y-%m|%m%d|%m-%d|%m/%d|%B %d|%B %-d|%d %B|%-d %B|%b %d|%b %e|%d %b|%-d %b|%d-%b|%A|%B|%a|%b|%Y";
@@ -25,8 +25,11 @@ pub fn is_read_by(code: &str) -> bool {
 }
 
 pub fn counts_days(code: &str) -> bool {
-    regex!(r"(?i)delta\(|offset\(|interval|date_?(?:add|sub|range)|current_date *[-+]")
-        .is_match(code)
+    let counts = regex!(concat!(
+        r"(?i)delta\(|offset\(|interval|date_?(?:add|sub|range)|(?:current_date|today\(\)) *[-+]",
+        r"|\bdate\b.* (?:-d|--date|-v)"
+    ));
+    counts.is_match(code)
 }
 
 /// Whether a date or a time is close enough to `now` to have been counted from it.
@@ -44,23 +47,28 @@ impl Evidence<'_> {
         step: &Step,
     ) -> Option<ValueType> {
         let (route, word) = (self.route, &line[found.range.clone()]);
+        let is_counted = || {
+            let date = word.get(..10).unwrap_or(word);
+            let is_in_a_table = route.lasting_rows.contains(date)
+                || self.lasting_cells.iter().any(|cell| cell.contains(date));
+            is_near(word, self.moments[1]) && !is_in_a_table && !route.spells(date)
+        };
         let is_made = match self.witness.evidence_for(found, line, step) {
             Some(varying::Evidence::Now) if found.shape == Shape::Id => {
                 return Some(ValueType::Timestamp);
             }
             Some(varying::Evidence::Arithmetic) => {
-                let date = word.get(..10).unwrap_or(word);
-                let is_in_a_table = route.lasting_rows.contains(date)
-                    || self.lasting_cells.iter().any(|cell| cell.contains(date));
-                route.reads_the_calendar
-                    && route.counts_days
-                    && is_near(word, self.moments[1])
-                    && !is_in_a_table
-                    && !route.spells(date)
+                route.reads_the_calendar && route.counts_days && is_counted()
             }
             Some(_) => true,
             None if found.shape == Shape::Duration => {
                 self.witness.clock.is_read_by(&step.code) && !route.spells(word)
+            }
+            None if matches!(found.shape, Shape::Date | Shape::Time)
+                && step.code.lines().any(|it| is_read_by(it) && counts_days(it))
+                && is_counted() =>
+            {
+                true
             }
             // Iceberg dates its own commits, so today may show in a lesson that never asks for it.
             None => {

@@ -14,7 +14,7 @@ use chrono::{DateTime, Utc};
 pub use route::Route;
 
 use super::sampling::Sample;
-use crate::expect::varying::{Moment, Shape, ValueType, find};
+use crate::expect::varying::{Found, Moment, Shape, ValueType, find};
 use crate::page::{Language, Step};
 use crate::run::Witness;
 use crate::text::regex;
@@ -100,7 +100,10 @@ impl<'a> Evidence<'a> {
         ];
         let is_free = |(range, _): &Made| {
             let mut others = shaped.iter().filter(|it| it.shape != Shape::Folder);
-            others.all(|it| it.range.end <= range.start || range.end <= it.range.start)
+            others.all(|Found { range: other, .. }| {
+                let is_covered = range.start <= other.start && other.end < range.end;
+                is_covered || other.end <= range.start || range.end <= other.start
+            })
         };
         all.extend(unshaped.into_iter().flatten().filter(is_free));
         all.sort_by_key(|(range, _)| (range.start, std::cmp::Reverse(range.end)));
