@@ -225,6 +225,21 @@ fn the_result_of_a_query_with_no_block_is_held() {
 }
 
 #[test]
+fn a_notebook_that_was_never_run_is_held_to_what_its_cells_show() {
+    let cell = |source: &str| serde_json::json!({"cell_type": "code", "execution_count": null, "metadata": {}, "outputs": [], "source": source});
+    let cells = ["40 + 1", "from IPython.display import Markdown\nMarkdown('rows: 88')"].map(cell);
+    let notebook =
+        format!("{:#}", serde_json::json!({"cells": cells, "metadata": {}, "nbformat": 4}));
+    let site = Site::with(&[("c/p.ipynb", &notebook)]);
+    site.run("snapshot c").exits(0);
+    site.run("verify c").exits(0);
+    for (from, to, said) in [("40 + 1", "40 + 2", "`42`"), ("88", "99", "`rows: 99`")] {
+        site.write("c/p.ipynb", notebook.replace(from, to));
+        site.run("verify c").exits(1).says(said);
+    }
+}
+
+#[test]
 fn a_matrix_shows_what_another_release_changes() {
     let settings = "environments.a.with = ['./old']\nenvironments.b.with = ['./new']";
     let site =

@@ -62,6 +62,12 @@ impl<'a> Printer<'a> {
         if let Some(echo) = &run.echo {
             text = format!("{}\n{echo}", text.trim_end()).into();
         }
+        // A display with no plain text, such as Markdown, is not in the output.
+        for display in run.displays.iter().filter(|display| display.bytes.is_empty()) {
+            let texts = display.data.as_object().into_iter().flatten();
+            let rich = texts.filter(|(kind, _)| kind.starts_with("text/") && *kind != "text/plain");
+            rich.filter_map(|(_, it)| it.as_str()).for_each(|it| text.to_mut().extend(["\n", it]));
+        }
         if self.uses_spark || step.code.contains("%timeit") {
             let is_noise =
                 |line: &str| is_sparks(line) || line.starts_with("The slowest run took ");
