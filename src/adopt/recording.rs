@@ -1,5 +1,6 @@
 //! `snapshot` and `acknowledge`. They differ in that only `acknowledge` takes what is false.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
@@ -33,6 +34,8 @@ struct Recorder<'a> {
     request: &'a Recording,
     drafts: Drafts,
     moved: Moved,
+    /// The pages whose course gets its `snapshots` key from this command.
+    first_timers: HashSet<String>,
     outcome: Outcome,
 }
 
@@ -40,8 +43,13 @@ struct Recorder<'a> {
 pub fn record(course: &Course, targets: &[PathBuf], request: &Recording) -> Result<Outcome> {
     ensure!(request.reason.as_ref().is_none_or(|it| !it.trim().is_empty()), "--reason is empty");
     let outcome = Outcome::new(request.is_dry_run);
-    let mut recorder =
-        Recorder { request, drafts: Drafts::default(), moved: Moved::default(), outcome };
+    let mut recorder = Recorder {
+        request,
+        drafts: Drafts::default(),
+        moved: Moved::default(),
+        first_timers: HashSet::new(),
+        outcome,
+    };
     // An edit to course.toml may change which lessons there are and what they do, so each starts over.
     loop {
         let plan = recorder.plan(course, targets)?;
@@ -50,7 +58,7 @@ pub fn record(course: &Course, targets: &[PathBuf], request: &Recording) -> Resu
         if recorder.drafts.texts() != before {
             continue;
         }
-        SnapshotFiles::check(&plan)?;
+        SnapshotFiles::check(&plan, &recorder.first_timers)?;
         let mut sampler = Sampler::new(&plan, &request.python, Progress::on_stderr());
         sampler.run()?;
         recorder.edit_after_a_run(&plan, &sampler)?;
@@ -87,6 +95,7 @@ impl Recorder<'_> {
     fn edit_before_a_run(&mut self, plan: &Plan) -> Result<()> {
         for entry in plan.selected().filter(|entry| entry.snapshot.is_none()) {
             self.drafts.of_lesson(entry, plan)?.set("snapshots", USUAL_FOLDER);
+            self.first_timers.insert(entry.page.name.clone());
         }
         if self.request.reason.is_some() {
             self.moved.take_from(plan, &mut self.drafts, &mut self.outcome)?;

@@ -1,5 +1,6 @@
 //! The snapshots that one command writes and removes. They are saved together with `course.toml`.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
@@ -19,11 +20,13 @@ pub struct SnapshotFiles {
 
 impl SnapshotFiles {
     /// Refuses, before anything runs, to put a snapshot in the place of some other file.
-    pub fn check(plan: &Plan) -> Result<()> {
-        for file in plan.selected().filter_map(|entry| entry.snapshot.as_ref()) {
-            let is_plain = file.path.symlink_metadata().map_or(true, |found| found.is_file());
+    ///
+    /// `first_timers` are the pages whose course kept no snapshots until now.
+    pub fn check(plan: &Plan, first_timers: &HashSet<String>) -> Result<()> {
+        for entry in plan.selected() {
+            let Some(file) = &entry.snapshot else { continue };
             ensure!(
-                is_plain && !file.is_foreign(),
+                !file.is_foreign(!first_timers.contains(&entry.page.name)),
                 "{} is no lesson's snapshot, and would be replaced; move it, or name another folder with `snapshots` in course.toml",
                 file.path.display()
             );

@@ -49,11 +49,15 @@ impl SnapshotFile {
         }
     }
 
-    /// Whether the file at its path is some other test's insta snapshot, which must not be replaced.
-    pub fn is_foreign(&self) -> bool {
-        let header = crate::text::regex!(r"\A---\s*\nsource: (.*\.rs)\s*\n");
-        text_of(&self.path)
-            .is_ok_and(|text| header.is_match(&text) && LessonSnapshot::lesson_of(&text).is_none())
+    /// Whether some other file is at its path, which must not be replaced.
+    ///
+    /// Where a snapshot `may_be_there`, only another test's is told from a damaged one.
+    pub fn is_foreign(&self, may_be_there: bool) -> bool {
+        let Content::Damaged(_) = self.content else { return false };
+        let text = text_of(&self.path).unwrap_or_default();
+        let is_of_a_test = crate::text::regex!(r"\A---\s*\nsource: .*\.rs\s*\n").is_match(&text);
+        !self.path.symlink_metadata().is_ok_and(|found| found.is_file())
+            || (LessonSnapshot::lesson_of(&text).is_none() && (is_of_a_test || !may_be_there))
     }
 }
 

@@ -122,9 +122,13 @@ fn a_missing_damaged_or_orphaned_snapshot_fails() {
 #[test]
 fn no_other_file_is_replaced_by_a_snapshot() {
     let foreign = "---\nsource: src/lib.rs\n---\nours\n";
-    let site = Site::with(&[("c/p.md", &sh("echo 1", "")), (FILE, foreign)]);
-    site.run("snapshot c").exits(2).says("no lesson's snapshot");
-    assert_eq!(site.read(FILE), foreign);
+    let site = Site::with(&[("c/p.md", &sh("echo 1", ""))]);
+    for (text, settings) in [("my notes", ""), (foreign, "snapshots = 'snapshots'")] {
+        site.write(FILE, text);
+        site.write("c/course.toml", settings);
+        site.run("snapshot c").exits(2).says("no lesson's snapshot");
+        assert_eq!(site.read(FILE), text);
+    }
     site.write("c/course.toml", "snapshots = '../out'");
     site.run("snapshot c").exits(2).says("course.toml:1");
     #[cfg(unix)]
