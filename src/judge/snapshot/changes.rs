@@ -1,5 +1,7 @@
 //! Says how a run differs from one section of its snapshot.
 
+use std::collections::HashSet;
+
 use super::pairing::{Flaw, Pair};
 use super::{Observed, rows};
 use crate::expect::{DiffLine, Edit, Sequences, Side, align, first_difference};
@@ -102,9 +104,15 @@ fn new_verdict(stored: Option<&Section>, seen: &Observed) -> String {
 }
 
 fn first_change(key: Key, lines: &[DiffLine]) -> String {
-    let change =
-        lines.split(|line| line.side == Side::Both).find(|it| !it.is_empty()).unwrap_or_default();
-    let first = |side| change.iter().find(|line| line.side == side).map(|line| line.text.as_str());
+    let of_side =
+        |side| lines.iter().filter(move |line| line.side == side).map(|line| line.text.as_str());
+    let words = |text: &str| text.replace(|c: char| !c.is_alphanumeric(), "");
+    // A wider value also moves the borders of its table, which are not the thing to name.
+    let first = |side| {
+        let other = if side == Side::Page { Side::Output } else { Side::Page };
+        let others: HashSet<String> = of_side(other).map(words).collect();
+        of_side(side).find(|line| !others.contains(&words(line))).or(of_side(side).next())
+    };
     let what = match key {
         Key::Stdout => "output",
         Key::Stderr => "stderr",
