@@ -133,7 +133,7 @@ fn facts_here_are_judged_where_they_stand() {
     let rest = [here(3), here(6), py("t.append(rows)\n1 / 0", ""), here(6)].concat();
     assert_eq!(
         verified("t = create(); t.append(rows)", &rest).statuses(),
-        "pass error pass fail blocked"
+        "pass error pass fail pass"
     );
     let page =
         format!("{}\n{}", page("m1-l6"), mark("facts here\n['kiosko.fact_orders']\nrows = 41\n"));
