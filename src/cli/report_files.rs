@@ -56,6 +56,8 @@ fn part_of_a_course(
         || courses.iter().any(is_settings)
     {
         Some("the settings")
+    } else if real.extension().is_some_and(|extension| extension == "snap") {
+        Some("what may be a snapshot,")
     } else if courses.iter().any(|course| is_data(real, course)) {
         Some("the course's data at")
     } else if courses.iter().any(|course| is_installed(real, course, with)) {

@@ -14,7 +14,8 @@ fn a_report_replaces_no_file_of_the_course() {
     ]);
     let others = "part.sh other.sh draft.md prose.md rows.csv late.json raw/a.json requirements.txt shop/pyproject.toml";
     others.split(' ').for_each(|name| site.write(&format!("c/{name}"), "echo 1"));
-    let mut files = format!("{others} a.md b.md course.toml new/../course.toml raw/new.json");
+    let mut files =
+        format!("{others} a.md b.md course.toml new/../course.toml raw/new.json snapshots/a.snap");
     #[cfg(unix)]
     {
         site.write("outside.json", "");
