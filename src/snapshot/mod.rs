@@ -129,17 +129,13 @@ words! {
 
 impl LessonSnapshot {
     pub fn has_known_crash(&self) -> bool {
-        self.known_sections().any(|section| section.verdict() != Some(Verdict::False))
+        self.sections.iter().any(Section::is_known_crash)
     }
 
     /// Why a false check was acknowledged, going by what its page says alone.
     pub fn reason_for(&self, said: &str) -> Option<&str> {
         let says_it = |section: &&Section| section.field(Key::Page).is_some_and(|it| it.fits(said));
-        self.known_sections().find(says_it)?.known.as_deref()
-    }
-
-    fn known_sections(&self) -> impl Iterator<Item = &Section> {
-        self.sections.iter().filter(|section| section.known.is_some())
+        self.sections.iter().filter(says_it).find_map(|section| section.known.as_deref())
     }
 
     pub fn table(&self, name: &str) -> Option<&Section> {
@@ -161,6 +157,10 @@ impl Section {
     /// `None` if the check passed, or if its verdict varies.
     pub fn verdict(&self) -> Option<Verdict> {
         Verdict::of_word(&self.lines(Key::Verdict).next()?)
+    }
+
+    pub fn is_known_crash(&self) -> bool {
+        self.known.is_some() && self.verdict() != Some(Verdict::False)
     }
 
     /// A table's name may have a mask in it, as for a date.

@@ -240,6 +240,16 @@ fn a_notebook_that_was_never_run_is_held_to_what_its_cells_show() {
 }
 
 #[test]
+fn a_student_is_not_blamed_for_a_command_that_is_known_to_crash() {
+    let page = py("# hello.py\nprint('hi')", "hi") + &sh("no-such-tool hello.py", "");
+    let site = Site::with(&[("c/p.md", &page), ("me/hello.py", "print('hi')")]);
+    let check = || site.run("check p --run --course c --dir me");
+    check().exits(1);
+    site.run("acknowledge c --reason later").exits(0);
+    check().exits(0);
+}
+
+#[test]
 fn a_matrix_shows_what_another_release_changes() {
     let settings = "environments.a.with = ['./old']\nenvironments.b.with = ['./new']";
     let site =

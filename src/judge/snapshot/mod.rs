@@ -11,6 +11,7 @@ pub use observed::{Observations, Observed, what_it_says};
 
 use super::Judged;
 use crate::course::Entry;
+use crate::page::Step;
 use crate::record::{Ending, LessonRecord, Observation};
 use crate::report::{Check, CheckKind, Status};
 use crate::snapshot::{Content, Key, LessonSnapshot, Section, SnapshotFile, Subject, Verdict};
@@ -38,6 +39,13 @@ pub fn acknowledge_by_wording(entry: &Entry, checks: &mut [Check]) {
             *check = check.clone().acknowledged(reason);
         }
     }
+}
+
+/// Whether the snapshot says that this step of the page crashes, whoever runs it.
+pub fn is_known_crash(entry: &Entry, step: &Step) -> bool {
+    let title = Observed::title_for(step);
+    let mut sections = entry.held_to().into_iter().flat_map(|snapshot| &snapshot.sections);
+    sections.any(|it| it.is_known_crash() && it.subject == Subject::Step && it.title == title)
 }
 
 /// [`acknowledge`], and the checks of the snapshot itself: one for each change, or one that passes.

@@ -120,6 +120,10 @@ impl Observed {
         }
     }
 
+    pub fn title_for(step: &Step) -> String {
+        Self::new(Subject::Step, &start_of(title_of(step)), 0).title
+    }
+
     fn of_check(
         place: usize,
         promise: Promise,

@@ -212,6 +212,7 @@ fn judge_steps(entry: &Entry, work: &Work, runs: &[StepRun], folder: &Path, chec
         let (step, run) = (&entry.page.steps[on_page], &runs[place]);
         let check = Check { help: None, ..judge_step(entry, step, run) };
         match check.status {
+            Status::Error if crate::judge::snapshot::is_known_crash(entry, step) => {}
             Status::Error => checks.push((place, output::crash(check, step, run, folder))),
             Status::Fail if crate::judge::is_acknowledged(entry, &check) => {}
             Status::Fail | Status::Pass if step.written_block().is_some() => {
