@@ -198,7 +198,7 @@ fn a_false_block_may_hold_by_chance_if_its_value_varies() {
 
 #[test]
 fn a_step_that_is_masked_whole_is_reported_as_not_guarded() {
-    let site = Site::with(&[("c/p.md", &(sh("date +%N$$", "") + &sh("echo at $$ of 2", "")))]);
+    let site = Site::with(&[("c/p.md", &(sh("echo $$", "") + &sh("echo at $$ of 2", "")))]);
     let said = site.run("snapshot c").exits(0).stdout;
     assert!(said.contains("unguarded c/p.md:2") && !said.contains("c/p.md:5"), "{said}");
     assert_eq!(site.json("verify c").exits(0).statuses(), "pass pass pass partial");
