@@ -262,6 +262,15 @@ fn today_is_masked_in_any_usual_format_and_a_constant_date_is_not() {
 }
 
 #[test]
+fn a_new_crash_hides_what_changed_after_it_and_not_what_changed_before() {
+    let page = ["echo before", "true", "echo after"].map(|code| sh(code, "")).concat();
+    let site = recorded(&page);
+    let crashing = page.replace("true", "false").replace("after", "other");
+    assert_eq!(verify_as(&site, &crashing).exits(1).statuses(), "pass error pass blocked");
+    assert_eq!(change(verify_as(&site, &crashing.replace("before", "cause")))["line"], 2);
+}
+
+#[test]
 fn a_mask_that_the_author_wrote_is_kept() {
     let page = sh("echo disk: 7 of 9", "");
     let site = recorded(&page);

@@ -84,23 +84,28 @@ pub fn hold(
     let pairs = pairing::pairs(stored, &seen);
     excuse(&pairs, judged);
 
-    // A new fault is a failure already, and a new crash is the likely cause of whatever else changed.
     let own_check =
         |pair: &Pair| judged.checks.get(pair.seen.filter(|it| it.subject != Subject::Table)?.place);
+    // A new fault is a failure already.
     let is_new_fault = |pair: &&Pair| {
         pair.stored.is_none() && own_check(pair).is_some_and(|check| check.fails(false))
     };
+    // A new crash is the likely cause of what changed after it, and of what is missing.
     let is_crash = |check: &Check| check.status == Status::Error;
-    let crash = judged.checks.iter().find(|check| is_crash(check));
+    let crash = judged.checks.iter().filter(|it| is_crash(it)).find_map(|check| check.step_line);
+    let is_told = |pair: &&Pair| {
+        let step = pair.seen.and_then(|seen| entry.page.steps.get(seen.step?));
+        crash.is_none_or(|line| step.is_some_and(|step| step.line <= line))
+            || own_check(pair).is_some_and(is_crash)
+    };
     let changed = pairs.iter().filter(|pair| pair.flaw.is_some() && !is_new_fault(pair));
-    let (told, untold): (Vec<&Pair>, Vec<&Pair>) =
-        changed.partition(|pair| crash.is_none() || own_check(pair).is_some_and(is_crash));
+    let (told, untold): (Vec<&Pair>, Vec<&Pair>) = changed.partition(is_told);
     let mut checks: Vec<Check> =
         told.iter().map(|pair| failure(pair, own_check(pair), &whole, accepting)).collect();
-    if let Some(crash) = crash.filter(|_| checks.is_empty() || !untold.is_empty()) {
-        let blocked_by = crash.step_line.map(|line| entry.page.line_in_file(line));
-        let reason = format!("the step at line {} had an error", blocked_by.unwrap_or(1));
-        checks.push(Check { blocked_by, ..whole.clone() }.with(Status::Blocked, reason));
+    if let Some(line) = crash.filter(|_| checks.is_empty() || !untold.is_empty()) {
+        let line = entry.page.line_in_file(line);
+        let blocked = Check { blocked_by: Some(line), ..whole.clone() };
+        checks.push(blocked.with(Status::Blocked, format!("the step at line {line} had an error")));
     }
     if checks.is_empty() {
         checks.push(match dropped_out(stored, &seen) {
