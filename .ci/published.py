@@ -111,6 +111,18 @@ def check_update_and_import(pages: Path, scratch: Path) -> None:
     verify(updated, "--strict", exits=0)
 
 
+def check_snapshots(pages: Path, scratch: Path) -> None:
+    held = copy(pages, scratch / "held")
+    lessoncheck("acknowledge", held, "--reason=published so")
+    for flags in ([], ["--sandbox"], ["--engine=native"]):
+        verify(held, *flags, exits=0)
+    page = held / "m1-l6.txt"
+    drop = b"table.append(pa_table); table.update_schema().delete_column('order_ts').commit()"
+    page.write_bytes(page.read_bytes().replace(b"\ntable.append(pa_table)", b"\n" + drop, 1))
+    report = lessoncheck("verify", held, "m1-l6", exits=1)
+    assert "the snapshot has `order_ts: required timestamp`" in report, report
+
+
 def retire_gone_claims(pages: Path) -> None:
     report: Any = json.loads(lessoncheck("verify", pages, "--strict", "--format=json", exits=1))
     entries = [
@@ -129,6 +141,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         check_verdicts(Path(sys.argv[1]), Path(scratch))
         check_update_and_import(Path(sys.argv[1]), Path(scratch))
+        check_snapshots(Path(sys.argv[1]), Path(scratch))
     print("every verdict is the measured one")
 
 
