@@ -106,11 +106,12 @@ fn partners(stored: &[&Section], seen: &[Observed]) -> Vec<Option<usize>> {
     }
     let (mut partners, mut is_taken) = (vec![None; stored.len()], vec![false; seen.len()]);
     // From the surest sign to the weakest.
-    let tests: [&Test; 5] = [
+    let tests: [&Test; 6] = [
         &|section, seen| has_title(section, seen) && seen.is_held() && holds(section, seen),
         &|section, seen| has_title(section, seen) && seen.is_held(),
         &is_same,
         &has_title,
+        &|section, seen| may_be_retitled(section, seen) && section.verdict() == seen.verdict,
         &may_be_retitled,
     ];
     for test in tests {
