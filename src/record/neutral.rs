@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::SANDBOX_ROOT;
 use crate::course::Entry;
-use crate::expect::varying::{before_cut, cut_paths};
+use crate::expect::varying::{cut_paths, is_cut_path_of};
 use crate::text::regex;
 
 pub struct Neutral {
@@ -34,11 +34,7 @@ impl Neutral {
             return text;
         }
         // Where a printer cuts a path short depends on the length of the folder's name.
-        let is_own = |path: &&str| {
-            let start = before_cut(path).unwrap_or(path);
-            start.starts_with(&self.root)
-                || (start.len() > "/tmp/".len() && self.root.starts_with(start))
-        };
+        let is_own = |path: &&str| is_cut_path_of(&self.root, path);
         let cut: std::collections::BTreeSet<String> =
             cut_paths(&text).filter(is_own).map(Into::into).collect();
         for path in cut.iter().rev().take(1000) {

@@ -5,12 +5,10 @@ use std::collections::HashMap;
 use similar::{Algorithm, DiffOp, capture_diff_slices};
 
 use super::evidence::Made;
-use crate::expect::varying::{Shape, ValueType, find};
+use crate::expect::varying::{SHORTEST_RANDOM_ID, Shape, ValueType, find};
 use crate::snapshot::{Line, MOST_MASKS, Piece};
 use crate::text::regex;
 
-/// A random 63-bit id has fewer digits once in 100,000.
-const SHORTEST_RANDOM_ID: usize = 15;
 /// A shorter run of the letters a to f may be a word.
 const SHORTEST_HEX: usize = 8;
 

@@ -15,6 +15,13 @@ pub fn before_cut(path: &str) -> Option<&str> {
     path.strip_suffix("...").or(path.strip_suffix('…'))
 }
 
+/// Whether a printer has cut this path short, inside the name of `root` or below it.
+pub fn is_cut_path_of(root: &str, path: &str) -> bool {
+    before_cut(path).is_some_and(|start| {
+        start.starts_with(root) || (start.len() > "/tmp/".len() && root.starts_with(start))
+    })
+}
+
 /// The lengths at which the counterpart of `own` may end in `stored`, shortest first.
 ///
 /// `words` are what the output has after `own`.

@@ -10,7 +10,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-pub use folder::{before_cut, cut_paths};
+pub use folder::{cut_paths, is_cut_path_of};
 pub use moment::Moment;
 pub use stored::{StoredValues, as_stored};
 pub use value_type::ValueType;
@@ -31,6 +31,8 @@ pub const DURATION: &str = concat!(
 
 /// The most values of one output that are looked into.
 pub const MOST_VALUES: usize = 100_000;
+/// A random 63-bit id has fewer digits once in 100,000. A shorter number may be a count or a sum.
+pub const SHORTEST_RANDOM_ID: usize = 15;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Shape {

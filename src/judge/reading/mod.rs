@@ -9,7 +9,7 @@ mod noise;
 mod stderr;
 mod streams;
 
-pub use noise::{is_sparks, mentions_spark};
+pub use noise::{is_slow_run, is_sparks, mentions_spark};
 pub use stderr::has_crashed_aside;
 
 use crate::course::Entry;

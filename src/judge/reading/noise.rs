@@ -9,7 +9,6 @@ pub fn take_out(reading: &mut Reading, evidence: &Evidence) {
     let has = |is_noise: fn(&str) -> bool| {
         reading.page.lines().chain(reading.output.text().lines()).any(is_noise)
     };
-    let is_slow_run = |line: &str| line.starts_with("The slowest run took ");
     let has_slow_run = evidence.step.code.contains("%timeit") && has(is_slow_run);
     if has(is_sparks) && evidence.uses_spark() {
         reading.take_out_lines(Rule::SparkLog, is_sparks);
@@ -17,6 +16,11 @@ pub fn take_out(reading: &mut Reading, evidence: &Evidence) {
     if has_slow_run {
         reading.take_out_lines(Rule::Duration, is_slow_run);
     }
+}
+
+/// Whether this is the remark that `%timeit` adds when its runs differ widely.
+pub fn is_slow_run(line: &str) -> bool {
+    line.starts_with("The slowest run took ")
 }
 
 /// Whether Spark prints such a line as it starts and works.

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::Observed;
 use crate::course::Entry;
 use crate::expect::{Frameless, Output, terminal};
-use crate::judge::reading::{is_sparks, mentions_spark};
+use crate::judge::reading::{is_slow_run, is_sparks, mentions_spark};
 use crate::page::Step;
 use crate::record::{Ending, Neutral, StepRun};
 use crate::snapshot::{Key, Verdict};
@@ -69,8 +69,7 @@ impl<'a> Printer<'a> {
             rich.filter_map(|(_, it)| it.as_str()).for_each(|it| text.to_mut().extend(["\n", it]));
         }
         if self.uses_spark || step.code.contains("%timeit") {
-            let is_noise =
-                |line: &str| is_sparks(line) || line.starts_with("The slowest run took ");
+            let is_noise = |line: &str| is_sparks(line) || is_slow_run(line);
             text = text.split_inclusive('\n').filter(|line| !is_noise(line)).collect();
         }
         // These depend on the file system.

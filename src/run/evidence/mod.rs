@@ -15,7 +15,8 @@ use regex::Regex;
 use crate::course::Entry;
 use crate::engine::Workbench;
 use crate::expect::varying::{
-    Evidence, Found, Moment, Shape, Varying, bare_durations, before_cut, cut_paths, find,
+    Evidence, Found, Moment, SHORTEST_RANDOM_ID, Shape, Varying, bare_durations, cut_paths, find,
+    is_cut_path_of,
 };
 use crate::page::Step;
 use crate::record::{Ending, StepRun};
@@ -24,8 +25,6 @@ use clock::ClockUse;
 
 /// A file's time comes from a coarser clock than this program's.
 const CLOCK_TICK: Duration = Duration::from_millis(20);
-/// A random 63-bit id has fewer digits once in 100,000. A shorter number may be a count or a sum.
-const SHORTEST_RANDOM_ID: usize = 15;
 
 /// What is known of a lesson's run, besides its output.
 pub struct Witness<'a> {
@@ -128,16 +127,9 @@ impl<'a> Witness<'a> {
         };
         let folders =
             self.folders.find_iter(text).map(|found| &found.as_str()[..made_up(found.as_str())]);
-        let folders = folders.chain(cut_paths(text).filter(|path| self.is_own_cut_path(path)));
+        let folders =
+            folders.chain(cut_paths(text).filter(|path| is_cut_path_of(&self.root, path)));
         find(text, &Vec::from_iter(folders.collect::<HashSet<_>>()))
-    }
-
-    /// Whether a printer has cut this path short, inside the run's folder or below it.
-    fn is_own_cut_path(&self, path: &str) -> bool {
-        before_cut(path).is_some_and(|start| {
-            start.starts_with(&self.root)
-                || (start.len() > "/tmp/".len() && self.root.starts_with(start))
-        })
     }
 
     /// The values at whose place the code of the step at `place` prints a timer.
@@ -178,7 +170,7 @@ impl<'a> Witness<'a> {
                     || regex!(r"\A[^\n]* loops? each\)").is_match(after))
         };
         let is_made = match value.shape {
-            Shape::Folder => self.folders.is_match(word) || self.is_own_cut_path(word),
+            Shape::Folder => self.folders.is_match(word) || is_cut_path_of(&self.root, word),
             Shape::Loops => is_timing() && !regex!(r"%timeit[^\n]* -\w*n").is_match(&step.code),
             Shape::Duration => is_timing(),
             Shape::Address => before.ends_with(" at "),
