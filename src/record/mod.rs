@@ -110,14 +110,13 @@ impl LessonRecord {
         })
     }
 
-    /// Whether a fact or a claim went unread because a server did not answer this time.
-    pub fn has_silent_server(&self) -> bool {
+    /// The cause, if a fact, a claim or a table went unread because a server did not answer this time.
+    pub fn silent_server(&self) -> Option<&str> {
         let of_tables = self.aftermath.iter().flat_map(Aftermath::problems);
-        self.facts
-            .iter()
-            .chain(&self.claims)
-            .chain(of_tables)
-            .any(|it| matches!(it, Observation::Unanswered(_)))
+        self.facts.iter().chain(&self.claims).chain(of_tables).find_map(|it| match it {
+            Observation::Unanswered(cause) => Some(cause.as_str()),
+            _ => None,
+        })
     }
 
     /// Matches the run's folders in output, and the random names of temp files too.

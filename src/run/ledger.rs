@@ -88,8 +88,8 @@ impl<'a> Ledger<'a> {
         let (entry, lesson) = (self.shared.entry(node), &self.lessons[&node]);
         if lesson.experiments.is_empty() {
             self.shared.request.progress.finished_one();
-            let is_answered =
-                !lesson.record.has_broken_experiment(entry) && !lesson.record.has_silent_server();
+            let is_answered = !lesson.record.has_broken_experiment(entry)
+                && lesson.record.silent_server().is_none();
             self.store(node, &lesson.record, is_answered);
         }
     }

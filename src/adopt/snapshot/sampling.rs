@@ -11,9 +11,9 @@ use super::{columns, draft};
 use crate::course::{Entry, Plan};
 use crate::engine::ScriptOptions;
 use crate::judge;
-use crate::judge::snapshot::{Observations, fits, unanswered};
+use crate::judge::snapshot::{Observations, fits};
 use crate::progress::Progress;
-use crate::record::{EngineKind, LessonRecord, Observation};
+use crate::record::{EngineKind, LessonRecord};
 use crate::report::Check;
 use crate::run::{Options, Runner, Tables};
 use crate::snapshot::{Content, LessonSnapshot};
@@ -122,15 +122,7 @@ impl<'a> Sampler<'a> {
         let lifetime = (start, SystemTime::now());
         self.runs += 1;
         for lesson in run.lessons {
-            let mut problems = lesson
-                .record
-                .facts
-                .iter()
-                .chain(&lesson.record.claims)
-                .chain(unanswered(&lesson.record));
-            if let Some(Observation::Unanswered(cause)) =
-                problems.find(|it| matches!(it, Observation::Unanswered(_)))
-            {
+            if let Some(cause) = lesson.record.silent_server() {
                 bail!("the tables could not be read, so nothing was changed: {cause}");
             }
             self.take(lesson.entry, Sample { record: lesson.record, lifetime });

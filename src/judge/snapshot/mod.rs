@@ -126,7 +126,7 @@ pub fn fits(stored: &LessonSnapshot, seen: &Observations) -> bool {
 }
 
 /// Why a server's tables could not be read, which leaves a run with no verdict on them.
-pub fn unanswered(record: &LessonRecord) -> Option<&Observation> {
+fn unanswered(record: &LessonRecord) -> Option<&Observation> {
     record
         .aftermath
         .iter()
