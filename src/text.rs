@@ -43,6 +43,12 @@ pub fn has_word(code: &str, word: &str) -> bool {
         })
 }
 
+/// How the file called `name` would change, as a unified diff.
+pub fn file_diff(name: &str, old: &str, new: &str) -> String {
+    let diff = similar::TextDiff::from_lines(old, new);
+    diff.unified_diff().context_radius(2).header(name, name).to_string()
+}
+
 /// "1 row", "2 rows".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

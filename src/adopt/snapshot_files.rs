@@ -11,6 +11,7 @@ use super::recording::Recording;
 use crate::course::{Entry, Plan};
 use crate::files::Replacement;
 use crate::snapshot::LessonSnapshot;
+use crate::text::file_diff;
 
 #[derive(Default)]
 pub struct SnapshotFiles {
@@ -55,9 +56,7 @@ impl SnapshotFiles {
                 format!("{new}\n"),
             );
             if request.reason.is_none() {
-                let diff = similar::TextDiff::from_lines(&old, &new);
-                outcome.diff +=
-                    &diff.unified_diff().context_radius(2).header(&name, &name).to_string();
+                outcome.diff += &file_diff(&name, &old, &new);
             }
             if !request.is_dry_run {
                 outcome.say("wrote", name);

@@ -24,6 +24,7 @@ use crate::progress::Progress;
 use crate::record::{EngineKind, Observation, StepRun};
 use crate::report::{Check, CheckKind, LessonReport, Status};
 use crate::run::{Claims, Options, Runner};
+use crate::text::file_diff;
 use block::new_lines;
 
 pub use advice::advise;
@@ -271,11 +272,7 @@ impl Correction {
         let Some(new) = &self.new else { return String::new() };
         let [old, new] =
             [&self.old.source, new].map(|text| text.replace("\r\n", "\n").replace('\r', "\n"));
-        similar::TextDiff::from_lines(&old, &new)
-            .unified_diff()
-            .context_radius(2)
-            .header(&self.old.name, &self.old.name)
-            .to_string()
+        file_diff(&self.old.name, &old, &new)
     }
 
     /// Returns a warning for each thing about the file that could not be kept.
