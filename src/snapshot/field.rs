@@ -1,6 +1,6 @@
 //! The lines of a section that share a key, and whether a run's text fits them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 
 use super::{Digest, Key, Layout, Line};
@@ -24,8 +24,8 @@ pub enum Item {
 /// The value of each label that a lesson's lines have had so far.
 #[derive(Default)]
 pub struct Labels {
-    values: HashMap<(ValueType, usize), String>,
-    labels: HashMap<String, (ValueType, usize)>,
+    taken: HashSet<(ValueType, usize)>,
+    by_value: HashMap<String, (ValueType, usize)>,
 }
 
 impl Field {
@@ -202,15 +202,15 @@ impl Labels {
     /// Says what is wrong if the label has another value already, or the value another label.
     fn bind(&mut self, label: (ValueType, usize), value: &str) -> Option<String> {
         let named = |(kind, number): (ValueType, usize)| format!("<{}:{number}>", kind.name());
-        match (self.labels.get(value), self.values.contains_key(&label)) {
+        match (self.by_value.get(value), self.taken.contains(&label)) {
             (Some(&own), _) if own == label => None,
             (Some(&other), _) => {
                 Some(format!("the run has {} in place of {}", named(other), named(label)))
             }
             (None, true) => Some(format!("the run has a new id in place of {}", named(label))),
             (None, false) => {
-                self.values.insert(label, value.into());
-                self.labels.insert(value.into(), label);
+                self.taken.insert(label);
+                self.by_value.insert(value.into(), label);
                 None
             }
         }
