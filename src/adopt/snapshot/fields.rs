@@ -50,9 +50,8 @@ pub fn of(key: Key, runs: &[Printed], labeller: &mut Labeller) -> Field {
     let mut learner = Learner { runs, is_plain, is_one_line, layout: Layout::default() };
     if is_output {
         learner.layout.any_order = lines_in_any_order(runs);
-        let moves_columns = learner.items(&mut None).iter().any(has_no_fixed_width);
-        learner.layout.is_any_padding =
-            moves_columns && runs.iter().any(|run| Layout::is_padded(&run.text));
+        learner.layout.is_any_padding = runs.iter().any(|run| Layout::is_padded(&run.text))
+            && learner.items(&mut None).iter().any(has_no_fixed_width);
     }
     // In any order, which id stands where is chance.
     let mut labeller = Some(labeller).filter(|_| learner.layout.any_order.is_none());

@@ -1,6 +1,7 @@
 //! The words of a line that name this machine, its user or a process.
 
 use std::sync::LazyLock;
+use std::thread::available_parallelism;
 
 use super::Made;
 use crate::expect::varying::ValueType;
@@ -18,8 +19,8 @@ pub fn values(line: &str, step: &Step) -> Vec<Made> {
     let asks = regex!(r"whoami|hostname|uname|getlogin|getpwuid|platform\.node|\.owner\(|\bid -");
     let has_a_name =
         asks.is_match(&step.code) || regex!(r"(?i)\b(?:owner|user|host)").is_match(line);
-    let cores = std::thread::available_parallelism().ok().map(|cores| cores.to_string());
-    let cores = cores.filter(|_| regex!("cpu_count|nproc").is_match(&step.code));
+    let cores = regex!("cpu_count|nproc").is_match(&step.code).then(available_parallelism);
+    let cores = cores.and_then(Result::ok).map(|cores| cores.to_string());
     let of_word = |word: regex::Match| {
         let is_a_name = has_a_name
             && NAMES.iter().any(|name| name == word.as_str())
