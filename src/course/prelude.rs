@@ -34,12 +34,9 @@ impl Prelude {
 }
 
 fn read(settings: &Settings, name: &str) -> Result<(Language, String)> {
-    let language = match Path::new(name).extension().and_then(|it| it.to_str()) {
-        Some("py") => Language::Python,
-        Some("sh") => Language::Shell,
-        Some("sql") => Language::Sql,
-        _ => anyhow::bail!("its name must end in .py, .sh or .sql"),
-    };
+    let extension = Path::new(name).extension().and_then(|it| it.to_str());
+    let language = Language::all().find(|language| Some(language.extension()) == extension);
+    let language = language.context("its name must end in .py, .sh or .sql")?;
     ensure!(
         language != Language::Sql || settings.sql(true).is_some(),
         "[sql] has to say what runs it"

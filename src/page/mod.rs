@@ -16,6 +16,7 @@ mod front_matter;
 mod import;
 mod includes;
 mod installs;
+mod language;
 mod launchers;
 mod lead_in;
 mod magics;
@@ -46,7 +47,8 @@ pub use encoding::{Charset, Encoding, Undecodable};
 pub use format::{Change, Place, Span, Tab, fenced, is_notebook, notebook};
 pub use front_matter::FrontMatter;
 pub use includes::Origin;
-pub use step::{Block, CommentValue, Language, Says, Step};
+pub use language::Language;
+pub use step::{Block, CommentValue, Says, Step};
 
 use format::{Format, Lines, Nodes};
 use includes::{Folders, Includes};

@@ -323,13 +323,7 @@ fn is_shell(step: &Step) -> bool {
 
 /// Whether the step's own code says that it prints.
 fn prints(step: &Step) -> bool {
-    match step.language {
-        Language::Python => {
-            ["print", "show(", "display(", "stdout"].iter().any(|word| step.code.contains(word))
-        }
-        Language::Shell => !recognize::is_silent_shell(&step.code),
-        Language::Sql => crate::syntax::sql::has_query(&step.code),
-    }
+    step.language.prints(&step.code)
 }
 
 /// It prints, or calls something that may, or ends in a value that a REPL would show.

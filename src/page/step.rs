@@ -1,17 +1,8 @@
 //! Code, and the output that a page promises for it.
 
-use std::fmt;
-
 use super::format::Span;
-use super::{Copied, Marks, Parsed, flaw};
+use super::{Copied, Language, Marks, Parsed, flaw};
 use crate::expect::ShownException;
-
-#[derive(Clone, Copy, Debug, PartialEq, Hash)]
-pub enum Language {
-    Python,
-    Shell,
-    Sql,
-}
 
 /// Code that runs as one unit.
 #[derive(Clone, Debug)]
@@ -193,15 +184,5 @@ impl Block {
 
     pub fn last_line(&self) -> usize {
         self.line_of(self.text.lines().count().saturating_sub(1))
-    }
-}
-
-impl fmt::Display for Language {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str(match self {
-            Self::Python => "python",
-            Self::Shell => "shell",
-            Self::Sql => "sql",
-        })
     }
 }

@@ -125,10 +125,9 @@ fn wanted_files(entry: &Entry) -> Vec<(Vec<String>, Vec<usize>)> {
     let named: Vec<usize> =
         scripts_of(steps).into_iter().filter(|it| steps[it[0]].file.is_some()).flatten().collect();
     let stem = Path::new(&entry.page.name).file_stem().unwrap_or_default().to_string_lossy();
-    let python = if entry.page.is_notebook() { "ipynb" } else { "py" };
-    for (language, extension) in
-        [(Language::Python, python), (Language::Shell, "sh"), (Language::Sql, "sql")]
-    {
+    for language in Language::all() {
+        let is_cells = language == Language::Python && entry.page.is_notebook();
+        let extension = if is_cells { "ipynb" } else { language.extension() };
         let is_member = |place: &usize| {
             let step = &steps[*place];
             step.language == language

@@ -4,9 +4,6 @@ use crate::page::format::{Node, NodeKind};
 use crate::page::{Language, Marks, lead_in, session};
 use crate::text::{is_among, regex};
 
-const PYTHON: &str = "python py python3 py3 pycon ipython ipython3 pyodide doctest testcode testsetup testcleanup jupyter-execute";
-const SHELL: &str = "sh bash shell zsh shellscript shell-script";
-const SQL: &str = "sql duckdb sqlite sqlite3 sparksql spark-sql";
 const TERMINAL: &str = "console shell-session shellsession sh-session terminal";
 const OUTPUT: &str = "output error log stdout stderr traceback pytb testoutput result";
 const TEXT: &str = "text txt plaintext plain none nohighlight no-highlight parsed-literal ansi";
@@ -46,16 +43,11 @@ impl<'a> Info<'a> {
     /// Whether the lines under `marker` are more of the page, and not one verbatim text.
     pub fn is_wrapper(&self, marker: &str) -> bool {
         let Some(name) = self.directive else { return marker.starts_with(':') };
-        let is_verbatim = [
-            CODE_DIRECTIVES,
-            PYTHON,
-            SHELL,
-            TEXT,
-            DRAWINGS,
-            "testoutput literalinclude include eval-rst",
-        ]
-        .iter()
-        .any(|list| is_among(name, list));
+        let is_verbatim =
+            [CODE_DIRECTIVES, TEXT, DRAWINGS, "testoutput literalinclude include eval-rst"]
+                .iter()
+                .any(|list| is_among(name, list))
+                || Language::tagged(name).is_some();
         is_among(name, WRAPPING_DIRECTIVES)
             || (!is_verbatim && (marker.len() > 3 || marker.starts_with(':')))
     }
@@ -143,12 +135,10 @@ pub fn classify(node: &mut Node, info: &Info, options: &Options, language: Optio
 fn kind_of(tag: String, text: &str) -> NodeKind {
     let is = |list: &str| is_among(&tag, list);
     let is_command = || crate::page::recognize::language(text) == Some(Language::Shell);
-    if is(PYTHON) {
-        NodeKind::Code(Language::Python)
-    } else if is(SHELL) || (is(TERMINAL) && is_command()) {
+    if let Some(language) = Language::tagged(&tag) {
+        NodeKind::Code(language)
+    } else if is(TERMINAL) && is_command() {
         NodeKind::Code(Language::Shell)
-    } else if is(SQL) {
-        NodeKind::Code(Language::Sql)
     } else if tag.is_empty() || is(TEXT) || is(TERMINAL) {
         NodeKind::Untagged
     } else if is(DATA) {

@@ -1,0 +1,80 @@
+//! The languages that steps are written in: one row for each.
+
+use std::fmt;
+
+use super::recognize;
+use crate::syntax::sql;
+use crate::text::is_among;
+
+#[derive(Clone, Copy, Debug, PartialEq, Hash)]
+pub enum Language {
+    Python,
+    Shell,
+    Sql,
+}
+
+struct Row {
+    language: Language,
+    name: &'static str,
+    /// Of the fences that hold it.
+    tags: &'static str,
+    /// Of a prelude, and of a student's file.
+    extension: &'static str,
+    /// Whether some code says that it prints.
+    prints: fn(&str) -> bool,
+}
+
+/// In the order of [`Language`].
+const ROWS: [Row; 3] = [
+    Row {
+        language: Language::Python,
+        name: "python",
+        tags: "python py python3 py3 pycon ipython ipython3 pyodide doctest testcode testsetup testcleanup jupyter-execute",
+        extension: "py",
+        prints: |code| {
+            ["print", "show(", "display(", "stdout"].iter().any(|word| code.contains(word))
+        },
+    },
+    Row {
+        language: Language::Shell,
+        name: "shell",
+        tags: "sh bash shell zsh shellscript shell-script",
+        extension: "sh",
+        prints: |code| !recognize::is_silent_shell(code),
+    },
+    Row {
+        language: Language::Sql,
+        name: "sql",
+        tags: "sql duckdb sqlite sqlite3 sparksql spark-sql",
+        extension: "sql",
+        prints: sql::has_query,
+    },
+];
+
+impl Language {
+    pub fn all() -> impl Iterator<Item = Self> {
+        ROWS.iter().map(|row| row.language)
+    }
+
+    pub(super) fn tagged(tag: &str) -> Option<Self> {
+        Self::all().find(|language| is_among(tag, language.row().tags))
+    }
+
+    pub fn extension(self) -> &'static str {
+        self.row().extension
+    }
+
+    pub(super) fn prints(self, code: &str) -> bool {
+        (self.row().prints)(code)
+    }
+
+    fn row(self) -> &'static Row {
+        &ROWS[self as usize]
+    }
+}
+
+impl fmt::Display for Language {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(self.row().name)
+    }
+}
