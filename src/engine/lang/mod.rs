@@ -1,10 +1,12 @@
 //! Runs one page's steps in order, each in the interpreter of its language.
 
 mod clipboard;
+mod driver;
 mod notes;
 mod prelude;
 mod python;
 mod shell;
+mod unanswered;
 
 use anyhow::Result;
 use chrono::Utc;

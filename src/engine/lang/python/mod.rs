@@ -1,26 +1,23 @@
 //! Python: each script is a file, and a process that runs its steps.
 
 mod file;
-mod process;
 mod scripts;
-mod unanswered;
 mod uses;
 
 use std::collections::BTreeMap;
 
 use anyhow::Result;
 
-pub use file::point_at_pages;
+pub use file::{ScriptFile, point_at_pages};
 
+use super::driver::{PythonProcess, Request};
+use super::unanswered::Unanswered;
 use super::{Interpreter, PageRun, prelude};
 use crate::course::Prelude;
 use crate::engine::{Job, JobStep};
 use crate::page::{Language, Step};
 use crate::record::{Ending, StepRun};
-use file::ScriptFile;
-use process::{PythonProcess, Request};
 use scripts::Parts;
-use unanswered::Unanswered;
 
 pub struct Python {
     /// By the index of the first step.

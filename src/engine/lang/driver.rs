@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::json;
 
-use super::file::{ScriptFile, point_at_pages};
+use super::python::{ScriptFile, point_at_pages};
 use crate::engine::lang::{LEFT_CHILDREN, notes};
 use crate::engine::launch::{
     Captured, KEYBOARD, Keyboard, Process, ProcessEnv, describe_exit, hex,
@@ -86,9 +86,9 @@ impl PythonProcess {
         let step = request.step;
         self.uses_spark |= step.code.contains("spark");
         let (mode, helper) = match step.language {
-            Language::Sql => ("sql", include_str!("sql.py")),
-            _ if step.is_cell => ("cell", include_str!("notebook.py")),
-            _ if step.is_claim => ("claim", include_str!("claim.py")),
+            Language::Sql => ("sql", include_str!("sql/client.py")),
+            _ if step.is_cell => ("cell", include_str!("python/notebook.py")),
+            _ if step.is_claim => ("claim", include_str!("python/claim.py")),
             _ if step.prompted => ("prompt", ""),
             _ if step.has_block && step.file.is_none() => ("echo", ""),
             _ => ("script", ""),
