@@ -6,9 +6,10 @@ mod notes;
 mod prelude;
 mod python;
 mod shell;
+mod sql;
 mod unanswered;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use chrono::Utc;
 
 pub use python::scripts_of;
@@ -19,11 +20,16 @@ use crate::page::Language;
 use crate::record::{Ending, StepRun};
 use clipboard::{Clipboard, Pasted};
 use prelude::PreludeFailed;
+use python::point_at_pages;
 
 const LEFT_CHILDREN: &str = "it left a background process running, which was stopped";
 
 /// Runs the steps of one language, and keeps what they share from one to the next.
+///
+/// `tests/cli/interpreters.rs` has what each of them must do.
 trait Interpreter {
+    fn takes(&self, step: &JobStep) -> bool;
+
     /// Runs the preludes that have to be done before the page's `first` step, whatever its language.
     fn prepare(&mut self, first: usize, page: &mut PageRun) -> Result<()>;
 
@@ -35,6 +41,16 @@ trait Interpreter {
         page: &mut PageRun,
         earlier: &mut [StepRun],
     ) -> Result<StepRun>;
+}
+
+/// In the order that their preludes run in. None starts a process before it has something to run.
+fn interpreters(job: &Job) -> Vec<Box<dyn Interpreter>> {
+    let python = python::Python::new(job, sql::is_connected(job).then_some(Language::Sql));
+    vec![
+        Box::new(shell::Shell::new(&job.steps)),
+        Box::new(sql::Sql::new(job, &python)),
+        Box::new(python),
+    ]
 }
 
 /// What the interpreters of one page share.
@@ -72,27 +88,17 @@ impl PageRun<'_> {
     /// Adds a run for each step, until a prelude fails or the run is halted.
     fn run_into(&mut self, runs: &mut Vec<StepRun>) -> Result<()> {
         let steps = &self.job.steps;
-        let is_connected = self.job.sql.as_ref().is_some_and(|sql| sql.connection.is_some());
-        let (mut python, mut sql) = (
-            python::Python::new(self.job, is_connected),
-            python::Python::for_sql(self.job, is_connected),
-        );
-        let mut shell = shell::Shell::new(steps);
+        let mut interpreters = interpreters(self.job);
         let mut clipboard = Clipboard::new(&self.job.placeholders);
         let first = steps.iter().position(|step| step.skip.is_none());
         for (index, step) in steps.iter().enumerate() {
             self.pause(runs)?;
             let _running = self.onlooker.progress.running(|| self.wording.title_of(index));
             if first == Some(index) {
-                let all: [&mut dyn Interpreter; 3] = [&mut shell, &mut sql, &mut python];
-                all.into_iter().try_for_each(|interpreter| interpreter.prepare(index, self))?;
+                interpreters.iter_mut().try_for_each(|it| it.prepare(index, self))?;
             }
-            let interpreter: &mut dyn Interpreter = match step.language {
-                Language::Python => &mut python,
-                Language::Shell => &mut shell,
-                Language::Sql if is_connected => &mut python,
-                Language::Sql => &mut sql,
-            };
+            let interpreter = interpreters.iter_mut().find(|it| it.takes(step));
+            let interpreter = interpreter.context("no interpreter takes this step")?;
             let started = Utc::now().timestamp_millis();
             let run = match step.skip.clone().map_or_else(|| clipboard.paste_into(step), Err) {
                 Ok(Pasted(step, copied)) => {

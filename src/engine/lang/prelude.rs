@@ -5,8 +5,8 @@ use std::fmt;
 use anyhow::Result;
 
 use crate::course::Prelude;
-use crate::engine::JobStep;
 use crate::engine::wording::StepWording;
+use crate::engine::{Job, JobStep};
 use crate::page::{Language, Step};
 use crate::record::{Crash, Ending, StepRun};
 
@@ -21,6 +21,22 @@ impl fmt::Display for PreludeFailed {
 }
 
 impl std::error::Error for PreludeFailed {}
+
+pub fn written_in(job: &Job, language: Language) -> impl Iterator<Item = &Prelude> {
+    job.preludes.iter().filter(move |prelude| prelude.language == language)
+}
+
+/// What the page's Python runs first.
+pub fn in_python(job: &Job) -> Vec<Prelude> {
+    let mut preludes = Vec::from_iter(written_in(job, Language::Python).cloned());
+    if let Some((last, seed)) = preludes.last().zip(job.seed) {
+        // What a prelude draws must not move the page's numbers.
+        let code = format!("__import__('sitecustomize').seed({seed})");
+        preludes.push(Prelude { code, ..last.clone() });
+    }
+    preludes.extend(super::sql::preludes_for_python(job));
+    preludes
+}
 
 /// Has `run` do each prelude. The first that crashes is a [`PreludeFailed`].
 pub fn run_each<'a>(

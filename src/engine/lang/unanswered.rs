@@ -3,26 +3,43 @@
 use std::collections::HashSet;
 
 use crate::engine::JobStep;
-use crate::record::Ending;
+use crate::engine::wording::StepWording;
+use crate::record::{Ending, StepRun};
 use crate::text::regex;
 
 /// The names that such a step would have set, or a later one that was skipped for them.
+#[derive(Default)]
 pub struct Unanswered {
-    line: usize,
+    /// Of the first such step.
+    line: Option<usize>,
     names: HashSet<String>,
 }
 
 impl Unanswered {
-    pub fn new(line: usize) -> Self {
-        Self { line, names: HashSet::new() }
+    /// What to report in place of running `step`, if that reads one of the names.
+    pub fn keeps_from_running(&mut self, step: &JobStep) -> Option<StepRun> {
+        let line = self.line?;
+        self.reaches(step).then(|| skipped(line))
     }
 
-    pub fn ending(&self) -> Ending {
-        Ending::Skipped(format!("it may build on the typed input at line {}", self.line))
+    /// Takes note of how a step ran. Returns what to report for it.
+    pub fn follow(&mut self, step: &JobStep, wording: StepWording, run: StepRun) -> StepRun {
+        if wording.lacked_input(&run) {
+            self.line.get_or_insert(wording.line());
+            self.add(step);
+        } else if let Some(line) = self.line
+            && matches!(run.ending, Ending::Raised(_))
+            && wording.is_crash(&run)
+        {
+            // It may miss a file or a name that the words of the code do not show.
+            self.add(step);
+            return skipped(line);
+        }
+        run
     }
 
     /// Takes in the names that a step which did not run to its end may set or change.
-    pub fn add(&mut self, step: &JobStep) {
+    fn add(&mut self, step: &JobStep) {
         let changed = regex!(concat!(
             r"(?m)^[ \t]*([\w, ()*]+?)(?:[.\[].*)?(?::[^=\n]*)?[-+*/%|&]*=[^=]",
             r"|\b(?:def|class|as|del|global) +(\w+)|\b(?:for +(.+?) +in|import +(.+))\b|(\w+) *:=|(\w+)\.\w+\(",
@@ -34,7 +51,7 @@ impl Unanswered {
     }
 
     /// Whether a step reads one of the names before it sets that name itself.
-    pub fn reaches(&mut self, step: &JobStep) -> bool {
+    fn reaches(&mut self, step: &JobStep) -> bool {
         let mut known = HashSet::new();
         for line in step.code.lines() {
             let binding = regex!(r"^(?:(\w+) *=[^=]|(?:def|class|import) +(\w+)|for +(\w+) +in\b)");
@@ -49,6 +66,10 @@ impl Unanswered {
         self.names.retain(|name| !known.contains(name.as_str()));
         false
     }
+}
+
+fn skipped(line: usize) -> StepRun {
+    StepRun::ended(Ending::Skipped(format!("it may build on the typed input at line {line}")))
 }
 
 fn words(code: &str) -> impl Iterator<Item = &str> {

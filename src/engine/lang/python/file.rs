@@ -19,7 +19,6 @@ pub struct ScriptFile {
     pub path: PathBuf,
     pub import_folder: PathBuf,
     pub is_named: bool,
-    pub page: String,
     /// No path that starts from this folder can lead out of it, whatever links a page has made.
     root: Dir,
     relative: PathBuf,
@@ -75,7 +74,6 @@ impl ScriptFile {
             is_named,
             name,
             path,
-            page: page.into(),
             root,
             relative,
             file: Some(file),

@@ -15,20 +15,22 @@ pub struct Parts {
 }
 
 /// Each Python script, by the index of its first step.
-pub fn find(steps: &[JobStep], has_sql: bool) -> BTreeMap<usize, Parts> {
-    let mut scripts = group(steps, has_sql);
+pub fn find(steps: &[JobStep], guest: Option<Language>) -> BTreeMap<usize, Parts> {
+    let mut scripts = group(steps, guest);
     if steps.iter().any(|step| step.file.is_some()) {
         find_runners(steps, &mut scripts);
     }
     scripts
 }
 
-pub fn group(steps: &[JobStep], has_sql: bool) -> BTreeMap<usize, Parts> {
+pub fn group(steps: &[JobStep], guest: Option<Language>) -> BTreeMap<usize, Parts> {
     let mut scripts: BTreeMap<usize, Parts> = BTreeMap::new();
     let mut current: Option<usize> = None;
-    for (index, step) in steps.iter().enumerate().filter(|(_, step)| {
-        step.language == Language::Python || (has_sql && step.language == Language::Sql)
-    }) {
+    for (index, step) in steps
+        .iter()
+        .enumerate()
+        .filter(|(_, step)| step.language == Language::Python || Some(step.language) == guest)
+    {
         // Code that uses a file from outside is not more of that file.
         let is_outside = |name: &str| {
             let uses = Uses::of(step, "");

@@ -64,8 +64,12 @@ impl Shell {
 }
 
 impl Interpreter for Shell {
+    fn takes(&self, step: &JobStep) -> bool {
+        step.language == Language::Shell
+    }
+
     fn prepare(&mut self, _: usize, page: &mut PageRun) -> Result<()> {
-        let preludes = page.job.preludes.iter().filter(|it| it.language == Language::Shell);
+        let preludes = prelude::written_in(page.job, Language::Shell);
         prelude::run_each(preludes, |step, wording| Ok(self.send(step, wording, false, page)?.0))
     }
 

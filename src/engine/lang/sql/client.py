@@ -67,6 +67,31 @@ def execute(connection: Any, statement: str) -> "tuple[list[str], list[str], lis
     return names, [type(column[0]).__name__ if column else "any" for column in values], rows
 
 
+def described(error: Exception, row: int) -> "tuple[str, int]":
+    """The message, and the row at fault in a statement that starts at `row`."""
+    # Py4J's own message says only that Java was called.
+    cause = getattr(error, "java_exception", None) or error
+    _, has_line, place = str(error).partition("\nLINE ")
+    number = place.partition(":")[0] if has_line else ""
+    return str(cause).strip().partition("\n")[0], row + int(number) - 1 if number.isdigit() else row
+
+
+def connection_in(namespace: "dict[str, Any]", name: str) -> Any:
+    if name not in namespace:
+        raise NameError(f"no Python step before this one has made the connection `{name}`")
+    return namespace[name]
+
+
+def run_prelude(namespace: "dict[str, Any]", options: str, statements: str, name: str) -> None:
+    for row, statement in json.loads(statements):
+        try:
+            execute(connection_in(namespace, json.loads(options)["connection"]), statement)
+        except Exception as error:
+            # The traceback then ends at the prelude's own line.
+            source = "\n" * described(error, row)[1] + "raise error from None"
+            exec(compile(source, name, "exec"), {"error": error.with_traceback(None)})
+
+
 class Helper:
     def __init__(self, script: Any, _watcher: object, options: str) -> None:
         self.namespace, self.settings = script.namespace, json.loads(options)
@@ -75,9 +100,7 @@ class Helper:
     def connect(self) -> Any:
         name, database = self.settings["connection"], self.settings["database"] or ":memory:"
         if name:
-            if name not in self.namespace:
-                raise NameError(f"no Python step before this one has made the connection `{name}`")
-            return self.namespace[name]
+            return connection_in(self.namespace, name)
         if self.own is None and self.settings["engine"] == "duckdb":
             self.own = import_module("duckdb").connect(database)
             self.own.execute("SET enable_progress_bar = false")
@@ -88,21 +111,14 @@ class Helper:
     def run(self, source: str, _lines_before: int, _watches: str) -> "list[str]":
         request = json.loads(source)
         try:
-            for row, statement, shown in request["statements"]:
+            shown = request["shown"]
+            for row, statement in request["statements"]:
                 try:
                     names, types, rows = execute(self.connect(), statement)
                 except Exception as error:
-                    # Py4J's own message says only that Java was called.
-                    cause = getattr(error, "java_exception", None) or error
-                    message = str(cause).strip().partition("\n")[0]
+                    message, fault = described(error, row)
                     print(message, file=sys.stderr)
-                    _, has_line, place = str(error).partition("\nLINE ")
-                    number = place.partition(":")[0] if has_line else ""
-                    return [
-                        "failed",
-                        message,
-                        str(row + int(number) - 1 if number.isdigit() else row),
-                    ]
+                    return ["failed", message, str(fault)]
                 if shown and names:
                     (show if shown == "whole" else show_briefly)(names, types, rows)
             return ["finished"]

@@ -1,0 +1,50 @@
+//! How the driver is to run a step of Python, and what its reply means for that step.
+
+use crate::engine::JobStep;
+use crate::engine::lang::driver::Request;
+use crate::record::{Ending, StepRun};
+use crate::text::regex;
+
+const ENDED_EARLY: &str = "its code exited with status 0 before it reached its end, so it proves nothing; \
+    look for an `exit` in it, or in a script that it imports";
+
+pub fn of(step: &JobStep) -> Request<'_> {
+    let (mode, helper) = match step {
+        _ if step.is_cell => ("cell", include_str!("notebook.py")),
+        _ if step.is_claim => ("claim", include_str!("claim.py")),
+        _ if step.prompted => ("prompt", ""),
+        _ if step.has_block && step.file.is_none() => ("echo", ""),
+        _ => ("script", ""),
+    };
+    let prelude = step.prelude.as_deref().unwrap_or("");
+    Request { mode, helper, source: step.code.clone(), prelude, ..Request::default() }
+}
+
+pub fn read_reply(run: &mut StepRun, reply: &[String], step: &JobStep) {
+    if let [kind, value] = reply
+        && kind == "finished"
+    {
+        run.echo = Some(value.clone());
+    }
+    if step.is_claim && run.ending == Ending::Finished && reply != ["finished"] {
+        run.ending = Ending::Stopped(ENDED_EARLY.into());
+    } else if step.is_claim && run.reads_input && matches!(run.ending, Ending::Raised(_)) {
+        run.ending = Ending::Skipped("its code waits for typed input".into());
+    }
+    if step.is_cell {
+        run.raw_stderr.clear();
+    }
+}
+
+/// A syntax error's message may name a line. A reader types code with no name by itself.
+pub fn count_lines_from_the_step(ending: &mut Ending, lines_before: usize) {
+    if let Ending::Raised(raised) = ending
+        && raised.ancestry.iter().any(|kind| kind == "SyntaxError")
+    {
+        let renumbered = |found: &regex::Captures| {
+            let line = found[1].parse::<usize>().ok().filter(|&line| line > lines_before);
+            line.map_or(found[0].into(), |line| format!("line {}", line - lines_before))
+        };
+        raised.message = regex!(r"\bline ([0-9]+)").replace_all(&raised.message, renumbered).into();
+    }
+}
