@@ -13,6 +13,7 @@ mod pattern;
 mod placeholder;
 mod redact;
 mod rewrite;
+pub mod rich;
 mod rule;
 mod spans;
 pub mod table;

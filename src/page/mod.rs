@@ -44,7 +44,7 @@ pub use comments::leading_value;
 pub use copies::Copied;
 pub use directive::{HiddenClaim, HiddenFacts, Marks};
 pub use encoding::{Charset, Encoding, Undecodable};
-pub use format::{Change, Place, Span, Tab, fenced, is_notebook, notebook};
+pub use format::{Change, Place, Printed, Span, Tab, fenced, is_notebook};
 pub use front_matter::FrontMatter;
 pub use includes::Origin;
 pub use language::Language;
@@ -225,6 +225,11 @@ impl Page {
     /// The page's text with new lines for some of its blocks.
     pub fn with_blocks(&self, changes: &[Change]) -> String {
         self.format.edit(&self.source, changes)
+    }
+
+    /// What its format would record of a step, as lines for [`Page::with_blocks`].
+    pub fn recording_of(&self, printed: &Printed) -> Vec<crate::expect::NewLine> {
+        self.format.recording_of(printed)
     }
 
     pub fn lines(&self) -> Vec<&str> {

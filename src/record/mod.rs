@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 pub use neutral::Neutral;
 pub use plan::{Environment, PlanRecord, Recorded};
-pub use step::{Crash, Display, Ending, Exception, StepRun, Watched};
+pub use step::{Crash, Ending, Exception, StepRun, Watched};
 pub use table::{Aftermath, ChangedTable};
 
 use crate::course::{Entry, Finding, Outcome};

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::expect::rich::Display;
 use crate::expect::varying::Varying;
 use crate::expect::{Output, Strictness, TRACEBACK, arrange};
 use crate::page::{CommentValue, Language, Says, Step};
@@ -94,17 +95,6 @@ pub struct Watched {
     pub aside: Option<String>,
     /// It ran too often for more to be recorded.
     pub is_cut_off: bool,
-}
-
-/// A result or a display in a notebook.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Display {
-    /// Its `output_type`.
-    pub kind: String,
-    /// Its texts, by their media type.
-    pub data: serde_json::Value,
-    /// Where its plain text is in the step's output.
-    pub bytes: std::ops::Range<usize>,
 }
 
 /// An ending that the page did not mean.

@@ -7,7 +7,7 @@ use super::authorship::{self, resembles};
 use crate::course::Entry;
 use crate::expect::{Frameless, NewLine, Sample, ShownException, rewrite};
 use crate::judge::readings;
-use crate::page::{Block, Step};
+use crate::page::{Block, Printed, Step};
 use crate::record::{Ending, StepRun};
 
 /// What a step prints after typed input was missing is not what a reader sees. `runs` end in the block's own.
@@ -35,7 +35,7 @@ pub fn new_lines(
     ensure!(!block.span.is_included, "its text is in the file that the page includes");
     if step.is_cell {
         runs.iter().try_for_each(|(run, _)| ended_as_shown(step, run))?;
-        return without_replacements(entry, block, super::cell::new_outputs(step, runs[0].0)?);
+        return without_replacements(entry, block, recorded(entry, step, runs[0].0)?);
     }
     let outputs = runs.map(|(run, _)| readings(entry, step, &block.text, run)[0].output().clone());
     let samples = [0, 1].map(|run| Sample { output: &outputs[run], folders: runs[run].1 });
@@ -70,6 +70,19 @@ pub fn new_lines(
         "the step crashed, and the block shows it going on"
     );
     without_replacements(entry, block, lines)
+}
+
+fn recorded(entry: &Entry, step: &Step, run: &StepRun) -> Result<Vec<NewLine>> {
+    let error = match &run.ending {
+        Ending::Raised(raised) => Some((raised.short_kind(), raised.message.as_str())),
+        _ => None,
+    };
+    ensure!(error.is_none() || step.may_fail(), "the cell crashed");
+    Ok(entry.page.recording_of(&Printed {
+        text: run.output.text(),
+        displays: &run.displays,
+        error,
+    }))
 }
 
 /// `lines`, with the page's own texts where `[replace]` has put others into the output.

@@ -3,7 +3,6 @@
 mod advice;
 mod authorship;
 mod block;
-mod cell;
 mod facts;
 mod warnings;
 

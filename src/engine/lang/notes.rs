@@ -2,8 +2,8 @@
 
 use crate::engine::launch::Process;
 use crate::expect::Output;
-use crate::page::notebook::plain_text;
-use crate::record::{Display, Watched};
+use crate::expect::rich::{Display, text_of};
+use crate::record::Watched;
 
 pub struct Split {
     /// The output without the notes, and with the text of each display in its place.
@@ -49,7 +49,7 @@ pub fn split(mut bytes: &[u8], process: &Process) -> Split {
             "show" => {
                 let [kind, data] = values else { continue };
                 let data = serde_json::from_str(data).unwrap_or_default();
-                let Some(shown) = plain_text(&data) else {
+                let Some(shown) = text_of(&data) else {
                     let place = text(&printed).len();
                     displays.push(Display { kind: kind.clone(), data, bytes: place..place });
                     continue;

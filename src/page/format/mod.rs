@@ -5,7 +5,7 @@ mod lines;
 mod markdown;
 mod node;
 mod nodes;
-pub mod notebook;
+mod notebook;
 mod plain;
 
 pub use edit::lines_with_ends;
@@ -19,9 +19,18 @@ use std::sync::Arc;
 
 use super::{Block, Includes, Parsed};
 use crate::expect::NewLine;
+use crate::expect::rich::Display;
 
 /// A block, and the lines that take its place.
 pub type Change<'a> = (&'a Block, Vec<NewLine>);
+
+/// All that a step showed.
+pub struct Printed<'a> {
+    pub text: &'a str,
+    pub displays: &'a [Display],
+    /// The type and the message of the exception that it ended in.
+    pub error: Option<(&'a str, &'a str)>,
+}
 
 /// Where something is in a notebook. Cells count from 1.
 #[derive(Clone, Copy, Debug)]
@@ -52,6 +61,11 @@ pub trait Format: Send + Sync + std::fmt::Debug {
 
     /// `source` with new lines for some of its blocks, and every other byte kept.
     fn edit(&self, source: &str, changes: &[Change]) -> String;
+
+    /// The lines for [`Format::edit`] that take the place of a block which a program recorded.
+    fn recording_of(&self, _printed: &Printed) -> Vec<NewLine> {
+        Vec::new()
+    }
 
     /// Whether the page marks where its code and output end. If not, their shape has to tell.
     fn has_fences(&self) -> bool;

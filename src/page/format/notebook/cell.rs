@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use crate::expect::{Dots, TRACEBACK};
+use crate::expect::Dots;
+use crate::expect::rich::{error_text, joined, text_of};
 use crate::page::format::{Node, NodeKind};
-use crate::text::regex;
 
 pub fn is_sound(cell: &Value) -> bool {
     let is_text = |text: &Value| {
@@ -22,41 +22,12 @@ pub fn is_sound(cell: &Value) -> bool {
         && cell["cell_type"].as_str().is_some_and(|kind| kind != "code" || has_outputs)
 }
 
-/// A text that is stored whole, or as a list of lines.
-pub fn stored_text(text: &Value) -> String {
-    match text {
-        Value::Array(lines) => lines.iter().filter_map(Value::as_str).collect(),
-        _ => text.as_str().unwrap_or("").into(),
-    }
-}
-
-/// The text of a result or a display. `None` where it only stands in for an image or a widget.
-pub fn plain_text(data: &Value) -> Option<String> {
-    let is_drawn = |kind: &String| {
-        regex!(
-            r"^image/|^video/|^application/(?:javascript|pdf|vnd\.(?:jupyter|plotly|vega|bokeh))"
-        )
-        .is_match(kind)
-    };
-    let text = stored_text(data.get("text/plain")?);
-    let is_stand_in = regex!(r"^<(?:IPython\.|pandas\.io\.formats\.|Figure size)").is_match(&text);
-    (!is_stand_in && !data.as_object()?.keys().any(is_drawn)).then_some(text)
-}
-
 /// What is compared of one output.
 pub fn compared(output: &Value) -> Option<String> {
     match output["output_type"].as_str()? {
-        "stream" => (output["name"] == "stdout").then(|| stored_text(&output["text"])),
-        "error" => {
-            let (kind, message) = (stored_text(&output["ename"]), stored_text(&output["evalue"]));
-            // Jupyter's message for a syntax error ends in a place that is its own.
-            let message = regex!(r" \([^ ]+, line [0-9]+\)$").replace(&message, "");
-            Some(format!(
-                "{TRACEBACK}:\n{kind}{}{message}\n",
-                if message.is_empty() { "" } else { ": " }
-            ))
-        }
-        _ => plain_text(&output["data"]).map(|text| text + "\n"),
+        "stream" => (output["name"] == "stdout").then(|| joined(&output["text"])),
+        "error" => Some(error_text(output) + "\n"),
+        _ => text_of(&output["data"]).map(|text| text + "\n"),
     }
 }
 
@@ -76,7 +47,7 @@ pub fn promised(cell: &Value) -> String {
 /// The cell, and a node for each output that is not compared.
 pub fn nodes(cell: &Value, line: usize, outputs_line: usize) -> Vec<Node> {
     let (source, outputs) =
-        (stored_text(&cell["source"]), cell["outputs"].as_array().map_or(&[][..], Vec::as_slice));
+        (joined(&cell["source"]), cell["outputs"].as_array().map_or(&[][..], Vec::as_slice));
     let has_tag = |tag: &str| {
         let comment = format!("# {}", tag.to_uppercase().replace('-', "_"));
         cell["metadata"]["tags"].as_array().is_some_and(|tags| tags.contains(&tag.into()))
@@ -116,7 +87,7 @@ pub fn nodes(cell: &Value, line: usize, outputs_line: usize) -> Vec<Node> {
         // A cell that was never run promises nothing. One that was, and shows nothing, promises that.
         let span = crate::page::Span { line: outputs_line, ..Default::default() };
         let streams = outputs.iter().filter(|output| output["name"] == "stderr");
-        let stderr = streams.map(|output| stored_text(&output["text"])).collect();
+        let stderr = streams.map(|output| joined(&output["text"])).collect();
         let implied = text.is_empty();
         code.stored =
             Some(crate::page::Block { implied, text, span, stderr, ..Default::default() });

@@ -1,13 +1,44 @@
 //! Replaces a cell's false outputs, and keeps every other byte of the file.
 
 use serde::Serialize;
-use serde_json::Value;
 use serde_json::ser::{PrettyFormatter, Serializer};
+use serde_json::{Value, json};
 
 use super::Cell;
 use super::cell::compared;
-use crate::page::Change;
+use crate::expect::rich::joined;
+use crate::page::{Change, Printed};
 use crate::text::regex;
+
+/// As Jupyter would store them, with the run's own ids.
+pub fn outputs_of(&Printed { text, displays, error }: &Printed) -> Vec<Value> {
+    let lines = |text: &str| Value::from_iter(text.split_inclusive('\n'));
+    let stream = |text: &str| {
+        (!text.is_empty())
+            .then(|| json!({"output_type": "stream", "name": "stdout", "text": lines(text)}))
+    };
+    let (mut outputs, mut done) = (Vec::new(), 0);
+    for display in displays {
+        outputs.extend(stream(&text[done..display.bytes.start]));
+        done = display.bytes.end;
+        // An image stays as it is stored, and only splits what is printed around it.
+        if display.bytes.is_empty() {
+            continue;
+        }
+        let texts = display.data.as_object().into_iter().flatten();
+        let texts = texts.filter(|(kind, _)| kind.starts_with("text/"));
+        let data: Value = texts.map(|(kind, text)| (kind.clone(), lines(&joined(text)))).collect();
+        outputs.push(json!({"output_type": display.kind, "data": data, "metadata": {}}));
+    }
+    outputs.extend(stream(&text[done..]));
+    outputs.extend(error.map(|(kind, message)| error_output(kind, message)));
+    outputs
+}
+
+fn error_output(kind: &str, message: &str) -> Value {
+    let whole = if message.is_empty() { kind.into() } else { format!("{kind}: {message}") };
+    json!({"output_type": "error", "ename": kind, "evalue": message, "traceback": [whole]})
+}
 
 pub fn replace_outputs(source: &str, cells: &[Cell], changes: &[Change]) -> String {
     let (mut text, mut done) = (String::new(), 0);

@@ -10,9 +10,9 @@ use jsonc_parser::ast;
 use jsonc_parser::common::Ranged;
 use serde_json::Value;
 
-pub use cell::{plain_text, stored_text};
-
-use super::{Change, Format, Lines, Markdown, Node, NodeKind, Nodes, Place};
+use super::{Change, Format, Lines, Markdown, Node, NodeKind, Nodes, Place, Printed};
+use crate::expect::NewLine;
+use crate::expect::rich::joined;
 use crate::page::{Includes, Parsed, flaw, installs};
 
 #[derive(Debug, Default)]
@@ -99,7 +99,7 @@ impl Notebook {
                 );
             }
             // Jupyter writes a cell's outputs ahead of its source, and other tools behind it.
-            let mut parts = vec![(line_at(first_text(code)), stored_text(&json["source"]), true)];
+            let mut parts = vec![(line_at(first_text(code)), joined(&json["source"]), true)];
             parts.extend(part("outputs").map(|outputs| {
                 (line_at(first_output_text(outputs)), cell::promised(&json), false)
             }));
@@ -140,7 +140,7 @@ impl Notebook {
     }
 
     fn add_prose(&self, cell: &Cell, includes: &Includes, nodes: &mut Nodes) -> Parsed<()> {
-        let (text, above) = (stored_text(&cell.json["source"]), cell.line - 1);
+        let (text, above) = (joined(&cell.json["source"]), cell.line - 1);
         let lines = Lines::at_line_feeds(&text);
         let of_the_cell = Markdown
             .nodes(&lines, includes)
@@ -201,7 +201,7 @@ impl Format for Notebook {
                 _ => nodes.push(Node::new(
                     NodeKind::Illustration("a raw cell".into()),
                     cell.line,
-                    stored_text(&cell.json["source"]),
+                    joined(&cell.json["source"]),
                 )),
             }
         }
@@ -210,6 +210,11 @@ impl Format for Notebook {
 
     fn titles(&self, nodes: &Nodes) -> Vec<String> {
         Markdown.titles(nodes)
+    }
+
+    fn recording_of(&self, printed: &Printed) -> Vec<NewLine> {
+        let as_line = |output: &Value| NewLine { kept: None, text: output.to_string() };
+        edit::outputs_of(printed).iter().map(as_line).collect()
     }
 
     /// Each new line is one output, as JSON.
