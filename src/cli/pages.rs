@@ -83,7 +83,7 @@ pub fn import(sources: &[PathBuf], out: &Path) -> Result<()> {
     let mut converted: BTreeMap<PathBuf, String> = BTreeMap::new();
     for source in sources {
         for file in if source.is_dir() { page_files(source)? } else { vec![source.clone()] } {
-            if source.is_dir() && crate::page::is_notebook(&file.to_string_lossy()) {
+            if source.is_dir() && crate::page::is_recorded(&file.to_string_lossy()) {
                 continue;
             }
             let charset = settings_above(&file)?.map(|it| it.encoding).unwrap_or_default();

@@ -66,7 +66,7 @@ pub fn run(course: &Course, arguments: &Verify) -> Result<bool> {
     if !report.fails() && !report.compared_anything() {
         let hint = if is_native {
             "the native engine needs a lesson's Rust module; try --engine script"
-        } else if report.lessons.iter().all(|lesson| crate::page::is_notebook(&lesson.page)) {
+        } else if report.lessons.iter().all(|lesson| crate::page::is_recorded(&lesson.page)) {
             "no cell crashed, and none has a stored output; run the notebook in Jupyter and save it, or have `snapshot` record what it does"
         } else {
             "`list --blocks` shows how the pages were read, and `snapshot` records what their code does"

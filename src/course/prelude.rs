@@ -15,19 +15,23 @@ pub struct Prelude {
     pub name: String,
     pub language: Language,
     pub code: String,
-    /// Its page is a notebook, so it runs under IPython and can register a magic.
-    pub is_for_cells: bool,
+    /// Its page's Python runs on a kernel, so it runs under IPython too and can register a magic.
+    pub is_for_ipython: bool,
 }
 
 impl Prelude {
     /// The course's preludes, and then the lesson's own.
-    pub(super) fn all(settings: &Settings, lesson: &str, is_for_cells: bool) -> Result<Vec<Self>> {
+    pub(super) fn all(
+        settings: &Settings,
+        lesson: &str,
+        is_for_ipython: bool,
+    ) -> Result<Vec<Self>> {
         let own = settings.lesson(lesson).into_iter().flat_map(|lesson| &lesson.prelude);
         let read = |name: &Spanned<String>| {
             let (language, code) = read(settings, name.get_ref()).map_err(|error| {
                 settings.error(name, format!("the prelude `{}`: {error:#}", name.get_ref()))
             })?;
-            Ok(Self { name: name.get_ref().clone(), language, code, is_for_cells })
+            Ok(Self { name: name.get_ref().clone(), language, code, is_for_ipython })
         };
         settings.prelude.iter().chain(own).map(read).collect()
     }

@@ -12,7 +12,7 @@ use super::launch::Variables;
 use super::script::{Programs, Runtime, Tools};
 use crate::course::{Allowed, Entry, Lesson, Prelude, Service, ServiceKind, Sql};
 use crate::expect::Placeholders;
-use crate::page::{Copied, Language, Step};
+use crate::page::{Copied, Kernel, Language, Step};
 use crate::record::StepRun;
 use crate::warehouse::Layout;
 
@@ -59,7 +59,7 @@ pub struct JobStep {
     /// The file that a student saves this code as.
     pub file: Option<String>,
     pub prompted: bool,
-    pub is_cell: bool,
+    pub kernel: Option<Kernel>,
     pub is_claim: bool,
     /// The name of the prelude that it is, if it is no step of the page.
     pub prelude: Option<String>,
@@ -137,7 +137,7 @@ impl JobStep {
                 code: step.code.clone(),
                 file: step.file.clone(),
                 prompted: step.prompted,
-                is_cell: step.is_cell,
+                kernel: step.kernel.clone(),
                 is_claim: step.is_claim,
                 prelude: None,
                 hidden: step.hidden,

@@ -4,7 +4,7 @@ use super::directive::Directive;
 use super::format::{Lines, Node, NodeKind, Nodes};
 use super::pairing::Pairing;
 use super::{
-    Adaptation, Block, Language, Looks, Marks, NotRun, Page, Parsed, Span, Step, Unjudged,
+    Adaptation, Block, Kernel, Language, Looks, Marks, NotRun, Page, Parsed, Span, Step, Unjudged,
 };
 use super::{backstop, commented, comments, copies, flaw, installs, lead_in, magics, recognize};
 use crate::expect::Query;
@@ -80,21 +80,23 @@ pub fn assemble(
     let accounted = pairing.accounted;
     page.unjudged.extend(backstop::unaccounted(lines, &accounted));
 
+    let ipython = page.format.kernel().filter(Kernel::is_ipython);
     for mut step in std::mem::take(&mut page.steps) {
         step.marks.merge(&page_marks);
-        step.is_cell =
-            page.is_notebook() && step.language == Language::Python && step.file.is_none();
-        step.has_example_values = step.is_cell || adaptation.has_example_values;
+        if step.language == Language::Python && step.file.is_none() {
+            step.kernel.clone_from(&ipython);
+        }
+        step.has_example_values = page.is_recorded() || adaptation.has_example_values;
         if step.language == Language::Sql {
             step.marks.query =
                 Some(if sql::is_ordered(&step.code) { Query::Ordered } else { Query::Unordered });
         }
-        if !step.is_cell {
+        if !step.has_recorded_block() {
             drop_blank(&mut step, page);
             commented::uncomment(&mut step);
         }
         if disarm(&mut step, page) {
-            if !step.is_cell {
+            if step.kernel.is_none() {
                 page.not_run.extend(magics::disarm(&mut step));
             }
             page.steps.push(step);
@@ -192,13 +194,14 @@ fn disarm(step: &mut Step, page: &mut Page) -> bool {
         .any(|line| !line.is_empty() && !line.starts_with('#') && !line.starts_with("%%"));
     let is_kept = has_code || installs.is_empty();
     // What a cell stored has the installer's output in it, and any block may have a container's.
+    let is_recorded = step.has_recorded_block();
     let is_incomplete =
-        (step.is_cell && !installs.is_empty()) || installs.iter().any(installs::is_of_a_container);
+        (is_recorded && !installs.is_empty()) || installs.iter().any(installs::is_of_a_container);
     let stored = step.block.take_if(|_| is_incomplete).filter(|block| !block.implied);
     let promised = match is_kept {
         true => stored.as_ref(),
         // Jupyter stores it unasked, so a cell that only installs promises nothing.
-        false if step.is_cell => None,
+        false if is_recorded => None,
         false => stored.as_ref().or(step.written_block()),
     };
     if let Some(block) = promised {

@@ -13,7 +13,7 @@ impl Page {
             self.is_plain(),
             "{}: this page is {} already",
             self.name,
-            if self.is_notebook() { "a notebook" } else { "Markdown" }
+            if self.is_recorded() { "a notebook" } else { "Markdown" }
         );
         let mut parts: Vec<String> = Vec::new();
         if self.front.lines > 0 {

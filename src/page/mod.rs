@@ -16,6 +16,7 @@ mod front_matter;
 mod import;
 mod includes;
 mod installs;
+mod kernel;
 mod language;
 mod launchers;
 mod lead_in;
@@ -44,9 +45,10 @@ pub use comments::leading_value;
 pub use copies::Copied;
 pub use directive::{HiddenClaim, HiddenFacts, Marks};
 pub use encoding::{Charset, Encoding, Undecodable};
-pub use format::{Change, Place, Printed, Span, Tab, fenced, is_notebook};
+pub use format::{Change, Place, Printed, Span, Tab, fenced, is_recorded};
 pub use front_matter::FrontMatter;
 pub use includes::Origin;
+pub use kernel::Kernel;
 pub use language::Language;
 pub use step::{Block, CommentValue, Says, Step};
 
@@ -147,7 +149,7 @@ impl Page {
     }
 
     fn decode(name: &str, bytes: Vec<u8>, folders: Folders) -> Result<Self> {
-        let (text, encoding) = if is_notebook(name) {
+        let (text, encoding) = if is_recorded(name) {
             // Jupyter writes UTF-8, whatever an editor does with the other pages.
             Encoding::decode(&bytes).map_err(|error| error.in_file(name))?
         } else {
@@ -239,8 +241,14 @@ impl Page {
         }
     }
 
-    pub fn is_notebook(&self) -> bool {
-        self.format.laid_out().is_some()
+    /// See [`is_recorded`].
+    pub fn is_recorded(&self) -> bool {
+        is_recorded(&self.name)
+    }
+
+    /// Whether its Python runs on a kernel, and so may have IPython's magics.
+    pub fn has_ipython(&self) -> bool {
+        self.steps.iter().any(|step| step.kernel.as_ref().is_some_and(Kernel::is_ipython))
     }
 
     /// Where one of [`Page::lines`] is in a notebook's file.

@@ -1,7 +1,7 @@
 //! Code, and the output that a page promises for it.
 
 use super::format::Span;
-use super::{Copied, Language, Marks, Parsed, flaw};
+use super::{Copied, Kernel, Language, Marks, Parsed, flaw};
 use crate::expect::ShownException;
 
 /// Code that runs as one unit.
@@ -16,8 +16,8 @@ pub struct Step {
     pub prompted: bool,
     /// The line of the fence that it shares with other prompts, each with its own block.
     pub session: Option<usize>,
-    /// It runs under IPython, in a notebook.
-    pub is_cell: bool,
+    /// What runs it, in place of the interpreter of its language.
+    pub kernel: Option<Kernel>,
     /// The ids and times in its block are those of the author's run.
     pub has_example_values: bool,
     /// It is the Python of a claim.
@@ -52,7 +52,9 @@ pub struct Block {
     pub maybe_more: Option<(usize, String)>,
     /// What makes each of its lines a comment on the page. It is in the margin, not in the text.
     pub comment_sign: &'static str,
-    /// What a notebook's cell stores of stderr, which is no part of `text`.
+    /// A program wrote it down as the step ran, so it has no wildcards, remarks or lines of stderr.
+    pub is_recorded: bool,
+    /// What that program recorded of stderr.
     pub stderr: String,
 }
 
@@ -96,7 +98,7 @@ impl Step {
             file,
             prompted,
             session,
-            is_cell: false,
+            kernel: None,
             has_example_values: false,
             is_claim: false,
             hidden,
@@ -147,6 +149,10 @@ impl Step {
     /// Whether the page allows for an exception or an error status.
     pub fn may_fail(&self) -> bool {
         self.marks.fails || self.marks.may_fail || self.shown_exception().is_some()
+    }
+
+    pub fn has_recorded_block(&self) -> bool {
+        self.block.as_ref().is_some_and(|block| block.is_recorded)
     }
 
     /// The block, unless it is only implied.

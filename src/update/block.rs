@@ -33,7 +33,7 @@ pub fn new_lines(
     code: &str,
 ) -> Result<Vec<NewLine>> {
     ensure!(!block.span.is_included, "its text is in the file that the page includes");
-    if step.is_cell {
+    if block.is_recorded {
         runs.iter().try_for_each(|(run, _)| ended_as_shown(step, run))?;
         return without_replacements(entry, block, recorded(entry, step, runs[0].0)?);
     }

@@ -189,7 +189,7 @@ fn correct(entry: &Entry, recordings: [&Recording; 2], correction: &mut Correcti
     }
     correction.refusals.extend(by_hand);
     let mut sections = facts::filled_sections(entry, recordings.map(|run| &run.facts[..]));
-    if entry.page.is_notebook() {
+    if entry.page.is_recorded() {
         let refusal = |(heading, lines): (Block, Vec<NewLine>)| {
             let facts: Vec<String> = lines.into_iter().skip(1).map(|line| line.text).collect();
             format!(
@@ -237,7 +237,7 @@ fn rewritten(
     );
     let page = entry.page.edited(&text)?;
     let advice = if page.is_plain() { "; `import` gives the page fences" } else { "" };
-    let misread = match page.is_notebook() {
+    let misread = match page.is_recorded() {
         true => "two runs printed different values, which no rule lets through (the tag `nbval-ignore-output` allows that)".into(),
         false => format!("the new output would not be read back as this block{advice}"),
     };

@@ -12,7 +12,7 @@ pub fn about(page: &Page, block: &Block, lines: &[NewLine], printed: &str) -> Ve
     let written = lines.iter().filter(|line| line.kept.is_none());
     let written = written.map(|line| line.text.as_str()).collect::<Vec<_>>().join("\n");
     let mut warnings = Vec::new();
-    if printed.contains("...") && !page.is_notebook() {
+    if printed.contains("...") && !block.is_recorded {
         warnings.push("the output has `...`, which on a page matches any text".to_string());
     }
     let duration = regex!(&format!(r"\b{DURATION}"));
@@ -20,8 +20,8 @@ pub fn about(page: &Page, block: &Block, lines: &[NewLine], printed: &str) -> Ve
         ("today's date", today_in(&written)),
         ("a time taken", duration.find(&written).map(|found| found.as_str().to_string())),
     ];
-    // A notebook may store such values, and has no wildcard.
-    let passing = if page.is_notebook() { &[][..] } else { &passing };
+    // A recorded block may have such values, and has no wildcard.
+    let passing = if block.is_recorded { &[][..] } else { &passing };
     for (what, value) in passing {
         warnings.extend(value.as_ref().map(|value| {
             format!("`{value}` looks like {what}, which a later run may not print; `...` can stand for it")

@@ -23,7 +23,7 @@ pub fn work_out(survey: &mut Survey, draft: &mut Draft) -> Result<()> {
         }
     }
     let shows_an_id =
-        |step: &Step| !step.is_cell && step.written_block().is_some_and(|it| has_an_id(&it.text));
+        |step: &Step| step.written_block().is_some_and(|it| !it.is_recorded && has_an_id(&it.text));
     adaptation.has_example_values =
         !survey.is_bundled && survey.lessons().any(|it| it.page.steps.iter().any(shows_an_id));
     if adaptation.has_example_values {

@@ -149,14 +149,14 @@ impl Group {
                 || !page.claims.is_empty()
         };
         let pages = || self.pages.iter().map(|found| &found.page);
-        if !pages().any(Page::is_notebook) || pages().any(|it| !it.is_notebook() && compares(it)) {
+        if !pages().any(Page::is_recorded) || pages().any(|it| !it.is_recorded() && compares(it)) {
             return Vec::new();
         }
         let is_readme = |found: &mut Found| {
             let is_included = |inside| self.settings.include.fit(inside, false);
             let inside = found.path.strip_prefix(&self.settings.root).ok();
             stem(&found.path).eq_ignore_ascii_case("readme")
-                && !found.page.is_notebook()
+                && !found.page.is_recorded()
                 && found.page.unjudged.iter().all(|item| item.looks == Looks::LikeCode)
                 && found.asked_by.as_ref() != Some(&found.path)
                 && !inside.filter(|inside| inside.is_relative()).is_some_and(is_included)

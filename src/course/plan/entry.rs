@@ -208,7 +208,7 @@ impl Entry {
             data.push(path.get_ref().clone());
         }
         self.data = data;
-        self.preludes = Prelude::all(&settings, &self.id, self.page.is_notebook())?;
+        self.preludes = Prelude::all(&settings, &self.id, self.page.has_ipython())?;
         Ok(())
     }
 }

@@ -130,7 +130,7 @@ impl PageRun<'_> {
 fn carry_unshown_output(steps: &[JobStep], runs: &mut [StepRun]) {
     let mut unshown = String::new();
     for (step, run) in steps.iter().zip(runs) {
-        if step.file.is_some() || step.hidden || step.is_cell {
+        if step.file.is_some() || step.hidden || step.kernel.is_some() {
             unshown.clear();
         }
         if step.has_block {

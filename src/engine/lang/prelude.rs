@@ -7,7 +7,7 @@ use anyhow::Result;
 use crate::course::Prelude;
 use crate::engine::wording::StepWording;
 use crate::engine::{Job, JobStep};
-use crate::page::{Language, Step};
+use crate::page::{Kernel, Language, Step};
 use crate::record::{Crash, Ending, StepRun};
 
 /// A prelude crashed, so nothing of the page can be judged. This is the run to report for it.
@@ -43,11 +43,11 @@ pub fn run_each<'a>(
     preludes: impl Iterator<Item = &'a Prelude>,
     mut run: impl FnMut(&JobStep, StepWording) -> Result<StepRun>,
 ) -> Result<()> {
-    for Prelude { name, language, code, is_for_cells } in preludes {
+    for Prelude { name, language, code, is_for_ipython } in preludes {
         // Scripts start with `set -euo pipefail` by habit, and a reader's shell has none of that.
         let reset = if *language == Language::Shell { "\nset +eux +o pipefail" } else { "" };
         let mut step = Step::new(*language, format!("{code}{reset}"), 1);
-        step.is_cell = *is_for_cells;
+        step.kernel = is_for_ipython.then(Kernel::ipython);
         let job_step = JobStep::of_all(std::slice::from_ref(&step)).remove(0);
         let job_step = JobStep { prelude: Some(name.clone()), ..job_step };
         // Nobody will type anything, so a prelude that fails for want of that has crashed.

@@ -33,7 +33,7 @@ impl Programs {
     pub fn of(job: &Job, known: KnownPythons) -> Self {
         let runs_commands = |step: &&JobStep| {
             step.language == Language::Shell
-                || (step.is_cell && step.code.contains(['!', '%']))
+                || (step.kernel.is_some() && step.code.contains(['!', '%']))
                 || ["subprocess", "system(", "popen("].iter().any(|word| step.code.contains(word))
         };
         let steps = job.steps.iter().filter(runs_commands);

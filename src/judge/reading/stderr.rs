@@ -14,8 +14,8 @@ const MOST_LINES: usize = 1000;
 /// The step's stderr as a reader sees it, without Spark's lines.
 pub fn errors(reading: &mut Reading, evidence: &Evidence) -> String {
     let Evidence { step, run, .. } = evidence;
-    let errors = if step.is_cell { run.stderr.clone() } else { run.errors_for(step) };
-    if !step.is_cell {
+    let errors = if step.kernel.is_some() { run.stderr.clone() } else { run.errors_for(step) };
+    if step.kernel.is_none() {
         reading.forgiven.add(Rule::SqlError, errors.trim_end(), run.raw_stderr.trim_end());
     }
     let mut kept = String::new();
@@ -38,8 +38,9 @@ pub fn with_all_errors(plain: &Reading, errors: &str, evidence: &Evidence) -> Re
 
 /// The reading with those lines of `errors` that the block shows, and whether it shows any.
 pub fn with_shown_errors(plain: &Reading, errors: &str, evidence: &Evidence) -> (Reading, bool) {
-    // A cell's block has only what was stored of stdout.
-    let page = if evidence.step.is_cell || errors.is_empty() { "" } else { &plain.page };
+    // A recorded block keeps its stderr apart.
+    let page =
+        if evidence.step.has_recorded_block() || errors.is_empty() { "" } else { &plain.page };
     let (text, unshown) =
         arrange::interleaved(plain.output.text(), errors, page, &evidence.strictness);
     let shows_some = unshown.lines().count() < errors.lines().count();

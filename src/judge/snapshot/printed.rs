@@ -83,7 +83,7 @@ impl<'a> Printer<'a> {
     }
 
     fn stderr(&self, step: &Step, run: &StepRun) -> String {
-        let text = if step.is_cell { &run.stderr } else { &run.raw_stderr };
+        let text = if step.kernel.is_some() { &run.stderr } else { &run.raw_stderr };
         if self.uses_spark || text.is_empty() {
             return String::new();
         }

@@ -17,7 +17,7 @@ pub use plain::Plain;
 
 use std::sync::Arc;
 
-use super::{Block, Includes, Parsed};
+use super::{Block, Includes, Kernel, Parsed};
 use crate::expect::NewLine;
 use crate::expect::rich::Display;
 
@@ -70,6 +70,11 @@ pub trait Format: Send + Sync + std::fmt::Debug {
     /// Whether the page marks where its code and output end. If not, their shape has to tell.
     fn has_fences(&self) -> bool;
 
+    /// The kernel that the file itself names.
+    fn kernel(&self) -> Option<Kernel> {
+        None
+    }
+
     /// Its groups of two or more tabs.
     fn tabs(&self, _lines: &Lines, _nodes: &Nodes) -> Vec<Vec<Tab>> {
         Vec::new()
@@ -81,12 +86,13 @@ pub trait Format: Send + Sync + std::fmt::Debug {
     }
 }
 
-pub fn is_notebook(name: &str) -> bool {
+/// Whether a program writes the file, with the outputs of its last run. Its readers work in the file itself.
+pub fn is_recorded(name: &str) -> bool {
     name.to_lowercase().ends_with(".ipynb")
 }
 
 pub fn of(name: &str, source: &str, lines: &Lines) -> Parsed<Arc<dyn Format>> {
-    Ok(if is_notebook(name) {
+    Ok(if is_recorded(name) {
         Arc::new(notebook::Notebook::read(source)?)
     } else if plain::is_plain(name, lines) {
         Arc::new(Plain)

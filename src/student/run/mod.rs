@@ -130,7 +130,7 @@ impl ScriptRunner {
         let steps = self.0.run_steps(entry, "your code", &work.steps, &mut bench, Start::Fresh)?;
         let mut record =
             LessonRecord { steps, root: bench.seen_root().into(), ..Default::default() };
-        if entry.page.is_notebook() {
+        if entry.page.is_recorded() {
             let mut own = entry.clone();
             own.page.steps.clone_from(&work.steps);
             for step in &mut own.page.steps {

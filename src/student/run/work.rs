@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::files::read_script;
 use crate::course::Entry;
 use crate::engine::scripts_of;
-use crate::page::{Block, Language, Page, Step};
+use crate::page::{Block, Language, Page, Step, is_recorded};
 use crate::syntax::shell;
 
 const LONGEST_SPLIT_SCRIPT: usize = 16 << 10;
@@ -69,10 +69,10 @@ impl Work {
 
     fn add(&mut self, name: &str, code: &str, members: &[usize], page: &[Step]) -> Result<()> {
         let (first, start, mut cells) = (&page[members[0]], self.steps.len(), Vec::new());
-        if first.is_cell {
-            let notebook = Page::parse(name, code)?;
-            for mut cell in notebook.steps.iter().filter(|step| step.is_cell).cloned() {
-                cells.push(notebook.place(cell.line).map_or(0, |place| place.cell));
+        if is_recorded(name) {
+            let own = Page::parse(name, code)?;
+            for mut cell in own.steps.iter().filter(|step| step.kernel.is_some()).cloned() {
+                cells.push(own.place(cell.line).map_or(0, |place| place.cell));
                 cell.values.clear();
                 self.steps.push(cell);
             }
@@ -80,7 +80,7 @@ impl Work {
             self.steps.extend(commands_of(code));
         } else {
             let mut step = Step::new(first.language, code.trim_end().into(), 1);
-            step.file = first.file.clone();
+            (step.file, step.kernel) = (first.file.clone(), first.kernel.clone());
             // With a block it runs where it stands, and is not only saved for a later step.
             let blocks: Vec<&str> =
                 members.iter().filter_map(|&it| Some(&*page[it].written_block()?.text)).collect();
@@ -124,10 +124,9 @@ fn wanted_files(entry: &Entry) -> Vec<(Vec<String>, Vec<usize>)> {
     }
     let named: Vec<usize> =
         scripts_of(steps).into_iter().filter(|it| steps[it[0]].file.is_some()).flatten().collect();
-    let stem = Path::new(&entry.page.name).file_stem().unwrap_or_default().to_string_lossy();
+    let page_name = Path::new(&entry.page.name);
+    let stem = page_name.file_stem().unwrap_or_default().to_string_lossy();
     for language in Language::all() {
-        let is_cells = language == Language::Python && entry.page.is_notebook();
-        let extension = if is_cells { "ipynb" } else { language.extension() };
         let is_member = |place: &usize| {
             let step = &steps[*place];
             step.language == language
@@ -136,12 +135,15 @@ fn wanted_files(entry: &Entry) -> Vec<(Vec<String>, Vec<usize>)> {
                 && !named.contains(place)
         };
         let members: Vec<usize> = (0..steps.len()).filter(is_member).collect();
-        if !members.is_empty() {
-            wanted.push((
-                [&*entry.id, &stem].map(|name| format!("{name}.{extension}")).into(),
-                members,
-            ));
-        }
+        let Some(first) = members.first().map(|&first| &steps[first]) else { continue };
+        let extension = match page_name.extension() {
+            Some(own) if entry.page.is_recorded() && first.kernel.is_some() => {
+                own.to_string_lossy()
+            }
+            _ => language.extension().into(),
+        };
+        wanted
+            .push(([&*entry.id, &stem].map(|name| format!("{name}.{extension}")).into(), members));
     }
     wanted
 }

@@ -89,8 +89,14 @@ pub fn nodes(cell: &Value, line: usize, outputs_line: usize) -> Vec<Node> {
         let streams = outputs.iter().filter(|output| output["name"] == "stderr");
         let stderr = streams.map(|output| joined(&output["text"])).collect();
         let implied = text.is_empty();
-        code.stored =
-            Some(crate::page::Block { implied, text, span, stderr, ..Default::default() });
+        code.stored = Some(crate::page::Block {
+            implied,
+            text,
+            span,
+            stderr,
+            is_recorded: true,
+            ..Default::default()
+        });
     }
     std::iter::once(code).chain(others).collect()
 }

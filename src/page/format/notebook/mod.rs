@@ -13,7 +13,7 @@ use serde_json::Value;
 use super::{Change, Format, Lines, Markdown, Node, NodeKind, Nodes, Place, Printed};
 use crate::expect::NewLine;
 use crate::expect::rich::joined;
-use crate::page::{Includes, Parsed, flaw, installs};
+use crate::page::{Includes, Kernel, Parsed, flaw, installs};
 
 #[derive(Debug, Default)]
 pub struct Notebook {
@@ -220,6 +220,10 @@ impl Format for Notebook {
     /// Each new line is one output, as JSON.
     fn edit(&self, source: &str, changes: &[Change]) -> String {
         edit::replace_outputs(source, &self.cells, changes)
+    }
+
+    fn kernel(&self) -> Option<Kernel> {
+        Some(Kernel::ipython())
     }
 
     fn has_fences(&self) -> bool {
