@@ -25,6 +25,8 @@ struct Undone<'a> {
     names: HashMap<&'a str, (usize, bool)>,
     /// The code of each step that did not reach its end, with its cause.
     code: Vec<(&'a str, usize)>,
+    /// The languages whose process died with all that it held, each with its cause.
+    sessions: Vec<(Language, usize)>,
 }
 
 impl Causes {
@@ -34,6 +36,7 @@ impl Causes {
         for (place, (step, run)) in entry.page.steps.iter().zip(&record.steps).enumerate() {
             if step.file.is_some() {
                 undone.names.clear();
+                undone.sessions.retain(|(lost, _)| *lost != step.language);
             }
             let is_shell = step.language == Language::Shell;
             let cause = match (&run.ending, run.crash(step)) {
@@ -99,6 +102,9 @@ impl<'a> Undone<'a> {
         if run.is_syntax_error(step) || matches!(run.ending, Ending::Stopped(_)) {
             return None;
         }
+        if let Some((_, cause)) = self.sessions.iter().find(|(lost, _)| *lost == step.language) {
+            return Some(*cause);
+        }
         if let Some(name) = run.undefined_name() {
             return Some(self.names.get(name).or(self.names.get("*"))?.0);
         }
@@ -150,6 +156,7 @@ impl<'a> Undone<'a> {
             self.names.entry(name).or_insert((cause, false));
         }
         self.code.push((&step.code, cause));
+        self.sessions.extend(run.ends_session.then_some((step.language, cause)));
     }
 }
 

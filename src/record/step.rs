@@ -33,6 +33,8 @@ pub struct StepRun {
     /// It read from the keyboard, and got nothing.
     pub reads_input: bool,
     pub is_forked: bool,
+    /// Its process died or was killed, so the steps after it start in a new one.
+    pub ends_session: bool,
     /// Something worth telling that changes no verdict.
     pub note: Option<String>,
     /// A command failed where the shell does not say so, as inside a pipeline.

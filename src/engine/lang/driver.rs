@@ -111,6 +111,7 @@ impl Driver {
             note: (captured.left_children && !self.uses_spark).then(|| LEFT_CHILDREN.into()),
             is_forked: self.process.is_forked,
             reads_input: keyboard.was_read(&raw_stderr),
+            ends_session: self.is_gone && !request.is_last,
             raw_stderr,
             stderr,
             ..StepRun::ended(ending(&captured, &reply, &frames, wording))

@@ -5,6 +5,7 @@ interpreter has not loaded already, so it cannot make up for an import that a pa
 """
 
 import _ast
+import _signal  # type: ignore[import-not-found]
 import os
 import sys
 
@@ -203,8 +204,8 @@ def serve() -> int:
     script, typist = Script(path, vars(main)), Typist()
     watcher = Watcher(marker.upper(), os.dup(1), secrets)
 
-    # What runs the cells of a notebook, SQL, and claims.
     helpers: dict[str, Any] = {}
+    on_interrupt = _signal.default_int_handler
     with requests, replies:
         for request in requests:
             mode, is_last, lines_before, watches, block, source, *rest = decode(request)
@@ -213,6 +214,7 @@ def serve() -> int:
             if "input(" in source and builtins.input is typist.ask:
                 vars(builtins)["input"] = typist
             try:
+                _signal.signal(_signal.SIGINT, on_interrupt)
                 if helper and mode not in helpers:
                     module: dict[str, Any] = {"__name__": mode}
                     exec(helper, module)
@@ -234,6 +236,9 @@ def serve() -> int:
             code = int(reply[1]) if reply[0] == "exited" else int(reply[0] == "raised")
             if os.getpid() != own_id:  # A child that the page forked ends with its block.
                 return code
+            if not is_last:
+                # An interrupt that comes too late for its step must not hit the next one.
+                on_interrupt = _signal.signal(_signal.SIGINT, _signal.SIG_IGN) or on_interrupt
             flush()
             replies.write(marker.encode() + encode(reply) + b"\n")
             replies.flush()

@@ -5,7 +5,7 @@
 
 use std::io::{self, PipeReader, PipeWriter, Read, Write};
 use std::process::Command;
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
+use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::time::{Duration, Instant};
 
 use super::Secrets;
@@ -18,6 +18,8 @@ const KEPT_PAST_A_LIMIT: usize = 128 << 10;
 /// How long to wait for the pipes to close once the group is dead. Only a process that left the
 /// group can keep them open.
 const LAST_WORDS: Duration = Duration::from_secs(1);
+/// How long a step has to end once it is interrupted. Then its process is killed.
+const TIME_TO_OBEY: Duration = Duration::from_secs(5);
 
 enum Event {
     Data(usize, Vec<u8>),
@@ -37,9 +39,12 @@ pub struct Process {
     events: Receiver<Event>,
     pub secrets: Secrets,
     kill_group: Option<Box<dyn FnOnce() -> bool + Send + Sync>>,
+    interrupt_group: Box<dyn Fn() -> bool + Send + Sync>,
     marker: String,
     /// What has been read from stdout and stderr, and not yet given to a step.
     unread: [Vec<u8>; 2],
+    /// Where the marker starts in each of the two.
+    markers: [Option<usize>; 2],
     open_streams: usize,
 }
 
@@ -52,8 +57,9 @@ pub struct Captured {
     pub reply: Option<String>,
     /// Set when the process ended by itself.
     pub exit: Option<i32>,
-    /// The limit at which it was killed.
+    /// The limit at which it was interrupted or killed.
     pub limit: Option<String>,
+    is_killed: bool,
     /// Some of its children were still running when it ended.
     pub left_children: bool,
 }
@@ -72,13 +78,16 @@ pub struct Started {
     pub wait: Box<dyn FnOnce() -> Exit + Send>,
     /// Kills the group. Returns whether any process was left to kill.
     pub kill: Box<dyn FnOnce() -> bool + Send + Sync>,
+    /// Does to the group what Ctrl-C would. On Windows, it kills the group.
+    pub interrupt: Box<dyn Fn() -> bool + Send + Sync>,
 }
 
 impl Started {
     /// One that is in no sandbox.
     pub fn here(leader: u32, wait: impl FnOnce() -> Exit + Send + 'static) -> Self {
         let mut group = Group::new(leader);
-        Self { leader, wait: Box::new(wait), kill: Box::new(move || group.kill()) }
+        let interrupt = Box::new(move || platform::signal_group(leader, "SIGINT"));
+        Self { leader, wait: Box::new(wait), kill: Box::new(move || group.kill()), interrupt }
     }
 
     pub fn spawn(mut command: Command, pipes: ChildPipes) -> io::Result<Self> {
@@ -95,7 +104,7 @@ impl Process {
     pub fn start(launch: impl FnOnce(ChildPipes) -> io::Result<Started>) -> io::Result<Self> {
         let ((child_input, input), (stdout, child_stdout), (stderr, child_stderr)) =
             (io::pipe()?, io::pipe()?, io::pipe()?);
-        let Started { wait, kill, .. } =
+        let Started { wait, kill, interrupt, .. } =
             launch(ChildPipes { input: child_input, stdout: child_stdout, stderr: child_stderr })?;
         let (sender, events) = mpsc::sync_channel(16);
         for (stream, pipe) in [stdout, stderr].into_iter().enumerate() {
@@ -110,8 +119,10 @@ impl Process {
             input,
             events,
             kill_group: Some(kill),
+            interrupt_group: interrupt,
             marker,
             unread: Default::default(),
+            markers: [None; 2],
             open_streams: 2,
         })
     }
@@ -131,86 +142,114 @@ impl Process {
     }
 
     /// Sends a request, and waits for its reply or, with `until_exit`, for the process to end.
+    ///
+    /// At a limit the process is interrupted, so that it can take further requests.
     pub fn exchange(&mut self, request: Vec<u8>, until_exit: bool, timeout: Duration) -> Captured {
         // A child that is stuck must not block the clock; one that is gone shows as an exit.
         if let Ok(mut input) = self.input.try_clone() {
             let _ = std::thread::Builder::new().spawn(move || input.write_all(&request));
         }
         let mut captured = Captured::default();
+        let Err(limit) = self.wait(&mut captured, until_exit, timeout) else {
+            [(captured.stdout, captured.reply), (captured.stderr, _)] =
+                [0, 1].map(|stream| self.take(stream));
+            self.secrets.hide(&mut captured.stderr);
+            return captured;
+        };
+        captured.limit = Some(limit);
+        [captured.stdout, captured.stderr] = [0, 1].map(|stream| self.start_of(stream));
+        let has_obeyed = !captured.is_process_gone()
+            && (self.interrupt_group)()
+            && self.wait(&mut captured, until_exit, TIME_TO_OBEY).is_ok();
+        if !has_obeyed {
+            captured.is_killed = true;
+            self.kill();
+            let _ = self.wait(&mut captured, true, LAST_WORDS);
+        }
+        (self.unread, self.markers) = Default::default();
+        captured
+    }
+
+    /// Reads until the request is done. The error is the limit that was reached first.
+    fn wait(
+        &mut self,
+        captured: &mut Captured,
+        until_exit: bool,
+        timeout: Duration,
+    ) -> Result<(), String> {
         let mut deadline = Instant::now() + timeout;
-        let mut markers: [Option<usize>; 2] = [None; 2];
         loop {
-            let is_over = captured.exit.is_some() || captured.limit.is_some();
+            let is_gone = captured.is_process_gone();
             let has_reply = (0..2).all(|stream| {
-                markers[stream].is_some_and(|start| self.unread[stream][start..].contains(&b'\n'))
+                self.markers[stream]
+                    .is_some_and(|start| self.unread[stream][start..].contains(&b'\n'))
             });
-            if (is_over && self.open_streams == 0) || (has_reply && !until_exit && !is_over) {
-                break;
+            if (is_gone && self.open_streams == 0) || (has_reply && !until_exit && !is_gone) {
+                return Ok(());
             }
             let left = deadline.checked_duration_since(Instant::now());
-            let limit = match left
-                .map_or(Err(RecvTimeoutError::Timeout), |left| self.events.recv_timeout(left))
-            {
-                Ok(Event::Data(..)) if captured.limit.is_some() => continue,
-                Ok(Event::Data(stream, bytes)) => {
-                    let from = self.unread[stream].len().saturating_sub(self.marker.len());
-                    self.unread[stream].extend(bytes);
-                    markers[stream] = markers[stream].or_else(|| self.find_marker(stream, from));
-                    // The reply has a limit of its own, so exactly 16 MiB of output is allowed.
-                    let printed: usize = (0..2)
-                        .map(|stream| {
-                            markers[stream].unwrap_or(
-                                self.unread[stream].len().saturating_sub(self.marker.len()),
-                            )
-                        })
-                        .sum();
-                    if printed <= MOST_OUTPUT && self.unread[stream].len() <= 3 * MOST_OUTPUT {
-                        continue;
-                    }
-                    "it printed more than the limit of 16 MiB".to_string()
+            match left.and_then(|left| self.events.recv_timeout(left).ok()) {
+                Some(Event::Data(stream, bytes)) => {
+                    self.add(stream, bytes, captured.limit.is_some())?
                 }
-                Ok(Event::Closed) => {
-                    self.open_streams -= 1;
-                    continue;
+                Some(Event::Closed) => self.open_streams -= 1,
+                Some(Event::Exit(Exit::Limit(limit))) if !is_gone => {
+                    captured.is_killed = true;
+                    return Err(limit);
                 }
-                Ok(Event::Exit(Exit::Limit(limit))) if !is_over => limit,
-                Ok(Event::Exit(Exit::Code(code))) if !is_over => {
+                Some(Event::Exit(Exit::Code(code))) if !is_gone => {
                     (captured.exit, captured.left_children) = (Some(code), self.kill());
                     deadline = Instant::now() + LAST_WORDS;
-                    continue;
                 }
-                Ok(Event::Exit(_)) => continue,
-                Err(_) if is_over => break,
-                Err(_) => format!("it timed out after {} s", timeout.as_secs_f64()),
-            };
-            self.kill();
-            (captured.limit, deadline) = (Some(limit), Instant::now() + LAST_WORDS);
-        }
-        if captured.limit.is_some() {
-            // None of it is compared, and its lines would take many times its size.
-            for bytes in &mut self.unread {
-                self.secrets.hide(bytes);
-                bytes.truncate(KEPT_PAST_A_LIMIT);
+                Some(Event::Exit(_)) => {}
+                None if is_gone => return Ok(()),
+                None => return Err(format!("it timed out after {} s", timeout.as_secs_f64())),
             }
-            markers = [None; 2];
         }
-        let [(stdout, reply), (mut stderr, _)] =
-            [0, 1].map(|stream| self.take(stream, markers[stream]));
-        self.secrets.hide(&mut stderr);
-        Captured { stdout, stderr, reply, ..captured }
+    }
+
+    /// Past a limit, only the reply is looked for, and the output is dropped.
+    fn add(&mut self, stream: usize, bytes: Vec<u8>, is_past_a_limit: bool) -> Result<(), String> {
+        if is_past_a_limit && self.markers[stream].is_none() {
+            let printed = self.printed(stream);
+            self.unread[stream].drain(..printed);
+        }
+        let from = self.printed(stream);
+        self.unread[stream].extend(bytes);
+        let found = || memchr::memmem::find(&self.unread[stream][from..], self.marker.as_bytes());
+        self.markers[stream] = self.markers[stream].or_else(|| Some(from + found()?));
+        // The reply has a limit of its own, so exactly 16 MiB of output is allowed.
+        let has_printed_too_much =
+            !is_past_a_limit && self.printed(0) + self.printed(1) > MOST_OUTPUT;
+        if has_printed_too_much || self.unread[stream].len() > 3 * MOST_OUTPUT {
+            return Err("it printed more than the limit of 16 MiB".into());
+        }
+        Ok(())
+    }
+
+    /// How many of a stream's unread bytes are surely output, and no part of a marker.
+    fn printed(&self, stream: usize) -> usize {
+        self.markers[stream].unwrap_or(self.unread[stream].len().saturating_sub(self.marker.len()))
+    }
+
+    /// What is kept of a step that reached a limit. Its lines would take many times its size.
+    fn start_of(&self, stream: usize) -> Vec<u8> {
+        let end = self.markers[stream].unwrap_or(self.unread[stream].len());
+        let mut bytes = self.unread[stream][..end].to_vec();
+        self.secrets.hide(&mut bytes);
+        bytes.truncate(KEPT_PAST_A_LIMIT);
+        bytes.shrink_to_fit();
+        bytes
     }
 
     fn kill(&mut self) -> bool {
         self.kill_group.take().is_some_and(|kill| kill())
     }
 
-    fn find_marker(&self, stream: usize, from: usize) -> Option<usize> {
-        Some(from + memchr::memmem::find(&self.unread[stream][from..], self.marker.as_bytes())?)
-    }
-
     /// Everything read from a stream, and apart from it the line that starts at the marker.
-    fn take(&mut self, stream: usize, marker: Option<usize>) -> (Vec<u8>, Option<String>) {
-        let mut bytes = std::mem::take(&mut self.unread[stream]);
+    fn take(&mut self, stream: usize) -> (Vec<u8>, Option<String>) {
+        let (mut bytes, marker) =
+            (std::mem::take(&mut self.unread[stream]), self.markers[stream].take());
         let Some((start, length)) =
             marker.and_then(|start| Some((start, memchr::memchr(b'\n', &bytes[start..])?)))
         else {
@@ -241,7 +280,7 @@ fn forward(stream: usize, mut pipe: PipeReader, events: &SyncSender<Event>) {
 
 impl Captured {
     pub fn is_process_gone(&self) -> bool {
-        self.exit.is_some() || self.limit.is_some()
+        self.exit.is_some() || self.is_killed
     }
 }
 

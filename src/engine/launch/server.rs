@@ -96,9 +96,7 @@ impl Server {
     }
 
     pub fn signal_group(&self, leader: u32, signal: &str) -> bool {
-        locked(&self.channel)
-            .ask(&hex::encode(&["kill", &leader.to_string(), signal]))
-            .unwrap_or(false)
+        send_signal(&self.channel, leader, signal)
     }
 
     /// Whether something accepts connections on the sandbox's loopback.
@@ -138,9 +136,19 @@ impl Server {
         if !self.is_confined {
             return Ok(Started::here(leader, wait));
         }
-        let (channel, kill) =
-            (self.channel.clone(), hex::encode(&["kill", &leader.to_string(), "SIGKILL"]));
-        let kill = move || locked(&channel).ask(&kill).unwrap_or(false);
-        Ok(Started { leader, wait: Box::new(wait), kill: Box::new(kill) })
+        let signal = |name: &'static str| {
+            let channel = self.channel.clone();
+            Box::new(move || send_signal(&channel, leader, name))
+        };
+        Ok(Started {
+            leader,
+            wait: Box::new(wait),
+            kill: signal("SIGKILL"),
+            interrupt: signal("SIGINT"),
+        })
     }
+}
+
+fn send_signal(channel: &Mutex<Channel>, leader: u32, signal: &str) -> bool {
+    locked(channel).ask(&hex::encode(&["kill", &leader.to_string(), signal])).unwrap_or(false)
 }

@@ -19,6 +19,7 @@ pub struct Script {
     code: String,
     preludes: Vec<Prelude>,
     last_step: usize,
+    /// `None` once it has ended. A session then goes on in a new one.
     driver: Option<Driver>,
     /// How each of its remaining steps ends, once none of them is to run.
     end: Option<Ending>,
@@ -104,7 +105,7 @@ impl Script {
         } else if wording.lacked_input(&run) {
             let reason = format!("its script waits for typed input at line {}", wording.line());
             self.end = Some(Ending::Skipped(reason));
-        } else if driver.is_gone || has_quit || wording.is_crash(&run) {
+        } else if self.file.is_named && (driver.is_gone || has_quit || wording.is_crash(&run)) {
             let reason = format!("its script stopped in the step at line {}", wording.line());
             self.end = Some(Ending::Blocked(reason));
         }

@@ -176,6 +176,7 @@ impl Bash {
             raw_stderr,
             status,
             reads_input,
+            ends_session: self.is_gone && !is_last,
             is_suspect: note.is_some(),
             note,
             stderr,

@@ -83,6 +83,9 @@ __lessoncheck_reply() {
   printf '%s\n' "$__lessoncheck_marker" >&89
 }
 
+# An interrupt ends the step, as Ctrl-C would, and leaves the shell.
+trap '[ "${BASH_SOURCE[0]-}" = "$__lessoncheck_folder/loop" ] || return 130' INT
+
 while read -r -u 87 __lessoncheck_request; do
   __lessoncheck_status=0 __lessoncheck_line=0 __lessoncheck_statement=
   trap '__lessoncheck_failed "$?" "$LINENO" "${BASH_SOURCE[0]-}" "$BASH_COMMAND" "$_"' ERR

@@ -106,6 +106,8 @@ class Helper:
             self.own.execute("SET enable_progress_bar = false")
         elif self.own is None:
             self.own = import_module("sqlite3").connect(database, isolation_level=None)
+            # Python sees an interrupt only when some of its own code runs.
+            self.own.set_progress_handler(lambda: None, 100_000)
         return self.own
 
     def run(self, source: str, _lines_before: int, _watches: str) -> "list[str]":

@@ -29,7 +29,7 @@ impl Program {
     pub fn start(command: Command, input: PipeReader, launcher: &Launcher) -> io::Result<Self> {
         let (mut output, stdout) = io::pipe()?;
         let pipes = ChildPipes { input, stderr: stdout.try_clone()?, stdout };
-        let Started { leader, wait, kill } = launcher.start(command, pipes)?;
+        let Started { leader, wait, kill, .. } = launcher.start(command, pipes)?;
         if let Some(sandbox) = launcher.sandbox {
             sandbox.spare(leader)?;
         }
