@@ -71,8 +71,6 @@ pub struct JobStep {
     pub has_written_block: bool,
     /// For each comment that gives a value: its id, and the row and column of its statement.
     pub values: Vec<(usize, Option<(usize, usize)>)>,
-    /// The block, on a page whose Python may ask for the answers that it shows.
-    pub answers: String,
     /// What its code copies from the blocks above.
     pub copies: Vec<Copied>,
     /// The block, if later code copies from it.
@@ -126,8 +124,6 @@ impl Job {
 
 impl JobStep {
     pub fn of_all(steps: &[Step]) -> Vec<Self> {
-        // A function that asks may be called by any later step.
-        let asks = steps.iter().any(|step| step.code.contains("input("));
         let copied: HashSet<&Copied> =
             steps.iter().flat_map(|step| &step.copies).map(|it| &it.1).collect();
         let of_one = |step: &Step| {
@@ -145,7 +141,6 @@ impl JobStep {
                 has_block: step.block.is_some(),
                 has_written_block: step.written_block().is_some(),
                 values: step.values.iter().map(|value| (value.id, value.statement)).collect(),
-                answers: if asks { block.into() } else { String::new() },
                 copies: step.copies.iter().map(|(_, copied)| copied.clone()).collect(),
                 shows: copied.iter().any(|it| it.may_be_in(block)).then(|| block.into()),
                 is_login_shell: block.contains("-bash: "),

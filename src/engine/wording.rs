@@ -44,7 +44,12 @@ impl<'a> Wording<'a> {
     }
 }
 
-impl StepWording<'_> {
+impl<'a> StepWording<'a> {
+    /// The block, for the answers that it shows. A run that used one is never reused.
+    pub fn transcript(self) -> &'a str {
+        self.0.block.as_ref().map_or("", |block| &block.text)
+    }
+
     pub fn line(self) -> usize {
         self.0.line
     }

@@ -30,8 +30,10 @@ pub struct StepRun {
     pub ending: Ending,
     /// `$?` after a shell step. It is 1 after a `grep` that found nothing, which is no crash.
     pub status: i32,
-    /// It read from the keyboard, and got nothing.
+    /// It read from the keyboard, and got nothing, or a line that may not be meant as an answer.
     pub reads_input: bool,
+    /// It asked, and got an answer that its block shows.
+    pub was_answered: bool,
     pub is_forked: bool,
     /// Its process died or was killed, so the steps after it start in a new one.
     pub ends_session: bool,

@@ -71,8 +71,8 @@ impl<'a> Shared<'a> {
         })
     }
 
-    /// Even a crash that blocks nothing has to be met again by the next run.
-    pub fn note_crash(&self, node: usize) {
+    /// Even a crash that blocks nothing has to be met again by the next run, and so has a question.
+    pub fn note_unrepeatable(&self, node: usize) {
         locked(&self.unsound).insert(node, None);
     }
 

@@ -138,8 +138,10 @@ impl<'a> Worker<'a> {
             record.steps[first..].fill(StepRun::ended(Ending::Skipped(lack.clone())));
             self.shared.note_lack(index, lack);
         }
-        if has_error(&record.steps) {
-            self.shared.note_crash(index);
+        // The answers come from the blocks, which are no part of a key.
+        let has_asked = record.steps.iter().any(|run| run.was_answered || run.reads_input);
+        if has_error(&record.steps) || has_asked {
+            self.shared.note_unrepeatable(index);
         }
         self.shared.note_ending(index, blocker.or_else(|| blame(entry, &record)));
         Ok(record)

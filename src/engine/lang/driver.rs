@@ -87,7 +87,7 @@ impl Driver {
             if request.is_last { "last" } else { "" },
             &request.lines_before.to_string(),
             &watches.join(" "),
-            &step.answers,
+            wording.transcript(),
             &request.source,
             request.helper,
             &request.options,
@@ -101,7 +101,7 @@ impl Driver {
         let (stderr, frames) = point_at_pages(&raw_stderr, page.wording.source, page.bench);
         let reply =
             captured.reply.as_deref().map(|line| self.process.fields(line)).unwrap_or_default();
-        let notes::Split { printed, watched, displays } =
+        let notes::Split { printed, watched, displays, was_answered, is_unanswered } =
             notes::split(&captured.stdout, &self.process);
         let run = StepRun {
             output: Output::from_bytes(&printed),
@@ -110,7 +110,8 @@ impl Driver {
             // Spark's JVM ends a moment after its Python.
             note: (captured.left_children && !self.uses_spark).then(|| LEFT_CHILDREN.into()),
             is_forked: self.process.is_forked,
-            reads_input: keyboard.was_read(&raw_stderr),
+            reads_input: is_unanswered || keyboard.was_read(&raw_stderr),
+            was_answered,
             ends_session: self.is_gone && !request.is_last,
             raw_stderr,
             stderr,

@@ -11,6 +11,9 @@ pub struct Split {
     /// Each time that a watched statement ran to its end.
     pub watched: Vec<Watched>,
     pub displays: Vec<Display>,
+    pub was_answered: bool,
+    /// It asked for something, and the block does not say for sure what is typed.
+    pub is_unanswered: bool,
 }
 
 /// A note is the process's token, its fields, and a line feed. The first field is the event, the next an id.
@@ -24,7 +27,7 @@ pub fn split(mut bytes: &[u8], process: &Process) -> Split {
     let (mut printed, mut watched, mut displays) = (Vec::new(), Vec::new(), Vec::new());
     // Each statement that has begun, with where its output starts.
     let mut begun: Vec<(usize, usize)> = Vec::new();
-    let mut last_end = 0;
+    let (mut last_end, mut was_answered, mut is_unanswered) = (0, false, false);
     // `clear_output(wait=True)` was called, and Jupyter clears only when more output comes.
     let mut is_clear_due = false;
     while let Some(start) = memchr::memmem::find(bytes, token.as_bytes()) {
@@ -46,6 +49,8 @@ pub fn split(mut bytes: &[u8], process: &Process) -> Split {
             "clear" => (printed, displays, begun, last_end, is_clear_due) = Default::default(),
             "clear later" => is_clear_due = true,
             "complain" => {}
+            "answered" => was_answered = true,
+            "unanswered" => is_unanswered = true,
             "show" => {
                 let [kind, data] = values else { continue };
                 let data = serde_json::from_str(data).unwrap_or_default();
@@ -85,5 +90,5 @@ pub fn split(mut bytes: &[u8], process: &Process) -> Split {
         (printed, displays) = Default::default();
     }
     printed.extend(hidden(bytes));
-    Split { printed, watched, displays }
+    Split { printed, watched, displays, was_answered, is_unanswered }
 }

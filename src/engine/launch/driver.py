@@ -108,21 +108,29 @@ class Watcher:
 class Typist:
     """Stands in for `input`, and types what the step's block shows after the prompt."""
 
-    def __init__(self) -> None:
-        self.ask = input
+    def __init__(self, watcher: Watcher) -> None:
+        self.ask, self.watcher = input, watcher
         self.lines: list[str] = []
         self.is_at_a_prompt = False
 
+    def answer(self, prompt: str) -> "str | None":
+        """The rest of the next line that starts as the prompt ends."""
+        question = prompt.rpartition("\n")[2]
+        for index, line in enumerate(self.lines):
+            if line.startswith(question) or line == question.rstrip():
+                del self.lines[: index + 1]
+                self.watcher.note("answered", "0")
+                return line[len(question) :]
+        return None
+
     def __call__(self, prompt: object = "") -> str:
-        question = str(prompt).rpartition("\n")[2]
         # With no question to go by, only the line right under a `>>>` is surely typed.
-        if sys.stdin is sys.__stdin__ and (question.strip() or self.is_at_a_prompt):
-            for index, line in enumerate(self.lines):
-                if line.startswith(question) or line == question.rstrip():
-                    del self.lines[: index + 1]
-                    print(f"{prompt}{line[len(question) :]}")
-                    return line[len(question) :]
-        return self.ask(prompt)
+        is_sure = str(prompt).rpartition("\n")[2].strip() or self.is_at_a_prompt
+        answer = self.answer(str(prompt)) if is_sure and sys.stdin is sys.__stdin__ else None
+        if answer is None:
+            return self.ask(prompt)
+        print(f"{prompt}{answer}")
+        return answer
 
 
 class Script:
@@ -131,8 +139,8 @@ class Script:
     # The flags that `from __future__ import` sets on code.
     FUTURES = 0x1FE0000
 
-    def __init__(self, path: str, namespace: "dict[str, Any]") -> None:
-        self.path, self.namespace, self.flags = path, namespace, 0
+    def __init__(self, path: str, namespace: "dict[str, Any]", typist: Typist) -> None:
+        self.path, self.namespace, self.typist, self.flags = path, namespace, typist, 0
 
     def run(self, tree: "Any", kind: str) -> object:
         code = compile(tree, self.path, kind, self.flags, dont_inherit=True)
@@ -201,8 +209,9 @@ def serve() -> int:
     main, builtins = type(sys)("__main__"), sys.modules["builtins"]
     sys.modules["__main__"] = main
     main.__dict__.update(__file__=path, __cached__=None, __builtins__=builtins)
-    script, typist = Script(path, vars(main)), Typist()
     watcher = Watcher(marker.upper(), os.dup(1), secrets)
+    typist = Typist(watcher)
+    script = Script(path, vars(main), typist)
 
     helpers: dict[str, Any] = {}
     on_interrupt = _signal.default_int_handler
