@@ -106,6 +106,10 @@ impl Job {
         self.services.iter().map(|(_, it)| it).find(|it| it.kind == Some(ServiceKind::Minio))
     }
 
+    pub fn has_ipython(&self) -> bool {
+        self.steps.iter().any(|step| step.kernel.as_ref().is_some_and(Kernel::is_ipython))
+    }
+
     /// Whether a run may come back forked.
     pub fn may_fork(&self) -> bool {
         self.python.as_ref().is_some_and(|python| !python.preload.is_empty())

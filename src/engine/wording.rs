@@ -50,6 +50,10 @@ impl<'a> StepWording<'a> {
         self.0.block.as_ref().map_or("", |block| &block.text)
     }
 
+    pub fn is_recorded(self) -> bool {
+        self.0.has_recorded_block()
+    }
+
     pub fn line(self) -> usize {
         self.0.line
     }

@@ -118,6 +118,11 @@ impl Workbench {
         self.seen != self.real
     }
 
+    /// A folder that code can write to and that is no part of a lesson's state, as the code sees it.
+    pub(super) fn seen_scratch(&self) -> &Path {
+        if self.is_confined() { Path::new("/dev/shm") } else { &self.seen.harness }
+    }
+
     pub fn work(&self) -> PathBuf {
         self.real.work.clone()
     }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::TRACEBACK;
+use super::{Output, TRACEBACK};
 use crate::text::regex;
 
 /// A result, a display, or an error that did not end its step.
@@ -13,10 +13,21 @@ use crate::text::regex;
 pub struct Display {
     /// Its `output_type`, as Jupyter's protocol names it.
     pub kind: String,
+    /// The `display_id` by which code can change it later, if it has one.
+    pub name: String,
     /// Its contents, by their media type.
     pub data: Value,
     /// Where its text is in the step's output.
     pub bytes: Range<usize>,
+}
+
+impl Display {
+    /// Its lines among the step's output.
+    pub fn text(&self) -> String {
+        let text =
+            if self.kind == "error" { Some(error_text(&self.data)) } else { text_of(&self.data) };
+        text.map(|text| text + "\n").unwrap_or_default()
+    }
 }
 
 /// A text that is given whole, or as a list of lines.
@@ -40,10 +51,31 @@ pub fn text_of(data: &Value) -> Option<String> {
     (!is_stand_in && !data.as_object()?.keys().any(is_drawn)).then_some(text)
 }
 
-/// The text of an error, from its `ename` and `evalue`.
-pub fn error_text(error: &Value) -> String {
-    let (kind, message) = (joined(&error["ename"]), joined(&error["evalue"]));
+/// The type and the message of an error, from its `ename`, `evalue` and `traceback`.
+pub fn error_parts(error: &Value) -> (String, String) {
+    let (mut kind, mut message) = (joined(&error["ename"]), joined(&error["evalue"]));
+    let traceback = traceback_of(error);
+    // Colab saves this word for every message, and some kernels leave the message out.
+    if message == "ignored" {
+        let last = traceback.iter().rev().find_map(|part| part.strip_prefix(&kind));
+        message = last.map_or(message, |rest| rest.strip_prefix(": ").unwrap_or(rest).into());
+    } else if kind.is_empty() && message.is_empty() {
+        message = traceback.first().and_then(|part| part.lines().next()).unwrap_or("").into();
+    }
+    if !regex!(r"^[A-Za-z_][\w.]*$").is_match(&kind) {
+        (kind, message) = ("Error".into(), format!("{kind} {message}").trim_start().into());
+    }
     // Jupyter's message for a syntax error ends in a place that is its own.
-    let message = regex!(r" \([^ ]+, line [0-9]+\)$").replace(&message, "");
+    (kind, regex!(r" \([^ ]+, line [0-9]+\)$").replace(message.trim_end(), "").into())
+}
+
+/// The parts of an error's `traceback`, with no colours.
+pub fn traceback_of(error: &Value) -> Vec<String> {
+    let parts = error["traceback"].as_array().into_iter().flatten().filter_map(Value::as_str);
+    parts.map(|part| Output::new(part).shown()).collect()
+}
+
+pub fn error_text(error: &Value) -> String {
+    let (kind, message) = error_parts(error);
     format!("{TRACEBACK}:\n{kind}{}{message}", if message.is_empty() { "" } else { ": " })
 }

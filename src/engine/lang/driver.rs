@@ -3,6 +3,7 @@
 //! It runs a script's own code, or hands each request to a helper, such as a database's client.
 
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::Result;
 
@@ -41,6 +42,8 @@ pub struct Request<'a> {
     /// The name of the prelude that the source is.
     pub prelude: &'a str,
     pub is_last: bool,
+    /// It gets this long, even if a step gets less.
+    pub least_patience: Duration,
 }
 
 impl Driver {
@@ -59,11 +62,10 @@ impl Driver {
         Self { greeting: hex::encode(&fields), process, is_gone: false, uses_spark: false }
     }
 
-    /// One that only serves a helper. `code` is all the Python of the page's that it will run.
-    pub fn for_a_helper(code: &str, page: &PageRun) -> Result<Self> {
+    /// One that only serves a helper.
+    pub fn for_a_helper(process: Process, page: &PageRun) -> Self {
         let harness = &page.bench.seen.harness;
-        let process = page.launcher.python(code, false, &page.launcher.env.folder, page.bench)?;
-        Ok(Self::new(process, Identity { name: "", path: harness, import_folder: harness }, page))
+        Self::new(process, Identity { name: "", path: harness, import_folder: harness }, page)
     }
 
     /// Returns the step's run, and the fields of the reply.
@@ -94,7 +96,11 @@ impl Driver {
             request.prelude,
         ]));
         let keyboard = Keyboard::watch(page.bench)?;
-        let captured = self.process.exchange(bytes, request.is_last, page.job.timeout);
+        let captured = self.process.exchange(
+            bytes,
+            request.is_last,
+            page.job.timeout.max(request.least_patience),
+        );
         self.is_gone = captured.is_process_gone();
 
         let raw_stderr = String::from_utf8_lossy(&captured.stderr).into_owned();

@@ -2,12 +2,15 @@
 
 mod clipboard;
 mod driver;
+mod kernel;
 mod notes;
 mod prelude;
 mod python;
 mod shell;
 mod sql;
 mod unanswered;
+
+use std::collections::BTreeSet;
 
 use anyhow::{Context, Result};
 use chrono::Utc;
@@ -46,11 +49,14 @@ trait Interpreter {
 /// In the order that their preludes run in. None starts a process before it has something to run.
 fn interpreters(job: &Job) -> Vec<Box<dyn Interpreter>> {
     let python = python::Python::new(job, sql::is_connected(job).then_some(Language::Sql));
-    vec![
+    let mut all: Vec<Box<dyn Interpreter>> = vec![
         Box::new(shell::Shell::new(&job.steps)),
         Box::new(sql::Sql::new(job, &python)),
         Box::new(python),
-    ]
+    ];
+    let kernels: BTreeSet<_> = job.steps.iter().filter_map(|step| step.kernel.as_ref()).collect();
+    all.extend(kernels.into_iter().map(|it| Box::new(kernel::OnKernel::new(it, job)) as _));
+    all
 }
 
 /// What the interpreters of one page share.

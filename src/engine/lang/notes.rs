@@ -2,7 +2,7 @@
 
 use crate::engine::launch::Process;
 use crate::expect::Output;
-use crate::expect::rich::{Display, text_of};
+use crate::expect::rich::Display;
 use crate::record::Watched;
 
 pub struct Split {
@@ -28,45 +28,33 @@ pub fn split(mut bytes: &[u8], process: &Process) -> Split {
     // Each statement that has begun, with where its output starts.
     let mut begun: Vec<(usize, usize)> = Vec::new();
     let (mut last_end, mut was_answered, mut is_unanswered) = (0, false, false);
-    // `clear_output(wait=True)` was called, and Jupyter clears only when more output comes.
-    let mut is_clear_due = false;
     while let Some(start) = memchr::memmem::find(bytes, token.as_bytes()) {
         let (before, note) = (&bytes[..start], &bytes[start + token.len()..]);
         let length = memchr::memchr(b'\n', note).map_or(note.len(), |end| end + 1);
         bytes = &note[length..];
         let fields =
             process.fields(String::from_utf8_lossy(&note[..length]).trim_end_matches('\n'));
-        let is_output = fields.first().is_some_and(|event| event == "show" || event == "complain");
-        if is_clear_due && (is_output || !before.is_empty()) {
-            (printed, displays, begun, last_end, is_clear_due) = Default::default();
-        }
         printed.extend(hidden(before));
         let [event, id, values @ ..] = fields.as_slice() else { continue };
         let Ok(id) = id.parse() else { continue };
         let text = |part: &[u8]| Output::from_bytes(part).text().to_string();
         match event.as_str() {
             "begin" => begun.push((id, printed.len())),
-            "clear" => (printed, displays, begun, last_end, is_clear_due) = Default::default(),
-            "clear later" => is_clear_due = true,
-            "complain" => {}
+            "clear" => (printed, displays, begun, last_end) = Default::default(),
             "answered" => was_answered = true,
             "unanswered" => is_unanswered = true,
             "show" => {
-                let [kind, data] = values else { continue };
+                let [kind, name, data] = values else { continue };
                 let data = serde_json::from_str(data).unwrap_or_default();
-                let Some(shown) = text_of(&data) else {
-                    let place = text(&printed).len();
-                    displays.push(Display { kind: kind.clone(), data, bytes: place..place });
-                    continue;
-                };
-                printed.extend(printed.last().is_some_and(|last| *last != b'\n').then_some(b'\n'));
-                let start = text(&printed).len();
-                printed.extend(shown.bytes().chain([b'\n']));
-                displays.push(Display {
-                    kind: kind.clone(),
-                    data,
-                    bytes: start..start + shown.len() + 1,
-                });
+                let mut display =
+                    Display { kind: kind.clone(), name: name.clone(), data, bytes: 0..0 };
+                let shown = display.text();
+                let is_mid_line = printed.last().is_some_and(|last| *last != b'\n');
+                printed.extend((is_mid_line && !shown.is_empty()).then_some(b'\n'));
+                // A kernel's text is all UTF-8, so no place moves when the bytes become text.
+                display.bytes = printed.len()..printed.len() + shown.len();
+                printed.extend(shown.bytes());
+                displays.push(display);
             }
             "end" => {
                 let Some(place) = begun.iter().rposition(|(open, _)| *open == id) else { continue };
@@ -85,9 +73,6 @@ pub fn split(mut bytes: &[u8], process: &Process) -> Split {
             }
             _ => watched.push(Watched { id, is_cut_off: true, ..Watched::default() }),
         }
-    }
-    if is_clear_due && !bytes.is_empty() {
-        (printed, displays) = Default::default();
     }
     printed.extend(hidden(bytes));
     Split { printed, watched, displays, was_answered, is_unanswered }

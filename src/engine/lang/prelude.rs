@@ -29,10 +29,15 @@ pub fn written_in(job: &Job, language: Language) -> impl Iterator<Item = &Prelud
 /// What the page's Python runs first.
 pub fn in_python(job: &Job) -> Vec<Prelude> {
     let mut preludes = Vec::from_iter(written_in(job, Language::Python).cloned());
-    if let Some((last, seed)) = preludes.last().zip(job.seed) {
-        // What a prelude draws must not move the page's numbers.
+    // What a prelude draws must not move the page's numbers, and neither must a kernel's start.
+    if let Some(seed) = job.seed.filter(|_| !preludes.is_empty() || job.has_ipython()) {
         let code = format!("__import__('sitecustomize').seed({seed})");
-        preludes.push(Prelude { code, ..last.clone() });
+        preludes.push(Prelude {
+            name: "seed".into(),
+            language: Language::Python,
+            code,
+            is_for_ipython: false,
+        });
     }
     preludes.extend(super::sql::preludes_for_python(job));
     preludes

@@ -4,7 +4,11 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 /// Code with one of these words may depend on what happens while packages load, or on what is loaded.
-const WORDS_THAT_RULE_OUT_FORKING: [&str; 16] = [
+const WORDS_THAT_RULE_OUT_FORKING: [&str; 20] = [
+    "%env",
+    "%set_env",
+    "%cd",
+    "%pushd",
     "environ",
     "putenv",
     "dotenv",
@@ -42,7 +46,7 @@ pub fn could_tell(code: &str, modules: &HashSet<String>, folders: &[PathBuf]) ->
     tells(code) || folders.iter().flat_map(entries).flatten().any(interferes)
 }
 
-/// These look for a notebook as they load, which in a parent is too early.
-pub fn prints_otherwise_in_a_notebook(modules: &HashSet<String>) -> bool {
-    ["pandas", "matplotlib", "tqdm"].iter().any(|name| modules.contains(*name))
+/// These choose how to draw as they load, which in a parent is before there is a kernel.
+pub fn looks_for_a_kernel(modules: &HashSet<String>) -> bool {
+    ["matplotlib", "tqdm"].iter().any(|name| modules.contains(*name))
 }

@@ -27,7 +27,7 @@ pub use services::Services;
 use super::Workbench;
 use process::{ChildPipes, Started};
 
-const DRIVER: &str = include_str!("driver.py");
+pub const DRIVER: &str = include_str!("driver.py");
 
 /// The files among the harness's that a page's bash writes to.
 pub const SHELL_STATE: &str = "state";
@@ -44,18 +44,11 @@ pub struct Launcher<'a> {
 
 impl Launcher<'_> {
     /// A Python that waits for the steps of one script, whose whole text is `code`.
-    pub fn python(
-        &self,
-        code: &str,
-        is_notebook: bool,
-        import_folder: &Path,
-        bench: &Workbench,
-    ) -> Result<Process> {
+    pub fn python(&self, code: &str, import_folder: &Path, bench: &Workbench) -> Result<Process> {
         let folders = [&self.env.folder, import_folder, &bench.seen.home];
         let folders: Option<Vec<_>> = folders.iter().map(|seen| bench.real_path(seen)).collect();
         if let Some(parent) = self.parent.filter(|parent| !parent.modules.is_empty())
             && !self.env.has_exports
-            && !(is_notebook && forking::prints_otherwise_in_a_notebook(&parent.modules))
             && folders.is_some_and(|folders| !forking::could_tell(code, &parent.modules, &folders))
             && let Ok(mut process) = parent.fork()
         {
@@ -66,6 +59,12 @@ impl Launcher<'_> {
         let mut command = self.env.command(python);
         command.args(["-c", DRIVER]);
         self.spawn(command).with_context(|| format!("cannot start {}", python.display()))
+    }
+
+    /// The same, for a Python that is to become a kernel.
+    pub fn python_for_a_kernel(&self, code: &str, bench: &Workbench) -> Result<Process> {
+        let parent = self.parent.filter(|parent| !forking::looks_for_a_kernel(&parent.modules));
+        Launcher { parent, env: self.env.clone(), ..*self }.python(code, &self.env.folder, bench)
     }
 
     /// A bash that runs `program` with one argument.

@@ -133,6 +133,15 @@ impl ProcessEnv {
         command
     }
 
+    /// The variables that stand for a reader's terminal, which a kernel does not have.
+    pub fn of_the_terminal(&self) -> Vec<&'static str> {
+        let is_unchanged = |(name, value): &&(&str, &str)| {
+            matches!(*name, "COLUMNS" | "LINES" | "MPLBACKEND")
+                && self.variables.get(*name).is_some_and(|own| own == value)
+        };
+        FIXED.iter().filter(is_unchanged).map(|(name, _)| *name).collect()
+    }
+
     /// The variables that differ from one bench to the next, which a forked script must be told.
     pub fn own_folders(&self) -> impl Iterator<Item = (&str, String)> {
         HOME_VARIABLES

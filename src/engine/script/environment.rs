@@ -30,8 +30,12 @@ pub fn provide(
     }
     let mut sorted = requirements.to_vec();
     sorted.sort();
+    // A package that both have must keep the version that the course chose.
+    let packages = beneath.map(Installation::packages).unwrap_or_default();
+    let pins = String::from_iter(packages.iter().map(|(name, it)| format!("{name}=={it}\n")));
     sorted.extend(beneath.map(|python| {
-        format!("#{}", blake3::hash(python.executable.as_os_str().as_encoded_bytes()))
+        let both = [python.executable.as_os_str().as_encoded_bytes(), pins.as_bytes()].concat();
+        format!("#{}", blake3::hash(&both))
     }));
     let real_base = dunce::canonicalize(base).unwrap_or(base.into());
     let key = blake3::hash(
@@ -55,7 +59,7 @@ pub fn provide(
     }
     progress
         .say(&format!("setting up Python with {} (only the first time)", requirements.join(" ")));
-    let built = build(base, &folder, requirements, progress).and_then(|mut built| {
+    let built = build(base, &folder, requirements, &pins, progress).and_then(|mut built| {
         built.sources = sources;
         if let Some(beneath) = beneath {
             built = built.put_on(beneath)?;
@@ -89,6 +93,7 @@ fn build(
     base: &Path,
     folder: &Path,
     requirements: &[String],
+    pins: &str,
     progress: &Progress,
 ) -> Result<Installation> {
     let base = Installation::describe(base)?.executable;
@@ -122,6 +127,11 @@ fn build(
     }
     install.args(requirements);
     installer::run(create, progress)?;
+    if !pins.is_empty() {
+        // From its own folder, since uv would split a path at its spaces.
+        std::fs::write(folder.join("pins.txt"), pins)?;
+        install.args(["--constraint", "pins.txt"]).current_dir(folder);
+    }
     installer::run(install, progress)?;
     Installation::describe(&python)
 }

@@ -51,7 +51,7 @@ impl Needs {
             || entry.preludes.iter().any(|it| it.language == Language::Sql);
         let on_duckdb =
             has_sql && entry.sql().is_some_and(|sql| sql.engine == Some(SqlEngine::Duckdb));
-        let tools = [("ipython", entry.page.has_ipython()), ("duckdb", on_duckdb)];
+        let tools = [("ipykernel", entry.page.has_ipython()), ("duckdb", on_duckdb)];
         let tools =
             tools.into_iter().filter_map(|(tool, is_needed)| is_needed.then_some(tool)).collect();
         // A forked error is run again from a copy of the state, for which a service would have to stop.
@@ -59,7 +59,7 @@ impl Needs {
         let mut preload: Vec<String> =
             if never_forks { Vec::new() } else { python.preload.clone().unwrap_or_default() };
         if entry.page.has_ipython() && !preload.is_empty() {
-            preload.push("IPython.core.interactiveshell".into());
+            preload.extend(["jupyter_client", "ipykernel.kernelapp"].map(String::from));
         }
         is_needed.then(|| Self {
             requirements,

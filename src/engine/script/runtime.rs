@@ -44,7 +44,10 @@ impl Runtime {
         let missing = needs.tools.iter().filter(|tool| !packages.contains_key(**tool));
         let missing: Vec<String> = missing.map(|tool| tool.to_string()).collect();
         let mut lack = None;
-        if !missing.is_empty() && is_ready_made && options.python.is_some() {
+        // The kernel is only the way to the user's own IPython, and so no package of the course's.
+        let is_the_users_to_add =
+            |tool: &String| tool != "ipykernel" || !packages.contains_key("ipython");
+        if is_ready_made && options.python.is_some() && missing.iter().any(is_the_users_to_add) {
             lack = Some(lack_of(&missing, &installation));
         } else if !missing.is_empty() {
             installation = environment::provide(&base, &missing, Some(&installation), progress)?;

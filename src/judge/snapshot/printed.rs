@@ -38,7 +38,7 @@ impl<'a> Printer<'a> {
         if seen.verdict == Some(Verdict::Blocked) && run.undefined_name().is_some() {
             return;
         }
-        seen.set(Key::Stderr, self.stderr(step, run));
+        seen.set(Key::Stderr, self.stderr(run));
         match &run.ending {
             Ending::Raised(raised) => {
                 let text = self.lines(&raised.as_line(raised.short_kind()));
@@ -82,14 +82,14 @@ impl<'a> Printer<'a> {
         self.lines(&Frameless::new(&text).text)
     }
 
-    fn stderr(&self, step: &Step, run: &StepRun) -> String {
-        let text = if step.kernel.is_some() { &run.stderr } else { &run.raw_stderr };
+    fn stderr(&self, run: &StepRun) -> String {
+        let text = &run.raw_stderr;
         if self.uses_spark || text.is_empty() {
             return String::new();
         }
         let frameless = Frameless::new(&terminal::after_moves(text));
         let end = match run.ending {
-            Ending::Raised(_) => frameless.last_chain().first().copied().unwrap_or(0),
+            Ending::Raised(_) => frameless.last_chain().first().copied().unwrap_or(usize::MAX),
             _ => usize::MAX,
         };
         let is_noise = regex!(r"[0-9]%\||it/s\]|s/it\]|building the font cache");

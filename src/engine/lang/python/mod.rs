@@ -92,13 +92,13 @@ impl Scripts {
 
 impl Interpreter for Python {
     fn takes(&self, step: &JobStep) -> bool {
-        step.language == Language::Python
+        step.language == Language::Python && step.kernel.is_none()
     }
 
     fn prepare(&mut self, first: usize, page: &mut PageRun) -> Result<()> {
         let mut scripts = self.0.borrow_mut();
         let starts_at_once = scripts.waiting.get(&first).is_some_and(|it| it.run_by.is_none());
-        if scripts.preludes.is_empty() || starts_at_once {
+        if scripts.preludes.is_empty() || starts_at_once || page.job.has_ipython() {
             return Ok(());
         }
         // A script has to see what the shell steps before it export, so it cannot start yet.

@@ -10,7 +10,7 @@ const ENDED_EARLY: &str = "its code exited with status 0 before it reached its e
 
 pub fn of(step: &JobStep) -> Request<'_> {
     let (mode, helper) = match step {
-        _ if step.kernel.is_some() => ("cell", include_str!("notebook.py")),
+        _ if step.kernel.is_some() => ("magics", include_str!("magics.py")),
         _ if step.is_claim => ("claim", include_str!("claim.py")),
         _ if step.prompted => ("prompt", ""),
         _ if step.has_block && step.file.is_none() => ("echo", ""),
@@ -30,9 +30,6 @@ pub fn read_reply(run: &mut StepRun, reply: &[String], step: &JobStep) {
         run.ending = Ending::Stopped(ENDED_EARLY.into());
     } else if step.is_claim && run.reads_input && matches!(run.ending, Ending::Raised(_)) {
         run.ending = Ending::Skipped("its code waits for typed input".into());
-    }
-    if step.kernel.is_some() {
-        run.raw_stderr.clear();
     }
 }
 

@@ -52,8 +52,7 @@ impl Script {
     fn start_driver(&self, page: &mut PageRun) -> Result<Driver> {
         let ScriptFile { name, path, import_folder, .. } = &self.file;
         let code = String::from_iter(self.preludes.iter().map(|it| &*it.code).chain([&*self.code]));
-        let is_notebook = page.job.steps.iter().any(|step| step.kernel.is_some());
-        let process = page.launcher.python(&code, is_notebook, import_folder, page.bench)?;
+        let process = page.launcher.python(&code, import_folder, page.bench)?;
         let mut driver = Driver::new(process, Identity { name, path, import_folder }, page);
         prelude::run_each(self.preludes.iter(), |step, wording| {
             Ok(driver.run(request::of(step), step, wording, page)?.0)
@@ -109,7 +108,7 @@ impl Script {
             let reason = format!("its script stopped in the step at line {}", wording.line());
             self.end = Some(Ending::Blocked(reason));
         }
-        if !self.file.is_named && step.kernel.is_none() {
+        if !self.file.is_named {
             request::count_lines_from_the_step(&mut run.ending, lines_before);
         }
         self.driver = Some(driver).filter(|driver| !driver.is_gone);

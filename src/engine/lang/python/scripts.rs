@@ -26,11 +26,9 @@ pub fn find(steps: &[JobStep], guest: Option<Language>) -> BTreeMap<usize, Parts
 pub fn group(steps: &[JobStep], guest: Option<Language>) -> BTreeMap<usize, Parts> {
     let mut scripts: BTreeMap<usize, Parts> = BTreeMap::new();
     let mut current: Option<usize> = None;
-    for (index, step) in steps
-        .iter()
-        .enumerate()
-        .filter(|(_, step)| step.language == Language::Python || Some(step.language) == guest)
-    {
+    for (index, step) in steps.iter().enumerate().filter(|(_, step)| {
+        (step.language == Language::Python && step.kernel.is_none()) || Some(step.language) == guest
+    }) {
         // Code that uses a file from outside is not more of that file.
         let is_outside = |name: &str| {
             let uses = Uses::of(step, "");
@@ -57,7 +55,7 @@ fn find_runners(steps: &[JobStep], scripts: &mut BTreeMap<usize, Parts>) {
         if step.skip.is_some() || saved.contains(&runner) {
             continue;
         }
-        let own = if step.language == Language::Python {
+        let own = if step.language == Language::Python && step.kernel.is_none() {
             scripts.range(..=runner).next_back()
         } else {
             None

@@ -87,7 +87,8 @@ impl Interpreter for Sql {
 }
 
 fn start(page: &mut PageRun) -> Result<Box<Driver>> {
-    let (mut driver, job) = (Driver::for_a_helper("", page)?, page.job);
+    let process = page.launcher.python("", &page.launcher.env.folder, page.bench)?;
+    let (mut driver, job) = (Driver::for_a_helper(process, page), page.job);
     prelude::run_each(prelude::written_in(job, Language::Sql), |step, wording| {
         Ok(driver.run(request(step, false, job), step, wording, page)?.0)
     })?;

@@ -1,10 +1,11 @@
 //! What a code cell promises.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::expect::Dots;
 use crate::expect::rich::{error_text, joined, text_of};
 use crate::page::format::{Node, NodeKind};
+use crate::text::regex;
 
 pub fn is_sound(cell: &Value) -> bool {
     let is_text = |text: &Value| {
@@ -34,7 +35,12 @@ pub fn compared(output: &Value) -> Option<String> {
 /// The cell's stdout, results and error as one text.
 pub fn promised(cell: &Value) -> String {
     let mut all = String::new();
-    for output in cell["outputs"].as_array().into_iter().flatten() {
+    let mut outputs = Vec::from_iter(cell["outputs"].as_array().into_iter().flatten());
+    // A run has its last error as its ending, even where more output follows that.
+    let ending = outputs.iter().rposition(|output| output["output_type"] == "error");
+    let ending =
+        ending.map(|place| outputs.remove(place).clone()).or_else(|| misused_magic(&outputs));
+    for output in outputs.into_iter().chain(&ending) {
         let Some(text) = compared(output) else { continue };
         if output["output_type"] != "stream" && !all.is_empty() && !all.ends_with('\n') {
             all.push('\n');
@@ -42,6 +48,13 @@ pub fn promised(cell: &Value) -> String {
         all += &text;
     }
     crate::expect::terminal::after_moves(&all.replace("\r\n", "\n")).trim_end().into()
+}
+
+/// The error that IPython only prints to stderr.
+fn misused_magic(outputs: &[&Value]) -> Option<Value> {
+    let text = joined(&outputs.last().filter(|last| last["name"] == "stderr")?["text"]);
+    let message = regex!(r"(?ms)^UsageError: (.*)").captures(&text)?;
+    Some(json!({"output_type": "error", "ename": "UsageError", "evalue": message[1]}))
 }
 
 /// The cell, and a node for each output that is not compared.
@@ -74,14 +87,11 @@ pub fn nodes(cell: &Value, line: usize, outputs_line: usize) -> Vec<Node> {
     {
         others.push(uncompared("an image, a widget or HTML is not compared"));
     }
-    let unpromised = match source.contains("display_id") {
-        _ if has_tag("nbval-ignore-output") => Some("its cell is tagged `nbval-ignore-output`"),
-        true => Some("a display that can be updated is not compared"),
-        false => None,
-    };
-    if let Some(reason) = unpromised {
+    if has_tag("nbval-ignore-output") {
         code.marks.may_fail |= outputs.iter().any(|output| output["output_type"] == "error");
-        others.extend((!text.is_empty()).then(|| uncompared(reason)));
+        others.extend(
+            (!text.is_empty()).then(|| uncompared("its cell is tagged `nbval-ignore-output`")),
+        );
     } else if !outputs.is_empty() || cell["execution_count"].as_u64() > Some(0) {
         // Databricks gives every cell the count 0, whether or not it ran.
         // A cell that was never run promises nothing. One that was, and shows nothing, promises that.

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::Cell;
 use super::cell::compared;
-use crate::expect::rich::joined;
+use crate::expect::rich::{error_parts, joined};
 use crate::page::{Change, Printed};
 use crate::text::regex;
 
@@ -23,6 +23,11 @@ pub fn outputs_of(&Printed { text, displays, error }: &Printed) -> Vec<Value> {
         done = display.bytes.end;
         // An image stays as it is stored, and only splits what is printed around it.
         if display.bytes.is_empty() {
+            continue;
+        }
+        if display.kind == "error" {
+            let (kind, message) = error_parts(&display.data);
+            outputs.push(error_output(&kind, &message));
             continue;
         }
         let texts = display.data.as_object().into_iter().flatten();

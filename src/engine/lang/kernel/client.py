@@ -1,0 +1,196 @@
+"""Starts a Jupyter kernel, and has it run one step at a time."""
+
+import atexit
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+import uuid
+from typing import Any
+
+import zmq
+from jupyter_client.blocking.client import BlockingKernelClient
+from jupyter_client.connect import write_connection_file
+
+# A Unix socket's path has little more room than this.
+LONGEST_SOCKET_FOLDER = 90
+SECONDS_TO_SHUT_DOWN = 5
+MILLISECONDS_BETWEEN_LOOKS = 50
+# What a kernel takes for the end of its input.
+END_OF_INPUT = "\x04"
+
+
+class KernelProcess:
+    """It stays in this process's group, and so gets the same interrupts and the same end."""
+
+    def __init__(self, options: "dict[str, Any]", folder: str, secrets: str) -> None:
+        self.connection, self.log = (os.path.join(folder, name) for name in ("kernel.json", "log"))
+        self.child: Any = None
+        self.code: int | None = None
+        uses_files = os.name == "posix" and len(os.fsencode(folder)) <= LONGEST_SOCKET_FOLDER
+        transport, address = ("ipc", f"{folder}/k") if uses_files else ("tcp", "127.0.0.1")
+        key = str(uuid.uuid4()).encode()
+        write_connection_file(self.connection, ip=address, transport=transport, key=key)
+        for name in options["unset"]:
+            del os.environ[name]
+        os.environ.setdefault("IPYTHONDIR", folder)
+        arguments = self.connection, options["sources"]["driver"], secrets, options["has_pandas"]
+        self.start_ipython(f"{options['sources']['ipython']}\nmain(*{arguments!r})", folder)
+
+    def start_ipython(self, source: str, folder: str) -> None:
+        if sys.platform != "linux":
+            with open(os.path.join(folder, "start.py"), "w", encoding="utf-8") as file:
+                file.write(source)
+            self.spawn([sys.executable, file.name])
+            return
+        # A fork has all that this process has loaded, which is most of a kernel's start.
+        self.id = os.fork()
+        if self.id == 0:
+            with open(os.devnull, "wb") as nothing, open(self.log, "wb") as log:
+                os.dup2(nothing.fileno(), 1)
+                os.dup2(log.fileno(), 2)
+            exec(source, {"__name__": "ipython"})
+            sys.exit(0)
+
+    def spawn(self, command: "list[str]") -> None:
+        with open(self.log, "wb") as log:
+            self.child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=log)
+
+    def exit_code(self) -> "int | None":
+        if self.child:
+            self.code = self.child.poll()
+        elif self.code is None:
+            ended, status = os.waitpid(self.id, os.WNOHANG)
+            if ended:
+                is_killed = os.WIFSIGNALED(status)
+                self.code = -os.WTERMSIG(status) if is_killed else os.WEXITSTATUS(status)
+        return self.code
+
+    def last_words(self) -> str:
+        with open(self.log, encoding="utf-8", errors="replace") as log:
+            return " ".join(log.read().strip().splitlines()[-3:]) or f"exit status {self.code}"
+
+
+class Helper:
+    def __init__(self, script: Any, watcher: Any, text: str) -> None:
+        self.typist, self.watcher, self.options = script.typist, watcher, json.loads(text)
+        self.outputs: dict[str, Any] = {}
+        exec(self.options["sources"]["outputs"], self.outputs)
+        del sys.path[0]
+        self.folder = tempfile.mkdtemp(prefix="k", dir=self.options["scratch"])
+        self.kernel = KernelProcess(self.options, self.folder, watcher.secrets)
+        self.connect()
+        atexit.register(self.shut_down)
+        signal.signal(signal.SIGINT, self.interrupt)
+        if not self.is_ready():
+            raise RuntimeError(self.kernel.last_words())
+
+    def connect(self) -> None:
+        context: Any = zmq.Context()
+        # A full queue would drop output. The kernel is tried often, since it is starting.
+        context.setsockopt(zmq.RCVHWM, 0)
+        context.setsockopt(zmq.RECONNECT_IVL, 5)
+        self.client: Any = BlockingKernelClient(context=context)
+        self.client.load_connection_file(self.kernel.connection)
+        self.client.start_channels(hb=False)
+        # Output comes first, so that all of it is read before a question or a reply.
+        self.channels = [
+            getattr(self.client, f"{it}_channel") for it in ("iopub", "stdin", "shell")
+        ]
+        self.poller = zmq.Poller()
+        for channel in self.channels:
+            self.poller.register(channel.socket, zmq.POLLIN)
+
+    def receive(self) -> "dict[str, Any] | None":
+        ready = dict(self.poller.poll(MILLISECONDS_BETWEEN_LOOKS))
+        channel = next((channel for channel in self.channels if channel.socket in ready), None)
+        return channel and dict(channel.get_msg(timeout=0))
+
+    def is_ready(self) -> bool:
+        """Asks until the status that goes with an answer arrives: before that, output is lost."""
+        self.client.kernel_info()
+        is_answered = False
+        while self.kernel.exit_code() is None:
+            message = self.receive()
+            if message and message["parent_header"].get("msg_type") == "kernel_info_request":
+                if message["msg_type"] == "status":
+                    return True
+                is_answered = True
+            elif is_answered and not message:
+                self.client.kernel_info()
+                is_answered = False
+        return False
+
+    def interrupt(self, *_: object) -> None:
+        """The signal has reached the kernel too."""
+
+    def run(self, source: str, _lines_before: int, watches: str) -> "list[str]":
+        if not source:
+            return ["finished"]
+        step = json.loads(source)
+        content = {
+            "code": step["code"],
+            "silent": False,
+            "store_history": not step["is_prelude"],
+            "user_expressions": {},
+            "allow_stdin": True,
+            "stop_on_error": False,
+        }
+        metadata = {"lessoncheck": {"watches": watches, "first_row": step["first_row"]}}
+        request = self.client.session.msg("execute_request", content, metadata=metadata)
+        self.client.shell_channel.send(request)
+        return ["outcome", json.dumps(self.follow(request["header"]["msg_id"]), default=str)]
+
+    def follow(self, request: str) -> "dict[str, Any]":
+        outputs, is_idle = self.outputs["Outputs"](request, self.watcher), False
+        reply: dict[str, Any] | None = None
+        # Each answer with the time of its question, since what was printed before may come after.
+        echoes: list[tuple[Any, str]] = []
+        while reply is None or not is_idle:
+            message = self.receive()
+            if message is None and self.kernel.exit_code() is not None:
+                return {**outputs.end({}), "exit": self.kernel.exit_code()}
+            if message is None or message["parent_header"].get("msg_id") != request:
+                continue
+            kind, content, sent = (
+                message["msg_type"],
+                message["content"],
+                message["header"].get("date"),
+            )
+            if kind == "input_request":
+                echoes.append((sent, self.answer(content)))
+            elif kind == "execute_reply":
+                reply = content
+            else:
+                is_idle |= content.get("execution_state") == "idle"
+                while echoes and (is_idle or str(sent) >= str(echoes[0][0])):
+                    outputs.take("stream", {"name": "stdout", "text": echoes.pop(0)[1]})
+                outputs.take(kind, content)
+        exits = [it for it in reply.get("payload") or [] if it.get("source") == "ask_exit"]
+        return {**outputs.end(reply), "asks_to_exit": any(not it.get("keepkernel") for it in exits)}
+
+    def answer(self, request: "dict[str, Any]") -> str:
+        """Types what the block shows after the prompt. Returns the line that Jupyter would store."""
+        prompt = request["prompt"]
+        shown = None if request.get("password") else self.typist.answer(prompt)
+        if shown is None or not prompt.rpartition("\n")[2].strip():
+            self.watcher.note("unanswered", "0")
+        if shown is None:
+            self.client.input(END_OF_INPUT)
+            return ""
+        # JupyterLab puts a space between the prompt and the answer.
+        self.client.input(shown[1:] if shown.startswith(" ") else shown)
+        return f"{prompt}{shown}\n"
+
+    def shut_down(self) -> None:
+        """Lets the kernel close the page's files and databases."""
+        self.client.shutdown()
+        deadline = time.monotonic() + SECONDS_TO_SHUT_DOWN
+        while self.kernel.exit_code() is None and time.monotonic() < deadline:
+            time.sleep(0.002)
+        self.client.context.destroy(linger=0)
+        shutil.rmtree(self.folder, ignore_errors=True)

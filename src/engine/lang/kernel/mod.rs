@@ -1,0 +1,165 @@
+//! A Jupyter kernel. `client.py` starts it and speaks the protocol, beside it in the sandbox.
+
+mod outcome;
+
+use std::time::Duration;
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::driver::{Driver, Request};
+use super::unanswered::Unanswered;
+use super::{Interpreter, PageRun, prelude};
+use crate::course::Prelude;
+use crate::engine::launch::DRIVER;
+use crate::engine::wording::StepWording;
+use crate::engine::{Job, JobStep};
+use crate::page::{Kernel, Language, Step};
+use crate::record::{Ending, StepRun};
+use outcome::Outcome;
+
+/// A kernel on a JVM takes a good part of this.
+const LONGEST_START: Duration = Duration::from_secs(120);
+
+pub struct OnKernel {
+    kernel: Kernel,
+    /// What each of its processes runs first.
+    preludes: Vec<Prelude>,
+    last_step: Option<usize>,
+    /// `None` until it has started, and after it has died.
+    client: Option<Driver>,
+    /// How each of its remaining steps ends, if it could not be started.
+    end: Option<Ending>,
+    unanswered: Unanswered,
+}
+
+impl OnKernel {
+    pub fn new(kernel: &Kernel, job: &Job) -> Self {
+        let is_run = |step: &JobStep| step.kernel.as_ref() == Some(kernel) && step.skip.is_none();
+        Self {
+            kernel: kernel.clone(),
+            preludes: if kernel.is_ipython() { prelude::in_python(job) } else { Vec::new() },
+            last_step: job.steps.iter().rposition(is_run),
+            client: None,
+            end: None,
+            unanswered: Unanswered::default(),
+        }
+    }
+
+    /// The inner error is how the step that wanted the kernel ends.
+    fn start(&self, page: &mut PageRun) -> Result<Result<Driver, Ending>> {
+        let steps = page.job.steps.iter().filter(|step| self.takes(step)).map(|step| &*step.code);
+        let code = String::from_iter(self.preludes.iter().map(|it| &*it.code).chain(steps));
+        let process = page.launcher.python_for_a_kernel(&code, page.bench)?;
+        let has_pandas = process.is_forked
+            && page.launcher.parent.is_some_and(|it| it.modules.contains("pandas"));
+        let options = json!({
+            "sources": {"driver": DRIVER, "ipython": include_str!("ipython.py"), "outputs": include_str!("outputs.py")},
+            "scratch": page.bench.seen_scratch(),
+            "unset": page.launcher.env.of_the_terminal(),
+            "has_pandas": has_pandas,
+        });
+        let mut client = Driver::for_a_helper(process, page);
+        let nothing = Step::new(Language::Python, String::new(), 1);
+        let job_step = JobStep::of_all(std::slice::from_ref(&nothing)).remove(0);
+        let request = Request {
+            options: options.to_string(),
+            least_patience: LONGEST_START,
+            ..request(String::new())
+        };
+        let cause = match client.run(request, &job_step, StepWording(&nothing), page)?.0.ending {
+            Ending::Finished => None,
+            Ending::Raised(raised) => Some(raised.message),
+            Ending::Stopped(cause) | Ending::Failed { cause, .. } => Some(cause),
+            _ => Some("it gave no answer".into()),
+        };
+        if let Some(cause) = cause {
+            return Ok(Err(Ending::Stopped(format!(
+                "the kernel `{}` did not start: {cause}",
+                self.kernel.name
+            ))));
+        }
+        prelude::run_each(self.preludes.iter(), |step, wording| {
+            execute(&mut client, step, wording, false, page, &mut [])
+        })?;
+        Ok(Ok(client))
+    }
+}
+
+impl Interpreter for OnKernel {
+    fn takes(&self, step: &JobStep) -> bool {
+        step.kernel.as_ref() == Some(&self.kernel)
+    }
+
+    fn prepare(&mut self, first: usize, page: &mut PageRun) -> Result<()> {
+        // The kernel has to see what the shell steps before it export, so it cannot start for good.
+        // The preludes then run on a kernel of their own too, for the files that they make.
+        if !self.preludes.is_empty() && !self.takes(&page.job.steps[first]) {
+            drop(self.start(page)?);
+        }
+        Ok(())
+    }
+
+    fn run(
+        &mut self,
+        index: usize,
+        step: &JobStep,
+        page: &mut PageRun,
+        earlier: &mut [StepRun],
+    ) -> Result<StepRun> {
+        if let Some(ending) = &self.end {
+            return Ok(StepRun::ended(ending.clone()));
+        }
+        if let Some(skipped) = self.unanswered.keeps_from_running(step) {
+            return Ok(skipped);
+        }
+        let mut client =
+            match self.client.take().map_or_else(|| self.start(page), |it| Ok(Ok(it)))? {
+                Ok(client) => client,
+                Err(ending) => {
+                    self.end = Some(Ending::Blocked("its kernel did not start".into()));
+                    return Ok(StepRun::ended(ending));
+                }
+            };
+        let (wording, is_last) = (page.wording.step(index), Some(index) == self.last_step);
+        let run = execute(&mut client, step, wording, is_last, page, earlier)?;
+        self.client = Some(client).filter(|client| !client.is_gone);
+        Ok(self.unanswered.follow(step, wording, run))
+    }
+}
+
+fn request(source: String) -> Request<'static> {
+    Request { mode: "kernel", helper: include_str!("client.py"), source, ..Request::default() }
+}
+
+fn execute(
+    client: &mut Driver,
+    step: &JobStep,
+    wording: StepWording,
+    is_last: bool,
+    page: &mut PageRun,
+    earlier: &mut [StepRun],
+) -> Result<StepRun> {
+    // IPython drops blank lines at the top of a cell, and then counts from what is left.
+    let blank = step.code.split_inclusive('\n').take_while(|line| line.trim().is_empty());
+    let code = &step.code[blank.map(str::len).sum()..];
+    let first_row = step.code[..step.code.len() - code.len()].matches('\n').count();
+    let source =
+        json!({"code": code, "first_row": first_row, "is_prelude": step.prelude.is_some()});
+    let (mut run, reply) =
+        client.run(Request { is_last, ..request(source.to_string()) }, step, wording, page)?;
+    let Some(outcome) = Outcome::read(&reply) else {
+        client.is_gone |= !matches!(run.ending, Ending::Stopped(_));
+        return Ok(Outcome::lacking(run));
+    };
+    if let Some(file) = &outcome.file {
+        let source = step.prelude.as_deref().unwrap_or(page.wording.source);
+        let rows = first_row..=step.code.matches('\n').count();
+        let lines = rows.map(|row| wording.line_of(row)).collect();
+        page.bench.scripts.insert(file.into(), (source.into(), lines));
+    }
+    client.is_gone |= outcome.is_kernel_gone();
+    run.ends_session = client.is_gone && !is_last;
+    outcome.apply(&mut run, earlier, step, wording, page);
+    Ok(run)
+}
