@@ -62,9 +62,12 @@ pub fn nodes(cell: &Value, line: usize, outputs_line: usize) -> Vec<Node> {
     let (source, outputs) =
         (joined(&cell["source"]), cell["outputs"].as_array().map_or(&[][..], Vec::as_slice));
     let has_tag = |tag: &str| {
-        let comment = format!("# {}", tag.to_uppercase().replace('-', "_"));
+        let marker = tag.to_uppercase().replace('-', "_");
+        let is_marker = |line: &str| {
+            line.trim().starts_with('#') && line.trim().trim_start_matches('#').trim() == marker
+        };
         cell["metadata"]["tags"].as_array().is_some_and(|tags| tags.contains(&tag.into()))
-            || (tag.starts_with("nbval") && source.lines().any(|line| line.trim() == comment))
+            || (tag.starts_with("nbval") && source.lines().any(is_marker))
     };
     let blank = source.lines().take_while(|line| line.trim().is_empty()).count();
     let mut code = Node::new(

@@ -6,6 +6,8 @@
 mod cell;
 mod edit;
 
+use std::borrow::Cow;
+
 use jsonc_parser::ast;
 use jsonc_parser::common::Ranged;
 use serde_json::Value;
@@ -14,6 +16,7 @@ use super::{Change, Format, Lines, Markdown, Node, NodeKind, Nodes, Place, Print
 use crate::expect::NewLine;
 use crate::expect::rich::joined;
 use crate::page::{Includes, Kernel, Parsed, flaw, installs};
+use crate::text::regex;
 
 #[derive(Debug, Default)]
 pub struct Notebook {
@@ -35,6 +38,7 @@ struct Cell {
 impl Notebook {
     pub(in crate::page) fn read(source: &str) -> Parsed<Self> {
         let damaged = |line, cause: &str| flaw(line, format!("the notebook is damaged: {cause}"));
+        let source = &*with_numbers_that_json_lacks_quoted(source);
         // This also refuses nesting that is too deep for the parser that tells where things are.
         let mut json: Value = match serde_json::from_str(source) {
             Ok(json) => json,
@@ -161,6 +165,18 @@ impl Notebook {
         }
         Ok(())
     }
+}
+
+/// Python writes `NaN` and `Infinity`, and Jupyter reads them. Every other byte keeps its place.
+fn with_numbers_that_json_lacks_quoted(source: &str) -> Cow<'_, str> {
+    if !regex!(r"[:,\[]\s*(?:NaN|-?Infinity)\s*[,\]}]").is_match(source) {
+        return source.into();
+    }
+    let quoted = |found: &regex::Captures| match found.get(1) {
+        Some(number) => format!("\"{}\"", &number.as_str()[..number.len() - 2]),
+        None => found[0].into(),
+    };
+    regex!(r#""(?:[^"\\]|\\.)*"|(NaN|-?Infinity)"#).replace_all(source, quoted)
 }
 
 /// Where the first of a list of lines starts.
