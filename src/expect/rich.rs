@@ -8,6 +8,8 @@ use serde_json::Value;
 use super::{Output, TRACEBACK};
 use crate::text::regex;
 
+pub const JSON: &str = "application/json";
+
 /// A result, a display, or an error that did not end its step.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Display {
@@ -46,9 +48,36 @@ pub fn text_of(data: &Value) -> Option<String> {
         )
         .is_match(kind)
     };
-    let text = joined(data.get("text/plain")?);
-    let is_stand_in = regex!(r"^<(?:IPython\.|pandas\.io\.formats\.|Figure size)").is_match(&text);
-    (!is_stand_in && !data.as_object()?.keys().any(is_drawn)).then_some(text)
+    let is_stand_in = regex!(r"^<(?:IPython\.|pandas\.io\.formats\.|Figure size)");
+    let has_drawing = data.as_object()?.keys().any(is_drawn);
+    let plain = data
+        .get("text/plain")
+        .map(joined)
+        .filter(|text| !has_drawing && !is_stand_in.is_match(text));
+    let json = data.get(JSON).map(|value| format!("{:#}", canonical(value.clone())));
+    plain.into_iter().chain(json).reduce(|plain, json| format!("{plain}\n{json}"))
+}
+
+/// One spelling of a value: its keys in order, and `1` for `1.0`, as a browser saves that.
+fn canonical(mut value: Value) -> Value {
+    match &mut value {
+        Value::Object(members) => {
+            members.sort_keys();
+            members.values_mut().for_each(|member| *member = canonical(member.take()));
+        }
+        Value::Array(items) => items.iter_mut().for_each(|item| *item = canonical(item.take())),
+        Value::Number(number) if number.is_f64() => {
+            let whole = number.as_f64().and_then(|number| number.to_string().parse::<i64>().ok());
+            return whole.map_or(value, Value::from);
+        }
+        _ => {}
+    }
+    value
+}
+
+/// A whole number as JupyterLab saves it in JSON: JavaScript keeps about 16 of its digits.
+pub fn as_javascript_has_it(number: &str) -> Option<String> {
+    number.parse::<i64>().ok().map(|number| (number as f64).to_string())
 }
 
 /// The type and the message of an error, from its `ename`, `evalue` and `traceback`.

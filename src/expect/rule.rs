@@ -99,6 +99,8 @@ rules! {
     Address = "address",
     /// The run's working, home or temp folder.
     Folder = "folder",
+    /// The last digits of a long whole number in a JSON output, which a browser rounds.
+    JsonNumber = "json-number",
     /// The spaces that move with a value of another width.
     Padding = "padding",
 }

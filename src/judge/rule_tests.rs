@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::tests::{TRACEBACK, entry_named, failed, page, printed, raised};
 use crate::expect::Rule;
+use crate::expect::rich::Display;
 use crate::expect::varying::{Evidence, Varying, find};
 use crate::record::{LessonRecord, StepRun, Watched};
 use crate::report::{Check, Status};
@@ -116,6 +117,14 @@ fn case(rule: Rule) -> (String, StepRun, StepRun) {
         ),
         Rule::Folder => {
             stored("in /var/tmp12ab (40 rows)", "in /tmp/tmp34cd (40 rows)", "in /tmp/tmp34cd")
+        }
+        Rule::JsonNumber => {
+            let [right, wrong] = [4611686018427387905_u64, 4611686018427397905].map(|number| {
+                let (kind, data) = ("display_data".into(), json!({"application/json": [number]}));
+                let display = Display { kind, name: String::new(), data, bytes: 0..0 };
+                StepRun { displays: vec![display.clone()], ..printed(&display.text()) }
+            });
+            (cell("[\n  4611686018427388000\n]"), right, wrong)
         }
         Rule::Padding => stored("a   1.5 s\nbc      12", "a 320 ms\nbc    12", "a 320 ms\nbc12"),
     }

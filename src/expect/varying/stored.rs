@@ -6,6 +6,7 @@ use super::moment::{Moment, Pair};
 use super::{
     Evidence, Found, MOST_VALUES, Shape, Varying, bare_durations, counterpart, find, folder,
 };
+use crate::expect::rich::as_javascript_has_it;
 use crate::expect::{Forgiven, Rule};
 
 /// How many lines ahead a printed line's stored counterpart is looked for.
@@ -22,8 +23,15 @@ pub struct StoredValues {
 
 impl StoredValues {
     /// Whether one value would stand for two or, if `is_unique`, two for one.
+    ///
+    /// An id in a JSON output may be stored rounded, and is still the same id.
     fn clash(&self, own: &str, stored: &str, is_unique: bool) -> bool {
-        self.by_own.get(own).is_some_and(|known| known != stored)
+        let is_rounded =
+            |one: &str, other: &str| as_javascript_has_it(one).is_some_and(|it| it == other);
+        let is_other = |known: &String| {
+            known != stored && !is_rounded(known, stored) && !is_rounded(stored, known)
+        };
+        self.by_own.get(own).is_some_and(is_other)
             || (is_unique && self.by_stored.get(stored).is_some_and(|known| known != own))
     }
 

@@ -1,8 +1,11 @@
 //! The ways that a terminal, or a page, may lay one text out.
 
+use std::collections::HashSet;
+
 use super::{Evidence, Reading};
-use crate::expect::{Rule, arrange, terminal};
+use crate::expect::{Rule, arrange, rich, terminal};
 use crate::page::{Language, Step};
+use crate::record::StepRun;
 use crate::syntax::python;
 use crate::text::regex;
 
@@ -25,6 +28,9 @@ pub fn readings(raw: Reading, evidence: &Evidence) -> Vec<Reading> {
     if let Some(text) = with_the_pages_comments(arranged.output.text(), step, page) {
         arranged.show_as(Rule::CommentSign, &text);
     }
+    if let Some(text) = with_numbers_as_saved(arranged.output.text(), run, page) {
+        arranged.show_as(Rule::JsonNumber, &text);
+    }
     if !page.is_empty() && !page.contains('\t') && arranged.output.text().contains('\t') {
         all.push(
             arranged.shown_as(Rule::Terminal, &terminal::with_tab_stops(arranged.output.text())),
@@ -37,6 +43,28 @@ pub fn readings(raw: Reading, evidence: &Evidence) -> Vec<Reading> {
         all.insert(0, raw);
     }
     all
+}
+
+/// `text`, with each long number of a JSON output rounded, if that is how the page has it.
+fn with_numbers_as_saved(text: &str, run: &StepRun, page: &str) -> Option<String> {
+    let values = run.displays.iter().filter(|display| display.data.get(rich::JSON).is_some());
+    let json = String::from_iter(values.map(rich::Display::text));
+    if json.is_empty() {
+        return None;
+    }
+    let lines: HashSet<&str> = json.lines().collect();
+    let long = regex!(r"(?m)^(.*[ :]|)(-?[0-9]{16,19})(,?)$");
+    let written: HashSet<&str> =
+        long.captures_iter(page).filter_map(|it| Some(it.get(2)?.as_str())).collect();
+    let as_saved = |found: &regex::Captures| {
+        let (line, [before, own, comma]) = found.extract();
+        let is_rounded = |saved: &String| {
+            lines.contains(line) && written.contains(saved.as_str()) && !written.contains(own)
+        };
+        let saved = rich::as_javascript_has_it(own).filter(is_rounded);
+        saved.map_or(line.into(), |saved| format!("{before}{saved}{comma}"))
+    };
+    Some(long.replace_all(text, as_saved).into())
 }
 
 /// A block of comments may also be comments that were printed, and a prompt's value may have a remark.

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::Cell;
 use super::cell::compared;
-use crate::expect::rich::{error_parts, joined};
+use crate::expect::rich::{JSON, error_parts, joined};
 use crate::page::{Change, Printed};
 use crate::text::regex;
 
@@ -32,7 +32,9 @@ pub fn outputs_of(&Printed { text, displays, error }: &Printed) -> Vec<Value> {
         }
         let texts = display.data.as_object().into_iter().flatten();
         let texts = texts.filter(|(kind, _)| kind.starts_with("text/"));
-        let data: Value = texts.map(|(kind, text)| (kind.clone(), lines(&joined(text)))).collect();
+        let json = display.data.get(JSON).map(|value| (JSON.into(), value.clone()));
+        let data: Value =
+            texts.map(|(kind, text)| (kind.clone(), lines(&joined(text)))).chain(json).collect();
         outputs.push(json!({"output_type": display.kind, "data": data, "metadata": {}}));
     }
     outputs.extend(stream(&text[done..]));
