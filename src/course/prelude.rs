@@ -39,7 +39,8 @@ impl Prelude {
 
 fn read(settings: &Settings, name: &str) -> Result<(Language, String)> {
     let extension = Path::new(name).extension().and_then(|it| it.to_str());
-    let language = Language::all().find(|language| Some(language.extension()) == extension);
+    let language =
+        Language::all().find(|language| extension.is_some() && language.extension() == extension);
     let language = language.context("its name must end in .py, .sh or .sql")?;
     ensure!(
         language != Language::Sql || settings.sql(true).is_some(),

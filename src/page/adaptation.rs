@@ -1,13 +1,13 @@
 //! What a course changes about its pages as they are read. The files stay as they are.
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, ensure};
 use regex::Regex;
 
 use super::format::{Node, NodeKind, Tab};
-use super::lead_in;
+use super::{Kernel, Language, lead_in};
 use crate::expect::Placeholders;
 use crate::text::has_word;
 
@@ -19,12 +19,38 @@ pub struct Adaptation {
     /// Typed-out ids and times are those of the author's run, on every page.
     pub has_example_values: bool,
     pub placeholders: Placeholders,
+    /// The name of a kernel, by the tag of the fences that it runs, in lower case.
+    pub kernels: BTreeMap<String, String>,
 }
 
 impl Adaptation {
     /// The one tab of a group that runs. With none, all of them do.
     pub fn chosen<'a>(&self, group: &'a [Tab]) -> Option<&'a Tab> {
         group.iter().find(|tab| self.tabs.iter().any(|label| tab.is_called(label)))
+    }
+
+    /// The kernel that `[kernels]` names for a language, under any of its tags.
+    pub(super) fn kernel_of(&self, language: Language) -> Option<Kernel> {
+        let name = language.tags().find_map(|tag| self.kernels.get(tag))?;
+        Some(Kernel::named(name, &language.to_string()))
+    }
+
+    /// Gives a node the kernel that is to run it, unless it is Python. `own` is the file's.
+    pub(super) fn choose_kernel(&self, node: &mut Node, own: Option<&Kernel>) {
+        let named = |tag: &str| Some(Kernel::named(self.kernels.get(tag)?, tag));
+        let kernel = match &node.kind {
+            NodeKind::Cell => {
+                let own = own.filter(|kernel| !kernel.is_ipython());
+                own.map(|own| named(&own.language).unwrap_or_else(|| own.clone()))
+            }
+            NodeKind::Foreign(tag) => named(tag),
+            NodeKind::Code(language) => self.kernel_of(*language).filter(|it| !it.is_ipython()),
+            _ => None,
+        };
+        if kernel.is_some() && node.kind != NodeKind::Cell {
+            node.kind = NodeKind::Code(Language::Other);
+        }
+        node.kernel = kernel;
     }
 
     /// The tabs that do not run, the last one first. A tab of output belongs to the chosen code.

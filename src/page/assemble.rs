@@ -10,6 +10,8 @@ use super::{backstop, commented, comments, copies, flaw, installs, lead_in, magi
 use crate::expect::Query;
 use crate::syntax::{shell, sql};
 
+const AT_A_CONSOLE: &str = "it is a console's transcript, which a kernel cannot run; put the code and its output in a fence each";
+
 /// What the directives since the last code or block say about the next one.
 #[derive(Default)]
 struct Pending {
@@ -27,6 +29,7 @@ pub fn assemble(
 ) -> Parsed<()> {
     let mut page_marks = page.front.marks.clone();
     let mut other_tabs = adaptation.passed_over(&page.tabs);
+    let own_kernel = page.format.kernel();
     let (mut pairing, mut pending) = (Pairing::new(page), Pending::default());
     for (index, mut node) in nodes.iter().enumerate() {
         while other_tabs.pop_if(|tab| *tab.lines.end() < node.span.line).is_some() {}
@@ -35,6 +38,7 @@ pub fn assemble(
             continue;
         }
         adaptation.replacements.apply_to(&mut node, &mut pairing.page.replaced);
+        adaptation.choose_kernel(&mut node, own_kernel.as_ref());
         let node = &node;
         let is_shown = |node: &Node| !matches!(node.kind, NodeKind::Comment | NodeKind::Wrapper);
         let next = || nodes.starting_at(index + 1).find(is_shown);
@@ -80,7 +84,7 @@ pub fn assemble(
     let accounted = pairing.accounted;
     page.unjudged.extend(backstop::unaccounted(lines, &accounted));
 
-    let ipython = page.format.kernel().filter(Kernel::is_ipython);
+    let ipython = own_kernel.or(adaptation.kernel_of(Language::Python)).filter(Kernel::is_ipython);
     for mut step in std::mem::take(&mut page.steps) {
         step.marks.merge(&page_marks);
         if step.language == Language::Python && step.file.is_none() {
@@ -94,6 +98,9 @@ pub fn assemble(
         if !step.has_recorded_block() {
             drop_blank(&mut step, page);
             commented::uncomment(&mut step);
+        }
+        if step.language == Language::Other && step.code.starts_with("> ") {
+            step.marks.skip.get_or_insert(AT_A_CONSOLE.into());
         }
         if disarm(&mut step, page) {
             if step.kernel.is_none() {
@@ -187,7 +194,7 @@ fn disarm(step: &mut Step, page: &mut Page) -> bool {
             reason,
         ));
     }
-    let (code, mut installs) = installs::disarm(&step.code, step.line, step.language);
+    let (code, mut installs) = installs::disarm(&step.code, step.line, step.written_in());
     let has_code = code
         .lines()
         .map(str::trim)

@@ -4,11 +4,11 @@ use super::{Block, Language, Step, recognize};
 use crate::syntax::python;
 use crate::text::regex;
 
-/// Takes the sign off a Python step's block, if each of its lines has the same one.
+/// Takes the sign off a step's block, if each of its lines has the same one.
 pub fn uncomment(step: &mut Step) {
     let may_print_one =
         step.code.contains('#') && regex!(r#"['"][^'"\n]*#[^\n]*['"]"#).is_match(&step.code);
-    if step.language != Language::Python || may_print_one {
+    if !matches!(step.language, Language::Python | Language::Other) || may_print_one {
         return;
     }
     let Some(block) = step.block.as_mut().filter(|block| block.text.starts_with('#')) else {

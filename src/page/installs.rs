@@ -5,6 +5,7 @@ use super::{Language, NotRun, launchers};
 use crate::syntax::shell::{self, Command};
 use crate::text::{clip, regex};
 
+const INSTALLS: &str = "installs software or needs more rights";
 const NEEDS_A_CONTAINER: &str = "needs a container";
 
 /// `code` with those commands made harmless, and the list of them. Line numbers stay as they are.
@@ -13,6 +14,7 @@ pub fn disarm(code: &str, first_line: usize, language: Language) -> (String, Vec
         Language::Python => in_python(code),
         Language::Shell => in_shell(code),
         Language::Sql => Vec::new(),
+        Language::Other => in_a_call(code),
     };
     let (mut kept, mut not_run, mut done, mut line) = (String::new(), Vec::new(), 0, first_line);
     for Install { range, stand_in, reason } in found {
@@ -90,6 +92,17 @@ fn in_python(code: &str) -> Vec<Install> {
     escapes.filter_map(install).collect()
 }
 
+/// R's and Julia's installers, where a call is all of its line.
+fn in_a_call(code: &str) -> Vec<Install> {
+    let calls = regex!(
+        r"(?m)^[ \t]*((?:install\.packages|\w+::(?:install\w*|pak)|Pkg\.add)\((?:[^()]|\([^()]*\))*\))[ \t]*(?:#.*)?$"
+    );
+    let starts = calls
+        .captures_iter(code)
+        .filter_map(|found| Some(found.get(0)?.start()..found.get(1)?.end()));
+    starts.map(|range| Install { range, stand_in: String::new(), reason: INSTALLS }).collect()
+}
+
 /// A pipeline goes as a whole, since its other commands only feed the install.
 fn in_shell(code: &str) -> Vec<Install> {
     let mut commands = shell::parse(code).commands;
@@ -122,7 +135,7 @@ fn in_shell(code: &str) -> Vec<Install> {
 
 fn reason_not_to_run(command: &Command) -> Option<&'static str> {
     match command {
-        _ if is_install(command) => Some("installs software or needs more rights"),
+        _ if is_install(command) => Some(INSTALLS),
         _ if launchers::uses_a_container(command) => Some(NEEDS_A_CONTAINER),
         _ if launchers::serves_notebooks(command) => Some("starts Jupyter"),
         _ if launchers::opens_a_prompt(command) => {

@@ -23,6 +23,6 @@ impl Kernel {
     }
 
     pub fn is_ipython(&self) -> bool {
-        self.name == Self::IPYTHON
+        self.name == Self::IPYTHON && self.language == "python"
     }
 }

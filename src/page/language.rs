@@ -11,6 +11,8 @@ pub enum Language {
     Python,
     Shell,
     Sql,
+    /// That of the step's [`Kernel`](super::Kernel). Its code is not read.
+    Other,
 }
 
 struct Row {
@@ -18,14 +20,14 @@ struct Row {
     name: &'static str,
     /// Of the fences that hold it.
     tags: &'static str,
-    /// Of a prelude, and of a student's file.
+    /// Of a prelude, and of a student's file. Empty if there are none.
     extension: &'static str,
     /// Whether some code says that it prints.
     prints: fn(&str) -> bool,
 }
 
 /// In the order of [`Language`].
-const ROWS: [Row; 3] = [
+const ROWS: [Row; 4] = [
     Row {
         language: Language::Python,
         name: "python",
@@ -49,6 +51,7 @@ const ROWS: [Row; 3] = [
         extension: "sql",
         prints: sql::has_query,
     },
+    Row { language: Language::Other, name: "other", tags: "", extension: "", prints: |_| true },
 ];
 
 impl Language {
@@ -60,8 +63,12 @@ impl Language {
         Self::all().find(|language| is_among(tag, language.row().tags))
     }
 
-    pub fn extension(self) -> &'static str {
-        self.row().extension
+    pub(super) fn tags(self) -> impl Iterator<Item = &'static str> {
+        self.row().tags.split(' ')
+    }
+
+    pub fn extension(self) -> Option<&'static str> {
+        Some(self.row().extension).filter(|extension| !extension.is_empty())
     }
 
     pub(super) fn prints(self, code: &str) -> bool {

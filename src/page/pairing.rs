@@ -274,6 +274,9 @@ impl<'a> Pairing<'a> {
     fn placed(&self, mut step: Step, node: &Node, marks: &Marks) -> Step {
         step.marks.merge(marks);
         step.margin = node.span.margin.len();
+        if node.kernel.is_some() {
+            (step.language, step.kernel) = (Language::Other, node.kernel.clone());
+        }
         if node.span.is_included {
             (step.line, step.is_included) = (node.span.line, true);
         }

@@ -52,6 +52,10 @@ pub fn has_blanks(code: &str) -> bool {
 ///
 /// Code with a typo is still code: it has to crash, and not to be taken for output.
 pub fn is_printed(text: &str, language: Language) -> bool {
+    if language == Language::Other {
+        return regex!(r"\A(?:#[>#]? *)?\[1\] |\A(?:#> .*\n?)+\z|\A(?:val )?res[0-9]+: ")
+            .is_match(text);
+    }
     let Some(first) = text.lines().find(|line| !line.trim().is_empty() && !line.starts_with('#'))
     else {
         return false;

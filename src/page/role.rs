@@ -78,7 +78,8 @@ pub fn of(node: &Node, context: &Context) -> Role {
         (NodeKind::Output, _) => Role::Block,
         (NodeKind::Code(_), _) if is_mistagged_output(text, context) => context.block(),
         (NodeKind::Code(language), Gap::LeadIn(LeadIn::Likely | LeadIn::Heading))
-            if recognize::language(text).is_some() && !recognize::is_printed(text, *language) =>
+            if (*language == Language::Other || recognize::language(text).is_some())
+                && !recognize::is_printed(text, *language) =>
         {
             Role::Code(*language)
         }
@@ -92,7 +93,7 @@ pub fn of(node: &Node, context: &Context) -> Role {
         (NodeKind::Foreign(tag), _) => Role::Unjudged(
             Looks::LikeCode,
             format!(
-                "{tag} is neither Python nor shell; mark it `ignore` if it is only an illustration"
+                "{tag} is neither Python nor shell; name its Jupyter kernel under [kernels] in course.toml, or mark it `ignore` if it is only an illustration"
             ),
         ),
         _ => listing(node, context).unwrap_or_else(|| match &node.kind {

@@ -151,6 +151,12 @@ impl Step {
         self.marks.fails || self.marks.may_fail || self.shown_exception().is_some()
     }
 
+    /// Its language, where a kernel runs one that is known, such as bash.
+    pub(super) fn written_in(&self) -> Language {
+        let of_kernel = self.kernel.as_ref().and_then(|kernel| Language::tagged(&kernel.language));
+        of_kernel.unwrap_or(self.language)
+    }
+
     pub fn has_recorded_block(&self) -> bool {
         self.block.as_ref().is_some_and(|block| block.is_recorded)
     }

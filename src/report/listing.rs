@@ -141,7 +141,10 @@ impl Listed {
 impl ListedStep {
     fn new(step: &Step) -> Self {
         Self {
-            language: step.language.to_string(),
+            language: step
+                .kernel
+                .as_ref()
+                .map_or(step.language.to_string(), |it| it.language.clone()),
             line: step.line,
             last_line: step.last_line(),
             file: step.file.clone(),

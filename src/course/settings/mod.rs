@@ -55,6 +55,7 @@ pub struct Settings {
     pub seed: Option<u32>,
     replace: BTreeMap<String, Spanned<String>>,
     tabs: Vec<String>,
+    kernels: BTreeMap<String, String>,
     example_values: bool,
     /// What `replace` and its like do to a page as it is read.
     #[serde(skip)]

@@ -30,6 +30,11 @@ impl Settings {
         Ok(Adaptation {
             replacements,
             tabs: self.tabs.clone(),
+            kernels: self
+                .kernels
+                .iter()
+                .map(|(tag, name)| (tag.to_lowercase(), name.clone()))
+                .collect(),
             has_example_values: self.example_values,
             placeholders: self.compiled_placeholders.clone(),
         })

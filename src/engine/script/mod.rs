@@ -3,6 +3,7 @@
 mod environment;
 mod installation;
 mod installer;
+mod kernels;
 mod missing;
 mod needs;
 mod programs;
@@ -118,7 +119,12 @@ impl Script {
             python: runtime.installation.executable.clone(),
             python_files: runtime.installation.files(),
             version: runtime.fingerprint.get().copied(),
-            programs: [job.programs.of_services(), job.tools.files.clone()].concat(),
+            programs: [
+                job.programs.of_services(),
+                job.tools.files.clone(),
+                runtime.kernel_files.clone(),
+            ]
+            .concat(),
             host_names: job.host_names(),
             preload: runtime.preload.clone(),
             variables: job.variables.clone(),

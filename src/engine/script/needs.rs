@@ -1,11 +1,12 @@
 //! Which Python a lesson needs.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::ScriptOptions;
 use crate::course::requirements::{anchored, merge_requirements};
 use crate::course::{Entry, Probe, SqlEngine};
-use crate::page::{Language, Step};
+use crate::page::{Kernel, Language, Step};
 
 /// Lessons with the same needs share an interpreter and a fork server.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -13,6 +14,8 @@ pub struct Needs {
     pub requirements: Vec<String>,
     /// Packages that lessoncheck needs to run the page, which its author need not name.
     pub tools: Vec<&'static str>,
+    /// Those that are not IPython.
+    pub kernels: BTreeSet<Kernel>,
     pub preload: Vec<String>,
     /// The fork server starts with these, and so cannot serve a lesson with others.
     variables: Vec<String>,
@@ -64,6 +67,13 @@ impl Needs {
         is_needed.then(|| Self {
             requirements,
             tools,
+            kernels: entry
+                .page
+                .steps
+                .iter()
+                .filter_map(|step| step.kernel.clone())
+                .filter(|it| !it.is_ipython())
+                .collect(),
             preload,
             variables: entry.settings.pass_env.clone(),
         })

@@ -1,20 +1,27 @@
 //! A Python that is ready for lessons, and the process that their scripts are forked from.
 
+use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
+use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use anyhow::Result;
 
+use super::kernels::KernelSpec;
 use super::needs::Needs;
 use super::{Installation, ScriptOptions, environment, missing};
 use crate::engine::Workbench;
 use crate::engine::launch::{ProcessEnv, Server, Variables};
+use crate::page::Kernel;
 use crate::progress::Progress;
 use crate::record::StepRun;
 
 pub struct Runtime {
     pub installation: Installation,
     pub preload: Vec<String>,
+    /// Those of the lessons' kernels that are installed, and what a sandbox has to show of them.
+    pub kernels: BTreeMap<Kernel, KernelSpec>,
+    pub kernel_files: Vec<PathBuf>,
     /// What the lessons need that it does not have, and how to get that.
     pub lack: Option<String>,
     /// What the course requires and it does not have, which only some lessons may need.
@@ -41,12 +48,19 @@ impl Runtime {
             environment::provide(&base, &needs.requirements, None, progress)?
         };
         let packages = installation.packages();
-        let missing = needs.tools.iter().filter(|tool| !packages.contains_key(**tool));
-        let missing: Vec<String> = missing.map(|tool| tool.to_string()).collect();
+        let find =
+            |kernel: &Kernel| Some((kernel.clone(), KernelSpec::find(kernel, &installation)?));
+        let kernels: BTreeMap<_, _> = needs.kernels.iter().filter_map(find).collect();
+        let client = (!kernels.is_empty()).then_some("jupyter-client");
+        let missing =
+            needs.tools.iter().copied().chain(client).filter(|it| !packages.contains_key(*it));
+        let missing: Vec<String> = missing.map(String::from).collect();
         let mut lack = None;
-        // The kernel is only the way to the user's own IPython, and so no package of the course's.
-        let is_the_users_to_add =
-            |tool: &String| tool != "ipykernel" || !packages.contains_key("ipython");
+        // These are only the way to a kernel or an IPython that the user has, and no course's packages.
+        let is_the_users_to_add = |tool: &String| match tool.as_str() {
+            "ipykernel" => !packages.contains_key("ipython"),
+            other => Some(other) != client,
+        };
         if is_ready_made && options.python.is_some() && missing.iter().any(is_the_users_to_add) {
             lack = Some(lack_of(&missing, &installation));
         } else if !missing.is_empty() {
@@ -58,7 +72,18 @@ impl Runtime {
             Vec::new()
         };
         let (fingerprint, parent) = Default::default();
-        Ok(Self { installation, preload: needs.preload.clone(), lack, unmet, fingerprint, parent })
+        let kernel_files =
+            kernels.values().filter(|_| options.is_sandboxed).flat_map(KernelSpec::files).collect();
+        Ok(Self {
+            installation,
+            preload: needs.preload.clone(),
+            kernels,
+            kernel_files,
+            lack,
+            unmet,
+            fingerprint,
+            parent,
+        })
     }
 
     /// The same as `lack`, for a step whose error names a required package that is not installed.
@@ -112,6 +137,6 @@ fn lack_of(packages: &[String], python: &Installation) -> String {
 impl Hash for Runtime {
     fn hash<H: Hasher>(&self, state: &mut H) {
         let files = self.fingerprint.get_or_init(|| self.installation.fingerprint());
-        (files, &self.preload, &self.unmet).hash(state);
+        (files, &self.preload, &self.unmet, &self.kernels).hash(state);
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use crate::page::{Block, Language, Marks};
+use crate::page::{Block, Kernel, Language, Marks};
 
 #[derive(Clone, Debug)]
 pub struct Node {
@@ -13,6 +13,8 @@ pub struct Node {
     pub title: Option<String>,
     /// What the fence's own options ask for.
     pub marks: Marks,
+    /// What is to run its code, if that is not Python.
+    pub kernel: Option<Kernel>,
     /// The outputs that a notebook's cell keeps.
     pub stored: Option<Block>,
 }
@@ -79,7 +81,15 @@ pub enum LeadIn {
 impl Node {
     pub fn new(kind: NodeKind, line: usize, text: impl Into<String>) -> Self {
         let span = Span { line, ..Span::default() };
-        Self { kind, text: text.into(), span, title: None, marks: Marks::default(), stored: None }
+        Self {
+            kind,
+            text: text.into(),
+            span,
+            title: None,
+            marks: Marks::default(),
+            kernel: None,
+            stored: None,
+        }
     }
 
     pub fn is_text(&self) -> bool {

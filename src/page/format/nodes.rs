@@ -93,8 +93,9 @@ impl Extend<Node> for Nodes {
 
 fn is_same_form(one: &Node, other: &Node) -> bool {
     // Every field is named, so that a new one cannot be forgotten here.
-    let Node { kind, text: _, span, title, marks, stored } = one;
+    let Node { kind, text: _, span, title, marks, kernel, stored } = one;
     (kind, span, title, marks) == (&other.kind, &other.span, &other.title, &other.marks)
+        && *kernel == other.kernel
         && stored.is_none()
         && other.stored.is_none()
 }

@@ -136,12 +136,13 @@ fn wanted_files(entry: &Entry) -> Vec<(Vec<String>, Vec<usize>)> {
         };
         let members: Vec<usize> = (0..steps.len()).filter(is_member).collect();
         let Some(first) = members.first().map(|&first| &steps[first]) else { continue };
-        let extension = match page_name.extension() {
-            Some(own) if entry.page.is_recorded() && first.kernel.is_some() => {
-                own.to_string_lossy()
-            }
-            _ => language.extension().into(),
+        let is_the_page = entry.page.is_recorded() && first.kernel.is_some();
+        let extension = if is_the_page {
+            page_name.extension().and_then(|it| it.to_str())
+        } else {
+            language.extension()
         };
+        let Some(extension) = extension else { continue };
         wanted
             .push(([&*entry.id, &stem].map(|name| format!("{name}.{extension}")).into(), members));
     }

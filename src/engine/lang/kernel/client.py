@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 import uuid
+from string import Template
 from typing import Any
 
 import zmq
@@ -18,6 +19,8 @@ from jupyter_client.connect import write_connection_file
 
 # A Unix socket's path has little more room than this.
 LONGEST_SOCKET_FOLDER = 90
+# Another program may take a port between its choice and the kernel's start.
+TIMES_TO_START = 2
 SECONDS_TO_SHUT_DOWN = 5
 MILLISECONDS_BETWEEN_LOOKS = 50
 # What a kernel takes for the end of its input.
@@ -31,15 +34,28 @@ class KernelProcess:
         self.connection, self.log = (os.path.join(folder, name) for name in ("kernel.json", "log"))
         self.child: Any = None
         self.code: int | None = None
-        uses_files = os.name == "posix" and len(os.fsencode(folder)) <= LONGEST_SOCKET_FOLDER
+        spec = options["spec"]
+        # Not every kernel can listen on a file, where no other user can connect.
+        has_room = len(os.fsencode(folder)) <= LONGEST_SOCKET_FOLDER
+        uses_files = not spec and os.name == "posix" and has_room
         transport, address = ("ipc", f"{folder}/k") if uses_files else ("tcp", "127.0.0.1")
         key = str(uuid.uuid4()).encode()
         write_connection_file(self.connection, ip=address, transport=transport, key=key)
         for name in options["unset"]:
-            del os.environ[name]
+            os.environ.pop(name, None)
         os.environ.setdefault("IPYTHONDIR", folder)
+        if spec:
+            self.start_from(spec)
+            return
         arguments = self.connection, options["sources"]["driver"], secrets, options["has_pandas"]
         self.start_ipython(f"{options['sources']['ipython']}\nmain(*{arguments!r})", folder)
+
+    def start_from(self, spec: "dict[str, Any]") -> None:
+        given = {name: Template(it).safe_substitute(os.environ) for name, it in spec["env"].items()}
+        os.environ["PATH"] += os.pathsep + os.path.dirname(spec["argv"][0])
+        os.environ.update(given)
+        words = (word.replace("{connection_file}", self.connection) for word in spec["argv"])
+        self.spawn([word.replace("{resource_dir}", spec["resource_dir"]) for word in words])
 
     def start_ipython(self, source: str, folder: str) -> None:
         if sys.platform != "linux":
@@ -81,13 +97,17 @@ class Helper:
         self.outputs: dict[str, Any] = {}
         exec(self.options["sources"]["outputs"], self.outputs)
         del sys.path[0]
-        self.folder = tempfile.mkdtemp(prefix="k", dir=self.options["scratch"])
-        self.kernel = KernelProcess(self.options, self.folder, watcher.secrets)
-        self.connect()
-        atexit.register(self.shut_down)
-        signal.signal(signal.SIGINT, self.interrupt)
-        if not self.is_ready():
-            raise RuntimeError(self.kernel.last_words())
+        for _ in range(TIMES_TO_START):
+            self.folder = tempfile.mkdtemp(prefix="k", dir=self.options["scratch"])
+            self.kernel = KernelProcess(self.options, self.folder, watcher.secrets)
+            self.connect()
+            if self.is_ready():
+                atexit.register(self.shut_down)
+                signal.signal(signal.SIGINT, self.interrupt)
+                return
+            cause = self.kernel.last_words()
+            self.close()
+        raise RuntimeError(cause)
 
     def connect(self) -> None:
         context: Any = zmq.Context()
@@ -126,7 +146,9 @@ class Helper:
         return False
 
     def interrupt(self, *_: object) -> None:
-        """The signal has reached the kernel too."""
+        """The signal has reached the kernel too. Some kernels want a message instead."""
+        if (self.options["spec"] or {}).get("interrupt_mode") == "message":
+            self.client.control_channel.send(self.client.session.msg("interrupt_request", {}))
 
     def run(self, source: str, _lines_before: int, watches: str) -> "list[str]":
         if not source:
@@ -192,5 +214,8 @@ class Helper:
         deadline = time.monotonic() + SECONDS_TO_SHUT_DOWN
         while self.kernel.exit_code() is None and time.monotonic() < deadline:
             time.sleep(0.002)
+        self.close()
+
+    def close(self) -> None:
         self.client.context.destroy(linger=0)
         shutil.rmtree(self.folder, ignore_errors=True)

@@ -5,7 +5,7 @@ mod outcome;
 use std::time::Duration;
 
 use anyhow::Result;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::driver::{Driver, Request};
 use super::unanswered::Unanswered;
@@ -23,12 +23,14 @@ const LONGEST_START: Duration = Duration::from_secs(120);
 
 pub struct OnKernel {
     kernel: Kernel,
+    /// Its `kernel.json`. IPython needs none.
+    spec: Option<Value>,
     /// What each of its processes runs first.
     preludes: Vec<Prelude>,
     last_step: Option<usize>,
     /// `None` until it has started, and after it has died.
     client: Option<Driver>,
-    /// How each of its remaining steps ends, if it could not be started.
+    /// How each of its remaining steps ends, if it is missing or did not start.
     end: Option<Ending>,
     unanswered: Unanswered,
 }
@@ -36,12 +38,19 @@ pub struct OnKernel {
 impl OnKernel {
     pub fn new(kernel: &Kernel, job: &Job) -> Self {
         let is_run = |step: &JobStep| step.kernel.as_ref() == Some(kernel) && step.skip.is_none();
+        let spec =
+            job.python.as_ref().and_then(|python| python.kernels.get(kernel)).map(|it| json!(it));
+        let missing = format!(
+            "it needs the Jupyter kernel `{}`, which is not installed; install it, or name its folder in JUPYTER_PATH",
+            kernel.name
+        );
         Self {
             kernel: kernel.clone(),
             preludes: if kernel.is_ipython() { prelude::in_python(job) } else { Vec::new() },
             last_step: job.steps.iter().rposition(is_run),
             client: None,
-            end: None,
+            end: (!kernel.is_ipython() && spec.is_none()).then(|| Ending::Skipped(missing)),
+            spec,
             unanswered: Unanswered::default(),
         }
     }
@@ -55,6 +64,7 @@ impl OnKernel {
             && page.launcher.parent.is_some_and(|it| it.modules.contains("pandas"));
         let options = json!({
             "sources": {"driver": DRIVER, "ipython": include_str!("ipython.py"), "outputs": include_str!("outputs.py")},
+            "spec": self.spec,
             "scratch": page.bench.seen_scratch(),
             "unset": page.launcher.env.of_the_terminal(),
             "has_pandas": has_pandas,

@@ -25,7 +25,7 @@ impl Uses {
         match step.language {
             Language::Python => uses.read_python(&step.code, name),
             Language::Shell => uses.read_shell(&step.code),
-            Language::Sql => {}
+            Language::Sql | Language::Other => {}
         }
         uses
     }

@@ -10,7 +10,7 @@ use crate::course::Allowed;
 
 const SYSTEM: [&str; 7] = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32"];
 /// How the names in `/etc` start that programs need. The rest may hold a secret.
-const SETTINGS: &str = "alternatives ca-certificates.conf crypto-policies fonts gai.conf java ld.so. \
+const SETTINGS: &str = "R alternatives ca-certificates.conf crypto-policies fonts gai.conf java ld.so. \
     locale localtime magic mime.types nsswitch.conf os-release protocols python services terminfo \
     timezone";
 const CERTIFICATES: [&str; 6] = [

@@ -50,7 +50,7 @@ fn real(path: PathBuf) -> Result<PathBuf> {
 }
 
 /// Only the parts of its installation that are surely its own: that may be `~/.local`.
-fn files_of(program: &Path) -> Vec<PathBuf> {
+pub fn files_of(program: &Path) -> Vec<PathBuf> {
     let mut files = vec![program.to_path_buf()];
     let mut above = program.ancestors().skip(2).take(3);
     if let Some(environment) = above.find(|folder| folder.join("conda-meta").is_dir()) {

@@ -13,6 +13,7 @@ use crate::course::{ServiceKind, Settings, Spark};
 use crate::files::{cache_folder, remove_tree};
 use crate::progress::Progress;
 use conda::Located;
+pub(super) use conda::files_of;
 
 /// Apache's REST fixture, as its image has it.
 const REST_FIXTURE: [&str; 11] = [

@@ -23,6 +23,8 @@ pub struct Notebook {
     lines: Vec<String>,
     places: Vec<Place>,
     cells: Vec<Cell>,
+    /// `None` in a notebook of Python.
+    kernel: Option<Kernel>,
 }
 
 #[derive(Debug)]
@@ -44,20 +46,6 @@ impl Notebook {
             Ok(json) => json,
             Err(error) => return damaged(error.line().max(1), &error.to_string()),
         };
-        let names = [
-            &json["metadata"]["kernelspec"]["language"],
-            &json["metadata"]["language_info"]["name"],
-        ];
-        if let Some(language) = names
-            .iter()
-            .find_map(|name| name.as_str())
-            .filter(|name| !name.to_lowercase().contains("python"))
-        {
-            return flaw(
-                1,
-                format!("this notebook is in {language}, and only Python ones are run"),
-            );
-        }
         if let Some(version) = json["nbformat"].as_u64().filter(|&version| version != 4) {
             return flaw(
                 1,
@@ -66,6 +54,7 @@ impl Notebook {
                 ),
             );
         }
+        let kernel = foreign_kernel(&json["metadata"]);
         let tree = jsonc_parser::parse_to_ast(source, &Default::default(), &Default::default())
             .ok()
             .and_then(|it| it.value);
@@ -84,7 +73,7 @@ impl Notebook {
             .collect();
         let line_at = |offset: usize| ends.partition_point(|&end| end <= offset) + 1;
 
-        let mut notebook = Self::default();
+        let mut notebook = Self { kernel, ..Self::default() };
         for (number, (json, written)) in
             (1..).zip(std::mem::take(cells).into_iter().zip(&written.elements))
         {
@@ -167,6 +156,16 @@ impl Notebook {
     }
 }
 
+/// A Python kernel's name is that of its author's environment, for which the course's stands in.
+fn foreign_kernel(metadata: &Value) -> Option<Kernel> {
+    let name = metadata["kernelspec"]["name"].as_str();
+    let languages = [&metadata["kernelspec"]["language"], &metadata["language_info"]["name"]];
+    let language = languages.iter().find_map(|it| it.as_str().filter(|it| !it.is_empty()));
+    let language = language?.to_lowercase();
+    let kernel = Kernel::named(name.unwrap_or(&language), &language);
+    (!language.contains("python")).then_some(Kernel { is_only_preferred: true, ..kernel })
+}
+
 /// Python writes `NaN` and `Infinity`, and Jupyter reads them. Every other byte keeps its place.
 fn with_numbers_that_json_lacks_quoted(source: &str) -> Cow<'_, str> {
     if !regex!(r"[:,\[]\s*(?:NaN|-?Infinity)\s*[,\]}]").is_match(source) {
@@ -239,7 +238,7 @@ impl Format for Notebook {
     }
 
     fn kernel(&self) -> Option<Kernel> {
-        Some(Kernel::ipython())
+        Some(self.kernel.clone().unwrap_or_else(Kernel::ipython))
     }
 
     fn has_fences(&self) -> bool {
