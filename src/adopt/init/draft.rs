@@ -42,6 +42,14 @@ impl Draft {
         })
     }
 
+    /// Whether scripts will have services or variables of the course's. They are then never forked.
+    pub fn exports_variables(&self) -> bool {
+        !self.env.is_empty()
+            || ["services", "spark"].iter().any(|key| {
+                self.items.get(key).and_then(Item::as_table).is_some_and(|it| !it.is_empty())
+            })
+    }
+
     /// Tells the author of some `things`, if there are any.
     pub fn doubt(
         &mut self,

@@ -9,6 +9,7 @@ mod env;
 mod order;
 mod pages;
 mod places;
+mod preload;
 mod reading;
 mod requirements;
 mod services;
@@ -60,8 +61,13 @@ pub fn init(course: &Course, folder: &Path) -> Result<String> {
     let inherited =
         if survey.is_bundled { course.settings()?.python.requirements } else { Vec::new() };
     let requirements = requirements::of(&survey, &compose, &inherited, &mut draft);
+    let preload = preload::of(&survey, &requirements);
     if !requirements.is_empty() {
         draft.table("python")["requirements"] = value(Array::from_iter(requirements));
+    }
+
+    if !preload.is_empty() && !draft.exports_variables() {
+        draft.table("python")["preload"] = value(Array::from_iter(preload));
     }
 
     let text = draft.text();

@@ -1,0 +1,26 @@
+//! The modules that are worth loading once for all of a course's scripts.
+
+use super::Survey;
+
+/// With fewer lessons, loading them apart saves nothing.
+const FEWEST_LESSONS: usize = 3;
+
+/// Modules that are slow to import: what shows in the code that they are used, the words of the
+/// requirements that bring them, and their names.
+const SLOW: [(&str, &str, &str); 3] = [
+    ("pyiceberg", "pyiceberg pyarrow", "pyiceberg.catalog pyiceberg.io.pyarrow pyarrow.dataset"),
+    ("sqlite:///", "pyiceberg sql", "pyiceberg.catalog.sql sqlalchemy.dialects.sqlite"),
+    ("pandas", "pandas", "pandas"),
+];
+
+pub fn of(survey: &Survey, requirements: &[String]) -> Vec<String> {
+    // The bundled course has a list of its own.
+    if survey.lessons().count() < FEWEST_LESSONS || survey.is_bundled {
+        return Vec::new();
+    }
+    let required = requirements.join(" ");
+    let used = SLOW.iter().filter(|(sign, words, _)| {
+        survey.has(sign) && words.split(' ').all(|word| required.contains(word))
+    });
+    used.flat_map(|(.., modules)| modules.split(' ')).map(String::from).collect()
+}
