@@ -16,6 +16,7 @@ mod rewrite;
 pub mod rich;
 mod rule;
 mod spans;
+pub mod sql_error;
 pub mod table;
 pub mod terminal;
 mod traceback;

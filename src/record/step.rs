@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::expect::rich::Display;
 use crate::expect::varying::Varying;
-use crate::expect::{Output, Strictness, TRACEBACK, arrange};
+use crate::expect::{Output, Strictness, TRACEBACK, arrange, sql_error};
 use crate::page::{CommentValue, Language, Says, Step};
 use crate::text::regex;
 
@@ -121,19 +121,12 @@ impl StepRun {
         self.reads_input && self.ending != Ending::Finished && !self.is_error_shown(step)
     }
 
-    /// Its stderr. An engine's message gets the words that the page's SQL client puts around it.
-    pub fn errors_for(&self, step: &Step) -> String {
-        let client = regex!(
-            r"(?m)^((?:Runtime|Parse) error(?: near line [0-9]+)?: |Error: (?:in prepare, |stepping, )?|ERROR: +).*?( \([0-9]+\))?$"
-        );
-        let block = step.block.as_ref().filter(|_| step.language == Language::Sql);
-        match block.and_then(|block| client.captures(&block.text)) {
-            Some(found) if !self.raw_stderr.is_empty() => {
-                let code = found.get(2).map_or("", |code| code.as_str());
-                format!("{}{}{code}\n", &found[1], self.raw_stderr.trim_end())
-            }
-            _ => self.raw_stderr.clone(),
-        }
+    /// The messages of an SQL step that failed, each as the client that its block shows words it.
+    pub fn sql_errors(&self, step: &Step) -> Option<Vec<String>> {
+        let has_failed =
+            step.language == Language::Sql && matches!(self.ending, Ending::Failed { .. });
+        let block = step.block.as_ref().filter(|_| has_failed)?;
+        Some(sql_error::worded_as_on(&block.text, &self.raw_stderr, &step.code))
     }
 
     /// Whether the step's block has the message that it failed with.
@@ -145,10 +138,12 @@ impl StepRun {
             Ending::Raised(raised) => [raised.short_kind(), &raised.kind]
                 .iter()
                 .any(|kind| raised.as_line(kind).lines().next().is_some_and(shows)),
+            _ if let Some(errors) = self.sql_errors(step) => {
+                errors.concat().lines().next().is_some_and(shows)
+            }
             Ending::Failed { .. } | Ending::Broken { .. } => {
                 let is_merged = self.raw_stderr.is_empty() && step.code.contains("2>&1");
-                let complaints =
-                    if is_merged { self.output.text() } else { &self.errors_for(step) };
+                let complaints = if is_merged { self.output.text() } else { &self.raw_stderr };
                 complaints.trim_end().lines().next_back().is_some_and(shows)
             }
             _ => false,

@@ -1,6 +1,17 @@
 //! Splits SQL into statements, whatever its dialect.
 
-use crate::text::regex;
+use std::borrow::Cow;
+
+use crate::text::{is_among, regex};
+
+/// The first words of statements.
+const QUERIES: &str = "select with from values table show desc describe explain summarize pivot \
+    unpivot pragma call execute";
+const OTHER_STATEMENTS: &str = "abort add alter analyze attach begin cache checkpoint clear close \
+    cluster comment commit copy create deallocate declare delete delimiter detach do drop end exec \
+    export fetch force go grant import insert install load lock merge msck optimize prepare refresh \
+    reindex release rename replace reset revoke rollback savepoint set start truncate uncache update \
+    use vacuum";
 
 pub struct Statement<'a> {
     pub text: &'a str,
@@ -10,9 +21,32 @@ pub struct Statement<'a> {
     words: String,
 }
 
+/// Without `sqlite3`'s and DuckDB's commands that only choose among the styles that are compared alike.
+pub fn without_style_commands(code: &str) -> Cow<'_, str> {
+    regex!(r"(?m)^\.(?:headers? +\w+|mode +(?:box|columns?|csv|duckbox|list|markdown|table|tabs)|(?:max)?width[- 0-9]*) *$")
+        .replace_all(code, "")
+}
+
+/// Each word, sign and quoted text, with where it starts. Comments are left out.
+fn tokens(code: &str) -> impl Iterator<Item = (usize, &str)> {
+    let token = regex!(
+        r#"(?s)--[^\n]*|/\*.*?\*/|'(?:[^']|'')*'|"[^"]*"|`[^`]*`|(\$(?:[^\W\d]\w*)?\$)|\w+|\S"#
+    );
+    let mut done = 0;
+    let next = move || {
+        let found = token.captures_at(code, done)?;
+        let start = found.get_match().start();
+        done = found.get_match().end();
+        if let Some(tag) = found.get(1).map(|tag| tag.as_str()) {
+            done = code[done..].find(tag).map_or(code.len(), |length| done + length + tag.len());
+        }
+        Some((start, &code[start..done]))
+    };
+    let is_remark = |text: &str| ["--", "/*"].iter().any(|sign| text.starts_with(sign));
+    std::iter::from_fn(next).filter(move |(_, text)| !is_remark(text))
+}
+
 pub fn statements(code: &str) -> Vec<Statement<'_>> {
-    let token =
-        regex!(r#"(?s)--[^\n]*|/\*.*?\*/|'(?:[^']|'')*'|"[^"]*"|`[^`]*`|\$\$.*?\$\$|\w+|\S"#);
     let (mut all, mut words, mut start) = (Vec::new(), Vec::new(), None);
     let (mut depth, mut row, mut counted) = (0_usize, 0, 0);
     let mut end_at = |start: Option<usize>, end: usize, words: &mut Vec<String>| {
@@ -24,19 +58,16 @@ pub fn statements(code: &str) -> Vec<Statement<'_>> {
             words: std::mem::take(words).join(" "),
         });
     };
-    for found in token
-        .find_iter(code)
-        .filter(|it| !it.as_str().starts_with("--") && !it.as_str().starts_with("/*"))
-    {
-        // A trigger's body has statements of its own.
+    for (place, token) in tokens(code) {
+        // A trigger's body has statements of its own, and ends in `; END`.
         let is_in_trigger = || {
             words.iter().take(3).any(|word| word == "trigger")
                 && words.iter().any(|word| word == "begin")
-                && words.last().is_some_and(|word| word != "end")
+                && !words.ends_with(&[";".into(), "end".into()])
         };
-        match found.as_str() {
+        match token {
             ";" if !is_in_trigger() => {
-                end_at(start.take(), found.start(), &mut words);
+                end_at(start.take(), place, &mut words);
                 depth = 0;
                 continue;
             }
@@ -46,7 +77,7 @@ pub fn statements(code: &str) -> Vec<Statement<'_>> {
             word if depth == 0 => words.push(word.to_lowercase()),
             _ => {}
         }
-        start.get_or_insert(found.start());
+        start.get_or_insert(place);
     }
     end_at(start, code.len(), &mut words);
     all
@@ -55,18 +86,28 @@ pub fn statements(code: &str) -> Vec<Statement<'_>> {
 impl Statement<'_> {
     /// Whether a client would show rows for it.
     pub fn is_query(&self) -> bool {
+        let mut words = self.words.split(' ');
         self.text.starts_with('(')
-            || regex!(r"^(?:select|with|from|values|table|show|desc|describe|explain|summarize|pivot|unpivot|pragma|call)\b|\breturning\b").is_match(&self.words)
+            || words.next().is_some_and(|first| is_among(first, QUERIES))
+            || words.any(|word| word == "returning")
     }
 }
 
+/// Whether a line may be where a statement, a comment or a client's command starts.
+pub fn may_start_code(line: &str) -> bool {
+    let line = line.trim_start();
+    let word = line.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or("");
+    [QUERIES, OTHER_STATEMENTS].iter().any(|words| is_among(&word.to_lowercase(), words))
+        || regex!(r"^(?:--(?:[^-]|$)|/|[.\\#!%{<$@]|\(\s*(?:[^\s0-9]|$))").is_match(line)
+}
+
 pub fn has_query(code: &str) -> bool {
-    statements(code).iter().any(Statement::is_query)
+    statements(&without_style_commands(code)).iter().any(Statement::is_query)
 }
 
 /// Whether the order of its results' rows is part of what they say.
 pub fn is_ordered(code: &str) -> bool {
-    statements(code).iter().any(|it| {
+    statements(&without_style_commands(code)).iter().any(|it| {
         match it.text.trim_end().strip_prefix('(').and_then(|inner| inner.strip_suffix(')')) {
             Some(inner) if it.words.is_empty() => {
                 is_ordered(inner.trim_start_matches(['(', ' ', '\t', '\n']))
@@ -88,6 +129,14 @@ mod tests {
         let code = "-- a;\nselect ';' /* ; */;;\ncreate trigger t after insert on a begin select 1; end;\n\nselect 2";
         let found: Vec<_> = statements(code).iter().map(|it| (it.row, it.is_query())).collect();
         assert_eq!(found, [(1, true), (2, false), (4, true)]);
+    }
+
+    #[test]
+    fn a_tagged_quote_and_a_case_in_a_trigger_end_nothing() {
+        let trigger = "create trigger t after insert on a begin select case when 1 then 2 end; end";
+        let code = format!("select $a$ $$; $b$; $a$, $1;{trigger};");
+        let found: Vec<_> = statements(&code).iter().map(|it| it.text).collect();
+        assert_eq!(found, ["select $a$ $$; $b$; $a$, $1", trigger]);
     }
 
     #[test]

@@ -13,11 +13,8 @@ const MOST_LINES: usize = 1000;
 
 /// The step's stderr as a reader sees it, without Spark's lines.
 pub fn errors(reading: &mut Reading, evidence: &Evidence) -> String {
-    let Evidence { step, run, .. } = evidence;
-    let errors = run.errors_for(step);
-    reading.forgiven.add(Rule::SqlError, errors.trim_end(), run.raw_stderr.trim_end());
     let mut kept = String::new();
-    for line in terminal::after_moves(&errors).split_inclusive('\n') {
+    for line in terminal::after_moves(&evidence.run.raw_stderr).split_inclusive('\n') {
         if noise::is_sparks(line) {
             reading.forgiven.add(Rule::SparkLog, "", line.trim_end());
         } else {

@@ -15,6 +15,14 @@ pub fn readings(mut plain: Reading, evidence: &Evidence) -> Vec<Reading> {
         Ending::Raised(_) if shown.is_some() || run.is_error_shown(step) => {
             exception::readings(plain, &errors, shown, evidence)
         }
+        _ if let Some(messages) = run.sql_errors(step) => {
+            let mut all = vec![with_sql_errors(&plain, &messages, &errors)];
+            if step.may_fail() {
+                plain.forgiven.add(Rule::Stderr, "", errors.trim_end());
+                all.push(plain);
+            }
+            all
+        }
         Ending::Failed { .. } if shown.is_some() => {
             exception::readings(plain, &errors, shown, evidence)
         }
@@ -34,6 +42,18 @@ pub fn readings(mut plain: Reading, evidence: &Evidence) -> Vec<Reading> {
         }
         _ => without_exception(plain, &errors, evidence),
     }
+}
+
+/// Each message takes the place that an empty line keeps for it among the results.
+fn with_sql_errors(plain: &Reading, messages: &[String], errors: &str) -> Reading {
+    let (mut text, mut left) = (String::new(), messages.iter().map(String::as_str));
+    for line in plain.output.text().split_inclusive('\n') {
+        text.push_str(if line == "\n" { left.next().unwrap_or("") } else { line });
+    }
+    text.extend(left);
+    let mut reading = plain.with_both_streams(text);
+    reading.forgiven.add(Rule::SqlError, messages.concat().trim_end(), errors.trim_end());
+    reading
 }
 
 fn without_exception(mut plain: Reading, errors: &str, evidence: &Evidence) -> Vec<Reading> {

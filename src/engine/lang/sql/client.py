@@ -2,17 +2,20 @@
 
 import hashlib
 import json
+import re
 import sys
 from importlib import import_module
 from typing import Any
 
 MOST_UNASKED_ROWS = 1000
+BEFORE_A_STATEMENT = re.compile(r"(?:\s|--[^\n]*|/\*.*?\*/)*", re.DOTALL)
 
 
 def spelled(value: object) -> str:
     if value is None or isinstance(value, bool):
         return {None: "NULL", True: "true", False: "false"}[value]
-    return str(value).replace("\n", "\\n").replace("│", "|")
+    text = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+    return text.replace("\n", "\\n").replace("│", "|")
 
 
 def show(names: "list[str]", types: "list[str]", rows: "list[Any]") -> None:
@@ -45,7 +48,11 @@ def execute(connection: Any, statement: str) -> "tuple[list[str], list[str], lis
     package = type(connection).__module__
     if "duckdb" in package:
         result = connection.sql(statement)
-        if result is None:
+        # DuckDB 2 gives one of these for a statement for which its client shows nothing.
+        if result is None or (
+            result.columns in (["Count"], ["Success"])
+            and connection.extract_statements(statement)[-1].type.name != "SELECT"
+        ):
             return [], [], []
         texts = ", ".join(f"#{place + 1}::VARCHAR" for place in range(len(result.columns)))
         types = [str(kind).lower() for kind in result.types]
@@ -64,16 +71,66 @@ def execute(connection: Any, statement: str) -> "tuple[list[str], list[str], lis
         return [], [], []
     names, rows = [column[0] for column in cursor.description], cursor.fetchall()
     values = [[row[place] for row in rows if row[place] is not None] for place in range(len(names))]
-    return names, [type(column[0]).__name__ if column else "any" for column in values], rows
+    return names, [type_of(column, package) for column in values], rows
 
 
-def described(error: Exception, row: int) -> "tuple[str, int]":
-    """The message, and the row at fault in a statement that starts at `row`."""
+def type_of(values: "list[object]", package: str) -> str:
+    # No other engine calls a column `real`, which tells that `sqlite3` may round it.
+    if package == "sqlite3" and any(isinstance(value, float) for value in values):
+        return "real"
+    return type(values[0]).__name__ if values else "any"
+
+
+def ends_in(connection: Any, code: str) -> "list[int] | None":
+    """Where each statement ends, if the engine can tell."""
+    package = type(connection).__module__
+    if "duckdb" in package:
+        data, ends, done = code.encode(), [0], 0
+        # Its places count bytes.
+        for place, _ in import_module("duckdb").tokenize(code):
+            if data[place : place + 1] == b";":
+                ends.append(ends[-1] + len(data[done : place + 1].decode()))
+                done = place + 1
+        return ends[1:]
+    if package == "sqlite3":
+        ends = [0]
+        for semicolon in re.finditer(";", code):
+            if import_module("sqlite3").complete_statement(code[ends[-1] : semicolon.end()]):
+                ends.append(semicolon.end())
+        return ends[1:]
+    return None
+
+
+def statements_for(connection: Any, script: "dict[str, Any]") -> "list[tuple[int, str]]":
+    """Each statement, after the row that it starts on."""
+    code, found, row = script["code"], [], 0
+    ends = ends_in(connection, code)
+    if ends is None:
+        return list(script["statements"])
+    for start, end in zip([0, *ends], [*ends, len(code)]):
+        statement = BEFORE_A_STATEMENT.sub("", code[start:end], count=1)
+        if statement.strip(";"):
+            found.append((row + code.count("\n", start, end - len(statement)), statement))
+        row += code.count("\n", start, end)
+    return found
+
+
+def described(error: Exception, row: int) -> "tuple[list[str], int]":
+    """The lines of the message, and the row at fault in a statement that starts at `row`."""
     # Py4J's own message says only that Java was called.
     cause = getattr(error, "java_exception", None) or error
-    _, has_line, place = str(error).partition("\nLINE ")
-    number = place.partition(":")[0] if has_line else ""
-    return str(cause).strip().partition("\n")[0], row + int(number) - 1 if number.isdigit() else row
+    message, _, place = str(cause).partition("\nLINE ")
+    number = place.partition(":")[0]
+    lines = [line for line in message.splitlines() if line.strip()] or [type(error).__name__]
+    return lines, row + int(number) - 1 if number.isdigit() else row
+
+
+def complain(error: Exception, row: int) -> "list[str]":
+    """Prints the message and an empty line. An empty line keeps its place among the results."""
+    lines, fault = described(error, row)
+    print(*lines, "", sep="\n", file=sys.stderr)
+    print()
+    return ["failed", lines[0], str(fault)]
 
 
 def connection_in(namespace: "dict[str, Any]", name: str) -> Any:
@@ -82,10 +139,11 @@ def connection_in(namespace: "dict[str, Any]", name: str) -> Any:
     return namespace[name]
 
 
-def run_prelude(namespace: "dict[str, Any]", options: str, statements: str, name: str) -> None:
-    for row, statement in json.loads(statements):
+def run_prelude(namespace: "dict[str, Any]", options: str, script: str, name: str) -> None:
+    connection = connection_in(namespace, json.loads(options)["connection"])
+    for row, statement in statements_for(connection, json.loads(script)):
         try:
-            execute(connection_in(namespace, json.loads(options)["connection"]), statement)
+            execute(connection, statement)
         except Exception as error:
             # The traceback then ends at the prelude's own line.
             source = "\n" * described(error, row)[1] + "raise error from None"
@@ -113,17 +171,21 @@ class Helper:
     def run(self, source: str, _lines_before: int, _watches: str) -> "list[str]":
         request = json.loads(source)
         try:
-            shown = request["shown"]
-            for row, statement in request["statements"]:
+            connection = self.connect()
+        except Exception as error:
+            return complain(error, 0)
+        try:
+            failures, shown = [], request["shown"]
+            # A client goes on after an error.
+            for row, statement in statements_for(connection, request["script"]):
                 try:
-                    names, types, rows = execute(self.connect(), statement)
+                    names, types, rows = execute(connection, statement)
                 except Exception as error:
-                    message, fault = described(error, row)
-                    print(message, file=sys.stderr)
-                    return ["failed", message, str(fault)]
+                    failures.append(complain(error, row))
+                    continue
                 if shown and names:
                     (show if shown == "whole" else show_briefly)(names, types, rows)
-            return ["finished"]
+            return failures[0] if failures else ["finished"]
         finally:
             # DuckDB locks its file, which the page's Python may want next.
             if self.own and self.settings["database"] and request["releases"]:

@@ -31,11 +31,11 @@ pub fn preludes_for_python(job: &Job) -> impl Iterator<Item = Prelude> {
         let texts = [
             CLIENT,
             &json!(job.sql).to_string(),
-            &statements(&prelude.code).to_string(),
+            &script(&prelude.code).to_string(),
             &prelude.name,
         ];
-        let [client, options, statements, name] = texts.map(|text| json!(text));
-        let call = format!("client['run_prelude'](globals(), {options}, {statements}, {name})");
+        let [client, options, script, name] = texts.map(|text| json!(text));
+        let call = format!("client['run_prelude'](globals(), {options}, {script}, {name})");
         let code = format!("(lambda client: exec({client}, client) or {call})({{}})");
         Prelude { language: Language::Python, code, ..prelude.clone() }
     };
@@ -102,7 +102,7 @@ fn request(step: &JobStep, keeps_database: bool, job: &Job) -> Request<'static> 
         (false, true) => "short",
         (false, false) => "",
     };
-    let source = json!({"code": step.code, "statements": statements(&step.code), "shown": shown, "releases": !keeps_database});
+    let source = json!({"script": script(&step.code), "shown": shown, "releases": !keeps_database});
     let options = json!(job.sql).to_string();
     Request {
         mode: "sql",
@@ -113,7 +113,10 @@ fn request(step: &JobStep, keeps_database: bool, job: &Job) -> Request<'static> 
     }
 }
 
-/// Each with its row, for an engine that cannot split its own.
-fn statements(code: &str) -> Value {
-    sql::statements(code).iter().map(|it| json!([it.row, it.text])).collect()
+/// The code and, for an engine that cannot split it, each statement with its row.
+fn script(code: &str) -> Value {
+    let code = sql::without_style_commands(code);
+    let statements =
+        Vec::from_iter(sql::statements(&code).iter().map(|it| json!([it.row, it.text])));
+    json!({"code": code, "statements": statements})
 }
