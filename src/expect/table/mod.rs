@@ -1,9 +1,12 @@
 //! Compares printed tables cell by cell, by writing both sides' in one plain style first.
 
+pub mod described;
+mod list;
 mod parse;
 mod query;
 mod redraw;
 mod size;
+mod spelling;
 
 use super::lines::{clean, split_lines};
 use super::matcher::Expected;
@@ -71,10 +74,11 @@ fn paired(
         return None;
     }
     let mut page = Side::new(expected, strictness.query.is_some());
-    if let (Some(_), [], [result]) = (strictness.query, &page.tables[..], &printed.tables[..])
-        && !expected.trim().is_empty()
-    {
-        page.tables.push(parse::list(&page.borrowed(), &result.header.cells));
+    if strictness.query.is_some() && page.tables.len() < printed.tables.len() {
+        printed.drop_empty_tables();
+        if page.tables.is_empty() && !expected.trim().is_empty() {
+            page.tables = list::tables(&page.lines, &printed);
+        }
     }
     if page.tables.len() != printed.tables.len() {
         return None;
@@ -89,7 +93,8 @@ fn paired(
     }
     for (page, printed) in page.tables.iter_mut().zip(&mut printed.tables) {
         if strictness.query.is_some() {
-            query::spell_as_on_the_page(page, printed, &mut allowed);
+            query::lay_out_as_on_the_page(page, printed);
+            spelling::as_on_the_page(page, printed, &mut allowed);
         }
         if page.types.is_some() && printed.types.is_none() {
             allowed
@@ -128,6 +133,14 @@ impl Side {
         side
     }
 
+    /// `sqlite3` prints nothing for a result with no rows. One table stays, to hold the page against.
+    fn drop_empty_tables(&mut self) {
+        let has_more = self.tables.iter().any(|table| !table.rows.is_empty());
+        for table in self.tables.extract_if(.., |table| has_more && table.rows.is_empty()) {
+            self.lines[table.lines].fill(String::new());
+        }
+    }
+
     fn text_of(&self, table: &Table) -> String {
         self.lines[table.lines.clone()].join("\n")
     }
@@ -161,6 +174,10 @@ impl Side {
 }
 
 impl Row {
+    fn is_blank(&self) -> bool {
+        self.cells.iter().all(|cell| cell.is_empty() || cell == "NULL")
+    }
+
     fn plain(&self) -> String {
         match self.cells.is_empty() {
             true if self.is_gap => "...".into(),

@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
+use unicode_width::UnicodeWidthChar;
+
 use super::size::Size;
+use crate::expect::sql_error;
 use crate::text::regex;
 
 pub const BARS: [char; 4] = ['│', '┆', '┃', '║'];
@@ -16,6 +19,17 @@ pub struct Table {
     pub types: Option<Row>,
     pub rows: Vec<Row>,
     pub size: Option<Size>,
+    pub style: Style,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Style {
+    /// Columns under dashes, or a list.
+    #[default]
+    Bare,
+    Box,
+    /// Markdown's, Spark's, `psql`'s or MySQL's.
+    Bars,
 }
 
 #[derive(Clone, Default)]
@@ -25,6 +39,7 @@ pub struct Row {
     pub cells: Vec<String>,
     /// An author's `...`, and not a printer's mark.
     pub is_gap: bool,
+    pub is_under_a_rule: bool,
 }
 
 pub fn is_rule(line: &str) -> bool {
@@ -78,6 +93,10 @@ fn with_bars(lines: &[&str], mut extent: Range<usize>) -> Option<Table> {
                 extent.end = line + 1;
                 break;
             }
+        } else if has_body && lines.get(line + 1).is_some_and(|next| next.starts_with("|--")) {
+            // It is the header of the next table, in Markdown.
+            extent.end = line;
+            break;
         } else if !has_body {
             heading.push(row(line, text));
         } else {
@@ -85,16 +104,33 @@ fn with_bars(lines: &[&str], mut extent: Range<usize>) -> Option<Table> {
             let is_footer =
                 is_framed && (rules > 2 || (table.rows.is_empty() && text.contains(" 0 rows ")));
             if !(is_footer && Size::add_footer(&mut table.size, line, text.trim_matches(BARS))) {
-                table.rows.push(row(line, text));
+                let is_under_a_rule = is_rule(lines[line - 1]);
+                table.rows.push(Row { is_under_a_rule, ..row_under(&heading[0], line, lines) });
             }
         }
     }
     let mut heading = heading.into_iter();
     (table.header, table.types, table.lines) = (heading.next()?, heading.next(), extent);
+    table.style = if lines[table.header.line].contains(BARS) { Style::Box } else { Style::Bars };
     table.rows.dedup_by(|next, row| next.cells.is_empty() && row.cells.is_empty());
     let fits = |row: &Row| [0, table.header.cells.len()].contains(&row.cells.len());
     (has_body && heading.next().is_none() && table.rows.iter().chain(&table.types).all(fits))
         .then_some(table)
+}
+
+/// A bar at a line's end may be a border, or stand beside an empty cell. A cell may hold a bar too.
+fn row_under(header: &Row, line: usize, lines: &[&str]) -> Row {
+    let fits = |row: &Row| [0, header.cells.len()].contains(&row.cells.len());
+    let plain = row(line, lines[line].trim());
+    if fits(&plain) {
+        return plain;
+    }
+    let mut above = lines[header.line].chars();
+    let mark = |c: char| if above.next() == Some('|') && c == '|' { '\n' } else { c };
+    let by_place = String::from_iter(lines[line].chars().map(mark));
+    let others =
+        [cells(line, by_place.trim_matches('\n').split('\n')), cells(line, lines[line].split('|'))];
+    others.into_iter().find(fits).unwrap_or(plain)
 }
 
 fn row(line: usize, text: &str) -> Row {
@@ -107,7 +143,7 @@ fn row(line: usize, text: &str) -> Row {
     cells(line, inner.unwrap_or(&marked).split('\n'))
 }
 
-fn cells<'a>(line: usize, cells: impl Iterator<Item = &'a str>) -> Row {
+pub fn cells<'a>(line: usize, cells: impl Iterator<Item = &'a str>) -> Row {
     let plain = |cell: &str| {
         let unmarked = |mark| cell.trim().strip_prefix(mark)?.strip_suffix(mark);
         ["`", "**"].into_iter().find_map(unmarked).unwrap_or(cell.trim()).to_string()
@@ -118,52 +154,62 @@ fn cells<'a>(line: usize, cells: impl Iterator<Item = &'a str>) -> Row {
         line,
         is_gap: is_left_out && cells[0] == "...",
         cells: if is_left_out { Vec::new() } else { cells },
+        is_under_a_rule: false,
     }
+}
+
+fn is_dashes(line: &str) -> bool {
+    line.starts_with('-') && line.trim_matches(['-', ' ']).is_empty()
 }
 
 /// Names over runs of dashes, which tell where the columns are.
 fn under_dashes(lines: &[&str], start: usize, of_a_query: bool) -> Option<Table> {
-    let rule = lines
-        .get(start + 1)
-        .filter(|rule| rule.starts_with('-') && rule.trim_matches(['-', ' ']).is_empty())?;
+    let rule =
+        lines.get(start + 1).filter(|rule| is_dashes(rule) && !lines[start].trim().is_empty())?;
     let starts: Vec<usize> = regex!("-+").find_iter(rule).map(|run| run.start()).collect();
-    let is_row = |line: &&&str| !line.trim().is_empty() && Size::of_client(0, line).is_none();
-    let end = start + 2 + lines[start + 2..].iter().take_while(is_row).count();
+    // In a result, a row of NULLs is an empty line, and the next result or an error may follow at once.
+    let is_row = |&line: &usize| match lines[line] {
+        text if Size::of_client(0, text).is_some() => false,
+        text if of_a_query => {
+            !sql_error::starts_at(text)
+                && !lines.get(line + 1).is_some_and(|next| next.len() > 1 && is_dashes(next))
+        }
+        text => !text.trim().is_empty(),
+    };
+    let mut end = start + 2 + (start + 2..lines.len()).take_while(is_row).count();
     let is_counted = lines.get(end).is_some_and(|line| Size::of_client(0, line).is_some());
-    if lines[start].trim().is_empty() || (starts.len() == 1 && !of_a_query && !is_counted) {
+    if starts.len() == 1 && !of_a_query && !is_counted {
         return None;
     }
-    let row = |line: usize| {
-        let text: Vec<char> = lines[line].chars().collect();
-        let ends = starts.iter().skip(1).copied().chain([usize::MAX]);
-        let cell = |(from, to): (&usize, usize)| {
-            text[(*from).min(text.len())..to.min(text.len())].iter().collect()
-        };
-        let parts: Vec<String> = starts.iter().zip(ends).map(cell).collect();
-        if lines[line].trim() == "..." {
-            self::row(line, "...")
-        } else {
-            cells(line, parts.iter().map(String::as_str))
-        }
+    while !is_counted && lines[end - 1].trim().is_empty() {
+        end -= 1;
+    }
+    let row = |line: usize| match lines[line] {
+        text if text.trim() == "..." => self::row(line, "..."),
+        text => cells(line, in_columns(text, &starts).iter().map(String::as_str)),
     };
     Some(Table {
         lines: start..end,
         header: row(start),
         rows: (start + 2..end).map(row).collect(),
+        style: if is_counted { Style::Bars } else { Style::Bare },
         ..Table::default()
     })
 }
 
-/// `a|1` on each line, as `sqlite3` prints a result unless it is told otherwise.
-pub fn list(lines: &[&str], names: &[String]) -> Table {
-    let separator =
-        if names.len() > 1 && !lines.iter().any(|line| line.contains('|')) { ',' } else { '|' };
-    let mut rows: Vec<Row> =
-        (0..).zip(lines).map(|(line, text)| cells(line, text.split(separator))).collect();
-    let has_header = rows.len() > 1 && rows[0].cells == names;
-    let header =
-        if has_header { rows.remove(0) } else { Row { cells: names.into(), ..Row::default() } };
-    Table { lines: 0..lines.len(), header, rows, ..Table::default() }
+/// Cuts `text` at each of `starts`. Some clients count a wide character as two places, and some as one.
+fn in_columns(text: &str, starts: &[usize]) -> Vec<String> {
+    let cut = |width: fn(char) -> usize| {
+        let (mut parts, mut place) = (vec![String::new(); starts.len()], 0);
+        for c in text.chars() {
+            parts[starts.partition_point(|start| *start <= place) - 1].push(c);
+            place += width(c);
+        }
+        parts
+    };
+    let by_width = cut(|c| c.width().unwrap_or(0));
+    let is_parted = |pair: &[String]| pair[1].is_empty() || pair[0].ends_with("  ");
+    if by_width.windows(2).all(is_parted) { by_width } else { cut(|_| 1) }
 }
 
 fn with_captions(mut table: Table, lines: &[&str]) -> Table {

@@ -90,7 +90,7 @@ fn draw(plain: &[NewLine], model: &Table, lines: &[String]) -> Vec<String> {
     let (heading, rows) = rows.split_at(rows.len().min(1 + usize::from(model.types.is_some())));
     let own = &lines[model.lines.clone()];
     if !own.iter().any(|line| is_rule(line)) {
-        let has_header = model.rows.first().is_some_and(|first| first.line > 0);
+        let has_header = model.rows.first().is_some_and(|first| first.line > model.header.line);
         return heading
             .iter()
             .filter(|_| has_header)

@@ -39,7 +39,9 @@ impl Size {
     /// Adds a line of DuckDB's footer, such as `9 rows (2 shown)  3 columns`. Returns whether it is one.
     pub fn add_footer(size: &mut Option<Self>, line: usize, text: &str) -> bool {
         let phrase = regex!(r"([0-9]+) (rows?|columns?)\b|\(([0-9]+) shown\)");
-        if !phrase.is_match(text) || !phrase.replace_all(text, "").trim().is_empty() {
+        let rest = phrase.replace_all(text, "");
+        if !phrase.is_match(text) || !["", "use .last to show entire result"].contains(&rest.trim())
+        {
             return false;
         }
         let counts = &mut size.get_or_insert(Self { line, counts: Vec::new() }).counts;

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::{Evidence, Reading};
-use crate::expect::{Rule, arrange, rich, terminal};
+use crate::expect::{Rule, arrange, rich, table, terminal};
 use crate::page::{Language, Step};
 use crate::record::StepRun;
 use crate::syntax::python;
@@ -30,6 +30,11 @@ pub fn readings(raw: Reading, evidence: &Evidence) -> Vec<Reading> {
     }
     if let Some(text) = with_numbers_as_saved(arranged.output.text(), run, page) {
         arranged.show_as(Rule::JsonNumber, &text);
+    }
+    if strictness.query.is_some()
+        && let Some(text) = table::described::boxed(arranged.output.text(), page, &step.code)
+    {
+        arranged.show_as(Rule::TableStyle, &text);
     }
     if !page.is_empty() && !page.contains('\t') && arranged.output.text().contains('\t') {
         all.push(

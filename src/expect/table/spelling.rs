@@ -1,0 +1,200 @@
+//! The ways in which clients spell one value, name or type.
+
+use std::collections::{HashMap, HashSet};
+
+use super::parse::{Style, Table};
+use crate::expect::{Comparison, Forgiven, Rule};
+use crate::text::{is_among, regex};
+
+/// How a result has a line break in a value.
+pub const LINE_BREAK: &str = "\\n";
+/// With fewer bytes, too little of a text that is cut would be compared.
+const SHORTEST_CUT: usize = 12;
+/// No client wraps a text before this many bytes.
+pub const NARROWEST_COLUMN: usize = 20;
+
+/// Gives `result` the page's spelling wherever that means the same.
+pub fn as_on_the_page(page: &Table, result: &mut Table, allowed: &mut Comparison) {
+    for (written, name) in page.header.cells.iter().zip(&mut result.header.cells) {
+        if is_fitted(written, name) {
+            respell(name, written, &mut allowed.forgiven);
+        }
+    }
+    for place in 0..result.header.cells.len() {
+        let own_type = result.types.as_mut().and_then(|types| types.cells.get_mut(place));
+        let column = Column::new(page, place, own_type.as_deref().map_or("", String::as_str));
+        let written_type = page.types.as_ref().and_then(|types| types.cells.get(place));
+        if let (Some(own), Some(written)) = (own_type, written_type) {
+            take_type(own, written, allowed);
+        }
+        for cell in result.rows.iter_mut().filter_map(|row| row.cells.get_mut(place)) {
+            if let Some(spelling) = column.spelling_of(cell) {
+                respell(cell, spelling, &mut allowed.forgiven);
+            }
+        }
+    }
+}
+
+fn respell(own: &mut String, written: &str, forgiven: &mut Forgiven) {
+    forgiven.add(Rule::SqlSpelling, written, own);
+    *own = written.into();
+}
+
+fn take_type(own: &mut String, written: &str, allowed: &mut Comparison) {
+    match is_same_type(own, written).or(is_fitted(written, own).then_some(true)) {
+        Some(true) => respell(own, written, &mut allowed.forgiven),
+        Some(false) => {}
+        None => {
+            allowed.uncompared.push(format!(
+                "the type `{written}` could not be held against the engine's `{own}`"
+            ));
+            *own = written.into();
+        }
+    }
+}
+
+/// The cells of one column of the page.
+struct Column<'a> {
+    cells: HashSet<&'a str>,
+    by_meaning: HashMap<String, &'a str>,
+    /// Those that may have been cut or wrapped.
+    fitted: Vec<&'a str>,
+    numbers: Numbers,
+}
+
+/// Which spellings of a number are one value.
+#[derive(Clone, Copy)]
+struct Numbers {
+    /// `3` is `3.0`. People type Markdown by hand, and `psql` and MySQL have digits of their own.
+    ignore_zeros: bool,
+    /// They are SQLite's floats, of which `sqlite3` prints 15 digits or 17, by its version.
+    are_sqlites: bool,
+}
+
+impl<'a> Column<'a> {
+    fn new(page: &'a Table, place: usize, own_type: &str) -> Self {
+        let is_text = type_of(own_type).is_some_and(|(kind, _)| kind == "text");
+        let numbers = Numbers {
+            ignore_zeros: page.style == Style::Bars && !is_text,
+            are_sqlites: own_type == "real",
+        };
+        let cells = || page.rows.iter().filter_map(|row| row.cells.get(place)).map(String::as_str);
+        Self {
+            cells: cells().collect(),
+            by_meaning: cells().map(|cell| (meaning(cell, numbers), cell)).collect(),
+            fitted: cells()
+                .filter(|cell| cell.ends_with('…') || cell.contains(LINE_BREAK))
+                .take(100)
+                .collect(),
+            numbers,
+        }
+    }
+
+    fn spelling_of(&self, own: &str) -> Option<&'a str> {
+        let float = own.parse::<f64>().ok().filter(|_| own.contains(['.', 'e', 'f']));
+        let meanings = match (own, float) {
+            _ if self.cells.contains(own) => return None,
+            ("NULL", _) => [own.into(), String::new()],
+            ("true" | "false", _) => [own.into(), own[..1].into()],
+            (_, Some(float)) if self.numbers.are_sqlites => {
+                [float, format!("{float:.14e}").parse().unwrap_or(float)].map(float_meaning)
+            }
+            _ if self.numbers.ignore_zeros && is_decimal(own) => {
+                [own.into(), meaning(own, self.numbers)]
+            }
+            _ => return self.fitted.iter().copied().find(|written| is_fitted(written, own)),
+        };
+        meanings.iter().find_map(|meaning| self.by_meaning.get(meaning).copied())
+    }
+}
+
+/// What the spellings of one value share.
+fn meaning(cell: &str, numbers: Numbers) -> String {
+    let is_float = regex!(r"^-?(?:[0-9]+\.(?:0|[0-9]*[1-9])(?:e[-+][0-9]+)?|Inf)$").is_match(cell);
+    let is_loose = numbers.ignore_zeros && is_decimal(cell);
+    match cell.parse::<f64>() {
+        _ if is_among(cell, "NULL null Null None") => "NULL".into(),
+        _ if is_among(cell, "True TRUE False FALSE") => cell.to_lowercase(),
+        Ok(float) if numbers.are_sqlites && (is_float || is_loose) => float_meaning(float),
+        _ if is_loose && cell.contains('.') => {
+            cell.trim_end_matches('0').trim_end_matches('.').into()
+        }
+        _ => cell.into(),
+    }
+}
+
+/// No cell holds a line feed, so no text has this meaning.
+fn float_meaning(float: f64) -> String {
+    format!("\n{float:e}")
+}
+
+fn is_decimal(text: &str) -> bool {
+    regex!(r"^-?[0-9]+(?:\.[0-9]*)?$").is_match(text)
+}
+
+/// Whether `written` is `own` on several lines, or cut at `…`, as in a column that is too narrow.
+fn is_fitted(written: &str, own: &str) -> bool {
+    let (mut lines, mut rest) = (Vec::from_iter(written.split(LINE_BREAK).map(str::trim)), own);
+    let last = lines.pop().unwrap_or("");
+    for line in lines {
+        let Some(after) = rest.strip_prefix(line).map(str::trim_start) else { return false };
+        rest = match after.strip_prefix(LINE_BREAK) {
+            Some(next) => next.trim_start(),
+            None if line.len() >= NARROWEST_COLUMN => after,
+            None => return false,
+        };
+    }
+    match last.strip_suffix('…') {
+        Some(start) => {
+            written.len() > SHORTEST_CUT && rest.len() > start.len() && rest.starts_with(start)
+        }
+        None => rest == last,
+    }
+}
+
+/// Each client has its own names for types: a kind, its width in bits if the name tells, and the names.
+const TYPES: [(&str, Option<u8>, &str); 15] = [
+    ("text", None, "varchar string str text"),
+    ("integer", None, "int"),
+    ("integer", Some(8), "tinyint int8 i8"),
+    ("integer", Some(16), "smallint int16 i16"),
+    ("integer", Some(32), "integer int32 i32"),
+    ("integer", Some(64), "bigint int64 i64 long"),
+    ("integer", Some(128), "hugeint int128 i128"),
+    ("float", None, "float real"),
+    ("float", Some(32), "f32"),
+    ("float", Some(64), "double f64"),
+    ("decimal", None, "decimal"),
+    ("boolean", None, "boolean bool"),
+    ("date", None, "date"),
+    ("timestamp", None, "timestamp datetime"),
+    ("binary", None, "blob binary bytes"),
+];
+
+fn type_of(name: &str) -> Option<(&'static str, Option<u8>)> {
+    // polars adds a unit, as in `datetime[μs]`.
+    let name = name.split_once('[').filter(|(_, unit)| *unit != "]").map_or(name, |(name, _)| name);
+    TYPES.iter().find(|(.., names)| is_among(name, names)).map(|&(kind, bits, _)| (kind, bits))
+}
+
+/// `None` if one of the names is not known.
+fn is_same_type(own: &str, written: &str) -> Option<bool> {
+    let unsigned = |name: &'_ str| {
+        name.strip_prefix('u').map(|rest| regex!("^[0-9]+$").replace(rest, "i$0").into_owned())
+    };
+    match (own.split_once('('), written.split_once('('), unsigned(own).zip(unsigned(written))) {
+        _ if own == written => Some(true),
+        _ if let Some((own, written)) = own.strip_suffix("[]").zip(written.strip_suffix("[]")) => {
+            is_same_type(own, written)
+        }
+        (Some(_), Some(_), _) if own.starts_with("decimal") => {
+            Some(own.replace(' ', "") == written.replace(' ', ""))
+        }
+        (.., Some((own, written))) => is_same_type(&own, &written),
+        (with_digits, ..) => {
+            let own = with_digits.map_or(own, |(name, _)| name);
+            let ((own, own_bits), (written, bits)) = type_of(own).zip(type_of(written))?;
+            Some(own == written && own_bits.zip(bits).is_none_or(|(own, written)| own == written))
+        }
+    }
+}
