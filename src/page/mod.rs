@@ -24,6 +24,7 @@ mod magics;
 mod pairing;
 mod prose;
 mod recognize;
+mod results;
 mod role;
 mod session;
 mod step;

@@ -3,7 +3,7 @@
 //! Where these do not tell, it is not judged: only what is surely an illustration is let off.
 
 use super::format::{LeadIn, Node, NodeKind};
-use super::{Language, Looks, Step, commented, installs, lead_in, recognize, session};
+use super::{Language, Looks, Step, commented, installs, lead_in, recognize, results, session};
 use crate::text::regex;
 
 pub const NO_CODE: &str =
@@ -52,6 +52,7 @@ pub fn of(node: &Node, context: &Context) -> Role {
         (NodeKind::Illustration(reason), _) => Role::Illustration(reason.clone()),
         (NodeKind::Cell, _) => Role::Cell,
         (NodeKind::Uncompared(reason), _) => unjudged(reason),
+        (NodeKind::Code(Language::Sql), _) if !results::find(text).is_empty() => Role::Session,
         (NodeKind::Code(Language::Sql), _)
             if !crate::expect::table::is_in(text)
                 || regex!("^ *(?:--|[A-Za-z]+ )").is_match(text)

@@ -1,8 +1,8 @@
 //! Splits a session into commands, each with the output under it.
 
-use super::format::Node;
+use super::format::{Node, NodeKind};
 use super::typed::{self, Typed};
-use super::{Block, Language, Looks, Marks, NotRun, Step, Unjudged, commented, recognize};
+use super::{Block, Language, Looks, Marks, NotRun, Step, Unjudged, commented, recognize, results};
 use crate::expect::{Dots, Rounding, Spacing};
 use crate::syntax::shell;
 use crate::text::regex;
@@ -95,7 +95,32 @@ pub fn refusal(text: &str) -> Option<&'static str> {
     })
 }
 
+/// SQL needs no prompt, since a semicolon tells where a result starts.
+fn read_sql(node: &Node) -> Session {
+    let lines: Vec<&str> = node.text.lines().collect();
+    let (mut session, mut start) = (Session::default(), 0);
+    for result in results::find(&node.text).into_iter().chain(Some(lines.len()..lines.len())) {
+        let (line, code) = (node.span.line + start, lines[start..result.start].join("\n"));
+        let block = node.block(node.span.line + result.start, &lines[result.clone()]);
+        start = result.end;
+        if !code.trim().is_empty() {
+            let block = Block { implied: result.is_empty(), ..block };
+            session.commands.push(Command {
+                language: Language::Sql,
+                line,
+                code,
+                block,
+                marks: Marks::default(),
+            });
+        }
+    }
+    session
+}
+
 pub fn read(node: &Node) -> Session {
+    if node.kind == NodeKind::Code(Language::Sql) {
+        return read_sql(node);
+    }
     let all: Vec<&str> = node.text.lines().collect();
     let is_python = first_prompt(&node.text).is_none_or(|kind| kind == Prompt::Python);
     let opens = |line: &&str| match first_prompt(&node.text) {
@@ -248,7 +273,8 @@ pub fn steps(commands: Vec<Command>) -> (Vec<Step>, bool) {
     let step = |Command { language, line, code, block, marks }| Step {
         prompted: true,
         marks,
-        block: Some(block),
+        // Statements after a fence's last result promise nothing, as in any fence of SQL.
+        block: Some(block).filter(|block| !(block.implied && language == Language::Sql)),
         ..Step::new(language, code, line)
     };
     (commands.into_iter().map(step).collect(), true)

@@ -58,8 +58,10 @@ fn read(mut reader: Reader, first_line: usize, lines: &Lines, is_taken: &[bool])
                 (reader.add)(Node::new(kind, first, words));
             }
             Event::Start(Tag::Table(_)) => {
+                let (first, start) = reader.take_header_row(first).unwrap_or((first, range.start));
                 reader.end_prose();
-                let mut table = Node::new(NodeKind::Table, first, text[range].trim_end());
+                let mut table =
+                    Node::new(NodeKind::Table, first, text[start..range.end].trim_end());
                 let heading = table.text.lines().next().unwrap_or("");
                 table.span.margin = lines
                     .at(first - 1)
@@ -77,7 +79,10 @@ fn read(mut reader: Reader, first_line: usize, lines: &Lines, is_taken: &[bool])
                 events.find(|(event, _)| *event == Event::End(TagEnd::Table));
             }
             Event::Text(_) | Event::Code(_) | Event::Html(_) => reader.extend_prose(first, range),
-            Event::End(TagEnd::Paragraph | TagEnd::Item | TagEnd::HtmlBlock)
+            // It may be a table's first row.
+            Event::End(TagEnd::Paragraph) if text[range].starts_with('|') => {}
+            Event::Start(Tag::Paragraph)
+            | Event::End(TagEnd::Paragraph | TagEnd::Item | TagEnd::HtmlBlock)
             | Event::Start(Tag::Item) => reader.end_prose(),
             _ => {}
         }
@@ -95,6 +100,17 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn extend_prose(&mut self, line: usize, range: Range<usize>) {
         self.prose.get_or_insert((line, range.clone())).1.end = range.end;
+    }
+
+    /// Markdown takes the first of two header rows, such as names above types, for a paragraph.
+    ///
+    /// Returns its line and its first byte, if that is what stands right above the table at `line`.
+    fn take_header_row(&mut self, line: usize) -> Option<(usize, usize)> {
+        let is_row = |(own, bytes): &mut (usize, Range<usize>)| {
+            let text = &self.text[bytes.clone()];
+            *own + 1 == line && text.starts_with('|') && text.ends_with('|')
+        };
+        self.prose.take_if(is_row).map(|(line, bytes)| (line, bytes.start))
     }
 
     fn end_prose(&mut self) {
