@@ -119,6 +119,9 @@ pub fn judge_with_ids(entry: &Entry, step: &Step, run: &StepRun, ids: &mut Store
             None => check.passed(),
         },
     };
+    if let Some(failure) = run.hidden_failure(step).filter(|_| check.status == Status::Pass) {
+        check = check.with(Status::Partial, failure);
+    }
     if matches!(check.status, Status::Fail | Status::Error) && !run.stderr.trim().is_empty() {
         let lines: Vec<String> = run
             .stderr

@@ -41,6 +41,8 @@ pub struct StepRun {
     pub note: Option<String>,
     /// A command failed where the shell does not say so, as inside a pipeline.
     pub is_suspect: bool,
+    /// Where and how a command failed inside another, which may still have ended well.
+    pub inner_failure: Option<String>,
     /// When it ran, in milliseconds since 1970.
     pub ran_ms: std::ops::Range<i64>,
 }
@@ -148,6 +150,16 @@ impl StepRun {
             }
             _ => false,
         }
+    }
+
+    /// A failure inside a command that ended well, unless the page allows for it or shows its message.
+    pub fn hidden_failure(&self, step: &Step) -> Option<&str> {
+        let message = self.raw_stderr.trim_end().lines().next_back().zip(step.block.as_ref());
+        let is_shown = message.is_some_and(|(line, block)| {
+            arrange::shows_line(&block.text, line, &Strictness::default())
+        });
+        let counts = self.ending == Ending::Finished && !step.may_fail() && !is_shown;
+        self.inner_failure.as_deref().filter(|_| counts)
     }
 
     /// Whether the block has the traceback of an exception that the step caught and printed.

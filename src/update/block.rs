@@ -40,6 +40,9 @@ pub fn new_lines(
     let outputs = runs.map(|(run, _)| readings(entry, step, &block.text, run)[0].output().clone());
     let samples = [0, 1].map(|run| Sample { output: &outputs[run], folders: runs[run].1 });
     ensure!(!runs[0].0.is_suspect, "{}", runs[0].0.note.as_deref().unwrap_or_default());
+    if let Some(failure) = runs[0].0.hidden_failure(step) {
+        bail!("{failure}");
+    }
     ensure!(
         !outputs[0].lines().is_empty(),
         "the step printed nothing, so this may not be its output at all"

@@ -32,6 +32,7 @@ pub const DRIVER: &str = include_str!("driver.py");
 /// The files among the harness's that a page's bash writes to.
 pub const SHELL_STATE: &str = "state";
 pub const SHELL_COMPLAINT: &str = "unresolved";
+pub const SHELL_FAILURES: &str = "failures";
 
 /// Starts the processes of one page.
 pub struct Launcher<'a> {

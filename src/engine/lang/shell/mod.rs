@@ -1,6 +1,7 @@
 //! One bash process, which runs a page's shell steps and keeps their folder and variables.
 
 mod file_words;
+mod reply;
 mod statuses;
 
 use anyhow::{Context, Result};
@@ -9,7 +10,7 @@ use super::python::point_at_pages;
 use super::{Interpreter, LEFT_CHILDREN, PageRun, notes, prelude};
 use crate::engine::JobStep;
 use crate::engine::launch::{
-    Captured, Keyboard, Process, SHELL_COMPLAINT, describe_exit, take_from_shell,
+    Captured, Keyboard, Process, SHELL_COMPLAINT, SHELL_FAILURES, describe_exit, take_from_shell,
 };
 use crate::engine::wording::StepWording;
 use crate::expect::Output;
@@ -18,6 +19,7 @@ use crate::page::Language;
 use crate::record::{Ending, StepRun};
 use crate::text::regex;
 use file_words::resolve_in_shell;
+use reply::{Reply, inner_failure, with_plain_traces};
 
 const LOOP: &str = include_str!("shell.bash");
 
@@ -30,8 +32,8 @@ pub struct Shell {
 
 struct Bash {
     process: Process,
-    /// The id of the latest background job.
-    last_job: String,
+    steps_sent: usize,
+    last: Reply,
     is_gone: bool,
 }
 
@@ -100,7 +102,7 @@ impl Bash {
             .context("cannot write to the working folder")?;
         let folder = with_slashes(&page.bench.seen.harness);
         let process = page.launcher.bash(r#"source "$1/loop""#, &folder)?;
-        Ok(Self { process, last_job: String::new(), is_gone: false })
+        Ok(Self { process, steps_sent: 0, last: Reply::default(), is_gone: false })
     }
 
     fn run(
@@ -113,9 +115,11 @@ impl Bash {
         let bench = &*page.bench;
         let code = resolve_in_shell(&step.code, &page.job.placeholders);
         let watched = statuses::watch(&code, step.has_written_block);
-        std::fs::write(bench.real.harness.join("step"), watched.code + "\n")
+        let file = format!("{}{}\n", self.last.restoring_for(&code), watched.code);
+        std::fs::write(bench.real.harness.join("step"), file)
             .context("cannot write to the working folder")?;
-        let greeting = if self.last_job.is_empty() {
+        self.steps_sent += 1;
+        let greeting = if self.steps_sent == 1 {
             format!("{}\n{}\n", self.process.marker(), self.process.note_token())
         } else {
             String::new()
@@ -126,7 +130,8 @@ impl Bash {
         self.is_gone = captured.is_process_gone();
 
         let own_name = format!("{}: line ", with_slashes(&bench.seen.harness.join("step")));
-        let stderr = String::from_utf8_lossy(&captured.stderr).replace(&own_name, "\0");
+        let stderr =
+            String::from_utf8_lossy(&with_plain_traces(&captured.stderr)).replace(&own_name, "\0");
         // These leave no failing status inside a pipeline, or end the file without running a command.
         let complaint =
             regex!(r"\x00([0-9]+): (.*: command not found|syntax error.*|unexpected EOF.*)")
@@ -137,12 +142,23 @@ impl Bash {
                 .filter(|&line| line > 0)
                 .map(|line| wording.line_of(line - 1))
         };
-        let reply: Vec<&str> = captured.reply.as_deref().unwrap_or("").split(' ').collect();
-        let number = |index: usize| reply.get(index).and_then(|it| it.parse().ok()).unwrap_or(0);
-        let (first_failure, status): (i32, i32) = (number(0), number(3));
+        let reply = Reply::read(captured.reply.as_deref().unwrap_or(""));
+        let Reply { first_failure, status, .. } = reply;
         let is_answer = status == 1 && watched.ends_in_question;
         let failure = if first_failure == 0 && !is_answer { status } else { first_failure };
-        let failed_line = reply.get(1).and_then(|line| on_page(line));
+        let failed_line = on_page(&reply.failed_line);
+        let failures = take_from_shell(bench, SHELL_FAILURES).unwrap_or_default();
+        let inner_failure = inner_failure(
+            &self.process.secrets.hidden(&failures),
+            self.steps_sent,
+            &watched.may_fail,
+        )
+        .map(|(line, cause)| {
+            format!(
+                "inside a function or a subshell at line {}, {cause}",
+                wording.line_of(line.saturating_sub(1))
+            )
+        });
         let ending = match (take_from_shell(bench, SHELL_COMPLAINT), complaint) {
             (Some(cause), _) => Ending::Stopped(self.process.secrets.hidden(cause.trim())),
             (_, Some(complaint)) if captured.limit.is_none() => {
@@ -156,9 +172,8 @@ impl Bash {
         let stderr = regex!(r"\x00([0-9]+)").replace_all(&stderr, |found: &regex::Captures| {
             format!("{}:{}", page.wording.page, on_page(&found[1]).unwrap_or(wording.line()))
         });
-        let job = reply.get(2).unwrap_or(&"0").to_string();
-        let started_job = job != "0" && job != self.last_job;
-        self.last_job = job;
+        let started_job = reply.job.is_some() && reply.job != self.last.job;
+        self.last = reply;
         let stderr = point_at_pages(&stderr, page.wording.page, bench).0;
         let is_complaint = |line: &&str| {
             line.ends_with("No such file or directory") || line.starts_with("Traceback (most")
@@ -168,7 +183,7 @@ impl Bash {
             _ => None,
         };
         let notes::Split { printed, watched: listings, .. } =
-            notes::split(&captured.stdout, &self.process);
+            notes::split(&with_plain_traces(&captured.stdout), &self.process);
         let reads_input = keyboard.was_read(&raw_stderr);
         let run = StepRun {
             output: Output::from_bytes(&printed),
@@ -178,6 +193,7 @@ impl Bash {
             reads_input,
             ends_session: self.is_gone && !is_last,
             is_suspect: note.is_some(),
+            inner_failure,
             note,
             stderr,
             ..StepRun::ended(ending)

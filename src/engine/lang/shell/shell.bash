@@ -1,35 +1,51 @@
 # shellcheck shell=bash
 # Runs a page's shell steps in one shell. The first two lines of input are the marker and the token
 # of notes. For each later one it runs the file `step` in the folder $1, writes its working folder
-# and exports to `state`, and replies: the first failure's status and line, the last job, and `$?`.
+# and exports to `state`, and replies: the first failure's status and line, the last job, `$?`,
+# PIPESTATUS and `$-`. With `set -x` on, the code here sends its own trace to /dev/null.
 # It has to work in bash 3.2, which macOS has.
-__lessoncheck_folder=$1 __lessoncheck_last=0 __lessoncheck_word=$0
+__lessoncheck_folder=$1 __lessoncheck_last=0 __lessoncheck_word=$0 __lessoncheck_count=0
 read -r __lessoncheck_marker
 read -r __lessoncheck_token
 set --
 umask 022
+shopt -s expand_aliases
+# Bash repeats the first character for each `source`. lessoncheck takes out those of its own two.
+PS4=$'\037+ '
 exec 86>&1 87<&0 88>&1 89>&2 <"$__lessoncheck_folder/keyboard"
 
 # A student's environment has `python`, even where the system has only `python3`.
-command -v python >/dev/null || python() { python3 "$@"; }
+command -v python >/dev/null || python() { python3 "$@" 2>&85 85>&-; } 85>&2 2>/dev/null
 
 # With a file as its input, ripgrep would search that, and not the folder as it does in a terminal.
 if command -v rg >/dev/null; then
   rg() {
-    if [ /dev/fd/0 -ef "$__lessoncheck_folder/keyboard" ]; then command rg "$@" </dev/null; else command rg "$@"; fi
-  }
+    if [ /dev/fd/0 -ef "$__lessoncheck_folder/keyboard" ]; then command rg "$@" </dev/null 2>&85; else command rg "$@" 2>&85; fi
+  } 85>&2 2>/dev/null
 fi
 
 # Records the step's first failure, and goes on as a terminal would. The fourth argument is the command.
 # Here and below, a last argument of `$_` keeps the value that the reader's own command gave that.
 __lessoncheck_failed() {
-  if [ "$3" = "$__lessoncheck_folder/step" ] && [ "$__lessoncheck_status" = 0 ]; then
-    case "$1 $4" in
-      # These answer "no" with status 1.
-      "1 grep "* | "1 diff "* | "1 cmp "* | "1 test "* | "1 which "* | "1 type "* | "1 ["* | "1 (("*) ;;
-      *) __lessoncheck_status=$1 __lessoncheck_line=$2 ;;
-    esac
+  [ "$3" = "$__lessoncheck_folder/step" ] || return 0
+  case "$1 $4" in
+    # These answer "no" with status 1.
+    "1 grep "* | "1 diff "* | "1 cmp "* | "1 test "* | "1 which "* | "1 type "* | "1 ["* | "1 (("*) return 0 ;;
+  esac
+  if [ "${FUNCNAME[1]}" != source ] || [ "$BASH_SUBSHELL" != 0 ]; then
+    __lessoncheck_failed_inside "$1" "$2" "$4"
+  elif [ "$__lessoncheck_status" = 0 ]; then
+    __lessoncheck_status=$1 __lessoncheck_line=$2
   fi
+}
+
+# In a function or a subshell, whose variables may be lost. It adds a line to `failures`: the step's
+# number, the status, the line of the step's own command, and the command that failed.
+__lessoncheck_failed_inside() {
+  local line=$2 depth=${#FUNCNAME[@]}
+  # The outermost two calls are `source`, and the innermost two are this function and the one above.
+  [ "$depth" -le 4 ] || line=${BASH_LINENO[depth - 3]}
+  printf '%s %s %s %s\n' "$__lessoncheck_count" "$1" "$line" "${3//$'\n'/ }" >>"$__lessoncheck_folder/failures"
 }
 
 # The same for a command that the trap passes over. The arguments are its status, its line, the
@@ -53,10 +69,10 @@ ls() {
     case $word in --format*) note= ;; --*) ;; -*[1lgnom]*) note= ;; esac
   done
   [ -z "$note" ] || printf '%s626567696e 30\n' "$note"
-  command ls ${1+"$@"} || status=$?
+  command ls ${1+"$@"} 2>&85 || status=$?
   [ -z "$note" ] || printf '%s656e64 30\n' "$note"
   return "$status"
-}
+} 85>&2 2>/dev/null
 
 # Prints the one file among the arguments after the first, which is the word as the page has it.
 __lessoncheck_file() {
@@ -69,7 +85,7 @@ __lessoncheck_file() {
   [ -e "${1-}" ] || set --
   printf '`%s` must fit exactly one file, and it fits %s\n' "$word" "$#${1:+: $*}" >|"$__lessoncheck_folder/unresolved"
   printf %s "$word"
-}
+} 2>/dev/null
 
 __lessoncheck_reply() {
   local name job=0
@@ -79,7 +95,8 @@ __lessoncheck_reply() {
     printf '\0'
     for name in $(compgen -e); do printf '%s=%s\0' "$name" "${!name-}"; done
   } >|"$__lessoncheck_folder/state"
-  printf '%s%s %s %s %s\n' "$__lessoncheck_marker" "$__lessoncheck_status" "$__lessoncheck_line" "$job" "$__lessoncheck_last" >&88
+  printf '%s%s %s %s %s %s %s\n' "$__lessoncheck_marker" "$__lessoncheck_status" "$__lessoncheck_line" "$job" \
+    "$__lessoncheck_last" "${__lessoncheck_pipe// /,}" "$__lessoncheck_options" >&88
   printf '%s\n' "$__lessoncheck_marker" >&89
 }
 
@@ -87,11 +104,14 @@ __lessoncheck_reply() {
 trap '[ "${BASH_SOURCE[0]-}" = "$__lessoncheck_folder/loop" ] || return 130' INT
 
 while read -r -u 87 __lessoncheck_request; do
-  __lessoncheck_status=0 __lessoncheck_line=0 __lessoncheck_statement=
-  trap '__lessoncheck_failed "$?" "$LINENO" "${BASH_SOURCE[0]-}" "$BASH_COMMAND" "$_"' ERR
+  __lessoncheck_status=0 __lessoncheck_line=0 __lessoncheck_statement= __lessoncheck_pipe=
+  __lessoncheck_count=$((__lessoncheck_count + 1))
+  set -E
+  trap '{ __lessoncheck_failed "$?" "$LINENO" "${BASH_SOURCE[0]-}" "$BASH_COMMAND" "$_"; } 2>/dev/null' ERR
   # The step finds `$?` and `$_` as the reader's last command left them.
   __lessoncheck_return "$__lessoncheck_last" "$__lessoncheck_word" && : "$_"
   source "$__lessoncheck_folder/step" 87<&- 88>&- 89>&-
+  { __lessoncheck_options=$- && set +x; } 2>/dev/null
   IFS=$' \t\n' __lessoncheck_reply
   if [ "$__lessoncheck_request" = last ]; then exit 0; fi
 done

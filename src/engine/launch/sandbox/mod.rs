@@ -7,7 +7,9 @@ use std::process::Command;
 
 use anyhow::{Context, Result, anyhow};
 
-use super::{KEYBOARD, ProcessEnv, SHELL_COMPLAINT, SHELL_STATE, Server, Variables};
+use super::{
+    KEYBOARD, ProcessEnv, SHELL_COMPLAINT, SHELL_FAILURES, SHELL_STATE, Server, Variables,
+};
 use crate::course::Allowed;
 use crate::engine::Workbench;
 use crate::files::{empty_folder, remove_any};
@@ -127,7 +129,7 @@ fn add_bench(view: &mut View, bench: &Workbench, plan: &SandboxPlan) -> std::io:
     view.add("--bind", &shared_memory, Path::new("/dev/shm"));
     // A page can write to these, and cannot put a link or a pipe in their place.
     view.add("--ro-bind", &bench.real.harness, &bench.seen.harness);
-    for name in [SHELL_STATE, SHELL_COMPLAINT, KEYBOARD] {
+    for name in [SHELL_STATE, SHELL_COMPLAINT, SHELL_FAILURES, KEYBOARD] {
         let file = bench.real.harness.join(name);
         remove_any(&file).and_then(|()| std::fs::write(&file, ""))?;
         view.add("--bind", &file, &bench.seen.harness.join(name));
