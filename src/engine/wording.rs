@@ -13,6 +13,8 @@ pub struct Wording<'a> {
     pub page: &'a str,
     /// The name that tracebacks give the steps' source.
     pub source: &'a str,
+    /// The lines of the shell steps that were seen to ask. Each gets a terminal, and its block's answers.
+    pub asking: &'a [usize],
     steps: &'a [Step],
     entry: &'a Entry,
 }
@@ -22,11 +24,15 @@ pub struct StepWording<'a>(pub &'a Step);
 
 impl<'a> Wording<'a> {
     pub fn new(entry: &'a Entry, source: &'a str, steps: &'a [Step]) -> Self {
-        Self { lesson: &entry.id, page: &entry.page.name, source, steps, entry }
+        Self { lesson: &entry.id, page: &entry.page.name, source, asking: &[], steps, entry }
     }
 
     pub fn of_page(entry: &'a Entry) -> Self {
         Self::new(entry, &entry.page.name, &entry.page.steps)
+    }
+
+    pub fn with_terminals_at(self, asking: &'a [usize]) -> Self {
+        Self { asking, ..self }
     }
 
     /// Where a step is, and how its code starts.

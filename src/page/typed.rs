@@ -31,7 +31,8 @@ pub fn input(code: &str, below: &str) -> Option<Typed> {
         first.redirections.iter().any(|(operator, _)| matches!(*operator, ">" | ">>"))
     };
     if !is_silent || script.commands.len() > 1 {
-        return Some(Typed::Mixed);
+        // Each answer to a `read` is a line of its own, which is typed when the step runs.
+        return (first.program() != "read").then_some(Typed::Mixed);
     }
     let (command, comment) = code.split_at(first.range.end);
     Some(Typed::Given(format!("{command} <<<'{}'{comment}", typed.replace('\'', r"'\''"))))

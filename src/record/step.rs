@@ -118,6 +118,11 @@ impl StepRun {
         self.ending == Ending::Finished && self.status == 0
     }
 
+    /// Without a terminal, a read from `/dev/tty` fails before it begins.
+    pub fn wanted_a_key(&self) -> bool {
+        self.reads_input || self.stderr.contains("/dev/tty")
+    }
+
     /// Whether it failed because nobody typed anything.
     pub fn lacked_input(&self, step: &Step) -> bool {
         self.reads_input && self.ending != Ending::Finished && !self.is_error_shown(step)

@@ -7,6 +7,8 @@ use super::evidence::{may_vary, note_varying};
 use super::shared::{Request, Shared, State};
 use crate::course::Entry;
 use crate::engine::{Onlooker, Pause, Start, Wording, Workbench};
+use crate::expect::compare;
+use crate::page::{Block, Language, Step};
 use crate::record::{Ending, EngineKind, LessonRecord, StepRun};
 
 pub struct Worker<'a> {
@@ -102,29 +104,37 @@ impl<'a> Worker<'a> {
         let has_error = |runs: &[StepRun]| {
             entry.page.steps.iter().zip(runs).any(|(step, run)| run.crash(step).is_some())
         };
-        let work = |bench: &mut Workbench, start| {
+        let work = |asking: &[usize], bench: &mut Workbench, start| {
             node.job.data.copy_to(bench)?;
-            engine.run(
-                &node.job,
-                Wording::of_page(entry),
-                bench,
-                start,
-                Onlooker { pause, progress },
-            )
+            let wording = Wording::of_page(entry).with_terminals_at(asking);
+            engine.run(&node.job, wording, bench, start, Onlooker { pause, progress })
+        };
+        let mut asking = Vec::new();
+        // Only a run shows which commands ask. The lesson then starts over, so that none runs twice on one state.
+        let mut run = |worker: &mut Self| loop {
+            let runs = worker
+                .confirmed(node.parent, has_error, |bench, start| work(&asking, bench, start))?;
+            let known = asking.len();
+            asking.extend(unanswered(entry, &runs));
+            asking.sort_unstable();
+            asking.dedup();
+            if asking.len() == known || entry.settings.has_outside_server() {
+                return anyhow::Ok(runs);
+            }
         };
         let blocker = self.shared.blocker_of(index);
         let steps = match &blocker {
             Some(reason) => {
                 vec![StepRun::ended(Ending::Blocked(reason.clone())); entry.page.steps.len()]
             }
-            None => self.confirmed(node.parent, has_error, work)?,
+            None => run(self)?,
         };
         let mut record =
             LessonRecord { steps, root: self.bench.seen_root().into(), ..Default::default() };
         if has_varying {
             let folders = record.path_pattern()?;
             if note_varying(entry, &mut record.steps, &[], &self.bench, &folders) && may_run_twice {
-                let second = self.confirmed(node.parent, has_error, work)?;
+                let second = run(self)?;
                 let first = std::mem::replace(&mut record.steps, second);
                 note_varying(entry, &mut record.steps, &first, &self.bench, &folders);
             }
@@ -165,6 +175,19 @@ impl<'a> Worker<'a> {
         }
         Ok(runs)
     }
+}
+
+/// The lines of the shell steps that waited for a key, and whose blocks may show the answers.
+fn unanswered(entry: &Entry, runs: &[StepRun]) -> Vec<usize> {
+    let lacks_answers = |(step, run): &(&Step, &StepRun)| {
+        let is_false = |block: &Block| {
+            !compare(&block.text, &run.output, &entry.strictness(&step.marks)).holds()
+        };
+        step.language == Language::Shell
+            && run.wanted_a_key()
+            && step.written_block().is_some_and(is_false)
+    };
+    entry.page.steps.iter().zip(runs).filter(lacks_answers).map(|(step, _)| step.line).collect()
 }
 
 /// Why nothing can build on a lesson, if it crashed. A crash that is acknowledged blocks nothing.

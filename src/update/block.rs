@@ -12,8 +12,7 @@ use crate::record::{Ending, StepRun};
 
 /// What a step prints after typed input was missing is not what a reader sees. `runs` end in the block's own.
 pub fn ensure_had_input(entry: &Entry, runs: &[StepRun]) -> Result<()> {
-    // A step has no terminal, so a read from there fails before it begins.
-    let waited = runs.iter().position(|run| run.reads_input || run.stderr.contains("/dev/tty"));
+    let waited = runs.iter().position(StepRun::wanted_a_key);
     let Some(step) = waited.map(|place| &entry.page.steps[place]) else { return Ok(()) };
     let line = entry.page.line_in_file(step.line);
     bail!("the step at line {line} read past the end of its input")

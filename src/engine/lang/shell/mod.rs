@@ -22,6 +22,7 @@ use file_words::resolve_in_shell;
 use reply::{Reply, inner_failure, with_plain_traces};
 
 const LOOP: &str = include_str!("shell.bash");
+const TYPIST: &str = include_str!("typist.py");
 
 pub struct Shell {
     bash: Option<Bash>,
@@ -124,7 +125,8 @@ impl Bash {
         } else {
             String::new()
         };
-        let request = format!("{greeting}{}\n", if is_last { "last" } else { "step" });
+        let python = typists_python(wording, page)?;
+        let request = format!("{greeting}{} {python}\n", if is_last { "last" } else { "step" });
         let keyboard = Keyboard::watch(bench)?;
         let captured = self.process.exchange(request.into_bytes(), is_last, page.job.timeout);
         self.is_gone = captured.is_process_gone();
@@ -182,15 +184,16 @@ impl Bash {
             (Ending::Finished, Some(line)) => Some(format!("a command complained: {line}")),
             _ => None,
         };
-        let notes::Split { printed, watched: listings, .. } =
+        let notes::Split { printed, watched: listings, was_answered, is_unanswered, .. } =
             notes::split(&with_plain_traces(&captured.stdout), &self.process);
-        let reads_input = keyboard.was_read(&raw_stderr);
+        let reads_input = is_unanswered || keyboard.was_read(&raw_stderr);
         let run = StepRun {
             output: Output::from_bytes(&printed),
             listings: listings.into_iter().map(|listing| listing.printed).collect(),
             raw_stderr,
             status,
             reads_input,
+            was_answered,
             ends_session: self.is_gone && !is_last,
             is_suspect: note.is_some(),
             inner_failure,
@@ -200,6 +203,18 @@ impl Bash {
         };
         Ok((run, Effects { started_job, left_children: captured.left_children }))
     }
+}
+
+/// The Python that types the step's answers, once its files are in place. Empty if none are typed.
+fn typists_python(wording: StepWording, page: &PageRun) -> Result<String> {
+    if !page.wording.asking.contains(&wording.line()) {
+        return Ok(String::new());
+    }
+    for (name, text) in [("typist", TYPIST), ("transcript", wording.transcript())] {
+        std::fs::write(page.bench.real.harness.join(name), text)
+            .context("cannot write to the working folder")?;
+    }
+    Ok(page.launcher.python.map_or("python3".into(), with_slashes))
 }
 
 fn ending(captured: &Captured, status: i32, line: Option<usize>) -> Ending {

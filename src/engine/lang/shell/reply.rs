@@ -53,8 +53,9 @@ impl Reply {
 
 /// `text`, with the lines of `set -x` as a terminal has them.
 pub fn with_plain_traces(text: &[u8]) -> Cow<'_, [u8]> {
-    static DEPTH: std::sync::LazyLock<regex::bytes::Regex> =
-        std::sync::LazyLock::new(|| regex::bytes::Regex::new(r"\x1f{3}(\x1f*)\+ ").unwrap());
+    static DEPTH: std::sync::LazyLock<regex::bytes::Regex> = std::sync::LazyLock::new(|| {
+        regex::bytes::Regex::new(r"\x1f{3}(\x1f*)\+ ").expect("the pattern is valid")
+    });
     DEPTH.replace_all(text, |found: &regex::bytes::Captures| "+".repeat(found[1].len()) + "+ ")
 }
 

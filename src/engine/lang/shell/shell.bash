@@ -100,10 +100,29 @@ __lessoncheck_reply() {
   printf '%s\n' "$__lessoncheck_marker" >&89
 }
 
+trap '[ -z "${__lessoncheck_terminals-}" ] || __lessoncheck_close_terminals' EXIT
 # An interrupt ends the step, as Ctrl-C would, and leaves the shell.
 trap '[ "${BASH_SOURCE[0]-}" = "$__lessoncheck_folder/loop" ] || return 130' INT
 
-while read -r -u 87 __lessoncheck_request; do
+# Sends the streams to the terminals of `typist.py`, which runs on the Python $1. With none, they stay.
+__lessoncheck_open_terminals() {
+  __lessoncheck_terminals=$("$1" -I "$__lessoncheck_folder/typist" "$__lessoncheck_folder/transcript" "$__lessoncheck_token" $$ 2>/dev/null 87<&-) || return 0
+  exec 82<&0 83>&1 84>&2 <"${__lessoncheck_terminals% *}" >"${__lessoncheck_terminals% *}" 2>"${__lessoncheck_terminals#* }"
+}
+
+# Waits until the typist has passed everything on. It hangs up then.
+__lessoncheck_close_terminals() {
+  trap '' HUP
+  printf '%send' "$__lessoncheck_token" >"${__lessoncheck_terminals% *}"
+  { printf '%send' "$__lessoncheck_token" >&0; read -r _ || :; } 2>/dev/null <>"${__lessoncheck_terminals#* }"
+  exec <&82 >&83 2>&84 82<&- 83>&- 84>&-
+  __lessoncheck_terminals=
+}
+
+# A request is `step` or `last`, and then a Python if answers are to be typed.
+while IFS=' ' read -r -u 87 __lessoncheck_request __lessoncheck_python; do
+  __lessoncheck_terminals=
+  [ -z "$__lessoncheck_python" ] || __lessoncheck_open_terminals "$__lessoncheck_python"
   __lessoncheck_status=0 __lessoncheck_line=0 __lessoncheck_statement= __lessoncheck_pipe=
   __lessoncheck_count=$((__lessoncheck_count + 1))
   set -E
@@ -112,6 +131,7 @@ while read -r -u 87 __lessoncheck_request; do
   __lessoncheck_return "$__lessoncheck_last" "$__lessoncheck_word" && : "$_"
   source "$__lessoncheck_folder/step" 87<&- 88>&- 89>&-
   { __lessoncheck_options=$- && set +x; } 2>/dev/null
+  [ -z "$__lessoncheck_terminals" ] || __lessoncheck_close_terminals
   IFS=$' \t\n' __lessoncheck_reply
   if [ "$__lessoncheck_request" = last ]; then exit 0; fi
 done
