@@ -196,7 +196,7 @@ class Helper:
         return {**outputs.end(reply), "asks_to_exit": any(not it.get("keepkernel") for it in exits)}
 
     def answer(self, request: "dict[str, Any]") -> str:
-        """Types what the block shows after the prompt. Returns the line that Jupyter would store."""
+        """Types what the block shows after the prompt. Returns the line that Jupyter stores."""
         prompt = request["prompt"]
         shown = None if request.get("password") else self.typist.answer(prompt)
         if shown is None or not prompt.rpartition("\n")[2].strip():

@@ -103,7 +103,7 @@ class Reporter:
 
 
 def tell_pandas_of_the_kernel() -> None:
-    """pandas was loaded before the fork, and so took this for a terminal, where it fits the width."""
+    """pandas was loaded before the fork, so it took this for a terminal and would fit its width."""
     config: Any = import_module("pandas._config.config")
     name, options = "display.max_columns", config._registered_options
     options[name] = options[name]._replace(defval=20)

@@ -1,4 +1,4 @@
-//! SQL: `client.py` runs it, on an engine of its own or on a connection that the page's Python made.
+//! SQL: `queries.py` runs it, on an engine of its own or on a connection that the page's Python made.
 
 use anyhow::Result;
 use serde_json::{Value, json};
@@ -12,7 +12,7 @@ use crate::page::Language;
 use crate::record::StepRun;
 use crate::syntax::sql;
 
-const CLIENT: &str = include_str!("client.py");
+const CLIENT: &str = include_str!("queries.py");
 
 pub enum Sql {
     /// With the process that holds the connection, once that has started.
