@@ -142,7 +142,7 @@ fn types_and_duckdbs_footers_count() {
     let parts = [
         sql("FROM range(100) t(a)", &boxed("int64", cut, "  100 rows\n  (2 shown)")),
         sql("SELECT 1 a WHERE false", &boxed("int32", "", "  0 rows")),
-        sql("SELECT 0.1::double + 0.2::double a", "0.3"),
+        sql("SELECT 0.1::double + 0.2::double a", "0.30000000000000004"),
         sql("FROM range(100) t(a)", &boxed("int64", cut, "  101 rows\n  (2 shown)")),
         sql("FROM range(100) t(a)", &boxed("varchar", cut, "")),
         sql("SELECT '3.10' a", "3.1"),
@@ -209,4 +209,123 @@ fn a_clients_own_words_around_results_and_errors_do_not_count() {
     ];
     let statuses = verify("engine = 'sqlite'", &parts).statuses();
     assert_eq!(statuses, "pass pass pass pass pass fail fail error");
+}
+
+/// The pages under `tests/clients`, which `tests/sql_clients.py` wrote by running each client.
+fn pages_of_real_clients(engine: &str, change: impl Fn(&str) -> String) -> Vec<serde_json::Value> {
+    let folder =
+        std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/clients").join(engine);
+    let (site, block) = (Site::new(), regex::Regex::new(r"(?s)```text\n(.*?)\n```").unwrap());
+    for file in folder.read_dir().unwrap().map(|entry| entry.unwrap()) {
+        let text = std::fs::read_to_string(file.path()).unwrap();
+        let changed = |found: &regex::Captures| format!("```text\n{}\n```", change(&found[1]));
+        site.write(file.file_name().to_str().unwrap(), &*block.replace_all(&text, changed));
+    }
+    let mut checks = site.json("verify .").checks();
+    checks.retain(|check| check["kind"] == "block");
+    assert!(checks.len() > 20);
+    checks
+}
+
+#[test]
+fn what_the_real_clients_print_is_true_and_with_another_digit_false() {
+    // The first digit that is no part of a client's own words, such as a line's number.
+    let digit = regex::Regex::new(r"near line [0-9]+|int[0-9]+|\(19\)|([0-9])").unwrap();
+    let with_another_digit = |block: &str| match digit.captures_iter(block).find_map(|it| it.get(1))
+    {
+        Some(found) => {
+            let other = if found.as_str() == "9" { "8" } else { "9" };
+            [&block[..found.start()], other, &block[found.end()..]].concat()
+        }
+        None => block.replace("below", "above"),
+    };
+    for engine in ["sqlite", "duckdb"] {
+        for check in pages_of_real_clients(engine, str::to_string) {
+            assert_eq!(check["status"], "pass", "{check:#}");
+        }
+        for check in pages_of_real_clients(engine, with_another_digit) {
+            assert!(check["status"] == "fail" || check["status"] == "error", "{check:#}");
+        }
+    }
+}
+
+#[test]
+fn a_number_has_the_digits_of_the_engines_own_client() {
+    let statuses = |engine: &str| {
+        let blocks = ["0.3", "0.30000000000000004", "0.30"]
+            .map(|it| sql("SELECT CAST(0.1 AS DOUBLE) + 0.2 a", it));
+        let whole = ["3.0", "3", "| a |\n|---|\n| 3 |"].map(|it| sql("SELECT 6 / 2.0 a", it));
+        verify(&format!("engine = '{engine}'"), &[blocks, whole].concat()).statuses()
+    };
+    assert_eq!(statuses("sqlite"), "pass pass fail pass fail pass");
+    assert_eq!(statuses("duckdb"), "fail pass fail pass fail pass");
+}
+
+#[test]
+fn no_row_or_column_is_lost_in_a_clients_layout() {
+    let boxed = |rows: &str| format!("┌───┐\n│ a │\n├───┤\n{rows}\n└───┘");
+    let long = "SELECT 'ab' || 'cdefghijklmnopqrstuvwxyz' a";
+    let described =
+        |title: &str, kind: &str| format!("┌───┐\n│ {title} │\n│   │\n│ a {kind} │\n└───┘");
+    let parts = [
+        sql("CREATE TABLE t (a INT); DESCRIBE t;", &described("t", "integer")),
+        sql("DESCRIBE t;", &described("u", "integer")),
+        sql("DESCRIBE t;", &described("t", "integer not null")),
+        sql(long, &boxed("│ ab │\n│ cdefghijklmnopqrstuvwxyz │")),
+        sql("SELECT 1 a, 2 b", "| a | … | b |\n|---|---|---|\n| 1 | … | 2 |"),
+        sql("SELECT 1; SELECT 2;", "2\n1"),
+        sql("SELECT 1; SELECT 2;", "1"),
+        sql("SELECT 1; SELECT 2;", "1\n2\n3"),
+        sql("VALUES (1), (NULL), (2) ORDER BY 1 NULLS FIRST", "1\n\n2"),
+        sql("SELECT 1 a UNION ALL SELECT NULL", &boxed("│ 1 │")),
+        sql("SELECT 1 a WHERE false", "1"),
+    ];
+    assert_eq!(
+        verify("engine = 'duckdb'", &parts).statuses(),
+        format!("pass{}", " fail".repeat(10))
+    );
+}
+
+#[test]
+fn the_place_that_an_error_quotes_must_be_in_the_statement() {
+    let shown = |quoted: &str| {
+        format!("Parse error: no such column: b\n  {quoted}\n         ^--- error here")
+    };
+    let parts = ["SELECT b;", "SELECT b FROM t;"].map(|quoted| sql("SELECT b;", &shown(quoted)));
+    assert_eq!(verify("engine = 'sqlite'", &parts).statuses(), "pass fail");
+}
+
+#[test]
+fn results_may_stand_under_their_queries_in_one_fence() {
+    let fence = |last: u8| {
+        sql(
+            &format!(
+                "SELECT 1, 'it''s';\n1   it's\n\n-- More.\nSELECT 2 a;\n+-+\n|a|\n+-+\n|{last}|\n+-+\nSELECT 4;"
+            ),
+            "",
+        )
+    };
+    let mistyped = sql("SELECT 1;\nSELEC 2;", "");
+    assert_eq!(
+        verify("engine = 'sqlite'", &[fence(2), fence(3), mistyped]).statuses(),
+        "pass pass pass pass fail pass error"
+    );
+    let site = site("engine = 'sqlite'", &[sql("SELECT 1, 2;\n1|3", "")]);
+    site.run("update p.md").exits(0);
+    assert_eq!(site.read("p.md"), sql("SELECT 1, 2;\n1|2", ""));
+}
+
+#[test]
+fn a_markdown_table_may_have_types_under_its_names() {
+    let parts = ["int32", "varchar"].map(|kind| {
+        sql("SELECT 4 berth", "") + &format!("\n| berth |\n| {kind} |\n|---|\n| 4 |\n\n")
+    });
+    assert_eq!(verify("engine = 'duckdb'", &parts).statuses(), "pass fail");
+}
+
+#[test]
+fn a_command_that_chooses_a_style_is_passed_over_and_any_other_is_an_error() {
+    let parts =
+        [sql(".headers on\n.mode column\nSELECT 1 a;", "a\n-\n1"), sql(".import a.csv t", "")];
+    assert_eq!(verify("engine = 'sqlite'", &parts).statuses(), "pass error");
 }
