@@ -11,7 +11,7 @@ use crate::engine::Halted;
 use crate::judge;
 use crate::progress::Progress;
 use crate::record::EngineKind::{Native, Script};
-use crate::report::Report;
+use crate::report::{CheckKind, Report};
 use crate::run::{Claims, Environments, Folders, Options, Results, Runner, Tables};
 
 pub fn run(course: &Course, arguments: &Verify) -> Result<bool> {
@@ -66,6 +66,8 @@ pub fn run(course: &Course, arguments: &Verify) -> Result<bool> {
     if !report.fails() && !report.compared_anything() {
         let hint = if is_native {
             "the native engine needs a lesson's Rust module; try --engine script"
+        } else if report.checks().any(|check| check.kind == CheckKind::Block) {
+            "each block was skipped or blocked, for the cause that is given above"
         } else if report.lessons.iter().all(|lesson| crate::page::is_recorded(&lesson.page)) {
             "no cell crashed, and none has a stored output; run the notebook in Jupyter and save it, or have `snapshot` record what it does"
         } else {
