@@ -208,12 +208,13 @@ def gates() -> None:
 def notebooks() -> None:
     folder = inputs.notebooks(WORK, count=20)
     nbval = [PYTHON, "-m", "pytest", "--nbval", "--nbval-current-env", "-p", "no:cacheprovider"]
+    run(Job([BINARY, "init", "."], folder))
     verify = [BINARY, "verify", ".", "--python", PYTHON]
-    jobs = [Job(command, folder) for command in (nbval, verify, [*verify, "--no-fork"])]
-    theirs, forked, fresh = compare(jobs, rounds=3)
+    jobs = [Job(command, folder) for command in (nbval, verify, ["env", "CI=1", *verify])]
+    theirs, at_a_desk, in_ci = compare(jobs, rounds=3)
     row("20 PyIceberg notebooks under nbval", theirs, "")
-    row("The same, forked", forked, f"{forked.seconds / theirs.seconds:.2f}× nbval")
-    row("The same, with no fork", fresh, f"{fresh.seconds / theirs.seconds:.2f}× nbval")
+    for work, ours in (("with the settings of `init`", at_a_desk), ("in CI", in_ci)):
+        row(f"The same, {work}", ours, f"{ours.seconds / theirs.seconds:.2f}× nbval")
 
 
 def lessons() -> None:

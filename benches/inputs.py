@@ -168,8 +168,6 @@ table = catalog.create_table("a.b", pa.schema([("n", "int64")]))"""
         cells = [cell(connect), cell(load), cell("print(len(table.scan().to_arrow()))", number)]
         notebook = {"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 4}
         (folder / f"n{number}.ipynb").write_text(json.dumps(notebook, indent=1))
-    preload = ["pyiceberg.catalog.sql", "pyiceberg.io.pyarrow", "pyarrow.dataset"]
-    (folder / "course.toml").write_text(f"[python]\npreload = {preload}")
     return folder
 
 
