@@ -212,3 +212,11 @@ fn python_a_file_that_no_output_shows_is_the_newest_of_its_form() {
     init(&site, ".").1.says("the newest file of that form");
     site.run("verify . --strict").exits(0);
 }
+
+#[test]
+fn slow_imports_are_preloaded_once_several_pages_have_them() {
+    let page = py("import pandas", "");
+    let pages = ["a.md", "b.md", "c.md"].map(|name| (name, page.as_str()));
+    assert_eq!(settings_for(&pages)["python"]["preload"].to_string(), r#"["pandas"]"#);
+    assert!(settings_for(&pages[..2])["python"].get("preload").is_none());
+}

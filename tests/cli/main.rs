@@ -1,5 +1,6 @@
 //! Drives the real binary. A test that needs Python has `python` in its path.
 
+mod cells;
 #[path = "../../lessons/mod.rs"]
 mod lessons;
 mod support;
@@ -23,6 +24,8 @@ mod python_examples;
 mod python_forking;
 mod python_grades;
 mod python_inspect;
+mod python_interpreters;
+mod python_kernels;
 mod python_kinds;
 mod python_notebooks;
 mod python_release;
@@ -33,6 +36,7 @@ mod python_sql;
 mod python_steps;
 mod python_students;
 mod python_tables;
+mod python_typing;
 mod python_world;
 mod reports;
 mod runs;

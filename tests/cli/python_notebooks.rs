@@ -1,46 +1,9 @@
-//! Notebooks, under real IPython.
+//! Notebooks, on ipykernel.
 
 use serde_json::{Value, json};
 
-use crate::support::{Run, Site, column, line_of, py};
-
-fn cell(source: &str, outputs: &[Value]) -> Value {
-    let source: Vec<&str> = source.split_inclusive('\n').collect();
-    json!({"cell_type": "code", "execution_count": 1, "metadata": {}, "outputs": outputs, "source": source})
-}
-
-fn tagged(tag: &str, mut cell: Value) -> Value {
-    cell["metadata"]["tags"] = json!([tag]);
-    cell
-}
-
-fn prose(source: &str) -> Value {
-    json!({"cell_type": "markdown", "metadata": {}, "source": source})
-}
-
-fn stream(name: &str, text: &str) -> Value {
-    json!({"name": name, "output_type": "stream", "text": text.split_inclusive('\n').collect::<Vec<_>>()})
-}
-
-fn printing(source: &str, text: &str) -> Value {
-    cell(source, &[stream("stdout", &format!("{text}\n"))])
-}
-
-fn result(text: &str) -> Value {
-    json!({"data": {"text/plain": [text]}, "execution_count": 1, "metadata": {}, "output_type": "execute_result"})
-}
-
-fn error(name: &str, message: &str) -> Value {
-    json!({"ename": name, "evalue": message, "output_type": "error", "traceback": []})
-}
-
-fn notebook(cells: &[Value]) -> String {
-    format!("{:#}\n", json!({"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 4}))
-}
-
-fn verify(cells: &[Value]) -> Run {
-    Site::with(&[("n.ipynb", &notebook(cells))]).json("verify .")
-}
+use crate::cells::*;
+use crate::support::{Site, column, line_of, py};
 
 #[test]
 fn cells_run_as_in_jupyter() {
@@ -301,14 +264,9 @@ fn update_changes_only_the_false_output() {
 }
 
 #[test]
-fn a_damaged_or_foreign_notebook_is_refused_by_name() {
+fn a_damaged_notebook_is_refused_by_name() {
     let whole = notebook(&[cell("1", &[])]);
-    let in_r = whole.replace(
-        "\"metadata\": {},\n  \"nbf",
-        "\"metadata\": {\"kernelspec\": {\"language\": \"R\"}},\n  \"nbf",
-    );
-    for (text, cause) in [(&whole[..60], "damaged"), (&in_r, "is in R"), ("[]", "no list of cells")]
-    {
+    for (text, cause) in [(&whole[..60], "damaged"), ("[]", "no list of cells")] {
         Site::with(&[("n.ipynb", text)]).run("verify .").exits(2).says("n.ipynb:").says(cause);
     }
 }

@@ -57,10 +57,8 @@ fn a_crash_blocks_a_named_script_and_not_a_session() {
         "error"
     );
     assert_eq!(
-        verify_page(&[py("import os\nos._exit(0)", ""), py("print(1)", "1")], "")
-            .exits(1)
-            .statuses(),
-        "pass blocked"
+        verify_page(&[py("import os\nos._exit(0)", ""), py("print(1)", "1")], "").statuses(),
+        "pass pass"
     );
     assert_eq!(
         verify_page(&[py("import os\nos.abort()", "")], "").says("killed by signal").statuses(),
@@ -139,9 +137,9 @@ fn input_meets_the_end_of_stdin_and_warnings_are_not_compared() {
 }
 
 #[test]
-fn an_endless_script_is_stopped_and_the_rest_is_blocked() {
+fn an_endless_step_is_stopped_and_the_next_one_runs() {
     let run = verify_page(&[py("while True:\n    print('x' * 9999)", ""), py("print(1)", "1")], "");
-    assert_eq!(run.says("16 MiB").statuses(), "error blocked");
+    assert_eq!(run.says("16 MiB").statuses(), "error pass");
     assert_eq!(
         verify_page(&[py("import time\ntime.sleep(600)", "")], "--timeout 1")
             .says("timed out")

@@ -200,3 +200,43 @@ fn a_command_that_starts_a_container_or_a_prompt_is_an_illustration() {
     let with_work = [sh("spark-sql -e 'SELECT 1'", ""), sh("echo 'echo 1' | bash", "2")];
     assert_eq!(verify_page(&with_work, "").statuses(), "error fail");
 }
+
+#[test]
+fn a_transcript_keeps_aliases_pipe_statuses_and_tracing_from_prompt_to_prompt() {
+    let session = "$ alias hi='echo hi'\n$ hi there\nhi there\n\
+        $ false | (exit 3) | true\n$ echo ${PIPESTATUS[@]} $?\n1 3 0 0\n\
+        $ true | false\n$ echo ${PIPESTATUS[@]} $?\n0 1 1\n\
+        $ set -x\n$ echo $(echo a) && ls\n++ echo a\n+ echo a\na\n+ ls\n$ echo $_\n+ echo ls\nls\n\
+        $ set +x\n+ set +x\n$ echo quiet\nquiet";
+    verify_page(&[step("console", session, "")], "--strict").exits(0);
+    for (right, wrong) in
+        [("1 3 0 0", "0 0"), ("++ echo a", "+ echo b"), ("\nquiet", "\n+ echo quiet\nquiet")]
+    {
+        verify_page(&[step("console", &session.replace(right, wrong), "")], "").exits(1);
+    }
+}
+
+#[test]
+fn a_failure_inside_a_function_or_a_subshell_is_no_pass_unless_it_is_meant() {
+    let verify = |code: &str, block: &str| {
+        verify_page(&[sh("f() { false; echo ok; }", ""), sh(code, block)], "")
+    };
+    for code in
+        ["f", "(false; echo ok)", "echo \"$(false)ok\"", "echo a | while read a; do f; done"]
+    {
+        let run =
+            verify(&format!(":\n{code}"), "ok").says("at line 6, `false` exited with status 1");
+        assert_eq!(run.statuses(), "pass partial", "{code}");
+    }
+    let meant = [
+        "f || true",
+        "g() { grep a /dev/null; false || echo ok; }; g",
+        "echo \"$(cat none 2>/dev/null)ok\"",
+        "if a=$(false); then :; fi; echo ok",
+        "(false; true) &\nwait; echo ok",
+    ];
+    for code in meant {
+        assert_eq!(verify(code, "ok").statuses(), "pass pass", "{code}");
+    }
+    assert_eq!(verify("(sh -c 'echo no >&2; exit 2'; echo ok)", "no\nok").statuses(), "pass pass");
+}

@@ -29,7 +29,7 @@ const LEFT_CHILDREN: &str = "it left a background process running, which was sto
 
 /// Runs the steps of one language, and keeps what they share from one to the next.
 ///
-/// `tests/cli/interpreters.rs` has what each of them must do.
+/// `tests/cli/python_interpreters.rs` has what each of them must do.
 trait Interpreter {
     fn takes(&self, step: &JobStep) -> bool;
 
