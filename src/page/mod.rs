@@ -46,7 +46,7 @@ pub use comments::leading_value;
 pub use copies::Copied;
 pub use directive::{HiddenClaim, HiddenFacts, Marks};
 pub use encoding::{Charset, Encoding, Undecodable};
-pub use format::{Change, Place, Printed, Span, Tab, fenced, is_recorded};
+pub use format::{Change, EXTENSIONS, Place, Printed, Span, Tab, fenced, is_recorded};
 pub use front_matter::FrontMatter;
 pub use includes::Origin;
 pub use kernel::Kernel;

@@ -9,7 +9,6 @@ use crate::text::regex;
 
 /// The most pages that one run reads.
 const MOST_PAGES: usize = 10_000;
-const EXTENSIONS: [&str; 6] = ["md", "markdown", "mdx", "qmd", "txt", "ipynb"];
 
 #[derive(Default)]
 pub struct Walk {
@@ -21,7 +20,7 @@ pub struct Walk {
 
 pub fn has_page_extension(path: &Path) -> bool {
     let extension = path.extension().unwrap_or_default();
-    EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known))
+    crate::page::EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known))
 }
 
 /// A list for pip or its like ends in `.txt` too, and its lines read as code.

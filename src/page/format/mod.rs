@@ -21,6 +21,9 @@ use super::{Block, Includes, Kernel, Parsed};
 use crate::expect::NewLine;
 use crate::expect::rich::Display;
 
+/// Of the files that are pages without being named.
+pub const EXTENSIONS: [&str; 6] = ["md", "markdown", "mdx", "qmd", "txt", "ipynb"];
+
 /// A block, and the lines that take its place.
 pub type Change<'a> = (&'a Block, Vec<NewLine>);
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 
 use crate::files::{BACKUP_PREFIX, with_slashes};
-use crate::page::{Encoding, MOST_BYTES};
+use crate::page::{Encoding, Language, MOST_BYTES, is_recorded};
 use crate::text::is_among;
 
 const MOST_FILES: usize = 500;
@@ -62,7 +62,9 @@ pub fn modules(folder: &Path) -> Result<BTreeMap<String, String>> {
 /// Whether any code or notebook lies right in `folder`.
 pub fn has_scripts(folder: &Path) -> bool {
     let is_code = |path: &Path| {
-        path.extension().is_some_and(|end| is_among(&end.to_string_lossy(), "py ipynb sql sh"))
+        let mut extensions = Language::all().filter_map(Language::extension);
+        is_recorded(&path.to_string_lossy())
+            || extensions.any(|known| path.extension().is_some_and(|end| end == known))
     };
     folder
         .read_dir()

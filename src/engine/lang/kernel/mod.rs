@@ -49,7 +49,7 @@ impl OnKernel {
             preludes: if kernel.is_ipython() { prelude::in_python(job) } else { Vec::new() },
             last_step: job.steps.iter().rposition(is_run),
             client: None,
-            end: (!kernel.is_ipython() && spec.is_none()).then(|| Ending::Skipped(missing)),
+            end: (!kernel.is_ipython() && spec.is_none()).then_some(Ending::Skipped(missing)),
             spec,
             unanswered: Unanswered::default(),
         }

@@ -55,8 +55,7 @@ pub fn watch(code: &str, has_block: bool) -> Watched {
             watched.push_str(text);
             let is_last = index + 1 == statement.len();
             let is_handled = statement[index..].iter().any(|link| link.joint.operator == "||");
-            if is_background || is_handled || is_shown || link.highest_harmless_status() == u8::MAX
-            {
+            if is_background || is_handled || is_shown || link.is_a_test() {
                 may_fail.push(first_line..=line);
             }
             if is_background || is_handled || (is_shown && !is_last) {
@@ -108,6 +107,12 @@ impl Link<'_> {
             last.program() == "false" || last.redirections.iter().any(is_muted)
         });
         if is_test { u8::MAX } else { self.asks().into() }
+    }
+
+    /// Bash 3.2 has its trap fire in a substitution that is only a condition.
+    fn is_a_test(&self) -> bool {
+        self.highest_harmless_status() == u8::MAX
+            || regex!(r"\A\s*(?:if|while|until) [^;\n]*\$\(").is_match(self.text)
     }
 
     fn is_subshell(&self) -> bool {
