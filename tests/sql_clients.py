@@ -30,6 +30,7 @@ QUERIES = {
     "sqlite": [
         "SELECT 200000 / 3.0 AS a, 3.0 AS b, 0.1 + 0.2 AS c, 2e20 AS d, 9e999 AS e, x'6869' AS f;",
         "SELECT 'one 1' || char(10) || 'two' AS text, 4 AS n;",
+        "SELECT 'No. 1' AS a UNION ALL SELECT '03' UNION ALL SELECT 'Lima, Peru';",
         "SELECT nope7 FROM stock;",
         "INSERT INTO stock (id) VALUES (1);\nSELECT count(*) AS n FROM stock;",
         (

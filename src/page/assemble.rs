@@ -92,8 +92,7 @@ pub fn assemble(
         }
         step.has_example_values = page.is_recorded() || adaptation.has_example_values;
         if step.language == Language::Sql {
-            step.marks.query =
-                Some(if sql::is_ordered(&step.code) { Query::Ordered } else { Query::Unordered });
+            read_sql(&mut step, page);
         }
         if !step.has_recorded_block() {
             drop_blank(&mut step, page);
@@ -145,6 +144,22 @@ fn apply(
     }
     pairing.accounted.push(comment.extent());
     Ok(())
+}
+
+/// Takes out what only the reader's client could run or draw.
+fn read_sql(step: &mut Step, page: &mut Page) {
+    step.marks.query =
+        Some(if sql::is_ordered(&step.code) { Query::Ordered } else { Query::Unordered });
+    if let Some(command) = sql::client_command(&step.code) {
+        let reason = format!(
+            "`{}` is a command of the reader's client, which is not run",
+            crate::text::clip(&command, 60)
+        );
+        step.marks.skip.get_or_insert(reason);
+    } else if let Some(plan) = step.block.take_if(|_| sql::asks_for_a_plan(&step.code)) {
+        let reason = "each client draws a query's plan in its own way, so it is not compared";
+        page.unjudged.push(Unjudged::new(Looks::LikeOutput, &plan, reason));
+    }
 }
 
 /// A shell step may fail if the next one shows its exit status.

@@ -23,7 +23,7 @@ pub struct Statement<'a> {
 
 /// Without `sqlite3`'s and DuckDB's commands that only choose among the styles that are compared alike.
 pub fn without_style_commands(code: &str) -> Cow<'_, str> {
-    regex!(r"(?m)^\.(?:headers? +\w+|mode +(?:box|columns?|csv|duckbox|list|markdown|table|tabs)|(?:max)?width[- 0-9]*) *$")
+    regex!(r"(?m)^\.(?:headers? +\w+|mode +(?:box|columns?|csv|duckbox|list|markdown|qbox|table|tabs)|(?:max)?width[- 0-9]*) *$")
         .replace_all(code, "")
 }
 
@@ -103,6 +103,17 @@ pub fn may_start_code(line: &str) -> bool {
 
 pub fn has_query(code: &str) -> bool {
     statements(&without_style_commands(code)).iter().any(Statement::is_query)
+}
+
+/// The first command that is the client's own, and does more than choose a style.
+pub fn client_command(code: &str) -> Option<String> {
+    let is_command = |it: &Statement| regex!(r"^[.\\][a-z]").is_match(it.text);
+    let code = without_style_commands(code);
+    Some(statements(&code).into_iter().find(is_command)?.text.lines().next()?.trim().into())
+}
+
+pub fn asks_for_a_plan(code: &str) -> bool {
+    statements(&without_style_commands(code)).iter().any(|it| it.words.starts_with("explain"))
 }
 
 /// Whether the order of its results' rows is part of what they say.

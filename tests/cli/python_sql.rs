@@ -254,11 +254,12 @@ fn a_number_has_the_digits_of_the_engines_own_client() {
     let statuses = |engine: &str| {
         let blocks = ["0.3", "0.30000000000000004", "0.30"]
             .map(|it| sql("SELECT CAST(0.1 AS DOUBLE) + 0.2 a", it));
-        let whole = ["3.0", "3", "| a |\n|---|\n| 3 |"].map(|it| sql("SELECT 6 / 2.0 a", it));
-        verify(&format!("engine = '{engine}'"), &[blocks, whole].concat()).statuses()
+        let whole = ["3.0", "3", "| a |\n|---|\n| 3 |", " a\n---\n 3\n(1 row)"]
+            .map(|it| sql("SELECT 6 / 2.0 a", it));
+        verify(&format!("engine = '{engine}'"), &[&blocks[..], &whole].concat()).statuses()
     };
-    assert_eq!(statuses("sqlite"), "pass pass fail pass fail pass");
-    assert_eq!(statuses("duckdb"), "fail pass fail pass fail pass");
+    assert_eq!(statuses("sqlite"), "pass pass fail pass fail fail pass");
+    assert_eq!(statuses("duckdb"), "fail pass fail pass fail fail pass");
 }
 
 #[test]
@@ -324,8 +325,32 @@ fn a_markdown_table_may_have_types_under_its_names() {
 }
 
 #[test]
-fn a_command_that_chooses_a_style_is_passed_over_and_any_other_is_an_error() {
-    let parts =
-        [sql(".headers on\n.mode column\nSELECT 1 a;", "a\n-\n1"), sql(".import a.csv t", "")];
-    assert_eq!(verify("engine = 'sqlite'", &parts).statuses(), "pass error");
+fn a_command_that_chooses_a_style_is_passed_over_and_any_other_is_reported() {
+    let parts = [
+        sql(".headers on\n.mode column\nSELECT 1 a;", "a\n-\n1"),
+        sql(".import a.csv t", ""),
+        sql("EXPLAIN QUERY PLAN SELECT 1;", "QUERY PLAN\n`--SCAN CONSTANT ROW"),
+    ];
+    assert_eq!(verify("engine = 'sqlite'", &parts).statuses(), "pass skipped pass skipped");
+}
+
+#[test]
+fn a_list_shows_the_spaces_of_a_text_and_a_table_cannot() {
+    let shows = |value: &str, block: &str| sql(&format!("SELECT 1 n, {value} a, 2 m"), block);
+    let parts = [
+        shows("'  x '", "1|  x |2"),
+        shows("'  x '", "| n | a | m |\n|---|---|---|\n| 1 | x | 2 |"),
+        shows("'x'", "1 | x | 2"),
+        shows("'  x '", "1|x|2"),
+        shows("'x'", "1|  x|2"),
+    ];
+    assert_eq!(verify("engine = 'sqlite'", &parts).statuses(), "pass pass pass fail fail");
+}
+
+#[test]
+fn update_keeps_a_lists_separator() {
+    let page = |n: u8| sql("SELECT 'a,b', 2 UNION ALL SELECT 'c', 3", &format!("\"a,b\",{n}\nc,3"));
+    let site = site("engine = 'sqlite'", &[page(7)]);
+    site.run("update p.md").exits(0);
+    assert_eq!(site.read("p.md"), page(2));
 }

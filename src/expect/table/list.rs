@@ -2,12 +2,12 @@
 //!
 //! Nothing shows where a row or a result ends, so the engine's results say how to read the lines.
 
-use regex::Regex;
-
 use super::Side;
-use super::parse::{Row, Table, cells};
-use super::spelling::LINE_BREAK;
+use super::parse::{Row, Style, Table, cells};
+use super::spelling::{LINE_BREAK, SPACE};
 use crate::text::regex;
+
+const LINES_THAT_TELL: usize = 20;
 
 /// One table for each of those in `printed`.
 pub fn tables(lines: &[String], printed: &Side) -> Vec<Table> {
@@ -16,6 +16,8 @@ pub fn tables(lines: &[String], printed: &Side) -> Vec<Table> {
     let messages = (0..printed.lines.len()).filter(|line| !is_in_a_table(line));
     let messages =
         Vec::from_iter(messages.map(|line| &printed.lines[line]).filter(|it| !it.is_empty()));
+    let lines =
+        &lines[..lines.iter().rposition(|line| !line.is_empty()).map_or(0, |last| last + 1)];
     let (mut tables, mut start) = (Vec::new(), 0);
     for (place, result) in printed.tables.iter().enumerate() {
         let has_blank_rows = result.rows.iter().any(|row| row.cells.len() == 1 && row.is_blank());
@@ -33,8 +35,8 @@ pub fn tables(lines: &[String], printed: &Side) -> Vec<Table> {
 /// The last result takes all the lines that are left, and any other as many as it would fill.
 fn table(lines: &[String], start: usize, result: &Table, is_last: bool) -> Table {
     let names = &result.header.cells;
-    let separator = separator(lines.get(start).map_or("", String::as_str), result);
-    let row = |line: usize, text: &str| split(line, text, separator, names.len());
+    let style = style_of(&lines[start..], result);
+    let row = |line: usize, text: &str| split(line, text, style, names.len());
     let has_header = start + 1 < lines.len() && row(start, &lines[start]).cells == *names;
     let (mut rows, mut line) = (Vec::new(), start + usize::from(has_header));
     while line < lines.len() && (is_last || rows.len() < result.rows.len()) {
@@ -44,13 +46,11 @@ fn table(lines: &[String], start: usize, result: &Table, is_last: bool) -> Table
         let end = lines.len().min(line + 1 + if is_escaped { 0 } else { breaks });
         let text = lines[line..end].join(LINE_BREAK);
         // A value may hold the separator.
-        let mut row = if text == own.join("|") {
-            cells(line, own.iter().map(String::as_str))
-        } else {
-            row(line, &text)
-        };
+        let is_own = !own.is_empty() && text == own.join("|");
+        let mut row =
+            if is_own { cells(line, own.iter().map(String::as_str)) } else { row(line, &text) };
         // Spaces and tabs at a line's end are lost, and with them its last cells if they are empty.
-        if separator.is_match("\t") && !row.cells.is_empty() {
+        if matches!(style, Style::Bare | Style::List('\t')) && !row.cells.is_empty() {
             row.cells.resize(names.len(), String::new());
         }
         rows.push(row);
@@ -61,32 +61,51 @@ fn table(lines: &[String], start: usize, result: &Table, is_last: bool) -> Table
         cells: names.clone(),
         ..Row::default()
     };
-    Table { lines: start..line, header, rows, ..Table::default() }
+    Table { lines: start..line, header, rows, style, ..Table::default() }
 }
 
-/// That of the list, of Spark's client or of CSV: whichever best makes `line` a row of `result`.
-fn separator(line: &str, result: &Table) -> &'static Regex {
-    let columns = result.header.cells.len();
-    let fit = |separator: &&Regex| {
-        let row = split(0, line, separator, columns);
-        let mut own = result.rows.iter().take(1).chain([&result.header]);
-        let starts_alike = |own: &Row| {
-            own.cells
-                .first()
-                .zip(row.cells.first())
-                .is_some_and(|(own, cell)| own.split(LINE_BREAK).next() == Some(cell))
-        };
-        (own.any(starts_alike), separator.split(line).count() == columns, separator.is_match(line))
+/// Whichever makes the first of `lines` most like the rows of `result`.
+fn style_of(lines: &[String], result: &Table) -> Style {
+    let (columns, lines) = (result.header.cells.len(), &lines[..lines.len().min(LINES_THAT_TELL)]);
+    let own = result.rows.iter().take(LINES_THAT_TELL).chain([&result.header]);
+    let starts = Vec::from_iter(own.filter_map(|row| row.cells.first()?.split(LINE_BREAK).next()));
+    let fit = |style: &Style| {
+        let rows = Vec::from_iter(lines.iter().map(|line| split(0, line, *style, columns).cells));
+        let starts_alike =
+            |row: &&Vec<String>| row.first().is_some_and(|cell| starts.contains(&cell.as_str()));
+        (
+            rows.iter().filter(starts_alike).count(),
+            rows.iter().filter(|row| row.len() == columns).count(),
+        )
     };
     // Of those that fit alike, the last is taken.
-    let all: [&Regex; 4] = [regex!(","), regex!(r"\t| {2,}"), regex!(r"\t"), regex!(r"\|")];
-    all.into_iter().max_by_key(fit).unwrap_or(all[3])
+    let all = [Style::List(','), Style::Bare, Style::List('\t'), Style::List('|')];
+    let all = all.into_iter().filter(|style| *style != Style::Bare || columns > 1);
+    all.max_by_key(fit).unwrap_or_default()
 }
 
-fn split(line: usize, text: &str, separator: &Regex, columns: usize) -> Row {
-    if separator.as_str() != "," || !text.contains('"') {
-        return cells(line, separator.splitn(text, columns));
+fn split(line: usize, text: &str, style: Style, columns: usize) -> Row {
+    match style {
+        Style::List(separator @ (',' | '\t')) if text.contains('"') => {
+            let mut reader = csv::ReaderBuilder::new();
+            let mut reader =
+                reader.has_headers(false).delimiter(separator as u8).from_reader(text.as_bytes());
+            cells(line, reader.records().next().and_then(Result::ok).unwrap_or_default().iter())
+        }
+        // With spaces on both sides of a bar, they are padding.
+        Style::List(separator) if !text.contains(" | ") => {
+            let marked = |cell| {
+                regex!("^ +| +$")
+                    .replace_all(cell, |run: &regex::Captures| SPACE.repeat(run[0].len()))
+            };
+            cells(
+                line,
+                Vec::from_iter(text.splitn(columns, separator).map(marked))
+                    .iter()
+                    .map(|cell| &**cell),
+            )
+        }
+        Style::List(separator) => cells(line, text.splitn(columns, separator)),
+        _ => cells(line, regex!(r"\t| {2,}").splitn(text.trim_start(), columns)),
     }
-    let mut reader = csv::ReaderBuilder::new().has_headers(false).from_reader(text.as_bytes());
-    cells(line, reader.records().next().and_then(Result::ok).unwrap_or_default().iter())
 }

@@ -24,9 +24,11 @@ pub struct Table {
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Style {
-    /// Columns under dashes, or a list.
+    /// Columns with spaces between them.
     #[default]
     Bare,
+    /// Cells with this character between them, and no padding.
+    List(char),
     Box,
     /// Markdown's, Spark's, `psql`'s or MySQL's.
     Bars,
@@ -40,6 +42,12 @@ pub struct Row {
     /// An author's `...`, and not a printer's mark.
     pub is_gap: bool,
     pub is_under_a_rule: bool,
+}
+
+impl Style {
+    pub fn has_borders(self) -> bool {
+        matches!(self, Self::Box | Self::Bars)
+    }
 }
 
 pub fn is_rule(line: &str) -> bool {
@@ -152,7 +160,7 @@ pub fn cells<'a>(line: usize, cells: impl Iterator<Item = &'a str>) -> Row {
     let is_left_out = cells.iter().all(|cell| ["…", "·", "⋮", "..."].contains(&cell.as_str()));
     Row {
         line,
-        is_gap: is_left_out && cells[0] == "...",
+        is_gap: is_left_out && cells.first().is_some_and(|cell| cell == "..."),
         cells: if is_left_out { Vec::new() } else { cells },
         is_under_a_rule: false,
     }

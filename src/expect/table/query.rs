@@ -12,7 +12,7 @@ pub fn lay_out_as_on_the_page(page: &mut Table, result: &mut Table) {
     hide_columns(page, result);
     // An empty line at either end of a block cannot be seen.
     let is_lost = |result: &Table, row: Option<&Row>| {
-        page.style == Style::Bare
+        !page.style.has_borders()
             && result.rows.len() > page.rows.len()
             && row.is_some_and(Row::is_blank)
     };

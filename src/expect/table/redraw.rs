@@ -3,7 +3,8 @@
 use anyhow::Result;
 use unicode_width::UnicodeWidthStr;
 
-use super::parse::{BARS, Table, is_rule};
+use super::parse::{self, BARS, Table, is_rule};
+use super::spelling::SPACE;
 use super::{BETWEEN_CELLS, BOTTOM, Side, TOP, paired};
 use crate::expect::rewrite::{NewLine, Sample, rewrite_lines};
 use crate::expect::{Output, Strictness};
@@ -73,11 +74,8 @@ fn draw(plain: &[NewLine], model: &Table, lines: &[String]) -> Vec<String> {
     let cells = |line: &NewLine| -> Option<Vec<String>> {
         let inner = line.text.strip_prefix("│ ")?.strip_suffix(" │")?;
         let escaped = |cell: &str| {
-            if lines[model.header.line].contains(BARS) {
-                cell.into()
-            } else {
-                cell.replace('|', "\\|")
-            }
+            let cell = cell.replace(SPACE, " ");
+            if !matches!(model.style, parse::Style::Bars) { cell } else { cell.replace('|', "\\|") }
         };
         Some(inner.split(BETWEEN_CELLS).map(escaped).collect())
     };
@@ -95,7 +93,7 @@ fn draw(plain: &[NewLine], model: &Table, lines: &[String]) -> Vec<String> {
             .iter()
             .filter(|_| has_header)
             .chain(rows)
-            .map(|row| row.join("|"))
+            .map(|row| listed(row, model.style))
             .collect();
     }
     let style = Style::new(&lines[model.header.line], heading, rows);
@@ -134,6 +132,15 @@ fn draw(plain: &[NewLine], model: &Table, lines: &[String]) -> Vec<String> {
         }
     }
     drawn
+}
+
+fn listed(cells: &[String], style: parse::Style) -> String {
+    let parse::Style::List(separator) = style else { return cells.join("  ") };
+    let quoted = |cell: &String| match separator == ',' && cell.contains([',', '"']) {
+        true => format!("\"{}\"", cell.replace('"', "\"\"")),
+        false => cell.clone(),
+    };
+    Vec::from_iter(cells.iter().map(quoted)).join(&separator.to_string())
 }
 
 struct Style {

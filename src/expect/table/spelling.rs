@@ -8,6 +8,8 @@ use crate::text::{is_among, regex};
 
 /// How a result has a line break in a value.
 pub const LINE_BREAK: &str = "\\n";
+/// How it has a space at either end of a value, which padding would hide.
+pub const SPACE: &str = "␣";
 /// With fewer bytes, too little of a text that is cut would be compared.
 const SHORTEST_CUT: usize = 12;
 /// No client wraps a text before this many bytes.
@@ -60,13 +62,19 @@ struct Column<'a> {
     /// Those that may have been cut or wrapped.
     fitted: Vec<&'a str>,
     numbers: Numbers,
+    /// Whether spaces show at the start of a cell, and at its end.
+    shows_spaces: [bool; 2],
+    /// A new `sqlite3` quotes a text that could be taken for something else, and writes a blob in hex.
+    may_quote: bool,
 }
 
 /// Which spellings of a number are one value.
 #[derive(Clone, Copy)]
 struct Numbers {
-    /// `3` is `3.0`. People type Markdown by hand, and `psql` and MySQL have digits of their own.
+    /// `1.50` is `1.5`, since people type Markdown by hand.
     ignore_zeros: bool,
+    /// `3` is `3.0`, as `psql` and MySQL have it.
+    ignore_point: bool,
     /// They are SQLite's floats, of which `sqlite3` prints 15 digits or 17, by its version.
     are_sqlites: bool,
 }
@@ -76,17 +84,28 @@ impl<'a> Column<'a> {
         let is_text = type_of(own_type).is_some_and(|(kind, _)| kind == "text");
         let numbers = Numbers {
             ignore_zeros: page.style == Style::Bars && !is_text,
+            ignore_point: page.style == Style::Bars && page.size.is_some(),
             are_sqlites: own_type == "real",
         };
+        let is_list = matches!(page.style, Style::List(_));
         let cells = || page.rows.iter().filter_map(|row| row.cells.get(place)).map(String::as_str);
         Self {
             cells: cells().collect(),
-            by_meaning: cells().map(|cell| (meaning(cell, numbers), cell)).collect(),
+            by_meaning: cells()
+                .map(|cell| {
+                    (meaning(if is_text { cell } else { cell.trim_matches('␣') }, numbers), cell)
+                })
+                .collect(),
             fitted: cells()
                 .filter(|cell| cell.ends_with('…') || cell.contains(LINE_BREAK))
                 .take(100)
                 .collect(),
             numbers,
+            shows_spaces: [
+                is_list && is_text,
+                is_list && is_text && place + 1 < page.header.cells.len(),
+            ],
+            may_quote: page.style == Style::Box && is_among(own_type, "str bytes"),
         }
     }
 
@@ -94,6 +113,7 @@ impl<'a> Column<'a> {
         let float = own.parse::<f64>().ok().filter(|_| own.contains(['.', 'e', 'f']));
         let meanings = match (own, float) {
             _ if self.cells.contains(own) => return None,
+            _ if let Some(cell) = self.text_as_shown(own) => return Some(cell),
             ("NULL", _) => [own.into(), String::new()],
             ("true" | "false", _) => [own.into(), own[..1].into()],
             (_, Some(float)) if self.numbers.are_sqlites => {
@@ -102,22 +122,40 @@ impl<'a> Column<'a> {
             _ if self.numbers.ignore_zeros && is_decimal(own) => {
                 [own.into(), meaning(own, self.numbers)]
             }
+            _ if let Some(padded) = self.by_meaning.get(own).filter(|it| it.contains(SPACE)) => {
+                return Some(padded);
+            }
             _ => return self.fitted.iter().copied().find(|written| is_fitted(written, own)),
         };
         meanings.iter().find_map(|meaning| self.by_meaning.get(meaning).copied())
+    }
+
+    /// The page's cell for a text that has lost the spaces at its ends, or has got quotes.
+    fn text_as_shown(&self, own: &str) -> Option<&'a str> {
+        let shown = if self.shows_spaces[0] { own } else { own.trim_start_matches(SPACE) };
+        let shown = if self.shows_spaces[1] { shown } else { shown.trim_end_matches(SPACE) };
+        let quoted = || {
+            let text = own.replace(SPACE, " ");
+            let hex = String::from_iter(text.bytes().map(|byte| format!("{byte:02x}")));
+            [format!("'{}'", text.replace('\'', "''")), format!("x'{hex}'")]
+        };
+        let quoted = self.may_quote.then(quoted).into_iter().flatten();
+        quoted.chain([shown.into()]).find_map(|text| self.cells.get(text.as_str()).copied())
     }
 }
 
 /// What the spellings of one value share.
 fn meaning(cell: &str, numbers: Numbers) -> String {
     let is_float = regex!(r"^-?(?:[0-9]+\.(?:0|[0-9]*[1-9])(?:e[-+][0-9]+)?|Inf)$").is_match(cell);
-    let is_loose = numbers.ignore_zeros && is_decimal(cell);
+    let is_loose =
+        numbers.ignore_zeros && is_decimal(cell) && (numbers.ignore_point || cell.contains('.'));
     match cell.parse::<f64>() {
         _ if is_among(cell, "NULL null Null None") => "NULL".into(),
         _ if is_among(cell, "True TRUE False FALSE") => cell.to_lowercase(),
         Ok(float) if numbers.are_sqlites && (is_float || is_loose) => float_meaning(float),
         _ if is_loose && cell.contains('.') => {
-            cell.trim_end_matches('0').trim_end_matches('.').into()
+            let short = cell.trim_end_matches('0');
+            short.strip_suffix('.').filter(|_| numbers.ignore_point).unwrap_or(short).into()
         }
         _ => cell.into(),
     }

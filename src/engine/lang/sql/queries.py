@@ -15,6 +15,7 @@ def spelled(value: object) -> str:
     if value is None or isinstance(value, bool):
         return {None: "NULL", True: "true", False: "false"}[value]
     text = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+    text = re.sub(r"\A +| +\Z", lambda spaces: "␣" * len(spaces[0]), text)
     return text.replace("\n", "\\n").replace("│", "|")
 
 
