@@ -15,6 +15,7 @@ const STDERR_LINES: usize = 30;
 
 const NEEDS_TYPING: &str =
     "it waits for typed input that cannot be given here; pipe the input in, or mark it `skip`";
+const GUESSED_ANSWER: &str = "the program read a line without asking for it, so a line of the block was typed and not compared";
 const DID_NOT_FAIL: &str = "the step is marked `fails`, and it did not";
 
 /// In a session, `fails` is on every prompt and is meant for some. The last prompt fails if no prompt did.
@@ -119,8 +120,9 @@ pub fn judge_with_ids(entry: &Entry, step: &Step, run: &StepRun, ids: &mut Store
             None => check.passed(),
         },
     };
-    if let Some(failure) = run.hidden_failure(step).filter(|_| check.status == Status::Pass) {
-        check = check.with(Status::Partial, failure);
+    let doubt = run.hidden_failure(step).or(run.has_guessed_answer.then_some(GUESSED_ANSWER));
+    if let Some(doubt) = doubt.filter(|_| check.status == Status::Pass) {
+        check = check.with(Status::Partial, doubt);
     }
     if matches!(check.status, Status::Fail | Status::Error) && !run.stderr.trim().is_empty() {
         let lines: Vec<String> = run

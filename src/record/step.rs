@@ -34,6 +34,8 @@ pub struct StepRun {
     pub reads_input: bool,
     /// It asked, and got an answer that its block shows.
     pub was_answered: bool,
+    /// A line of its block was typed, which may as well be false output.
+    pub has_guessed_answer: bool,
     pub is_forked: bool,
     /// Its process died or was killed, so the steps after it start in a new one.
     pub ends_session: bool,

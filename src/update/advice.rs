@@ -33,7 +33,7 @@ fn advise_on(lesson: &mut LessonReport, entry: &Entry, record: &LessonRecord) {
             continue;
         }
         let correct = |()| block::new_lines(entry, step, block, [(run, &folders); 2], &code);
-        check.help = Some(match block::ensure_had_input(entry, runs).and_then(correct) {
+        check.help = Some(match block::ensure_ran_as_for_a_reader(entry, runs).and_then(correct) {
             Ok(_) => format!(
                 "if the output is right, and the same on every run, `{} update {}` corrects the block",
                 program_name(),

@@ -10,8 +10,18 @@ use crate::judge::readings;
 use crate::page::{Block, Printed, Step};
 use crate::record::{Ending, StepRun};
 
-/// What a step prints after typed input was missing is not what a reader sees. `runs` end in the block's own.
-pub fn ensure_had_input(entry: &Entry, runs: &[StepRun]) -> Result<()> {
+/// What a step prints after its session was lost, or typed input was missing, is not what a reader sees. `runs` end in the block's own.
+pub fn ensure_ran_as_for_a_reader(entry: &Entry, runs: &[StepRun]) -> Result<()> {
+    let mut before = runs.iter().zip(&entry.page.steps).take(runs.len().saturating_sub(1));
+    let language = entry.page.steps.get(runs.len().wrapping_sub(1)).map(|step| step.language);
+    if let Some((_, step)) =
+        before.find(|(run, step)| run.ends_session && Some(step.language) == language)
+    {
+        bail!(
+            "the step at line {} ended its session, with all that it held",
+            entry.page.line_in_file(step.line)
+        );
+    }
     let waited = runs.iter().position(StepRun::wanted_a_key);
     let Some(step) = waited.map(|place| &entry.page.steps[place]) else { return Ok(()) };
     let line = entry.page.line_in_file(step.line);

@@ -40,6 +40,12 @@ fn a_block_that_does_not_show_the_answers_is_no_pass_and_not_false() {
 }
 
 #[test]
+fn a_line_that_nothing_asks_for_may_be_false_output() {
+    let session = "$ echo Start; read; echo done\nStart\nLoaded 500 records\ndone";
+    assert_eq!(statuses(session, ""), "partial");
+}
+
+#[test]
 fn update_keeps_the_answers() {
     let page = |last: &str| {
         sh(SCRIPTS, "") + &step("console", &format!("$ python edits.py\nA: x\nA: y\n{last}"), "")

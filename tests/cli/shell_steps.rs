@@ -240,3 +240,30 @@ fn a_failure_inside_a_function_or_a_subshell_is_no_pass_unless_it_is_meant() {
     }
     assert_eq!(verify("(sh -c 'echo no >&2; exit 2'; echo ok)", "no\nok").statuses(), "pass pass");
 }
+
+#[test]
+fn an_error_that_cuts_a_command_short_leaves_its_status() {
+    let statuses = |session: &str| verify_page(&[step("console", session, "")], "").statuses();
+    let unset =
+        |status: u8| format!("$ echo ${{none:?unset}}\nbash: none: unset\n$ echo $?\n{status}");
+    assert_eq!([1, 0].map(|status| statuses(&unset(status))), ["pass pass", "pass fail"]);
+    assert!(statuses("$ fi\n...\n$ echo $?\n0").ends_with(" fail"));
+
+    // A terminal would have kept `n`.
+    let page = step("console", &format!("$ n=5\n{}\n$ echo \"[$n]\"\n[5]", unset(1)), "");
+    let site = Site::with(&[("p.md", &page)]);
+    site.run("update p.md").says("ended its session");
+    assert_eq!(site.read("p.md"), page);
+}
+
+#[test]
+fn the_pages_own_traps_and_functions_work_and_ours_are_never_its_output() {
+    let session = "$ printf() { :; }\n$ trap 'echo bye' EXIT\n$ trap 'echo oops' ERR\n$ false; echo on\noops\non";
+    verify_page(&[step("console", session, "")], "--strict").exits(0);
+    verify_page(&[step("console", &session.replace("\noops", ""), "")], "").exits(1);
+    let site = Site::with(&[(
+        "p.md",
+        &(sh("f() { :; }; declare -F", "declare -f f") + &sh("echo 1", "1")),
+    )]);
+    assert_eq!(site.json("verify p.md").statuses(), "skipped pass");
+}

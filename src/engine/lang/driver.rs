@@ -107,7 +107,7 @@ impl Driver {
         let (stderr, frames) = point_at_pages(&raw_stderr, page.wording.source, page.bench);
         let reply =
             captured.reply.as_deref().map(|line| self.process.fields(line)).unwrap_or_default();
-        let notes::Split { printed, watched, displays, was_answered, is_unanswered } =
+        let notes::Split { printed, watched, displays, was_answered, is_unanswered, .. } =
             notes::split(&captured.stdout, &self.process);
         let run = StepRun {
             output: Output::from_bytes(&printed),

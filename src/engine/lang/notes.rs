@@ -14,6 +14,8 @@ pub struct Split {
     pub was_answered: bool,
     /// It asked for something, and the block does not say for sure what is typed.
     pub is_unanswered: bool,
+    /// Nothing shows that the line which it was given is an answer.
+    pub is_guessed: bool,
 }
 
 /// A note is the process's token, its fields, and a line feed. The first field is the event, the next an id.
@@ -27,7 +29,8 @@ pub fn split(mut bytes: &[u8], process: &Process) -> Split {
     let (mut printed, mut watched, mut displays) = (Vec::new(), Vec::new(), Vec::new());
     // Each statement that has begun, with where its output starts.
     let mut begun: Vec<(usize, usize)> = Vec::new();
-    let (mut last_end, mut was_answered, mut is_unanswered) = (0, false, false);
+    let (mut last_end, mut was_answered, mut is_unanswered, mut is_guessed) =
+        (0, false, false, false);
     while let Some(start) = memchr::memmem::find(bytes, token.as_bytes()) {
         let (before, note) = (&bytes[..start], &bytes[start + token.len()..]);
         let length = memchr::memchr(b'\n', note).map_or(note.len(), |end| end + 1);
@@ -43,6 +46,7 @@ pub fn split(mut bytes: &[u8], process: &Process) -> Split {
             "clear" => (printed, displays, begun, last_end) = Default::default(),
             "answered" => was_answered = true,
             "unanswered" => is_unanswered = true,
+            "guessed" => is_guessed = true,
             "show" => {
                 let [kind, name, data] = values else { continue };
                 let data = serde_json::from_str(data).unwrap_or_default();
@@ -75,5 +79,5 @@ pub fn split(mut bytes: &[u8], process: &Process) -> Split {
         }
     }
     printed.extend(hidden(bytes));
-    Split { printed, watched, displays, was_answered, is_unanswered }
+    Split { printed, watched, displays, was_answered, is_unanswered, is_guessed }
 }

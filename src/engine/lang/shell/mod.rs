@@ -22,6 +22,8 @@ use file_words::resolve_in_shell;
 use reply::{Reply, inner_failure, with_plain_traces};
 
 const LOOP: &str = include_str!("shell.bash");
+const SHOWS_THE_HARNESS: &str =
+    "it prints the shell's own functions, traps or variables, and lessoncheck has added to those";
 const TYPIST: &str = include_str!("typist.py");
 
 pub struct Shell {
@@ -29,6 +31,8 @@ pub struct Shell {
     last_step: Option<usize>,
     /// The step that started the latest background job.
     job_step: Option<usize>,
+    /// What the last bash ended with, which is `$?` in the next.
+    last_status: i32,
 }
 
 struct Bash {
@@ -47,7 +51,12 @@ struct Effects {
 impl Shell {
     pub fn new(steps: &[JobStep]) -> Self {
         let is_run = |step: &JobStep| step.language == Language::Shell && step.skip.is_none();
-        Self { bash: None, last_step: steps.iter().rposition(is_run), job_step: None }
+        Self {
+            bash: None,
+            last_step: steps.iter().rposition(is_run),
+            job_step: None,
+            last_status: 0,
+        }
     }
 
     /// Runs a step in the page's bash, or in a new one if that has ended.
@@ -58,9 +67,10 @@ impl Shell {
         is_last: bool,
         page: &mut PageRun,
     ) -> Result<(StepRun, Effects)> {
-        let mut bash = self.bash.take().map_or_else(|| Bash::start(page), Ok)?;
+        let mut bash = self.bash.take().map_or_else(|| Bash::start(self.last_status, page), Ok)?;
         let done = bash.run(step, wording, is_last, page)?;
         page.launcher.env.follow_shell(page.bench);
+        self.last_status = bash.last.status;
         self.bash = Some(bash).filter(|bash| !bash.is_gone);
         Ok(done)
     }
@@ -97,12 +107,14 @@ impl Interpreter for Shell {
 }
 
 impl Bash {
-    fn start(page: &PageRun) -> Result<Self> {
+    fn start(last_status: i32, page: &PageRun) -> Result<Self> {
         // After a call of a function that `-c` defined, bash 3.2 forgets which file it is running.
         std::fs::write(page.bench.real.harness.join("loop"), LOOP)
             .context("cannot write to the working folder")?;
         let folder = with_slashes(&page.bench.seen.harness);
-        let process = page.launcher.bash(r#"source "$1/loop""#, &folder)?;
+        let process = page
+            .launcher
+            .bash(&format!(r#"__lessoncheck_last={last_status}; source "$1/loop""#), &folder)?;
         Ok(Self { process, steps_sent: 0, last: Reply::default(), is_gone: false })
     }
 
@@ -125,8 +137,13 @@ impl Bash {
         } else {
             String::new()
         };
+        let kind = match (is_last, step.prompted && step.has_block) {
+            (false, _) => "step",
+            (true, false) => "last",
+            (true, true) => "last-prompt",
+        };
         let python = typists_python(wording, page)?;
-        let request = format!("{greeting}{} {python}\n", if is_last { "last" } else { "step" });
+        let request = format!("{greeting}{kind} {python}\n");
         let keyboard = Keyboard::watch(bench)?;
         let captured = self.process.exchange(request.into_bytes(), is_last, page.job.timeout);
         self.is_gone = captured.is_process_gone();
@@ -176,6 +193,7 @@ impl Bash {
         });
         let started_job = reply.job.is_some() && reply.job != self.last.job;
         self.last = reply;
+        self.last.status = captured.exit.map_or(status, i32::abs);
         let stderr = point_at_pages(&stderr, page.wording.page, bench).0;
         let is_complaint = |line: &&str| {
             line.ends_with("No such file or directory") || line.starts_with("Traceback (most")
@@ -184,16 +202,31 @@ impl Bash {
             (Ending::Finished, Some(line)) => Some(format!("a command complained: {line}")),
             _ => None,
         };
-        let notes::Split { printed, watched: listings, was_answered, is_unanswered, .. } =
-            notes::split(&with_plain_traces(&captured.stdout), &self.process);
+        let notes::Split {
+            printed,
+            watched: listings,
+            was_answered,
+            is_unanswered,
+            is_guessed,
+            ..
+        } = notes::split(&with_plain_traces(&captured.stdout), &self.process);
         let reads_input = is_unanswered || keyboard.was_read(&raw_stderr);
+        let output = Output::from_bytes(&printed);
+        let shows_the_harness =
+            [output.text(), &stderr].iter().any(|text| text.contains("__lessoncheck"));
+        let ending = if shows_the_harness && ending == Ending::Finished {
+            Ending::Skipped(SHOWS_THE_HARNESS.into())
+        } else {
+            ending
+        };
         let run = StepRun {
-            output: Output::from_bytes(&printed),
+            output,
             listings: listings.into_iter().map(|listing| listing.printed).collect(),
             raw_stderr,
             status,
             reads_input,
             was_answered,
+            has_guessed_answer: is_guessed,
             ends_session: self.is_gone && !is_last,
             is_suspect: note.is_some(),
             inner_failure,

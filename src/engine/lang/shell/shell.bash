@@ -4,7 +4,7 @@
 # and exports to `state`, and replies: the first failure's status and line, the last job, `$?`,
 # PIPESTATUS and `$-`. With `set -x` on, the code here sends its own trace to /dev/null.
 # It has to work in bash 3.2, which macOS has.
-__lessoncheck_folder=$1 __lessoncheck_last=0 __lessoncheck_word=$0 __lessoncheck_count=0
+__lessoncheck_folder=$1 __lessoncheck_word=$0 __lessoncheck_count=0
 read -r __lessoncheck_marker
 read -r __lessoncheck_token
 set --
@@ -45,7 +45,7 @@ __lessoncheck_failed_inside() {
   local line=$2 depth=${#FUNCNAME[@]}
   # The outermost two calls are `source`, and the innermost two are this function and the one above.
   [ "$depth" -le 4 ] || line=${BASH_LINENO[depth - 3]}
-  printf '%s %s %s %s\n' "$__lessoncheck_count" "$1" "$line" "${3//$'\n'/ }" >>"$__lessoncheck_folder/failures"
+  builtin printf '%s %s %s %s\n' "$__lessoncheck_count" "$1" "$line" "${3//$'\n'/ }" >>"$__lessoncheck_folder/failures"
 }
 
 # The same for a command that the trap passes over. The arguments are its status, its line, the
@@ -68,9 +68,9 @@ ls() {
   for word in ${1+"$@"}; do
     case $word in --format*) note= ;; --*) ;; -*[1lgnom]*) note= ;; esac
   done
-  [ -z "$note" ] || printf '%s626567696e 30\n' "$note"
+  [ -z "$note" ] || builtin printf '%s626567696e 30\n' "$note"
   command ls ${1+"$@"} 2>&85 || status=$?
-  [ -z "$note" ] || printf '%s656e64 30\n' "$note"
+  [ -z "$note" ] || builtin printf '%s656e64 30\n' "$note"
   return "$status"
 } 85>&2 2>/dev/null
 
@@ -79,12 +79,12 @@ __lessoncheck_file() {
   local word=$1
   shift
   if [ $# = 1 ] && [ -e "$1" ]; then
-    printf %s "$1"
+    builtin printf %s "$1"
     return
   fi
   [ -e "${1-}" ] || set --
-  printf '`%s` must fit exactly one file, and it fits %s\n' "$word" "$#${1:+: $*}" >|"$__lessoncheck_folder/unresolved"
-  printf %s "$word"
+  builtin printf '`%s` must fit exactly one file, and it fits %s\n' "$word" "$#${1:+: $*}" >|"$__lessoncheck_folder/unresolved"
+  builtin printf %s "$word"
 } 2>/dev/null
 
 __lessoncheck_reply() {
@@ -92,12 +92,12 @@ __lessoncheck_reply() {
   (: "$!") 2>/dev/null && job=${!:-0}
   {
     builtin pwd -P 2>/dev/null || :
-    printf '\0'
-    for name in $(compgen -e); do printf '%s=%s\0' "$name" "${!name-}"; done
+    builtin printf '\0'
+    for name in $(compgen -e); do builtin printf '%s=%s\0' "$name" "${!name-}"; done
   } >|"$__lessoncheck_folder/state"
-  printf '%s%s %s %s %s %s %s\n' "$__lessoncheck_marker" "$__lessoncheck_status" "$__lessoncheck_line" "$job" \
+  builtin printf '%s%s %s %s %s %s %s\n' "$__lessoncheck_marker" "$__lessoncheck_status" "$__lessoncheck_line" "$job" \
     "$__lessoncheck_last" "${__lessoncheck_pipe// /,}" "$__lessoncheck_options" >&88
-  printf '%s\n' "$__lessoncheck_marker" >&89
+  builtin printf '%s\n' "$__lessoncheck_marker" >&89
 }
 
 trap '[ -z "${__lessoncheck_terminals-}" ] || __lessoncheck_close_terminals' EXIT
@@ -113,25 +113,34 @@ __lessoncheck_open_terminals() {
 # Waits until the typist has passed everything on. It hangs up then.
 __lessoncheck_close_terminals() {
   trap '' HUP
-  printf '%send' "$__lessoncheck_token" >"${__lessoncheck_terminals% *}"
-  { printf '%send' "$__lessoncheck_token" >&0; read -r _ || :; } 2>/dev/null <>"${__lessoncheck_terminals#* }"
+  builtin printf '%send' "$__lessoncheck_token" >"${__lessoncheck_terminals% *}"
+  { builtin printf '%send' "$__lessoncheck_token" >&0; read -r _ || :; } 2>/dev/null <>"${__lessoncheck_terminals#* }"
   exec <&82 >&83 2>&84 82<&- 83>&- 84>&-
   __lessoncheck_terminals=
 }
 
-# A request is `step` or `last`, and then a Python if answers are to be typed.
-while IFS=' ' read -r -u 87 __lessoncheck_request __lessoncheck_python; do
+# A request is `step`, `last` or `last-prompt`, and then a Python if answers are to be typed.
+while IFS=' ' builtin read -r -u 87 __lessoncheck_request __lessoncheck_python; do
   __lessoncheck_terminals=
   [ -z "$__lessoncheck_python" ] || __lessoncheck_open_terminals "$__lessoncheck_python"
   __lessoncheck_status=0 __lessoncheck_line=0 __lessoncheck_statement= __lessoncheck_pipe=
   __lessoncheck_count=$((__lessoncheck_count + 1))
-  set -E
-  trap '{ __lessoncheck_failed "$?" "$LINENO" "${BASH_SOURCE[0]-}" "$BASH_COMMAND" "$_"; } 2>/dev/null' ERR
+  # A trap that the page has set stays. Only the step's last status then tells of a failure.
+  if [ -z "$(trap -p ERR)" ]; then
+    set -E
+    trap '{ __lessoncheck_failed "$?" "$LINENO" "${BASH_SOURCE[0]-}" "$BASH_COMMAND" "$_"; } 2>/dev/null' ERR
+  fi
   # The step finds `$?` and `$_` as the reader's last command left them.
   __lessoncheck_return "$__lessoncheck_last" "$__lessoncheck_word" && : "$_"
   source "$__lessoncheck_folder/step" 87<&- 88>&- 89>&-
-  { __lessoncheck_options=$- && set +x; } 2>/dev/null
+  { __lessoncheck_ending=$? __lessoncheck_options=$- && set +x; } 2>/dev/null
+  # The step's own last line keeps its status, unless an error has cut the step short.
+  [ -n "$__lessoncheck_pipe" ] || __lessoncheck_last=$__lessoncheck_ending
   [ -z "$__lessoncheck_terminals" ] || __lessoncheck_close_terminals
   IFS=$' \t\n' __lessoncheck_reply
-  if [ "$__lessoncheck_request" = last ]; then exit 0; fi
+  case $__lessoncheck_request in
+    last) exit 0 ;;
+    # A reader stays at the prompt, and so does not see what an EXIT trap prints.
+    last-prompt) exec >/dev/null 2>&1 && exit 0 ;;
+  esac
 done

@@ -17,6 +17,7 @@ SECONDS_BETWEEN_LOOKS = 0.01
 SECONDS_AT_A_PROMPT = 1.0
 SECONDS_WITH_NO_PROMPT = 5.0
 CURSOR_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|.*\r")
+QUESTION = re.compile(r"[?？]|[:：>]\s*$")
 END_OF_INPUT = b"\x04"
 
 
@@ -123,6 +124,9 @@ class Typist:
         if place is None:
             return None
         answer = self.lines[place][len(prompt) :]
+        is_asked_for = prompt.strip() or (place and QUESTION.search(self.lines[place - 1]))
+        if answer and not is_asked_for and answer not in "\n".join(self.lines[place + 1 :]):
+            self.events.add("guessed")
         # Its own line break is still to be printed.
         self.lines, self.printed = self.lines[place + 1 :], -1
         return answer
