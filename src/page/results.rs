@@ -1,11 +1,29 @@
-//! Finds the results that a fence of SQL shows under its statements.
+//! Finds the results that a fence shows under its statements, where no prompt tells them apart.
 
 use std::ops::Range;
 
+use super::Language;
 use crate::syntax::sql::may_start_code;
 
+/// What knitr and reprex put before each line of output.
+pub const SIGN: &str = "#> ";
+
 /// The rows of `text` that each result takes.
-pub fn find(text: &str) -> Vec<Range<usize>> {
+pub fn find(text: &str, language: Language) -> Vec<Range<usize>> {
+    match language {
+        Language::Sql => in_sql(text),
+        Language::Other if !text.starts_with(SIGN.trim_end()) => with_signs(text),
+        _ => Vec::new(),
+    }
+}
+
+fn with_signs(text: &str) -> Vec<Range<usize>> {
+    let is_signed = |(_, line): &(usize, &str)| line.starts_with(SIGN) || *line == SIGN.trim_end();
+    let rows = Vec::from_iter(text.lines().enumerate().filter(is_signed).map(|(row, _)| row));
+    rows.chunk_by(|row, next| row + 1 == *next).map(|run| run[0]..run[0] + run.len()).collect()
+}
+
+fn in_sql(text: &str) -> Vec<Range<usize>> {
     let lines: Vec<&str> = text.lines().map(str::trim).collect();
     let (mut found, mut row, mut has_ended) = (Vec::new(), 0, false);
     while let Some(line) = lines.get(row) {

@@ -52,7 +52,9 @@ pub fn of(node: &Node, context: &Context) -> Role {
         (NodeKind::Illustration(reason), _) => Role::Illustration(reason.clone()),
         (NodeKind::Cell, _) => Role::Cell,
         (NodeKind::Uncompared(reason), _) => unjudged(reason),
-        (NodeKind::Code(Language::Sql), _) if !results::find(text).is_empty() => Role::Session,
+        (NodeKind::Code(language), _) if !results::find(text, *language).is_empty() => {
+            Role::Session
+        }
         (NodeKind::Code(Language::Sql), _)
             if !crate::expect::table::is_in(text)
                 || regex!("^ *(?:--|[A-Za-z]+ )").is_match(text)

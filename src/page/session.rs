@@ -95,31 +95,31 @@ pub fn refusal(text: &str) -> Option<&'static str> {
     })
 }
 
-/// SQL needs no prompt, since a semicolon tells where a result starts.
-fn read_sql(node: &Node) -> Session {
+fn read_without_prompts(node: &Node, language: Language) -> Session {
     let lines: Vec<&str> = node.text.lines().collect();
     let (mut session, mut start) = (Session::default(), 0);
-    for result in results::find(&node.text).into_iter().chain(Some(lines.len()..lines.len())) {
+    for result in
+        results::find(&node.text, language).into_iter().chain(Some(lines.len()..lines.len()))
+    {
         let (line, code) = (node.span.line + start, lines[start..result.start].join("\n"));
-        let block = node.block(node.span.line + result.start, &lines[result.clone()]);
+        let sign = if language == Language::Sql { "" } else { results::SIGN };
+        let shown = Vec::from_iter(
+            lines[result.clone()].iter().map(|line| line.strip_prefix(sign).unwrap_or("")),
+        );
+        let mut block = node.block(node.span.line + result.start, &shown);
+        block.span.margin.push_str(sign);
         start = result.end;
         if !code.trim().is_empty() {
             let block = Block { implied: result.is_empty(), ..block };
-            session.commands.push(Command {
-                language: Language::Sql,
-                line,
-                code,
-                block,
-                marks: Marks::default(),
-            });
+            session.commands.push(Command { language, line, code, block, marks: Marks::default() });
         }
     }
     session
 }
 
 pub fn read(node: &Node) -> Session {
-    if node.kind == NodeKind::Code(Language::Sql) {
-        return read_sql(node);
+    if let NodeKind::Code(language @ (Language::Sql | Language::Other)) = node.kind {
+        return read_without_prompts(node, language);
     }
     let all: Vec<&str> = node.text.lines().collect();
     let is_python = first_prompt(&node.text).is_none_or(|kind| kind == Prompt::Python);
@@ -273,8 +273,10 @@ pub fn steps(commands: Vec<Command>) -> (Vec<Step>, bool) {
     let step = |Command { language, line, code, block, marks }| Step {
         prompted: true,
         marks,
-        // Statements after a fence's last result promise nothing, as in any fence of SQL.
-        block: Some(block).filter(|block| !(block.implied && language == Language::Sql)),
+        // Statements after a fence's last result promise nothing, as in any fence with no prompts.
+        block: Some(block).filter(|block| {
+            !block.implied || matches!(language, Language::Python | Language::Shell)
+        }),
         ..Step::new(language, code, line)
     };
     (commands.into_iter().map(step).collect(), true)

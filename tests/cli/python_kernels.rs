@@ -121,7 +121,7 @@ fn any_installed_kernel_runs_its_notebooks_and_fences_and_a_missing_one_is_named
     let cells = [printing("a", "A"), printing("b", "b")];
     let fences = [
         step("shout", "a", "A"),
-        step("shout", "b", "b"),
+        step("shout", "b\n#> B\nc\n#> B", ""),
         step("scala", "1", "1"),
         step("lisp", "1", "1"),
         step("lisp", "1", "1"),
@@ -143,7 +143,7 @@ fn any_installed_kernel_runs_its_notebooks_and_fences_and_a_missing_one_is_named
     let run =
         Run::of(site.command("verify c --format json").env("JUPYTER_PATH", site.path("share")));
     let run = run.says("kernel `unheard-of`").says("kernel `absent`").says("no licence");
-    assert_eq!(run.statuses(), "pass fail skipped skipped pass fail skipped error blocked");
+    assert_eq!(run.statuses(), "pass fail skipped skipped pass pass fail skipped error blocked");
     site.run("verify c/b.ipynb").exits(2).says("each block was skipped");
 }
 
@@ -162,6 +162,7 @@ fn an_r_notebook_and_r_fences_are_judged() {
         step("R", "max(n)", "[1] 7"),
         step("r", "min(n)\n#> [1] 1", ""),
         step("r", "min(n)\n#> [1] 2", ""),
+        step("r", "stop('no', call. = FALSE)\n#> Error: no\nmin(n)", "[1] 1"),
     ];
     let site = Site::with(&[
         ("a.ipynb", &on_kernel("ir", "R", &cells)),
@@ -171,7 +172,7 @@ fn an_r_notebook_and_r_fences_are_judged() {
     let run = site.json("verify .").exits(1);
     let statuses =
         |status: &str| run.with_status(status).iter().filter(|it| it["kind"] != "step").count();
-    assert_eq!(["pass", "fail", "skipped", "error"].map(statuses), [5, 3, 0, 0], "{}", run.stdout);
+    assert_eq!(["pass", "fail", "skipped", "error"].map(statuses), [7, 3, 0, 0], "{}", run.stdout);
 }
 
 #[test]

@@ -48,7 +48,7 @@ pub fn find_values(page: &mut Page) {
             Language::Python => python::find(step, &page_words),
             Language::Shell => in_shell(step),
             Language::Sql => (Vec::new(), in_sql(step)),
-            Language::Other => in_another_language(step),
+            Language::Other => (Vec::new(), in_another_language(step)),
         };
         page.unjudged.extend(unjudged);
         if step.prompted && !found.is_empty() {
@@ -96,28 +96,23 @@ fn in_sql(step: &Step) -> Vec<Unjudged> {
         .collect()
 }
 
-/// A kernel's statements are not watched one by one. The `#>` lines of knitr and reprex are all
-/// that the step prints, and any other comment that reads as a value is reported.
-fn in_another_language(step: &Step) -> (Vec<Found>, Vec<Unjudged>) {
-    let (mut shown, mut left) = (Vec::new(), Vec::new());
+/// A kernel's statements are not watched one by one, so a comment that reads as a value is reported.
+fn in_another_language(step: &Step) -> Vec<Unjudged> {
+    let mut left = Vec::new();
     for (row, line) in step.code.lines().enumerate() {
         let comment = regex!(r"(?:^|\s)(?:#+|//)(.*)").captures(line).and_then(first_group);
         let is_value = |comment: &&str| {
             marked(comment).is_some()
                 || after_verb(comment).and_then(leading_value).is_some()
-                || regex!(r"^ *(?:\[1\] |(?:val )?\w+: \S+ = |-?[0-9.]+$)").is_match(comment)
+                || regex!(r"^>|^ *(?:\[1\] |(?:val )?\w+: \S+ = |-?[0-9.]+$)").is_match(comment)
         };
-        if let Some(text) = line.trim_start().strip_prefix("#>") {
-            shown.push((row, text.strip_prefix(' ').unwrap_or(text)));
-        } else if let Some(comment) = comment.filter(is_value) {
+        if let Some(comment) = comment.filter(is_value) {
             let reason =
                 "a value in this comment is not compared; put it in a block under the code";
             left.push(unjudged(step, row, comment.trim(), Looks::LikeOutput, reason));
         }
     }
-    let text = Vec::from_iter(shown.iter().map(|(_, line)| *line)).join("\n");
-    let rows = shown.first().zip(shown.last()).map(|(first, last)| (first.0, last.0));
-    (rows.map(|rows| Found::new(rows, text, None, true)).into_iter().collect(), left)
+    left
 }
 
 /// Shell commands are not watched one by one, so a value is compared only in a fence of one command.
