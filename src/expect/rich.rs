@@ -24,6 +24,13 @@ pub struct Display {
 }
 
 impl Display {
+    /// Whether a reader sees something of it that is not text. A display may start empty, and a script shows nothing.
+    pub fn is_drawing(&self) -> bool {
+        let is_seen =
+            |kind: &String| regex!("^image/|^video/|^text/(?:html|markdown|latex)").is_match(kind);
+        self.text().is_empty() && self.data.as_object().is_some_and(|data| data.keys().any(is_seen))
+    }
+
     /// Its lines among the step's output.
     pub fn text(&self) -> String {
         let text =

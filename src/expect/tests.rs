@@ -315,3 +315,62 @@ proptest! {
         prop_assert_eq!(rewritten(&new, &text, &second).unwrap().trim_end().to_string(), new.trim_end());
     }
 }
+
+/// Lines that clients print, in any order.
+fn client_lines() -> impl Strategy<Value = String> {
+    let lines = [
+        "",
+        " ",
+        "\x1b[0m",
+        "a",
+        "1",
+        "a|b",
+        "1|",
+        "\"a,b\",1",
+        "...",
+        "-",
+        "---",
+        "-  -",
+        "a  b",
+        "|---|",
+        "| a | … |",
+        "+-+",
+        " | 1 |",
+        "┌─┐",
+        "│ a │",
+        "│   │",
+        "│ … │",
+        "├─┤",
+        "└─┘",
+        "(1 row)",
+        "  2 rows",
+        "Error: no",
+        "東  1",
+    ];
+    prop::collection::vec(prop::sample::select(lines.to_vec()), 0..8)
+        .prop_map(|lines| lines.join("\n"))
+}
+
+fn query_results() -> impl Strategy<Value = String> {
+    let results = [
+        "┌─┐\n│ a │\n│ any │\n├─┤\n└─┘",
+        "┌─┐\n│ a │\n│ str │\n├─┤\n│ NULL │\n│ 7\\n7 │\n└─┘",
+        "┌─┐\n│ a │ b │\n│ real │ int │\n├─┤\n│ 1.5 │ 7 │\n└─┘",
+    ];
+    prop::collection::vec(prop::sample::select(results.to_vec()), 1..4)
+        .prop_map(|all| all.join("\n"))
+}
+
+proptest! {
+    #![proptest_config(crate::seeded(2000))]
+
+    #[test]
+    fn no_block_without_its_values_holds_for_a_result(page in client_lines(), results in query_results()) {
+        let strictness = Strictness { query: Some(Query::Unordered), ..Strictness::default() };
+        let output = Output::new(results.clone());
+        let holds = compare(&page, &output, &strictness).holds();
+        prop_assert!(!(holds && results.contains('7') && !page.contains(['.', '…'])));
+        let samples = [(); 2].map(|()| Sample { output: &output, folders: regex!("/tmp/one") });
+        drop(rewrite(&page, samples, "", &strictness));
+    }
+}

@@ -48,6 +48,11 @@ pub fn judge_block(
     comparison.uncompared.extend(block.maybe_more.as_ref().map(|(line, _)| {
         format!("line {line} is either a heading or output that was not printed; `import` gives the page fences")
     }));
+    if run.has_new_drawing(block) {
+        comparison
+            .uncompared
+            .push("it also showed an image or HTML, which the page does not have".into());
+    }
     let Some(difference) = &mut comparison.difference else { return check.compared(comparison) };
     if run.ending == Ending::Finished
         && block.text.contains(TRACEBACK)

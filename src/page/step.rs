@@ -54,6 +54,8 @@ pub struct Block {
     pub comment_sign: &'static str,
     /// A program wrote it down as the step ran, so it has no wildcards, remarks or lines of stderr.
     pub is_recorded: bool,
+    /// That program also recorded an image or the like, which has a check of its own.
+    pub has_drawings: bool,
     /// What that program recorded of stderr.
     pub stderr: String,
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::expect::rich::Display;
 use crate::expect::varying::Varying;
 use crate::expect::{Output, Strictness, TRACEBACK, arrange, sql_error};
-use crate::page::{CommentValue, Language, Says, Step};
+use crate::page::{Block, CommentValue, Language, Says, Step};
 use crate::text::regex;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -157,6 +157,13 @@ impl StepRun {
             }
             _ => false,
         }
+    }
+
+    /// Whether it showed an image or the like, where its recorded block has none.
+    pub fn has_new_drawing(&self, block: &Block) -> bool {
+        block.is_recorded
+            && !block.has_drawings
+            && self.displays.iter().any(|display| display.is_drawing())
     }
 
     /// A failure inside a command that ended well, unless the page allows for it or shows its message.

@@ -7,25 +7,45 @@ use super::authorship::{self, resembles};
 use crate::course::Entry;
 use crate::expect::{Frameless, NewLine, Sample, ShownException, rewrite};
 use crate::judge::readings;
-use crate::page::{Block, Printed, Step};
+use crate::page::{Block, Language, Printed, Step};
 use crate::record::{Ending, StepRun};
+use crate::syntax::names::Names;
+use crate::text::has_word;
 
-/// What a step prints after its session was lost, or typed input was missing, is not what a reader sees. `runs` end in the block's own.
+/// Refuses a step that may print something else for a reader. `runs` end in the step's own.
 pub fn ensure_ran_as_for_a_reader(entry: &Entry, runs: &[StepRun]) -> Result<()> {
-    let mut before = runs.iter().zip(&entry.page.steps).take(runs.len().saturating_sub(1));
-    let language = entry.page.steps.get(runs.len().wrapping_sub(1)).map(|step| step.language);
-    if let Some((_, step)) =
-        before.find(|(run, step)| run.ends_session && Some(step.language) == language)
-    {
-        bail!(
-            "the step at line {} ended its session, with all that it held",
-            entry.page.line_in_file(step.line)
-        );
+    let steps = &entry.page.steps[..runs.len().min(entry.page.steps.len())];
+    let Some(own) = steps.last() else { return Ok(()) };
+    for (step, run) in steps.iter().zip(runs) {
+        let is_before_it = step.line != own.line && step.language == own.language;
+        let cause = if run.wanted_a_key() {
+            "read past the end of its input"
+        } else if is_before_it && run.ends_session {
+            "ended its session, with all that it held"
+        } else if is_before_it && step.marks.skip.is_some() && share_a_variable(step, own, steps) {
+            "is skipped, and may change what this one prints"
+        } else {
+            continue;
+        };
+        bail!("the step at line {} {cause}", entry.page.line_in_file(step.line));
     }
-    let waited = runs.iter().position(StepRun::wanted_a_key);
-    let Some(step) = waited.map(|place| &entry.page.steps[place]) else { return Ok(()) };
-    let line = entry.page.line_in_file(step.line);
-    bail!("the step at line {line} read past the end of its input")
+    Ok(())
+}
+
+/// Whether `later` reads a Python variable that `earlier` names too. `steps` are those that may have set it.
+fn share_a_variable(earlier: &Step, later: &Step, steps: &[Step]) -> bool {
+    let is_variable = |name: &str| {
+        let mut bound = steps
+            .iter()
+            .filter(|step| has_word(&step.code, name))
+            .flat_map(|step| Names::of(&step.code).bound);
+        bound.any(|binding| binding.name == name && !binding.is_import)
+    };
+    later.language == Language::Python
+        && Names::of(&later.code)
+            .read
+            .iter()
+            .any(|(name, _)| has_word(&earlier.code, name) && is_variable(name))
 }
 
 /// All the code of a page. A value that it spells out is never taken for a run's own.
@@ -43,6 +63,10 @@ pub fn new_lines(
 ) -> Result<Vec<NewLine>> {
     ensure!(!block.span.is_included, "its text is in the file that the page includes");
     if block.is_recorded {
+        ensure!(
+            !runs[0].0.has_new_drawing(block),
+            "it now shows an image or HTML, which only Jupyter can save"
+        );
         runs.iter().try_for_each(|(run, _)| ended_as_shown(step, run))?;
         return without_replacements(entry, block, recorded(entry, step, runs[0].0)?);
     }

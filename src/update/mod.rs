@@ -170,8 +170,8 @@ fn correct(entry: &Entry, recordings: [&Recording; 2], correction: &mut Correcti
             continue;
         };
         let runs = recordings.map(|run| (&run.runs[index], &run.folders));
-        let had_input = block::ensure_ran_as_for_a_reader(entry, &recordings[0].runs[..=index]);
-        match had_input.and_then(|()| new_lines(entry, step, block, runs, &code)) {
+        let ran_alike = block::ensure_ran_as_for_a_reader(entry, &recordings[0].runs[..=index]);
+        match ran_alike.and_then(|()| new_lines(entry, step, block, runs, &code)) {
             Ok(mut lines) => {
                 lines.iter_mut().for_each(|line| line.text = ids.written_into(&line.text));
                 changes.push((index, (block, lines)));

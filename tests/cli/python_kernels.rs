@@ -96,6 +96,28 @@ fn a_figure_belongs_to_its_own_cell() {
 }
 
 #[test]
+fn update_leaves_a_cell_that_builds_on_a_skipped_one_or_now_shows_html() {
+    let html = "from IPython.display import HTML\nHTML('<b>2</b>')";
+    let cells = [
+        cell("crates = [1]", &[]),
+        tagged("skip-execution", cell("crates.append(2)", &[])),
+        cell("crates", &[result("[1, 2]")]),
+        cell(html, &[result("1")]),
+        cell(html, &[]),
+    ];
+    let site = Site::with(&[("n.ipynb", &notebook(&cells))]);
+    assert_eq!(site.json("verify .").statuses(), "pass skipped fail fail partial");
+    site.run("update .").exits(1).says("is skipped").says("only Jupyter can save");
+    assert_eq!(site.read("n.ipynb"), notebook(&cells));
+}
+
+#[test]
+fn a_kernel_that_is_slow_to_end_costs_no_cell() {
+    let cells = [printing("import atexit, time\natexit.register(time.sleep, 600)\nprint(1)", "1")];
+    Site::with(&[("n.ipynb", &notebook(&cells))]).run("verify . --timeout 4 --strict").exits(0);
+}
+
+#[test]
 fn nan_in_the_file_and_a_marker_with_no_space_are_read() {
     let cells = [printing("print(1)", "1"), cell("#NBVAL_SKIP\n1 / 0", &[])];
     let text = notebook(&cells).replacen("\"metadata\": {}", "\"metadata\": {\"n\": NaN}", 1);

@@ -59,7 +59,7 @@ impl<'a> Route<'a> {
     /// How many runs in a row must fit a draft. With ten, a coin goes unseen once in 2,000 times.
     pub fn quiet_runs_for(&self, draft: &LessonSnapshot) -> usize {
         let draws = regex!(concat!(
-            r"(?i)random|\brand\w*\(|shuf(?:fle)?\b|\.sample\(|secrets\.|faker",
+            r"(?i)random|\brand\w*\(|shuf(?:fle)?\b|\bsample\(|\br(?:norm|unif)\(|secrets\.|faker",
             r"|thread|multiprocessing|concurrent\."
         ));
         // polars and DuckDB give groups in the order that their threads finish in.

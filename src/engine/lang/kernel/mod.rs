@@ -70,14 +70,12 @@ impl OnKernel {
             "has_pandas": has_pandas,
         });
         let mut client = Driver::for_a_helper(process, page);
-        let nothing = Step::new(Language::Python, String::new(), 1);
-        let job_step = JobStep::of_all(std::slice::from_ref(&nothing)).remove(0);
         let request = Request {
             options: options.to_string(),
             least_patience: LONGEST_START,
             ..request(String::new())
         };
-        let cause = match client.run(request, &job_step, StepWording(&nothing), page)?.0.ending {
+        let cause = match run_nothing(&mut client, request, page)?.ending {
             Ending::Finished => None,
             Ending::Raised(raised) => Some(raised.message),
             Ending::Stopped(cause) | Ending::Failed { cause, .. } => Some(cause),
@@ -90,7 +88,7 @@ impl OnKernel {
             ))));
         }
         prelude::run_each(self.preludes.iter(), |step, wording| {
-            execute(&mut client, step, wording, false, page, &mut [])
+            execute(&mut client, step, wording, page, &mut [])
         })?;
         Ok(Ok(client))
     }
@@ -131,9 +129,17 @@ impl Interpreter for OnKernel {
                     return Ok(StepRun::ended(ending));
                 }
             };
-        let (wording, is_last) = (page.wording.step(index), Some(index) == self.last_step);
-        let run = execute(&mut client, step, wording, is_last, page, earlier)?;
-        self.client = Some(client).filter(|client| !client.is_gone);
+        let wording = page.wording.step(index);
+        let mut run = execute(&mut client, step, wording, page, earlier)?;
+        if Some(index) != self.last_step {
+            run.ends_session = client.is_gone;
+            self.client = Some(client).filter(|client| !client.is_gone);
+        } else if !client.is_gone {
+            // The time that the kernel takes to end is no step's.
+            let request =
+                Request { is_last: true, least_patience: LONGEST_START, ..request(String::new()) };
+            run.note = run_nothing(&mut client, request, page)?.note;
+        }
         Ok(self.unanswered.follow(step, wording, run))
     }
 }
@@ -142,11 +148,17 @@ fn request(source: String) -> Request<'static> {
     Request { mode: "kernel", helper: include_str!("client.py"), source, ..Request::default() }
 }
 
+/// For a request that starts or ends the kernel.
+fn run_nothing(client: &mut Driver, request: Request, page: &mut PageRun) -> Result<StepRun> {
+    let nothing = Step::new(Language::Python, String::new(), 1);
+    let job_step = JobStep::of_all(std::slice::from_ref(&nothing)).remove(0);
+    Ok(client.run(request, &job_step, StepWording(&nothing), page)?.0)
+}
+
 fn execute(
     client: &mut Driver,
     step: &JobStep,
     wording: StepWording,
-    is_last: bool,
     page: &mut PageRun,
     earlier: &mut [StepRun],
 ) -> Result<StepRun> {
@@ -156,8 +168,7 @@ fn execute(
     let first_row = step.code[..step.code.len() - code.len()].matches('\n').count();
     let source =
         json!({"code": code, "first_row": first_row, "is_prelude": step.prelude.is_some()});
-    let (mut run, reply) =
-        client.run(Request { is_last, ..request(source.to_string()) }, step, wording, page)?;
+    let (mut run, reply) = client.run(request(source.to_string()), step, wording, page)?;
     let Some(outcome) = Outcome::read(&reply) else {
         client.is_gone |= !matches!(run.ending, Ending::Stopped(_));
         return Ok(Outcome::lacking(run));
@@ -169,7 +180,6 @@ fn execute(
         page.bench.scripts.insert(file.into(), (source.into(), lines));
     }
     client.is_gone |= outcome.is_kernel_gone();
-    run.ends_session = client.is_gone && !is_last;
     outcome.apply(&mut run, earlier, step, wording, page);
     Ok(run)
 }

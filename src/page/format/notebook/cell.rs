@@ -86,8 +86,10 @@ pub fn nodes(cell: &Value, line: usize, outputs_line: usize) -> Vec<Node> {
     let uncompared =
         |reason: &str| Node::new(NodeKind::Uncompared(reason.into()), outputs_line, "");
     let (mut others, text) = (Vec::new(), promised(cell));
-    if outputs.iter().any(|output| output["output_type"] != "stream" && compared(output).is_none())
-    {
+    let has_drawings = outputs
+        .iter()
+        .any(|output| output["output_type"] != "stream" && compared(output).is_none());
+    if has_drawings {
         others.push(uncompared("an image, a widget or HTML is not compared"));
     }
     if has_tag("nbval-ignore-output") {
@@ -107,6 +109,7 @@ pub fn nodes(cell: &Value, line: usize, outputs_line: usize) -> Vec<Node> {
             text,
             span,
             stderr,
+            has_drawings,
             is_recorded: true,
             ..Default::default()
         });
