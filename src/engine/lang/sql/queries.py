@@ -3,7 +3,12 @@
 import hashlib
 import json
 import re
+import signal
+import socket
 import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
@@ -151,6 +156,27 @@ def run_prelude(namespace: "dict[str, Any]", options: str, script: str, name: st
             exec(compile(source, name, "exec"), {"error": error.with_traceback(None)})
 
 
+@contextmanager
+def open_to_interrupts(connection: Any) -> "Iterator[None]":
+    """Python handles a signal only when its own code runs, so a thread has to tell the engine."""
+    reader, writer = socket.socketpair()
+    writer.setblocking(False)
+
+    def pass_on() -> None:
+        with reader:
+            for number in iter(lambda: reader.recv(1), b""):
+                if number[0] == signal.SIGINT and hasattr(connection, "interrupt"):
+                    connection.interrupt()
+
+    threading.Thread(target=pass_on, daemon=True).start()
+    before = signal.set_wakeup_fd(writer.fileno())
+    try:
+        yield
+    finally:
+        signal.set_wakeup_fd(before)
+        writer.close()
+
+
 class Helper:
     def __init__(self, script: Any, _watcher: object, options: str) -> None:
         self.namespace, self.settings = script.namespace, json.loads(options)
@@ -165,8 +191,6 @@ class Helper:
             self.own.execute("SET enable_progress_bar = false")
         elif self.own is None:
             self.own = import_module("sqlite3").connect(database, isolation_level=None)
-            # Python sees an interrupt only when some of its own code runs.
-            self.own.set_progress_handler(lambda: None, 100_000)
         return self.own
 
     def run(self, source: str, _lines_before: int, _watches: str) -> "list[str]":
@@ -180,7 +204,8 @@ class Helper:
             # A client goes on after an error.
             for row, statement in statements_for(connection, request["script"]):
                 try:
-                    names, types, rows = execute(connection, statement)
+                    with open_to_interrupts(connection):
+                        names, types, rows = execute(connection, statement)
                 except Exception as error:
                     failures.append(complain(error, row))
                     continue
