@@ -163,7 +163,7 @@ impl Side {
             all.extend(rows.map(|row| (row.plain(), row.line)));
             all.push(match &table.size {
                 Some(size) => (format!("{BOTTOM} {}", size.plain()), size.line),
-                None => (BOTTOM.into(), table.lines.end - 1),
+                None => (BOTTOM.into(), table.lines.end.saturating_sub(1)),
             });
             done = table.lines.end;
         }
