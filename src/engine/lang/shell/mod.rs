@@ -178,6 +178,7 @@ impl Bash {
                 wording.line_of(line.saturating_sub(1))
             )
         });
+        let has_complaint = complaint.is_some();
         let ending = match (take_from_shell(bench, SHELL_COMPLAINT), complaint) {
             (Some(cause), _) => Ending::Stopped(self.process.secrets.hidden(cause.trim())),
             (_, Some(complaint)) if captured.limit.is_none() => {
@@ -193,7 +194,11 @@ impl Bash {
         });
         let started_job = reply.job.is_some() && reply.job != self.last.job;
         self.last = reply;
-        self.last.status = captured.exit.map_or(status, i32::abs);
+        self.last.status = match captured.exit {
+            // Under `-c`, an error such as `${name:?}` ends bash with this status. A terminal has 1.
+            Some(127) if !has_complaint => 1,
+            exit => exit.map_or(status, i32::abs),
+        };
         let stderr = point_at_pages(&stderr, page.wording.page, bench).0;
         let is_complaint = |line: &&str| {
             line.ends_with("No such file or directory") || line.starts_with("Traceback (most")
