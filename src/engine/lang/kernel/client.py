@@ -1,6 +1,7 @@
 """Starts a Jupyter kernel, and has it run one step at a time."""
 
 import atexit
+import gc
 import json
 import os
 import shutil
@@ -64,6 +65,8 @@ class KernelProcess:
             self.spawn([sys.executable, file.name])
             return
         # A fork has all that this process has loaded, which is most of a kernel's start.
+        # Frozen objects are never walked by the collector, so neither process has to copy them.
+        gc.freeze()
         self.id = os.fork()
         if self.id == 0:
             with open(os.devnull, "wb") as nothing, open(self.log, "wb") as log:

@@ -4,6 +4,7 @@ The hooks change nothing that a cell shows. A call of `main` is added at the end
 """
 
 import ast
+import gc
 import os
 import sys
 import threading
@@ -13,6 +14,7 @@ from importlib import import_module
 from typing import Any
 
 SECONDS_TO_DRAIN = 5
+SECONDS_TO_JOIN = 1
 
 
 class Reporter:
@@ -111,6 +113,7 @@ def tell_pandas_of_the_kernel() -> None:
 
 
 def main(connection: str, driver_source: str, secrets: str, has_pandas: bool) -> None:
+    gc.disable()
     driver: dict[str, Any] = {"__name__": "driver"}
     exec(driver_source, driver)
     sys.argv[:] = ["ipykernel_launcher.py", "-f", connection]
@@ -123,4 +126,12 @@ def main(connection: str, driver_source: str, secrets: str, has_pandas: bool) ->
     if has_pandas:
         tell_pandas_of_the_kernel()
     Reporter(app, driver, secrets)
+    # The collector then never walks the kernel's own objects, which are most of a short notebook's.
+    gc.freeze()
+    gc.enable()
     app.start()
+    # The thread that took the request to end still flushes the output. If ipykernel closed that
+    # first, as it may on its way out, each would wait for the other.
+    control = getattr(app, "control_thread", None)
+    if control:
+        control.join(SECONDS_TO_JOIN)
