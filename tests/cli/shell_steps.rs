@@ -234,6 +234,7 @@ fn a_failure_inside_a_function_or_a_subshell_is_no_pass_unless_it_is_meant() {
         "echo \"$(cat none 2>/dev/null)ok\"",
         "if a=$(false); then :; fi; echo ok",
         "(false; true) &\nwait; echo ok",
+        "for f in a b; do echo $(cat $f); done 2>/dev/null >all; echo ok",
     ];
     for code in meant {
         assert_eq!(verify(code, "ok").statuses(), "pass pass", "{code}");

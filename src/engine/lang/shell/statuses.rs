@@ -55,7 +55,7 @@ pub fn watch(code: &str, has_block: bool) -> Watched {
             watched.push_str(text);
             let is_last = index + 1 == statement.len();
             let is_handled = statement[index..].iter().any(|link| link.joint.operator == "||");
-            if is_background || is_handled || is_shown || link.is_a_test() {
+            if is_background || is_handled || is_shown || link.is_a_test() || link.is_hushed() {
                 may_fail.push(first_line..=line);
             }
             if is_background || is_handled || (is_shown && !is_last) {
@@ -113,6 +113,11 @@ impl Link<'_> {
     fn is_a_test(&self) -> bool {
         self.highest_harmless_status() == u8::MAX
             || regex!(r"\A\s*(?:if|while|until) [^;\n]*\$\(").is_match(self.text)
+    }
+
+    /// Whether it sends the errors of a whole loop, branch or group to `/dev/null`.
+    fn is_hushed(&self) -> bool {
+        regex!(r"(?:\b(?:done|fi|esac)|[)}]) *[2&]> */dev/null").is_match(self.text)
     }
 
     fn is_subshell(&self) -> bool {
