@@ -5,6 +5,7 @@ use crate::expect::Output;
 use crate::expect::rich::Display;
 use crate::record::Watched;
 
+#[derive(Default)]
 pub struct Split {
     /// The output without the notes, and with the text of each display in its place.
     pub printed: Vec<u8>,
@@ -29,8 +30,7 @@ pub fn split(mut bytes: &[u8], process: &Process) -> Split {
     let (mut printed, mut watched, mut displays) = (Vec::new(), Vec::new(), Vec::new());
     // Each statement that has begun, with where its output starts.
     let mut begun: Vec<(usize, usize)> = Vec::new();
-    let (mut last_end, mut was_answered, mut is_unanswered, mut is_guessed) =
-        (0, false, false, false);
+    let (mut last_end, mut split) = (0, Split::default());
     while let Some(start) = memchr::memmem::find(bytes, token.as_bytes()) {
         let (before, note) = (&bytes[..start], &bytes[start + token.len()..]);
         let length = memchr::memchr(b'\n', note).map_or(note.len(), |end| end + 1);
@@ -44,9 +44,9 @@ pub fn split(mut bytes: &[u8], process: &Process) -> Split {
         match event.as_str() {
             "begin" => begun.push((id, printed.len())),
             "clear" => (printed, displays, begun, last_end) = Default::default(),
-            "answered" => was_answered = true,
-            "unanswered" => is_unanswered = true,
-            "guessed" => is_guessed = true,
+            "answered" => split.was_answered = true,
+            "unanswered" => split.is_unanswered = true,
+            "guessed" => split.is_guessed = true,
             "show" => {
                 let [kind, name, data] = values else { continue };
                 let data = serde_json::from_str(data).unwrap_or_default();
@@ -79,5 +79,5 @@ pub fn split(mut bytes: &[u8], process: &Process) -> Split {
         }
     }
     printed.extend(hidden(bytes));
-    Split { printed, watched, displays, was_answered, is_unanswered, is_guessed }
+    Split { printed, watched, displays, ..split }
 }
