@@ -9,7 +9,7 @@ const NAMES: [&str; 6] = ["column_name", "column_type", "null", "key", "default"
 
 /// `output`, with each such result as the box that `page` has for it. `None` if the page has no box.
 pub fn boxed(output: &str, page: &str, code: &str) -> Option<String> {
-    let page = &Side::new(page, false).lines.join("\n");
+    let page = &Side::lines_of(page).join("\n");
     let mut boxes = regex!(r"┌─+┐\n│.*│\n│ +│\n(?:│.*│\n)+└─+┘").find_iter(page).peekable();
     boxes.peek()?;
     let Side { mut lines, tables } = Side::new(output, false);

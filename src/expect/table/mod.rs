@@ -124,13 +124,17 @@ fn paired(
 
 impl Side {
     fn new(text: &str, of_a_query: bool) -> Self {
-        let mut side = Self { lines: Vec::new(), tables: Vec::new() };
-        if split_lines(text).nth(MOST_LINES).is_some() {
-            return side;
-        }
-        side.lines = split_lines(text).map(|line| clean(line).into()).collect();
+        let mut side = Self { lines: Self::lines_of(text), tables: Vec::new() };
         side.tables = parse::tables(&side.borrowed(), of_a_query);
         side
+    }
+
+    /// A text past the limit has none.
+    fn lines_of(text: &str) -> Vec<String> {
+        if split_lines(text).nth(MOST_LINES).is_some() {
+            return Vec::new();
+        }
+        split_lines(text).map(|line| clean(line).into()).collect()
     }
 
     /// `sqlite3` prints nothing for a result with no rows. One table stays, to hold the page against.
