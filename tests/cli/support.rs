@@ -119,8 +119,21 @@ impl Run {
 
     #[track_caller]
     pub fn exits(self, code: i32) -> Self {
-        assert_eq!(self.code, code, "\n{}\n{}", self.stdout, self.stderr);
+        assert_eq!(self.code, code, "\n{}\n{}", self.essentials(), self.stderr);
         self
+    }
+
+    /// A JSON report without the checks that pass, which would bury the cause in a CI log.
+    fn essentials(&self) -> String {
+        let Ok(report) = serde_json::from_str::<Value>(&self.stdout) else {
+            return self.stdout.clone();
+        };
+        let mut lessons = items(&report["lessons"]);
+        for checks in lessons.iter_mut().filter_map(|lesson| lesson["checks"].as_array_mut()) {
+            checks.retain(|check| check["status"] != "pass");
+        }
+        lessons.retain(|lesson| lesson["status"] != "pass" || !items(&lesson["checks"]).is_empty());
+        if lessons.is_empty() { self.stdout.clone() } else { format!("{:#}", Value::from(lessons)) }
     }
 
     #[track_caller]
