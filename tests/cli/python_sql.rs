@@ -82,6 +82,16 @@ fn python_and_sql_share_a_connection_or_a_file() {
     assert_eq!(run.statuses(), "skipped skipped");
 }
 
+/// DuckDB aborts a Python that ends while another thread still holds the connection.
+#[test]
+fn no_thread_outlives_its_statement() {
+    let connect = py("import sqlite3, threading, time\ndb = sqlite3.connect(':memory:')", "");
+    let slow_threads = py("threading.setprofile(lambda *_: time.sleep(0.05))", "");
+    let count = py("print(threading.active_count())", "1");
+    let parts = [connect, slow_threads, sql("CREATE TABLE t (n int)", ""), count];
+    assert_eq!(verify("connection = 'db'", &parts).statuses(), "pass pass pass pass");
+}
+
 #[test]
 fn rows_that_the_printer_left_out_are_no_wildcard() {
     let table = |rows: &str| format!("┌───┐\n│ n │\n╞═══╡\n{rows}\n└───┘");

@@ -168,13 +168,17 @@ def open_to_interrupts(connection: Any) -> "Iterator[None]":
                 if number[0] == signal.SIGINT and hasattr(connection, "interrupt"):
                     connection.interrupt()
 
-    threading.Thread(target=pass_on, daemon=True).start()
+    thread = threading.Thread(target=pass_on, daemon=True)
+    thread.start()
     before = signal.set_wakeup_fd(writer.fileno())
     try:
         yield
     finally:
         signal.set_wakeup_fd(before)
-        writer.close()
+        with writer:
+            writer.shutdown(socket.SHUT_WR)
+        # If it were the last to hold the connection as Python ends, DuckDB would abort.
+        thread.join()
 
 
 class Helper:
