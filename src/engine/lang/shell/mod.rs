@@ -109,8 +109,7 @@ impl Interpreter for Shell {
 impl Bash {
     fn start(last_status: i32, page: &PageRun) -> Result<Self> {
         // After a call of a function that `-c` defined, bash 3.2 forgets which file it is running.
-        std::fs::write(page.bench.real.harness.join("loop"), LOOP)
-            .context("cannot write to the working folder")?;
+        write_for_bash("loop", LOOP, page)?;
         let folder = with_slashes(&page.bench.seen.harness);
         let process = page
             .launcher
@@ -129,8 +128,7 @@ impl Bash {
         let code = resolve_in_shell(&step.code, &page.job.placeholders);
         let watched = statuses::watch(&code, step.has_written_block);
         let file = format!("{}{}\n", self.last.restoring_for(&code), watched.code);
-        std::fs::write(bench.real.harness.join("step"), file)
-            .context("cannot write to the working folder")?;
+        write_for_bash("step", &file, page)?;
         self.steps_sent += 1;
         let greeting = if self.steps_sent == 1 {
             format!("{}\n{}\n", self.process.marker(), self.process.note_token())
@@ -248,11 +246,14 @@ fn typists_python(wording: StepWording, page: &PageRun) -> Result<String> {
     if !page.wording.asking.contains(&wording.line()) {
         return Ok(String::new());
     }
-    for (name, text) in [("typist", TYPIST), ("transcript", wording.transcript())] {
-        std::fs::write(page.bench.real.harness.join(name), text)
-            .context("cannot write to the working folder")?;
-    }
+    write_for_bash("typist", TYPIST, page)?;
+    write_for_bash("transcript", wording.transcript(), page)?;
     Ok(page.launcher.python.map_or("python3".into(), with_slashes))
+}
+
+fn write_for_bash(name: &str, text: &str, page: &PageRun) -> Result<()> {
+    std::fs::write(page.bench.real.harness.join(name), text)
+        .context("cannot write to the working folder")
 }
 
 fn ending(captured: &Captured, status: i32, line: Option<usize>) -> Ending {
