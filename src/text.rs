@@ -97,6 +97,15 @@ pub fn clip(text: &str, most: usize) -> String {
     }
 }
 
+/// `text` without the indent that all its lines share.
+pub fn dedent(text: &str) -> String {
+    let indent = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();
+    let shared = text.lines().filter(|line| !line.trim().is_empty()).map(indent).min().unwrap_or(0);
+    let lines: Vec<&str> =
+        text.trim_end().lines().map(|line| &line[shared.min(indent(line))..]).collect();
+    lines.join("\n")
+}
+
 /// `word` as one argument of a shell command.
 pub fn shell_word(word: &str) -> String {
     // `shlex` also quotes `=`, which no shell reads in an argument.

@@ -2,8 +2,12 @@
 
 use anyhow::{Context, Result, ensure};
 
-use super::format::{Node, NodeKind};
-use super::{Language, Page, Step, fenced};
+use super::document::Page;
+use super::format::markdown::fenced;
+use super::markup::node::{Node, NodeKind};
+use super::promise::language::Language;
+use super::promise::step::Step;
+use super::reading::recognize;
 use crate::text::regex;
 
 impl Page {
@@ -68,7 +72,7 @@ fn render(node: &Node) -> String {
         NodeKind::Session if node.text.contains(">>>") => "pycon",
         NodeKind::Session => "console",
         NodeKind::Data(tag) => tag,
-        NodeKind::Illustration(_) if super::recognize::is_mermaid(&node.text) => "mermaid",
+        NodeKind::Illustration(_) if recognize::is_mermaid(&node.text) => "mermaid",
         NodeKind::Illustration(_) => "tree",
         _ => "output",
     };

@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use crate::text::regex;
+use crate::text::{is_among, regex};
 
 const DEEPEST_SUBSTITUTION: usize = 32;
 /// Words that only say how the command after them is run.
@@ -51,6 +51,17 @@ pub fn parse(code: &str) -> Script<'_> {
     reader.commands(0);
     reader.script.is_open |= !reader.heredocs.is_empty();
     reader.script
+}
+
+/// Whether every command is one that prints nothing.
+pub fn is_silent(code: &str) -> bool {
+    parse(code).commands.iter().all(|command| {
+        let is_redirected =
+            command.redirections.iter().any(|(operator, _)| matches!(*operator, ">" | ">>"));
+        is_redirected
+            || command.program().is_empty()
+            || is_among(&command.program(), "cd chmod cp export ln mkdir mv rm source touch")
+    })
 }
 
 impl Command<'_> {

@@ -1,93 +1,19 @@
 //! The forms that a page is written in. Each turns text into nodes, and edits back into text.
 
-mod edit;
-mod lines;
-mod markdown;
-mod node;
-mod nodes;
+pub mod markdown;
 mod notebook;
 mod plain;
 
-pub use edit::lines_with_ends;
-pub use lines::Lines;
-pub use markdown::{Markdown, fenced};
-pub use node::{LeadIn, Node, NodeKind, Span};
-pub use nodes::Nodes;
-pub use plain::Plain;
-
 use std::sync::Arc;
 
-use super::{Block, Includes, Kernel, Parsed};
-use crate::expect::NewLine;
-use crate::expect::rich::Display;
+use self::markdown::Markdown;
+use self::plain::Plain;
+use super::markup::format::Format;
+use super::promise::flaw::Parsed;
+use super::source::lines::Lines;
 
 /// Of the files that are pages without being named.
 pub const EXTENSIONS: [&str; 6] = ["md", "markdown", "mdx", "qmd", "txt", "ipynb"];
-
-/// A block, and the lines that take its place.
-pub type Change<'a> = (&'a Block, Vec<NewLine>);
-
-/// All that a step showed.
-pub struct Printed<'a> {
-    pub text: &'a str,
-    pub displays: &'a [Display],
-    /// The type and the message of the exception that it ended in.
-    pub error: Option<(&'a str, &'a str)>,
-}
-
-/// Where something is in a notebook. Cells count from 1.
-#[derive(Clone, Copy, Debug)]
-pub struct Place {
-    pub line: usize,
-    pub cell: usize,
-}
-
-/// One of several ways to do a thing, of which a reader sees one at a time.
-#[derive(Clone, Debug)]
-pub struct Tab {
-    pub label: String,
-    pub lines: std::ops::RangeInclusive<usize>,
-}
-
-impl Tab {
-    pub fn is_called(&self, label: &str) -> bool {
-        self.label.to_lowercase() == label.to_lowercase()
-    }
-}
-
-pub trait Format: Send + Sync + std::fmt::Debug {
-    /// What the page holds, in its order.
-    fn nodes(&self, lines: &Lines, includes: &Includes) -> Parsed<Nodes>;
-
-    /// The lines that may be the page's title, the likeliest first.
-    fn titles(&self, nodes: &Nodes) -> Vec<String>;
-
-    /// `source` with new lines for some of its blocks, and every other byte kept.
-    fn edit(&self, source: &str, changes: &[Change]) -> String;
-
-    /// The lines for [`Format::edit`] that take the place of a block which a program recorded.
-    fn recording_of(&self, _printed: &Printed) -> Vec<NewLine> {
-        Vec::new()
-    }
-
-    /// Whether the page marks where its code and output end. If not, their shape has to tell.
-    fn has_fences(&self) -> bool;
-
-    /// The kernel that the file itself names.
-    fn kernel(&self) -> Option<Kernel> {
-        None
-    }
-
-    /// Its groups of two or more tabs.
-    fn tabs(&self, _lines: &Lines, _nodes: &Nodes) -> Vec<Vec<Tab>> {
-        Vec::new()
-    }
-
-    /// For a file that is not the page's text itself: that text's lines, and where each comes from.
-    fn laid_out(&self) -> Option<(&[String], &[Place])> {
-        None
-    }
-}
 
 /// Whether a program writes the file, with the outputs of its last run. Its readers work in the file itself.
 pub fn is_recorded(name: &str) -> bool {

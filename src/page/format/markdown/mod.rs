@@ -9,10 +9,15 @@ mod tag;
 mod windows;
 mod wrappers;
 
-pub use fence::fenced;
+pub use self::fence::fenced;
 
-use super::{Change, Format, Lines, NodeKind, Nodes, Tab, edit};
-use crate::page::{Includes, Parsed};
+use crate::page::markup::edit;
+use crate::page::markup::format::{Change, Format, Tab};
+use crate::page::markup::node::NodeKind;
+use crate::page::markup::nodes::Nodes;
+use crate::page::promise::flaw::Parsed;
+use crate::page::source::includes::Includes;
+use crate::page::source::lines::Lines;
 
 #[derive(Debug)]
 pub struct Markdown;

@@ -5,14 +5,17 @@ use std::ops::Range;
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
 use super::scan::Scan;
-use crate::page::format::{LeadIn, Lines, Node, NodeKind, Nodes};
-use crate::page::{lead_in, session};
+use super::windows;
+use crate::page::markup::node::{LeadIn, Node, NodeKind};
+use crate::page::markup::nodes::Nodes;
+use crate::page::reading::{lead_in, session};
+use crate::page::source::lines::Lines;
 
 /// The nodes of what the scan left, with the scan's own among them. `lines` are the page's.
 pub fn nodes(scan: &Scan, lines: &Lines) -> Nodes {
     let (mut nodes, mut scanned) = (Nodes::default(), scan.nodes.iter().peekable());
     let mut first_line = 1;
-    for text in super::windows::of(&scan.rest) {
+    for text in windows::of(&scan.rest) {
         let mut add = |node: Node| {
             let above = || scanned.next_if(|other| other.span.line < node.span.line);
             nodes.extend(std::iter::from_fn(above));

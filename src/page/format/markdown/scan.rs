@@ -6,8 +6,13 @@ use super::fence::{self, Opening, inside, split_margin, width};
 use super::snippet;
 use super::tag::Info;
 use super::wrappers::{Indents, Wrapper};
-use crate::page::format::{LeadIn, Lines, Node, NodeKind, Nodes, Span};
-use crate::page::{Includes, Parsed, flaw, lead_in};
+use crate::page::markup::node::{LeadIn, Node, NodeKind};
+use crate::page::markup::nodes::Nodes;
+use crate::page::promise::flaw::{Parsed, flaw};
+use crate::page::promise::span::Span;
+use crate::page::reading::lead_in;
+use crate::page::source::includes::Includes;
+use crate::page::source::lines::Lines;
 use crate::text::regex;
 
 pub struct Scan<'a> {

@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use super::tag::{self, Info, Options};
-use crate::page::Includes;
-use crate::page::format::{Node, NodeKind};
+use crate::page::markup::node::{Node, NodeKind};
+use crate::page::reading::backstop;
+use crate::page::source::includes::Includes;
 use crate::text::{first_group, regex};
 
 /// The file that a whole line includes: pymdownx, markdown-include, mdBook, VitePress or Jekyll.
@@ -68,10 +69,7 @@ pub fn whole_file(mut node: Node, reference: &str, includes: &Includes) -> Node 
         node.text = text;
         let options = Options::take(&Info::new(""), &mut node);
         tag::classify(&mut node, &Info::new(""), &options, Some(&language));
-    } else if text
-        .lines()
-        .any(|line| crate::page::backstop::sign(line).is_some() || named_by(line).is_some())
-    {
+    } else if text.lines().any(|line| backstop::sign(line).is_some() || named_by(line).is_some()) {
         let reason =
             format!("`{file}` is included, and has code or output; check it as a page of its own");
         node.kind = NodeKind::Unreadable(reason);

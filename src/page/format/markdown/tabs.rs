@@ -3,7 +3,10 @@
 use std::collections::HashMap;
 
 use super::fence::{split_margin, width};
-use crate::page::format::{Lines, NodeKind, Nodes, Tab};
+use crate::page::markup::format::Tab;
+use crate::page::markup::node::NodeKind;
+use crate::page::markup::nodes::Nodes;
+use crate::page::source::lines::Lines;
 use crate::text::regex;
 
 /// In lines.

@@ -1,7 +1,9 @@
 //! What a fence holds, by its tag, its options and its text.
 
-use crate::page::format::{Node, NodeKind};
-use crate::page::{Language, Marks, lead_in, session};
+use crate::page::markup::node::{Node, NodeKind};
+use crate::page::promise::language::Language;
+use crate::page::promise::marks::{Marks, doctest_marks};
+use crate::page::reading::{lead_in, recognize, session};
 use crate::text::{is_among, regex};
 
 const TERMINAL: &str = "console shell-session shellsession sh-session terminal";
@@ -134,7 +136,7 @@ pub fn classify(node: &mut Node, info: &Info, options: &Options, language: Optio
 
 fn kind_of(tag: String, text: &str) -> NodeKind {
     let is = |list: &str| is_among(&tag, list);
-    let is_command = || crate::page::recognize::language(text) == Some(Language::Shell);
+    let is_command = || recognize::language(text) == Some(Language::Shell);
     if let Some(language) = Language::tagged(&tag) {
         NodeKind::Code(language)
     } else if is(TERMINAL) && is_command() {
@@ -154,7 +156,7 @@ fn kind_of(tag: String, text: &str) -> NodeKind {
 fn marks(info: &Info, options: &Options) -> Marks {
     let setting = |name: &str| options.get(name).or(info.attribute(name)).map(str::to_lowercase);
     let has_tag = |tag: &str| options.get("tags").is_some_and(|tags| tags.contains(tag));
-    let mut marks = session::doctest_marks(options.get("options").unwrap_or(""));
+    let mut marks = doctest_marks(options.get("options").unwrap_or(""));
     let refusals = [
         (setting("eval").as_deref() == Some("false"), "eval: false"),
         (setting("test").as_deref() == Some("skip"), "test=\"skip\""),

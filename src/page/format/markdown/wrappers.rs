@@ -5,7 +5,7 @@
 use std::borrow::Cow;
 
 use super::fence::{split_margin, width};
-use crate::page::lead_in;
+use crate::page::reading::lead_in;
 use crate::text::{is_among, regex};
 
 const ADMONITION_INDENT: usize = 4;

@@ -4,8 +4,20 @@ use serde_json::{Value, json};
 
 use crate::expect::Dots;
 use crate::expect::rich::{error_text, joined, text_of};
-use crate::page::format::{Node, NodeKind};
+use crate::page::markup::node::{Node, NodeKind};
+use crate::page::promise::span::Span;
+use crate::page::promise::step::Block;
 use crate::text::regex;
+
+#[derive(Debug)]
+pub struct Cell {
+    pub json: Value,
+    /// Those of the laid-out lines, counted from 1, where its source and its outputs start.
+    pub line: usize,
+    pub outputs_line: usize,
+    /// The bytes of its list of outputs, and of each of them.
+    pub outputs: Option<(std::ops::Range<usize>, Vec<std::ops::Range<usize>>)>,
+}
 
 pub fn is_sound(cell: &Value) -> bool {
     let is_text = |text: &Value| {
@@ -100,11 +112,11 @@ pub fn nodes(cell: &Value, line: usize, outputs_line: usize) -> Vec<Node> {
     } else if !outputs.is_empty() || cell["execution_count"].as_u64() > Some(0) {
         // Databricks gives every cell the count 0, whether or not it ran.
         // A cell that was never run promises nothing. One that was, and shows nothing, promises that.
-        let span = crate::page::Span { line: outputs_line, ..Default::default() };
+        let span = Span { line: outputs_line, ..Default::default() };
         let streams = outputs.iter().filter(|output| output["name"] == "stderr");
         let stderr = streams.map(|output| joined(&output["text"])).collect();
         let implied = text.is_empty();
-        code.stored = Some(crate::page::Block {
+        code.stored = Some(Block {
             implied,
             text,
             span,

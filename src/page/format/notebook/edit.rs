@@ -4,10 +4,9 @@ use serde::Serialize;
 use serde_json::ser::{PrettyFormatter, Serializer};
 use serde_json::{Value, json};
 
-use super::Cell;
-use super::cell::compared;
+use super::cell::{Cell, compared};
 use crate::expect::rich::{JSON, error_parts, joined};
-use crate::page::{Change, Printed};
+use crate::page::markup::format::{Change, Printed};
 use crate::text::regex;
 
 /// As Jupyter would store them, with the run's own ids.

@@ -12,10 +12,18 @@ use jsonc_parser::ast;
 use jsonc_parser::common::Ranged;
 use serde_json::Value;
 
-use super::{Change, Format, Lines, Markdown, Node, NodeKind, Nodes, Place, Printed};
+use self::cell::Cell;
+use super::markdown::Markdown;
 use crate::expect::NewLine;
 use crate::expect::rich::joined;
-use crate::page::{Includes, Kernel, Parsed, flaw, installs};
+use crate::page::markup::format::{Change, Format, Place, Printed};
+use crate::page::markup::node::{Node, NodeKind};
+use crate::page::markup::nodes::Nodes;
+use crate::page::promise::flaw::{Parsed, flaw};
+use crate::page::promise::kernel::Kernel;
+use crate::page::reading::installs;
+use crate::page::source::includes::Includes;
+use crate::page::source::lines::{Lines, lines_with_ends};
 use crate::text::regex;
 
 #[derive(Debug, Default)]
@@ -27,18 +35,8 @@ pub struct Notebook {
     kernel: Option<Kernel>,
 }
 
-#[derive(Debug)]
-struct Cell {
-    json: Value,
-    /// Those of the laid-out lines, counted from 1, where its source and its outputs start.
-    line: usize,
-    outputs_line: usize,
-    /// The bytes of its list of outputs, and of each of them.
-    outputs: Option<(std::ops::Range<usize>, Vec<std::ops::Range<usize>>)>,
-}
-
 impl Notebook {
-    pub(in crate::page) fn read(source: &str) -> Parsed<Self> {
+    pub fn read(source: &str) -> Parsed<Self> {
         let damaged = |line, cause: &str| flaw(line, format!("the notebook is damaged: {cause}"));
         let source = &*with_numbers_that_json_lacks_quoted(source);
         // This also refuses nesting that is too deep for the parser that tells where things are.
@@ -65,7 +63,7 @@ impl Notebook {
             return damaged(1, "it has no list of cells");
         };
         let mut end = 0;
-        let ends: Vec<usize> = super::lines_with_ends(source)
+        let ends: Vec<usize> = lines_with_ends(source)
             .map(|(line, ending)| {
                 end += line.len() + ending.len();
                 end

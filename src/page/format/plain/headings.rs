@@ -1,7 +1,8 @@
 //! Tells a heading of plain text by its shape.
 
-use crate::page::format::{Node, NodeKind, Nodes};
-use crate::page::recognize::{self, is_sentence};
+use crate::page::markup::node::{Node, NodeKind};
+use crate::page::markup::nodes::Nodes;
+use crate::page::reading::recognize::{self, is_sentence};
 use crate::text::regex;
 
 /// One short line that starts with a capital, ends in no stop, and is not code.

@@ -4,9 +4,17 @@ mod headings;
 
 use std::ops::Range;
 
-use super::{Change, Format, LeadIn, Lines, Node, NodeKind, Nodes, edit, markdown};
-use crate::page::recognize::{self, is_sentence};
-use crate::page::{Includes, Language, Parsed, lead_in, session};
+use super::markdown;
+use crate::page::markup::edit;
+use crate::page::markup::format::{Change, Format};
+use crate::page::markup::node::{LeadIn, Node, NodeKind};
+use crate::page::markup::nodes::Nodes;
+use crate::page::promise::flaw::Parsed;
+use crate::page::promise::language::Language;
+use crate::page::reading::recognize::{self, is_sentence};
+use crate::page::reading::{lead_in, session};
+use crate::page::source::includes::Includes;
+use crate::page::source::lines::Lines;
 
 #[derive(Debug)]
 pub struct Plain;

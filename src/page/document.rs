@@ -1,0 +1,232 @@
+//! A page: its text, and what it promises.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+
+use super::format::{self, is_recorded};
+use super::markup::format::{Change, Format, Place, Printed, Tab};
+use super::markup::node::{Node, NodeKind};
+use super::markup::nodes::Nodes;
+use super::phrase;
+use super::promise::flaw::{Flaw, Parsed};
+use super::promise::hidden::{HiddenClaim, HiddenFacts};
+use super::promise::kernel::Kernel;
+use super::promise::language::Language;
+use super::promise::leftover::{Looks, NotRun, Unjudged};
+use super::promise::span::Span;
+use super::promise::step::{Block, Step};
+use super::reading::adaptation::Adaptation;
+use super::reading::assemble;
+use super::source::encoding::Encoding;
+use super::source::front_matter::FrontMatter;
+use super::source::includes::{Folders, Includes, Origin};
+use super::source::limit::read_limited;
+use super::source::lines::{Lines, lines_with_ends};
+use crate::text::dedent;
+
+#[derive(Clone, Debug)]
+pub struct Page {
+    /// The path as reports show it.
+    pub name: String,
+    /// The decoded text, with its own line ends.
+    pub source: String,
+    pub encoding: Encoding,
+    pub front: FrontMatter,
+    /// Lines that may be the title, the likeliest first.
+    pub titles: Vec<String>,
+    pub steps: Vec<Step>,
+    pub unjudged: Vec<Unjudged>,
+    pub not_run: Vec<NotRun>,
+    pub facts: Vec<HiddenFacts>,
+    pub claims: Vec<HiddenClaim>,
+    /// The real paths of the files that it includes.
+    pub included: Vec<PathBuf>,
+    /// The texts under `[replace]` that it has.
+    pub replaced: BTreeSet<String>,
+    /// Its groups of tabs.
+    pub tabs: Vec<Vec<Tab>>,
+    pub(super) format: Arc<dyn Format>,
+    folders: Folders,
+    pub(super) nodes: Arc<Nodes>,
+}
+
+impl Page {
+    pub fn read(path: &Path, origin: Origin) -> Result<Self> {
+        let name = path.display().to_string();
+        let bytes = read_limited(path).with_context(|| format!("{name}: cannot read the page"))?;
+        Self::decode(&name, bytes, Folders::new(path, origin))
+    }
+
+    #[cfg_attr(not(test), allow(dead_code, reason = "the fuzz targets call it"))]
+    pub fn from_bytes(name: &str, bytes: &[u8]) -> Result<Self> {
+        Self::decode(name, bytes.to_vec(), Folders::default())
+    }
+
+    /// A page that has no file, and so can include none.
+    pub fn parse(name: &str, source: &str) -> Result<Self> {
+        Self::parse_in(name, source.into(), Folders::default())
+    }
+
+    /// This page as it would be read if it were saved with another text.
+    pub fn edited(&self, source: &str) -> Result<Self> {
+        let mut page =
+            Self::decode(&self.name, self.encoding.encode(source)?, self.folders.clone())?;
+        if self.steps.iter().all(|step| step.language != Language::Sql) {
+            page.set_sql_aside();
+        }
+        Ok(page)
+    }
+
+    fn decode(name: &str, bytes: Vec<u8>, folders: Folders) -> Result<Self> {
+        let (text, encoding) = if is_recorded(name) {
+            // Jupyter writes UTF-8, whatever an editor does with the other pages.
+            Encoding::decode(&bytes).map_err(|error| error.in_file(name))?
+        } else {
+            folders.charset.decode(&bytes).map_err(|error| error.in_page(name))?
+        };
+        drop(bytes);
+        Ok(Self { encoding, ..Self::parse_in(name, text, folders)? })
+    }
+
+    fn parse_in(name: &str, source: String, folders: Folders) -> Result<Self> {
+        let includes = Includes::new(&folders);
+        let parsed = Self::parse_lines(name, &source, &includes, &folders.adaptation);
+        let included = includes.finish()?;
+        let page =
+            parsed.map_err(|Flaw { line, cause }| anyhow::anyhow!("{name}:{line}: {cause}"))?;
+        Ok(Self { source, included, folders, ..page })
+    }
+
+    /// The page, without its source and what is known of its file.
+    fn parse_lines(
+        name: &str,
+        source: &str,
+        includes: &Includes,
+        adaptation: &Adaptation,
+    ) -> Parsed<Self> {
+        let mut lines = Lines::new(source);
+        let front = FrontMatter::take(&mut lines)?;
+        let format = format::of(name, source, &lines)?;
+        let laid_out = format.laid_out().map(|(lines, _)| lines.join("\n") + "\n");
+        if let Some(text) = &laid_out {
+            lines = Lines::at_line_feeds(text);
+        }
+        let nodes = Arc::new(format.nodes(&lines, includes)?);
+        let mut page = Self {
+            name: name.to_string(),
+            source: String::new(),
+            encoding: Encoding::default(),
+            titles: front.title.iter().cloned().chain(format.titles(&nodes)).collect(),
+            front,
+            steps: Vec::new(),
+            unjudged: Vec::new(),
+            not_run: Vec::new(),
+            facts: Vec::new(),
+            claims: Vec::new(),
+            format: format.clone(),
+            included: Vec::new(),
+            replaced: BTreeSet::new(),
+            tabs: format.tabs(&lines, &nodes),
+            folders: Folders::default(),
+            nodes: nodes.clone(),
+        };
+        assemble::assemble(&mut page, &nodes, &lines, adaptation)?;
+        Ok(page)
+    }
+
+    /// Whether it promises anything.
+    pub fn is_lesson(&self) -> bool {
+        // Any text file may hold a line that reads like code, so plain text has to show more.
+        let is_code = |step: &Step| {
+            !self.is_plain()
+                || step.block.is_some()
+                || step.file.is_some()
+                || !step.values.is_empty()
+        };
+        self.steps.iter().any(is_code)
+            || !self.unjudged.is_empty()
+            || !self.facts.is_empty()
+            || !self.claims.is_empty()
+    }
+
+    pub fn is_plain(&self) -> bool {
+        !self.format.has_fences()
+    }
+
+    /// The page's text with new lines for some of its blocks.
+    pub fn with_blocks(&self, changes: &[Change]) -> String {
+        self.format.edit(&self.source, changes)
+    }
+
+    /// What its format would record of a step, as lines for [`Page::with_blocks`].
+    pub fn recording_of(&self, printed: &Printed) -> Vec<crate::expect::NewLine> {
+        self.format.recording_of(printed)
+    }
+
+    pub fn lines(&self) -> Vec<&str> {
+        match self.format.laid_out() {
+            Some((lines, _)) => lines.iter().map(String::as_str).collect(),
+            None => lines_with_ends(&self.source).map(|(line, _)| line).collect(),
+        }
+    }
+
+    /// See [`is_recorded`].
+    pub fn is_recorded(&self) -> bool {
+        is_recorded(&self.name)
+    }
+
+    /// Whether its Python runs on a kernel, and so may have IPython's magics.
+    pub fn has_ipython(&self) -> bool {
+        self.steps.iter().any(|step| step.kernel.as_ref().is_some_and(Kernel::is_ipython))
+    }
+
+    /// Where one of [`Page::lines`] is in a notebook's file.
+    pub fn place(&self, line: usize) -> Option<Place> {
+        self.format.laid_out()?.1.get(line.checked_sub(1)?).copied()
+    }
+
+    /// The line of the saved file that holds `line`. The two differ only in a notebook.
+    pub(crate) fn line_in_file(&self, line: usize) -> usize {
+        self.place(line).map_or(line, |place| place.line)
+    }
+
+    /// Makes its SQL into what is not judged, for a course that names no engine.
+    pub fn set_sql_aside(&mut self) {
+        const REASON: &str = "SQL is run once course.toml names an engine under [sql]; mark it `ignore` if it is only an illustration";
+        for step in self.steps.extract_if(.., |step| step.language == Language::Sql) {
+            let code = Block {
+                text: step.code,
+                span: Span { line: step.line, ..Span::default() },
+                ..Block::default()
+            };
+            self.unjudged.push(Unjudged::new(Looks::LikeCode, &code, REASON));
+            self.unjudged
+                .extend(step.block.map(|block| Unjudged::new(Looks::LikeOutput, &block, REASON)));
+        }
+        self.unjudged.sort_by_key(|item| item.line);
+    }
+
+    /// The text of each settings file that it shows.
+    pub fn settings_shown(&self) -> impl Iterator<Item = String> {
+        let is_settings = |node: &Node| matches!(node.kind, NodeKind::Settings(_));
+        self.nodes.iter().filter(is_settings).map(|node| dedent(&node.text))
+    }
+
+    /// The line where the prose says `anchor`. `...` in it stands for any words of one paragraph.
+    pub fn find_phrase(&self, anchor: &str) -> Option<usize> {
+        self.nodes.paragraphs().find_map(|(line, text)| Some(line + phrase::find(text, anchor)?))
+    }
+
+    /// How many of the anchor's pairs of words one paragraph has, out of a hundred.
+    pub fn likeness(&self, anchor: &str) -> usize {
+        let words: Vec<&str> = anchor.split_whitespace().filter(|word| *word != "...").collect();
+        let shared = |text: &str| {
+            words.windows(2).filter(|pair| phrase::find(text, &pair.join(" ")).is_some()).count()
+        };
+        let most = self.nodes.paragraphs().map(|(_, text)| shared(text)).max().unwrap_or(0);
+        100 * most / words.len().max(1)
+    }
+}

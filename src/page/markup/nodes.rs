@@ -1,0 +1,101 @@
+//! A page's nodes, packed. A [`Node`] takes hundreds of bytes, and a paragraph may have three.
+
+use super::node::{Node, NodeKind};
+
+/// How far back a node looks for one of its own form. A page has few forms, and repeats them.
+const RECENT_FORMS: usize = 32;
+
+#[derive(Debug, Default)]
+pub struct Nodes {
+    items: Vec<Item>,
+    /// The text of every node, one after the other.
+    texts: String,
+    /// Nodes with no text, as they would be at line 0. Those that differ in nothing else share one.
+    forms: Vec<Node>,
+}
+
+/// A page can be 10 MiB, so 32 bits hold each of these.
+#[derive(Debug)]
+struct Item {
+    line: u32,
+    /// Where its text ends in `texts`.
+    end: u32,
+    /// Its place in `forms`.
+    form: u32,
+}
+
+impl Nodes {
+    pub fn push(&mut self, mut node: Node) {
+        self.texts += &std::mem::take(&mut node.text);
+        let line = std::mem::take(&mut node.span.line);
+        // The opening fence is above the line, so its distance wraps around, and back in `get`.
+        node.span.fence = node
+            .span
+            .fence
+            .map(|(first, last)| (first.wrapping_sub(line), last.wrapping_sub(line)));
+        let mut recent = (0..self.forms.len()).rev().take(RECENT_FORMS);
+        let form =
+            recent.find(|&form| is_same_form(&self.forms[form], &node)).unwrap_or_else(|| {
+                self.forms.push(node);
+                self.forms.len() - 1
+            });
+        self.items.push(Item {
+            line: line as u32,
+            end: self.texts.len() as u32,
+            form: form as u32,
+        });
+    }
+
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = Node> + ExactSizeIterator {
+        self.starting_at(0)
+    }
+
+    pub fn starting_at(
+        &self,
+        first: usize,
+    ) -> impl DoubleEndedIterator<Item = Node> + ExactSizeIterator {
+        (first..self.items.len()).map(|index| self.get(index))
+    }
+
+    /// The first line and the text of each node that a reader takes for prose.
+    pub fn paragraphs(&self) -> impl Iterator<Item = (usize, &str)> {
+        self.items.iter().enumerate().filter_map(|(index, item)| {
+            let form = &self.forms[item.form as usize];
+            let is_prose =
+                form.is_text() || matches!(form.kind, NodeKind::Table | NodeKind::Indented);
+            is_prose.then(|| (item.line as usize, self.text(index)))
+        })
+    }
+
+    fn text(&self, index: usize) -> &str {
+        let start = index.checked_sub(1).map_or(0, |before| self.items[before].end);
+        &self.texts[start as usize..self.items[index].end as usize]
+    }
+
+    fn get(&self, index: usize) -> Node {
+        let item = &self.items[index];
+        let (mut node, line) = (self.forms[item.form as usize].clone(), item.line as usize);
+        node.text = self.text(index).into();
+        node.span.line = line;
+        node.span.fence = node
+            .span
+            .fence
+            .map(|(first, last)| (first.wrapping_add(line), last.wrapping_add(line)));
+        node
+    }
+}
+
+impl Extend<Node> for Nodes {
+    fn extend<All: IntoIterator<Item = Node>>(&mut self, nodes: All) {
+        nodes.into_iter().for_each(|node| self.push(node));
+    }
+}
+
+fn is_same_form(one: &Node, other: &Node) -> bool {
+    // Every field is named, so that a new one cannot be forgotten here.
+    let Node { kind, text: _, span, title, marks, kernel, stored } = one;
+    (kind, span, title, marks) == (&other.kind, &other.span, &other.title, &other.marks)
+        && *kernel == other.kernel
+        && stored.is_none()
+        && other.stored.is_none()
+}

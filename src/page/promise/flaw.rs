@@ -1,0 +1,14 @@
+//! The error of a page that cannot be read.
+
+/// A mistake at one line of a page.
+#[derive(Debug)]
+pub struct Flaw {
+    pub line: usize,
+    pub cause: String,
+}
+
+pub type Parsed<T> = std::result::Result<T, Flaw>;
+
+pub fn flaw<T>(line: usize, cause: impl Into<String>) -> Parsed<T> {
+    Err(Flaw { line, cause: cause.into() })
+}

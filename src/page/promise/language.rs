@@ -1,0 +1,86 @@
+//! The languages that steps are written in: one row for each.
+
+use std::fmt;
+
+use crate::syntax::{shell, sql};
+use crate::text::is_among;
+
+#[derive(Clone, Copy, Debug, PartialEq, Hash)]
+pub enum Language {
+    Python,
+    Shell,
+    Sql,
+    /// That of the step's kernel. Its code is not read.
+    Other,
+}
+
+struct Row {
+    language: Language,
+    name: &'static str,
+    /// Of the fences that hold it.
+    tags: &'static str,
+    /// Of a prelude, and of a student's file. Empty if there are none.
+    extension: &'static str,
+    /// Whether some code says that it prints.
+    prints: fn(&str) -> bool,
+}
+
+/// In the order of [`Language`].
+const ROWS: [Row; 4] = [
+    Row {
+        language: Language::Python,
+        name: "python",
+        tags: "python py python3 py3 pycon ipython ipython3 pyodide doctest testcode testsetup testcleanup jupyter-execute",
+        extension: "py",
+        prints: |code| {
+            ["print", "show(", "display(", "stdout"].iter().any(|word| code.contains(word))
+        },
+    },
+    Row {
+        language: Language::Shell,
+        name: "shell",
+        tags: "sh bash shell zsh shellscript shell-script",
+        extension: "sh",
+        prints: |code| !shell::is_silent(code),
+    },
+    Row {
+        language: Language::Sql,
+        name: "sql",
+        tags: "sql duckdb sqlite sqlite3 sparksql spark-sql",
+        extension: "sql",
+        prints: sql::has_query,
+    },
+    Row { language: Language::Other, name: "other", tags: "", extension: "", prints: |_| true },
+];
+
+impl Language {
+    pub fn all() -> impl Iterator<Item = Self> {
+        ROWS.iter().map(|row| row.language)
+    }
+
+    pub fn tagged(tag: &str) -> Option<Self> {
+        Self::all().find(|language| is_among(tag, language.row().tags))
+    }
+
+    pub fn tags(self) -> impl Iterator<Item = &'static str> {
+        self.row().tags.split(' ')
+    }
+
+    pub fn extension(self) -> Option<&'static str> {
+        Some(self.row().extension).filter(|extension| !extension.is_empty())
+    }
+
+    pub fn prints(self, code: &str) -> bool {
+        (self.row().prints)(code)
+    }
+
+    fn row(self) -> &'static Row {
+        &ROWS[self as usize]
+    }
+}
+
+impl fmt::Display for Language {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(self.row().name)
+    }
+}

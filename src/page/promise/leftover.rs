@@ -1,0 +1,36 @@
+//! What a page has that is neither run nor compared.
+
+use serde::Serialize;
+
+use super::step::Block;
+
+/// What looks like code or output, and cannot be run or compared. It is reported as `skipped`.
+#[derive(Clone, Debug)]
+pub struct Unjudged {
+    pub looks: Looks,
+    pub line: usize,
+    pub last_line: usize,
+    pub text: String,
+    /// Why, and the way to have it judged.
+    pub reason: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Looks {
+    LikeCode,
+    LikeOutput,
+}
+
+/// An illustration, which promises nothing: a diagram, a settings file, an install command.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct NotRun {
+    pub line: usize,
+    pub reason: String,
+}
+
+impl Unjudged {
+    pub fn new(looks: Looks, block: &Block, reason: &str) -> Self {
+        let (line, last_line) = (block.span.line, block.last_line());
+        Self { looks, line, last_line, text: block.text.clone(), reason: reason.into() }
+    }
+}

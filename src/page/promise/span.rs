@@ -1,0 +1,13 @@
+//! Where some text is on its page.
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Span {
+    /// The line where the text starts.
+    pub line: usize,
+    /// The lines of the opening and the closing fence.
+    pub fence: Option<(usize, usize)>,
+    /// What precedes each line of the text: indent and quote marks.
+    pub margin: String,
+    /// The text comes from another file, which the page names at `line`.
+    pub is_included: bool,
+}

@@ -1,0 +1,85 @@
+//! The last word on silence: a plain scan for anything that looks like code or output.
+//!
+//! It knows no site generator. Whatever it finds on a line that nothing on the page's lists
+//! accounts for is reported as not judged, so a fault of the reader cannot become a pass.
+
+use std::ops::RangeInclusive;
+
+use super::lead_in;
+use super::pairing::NO_FENCE;
+use crate::page::promise::leftover::{Looks, Unjudged};
+use crate::page::source::lines::Lines;
+use crate::text::regex;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sign {
+    Fence,
+    Prompt,
+    Announcement,
+}
+
+pub fn sign(line: &str) -> Option<Sign> {
+    let may_be_fence = ["```", "~~~", "<pre"].iter().any(|start| line.contains(start));
+    // An odd number of markers, since a pair on one line is inline code.
+    let is_fence = || {
+        let markers = regex!("`{3,}|~{3,}").find_iter(line).count();
+        let is_mentioned = regex!(r"[A-Za-z] .*(?:```|~~~)[^ ]* +[A-Za-z]+ ").is_match(line);
+        (markers % 2 == 1 && !is_mentioned) || regex!("^[^`]*<pre[ >]").is_match(line)
+    };
+    if may_be_fence && is_fence() {
+        Some(Sign::Fence)
+    } else if line.trim_start().starts_with(">>> ")
+        || (line.starts_with("$ ") && regex!(r"^\$ [a-z.][^$]*$").is_match(line))
+    {
+        Some(Sign::Prompt)
+    } else if lead_in::is_announcement(line) {
+        Some(Sign::Announcement)
+    } else {
+        None
+    }
+}
+
+/// `accounted` are the lines of each promise and each illustration.
+pub fn unaccounted(lines: &Lines, accounted: &[RangeInclusive<usize>]) -> Vec<Unjudged> {
+    let mut is_accounted = vec![false; lines.count() + 1];
+    for range in accounted {
+        is_accounted[*range.start().min(&lines.count())..=*range.end().min(&lines.count())]
+            .fill(true);
+    }
+    let mut found: Vec<Unjudged> = Vec::new();
+    let mut open = None;
+    for (line, text) in (1..).zip(lines.iter()) {
+        let sign = if is_accounted[line] { None } else { sign(text) };
+        // A fence is reported once, with what it holds, and so is a run of prompts.
+        if let (Some(open_sign), Some(last)) = (open, found.last_mut()) {
+            let is_over =
+                is_accounted[line] || (open_sign == Sign::Prompt && text.trim().is_empty());
+            if !is_over {
+                last.last_line = line;
+            }
+            if is_over || sign == Some(Sign::Fence) {
+                open = None;
+            }
+            continue;
+        }
+        let (looks, reason) = match sign {
+            None => continue,
+            Some(Sign::Fence) => {
+                (Looks::LikeOutput, "this fence could not be read; give it lines of its own")
+            }
+            Some(Sign::Prompt) => {
+                (Looks::LikeCode, "these prompts are in no fence; put them in one to have them run")
+            }
+            Some(Sign::Announcement) => (Looks::LikeOutput, NO_FENCE),
+        };
+        found.push(Unjudged {
+            looks,
+            line,
+            last_line: line,
+            text: text.trim().into(),
+            reason: reason.into(),
+        });
+        open = sign.filter(|sign| *sign != Sign::Announcement);
+    }
+    found
+}

@@ -1,0 +1,132 @@
+//! `<!-- lessoncheck: … -->` comments, which say what a page's text cannot.
+
+use crate::expect::{Rounding, Spacing};
+use crate::page::promise::flaw::{Parsed, flaw};
+use crate::page::promise::hidden::{HiddenClaim, HiddenFacts};
+use crate::page::promise::language::Language;
+use crate::page::promise::marks::{Known, Marks};
+use crate::text::{closest, dedent, regex, unknown};
+
+const MARKS: [&str; 6] = ["skip", "fails", "loose", "any-order", "rounded", "known"];
+const OTHERS: [&str; 5] = ["ignore", "page", "setup", "facts", "claim"];
+
+pub enum Directive {
+    /// Applies to the next code or block.
+    Next(Marks),
+    /// Applies to every step.
+    Page(Marks),
+    /// The next fence is neither code nor output.
+    Ignore,
+    /// Code that starts on the next line.
+    Setup(Language, String),
+    Facts(HiddenFacts),
+    Claim(HiddenClaim),
+}
+
+impl Marks {
+    fn parse(mut words: &str, line: usize, candidates: &[&str]) -> Parsed<Self> {
+        let mut marks = Self::default();
+        loop {
+            let (word, rest) = first_word(words);
+            let reason = rest.split_whitespace().collect::<Vec<_>>().join(" ");
+            let reason = reason.trim_matches('"').to_string();
+            match word {
+                _ if !candidates.contains(&word) => {
+                    return flaw(line, unknown("directive", word, candidates));
+                }
+                "skip" | "known" if reason.is_empty() => {
+                    return flaw(
+                        line,
+                        format!("`{word}` needs a reason: `<!-- lessoncheck: {word} why -->`"),
+                    );
+                }
+                "skip" => return Ok(Self { skip: Some(reason), ..marks }),
+                "known" => return Ok(Self { known: vec![Known { line, reason }], ..marks }),
+                "fails" => marks.fails = true,
+                "loose" => marks.spacing = Spacing::Loose,
+                "rounded" => marks.rounding = Rounding::ToShownDigits,
+                "any-order" => marks.any_order = true,
+                _ => return flaw(line, format!("`{word}` needs a comment of its own")),
+            }
+            if rest.is_empty() {
+                return Ok(marks);
+            }
+            words = rest;
+        }
+    }
+}
+
+impl Directive {
+    /// `None` for a comment that is not meant for lessoncheck.
+    pub fn parse(comment: &str, line: usize) -> Parsed<Option<Self>> {
+        let Some(opening) = regex!(r"\A[ \t]*<!--[ \t\n]*([-A-Za-z]+)(:?)[ \t]*").captures(comment)
+        else {
+            return Ok(None);
+        };
+        let (name, has_colon) = (opening[1].to_lowercase(), !opening[2].is_empty());
+        if name != "lessoncheck" {
+            return match closest(&name, ["lessoncheck"]) {
+                Some(_) if has_colon => {
+                    flaw(line, unknown("comment prefix", &name, &["lessoncheck"]))
+                }
+                _ => Ok(None),
+            };
+        }
+        let line = line + opening[0].matches('\n').count();
+        let Some((inner, _)) = comment[opening[0].len()..].split_once("-->") else {
+            return flaw(line, "this comment is never closed with `-->`");
+        };
+        let (head, body) = inner.split_once('\n').unwrap_or((inner, ""));
+        let body = dedent(body);
+        let (word, rest) = first_word(head);
+        if matches!(word, "setup" | "facts" | "claim") && body.trim().is_empty() {
+            return flaw(
+                line,
+                format!("`{word}` needs its content on the lines below, inside the comment"),
+            );
+        }
+        Ok(Some(match (word, rest) {
+            ("ignore", _) => Self::Ignore,
+            ("page", _) => Self::Page(Marks::parse(
+                first_word(inner).1,
+                line,
+                &["skip", "loose", "any-order", "rounded"],
+            )?),
+            ("setup", "" | "python") => Self::Setup(Language::Python, body),
+            ("setup", "shell" | "sh" | "bash") => Self::Setup(Language::Shell, body),
+            ("setup", other) => {
+                return flaw(line, unknown("set-up language", other, &["python", "shell"]));
+            }
+            ("facts", "" | "here") => {
+                Self::Facts(HiddenFacts { line: line + 1, toml: body, is_midway: !rest.is_empty() })
+            }
+            ("facts", _) => {
+                return flaw(line, "facts start on the line below `facts` or `facts here`");
+            }
+            ("claim", _) => {
+                let Some(parts) =
+                    regex!(r#"^"(.+)"(?: +raises +([A-Za-z0-9_.]+))?$"#).captures(rest)
+                else {
+                    return flaw(
+                        line,
+                        "write a claim as `claim \"words of the prose\"`, then `raises SomeError` if it must fail",
+                    );
+                };
+                let raises = parts.get(2).map(|name| name.as_str().to_string());
+                Self::Claim(HiddenClaim {
+                    line: line + 1,
+                    anchor: parts[1].to_string(),
+                    raises,
+                    code: body,
+                })
+            }
+            _ => Self::Next(Marks::parse(inner, line, &[&MARKS[..], &OTHERS].concat())?),
+        }))
+    }
+}
+
+fn first_word(text: &str) -> (&str, &str) {
+    let is_break = |c: char| c.is_whitespace() || c == ',' || c == ':';
+    let (word, rest) = text.trim().split_once(is_break).unwrap_or((text.trim(), ""));
+    (word, rest.trim_start_matches(is_break))
+}

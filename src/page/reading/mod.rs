@@ -1,0 +1,19 @@
+//! Decides what each node is for. All that depends on a page's wording is here.
+
+pub mod adaptation;
+pub mod assemble;
+pub mod backstop;
+pub mod commented;
+pub mod comments;
+pub mod copies;
+pub mod directive;
+pub mod installs;
+pub mod launchers;
+pub mod lead_in;
+pub mod magics;
+pub mod pairing;
+pub mod recognize;
+pub mod results;
+pub mod role;
+pub mod session;
+pub mod typed;

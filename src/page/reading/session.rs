@@ -1,0 +1,376 @@
+//! Splits a session into commands, each with the output under it.
+
+use super::typed::{self, Typed};
+use super::{commented, recognize, results};
+use crate::page::markup::node::{Node, NodeKind};
+use crate::page::promise::language::Language;
+use crate::page::promise::leftover::{Looks, NotRun, Unjudged};
+use crate::page::promise::marks::{Marks, doctest_marks};
+use crate::page::promise::step::{Block, Step};
+use crate::syntax::shell;
+use crate::text::{dedent, regex};
+
+/// A command that is still open after this many lines is cut off there.
+const LONGEST_COMMAND: usize = 1000;
+const MIXED_INPUT: &str =
+    "the lines under it are typed and printed in turn; pipe the input in to have them compared";
+
+#[derive(Default)]
+pub struct Session {
+    /// Python that stands above the first prompt.
+    pub code_before: Option<String>,
+    pub commands: Vec<Command>,
+    pub unjudged: Vec<Unjudged>,
+    pub not_run: Vec<NotRun>,
+}
+
+pub struct Command {
+    language: Language,
+    line: usize,
+    code: String,
+    block: Block,
+    marks: Marks,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Prompt {
+    /// `>>>`, or IPython's `In [1]:`.
+    Python,
+    /// `$`, `%` or `❯`, after any `(venv)` and `user@host:~`.
+    Shell,
+    Windows,
+    /// That of a program which is not run, such as `sqlite>`.
+    Other,
+}
+
+/// The prompt that starts a line, and what is typed at it.
+fn prompt(line: &str) -> Option<(Prompt, &str)> {
+    if !line.contains(['>', '$', '%', '❯', '#', '[']) {
+        return None;
+    }
+    let found = regex!(concat!(
+        r"^(?:(>>>(?: |$)|In \[[0-9 ]*\]:(?: |$))",
+        r"|(?:\([-.\w]+\) ?)?(?:((?:\[[-.\w]+@[^\]]*\][$#]|[-.\w]+@[-.\w]+(?:[: ][^$#%]*)?[$#%]|(?:bash[-0-9.]* ?|~[^ $]* ?)?[$%❯])(?: +|$))",
+        r"|((?:PS )?[A-Z]:\\[^>]*> ?|PS> ?))|((?:sqlite|mysql|spark-sql|trino|scala|duckdb)> |[a-z_]+=[#>] ))",
+    ))
+    .captures(line)?;
+    let kinds = [Prompt::Python, Prompt::Shell, Prompt::Windows, Prompt::Other];
+    let (_, kind) = (1..).zip(kinds).find(|(group, _)| found.get(*group).is_some())?;
+    let (sign, typed) = line.split_at(found.get_match().end());
+    // `$ 4.50` is a price, and `% Total` a heading.
+    let is_odd = if sign.trim_end().ends_with('%') {
+        regex!(r"^[^a-z./]")
+    } else {
+        regex!(r"^[0-9,.]+(?: |$)")
+    };
+    let is_text = kind == Prompt::Shell && is_odd.is_match(typed) && !typed.starts_with(". ");
+    (!is_text).then_some((kind, typed))
+}
+
+fn is_remark(line: &str) -> bool {
+    let line = line.trim_start();
+    line.is_empty() || line.starts_with('#') || line.starts_with("// ")
+}
+
+fn first_prompt(text: &str) -> Option<Prompt> {
+    let first = text.lines().find(|line| !is_remark(line))?;
+    prompt(first.trim_start()).map(|(kind, _)| kind)
+}
+
+pub fn starts_at_a_prompt(text: &str) -> bool {
+    first_prompt(text).is_some()
+}
+
+/// Whether `>>>` starts a later line, outside any string.
+pub fn has_python_prompt(text: &str) -> bool {
+    text.find("\n>>> ").is_some_and(|start| !recognize::scan(&text[..start]).is_open)
+}
+
+/// Why a session cannot be run here.
+pub fn refusal(text: &str) -> Option<&'static str> {
+    let mut prompts = text.lines().filter_map(|line| prompt(line.trim_start()));
+    prompts.find_map(|(kind, typed)| match kind {
+        Prompt::Other => Some("its prompt is neither Python's nor a shell's; mark it `ignore` if it is only an illustration"),
+        Prompt::Windows if !regex!(r"^(?:(?:python3?|py|pip)\b[^\\]*)?$").is_match(typed) => {
+            Some("it is typed at a Windows prompt, and bash runs the steps; use `$` to have it run")
+        }
+        _ => None,
+    })
+}
+
+fn read_without_prompts(node: &Node, language: Language) -> Session {
+    let lines: Vec<&str> = node.text.lines().collect();
+    let (mut session, mut start) = (Session::default(), 0);
+    for result in
+        results::find(&node.text, language).into_iter().chain(Some(lines.len()..lines.len()))
+    {
+        let (line, code) = (node.span.line + start, lines[start..result.start].join("\n"));
+        let sign = if language == Language::Sql { "" } else { results::SIGN };
+        let shown = Vec::from_iter(
+            lines[result.clone()].iter().map(|line| line.strip_prefix(sign).unwrap_or("")),
+        );
+        let mut block = node.block(node.span.line + result.start, &shown);
+        block.span.margin.push_str(sign);
+        start = result.end;
+        if !code.trim().is_empty() {
+            let block = Block { implied: result.is_empty(), ..block };
+            session.commands.push(Command { language, line, code, block, marks: Marks::default() });
+        }
+    }
+    session
+}
+
+pub fn read(node: &Node) -> Session {
+    if let NodeKind::Code(language @ (Language::Sql | Language::Other)) = node.kind {
+        return read_without_prompts(node, language);
+    }
+    let all: Vec<&str> = node.text.lines().collect();
+    let is_python = first_prompt(&node.text).is_none_or(|kind| kind == Prompt::Python);
+    let opens = |line: &&str| match first_prompt(&node.text) {
+        Some(_) => !is_remark(line),
+        None => line.starts_with(">>> "),
+    };
+    let first = all.iter().position(opens).unwrap_or(0);
+    let indent = all.get(first).map_or("", |line| &line[..line.len() - line.trim_start().len()]);
+    let lines: Vec<&str> =
+        all.iter().map(|line| line.strip_prefix(indent).unwrap_or(line)).collect();
+
+    let mut session = Session::default();
+    session.take_preamble(node, &all[..first]);
+    let mut language = if is_python { Language::Python } else { Language::Shell };
+    let mut start = first;
+    while let Some((kind, typed)) = lines.get(start).and_then(|line| prompt(line)) {
+        let (line, below) = (node.span.line + start, &lines[start + 1..]);
+        let (mut code, length) = match language {
+            Language::Python => python_statement(typed, below),
+            _ => shell_command(typed, below),
+        };
+        let switches = regex!(r"^(?:i?python[0-9.]*|py|exit\(\)|quit\(\))$").is_match(code.trim());
+        let next_language = match language {
+            Language::Python if switches => Language::Shell,
+            Language::Shell if switches => Language::Python,
+            same => same,
+        };
+        // Output may itself start with the other language's prompt, or with a `%`.
+        let is_next = |line: &&str| match prompt(line) {
+            Some((kind, _)) if switches => kind != Prompt::Other,
+            Some((next, _)) => {
+                next == kind && (line.starts_with('%') == lines[start].starts_with('%'))
+            }
+            None => false,
+        };
+        let rest = &below[length..];
+        let output = &rest[..rest.iter().position(is_next).unwrap_or(rest.len())];
+        start += 1 + length + output.len();
+        if switches {
+            session.not_run.push(NotRun {
+                line,
+                reason: format!("`{}` only starts or ends Python", code.trim()),
+            });
+            let is_python = lines
+                .get(start)
+                .and_then(|line| prompt(line))
+                .map(|(kind, _)| kind == Prompt::Python);
+            language = is_python.map_or(next_language, |is_python| {
+                if is_python { Language::Python } else { Language::Shell }
+            });
+            continue;
+        }
+        let mut marks =
+            if language == Language::Python { flags_of(&code) } else { Marks::default() };
+        let is_followed = start < lines.len();
+        let mut block = match language {
+            Language::Python => python_output(node, line + 1 + length, output, &code, is_followed),
+            Language::Shell if is_followed => {
+                node.block(line + 1 + length, without_next_comment(output, &code))
+            }
+            _ => node.block(line + 1 + length, output),
+        };
+        block.span.margin.push_str(indent);
+        if language == Language::Python {
+            commented::drop_remarks(&mut block, &mut code, &node.text);
+        }
+        let input =
+            if language == Language::Shell { typed::input(&code, &block.text) } else { None };
+        let code = match input {
+            Some(Typed::Given(with_input)) => {
+                block.text.clear();
+                with_input
+            }
+            Some(Typed::Mixed) => {
+                marks.skip = Some(MIXED_INPUT.into());
+                code
+            }
+            None => code,
+        };
+        block.implied = block.text.is_empty();
+        let code = match code.strip_prefix("py ") {
+            Some(arguments) if kind == Prompt::Windows => format!("python {arguments}"),
+            _ => code,
+        };
+        if !(block.implied && code.lines().all(is_remark)) {
+            session.commands.push(Command { language, line, code, block, marks });
+        }
+    }
+    if session.commands.is_empty() && session.not_run.is_empty() {
+        session.not_run.push(NotRun {
+            line: node.span.line,
+            reason: "nothing is typed at its prompts".into(),
+        });
+    }
+    session
+}
+
+impl Session {
+    fn take_preamble(&mut self, node: &Node, lines: &[&str]) {
+        let text = dedent(&lines.join("\n"));
+        if lines.iter().all(|line| is_remark(line)) || regex!(r"\APython [23]\.").is_match(&text) {
+            return;
+        }
+        if recognize::language(&text) == Some(Language::Python) {
+            self.code_before = Some(text);
+        } else {
+            let reason = "this text is above the session's first prompt, so no command prints it";
+            self.unjudged.push(Unjudged::new(
+                Looks::LikeOutput,
+                &node.block(node.span.line, lines),
+                reason,
+            ));
+        }
+    }
+}
+
+impl Command {
+    /// The file in `python a.py`.
+    pub fn script(&self) -> Option<String> {
+        let script = shell::parse(&self.code);
+        let command =
+            script.commands.first().filter(|first| first.program().starts_with("python"))?;
+        command.arguments().into_iter().nth(1).filter(|file| file.ends_with(".py"))
+    }
+}
+
+/// The commands as steps, and whether any shows output.
+///
+/// If none does, they are one step, and the next block is theirs.
+pub fn steps(commands: Vec<Command>) -> (Vec<Step>, bool) {
+    let Some(first) = commands.first() else { return (Vec::new(), false) };
+    let is_silent = |command: &Command| {
+        command.block.implied
+            && command.marks == Marks::default()
+            && command.language == first.language
+    };
+    if commands.iter().all(is_silent) {
+        let mut lines: Vec<&str> = Vec::new();
+        for command in &commands {
+            lines.resize(command.line - first.line, "");
+            lines.extend(command.code.split('\n'));
+        }
+        let mut step =
+            Step { prompted: true, ..Step::new(first.language, lines.join("\n"), first.line) };
+        if first.language == Language::Python {
+            step.block = commands.last().map(|last| last.block.clone());
+        }
+        return (vec![step], false);
+    }
+    let step = |Command { language, line, code, block, marks }| Step {
+        prompted: true,
+        marks,
+        // Statements after a fence's last result promise nothing, as in any fence with no prompts.
+        block: Some(block).filter(|block| {
+            !block.implied || matches!(language, Language::Python | Language::Shell)
+        }),
+        ..Step::new(language, code, line)
+    };
+    (commands.into_iter().map(step).collect(), true)
+}
+
+/// The whole statement that starts with `typed`, and how many of the lines `below` it takes.
+fn python_statement(typed: &str, below: &[&str]) -> (String, usize) {
+    let dotted = |line: &'_ str| -> Option<usize> {
+        Some(regex!(r"^(?: *\.\.\.:|\.\.\.)(?: |$)").find(line)?.end())
+    };
+    let is_compound =
+        regex!(r"^(?:@|(?:async|class|def|for|if|try|while|with)\b|match .*:$)").is_match(typed);
+    let (mut code, mut length, mut shift) = (typed.to_string(), 0, None);
+    for line in below.iter().take(LONGEST_COMMAND) {
+        let is_open = || recognize::scan(&code).is_open || code.ends_with('\\');
+        let more = match dotted(line) {
+            // Under one line that may print, `...` alone is the page's wildcard.
+            Some(end)
+                if line[end..].trim().is_empty()
+                    && length == 0
+                    && !is_compound
+                    && !is_open()
+                    && recognize::has_bare_expression(typed) =>
+            {
+                break;
+            }
+            Some(end) => &line[end..],
+            // IDLE shows no dots: the statement goes on while it is indented, up to a blank line.
+            None if (length == 0 || shift.is_some()) && prompt(line).is_none() => {
+                let indent = line.len() - line.trim_start_matches([' ', '\t']).len();
+                let has_body = is_compound
+                    && (length > 0 || code.trim_end().ends_with(':') || typed.starts_with('@'));
+                let goes_on = indent > 0
+                    || regex!(r"^(?:def|class|elif|else|except|finally)\b.*:").is_match(line);
+                if !(is_open() || (has_body && goes_on && !line.trim().is_empty())) {
+                    break;
+                }
+                let is_under_prompt = indent > 4 || (indent == 4 && typed.starts_with('@'));
+                &line[indent.min(*shift.get_or_insert(if is_under_prompt { 4 } else { 0 }))..]
+            }
+            None => break,
+        };
+        code.extend(["\n", more]);
+        length += 1;
+    }
+    (code.trim_end().into(), length)
+}
+
+fn shell_command(typed: &str, below: &[&str]) -> (String, usize) {
+    let (mut code, mut length) = (typed.to_string(), 0);
+    for line in below.iter().take(LONGEST_COMMAND) {
+        if !shell::parse(&code).is_open || (line.starts_with("$ ") && !code.contains("<<")) {
+            break;
+        }
+        let more = line.strip_prefix('>').filter(|rest| rest.is_empty() || rest.starts_with(' '));
+        code.extend(["\n", more.map_or(*line, |rest| rest.get(1..).unwrap_or(""))]);
+        length += 1;
+    }
+    (code.trim_end().into(), length)
+}
+
+fn python_output(node: &Node, line: usize, lines: &[&str], code: &str, is_followed: bool) -> Block {
+    let keeps_marker = code.contains("+DONT_ACCEPT_BLANKLINE");
+    let plain = |line: &&str| match line.trim_end() {
+        "<BLANKLINE>" if !keeps_marker => String::new(),
+        _ => regex!(r"^Out\[[0-9]*\]: ?").replace(line, "").into(),
+    };
+    let lines: Vec<String> = lines.iter().map(plain).collect();
+    let mut lines: Vec<&str> = lines.iter().map(String::as_str).collect();
+    // In doctest a blank line ends the output, so a comment after one belongs to what follows.
+    let remarks = lines.iter().rposition(|line| !is_remark(line)).map_or(0, |last| last + 1);
+    if is_followed && lines.get(remarks).is_some_and(|line| line.trim().is_empty()) {
+        lines.truncate(remarks);
+    }
+    node.block(line, &lines)
+}
+
+/// The lines under a command, without the comment that introduces the next one.
+fn without_next_comment<'a>(lines: &'a [&'a str], code: &str) -> &'a [&'a str] {
+    let is_comment = |line: &&str| line.starts_with("# ") || line.starts_with("// ");
+    let output =
+        &lines[..lines.iter().rposition(|line| !is_comment(line)).map_or(0, |last| last + 1)];
+    let is_set_apart = output.last().is_some_and(|line| line.trim().is_empty());
+    let shows_a_file = |command: &shell::Command| {
+        crate::text::is_among(&command.program(), "cat head tail grep sed")
+    };
+    let may_print_one = code.contains('#') || shell::parse(code).commands.iter().any(shows_a_file);
+    if is_set_apart || !may_print_one { output } else { lines }
+}
+
+fn flags_of(code: &str) -> Marks {
+    let comments = regex!(r#"(?m)#\s*doctest:\s*([^\n'"]*)$"#).captures_iter(code);
+    doctest_marks(&comments.map(|found| found[1].to_string()).collect::<Vec<_>>().join(" "))
+}

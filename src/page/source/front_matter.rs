@@ -1,0 +1,99 @@
+//! The YAML or TOML header of a page. Keys other than these belong to the site, and are left alone.
+
+use yaml_rust2::Yaml;
+
+use super::lines::Lines;
+use crate::page::promise::flaw::{Parsed, flaw};
+use crate::page::promise::marks::Marks;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct FrontMatter {
+    pub lesson: Option<String>,
+    /// Weaker than `lesson`, because site generators use it too.
+    pub id: Option<String>,
+    pub title: Option<String>,
+    /// The prerequisites, when the page declares them.
+    pub after: Option<Vec<String>>,
+    /// What Quarto's `execute` asks of every step.
+    pub marks: Marks,
+    /// How many lines the header takes.
+    pub lines: usize,
+}
+
+impl FrontMatter {
+    /// Reads the header and blanks its lines.
+    pub fn take(lines: &mut Lines) -> Parsed<Self> {
+        let Some(start) = lines.iter().position(|line| !line.trim().is_empty()) else {
+            return Ok(Self::default());
+        };
+        let marker = lines.at(start).trim_end();
+        let length = lines.starting_at(start + 1).position(|line| line.trim_end() == marker);
+        let (Some(length), "---" | "+++") = (length, marker) else { return Ok(Self::default()) };
+        let header = lines.joined(start + 1..start + 1 + length);
+        // Between two rules there may also be ordinary Markdown.
+        if !crate::text::regex!(r#"\A(?:#.*\n)*["']?[A-Za-z_][-A-Za-z0-9_]*["']? *[:=]"#)
+            .is_match(&header)
+        {
+            return Ok(Self::default());
+        }
+        let values =
+            if marker == "---" { yaml(&header, start + 1)? } else { toml(&header, start + 1)? };
+        let text = |key: &str| scalar(&values[key]);
+        let after = match &values["after"] {
+            Yaml::BadValue => None,
+            Yaml::Null => Some(Vec::new()),
+            Yaml::Array(items) if items.iter().all(|item| scalar(item).is_some()) => {
+                Some(items.iter().filter_map(scalar).collect())
+            }
+            one if scalar(one).is_some() => Some(scalar(one).into_iter().collect()),
+            _ => return flaw(start + 1, "`after` must be a lesson id or a list of them"),
+        };
+        let mut marks = Marks::default();
+        if values["execute"]["eval"].as_bool() == Some(false) {
+            marks.skip =
+                Some("the front matter has `eval: false`; remove that to have it run".into());
+        }
+        let end = start + length + 2;
+        lines.blank_the_first(end);
+        Ok(Self {
+            lesson: text("lesson"),
+            id: text("id"),
+            title: text("title"),
+            after,
+            marks,
+            lines: end,
+        })
+    }
+}
+
+fn yaml(header: &str, lines_above: usize) -> Parsed<Yaml> {
+    crate::yaml::load(header)
+        .or_else(|(line, cause)| flaw(lines_above + line, format!("the front matter {cause}")))
+}
+
+fn toml(header: &str, lines_above: usize) -> Parsed<Yaml> {
+    fn convert(value: &toml::Value) -> Yaml {
+        match value {
+            toml::Value::String(text) => Yaml::String(text.clone()),
+            toml::Value::Integer(number) => Yaml::Integer(*number),
+            toml::Value::Array(items) => Yaml::Array(items.iter().map(convert).collect()),
+            _ => Yaml::Boolean(false),
+        }
+    }
+    match header.parse::<toml::Table>() {
+        Ok(table) => Ok(Yaml::Hash(
+            table.iter().map(|(key, value)| (Yaml::String(key.clone()), convert(value))).collect(),
+        )),
+        Err(error) => {
+            flaw(lines_above + 1, format!("the front matter is not TOML: {}", error.message()))
+        }
+    }
+}
+
+fn scalar(value: &Yaml) -> Option<String> {
+    match value {
+        Yaml::String(text) | Yaml::Real(text) => Some(text.clone()),
+        Yaml::Integer(number) => Some(number.to_string()),
+        _ => None,
+    }
+}

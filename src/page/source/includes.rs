@@ -1,0 +1,145 @@
+//! Reads the files that a page includes. Nothing outside the course is opened.
+
+use std::cell::{Cell, RefCell};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::encoding::Charset;
+use super::limit::{MOST_BYTES, read_limited};
+use super::lines::lines_with_ends;
+use crate::files::link_out_of_the_course;
+use crate::page::reading::adaptation::Adaptation;
+use crate::text::{dedent, regex};
+
+/// What a page's course says about reading its files.
+#[derive(Clone, Copy, Default)]
+pub struct Origin<'a> {
+    /// The page may include files from anywhere in this folder, or else in its own.
+    pub course: Option<&'a Path>,
+    pub charset: Charset,
+    /// An included file that is a link out of the course is then refused, and not only `skipped`.
+    pub is_sandboxed: bool,
+    pub adaptation: Option<&'a Arc<Adaptation>>,
+}
+
+/// Where a page's files are looked for, and how they are read. The default finds none.
+#[derive(Clone, Debug, Default)]
+pub struct Folders {
+    /// The page's folder, then each one above it up to the course's.
+    nearest_first: Vec<PathBuf>,
+    pub charset: Charset,
+    pub adaptation: Arc<Adaptation>,
+    is_sandboxed: bool,
+}
+
+pub struct Includes<'a> {
+    folders: &'a Folders,
+    /// What a page includes counts towards its limit of size.
+    bytes_read: Cell<u64>,
+    files_read: RefCell<Vec<PathBuf>>,
+    /// The first fault of an included file for which the whole page is refused.
+    refusal: RefCell<Option<anyhow::Error>>,
+}
+
+impl Folders {
+    pub fn new(page: &Path, Origin { course, charset, is_sandboxed, adaptation }: Origin) -> Self {
+        let real = |folder: &Path| dunce::canonicalize(Path::new(".").join(folder)).ok();
+        let mut nearest_first = Vec::new();
+        if let Some(folder) = page.parent().and_then(real) {
+            let top = course.and_then(real).filter(|top| folder.starts_with(top));
+            let top = top.as_deref().unwrap_or(&folder);
+            let inside = folder.ancestors().take_while(|above| above.starts_with(top));
+            nearest_first.extend(inside.map(Path::to_path_buf));
+        }
+        Self {
+            nearest_first,
+            charset,
+            adaptation: adaptation.cloned().unwrap_or_default(),
+            is_sandboxed,
+        }
+    }
+
+    fn places(&self, name: &str) -> impl Iterator<Item = PathBuf> {
+        self.nearest_first.iter().map(move |folder| folder.join(name.trim_start_matches('/')))
+    }
+
+    fn find(&self, name: &str) -> Option<PathBuf> {
+        let top = self.nearest_first.last()?;
+        let mut real = self.places(name).filter_map(|place| dunce::canonicalize(place).ok());
+        real.find(|file| file.starts_with(top) && file.is_file())
+    }
+
+    fn link_out(&self, name: &str) -> Option<anyhow::Error> {
+        let top = self.nearest_first.last()?;
+        self.places(name).find_map(|place| link_out_of_the_course(&place, top))
+    }
+}
+
+impl<'a> Includes<'a> {
+    pub fn new(folders: &'a Folders) -> Self {
+        let (bytes_read, files_read, refusal) = Default::default();
+        Self { folders, bytes_read, files_read, refusal }
+    }
+
+    /// The files that were read, or why the page is refused.
+    pub fn finish(self) -> anyhow::Result<Vec<PathBuf>> {
+        self.refusal.into_inner().map_or(Ok(self.files_read.into_inner()), Err)
+    }
+
+    fn refuse_page(&self, error: anyhow::Error) {
+        self.refusal.borrow_mut().get_or_insert(error);
+    }
+
+    /// The text of `file`, `file:first:last` or `file:section`, or why it cannot be had.
+    pub fn read(&self, reference: &str) -> Result<String, String> {
+        let (name, part) = reference.split_once([':', '#']).unwrap_or((reference, ""));
+        let refusal = |why: &str| format!("it includes `{name}`, which {why}");
+        let Some(file) = self.folders.find(name) else {
+            if self.folders.is_sandboxed
+                && let Some(error) = self.folders.link_out(name)
+            {
+                self.refuse_page(error);
+            }
+            return Err(refusal(
+                "is not in the course; put a course.toml in a folder that holds both",
+            ));
+        };
+        self.files_read.borrow_mut().push(file.clone());
+        if self.bytes_read.get() > MOST_BYTES {
+            return Err(refusal("takes the page past its limit of 10 MiB"));
+        }
+        let bytes =
+            read_limited(&file).map_err(|error| refusal(&format!("cannot be read: {error:#}")))?;
+        let (text, _) = self.folders.charset.decode(&bytes).map_err(|error| {
+            self.refuse_page(error.in_page(&file.to_string_lossy()));
+            refusal("is not text")
+        })?;
+        self.bytes_read.set(self.bytes_read.get() + text.len() as u64);
+
+        let lines: Vec<&str> = lines_with_ends(&text).map(|(line, _)| line).collect();
+        let mut chosen = choose(&lines, part)
+            .ok_or_else(|| refusal("has no such part; include it whole, by lines or by a section"))?
+            .to_vec();
+        chosen.retain(|line| section_mark(line).is_none());
+        Ok(dedent(&chosen.join("\n")))
+    }
+}
+
+fn choose<'a>(lines: &'a [&'a str], part: &str) -> Option<&'a [&'a str]> {
+    if part.is_empty() {
+        return Some(lines);
+    }
+    if let Some(range) = regex!(r"^L?([0-9]*)(?::|-L)([0-9]*)$").captures(part) {
+        let (first, last) =
+            (range[1].parse().unwrap_or(1_usize), range[2].parse().unwrap_or(lines.len()));
+        return lines.get(first.checked_sub(1)?..last.min(lines.len()));
+    }
+    let is_mark = |line: &&str| section_mark(line) == Some(part);
+    lines.get(lines.iter().position(is_mark)? + 1..lines.iter().rposition(is_mark)?)
+}
+
+/// The section that a line such as `# --8<-- [start:load]` starts or ends.
+fn section_mark(line: &str) -> Option<&str> {
+    let mark = regex!(r"(?:8<-+ *\[ *(?:start|end) *:|ANCHOR(?:_END)?:) *([-A-Za-z0-9_]+)");
+    Some(mark.captures(line)?.get(1)?.as_str())
+}
