@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
-use super::format::{self, is_recorded};
-use super::markup::format::{Change, Format, Place, Printed, Tab};
-use super::markup::node::{Node, NodeKind};
+use super::format::{self, is_recorded, markdown, plain};
+use super::markup::format::{Change, Format, Place, Printed, Registration, Tab};
 use super::markup::nodes::Nodes;
 use super::phrase;
+use super::promise::contents::Contents;
 use super::promise::flaw::{Flaw, Parsed};
 use super::promise::hidden::{HiddenClaim, HiddenFacts};
 use super::promise::kernel::Kernel;
@@ -19,13 +19,26 @@ use super::promise::leftover::{Looks, NotRun, Unjudged};
 use super::promise::span::Span;
 use super::promise::step::{Block, Step};
 use super::reading::adaptation::Adaptation;
-use super::reading::assemble;
-use super::source::encoding::Encoding;
+use super::reading::assemble::{self, Draft};
+use super::reading::part::Kind;
+use super::reading::{sorting, titles, unmarked};
+use super::source::encoding::{Charset, Encoding};
 use super::source::front_matter::FrontMatter;
-use super::source::includes::{Folders, Includes, Origin};
+use super::source::includes::{Folders, Includes};
 use super::source::limit::read_limited;
 use super::source::lines::{Lines, lines_with_ends};
 use crate::text::dedent;
+
+/// What a page's course says about reading its files.
+#[derive(Clone, Copy, Default)]
+pub struct Origin<'a> {
+    /// The page may include files from anywhere in this folder, or else in its own.
+    pub course: Option<&'a Path>,
+    pub charset: Charset,
+    /// An included file that is a link out of the course is then refused, and not only `skipped`.
+    pub is_sandboxed: bool,
+    pub adaptation: Option<&'a Arc<Adaptation>>,
+}
 
 #[derive(Clone, Debug)]
 pub struct Page {
@@ -48,39 +61,50 @@ pub struct Page {
     pub replaced: BTreeSet<String>,
     /// Its groups of tabs.
     pub tabs: Vec<Vec<Tab>>,
-    pub(super) format: Arc<dyn Format>,
+    format: Arc<dyn Format>,
     folders: Folders,
-    pub(super) nodes: Arc<Nodes>,
+    adaptation: Arc<Adaptation>,
+    pub(super) parts: Arc<Nodes<Kind>>,
 }
 
 impl Page {
     pub fn read(path: &Path, origin: Origin) -> Result<Self> {
         let name = path.display().to_string();
         let bytes = read_limited(path).with_context(|| format!("{name}: cannot read the page"))?;
-        Self::decode(&name, bytes, Folders::new(path, origin))
+        let folders = Folders::new(path, origin.course, origin.charset, origin.is_sandboxed);
+        Self::decode(&name, bytes, folders, origin.adaptation.cloned().unwrap_or_default())
     }
 
     #[cfg_attr(not(test), allow(dead_code, reason = "the fuzz targets call it"))]
     pub fn from_bytes(name: &str, bytes: &[u8]) -> Result<Self> {
-        Self::decode(name, bytes.to_vec(), Folders::default())
+        Self::decode(name, bytes.to_vec(), Folders::default(), Arc::default())
     }
 
     /// A page that has no file, and so can include none.
     pub fn parse(name: &str, source: &str) -> Result<Self> {
-        Self::parse_in(name, source.into(), Folders::default())
+        Self::parse_in(name, source.into(), Folders::default(), Arc::default())
     }
 
     /// This page as it would be read if it were saved with another text.
     pub fn edited(&self, source: &str) -> Result<Self> {
-        let mut page =
-            Self::decode(&self.name, self.encoding.encode(source)?, self.folders.clone())?;
+        let mut page = Self::decode(
+            &self.name,
+            self.encoding.encode(source)?,
+            self.folders.clone(),
+            self.adaptation.clone(),
+        )?;
         if self.steps.iter().all(|step| step.language != Language::Sql) {
             page.set_sql_aside();
         }
         Ok(page)
     }
 
-    fn decode(name: &str, bytes: Vec<u8>, folders: Folders) -> Result<Self> {
+    fn decode(
+        name: &str,
+        bytes: Vec<u8>,
+        folders: Folders,
+        adaptation: Arc<Adaptation>,
+    ) -> Result<Self> {
         let (text, encoding) = if is_recorded(name) {
             // Jupyter writes UTF-8, whatever an editor does with the other pages.
             Encoding::decode(&bytes).map_err(|error| error.in_file(name))?
@@ -88,16 +112,21 @@ impl Page {
             folders.charset.decode(&bytes).map_err(|error| error.in_page(name))?
         };
         drop(bytes);
-        Ok(Self { encoding, ..Self::parse_in(name, text, folders)? })
+        Ok(Self { encoding, ..Self::parse_in(name, text, folders, adaptation)? })
     }
 
-    fn parse_in(name: &str, source: String, folders: Folders) -> Result<Self> {
+    fn parse_in(
+        name: &str,
+        source: String,
+        folders: Folders,
+        adaptation: Arc<Adaptation>,
+    ) -> Result<Self> {
         let includes = Includes::new(&folders);
-        let parsed = Self::parse_lines(name, &source, &includes, &folders.adaptation);
+        let parsed = Self::parse_lines(name, &source, &includes, &adaptation);
         let included = includes.finish()?;
         let page =
             parsed.map_err(|Flaw { line, cause }| anyhow::anyhow!("{name}:{line}: {cause}"))?;
-        Ok(Self { source, included, folders, ..page })
+        Ok(Self { source, included, folders, adaptation, ..page })
     }
 
     /// The page, without its source and what is known of its file.
@@ -109,32 +138,46 @@ impl Page {
     ) -> Parsed<Self> {
         let mut lines = Lines::new(source);
         let front = FrontMatter::take(&mut lines)?;
-        let format = format::of(name, source, &lines)?;
+        let format = (format_of(name, &lines).open)(source)?;
         let laid_out = format.laid_out().map(|(lines, _)| lines.join("\n") + "\n");
         if let Some(text) = &laid_out {
             lines = Lines::at_line_feeds(text);
         }
-        let nodes = Arc::new(format.nodes(&lines, includes)?);
-        let mut page = Self {
+        let nodes = format::nodes(&*format, &lines, includes)?;
+        let (tabs, parts) = (format.tabs(&lines, &nodes), sorting::parts(&nodes, &*format));
+        drop(nodes);
+        let draft = Draft {
+            format: &*format,
+            lines: &lines,
+            parts: &parts,
+            tabs: &tabs,
+            marks: &front.marks,
+        };
+        let Contents { steps, unjudged, not_run, facts, claims, replaced } =
+            assemble::assemble(&draft, adaptation)?;
+        let titles = match format.has_fences() {
+            true => titles::of_headings(&parts),
+            false => titles::of_plain_text(&parts),
+        };
+        Ok(Self {
             name: name.to_string(),
             source: String::new(),
             encoding: Encoding::default(),
-            titles: front.title.iter().cloned().chain(format.titles(&nodes)).collect(),
+            titles: front.title.iter().cloned().chain(titles).collect(),
             front,
-            steps: Vec::new(),
-            unjudged: Vec::new(),
-            not_run: Vec::new(),
-            facts: Vec::new(),
-            claims: Vec::new(),
-            format: format.clone(),
+            steps,
+            unjudged,
+            not_run,
+            facts,
+            claims,
             included: Vec::new(),
-            replaced: BTreeSet::new(),
-            tabs: format.tabs(&lines, &nodes),
+            replaced,
+            tabs,
+            format,
             folders: Folders::default(),
-            nodes: nodes.clone(),
-        };
-        assemble::assemble(&mut page, &nodes, &lines, adaptation)?;
-        Ok(page)
+            adaptation: Arc::default(),
+            parts: Arc::new(parts),
+        })
     }
 
     /// Whether it promises anything.
@@ -211,13 +254,22 @@ impl Page {
 
     /// The text of each settings file that it shows.
     pub fn settings_shown(&self) -> impl Iterator<Item = String> {
-        let is_settings = |node: &Node| matches!(node.kind, NodeKind::Settings(_));
-        self.nodes.iter().filter(is_settings).map(|node| dedent(&node.text))
+        let settings = self.parts.glances().filter(|(kind, ..)| matches!(kind, Kind::Settings(_)));
+        settings.map(|(.., text)| dedent(text))
+    }
+
+    /// The first line and the text of each part that a reader takes for prose.
+    fn paragraphs(&self) -> impl Iterator<Item = (usize, &str)> {
+        let is_prose = |kind: &Kind| kind.is_text() || matches!(kind, Kind::Table | Kind::Indented);
+        self.parts
+            .glances()
+            .filter(move |(kind, ..)| is_prose(kind))
+            .map(|(_, line, text)| (line, text))
     }
 
     /// The line where the prose says `anchor`. `...` in it stands for any words of one paragraph.
     pub fn find_phrase(&self, anchor: &str) -> Option<usize> {
-        self.nodes.paragraphs().find_map(|(line, text)| Some(line + phrase::find(text, anchor)?))
+        self.paragraphs().find_map(|(line, text)| Some(line + phrase::find(text, anchor)?))
     }
 
     /// How many of the anchor's pairs of words one paragraph has, out of a hundred.
@@ -226,7 +278,17 @@ impl Page {
         let shared = |text: &str| {
             words.windows(2).filter(|pair| phrase::find(text, &pair.join(" ")).is_some()).count()
         };
-        let most = self.nodes.paragraphs().map(|(_, text)| shared(text)).max().unwrap_or(0);
+        let most = self.paragraphs().map(|(_, text)| shared(text)).max().unwrap_or(0);
         100 * most / words.len().max(1)
+    }
+}
+
+fn format_of(name: &str, lines: &Lines) -> &'static Registration {
+    let extension = name.rsplit('.').next().unwrap_or_default().to_lowercase();
+    let is_markdown_name = crate::text::is_among(&extension, markdown::FORMAT.extensions);
+    match format::with_extension(&extension) {
+        Some(format) if !format.is_loosely_named => format,
+        _ if unmarked::is_plain(is_markdown_name, lines) => &plain::FORMAT,
+        _ => &markdown::FORMAT,
     }
 }

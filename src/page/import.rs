@@ -4,9 +4,9 @@ use anyhow::{Context, Result, ensure};
 
 use super::document::Page;
 use super::format::markdown::fenced;
-use super::markup::node::{Node, NodeKind};
 use super::promise::language::Language;
 use super::promise::step::Step;
+use super::reading::part::{Kind, Part};
 use super::reading::recognize;
 use crate::text::regex;
 
@@ -24,10 +24,15 @@ impl Page {
             parts.push(self.lines()[..self.front.lines].join("\n"));
         }
         let mut title = if self.front.title.is_none() { self.titles.first() } else { None };
-        for node in self.nodes.iter() {
+        let lines = self.lines();
+        for node in self.parts.iter() {
             let is_title =
-                node.is_text() && title.take_if(|title| node.text.trim() == *title).is_some();
-            parts.push(if is_title { format!("# {}", escape(&node.text)) } else { render(&node) });
+                node.kind.is_text() && title.take_if(|title| node.text.trim() == *title).is_some();
+            parts.push(if is_title {
+                format!("# {}", escape(&node.text))
+            } else {
+                render(&node, &lines)
+            });
         }
         let markdown = parts.join("\n\n") + "\n";
 
@@ -56,24 +61,24 @@ fn essence(step: &Step) -> impl PartialEq {
     )
 }
 
-fn render(node: &Node) -> String {
+fn render(node: &Part, lines: &[&str]) -> String {
     let tag = match &node.kind {
-        NodeKind::Prose => return escape(&node.text),
-        NodeKind::Comment => return node.text.clone(),
-        NodeKind::Heading(level) => {
+        Kind::Prose => return escape(&node.text),
+        Kind::Comment => return lines[node.span.line - 1..*node.extent().end()].join("\n"),
+        Kind::Heading(level) => {
             return format!("{} {}", "#".repeat(*level), escape(&node.text));
         }
-        NodeKind::OutputOrHeading => return format!("## {}", escape(&node.text)),
-        NodeKind::LeadIn(_) => {
+        Kind::OutputOrHeading => return format!("## {}", escape(&node.text)),
+        Kind::LeadIn(_) => {
             return format!("**{}**", escape(node.text.trim().trim_matches('*')));
         }
-        NodeKind::Code(Language::Python) => "python",
-        NodeKind::Code(Language::Shell) => "bash",
-        NodeKind::Session if node.text.contains(">>>") => "pycon",
-        NodeKind::Session => "console",
-        NodeKind::Data(tag) => tag,
-        NodeKind::Illustration(_) if recognize::is_mermaid(&node.text) => "mermaid",
-        NodeKind::Illustration(_) => "tree",
+        Kind::Code(Language::Python) => "python",
+        Kind::Code(Language::Shell) => "bash",
+        Kind::Session if node.text.contains(">>>") => "pycon",
+        Kind::Session => "console",
+        Kind::Data(tag) => tag,
+        Kind::Illustration(_) if recognize::is_mermaid(&node.text) => "mermaid",
+        Kind::Illustration(_) => "tree",
         _ => "output",
     };
     fenced(tag, &node.text)

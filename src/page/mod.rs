@@ -15,9 +15,9 @@ mod source;
 #[cfg(test)]
 mod tests;
 
-pub use document::Page;
+pub use document::{Origin, Page};
 pub use format::markdown::fenced;
-pub use format::{EXTENSIONS, is_recorded};
+pub use format::{is_page_extension, is_recorded};
 pub use markup::format::{Change, Printed, Tab};
 pub use promise::hidden::{HiddenClaim, HiddenFacts};
 pub use promise::kernel::Kernel;
@@ -29,5 +29,4 @@ pub use promise::step::{Block, CommentValue, Copied, Says, Step};
 pub use reading::adaptation::{Adaptation, Replacements};
 pub use reading::comments::leading_value;
 pub use source::encoding::{Charset, Encoding, Undecodable};
-pub use source::includes::Origin;
 pub use source::limit::MOST_BYTES;

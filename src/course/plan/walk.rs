@@ -19,8 +19,7 @@ pub struct Walk {
 }
 
 pub fn has_page_extension(path: &Path) -> bool {
-    let extension = path.extension().unwrap_or_default();
-    crate::page::EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known))
+    crate::page::is_page_extension(&path.extension().unwrap_or_default().to_string_lossy())
 }
 
 /// A list for pip or its like ends in `.txt` too, and its lines read as code.

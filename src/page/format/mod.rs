@@ -2,30 +2,61 @@
 
 pub mod markdown;
 mod notebook;
-mod plain;
+pub mod plain;
 
-use std::sync::Arc;
-
-use self::markdown::Markdown;
-use self::plain::Plain;
-use super::markup::format::Format;
-use super::promise::flaw::Parsed;
+use super::markup::format::{Format, Registration};
+use super::markup::node::{Markup, Node};
+use super::markup::nodes::Nodes;
+use super::promise::flaw::{Parsed, flaw};
+use super::source::includes::Includes;
 use super::source::lines::Lines;
+use crate::text::is_among;
 
-/// Of the files that are pages without being named.
-pub const EXTENSIONS: [&str; 6] = ["md", "markdown", "mdx", "qmd", "txt", "ipynb"];
+const FORMATS: [Registration; 3] = [markdown::FORMAT, notebook::FORMAT, plain::FORMAT];
+
+/// The format of files with this extension, in any case.
+pub fn with_extension(extension: &str) -> Option<&'static Registration> {
+    FORMATS.iter().find(|format| is_among(&extension.to_lowercase(), format.extensions))
+}
+
+pub fn is_page_extension(extension: &str) -> bool {
+    with_extension(extension).is_some()
+}
 
 /// Whether a program writes the file, with the outputs of its last run. Its readers work in the file itself.
 pub fn is_recorded(name: &str) -> bool {
     name.to_lowercase().ends_with(".ipynb")
 }
 
-pub fn of(name: &str, source: &str, lines: &Lines) -> Parsed<Arc<dyn Format>> {
-    Ok(if is_recorded(name) {
-        Arc::new(notebook::Notebook::read(source)?)
-    } else if plain::is_plain(name, lines) {
-        Arc::new(Plain)
-    } else {
-        Arc::new(Markdown)
-    })
+/// A page's nodes, with the nodes of any text that it has in another format.
+pub fn nodes(format: &dyn Format, lines: &Lines, includes: &Includes) -> Parsed<Nodes> {
+    let own = format.nodes(lines, includes)?;
+    if !own.glances().any(|(kind, ..)| matches!(kind, Markup::Embedded(_))) {
+        return Ok(own);
+    }
+    let mut all = Nodes::default();
+    for node in own.iter() {
+        match &node.kind {
+            Markup::Embedded(extension) => all.extend(embedded(&node, extension, includes)?),
+            _ => all.push(node),
+        }
+    }
+    Ok(all)
+}
+
+fn embedded(outer: &Node, extension: &str, includes: &Includes) -> Parsed<Vec<Node>> {
+    let Some(format) = with_extension(extension).filter(|format| !format.is_loosely_named) else {
+        return Ok(vec![outer.clone().with_kind(Markup::Fence(format!("eval-{extension}")))]);
+    };
+    let lines_above = outer.span.line - 1;
+    let inner = (format.open)(&outer.text)
+        .and_then(|format| format.nodes(&Lines::new(&outer.text), includes))
+        .or_else(|error| flaw(lines_above + error.line, error.cause))?;
+    let placed = inner.iter().map(|mut node| {
+        node.span.margin.insert_str(0, &outer.span.margin);
+        node.below(lines_above)
+    });
+    let (first, last) = outer.extent().into_inner();
+    let edge = |line| Node::new(Markup::Wrapper, line, "");
+    Ok([edge(first)].into_iter().chain(placed).chain([edge(last)]).collect())
 }

@@ -40,12 +40,28 @@ impl Tab {
     }
 }
 
+/// A format's entry in the list of formats.
+pub struct Registration {
+    /// Of its files, with spaces between them.
+    pub extensions: &'static str,
+    /// Prepares to read a file's text.
+    pub open: fn(&str) -> Parsed<std::sync::Arc<dyn Format>>,
+    /// People give these extensions to Markdown and to plain text alike, so the content decides.
+    pub is_loosely_named: bool,
+}
+
+/// What a line is, if it starts code or output in some format.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Opener {
+    /// The next such line ends it.
+    Fence,
+    /// An element or a directive, which ends in a way of its own.
+    Element,
+}
+
 pub trait Format: Send + Sync + std::fmt::Debug {
     /// What the page holds, in its order.
     fn nodes(&self, lines: &Lines, includes: &Includes) -> Parsed<Nodes>;
-
-    /// The lines that may be the page's title, the likeliest first.
-    fn titles(&self, nodes: &Nodes) -> Vec<String>;
 
     /// `source` with new lines for some of its blocks, and every other byte kept.
     fn edit(&self, source: &str, changes: &[Change]) -> String;
@@ -54,6 +70,9 @@ pub trait Format: Send + Sync + std::fmt::Debug {
     fn recording_of(&self, _printed: &Printed) -> Vec<NewLine> {
         Vec::new()
     }
+
+    /// For the backstop: whether a line starts code or output, by its looks alone.
+    fn opener(&self, line: &str) -> Option<Opener>;
 
     /// Whether the page marks where its code and output end. If not, their shape has to tell.
     fn has_fences(&self) -> bool;

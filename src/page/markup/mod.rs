@@ -4,3 +4,4 @@ pub mod edit;
 pub mod format;
 pub mod node;
 pub mod nodes;
+pub mod tags;

@@ -3,14 +3,13 @@
 use std::ops::RangeInclusive;
 
 use crate::page::promise::kernel::Kernel;
-use crate::page::promise::language::Language;
 use crate::page::promise::marks::Marks;
 use crate::page::promise::span::Span;
 use crate::page::promise::step::Block;
 
 #[derive(Clone, Debug)]
-pub struct Node {
-    pub kind: NodeKind,
+pub struct Node<Sort = Markup> {
+    pub kind: Sort,
     pub text: String,
     pub span: Span,
     /// The caption of a fence, which may be a file's name.
@@ -23,54 +22,43 @@ pub struct Node {
     pub stored: Option<Block>,
 }
 
+/// What a page's markup says that some text is. Its words play no part.
 #[derive(Clone, Debug, PartialEq)]
-pub enum NodeKind {
-    Prose,
+pub enum Markup {
+    Paragraph,
     Heading(usize),
-    LeadIn(LeadIn),
+    /// The name of a tab, an admonition or an element that wraps what follows.
+    Label,
+    /// Words that a reader sees on the line that opens such a wrapper.
+    Caption,
+    /// The start of a wrapper that a site generator puts around output.
+    OutputWrapper,
+    /// The first or the last line of a fence around more of the page.
+    Wrapper,
+    /// Its text has no delimiters. A comment that is never closed has no `span.fence`.
     Comment,
-    Code(Language),
+    /// Verbatim text, with the tag of its language in lower case. The tag may be empty.
+    Fence(String),
+    Indented,
+    Table,
     /// Code in a notebook.
     Cell,
+    /// Text in the format that has this extension.
+    Embedded(String),
+    /// The text of another page, which is included from this file.
+    IncludedPage(String),
+    /// A whole page that has no markup.
+    Unmarked,
     /// Output that is not compared, for this reason.
     Uncompared(String),
-    /// Commands at a prompt, each with its output.
-    Session,
-    Output,
-    /// A line under plain output that is either more of it or a heading.
-    OutputOrHeading,
-    /// A fence with no language.
-    Untagged,
-    Indented,
-    /// JSON or CSV, which a program may print and may read.
-    Data(String),
-    /// YAML and the like, which a program more often reads.
-    Settings(String),
-    /// A table of the page's own markup.
-    Table,
-    /// Code in a language that is not run.
-    Foreign(String),
     /// It may hold code or output and cannot be read, for this reason.
     Unreadable(String),
     /// It is surely neither code nor output, for this reason.
     Illustration(String),
-    /// A fence around more of the page.
-    Wrapper,
 }
 
-/// Words that announce output.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum LeadIn {
-    /// "What to expect:".
-    Sure,
-    /// "You should see:", which code may follow too.
-    Likely,
-    /// A section called "Output", which may just as well be about printing.
-    Heading,
-}
-
-impl Node {
-    pub fn new(kind: NodeKind, line: usize, text: impl Into<String>) -> Self {
+impl<Sort> Node<Sort> {
+    pub fn new(kind: Sort, line: usize, text: impl Into<String>) -> Self {
         let span = Span { line, ..Span::default() };
         Self {
             kind,
@@ -83,8 +71,27 @@ impl Node {
         }
     }
 
-    pub fn is_text(&self) -> bool {
-        matches!(self.kind, NodeKind::Prose | NodeKind::Heading(_) | NodeKind::LeadIn(_))
+    /// A comment that starts at `line`. `text` is all that follows its opening sign.
+    pub fn comment(kind: Sort, line: usize, text: &str, closing_sign: &str) -> Self {
+        let Some((inner, _)) = text.split_once(closing_sign) else {
+            return Self::new(kind, line, text);
+        };
+        let mut node = Self::new(kind, line, inner);
+        node.span.fence = Some((line, line + inner.matches('\n').count()));
+        node
+    }
+
+    pub fn with_kind<Other>(self, kind: Other) -> Node<Other> {
+        let Self { kind: _, text, span, title, marks, kernel, stored } = self;
+        Node { kind, text, span, title, marks, kernel, stored }
+    }
+
+    /// This node of a piece of the page, at its place on the whole page.
+    pub fn below(mut self, lines_above: usize) -> Self {
+        self.span.line += lines_above;
+        self.span.fence =
+            self.span.fence.map(|(first, last)| (first + lines_above, last + lines_above));
+        self
     }
 
     /// All the lines that it takes on the page.

@@ -1,17 +1,17 @@
 //! A page's nodes, packed. A [`Node`] takes hundreds of bytes, and a paragraph may have three.
 
-use super::node::{Node, NodeKind};
+use super::node::{Markup, Node};
 
 /// How far back a node looks for one of its own form. A page has few forms, and repeats them.
 const RECENT_FORMS: usize = 32;
 
-#[derive(Debug, Default)]
-pub struct Nodes {
+#[derive(Debug)]
+pub struct Nodes<Sort = Markup> {
     items: Vec<Item>,
     /// The text of every node, one after the other.
     texts: String,
     /// Nodes with no text, as they would be at line 0. Those that differ in nothing else share one.
-    forms: Vec<Node>,
+    forms: Vec<Node<Sort>>,
 }
 
 /// A page can be 10 MiB, so 32 bits hold each of these.
@@ -24,8 +24,14 @@ struct Item {
     form: u32,
 }
 
-impl Nodes {
-    pub fn push(&mut self, mut node: Node) {
+impl<Sort> Default for Nodes<Sort> {
+    fn default() -> Self {
+        Self { items: Vec::new(), texts: String::new(), forms: Vec::new() }
+    }
+}
+
+impl<Sort: Clone + PartialEq> Nodes<Sort> {
+    pub fn push(&mut self, mut node: Node<Sort>) {
         self.texts += &std::mem::take(&mut node.text);
         let line = std::mem::take(&mut node.span.line);
         // The opening fence is above the line, so its distance wraps around, and back in `get`.
@@ -46,24 +52,21 @@ impl Nodes {
         });
     }
 
-    pub fn iter(&self) -> impl DoubleEndedIterator<Item = Node> + ExactSizeIterator {
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = Node<Sort>> + ExactSizeIterator {
         self.starting_at(0)
     }
 
     pub fn starting_at(
         &self,
         first: usize,
-    ) -> impl DoubleEndedIterator<Item = Node> + ExactSizeIterator {
+    ) -> impl DoubleEndedIterator<Item = Node<Sort>> + ExactSizeIterator {
         (first..self.items.len()).map(|index| self.get(index))
     }
 
-    /// The first line and the text of each node that a reader takes for prose.
-    pub fn paragraphs(&self) -> impl Iterator<Item = (usize, &str)> {
-        self.items.iter().enumerate().filter_map(|(index, item)| {
-            let form = &self.forms[item.form as usize];
-            let is_prose =
-                form.is_text() || matches!(form.kind, NodeKind::Table | NodeKind::Indented);
-            is_prose.then(|| (item.line as usize, self.text(index)))
+    /// The kind, the first line and the text of each node, with no copy made.
+    pub fn glances(&self) -> impl Iterator<Item = (&Sort, usize, &str)> {
+        self.items.iter().enumerate().map(|(index, item)| {
+            (&self.forms[item.form as usize].kind, item.line as usize, self.text(index))
         })
     }
 
@@ -72,7 +75,7 @@ impl Nodes {
         &self.texts[start as usize..self.items[index].end as usize]
     }
 
-    fn get(&self, index: usize) -> Node {
+    fn get(&self, index: usize) -> Node<Sort> {
         let item = &self.items[index];
         let (mut node, line) = (self.forms[item.form as usize].clone(), item.line as usize);
         node.text = self.text(index).into();
@@ -85,13 +88,13 @@ impl Nodes {
     }
 }
 
-impl Extend<Node> for Nodes {
-    fn extend<All: IntoIterator<Item = Node>>(&mut self, nodes: All) {
+impl<Sort: Clone + PartialEq> Extend<Node<Sort>> for Nodes<Sort> {
+    fn extend<All: IntoIterator<Item = Node<Sort>>>(&mut self, nodes: All) {
         nodes.into_iter().for_each(|node| self.push(node));
     }
 }
 
-fn is_same_form(one: &Node, other: &Node) -> bool {
+fn is_same_form<Sort: PartialEq>(one: &Node<Sort>, other: &Node<Sort>) -> bool {
     // Every field is named, so that a new one cannot be forgotten here.
     let Node { kind, text: _, span, title, marks, kernel, stored } = one;
     (kind, span, title, marks) == (&other.kind, &other.span, &other.title, &other.marks)

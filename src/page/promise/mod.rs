@@ -1,5 +1,6 @@
 //! What a page is read into: steps, blocks, and what is left over.
 
+pub mod contents;
 pub mod flaw;
 pub mod hidden;
 pub mod kernel;

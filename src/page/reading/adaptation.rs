@@ -7,9 +7,9 @@ use anyhow::{Result, ensure};
 use regex::Regex;
 
 use super::lead_in;
+use super::part::{Kind, Part};
 use crate::expect::Placeholders;
 use crate::page::markup::format::Tab;
-use crate::page::markup::node::{Node, NodeKind};
 use crate::page::promise::kernel::Kernel;
 use crate::page::promise::language::Language;
 use crate::text::has_word;
@@ -39,19 +39,19 @@ impl Adaptation {
     }
 
     /// Gives a node the kernel that is to run it, unless it is Python. `own` is the file's.
-    pub fn choose_kernel(&self, node: &mut Node, own: Option<&Kernel>) {
+    pub fn choose_kernel(&self, node: &mut Part, own: Option<&Kernel>) {
         let named = |tag: &str| Some(Kernel::named(self.kernels.get(tag)?, tag));
         let kernel = match &node.kind {
-            NodeKind::Cell => {
+            Kind::Cell => {
                 let own = own.filter(|kernel| !kernel.is_ipython());
                 own.map(|own| named(&own.language).unwrap_or_else(|| own.clone()))
             }
-            NodeKind::Foreign(tag) => named(tag),
-            NodeKind::Code(language) => self.kernel_of(*language).filter(|it| !it.is_ipython()),
+            Kind::Foreign(tag) => named(tag),
+            Kind::Code(language) => self.kernel_of(*language).filter(|it| !it.is_ipython()),
             _ => None,
         };
-        if kernel.is_some() && node.kind != NodeKind::Cell {
-            node.kind = NodeKind::Code(Language::Other);
+        if kernel.is_some() && node.kind != Kind::Cell {
+            node.kind = Kind::Code(Language::Other);
         }
         node.kernel = kernel;
     }
@@ -99,9 +99,9 @@ impl Replacements {
     }
 
     /// Changes a node's code or output. `used` gets the texts that it had.
-    pub fn apply_to(&self, node: &mut Node, used: &mut BTreeSet<String>) {
+    pub fn apply_to(&self, node: &mut Part, used: &mut BTreeSet<String>) {
         let Some(pattern) = &self.pattern else { return };
-        if node.is_text() || node.kind == NodeKind::Comment {
+        if node.kind.is_text() || node.kind == Kind::Comment {
             return;
         }
         let stored = node.stored.iter_mut().flat_map(|block| [&mut block.text, &mut block.stderr]);

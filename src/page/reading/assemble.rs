@@ -3,11 +3,12 @@
 use super::adaptation::Adaptation;
 use super::directive::Directive;
 use super::pairing::Pairing;
+use super::part::{Kind, Part};
 use super::{backstop, commented, comments, copies, installs, lead_in, magics, recognize};
 use crate::expect::Query;
-use crate::page::document::Page;
-use crate::page::markup::node::{Node, NodeKind};
+use crate::page::markup::format::{Format, Tab};
 use crate::page::markup::nodes::Nodes;
+use crate::page::promise::contents::Contents;
 use crate::page::promise::flaw::{Parsed, flaw};
 use crate::page::promise::kernel::Kernel;
 use crate::page::promise::language::Language;
@@ -29,15 +30,23 @@ struct Pending {
     line: Option<usize>,
 }
 
-pub fn assemble(
-    page: &mut Page,
-    nodes: &Nodes,
-    lines: &Lines,
-    adaptation: &Adaptation,
-) -> Parsed<()> {
-    let mut page_marks = page.front.marks.clone();
-    let mut other_tabs = adaptation.passed_over(&page.tabs);
-    let own_kernel = page.format.kernel();
+/// A page, as far as its format and its header tell.
+pub struct Draft<'a> {
+    pub format: &'a dyn Format,
+    pub lines: &'a Lines<'a>,
+    pub parts: &'a Nodes<Kind>,
+    pub tabs: &'a [Vec<Tab>],
+    /// What its header asks of every step.
+    pub marks: &'a Marks,
+}
+
+pub fn assemble(draft: &Draft, adaptation: &Adaptation) -> Parsed<Contents> {
+    let &Draft { format, lines, parts: nodes, .. } = draft;
+    let mut contents = Contents::default();
+    let page = &mut contents;
+    let mut page_marks = draft.marks.clone();
+    let mut other_tabs = adaptation.passed_over(draft.tabs);
+    let own_kernel = format.kernel();
     let (mut pairing, mut pending) = (Pairing::new(page), Pending::default());
     for (index, mut node) in nodes.iter().enumerate() {
         while other_tabs.pop_if(|tab| *tab.lines.end() < node.span.line).is_some() {}
@@ -48,17 +57,17 @@ pub fn assemble(
         adaptation.replacements.apply_to(&mut node, &mut pairing.page.replaced);
         adaptation.choose_kernel(&mut node, own_kernel.as_ref());
         let node = &node;
-        let is_shown = |node: &Node| !matches!(node.kind, NodeKind::Comment | NodeKind::Wrapper);
+        let is_shown = |node: &Part| !matches!(node.kind, Kind::Comment | Kind::Wrapper);
         let next = || nodes.starting_at(index + 1).find(is_shown);
         match node.kind {
-            NodeKind::Comment => apply(node, &mut pairing, &mut pending, &mut page_marks)?,
-            NodeKind::Wrapper if node.text.is_empty() => pairing.accounted.push(node.extent()),
-            NodeKind::Wrapper => {
+            Kind::Comment => apply(node, format, &mut pairing, &mut pending, &mut page_marks)?,
+            Kind::Wrapper if node.text.is_empty() => pairing.accounted.push(node.extent()),
+            Kind::Wrapper => {
                 pairing.leave(node, &format!("`{}` wraps more of the page", node.text))
             }
-            _ if node.is_text() || node.kind == NodeKind::Table => {
+            _ if node.kind.is_text() || node.kind == Kind::Table => {
                 // `ignore` is for these only if they promise output, and no fence takes that up.
-                let promises = !matches!(node.kind, NodeKind::Prose | NodeKind::Heading(_))
+                let promises = !matches!(node.kind, Kind::Prose | Kind::Heading(_))
                     || lead_in::quotes_output(&node.text);
                 if pending.is_ignored
                     && promises
@@ -66,7 +75,7 @@ pub fn assemble(
                 {
                     pairing.ignore(node);
                     pending = Pending::default();
-                } else if node.is_text() {
+                } else if node.kind.is_text() {
                     pairing.pass_text(node);
                 } else {
                     let is_block = pairing.takes_table(node);
@@ -90,15 +99,16 @@ pub fn assemble(
         return flaw(line, "this directive applies to the next code or block, and none follows");
     }
     let accounted = pairing.accounted;
-    page.unjudged.extend(backstop::unaccounted(lines, &accounted));
+    page.unjudged.extend(backstop::unaccounted(lines, format, &accounted));
 
+    let is_recorded = own_kernel.is_some();
     let ipython = own_kernel.or(adaptation.kernel_of(Language::Python)).filter(Kernel::is_ipython);
     for mut step in std::mem::take(&mut page.steps) {
         step.marks.merge(&page_marks);
         if step.language == Language::Python && step.file.is_none() {
             step.kernel.clone_from(&ipython);
         }
-        step.has_example_values = page.is_recorded() || adaptation.has_example_values;
+        step.has_example_values = is_recorded || adaptation.has_example_values;
         if step.language == Language::Sql {
             read_sql(&mut step, page);
         }
@@ -121,18 +131,19 @@ pub fn assemble(
     copies::find(&mut page.steps, adaptation);
     page.unjudged.sort_by_key(|item| item.line);
     page.not_run.sort_by_key(|item| item.line);
-    Ok(())
+    Ok(contents)
 }
 
 fn apply(
-    comment: &Node,
+    comment: &Part,
+    format: &dyn Format,
     pairing: &mut Pairing,
     pending: &mut Pending,
     page_marks: &mut Marks,
 ) -> Parsed<()> {
     let line = comment.span.line;
-    match Directive::parse(&comment.text, line)? {
-        None if comment.text.lines().any(|line| backstop::sign(line).is_some()) => {
+    match Directive::parse(comment)? {
+        None if comment.text.lines().any(|line| backstop::sign(line, format).is_some()) => {
             pairing.leave(comment, "it is in a comment, which readers do not see");
         }
         None => {}
@@ -155,7 +166,7 @@ fn apply(
 }
 
 /// Takes out what only the reader's client could run or draw.
-fn read_sql(step: &mut Step, page: &mut Page) {
+fn read_sql(step: &mut Step, page: &mut Contents) {
     step.marks.query =
         Some(if sql::is_ordered(&step.code) { Query::Ordered } else { Query::Unordered });
     if let Some(command) = sql::client_command(&step.code) {
@@ -186,7 +197,7 @@ fn allow_shown_statuses(steps: &mut [Step]) {
 }
 
 /// A block such as `?` promises nothing, not even that the step succeeds.
-fn drop_blank(step: &mut Step, page: &mut Page) {
+fn drop_blank(step: &mut Step, page: &mut Contents) {
     let code = &step.code;
     let is_blank = |text: &str| recognize::is_blank(text) && !code.contains(spelling(text));
     if let Some(blank) = step.block.take_if(|block| is_blank(&block.text)) {
@@ -205,7 +216,7 @@ fn spelling(blank: &str) -> &str {
 }
 
 /// Takes the commands that are not run out of a step. Returns whether any code is left.
-fn disarm(step: &mut Step, page: &mut Page) -> bool {
+fn disarm(step: &mut Step, page: &mut Contents) -> bool {
     if step.language == Language::Shell
         && let Some((row, text)) = installs::take_typed_lines(&mut step.code)
     {

@@ -7,27 +7,21 @@ use std::ops::RangeInclusive;
 
 use super::lead_in;
 use super::pairing::NO_FENCE;
+use crate::page::markup::format::{Format, Opener};
 use crate::page::promise::leftover::{Looks, Unjudged};
 use crate::page::source::lines::Lines;
 use crate::text::regex;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Sign {
-    Fence,
+    Opener(Opener),
     Prompt,
     Announcement,
 }
 
-pub fn sign(line: &str) -> Option<Sign> {
-    let may_be_fence = ["```", "~~~", "<pre"].iter().any(|start| line.contains(start));
-    // An odd number of markers, since a pair on one line is inline code.
-    let is_fence = || {
-        let markers = regex!("`{3,}|~{3,}").find_iter(line).count();
-        let is_mentioned = regex!(r"[A-Za-z] .*(?:```|~~~)[^ ]* +[A-Za-z]+ ").is_match(line);
-        (markers % 2 == 1 && !is_mentioned) || regex!("^[^`]*<pre[ >]").is_match(line)
-    };
-    if may_be_fence && is_fence() {
-        Some(Sign::Fence)
+pub fn sign(line: &str, format: &dyn Format) -> Option<Sign> {
+    if let Some(opener) = format.opener(line) {
+        Some(Sign::Opener(opener))
     } else if line.trim_start().starts_with(">>> ")
         || (line.starts_with("$ ") && regex!(r"^\$ [a-z.][^$]*$").is_match(line))
     {
@@ -40,7 +34,11 @@ pub fn sign(line: &str) -> Option<Sign> {
 }
 
 /// `accounted` are the lines of each promise and each illustration.
-pub fn unaccounted(lines: &Lines, accounted: &[RangeInclusive<usize>]) -> Vec<Unjudged> {
+pub fn unaccounted(
+    lines: &Lines,
+    format: &dyn Format,
+    accounted: &[RangeInclusive<usize>],
+) -> Vec<Unjudged> {
     let mut is_accounted = vec![false; lines.count() + 1];
     for range in accounted {
         is_accounted[*range.start().min(&lines.count())..=*range.end().min(&lines.count())]
@@ -49,7 +47,7 @@ pub fn unaccounted(lines: &Lines, accounted: &[RangeInclusive<usize>]) -> Vec<Un
     let mut found: Vec<Unjudged> = Vec::new();
     let mut open = None;
     for (line, text) in (1..).zip(lines.iter()) {
-        let sign = if is_accounted[line] { None } else { sign(text) };
+        let sign = if is_accounted[line] { None } else { sign(text, format) };
         // A fence is reported once, with what it holds, and so is a run of prompts.
         if let (Some(open_sign), Some(last)) = (open, found.last_mut()) {
             let is_over =
@@ -57,15 +55,18 @@ pub fn unaccounted(lines: &Lines, accounted: &[RangeInclusive<usize>]) -> Vec<Un
             if !is_over {
                 last.last_line = line;
             }
-            if is_over || sign == Some(Sign::Fence) {
+            if is_over || sign == Some(Sign::Opener(Opener::Fence)) {
                 open = None;
             }
             continue;
         }
         let (looks, reason) = match sign {
             None => continue,
-            Some(Sign::Fence) => {
+            Some(Sign::Opener(Opener::Fence)) => {
                 (Looks::LikeOutput, "this fence could not be read; give it lines of its own")
+            }
+            Some(Sign::Opener(Opener::Element)) => {
+                (Looks::LikeOutput, "this element could not be read; give it lines of its own")
             }
             Some(Sign::Prompt) => {
                 (Looks::LikeCode, "these prompts are in no fence; put them in one to have them run")
@@ -79,7 +80,7 @@ pub fn unaccounted(lines: &Lines, accounted: &[RangeInclusive<usize>]) -> Vec<Un
             text: text.trim().into(),
             reason: reason.into(),
         });
-        open = sign.filter(|sign| *sign != Sign::Announcement);
+        open = sign.filter(|sign| matches!(sign, Sign::Prompt | Sign::Opener(Opener::Fence)));
     }
     found
 }

@@ -1,5 +1,6 @@
-//! `<!-- lessoncheck: … -->` comments, which say what a page's text cannot.
+//! `lessoncheck: …` comments, which say what a page's text cannot.
 
+use super::part::Part;
 use crate::expect::{Rounding, Spacing};
 use crate::page::promise::flaw::{Parsed, flaw};
 use crate::page::promise::hidden::{HiddenClaim, HiddenFacts};
@@ -37,7 +38,7 @@ impl Marks {
                 "skip" | "known" if reason.is_empty() => {
                     return flaw(
                         line,
-                        format!("`{word}` needs a reason: `<!-- lessoncheck: {word} why -->`"),
+                        format!("`{word}` needs a reason: `lessoncheck: {word} why`"),
                     );
                 }
                 "skip" => return Ok(Self { skip: Some(reason), ..marks }),
@@ -58,8 +59,9 @@ impl Marks {
 
 impl Directive {
     /// `None` for a comment that is not meant for lessoncheck.
-    pub fn parse(comment: &str, line: usize) -> Parsed<Option<Self>> {
-        let Some(opening) = regex!(r"\A[ \t]*<!--[ \t\n]*([-A-Za-z]+)(:?)[ \t]*").captures(comment)
+    pub fn parse(comment: &Part) -> Parsed<Option<Self>> {
+        let line = comment.span.line;
+        let Some(opening) = regex!(r"\A[ \t\n]*([-A-Za-z]+)(:?)[ \t]*").captures(&comment.text)
         else {
             return Ok(None);
         };
@@ -73,9 +75,10 @@ impl Directive {
             };
         }
         let line = line + opening[0].matches('\n').count();
-        let Some((inner, _)) = comment[opening[0].len()..].split_once("-->") else {
+        if comment.span.fence.is_none() {
             return flaw(line, "this comment is never closed with `-->`");
-        };
+        }
+        let inner = &comment.text[opening[0].len()..];
         let (head, body) = inner.split_once('\n').unwrap_or((inner, ""));
         let body = dedent(body);
         let (word, rest) = first_word(head);

@@ -1,6 +1,6 @@
 //! The words that announce an expected block.
 
-use crate::page::markup::node::{LeadIn, NodeKind};
+use super::part::{Kind, LeadIn};
 use crate::text::regex;
 
 /// The words of `text` in lower case, without emphasis.
@@ -46,14 +46,14 @@ pub fn names_output(label: &str) -> bool {
 }
 
 /// What a paragraph of Markdown is.
-pub fn paragraph_kind(text: &str) -> NodeKind {
+pub fn paragraph_kind(text: &str) -> Kind {
     let last_line = text.lines().last().unwrap_or("");
     if is_sure(text) || is_sure(last_line) {
-        NodeKind::LeadIn(LeadIn::Sure)
+        Kind::LeadIn(LeadIn::Sure)
     } else if last_line.trim_end_matches(['*', '_', ' ']).ends_with(':') && is_likely(last_line) {
-        NodeKind::LeadIn(LeadIn::Likely)
+        Kind::LeadIn(LeadIn::Likely)
     } else {
-        NodeKind::Prose
+        Kind::Prose
     }
 }
 

@@ -2,12 +2,12 @@
 
 use std::ops::RangeInclusive;
 
+use super::part::{Kind, LeadIn, Part};
 use super::role::{self, Context, Gap, NO_CODE, Role};
 use super::session::{self, Command};
 use super::{lead_in, recognize};
 use crate::expect::ShownException;
-use crate::page::document::Page;
-use crate::page::markup::node::{LeadIn, Node, NodeKind};
+use crate::page::promise::contents::Contents;
 use crate::page::promise::flaw::Parsed;
 use crate::page::promise::language::Language;
 use crate::page::promise::leftover::{Looks, NotRun, Unjudged};
@@ -19,7 +19,7 @@ pub const NO_FENCE: &str =
     "this output is not in a block of its own; put it in a fence to have it compared";
 
 pub struct Pairing<'a> {
-    pub page: &'a mut Page,
+    pub page: &'a mut Contents,
     /// The lines of everything that is on one of the page's lists.
     pub accounted: Vec<RangeInclusive<usize>>,
     /// The steps since the last block that have none.
@@ -30,15 +30,15 @@ pub struct Pairing<'a> {
     /// The paragraph right before the next node.
     prose: String,
     /// Words that promise output, which no block has followed yet.
-    announcements: Vec<Node>,
+    announcements: Vec<Part>,
     /// A paragraph that quotes what the next code prints.
-    foretold: Option<Node>,
+    foretold: Option<Part>,
     /// The waiting step ends a session that shows output, so any prose parts it from a block.
     ends_session: bool,
 }
 
 impl<'a> Pairing<'a> {
-    pub fn new(page: &'a mut Page) -> Self {
+    pub fn new(page: &'a mut Contents) -> Self {
         let (accounted, waiting, outputs, prose, announcements, ends_session) = Default::default();
         Self {
             page,
@@ -58,12 +58,12 @@ impl<'a> Pairing<'a> {
         last.map(|&index| &self.page.steps[index])
     }
 
-    pub fn pass_text(&mut self, node: &Node) {
+    pub fn pass_text(&mut self, node: &Part) {
         let is_awaited = self.awaited().is_some();
         self.prose.clone_from(&node.text);
         self.foretold = None;
         match node.kind {
-            NodeKind::Heading(_) => {
+            Kind::Heading(_) => {
                 self.report_announcements();
                 if !self.outputs.is_empty() {
                     self.settle();
@@ -71,7 +71,7 @@ impl<'a> Pairing<'a> {
 
                 self.gap = Gap::Break;
             }
-            NodeKind::LeadIn(lead_in) => {
+            Kind::LeadIn(lead_in) => {
                 // "Output:" under a heading or in a tab of that name is one announcement.
                 let repeats = matches!(self.gap, Gap::LeadIn(_));
                 if repeats && let Some(earlier) = self.announcements.pop() {
@@ -100,7 +100,7 @@ impl<'a> Pairing<'a> {
     }
 
     /// The paragraph right under some Python may say that it raises.
-    fn take_promised_exception(&mut self, node: &Node) {
+    fn take_promised_exception(&mut self, node: &Part) {
         let is_python = self.awaited().is_some_and(|step| step.language == Language::Python);
         if let Some(exception) = lead_in::promised_exception(&node.text)
             && is_python
@@ -113,19 +113,19 @@ impl<'a> Pairing<'a> {
     }
 
     /// Takes a node that is not text. `next` is the node after it.
-    pub fn take(&mut self, node: &Node, marks: &Marks, next: Option<&Node>) -> Parsed<()> {
-        if node.kind == NodeKind::OutputOrHeading {
+    pub fn take(&mut self, node: &Part, marks: &Marks, next: Option<&Part>) -> Parsed<()> {
+        if node.kind == Kind::OutputOrHeading {
             if let Some((block, _)) = self.outputs.last_mut() {
                 block.maybe_more = Some((node.span.line, node.text.clone()));
             }
-            self.pass_text(&Node { kind: NodeKind::Heading(2), ..node.clone() });
+            self.pass_text(&Part { kind: Kind::Heading(2), ..node.clone() });
             return Ok(());
         }
         let is_before_output = next.is_some_and(|next| match next.kind {
-            NodeKind::LeadIn(lead_in) => {
-                lead_in == LeadIn::Sure || node.kind != NodeKind::Code(Language::Python)
+            Kind::LeadIn(lead_in) => {
+                lead_in == LeadIn::Sure || node.kind != Kind::Code(Language::Python)
             }
-            _ => next.kind == NodeKind::Output,
+            _ => next.kind == Kind::Output,
         });
         let context =
             Context { step: self.awaited(), gap: self.gap, prose: &self.prose, is_before_output };
@@ -134,7 +134,7 @@ impl<'a> Pairing<'a> {
         marks.merge(&node.marks);
         match role {
             Role::Prose => {
-                self.pass_text(&Node { kind: NodeKind::Prose, ..node.clone() });
+                self.pass_text(&Part { kind: Kind::Prose, ..node.clone() });
                 return Ok(());
             }
             Role::Code(language) => {
@@ -161,18 +161,18 @@ impl<'a> Pairing<'a> {
             Role::Block => {
                 self.answer_announcements();
                 let is_announced = match (&node.kind, self.gap) {
-                    (NodeKind::Output, _) | (_, Gap::LeadIn(_)) => true,
-                    (NodeKind::Table, _) => false,
+                    (Kind::Output, _) | (_, Gap::LeadIn(_)) => true,
+                    (Kind::Table, _) => false,
                     (_, gap) => gap == Gap::Prose && lead_in::hints_at_output(&self.prose),
                 };
                 let is_guessed =
-                    !is_announced && (self.gap == Gap::Prose || node.kind != NodeKind::Untagged);
+                    !is_announced && (self.gap == Gap::Prose || node.kind != Kind::Untagged);
                 let block = without_labels(node, self.awaited());
                 self.outputs.push((
                     Block {
                         is_guessed,
                         is_announced,
-                        is_markup: node.kind == NodeKind::Table,
+                        is_markup: node.kind == Kind::Table,
                         ..block
                     },
                     marks,
@@ -193,7 +193,7 @@ impl<'a> Pairing<'a> {
                 }
             }
             Role::Illustration(reason) => {
-                if matches!(node.kind, NodeKind::Code(_) | NodeKind::Settings(_)) {
+                if matches!(node.kind, Kind::Code(_) | Kind::Settings(_)) {
                     self.report_announcements();
                     self.settle();
                 }
@@ -207,7 +207,7 @@ impl<'a> Pairing<'a> {
     }
 
     /// Whether a table of the page's markup is output, and not part of the prose.
-    pub fn takes_table(&self, table: &Node) -> bool {
+    pub fn takes_table(&self, table: &Part) -> bool {
         let context = Context {
             step: self.awaited(),
             gap: self.gap,
@@ -218,13 +218,13 @@ impl<'a> Pairing<'a> {
     }
 
     /// Puts a node on the list of illustrations.
-    pub fn leave(&mut self, node: &Node, reason: &str) {
+    pub fn leave(&mut self, node: &Part, reason: &str) {
         self.page.not_run.push(NotRun { line: node.span.line, reason: reason.into() });
         self.accounted.push(node.extent());
     }
 
     /// The same for a node that the author marked, with the words that announce it.
-    pub fn ignore(&mut self, node: &Node) {
+    pub fn ignore(&mut self, node: &Part) {
         self.answer_announcements();
         self.leave(node, "marked `ignore`");
         if matches!(self.gap, Gap::LeadIn(_)) {
@@ -233,14 +233,14 @@ impl<'a> Pairing<'a> {
     }
 
     /// Takes a node of a tab that is not chosen. What follows the tabs pairs with the chosen one's code.
-    pub fn pass_over(&mut self, node: &Node, tab: &str) {
+    pub fn pass_over(&mut self, node: &Part, tab: &str) {
         let reason = format!("it is in the tab `{tab}`, and `tabs` in course.toml chooses another");
         let looks = match node.kind {
-            NodeKind::Code(_) | NodeKind::Session | NodeKind::Foreign(_) => Looks::LikeCode,
-            NodeKind::Settings(_) | NodeKind::Illustration(_) => return self.leave(node, &reason),
-            NodeKind::Comment if node.text.contains("lessoncheck:") => Looks::LikeCode,
-            NodeKind::Comment | NodeKind::Wrapper => return self.accounted.push(node.extent()),
-            _ if node.is_text() => return self.accounted.push(node.extent()),
+            Kind::Code(_) | Kind::Session | Kind::Foreign(_) => Looks::LikeCode,
+            Kind::Settings(_) | Kind::Illustration(_) => return self.leave(node, &reason),
+            Kind::Comment if node.text.contains("lessoncheck:") => Looks::LikeCode,
+            Kind::Comment | Kind::Wrapper => return self.accounted.push(node.extent()),
+            _ if node.kind.is_text() => return self.accounted.push(node.extent()),
             _ => Looks::LikeOutput,
         };
         self.page.unjudged.push(Unjudged::new(looks, &node.whole_block(), &reason));
@@ -260,7 +260,7 @@ impl<'a> Pairing<'a> {
 
     fn code_step(
         &self,
-        node: &Node,
+        node: &Part,
         language: Language,
         code: String,
         marks: &Marks,
@@ -272,7 +272,7 @@ impl<'a> Pairing<'a> {
         Ok(self.placed(Step::named(language, code, node.span.line, name)?, node, marks))
     }
 
-    fn placed(&self, mut step: Step, node: &Node, marks: &Marks) -> Step {
+    fn placed(&self, mut step: Step, node: &Part, marks: &Marks) -> Step {
         step.marks.merge(marks);
         step.margin = node.span.margin.len();
         if node.kernel.is_some() {
@@ -284,7 +284,7 @@ impl<'a> Pairing<'a> {
         step
     }
 
-    fn take_session(&mut self, node: &Node, marks: &Marks) -> Parsed<()> {
+    fn take_session(&mut self, node: &Part, marks: &Marks) -> Parsed<()> {
         let session = session::read(node);
         if matches!(self.gap, Gap::LeadIn(_)) {
             self.name_script(session.commands.first().and_then(Command::script));
@@ -318,10 +318,9 @@ impl<'a> Pairing<'a> {
     }
 
     /// "Save this as `a.py` and run it:" names the code above, if `node` is the command that does.
-    fn name_script_saved_for(&mut self, node: &Node) {
-        let runs = |file: &&str| {
-            node.kind != NodeKind::Code(Language::Python) && node.text.contains(*file)
-        };
+    fn name_script_saved_for(&mut self, node: &Part) {
+        let runs =
+            |file: &&str| node.kind != Kind::Code(Language::Python) && node.text.contains(*file);
         let file = lead_in::saves_code_above(&self.prose).filter(runs).map(str::to_string);
         if self.gap != Gap::Break {
             self.name_script(file);
@@ -362,7 +361,7 @@ impl<'a> Pairing<'a> {
                     NO_FENCE,
                 ));
             }
-            if is_awaited || node.kind == NodeKind::LeadIn(LeadIn::Heading) {
+            if is_awaited || node.kind == Kind::LeadIn(LeadIn::Heading) {
                 self.accounted.push(node.extent());
             }
         }
@@ -398,7 +397,7 @@ impl<'a> Pairing<'a> {
 }
 
 /// A fence as a block, without the caption or the last words that an editor put around the output.
-fn without_labels(node: &Node, step: Option<&Step>) -> Block {
+fn without_labels(node: &Part, step: Option<&Step>) -> Block {
     let lines: Vec<&str> = node.text.lines().collect();
     let is_added = |line: &str, label: &regex::Regex, word: &str| {
         label.is_match(line) && step.is_some_and(|step| !step.code.to_lowercase().contains(word))

@@ -2,8 +2,8 @@
 //!
 //! Where these do not tell, it is not judged: only what is surely an illustration is let off.
 
+use super::part::{Kind, LeadIn, Part};
 use super::{commented, installs, lead_in, recognize, results, session};
-use crate::page::markup::node::{LeadIn, Node, NodeKind};
 use crate::page::promise::language::Language;
 use crate::page::promise::leftover::Looks;
 use crate::page::promise::step::Step;
@@ -44,31 +44,29 @@ pub struct Context<'a> {
     pub is_before_output: bool,
 }
 
-pub fn of(node: &Node, context: &Context) -> Role {
+pub fn of(node: &Part, context: &Context) -> Role {
     let text = node.text.as_str();
     match (&node.kind, context.gap) {
-        (NodeKind::Session, _) if context.step.is_some_and(|step| prints_prompt(step, text)) => {
+        (Kind::Session, _) if context.step.is_some_and(|step| prints_prompt(step, text)) => {
             Role::Block
         }
-        (NodeKind::Session, _) => session_role(text),
-        (NodeKind::Unreadable(reason), _) => Role::Unjudged(Looks::LikeCode, reason.clone()),
-        (NodeKind::Illustration(reason), _) => Role::Illustration(reason.clone()),
-        (NodeKind::Cell, _) => Role::Cell,
-        (NodeKind::Uncompared(reason), _) => unjudged(reason),
-        (NodeKind::Code(language), _) if !results::find(text, *language).is_empty() => {
-            Role::Session
-        }
-        (NodeKind::Code(Language::Sql), _)
+        (Kind::Session, _) => session_role(text),
+        (Kind::Unreadable(reason), _) => Role::Unjudged(Looks::LikeCode, reason.clone()),
+        (Kind::Illustration(reason), _) => Role::Illustration(reason.clone()),
+        (Kind::Cell, _) => Role::Cell,
+        (Kind::Uncompared(reason), _) => unjudged(reason),
+        (Kind::Code(language), _) if !results::find(text, *language).is_empty() => Role::Session,
+        (Kind::Code(Language::Sql), _)
             if !crate::expect::table::is_in(text)
                 || regex!("^ *(?:--|[A-Za-z]+ )").is_match(text)
                     && !matches!(context.gap, Gap::LeadIn(LeadIn::Sure)) =>
         {
             Role::Code(Language::Sql)
         }
-        (NodeKind::Code(Language::Sql), _) => context.block(),
-        (NodeKind::Table, Gap::LeadIn(_)) => context.block(),
-        (NodeKind::Table, Gap::Nothing) if context.step.is_some_and(may_print) => context.block(),
-        (NodeKind::Table, Gap::Prose)
+        (Kind::Code(Language::Sql), _) => context.block(),
+        (Kind::Table, Gap::LeadIn(_)) => context.block(),
+        (Kind::Table, Gap::Nothing) if context.step.is_some_and(may_print) => context.block(),
+        (Kind::Table, Gap::Prose)
             if context.step.is_some_and(|step| step.language == Language::Sql && prints(step)) =>
         {
             if lead_in::hints_at_output(context.prose) {
@@ -77,33 +75,33 @@ pub fn of(node: &Node, context: &Context) -> Role {
                 context.too_far()
             }
         }
-        (NodeKind::Table, _) if recognize::is_table_of_results(text) => unjudged(
+        (Kind::Table, _) if recognize::is_table_of_results(text) => unjudged(
             "this table gives the results of code, and is not compared; put its rows at `>>>` prompts",
         ),
-        (NodeKind::Table, _) => Role::Prose,
-        (NodeKind::Output, _) => Role::Block,
-        (NodeKind::Code(_), _) if is_mistagged_output(text, context) => context.block(),
-        (NodeKind::Code(language), Gap::LeadIn(LeadIn::Likely | LeadIn::Heading))
+        (Kind::Table, _) => Role::Prose,
+        (Kind::Output, _) => Role::Block,
+        (Kind::Code(_), _) if is_mistagged_output(text, context) => context.block(),
+        (Kind::Code(language), Gap::LeadIn(LeadIn::Likely | LeadIn::Heading))
             if (*language == Language::Other || recognize::language(text).is_some())
                 && !recognize::is_printed(text, *language) =>
         {
             Role::Code(*language)
         }
         (_, Gap::LeadIn(_)) => context.block(),
-        (NodeKind::Code(Language::Python) | NodeKind::Untagged | NodeKind::Indented, _)
+        (Kind::Code(Language::Python) | Kind::Untagged | Kind::Indented, _)
             if session::has_python_prompt(text) =>
         {
             Role::Session
         }
-        (NodeKind::Code(language), _) => code(text, *language, context),
-        (NodeKind::Foreign(tag), _) => Role::Unjudged(
+        (Kind::Code(language), _) => code(text, *language, context),
+        (Kind::Foreign(tag), _) => Role::Unjudged(
             Looks::LikeCode,
             format!(
                 "{tag} is neither Python nor shell; name its Jupyter kernel under [kernels] in course.toml, or mark it `ignore` if it is only an illustration"
             ),
         ),
         _ => listing(node, context).unwrap_or_else(|| match &node.kind {
-            NodeKind::Data(tag) | NodeKind::Settings(tag) => data(node, tag, context),
+            Kind::Data(tag) | Kind::Settings(tag) => data(node, tag, context),
             _ => untagged(node, context),
         }),
     }
@@ -164,7 +162,7 @@ fn is_mistagged_output(text: &str, context: &Context) -> bool {
 }
 
 /// What a fence is, if the page says that it shows a file.
-fn listing(node: &Node, context: &Context) -> Option<Role> {
+fn listing(node: &Part, context: &Context) -> Option<Role> {
     let shown = |file: &str| Role::Illustration(format!("a listing of `{file}`"));
     let is_printed = |file: &str| context.step.is_some_and(|step| prints_file(step, file));
     if let Some(file) = node.title.as_deref().and_then(lead_in::file_in)
@@ -178,7 +176,7 @@ fn listing(node: &Node, context: &Context) -> Option<Role> {
         Some(shown(file))
     } else if !lead_in::describes_file(context.prose) || is_printed(file) {
         None
-    } else if matches!(node.kind, NodeKind::Settings(_))
+    } else if matches!(node.kind, Kind::Settings(_))
         && !context.step.is_some_and(|step| step.code.contains(file))
     {
         Some(shown(file))
@@ -193,18 +191,18 @@ fn not_read(file: &str) -> Role {
     ))
 }
 
-fn data(node: &Node, tag: &str, context: &Context) -> Role {
+fn data(node: &Part, tag: &str, context: &Context) -> Role {
     let hints = lead_in::hints_at_output(context.prose);
     let follows_printing = context.step.is_some_and(may_print);
     match (&node.kind, context.gap) {
-        (NodeKind::Data(_), Gap::Nothing) if follows_printing => Role::Block,
+        (Kind::Data(_), Gap::Nothing) if follows_printing => Role::Block,
         (_, Gap::Prose)
             if lead_in::points_at_output(context.prose)
                 && context.step.is_some_and(|step| prints(step) && step.code.contains(tag)) =>
         {
             context.block()
         }
-        (NodeKind::Data(_), Gap::Prose)
+        (Kind::Data(_), Gap::Prose)
             if follows_printing && !lead_in::is_about_input(context.prose) =>
         {
             unjudged(TOO_FAR)
@@ -221,7 +219,7 @@ fn data(node: &Node, tag: &str, context: &Context) -> Role {
     }
 }
 
-fn untagged(node: &Node, context: &Context) -> Role {
+fn untagged(node: &Part, context: &Context) -> Role {
     let text = node.text.as_str();
     let is_adjacent = context.gap == Gap::Nothing;
     let is_named = recognize::file_name(text).is_some()
@@ -249,7 +247,7 @@ fn untagged(node: &Node, context: &Context) -> Role {
         };
     }
     let is_printable = context.step.is_some_and(may_print);
-    if node.kind == NodeKind::Indented {
+    if node.kind == Kind::Indented {
         // Markdown's own marks show a note on the code.
         let is_note = text.contains('`') && recognize::is_prose(text);
         let is_pointed_at = context.gap == Gap::Prose
@@ -288,7 +286,7 @@ fn untagged(node: &Node, context: &Context) -> Role {
     } else if !is_printable && recognize::is_diagram(text) {
         Role::Illustration("a diagram".into())
     } else if context.gap == Gap::Break
-        || node.kind == NodeKind::Indented
+        || node.kind == Kind::Indented
         || lead_in::is_about_syntax(context.prose)
     {
         context.too_far()

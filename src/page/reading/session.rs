@@ -1,8 +1,8 @@
 //! Splits a session into commands, each with the output under it.
 
+use super::part::{Kind, Part};
 use super::typed::{self, Typed};
 use super::{commented, recognize, results};
-use crate::page::markup::node::{Node, NodeKind};
 use crate::page::promise::language::Language;
 use crate::page::promise::leftover::{Looks, NotRun, Unjudged};
 use crate::page::promise::marks::{Marks, doctest_marks};
@@ -98,7 +98,7 @@ pub fn refusal(text: &str) -> Option<&'static str> {
     })
 }
 
-fn read_without_prompts(node: &Node, language: Language) -> Session {
+fn read_without_prompts(node: &Part, language: Language) -> Session {
     let lines: Vec<&str> = node.text.lines().collect();
     let (mut session, mut start) = (Session::default(), 0);
     for result in
@@ -120,8 +120,8 @@ fn read_without_prompts(node: &Node, language: Language) -> Session {
     session
 }
 
-pub fn read(node: &Node) -> Session {
-    if let NodeKind::Code(language @ (Language::Sql | Language::Other)) = node.kind {
+pub fn read(node: &Part) -> Session {
+    if let Kind::Code(language @ (Language::Sql | Language::Other)) = node.kind {
         return read_without_prompts(node, language);
     }
     let all: Vec<&str> = node.text.lines().collect();
@@ -222,7 +222,7 @@ pub fn read(node: &Node) -> Session {
 }
 
 impl Session {
-    fn take_preamble(&mut self, node: &Node, lines: &[&str]) {
+    fn take_preamble(&mut self, node: &Part, lines: &[&str]) {
         let text = dedent(&lines.join("\n"));
         if lines.iter().all(|line| is_remark(line)) || regex!(r"\APython [23]\.").is_match(&text) {
             return;
@@ -341,7 +341,7 @@ fn shell_command(typed: &str, below: &[&str]) -> (String, usize) {
     (code.trim_end().into(), length)
 }
 
-fn python_output(node: &Node, line: usize, lines: &[&str], code: &str, is_followed: bool) -> Block {
+fn python_output(node: &Part, line: usize, lines: &[&str], code: &str, is_followed: bool) -> Block {
     let keeps_marker = code.contains("+DONT_ACCEPT_BLANKLINE");
     let plain = |line: &&str| match line.trim_end() {
         "<BLANKLINE>" if !keeps_marker => String::new(),

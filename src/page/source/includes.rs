@@ -2,25 +2,12 @@
 
 use std::cell::{Cell, RefCell};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use super::encoding::Charset;
 use super::limit::{MOST_BYTES, read_limited};
 use super::lines::lines_with_ends;
 use crate::files::link_out_of_the_course;
-use crate::page::reading::adaptation::Adaptation;
 use crate::text::{dedent, regex};
-
-/// What a page's course says about reading its files.
-#[derive(Clone, Copy, Default)]
-pub struct Origin<'a> {
-    /// The page may include files from anywhere in this folder, or else in its own.
-    pub course: Option<&'a Path>,
-    pub charset: Charset,
-    /// An included file that is a link out of the course is then refused, and not only `skipped`.
-    pub is_sandboxed: bool,
-    pub adaptation: Option<&'a Arc<Adaptation>>,
-}
 
 /// Where a page's files are looked for, and how they are read. The default finds none.
 #[derive(Clone, Debug, Default)]
@@ -28,7 +15,6 @@ pub struct Folders {
     /// The page's folder, then each one above it up to the course's.
     nearest_first: Vec<PathBuf>,
     pub charset: Charset,
-    pub adaptation: Arc<Adaptation>,
     is_sandboxed: bool,
 }
 
@@ -42,7 +28,7 @@ pub struct Includes<'a> {
 }
 
 impl Folders {
-    pub fn new(page: &Path, Origin { course, charset, is_sandboxed, adaptation }: Origin) -> Self {
+    pub fn new(page: &Path, course: Option<&Path>, charset: Charset, is_sandboxed: bool) -> Self {
         let real = |folder: &Path| dunce::canonicalize(Path::new(".").join(folder)).ok();
         let mut nearest_first = Vec::new();
         if let Some(folder) = page.parent().and_then(real) {
@@ -51,12 +37,7 @@ impl Folders {
             let inside = folder.ancestors().take_while(|above| above.starts_with(top));
             nearest_first.extend(inside.map(Path::to_path_buf));
         }
-        Self {
-            nearest_first,
-            charset,
-            adaptation: adaptation.cloned().unwrap_or_default(),
-            is_sandboxed,
-        }
+        Self { nearest_first, charset, is_sandboxed }
     }
 
     fn places(&self, name: &str) -> impl Iterator<Item = PathBuf> {

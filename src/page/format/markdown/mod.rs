@@ -12,12 +12,18 @@ mod wrappers;
 pub use self::fence::fenced;
 
 use crate::page::markup::edit;
-use crate::page::markup::format::{Change, Format, Tab};
-use crate::page::markup::node::NodeKind;
+use crate::page::markup::format::{Change, Format, Opener, Registration, Tab};
 use crate::page::markup::nodes::Nodes;
 use crate::page::promise::flaw::Parsed;
 use crate::page::source::includes::Includes;
 use crate::page::source::lines::Lines;
+use crate::text::regex;
+
+pub const FORMAT: Registration = Registration {
+    extensions: "md markdown mdx qmd",
+    open: |_| Ok(std::sync::Arc::new(Markdown)),
+    is_loosely_named: true,
+};
 
 #[derive(Debug)]
 pub struct Markdown;
@@ -28,11 +34,17 @@ impl Format for Markdown {
         Ok(prose::nodes(&scan, lines))
     }
 
-    /// The first top-level heading, or else the first heading.
-    fn titles(&self, nodes: &Nodes) -> Vec<String> {
-        let top = nodes.iter().find(|node| node.kind == NodeKind::Heading(1));
-        let any = || nodes.iter().find(|node| matches!(node.kind, NodeKind::Heading(_)));
-        top.or_else(any).map(|node| node.text).into_iter().collect()
+    /// An odd number of markers, since a pair on one line is inline code.
+    fn opener(&self, line: &str) -> Option<Opener> {
+        if !["```", "~~~", "<pre"].iter().any(|start| line.contains(start)) {
+            return None;
+        }
+        let markers = regex!("`{3,}|~{3,}").find_iter(line).count();
+        let is_mentioned = regex!(r"[A-Za-z] .*(?:```|~~~)[^ ]* +[A-Za-z]+ ").is_match(line);
+        if markers % 2 == 1 && !is_mentioned {
+            return Some(Opener::Fence);
+        }
+        regex!("^[^`]*<pre[ >]").is_match(line).then_some(Opener::Element)
     }
 
     fn edit(&self, source: &str, changes: &[Change]) -> String {

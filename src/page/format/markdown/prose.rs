@@ -6,9 +6,8 @@ use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
 use super::scan::Scan;
 use super::windows;
-use crate::page::markup::node::{LeadIn, Node, NodeKind};
+use crate::page::markup::node::{Markup, Node};
 use crate::page::markup::nodes::Nodes;
-use crate::page::reading::{lead_in, session};
 use crate::page::source::lines::Lines;
 
 /// The nodes of what the scan left, with the scan's own among them. `lines` are the page's.
@@ -49,22 +48,20 @@ fn read(mut reader: Reader, first_line: usize, lines: &Lines, is_taken: &[bool])
             }
             Event::InlineHtml(html) if html.starts_with("<!--") => {
                 reader.end_prose();
-                (reader.add)(Node::new(NodeKind::Comment, first, html.to_string()));
+                (reader.add)(Node::comment(Markup::Comment, first, &html["<!--".len()..], "-->"));
             }
             Event::Start(Tag::Heading { level, .. }) => {
                 reader.end_prose();
-                let words = content(&mut events);
-                let kind = match lead_in::names_output(&words) {
-                    true => NodeKind::LeadIn(LeadIn::Heading),
-                    false => NodeKind::Heading(level as usize),
-                };
-                (reader.add)(Node::new(kind, first, words));
+                (reader.add)(Node::new(
+                    Markup::Heading(level as usize),
+                    first,
+                    content(&mut events),
+                ));
             }
             Event::Start(Tag::Table(_)) => {
                 let (first, start) = reader.take_header_row(first).unwrap_or((first, range.start));
                 reader.end_prose();
-                let mut table =
-                    Node::new(NodeKind::Table, first, text[start..range.end].trim_end());
+                let mut table = Node::new(Markup::Table, first, text[start..range.end].trim_end());
                 let heading = table.text.lines().next().unwrap_or("");
                 table.span.margin = lines
                     .at(first - 1)
@@ -118,8 +115,7 @@ impl Reader<'_> {
 
     fn end_prose(&mut self) {
         let Some((line, range)) = self.prose.take() else { return };
-        let text = &self.text[range];
-        (self.add)(Node::new(lead_in::paragraph_kind(text), line, text));
+        (self.add)(Node::new(Markup::Paragraph, line, &self.text[range]));
     }
 }
 
@@ -146,12 +142,7 @@ fn indented(body: &str, first: usize, lines: &Lines, is_taken: &[bool]) -> Vec<N
         };
         let text: Vec<&str> = part[start..].iter().map(|(_, text)| *text).collect();
         let (line, whole) = (part[start].0, text.join("\n").trim_end().to_string());
-        let kind = match lead_in::paragraph_kind(&whole) {
-            _ if session::starts_at_a_prompt(&whole) => NodeKind::Session,
-            kind @ NodeKind::LeadIn(_) if !whole.contains('\n') => kind,
-            _ => NodeKind::Indented,
-        };
-        let mut node = Node::new(kind, line, whole);
+        let mut node = Node::new(Markup::Indented, line, whole);
         node.span.margin = lines.at(line - 1).strip_suffix(text[0]).unwrap_or("    ").into();
         nodes.push(node);
     }

@@ -6,11 +6,10 @@ use super::fence::{self, Opening, inside, split_margin, width};
 use super::snippet;
 use super::tag::Info;
 use super::wrappers::{Indents, Wrapper};
-use crate::page::markup::node::{LeadIn, Node, NodeKind};
+use crate::page::markup::node::{Markup, Node};
 use crate::page::markup::nodes::Nodes;
 use crate::page::promise::flaw::{Parsed, flaw};
 use crate::page::promise::span::Span;
-use crate::page::reading::lead_in;
 use crate::page::source::includes::Includes;
 use crate::page::source::lines::Lines;
 use crate::text::regex;
@@ -69,7 +68,7 @@ impl<'a> Scan<'a> {
             }
             if !opening.marker.starts_with(':') {
                 let name = if is_closing { "" } else { opening.info };
-                self.nodes.push(Node::new(NodeKind::Wrapper, index + 1, name));
+                self.nodes.push(Node::new(Markup::Wrapper, index + 1, name));
                 if is_closing {
                     self.wrapping.pop();
                 } else {
@@ -80,7 +79,7 @@ impl<'a> Scan<'a> {
             }
         }
         if let Some(file) = snippet::named_by(line.trim_start_matches([' ', '\t', '>'])) {
-            let node = Node::new(NodeKind::Prose, index + 1, text);
+            let node = Node::new(Markup::Paragraph, index + 1, text);
             self.nodes.push(snippet::whole_file(node, file, self.includes));
             return Ok(1);
         }
@@ -93,13 +92,13 @@ impl<'a> Scan<'a> {
     }
 
     fn push_wrapper(&mut self, wrapper: &Wrapper, index: usize, line: &str) {
+        let mut push = |kind, text: &str| self.nodes.push(Node::new(kind, index + 1, text));
         if wrapper.holds_output {
-            self.nodes.push(Node::new(NodeKind::LeadIn(LeadIn::Sure), index + 1, "Output:"));
-            return self.indents.open_output(wrapper, line);
+            push(Markup::OutputWrapper, "");
         }
+        wrapper.labels.iter().for_each(|label| push(Markup::Label, label));
         if !wrapper.words.is_empty() {
-            let kind = lead_in::paragraph_kind(&wrapper.words);
-            self.nodes.push(Node::new(kind, index + 1, &wrapper.words));
+            push(Markup::Caption, &wrapper.words);
         }
         self.indents.open(wrapper, line);
     }
@@ -132,7 +131,7 @@ impl<'a> Scan<'a> {
         let info = if opening.info.is_empty() { class.unwrap_or("") } else { opening.info };
         let span =
             Span { line: index + 2, fence: Some((index + 1, last)), margin, is_included: false };
-        let node = Node { span, ..Node::new(NodeKind::Untagged, 0, body.join("\n")) };
+        let node = Node { span, ..Node::new(Markup::Fence(String::new()), 0, body.join("\n")) };
         self.nodes.push(snippet::fence(node, &Info::new(info), self.includes));
         Ok(last - index)
     }
@@ -160,15 +159,15 @@ impl<'a> Scan<'a> {
         let whole = |kind| node(kind, index..last + 1, index + 1);
         self.nodes.push(match start.get(3) {
             Some(language) => {
-                let code = node(NodeKind::Untagged, index + 1..last, index + 2);
+                let code = node(Markup::Fence(String::new()), index + 1..last, index + 2);
                 snippet::fence(code, &Info::new(language.as_str()), self.includes)
             }
             None if name == "table" => {
                 // Its cells may hold fences, so its lines are still read.
-                self.nodes.push(Node::new(NodeKind::Table, index + 1, text));
+                self.nodes.push(Node::new(Markup::Table, index + 1, text));
                 return None;
             }
-            None => whole(NodeKind::Unreadable(
+            None => whole(Markup::Unreadable(
                 "`<pre>` is HTML; put its text in a fence to have it checked".into(),
             )),
         });
@@ -185,27 +184,21 @@ impl<'a> Scan<'a> {
         {
             let last = if text.contains(end) { Some(at) } else { self.find_end(at + 1, end) };
             let Some(last) = last else {
-                self.nodes.push(Node::new(
-                    NodeKind::Comment,
-                    at + 1,
-                    text.replacen(start, "<!--", 1),
-                ));
+                self.nodes.push(Node::comment(Markup::Comment, at + 1, &text[start.len()..], end));
                 return at + 1 - index;
             };
             let below = self
                 .lines
                 .within(at + 1..last + 1)
                 .map(|line| inside(line, &margin).unwrap_or(line));
-            let mut lines: Vec<&str> = std::iter::once(text).chain(below).collect();
-            let (inner, after) =
-                lines.pop().and_then(|line| line.split_once(end)).unwrap_or_default();
-            lines.push(inner);
-            let comment = lines.join("\n").replacen(start, "<!--", 1) + "-->";
-            self.nodes.push(Node::new(NodeKind::Comment, at + 1, comment));
+            let lines: Vec<&str> = std::iter::once(text).chain(below).collect();
+            let (_, after) = lines[lines.len() - 1].split_once(end).unwrap_or_default();
+            let whole = lines.join("\n");
+            self.nodes.push(Node::comment(Markup::Comment, at + 1, &whole[start.len()..], end));
             (at, text) = (last, after.trim_start());
         }
         if !text.is_empty() {
-            self.nodes.push(Node::new(lead_in::paragraph_kind(text), at + 1, text));
+            self.nodes.push(Node::new(Markup::Paragraph, at + 1, text));
         }
         at + 1 - index
     }

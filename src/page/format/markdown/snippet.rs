@@ -3,8 +3,7 @@
 use std::path::Path;
 
 use super::tag::{self, Info, Options};
-use crate::page::markup::node::{Node, NodeKind};
-use crate::page::reading::backstop;
+use crate::page::markup::node::{Markup, Node};
 use crate::page::source::includes::Includes;
 use crate::text::{first_group, regex};
 
@@ -44,9 +43,9 @@ pub fn fence(mut node: Node, info: &Info, includes: &Includes) -> Node {
     match text {
         Ok(Some(text)) => (node.text, node.span.is_included) = (text, true),
         Ok(None) => {}
-        Err(reason) => return Node { kind: NodeKind::Unreadable(reason), ..node },
+        Err(reason) => return Node { kind: Markup::Unreadable(reason), ..node },
     }
-    tag::classify(&mut node, info, &options, None);
+    tag::describe(&mut node, info, &options, None);
     if named.is_some() && is_empty {
         node.title = None;
     }
@@ -60,7 +59,7 @@ pub fn whole_file(mut node: Node, reference: &str, includes: &Includes) -> Node 
     let part = if options.contains("ln[") { "#part" } else { "" };
     let text = match includes.read(&format!("{file}{part}")) {
         Ok(text) => text,
-        Err(reason) => return Node { kind: NodeKind::Unreadable(reason), ..node },
+        Err(reason) => return Node { kind: Markup::Unreadable(reason), ..node },
     };
     let name = Path::new(file.split(':').next().unwrap_or(file));
     let language = name.extension().unwrap_or_default().to_string_lossy().to_lowercase();
@@ -68,13 +67,13 @@ pub fn whole_file(mut node: Node, reference: &str, includes: &Includes) -> Node 
     if !matches!(language.as_str(), "md" | "mdx" | "qmd" | "markdown" | "rst" | "html") {
         node.text = text;
         let options = Options::take(&Info::new(""), &mut node);
-        tag::classify(&mut node, &Info::new(""), &options, Some(&language));
-    } else if text.lines().any(|line| backstop::sign(line).is_some() || named_by(line).is_some()) {
+        tag::describe(&mut node, &Info::new(""), &options, Some(&language));
+    } else if text.lines().any(|line| named_by(line).is_some()) {
         let reason =
             format!("`{file}` is included, and has code or output; check it as a page of its own");
-        node.kind = NodeKind::Unreadable(reason);
+        node.kind = Markup::Unreadable(reason);
     } else {
-        node.kind = NodeKind::Illustration(format!("`{file}` is included, and is only prose"));
+        (node.kind, node.text) = (Markup::IncludedPage(file.into()), text);
     }
     node
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::fence::{split_margin, width};
 use crate::page::markup::format::Tab;
-use crate::page::markup::node::NodeKind;
+use crate::page::markup::node::Markup;
 use crate::page::markup::nodes::Nodes;
 use crate::page::source::lines::Lines;
 use crate::text::regex;
@@ -57,8 +57,7 @@ pub fn groups(lines: &Lines, nodes: &Nodes) -> Vec<Vec<Tab>> {
     if !lines.iter().any(|line| regex!("===|(?i:tab)|code-group").is_match(line)) {
         return Vec::new();
     }
-    let verbatim =
-        nodes.iter().filter(|it| it.span.fence.is_some() || it.kind == NodeKind::Comment);
+    let verbatim = nodes.iter().filter(|it| it.span.fence.is_some() || it.kind == Markup::Comment);
     let ends: HashMap<usize, usize> = verbatim.map(|node| node.extent().into_inner()).collect();
     let mut reader = Reader::default();
     for (number, line) in (1..).zip(lines.iter()) {

@@ -1,18 +1,11 @@
-//! What a fence holds, by its tag, its options and its text.
+//! A fence's tag, its title and its options.
 
-use crate::page::markup::node::{Node, NodeKind};
+use crate::page::markup::node::{Markup, Node};
+use crate::page::markup::tags::{DRAWINGS, TEXT};
 use crate::page::promise::language::Language;
 use crate::page::promise::marks::{Marks, doctest_marks};
-use crate::page::reading::{lead_in, recognize, session};
 use crate::text::{is_among, regex};
 
-const TERMINAL: &str = "console shell-session shellsession sh-session terminal";
-const OUTPUT: &str = "output error log stdout stderr traceback pytb testoutput result";
-const TEXT: &str = "text txt plaintext plain none nohighlight no-highlight parsed-literal ansi";
-const DATA: &str = "json jsonl ndjson csv tsv";
-const SETTINGS: &str = "yaml yml toml ini cfg conf config properties env dotenv xml html css scss jsonc json5 hcl \
-    markdown md mdx rst diff patch dockerfile docker makefile make gitignore requirements jinja jinja2 nginx proto protobuf";
-const DRAWINGS: &str = "mermaid dot graphviz plantuml puml d2 svgbob tree math latex tex bibtex toctree image contents";
 /// MyST directives whose argument is a language.
 const CODE_DIRECTIVES: &str = "code code-block code-cell code-tab sourcecode";
 /// MyST directives that hold more of the page. So does any other that has a long fence.
@@ -111,7 +104,7 @@ impl Options {
 }
 
 /// Sets the node's kind, title and marks. `language` is the one of a file that it includes.
-pub fn classify(node: &mut Node, info: &Info, options: &Options, language: Option<&str>) {
+pub fn describe(node: &mut Node, info: &Info, options: &Options, language: Option<&str>) {
     let after_colon = info.text.split_once(':').filter(|(tag, file)| {
         tag.chars().all(|c| c.is_ascii_alphanumeric()) && file.contains('.') && !file.contains(' ')
     });
@@ -122,34 +115,10 @@ pub fn classify(node: &mut Node, info: &Info, options: &Options, language: Optio
     node.title = title.map(|title| title.trim_matches('`').to_string());
     node.marks = marks(info, options);
     let tag = language.map_or_else(|| info.language(), str::to_string);
-    let is_output = is_among(&tag, OUTPUT) || title.is_some_and(lead_in::names_output);
-    node.kind = if is_among(&tag, DRAWINGS) {
-        NodeKind::Illustration(format!("{tag} is neither Python nor shell"))
-    } else if session::starts_at_a_prompt(&node.text) {
-        NodeKind::Session
-    } else if is_output {
-        NodeKind::Output
-    } else {
-        kind_of(tag, &node.text)
+    node.kind = match tag.strip_prefix("eval-") {
+        Some(extension) if info.directive.is_some() => Markup::Embedded(extension.into()),
+        _ => Markup::Fence(tag),
     };
-}
-
-fn kind_of(tag: String, text: &str) -> NodeKind {
-    let is = |list: &str| is_among(&tag, list);
-    let is_command = || recognize::language(text) == Some(Language::Shell);
-    if let Some(language) = Language::tagged(&tag) {
-        NodeKind::Code(language)
-    } else if is(TERMINAL) && is_command() {
-        NodeKind::Code(Language::Shell)
-    } else if tag.is_empty() || is(TEXT) || is(TERMINAL) {
-        NodeKind::Untagged
-    } else if is(DATA) {
-        NodeKind::Data(tag)
-    } else if is(SETTINGS) {
-        NodeKind::Settings(tag)
-    } else {
-        NodeKind::Foreign(tag)
-    }
 }
 
 /// What the options of other tools say about running the code.

@@ -5,7 +5,6 @@
 use std::borrow::Cow;
 
 use super::fence::{split_margin, width};
-use crate::page::reading::lead_in;
 use crate::text::{is_among, regex};
 
 const ADMONITION_INDENT: usize = 4;
@@ -15,7 +14,9 @@ const INLINE_TAGS: &str = "a b br code em i img kbd span strong sub sup";
 pub struct Wrapper {
     /// What a reader sees on the line.
     pub words: String,
-    /// Its title, or one of its attributes, says that it holds output.
+    /// Its title, and the values of its attributes.
+    pub labels: Vec<String>,
+    /// It has the class that Quarto gives to a cell's output.
     pub holds_output: bool,
     body: Body,
 }
@@ -45,8 +46,7 @@ impl Wrapper {
             let title = regex!(r"^(?:\{[^}]*\}|[-a-z]+\b)? *\|? *").replace(&found[1], "");
             let wrapper =
                 Self::titled(if title.is_empty() { &found[1] } else { &title }, Body::Flush);
-            let holds_output = wrapper.holds_output || has_output_attribute(line);
-            return Some(Self { holds_output, ..wrapper });
+            return Some(wrapper.with_attributes_of(line));
         } else if regex!(r"^(?:\{%.*%\}|\{\{[<%].*[>%]\}\}|\{:.*\})[ \t]*$").is_match(line) {
             (Cow::from(""), Body::AsItStarts)
         } else {
@@ -56,10 +56,18 @@ impl Wrapper {
                 return None;
             }
             let is_closed = line.contains("</") || line.trim_end().ends_with("/>");
-            (words, if is_closed { Body::Flush } else { Body::AsItStarts })
+            // Text that is indented under `<div class="output">` is that output, and must stay verbatim.
+            let is_verbatim = regex!(r#"\bclass(?:Name)?="[^"]*output"#).is_match(line);
+            (words, if is_closed || is_verbatim { Body::Flush } else { Body::AsItStarts })
         };
-        let holds_output = has_output_attribute(line) || lead_in::names_output(&words);
-        Some(Self { words: words.trim().into(), holds_output, body })
+        let wrapper =
+            Self { words: words.trim().into(), labels: Vec::new(), holds_output: false, body };
+        Some(if line.starts_with("<img") { wrapper } else { wrapper.with_attributes_of(line) })
+    }
+
+    fn with_attributes_of(mut self, line: &str) -> Self {
+        self.labels.extend(line.split('"').skip(1).step_by(2).map(String::from));
+        Self { holds_output: line.contains("cell-output"), ..self }
     }
 
     pub fn titled_fence(title: &str) -> Self {
@@ -67,13 +75,8 @@ impl Wrapper {
     }
 
     fn titled(title: &str, body: Body) -> Self {
-        Self { words: String::new(), holds_output: lead_in::names_output(title), body }
+        Self { words: String::new(), labels: vec![title.into()], holds_output: false, body }
     }
-}
-
-fn has_output_attribute(line: &str) -> bool {
-    let mut values = line.split('"').skip(1).step_by(2);
-    !line.starts_with("<img") && (values.any(lead_in::names_output) || line.contains("cell-output"))
 }
 
 /// The indents that the open wrappers add to their bodies.
@@ -90,13 +93,6 @@ impl Indents {
     pub fn open(&mut self, wrapper: &Wrapper, line: &str) {
         if wrapper.body != Body::Flush {
             self.pending = Some((width(split_margin(line).0), wrapper.body));
-        }
-    }
-
-    /// Text that is indented under `<div class="output">` is that output, and must stay verbatim.
-    pub fn open_output(&mut self, wrapper: &Wrapper, line: &str) {
-        if wrapper.body == Body::Indented {
-            self.open(wrapper, line);
         }
     }
 

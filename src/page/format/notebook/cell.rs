@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::expect::Dots;
 use crate::expect::rich::{error_text, joined, text_of};
-use crate::page::markup::node::{Node, NodeKind};
+use crate::page::markup::node::{Markup, Node};
 use crate::page::promise::span::Span;
 use crate::page::promise::step::Block;
 use crate::text::regex;
@@ -83,7 +83,7 @@ pub fn nodes(cell: &Value, line: usize, outputs_line: usize) -> Vec<Node> {
     };
     let blank = source.lines().take_while(|line| line.trim().is_empty()).count();
     let mut code = Node::new(
-        NodeKind::Cell,
+        Markup::Cell,
         line + blank,
         source.lines().skip(blank).collect::<Vec<_>>().join("\n").trim_end(),
     );
@@ -95,8 +95,7 @@ pub fn nodes(cell: &Value, line: usize, outputs_line: usize) -> Vec<Node> {
     let skip = ["skip-execution", "nbval-skip"].into_iter().find(|tag| has_tag(tag));
     code.marks.skip = skip.map(|tag| format!("it is tagged `{tag}`; remove that to have it run"));
 
-    let uncompared =
-        |reason: &str| Node::new(NodeKind::Uncompared(reason.into()), outputs_line, "");
+    let uncompared = |reason: &str| Node::new(Markup::Uncompared(reason.into()), outputs_line, "");
     let (mut others, text) = (Vec::new(), promised(cell));
     let has_drawings = outputs
         .iter()

@@ -16,18 +16,23 @@ use self::cell::Cell;
 use super::markdown::Markdown;
 use crate::expect::NewLine;
 use crate::expect::rich::joined;
-use crate::page::markup::format::{Change, Format, Place, Printed};
-use crate::page::markup::node::{Node, NodeKind};
+use crate::page::markup::format::{Change, Format, Opener, Place, Printed, Registration};
+use crate::page::markup::node::{Markup, Node};
 use crate::page::markup::nodes::Nodes;
 use crate::page::promise::flaw::{Parsed, flaw};
 use crate::page::promise::kernel::Kernel;
-use crate::page::reading::installs;
 use crate::page::source::includes::Includes;
 use crate::page::source::lines::{Lines, lines_with_ends};
 use crate::text::regex;
 
+pub const FORMAT: Registration = Registration {
+    extensions: "ipynb",
+    open: |source| Ok(std::sync::Arc::new(Notebook::read(source)?)),
+    is_loosely_named: false,
+};
+
 #[derive(Debug, Default)]
-pub struct Notebook {
+struct Notebook {
     lines: Vec<String>,
     places: Vec<Place>,
     cells: Vec<Cell>,
@@ -36,7 +41,7 @@ pub struct Notebook {
 }
 
 impl Notebook {
-    pub fn read(source: &str) -> Parsed<Self> {
+    fn read(source: &str) -> Parsed<Self> {
         let damaged = |line, cause: &str| flaw(line, format!("the notebook is damaged: {cause}"));
         let source = &*with_numbers_that_json_lacks_quoted(source);
         // This also refuses nesting that is too deep for the parser that tells where things are.
@@ -136,20 +141,7 @@ impl Notebook {
         let of_the_cell = Markdown
             .nodes(&lines, includes)
             .or_else(|error| flaw(above + error.line, error.cause))?;
-        for mut node in of_the_cell.iter() {
-            node.span.line += above;
-            node.span.fence = node.span.fence.map(|(first, last)| (first + above, last + above));
-            node.kind = match std::mem::replace(&mut node.kind, NodeKind::Prose) {
-                NodeKind::LeadIn(_) | NodeKind::Table | NodeKind::Indented => NodeKind::Prose,
-                _ if installs::starts_with_install(&node.text) && node.span.fence.is_some() => NodeKind::Illustration("it installs or starts software".into()),
-                NodeKind::Settings(tag) | NodeKind::Data(tag) => NodeKind::Illustration(format!("{tag} in a Markdown cell")),
-                NodeKind::Code(_) | NodeKind::Session | NodeKind::Output | NodeKind::Untagged | NodeKind::Foreign(_) => {
-                    NodeKind::Unreadable("it is in a Markdown cell, which is not run; make it a code cell, or mark it `ignore`".into())
-                }
-                same => same,
-            };
-            nodes.push(node);
-        }
+        nodes.extend(of_the_cell.iter().map(|node| node.below(above)));
         Ok(())
     }
 }
@@ -212,7 +204,7 @@ impl Format for Notebook {
                 Some("markdown") => self.add_prose(cell, includes, &mut nodes)?,
                 Some("code") => nodes.extend(cell::nodes(&cell.json, cell.line, cell.outputs_line)),
                 _ => nodes.push(Node::new(
-                    NodeKind::Illustration("a raw cell".into()),
+                    Markup::Illustration("a raw cell".into()),
                     cell.line,
                     joined(&cell.json["source"]),
                 )),
@@ -221,8 +213,8 @@ impl Format for Notebook {
         Ok(nodes)
     }
 
-    fn titles(&self, nodes: &Nodes) -> Vec<String> {
-        Markdown.titles(nodes)
+    fn opener(&self, line: &str) -> Option<Opener> {
+        Markdown.opener(line)
     }
 
     fn recording_of(&self, printed: &Printed) -> Vec<NewLine> {

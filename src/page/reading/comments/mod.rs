@@ -10,14 +10,14 @@ pub use self::wording::leading_value;
 use self::found::{Found, unjudged};
 use self::wording::{after_verb, marked, marked_lines};
 use super::recognize;
-use crate::page::document::Page;
+use crate::page::promise::contents::Contents;
 use crate::page::promise::language::Language;
 use crate::page::promise::leftover::{Looks, Unjudged};
 use crate::page::promise::step::{CommentValue, Says, Step};
 use crate::syntax::shell;
 use crate::text::{dedent, first_group, regex};
 
-pub fn find_values(page: &mut Page) {
+pub fn find_values(page: &mut Contents) {
     let (mut ids, page_words) = (0.., strings::words_of_page(&page.steps));
     for step in page.steps.iter_mut().filter(|step| !step.hidden) {
         // At a prompt, the lines below are the output, and a comment is that only if there are none.

@@ -1,7 +1,6 @@
 //! Tells a heading of plain text by its shape.
 
-use crate::page::markup::node::{Node, NodeKind};
-use crate::page::markup::nodes::Nodes;
+use crate::page::reading::part::{Kind, Part};
 use crate::page::reading::recognize::{self, is_sentence};
 use crate::text::regex;
 
@@ -25,7 +24,7 @@ pub fn numbering(text: &str) -> Option<&str> {
 }
 
 /// What a line of that shape is, right under output. `code` is all the code above it.
-pub fn under_output(text: &str, next: Option<&Node>, code: &str) -> NodeKind {
+pub fn under_output(text: &str, next: Option<&Part>, code: &str) -> Kind {
     let has_figures = |text: &str| text.contains(|c: char| c.is_ascii_digit());
     let two_words = text.match_indices(' ').nth(1).map_or(text, |(end, _)| &text[..end]);
     let opening: String = two_words.chars().take_while(|c| !c.is_ascii_digit()).take(12).collect();
@@ -38,28 +37,12 @@ pub fn under_output(text: &str, next: Option<&Node>, code: &str) -> NodeKind {
             || has_the_shape(&next.text)
     });
     match numbering(text) {
-        _ if is_printed => NodeKind::Output,
+        _ if is_printed => Kind::Output,
         Some(title) if introduces && (text.contains(['—', '–']) || !has_figures(title)) => {
-            NodeKind::Heading(3)
+            Kind::Heading(3)
         }
-        _ if next.is_some_and(|next| recognize::is_mermaid(&next.text)) => NodeKind::Heading(2),
-        None if has_figures(text) || !introduces => NodeKind::Output,
-        _ => NodeKind::OutputOrHeading,
+        _ if next.is_some_and(|next| recognize::is_mermaid(&next.text)) => Kind::Heading(2),
+        None if has_figures(text) || !introduces => Kind::Output,
+        _ => Kind::OutputOrHeading,
     }
-}
-
-/// The short lines above the first prose, nearest first, without the site's navigation.
-pub fn titles(nodes: &Nodes) -> Vec<String> {
-    const MOST: usize = 4;
-    let is_short = |node: &Node| node.is_text() && !is_sentence(&node.text, 12);
-    let mut titles: Vec<String> = Vec::new();
-    for node in nodes.iter().take_while(is_short) {
-        let lines = node.text.lines().rev().map(str::trim);
-        let own = lines.filter(|line| !line.contains(['→', '←', '›', '»', '|'])).take(MOST);
-        titles.splice(..0, own.map(String::from));
-        titles.truncate(MOST);
-    }
-    // One word, or a number, more likely heads the first section.
-    titles.sort_by_key(|title| !title.contains(' ') || numbering(title).is_some());
-    titles
 }

@@ -1,51 +1,19 @@
-//! Plain text, as saved from a site: paragraphs with no fences around the code.
+//! Finds the parts of plain text, which has no fences around its code, by their shapes.
 
-mod headings;
+pub mod headings;
 
 use std::ops::Range;
 
-use super::markdown;
-use crate::page::markup::edit;
-use crate::page::markup::format::{Change, Format};
-use crate::page::markup::node::{LeadIn, Node, NodeKind};
+use super::part::{Kind, LeadIn, Part};
+use super::recognize::{self, is_sentence};
+use super::{lead_in, session};
+use crate::page::format::markdown;
 use crate::page::markup::nodes::Nodes;
-use crate::page::promise::flaw::Parsed;
 use crate::page::promise::language::Language;
-use crate::page::reading::recognize::{self, is_sentence};
-use crate::page::reading::{lead_in, session};
-use crate::page::source::includes::Includes;
 use crate::page::source::lines::Lines;
 
-#[derive(Debug)]
-pub struct Plain;
-
-impl Format for Plain {
-    fn nodes(&self, lines: &Lines, _: &Includes) -> Parsed<Nodes> {
-        Ok(nodes(lines))
-    }
-
-    fn titles(&self, nodes: &Nodes) -> Vec<String> {
-        headings::titles(nodes)
-    }
-
-    fn edit(&self, source: &str, changes: &[Change]) -> String {
-        edit::replace_blocks(source, changes, |(block, _), slots, line_end| {
-            // A block that was empty needs a blank line under its lead-in.
-            if block.text.is_empty() && !block.implied {
-                slots[(block.span.line - 1).min(slots.len() - 1)].insert_str(0, line_end);
-            }
-        })
-    }
-
-    fn has_fences(&self) -> bool {
-        false
-    }
-}
-
 /// A page's content decides its format. Only a page with no fence and no lead-in goes by its name.
-pub fn is_plain(name: &str, lines: &Lines) -> bool {
-    let is_markdown_name =
-        [".md", ".markdown", ".mdx", ".qmd"].iter().any(|end| name.to_lowercase().ends_with(end));
+pub fn is_plain(is_markdown_name: bool, lines: &Lines) -> bool {
     let first_fence = lines.iter().position(markdown::opens_fence);
     let first_lead_in = lines
         .iter()
@@ -65,7 +33,7 @@ fn leading_to_blocks(lines: &Lines) -> Vec<bool> {
     // The lines of each paragraph since the last lead-in. Only those right above the next are parsed.
     let mut above: Vec<Range<u32>> = Vec::new();
     for paragraph in paragraphs(lines) {
-        if matches!(paragraph.kind, NodeKind::LeadIn(_)) {
+        if matches!(paragraph.kind, Kind::LeadIn(_)) {
             let is_code = |range: &&Range<u32>| {
                 let text = lines.joined(range.start as usize..range.end as usize);
                 recognize::language(&text).is_some()
@@ -83,49 +51,48 @@ fn leading_to_blocks(lines: &Lines) -> Vec<bool> {
     leads_to_block
 }
 
-fn nodes(lines: &Lines) -> Nodes {
+pub fn parts(lines: &Lines) -> Nodes<Kind> {
     let mut paragraphs = paragraphs(lines).peekable();
     let (mut nodes, mut margin) = (Nodes::default(), String::new());
-    let mut finish = |node: Node| nodes.push(without_margin(node, &mut margin));
+    let mut finish = |node: Part| nodes.push(without_margin(node, &mut margin));
     // The node that the next paragraph may continue, and the last line that it has so far.
-    let (mut last, mut last_line) = (None::<Node>, 0);
+    let (mut last, mut last_line) = (None::<Part>, 0);
     let (mut is_open, mut all_code) = (false, String::new());
     for leads_to_block in leading_to_blocks(lines) {
         let Some(paragraph) = paragraphs.next() else { break };
         let next = paragraphs.peek();
         let previous = last.as_ref().map(|node| &node.kind);
         let kind = match paragraph.kind {
-            NodeKind::Untagged if is_open && !is_sentence(&paragraph.text, 12) => python(),
-            NodeKind::Untagged if headings::has_the_shape(&paragraph.text) => {
+            Kind::Untagged if is_open && !is_sentence(&paragraph.text, 12) => python(),
+            Kind::Untagged if headings::has_the_shape(&paragraph.text) => {
                 heading_or_output(&paragraph.text, previous, next, &all_code)
             }
-            NodeKind::Untagged => classify(&paragraph.text, previous, next, leads_to_block),
+            Kind::Untagged => classify(&paragraph.text, previous, next, leads_to_block),
             _ => paragraph.kind.clone(),
         };
-        if matches!(previous, Some(NodeKind::LeadIn(_)))
-            && !matches!(kind, NodeKind::Output | NodeKind::Session)
+        if matches!(previous, Some(Kind::LeadIn(_)))
+            && !matches!(kind, Kind::Output | Kind::Session)
         {
-            last.replace(Node::new(NodeKind::Output, last_line + 1, ""))
+            last.replace(Part::new(Kind::Output, last_line + 1, ""))
                 .into_iter()
                 .for_each(&mut finish);
         }
-        if matches!(kind, NodeKind::Code(_)) {
+        if matches!(kind, Kind::Code(_)) {
             // Only what is near says what a block prints, and a long page must not be searched again and again.
             all_code.drain(..all_code.floor_char_boundary(all_code.len().saturating_sub(1 << 14)));
             all_code.push_str(&paragraph.text);
         }
         let starts_file = kind == python() && recognize::file_name(&paragraph.text).is_some();
-        let can_continue = matches!(
-            kind,
-            NodeKind::Output | NodeKind::Code(_) | NodeKind::Illustration(_) | NodeKind::Data(_)
-        ) && !starts_file;
-        let end = paragraph.span.line - 1 + paragraph.text.lines().count();
+        let can_continue =
+            matches!(kind, Kind::Output | Kind::Code(_) | Kind::Illustration(_) | Kind::Data(_))
+                && !starts_file;
+        let end = *paragraph.extent().end();
         match &mut last {
             Some(last) if can_continue && last.kind == kind => {
                 last.text.extend(lines.within(last_line..end).flat_map(|line| ["\n", line]));
             }
             _ => {
-                let node = Node { kind: kind.clone(), ..paragraph.clone() };
+                let node = Part { kind: kind.clone(), ..paragraph.clone() };
                 last.replace(node).into_iter().for_each(&mut finish);
             }
         }
@@ -136,10 +103,10 @@ fn nodes(lines: &Lines) -> Nodes {
         is_open = kind == python() && code.len() < 1 << 16 && recognize::scan(code).is_open;
     }
     if let Some(last) = last {
-        let lacks_its_block = matches!(last.kind, NodeKind::LeadIn(_));
+        let lacks_its_block = matches!(last.kind, Kind::LeadIn(_));
         finish(last);
         if lacks_its_block {
-            finish(Node::new(NodeKind::Output, last_line + 1, ""));
+            finish(Part::new(Kind::Output, last_line + 1, ""));
         }
     }
     nodes
@@ -148,13 +115,13 @@ fn nodes(lines: &Lines) -> Nodes {
 /// Where code is indented, the same indent on its block is the page's and not the output's.
 ///
 /// `margin` is the indent of the last code.
-fn without_margin(mut node: Node, margin: &mut String) -> Node {
+fn without_margin(mut node: Part, margin: &mut String) -> Part {
     let is_inside = |line: &str| line.starts_with(&*margin) || line.trim().is_empty();
     match node.kind {
-        NodeKind::Code(_) => {
+        Kind::Code(_) => {
             *margin = node.text.chars().take_while(|c| matches!(c, ' ' | '\t')).collect()
         }
-        NodeKind::Output if !margin.is_empty() && node.text.lines().all(is_inside) => {
+        Kind::Output if !margin.is_empty() && node.text.lines().all(is_inside) => {
             let lines = node.text.lines().map(|line| line.strip_prefix(&*margin).unwrap_or(""));
             node.text = lines.collect::<Vec<_>>().join("\n");
             node.span.margin = margin.clone();
@@ -164,30 +131,33 @@ fn without_margin(mut node: Node, margin: &mut String) -> Node {
     node
 }
 
-fn python() -> NodeKind {
-    NodeKind::Code(Language::Python)
+fn python() -> Kind {
+    Kind::Code(Language::Python)
 }
 
 /// Runs of lines between blank lines. A lead-in and a comment stand alone even with none around.
-fn paragraphs(lines: &Lines) -> impl Iterator<Item = Node> {
-    let (mut index, mut before) = (0, None::<Node>);
+fn paragraphs(lines: &Lines) -> impl Iterator<Item = Part> {
+    let (mut index, mut before) = (0, None::<Part>);
     std::iter::from_fn(move || {
         index += lines.starting_at(index).position(|line| !line.trim().is_empty())?;
         let (line, lines_left) = (lines.at(index), lines.count() - index);
         let below = || lines.starting_at(index + 1);
         let (kind, length) = if line.starts_with("<!--") && line.contains("lessoncheck") {
             let last = lines.starting_at(index).position(|line| line.contains("-->"));
-            (NodeKind::Comment, last.map_or(lines_left, |last| last + 1))
+            (Kind::Comment, last.map_or(lines_left, |last| last + 1))
         } else if is_plain_lead_in(line) || is_loose_lead_in(line, before.as_ref(), below()) {
-            (NodeKind::LeadIn(LeadIn::Sure), 1)
+            (Kind::LeadIn(LeadIn::Sure), 1)
         } else {
             // Code may well print "Output:" itself.
-            let is_block =
-                before.as_ref().is_some_and(|last| matches!(last.kind, NodeKind::LeadIn(_)));
+            let is_block = before.as_ref().is_some_and(|last| matches!(last.kind, Kind::LeadIn(_)));
             let ends = |line: &str| line.trim().is_empty() || (!is_block && is_plain_lead_in(line));
-            (NodeKind::Untagged, below().position(ends).map_or(lines_left, |more| more + 1))
+            (Kind::Untagged, below().position(ends).map_or(lines_left, |more| more + 1))
         };
-        before = Some(Node::new(kind, index + 1, lines.joined(index..index + length)));
+        let text = lines.joined(index..index + length);
+        before = Some(match text.strip_prefix("<!--") {
+            Some(inner) if kind == Kind::Comment => Part::comment(kind, index + 1, inner, "-->"),
+            _ => Part::new(kind, index + 1, text),
+        });
         index += length;
         before.clone()
     })
@@ -204,7 +174,7 @@ fn is_plain_lead_in(line: &str) -> bool {
 /// Looser wording counts only right after code, and when no more code follows.
 fn is_loose_lead_in<'a>(
     line: &str,
-    before: Option<&Node>,
+    before: Option<&Part>,
     mut after: impl Iterator<Item = &'a str>,
 ) -> bool {
     let is_code = |text: &str| recognize::language(text).is_some();
@@ -212,45 +182,40 @@ fn is_loose_lead_in<'a>(
     line.starts_with(char::is_uppercase)
         && line.trim_end().ends_with(':')
         && lead_in::is_likely(line)
-        && before.is_some_and(|before| before.kind == NodeKind::Untagged && is_code(&before.text))
+        && before.is_some_and(|before| before.kind == Kind::Untagged && is_code(&before.text))
         && next.is_some_and(|next| !is_code(next))
 }
 
-fn heading_or_output(
-    text: &str,
-    previous: Option<&NodeKind>,
-    next: Option<&Node>,
-    code: &str,
-) -> NodeKind {
+fn heading_or_output(text: &str, previous: Option<&Kind>, next: Option<&Part>, code: &str) -> Kind {
     let is_numbered = headings::numbering(text).is_some();
     match previous {
-        Some(NodeKind::Output) => headings::under_output(text, next, code),
+        Some(Kind::Output) => headings::under_output(text, next, code),
         // A block that has lost its lines.
-        Some(NodeKind::LeadIn(_))
+        Some(Kind::LeadIn(_))
             if is_numbered && text.contains(['—', '–']) && !code.contains(['—', '–']) =>
         {
-            NodeKind::Heading(3)
+            Kind::Heading(3)
         }
-        Some(NodeKind::LeadIn(_)) => NodeKind::Output,
-        _ => NodeKind::Heading(if is_numbered { 3 } else { 2 }),
+        Some(Kind::LeadIn(_)) => Kind::Output,
+        _ => Kind::Heading(if is_numbered { 3 } else { 2 }),
     }
 }
 
 fn classify(
     text: &str,
-    previous: Option<&NodeKind>,
-    next: Option<&Node>,
+    previous: Option<&Kind>,
+    next: Option<&Part>,
     leads_to_block: bool,
-) -> NodeKind {
+) -> Kind {
     let language = recognize::language(text);
     if session::starts_at_a_prompt(text) {
-        return NodeKind::Session;
+        return Kind::Session;
     }
-    if matches!(previous, Some(NodeKind::LeadIn(_))) {
-        return if is_sentence(text, 25) { NodeKind::Prose } else { NodeKind::Output };
+    if matches!(previous, Some(Kind::LeadIn(_))) {
+        return if is_sentence(text, 25) { Kind::Prose } else { Kind::Output };
     }
     if recognize::is_mermaid(text) {
-        return NodeKind::Illustration("mermaid is neither Python nor shell".into());
+        return Kind::Illustration("mermaid is neither Python nor shell".into());
     }
 
     let introduces_code =
@@ -266,36 +231,36 @@ fn classify(
             || recognize::is_plain_statement(text)
             || text.trim_start().starts_with('•'))
     {
-        return NodeKind::Prose;
+        return Kind::Prose;
     }
     let is_indented = text.starts_with([' ', '\t']);
     let is_comment = text.lines().all(|line| line.starts_with('#'));
-    let is_before_lead_in = next.is_some_and(|next| matches!(next.kind, NodeKind::LeadIn(_)));
+    let is_before_lead_in = next.is_some_and(|next| matches!(next.kind, Kind::LeadIn(_)));
     match (previous, language) {
-        (Some(NodeKind::Output), Some(_))
+        (Some(Kind::Output), Some(_))
             if !leads_to_block && recognize::file_name(text).is_none() =>
         {
-            NodeKind::Output
+            Kind::Output
         }
-        (Some(NodeKind::Output), None) => NodeKind::Output,
-        (Some(kind @ (NodeKind::Code(_) | NodeKind::Illustration(_) | NodeKind::Data(_))), _)
+        (Some(Kind::Output), None) => Kind::Output,
+        (Some(kind @ (Kind::Code(_) | Kind::Illustration(_) | Kind::Data(_))), _)
             if is_indented =>
         {
             kind.clone()
         }
-        (_, Some(language)) => NodeKind::Code(language),
-        _ if recognize::is_tree(text) => NodeKind::Illustration("a folder tree".into()),
+        (_, Some(language)) => Kind::Code(language),
+        _ if recognize::is_tree(text) => Kind::Illustration("a folder tree".into()),
         // Code with a typo is still code: it has to fail, not to vanish as prose.
-        (Some(kind @ NodeKind::Code(_)), None)
+        (Some(kind @ Kind::Code(_)), None)
             if is_comment || leads_to_block || recognize::has_python_statement(text) =>
         {
             kind.clone()
         }
         _ if text.starts_with(['{', '[']) && text.contains('"') && !is_before_lead_in => {
-            NodeKind::Data("json".into())
+            Kind::Data("json".into())
         }
         _ if is_before_lead_in && !is_sentence(text, 2) => python(),
         _ if leads_to_block && recognize::has_python_statement(text) => python(),
-        _ => NodeKind::Prose,
+        _ => Kind::Prose,
     }
 }

@@ -1,0 +1,43 @@
+//! Plain text, as saved from a site. It has no markup, so the whole of it is one node.
+
+use std::sync::Arc;
+
+use super::markdown::Markdown;
+use crate::page::markup::edit;
+use crate::page::markup::format::{Change, Format, Opener, Registration};
+use crate::page::markup::node::{Markup, Node};
+use crate::page::markup::nodes::Nodes;
+use crate::page::promise::flaw::Parsed;
+use crate::page::source::includes::Includes;
+use crate::page::source::lines::Lines;
+
+pub const FORMAT: Registration =
+    Registration { extensions: "txt", open: |_| Ok(Arc::new(Plain)), is_loosely_named: true };
+
+#[derive(Debug)]
+pub struct Plain;
+
+impl Format for Plain {
+    fn nodes(&self, lines: &Lines, _: &Includes) -> Parsed<Nodes> {
+        let mut nodes = Nodes::default();
+        nodes.push(Node::new(Markup::Unmarked, 1, lines.joined(0..lines.count())));
+        Ok(nodes)
+    }
+
+    fn opener(&self, line: &str) -> Option<Opener> {
+        Markdown.opener(line)
+    }
+
+    fn edit(&self, source: &str, changes: &[Change]) -> String {
+        edit::replace_blocks(source, changes, |(block, _), slots, line_end| {
+            // A block that was empty needs a blank line under its lead-in.
+            if block.text.is_empty() && !block.implied {
+                slots[(block.span.line - 1).min(slots.len() - 1)].insert_str(0, line_end);
+            }
+        })
+    }
+
+    fn has_fences(&self) -> bool {
+        false
+    }
+}

@@ -1,0 +1,103 @@
+//! Turns a format's nodes into parts, each by its own markup and its own words.
+
+use super::part::{Kind, LeadIn};
+use super::{backstop, installs, lead_in, recognize, session, unmarked};
+use crate::page::markup::format::Format;
+use crate::page::markup::node::{Markup, Node};
+use crate::page::markup::nodes::Nodes;
+use crate::page::markup::tags;
+use crate::page::promise::language::Language;
+use crate::page::source::lines::Lines;
+use crate::text::is_among;
+
+pub fn parts(nodes: &Nodes, format: &dyn Format) -> Nodes<Kind> {
+    let (mut parts, is_notebook) = (Nodes::default(), format.kernel().is_some());
+    for mut node in nodes.iter() {
+        if node.kind == Markup::Unmarked {
+            return unmarked::parts(&Lines::new(&node.text));
+        }
+        let Some(kind) = kind_of(&node, format) else { continue };
+        if let Markup::IncludedPage(file) = &node.kind {
+            node.text.clone_from(file);
+        }
+        let kind = if is_notebook { among_cells(kind, &node) } else { kind };
+        parts.push(node.with_kind(kind));
+    }
+    parts
+}
+
+/// `None` for a node that says nothing about code or output.
+fn kind_of(node: &Node, format: &dyn Format) -> Option<Kind> {
+    let text = node.text.as_str();
+    Some(match &node.kind {
+        Markup::Label | Markup::Caption if lead_in::names_output(text) => {
+            Kind::LeadIn(LeadIn::Sure)
+        }
+        Markup::Label => return None,
+        Markup::OutputWrapper => Kind::LeadIn(LeadIn::Sure),
+        Markup::Paragraph | Markup::Caption | Markup::Unmarked => lead_in::paragraph_kind(text),
+        Markup::Heading(_) if lead_in::names_output(text) => Kind::LeadIn(LeadIn::Heading),
+        Markup::Heading(level) => Kind::Heading(*level),
+        Markup::Fence(tag) | Markup::Embedded(tag) => of_a_fence(node, tag),
+        Markup::Indented if session::starts_at_a_prompt(text) => Kind::Session,
+        Markup::Indented => match lead_in::paragraph_kind(text) {
+            kind @ Kind::LeadIn(_) if !text.contains('\n') => kind,
+            _ => Kind::Indented,
+        },
+        Markup::IncludedPage(file)
+            if text.lines().any(|line| backstop::sign(line, format).is_some()) =>
+        {
+            Kind::Unreadable(format!(
+                "`{file}` is included, and has code or output; check it as a page of its own"
+            ))
+        }
+        Markup::IncludedPage(file) => {
+            Kind::Illustration(format!("`{file}` is included, and is only prose"))
+        }
+        Markup::Wrapper => Kind::Wrapper,
+        Markup::Comment => Kind::Comment,
+        Markup::Table => Kind::Table,
+        Markup::Cell => Kind::Cell,
+        Markup::Uncompared(reason) => Kind::Uncompared(reason.clone()),
+        Markup::Unreadable(reason) => Kind::Unreadable(reason.clone()),
+        Markup::Illustration(reason) => Kind::Illustration(reason.clone()),
+    })
+}
+
+fn of_a_fence(fence: &Node, tag: &str) -> Kind {
+    let is = |list: &str| is_among(tag, list);
+    if is(tags::DRAWINGS) {
+        Kind::Illustration(format!("{tag} is neither Python nor shell"))
+    } else if session::starts_at_a_prompt(&fence.text) {
+        Kind::Session
+    } else if is(tags::OUTPUT) || fence.title.as_deref().is_some_and(lead_in::names_output) {
+        Kind::Output
+    } else if let Some(language) = Language::tagged(tag) {
+        Kind::Code(language)
+    } else if is(tags::TERMINAL) && recognize::language(&fence.text) == Some(Language::Shell) {
+        Kind::Code(Language::Shell)
+    } else if tag.is_empty() || is(tags::TEXT) || is(tags::TERMINAL) {
+        Kind::Untagged
+    } else if is(tags::DATA) {
+        Kind::Data(tag.into())
+    } else if is(tags::SETTINGS) {
+        Kind::Settings(tag.into())
+    } else {
+        Kind::Foreign(tag.into())
+    }
+}
+
+/// A notebook runs its code cells, and nothing in its other cells.
+fn among_cells(kind: Kind, node: &Node) -> Kind {
+    match kind {
+        Kind::LeadIn(_) | Kind::Table | Kind::Indented => Kind::Prose,
+        _ if matches!(node.kind, Markup::Fence(_)) && installs::starts_with_install(&node.text) => {
+            Kind::Illustration("it installs or starts software".into())
+        }
+        Kind::Settings(tag) | Kind::Data(tag) => Kind::Illustration(format!("{tag} in a Markdown cell")),
+        Kind::Code(_) | Kind::Session | Kind::Output | Kind::Untagged | Kind::Foreign(_) => Kind::Unreadable(
+            "it is in a Markdown cell, which is not run; make it a code cell, or mark it `ignore`".into(),
+        ),
+        same => same,
+    }
+}
