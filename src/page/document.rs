@@ -21,6 +21,7 @@ use super::promise::step::{Block, Step};
 use super::reading::adaptation::Adaptation;
 use super::reading::assemble::{self, Draft};
 use super::reading::part::Kind;
+use super::reading::words::Announcers;
 use super::reading::{sorting, titles, unmarked};
 use super::source::encoding::{Charset, Encoding};
 use super::source::front_matter::FrontMatter;
@@ -138,13 +139,14 @@ impl Page {
     ) -> Parsed<Self> {
         let mut lines = Lines::new(source);
         let front = FrontMatter::take(&mut lines)?;
-        let format = (format_of(name, &lines).open)(source)?;
+        let format = (format_of(name, &lines, &adaptation.announcers).open)(source)?;
         let laid_out = format.laid_out().map(|(lines, _)| lines.join("\n") + "\n");
         if let Some(text) = &laid_out {
             lines = Lines::at_line_feeds(text);
         }
         let nodes = format::nodes(&*format, &lines, includes)?;
-        let (tabs, parts) = (format.tabs(&lines, &nodes), sorting::parts(&nodes, &*format));
+        let (tabs, parts) =
+            (format.tabs(&lines, &nodes), sorting::parts(&nodes, &*format, &adaptation.announcers));
         drop(nodes);
         let draft = Draft {
             format: &*format,
@@ -283,12 +285,12 @@ impl Page {
     }
 }
 
-fn format_of(name: &str, lines: &Lines) -> &'static Registration {
+fn format_of(name: &str, lines: &Lines, announcers: &Announcers) -> &'static Registration {
     let extension = name.rsplit('.').next().unwrap_or_default().to_lowercase();
     let is_markdown_name = crate::text::is_among(&extension, markdown::FORMAT.extensions);
     match format::with_extension(&extension) {
         Some(format) if !format.is_loosely_named => format,
-        _ if unmarked::is_plain(is_markdown_name, lines) => &plain::FORMAT,
+        _ if unmarked::is_plain(is_markdown_name, lines, announcers) => &plain::FORMAT,
         _ => &markdown::FORMAT,
     }
 }

@@ -28,5 +28,6 @@ pub use promise::span::Span;
 pub use promise::step::{Block, CommentValue, Copied, Says, Step};
 pub use reading::adaptation::{Adaptation, Replacements};
 pub use reading::comments::leading_value;
+pub use reading::words::Announcers;
 pub use source::encoding::{Charset, Encoding, Undecodable};
 pub use source::limit::MOST_BYTES;

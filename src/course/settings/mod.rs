@@ -57,6 +57,7 @@ pub struct Settings {
     tabs: Vec<String>,
     kernels: BTreeMap<String, String>,
     example_values: bool,
+    reading: Reading,
     /// What `replace` and its like do to a page as it is read.
     #[serde(skip)]
     pub adaptation: Arc<Adaptation>,
@@ -96,6 +97,13 @@ pub struct Python {
     pub requirements: Vec<String>,
     /// Modules to import once, in the process that scripts are forked from.
     pub preload: Option<Vec<String>>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Reading {
+    /// More words that announce output.
+    output: Vec<Spanned<String>>,
 }
 
 /// What runs a page's SQL: an engine of its own, or a connection that the page's Python made.

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::Settings;
 use crate::course::toml_file::Source;
-use crate::page::{Adaptation, Replacements};
+use crate::page::{Adaptation, Announcers, Replacements};
 
 impl Settings {
     /// The course's preludes, and those of all its lessons.
@@ -27,7 +27,13 @@ impl Settings {
         }
         let start = self.replace.values().map(|it| it.span().start).min().unwrap_or(0);
         let replacements = Replacements::new(pairs).map_err(|error| source.error(start, error))?;
+        let phrases = &self.reading.output;
+        if let Some(empty) = phrases.iter().find(|it| !it.get_ref().contains(char::is_alphanumeric))
+        {
+            return Err(source.error(empty.span().start, "each text under `output` needs a word"));
+        }
         Ok(Adaptation {
+            announcers: Announcers::new(phrases.iter().map(|phrase| phrase.get_ref().as_str())),
             replacements,
             tabs: self.tabs.clone(),
             kernels: self

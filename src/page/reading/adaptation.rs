@@ -6,8 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::{Result, ensure};
 use regex::Regex;
 
-use super::lead_in;
 use super::part::{Kind, Part};
+use super::words::Announcers;
 use crate::expect::Placeholders;
 use crate::page::markup::format::Tab;
 use crate::page::promise::kernel::Kernel;
@@ -22,6 +22,7 @@ pub struct Adaptation {
     /// Typed-out ids and times are those of the author's run, on every page.
     pub has_example_values: bool,
     pub placeholders: Placeholders,
+    pub announcers: Announcers,
     /// The name of a kernel, by the tag of the fences that it runs, in lower case.
     pub kernels: BTreeMap<String, String>,
 }
@@ -62,7 +63,7 @@ impl Adaptation {
         for group in groups {
             let Some(chosen) = self.chosen(group) else { continue };
             let others = group.iter().filter(|tab| tab.lines != chosen.lines);
-            all.extend(others.filter(|tab| !lead_in::names_output(&tab.label)).cloned());
+            all.extend(others.filter(|tab| !self.announcers.names_output(&tab.label)).cloned());
         }
         all.sort_by_key(|tab| std::cmp::Reverse(*tab.lines.start()));
         all

@@ -1,10 +1,11 @@
 //! Turns nodes into a page's lists of promises and illustrations, and applies the directives.
 
 use super::adaptation::Adaptation;
+use super::backstop::Backstop;
 use super::directive::Directive;
 use super::pairing::Pairing;
 use super::part::{Kind, Part};
-use super::{backstop, commented, comments, copies, installs, lead_in, magics, recognize};
+use super::{commented, comments, copies, installs, magics, recognize};
 use crate::expect::Query;
 use crate::page::markup::format::{Format, Tab};
 use crate::page::markup::nodes::Nodes;
@@ -44,10 +45,12 @@ pub fn assemble(draft: &Draft, adaptation: &Adaptation) -> Parsed<Contents> {
     let &Draft { format, lines, parts: nodes, .. } = draft;
     let mut contents = Contents::default();
     let page = &mut contents;
+    let backstop = Backstop { format, announcers: &adaptation.announcers };
     let mut page_marks = draft.marks.clone();
     let mut other_tabs = adaptation.passed_over(draft.tabs);
     let own_kernel = format.kernel();
-    let (mut pairing, mut pending) = (Pairing::new(page), Pending::default());
+    let (mut pairing, mut pending) =
+        (Pairing::new(page, &adaptation.announcers), Pending::default());
     for (index, mut node) in nodes.iter().enumerate() {
         while other_tabs.pop_if(|tab| *tab.lines.end() < node.span.line).is_some() {}
         if let Some(tab) = other_tabs.last().filter(|tab| tab.lines.contains(&node.span.line)) {
@@ -60,7 +63,7 @@ pub fn assemble(draft: &Draft, adaptation: &Adaptation) -> Parsed<Contents> {
         let is_shown = |node: &Part| !matches!(node.kind, Kind::Comment | Kind::Wrapper);
         let next = || nodes.starting_at(index + 1).find(is_shown);
         match node.kind {
-            Kind::Comment => apply(node, format, &mut pairing, &mut pending, &mut page_marks)?,
+            Kind::Comment => apply(node, backstop, &mut pairing, &mut pending, &mut page_marks)?,
             Kind::Wrapper if node.text.is_empty() => pairing.accounted.push(node.extent()),
             Kind::Wrapper => {
                 pairing.leave(node, &format!("`{}` wraps more of the page", node.text))
@@ -68,7 +71,7 @@ pub fn assemble(draft: &Draft, adaptation: &Adaptation) -> Parsed<Contents> {
             _ if node.kind.is_text() || node.kind == Kind::Table => {
                 // `ignore` is for these only if they promise output, and no fence takes that up.
                 let promises = !matches!(node.kind, Kind::Prose | Kind::Heading(_))
-                    || lead_in::quotes_output(&node.text);
+                    || adaptation.announcers.quotes_output(&node.text);
                 if pending.is_ignored
                     && promises
                     && next().is_none_or(|next| next.span.fence.is_none())
@@ -99,7 +102,7 @@ pub fn assemble(draft: &Draft, adaptation: &Adaptation) -> Parsed<Contents> {
         return flaw(line, "this directive applies to the next code or block, and none follows");
     }
     let accounted = pairing.accounted;
-    page.unjudged.extend(backstop::unaccounted(lines, format, &accounted));
+    page.unjudged.extend(backstop.unaccounted(lines, &accounted));
 
     let is_recorded = own_kernel.is_some();
     let ipython = own_kernel.or(adaptation.kernel_of(Language::Python)).filter(Kernel::is_ipython);
@@ -136,14 +139,14 @@ pub fn assemble(draft: &Draft, adaptation: &Adaptation) -> Parsed<Contents> {
 
 fn apply(
     comment: &Part,
-    format: &dyn Format,
+    backstop: Backstop,
     pairing: &mut Pairing,
     pending: &mut Pending,
     page_marks: &mut Marks,
 ) -> Parsed<()> {
     let line = comment.span.line;
     match Directive::parse(comment)? {
-        None if comment.text.lines().any(|line| backstop::sign(line, format).is_some()) => {
+        None if backstop.sees_any(&comment.text) => {
             pairing.leave(comment, "it is in a comment, which readers do not see");
         }
         None => {}

@@ -5,82 +5,91 @@
 
 use std::ops::RangeInclusive;
 
-use super::lead_in;
 use super::pairing::NO_FENCE;
+use super::words::Announcers;
 use crate::page::markup::format::{Format, Opener};
 use crate::page::promise::leftover::{Looks, Unjudged};
 use crate::page::source::lines::Lines;
 use crate::text::regex;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Sign {
+enum Sign {
     Opener(Opener),
     Prompt,
     Announcement,
 }
 
-pub fn sign(line: &str, format: &dyn Format) -> Option<Sign> {
-    if let Some(opener) = format.opener(line) {
-        Some(Sign::Opener(opener))
-    } else if line.trim_start().starts_with(">>> ")
-        || (line.starts_with("$ ") && regex!(r"^\$ [a-z.][^$]*$").is_match(line))
-    {
-        Some(Sign::Prompt)
-    } else if lead_in::is_announcement(line) {
-        Some(Sign::Announcement)
-    } else {
-        None
-    }
+#[derive(Clone, Copy)]
+pub struct Backstop<'a> {
+    pub format: &'a dyn Format,
+    pub announcers: &'a Announcers,
 }
 
-/// `accounted` are the lines of each promise and each illustration.
-pub fn unaccounted(
-    lines: &Lines,
-    format: &dyn Format,
-    accounted: &[RangeInclusive<usize>],
-) -> Vec<Unjudged> {
-    let mut is_accounted = vec![false; lines.count() + 1];
-    for range in accounted {
-        is_accounted[*range.start().min(&lines.count())..=*range.end().min(&lines.count())]
-            .fill(true);
+impl Backstop<'_> {
+    pub fn sees_any(self, text: &str) -> bool {
+        text.lines().any(|line| self.sign(line).is_some())
     }
-    let mut found: Vec<Unjudged> = Vec::new();
-    let mut open = None;
-    for (line, text) in (1..).zip(lines.iter()) {
-        let sign = if is_accounted[line] { None } else { sign(text, format) };
-        // A fence is reported once, with what it holds, and so is a run of prompts.
-        if let (Some(open_sign), Some(last)) = (open, found.last_mut()) {
-            let is_over =
-                is_accounted[line] || (open_sign == Sign::Prompt && text.trim().is_empty());
-            if !is_over {
-                last.last_line = line;
-            }
-            if is_over || sign == Some(Sign::Opener(Opener::Fence)) {
-                open = None;
-            }
-            continue;
+
+    fn sign(self, line: &str) -> Option<Sign> {
+        if let Some(opener) = self.format.opener(line) {
+            Some(Sign::Opener(opener))
+        } else if line.trim_start().starts_with(">>> ")
+            || (line.starts_with("$ ") && regex!(r"^\$ [a-z.][^$]*$").is_match(line))
+        {
+            Some(Sign::Prompt)
+        } else if self.announcers.is_announcement(line) {
+            Some(Sign::Announcement)
+        } else {
+            None
         }
-        let (looks, reason) = match sign {
-            None => continue,
-            Some(Sign::Opener(Opener::Fence)) => {
-                (Looks::LikeOutput, "this fence could not be read; give it lines of its own")
-            }
-            Some(Sign::Opener(Opener::Element)) => {
-                (Looks::LikeOutput, "this element could not be read; give it lines of its own")
-            }
-            Some(Sign::Prompt) => {
-                (Looks::LikeCode, "these prompts are in no fence; put them in one to have them run")
-            }
-            Some(Sign::Announcement) => (Looks::LikeOutput, NO_FENCE),
-        };
-        found.push(Unjudged {
-            looks,
-            line,
-            last_line: line,
-            text: text.trim().into(),
-            reason: reason.into(),
-        });
-        open = sign.filter(|sign| matches!(sign, Sign::Prompt | Sign::Opener(Opener::Fence)));
     }
-    found
+
+    /// `accounted` are the lines of each promise and each illustration.
+    pub fn unaccounted(self, lines: &Lines, accounted: &[RangeInclusive<usize>]) -> Vec<Unjudged> {
+        let mut is_accounted = vec![false; lines.count() + 1];
+        for range in accounted {
+            is_accounted[*range.start().min(&lines.count())..=*range.end().min(&lines.count())]
+                .fill(true);
+        }
+        let mut found: Vec<Unjudged> = Vec::new();
+        let mut open = None;
+        for (line, text) in (1..).zip(lines.iter()) {
+            let sign = if is_accounted[line] { None } else { self.sign(text) };
+            // A fence is reported once, with what it holds, and so is a run of prompts.
+            if let (Some(open_sign), Some(last)) = (open, found.last_mut()) {
+                let is_over =
+                    is_accounted[line] || (open_sign == Sign::Prompt && text.trim().is_empty());
+                if !is_over {
+                    last.last_line = line;
+                }
+                if is_over || sign == Some(Sign::Opener(Opener::Fence)) {
+                    open = None;
+                }
+                continue;
+            }
+            let (looks, reason) = match sign {
+                None => continue,
+                Some(Sign::Opener(Opener::Fence)) => {
+                    (Looks::LikeOutput, "this fence could not be read; give it lines of its own")
+                }
+                Some(Sign::Opener(Opener::Element)) => {
+                    (Looks::LikeOutput, "this element could not be read; give it lines of its own")
+                }
+                Some(Sign::Prompt) => (
+                    Looks::LikeCode,
+                    "these prompts are in no fence; put them in one to have them run",
+                ),
+                Some(Sign::Announcement) => (Looks::LikeOutput, NO_FENCE),
+            };
+            found.push(Unjudged {
+                looks,
+                line,
+                last_line: line,
+                text: text.trim().into(),
+                reason: reason.into(),
+            });
+            open = sign.filter(|sign| matches!(sign, Sign::Prompt | Sign::Opener(Opener::Fence)));
+        }
+        found
+    }
 }

@@ -3,9 +3,10 @@
 use std::ops::RangeInclusive;
 
 use super::part::{Kind, LeadIn, Part};
+use super::recognize;
 use super::role::{self, Context, Gap, NO_CODE, Role};
 use super::session::{self, Command};
-use super::{lead_in, recognize};
+use super::words::{Announcers, sentences};
 use crate::expect::ShownException;
 use crate::page::promise::contents::Contents;
 use crate::page::promise::flaw::Parsed;
@@ -20,6 +21,7 @@ pub const NO_FENCE: &str =
 
 pub struct Pairing<'a> {
     pub page: &'a mut Contents,
+    pub announcers: &'a Announcers,
     /// The lines of everything that is on one of the page's lists.
     pub accounted: Vec<RangeInclusive<usize>>,
     /// The steps since the last block that have none.
@@ -38,10 +40,11 @@ pub struct Pairing<'a> {
 }
 
 impl<'a> Pairing<'a> {
-    pub fn new(page: &'a mut Contents) -> Self {
+    pub fn new(page: &'a mut Contents, announcers: &'a Announcers) -> Self {
         let (accounted, waiting, outputs, prose, announcements, ends_session) = Default::default();
         Self {
             page,
+            announcers,
             accounted,
             waiting,
             outputs,
@@ -83,12 +86,12 @@ impl<'a> Pairing<'a> {
             _ => {
                 self.take_promised_exception(node);
                 let is_output = || {
-                    lead_in::quotes_output(&node.text)
-                        || (self.gap == Gap::Nothing && lead_in::is_bare_value(&node.text))
+                    self.announcers.quotes_output(&node.text)
+                        || (self.gap == Gap::Nothing && sentences::is_bare_value(&node.text))
                 };
                 if is_awaited && self.gap != Gap::Break && is_output() {
                     self.announcements.push(node.clone());
-                } else if lead_in::foretells_output(&node.text) {
+                } else if self.announcers.foretells_output(&node.text) {
                     self.foretold = Some(node.clone());
                 }
                 // After a block, prose is about something else, unless it announces another.
@@ -102,7 +105,7 @@ impl<'a> Pairing<'a> {
     /// The paragraph right under some Python may say that it raises.
     fn take_promised_exception(&mut self, node: &Part) {
         let is_python = self.awaited().is_some_and(|step| step.language == Language::Python);
-        if let Some(exception) = lead_in::promised_exception(&node.text)
+        if let Some(exception) = sentences::promised_exception(&node.text)
             && is_python
             && self.gap == Gap::Nothing
             && let Some(step) = self.waiting.last().map(|&index| &mut self.page.steps[index])
@@ -127,9 +130,7 @@ impl<'a> Pairing<'a> {
             }
             _ => next.kind == Kind::Output,
         });
-        let context =
-            Context { step: self.awaited(), gap: self.gap, prose: &self.prose, is_before_output };
-        let role = role::of(node, &context);
+        let role = role::of(node, &self.context(is_before_output));
         let mut marks = marks.clone();
         marks.merge(&node.marks);
         match role {
@@ -163,7 +164,7 @@ impl<'a> Pairing<'a> {
                 let is_announced = match (&node.kind, self.gap) {
                     (Kind::Output, _) | (_, Gap::LeadIn(_)) => true,
                     (Kind::Table, _) => false,
-                    (_, gap) => gap == Gap::Prose && lead_in::hints_at_output(&self.prose),
+                    (_, gap) => gap == Gap::Prose && sentences::hints_at_output(&self.prose),
                 };
                 let is_guessed =
                     !is_announced && (self.gap == Gap::Prose || node.kind != Kind::Untagged);
@@ -208,13 +209,12 @@ impl<'a> Pairing<'a> {
 
     /// Whether a table of the page's markup is output, and not part of the prose.
     pub fn takes_table(&self, table: &Part) -> bool {
-        let context = Context {
-            step: self.awaited(),
-            gap: self.gap,
-            prose: &self.prose,
-            is_before_output: false,
-        };
-        matches!(role::of(table, &context), Role::Block)
+        matches!(role::of(table, &self.context(false)), Role::Block)
+    }
+
+    fn context(&self, is_before_output: bool) -> Context<'_> {
+        let Self { announcers, gap, .. } = *self;
+        Context { announcers, step: self.awaited(), gap, prose: &self.prose, is_before_output }
     }
 
     /// Puts a node on the list of illustrations.
@@ -268,7 +268,7 @@ impl<'a> Pairing<'a> {
         let title =
             node.title.as_deref().filter(|title| title.ends_with(".py") && !title.contains(' '));
         let name =
-            title.or(recognize::file_name(&node.text)).or(lead_in::file_to_save(&self.prose));
+            title.or(recognize::file_name(&node.text)).or(sentences::file_to_save(&self.prose));
         Ok(self.placed(Step::named(language, code, node.span.line, name)?, node, marks))
     }
 
@@ -321,7 +321,7 @@ impl<'a> Pairing<'a> {
     fn name_script_saved_for(&mut self, node: &Part) {
         let runs =
             |file: &&str| node.kind != Kind::Code(Language::Python) && node.text.contains(*file);
-        let file = lead_in::saves_code_above(&self.prose).filter(runs).map(str::to_string);
+        let file = sentences::saves_code_above(&self.prose).filter(runs).map(str::to_string);
         if self.gap != Gap::Break {
             self.name_script(file);
         }

@@ -3,7 +3,8 @@
 //! Where these do not tell, it is not judged: only what is surely an illustration is let off.
 
 use super::part::{Kind, LeadIn, Part};
-use super::{commented, installs, lead_in, recognize, results, session};
+use super::words::{Announcers, sentences};
+use super::{commented, installs, recognize, results, session};
 use crate::page::promise::language::Language;
 use crate::page::promise::leftover::Looks;
 use crate::page::promise::step::Step;
@@ -35,6 +36,7 @@ pub enum Gap {
 }
 
 pub struct Context<'a> {
+    pub announcers: &'a Announcers,
     /// The last step, unless it has its block already.
     pub step: Option<&'a Step>,
     pub gap: Gap,
@@ -69,7 +71,7 @@ pub fn of(node: &Part, context: &Context) -> Role {
         (Kind::Table, Gap::Prose)
             if context.step.is_some_and(|step| step.language == Language::Sql && prints(step)) =>
         {
-            if lead_in::hints_at_output(context.prose) {
+            if sentences::hints_at_output(context.prose) {
                 context.block()
             } else {
                 context.too_far()
@@ -141,20 +143,21 @@ fn is_mistagged_output(text: &str, context: &Context) -> bool {
         Gap::Break => return false,
         Gap::LeadIn(_) => true,
         Gap::Prose => {
-            lead_in::names_output(context.prose)
+            context.announcers.names_output(context.prose)
                 && (prints(step) || context.prose.trim_end().ends_with(':'))
         }
         Gap::Nothing => false,
     };
     let (first, rest) = text.split_once('\n').unwrap_or((text, ""));
-    let is_captioned = first.starts_with("# ") && lead_in::is_sure(first) && !rest.is_empty();
+    let is_captioned =
+        first.starts_with("# ") && context.announcers.is_sure(first) && !rest.is_empty();
     let is_no_code = |text: &str| recognize::language(text).is_none();
     let is_one_of_its_strings = || {
         let is_quoted = |quote: &char| step.code.contains(&format!("print({quote}{first}{quote})"));
         ['"', '\''].iter().any(is_quoted)
     };
     let is_near =
-        is_announced || context.gap == Gap::Nothing || lead_in::points_at_output(context.prose);
+        is_announced || context.gap == Gap::Nothing || sentences::points_at_output(context.prose);
     let reads_as_output = is_near && (recognize::is_repr(text) || commented::is_only_a_value(text))
         || (is_captioned && is_no_code(rest))
         || ((is_announced || is_one_of_its_strings()) && is_no_code(text));
@@ -165,16 +168,16 @@ fn is_mistagged_output(text: &str, context: &Context) -> bool {
 fn listing(node: &Part, context: &Context) -> Option<Role> {
     let shown = |file: &str| Role::Illustration(format!("a listing of `{file}`"));
     let is_printed = |file: &str| context.step.is_some_and(|step| prints_file(step, file));
-    if let Some(file) = node.title.as_deref().and_then(lead_in::file_in)
+    if let Some(file) = node.title.as_deref().and_then(sentences::file_in)
         && !is_printed(file)
     {
         let is_written = context.step.is_some_and(|step| step.code.contains(file));
         return Some(if is_written { not_read(file) } else { shown(file) });
     }
-    let file = lead_in::file_in(context.prose)?;
-    if lead_in::asks_to_write(context.prose) {
+    let file = sentences::file_in(context.prose)?;
+    if sentences::asks_to_write(context.prose) {
         Some(shown(file))
-    } else if !lead_in::describes_file(context.prose) || is_printed(file) {
+    } else if !sentences::describes_file(context.prose) || is_printed(file) {
         None
     } else if matches!(node.kind, Kind::Settings(_))
         && !context.step.is_some_and(|step| step.code.contains(file))
@@ -192,29 +195,29 @@ fn not_read(file: &str) -> Role {
 }
 
 fn data(node: &Part, tag: &str, context: &Context) -> Role {
-    let hints = lead_in::hints_at_output(context.prose);
+    let hints = sentences::hints_at_output(context.prose);
     let follows_printing = context.step.is_some_and(may_print);
     match (&node.kind, context.gap) {
         (Kind::Data(_), Gap::Nothing) if follows_printing => Role::Block,
         (_, Gap::Prose)
-            if lead_in::points_at_output(context.prose)
+            if sentences::points_at_output(context.prose)
                 && context.step.is_some_and(|step| prints(step) && step.code.contains(tag)) =>
         {
             context.block()
         }
         (Kind::Data(_), Gap::Prose)
-            if follows_printing && !lead_in::is_about_input(context.prose) =>
+            if follows_printing && !sentences::is_about_input(context.prose) =>
         {
             unjudged(TOO_FAR)
         }
         (_, Gap::Nothing)
-            if context.step.is_some_and(prints) && !lead_in::is_about_input(context.prose) =>
+            if context.step.is_some_and(prints) && !sentences::is_about_input(context.prose) =>
         {
             unjudged(&format!(
                 "this {tag} may be output; put \"Output:\" above it to have it compared"
             ))
         }
-        _ if hints && !lead_in::is_about_input(context.prose) => context.too_far(),
+        _ if hints && !sentences::is_about_input(context.prose) => context.too_far(),
         _ => Role::Illustration(format!("{tag} is neither Python nor shell")),
     }
 }
@@ -240,7 +243,7 @@ fn untagged(node: &Part, context: &Context) -> Role {
             {
                 Role::Block
             }
-            Some(step) if prints(step) && lead_in::hints_at_output(context.prose) => {
+            Some(step) if prints(step) && sentences::hints_at_output(context.prose) => {
                 context.block()
             }
             _ => Role::Illustration("a folder tree".into()),
@@ -251,7 +254,7 @@ fn untagged(node: &Part, context: &Context) -> Role {
         // Markdown's own marks show a note on the code.
         let is_note = text.contains('`') && recognize::is_prose(text);
         let is_pointed_at = context.gap == Gap::Prose
-            && lead_in::points_at_output(context.prose)
+            && sentences::points_at_output(context.prose)
             && recognize::language(text).is_none();
         if (is_adjacent || is_pointed_at)
             && is_printable
@@ -266,8 +269,7 @@ fn untagged(node: &Part, context: &Context) -> Role {
     let shows_code =
         recognize::is_surely_python(text) && !(is_adjacent && context.step.is_some_and(prints));
     let is_to_be_typed = context.gap == Gap::Prose
-        && regex!(r"(?i)\b(?:run|type|execute|enter)\b").is_match(context.prose)
-        && !lead_in::hints_at_output(context.prose)
+        && sentences::asks_to_type(context.prose)
         && recognize::language(text) == Some(Language::Shell);
     if shows_code
         || is_to_be_typed
@@ -279,7 +281,7 @@ fn untagged(node: &Part, context: &Context) -> Role {
                 .into(),
         )
     } else if context.gap == Gap::Prose
-        && regex!(r"(?i)\b(?:open|visit|browse|go to)\b").is_match(context.prose)
+        && sentences::asks_to_browse(context.prose)
         && regex!(r"\Ahttps?://\S+\s*\z").is_match(text)
     {
         Role::Illustration("an address to open".into())
@@ -287,7 +289,7 @@ fn untagged(node: &Part, context: &Context) -> Role {
         Role::Illustration("a diagram".into())
     } else if context.gap == Gap::Break
         || node.kind == Kind::Indented
-        || lead_in::is_about_syntax(context.prose)
+        || sentences::is_about_syntax(context.prose)
     {
         context.too_far()
     } else {
@@ -300,7 +302,7 @@ impl Context<'_> {
     fn block(&self) -> Role {
         let mut calls = self.prose.split('`').skip(1).step_by(2).filter(|code| code.ends_with(')'));
         match self.step {
-            Some(_) if lead_in::supposes_a_change(self.prose) => unjudged(
+            Some(_) if sentences::supposes_a_change(self.prose) => unjudged(
                 "it is the output of code that the reader is to change; put that code in a fence to have it run",
             ),
             Some(step)

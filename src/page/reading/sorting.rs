@@ -1,7 +1,9 @@
 //! Turns a format's nodes into parts, each by its own markup and its own words.
 
+use super::backstop::Backstop;
 use super::part::{Kind, LeadIn};
-use super::{backstop, installs, lead_in, recognize, session, unmarked};
+use super::words::Announcers;
+use super::{installs, recognize, session, unmarked};
 use crate::page::markup::format::Format;
 use crate::page::markup::node::{Markup, Node};
 use crate::page::markup::nodes::Nodes;
@@ -10,13 +12,13 @@ use crate::page::promise::language::Language;
 use crate::page::source::lines::Lines;
 use crate::text::is_among;
 
-pub fn parts(nodes: &Nodes, format: &dyn Format) -> Nodes<Kind> {
+pub fn parts(nodes: &Nodes, format: &dyn Format, announcers: &Announcers) -> Nodes<Kind> {
     let (mut parts, is_notebook) = (Nodes::default(), format.kernel().is_some());
     for mut node in nodes.iter() {
         if node.kind == Markup::Unmarked {
-            return unmarked::parts(&Lines::new(&node.text));
+            return unmarked::parts(&Lines::new(&node.text), announcers);
         }
-        let Some(kind) = kind_of(&node, format) else { continue };
+        let Some(kind) = kind_of(&node, format, announcers) else { continue };
         if let Markup::IncludedPage(file) = &node.kind {
             node.text.clone_from(file);
         }
@@ -27,26 +29,26 @@ pub fn parts(nodes: &Nodes, format: &dyn Format) -> Nodes<Kind> {
 }
 
 /// `None` for a node that says nothing about code or output.
-fn kind_of(node: &Node, format: &dyn Format) -> Option<Kind> {
+fn kind_of(node: &Node, format: &dyn Format, announcers: &Announcers) -> Option<Kind> {
     let text = node.text.as_str();
     Some(match &node.kind {
-        Markup::Label | Markup::Caption if lead_in::names_output(text) => {
+        Markup::Label | Markup::Caption if announcers.names_output(text) => {
             Kind::LeadIn(LeadIn::Sure)
         }
         Markup::Label => return None,
         Markup::OutputWrapper => Kind::LeadIn(LeadIn::Sure),
-        Markup::Paragraph | Markup::Caption | Markup::Unmarked => lead_in::paragraph_kind(text),
-        Markup::Heading(_) if lead_in::names_output(text) => Kind::LeadIn(LeadIn::Heading),
+        Markup::Paragraph | Markup::Caption | Markup::Unmarked => {
+            announcers.lead_in(text).map_or(Kind::Prose, Kind::LeadIn)
+        }
+        Markup::Heading(_) if announcers.names_output(text) => Kind::LeadIn(LeadIn::Heading),
         Markup::Heading(level) => Kind::Heading(*level),
-        Markup::Fence(tag) | Markup::Embedded(tag) => of_a_fence(node, tag),
+        Markup::Fence(tag) | Markup::Embedded(tag) => of_a_fence(node, tag, announcers),
         Markup::Indented if session::starts_at_a_prompt(text) => Kind::Session,
-        Markup::Indented => match lead_in::paragraph_kind(text) {
-            kind @ Kind::LeadIn(_) if !text.contains('\n') => kind,
+        Markup::Indented => match announcers.lead_in(text) {
+            Some(lead_in) if !text.contains('\n') => Kind::LeadIn(lead_in),
             _ => Kind::Indented,
         },
-        Markup::IncludedPage(file)
-            if text.lines().any(|line| backstop::sign(line, format).is_some()) =>
-        {
+        Markup::IncludedPage(file) if (Backstop { format, announcers }).sees_any(text) => {
             Kind::Unreadable(format!(
                 "`{file}` is included, and has code or output; check it as a page of its own"
             ))
@@ -64,13 +66,15 @@ fn kind_of(node: &Node, format: &dyn Format) -> Option<Kind> {
     })
 }
 
-fn of_a_fence(fence: &Node, tag: &str) -> Kind {
+fn of_a_fence(fence: &Node, tag: &str, announcers: &Announcers) -> Kind {
     let is = |list: &str| is_among(tag, list);
     if is(tags::DRAWINGS) {
         Kind::Illustration(format!("{tag} is neither Python nor shell"))
     } else if session::starts_at_a_prompt(&fence.text) {
         Kind::Session
-    } else if is(tags::OUTPUT) || fence.title.as_deref().is_some_and(lead_in::names_output) {
+    } else if is(tags::OUTPUT)
+        || fence.title.as_deref().is_some_and(|title| announcers.names_output(title))
+    {
         Kind::Output
     } else if let Some(language) = Language::tagged(tag) {
         Kind::Code(language)

@@ -6,18 +6,19 @@ use std::ops::Range;
 
 use super::part::{Kind, LeadIn, Part};
 use super::recognize::{self, is_sentence};
-use super::{lead_in, session};
+use super::session;
+use super::words::Announcers;
 use crate::page::format::markdown;
 use crate::page::markup::nodes::Nodes;
 use crate::page::promise::language::Language;
 use crate::page::source::lines::Lines;
 
 /// A page's content decides its format. Only a page with no fence and no lead-in goes by its name.
-pub fn is_plain(is_markdown_name: bool, lines: &Lines) -> bool {
+pub fn is_plain(is_markdown_name: bool, lines: &Lines, announcers: &Announcers) -> bool {
     let first_fence = lines.iter().position(markdown::opens_fence);
     let first_lead_in = lines
         .iter()
-        .position(|line| lead_in::is_sure(line) && line.starts_with(char::is_alphabetic));
+        .position(|line| announcers.is_sure(line) && line.starts_with(char::is_alphabetic));
     match (first_fence, first_lead_in) {
         (Some(fence), Some(lead_in)) if !is_markdown_name => {
             lead_in < fence && lines.within(lead_in + 1..fence).any(|line| !line.trim().is_empty())
@@ -28,11 +29,11 @@ pub fn is_plain(is_markdown_name: bool, lines: &Lines) -> bool {
 }
 
 /// For each paragraph: whether nothing but code stands between it and the next lead-in.
-fn leading_to_blocks(lines: &Lines) -> Vec<bool> {
+fn leading_to_blocks(lines: &Lines, announcers: &Announcers) -> Vec<bool> {
     let mut leads_to_block = Vec::new();
     // The lines of each paragraph since the last lead-in. Only those right above the next are parsed.
     let mut above: Vec<Range<u32>> = Vec::new();
-    for paragraph in paragraphs(lines) {
+    for paragraph in paragraphs(lines, announcers) {
         if matches!(paragraph.kind, Kind::LeadIn(_)) {
             let is_code = |range: &&Range<u32>| {
                 let text = lines.joined(range.start as usize..range.end as usize);
@@ -51,14 +52,14 @@ fn leading_to_blocks(lines: &Lines) -> Vec<bool> {
     leads_to_block
 }
 
-pub fn parts(lines: &Lines) -> Nodes<Kind> {
-    let mut paragraphs = paragraphs(lines).peekable();
+pub fn parts(lines: &Lines, announcers: &Announcers) -> Nodes<Kind> {
+    let mut paragraphs = paragraphs(lines, announcers).peekable();
     let (mut nodes, mut margin) = (Nodes::default(), String::new());
     let mut finish = |node: Part| nodes.push(without_margin(node, &mut margin));
     // The node that the next paragraph may continue, and the last line that it has so far.
     let (mut last, mut last_line) = (None::<Part>, 0);
     let (mut is_open, mut all_code) = (false, String::new());
-    for leads_to_block in leading_to_blocks(lines) {
+    for leads_to_block in leading_to_blocks(lines, announcers) {
         let Some(paragraph) = paragraphs.next() else { break };
         let next = paragraphs.peek();
         let previous = last.as_ref().map(|node| &node.kind);
@@ -136,7 +137,7 @@ fn python() -> Kind {
 }
 
 /// Runs of lines between blank lines. A lead-in and a comment stand alone even with none around.
-fn paragraphs(lines: &Lines) -> impl Iterator<Item = Part> {
+fn paragraphs(lines: &Lines, announcers: &Announcers) -> impl Iterator<Item = Part> {
     let (mut index, mut before) = (0, None::<Part>);
     std::iter::from_fn(move || {
         index += lines.starting_at(index).position(|line| !line.trim().is_empty())?;
@@ -145,12 +146,16 @@ fn paragraphs(lines: &Lines) -> impl Iterator<Item = Part> {
         let (kind, length) = if line.starts_with("<!--") && line.contains("lessoncheck") {
             let last = lines.starting_at(index).position(|line| line.contains("-->"));
             (Kind::Comment, last.map_or(lines_left, |last| last + 1))
-        } else if is_plain_lead_in(line) || is_loose_lead_in(line, before.as_ref(), below()) {
+        } else if announcers.is_sure_in_plain_text(line)
+            || is_loose_lead_in(line, before.as_ref(), below(), announcers)
+        {
             (Kind::LeadIn(LeadIn::Sure), 1)
         } else {
             // Code may well print "Output:" itself.
             let is_block = before.as_ref().is_some_and(|last| matches!(last.kind, Kind::LeadIn(_)));
-            let ends = |line: &str| line.trim().is_empty() || (!is_block && is_plain_lead_in(line));
+            let ends = |line: &str| {
+                line.trim().is_empty() || (!is_block && announcers.is_sure_in_plain_text(line))
+            };
             (Kind::Untagged, below().position(ends).map_or(lines_left, |more| more + 1))
         };
         let text = lines.joined(index..index + length);
@@ -163,25 +168,18 @@ fn paragraphs(lines: &Lines) -> impl Iterator<Item = Part> {
     })
 }
 
-/// In lower case, `output` is more likely a variable or a folder than a lead-in.
-fn is_plain_lead_in(line: &str) -> bool {
-    let text = line.trim_start_matches(['*', '\u{a0}']);
-    text.starts_with(char::is_alphabetic)
-        && lead_in::is_sure(text)
-        && (!text.starts_with("output") || text.trim_end().ends_with(':'))
-}
-
 /// Looser wording counts only right after code, and when no more code follows.
 fn is_loose_lead_in<'a>(
     line: &str,
     before: Option<&Part>,
     mut after: impl Iterator<Item = &'a str>,
+    announcers: &Announcers,
 ) -> bool {
     let is_code = |text: &str| recognize::language(text).is_some();
     let next = after.find(|line| !line.trim().is_empty());
     line.starts_with(char::is_uppercase)
         && line.trim_end().ends_with(':')
-        && lead_in::is_likely(line)
+        && announcers.is_likely(line)
         && before.is_some_and(|before| before.kind == Kind::Untagged && is_code(&before.text))
         && next.is_some_and(|next| !is_code(next))
 }
