@@ -33,9 +33,19 @@ struct ListedStep {
     file: Option<String>,
     hidden: bool,
     skipped: Option<String>,
-    block: Option<Lines>,
+    /// Why it is read as code.
+    reason: &'static str,
+    block: Option<ListedBlock>,
     /// The values in its comments.
     values: Vec<Lines>,
+}
+
+#[derive(Serialize)]
+struct ListedBlock {
+    line: usize,
+    last_line: usize,
+    /// Why it is read as output.
+    reason: &'static str,
 }
 
 #[derive(Serialize)]
@@ -155,9 +165,12 @@ impl ListedStep {
                 .map(|value| Lines { line: value.line, last_line: value.last_line })
                 .collect(),
             skipped: step.marks.skip.clone(),
-            block: step
-                .written_block()
-                .map(|block| Lines { line: block.span.line, last_line: block.last_line() }),
+            reason: step.why,
+            block: step.written_block().map(|block| ListedBlock {
+                line: block.span.line,
+                last_line: block.last_line(),
+                reason: block.why,
+            }),
         }
     }
 
@@ -178,6 +191,8 @@ impl ListedStep {
                 .then(|| format!("values in comments at {}", some_of(&lines, 12))),
             self.skipped.as_ref().map(|reason| format!("not run: {reason}")),
         ];
-        parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+        let what = parts.into_iter().flatten().collect::<Vec<_>>().join(", ");
+        let of_block = self.block.as_ref().map(|block| format!("; block: {}", block.reason));
+        format!("{what} (code: {}{})", self.reason, of_block.unwrap_or_default())
     }
 }

@@ -7,11 +7,15 @@ use super::marks::Marks;
 use super::span::Span;
 use crate::expect::ShownException;
 
+/// Why some text is read as code or as output, for `list --blocks`.
+pub type Why = &'static str;
+
 /// Code that runs as one unit.
 #[derive(Clone, Debug)]
 pub struct Step {
     pub language: Language,
     pub code: String,
+    pub why: Why,
     pub line: usize,
     /// The file that a student saves this code as.
     pub file: Option<String>,
@@ -43,6 +47,7 @@ pub struct Step {
 pub struct Block {
     pub text: String,
     pub span: Span,
+    pub why: Why,
     /// A prompt with nothing under it, which promises silence.
     pub implied: bool,
     /// Only its place under the code says that it is output, and no markup or announcement does.
@@ -99,6 +104,7 @@ impl Step {
         Self {
             language,
             code,
+            why: "",
             line,
             file,
             prompted,

@@ -161,7 +161,11 @@ fn apply(
         Some(Directive::Setup(language, code)) => {
             let name = recognize::file_name(&code).map(str::to_string);
             let step = Step::named(language, code, line + 1, name.as_deref())?;
-            pairing.page.steps.push(Step { hidden: true, ..step });
+            pairing.page.steps.push(Step {
+                hidden: true,
+                why: "it is in a `setup` directive",
+                ..step
+            });
         }
     }
     pairing.accounted.push(comment.extent());

@@ -3,10 +3,10 @@
 use std::ops::RangeInclusive;
 
 use super::part::{Kind, LeadIn, Part};
-use super::recognize;
-use super::role::{self, Context, Gap, NO_CODE, Role};
+use super::role::context::{Context, Gap, NO_CODE, Role, TAGGED};
 use super::session::{self, Command};
 use super::words::{Announcers, sentences};
+use super::{recognize, role};
 use crate::expect::ShownException;
 use crate::page::promise::contents::Contents;
 use crate::page::promise::flaw::Parsed;
@@ -138,19 +138,23 @@ impl<'a> Pairing<'a> {
                 self.pass_text(&Part { kind: Kind::Prose, ..node.clone() });
                 return Ok(());
             }
-            Role::Code(language) => {
+            Role::Code(language, why) => {
                 self.name_script_saved_for(node);
                 self.start_code();
                 let step = self.code_step(node, language, dedent(&node.text), &marks)?;
                 let has_comments = step.code.contains('#');
                 self.announcements.extend(self.foretold.take().filter(|_| !has_comments));
-                self.wait(step);
+                self.wait(Step { why, ..step });
             }
             Role::Cell => {
                 self.report_announcements();
                 self.settle();
                 let step = Step {
-                    block: node.stored.clone(),
+                    block: node
+                        .stored
+                        .clone()
+                        .map(|block| Block { why: "the cell stores it", ..block }),
+                    why: "it is a code cell",
                     ..Step::new(Language::Python, node.text.clone(), node.span.line)
                 };
                 self.accounted
@@ -159,7 +163,7 @@ impl<'a> Pairing<'a> {
                 self.gap = Gap::Break;
             }
             Role::Session => self.take_session(node, &marks)?,
-            Role::Block => {
+            Role::Block(why) => {
                 self.answer_announcements();
                 let is_announced = match (&node.kind, self.gap) {
                     (Kind::Output, _) | (_, Gap::LeadIn(_)) => true,
@@ -171,6 +175,7 @@ impl<'a> Pairing<'a> {
                 let block = without_labels(node, self.awaited());
                 self.outputs.push((
                     Block {
+                        why,
                         is_guessed,
                         is_announced,
                         is_markup: node.kind == Kind::Table,
@@ -209,7 +214,7 @@ impl<'a> Pairing<'a> {
 
     /// Whether a table of the page's markup is output, and not part of the prose.
     pub fn takes_table(&self, table: &Part) -> bool {
-        matches!(role::of(table, &self.context(false)), Role::Block)
+        matches!(role::of(table, &self.context(false)), Role::Block(_))
     }
 
     fn context(&self, is_before_output: bool) -> Context<'_> {
@@ -294,7 +299,7 @@ impl<'a> Pairing<'a> {
         self.start_code();
         if let Some(code) = session.code_before {
             let step = self.code_step(node, Language::Python, code, marks)?;
-            self.page.steps.push(step);
+            self.page.steps.push(Step { why: "it is Python above the first prompt", ..step });
         }
         self.page.unjudged.extend(session.unjudged);
         self.page.not_run.extend(session.not_run);
@@ -305,7 +310,12 @@ impl<'a> Pairing<'a> {
         let count = steps.len();
         for (number, step) in (1..).zip(steps) {
             let session = shows_output.then_some(node.span.line);
-            let step = self.placed(Step { session, ..step }, node, marks);
+            let (why, why_output) = match node.kind {
+                Kind::Code(_) => (TAGGED, "it follows a statement in the same fence"),
+                _ => ("it is typed at a prompt", "it is under the prompt"),
+            };
+            let block = step.block.map(|block| Block { why: why_output, ..block });
+            let step = self.placed(Step { session, why, block, ..step }, node, marks);
             if number == count && step.written_block().is_none() {
                 self.wait(step);
             } else {

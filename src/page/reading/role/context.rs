@@ -1,0 +1,80 @@
+//! The roles that a part can have, and what stands around the part.
+
+use super::printing::prints;
+use crate::page::promise::language::Language;
+use crate::page::promise::leftover::Looks;
+use crate::page::promise::step::{Step, Why};
+use crate::page::reading::part::LeadIn;
+use crate::page::reading::words::{Announcers, sentences};
+
+pub const NO_CODE: &str =
+    "no Python or shell code comes right before this block; mark it `ignore` if it is not output";
+pub const TOO_FAR: &str =
+    "text or a heading parts it from the code; put \"Output:\" above it to have it compared";
+
+pub const TAGGED: Why = "it is tagged as code";
+pub const ANNOUNCED: Why = "the words above it announce output";
+pub const POINTED_AT: Why = "the sentence above it speaks of output";
+pub const ADJACENT: Why = "it comes right after code that may print";
+
+pub enum Role {
+    Code(Language, Why),
+    Cell,
+    Session,
+    Block(Why),
+    Prose,
+    Unjudged(Looks, String),
+    Illustration(String),
+}
+
+/// What parts a node from the last code or block.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Gap {
+    Nothing,
+    LeadIn(LeadIn),
+    Prose,
+    /// A heading, or prose after a block: what follows is about something else.
+    Break,
+}
+
+pub struct Context<'a> {
+    pub announcers: &'a Announcers,
+    /// The last step, unless it has its block already.
+    pub step: Option<&'a Step>,
+    pub gap: Gap,
+    /// The paragraph right before the node.
+    pub prose: &'a str,
+    /// A lead-in or a block comes right after the node.
+    pub is_before_output: bool,
+}
+
+impl Context<'_> {
+    /// A block, unless it is the output of code that only the prose has.
+    pub fn block(&self, why: Why) -> Role {
+        let mut calls = self.prose.split('`').skip(1).step_by(2).filter(|code| code.ends_with(')'));
+        match self.step {
+            Some(_) if sentences::supposes_a_change(self.prose) => unjudged(
+                "it is the output of code that the reader is to change; put that code in a fence to have it run",
+            ),
+            Some(step)
+                if !prints(step)
+                    && calls.any(|call| {
+                        call.contains('.') && !step.code.contains(call.trim_end_matches(')'))
+                    }) =>
+            {
+                unjudged(
+                    "it is the output of code in the prose; put that code in a fence to have it run",
+                )
+            }
+            _ => Role::Block(why),
+        }
+    }
+
+    pub fn too_far(&self) -> Role {
+        unjudged(if self.step.is_some() { TOO_FAR } else { NO_CODE })
+    }
+}
+
+pub fn unjudged(reason: &str) -> Role {
+    Role::Unjudged(Looks::LikeOutput, reason.into())
+}

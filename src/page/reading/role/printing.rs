@@ -1,0 +1,38 @@
+//! What a step's code says about whether it prints, and what.
+
+use crate::page::promise::language::Language;
+use crate::page::promise::step::Step;
+use crate::page::reading::recognize;
+use crate::text::regex;
+
+pub fn is_shell(step: &Step) -> bool {
+    step.language == Language::Shell
+}
+
+/// Whether the step's own code says that it prints.
+pub fn prints(step: &Step) -> bool {
+    step.language.prints(&step.code)
+}
+
+/// It prints, or calls something that may, or ends in a value that a REPL would show.
+pub fn may_print(step: &Step) -> bool {
+    prints(step)
+        || (step.language == Language::Python && recognize::has_bare_expression(&step.code))
+}
+
+/// Whether the step has a string that starts as this text does, prompt and all.
+pub fn prints_prompt(step: &Step, text: &str) -> bool {
+    let start: String = text.trim_start().lines().next().unwrap_or("").chars().take(8).collect();
+    !step.prompted
+        && prints(step)
+        && ['"', '\''].iter().any(|quote| step.code.contains(&format!("({quote}{start}")))
+}
+
+pub fn prints_file(step: &Step, file: &str) -> bool {
+    let reads = if is_shell(step) {
+        regex!(r"\b(?:cat|head|tail|less|more|tee)\b")
+    } else {
+        regex!(r"\bread|\bfor .* in ")
+    };
+    step.code.contains(file) && prints(step) && reads.is_match(&step.code)
+}
