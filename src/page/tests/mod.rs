@@ -1,4 +1,6 @@
 mod forms;
+mod layers;
+mod readings;
 
 use proptest::prelude::*;
 

@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::found::{Found, unjudged};
-use super::leading_value;
 use super::strings::Strings;
-use super::wording::{announced, below, beside, exception, guess_below, guess_beside, marked};
+use super::wording::{
+    announced, below, beside, exception, guess_below, guess_beside, leading_value, marked,
+};
 use crate::page::promise::leftover::{Looks, Unjudged};
 use crate::page::promise::step::{Says, Step};
 use crate::page::reading::recognize;
