@@ -1,6 +1,8 @@
 //! Splits a session into commands, each with the output under it.
 
+use super::continuation::{python_statement, shell_command};
 use super::part::{Kind, Part};
+use super::prompts::{Prompt, first_prompt, is_comment_or_blank, prompt};
 use super::typed::{self, Typed};
 use super::{commented, recognize, results};
 use crate::page::promise::language::Language;
@@ -10,8 +12,6 @@ use crate::page::promise::step::{Block, Step};
 use crate::syntax::shell;
 use crate::text::{dedent, regex};
 
-/// A command that is still open after this many lines is cut off there.
-const LONGEST_COMMAND: usize = 1000;
 const MIXED_INPUT: &str =
     "the lines under it are typed and printed in turn; pipe the input in to have them compared";
 
@@ -30,72 +30,6 @@ pub struct Command {
     code: String,
     block: Block,
     marks: Marks,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Prompt {
-    /// `>>>`, or IPython's `In [1]:`.
-    Python,
-    /// `$`, `%` or `❯`, after any `(venv)` and `user@host:~`.
-    Shell,
-    Windows,
-    /// That of a program which is not run, such as `sqlite>`.
-    Other,
-}
-
-/// The prompt that starts a line, and what is typed at it.
-fn prompt(line: &str) -> Option<(Prompt, &str)> {
-    if !line.contains(['>', '$', '%', '❯', '#', '[']) {
-        return None;
-    }
-    let found = regex!(concat!(
-        r"^(?:(>>>(?: |$)|In \[[0-9 ]*\]:(?: |$))",
-        r"|(?:\([-.\w]+\) ?)?(?:((?:\[[-.\w]+@[^\]]*\][$#]|[-.\w]+@[-.\w]+(?:[: ][^$#%]*)?[$#%]|(?:bash[-0-9.]* ?|~[^ $]* ?)?[$%❯])(?: +|$))",
-        r"|((?:PS )?[A-Z]:\\[^>]*> ?|PS> ?))|((?:sqlite|mysql|spark-sql|trino|scala|duckdb)> |[a-z_]+=[#>] ))",
-    ))
-    .captures(line)?;
-    let kinds = [Prompt::Python, Prompt::Shell, Prompt::Windows, Prompt::Other];
-    let (_, kind) = (1..).zip(kinds).find(|(group, _)| found.get(*group).is_some())?;
-    let (sign, typed) = line.split_at(found.get_match().end());
-    // `$ 4.50` is a price, and `% Total` a heading.
-    let is_odd = if sign.trim_end().ends_with('%') {
-        regex!(r"^[^a-z./]")
-    } else {
-        regex!(r"^[0-9,.]+(?: |$)")
-    };
-    let is_text = kind == Prompt::Shell && is_odd.is_match(typed) && !typed.starts_with(". ");
-    (!is_text).then_some((kind, typed))
-}
-
-fn is_remark(line: &str) -> bool {
-    let line = line.trim_start();
-    line.is_empty() || line.starts_with('#') || line.starts_with("// ")
-}
-
-fn first_prompt(text: &str) -> Option<Prompt> {
-    let first = text.lines().find(|line| !is_remark(line))?;
-    prompt(first.trim_start()).map(|(kind, _)| kind)
-}
-
-pub fn starts_at_a_prompt(text: &str) -> bool {
-    first_prompt(text).is_some()
-}
-
-/// Whether `>>>` starts a later line, outside any string.
-pub fn has_python_prompt(text: &str) -> bool {
-    text.find("\n>>> ").is_some_and(|start| !recognize::scan(&text[..start]).is_open)
-}
-
-/// Why a session cannot be run here.
-pub fn refusal(text: &str) -> Option<&'static str> {
-    let mut prompts = text.lines().filter_map(|line| prompt(line.trim_start()));
-    prompts.find_map(|(kind, typed)| match kind {
-        Prompt::Other => Some("its prompt is neither Python's nor a shell's; mark it `ignore` if it is only an illustration"),
-        Prompt::Windows if !regex!(r"^(?:(?:python3?|py|pip)\b[^\\]*)?$").is_match(typed) => {
-            Some("it is typed at a Windows prompt, and bash runs the steps; use `$` to have it run")
-        }
-        _ => None,
-    })
 }
 
 fn read_without_prompts(node: &Part, language: Language) -> Session {
@@ -127,7 +61,7 @@ pub fn read(node: &Part) -> Session {
     let all: Vec<&str> = node.text.lines().collect();
     let is_python = first_prompt(&node.text).is_none_or(|kind| kind == Prompt::Python);
     let opens = |line: &&str| match first_prompt(&node.text) {
-        Some(_) => !is_remark(line),
+        Some(_) => !is_comment_or_blank(line),
         None => line.starts_with(">>> "),
     };
     let first = all.iter().position(opens).unwrap_or(0);
@@ -208,7 +142,7 @@ pub fn read(node: &Part) -> Session {
             Some(arguments) if kind == Prompt::Windows => format!("python {arguments}"),
             _ => code,
         };
-        if !(block.implied && code.lines().all(is_remark)) {
+        if !(block.implied && code.lines().all(is_comment_or_blank)) {
             session.commands.push(Command { language, line, code, block, marks });
         }
     }
@@ -224,7 +158,9 @@ pub fn read(node: &Part) -> Session {
 impl Session {
     fn take_preamble(&mut self, node: &Part, lines: &[&str]) {
         let text = dedent(&lines.join("\n"));
-        if lines.iter().all(|line| is_remark(line)) || regex!(r"\APython [23]\.").is_match(&text) {
+        if lines.iter().all(|line| is_comment_or_blank(line))
+            || regex!(r"\APython [23]\.").is_match(&text)
+        {
             return;
         }
         if recognize::language(&text) == Some(Language::Python) {
@@ -285,62 +221,6 @@ pub fn steps(commands: Vec<Command>) -> (Vec<Step>, bool) {
     (commands.into_iter().map(step).collect(), true)
 }
 
-/// The whole statement that starts with `typed`, and how many of the lines `below` it takes.
-fn python_statement(typed: &str, below: &[&str]) -> (String, usize) {
-    let dotted = |line: &'_ str| -> Option<usize> {
-        Some(regex!(r"^(?: *\.\.\.:|\.\.\.)(?: |$)").find(line)?.end())
-    };
-    let is_compound =
-        regex!(r"^(?:@|(?:async|class|def|for|if|try|while|with)\b|match .*:$)").is_match(typed);
-    let (mut code, mut length, mut shift) = (typed.to_string(), 0, None);
-    for line in below.iter().take(LONGEST_COMMAND) {
-        let is_open = || recognize::scan(&code).is_open || code.ends_with('\\');
-        let more = match dotted(line) {
-            // Under one line that may print, `...` alone is the page's wildcard.
-            Some(end)
-                if line[end..].trim().is_empty()
-                    && length == 0
-                    && !is_compound
-                    && !is_open()
-                    && recognize::has_bare_expression(typed) =>
-            {
-                break;
-            }
-            Some(end) => &line[end..],
-            // IDLE shows no dots: the statement goes on while it is indented, up to a blank line.
-            None if (length == 0 || shift.is_some()) && prompt(line).is_none() => {
-                let indent = line.len() - line.trim_start_matches([' ', '\t']).len();
-                let has_body = is_compound
-                    && (length > 0 || code.trim_end().ends_with(':') || typed.starts_with('@'));
-                let goes_on = indent > 0
-                    || regex!(r"^(?:def|class|elif|else|except|finally)\b.*:").is_match(line);
-                if !(is_open() || (has_body && goes_on && !line.trim().is_empty())) {
-                    break;
-                }
-                let is_under_prompt = indent > 4 || (indent == 4 && typed.starts_with('@'));
-                &line[indent.min(*shift.get_or_insert(if is_under_prompt { 4 } else { 0 }))..]
-            }
-            None => break,
-        };
-        code.extend(["\n", more]);
-        length += 1;
-    }
-    (code.trim_end().into(), length)
-}
-
-fn shell_command(typed: &str, below: &[&str]) -> (String, usize) {
-    let (mut code, mut length) = (typed.to_string(), 0);
-    for line in below.iter().take(LONGEST_COMMAND) {
-        if !shell::parse(&code).is_open || (line.starts_with("$ ") && !code.contains("<<")) {
-            break;
-        }
-        let more = line.strip_prefix('>').filter(|rest| rest.is_empty() || rest.starts_with(' '));
-        code.extend(["\n", more.map_or(*line, |rest| rest.get(1..).unwrap_or(""))]);
-        length += 1;
-    }
-    (code.trim_end().into(), length)
-}
-
 fn python_output(node: &Part, line: usize, lines: &[&str], code: &str, is_followed: bool) -> Block {
     let keeps_marker = code.contains("+DONT_ACCEPT_BLANKLINE");
     let plain = |line: &&str| match line.trim_end() {
@@ -350,7 +230,8 @@ fn python_output(node: &Part, line: usize, lines: &[&str], code: &str, is_follow
     let lines: Vec<String> = lines.iter().map(plain).collect();
     let mut lines: Vec<&str> = lines.iter().map(String::as_str).collect();
     // In doctest a blank line ends the output, so a comment after one belongs to what follows.
-    let remarks = lines.iter().rposition(|line| !is_remark(line)).map_or(0, |last| last + 1);
+    let remarks =
+        lines.iter().rposition(|line| !is_comment_or_blank(line)).map_or(0, |last| last + 1);
     if is_followed && lines.get(remarks).is_some_and(|line| line.trim().is_empty()) {
         lines.truncate(remarks);
     }

@@ -3,7 +3,7 @@
 use super::backstop::Backstop;
 use super::part::{Kind, LeadIn};
 use super::words::Announcers;
-use super::{installs, recognize, session, unmarked};
+use super::{installs, prompts, recognize, unmarked};
 use crate::page::markup::format::Format;
 use crate::page::markup::node::{Markup, Node};
 use crate::page::markup::nodes::Nodes;
@@ -43,7 +43,7 @@ fn kind_of(node: &Node, format: &dyn Format, announcers: &Announcers) -> Option<
         Markup::Heading(_) if announcers.names_output(text) => Kind::LeadIn(LeadIn::Heading),
         Markup::Heading(level) => Kind::Heading(*level),
         Markup::Fence(tag) | Markup::Embedded(tag) => of_a_fence(node, tag, announcers),
-        Markup::Indented if session::starts_at_a_prompt(text) => Kind::Session,
+        Markup::Indented if prompts::starts_at_a_prompt(text) => Kind::Session,
         Markup::Indented => match announcers.lead_in(text) {
             Some(lead_in) if !text.contains('\n') => Kind::LeadIn(lead_in),
             _ => Kind::Indented,
@@ -70,7 +70,7 @@ fn of_a_fence(fence: &Node, tag: &str, announcers: &Announcers) -> Kind {
     let is = |list: &str| is_among(tag, list);
     if is(tags::DRAWINGS) {
         Kind::Illustration(format!("{tag} is neither Python nor shell"))
-    } else if session::starts_at_a_prompt(&fence.text) {
+    } else if prompts::starts_at_a_prompt(&fence.text) {
         Kind::Session
     } else if is(tags::OUTPUT)
         || fence.title.as_deref().is_some_and(|title| announcers.names_output(title))

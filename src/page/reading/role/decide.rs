@@ -9,7 +9,7 @@ use crate::page::promise::language::Language;
 use crate::page::promise::leftover::Looks;
 use crate::page::reading::part::{Kind, LeadIn, Part};
 use crate::page::reading::words::sentences;
-use crate::page::reading::{recognize, results, session};
+use crate::page::reading::{prompts, recognize, results};
 use crate::text::regex;
 
 pub fn of(node: &Part, context: &Context) -> Role {
@@ -61,7 +61,7 @@ pub fn of(node: &Part, context: &Context) -> Role {
         }
         (_, Gap::LeadIn(_)) => context.block(ANNOUNCED),
         (Kind::Code(Language::Python) | Kind::Untagged | Kind::Indented, _)
-            if session::has_python_prompt(text) =>
+            if prompts::has_python_prompt(text) =>
         {
             Role::Session
         }
@@ -80,7 +80,7 @@ pub fn of(node: &Part, context: &Context) -> Role {
 }
 
 fn session_role(text: &str) -> Role {
-    match session::refusal(text) {
+    match prompts::refusal(text) {
         Some(reason) => Role::Unjudged(Looks::LikeCode, reason.into()),
         None => Role::Session,
     }

@@ -5,8 +5,8 @@ pub mod headings;
 use std::ops::Range;
 
 use super::part::{Kind, LeadIn, Part};
+use super::prompts;
 use super::recognize::{self, is_sentence};
-use super::session;
 use super::words::Announcers;
 use crate::page::format::markdown;
 use crate::page::markup::nodes::Nodes;
@@ -206,7 +206,7 @@ fn classify(
     leads_to_block: bool,
 ) -> Kind {
     let language = recognize::language(text);
-    if session::starts_at_a_prompt(text) {
+    if prompts::starts_at_a_prompt(text) {
         return Kind::Session;
     }
     if matches!(previous, Some(Kind::LeadIn(_))) {
