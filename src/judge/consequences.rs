@@ -7,7 +7,7 @@ use crate::page::{Language, Step};
 use crate::record::{Ending, LessonRecord, StepRun};
 use crate::report::{Check, Status};
 use crate::syntax::names::Names;
-use crate::text::{has_word, regex};
+use crate::text::{clip, has_word, regex};
 
 /// What a missing file or table was meant to come from is looked for in so many crashed steps.
 const MOST_SUSPECTS: usize = 200;
@@ -30,7 +30,8 @@ struct Undone<'a> {
 }
 
 impl Causes {
-    pub fn of(entry: &Entry, record: &LessonRecord) -> Self {
+    /// A step that has one of the `doubts` is to blame for nothing.
+    pub fn of(entry: &Entry, record: &LessonRecord, doubts: &[Option<String>]) -> Self {
         let (mut of_steps, mut undone) = (Vec::new(), Undone::default());
         let mut latest: HashMap<bool, usize> = HashMap::new();
         for (place, (step, run)) in entry.page.steps.iter().zip(&record.steps).enumerate() {
@@ -40,6 +41,7 @@ impl Causes {
             }
             let is_shell = step.language == Language::Shell;
             let cause = match (&run.ending, run.crash(step)) {
+                _ if doubts.get(place).is_some_and(Option::is_some) => None,
                 (Ending::Blocked(_), _) => latest.get(&is_shell).copied(),
                 (_, Some(_)) => {
                     let of_a_copy =
@@ -95,6 +97,18 @@ pub fn blame(check: Check, promise: Promise, cause: usize, entry: &Entry) -> Che
     let line = entry.page.line_in_file(entry.page.steps[cause].line);
     Check { blocked_by: Some(line), help: None, stderr: None, ..check }
         .with(Status::Blocked, format!("the step at line {line} had an error"))
+}
+
+/// `check` as `skipped`, if it went wrong. What went wrong is kept in its reason.
+pub fn excuse(check: Check, doubt: &str) -> Check {
+    if !check.status.fails(false) {
+        return check;
+    }
+    let reason = match check.reason.as_deref().and_then(|reason| reason.lines().next()) {
+        Some(error) if check.status == Status::Error => format!("{doubt} ({})", clip(error, 120)),
+        _ => doubt.into(),
+    };
+    Check { help: None, stderr: None, fault_line: None, ..check }.with(Status::Skipped, reason)
 }
 
 impl<'a> Undone<'a> {

@@ -82,11 +82,16 @@ pub fn judged<'a>(entry: &'a Entry, record: &LessonRecord) -> Judged<'a> {
     let mut promises = entry.promises();
     promises.retain(|promise| !is_for_module(promise));
     let mut ids = StoredValues::default();
-    let causes = consequences::Causes::of(entry, record);
+    let doubts = crate::record::doubts(&entry.page, &record.steps);
+    let causes = consequences::Causes::of(entry, record, &doubts);
     let (mut checks, mut blocked) = (Vec::new(), HashMap::<_, Vec<usize>>::new());
     for (place, &promise) in promises.iter().enumerate() {
         let mut check = judge(entry, promise, record, &watched, &mut ids);
-        if let Some(cause) = causes.behind(promise, entry, record) {
+        if let Promise::Step(step, _) | Promise::Value(step, ..) = promise
+            && let Some(Some(doubt)) = doubts.get(step)
+        {
+            check = consequences::excuse(check, doubt);
+        } else if let Some(cause) = causes.behind(promise, entry, record) {
             check = consequences::blame(check, promise, cause, entry);
             blocked.entry(cause).or_default().extend(check.blocked_by.map(|_| place));
         }

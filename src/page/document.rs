@@ -15,7 +15,7 @@ use super::promise::flaw::{Flaw, Parsed};
 use super::promise::hidden::{HiddenClaim, HiddenFacts};
 use super::promise::kernel::Kernel;
 use super::promise::language::Language;
-use super::promise::leftover::{Looks, NotRun, Unjudged};
+use super::promise::leftover::{Looks, NotRun, Omission, Unjudged};
 use super::promise::span::Span;
 use super::promise::step::{Block, Step};
 use super::reading::adaptation::Adaptation;
@@ -54,6 +54,8 @@ pub struct Page {
     pub steps: Vec<Step>,
     pub unjudged: Vec<Unjudged>,
     pub not_run: Vec<NotRun>,
+    /// In the order of their lines.
+    pub omissions: Vec<Omission>,
     pub facts: Vec<HiddenFacts>,
     pub claims: Vec<HiddenClaim>,
     /// The real paths of the files that it includes.
@@ -155,7 +157,7 @@ impl Page {
             tabs: &tabs,
             marks: &front.marks,
         };
-        let Contents { steps, unjudged, not_run, facts, claims, replaced } =
+        let Contents { steps, unjudged, not_run, omissions, facts, claims, replaced } =
             assemble::assemble(&draft, adaptation)?;
         let titles = match format.has_fences() {
             true => titles::of_headings(&parts),
@@ -170,6 +172,7 @@ impl Page {
             steps,
             unjudged,
             not_run,
+            omissions,
             facts,
             claims,
             included: Vec::new(),

@@ -22,7 +22,7 @@ pub use markup::format::{Change, Printed, Tab};
 pub use promise::hidden::{HiddenClaim, HiddenFacts};
 pub use promise::kernel::Kernel;
 pub use promise::language::Language;
-pub use promise::leftover::{Looks, NotRun, Unjudged};
+pub use promise::leftover::{Looks, NotRun, Omission, Unjudged};
 pub use promise::marks::Marks;
 pub use promise::span::Span;
 pub use promise::step::{Block, CommentValue, Copied, Says, Step};

@@ -1,5 +1,6 @@
 //! What running a lesson showed. `run` makes a record, and `judge` and `update` only read it.
 
+mod doubts;
 mod neutral;
 mod plan;
 mod step;
@@ -12,6 +13,7 @@ use anyhow::Result;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
+pub use doubts::doubts;
 pub use neutral::Neutral;
 pub use plan::{Environment, PlanRecord, Recorded};
 pub use step::{Crash, Ending, Exception, StepRun, Watched};
@@ -79,9 +81,13 @@ impl LessonRecord {
     ///
     /// A lesson that is known to crash has none: only its snapshot can tell a new crash from the old.
     pub fn new_crash(&self, entry: &Entry) -> Option<String> {
-        let mut steps =
-            entry.page.steps.iter().zip(&self.steps).filter(|_| !entry.is_known_to_crash);
-        let Crash { cause, line } = steps.find_map(|(step, run)| run.crash(step))?;
+        let doubts = doubts(&entry.page, &self.steps);
+        let counts = |place: usize| {
+            !entry.is_known_to_crash && doubts.get(place).is_none_or(Option::is_none)
+        };
+        let mut steps = entry.page.steps.iter().zip(&self.steps).enumerate();
+        let Crash { cause, line } =
+            steps.find_map(|(place, (step, run))| run.crash(step).filter(|_| counts(place)))?;
         let cause = crate::text::clip(cause.lines().next().unwrap_or(""), 400);
         Some(format!("{}:{line}: {cause}", entry.page.name))
     }

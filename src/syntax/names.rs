@@ -1,8 +1,19 @@
 //! The names that some Python binds at its top level, and those that it reads.
 
+use std::collections::HashMap;
+
 use tree_sitter::Node;
 
 use super::python::parse;
+
+const BUILTINS: &str = "abs all any ascii bin bool bytearray bytes callable chr complex dict dir divmod \
+    enumerate filter float format frozenset getattr hasattr hash help hex id input int isinstance issubclass iter len list \
+    map max min next object oct open ord pow print range repr reversed round set slice sorted str sum tuple type vars zip";
+
+/// Whether it is one of the functions and types that Python has with no import.
+pub fn is_builtin(name: &str) -> bool {
+    crate::text::is_among(name, BUILTINS)
+}
 
 /// Rows count from 0.
 #[derive(Default)]
@@ -61,6 +72,18 @@ impl<'a> Names<'a> {
             waiting.extend(children.into_iter().map(|child| (child, is_global && !has_own_scope)));
         }
         names
+    }
+
+    /// The names that it reads before it binds them itself.
+    pub fn given(&self) -> impl Iterator<Item = &'a str> {
+        let mut first_bound = HashMap::new();
+        for binding in &self.bound {
+            let row = first_bound.entry(binding.name).or_insert(binding.last_row);
+            *row = binding.last_row.min(*row);
+        }
+        let is_own =
+            move |name: &str, row: usize| first_bound.get(name).is_some_and(|own| *own < row);
+        self.read.iter().filter(move |(name, row)| !is_own(name, *row)).map(|(name, _)| *name)
     }
 }
 

@@ -28,6 +28,7 @@ mod python_interpreters;
 mod python_kernels;
 mod python_kinds;
 mod python_notebooks;
+mod python_reading;
 mod python_release;
 mod python_remote;
 mod python_services;

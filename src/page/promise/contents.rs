@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::hidden::{HiddenClaim, HiddenFacts};
-use super::leftover::{NotRun, Unjudged};
+use super::leftover::{NotRun, Omission, Unjudged};
 use super::step::Step;
 
 #[derive(Default)]
@@ -11,6 +11,7 @@ pub struct Contents {
     pub steps: Vec<Step>,
     pub unjudged: Vec<Unjudged>,
     pub not_run: Vec<NotRun>,
+    pub omissions: Vec<Omission>,
     pub facts: Vec<HiddenFacts>,
     pub claims: Vec<HiddenClaim>,
     /// The texts under `[replace]` that the page has.

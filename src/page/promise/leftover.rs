@@ -34,3 +34,13 @@ impl Unjudged {
         Self { looks, line, last_line, text: block.text.clone(), reason: reason.into() }
     }
 }
+
+/// A place where the page leaves code for the reader to write.
+#[derive(Clone, Debug)]
+pub struct Omission {
+    pub line: usize,
+    /// The variables that the reader's code may set or change.
+    pub names: Vec<String>,
+    /// Up to this line, steps show what that code did, so it may change any variable that they read.
+    pub shown_until: usize,
+}

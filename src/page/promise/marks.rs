@@ -7,6 +7,8 @@ use crate::expect::{Dots, Query, Rounding, Spacing};
 pub struct Marks {
     /// Why the step is not run.
     pub skip: Option<String>,
+    /// Why the step may not be meant to run. If it crashes, it is `skipped` for this reason.
+    pub doubt: Option<String>,
     /// The step is meant to raise, or to exit with an error.
     pub fails: bool,
     /// It is allowed to, and need not.
@@ -31,6 +33,7 @@ pub struct Known {
 impl Marks {
     pub fn merge(&mut self, other: &Self) {
         self.skip = self.skip.take().or_else(|| other.skip.clone());
+        self.doubt = self.doubt.take().or_else(|| other.doubt.clone());
         self.known.extend(other.known.iter().cloned());
         self.fails |= other.fails;
         self.may_fail |= other.may_fail;

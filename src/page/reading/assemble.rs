@@ -5,7 +5,7 @@ use super::backstop::Backstop;
 use super::directive::Directive;
 use super::pairing::Pairing;
 use super::part::{Kind, Part};
-use super::{commented, comments, copies, installs, magics, recognize};
+use super::{commented, comments, copies, installs, magics, omissions, recognize};
 use crate::expect::Query;
 use crate::page::markup::format::{Format, Tab};
 use crate::page::markup::nodes::Nodes;
@@ -101,7 +101,7 @@ pub fn assemble(draft: &Draft, adaptation: &Adaptation) -> Parsed<Contents> {
     if let Some(line) = pending.line {
         return flaw(line, "this directive applies to the next code or block, and none follows");
     }
-    let accounted = pairing.accounted;
+    let Pairing { accounted, comment_prompts, .. } = pairing;
     page.unjudged.extend(backstop.unaccounted(lines, &accounted));
 
     let is_recorded = own_kernel.is_some();
@@ -130,6 +130,7 @@ pub fn assemble(draft: &Draft, adaptation: &Adaptation) -> Parsed<Contents> {
         }
     }
     allow_shown_statuses(&mut page.steps);
+    omissions::find(page, &comment_prompts);
     comments::find_values(page);
     copies::find(&mut page.steps, adaptation);
     page.unjudged.sort_by_key(|item| item.line);

@@ -1,7 +1,7 @@
 //! How many lines a command takes, under the prompt that it starts at.
 
 use super::prompts::prompt;
-use super::recognize;
+use super::{omissions, recognize};
 use crate::syntax::shell;
 use crate::text::regex;
 
@@ -54,7 +54,11 @@ pub fn python_statement(typed: &str, below: &[&str]) -> (String, usize) {
 pub fn shell_command(typed: &str, below: &[&str]) -> (String, usize) {
     let (mut code, mut length) = (typed.to_string(), 0);
     for line in below.iter().take(LONGEST_COMMAND) {
-        if !shell::parse(&code).is_open || (line.starts_with("$ ") && !code.contains("<<")) {
+        let is_left_to_reader = omissions::breaks_off(&code) && !line.starts_with([' ', '>']);
+        if is_left_to_reader
+            || !shell::parse(&code).is_open
+            || (line.starts_with("$ ") && !code.contains("<<"))
+        {
             break;
         }
         let more = line.strip_prefix('>').filter(|rest| rest.is_empty() || rest.starts_with(' '));

@@ -11,6 +11,7 @@ pub mod directive;
 pub mod installs;
 pub mod launchers;
 pub mod magics;
+pub mod omissions;
 pub mod pairing;
 pub mod part;
 pub mod prompts;

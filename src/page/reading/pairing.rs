@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use super::omissions::{self, CommentPrompt, HAS_BLANKS};
 use super::part::{Kind, LeadIn, Part};
 use super::role::context::{Context, Gap, NO_CODE, Role, TAGGED};
 use super::session::{self, Command};
@@ -24,6 +25,7 @@ pub struct Pairing<'a> {
     pub announcers: &'a Announcers,
     /// The lines of everything that is on one of the page's lists.
     pub accounted: Vec<RangeInclusive<usize>>,
+    pub comment_prompts: Vec<CommentPrompt>,
     /// The steps since the last block that have none.
     waiting: Vec<usize>,
     /// The blocks since the last code.
@@ -46,6 +48,7 @@ impl<'a> Pairing<'a> {
             page,
             announcers,
             accounted,
+            comment_prompts: Vec::new(),
             waiting,
             outputs,
             gap: Gap::Break,
@@ -198,6 +201,11 @@ impl<'a> Pairing<'a> {
                     self.gap = Gap::Nothing;
                 }
             }
+            Role::Exercise => {
+                self.finish();
+                self.leave(node, HAS_BLANKS);
+                self.page.omissions.push(omissions::of_blanks(&dedent(&node.text), node.span.line));
+            }
             Role::Illustration(reason) => {
                 if matches!(node.kind, Kind::Code(_) | Kind::Settings(_)) {
                     self.report_announcements();
@@ -303,6 +311,7 @@ impl<'a> Pairing<'a> {
         }
         self.page.unjudged.extend(session.unjudged);
         self.page.not_run.extend(session.not_run);
+        self.comment_prompts.extend(session.comment_prompts);
         let (steps, shows_output) = session::steps(session.commands);
         if shows_output {
             self.settle();

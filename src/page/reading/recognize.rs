@@ -42,11 +42,6 @@ pub fn is_blank(text: &str) -> bool {
     text.len() < 80 && text.contains(['?', '_', '<', '#', '.']) && blank().is_match(text)
 }
 
-/// Python with `____` where the reader is to write some.
-pub fn has_blanks(code: &str) -> bool {
-    code.contains("___") && regex!(r#"(?m)^[^"'#\n]*\b_{3,}\b"#).is_match(code)
-}
-
 /// Whether text that is tagged as code is no code of that language, but what some printed.
 ///
 /// Code with a typo is still code: it has to crash, and not to be taken for output.

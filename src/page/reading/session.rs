@@ -1,6 +1,7 @@
 //! Splits a session into commands, each with the output under it.
 
 use super::continuation::{python_statement, shell_command};
+use super::omissions::CommentPrompt;
 use super::part::{Kind, Part};
 use super::prompts::{Prompt, first_prompt, is_comment_or_blank, prompt};
 use super::typed::{self, Typed};
@@ -20,6 +21,7 @@ pub struct Session {
     /// Python that stands above the first prompt.
     pub code_before: Option<String>,
     pub commands: Vec<Command>,
+    pub comment_prompts: Vec<CommentPrompt>,
     pub unjudged: Vec<Unjudged>,
     pub not_run: Vec<NotRun>,
 }
@@ -142,11 +144,18 @@ pub fn read(node: &Part) -> Session {
             Some(arguments) if kind == Prompt::Windows => format!("python {arguments}"),
             _ => code,
         };
-        if !(block.implied && code.lines().all(is_comment_or_blank)) {
+        if !code.lines().all(is_comment_or_blank) || (code.is_empty() && !block.implied) {
             session.commands.push(Command { language, line, code, block, marks });
+        } else if !code.is_empty() {
+            let has_output = !block.implied;
+            session.comment_prompts.push(CommentPrompt { line, comment: code, has_output });
+            let reason = "it is the output of code that the reader is to write";
+            session
+                .unjudged
+                .extend(has_output.then(|| Unjudged::new(Looks::LikeOutput, &block, reason)));
         }
     }
-    if session.commands.is_empty() && session.not_run.is_empty() {
+    if session.commands.is_empty() && session.not_run.is_empty() && session.unjudged.is_empty() {
         session.not_run.push(NotRun {
             line: node.span.line,
             reason: "nothing is typed at its prompts".into(),

@@ -11,6 +11,7 @@ const SIGN: &str = "%%%% ";
 fn lines_of(step: &Step) -> Vec<(usize, String)> {
     let flags = [
         (step.hidden, ", hidden".to_string()),
+        (step.marks.doubt.is_some(), ", in doubt".into()),
         (step.marks.may_fail, ", may fail".into()),
         (step.file.is_some(), format!(", saved as {}", step.file.as_deref().unwrap_or(""))),
         (
@@ -37,6 +38,9 @@ fn reading(page: &Page) -> String {
         page.unjudged.iter().map(|it| (it.line, format!("skipped: {}", cause(&it.reason)))),
     );
     lines.extend(page.not_run.iter().map(|it| (it.line, format!("not run: {}", it.reason))));
+    lines.extend(page.omissions.iter().map(|it| {
+        (it.line, format!("omission of {:?}, shown until {}", it.names, it.shown_until))
+    }));
     lines.iter().map(|(line, text)| format!("{line} {text}\n")).collect()
 }
 

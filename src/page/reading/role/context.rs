@@ -25,6 +25,8 @@ pub enum Role {
     Prose,
     Unjudged(Looks, String),
     Illustration(String),
+    /// Code with blanks for the reader to fill in.
+    Exercise,
 }
 
 /// What parts a node from the last code or block.

@@ -4,11 +4,11 @@ use super::context::{Context, Gap, Role, TAGGED, unjudged};
 use super::printing::{may_print, prints};
 use crate::page::promise::language::Language;
 use crate::page::reading::words::sentences;
-use crate::page::reading::{commented, recognize};
+use crate::page::reading::{commented, omissions, recognize};
 
 pub fn code(text: &str, language: Language, context: &Context) -> Role {
-    if language == Language::Python && recognize::has_blanks(text) {
-        Role::Illustration("it has blanks for the reader to fill in".into())
+    if language == Language::Python && omissions::has_blanks(text) {
+        Role::Exercise
     } else if context.is_before_output || !recognize::is_printed(text, language) {
         Role::Code(language, TAGGED)
     } else if context.step.is_some_and(may_print) && context.gap != Gap::Break {

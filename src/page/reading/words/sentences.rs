@@ -85,6 +85,17 @@ pub fn describes_file(text: &str) -> bool {
     (is_label || says!(&words, "contents")) && !says!(&words, "running")
 }
 
+/// Whether a comment tells the reader to write code in its place.
+pub fn asks_for_code(comment: &str) -> bool {
+    says!(comment, "omissions")
+}
+
+/// The same, for a comment that is all that is typed at its prompt: `# sort it here`.
+pub fn asks_for_a_command(comment: &str) -> bool {
+    asks_for_code(comment)
+        || regex!(&format!(r"{}\W*$|^\W*(?:\.\.\.|\?)\W*$", any_of("places"))).is_match(comment)
+}
+
 /// "Run this:".
 pub fn asks_to_type(text: &str) -> bool {
     says!(text, "typing") && !hints_at_output(text)

@@ -1,0 +1,105 @@
+//! Finds where a page leaves code for the reader to write. What depends on that code cannot be judged.
+
+use super::prompts;
+use super::words::sentences;
+use crate::page::promise::contents::Contents;
+use crate::page::promise::language::Language;
+use crate::page::promise::leftover::{NotRun, Omission};
+use crate::page::promise::step::Step;
+use crate::syntax::names::{Names, is_builtin};
+use crate::syntax::{python, shell};
+use crate::text::regex;
+
+pub const HAS_BLANKS: &str = "it has blanks for the reader to fill in";
+
+/// In a longer fence, later prompts depend on an omission only through its variables.
+const MOST_DEPENDENT_PROMPTS: usize = 100;
+
+/// A prompt at which only a comment is typed.
+pub struct CommentPrompt {
+    pub line: usize,
+    pub comment: String,
+    /// The page shows output under it, which only the reader's code can print.
+    pub has_output: bool,
+}
+
+/// Python with `____` where the reader is to write some.
+pub fn has_blanks(code: &str) -> bool {
+    code.contains("___") && regex!(r#"(?m)^[^"'#\n]*\b_{3,}\b"#).is_match(code)
+}
+
+/// The omission that is some Python with blanks, none of which runs.
+pub fn of_blanks(code: &str, line: usize) -> Omission {
+    let Names { bound, read } = Names::of(code);
+    let names = bound.iter().map(|it| it.name).chain(read.iter().map(|(name, _)| *name));
+    let names = names.filter(|name| !is_builtin(name)).map(String::from).collect();
+    Omission { line, names, shown_until: line }
+}
+
+/// Whether a shell command breaks off at a comment, as in `sort a.txt | # your turn`.
+pub fn breaks_off(command: &str) -> bool {
+    regex!(r"(?:\||&&) *#.*\z").is_match(command) && shell::parse(command).is_open
+}
+
+/// Adds the omissions at `prompts` and those in the page's steps.
+pub fn find(page: &mut Contents, prompts: &[CommentPrompt]) {
+    for prompt in prompts {
+        let below = page.steps.partition_point(|step| step.last_line() < prompt.line);
+        let is_omission = prompt.has_output
+            || sentences::asks_for_a_command(&prompt.comment)
+            || page.steps.get(below).is_some_and(only_looks);
+        if is_omission {
+            let shown_until = end_of_fence(&page.steps[below..]);
+            page.omissions.push(Omission { line: prompt.line, names: Vec::new(), shown_until });
+            let reason = "the reader is to type something at this prompt".into();
+            page.not_run
+                .extend((!prompt.has_output).then_some(NotRun { line: prompt.line, reason }));
+        }
+    }
+    for place in 0..page.steps.len() {
+        let step = &page.steps[place];
+        let has_blanks = step.language == Language::Python && has_blanks(&step.code);
+        let is_unfinished =
+            has_blanks || (step.language == Language::Shell && breaks_off(&step.code));
+        let row = row_that_asks(step);
+        if !is_unfinished && row.is_none() {
+            continue;
+        }
+        let has_code = !step.code.lines().all(prompts::is_comment_or_blank);
+        let shown_until = end_of_fence(&page.steps[place + usize::from(!has_code)..]);
+        let line = step.line_of(row.unwrap_or(0));
+        let names = if has_blanks { of_blanks(&step.code, line).names } else { Vec::new() };
+        page.omissions.push(Omission { line, names, shown_until: shown_until.max(line) });
+        if is_unfinished {
+            page.steps[place].marks.skip.get_or_insert("the reader is to finish it".into());
+        }
+    }
+    page.omissions.sort_by_key(|omission| omission.line);
+}
+
+/// The row of the first comment that asks the reader for code.
+fn row_that_asks(step: &Step) -> Option<usize> {
+    let asks =
+        |line: &str| line.split_once('#').is_some_and(|(_, it)| sentences::asks_for_code(it));
+    let row = step.code.lines().position(asks).filter(|_| !step.has_recorded_block())?;
+    if step.language != Language::Python {
+        return Some(row);
+    }
+    let comments = python::outline(&step.code)?.comments;
+    Some(comments.iter().find(|comment| sentences::asks_for_code(comment.text))?.row)
+}
+
+/// Whether the step only shows a variable. A comment above it then cannot be about the step itself.
+fn only_looks(step: &Step) -> bool {
+    step.prompted
+        && step.language == Language::Python
+        && regex!(r"\A(?:(?:print|len)\()?[A-Za-z_]\w*\)?\z").is_match(&step.code)
+}
+
+/// The last line of the fence that the first of `steps` is in.
+fn end_of_fence(steps: &[Step]) -> usize {
+    let Some(first) = steps.first() else { return 0 };
+    let others =
+        steps.iter().take_while(|step| first.session.is_some() && step.session == first.session);
+    others.take(MOST_DEPENDENT_PROMPTS).last().unwrap_or(first).last_line()
+}

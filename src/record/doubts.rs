@@ -1,0 +1,131 @@
+//! Tells the steps whose faults are not the page's: they need code that the reader is to write,
+//! or they may not be meant to run at all.
+
+use std::collections::{HashMap, HashSet};
+
+use super::{Ending, StepRun};
+use crate::page::{Language, Omission, Page, Step};
+use crate::syntax::names::{Names, is_builtin};
+
+/// What the steps so far have left uncertain.
+#[derive(Default)]
+struct Uncertain<'a> {
+    /// The names whose values may not be a reader's, each with the cause.
+    names: HashMap<&'a str, String>,
+    /// The last omission above.
+    omission: Option<&'a Omission>,
+    /// The names that sound steps have bound since that omission.
+    renewed: HashSet<&'a str>,
+    /// The names that any step has bound, each with whether an import binds it.
+    bound: HashMap<&'a str, bool>,
+    /// The cause behind the last crash, if it has one.
+    last_crash: Option<String>,
+    /// A step that was in doubt ended its session, with all that it held.
+    lost_session: Option<String>,
+}
+
+/// For each step, why it is `skipped` if it goes wrong. The list is empty if no step has a cause.
+pub fn doubts(page: &Page, runs: &[StepRun]) -> Vec<Option<String>> {
+    if page.omissions.is_empty() && page.steps.iter().all(|step| step.marks.doubt.is_none()) {
+        return Vec::new();
+    }
+    let (mut uncertain, mut omissions) = (Uncertain::default(), page.omissions.iter().peekable());
+    let mut all = Vec::new();
+    for (step, run) in page.steps.iter().zip(runs) {
+        while let Some(omission) = omissions.next_if(|it| it.line <= step.last_line()) {
+            uncertain.pass(omission, page);
+        }
+        all.push(uncertain.take(step, run, page));
+    }
+    all
+}
+
+fn left_to_the_reader(omission: &Omission, page: &Page) -> String {
+    let line = page.line_in_file(omission.line);
+    format!("it depends on code that the reader is to write at line {line}")
+}
+
+impl<'a> Uncertain<'a> {
+    fn pass(&mut self, omission: &'a Omission, page: &Page) {
+        for name in &omission.names {
+            if !self.is_library(name) {
+                self.names.insert(name, left_to_the_reader(omission, page));
+            }
+        }
+        self.omission = Some(omission);
+        self.renewed.clear();
+    }
+
+    fn is_library(&self, name: &str) -> bool {
+        self.bound.get(name).copied().unwrap_or_else(|| is_builtin(name))
+    }
+
+    fn take(&mut self, step: &'a Step, run: &StepRun, page: &Page) -> Option<String> {
+        let names = if step.language == Language::Python {
+            Names::of(&step.code)
+        } else {
+            Names::default()
+        };
+        let has_crashed = run.crash(step).is_some();
+        let own = step.marks.doubt.clone().filter(|_| has_crashed);
+        let inherited = self
+            .of_an_omission(step, &names, run, page)
+            .or_else(|| self.inherited(&names, run, has_crashed));
+        let for_later = inherited.clone().or_else(|| {
+            let line = page.line_in_file(step.line);
+            own.as_ref().map(|_| {
+                format!("it depends on the code at line {line}, which did not run as it stands")
+            })
+        });
+        for binding in &names.bound {
+            self.bound.insert(binding.name, binding.is_import);
+            match for_later.as_ref().filter(|_| has_crashed || !binding.is_import) {
+                Some(cause) => _ = self.names.insert(binding.name, cause.clone()),
+                None => {
+                    self.names.remove(binding.name);
+                    self.renewed.insert(binding.name);
+                }
+            }
+        }
+        if has_crashed {
+            self.last_crash.clone_from(&for_later);
+        }
+        if run.ends_session {
+            self.lost_session = for_later;
+        }
+        inherited.or(own)
+    }
+
+    /// The step has the omission in it, shows what the reader's code did, or needs a name that no step binds.
+    fn of_an_omission(
+        &mut self,
+        step: &Step,
+        names: &Names<'a>,
+        run: &StepRun,
+        page: &Page,
+    ) -> Option<String> {
+        let omission = self.omission?;
+        let cause = left_to_the_reader(omission, page);
+        let is_near = step.line <= omission.shown_until;
+        if is_near {
+            for name in names.given() {
+                if !self.is_library(name) && !self.renewed.contains(name) {
+                    self.names.insert(name, cause.clone());
+                }
+            }
+        }
+        let lacks_a_name = run.undefined_name().is_some_and(|name| !self.bound.contains_key(name));
+        let has_no_variables = is_near && step.language != Language::Python;
+        (step.line <= omission.line || lacks_a_name || has_no_variables).then_some(cause)
+    }
+
+    fn inherited(&self, names: &Names, run: &StepRun, has_crashed: bool) -> Option<String> {
+        let of_a_name = names.given().find_map(|name| self.names.get(name));
+        let of_the_run = match run.ending {
+            Ending::Blocked(_) => self.last_crash.as_ref(),
+            _ if has_crashed && run.undefined_name().is_some() => self.lost_session.as_ref(),
+            _ => None,
+        };
+        of_a_name.or(of_the_run).cloned()
+    }
+}

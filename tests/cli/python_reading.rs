@@ -1,0 +1,58 @@
+//! What becomes of a page's reading once its code runs. `tests/readings` has the readings themselves.
+
+use crate::support::*;
+
+fn verified(name: &str, page: &str) -> Run {
+    Site::with(&[(name, page)]).json(&format!("verify {name}"))
+}
+
+fn session(text: &str) -> String {
+    format!("```pycon\n{text}\n```\n\n")
+}
+
+#[test]
+fn list_says_why_each_step_and_block_is_read_so() {
+    Site::with(&[("p.md", &py("print(1)", "1"))])
+        .run("list p.md --blocks")
+        .exits(0)
+        .says("(code: it is tagged as code; block: ");
+}
+
+#[test]
+fn a_courses_own_words_announce_output() {
+    let toml = "format = 1\n[reading]\noutput = ['Qué esperar']";
+    let site = Site::with(&[("course.toml", toml), ("a.txt", "print(40)\n\nQué esperar:\n\n41")]);
+    assert_eq!(site.json("verify .").exits(1).statuses(), "fail");
+    site.write("course.toml", toml.replace("Qué esperar", ":"));
+    site.run("verify .").exits(2).says("course.toml:3").says("needs a word");
+}
+
+#[test]
+fn only_what_depends_on_the_readers_code_is_skipped() {
+    let page = [
+        session(
+            ">>> fish, n = [2, 1], 5\n>>> # sort it here\n>>> fish\n[1, 2]\n>>> k = 2\n>>> k\n3",
+        ),
+        session(">>> first = fish[0]\n>>> first\n1\n>>> n\n6\n>>> mean(fish)\n1.5"),
+        session(">>> fish = [7]\n>>> fish\n[8]"),
+    ];
+    let run = verified("p.md", &page.concat()).exits(1);
+    assert_eq!(run.statuses(), "pass skipped pass fail pass skipped fail skipped pass fail");
+    let reason = &run.with_status("skipped")[1]["reason"];
+    assert_eq!(reason, "it depends on code that the reader is to write at line 3");
+}
+
+#[test]
+fn an_exercise_neither_fails_its_lesson_nor_blocks_the_next_nor_is_rewritten() {
+    let first = [
+        py("total = ____", ""),
+        py("print(total)", "40"),
+        py("def half(n):\n    # your code here\n    pass", ""),
+        py("print(half(4))", "2"),
+    ];
+    let site = Site::with(&[("1.md", &first.concat()), ("2.md", &py("print(1)", "1"))]);
+    assert_eq!(site.json("verify .").exits(0).statuses(), "skipped pass skipped pass");
+    site.run("verify . --strict").exits(1);
+    site.run("update .");
+    assert_eq!(site.read("1.md"), first.concat());
+}
