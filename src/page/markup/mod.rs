@@ -2,6 +2,7 @@
 
 pub mod edit;
 pub mod format;
+pub mod included;
 pub mod node;
 pub mod nodes;
 pub mod tags;

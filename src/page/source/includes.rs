@@ -4,10 +4,11 @@ use std::cell::{Cell, RefCell};
 use std::path::{Path, PathBuf};
 
 use super::encoding::Charset;
+use super::excerpt;
 use super::limit::{MOST_BYTES, read_limited};
 use super::lines::lines_with_ends;
 use crate::files::link_out_of_the_course;
-use crate::text::{dedent, regex};
+use crate::text::dedent;
 
 /// Where a page's files are looked for, and how they are read. The default finds none.
 #[derive(Clone, Debug, Default)]
@@ -74,6 +75,15 @@ impl<'a> Includes<'a> {
     /// The text of `file`, `file:first:last` or `file:section`, or why it cannot be had.
     pub fn read(&self, reference: &str) -> Result<String, String> {
         let (name, part) = reference.split_once([':', '#']).unwrap_or((reference, ""));
+        self.read_part(name, |lines| excerpt::by_name(lines, part))
+    }
+
+    /// The lines of a file that `choose` picks, or why they cannot be had.
+    pub fn read_part(
+        &self,
+        name: &str,
+        choose: impl for<'t> FnOnce(&[&'t str]) -> Option<Vec<&'t str>>,
+    ) -> Result<String, String> {
         let refusal = |why: &str| format!("it includes `{name}`, which {why}");
         let Some(file) = self.folders.find(name) else {
             if self.folders.is_sandboxed
@@ -98,29 +108,9 @@ impl<'a> Includes<'a> {
         self.bytes_read.set(self.bytes_read.get() + text.len() as u64);
 
         let lines: Vec<&str> = lines_with_ends(&text).map(|(line, _)| line).collect();
-        let mut chosen = choose(&lines, part)
-            .ok_or_else(|| refusal("has no such part; include it whole, by lines or by a section"))?
-            .to_vec();
-        chosen.retain(|line| section_mark(line).is_none());
+        let chosen = choose(&lines).ok_or_else(|| {
+            refusal("has no such part; include it whole, by lines or by a section")
+        })?;
         Ok(dedent(&chosen.join("\n")))
     }
-}
-
-fn choose<'a>(lines: &'a [&'a str], part: &str) -> Option<&'a [&'a str]> {
-    if part.is_empty() {
-        return Some(lines);
-    }
-    if let Some(range) = regex!(r"^L?([0-9]*)(?::|-L)([0-9]*)$").captures(part) {
-        let (first, last) =
-            (range[1].parse().unwrap_or(1_usize), range[2].parse().unwrap_or(lines.len()));
-        return lines.get(first.checked_sub(1)?..last.min(lines.len()));
-    }
-    let is_mark = |line: &&str| section_mark(line) == Some(part);
-    lines.get(lines.iter().position(is_mark)? + 1..lines.iter().rposition(is_mark)?)
-}
-
-/// The section that a line such as `# --8<-- [start:load]` starts or ends.
-fn section_mark(line: &str) -> Option<&str> {
-    let mark = regex!(r"(?:8<-+ *\[ *(?:start|end) *:|ANCHOR(?:_END)?:) *([-A-Za-z0-9_]+)");
-    Some(mark.captures(line)?.get(1)?.as_str())
 }

@@ -80,7 +80,7 @@ impl<'a> Scan<'a> {
         }
         if let Some(file) = snippet::named_by(line.trim_start_matches([' ', '\t', '>'])) {
             let node = Node::new(Markup::Paragraph, index + 1, text);
-            self.nodes.push(snippet::whole_file(node, file, self.includes));
+            self.nodes.push(snippet::whole_file(node, &file, self.includes));
             return Ok(1);
         }
         if let Some(length) = self.take_element(index, text) {

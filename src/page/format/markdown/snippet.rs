@@ -1,38 +1,44 @@
 //! The lines by which site generators pull another file into a page.
 
-use std::path::Path;
-
 use super::tag::{self, Info, Options};
+use crate::page::markup::included::included;
 use crate::page::markup::node::{Markup, Node};
+use crate::page::source::excerpt;
 use crate::page::source::includes::Includes;
 use crate::text::{first_group, regex};
 
 /// The file that a whole line includes: pymdownx, markdown-include, mdBook, VitePress or Jekyll.
-pub fn named_by(line: &str) -> Option<&str> {
+pub fn named_by(line: &str) -> Option<String> {
     if !line.trim_start().starts_with(['-', '{', '<']) {
         return None;
     }
     let found = regex!(concat!(
-        r#"^(?:-+8<-+(?: +["']([^"']+)["']|())|\{!>? *([^ !]+).*!\}|\{\* +(.+?) +\*\}|\{\{ *#include +([^ }]+) *\}\}"#,
+        r#"^(?:-+8<-+(?: +["']([^"']+)["']|())|\{!>? *([^ !]+.*!(?:lines=[-0-9 ]+)?)\}|\{\* +(.+?) +\*\}|\{\{ *#include +([^ }]+) *\}\}"#,
         r#"|<<< +@?/?([^ {]+\.[^ {]+).*|\{\{< *include +([^ ]+) *>\}\}|\{% *include[-_a-z]* +["']?([^ "']+).*%\})$"#,
     ))
     .captures(line.trim())?;
-    first_group(found)
+    let named = first_group(found)?;
+    // Other options only highlight lines.
+    let file = regex!(r"!| +(?:\[|\w+\[)").split(named).next()?.trim_end();
+    let lines = regex!(r"\[ln:([^\]]*)\]|\bln\[([^\]]*)\]|!lines=(.*)")
+        .captures(named)
+        .and_then(first_group);
+    Some(match lines {
+        Some(lines) => {
+            format!("{file}#{}", regex!("[ ,]+").replace_all(lines.trim(), ",").replace(':', "-"))
+        }
+        None => file.into(),
+    })
 }
 
 /// A fence's node, with the files that it includes read into its text.
 pub fn fence(mut node: Node, info: &Info, includes: &Includes) -> Node {
     let options = Options::take(info, &mut node);
     if matches!(info.directive, Some("literalinclude" | "include")) {
-        let lines = options.get("lines").map(|lines| format!(":{}", lines.replace('-', ":")));
-        let is_cut = options.get("pyobject start-after start-at end-before end-at").is_some();
-        let part = if is_cut { Some("#part".into()) } else { lines };
+        let text = includes
+            .read_part(info.argument, |lines| excerpt::by_options(lines, |name| options.get(name)));
         node.span.line = *node.extent().start();
-        return whole_file(
-            node,
-            &(info.argument.to_string() + &part.unwrap_or_default()),
-            includes,
-        );
+        return with_no_more_includes(included(node, info.argument, text, options.get("language")));
     }
     let named = info.attribute("file include").or(options.get("file load"));
     let is_empty = node.text.lines().all(|line| line.trim().is_empty() || line.starts_with("#|"));
@@ -45,7 +51,7 @@ pub fn fence(mut node: Node, info: &Info, includes: &Includes) -> Node {
         Ok(None) => {}
         Err(reason) => return Node { kind: Markup::Unreadable(reason), ..node },
     }
-    tag::describe(&mut node, info, &options, None);
+    tag::describe(&mut node, info, &options);
     if named.is_some() && is_empty {
         node.title = None;
     }
@@ -53,27 +59,19 @@ pub fn fence(mut node: Node, info: &Info, includes: &Includes) -> Node {
 }
 
 /// The node for a file that is included outside any fence.
-pub fn whole_file(mut node: Node, reference: &str, includes: &Includes) -> Node {
-    // What follows a space only highlights lines, unless it picks some.
-    let (file, options) = reference.split_once(' ').unwrap_or((reference, ""));
-    let part = if options.contains("ln[") { "#part" } else { "" };
-    let text = match includes.read(&format!("{file}{part}")) {
-        Ok(text) => text,
-        Err(reason) => return Node { kind: Markup::Unreadable(reason), ..node },
-    };
-    let name = Path::new(file.split(':').next().unwrap_or(file));
-    let language = name.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    node.span.is_included = true;
-    if !matches!(language.as_str(), "md" | "mdx" | "qmd" | "markdown" | "rst" | "html") {
-        node.text = text;
-        let options = Options::take(&Info::new(""), &mut node);
-        tag::describe(&mut node, &Info::new(""), &options, Some(&language));
-    } else if text.lines().any(|line| named_by(line).is_some()) {
+pub fn whole_file(node: Node, reference: &str, includes: &Includes) -> Node {
+    let file = reference.split([':', '#']).next().unwrap_or(reference);
+    with_no_more_includes(included(node, file, includes.read(reference), None))
+}
+
+/// The files that an included page includes are not read, and may have code.
+fn with_no_more_includes(mut node: Node) -> Node {
+    if let Markup::IncludedPage(file) = &node.kind
+        && node.text.lines().any(|line| named_by(line).is_some())
+    {
         let reason =
             format!("`{file}` is included, and has code or output; check it as a page of its own");
         node.kind = Markup::Unreadable(reason);
-    } else {
-        (node.kind, node.text) = (Markup::IncludedPage(file.into()), text);
     }
     node
 }
@@ -90,7 +88,7 @@ fn expand(text: &str, includes: &Includes) -> Result<Option<String>, String> {
             continue;
         };
         let indent = &line[..line.len() - line.trim_start().len()];
-        for included in includes.read(file)?.lines() {
+        for included in includes.read(&file)?.lines() {
             whole.extend([indent, included, "\n"]);
         }
     }

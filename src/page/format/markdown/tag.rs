@@ -103,8 +103,8 @@ impl Options {
     }
 }
 
-/// Sets the node's kind, title and marks. `language` is the one of a file that it includes.
-pub fn describe(node: &mut Node, info: &Info, options: &Options, language: Option<&str>) {
+/// Sets the node's kind, title and marks.
+pub fn describe(node: &mut Node, info: &Info, options: &Options) {
     let after_colon = info.text.split_once(':').filter(|(tag, file)| {
         tag.chars().all(|c| c.is_ascii_alphanumeric()) && file.contains('.') && !file.contains(' ')
     });
@@ -114,7 +114,7 @@ pub fn describe(node: &mut Node, info: &Info, options: &Options, language: Optio
         .or(in_brackets);
     node.title = title.map(|title| title.trim_matches('`').to_string());
     node.marks = marks(info, options);
-    let tag = language.map_or_else(|| info.language(), str::to_string);
+    let tag = info.language();
     node.kind = match tag.strip_prefix("eval-") {
         Some(extension) if info.directive.is_some() => Markup::Embedded(extension.into()),
         _ => Markup::Fence(tag),
