@@ -146,17 +146,11 @@ impl Page {
         if let Some(text) = &laid_out {
             lines = Lines::at_line_feeds(text);
         }
-        let nodes = format::nodes(&*format, &lines, includes)?;
+        let nodes = format::nodes(&*format, &lines, includes, &front)?;
         let (tabs, parts) =
             (format.tabs(&lines, &nodes), sorting::parts(&nodes, &*format, &adaptation.announcers));
         drop(nodes);
-        let draft = Draft {
-            format: &*format,
-            lines: &lines,
-            parts: &parts,
-            tabs: &tabs,
-            marks: &front.marks,
-        };
+        let draft = Draft { format: &*format, lines: &lines, parts: &parts, tabs: &tabs };
         let Contents { steps, unjudged, not_run, omissions, facts, claims, replaced } =
             assemble::assemble(&draft, adaptation)?;
         let titles = match format.has_fences() {

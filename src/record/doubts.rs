@@ -67,13 +67,13 @@ impl<'a> Uncertain<'a> {
             Names::default()
         };
         let has_crashed = run.crash(step).is_some();
-        let own = step.marks.doubt.clone().filter(|_| has_crashed);
+        let own = step.marks.doubt.as_ref().filter(|doubt| has_crashed || doubt.covers_output);
         let inherited = self
             .of_an_omission(step, &names, run, page)
             .or_else(|| self.inherited(&names, run, has_crashed));
         let for_later = inherited.clone().or_else(|| {
             let line = page.line_in_file(step.line);
-            own.as_ref().map(|_| {
+            (own.is_some() && has_crashed).then(|| {
                 format!("it depends on the code at line {line}, which did not run as it stands")
             })
         });
@@ -93,7 +93,7 @@ impl<'a> Uncertain<'a> {
         if run.ends_session {
             self.lost_session = for_later;
         }
-        inherited.or(own)
+        inherited.or(own.map(|doubt| doubt.cause.clone()))
     }
 
     /// The step has the omission in it, shows what the reader's code did, or needs a name that no step binds.

@@ -56,3 +56,31 @@ fn an_exercise_neither_fails_its_lesson_nor_blocks_the_next_nor_is_rewritten() {
     site.run("update .");
     assert_eq!(site.read("1.md"), first.concat());
 }
+
+#[test]
+fn sybils_hidden_code_runs_and_its_namespace_is_cleared() {
+    let page = [
+        "<!-- invisible-code-block: python\nfigs = 3\n-->\n".into(),
+        session(">>> figs\n3"),
+        "% clear-namespace\n\n".into(),
+        session(">>> figs\n3"),
+    ];
+    assert_eq!(verified("p.md", &page.concat()).exits(1).statuses(), "pass pass pass error");
+}
+
+#[test]
+fn a_fence_that_its_site_only_shows_is_skipped_if_it_crashes_and_may_still_be_false() {
+    let page = [
+        py("n = absent", ""),
+        py("print(n)", "1"),
+        py("print(1)", "2"),
+        step("{python}", "pass", ""),
+    ];
+    assert_eq!(verified("p.qmd", &page.concat()).exits(1).statuses(), "skipped skipped fail pass");
+}
+
+#[test]
+fn a_fence_that_sybil_skips_on_a_condition_passes_or_is_skipped() {
+    let page = ["% skip: start if(old)\n\n".into(), py("print(1)", "1"), py("print(1)", "2")];
+    assert_eq!(verified("p.md", &page.concat()).exits(0).statuses(), "pass skipped");
+}

@@ -8,6 +8,7 @@ use super::markup::format::{Format, Registration};
 use super::markup::node::{Markup, Node};
 use super::markup::nodes::Nodes;
 use super::promise::flaw::{Parsed, flaw};
+use super::source::front_matter::FrontMatter;
 use super::source::includes::Includes;
 use super::source::lines::Lines;
 use crate::text::is_among;
@@ -29,8 +30,13 @@ pub fn is_recorded(name: &str) -> bool {
 }
 
 /// A page's nodes, with the nodes of any text that it has in another format.
-pub fn nodes(format: &dyn Format, lines: &Lines, includes: &Includes) -> Parsed<Nodes> {
-    let own = format.nodes(lines, includes)?;
+pub fn nodes(
+    format: &dyn Format,
+    lines: &Lines,
+    includes: &Includes,
+    front: &FrontMatter,
+) -> Parsed<Nodes> {
+    let own = format.nodes(lines, includes, front)?;
     if !own.glances().any(|(kind, ..)| matches!(kind, Markup::Embedded(_))) {
         return Ok(own);
     }
@@ -50,7 +56,9 @@ fn embedded(outer: &Node, extension: &str, includes: &Includes) -> Parsed<Vec<No
     };
     let lines_above = outer.span.line - 1;
     let inner = (format.open)(&outer.text)
-        .and_then(|format| format.nodes(&Lines::new(&outer.text), includes))
+        .and_then(|format| {
+            format.nodes(&Lines::new(&outer.text), includes, &FrontMatter::default())
+        })
         .or_else(|error| flaw(lines_above + error.line, error.cause))?;
     let placed = inner.iter().map(|mut node| {
         node.span.margin.insert_str(0, &outer.span.margin);

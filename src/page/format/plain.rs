@@ -8,6 +8,7 @@ use crate::page::markup::format::{Change, Format, Opener, Registration};
 use crate::page::markup::node::{Markup, Node};
 use crate::page::markup::nodes::Nodes;
 use crate::page::promise::flaw::Parsed;
+use crate::page::source::front_matter::FrontMatter;
 use crate::page::source::includes::Includes;
 use crate::page::source::lines::Lines;
 
@@ -18,7 +19,7 @@ pub const FORMAT: Registration =
 pub struct Plain;
 
 impl Format for Plain {
-    fn nodes(&self, lines: &Lines, _: &Includes) -> Parsed<Nodes> {
+    fn nodes(&self, lines: &Lines, _: &Includes, _: &FrontMatter) -> Parsed<Nodes> {
         let mut nodes = Nodes::default();
         nodes.push(Node::new(Markup::Unmarked, 1, lines.joined(0..lines.count())));
         Ok(nodes)

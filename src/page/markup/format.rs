@@ -6,6 +6,7 @@ use crate::expect::rich::Display;
 use crate::page::promise::flaw::Parsed;
 use crate::page::promise::kernel::Kernel;
 use crate::page::promise::step::Block;
+use crate::page::source::front_matter::FrontMatter;
 use crate::page::source::includes::Includes;
 use crate::page::source::lines::Lines;
 
@@ -61,7 +62,7 @@ pub enum Opener {
 
 pub trait Format: Send + Sync + std::fmt::Debug {
     /// What the page holds, in its order.
-    fn nodes(&self, lines: &Lines, includes: &Includes) -> Parsed<Nodes>;
+    fn nodes(&self, lines: &Lines, includes: &Includes, front: &FrontMatter) -> Parsed<Nodes>;
 
     /// `source` with new lines for some of its blocks, and every other byte kept.
     fn edit(&self, source: &str, changes: &[Change]) -> String;

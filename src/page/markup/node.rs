@@ -39,6 +39,8 @@ pub enum Markup {
     Comment,
     /// Verbatim text, with the tag of its language in lower case. The tag may be empty.
     Fence(String),
+    /// Code that the site runs and does not show, with its tag.
+    HiddenCode(String),
     Indented,
     Table,
     /// Code in a notebook.

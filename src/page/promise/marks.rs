@@ -7,8 +7,9 @@ use crate::expect::{Dots, Query, Rounding, Spacing};
 pub struct Marks {
     /// Why the step is not run.
     pub skip: Option<String>,
-    /// Why the step may not be meant to run. If it crashes, it is `skipped` for this reason.
-    pub doubt: Option<String>,
+    pub doubt: Option<Doubt>,
+    /// It is a cell, which the page's site runs when it builds the page.
+    pub is_run_by_its_site: bool,
     /// The step is meant to raise, or to exit with an error.
     pub fails: bool,
     /// It is allowed to, and need not.
@@ -23,6 +24,20 @@ pub struct Marks {
     pub known: Vec<Known>,
 }
 
+/// Why a step may not be meant to run. If it crashes, it is `skipped` with this cause.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Doubt {
+    pub cause: String,
+    /// It is also `skipped` if it prints other than the page shows.
+    pub covers_output: bool,
+}
+
+impl Doubt {
+    pub fn of_a_crash(cause: &str) -> Self {
+        Self { cause: cause.into(), covers_output: false }
+    }
+}
+
 /// A `known` comment, which lets one false check of the fence below it stay.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Known {
@@ -35,6 +50,7 @@ impl Marks {
         self.skip = self.skip.take().or_else(|| other.skip.clone());
         self.doubt = self.doubt.take().or_else(|| other.doubt.clone());
         self.known.extend(other.known.iter().cloned());
+        self.is_run_by_its_site |= other.is_run_by_its_site;
         self.fails |= other.fails;
         self.may_fail |= other.may_fail;
         self.any_message |= other.any_message;
@@ -42,6 +58,15 @@ impl Marks {
         self.dots = self.dots.max(other.dots);
         self.rounding = self.rounding.max(other.rounding);
         self.any_order |= other.any_order;
+    }
+}
+
+impl Marks {
+    /// For code that its site runs or not by a `condition`, which is not worked out here.
+    pub fn skipped_if(condition: &str) -> Self {
+        let cause =
+            format!("its site skips it by the condition `{}`", crate::text::clip(condition, 60));
+        Self { doubt: Some(Doubt { cause, covers_output: true }), ..Self::default() }
     }
 }
 

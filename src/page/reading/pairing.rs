@@ -14,7 +14,7 @@ use crate::page::promise::flaw::Parsed;
 use crate::page::promise::language::Language;
 use crate::page::promise::leftover::{Looks, NotRun, Unjudged};
 use crate::page::promise::marks::Marks;
-use crate::page::promise::step::{Block, CommentValue, Step};
+use crate::page::promise::step::{Block, CommentValue, Step, Why};
 use crate::text::{dedent, regex};
 
 pub const NO_FENCE: &str =
@@ -230,6 +230,11 @@ impl<'a> Pairing<'a> {
         Context { announcers, step: self.awaited(), gap, prose: &self.prose, is_before_output }
     }
 
+    /// Adds a step that readers do not see. It takes no block, and parts none from its code.
+    pub fn hide(&mut self, step: Step, why: Why) {
+        self.page.steps.push(Step { hidden: true, why, ..step });
+    }
+
     /// Puts a node on the list of illustrations.
     pub fn leave(&mut self, node: &Part, reason: &str) {
         self.page.not_run.push(NotRun { line: node.span.line, reason: reason.into() });
@@ -249,7 +254,7 @@ impl<'a> Pairing<'a> {
     pub fn pass_over(&mut self, node: &Part, tab: &str) {
         let reason = format!("it is in the tab `{tab}`, and `tabs` in course.toml chooses another");
         let looks = match node.kind {
-            Kind::Code(_) | Kind::Session | Kind::Foreign(_) => Looks::LikeCode,
+            Kind::Code(_) | Kind::Hidden(_) | Kind::Session | Kind::Foreign(_) => Looks::LikeCode,
             Kind::Settings(_) | Kind::Illustration(_) => return self.leave(node, &reason),
             Kind::Comment if node.text.contains("lessoncheck:") => Looks::LikeCode,
             Kind::Comment | Kind::Wrapper => return self.accounted.push(node.extent()),

@@ -12,6 +12,8 @@ pub enum Kind {
     LeadIn(LeadIn),
     Comment,
     Code(Language),
+    /// Code that the site runs and does not show.
+    Hidden(Language),
     /// Code in a notebook.
     Cell,
     /// Output that is not compared, for this reason.

@@ -56,6 +56,9 @@ fn kind_of(node: &Node, format: &dyn Format, announcers: &Announcers) -> Option<
         Markup::IncludedPage(file) => {
             Kind::Illustration(format!("`{file}` is included, and is only prose"))
         }
+        Markup::HiddenCode(tag) => {
+            Language::tagged(tag).map_or_else(|| Kind::Foreign(tag.clone()), Kind::Hidden)
+        }
         Markup::Wrapper => Kind::Wrapper,
         Markup::Comment => Kind::Comment,
         Markup::Table => Kind::Table,

@@ -1,10 +1,9 @@
-//! The YAML or TOML header of a page. Keys other than these belong to the site, and are left alone.
+//! The YAML or TOML header of a page.
 
 use yaml_rust2::Yaml;
 
 use super::lines::Lines;
 use crate::page::promise::flaw::{Parsed, flaw};
-use crate::page::promise::marks::Marks;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct FrontMatter {
@@ -14,8 +13,8 @@ pub struct FrontMatter {
     pub title: Option<String>,
     /// The prerequisites, when the page declares them.
     pub after: Option<Vec<String>>,
-    /// What Quarto's `execute` asks of every step.
-    pub marks: Marks,
+    /// All of it, for the keys by which a site says what runs.
+    pub values: Option<Yaml>,
     /// How many lines the header takes.
     pub lines: usize,
 }
@@ -48,11 +47,6 @@ impl FrontMatter {
             one if scalar(one).is_some() => Some(scalar(one).into_iter().collect()),
             _ => return flaw(start + 1, "`after` must be a lesson id or a list of them"),
         };
-        let mut marks = Marks::default();
-        if values["execute"]["eval"].as_bool() == Some(false) {
-            marks.skip =
-                Some("the front matter has `eval: false`; remove that to have it run".into());
-        }
         let end = start + length + 2;
         lines.blank_the_first(end);
         Ok(Self {
@@ -60,8 +54,8 @@ impl FrontMatter {
             id: text("id"),
             title: text("title"),
             after,
-            marks,
             lines: end,
+            values: Some(values),
         })
     }
 }

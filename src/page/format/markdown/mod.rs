@@ -1,20 +1,25 @@
 //! Markdown, with what MDX, MyST, MkDocs, Quarto and Jekyll add to it.
 
 mod fence;
+mod options;
 mod prose;
 mod scan;
+mod sites;
 mod snippet;
 mod tabs;
 mod tag;
+mod verbatim;
 mod windows;
 mod wrappers;
 
 pub use self::fence::fenced;
 
+use self::sites::Site;
 use crate::page::markup::edit;
 use crate::page::markup::format::{Change, Format, Opener, Registration, Tab};
 use crate::page::markup::nodes::Nodes;
 use crate::page::promise::flaw::Parsed;
+use crate::page::source::front_matter::FrontMatter;
 use crate::page::source::includes::Includes;
 use crate::page::source::lines::Lines;
 use crate::text::regex;
@@ -29,8 +34,8 @@ pub const FORMAT: Registration = Registration {
 pub struct Markdown;
 
 impl Format for Markdown {
-    fn nodes(&self, lines: &Lines, includes: &Includes) -> Parsed<Nodes> {
-        let scan = scan::Scan::new(lines, includes)?;
+    fn nodes(&self, lines: &Lines, includes: &Includes, front: &FrontMatter) -> Parsed<Nodes> {
+        let scan = scan::Scan::new(lines, includes, Site::of(front, lines, includes))?;
         Ok(prose::nodes(&scan, lines))
     }
 

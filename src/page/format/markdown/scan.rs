@@ -3,9 +3,10 @@
 //! What is left is ordinary CommonMark, with every line still in its place.
 
 use super::fence::{self, Opening, inside, split_margin, width};
-use super::snippet;
+use super::sites::{Site, opens_a_quarto_cell};
 use super::tag::Info;
 use super::wrappers::{Indents, Wrapper};
+use super::{snippet, verbatim};
 use crate::page::markup::node::{Markup, Node};
 use crate::page::markup::nodes::Nodes;
 use crate::page::promise::flaw::{Parsed, flaw};
@@ -17,6 +18,7 @@ use crate::text::regex;
 pub struct Scan<'a> {
     lines: &'a Lines<'a>,
     includes: &'a Includes<'a>,
+    site: Site,
     indents: Indents,
     /// The markers of the open fences that are wrappers.
     wrapping: Vec<String>,
@@ -30,10 +32,10 @@ pub struct Scan<'a> {
 }
 
 impl<'a> Scan<'a> {
-    pub fn new(lines: &'a Lines<'a>, includes: &'a Includes) -> Parsed<Self> {
+    pub fn new(lines: &'a Lines<'a>, includes: &'a Includes, site: Site) -> Parsed<Self> {
         let (indents, wrapping, missing_ends, nodes, rest, is_taken) = Default::default();
         let mut scan =
-            Self { lines, includes, indents, wrapping, missing_ends, nodes, rest, is_taken };
+            Self { lines, includes, site, indents, wrapping, missing_ends, nodes, rest, is_taken };
         while let Some(line) = lines.get(scan.is_taken.len()) {
             let line = scan.indents.remove(line);
             let taken = scan.take(scan.is_taken.len(), &line)?;
@@ -59,12 +61,22 @@ impl<'a> Scan<'a> {
         if text.starts_with("<!--") || text.starts_with("{/*") {
             return Ok(self.take_comments(index));
         }
+        if margin.is_empty()
+            && let Some(comment) = self.myst_comment(index)
+        {
+            let length = comment.extent().count();
+            self.nodes.push(comment);
+            return Ok(length);
+        }
         if let Some(opening) = fence::opening(self.lines.at(index)) {
             let info = Info::new(opening.info);
             let is_closing = opening.info.is_empty()
                 && self.wrapping.last().is_some_and(|open| opening.marker.starts_with(open));
             if !is_closing && !info.is_wrapper(opening.marker) {
-                return self.take_fence(index, opening, width(margin) >= 4);
+                let fence = self.fence(index, opening, width(margin) >= 4)?;
+                let length = fence.as_ref().map_or(0, |fence| fence.extent().count());
+                self.nodes.extend(fence);
+                return Ok(length);
             }
             if !opening.marker.starts_with(':') {
                 let name = if is_closing { "" } else { opening.info };
@@ -103,7 +115,7 @@ impl<'a> Scan<'a> {
         self.indents.open(wrapper, line);
     }
 
-    fn take_fence(&mut self, index: usize, opening: Opening, is_deep: bool) -> Parsed<usize> {
+    fn fence(&self, index: usize, opening: Opening, is_deep: bool) -> Parsed<Option<Node>> {
         let (margin, mut body) = (opening.margin(), Vec::new());
         let page = self.lines;
         let mut lines = page.starting_at(index + 1).map_while(|line| inside(line, &margin));
@@ -117,7 +129,7 @@ impl<'a> Scan<'a> {
                 Some(line) if opening.is_closed_by(line) => break,
                 Some(line) if !reopens(line) => body.push(line),
                 // It may be indented text that shows a fence. If not, the backstop reports it.
-                _ if is_deep && body.len() < 10_000 => return Ok(0),
+                _ if is_deep && body.len() < 10_000 => return Ok(None),
                 _ => {
                     let cause =
                         format!("this fence is never closed; end it with {}", opening.marker);
@@ -132,8 +144,7 @@ impl<'a> Scan<'a> {
         let span =
             Span { line: index + 2, fence: Some((index + 1, last)), margin, is_included: false };
         let node = Node { span, ..Node::new(Markup::Fence(String::new()), 0, body.join("\n")) };
-        self.nodes.push(snippet::fence(node, &Info::new(info), self.includes));
-        Ok(last - index)
+        Ok(Some(verbatim::read(node, &Info::new(info), self.includes, &self.site)))
     }
 
     /// Reads `<pre>`, `<table>` and `{% highlight %}`, which are verbatim up to their ends.
@@ -160,7 +171,7 @@ impl<'a> Scan<'a> {
         self.nodes.push(match start.get(3) {
             Some(language) => {
                 let code = node(Markup::Fence(String::new()), index + 1..last, index + 2);
-                snippet::fence(code, &Info::new(language.as_str()), self.includes)
+                verbatim::read(code, &Info::new(language.as_str()), self.includes, &self.site)
             }
             None if name == "table" => {
                 // Its cells may hold fences, so its lines are still read.
@@ -194,13 +205,45 @@ impl<'a> Scan<'a> {
             let lines: Vec<&str> = std::iter::once(text).chain(below).collect();
             let (_, after) = lines[lines.len() - 1].split_once(end).unwrap_or_default();
             let whole = lines.join("\n");
-            self.nodes.push(Node::comment(Markup::Comment, at + 1, &whole[start.len()..], end));
+            let mut comment = Node::comment(Markup::Comment, at + 1, &whole[start.len()..], end);
+            let cells = self.hidden_cells(at + 1..last);
+            if !cells.is_empty() {
+                comment.text.clear();
+            }
+            self.nodes.extend([comment].into_iter().chain(cells));
             (at, text) = (last, after.trim_start());
         }
         if !text.is_empty() {
             self.nodes.push(Node::new(Markup::Paragraph, at + 1, text));
         }
         at + 1 - index
+    }
+
+    /// Quarto runs its cells before it reads any Markdown, and so also those in a comment.
+    fn hidden_cells(&self, mut range: std::ops::Range<usize>) -> Vec<Node> {
+        let mut cells = Vec::new();
+        while let Some(index) = range.find(|&index| opens_a_quarto_cell(self.lines.at(index))) {
+            let opening = fence::opening(self.lines.at(index));
+            let Some(cell) = opening.and_then(|it| self.fence(index, it, true).ok()?) else {
+                break;
+            };
+            range.start = *cell.extent().end();
+            if let (Markup::Fence(tag), true) = (cell.kind.clone(), range.start <= range.end) {
+                cells.push(cell.with_kind(Markup::HiddenCode(tag)));
+            }
+        }
+        cells
+    }
+
+    /// Only MyST has `%` comments, so only one that starts with a tool's keyword is taken for one.
+    fn myst_comment(&self, index: usize) -> Option<Node> {
+        let first = self.lines.at(index).strip_prefix('%')?;
+        regex!(r"^ *[a-z]+(?:(?:-[a-z]+)*:|(?:-[a-z]+)+ *$)").find(first)?;
+        let below = self.lines.starting_at(index + 1).map_while(|line| line.strip_prefix('%'));
+        let lines = Vec::from_iter([first].into_iter().chain(below));
+        let mut comment = Node::new(Markup::Comment, index + 1, lines.join("\n"));
+        comment.span.fence = Some((index + 1, index + lines.len()));
+        Some(comment)
     }
 
     fn find_end(&mut self, from: usize, end: &str) -> Option<usize> {

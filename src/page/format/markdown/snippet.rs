@@ -1,9 +1,7 @@
 //! The lines by which site generators pull another file into a page.
 
-use super::tag::{self, Info, Options};
 use crate::page::markup::included::included;
 use crate::page::markup::node::{Markup, Node};
-use crate::page::source::excerpt;
 use crate::page::source::includes::Includes;
 use crate::text::{first_group, regex};
 
@@ -31,33 +29,6 @@ pub fn named_by(line: &str) -> Option<String> {
     })
 }
 
-/// A fence's node, with the files that it includes read into its text.
-pub fn fence(mut node: Node, info: &Info, includes: &Includes) -> Node {
-    let options = Options::take(info, &mut node);
-    if matches!(info.directive, Some("literalinclude" | "include")) {
-        let text = includes
-            .read_part(info.argument, |lines| excerpt::by_options(lines, |name| options.get(name)));
-        node.span.line = *node.extent().start();
-        return with_no_more_includes(included(node, info.argument, text, options.get("language")));
-    }
-    let named = info.attribute("file include").or(options.get("file load"));
-    let is_empty = node.text.lines().all(|line| line.trim().is_empty() || line.starts_with("#|"));
-    let text = match named {
-        Some(file) if is_empty => includes.read(file).map(Some),
-        _ => expand(&node.text, includes),
-    };
-    match text {
-        Ok(Some(text)) => (node.text, node.span.is_included) = (text, true),
-        Ok(None) => {}
-        Err(reason) => return Node { kind: Markup::Unreadable(reason), ..node },
-    }
-    tag::describe(&mut node, info, &options);
-    if named.is_some() && is_empty {
-        node.title = None;
-    }
-    node
-}
-
 /// The node for a file that is included outside any fence.
 pub fn whole_file(node: Node, reference: &str, includes: &Includes) -> Node {
     let file = reference.split([':', '#']).next().unwrap_or(reference);
@@ -65,7 +36,7 @@ pub fn whole_file(node: Node, reference: &str, includes: &Includes) -> Node {
 }
 
 /// The files that an included page includes are not read, and may have code.
-fn with_no_more_includes(mut node: Node) -> Node {
+pub fn with_no_more_includes(mut node: Node) -> Node {
     if let Markup::IncludedPage(file) = &node.kind
         && node.text.lines().any(|line| named_by(line).is_some())
     {
@@ -77,7 +48,7 @@ fn with_no_more_includes(mut node: Node) -> Node {
 }
 
 /// `None` if no line includes anything.
-fn expand(text: &str, includes: &Includes) -> Result<Option<String>, String> {
+pub fn expand(text: &str, includes: &Includes) -> Result<Option<String>, String> {
     if !text.lines().any(|line| named_by(line).is_some()) {
         return Ok(None);
     }

@@ -1,9 +1,7 @@
-//! A fence's tag, its title and its options.
+//! The text after a fence's opening marker: its language, its directive and its attributes.
 
-use crate::page::markup::node::{Markup, Node};
 use crate::page::markup::tags::{DRAWINGS, TEXT};
 use crate::page::promise::language::Language;
-use crate::page::promise::marks::{Marks, doctest_marks};
 use crate::text::{is_among, regex};
 
 /// MyST directives whose argument is a language.
@@ -13,9 +11,8 @@ const WRAPPING_DIRECTIVES: &str = "admonition attention card caution danger depr
     figure grid hint important margin note seealso sidebar solution tab tab-item tab-set tip toggle topic \
     versionadded versionchanged warning";
 
-/// The text after a fence's opening marker.
 pub struct Info<'a> {
-    text: &'a str,
+    pub text: &'a str,
     /// The name in `{code-block} python`.
     pub directive: Option<&'a str>,
     /// What follows the directive.
@@ -47,14 +44,15 @@ impl<'a> Info<'a> {
             || (!is_verbatim && (marker.len() > 3 || marker.starts_with(':')))
     }
 
-    fn language(&self) -> String {
+    /// `of_cells` is the language of a `{code-cell}` that names none.
+    pub fn language(&self, of_cells: Option<&str>) -> String {
         let words = self.text.split(|c: char| c.is_whitespace() || "{},:[".contains(c));
         let mut words =
             words.map(|word| word.trim_start_matches('.').trim_start_matches("language-"));
         let is_quoted_text = |word: &str| word.contains(['=', '"', '#']);
         let first = words.find(|word| !word.is_empty() && !is_among(word, CODE_DIRECTIVES));
         match first.filter(|word| !is_quoted_text(word)) {
-            None if self.directive == Some("code-cell") => "python".into(),
+            None if self.directive == Some("code-cell") => of_cells.unwrap_or("python").into(),
             word => word.unwrap_or("").to_lowercase(),
         }
     }
@@ -68,72 +66,4 @@ impl<'a> Info<'a> {
         let found = pattern.captures_iter(self.text).find(|found| is_among(&found[1], names))?;
         Some(found.get(2).or(found.get(3)).or(found.get(4))?.as_str())
     }
-}
-
-/// The `name: value` options at the top of a fence, MyST's or Quarto's.
-pub struct Options(Vec<(String, String)>);
-
-impl Options {
-    /// Takes MyST's options off the node's text. Quarto's are comments, and stay.
-    pub fn take(info: &Info, node: &mut Node) -> Self {
-        let pair = |line: &str| {
-            let (name, value) = line.trim().split_once(':')?;
-            Some((name.to_string(), value.trim().trim_matches(['"', '\'']).to_string()))
-        };
-        let lines: Vec<&str> = node.text.lines().collect();
-        let (mut options, mut length) = (Vec::new(), 0);
-        if info.directive.is_some() && lines.first() == Some(&"---") {
-            length = lines[1..].iter().position(|line| *line == "---").map_or(0, |end| end + 2);
-            options.extend(lines[..length].iter().filter_map(|line| pair(line)));
-        } else if info.directive.is_some() {
-            options.extend(lines.iter().map_while(|line| pair(line.trim().strip_prefix(':')?)));
-            length = options.len();
-        }
-        options.extend(lines.iter().map_while(|line| pair(line.strip_prefix("#|")?)));
-        if length > 0 {
-            length += usize::from(lines.get(length).is_some_and(|line| line.trim().is_empty()));
-            node.text = lines[length..].join("\n");
-            node.span.line += length;
-        }
-        Self(options)
-    }
-
-    pub fn get(&self, names: &str) -> Option<&str> {
-        self.0.iter().find(|(name, _)| is_among(name, names)).map(|(_, value)| value.as_str())
-    }
-}
-
-/// Sets the node's kind, title and marks.
-pub fn describe(node: &mut Node, info: &Info, options: &Options) {
-    let after_colon = info.text.split_once(':').filter(|(tag, file)| {
-        tag.chars().all(|c| c.is_ascii_alphanumeric()) && file.contains('.') && !file.contains(' ')
-    });
-    let in_brackets = info.text.split_once(" [").and_then(|(_, rest)| rest.strip_suffix(']'));
-    let title = (info.attribute("title filename file name").or(options.get("caption filename")))
-        .or(after_colon.map(|(_, file)| file))
-        .or(in_brackets);
-    node.title = title.map(|title| title.trim_matches('`').to_string());
-    node.marks = marks(info, options);
-    let tag = info.language();
-    node.kind = match tag.strip_prefix("eval-") {
-        Some(extension) if info.directive.is_some() => Markup::Embedded(extension.into()),
-        _ => Markup::Fence(tag),
-    };
-}
-
-/// What the options of other tools say about running the code.
-fn marks(info: &Info, options: &Options) -> Marks {
-    let setting = |name: &str| options.get(name).or(info.attribute(name)).map(str::to_lowercase);
-    let has_tag = |tag: &str| options.get("tags").is_some_and(|tags| tags.contains(tag));
-    let mut marks = doctest_marks(options.get("options").unwrap_or(""));
-    let refusals = [
-        (setting("eval").as_deref() == Some("false"), "eval: false"),
-        (setting("test").as_deref() == Some("skip"), "test=\"skip\""),
-        (has_tag("skip-execution"), "skip-execution"),
-    ];
-    if let Some((_, option)) = refusals.iter().find(|(is_given, _)| *is_given) {
-        marks.skip = Some(format!("it is marked `{option}`; remove that to have it run"));
-    }
-    marks.may_fail = setting("error").as_deref() == Some("true") || has_tag("raises-exception");
-    marks
 }

@@ -21,6 +21,7 @@ use crate::page::markup::node::{Markup, Node};
 use crate::page::markup::nodes::Nodes;
 use crate::page::promise::flaw::{Parsed, flaw};
 use crate::page::promise::kernel::Kernel;
+use crate::page::source::front_matter::FrontMatter;
 use crate::page::source::includes::Includes;
 use crate::page::source::lines::{Lines, lines_with_ends};
 use crate::text::regex;
@@ -139,7 +140,7 @@ impl Notebook {
         let (text, above) = (joined(&cell.json["source"]), cell.line - 1);
         let lines = Lines::at_line_feeds(&text);
         let of_the_cell = Markdown
-            .nodes(&lines, includes)
+            .nodes(&lines, includes, &FrontMatter::default())
             .or_else(|error| flaw(above + error.line, error.cause))?;
         nodes.extend(of_the_cell.iter().map(|node| node.below(above)));
         Ok(())
@@ -197,7 +198,7 @@ fn written_lines(source: &ast::Value, is_source: bool, line_at: &impl Fn(usize) 
 }
 
 impl Format for Notebook {
-    fn nodes(&self, _: &Lines, includes: &Includes) -> Parsed<Nodes> {
+    fn nodes(&self, _: &Lines, includes: &Includes, _: &FrontMatter) -> Parsed<Nodes> {
         let mut nodes = Nodes::default();
         for cell in &self.cells {
             match cell.json["cell_type"].as_str() {

@@ -1,0 +1,91 @@
+//! Which fences Quarto and MyST-NB run, and which may fail, as their manuals have it.
+
+use yaml_rust2::Yaml;
+
+use super::options::Options;
+use super::tag::Info;
+use crate::page::promise::marks::{Marks, doctest_marks};
+use crate::page::source::front_matter::FrontMatter;
+use crate::page::source::includes::Includes;
+use crate::page::source::lines::Lines;
+use crate::text::regex;
+
+/// The files that give Quarto's options to a folder and to a project. The first wins.
+const QUARTO_FILES: [&str; 2] = ["_metadata.yml", "_quarto.yml"];
+
+/// What a page says about all its cells. A cell's own options win.
+pub struct Site {
+    /// Why nothing runs.
+    refusal: Option<String>,
+    allows_errors: bool,
+    /// That of a `{code-cell}` which names none. Only a MyST notebook has one.
+    pub cell_language: Option<String>,
+}
+
+/// Whether a line opens a fence that Quarto runs, such as `{python}` or `{r name}`.
+pub fn opens_a_quarto_cell(line: &str) -> bool {
+    line.contains("```{")
+        && regex!(r"^[ \t>]*`{3,}\{(?:python|r|julia|bash|sh|sql)(?:[ ,][^}]*)?\}\s*$")
+            .is_match(line)
+}
+
+impl Site {
+    pub fn of(front: &FrontMatter, lines: &Lines, includes: &Includes) -> Self {
+        let header = front.values.clone().unwrap_or(Yaml::Null);
+        let myst = |key: &str| &header["mystnb"][key];
+        let is_notebook = header["file_format"].as_str() == Some("mystnb")
+            || header["jupytext"]["text_representation"]["format_name"].as_str() == Some("myst")
+            || !header["kernelspec"].is_badvalue();
+        let language = header["kernelspec"]["language"].as_str().unwrap_or("python");
+
+        let mut places = vec![("the front matter", header.clone())];
+        if lines.iter().any(opens_a_quarto_cell) {
+            let load = |file| Some((file, crate::yaml::load(&includes.read(file).ok()?).ok()?));
+            places.extend(QUARTO_FILES.into_iter().filter_map(load));
+        }
+        let quarto = |key: &str| {
+            places.iter().find_map(|(place, all)| Some((*place, all["execute"][key].as_bool()?)))
+        };
+        let refusal = match quarto("eval") {
+            Some((place, false)) => Some(format!("{place} has `eval: false`")),
+            _ if myst("execution_mode").as_str() == Some("off") => {
+                Some("the front matter has `execution_mode: off`".into())
+            }
+            _ => None,
+        };
+        let allowances = [myst("execution_allow_errors"), &header["execution"]["allow_errors"]];
+        Self {
+            refusal,
+            allows_errors: quarto("error").is_some_and(|(_, is_allowed)| is_allowed)
+                || allowances.iter().any(|it| it.as_bool() == Some(true)),
+            cell_language: is_notebook.then(|| language.to_lowercase()),
+        }
+    }
+
+    /// What the page and the fence's own options say about running its code.
+    pub fn marks(&self, info: &Info, options: &Options) -> Marks {
+        let setting =
+            |name: &str| options.get(name).or(info.attribute(name)).map(str::to_lowercase);
+        let switch = |name: &str| setting(name)?.parse::<bool>().ok();
+        let has_tag = |tag: &str| options.get("tags").is_some_and(|tags| tags.contains(tag));
+        let marked = |option: &str| Some(format!("it is marked `{option}`"));
+        let refusal = match switch("eval") {
+            Some(false) => marked("eval: false"),
+            _ if setting("test").as_deref() == Some("skip") => marked("test=\"skip\""),
+            _ if has_tag("skip-execution") => marked("skip-execution"),
+            _ if info.text.starts_with("{{") => Some("its tag has double braces".into()),
+            Some(true) => None,
+            None => self.refusal.clone(),
+        };
+        let is_myst_cell = info.directive == Some("code-cell") && self.cell_language.is_some();
+        let marks = doctest_marks(options.get("options").unwrap_or(""));
+        Marks {
+            skip: refusal
+                .map(|cause| format!("{cause}; remove that to have it run"))
+                .or(marks.skip),
+            may_fail: switch("error").unwrap_or(self.allows_errors) || has_tag("raises-exception"),
+            is_run_by_its_site: is_myst_cell || opens_a_quarto_cell(&format!("```{}", info.text)),
+            ..marks
+        }
+    }
+}
