@@ -1,6 +1,7 @@
 //! Markdown, with what MDX, MyST, MkDocs, Quarto and Jekyll add to it.
 
 mod fence;
+mod lists;
 mod options;
 mod prose;
 mod scan;

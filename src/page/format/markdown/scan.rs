@@ -3,6 +3,7 @@
 //! What is left is ordinary CommonMark, with every line still in its place.
 
 use super::fence::{self, Opening, inside, split_margin, width};
+use super::lists::Lists;
 use super::sites::{Site, opens_a_quarto_cell};
 use super::tag::Info;
 use super::wrappers::{Indents, Wrapper};
@@ -20,6 +21,7 @@ pub struct Scan<'a> {
     includes: &'a Includes<'a>,
     site: Site,
     indents: Indents,
+    lists: Lists,
     /// The markers of the open fences that are wrappers.
     wrapping: Vec<String>,
     /// The ends that no later line has, so that a page full of openings is read once.
@@ -33,9 +35,19 @@ pub struct Scan<'a> {
 
 impl<'a> Scan<'a> {
     pub fn new(lines: &'a Lines<'a>, includes: &'a Includes, site: Site) -> Parsed<Self> {
-        let (indents, wrapping, missing_ends, nodes, rest, is_taken) = Default::default();
-        let mut scan =
-            Self { lines, includes, site, indents, wrapping, missing_ends, nodes, rest, is_taken };
+        let (indents, lists, wrapping, missing_ends, nodes, rest, is_taken) = Default::default();
+        let mut scan = Self {
+            lines,
+            includes,
+            site,
+            indents,
+            lists,
+            wrapping,
+            missing_ends,
+            nodes,
+            rest,
+            is_taken,
+        };
         while let Some(line) = lines.get(scan.is_taken.len()) {
             let line = scan.indents.remove(line);
             let taken = scan.take(scan.is_taken.len(), &line)?;
@@ -43,9 +55,16 @@ impl<'a> Scan<'a> {
             for offset in 0..taken {
                 // A list item must not start empty, or it would end here.
                 let starts_item = offset == 0 && !margin.trim_matches([' ', '\t', '>']).is_empty();
+                // A fence at the left edge ends any list above it.
+                let ends_list =
+                    offset == 0 && fence::opening(&line).is_some_and(|it| it.before.is_empty());
                 let quotes = &margin[..margin.rfind('>').map_or(0, |last| last + 1)];
                 let blank = quotes.replace(|c| c != '>' && c != '\t', " ");
-                scan.rest.extend(if starts_item { [margin, "___\n"] } else { [&blank, "\n"] });
+                scan.rest.extend(if starts_item || ends_list {
+                    [margin, "___\n"]
+                } else {
+                    [&blank, "\n"]
+                });
             }
             if taken == 0 {
                 scan.rest.extend([&line, "\n"]);
@@ -58,6 +77,13 @@ impl<'a> Scan<'a> {
     /// Reads what starts at a line. Returns how many lines that takes; none for prose.
     fn take(&mut self, index: usize, line: &str) -> Parsed<usize> {
         let (margin, text) = split_margin(line);
+        // A directive is never taken for text, since the author would not learn of it.
+        if self.lists.is_indented_code(line)
+            && text.starts_with('<')
+            && !text.contains("lessoncheck")
+        {
+            return Ok(0);
+        }
         if text.starts_with("<!--") || text.starts_with("{/*") {
             return Ok(self.take_comments(index));
         }
@@ -76,6 +102,7 @@ impl<'a> Scan<'a> {
                 let fence = self.fence(index, opening, width(margin) >= 4)?;
                 let length = fence.as_ref().map_or(0, |fence| fence.extent().count());
                 self.nodes.extend(fence);
+                self.lists.end_fence();
                 return Ok(length);
             }
             if !opening.marker.starts_with(':') {
