@@ -43,6 +43,12 @@ pub enum Markup {
     HiddenCode(String),
     Indented,
     Table,
+    Image,
+    /// The start of an element that is not known, and so may show anything.
+    Element {
+        /// What it holds is in the nodes that follow.
+        is_open: bool,
+    },
     /// Code in a notebook.
     Cell,
     /// Text in the format that has this extension.

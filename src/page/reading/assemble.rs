@@ -16,6 +16,8 @@ use crate::page::promise::step::{Step, Why};
 use crate::page::source::lines::Lines;
 use crate::text::dedent;
 
+/// In parts. The limit keeps a page of nothing but images quick to read.
+const FARTHEST_NEIGHBOUR: usize = 100;
 const HIDDEN_BY_ITS_SITE: Why = "its site runs it, and does not show it";
 
 /// What the directives since the last code or block say about the next one.
@@ -66,9 +68,12 @@ pub fn assemble(draft: &Draft, adaptation: &Adaptation) -> Parsed<Contents> {
         adaptation.replacements.apply_to(&mut node, &mut pairing.page.replaced);
         adaptation.choose_kernel(&mut node, own_kernel.as_ref());
         let node = &node;
-        let is_shown =
-            |node: &Part| !matches!(node.kind, Kind::Comment | Kind::Wrapper | Kind::Hidden(_));
-        let next = || nodes.starting_at(index + 1).find(is_shown);
+        let next = || {
+            nodes
+                .starting_at(index + 1)
+                .take(FARTHEST_NEIGHBOUR)
+                .find(|part| !part.kind.parts_nothing())
+        };
         match node.kind {
             Kind::Comment => apply(node, backstop, &mut pairing, &mut pending, &mut page_marks)?,
             Kind::Hidden(language) => {
@@ -79,6 +84,13 @@ pub fn assemble(draft: &Draft, adaptation: &Adaptation) -> Parsed<Contents> {
             Kind::Wrapper if node.text.is_empty() => pairing.accounted.push(node.extent()),
             Kind::Wrapper => {
                 pairing.leave(node, &format!("`{}` wraps more of the page", node.text))
+            }
+            Kind::Image | Kind::Element { .. } if !pairing.is_output_due() => {}
+            // The fence or the table inside it gets a role of its own.
+            Kind::Element { is_open: true }
+                if next().is_some_and(|next| next.kind != Kind::Prose) => {}
+            Kind::Image | Kind::Element { .. } if !pending.is_ignored => {
+                pairing.take(node, &Marks::default(), None)?
             }
             _ if node.kind.is_text() || node.kind == Kind::Table => {
                 // `ignore` is for these only if they promise output, and no fence takes that up.

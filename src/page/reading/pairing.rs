@@ -66,6 +66,9 @@ impl<'a> Pairing<'a> {
 
     pub fn pass_text(&mut self, node: &Part) {
         let is_awaited = self.awaited().is_some();
+        let is_value_due = is_awaited
+            && (self.gap == Gap::Nothing
+                || (self.gap == Gap::Prose && sentences::points_ahead(&self.prose)));
         self.prose.clone_from(&node.text);
         self.foretold = None;
         match node.kind {
@@ -90,7 +93,7 @@ impl<'a> Pairing<'a> {
                 self.take_promised_exception(node);
                 let is_output = || {
                     self.announcers.quotes_output(&node.text)
-                        || (self.gap == Gap::Nothing && sentences::is_bare_value(&node.text))
+                        || (is_value_due && sentences::is_bare_value(&node.text))
                 };
                 if is_awaited && self.gap != Gap::Break && is_output() {
                     self.announcements.push(node.clone());
@@ -199,6 +202,9 @@ impl<'a> Pairing<'a> {
                     // The output that follows a query or a program in another language is its own.
                     self.settle();
                     self.gap = Gap::Nothing;
+                } else if matches!(self.gap, Gap::LeadIn(_)) || node.kind.parts_nothing() {
+                    // It is what was announced, and what follows is not.
+                    self.gap = Gap::Prose;
                 }
             }
             Role::Exercise => {
@@ -223,6 +229,10 @@ impl<'a> Pairing<'a> {
     /// Whether a table of the page's markup is output, and not part of the prose.
     pub fn takes_table(&self, table: &Part) -> bool {
         matches!(role::of(table, &self.context(false)), Role::Block(_))
+    }
+
+    pub fn is_output_due(&self) -> bool {
+        self.context(false).is_output_due()
     }
 
     fn context(&self, is_before_output: bool) -> Context<'_> {
@@ -257,7 +267,9 @@ impl<'a> Pairing<'a> {
             Kind::Code(_) | Kind::Hidden(_) | Kind::Session | Kind::Foreign(_) => Looks::LikeCode,
             Kind::Settings(_) | Kind::Illustration(_) => return self.leave(node, &reason),
             Kind::Comment if node.text.contains("lessoncheck:") => Looks::LikeCode,
-            Kind::Comment | Kind::Wrapper => return self.accounted.push(node.extent()),
+            Kind::Comment | Kind::Wrapper | Kind::Image | Kind::Element { .. } => {
+                return self.accounted.push(node.extent());
+            }
             _ if node.kind.is_text() => return self.accounted.push(node.extent()),
             _ => Looks::LikeOutput,
         };

@@ -32,6 +32,11 @@ pub enum Kind {
     Settings(String),
     /// A table of the page's own markup.
     Table,
+    Image,
+    /// The start of an element that is not known. If it `is_open`, the parts that follow are in it.
+    Element {
+        is_open: bool,
+    },
     /// Code in a language that is not run.
     Foreign(String),
     /// It may hold code or output and cannot be read, for this reason.
@@ -54,6 +59,14 @@ pub enum LeadIn {
 }
 
 impl Kind {
+    /// Whether the parts above and below it are neighbours all the same.
+    pub fn parts_nothing(&self) -> bool {
+        matches!(
+            self,
+            Self::Comment | Self::Wrapper | Self::Hidden(_) | Self::Image | Self::Element { .. }
+        )
+    }
+
     pub fn is_text(&self) -> bool {
         matches!(self, Self::Prose | Self::Heading(_) | Self::LeadIn(_))
     }

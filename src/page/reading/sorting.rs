@@ -61,6 +61,8 @@ fn kind_of(node: &Node, format: &dyn Format, announcers: &Announcers) -> Option<
         }
         Markup::Wrapper => Kind::Wrapper,
         Markup::Comment => Kind::Comment,
+        Markup::Image => Kind::Image,
+        Markup::Element { is_open } => Kind::Element { is_open: *is_open },
         Markup::Table => Kind::Table,
         Markup::Cell => Kind::Cell,
         Markup::Uncompared(reason) => Kind::Uncompared(reason.clone()),

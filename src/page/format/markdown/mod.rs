@@ -1,5 +1,6 @@
 //! Markdown, with what MDX, MyST, MkDocs, Quarto and Jekyll add to it.
 
+mod elements;
 mod fence;
 mod lists;
 mod options;

@@ -78,6 +78,13 @@ fn read(mut reader: Reader, first_line: usize, lines: &Lines, is_taken: &[bool])
                 (reader.add)(table);
                 events.find(|(event, _)| *event == Event::End(TagEnd::Table));
             }
+            // An image in the middle of a sentence is one of its words.
+            Event::Start(Tag::Image { .. }) if reader.is_between_sentences() => {
+                reader.end_prose();
+                let source = text[range].lines().next().unwrap_or("");
+                (reader.add)(Node::new(Markup::Image, first, source));
+                events.find(|(event, _)| *event == Event::End(TagEnd::Image));
+            }
             Event::Text(_) | Event::Code(_) | Event::Html(_) => reader.extend_prose(first, range),
             // It may be a table's first row.
             Event::End(TagEnd::Paragraph) if text[range].starts_with('|') => {}
@@ -111,6 +118,12 @@ impl Reader<'_> {
             *own + 1 == line && text.starts_with('|') && text.ends_with('|')
         };
         self.prose.take_if(is_row).map(|(line, bytes)| (line, bytes.start))
+    }
+
+    fn is_between_sentences(&self) -> bool {
+        self.prose
+            .as_ref()
+            .is_none_or(|(_, bytes)| self.text[bytes.clone()].trim_end().ends_with([':', '：']))
     }
 
     fn end_prose(&mut self) {

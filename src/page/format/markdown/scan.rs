@@ -7,7 +7,7 @@ use super::lists::Lists;
 use super::sites::{Site, opens_a_quarto_cell};
 use super::tag::Info;
 use super::wrappers::{Indents, Wrapper};
-use super::{snippet, verbatim};
+use super::{elements, snippet, verbatim};
 use crate::page::markup::node::{Markup, Node};
 use crate::page::markup::nodes::Nodes;
 use crate::page::promise::flaw::{Parsed, flaw};
@@ -77,11 +77,7 @@ impl<'a> Scan<'a> {
     /// Reads what starts at a line. Returns how many lines that takes; none for prose.
     fn take(&mut self, index: usize, line: &str) -> Parsed<usize> {
         let (margin, text) = split_margin(line);
-        // A directive is never taken for text, since the author would not learn of it.
-        if self.lists.is_indented_code(line)
-            && text.starts_with('<')
-            && !text.contains("lessoncheck")
-        {
+        if self.lists.is_indented_code(line) && !is_markup_at_any_depth(text) {
             return Ok(0);
         }
         if text.starts_with("<!--") || text.starts_with("{/*") {
@@ -136,6 +132,10 @@ impl<'a> Scan<'a> {
             push(Markup::OutputWrapper, "");
         }
         wrapper.labels.iter().for_each(|label| push(Markup::Label, label));
+        let text = split_margin(line).1;
+        if let Some(kind) = elements::unknown_in(text) {
+            push(kind, text);
+        }
         if !wrapper.words.is_empty() {
             push(Markup::Caption, &wrapper.words);
         }
@@ -283,4 +283,11 @@ impl<'a> Scan<'a> {
         }
         Some(from + found?)
     }
+}
+
+/// A page may be indented by a wrapper that is not known here, and these must not be lost in it.
+fn is_markup_at_any_depth(text: &str) -> bool {
+    ["```", "~~~", ":::", "!!! ", "??? ", "=== \""].iter().any(|start| text.starts_with(start))
+        || text.contains("lessoncheck:")
+        || snippet::named_by(text).is_some()
 }

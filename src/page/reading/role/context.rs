@@ -1,6 +1,6 @@
 //! The roles that a part can have, and what stands around the part.
 
-use super::printing::prints;
+use super::printing::{may_print, only_defines, prints};
 use crate::page::promise::language::Language;
 use crate::page::promise::leftover::Looks;
 use crate::page::promise::step::{Step, Why};
@@ -69,6 +69,23 @@ impl Context<'_> {
                 )
             }
             _ => Role::Block(why),
+        }
+    }
+
+    /// Whether a reader expects output here. A colon is enough, so this needs no English.
+    pub fn is_output_due(&self) -> bool {
+        let step = self.step.filter(|step| !only_defines(step));
+        match self.gap {
+            Gap::LeadIn(LeadIn::Heading) => self.step.is_some(),
+            Gap::LeadIn(_) => true,
+            Gap::Nothing => step.is_some_and(may_print),
+            Gap::Prose if sentences::points_at_output(self.prose) => step.is_some_and(may_print),
+            Gap::Prose => {
+                sentences::points_ahead(self.prose)
+                    && !sentences::is_about_input(self.prose)
+                    && step.is_some_and(prints)
+            }
+            Gap::Break => false,
         }
     }
 

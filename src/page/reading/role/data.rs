@@ -1,7 +1,7 @@
 //! The role of a file's listing, of data such as JSON, and of settings such as YAML.
 
 use super::context::{ADJACENT, Context, Gap, POINTED_AT, Role, TOO_FAR, unjudged};
-use super::printing::{may_print, prints, prints_file};
+use super::printing::{is_shell, may_print, prints, prints_file};
 use crate::page::reading::part::{Kind, Part};
 use crate::page::reading::words::sentences;
 
@@ -51,8 +51,12 @@ pub fn data(node: &Part, tag: &str, context: &Context) -> Role {
         {
             unjudged(TOO_FAR)
         }
-        (_, Gap::Nothing)
-            if context.step.is_some_and(prints) && !sentences::is_about_input(context.prose) =>
+        // Nearly every shell command may print, and most settings after one are for the reader to write.
+        (_, gap)
+            if context.is_output_due()
+                && context.step.is_some_and(|step| {
+                    prints(step) && (gap == Gap::Nothing || !is_shell(step))
+                }) =>
         {
             unjudged(&format!(
                 "this {tag} may be output; put \"Output:\" above it to have it compared"

@@ -22,6 +22,12 @@ pub fn of(node: &Part, context: &Context) -> Role {
         (Kind::Unreadable(reason), _) => Role::Unjudged(Looks::LikeCode, reason.clone()),
         (Kind::Illustration(reason), _) => Role::Illustration(reason.clone()),
         (Kind::Cell, _) => Role::Cell,
+        (Kind::Image, _) => unjudged(
+            "an image stands where output is due, and is not compared; mark it `ignore` if it is not output",
+        ),
+        (Kind::Element { .. }, _) => unjudged(
+            "this element stands where output is due, and is not read; put its text in a fence, or mark it `ignore` if it is not output",
+        ),
         (Kind::Uncompared(reason), _) => unjudged(reason),
         (Kind::Code(language), _) if !results::find(text, *language).is_empty() => Role::Session,
         (Kind::Code(Language::Sql), _)

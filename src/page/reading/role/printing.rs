@@ -20,6 +20,12 @@ pub fn may_print(step: &Step) -> bool {
         || (step.language == Language::Python && recognize::has_bare_expression(&step.code))
 }
 
+/// Whether it is Python that has only imports, functions and classes, which print when later code calls them.
+pub fn only_defines(step: &Step) -> bool {
+    let is_passive = regex!(r"^(?:[\s#@)]|$|(?:import|from|def|class|async def) )");
+    step.language == Language::Python && step.code.lines().all(|line| is_passive.is_match(line))
+}
+
 /// Whether the step has a string that starts as this text does, prompt and all.
 pub fn prints_prompt(step: &Step, text: &str) -> bool {
     let start: String = text.trim_start().lines().next().unwrap_or("").chars().take(8).collect();

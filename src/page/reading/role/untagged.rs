@@ -53,7 +53,7 @@ pub fn untagged(node: &Part, context: &Context) -> Role {
             && context.step.is_some_and(|step| step.margin < node.span.margin.len())
         {
             return Role::Block(if is_adjacent { ADJACENT } else { POINTED_AT });
-        } else if recognize::is_prose(text) {
+        } else if recognize::is_prose(text) && (is_note || !context.is_output_due()) {
             return Role::Prose;
         }
     }

@@ -26,7 +26,12 @@ pub fn hints_at_output(text: &str) -> bool {
 
 /// Whether a paragraph speaks of output, and ends by pointing at what follows.
 pub fn points_at_output(text: &str) -> bool {
-    text.trim_end().ends_with(':') && hints_at_output(text) && !is_about_input(text)
+    points_ahead(text) && hints_at_output(text) && !is_about_input(text)
+}
+
+/// Whether a paragraph ends in a colon, which introduces what follows in any language.
+pub fn points_ahead(text: &str) -> bool {
+    text.trim_end_matches(['*', '_', ' ', '\u{a0}']).ends_with([':', '：'])
 }
 
 /// Whether a paragraph introduces the form of some code, and not what any prints.
@@ -111,8 +116,8 @@ fn without_code(text: &str) -> String {
 }
 
 pub fn last_sentence(text: &str) -> &str {
-    let stops = regex!(r"[.!?]\s+\p{Lu}").find_iter(text).last();
-    text[stops.map_or(0, |stop| stop.start() + 1)..].trim()
+    let stops = regex!(r"[.!?]\s+[\p{Lu}`]|。\S").find_iter(text).last();
+    text[stops.map_or(0, |stop| text.ceil_char_boundary(stop.start() + 1))..].trim()
 }
 
 /// The file in "Save this as `hello.py`:".
