@@ -9,8 +9,8 @@ use crate::text::regex;
 
 /// Reads any bytes as a page, under each kind of name.
 pub fn page(bytes: &[u8]) {
-    for name in ["page.md", "page.txt", "page.ipynb"] {
-        let Ok(page) = Page::from_bytes(name, bytes) else { continue };
+    for extension in crate::page::extensions().filter_map(|list| list.split(' ').next()) {
+        let Ok(page) = Page::from_bytes(&format!("page.{extension}"), bytes) else { continue };
         assert_eq!(page.with_blocks(&[]), page.source);
         drop((page.to_markdown(), page.find_phrase("a ... b")));
         for (step, block) in

@@ -17,7 +17,7 @@ mod tests;
 
 pub use document::{Origin, Page};
 pub use format::markdown::fenced;
-pub use format::{is_page_extension, is_recorded};
+pub use format::{extensions, is_recorded};
 pub use markup::format::{Change, Printed, Tab};
 pub use promise::hidden::{HiddenClaim, HiddenFacts};
 pub use promise::kernel::Kernel;

@@ -19,7 +19,8 @@ pub struct Walk {
 }
 
 pub fn has_page_extension(path: &Path) -> bool {
-    crate::page::is_page_extension(&path.extension().unwrap_or_default().to_string_lossy())
+    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    crate::page::extensions().any(|list| crate::text::is_among(&extension, list))
 }
 
 /// A list for pip or its like ends in `.txt` too, and its lines read as code.

@@ -20,8 +20,9 @@ pub fn with_extension(extension: &str) -> Option<&'static Registration> {
     FORMATS.iter().find(|format| is_among(&extension.to_lowercase(), format.extensions))
 }
 
-pub fn is_page_extension(extension: &str) -> bool {
-    with_extension(extension).is_some()
+/// The extensions of each format, with spaces between them.
+pub fn extensions() -> impl Iterator<Item = &'static str> {
+    FORMATS.iter().map(|format| format.extensions)
 }
 
 /// Whether a program writes the file, with the outputs of its last run. Its readers work in the file itself.

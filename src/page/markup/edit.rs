@@ -25,6 +25,9 @@ pub fn replace_blocks(
         for line in lines {
             match line.kept {
                 Some(index) => text.extend([old[start + index].0, end_of(start + index)]),
+                None if line.text.is_empty() && !block.span.empty_line.is_empty() => {
+                    text.extend([margin, block.span.empty_line, end_of(start)]);
+                }
                 None if line.text.is_empty() => text.extend([margin.trim_end(), end_of(start)]),
                 None => text.extend([margin.as_str(), &line.text, end_of(start)]),
             }

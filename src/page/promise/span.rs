@@ -8,6 +8,8 @@ pub struct Span {
     pub fence: Option<(usize, usize)>,
     /// What precedes each line of the text: indent and quote marks.
     pub margin: String,
+    /// What stands for an empty line of the text, where a real one would end it.
+    pub empty_line: &'static str,
     /// The text comes from another file, which the page names at `line`.
     pub is_included: bool,
 }

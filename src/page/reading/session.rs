@@ -13,6 +13,8 @@ use crate::page::promise::step::{Block, Step};
 use crate::syntax::shell;
 use crate::text::{dedent, regex};
 
+/// What doctest has for an empty line of output.
+pub const EMPTY_LINE: &str = "<BLANKLINE>";
 const MIXED_INPUT: &str =
     "the lines under it are typed and printed in turn; pipe the input in to have them compared";
 
@@ -233,7 +235,7 @@ pub fn steps(commands: Vec<Command>) -> (Vec<Step>, bool) {
 fn python_output(node: &Part, line: usize, lines: &[&str], code: &str, is_followed: bool) -> Block {
     let keeps_marker = code.contains("+DONT_ACCEPT_BLANKLINE");
     let plain = |line: &&str| match line.trim_end() {
-        "<BLANKLINE>" if !keeps_marker => String::new(),
+        EMPTY_LINE if !keeps_marker => String::new(),
         _ => regex!(r"^Out\[[0-9]*\]: ?").replace(line, "").into(),
     };
     let lines: Vec<String> = lines.iter().map(plain).collect();

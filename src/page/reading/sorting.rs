@@ -3,7 +3,7 @@
 use super::backstop::Backstop;
 use super::part::{Kind, LeadIn};
 use super::words::Announcers;
-use super::{installs, prompts, recognize, unmarked};
+use super::{installs, prompts, recognize, session, unmarked};
 use crate::page::markup::format::Format;
 use crate::page::markup::node::{Markup, Node};
 use crate::page::markup::nodes::Nodes;
@@ -21,6 +21,9 @@ pub fn parts(nodes: &Nodes, format: &dyn Format, announcers: &Announcers) -> Nod
         let Some(kind) = kind_of(&node, format, announcers) else { continue };
         if let Markup::IncludedPage(file) = &node.kind {
             node.text.clone_from(file);
+        }
+        if kind == Kind::Session && matches!(&node.kind, Markup::Fence(tag) if tag == "doctest") {
+            node.span.empty_line = session::EMPTY_LINE;
         }
         let kind = if is_notebook { among_cells(kind, &node) } else { kind };
         parts.push(node.with_kind(kind));

@@ -359,6 +359,10 @@ fn new_lines_take_the_margin_and_line_ends_of_the_block() {
         replaced(&markdown("```py\nx\n```\n```\n```\n"), &["```"]),
         "```py\nx\n```\n````\n```\n````\n"
     );
+    assert_eq!(
+        replaced(&markdown("```{doctest}\n>>> f()\nold\n```"), &["a", "", "b"]),
+        "```{doctest}\n>>> f()\na\n<BLANKLINE>\nb\n```"
+    );
     assert_eq!(replaced(&plain("f()\n\nOutput:"), &["1"]), "f()\n\nOutput:\n\n1");
 }
 

@@ -169,7 +169,7 @@ impl<'a> Scan<'a> {
         let class = self.lines.get(last).and_then(|line| split_margin(line).1.strip_prefix("{:"));
         let info = if opening.info.is_empty() { class.unwrap_or("") } else { opening.info };
         let span =
-            Span { line: index + 2, fence: Some((index + 1, last)), margin, is_included: false };
+            Span { line: index + 2, fence: Some((index + 1, last)), margin, ..Span::default() };
         let node = Node { span, ..Node::new(Markup::Fence(String::new()), 0, body.join("\n")) };
         Ok(Some(verbatim::read(node, &Info::new(info), self.includes, &self.site)))
     }
@@ -191,7 +191,7 @@ impl<'a> Scan<'a> {
         let node = |kind, range: std::ops::Range<usize>, line| {
             let body: Vec<&str> =
                 page.within(range).map(|line| inside(line, margin).unwrap_or(line)).collect();
-            let span = Span { line, fence, margin: margin.into(), is_included: false };
+            let span = Span { line, fence, margin: margin.into(), ..Span::default() };
             Node { span, ..Node::new(kind, line, body.join("\n")) }
         };
         let whole = |kind| node(kind, index..last + 1, index + 1);
