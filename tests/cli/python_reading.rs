@@ -84,3 +84,27 @@ fn a_fence_that_sybil_skips_on_a_condition_passes_or_is_skipped() {
     let page = ["% skip: start if(old)\n\n".into(), py("print(1)", "1"), py("print(1)", "2")];
     assert_eq!(verified("p.md", &page.concat()).exits(0).statuses(), "pass skipped");
 }
+
+#[test]
+fn update_rewrites_each_kind_of_block_in_restructured_text() {
+    let page = |[doctest, output, literal]: [&str; 3]| {
+        format!(
+            "Shop\r\n====\r\n\r\n>>> print('figs 1\\n\\nnuts 2')\r\n{doctest}\r\n\r\n.. testcode::\r\n\r\n   print(' a\\nb')\r\n\r\n\
+             .. testoutput::\r\n{output}\r\n- .. code:: sh\r\n\r\n     echo 3\r\n\r\n  Output::\r\n\r\n      {literal}\r\n"
+        )
+    };
+    let site = Site::with(&[("p.rst", &page(["figs 1\r\nnuts 3", "", "4"]))]);
+    assert_eq!(site.json("verify .").exits(1).statuses(), "fail fail fail");
+    site.run("update .").exits(0);
+    let new = ["figs 1\r\n<BLANKLINE>\r\nnuts 2", "\r\n    a\r\n   b\r\n", "3"];
+    assert_eq!(site.read("p.rst"), page(new));
+    site.run("verify . --strict").exits(0);
+}
+
+#[test]
+fn update_rewrites_restructured_text_inside_markdown() {
+    let page = |value| format!("```{{eval-rst}}\n.. doctest::\n\n   >>> 6 * 7\n   {value}\n```\n");
+    let site = Site::with(&[("p.md", &page(43))]);
+    site.run("update p.md").exits(0);
+    assert_eq!(site.read("p.md"), page(42));
+}

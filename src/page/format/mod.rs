@@ -3,6 +3,7 @@
 pub mod markdown;
 mod notebook;
 pub mod plain;
+mod rst;
 
 use super::markup::format::{Format, Registration};
 use super::markup::node::{Markup, Node};
@@ -13,7 +14,7 @@ use super::source::includes::Includes;
 use super::source::lines::Lines;
 use crate::text::is_among;
 
-const FORMATS: [Registration; 3] = [markdown::FORMAT, notebook::FORMAT, plain::FORMAT];
+const FORMATS: [Registration; 4] = [markdown::FORMAT, notebook::FORMAT, plain::FORMAT, rst::FORMAT];
 
 /// The format of files with this extension, in any case.
 pub fn with_extension(extension: &str) -> Option<&'static Registration> {

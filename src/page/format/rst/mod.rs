@@ -1,0 +1,57 @@
+//! reStructuredText, with the directives of Sphinx and of its doctest extension.
+
+mod directive;
+mod indent;
+mod scan;
+mod tabs;
+mod text;
+
+use crate::page::markup::edit;
+use crate::page::markup::format::{Change, Format, Opener, Registration, Tab};
+use crate::page::markup::nodes::Nodes;
+use crate::page::promise::flaw::Parsed;
+use crate::page::source::front_matter::FrontMatter;
+use crate::page::source::includes::Includes;
+use crate::page::source::lines::Lines;
+use crate::text::regex;
+
+pub const FORMAT: Registration = Registration {
+    extensions: "rst",
+    open: |_| Ok(std::sync::Arc::new(Rst)),
+    is_loosely_named: false,
+};
+
+#[derive(Debug)]
+struct Rst;
+
+impl Format for Rst {
+    fn nodes(&self, lines: &Lines, includes: &Includes, _: &FrontMatter) -> Parsed<Nodes> {
+        Ok(scan::nodes(lines, includes))
+    }
+
+    fn edit(&self, source: &str, changes: &[Change]) -> String {
+        edit::replace_blocks(source, changes, |(block, _), slots, line_end| {
+            // A directive that was empty needs a blank line above its first text.
+            if block.text.is_empty() && !block.implied {
+                slots[(block.span.line - 1).min(slots.len() - 1)].insert_str(0, line_end);
+            }
+        })
+    }
+
+    /// A directive or a prompt in a table's cell is not read, and neither is a fence of Markdown.
+    fn opener(&self, line: &str) -> Option<Opener> {
+        let opener = regex!(concat!(
+            r"(?:^|\s)\.\. +(?:code|code-block|sourcecode|doctest|testcode|testoutput|literalinclude|parsed-literal)::",
+            r"|(?:\||\S ) +>>> |^\s*```+ ?[A-Za-z{][^`]*$",
+        ));
+        opener.is_match(line).then_some(Opener::Element)
+    }
+
+    fn tabs(&self, lines: &Lines, nodes: &Nodes) -> Vec<Vec<Tab>> {
+        tabs::groups(lines, nodes)
+    }
+
+    fn has_fences(&self) -> bool {
+        true
+    }
+}
