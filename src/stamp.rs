@@ -41,7 +41,9 @@ pub fn source(key: &mut blake3::Hasher, project: &Path) {
             (false, 1) => is_among(&extension, "py pyx toml cfg in so pyd c"),
             (false, _) => true,
         };
-        is_source && !name.starts_with('.') && !is_among(&extension, "egg-info md mdx qmd ipynb")
+        is_source
+            && !name.starts_with('.')
+            && !is_among(&extension, "egg-info md mdx qmd rst ipynb")
     });
 }
 
