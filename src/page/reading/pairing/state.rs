@@ -1,0 +1,142 @@
+//! The steps that wait for a block, and the blocks that wait for a step.
+
+use std::ops::RangeInclusive;
+
+use crate::expect::ShownException;
+use crate::page::promise::contents::Contents;
+use crate::page::promise::leftover::{Looks, Unjudged};
+use crate::page::promise::marks::Marks;
+use crate::page::promise::step::{Block, Step};
+use crate::page::reading::omissions::CommentPrompt;
+use crate::page::reading::part::{Kind, LeadIn, Part};
+use crate::page::reading::role;
+use crate::page::reading::role::context::{Context, Gap, NO_CODE, Role};
+use crate::page::reading::words::Announcers;
+
+pub const NO_FENCE: &str =
+    "this output is not in a block of its own; put it in a fence to have it compared";
+
+pub struct Pairing<'a> {
+    pub page: &'a mut Contents,
+    pub announcers: &'a Announcers,
+    /// The lines of everything that is on one of the page's lists.
+    pub accounted: Vec<RangeInclusive<usize>>,
+    pub comment_prompts: Vec<CommentPrompt>,
+    /// The steps since the last block that have none.
+    pub(super) waiting: Vec<usize>,
+    /// The blocks since the last code.
+    pub(super) outputs: Vec<(Block, Marks)>,
+    pub(super) gap: Gap,
+    /// The paragraph right before the next node.
+    pub(super) prose: String,
+    /// Words that promise output, which no block has followed yet.
+    pub(super) announcements: Vec<Part>,
+    /// A paragraph that quotes what the next code prints.
+    pub(super) foretold: Option<Part>,
+    /// The waiting step ends a session that shows output, so any prose parts it from a block.
+    pub(super) ends_session: bool,
+}
+
+impl<'a> Pairing<'a> {
+    pub fn new(page: &'a mut Contents, announcers: &'a Announcers) -> Self {
+        let (accounted, waiting, outputs, prose, announcements, ends_session) = Default::default();
+        Self {
+            page,
+            announcers,
+            accounted,
+            comment_prompts: Vec::new(),
+            waiting,
+            outputs,
+            gap: Gap::Break,
+            prose,
+            announcements,
+            foretold: None,
+            ends_session,
+        }
+    }
+
+    pub(super) fn awaited(&self) -> Option<&Step> {
+        let last = if self.outputs.is_empty() { self.waiting.last() } else { None };
+        last.map(|&index| &self.page.steps[index])
+    }
+
+    /// Whether a table of the page's markup is output, and not part of the prose.
+    pub fn takes_table(&self, table: &Part) -> bool {
+        matches!(role::of(table, &self.context(false)), Role::Block(_))
+    }
+
+    pub fn is_output_due(&self) -> bool {
+        self.context(false).is_output_due()
+    }
+
+    pub(super) fn context(&self, is_before_output: bool) -> Context<'_> {
+        let Self { announcers, gap, .. } = *self;
+        Context { announcers, step: self.awaited(), gap, prose: &self.prose, is_before_output }
+    }
+
+    pub(super) fn start_code(&mut self) {
+        // "That gives:" and a section called "Output" may just as well lead to code.
+        if matches!(self.gap, Gap::LeadIn(LeadIn::Likely | LeadIn::Heading)) {
+            self.accounted.extend(self.announcements.pop().map(|node| node.extent()));
+        }
+        self.report_announcements();
+        if !self.outputs.is_empty() {
+            self.settle();
+        }
+    }
+
+    pub(super) fn wait(&mut self, step: Step) {
+        self.waiting.push(self.page.steps.len());
+        self.page.steps.push(step);
+        (self.gap, self.ends_session) = (Gap::Nothing, false);
+    }
+
+    pub(super) fn answer_announcements(&mut self) {
+        self.accounted.extend(self.announcements.drain(..).map(|node| node.extent()));
+    }
+
+    /// With no code to be about, only what the backstop finds is reported.
+    pub(super) fn report_announcements(&mut self) {
+        let is_awaited = self.awaited().is_some();
+        for node in std::mem::take(&mut self.announcements) {
+            if is_awaited {
+                self.page.unjudged.push(Unjudged::new(
+                    Looks::LikeOutput,
+                    &node.whole_block(),
+                    NO_FENCE,
+                ));
+            }
+            if is_awaited || node.kind == Kind::LeadIn(LeadIn::Heading) {
+                self.accounted.push(node.extent());
+            }
+        }
+    }
+
+    pub fn finish(&mut self) {
+        self.report_announcements();
+        self.settle();
+    }
+
+    /// Gives the blocks, in order, to the last steps before them.
+    pub(super) fn settle(&mut self) {
+        let waiting = std::mem::take(&mut self.waiting);
+        let mut owners = waiting[waiting.len().saturating_sub(self.outputs.len())..].iter();
+        for (block, marks) in self.outputs.drain(..) {
+            match owners.next() {
+                Some(&owner) => {
+                    self.page.steps[owner].block = Some(block);
+                    self.page.steps[owner].marks.merge(&marks);
+                }
+                None => {
+                    // An error in a block of its own, under the output, is still no crash.
+                    if let Some(&last) = waiting.last()
+                        && ShownException::parse(&block.text).is_some()
+                    {
+                        self.page.steps[last].marks.may_fail = true;
+                    }
+                    self.page.unjudged.push(Unjudged::new(Looks::LikeOutput, &block, NO_CODE));
+                }
+            }
+        }
+    }
+}

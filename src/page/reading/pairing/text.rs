@@ -1,0 +1,68 @@
+//! What a paragraph or a heading changes between code and its block.
+
+use super::state::Pairing;
+use crate::page::promise::language::Language;
+use crate::page::promise::step::CommentValue;
+use crate::page::reading::part::{Kind, Part};
+use crate::page::reading::recognize;
+use crate::page::reading::role::context::Gap;
+use crate::page::reading::words::sentences;
+
+impl Pairing<'_> {
+    pub fn pass_text(&mut self, node: &Part) {
+        let is_awaited = self.awaited().is_some();
+        let is_value_due = is_awaited
+            && (self.gap == Gap::Nothing
+                || (self.gap == Gap::Prose && sentences::points_ahead(&self.prose)));
+        self.prose.clone_from(&node.text);
+        self.foretold = None;
+        match node.kind {
+            Kind::Heading(_) => {
+                self.report_announcements();
+                if !self.outputs.is_empty() {
+                    self.settle();
+                }
+
+                self.gap = Gap::Break;
+            }
+            Kind::LeadIn(lead_in) => {
+                // "Output:" under a heading or in a tab of that name is one announcement.
+                let repeats = matches!(self.gap, Gap::LeadIn(_));
+                if repeats && let Some(earlier) = self.announcements.pop() {
+                    self.accounted.push(earlier.extent());
+                }
+                self.gap = Gap::LeadIn(lead_in);
+                self.announcements.push(node.clone());
+            }
+            _ => {
+                self.take_promised_exception(node);
+                let is_output = || {
+                    self.announcers.quotes_output(&node.text)
+                        || (is_value_due && sentences::is_bare_value(&node.text))
+                };
+                if is_awaited && self.gap != Gap::Break && is_output() {
+                    self.announcements.push(node.clone());
+                } else if self.announcers.foretells_output(&node.text) {
+                    self.foretold = Some(node.clone());
+                }
+                // After a block, prose is about something else, unless it announces another.
+                let is_over =
+                    !self.outputs.is_empty() || self.ends_session || self.gap == Gap::Break;
+                self.gap = if is_over { Gap::Break } else { Gap::Prose };
+            }
+        }
+    }
+
+    /// The paragraph right under some Python may say that it raises.
+    fn take_promised_exception(&mut self, node: &Part) {
+        let is_python = self.awaited().is_some_and(|step| step.language == Language::Python);
+        if let Some(exception) = sentences::promised_exception(&node.text)
+            && is_python
+            && self.gap == Gap::Nothing
+            && let Some(step) = self.waiting.last().map(|&index| &mut self.page.steps[index])
+            && !recognize::ends_in_a_definition(&step.code)
+        {
+            step.values.push(CommentValue::raised_by_the_step(node.span.line, exception));
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! Acts on the role of a part that is not text.
+
+use super::state::Pairing;
+use crate::page::promise::flaw::Parsed;
+use crate::page::promise::language::Language;
+use crate::page::promise::leftover::{Looks, Unjudged};
+use crate::page::promise::marks::Marks;
+use crate::page::promise::step::{Block, Step};
+use crate::page::reading::omissions::{self, HAS_BLANKS};
+use crate::page::reading::part::{Kind, LeadIn, Part};
+use crate::page::reading::role;
+use crate::page::reading::role::context::{Gap, Role};
+use crate::page::reading::words::sentences;
+use crate::text::{dedent, regex};
+
+impl Pairing<'_> {
+    /// Takes a node that is not text. `next` is the node after it.
+    pub fn take(&mut self, node: &Part, marks: &Marks, next: Option<&Part>) -> Parsed<()> {
+        if node.kind == Kind::OutputOrHeading {
+            if let Some((block, _)) = self.outputs.last_mut() {
+                block.maybe_more = Some((node.span.line, node.text.clone()));
+            }
+            self.pass_text(&Part { kind: Kind::Heading(2), ..node.clone() });
+            return Ok(());
+        }
+        let is_before_output = next.is_some_and(|next| match next.kind {
+            Kind::LeadIn(lead_in) => {
+                lead_in == LeadIn::Sure || node.kind != Kind::Code(Language::Python)
+            }
+            _ => next.kind == Kind::Output,
+        });
+        let role = role::of(node, &self.context(is_before_output));
+        let mut marks = marks.clone();
+        marks.merge(&node.marks);
+        match role {
+            Role::Prose => {
+                self.pass_text(&Part { kind: Kind::Prose, ..node.clone() });
+                return Ok(());
+            }
+            Role::Code(language, why) => {
+                self.name_script_saved_for(node);
+                self.start_code();
+                let step = self.code_step(node, language, dedent(&node.text), &marks)?;
+                let has_comments = step.code.contains('#');
+                self.announcements.extend(self.foretold.take().filter(|_| !has_comments));
+                self.wait(Step { why, ..step });
+            }
+            Role::Cell => {
+                self.report_announcements();
+                self.settle();
+                let step = Step {
+                    block: node
+                        .stored
+                        .clone()
+                        .map(|block| Block { why: "the cell stores it", ..block }),
+                    why: "it is a code cell",
+                    ..Step::new(Language::Python, node.text.clone(), node.span.line)
+                };
+                self.accounted
+                    .extend(step.block.as_ref().map(|block| block.span.line..=block.last_line()));
+                self.page.steps.push(self.placed(step, node, &marks));
+                self.gap = Gap::Break;
+            }
+            Role::Session => self.take_session(node, &marks)?,
+            Role::Block(why) => {
+                self.answer_announcements();
+                let is_announced = match (&node.kind, self.gap) {
+                    (Kind::Output, _) | (_, Gap::LeadIn(_)) => true,
+                    (Kind::Table, _) => false,
+                    (_, gap) => gap == Gap::Prose && sentences::hints_at_output(&self.prose),
+                };
+                let is_guessed =
+                    !is_announced && (self.gap == Gap::Prose || node.kind != Kind::Untagged);
+                let block = without_labels(node, self.awaited());
+                self.outputs.push((
+                    Block {
+                        why,
+                        is_guessed,
+                        is_announced,
+                        is_markup: node.kind == Kind::Table,
+                        ..block
+                    },
+                    marks,
+                ));
+                self.gap = Gap::Nothing;
+            }
+            Role::Unjudged(looks, reason) => {
+                if looks == Looks::LikeCode && !matches!(self.gap, Gap::LeadIn(_)) {
+                    self.start_code();
+                } else {
+                    self.answer_announcements();
+                }
+                self.page.unjudged.push(Unjudged::new(looks, &node.whole_block(), &reason));
+                if looks == Looks::LikeCode {
+                    // The output that follows a query or a program in another language is its own.
+                    self.settle();
+                    self.gap = Gap::Nothing;
+                } else if matches!(self.gap, Gap::LeadIn(_)) || node.kind.parts_nothing() {
+                    // It is what was announced, and what follows is not.
+                    self.gap = Gap::Prose;
+                }
+            }
+            Role::Exercise => {
+                self.finish();
+                self.leave(node, HAS_BLANKS);
+                self.page.omissions.push(omissions::of_blanks(&dedent(&node.text), node.span.line));
+            }
+            Role::Illustration(reason) => {
+                if matches!(node.kind, Kind::Code(_) | Kind::Settings(_)) {
+                    self.report_announcements();
+                    self.settle();
+                }
+                self.leave(node, &reason);
+            }
+        }
+        self.accounted.push(node.extent());
+        self.prose.clear();
+        self.foretold = None;
+        Ok(())
+    }
+}
+
+/// A fence as a block, without the caption or the last words that an editor put around the output.
+fn without_labels(node: &Part, step: Option<&Step>) -> Block {
+    let lines: Vec<&str> = node.text.lines().collect();
+    let is_added = |line: &str, label: &regex::Regex, word: &str| {
+        label.is_match(line) && step.is_some_and(|step| !step.code.to_lowercase().contains(word))
+    };
+    let caption = regex!(r"(?i)^(?:\[secondary_label .*\]|[-=#* ]*output[-=*: ]*)$");
+    let ending = regex!(r"^Process finished with exit code 0$");
+    let (start, end) = match lines.as_slice() {
+        [first, .., last] => (
+            usize::from(is_added(first, caption, "output")),
+            lines.len() - usize::from(is_added(last, ending, "finished")),
+        ),
+        _ => (0, lines.len()),
+    };
+    node.block(node.span.line + start, &lines[start..end])
+}
