@@ -93,12 +93,16 @@ fn form<'a>(statement: Node, code: &'a str) -> Form<'a> {
         content.map_or("", |content| &code[content.byte_range()])
     };
     let is_print = |name: Node| regex!(r"(?:^|\.)p?print$").is_match(&code[name.byte_range()]);
+    let has_fields = |string: Node| {
+        string.named_children(&mut string.walk()).any(|part| part.kind() == "interpolation")
+    };
     let is_constant = |node: Node| canonical(node, code, Calls::Refused, 0).is_some();
     match (node.kind(), field("left"), field("right")) {
         ("call", ..) if field("function").is_some_and(is_print) => {
             let first = field("arguments").and_then(|arguments| arguments.named_child(0));
             Form::Print(first.filter(|first| first.kind() == "string").map_or("", opening_text))
         }
+        ("string", ..) if has_fields(node) => Form::Expression,
         ("string", ..) if statement.named_child_count() == 1 => Form::Text(opening_text(node)),
         ("assignment", _, None) => Form::Annotation,
         ("assignment", _, Some(value)) if is_constant(value) => Form::Other,

@@ -57,8 +57,7 @@ pub fn is_printed(text: &str, language: Language) -> bool {
     if language == Language::Shell {
         return regex!(r#"^\s*(?:-?[0-9][-0-9.,:%]*(?: |$)|[\[{(]['"0-9]|[A-Z][a-z]+(?::|,| [a-z0-9]+ [a-z]+ )|(?:True|False|None)$)"#).is_match(first);
     }
-    let has_keyword = regex!(r"(?m)^(?:[!%@]|(?:import|from|def|class|for|while|if|with|try|print|assert|return|async)\b)").is_match(text);
-    if has_keyword
+    if has_keyword_line(text)
         || regex!(r"^[ \t]*[A-Za-z_][\w.,\[\] ]*(?:\(|[-+*/|]?= ?[^=])").is_match(first)
             && !first.starts_with("Traceback")
     {
@@ -77,6 +76,11 @@ pub fn is_printed(text: &str, language: Language) -> bool {
             || describes
             || (forms().all(is_inert) && outline.comments.is_empty() && !is_docstring)
     })
+}
+
+/// Whether a line starts with a keyword of Python, a decorator or one of IPython's magics.
+pub fn has_keyword_line(text: &str) -> bool {
+    regex!(r"(?m)^(?:[!%@]|(?:import|from|def|class|for|while|if|with|try|print|assert|return|async)\b)").is_match(text)
 }
 
 /// Whether text that is a valid call is more likely how an object prints: `Point(x=1)`, `array([1])`.

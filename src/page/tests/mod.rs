@@ -428,7 +428,7 @@ proptest! {
 }
 
 #[test]
-fn looser_lead_ins_announce_output_and_never_code() {
+fn looser_lead_ins_announce_output_or_the_command_that_runs_the_code() {
     for words in [
         "You should see the following output:",
         "This prints:",
@@ -441,7 +441,9 @@ fn looser_lead_ins_announce_output_and_never_code() {
             "{words}"
         );
         assert_eq!(
-            markdown(&format!("```py\nprint(1)\n```\n\n{words}\n\n```sh\nls\n```")).steps.len(),
+            markdown(&format!("```py\nprint(1)\n```\n\n{words}\n\n```sh\npython a.py\n```"))
+                .steps
+                .len(),
             2,
             "{words}"
         );

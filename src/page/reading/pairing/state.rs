@@ -71,7 +71,14 @@ impl<'a> Pairing<'a> {
 
     pub(super) fn context(&self, is_before_output: bool) -> Context<'_> {
         let Self { announcers, gap, .. } = *self;
-        Context { announcers, step: self.awaited(), gap, prose: &self.prose, is_before_output }
+        Context {
+            announcers,
+            step: self.awaited(),
+            earlier: &self.page.steps,
+            gap,
+            prose: &self.prose,
+            is_before_output,
+        }
     }
 
     pub(super) fn start_code(&mut self) {

@@ -10,8 +10,8 @@ use crate::page::reading::omissions::{self, HAS_BLANKS};
 use crate::page::reading::part::{Kind, LeadIn, Part};
 use crate::page::reading::role;
 use crate::page::reading::role::context::{Gap, Role};
-use crate::page::reading::words::sentences;
-use crate::text::{dedent, regex};
+use crate::page::reading::words::{Announcers, sentences};
+use crate::text::dedent;
 
 impl Pairing<'_> {
     /// Takes a node that is not text. `next` is the node after it.
@@ -71,7 +71,7 @@ impl Pairing<'_> {
                 };
                 let is_guessed =
                     !is_announced && (self.gap == Gap::Prose || node.kind != Kind::Untagged);
-                let block = without_labels(node, self.awaited());
+                let block = without_labels(node, self.awaited(), self.announcers);
                 self.outputs.push((
                     Block {
                         why,
@@ -121,17 +121,21 @@ impl Pairing<'_> {
 }
 
 /// A fence as a block, without the caption or the last words that an editor put around the output.
-fn without_labels(node: &Part, step: Option<&Step>) -> Block {
+fn without_labels(node: &Part, step: Option<&Step>, announcers: &Announcers) -> Block {
     let lines: Vec<&str> = node.text.lines().collect();
-    let is_added = |line: &str, label: &regex::Regex, word: &str| {
-        label.is_match(line) && step.is_some_and(|step| !step.code.to_lowercase().contains(word))
+    let is_added = |word: &str| {
+        step.is_some_and(|step| !step.code.to_lowercase().contains(&word.to_lowercase()))
     };
-    let caption = regex!(r"(?i)^(?:\[secondary_label .*\]|[-=#* ]*output[-=*: ]*)$");
-    let ending = regex!(r"^Process finished with exit code 0$");
+    let is_caption = |line: &str| {
+        let words = line.trim_matches(|c: char| !c.is_alphanumeric());
+        (announcers.is_sure(words) && is_added(words))
+            || (line.starts_with("[secondary_label ") && is_added("output"))
+    };
     let (start, end) = match lines.as_slice() {
         [first, .., last] => (
-            usize::from(is_added(first, caption, "output")),
-            lines.len() - usize::from(is_added(last, ending, "finished")),
+            usize::from(is_caption(first)),
+            lines.len()
+                - usize::from(*last == "Process finished with exit code 0" && is_added("finished")),
         ),
         _ => (0, lines.len()),
     };

@@ -6,6 +6,11 @@ use crate::page::promise::leftover::Looks;
 use crate::page::promise::step::{Step, Why};
 use crate::page::reading::part::LeadIn;
 use crate::page::reading::words::{Announcers, sentences};
+use crate::syntax::names::{Names, is_builtin};
+use crate::text::has_word;
+
+/// A name is looked for in so many steps above, so that a long page stays quick to read.
+const MOST_SEARCHED: usize = 200;
 
 pub const NO_CODE: &str =
     "no Python or shell code comes right before this block; mark it `ignore` if it is not output";
@@ -43,6 +48,8 @@ pub struct Context<'a> {
     pub announcers: &'a Announcers,
     /// The last step, unless it has its block already.
     pub step: Option<&'a Step>,
+    /// All the steps so far.
+    pub earlier: &'a [Step],
     pub gap: Gap,
     /// The paragraph right before the node.
     pub prose: &'a str,
@@ -87,6 +94,21 @@ impl Context<'_> {
             }
             Gap::Break => false,
         }
+    }
+
+    /// Whether Python that runs here would know the name.
+    pub fn knows(&self, name: &str) -> bool {
+        let python = self
+            .earlier
+            .iter()
+            .rev()
+            .take(MOST_SEARCHED)
+            .filter(|step| step.language == Language::Python);
+        let may_bind = |step: &&Step| has_word(&step.code, name) || step.code.contains("import *");
+        let binds = |step: &Step| {
+            Names::of(&step.code).bound.iter().any(|it| it.name == name || it.name == "*")
+        };
+        is_builtin(name) || python.filter(may_bind).any(binds)
     }
 
     pub fn too_far(&self) -> Role {

@@ -3,7 +3,7 @@
 use super::context::{ADJACENT, ANNOUNCED, Context, Gap, POINTED_AT, Role, TAGGED, unjudged};
 use super::data::{data, listing};
 use super::printing::{may_print, prints, prints_prompt};
-use super::tagged::{code, is_mistagged_output};
+use super::tagged::{code, is_announced_all_the_same, is_mistagged_output};
 use super::untagged::untagged;
 use crate::page::promise::language::Language;
 use crate::page::promise::leftover::Looks;
@@ -61,7 +61,8 @@ pub fn of(node: &Part, context: &Context) -> Role {
         }
         (Kind::Code(language), Gap::LeadIn(LeadIn::Likely | LeadIn::Heading))
             if (*language == Language::Other || recognize::language(text).is_some())
-                && !recognize::is_printed(text, *language) =>
+                && !recognize::is_printed(text, *language)
+                && !is_announced_all_the_same(text, context) =>
         {
             Role::Code(*language, TAGGED)
         }

@@ -1,15 +1,19 @@
 //! The role of a fence that is tagged as code. Authors give output that tag too.
 
 use super::context::{Context, Gap, Role, TAGGED, unjudged};
-use super::printing::{may_print, prints};
+use super::printing::{is_shell, may_print, only_defines, prints};
 use crate::page::promise::language::Language;
+use crate::page::promise::step::Step;
+use crate::page::reading::part::LeadIn;
 use crate::page::reading::words::sentences;
-use crate::page::reading::{commented, omissions, recognize};
+use crate::page::reading::{commented, omissions, prompts, recognize};
+use crate::syntax::python;
+use crate::text::{dedent, first_group, regex};
 
 pub fn code(text: &str, language: Language, context: &Context) -> Role {
     if language == Language::Python && omissions::has_blanks(text) {
         Role::Exercise
-    } else if context.is_before_output || !recognize::is_printed(text, language) {
+    } else if context.is_before_output || !is_no_code(text, language, context) {
         Role::Code(language, TAGGED)
     } else if context.step.is_some_and(may_print) && context.gap != Gap::Break {
         context.block("it is no code of the language that it is tagged with")
@@ -18,6 +22,50 @@ pub fn code(text: &str, language: Language, context: &Context) -> Role {
             "it is tagged as {language} and reads as output; put \"Output:\" above it to have it compared"
         ))
     }
+}
+
+/// Whether text reads as output, or does not parse in its language and is no statement with a typo.
+fn is_no_code(text: &str, language: Language, context: &Context) -> bool {
+    let is_near = context.gap == Gap::Nothing || sentences::points_at_output(context.prose);
+    let printer = context.step.filter(|step| is_near && !is_shell(step) && context.is_output_due());
+    recognize::is_printed(text, language)
+        || match language {
+            Language::Python => {
+                let called = regex!(r"\A\s*([A-Za-z_]\w*)\(").captures(text).and_then(first_group);
+                let text = dedent(text);
+                !recognize::has_keyword_line(&text)
+                    && (printer.is_some() || called.is_some_and(|name| !context.knows(name)))
+                    && python::outline(&text).is_some_and(|outline| !outline.is_valid)
+            }
+            Language::Shell => {
+                printer.is_some_and(|step| prints(step) && starts_with_no_command(text, step))
+            }
+            _ => false,
+        }
+}
+
+/// Any words parse as shell. But a command's name is in lower case, and no string of the `step` above.
+fn starts_with_no_command(text: &str, step: &Step) -> bool {
+    let first_line = text.lines().find(|line| !prompts::is_comment_or_blank(line));
+    let Some(word) = first_line.and_then(|line| line.split_whitespace().next()) else {
+        return false;
+    };
+    let is_quoted = ['"', '\''].iter().any(|quote| step.code.contains(&format!("({quote}{word}")));
+    recognize::language(text) != Some(Language::Shell)
+        && (is_quoted || !regex!(r"^(?:[a-z./~$(]|[A-Z]\w*=|Rscript$)").is_match(word))
+}
+
+/// Whether a fence that reads as code is output, under words that may introduce either.
+pub fn is_announced_all_the_same(text: &str, context: &Context) -> bool {
+    let runs_a_script =
+        regex!(r"\A\s*(?:(?:uv run |python[0-9.]* |py |bash |sh )|\./)").is_match(text);
+    let is_plainly_announced = context.gap == Gap::LeadIn(LeadIn::Likely)
+        && sentences::speaks_of_the_screen(context.prose);
+    let follows_printing =
+        context.step.is_some_and(|step| prints(step) && !only_defines(step) && !is_shell(step));
+    !context.is_before_output
+        && !runs_a_script
+        && (is_plainly_announced || (follows_printing && !recognize::has_keyword_line(text)))
 }
 
 /// Whether a fence that would run as code is the output of the Python above, by what stands around it.
@@ -37,15 +85,22 @@ pub fn is_mistagged_output(text: &str, context: &Context) -> bool {
     let (first, rest) = text.split_once('\n').unwrap_or((text, ""));
     let is_captioned =
         first.starts_with("# ") && context.announcers.is_sure(first) && !rest.is_empty();
-    let is_no_code = |text: &str| recognize::language(text).is_none();
+    let lacks_a_language = |text: &str| recognize::language(text).is_none();
     let is_one_of_its_strings = || {
         let is_quoted = |quote: &char| step.code.contains(&format!("print({quote}{first}{quote})"));
         ['"', '\''].iter().any(is_quoted)
     };
+    // `dtype('int64')` is a call too, but of nothing that the page has.
+    let is_of_an_unknown_type = || {
+        let name = regex!(r"\A(\w+)[.\w]*\(").captures(text).and_then(first_group);
+        name.is_some_and(|name| python::value(text).is_some() && !context.knows(name))
+    };
     let is_near =
         is_announced || context.gap == Gap::Nothing || sentences::points_at_output(context.prose);
     let reads_as_output = is_near && (recognize::is_repr(text) || commented::is_only_a_value(text))
-        || (is_captioned && is_no_code(rest))
-        || ((is_announced || is_one_of_its_strings()) && is_no_code(text));
+        || (is_captioned && lacks_a_language(rest))
+        || ((is_announced || is_one_of_its_strings()) && lacks_a_language(text))
+        || ((is_announced || sentences::points_at_output(context.prose))
+            && is_of_an_unknown_type());
     reads_as_output && !context.is_before_output && may_print(step)
 }

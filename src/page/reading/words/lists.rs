@@ -15,10 +15,9 @@ pub fn phrases(list: &str) -> &'static [String] {
 pub fn any_of(list: &str) -> String {
     let each = phrases(list).iter().map(|phrase| {
         // Other scripts may put no spaces between words, and the fast test of an edge knows only ASCII.
-        let (start, end) = match phrase.is_ascii() {
-            true => (r"(?-u:\b)", r"(?-u:\b{end-half})"),
-            false => ("", ""),
-        };
+        let edge = |pattern, is_wanted| if is_wanted && phrase.is_ascii() { pattern } else { "" };
+        let (start, end) =
+            (edge(r"(?-u:\b)", !phrase.starts_with("{|")), edge(r"(?-u:\b{end-half})", true));
         let signs =
             [(r"\{", "(?:"), (r"\}", ")"), (r"\|", "|"), (r"\*", "[a-z]*"), (r"\.\.\.", ".*")];
         let escaped = regex::escape(phrase);

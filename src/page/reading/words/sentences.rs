@@ -101,6 +101,11 @@ pub fn asks_for_a_command(comment: &str) -> bool {
         || regex!(&format!(r"{}\W*$|^\W*(?:\.\.\.|\?)\W*$", any_of("places"))).is_match(comment)
 }
 
+/// Whether a lead-in is about what shows on the screen. "That gives:" may lead to more code.
+pub fn speaks_of_the_screen(text: &str) -> bool {
+    says!(&without_code(last_sentence(text)), "showing")
+}
+
 /// "Run this:".
 pub fn asks_to_type(text: &str) -> bool {
     says!(text, "typing") && !hints_at_output(text)
