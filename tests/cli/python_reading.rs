@@ -108,3 +108,17 @@ fn update_rewrites_restructured_text_inside_markdown() {
     site.run("update p.md").exits(0);
     assert_eq!(site.read("p.md"), page(42));
 }
+
+#[test]
+fn code_in_a_sentence_is_judged_and_updated() {
+    let page = |sorted: &str| {
+        let said = |words: &str, block: &str| format!("\n{words}:\n\n```text\n{block}\n```\n");
+        py("fish = [2, 1]", "")
+            + &said("`sorted(fish)` gives", sorted)
+            + &said("`fish.index()` returns", "0")
+    };
+    let site = Site::with(&[("p.md", &page("[2, 1]"))]);
+    assert_eq!(site.json("verify p.md").exits(1).statuses(), "pass fail skipped");
+    site.run("update p.md");
+    assert_eq!(site.read("p.md"), page("[1, 2]"));
+}

@@ -29,6 +29,7 @@ pub struct Pairing<'a> {
     pub(super) gap: Gap,
     /// The paragraph right before the next node.
     pub(super) prose: String,
+    pub(super) prose_line: usize,
     /// Words that promise output, which no block has followed yet.
     pub(super) announcements: Vec<Part>,
     /// A paragraph that quotes what the next code prints.
@@ -49,6 +50,7 @@ impl<'a> Pairing<'a> {
             outputs,
             gap: Gap::Break,
             prose,
+            prose_line: 0,
             announcements,
             foretold: None,
             ends_session,
@@ -62,7 +64,7 @@ impl<'a> Pairing<'a> {
 
     /// Whether a table of the page's markup is output, and not part of the prose.
     pub fn takes_table(&self, table: &Part) -> bool {
-        matches!(role::of(table, &self.context(false)), Role::Block(_))
+        matches!(role::of(table, &self.context(false)), Role::Block(_) | Role::BlockOf(_))
     }
 
     pub fn is_output_due(&self) -> bool {

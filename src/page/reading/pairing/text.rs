@@ -15,7 +15,7 @@ impl Pairing<'_> {
             && (self.gap == Gap::Nothing
                 || (self.gap == Gap::Prose && sentences::points_ahead(&self.prose)));
         self.prose.clone_from(&node.text);
-        self.foretold = None;
+        (self.prose_line, self.foretold) = (node.span.line, None);
         match node.kind {
             Kind::Heading(_) => {
                 self.report_announcements();

@@ -4,12 +4,12 @@ use super::state::Pairing;
 use crate::page::promise::flaw::Parsed;
 use crate::page::promise::language::Language;
 use crate::page::promise::leftover::{Looks, Unjudged};
-use crate::page::promise::marks::Marks;
-use crate::page::promise::step::{Block, Step};
+use crate::page::promise::marks::{Doubt, Marks};
+use crate::page::promise::step::{Block, Step, Why};
 use crate::page::reading::omissions::{self, HAS_BLANKS};
 use crate::page::reading::part::{Kind, LeadIn, Part};
 use crate::page::reading::role;
-use crate::page::reading::role::context::{Gap, Role};
+use crate::page::reading::role::context::{Gap, InlineCode, Role};
 use crate::page::reading::words::{Announcers, sentences};
 use crate::text::dedent;
 
@@ -62,27 +62,18 @@ impl Pairing<'_> {
                 self.gap = Gap::Break;
             }
             Role::Session => self.take_session(node, &marks)?,
-            Role::Block(why) => {
+            Role::Block(why) => self.take_block(node, marks, why),
+            Role::BlockOf(InlineCode { language, code, row, is_sure }) => {
                 self.answer_announcements();
-                let is_announced = match (&node.kind, self.gap) {
-                    (Kind::Output, _) | (_, Gap::LeadIn(_)) => true,
-                    (Kind::Table, _) => false,
-                    (_, gap) => gap == Gap::Prose && sentences::hints_at_output(&self.prose),
-                };
-                let is_guessed =
-                    !is_announced && (self.gap == Gap::Prose || node.kind != Kind::Untagged);
-                let block = without_labels(node, self.awaited(), self.announcers);
-                self.outputs.push((
-                    Block {
-                        why,
-                        is_guessed,
-                        is_announced,
-                        is_markup: node.kind == Kind::Table,
-                        ..block
-                    },
-                    marks,
-                ));
-                self.gap = Gap::Nothing;
+                self.settle();
+                let mut step = Step::new(language, code, self.prose_line + row);
+                step.marks.doubt = (!is_sure).then(|| {
+                    Doubt::of_a_crash("the code in the sentence does not run as it stands")
+                });
+                let gap = self.gap;
+                self.wait(Step { why: "it is in the sentence that introduces a block", ..step });
+                self.gap = if gap == Gap::Break { Gap::Prose } else { gap };
+                self.take_block(node, marks, "the sentence above it has its code");
             }
             Role::Unjudged(looks, reason) => {
                 if looks == Looks::LikeCode && !matches!(self.gap, Gap::LeadIn(_)) {
@@ -117,6 +108,22 @@ impl Pairing<'_> {
         self.prose.clear();
         self.foretold = None;
         Ok(())
+    }
+
+    fn take_block(&mut self, node: &Part, marks: Marks, why: Why) {
+        self.answer_announcements();
+        let is_announced = match (&node.kind, self.gap) {
+            (Kind::Output, _) | (_, Gap::LeadIn(_)) => true,
+            (Kind::Table, _) => false,
+            (_, gap) => gap == Gap::Prose && sentences::hints_at_output(&self.prose),
+        };
+        let is_guessed = !is_announced && (self.gap == Gap::Prose || node.kind != Kind::Untagged);
+        let block = without_labels(node, self.awaited(), self.announcers);
+        self.outputs.push((
+            Block { why, is_guessed, is_announced, is_markup: node.kind == Kind::Table, ..block },
+            marks,
+        ));
+        self.gap = Gap::Nothing;
     }
 }
 

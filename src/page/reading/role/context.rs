@@ -27,11 +27,22 @@ pub enum Role {
     Cell,
     Session,
     Block(Why),
+    /// The block of code that stands in the sentence above.
+    BlockOf(InlineCode),
     Prose,
     Unjudged(Looks, String),
     Illustration(String),
     /// Code with blanks for the reader to fill in.
     Exercise,
+}
+
+pub struct InlineCode {
+    pub language: Language,
+    pub code: String,
+    /// Its row in the paragraph, from 0.
+    pub row: usize,
+    /// The sentence is about running it, so a crash is the page's fault.
+    pub is_sure: bool,
 }
 
 /// What parts a node from the last code or block.
@@ -72,7 +83,7 @@ impl Context<'_> {
                     }) =>
             {
                 unjudged(
-                    "it is the output of code in the prose; put that code in a fence to have it run",
+                    "it may be the output of code in the prose; put that code in a fence to have it run",
                 )
             }
             _ => Role::Block(why),
@@ -109,6 +120,13 @@ impl Context<'_> {
             Names::of(&step.code).bound.iter().any(|it| it.name == name || it.name == "*")
         };
         is_builtin(name) || python.filter(may_bind).any(binds)
+    }
+
+    /// Whether the name is that of a function, a class or a module of the page.
+    pub fn defines(&self, name: &str) -> bool {
+        let starts = ["def", "class", "import"].map(|keyword| format!("{keyword} {name}"));
+        let mut steps = self.earlier.iter().rev().take(MOST_SEARCHED);
+        steps.any(|step| starts.iter().any(|start| has_word(&step.code, start)))
     }
 
     pub fn too_far(&self) -> Role {

@@ -2,6 +2,7 @@
 
 use super::context::{ADJACENT, ANNOUNCED, Context, Gap, POINTED_AT, Role, TAGGED, unjudged};
 use super::data::{data, listing};
+use super::in_a_sentence::code_in_the_sentence;
 use super::printing::{may_print, prints, prints_prompt};
 use super::tagged::{code, is_announced_all_the_same, is_mistagged_output};
 use super::untagged::untagged;
@@ -13,6 +14,26 @@ use crate::page::reading::{prompts, recognize, results};
 use crate::text::regex;
 
 pub fn of(node: &Part, context: &Context) -> Role {
+    let role = by_kind(node, context);
+    let is_introduced = match node.kind {
+        Kind::Output => true,
+        Kind::Code(_) => sentences::points_ahead(context.prose),
+        Kind::Untagged | Kind::Indented | Kind::Data(_) => {
+            sentences::points_at_output(context.prose)
+        }
+        _ => matches!(context.gap, Gap::LeadIn(_)) && !node.kind.parts_nothing(),
+    };
+    let is_output = matches!(role, Role::Block(_) | Role::Unjudged(Looks::LikeOutput, _));
+    if is_output
+        && is_introduced
+        && let Some(code) = code_in_the_sentence(context)
+    {
+        return Role::BlockOf(code);
+    }
+    role
+}
+
+fn by_kind(node: &Part, context: &Context) -> Role {
     let text = node.text.as_str();
     match (&node.kind, context.gap) {
         (Kind::Session, _) if context.step.is_some_and(|step| prints_prompt(step, text)) => {

@@ -5,6 +5,7 @@
 pub mod context;
 mod data;
 mod decide;
+mod in_a_sentence;
 mod printing;
 mod tagged;
 mod untagged;
