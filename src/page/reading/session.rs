@@ -2,10 +2,10 @@
 
 use super::continuation::{python_statement, shell_command};
 use super::omissions::CommentPrompt;
-use super::part::{Kind, Part};
+use super::part::Part;
 use super::prompts::{Prompt, first_prompt, is_comment_or_blank, prompt};
 use super::typed::{self, Typed};
-use super::{commented, recognize, results};
+use super::{commented, recognize};
 use crate::page::promise::language::Language;
 use crate::page::promise::leftover::{Looks, NotRun, Unjudged};
 use crate::page::promise::marks::{Marks, doctest_marks};
@@ -36,32 +36,7 @@ pub struct Command {
     marks: Marks,
 }
 
-fn read_without_prompts(node: &Part, language: Language) -> Session {
-    let lines: Vec<&str> = node.text.lines().collect();
-    let (mut session, mut start) = (Session::default(), 0);
-    for result in
-        results::find(&node.text, language).into_iter().chain(Some(lines.len()..lines.len()))
-    {
-        let (line, code) = (node.span.line + start, lines[start..result.start].join("\n"));
-        let sign = if language == Language::Sql { "" } else { results::SIGN };
-        let shown = Vec::from_iter(
-            lines[result.clone()].iter().map(|line| line.strip_prefix(sign).unwrap_or("")),
-        );
-        let mut block = node.block(node.span.line + result.start, &shown);
-        block.span.margin.push_str(sign);
-        start = result.end;
-        if !code.trim().is_empty() {
-            let block = Block { implied: result.is_empty(), ..block };
-            session.commands.push(Command { language, line, code, block, marks: Marks::default() });
-        }
-    }
-    session
-}
-
 pub fn read(node: &Part) -> Session {
-    if let Kind::Code(language @ (Language::Sql | Language::Other)) = node.kind {
-        return read_without_prompts(node, language);
-    }
     let all: Vec<&str> = node.text.lines().collect();
     let is_python = first_prompt(&node.text).is_none_or(|kind| kind == Prompt::Python);
     let opens = |line: &&str| match first_prompt(&node.text) {
@@ -197,11 +172,9 @@ impl Command {
     }
 }
 
-/// The commands as steps, and whether any shows output.
-///
-/// If none does, they are one step, and the next block is theirs.
-pub fn steps(commands: Vec<Command>) -> (Vec<Step>, bool) {
-    let Some(first) = commands.first() else { return (Vec::new(), false) };
+/// The commands as steps. If none shows output, they are one step, and the next block is theirs.
+pub fn steps(commands: Vec<Command>) -> Vec<Step> {
+    let Some(first) = commands.first() else { return Vec::new() };
     let is_silent = |command: &Command| {
         command.block.implied
             && command.marks == Marks::default()
@@ -218,18 +191,15 @@ pub fn steps(commands: Vec<Command>) -> (Vec<Step>, bool) {
         if first.language == Language::Python {
             step.block = commands.last().map(|last| last.block.clone());
         }
-        return (vec![step], false);
+        return vec![step];
     }
     let step = |Command { language, line, code, block, marks }| Step {
         prompted: true,
         marks,
-        // Statements after a fence's last result promise nothing, as in any fence with no prompts.
-        block: Some(block).filter(|block| {
-            !block.implied || matches!(language, Language::Python | Language::Shell)
-        }),
+        block: Some(Block { why: "it is under the prompt", ..block }),
         ..Step::new(language, code, line)
     };
-    (commands.into_iter().map(step).collect(), true)
+    commands.into_iter().map(step).collect()
 }
 
 fn python_output(node: &Part, line: usize, lines: &[&str], code: &str, is_followed: bool) -> Block {

@@ -4,15 +4,37 @@ use super::state::Pairing;
 use crate::page::promise::flaw::Parsed;
 use crate::page::promise::language::Language;
 use crate::page::promise::marks::Marks;
-use crate::page::promise::step::{Block, Step};
+use crate::page::promise::step::{Step, Why};
 use crate::page::reading::part::{Kind, Part};
-use crate::page::reading::recognize;
-use crate::page::reading::role::context::{Gap, TAGGED};
+use crate::page::reading::role::context::Gap;
 use crate::page::reading::session::{self, Command};
 use crate::page::reading::words::sentences;
+use crate::page::reading::{recognize, results};
+use crate::text::dedent;
 
 impl Pairing<'_> {
-    pub(super) fn code_step(
+    pub(super) fn take_code(
+        &mut self,
+        node: &Part,
+        language: Language,
+        marks: &Marks,
+        why: Why,
+    ) -> Parsed<()> {
+        self.name_script_saved_for(node);
+        self.start_code();
+        let step = self.code_step(node, language, dedent(&node.text), marks)?;
+        let results =
+            if step.file.is_none() { results::find(&node.text, language) } else { Vec::new() };
+        if results.is_empty() {
+            self.announcements.extend(self.foretold.take().filter(|_| !step.code.contains('#')));
+            self.wait(Step { why, ..step });
+        } else {
+            self.add_steps_of(node, results::steps(node, language, results), marks, why);
+        }
+        Ok(())
+    }
+
+    fn code_step(
         &self,
         node: &Part,
         language: Language,
@@ -53,19 +75,20 @@ impl Pairing<'_> {
         self.page.unjudged.extend(session.unjudged);
         self.page.not_run.extend(session.not_run);
         self.comment_prompts.extend(session.comment_prompts);
-        let (steps, shows_output) = session::steps(session.commands);
+        self.add_steps_of(node, session::steps(session.commands), marks, "it is typed at a prompt");
+        Ok(())
+    }
+
+    /// Adds the steps that share a fence. The last may still take a block from below.
+    fn add_steps_of(&mut self, node: &Part, steps: Vec<Step>, marks: &Marks, why: Why) {
+        let count = steps.len();
+        let shows_output = count > 1 || steps.iter().any(|step| step.written_block().is_some());
         if shows_output {
             self.settle();
         }
-        let count = steps.len();
         for (number, step) in (1..).zip(steps) {
             let session = shows_output.then_some(node.span.line);
-            let (why, why_output) = match node.kind {
-                Kind::Code(_) => (TAGGED, "it follows a statement in the same fence"),
-                _ => ("it is typed at a prompt", "it is under the prompt"),
-            };
-            let block = step.block.map(|block| Block { why: why_output, ..block });
-            let step = self.placed(Step { session, why, block, ..step }, node, marks);
+            let step = self.placed(Step { session, why, ..step }, node, marks);
             if number == count && step.written_block().is_none() {
                 self.wait(step);
             } else {
@@ -74,7 +97,6 @@ impl Pairing<'_> {
             }
         }
         self.ends_session = shows_output;
-        Ok(())
     }
 
     /// "Save this as `a.py` and run it:" names the code above, if `node` is the command that does.

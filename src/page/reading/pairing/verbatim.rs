@@ -37,13 +37,17 @@ impl Pairing<'_> {
                 self.pass_text(&Part { kind: Kind::Prose, ..node.clone() });
                 return Ok(());
             }
-            Role::Code(language, why) => {
-                self.name_script_saved_for(node);
-                self.start_code();
-                let step = self.code_step(node, language, dedent(&node.text), &marks)?;
-                let has_comments = step.code.contains('#');
-                self.announcements.extend(self.foretold.take().filter(|_| !has_comments));
-                self.wait(Step { why, ..step });
+            Role::Code(language, why) => self.take_code(node, language, &marks, why)?,
+            Role::LikelyPython => {
+                marks.doubt.get_or_insert(Doubt::of_a_crash(
+                    "it has no language, and does not run as Python",
+                ));
+                self.take_code(
+                    node,
+                    Language::Python,
+                    &marks,
+                    "it has no language, and reads as Python",
+                )?;
             }
             Role::Cell => {
                 self.report_announcements();

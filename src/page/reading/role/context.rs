@@ -24,6 +24,8 @@ pub const ADJACENT: Why = "it comes right after code that may print";
 
 pub enum Role {
     Code(Language, Why),
+    /// Python that nothing calls so. It may be an illustration that cannot run.
+    LikelyPython,
     Cell,
     Session,
     Block(Why),

@@ -50,7 +50,11 @@ fn by_kind(node: &Part, context: &Context) -> Role {
             "this element stands where output is due, and is not read; put its text in a fence, or mark it `ignore` if it is not output",
         ),
         (Kind::Uncompared(reason), _) => unjudged(reason),
-        (Kind::Code(language), _) if !results::find(text, *language).is_empty() => Role::Session,
+        (Kind::Code(language @ (Language::Sql | Language::Other)), _)
+            if !results::find(text, *language).is_empty() =>
+        {
+            Role::Code(*language, TAGGED)
+        }
         (Kind::Code(Language::Sql), _)
             if !crate::expect::table::is_in(text)
                 || regex!("^ *(?:--|[A-Za-z]+ )").is_match(text)

@@ -1,14 +1,15 @@
 //! The role of verbatim text that has no language.
 
 use super::context::{ADJACENT, Context, Gap, POINTED_AT, Role};
-use super::printing::{is_shell, may_print, prints};
+use super::printing::{is_shell, may_print, only_defines, prints};
 use crate::page::promise::language::Language;
 use crate::page::promise::leftover::Looks;
 use crate::page::promise::step::Step;
 use crate::page::reading::part::{Kind, Part};
 use crate::page::reading::words::sentences;
-use crate::page::reading::{installs, recognize};
-use crate::text::regex;
+use crate::page::reading::{installs, omissions, recognize};
+use crate::syntax::python::{self, Statement};
+use crate::text::{dedent, first_group, regex};
 
 pub fn untagged(node: &Part, context: &Context) -> Role {
     let text = node.text.as_str();
@@ -39,6 +40,9 @@ pub fn untagged(node: &Part, context: &Context) -> Role {
             }
             _ => Role::Illustration("a folder tree".into()),
         };
+    }
+    if reads_as_python(text, context) {
+        return if omissions::has_blanks(text) { Role::Exercise } else { Role::LikelyPython };
     }
     let is_printable = context.step.is_some_and(may_print);
     if node.kind == Kind::Indented {
@@ -86,4 +90,35 @@ pub fn untagged(node: &Part, context: &Context) -> Role {
     } else {
         context.block("it has no language, and is in the section of the code above")
     }
+}
+
+/// Whether it parses as Python that does something, and is not what the code above may print.
+fn reads_as_python(text: &str, context: &Context) -> bool {
+    let above = context.step.filter(|step| context.gap != Gap::Break && !only_defines(step));
+    let is_due = above.is_some_and(may_print)
+        && (context.gap == Gap::Nothing || sentences::points_at_output(context.prose));
+    let is_a_setting = regex!(r"\A\s*(?:[A-Z_][A-Z0-9_]*=|\[)").is_match(text);
+    if is_due
+        || is_a_setting
+        || !recognize::has_python_statement(text)
+        || sentences::is_about_syntax(context.prose)
+    {
+        return false;
+    }
+    let code = dedent(text);
+    let Some(outline) = python::outline(&code).filter(|outline| outline.is_valid) else {
+        return false;
+    };
+    let calls_what_is_known = |statement: &Statement| {
+        let name = regex!(r"\A(?:[\w, ]+= *)?([a-z_]\w*)[.\w]*[(\[]")
+            .captures(statement.text)
+            .and_then(first_group);
+        name.is_some_and(|name| context.knows(name)) && !recognize::is_repr(statement.text)
+    };
+    // `n = 7` may be what the code above prints.
+    let assigns = |statement: &Statement| {
+        !above.is_some_and(prints) && regex!(r"\A[\w, ]+= ").is_match(statement.text)
+    };
+    recognize::has_keyword_line(&code)
+        || outline.statements.iter().any(|one| calls_what_is_known(one) || assigns(one))
 }
