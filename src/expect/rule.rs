@@ -67,6 +67,8 @@ rules! {
     ShortException = "short-exception",
     /// Lines of stderr that tell of no error, under a block that shows none of stderr.
     Stderr = "stderr",
+    /// The file and the line that a warning starts with, and the code that Python quotes under it.
+    WarningPlace = "warning-place",
     /// Spark's log lines, progress bars and start-up notices.
     SparkLog = "spark-log",
     /// The value of a last expression, as a REPL shows it.

@@ -67,6 +67,13 @@ fn case(rule: Rule) -> (String, StepRun, StepRun) {
         Rule::Stderr => {
             with(|run, it| run.raw_stderr = it.into(), "ab", "ab", "WARNING: slow", "ERROR: lost")
         }
+        Rule::WarningPlace => with(
+            |run, it| run.raw_stderr = it.into(),
+            "ab\n<stdin>:1: UserWarning: old till",
+            "ab",
+            "/a/b.py:7: UserWarning: old till\n  warn(text)\n",
+            "/a/b.py:7: UserWarning: new till\n  warn(text)\n",
+        ),
         Rule::SparkLog => {
             let (page, right, wrong) =
                 plain("", "ab", &format!("{WARNING}\nab"), "24/01/02 03:04:05 ERROR Utils: no\nab");

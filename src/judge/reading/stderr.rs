@@ -21,7 +21,37 @@ pub fn errors(reading: &mut Reading, evidence: &Evidence) -> String {
             kept.push_str(line);
         }
     }
-    kept
+    if evidence.step.has_recorded_block() {
+        kept
+    } else {
+        with_warnings_placed_as_shown(reading, &kept)
+    }
+}
+
+/// A warning names the file that its code ran from, which is `<stdin>` for one reader and `a.py` for another.
+fn with_warnings_placed_as_shown(reading: &mut Reading, errors: &str) -> String {
+    let warning = regex!(r"(?m)^(\S.*?:[0-9]+): (\w*Warning): (.*)(\n  \S.*)?");
+    let mut shown = Vec::from_iter(warning.captures_iter(&reading.page).take(MOST_LINES));
+    let placed = warning.replace_all(errors, |printed: &regex::Captures| {
+        let same = shown
+            .iter()
+            .position(|it| it[2] == printed[2] && it[3].trim_end() == printed[3].trim_end());
+        let Some(place) = same
+            .or_else(|| shown.iter().position(|it| it[2] == printed[2] && it[3].contains("...")))
+        else {
+            return printed[0].to_string();
+        };
+        let on_page = shown.remove(place);
+        let mut code = printed.get(4).map_or("", |code| code.as_str());
+        if on_page[1] != printed[1] {
+            reading.forgiven.add(Rule::WarningPlace, &on_page[1], &printed[1]);
+        }
+        if on_page.get(4).is_none() && !code.is_empty() {
+            reading.forgiven.add(Rule::WarningPlace, "", std::mem::take(&mut code).trim_start());
+        }
+        format!("{}: {}: {}{code}", &on_page[1], &printed[2], &printed[3])
+    });
+    placed.into()
 }
 
 /// The reading with all of `errors`: those that the block shows in their place, and then the rest.
