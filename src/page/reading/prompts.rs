@@ -7,7 +7,7 @@ use crate::text::regex;
 pub enum Prompt {
     /// `>>>`, or IPython's `In [1]:`.
     Python,
-    /// `$`, `%` or `❯`, after any `(venv)` and `user@host:~`.
+    /// `$`, `%`, `❯` or `➜`, after any `(venv)` and `user@host:~`.
     Shell,
     Windows,
     /// That of a program which is not run, such as `sqlite>`.
@@ -16,20 +16,31 @@ pub enum Prompt {
 
 /// The prompt that starts a line, and what is typed at it.
 pub fn prompt(line: &str) -> Option<(Prompt, &str)> {
-    if !line.contains(['>', '$', '%', '❯', '#', '[']) {
+    if !line.contains(['>', '$', '%', '❯', '➜', '#', '[']) {
         return None;
     }
     let found = regex!(concat!(
         r"^(?:(>>>(?: |$)|In \[[0-9 ]*\]:(?: |$))",
-        r"|(?:\([-.\w]+\) ?)?(?:((?:\[[-.\w]+@[^\]]*\][$#]|[-.\w]+@[-.\w]+(?:[: ][^$#%]*)?[$#%]|(?:bash[-0-9.]* ?|~[^ $]* ?)?[$%❯])(?: +|$))",
+        r"|(?:\([-.\w]+\) ?)?(?:((?:\[[-.\w]+@[^\]]*\][$#]|[-.\w]+@[-.\w]+(?:[: ][^$#%]*)?[$#%]|(?:bash[-0-9.]* ?|~[^ $]* ?)?[$%❯]|➜(?: +\S+ git:\(\S+\)(?: ✗)?| +~\S*)?)(?: +|$))",
         r"|((?:PS )?[A-Z]:\\[^>]*> ?|PS> ?))|((?:sqlite|mysql|spark-sql|trino|scala|duckdb)> |[a-z_]+=[#>] ))",
     ))
     .captures(line)?;
     let kinds = [Prompt::Python, Prompt::Shell, Prompt::Windows, Prompt::Other];
     let (_, kind) = (1..).zip(kinds).find(|(group, _)| found.get(*group).is_some())?;
     let (sign, typed) = line.split_at(found.get_match().end());
-    // `$ 4.50` is a price, and `% Total` a heading.
-    let is_odd = if sign.trim_end().ends_with('%') {
+    // oh-my-zsh puts the folder's name after its arrow.
+    let typed = match typed.split_once(' ') {
+        Some((first, rest))
+            if sign.trim_end() == "➜"
+                && !recognize::starts_with_a_command(first)
+                && recognize::starts_with_a_command(rest) =>
+        {
+            rest
+        }
+        _ => typed,
+    };
+    // `$ 4.50` is a price, `% Total` a heading, and `➜  Local:` a line of a server's output.
+    let is_odd = if sign.trim_end().ends_with(['%', '➜']) {
         regex!(r"^[^a-z./]")
     } else {
         regex!(r"^[0-9,.]+(?: |$)")

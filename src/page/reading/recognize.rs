@@ -163,9 +163,12 @@ pub fn language(text: &str) -> Option<Language> {
         return Some(Language::Python);
     }
     let first = text.lines().map(str::trim).find(|line| !line.starts_with('#'))?;
-    let word = first.split(' ').next()?;
-    let is_command = is_among(word, COMMANDS) || word.starts_with("./") || is_export(text);
+    let is_command = starts_with_a_command(first) || is_export(text);
     (is_command && !is_sentence(text, 6)).then_some(Language::Shell)
+}
+
+pub fn starts_with_a_command(line: &str) -> bool {
+    line.starts_with("./") || line.split(' ').next().is_some_and(|word| is_among(word, COMMANDS))
 }
 
 fn is_export(text: &str) -> bool {
