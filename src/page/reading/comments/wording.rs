@@ -61,6 +61,8 @@ pub fn leading_value(text: &str) -> Option<&str> {
     let is_value = |text: &str| {
         let is_complexity = regex!(r"^O\(|\(\)$").is_match(text) && text != "set()" && text != "()";
         regex!(r"^<(?:class|type) '.*'>$").is_match(text)
+            // NumPy prints an array with no commas.
+            || regex!(r"^\[(?:[\[\]\s]|[-+]?[0-9.][-+0-9.ej]*|True|False|nan|-?inf|'[^']*')+\]$").is_match(text)
             || (python::value(text).is_some() && !is_complexity)
     };
     let breaks =
@@ -108,7 +110,9 @@ pub fn below(lines: &[&str], statement: &Statement, is_near: bool) -> Option<(St
         Form::Print(_) if is_drawn || is_figures || starts_as_printed(first, statement) => true,
         // Code that is commented out is no value.
         Form::Print(_) | Form::Expression => {
-            is_drawn || (python::value(&text).is_some() && !regex!(r"^[a-z_.]+\(").is_match(first))
+            is_drawn
+                || ((python::value(&text).is_some() || leading_value(&text) == Some(&text))
+                    && !regex!(r"^[a-z_.]+\(").is_match(first))
         }
         _ => false,
     };
