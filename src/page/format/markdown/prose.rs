@@ -9,6 +9,7 @@ use super::windows;
 use crate::page::markup::node::{Markup, Node};
 use crate::page::markup::nodes::Nodes;
 use crate::page::source::lines::Lines;
+use crate::text::regex;
 
 /// The nodes of what the scan left, with the scan's own among them. `lines` are the page's.
 pub fn nodes(scan: &Scan, lines: &Lines) -> Nodes {
@@ -72,7 +73,7 @@ fn read(mut reader: Reader, first_line: usize, lines: &Lines, is_taken: &[bool])
                 table.text = table
                     .text
                     .lines()
-                    .map(|line| line.trim_start_matches([' ', '>']))
+                    .map(|line| unescaped(line.trim_start_matches([' ', '>'])))
                     .collect::<Vec<_>>()
                     .join("\n");
                 (reader.add)(table);
@@ -130,6 +131,13 @@ impl Reader<'_> {
         let Some((line, range)) = self.prose.take() else { return };
         (self.add)(Node::new(Markup::Paragraph, line, &self.text[range]));
     }
+}
+
+/// A table's row as a reader sees it. A `\|` stays, since a bar would end its cell.
+fn unescaped(row: &str) -> String {
+    let decoded =
+        |escape: &regex::Captures| content(&mut Parser::new(&escape[0]).into_offset_iter());
+    regex!(r"\\[[:punct:]--|]|&#?\w{1,30};").replace_all(row, decoded).into()
 }
 
 /// The text up to the end of the block that just started.
