@@ -19,8 +19,8 @@ pub fn judge_block(
     check: Check,
 ) -> Check {
     let strictness = entry.strictness(&step.marks);
-    if let Some((_, more)) = &block.maybe_more {
-        let longer = format!("{}\n\n{more}", block.text);
+    if let Some(more) = &block.maybe_more {
+        let longer = format!("{}\n\n{}", block.text, more.text);
         let (_, comparison) = best(&readings(entry, step, &longer, run), &strictness);
         if comparison.holds() {
             return Check { expected: longer, ..check }.compared(comparison);
@@ -45,8 +45,8 @@ pub fn judge_block(
             }
         }
     }
-    comparison.uncompared.extend(block.maybe_more.as_ref().map(|(line, _)| {
-        format!("line {line} is either a heading or output that was not printed; `import` gives the page fences")
+    comparison.uncompared.extend(block.maybe_more.as_ref().filter(|more| !more.reads_as_prose).map(|more| {
+        format!("line {} is either a heading or output that was not printed; `import` gives the page fences", more.line)
     }));
     if run.has_new_drawing(block) {
         comparison

@@ -122,3 +122,15 @@ fn code_in_a_sentence_is_judged_and_updated() {
     site.run("update p.md");
     assert_eq!(site.read("p.md"), page("[1, 2]"));
 }
+
+#[test]
+fn a_sentence_between_prompts_is_prose_unless_it_is_printed() {
+    let page = |value: &str| {
+        let bill = ">>> def bill(): print('2\\n\\nThank you for coming.')\n>>> bill()\n2\n\nThank you for coming.";
+        session(&format!("{bill}\n\n>>> 1 + 1\n{value}\n\nNow the same again.\n\n>>> 2\n2"))
+    };
+    assert_eq!(verified("p.md", &page("2")).exits(0).statuses(), "pass pass pass pass");
+    assert_eq!(verified("p.md", &page("3")).exits(1).statuses(), "pass pass fail pass");
+    let unprinted = session(">>> print(2)\n2\n\nThank you for coming.\n\n>>> 2\n2");
+    assert_eq!(verified("p.md", &unprinted).exits(1).statuses(), "fail pass");
+}

@@ -56,8 +56,7 @@ pub struct Block {
     pub is_announced: bool,
     /// A table of the page's own markup, which only a printed table can be held against.
     pub is_markup: bool,
-    /// In plain text, a line under the block that is either its last or a heading, and its number.
-    pub maybe_more: Option<(usize, String)>,
+    pub maybe_more: Option<MaybeMore>,
     /// What makes each of its lines a comment on the page. It is in the margin, not in the text.
     pub comment_sign: &'static str,
     /// A program wrote it down as the step ran, so it has no wildcards, remarks or lines of stderr.
@@ -66,6 +65,15 @@ pub struct Block {
     pub has_drawings: bool,
     /// What that program recorded of stderr.
     pub stderr: String,
+}
+
+/// Text under a block, after a blank line. It is the end of the block if the step prints it.
+#[derive(Clone, Debug)]
+pub struct MaybeMore {
+    pub line: usize,
+    pub text: String,
+    /// If it is not printed, it is prose. Otherwise it is a heading or false, and nothing tells which.
+    pub reads_as_prose: bool,
 }
 
 /// What a comment says that a statement prints or comes to.

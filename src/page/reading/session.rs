@@ -9,7 +9,7 @@ use super::{commented, recognize};
 use crate::page::promise::language::Language;
 use crate::page::promise::leftover::{Looks, NotRun, Unjudged};
 use crate::page::promise::marks::{Marks, doctest_marks};
-use crate::page::promise::step::{Block, Step};
+use crate::page::promise::step::{Block, MaybeMore, Step};
 use crate::syntax::shell;
 use crate::text::{dedent, regex};
 
@@ -117,6 +117,10 @@ pub fn read(node: &Part) -> Session {
             None => code,
         };
         block.implied = block.text.is_empty();
+        let prose = block.maybe_more.as_ref().map(|prose| prose.line);
+        session
+            .not_run
+            .extend(prose.map(|line| NotRun { line, reason: "prose between prompts".into() }));
         let code = match code.strip_prefix("py ") {
             Some(arguments) if kind == Prompt::Windows => format!("python {arguments}"),
             _ => code,
@@ -204,19 +208,40 @@ pub fn steps(commands: Vec<Command>) -> Vec<Step> {
 
 fn python_output(node: &Part, line: usize, lines: &[&str], code: &str, is_followed: bool) -> Block {
     let keeps_marker = code.contains("+DONT_ACCEPT_BLANKLINE");
+    let has_markers = lines.iter().any(|line| line.trim_end() == EMPTY_LINE);
     let plain = |line: &&str| match line.trim_end() {
         EMPTY_LINE if !keeps_marker => String::new(),
         _ => regex!(r"^Out\[[0-9]*\]: ?").replace(line, "").into(),
     };
     let lines: Vec<String> = lines.iter().map(plain).collect();
     let mut lines: Vec<&str> = lines.iter().map(String::as_str).collect();
+    let is_set_apart = lines.last().is_some_and(|line| line.trim().is_empty());
     // In doctest a blank line ends the output, so a comment after one belongs to what follows.
     let remarks =
         lines.iter().rposition(|line| !is_comment_or_blank(line)).map_or(0, |last| last + 1);
     if is_followed && lines.get(remarks).is_some_and(|line| line.trim().is_empty()) {
         lines.truncate(remarks);
     }
-    node.block(line, &lines)
+    let prose =
+        prose_at_the_end(&lines, code).filter(|_| is_followed && is_set_apart && !has_markers);
+    let Some(start) = prose else { return node.block(line, &lines) };
+    let text = lines[start..].join("\n").trim_end().into();
+    Block {
+        maybe_more: Some(MaybeMore { line: line + start, text, reads_as_prose: true }),
+        ..node.block(line, &lines[..start])
+    }
+}
+
+/// Where a last paragraph of sentences starts, as doctest allows between prompts.
+fn prose_at_the_end(lines: &[&str], code: &str) -> Option<usize> {
+    let end = lines.iter().rposition(|line| !line.trim().is_empty())?;
+    let start = lines[..end].iter().rposition(|line| line.trim().is_empty())? + 1;
+    let is_sentences = regex!(r"\A(?:\p{Lu}\p{Ll}*,?(?:\s+\S+){2,}[.:]|\p{Han}.*[。：])\z")
+        .is_match(lines[start..=end].join("\n").trim_end());
+    // Under a `print` or a traceback, sentences are as likely to be output.
+    let is_after_text =
+        code.contains("print") || code.contains("help(") || lines[0].starts_with("Traceback");
+    (is_sentences && !is_after_text).then_some(start)
 }
 
 /// The lines under a command, without the comment that introduces the next one.

@@ -5,7 +5,7 @@ use crate::page::promise::flaw::Parsed;
 use crate::page::promise::language::Language;
 use crate::page::promise::leftover::{Looks, Unjudged};
 use crate::page::promise::marks::{Doubt, Marks};
-use crate::page::promise::step::{Block, Step, Why};
+use crate::page::promise::step::{Block, MaybeMore, Step, Why};
 use crate::page::reading::omissions::{self, HAS_BLANKS};
 use crate::page::reading::part::{Kind, LeadIn, Part};
 use crate::page::reading::role;
@@ -18,7 +18,11 @@ impl Pairing<'_> {
     pub fn take(&mut self, node: &Part, marks: &Marks, next: Option<&Part>) -> Parsed<()> {
         if node.kind == Kind::OutputOrHeading {
             if let Some((block, _)) = self.outputs.last_mut() {
-                block.maybe_more = Some((node.span.line, node.text.clone()));
+                block.maybe_more = Some(MaybeMore {
+                    line: node.span.line,
+                    text: node.text.clone(),
+                    reads_as_prose: false,
+                });
             }
             self.pass_text(&Part { kind: Kind::Heading(2), ..node.clone() });
             return Ok(());
