@@ -62,6 +62,10 @@ pub fn new_lines(
     code: &str,
 ) -> Result<Vec<NewLine>> {
     ensure!(!block.span.is_included, "its text is in the file that the page includes");
+    ensure!(
+        block.is_recorded || !entry.page.is_recorded(),
+        "it is in a Markdown cell, and only outputs are written in a notebook"
+    );
     if block.is_recorded {
         ensure!(
             !runs[0].0.has_new_drawing(block),

@@ -134,3 +134,19 @@ fn a_sentence_between_prompts_is_prose_unless_it_is_printed() {
     let unprinted = session(">>> print(2)\n2\n\nThank you for coming.\n\n>>> 2\n2");
     assert_eq!(verified("p.md", &unprinted).exits(1).statuses(), "fail pass");
 }
+
+#[test]
+fn output_that_a_markdown_cell_announces_is_the_block_of_a_cell_that_stores_none() {
+    let page = |shown: &str| {
+        serde_json::json!({"nbformat": 4, "metadata": {}, "cells": [
+            {"cell_type": "code", "source": "print('till 1')", "outputs": [], "execution_count": null},
+            {"cell_type": "markdown", "source": format!("**Expected output:**\n```\n{shown}\n```")},
+        ]})
+        .to_string()
+    };
+    assert_eq!(verified("p.ipynb", &page("till 1")).exits(0).statuses(), "pass");
+    let site = Site::with(&[("p.ipynb", &page("till 2"))]);
+    assert_eq!(site.json("verify p.ipynb").exits(1).statuses(), "fail");
+    site.run("update p.ipynb").says("it is in a Markdown cell");
+    assert_eq!(site.read("p.ipynb"), page("till 2"));
+}

@@ -14,6 +14,7 @@ use crate::text::is_among;
 
 pub fn parts(nodes: &Nodes, format: &dyn Format, announcers: &Announcers) -> Nodes<Kind> {
     let (mut parts, is_notebook) = (Nodes::default(), format.kernel().is_some());
+    let mut is_announced = false;
     for mut node in nodes.iter() {
         if node.kind == Markup::Unmarked {
             return unmarked::parts(&Lines::new(&node.text), announcers);
@@ -25,7 +26,8 @@ pub fn parts(nodes: &Nodes, format: &dyn Format, announcers: &Announcers) -> Nod
         if kind == Kind::Session && matches!(&node.kind, Markup::Fence(tag) if tag == "doctest") {
             node.span.empty_line = session::EMPTY_LINE;
         }
-        let kind = if is_notebook { among_cells(kind, &node) } else { kind };
+        let kind = if is_notebook { among_cells(kind, &node, is_announced) } else { kind };
+        is_announced = kind == Kind::LeadIn(LeadIn::Sure) || (is_announced && kind.parts_nothing());
         parts.push(node.with_kind(kind));
     }
     parts
@@ -42,6 +44,9 @@ fn kind_of(node: &Node, format: &dyn Format, announcers: &Announcers) -> Option<
         Markup::OutputWrapper => Kind::LeadIn(LeadIn::Sure),
         Markup::Paragraph | Markup::Caption | Markup::Unmarked => {
             announcers.lead_in(text).map_or(Kind::Prose, Kind::LeadIn)
+        }
+        Markup::Heading(_) if format.kernel().is_some() && announcers.is_sure(text) => {
+            Kind::LeadIn(LeadIn::Sure)
         }
         Markup::Heading(_) if announcers.names_output(text) => Kind::LeadIn(LeadIn::Heading),
         Markup::Heading(level) => Kind::Heading(*level),
@@ -99,9 +104,11 @@ fn of_a_fence(fence: &Node, tag: &str, announcers: &Announcers) -> Kind {
     }
 }
 
-/// A notebook runs its code cells, and nothing in its other cells.
-fn among_cells(kind: Kind, node: &Node) -> Kind {
+/// A notebook runs its code cells, and nothing in its other cells. Those may still announce output.
+fn among_cells(kind: Kind, node: &Node, is_announced: bool) -> Kind {
     match kind {
+        Kind::LeadIn(LeadIn::Sure) => kind,
+        Kind::Untagged | Kind::Output | Kind::Code(_) | Kind::Data(_) | Kind::Indented if is_announced => Kind::Output,
         Kind::LeadIn(_) | Kind::Table | Kind::Indented => Kind::Prose,
         _ if matches!(node.kind, Markup::Fence(_)) && installs::starts_with_install(&node.text) => {
             Kind::Illustration("it installs or starts software".into())

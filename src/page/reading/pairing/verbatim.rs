@@ -66,7 +66,13 @@ impl Pairing<'_> {
                 };
                 self.accounted
                     .extend(step.block.as_ref().map(|block| block.span.line..=block.last_line()));
-                self.page.steps.push(self.placed(step, node, &marks));
+                let step = self.placed(step, node, &marks);
+                // A cell that stores nothing may have its output in the text below it.
+                if step.written_block().is_none() {
+                    self.wait(step);
+                } else {
+                    self.page.steps.push(step);
+                }
                 self.gap = Gap::Break;
             }
             Role::Session => self.take_session(node, &marks)?,
