@@ -117,7 +117,10 @@ pub fn judge_with_ids(entry: &Entry, step: &Step, run: &StepRun, ids: &mut Store
                 Status::Partial,
                 "part of the step crashed, and the page does not show that traceback",
             ),
-            None => check.passed(),
+            None => {
+                let failed_as_declared = step.marks.is_error_declared && !run.has_succeeded();
+                Check { failed_as_declared, ..check.passed() }
+            }
         },
     };
     let doubt = run.hidden_failure(step).or(run.has_guessed_answer.then_some(GUESSED_ANSWER));

@@ -84,6 +84,9 @@ pub struct Check {
     /// The first line of its step's code.
     #[serde(skip)]
     pub step_line: Option<usize>,
+    /// A step with no block that failed, as its page declares.
+    #[serde(skip)]
+    pub failed_as_declared: bool,
     /// A claim whose words the page no longer has.
     #[serde(skip)]
     pub is_gone: bool,

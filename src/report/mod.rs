@@ -110,7 +110,8 @@ impl Report {
     /// Whether any promise was held against what happened. Code that merely ran proves none.
     pub fn compared_anything(&self) -> bool {
         self.checks().any(|check| {
-            !matches!(check.kind, CheckKind::Step | CheckKind::Acknowledgement)
+            (check.failed_as_declared
+                || !matches!(check.kind, CheckKind::Step | CheckKind::Acknowledgement))
                 && !matches!(check.status, Status::Skipped | Status::Blocked)
         })
     }

@@ -150,3 +150,10 @@ fn output_that_a_markdown_cell_announces_is_the_block_of_a_cell_that_stores_none
     site.run("update p.ipynb").says("it is in a Markdown cell");
     assert_eq!(site.read("p.ipynb"), page("till 2"));
 }
+
+#[test]
+fn an_error_that_the_site_declares_counts_as_compared_only_if_it_is_raised() {
+    let cell = |code| step("{code-cell}", &format!(":tags: [raises-exception]\n{code}"), "");
+    verified("p.md", &cell("1 / 0")).exits(0);
+    verified("p.md", &cell("1 / 1")).exits(2).says("was compared");
+}

@@ -14,6 +14,8 @@ pub struct Marks {
     pub fails: bool,
     /// It is allowed to, and need not.
     pub may_fail: bool,
+    /// An option or a tag of its site says so, which makes an error something that the page tells of.
+    pub is_error_declared: bool,
     /// Of the exception that it shows, only the type counts.
     pub any_message: bool,
     pub spacing: Spacing,
@@ -53,6 +55,7 @@ impl Marks {
         self.is_run_by_its_site |= other.is_run_by_its_site;
         self.fails |= other.fails;
         self.may_fail |= other.may_fail;
+        self.is_error_declared |= other.is_error_declared;
         self.any_message |= other.any_message;
         self.spacing = self.spacing.max(other.spacing);
         self.dots = self.dots.max(other.dots);

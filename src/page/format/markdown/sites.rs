@@ -78,12 +78,14 @@ impl Site {
             None => self.refusal.clone(),
         };
         let is_myst_cell = info.directive == Some("code-cell") && self.cell_language.is_some();
+        let may_fail = switch("error").unwrap_or(self.allows_errors) || has_tag("raises-exception");
         let marks = doctest_marks(options.get("options").unwrap_or(""));
         Marks {
             skip: refusal
                 .map(|cause| format!("{cause}; remove that to have it run"))
                 .or(marks.skip),
-            may_fail: switch("error").unwrap_or(self.allows_errors) || has_tag("raises-exception"),
+            may_fail,
+            is_error_declared: may_fail,
             is_run_by_its_site: is_myst_cell || opens_a_quarto_cell(&format!("```{}", info.text)),
             ..marks
         }
