@@ -1,26 +1,33 @@
 //! The names that some Python binds at its top level, and those that it reads.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use tree_sitter::Node;
 
 use super::python::parse;
 
+use crate::text::is_among;
+
+const SCOPES: &str = "function_definition class_definition lambda list_comprehension set_comprehension \
+    dictionary_comprehension generator_expression";
+const DEEPEST_SCOPE: usize = 32;
 const BUILTINS: &str = "abs all any ascii bin bool bytearray bytes callable chr complex dict dir divmod \
     enumerate filter float format frozenset getattr hasattr hash help hex id input int isinstance issubclass iter len list \
     map max min next object oct open ord pow print range repr reversed round set slice sorted str sum tuple type vars zip";
 
 /// Whether it is one of the functions and types that Python has with no import.
 pub fn is_builtin(name: &str) -> bool {
-    crate::text::is_among(name, BUILTINS)
+    is_among(name, BUILTINS)
 }
 
 /// Rows count from 0.
 #[derive(Default)]
 pub struct Names<'a> {
     pub bound: Vec<Binding<'a>>,
-    /// Each name that is read, with its row.
+    /// Each name of the top level that is read, with its row.
     pub read: Vec<(&'a str, usize)>,
+    /// Those whose values it may change in place: by a method, an item or an operator such as `+=`.
+    pub changed: Vec<&'a str>,
 }
 
 pub struct Binding<'a> {
@@ -36,17 +43,27 @@ impl<'a> Names<'a> {
     pub fn of(code: &'a str) -> Self {
         let mut names = Self::default();
         let Some(tree) = parse(code) else { return names };
-        let mut waiting = vec![(tree.root_node(), true)];
-        while let Some((node, is_global)) = waiting.pop() {
+        // Each scope has the one around it, and its own names. The first is the top level.
+        let mut scopes: Vec<(usize, HashSet<&str>)> = vec![Default::default()];
+        let (mut reads, mut changes) = (Vec::new(), Vec::new());
+        let mut waiting = vec![(tree.root_node(), 0)];
+        while let Some((node, scope)) = waiting.pop() {
             let field = |name: &str| node.child_by_field_name(name);
             let mut children: Vec<Node> = node.named_children(&mut node.walk()).collect();
+            changes.extend(changed_by(node).map(|name| (&code[name.byte_range()], scope)));
             let (targets, end) = match node.kind() {
                 "identifier" => {
-                    names.read.push((&code[node.byte_range()], node.start_position().row));
+                    reads.push((&code[node.byte_range()], node.start_position().row, scope));
                     continue;
                 }
                 "assignment" => (Vec::from_iter(field("left")), node),
-                "for_statement" => (Vec::from_iter(field("left")), field("right").unwrap_or(node)),
+                "parameters" | "lambda_parameters" => (
+                    children.iter().filter_map(|it| it.named_child(0).or(Some(*it))).collect(),
+                    node,
+                ),
+                "for_statement" | "for_in_clause" => {
+                    (Vec::from_iter(field("left")), field("right").unwrap_or(node))
+                }
                 "as_pattern" => (Vec::from_iter(field("alias")), node),
                 "named_expression" | "function_definition" | "class_definition" => {
                     (Vec::from_iter(field("name")), node)
@@ -56,10 +73,12 @@ impl<'a> Names<'a> {
                 _ => (Vec::new(), node),
             };
             let is_import = node.kind().starts_with("import_");
-            if is_global || node.kind() == "global_statement" {
+            let bound = targets.iter().flat_map(|target| bound_by(*target, code));
+            if scope == 0 || node.kind() == "global_statement" {
                 let last_row = end.end_position().row;
-                let bound = targets.iter().flat_map(|target| bound_by(*target, code));
                 names.bound.extend(bound.map(|name| Binding { name, last_row, is_import }));
+            } else {
+                scopes[scope].1.extend(bound);
             }
             let member = match node.kind() {
                 "attribute" => field("attribute"),
@@ -68,9 +87,21 @@ impl<'a> Names<'a> {
             };
             let is_target = |child: &Node| child.kind() == "identifier" && targets.contains(child);
             children.retain(|child| !is_import && Some(*child) != member && !is_target(child));
-            let has_own_scope = matches!(node.kind(), "function_definition" | "class_definition");
-            waiting.extend(children.into_iter().map(|child| (child, is_global && !has_own_scope)));
+            let mut inner = scope;
+            if is_among(node.kind(), SCOPES) {
+                inner = scopes.len();
+                scopes.push((scope, HashSet::new()));
+            }
+            waiting.extend(children.into_iter().map(|child| (child, inner)));
         }
+        let is_global = |name: &str, scope: usize| {
+            let around = std::iter::successors(Some(scope), |&it| (it > 0).then(|| scopes[it].0));
+            around.take(DEEPEST_SCOPE).all(|it| !scopes[it].1.contains(name))
+        };
+        names.read =
+            reads.into_iter().filter(|it| is_global(it.0, it.2)).map(|it| (it.0, it.1)).collect();
+        names.changed =
+            changes.into_iter().filter(|it| is_global(it.0, it.1)).map(|it| it.0).collect();
         names
     }
 
@@ -85,6 +116,20 @@ impl<'a> Names<'a> {
             move |name: &str, row: usize| first_bound.get(name).is_some_and(|own| *own < row);
         self.read.iter().filter(move |(name, row)| !is_own(name, *row)).map(|(name, _)| *name)
     }
+}
+
+/// The variable at the root of `a.append(1)`, `a.b[0] = 1`, `del a[0]` or `a += 1`.
+fn changed_by(node: Node) -> Option<Node> {
+    let is_part = |target: &Node| matches!(target.kind(), "attribute" | "subscript");
+    let target = match node.kind() {
+        "call" => node.child_by_field_name("function").filter(is_part),
+        "assignment" => node.child_by_field_name("left").filter(is_part),
+        "augmented_assignment" => node.child_by_field_name("left"),
+        "delete_statement" => node.named_child(0),
+        _ => None,
+    };
+    let parts = std::iter::successors(target, |part| part.named_child(0).filter(|_| is_part(part)));
+    parts.last().filter(|root| root.kind() == "identifier")
 }
 
 fn bound_by<'a>(target: Node, code: &'a str) -> Vec<&'a str> {
@@ -116,5 +161,18 @@ mod tests {
         let is_read = |name| names.read.iter().any(|(read, _)| *read == name);
         assert!(["one", "three", "four", "six", "seven"].into_iter().all(is_read));
         assert!(!["two", "key", "five", "z", "local"].into_iter().any(is_read));
+    }
+
+    #[test]
+    fn a_parameter_or_a_local_is_no_name_of_the_top_level() {
+        let names = Names::of(
+            "def f(a, b=one, *c):\n    d = [e for e in two]\n    d.append(a + c)\n    three[b] = 1\nfour += (lambda g: g)(0)",
+        );
+        let mut read = Vec::from_iter(names.given());
+        read.sort_unstable();
+        assert_eq!(
+            (read, names.changed),
+            (vec!["four", "one", "three", "two"], vec!["four", "three"])
+        );
     }
 }

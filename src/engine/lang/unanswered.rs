@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use crate::engine::JobStep;
 use crate::engine::wording::StepWording;
 use crate::record::{Ending, StepRun};
-use crate::text::regex;
+use crate::syntax::names::Names;
 
 /// The names that such a step would have set, or a later one that was skipped for them.
 #[derive(Default)]
@@ -40,38 +40,25 @@ impl Unanswered {
 
     /// Takes in the names that a step which did not run to its end may set or change.
     fn add(&mut self, step: &JobStep) {
-        let changed = regex!(concat!(
-            r"(?m)^[ \t]*([\w, ()*]+?)(?:[.\[].*)?(?::[^=\n]*)?[-+*/%|&]*=[^=]",
-            r"|\b(?:def|class|as|del|global) +(\w+)|\b(?:for +(.+?) +in|import +(.+))\b|(\w+) *:=|(\w+)\.\w+\(",
-        ));
-        for found in changed.captures_iter(&step.code) {
-            let names = found.iter().skip(1).flatten().flat_map(|part| words(part.as_str()));
-            self.names.extend(names.filter(|name| *name != "print").map(str::to_string));
-        }
+        let Names { bound, changed, .. } = Names::of(&step.code);
+        // An import that was not reached shows as a crash of the step that needs it.
+        let (imported, set): (Vec<_>, Vec<_>) = bound.iter().partition(|it| it.is_import);
+        let changed = changed.into_iter().filter(|name| imported.iter().all(|it| it.name != *name));
+        self.names.extend(set.iter().map(|it| it.name).chain(changed).map(String::from));
     }
 
     /// Whether a step reads one of the names before it sets that name itself.
     fn reaches(&mut self, step: &JobStep) -> bool {
-        let mut known = HashSet::new();
-        for line in step.code.lines() {
-            let binding = regex!(r"^(?:(\w+) *=[^=]|(?:def|class|import) +(\w+)|for +(\w+) +in\b)");
-            let found = binding.captures(line).and_then(|it| it.iter().skip(1).flatten().next());
-            let rest = &line[found.map_or(0, |name| name.end())..];
-            if words(rest).any(|word| self.names.contains(word) && !known.contains(word)) {
-                self.add(step);
-                return true;
-            }
-            known.extend(found.map(|name| name.as_str()));
+        let names = Names::of(&step.code);
+        if names.given().any(|name| self.names.contains(name)) {
+            self.add(step);
+            return true;
         }
-        self.names.retain(|name| !known.contains(name.as_str()));
+        self.names.retain(|name| names.bound.iter().all(|it| it.name != name));
         false
     }
 }
 
 fn skipped(line: usize) -> StepRun {
     StepRun::ended(Ending::Skipped(format!("it may build on the typed input at line {line}")))
-}
-
-fn words(code: &str) -> impl Iterator<Item = &str> {
-    regex!(r"[^\W\d]\w*").find_iter(code).map(|word| word.as_str())
 }

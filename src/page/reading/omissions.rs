@@ -30,7 +30,7 @@ pub fn has_blanks(code: &str) -> bool {
 
 /// The omission that is some Python with blanks, none of which runs.
 pub fn of_blanks(code: &str, line: usize) -> Omission {
-    let Names { bound, read } = Names::of(code);
+    let Names { bound, read, .. } = Names::of(code);
     let names = bound.iter().map(|it| it.name).chain(read.iter().map(|(name, _)| *name));
     let names = names.filter(|name| !is_builtin(name)).map(String::from).collect();
     Omission { line, names, shown_until: line }
