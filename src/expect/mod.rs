@@ -4,6 +4,7 @@ mod align;
 pub mod arrange;
 mod atoms;
 mod diff;
+pub mod likeness;
 mod lines;
 mod matcher;
 mod mentions;

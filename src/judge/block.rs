@@ -3,7 +3,9 @@
 use super::reading::{Reading, readings};
 use crate::course::Entry;
 use crate::expect::varying::{MOST_VALUES, Shape, StoredValues, as_stored};
-use crate::expect::{Comparison, Difference, Rule, Spacing, Strictness, TRACEBACK, table};
+use crate::expect::{
+    Comparison, Difference, Rule, Spacing, Strictness, TRACEBACK, likeness, table,
+};
 use crate::page::{Block, Step};
 use crate::record::{Ending, StepRun};
 use crate::report::{Check, Status};
@@ -54,6 +56,10 @@ pub fn judge_block(
             .push("it also showed an image or HTML, which the page does not have".into());
     }
     let Some(difference) = &mut comparison.difference else { return check.compared(comparison) };
+    // On public pages, such a block is more often an exercise or a sketch than false output.
+    if block.is_weakly_guessed && !likeness::is_alike(&block.text, &check.actual) {
+        return check.with(Status::Skipped, "it is nothing like what the code above prints, and prose parts the two; put \"Output:\" above it if it is that output");
+    }
     if run.ending == Ending::Finished
         && block.text.contains(TRACEBACK)
         && !run.shows_caught_traceback(step)

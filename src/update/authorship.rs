@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use anyhow::{Result, ensure};
 
+use crate::expect::likeness::{self, resembles, shared_words};
 use crate::expect::{NewLine, table};
 use crate::page::{Block, Step};
 use crate::text::{clip, inert_line, regex};
@@ -17,10 +18,7 @@ pub fn ensure_is_output(block: &Block, printed: &str) -> Result<()> {
             let (shared, all) = shared_words(&header, &names);
             shared * 2 > all || (!body.is_empty() && resembles(&body, &values))
         }
-        _ => {
-            resembles(&block.text, printed)
-                || [&block.text, printed].iter().all(|it| is_numeric(it))
-        }
+        _ => likeness::is_alike(&block.text, printed),
     };
     ensure!(
         !block.is_guessed || is_alike,
@@ -77,21 +75,4 @@ pub fn lost_lines<'a>(
     let kept: HashSet<usize> = new.iter().filter_map(|line| line.kept).collect();
     let lost = block.text.lines().enumerate().filter(move |(index, _)| !kept.contains(index));
     lost.map(|(_, line)| line).take(100)
-}
-
-/// Whether at least half of the words of `written` are printed.
-pub fn resembles(written: &str, printed: &str) -> bool {
-    let (shared, all) = shared_words(written, printed);
-    shared * 2 >= all
-}
-
-/// How many words of `written` are in `printed`, and how many it has.
-fn shared_words(written: &str, printed: &str) -> (usize, usize) {
-    let words = |text| regex!(r"\w+").find_iter(text).map(|word| word.as_str());
-    let printed: HashSet<&str> = words(printed).collect();
-    (words(written).filter(|word| printed.contains(word)).count(), words(written).count())
-}
-
-fn is_numeric(text: &str) -> bool {
-    text.contains(|c: char| c.is_ascii_digit()) && !text.contains(char::is_alphabetic)
 }

@@ -3,8 +3,9 @@
 use anyhow::{Context, Result, bail, ensure};
 use regex::Regex;
 
-use super::authorship::{self, resembles};
+use super::authorship;
 use crate::course::Entry;
+use crate::expect::likeness::resembles;
 use crate::expect::{Frameless, NewLine, Sample, ShownException, rewrite};
 use crate::judge::readings;
 use crate::page::{Block, Language, Printed, Step};

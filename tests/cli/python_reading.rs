@@ -157,3 +157,10 @@ fn an_error_that_the_site_declares_counts_as_compared_only_if_it_is_raised() {
     verified("p.md", &cell("1 / 0")).exits(0);
     verified("p.md", &cell("1 / 1")).exits(2).says("was compared");
 }
+
+#[test]
+fn a_block_that_prose_parts_from_its_code_is_false_only_if_it_is_like_the_output() {
+    let page = |block: &str| py("print('till 7')", "") + "\nSome words.\n\n" + &step("", block, "");
+    let status = |block| verified("p.md", &page(block)).statuses();
+    assert_eq!(["till 7", "till 8", "x + y adds"].map(status), ["pass", "fail", "skipped"]);
+}

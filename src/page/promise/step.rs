@@ -52,6 +52,8 @@ pub struct Block {
     pub implied: bool,
     /// Only its place under the code says that it is output, and no markup or announcement does.
     pub is_guessed: bool,
+    /// That guess is weak, since prose which does not speak of output parts it from the code.
+    pub is_weakly_guessed: bool,
     /// Its tag, or the words above it, call it output.
     pub is_announced: bool,
     /// A table of the page's own markup, which only a printed table can be held against.

@@ -134,7 +134,14 @@ impl Pairing<'_> {
         let is_guessed = !is_announced && (self.gap == Gap::Prose || node.kind != Kind::Untagged);
         let block = without_labels(node, self.awaited(), self.announcers);
         self.outputs.push((
-            Block { why, is_guessed, is_announced, is_markup: node.kind == Kind::Table, ..block },
+            Block {
+                why,
+                is_guessed,
+                is_weakly_guessed: is_guessed && self.gap == Gap::Prose,
+                is_announced,
+                is_markup: node.kind == Kind::Table,
+                ..block
+            },
             marks,
         ));
         self.gap = Gap::Nothing;
