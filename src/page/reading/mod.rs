@@ -20,6 +20,7 @@ pub mod recognize;
 pub mod results;
 pub mod role;
 pub mod session;
+pub mod sketches;
 pub mod sorting;
 pub mod sybil;
 pub mod titles;

@@ -9,7 +9,7 @@ use crate::page::reading::part::{Kind, Part};
 use crate::page::reading::role::context::Gap;
 use crate::page::reading::session::{self, Command};
 use crate::page::reading::words::sentences;
-use crate::page::reading::{recognize, results};
+use crate::page::reading::{recognize, results, sketches};
 use crate::text::dedent;
 
 impl Pairing<'_> {
@@ -22,7 +22,10 @@ impl Pairing<'_> {
     ) -> Parsed<()> {
         self.name_script_saved_for(node);
         self.start_code();
-        let step = self.code_step(node, language, dedent(&node.text), marks)?;
+        let mut step = self.code_step(node, language, dedent(&node.text), marks)?;
+        if language == Language::Python && step.marks.doubt.is_none() {
+            step.marks.doubt = sketches::doubt_about(&step.code, &self.prose);
+        }
         let results =
             if step.file.is_none() { results::find(&node.text, language) } else { Vec::new() };
         if results.is_empty() {
