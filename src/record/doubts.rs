@@ -7,6 +7,9 @@ use super::{Ending, StepRun};
 use crate::page::{Language, Omission, Page, Step};
 use crate::syntax::names::{Names, is_builtin};
 
+/// So many steps after an omission may be the first to use a name that the reader is to define.
+const FIRST_USERS: usize = 3;
+
 /// What the steps so far have left uncertain.
 #[derive(Default)]
 struct Uncertain<'a> {
@@ -14,6 +17,8 @@ struct Uncertain<'a> {
     names: HashMap<&'a str, String>,
     /// The last omission above.
     omission: Option<&'a Omission>,
+    /// How many steps have come since those that show what its code did.
+    steps_past: usize,
     /// The names that sound steps have bound since that omission.
     renewed: HashSet<&'a str>,
     /// The names that any step has bound, each with whether an import binds it.
@@ -54,6 +59,7 @@ impl<'a> Uncertain<'a> {
         }
         self.omission = Some(omission);
         self.renewed.clear();
+        self.steps_past = 0;
     }
 
     fn is_library(&self, name: &str) -> bool {
@@ -114,7 +120,13 @@ impl<'a> Uncertain<'a> {
                 }
             }
         }
-        let lacks_a_name = run.undefined_name().is_some_and(|name| !self.bound.contains_key(name));
+        self.steps_past += usize::from(!is_near);
+        let lacking = run
+            .undefined_name()
+            .filter(|name| !self.bound.contains_key(name) && self.steps_past <= FIRST_USERS);
+        let lacks_a_name = lacking.is_some();
+        let lacking = names.read.iter().find(|(name, _)| Some(*name) == lacking);
+        self.names.extend(lacking.map(|(name, _)| (*name, cause.clone())));
         let has_no_variables = is_near && step.language != Language::Python;
         (step.line <= omission.line || lacks_a_name || has_no_variables).then_some(cause)
     }

@@ -33,11 +33,14 @@ fn only_what_depends_on_the_readers_code_is_skipped() {
         session(
             ">>> fish, n = [2, 1], 5\n>>> # sort it here\n>>> fish\n[1, 2]\n>>> k = 2\n>>> k\n3",
         ),
-        session(">>> first = fish[0]\n>>> first\n1\n>>> n\n6\n>>> mean(fish)\n1.5"),
-        session(">>> fish = [7]\n>>> fish\n[8]"),
+        session(">>> first = fish[0]\n>>> first\n1\n>>> mean()\n1.5\n>>> n\n6"),
+        session(">>> fish = [7]\n>>> fish\n[8]\n>>> mean()\n7\n>>> absent\n1"),
     ];
     let run = verified("p.md", &page.concat()).exits(1);
-    assert_eq!(run.statuses(), "pass skipped pass fail pass skipped fail skipped pass fail");
+    assert_eq!(
+        run.statuses(),
+        "pass skipped pass fail pass skipped skipped fail pass fail skipped error"
+    );
     let reason = &run.with_status("skipped")[1]["reason"];
     assert_eq!(reason, "it depends on code that the reader is to write at line 3");
 }
