@@ -55,7 +55,7 @@ pub fn is_printed(text: &str, language: Language) -> bool {
         return false;
     };
     if language == Language::Shell {
-        return regex!(r#"^\s*(?:-?[0-9][-0-9.,:%]*(?: |$)|[\[{(]['"0-9]|[A-Z][a-z]+(?::|,| [a-z0-9]+ [a-z]+ )|(?:True|False|None)$)"#).is_match(first);
+        return regex!(r#"^\s*(?:-?[0-9][-0-9.,:%]*(?: |$)|[\[{(]['"0-9]|\(?\w+\([^)]|[A-Z][a-z]+(?::|,| [a-z0-9]+ [a-z]+ )|(?:True|False|None)$)"#).is_match(first);
     }
     if has_keyword_line(text)
         || regex!(r"^[ \t]*[A-Za-z_][\w.,\[\] ]*(?:\(|[-+*/|]?= ?[^=])").is_match(first)

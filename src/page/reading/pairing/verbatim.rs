@@ -8,9 +8,9 @@ use crate::page::promise::marks::{Doubt, Marks};
 use crate::page::promise::step::{Block, MaybeMore, Step, Why};
 use crate::page::reading::omissions::{self, HAS_BLANKS};
 use crate::page::reading::part::{Kind, LeadIn, Part};
-use crate::page::reading::role;
 use crate::page::reading::role::context::{Gap, InlineCode, Role};
 use crate::page::reading::words::{Announcers, sentences};
+use crate::page::reading::{prompts, role};
 use crate::text::dedent;
 
 impl Pairing<'_> {
@@ -152,7 +152,11 @@ impl Pairing<'_> {
 fn without_labels(node: &Part, step: Option<&Step>, announcers: &Announcers) -> Block {
     let lines: Vec<&str> = node.text.lines().collect();
     let is_added = |word: &str| {
-        step.is_some_and(|step| !step.code.to_lowercase().contains(&word.to_lowercase()))
+        let has_it = |line: &str| {
+            !prompts::is_comment_or_blank(line)
+                && line.to_lowercase().contains(&word.to_lowercase())
+        };
+        step.is_some_and(|step| !step.code.lines().any(has_it))
     };
     let is_caption = |line: &str| {
         let words = line.trim_matches(|c: char| !c.is_alphanumeric());

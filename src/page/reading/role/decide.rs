@@ -81,7 +81,7 @@ fn by_kind(node: &Part, context: &Context) -> Role {
         ),
         (Kind::Table, _) => Role::Prose,
         (Kind::Output, _) => Role::Block("it is marked as output"),
-        (Kind::Code(_), _) if is_mistagged_output(text, context) => {
+        (Kind::Code(language), _) if is_mistagged_output(text, *language, context) => {
             context.block("it is tagged as code, and reads as the output of the code above")
         }
         (Kind::Code(language), Gap::LeadIn(LeadIn::Likely | LeadIn::Heading))

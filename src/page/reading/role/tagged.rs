@@ -69,7 +69,7 @@ pub fn is_announced_all_the_same(text: &str, context: &Context) -> bool {
 }
 
 /// Whether a fence that would run as code is the output of the Python above, by what stands around it.
-pub fn is_mistagged_output(text: &str, context: &Context) -> bool {
+pub fn is_mistagged_output(text: &str, language: Language, context: &Context) -> bool {
     let Some(step) = context.step.filter(|step| step.language == Language::Python) else {
         return false;
     };
@@ -85,7 +85,6 @@ pub fn is_mistagged_output(text: &str, context: &Context) -> bool {
     let (first, rest) = text.split_once('\n').unwrap_or((text, ""));
     let is_captioned =
         first.starts_with("# ") && context.announcers.is_sure(first) && !rest.is_empty();
-    let lacks_a_language = |text: &str| recognize::language(text).is_none();
     let is_one_of_its_strings = || {
         let is_quoted = |quote: &char| step.code.contains(&format!("print({quote}{first}{quote})"));
         ['"', '\''].iter().any(is_quoted)
@@ -98,8 +97,8 @@ pub fn is_mistagged_output(text: &str, context: &Context) -> bool {
     let is_near =
         is_announced || context.gap == Gap::Nothing || sentences::points_at_output(context.prose);
     let reads_as_output = is_near && (recognize::is_repr(text) || commented::is_only_a_value(text))
-        || (is_captioned && lacks_a_language(rest))
-        || ((is_announced || is_one_of_its_strings()) && lacks_a_language(text))
+        || (is_captioned && recognize::language(rest) != Some(language))
+        || ((is_announced || is_one_of_its_strings()) && recognize::language(text).is_none())
         || ((is_announced || sentences::points_at_output(context.prose))
             && is_of_an_unknown_type());
     reads_as_output && !context.is_before_output && may_print(step)
