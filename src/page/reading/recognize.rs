@@ -55,7 +55,12 @@ pub fn is_printed(text: &str, language: Language) -> bool {
         return false;
     };
     if language == Language::Shell {
-        return regex!(r#"^\s*(?:-?[0-9][-0-9.,:%]*(?: |$)|[\[{(]['"0-9]|\(?\w+\([^)]|[A-Z][a-z]+(?::|,| [a-z0-9]+ [a-z]+ )|(?:True|False|None)$)"#).is_match(first);
+        // A number, a bracket, a call, `name = value`, or a word that no command's name is like.
+        let start = regex!(concat!(
+            r#"^\s*(?:-?[0-9][-0-9.,:%]*(?: |$)|[\[{(]['"0-9]|\[$|\(?\w+\([^)]|\w+ = |<\w+ "#,
+            r"|[A-Z][a-z]+(?:[:,]|\s|$)|[^\x00-\x7f])",
+        ));
+        return start.is_match(first) && !first.trim_start().starts_with("Rscript");
     }
     if has_keyword_line(text)
         || regex!(r"^[ \t]*[A-Za-z_][\w.,\[\] ]*(?:\(|[-+*/|]?= ?[^=])").is_match(first)

@@ -6,7 +6,7 @@ use crate::page::promise::language::Language;
 use crate::page::promise::step::Step;
 use crate::page::reading::part::LeadIn;
 use crate::page::reading::words::sentences;
-use crate::page::reading::{commented, omissions, prompts, recognize};
+use crate::page::reading::{commented, omissions, recognize};
 use crate::syntax::python;
 use crate::text::{dedent, first_group, regex};
 
@@ -38,21 +38,17 @@ fn is_no_code(text: &str, language: Language, context: &Context) -> bool {
                     && python::outline(&text).is_some_and(|outline| !outline.is_valid)
             }
             Language::Shell => {
-                printer.is_some_and(|step| prints(step) && starts_with_no_command(text, step))
+                printer.is_some_and(|step| prints(step) && starts_as_printed_by(text, step))
             }
             _ => false,
         }
 }
 
-/// Any words parse as shell. But a command's name is in lower case, and no string of the `step` above.
-fn starts_with_no_command(text: &str, step: &Step) -> bool {
-    let first_line = text.lines().find(|line| !prompts::is_comment_or_blank(line));
-    let Some(word) = first_line.and_then(|line| line.split_whitespace().next()) else {
-        return false;
-    };
+/// Any words parse as shell. But a command's name is no string of the `step` above.
+fn starts_as_printed_by(text: &str, step: &Step) -> bool {
+    let word = text.split_whitespace().next().unwrap_or("#");
     let is_quoted = ['"', '\''].iter().any(|quote| step.code.contains(&format!("({quote}{word}")));
-    recognize::language(text) != Some(Language::Shell)
-        && (is_quoted || !regex!(r"^(?:[a-z./~$(]|[A-Z]\w*=|Rscript$)").is_match(word))
+    is_quoted && recognize::language(text) != Some(Language::Shell)
 }
 
 /// Whether a fence that reads as code is output, under words that may introduce either.

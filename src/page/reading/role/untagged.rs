@@ -84,6 +84,7 @@ pub fn untagged(node: &Part, context: &Context) -> Role {
         Role::Illustration("a diagram".into())
     } else if context.gap == Gap::Break
         || node.kind == Kind::Indented
+        || (context.gap == Gap::Prose && context.step.is_some_and(only_defines))
         || sentences::is_about_syntax(context.prose)
     {
         context.too_far()
