@@ -142,8 +142,7 @@ impl Page {
         let mut lines = Lines::new(source);
         let front = FrontMatter::take(&mut lines)?;
         let format = (format_of(name, &lines, &adaptation.announcers).open)(source)?;
-        let laid_out = format.laid_out().map(|(lines, _)| lines.join("\n") + "\n");
-        if let Some(text) = &laid_out {
+        if let Some(text) = format.laid_out() {
             lines = Lines::at_line_feeds(text);
         }
         let nodes = format::nodes(&*format, &lines, includes, &front)?;
@@ -210,7 +209,7 @@ impl Page {
 
     pub fn lines(&self) -> Vec<&str> {
         match self.format.laid_out() {
-            Some((lines, _)) => lines.iter().map(String::as_str).collect(),
+            Some(text) => text.split_terminator('\n').collect(),
             None => lines_with_ends(&self.source).map(|(line, _)| line).collect(),
         }
     }
@@ -227,7 +226,7 @@ impl Page {
 
     /// Where one of [`Page::lines`] is in a notebook's file.
     pub fn place(&self, line: usize) -> Option<Place> {
-        self.format.laid_out()?.1.get(line.checked_sub(1)?).copied()
+        self.format.place(line)
     }
 
     /// The line of the saved file that holds `line`. The two differ only in a notebook.

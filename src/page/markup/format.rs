@@ -88,8 +88,13 @@ pub trait Format: Send + Sync + std::fmt::Debug {
         Vec::new()
     }
 
-    /// For a file that is not the page's text itself: that text's lines, and where each comes from.
-    fn laid_out(&self) -> Option<(&[String], &[Place])> {
+    /// The page's text, for a file that is not that text itself.
+    fn laid_out(&self) -> Option<&str> {
+        None
+    }
+
+    /// Where a line of that text comes from.
+    fn place(&self, _line: usize) -> Option<Place> {
         None
     }
 }

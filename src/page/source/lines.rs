@@ -38,6 +38,11 @@ impl<'a> Lines<'a> {
         self.starts.len() - 1
     }
 
+    /// The number of the line that has this byte of the text, counted from 1.
+    pub fn number_at(&self, byte: usize) -> usize {
+        self.starts.partition_point(|&start| start as usize <= byte)
+    }
+
     /// The line at `index`, counted from 0, without its end.
     pub fn at(&self, index: usize) -> &'a str {
         if index < self.blanked {

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::written::Written;
 use crate::expect::Dots;
 use crate::expect::rich::{error_text, joined, text_of};
 use crate::page::markup::node::{Markup, Node};
@@ -11,12 +12,23 @@ use crate::text::regex;
 
 #[derive(Debug)]
 pub struct Cell {
-    pub json: Value,
+    /// Its JSON, and the byte of the file where that starts.
+    pub text: Box<str>,
+    pub start: usize,
     /// Those of the laid-out lines, counted from 1, where its source and its outputs start.
     pub line: usize,
     pub outputs_line: usize,
-    /// The bytes of its list of outputs, and of each of them.
-    pub outputs: Option<(std::ops::Range<usize>, Vec<std::ops::Range<usize>>)>,
+}
+
+impl Cell {
+    pub fn written(&self) -> Written<'_> {
+        Written::new(&self.text, self.start)
+    }
+
+    /// It was parsed once when the notebook was read, and so is sound.
+    pub fn json(&self) -> Value {
+        self.written().parse().unwrap_or_default()
+    }
 }
 
 pub fn is_sound(cell: &Value) -> bool {

@@ -50,23 +50,25 @@ pub fn replace_outputs(source: &str, cells: &[Cell], changes: &[Change]) -> Stri
     let (mut text, mut done) = (String::new(), 0);
     for cell in cells {
         let change = changes.iter().find(|(block, _)| block.span.line == cell.outputs_line);
-        let (Some((_, lines)), Some((whole, each))) = (change, &cell.outputs) else { continue };
+        let Some((_, lines)) = change else { continue };
+        let Some(list) = cell.written().field("outputs") else { continue };
+        let (json, whole) = (cell.json(), list.bytes());
         let new: Vec<Value> =
             lines.iter().filter_map(|line| serde_json::from_str(&line.text).ok()).collect();
-        let old = cell.json["outputs"]
+        let old = json["outputs"]
             .as_array()
             .into_iter()
             .flatten()
-            .zip(each.iter().map(|bytes| &source[bytes.clone()]));
-        let layout = Layout::at(source, whole.start);
+            .zip(list.items().into_iter().flatten().map(|output| &source[output.bytes()]));
+        let indentation = Indentation::at(source, whole.start);
         let outputs = merged(old.collect(), new, |mut output| {
             if output["output_type"] == "execute_result" {
-                output["execution_count"] = cell.json["execution_count"].clone();
+                output["execution_count"] = json["execution_count"].clone();
             }
             output.sort_all_objects();
-            layout.write(&output)
+            indentation.write(&output)
         });
-        text.extend([&source[done..whole.start], &layout.list(&outputs)]);
+        text.extend([&source[done..whole.start], &indentation.list(&outputs)]);
         done = whole.end;
     }
     text + &source[done..]
@@ -108,13 +110,13 @@ fn merged(
 }
 
 /// How the file breaks and indents its lines at a list of outputs.
-struct Layout<'a> {
+struct Indentation<'a> {
     /// A line's end, and the indent of the line that the list starts on.
     margin: String,
     step: &'a str,
 }
 
-impl<'a> Layout<'a> {
+impl<'a> Indentation<'a> {
     fn at(source: &'a str, offset: usize) -> Self {
         let Some(first) = regex!(r"\A\s*\{(\r\n|\r|\n)([ \t]*)").captures(source) else {
             return Self { margin: String::new(), step: "" };

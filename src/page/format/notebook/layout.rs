@@ -1,0 +1,149 @@
+//! Reads a notebook's file, and lays the texts of its cells out at the lines that they come from.
+//!
+//! Where the file has several lines of text on one of its own, they take more lines than it has.
+
+use std::borrow::Cow;
+
+use serde::de::IgnoredAny;
+use serde_json::Value;
+
+use super::cell::{self, Cell};
+use super::written::Written;
+use crate::expect::rich::joined;
+use crate::page::promise::flaw::{Parsed, flaw};
+use crate::page::promise::kernel::Kernel;
+use crate::page::source::lines::Lines;
+use crate::text::regex;
+
+#[derive(Debug, Default)]
+pub struct Layout {
+    pub text: String,
+    /// For each line of `text`: its line in the file, and its cell. A page can be 10 MiB, so 32 bits do.
+    pub places: Vec<(u32, u32)>,
+    pub cells: Vec<Cell>,
+    /// `None` in a notebook of Python.
+    pub kernel: Option<Kernel>,
+}
+
+fn damaged<T>(line: usize, cause: &str) -> Parsed<T> {
+    flaw(line, format!("the notebook is damaged: {cause}"))
+}
+
+impl Layout {
+    pub fn read(source: &str) -> Parsed<Self> {
+        let source = &*with_numbers_that_json_lacks_quoted(source);
+        if let Err(error) = serde_json::from_str::<IgnoredAny>(source) {
+            return damaged(error.line().max(1), &error.to_string());
+        }
+        let lines = Lines::new(source);
+        let parse = |part: Written| {
+            part.parse().or_else(|error| {
+                damaged(lines.number_at(part.start) + error.line().max(1) - 1, &error.to_string())
+            })
+        };
+        let file = Written::new(source, 0);
+        let field = |name| file.field(name).map_or(Ok(Value::Null), parse);
+        if let Some(version) = field("nbformat")?.as_u64().filter(|&version| version != 4) {
+            return flaw(
+                1,
+                format!(
+                    "this notebook has format {version}; save it with a Jupyter of today, which writes 4"
+                ),
+            );
+        }
+        let mut layout = Self { kernel: foreign_kernel(&field("metadata")?), ..Self::default() };
+        let Some(cells) = file.field("cells").and_then(Written::items) else {
+            return damaged(1, "it has no list of cells");
+        };
+        for cell in cells {
+            layout.add_cell(cell, &parse(cell)?, &lines)?;
+        }
+        Ok(layout)
+    }
+
+    fn add_cell(&mut self, written: Written, json: &Value, lines: &Lines) -> Parsed<()> {
+        let (number, kind) = (self.cells.len() + 1, &json["cell_type"]);
+        let (Some(code), true) = (written.field("source"), cell::is_sound(json)) else {
+            let cause = format!("cell {number} lacks its type, its source or a list of outputs");
+            return damaged(lines.number_at(written.start), &cause);
+        };
+        if !matches!(kind.as_str(), Some("code" | "markdown" | "raw")) {
+            let cause = format!("cell {number} has the type {kind}, and not code, markdown or raw");
+            return damaged(
+                lines.number_at(written.field("cell_type").unwrap_or(written).start),
+                &cause,
+            );
+        }
+        // Jupyter writes a cell's outputs ahead of its source, and other tools behind it.
+        let mut parts = vec![(first_text(code), joined(&json["source"]), true)];
+        parts.extend(
+            written
+                .field("outputs")
+                .map(|outputs| (first_output_text(outputs), cell::promised(json), false)),
+        );
+        parts.sort_by_key(|(start, ..)| lines.number_at(*start));
+        let mut cell =
+            Cell { text: written.text().into(), start: written.start, line: 0, outputs_line: 0 };
+        // Jupyter gives each line of a text a line of the file.
+        let has_own_lines = lines.number_at(code.start) != lines.number_at(code.bytes().end - 1);
+        for (start, text, is_source) in parts {
+            let first = self.add_text(&text, lines.number_at(start), has_own_lines);
+            *if is_source { &mut cell.line } else { &mut cell.outputs_line } = first;
+        }
+        self.cells.push(cell);
+        Ok(())
+    }
+
+    /// Adds a text of the next cell at `line`, or as near below it as there is room. Returns its first line.
+    fn add_text(&mut self, text: &str, line: usize, has_own_lines: bool) -> usize {
+        let cell = self.cells.len() as u32 + 1;
+        while self.places.len() + 1 < line {
+            self.text.push('\n');
+            self.places.push((self.places.len() as u32 + 1, cell));
+        }
+        let first = self.places.len() + 1;
+        for (row, own) in text.split('\n').enumerate() {
+            self.text.extend([own.trim_end_matches('\r'), "\n"]);
+            self.places.push(((line + if has_own_lines { row } else { 0 }) as u32, cell));
+        }
+        first
+    }
+}
+
+/// A Python kernel's name is that of its author's environment, for which the course's stands in.
+fn foreign_kernel(metadata: &Value) -> Option<Kernel> {
+    let name = metadata["kernelspec"]["name"].as_str();
+    let languages = [&metadata["kernelspec"]["language"], &metadata["language_info"]["name"]];
+    let language = languages.iter().find_map(|it| it.as_str().filter(|it| !it.is_empty()));
+    let language = language?.to_lowercase();
+    let kernel = Kernel::named(name.unwrap_or(&language), &language);
+    (!language.contains("python")).then_some(Kernel { is_only_preferred: true, ..kernel })
+}
+
+/// Python writes `NaN` and `Infinity`, and Jupyter reads them. Every other byte keeps its place.
+fn with_numbers_that_json_lacks_quoted(source: &str) -> Cow<'_, str> {
+    if !regex!(r"[:,\[]\s*(?:NaN|-?Infinity)\s*[,\]}]").is_match(source) {
+        return source.into();
+    }
+    let quoted = |found: &regex::Captures| match found.get(1) {
+        Some(number) => format!("\"{}\"", &number.as_str()[..number.len() - 2]),
+        None => found[0].into(),
+    };
+    regex!(r#""(?:[^"\\]|\\.)*"|(NaN|-?Infinity)"#).replace_all(source, quoted)
+}
+
+/// The byte where the first of a list of lines starts.
+fn first_text(text: Written) -> usize {
+    text.items().and_then(|mut lines| lines.next()).unwrap_or(text).start
+}
+
+fn first_output_text(outputs: Written) -> usize {
+    let text = |output: Written| {
+        if output.field("name").is_some_and(|name| name.text() == "\"stderr\"") {
+            return None;
+        }
+        let shown = || output.field("data")?.field("text/plain");
+        Some(first_text(output.field("text").or_else(shown).or_else(|| output.field("evalue"))?))
+    };
+    outputs.items().and_then(|mut all| all.find_map(text)).unwrap_or(outputs.start)
+}
