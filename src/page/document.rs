@@ -146,8 +146,10 @@ impl Page {
             lines = Lines::at_line_feeds(text);
         }
         let nodes = format::nodes(&*format, &lines, includes, &front)?;
-        let (tabs, parts) =
-            (format.tabs(&lines, &nodes), sorting::parts(&nodes, &*format, &adaptation.announcers));
+        let (tabs, parts) = (
+            format.tabs(&lines, &nodes),
+            sorting::parts(&nodes, &*format, &adaptation.announcers).whole()?,
+        );
         drop(nodes);
         let draft = Draft { format: &*format, lines: &lines, parts: &parts, tabs: &tabs };
         let Contents { steps, unjudged, not_run, omissions, facts, claims, replaced } =

@@ -38,29 +38,31 @@ pub fn nodes(
     includes: &Includes,
     front: &FrontMatter,
 ) -> Parsed<Nodes> {
-    let own = format.nodes(lines, includes, front)?;
+    let own = format.nodes(lines, includes, front)?.whole()?;
     if !own.glances().any(|(kind, ..)| matches!(kind, Markup::Embedded(_))) {
         return Ok(own);
     }
     let mut all = Nodes::default();
     for node in own.iter() {
         match &node.kind {
-            Markup::Embedded(extension) => all.extend(embedded(&node, extension, includes)?),
+            Markup::Embedded(extension) => add_embedded(&mut all, &node, extension, includes)?,
             _ => all.push(node),
         }
     }
-    Ok(all)
+    all.whole()
 }
 
-fn embedded(outer: &Node, extension: &str, includes: &Includes) -> Parsed<Vec<Node>> {
+fn add_embedded(all: &mut Nodes, outer: &Node, extension: &str, includes: &Includes) -> Parsed<()> {
     let Some(format) = with_extension(extension).filter(|format| !format.is_loosely_named) else {
-        return Ok(vec![outer.clone().with_kind(Markup::Fence(format!("eval-{extension}")))]);
+        all.push(outer.clone().with_kind(Markup::Fence(format!("eval-{extension}"))));
+        return Ok(());
     };
     let lines_above = outer.span.line - 1;
     let inner = (format.open)(&outer.text)
         .and_then(|format| {
             format.nodes(&Lines::new(&outer.text), includes, &FrontMatter::default())
         })
+        .and_then(Nodes::whole)
         .or_else(|error| flaw(lines_above + error.line, error.cause))?;
     let placed = inner.iter().map(|mut node| {
         node.span.margin.insert_str(0, &outer.span.margin);
@@ -68,5 +70,6 @@ fn embedded(outer: &Node, extension: &str, includes: &Includes) -> Parsed<Vec<No
     });
     let (first, last) = outer.extent().into_inner();
     let edge = |line| Node::new(Markup::Wrapper, line, "");
-    Ok([edge(first)].into_iter().chain(placed).chain([edge(last)]).collect())
+    all.extend([edge(first)].into_iter().chain(placed).chain([edge(last)]));
+    Ok(())
 }

@@ -1,6 +1,8 @@
 //! A page's nodes, packed. A [`Node`] takes hundreds of bytes, and a paragraph may have three.
 
 use super::node::{Markup, Node};
+use crate::page::promise::contents::{MOST_ITEMS, too_many_items};
+use crate::page::promise::flaw::Parsed;
 
 /// How far back a node looks for one of its own form. A page has few forms, and repeats them.
 const RECENT_FORMS: usize = 32;
@@ -12,6 +14,8 @@ pub struct Nodes<Sort = Markup> {
     texts: String,
     /// Nodes with no text, as they would be at line 0. Those that differ in nothing else share one.
     forms: Vec<Node<Sort>>,
+    /// The line of the first node that was left out, since there were too many forms.
+    overflow: Option<usize>,
 }
 
 /// A page can be 10 MiB, so 32 bits hold each of these.
@@ -26,12 +30,16 @@ struct Item {
 
 impl<Sort> Default for Nodes<Sort> {
     fn default() -> Self {
-        Self { items: Vec::new(), texts: String::new(), forms: Vec::new() }
+        Self { items: Vec::new(), texts: String::new(), forms: Vec::new(), overflow: None }
     }
 }
 
 impl<Sort: Clone + PartialEq> Nodes<Sort> {
     pub fn push(&mut self, mut node: Node<Sort>) {
+        if self.forms.len() > MOST_ITEMS {
+            self.overflow.get_or_insert(node.span.line);
+            return;
+        }
         self.texts += &std::mem::take(&mut node.text);
         let line = std::mem::take(&mut node.span.line);
         // The opening fence is above the line, so its distance wraps around, and back in `get`.
@@ -50,6 +58,14 @@ impl<Sort: Clone + PartialEq> Nodes<Sort> {
             end: self.texts.len() as u32,
             form: form as u32,
         });
+    }
+
+    /// These nodes, unless some were left out.
+    pub fn whole(self) -> Parsed<Self> {
+        match self.overflow {
+            Some(line) => too_many_items(line),
+            None => Ok(self),
+        }
     }
 
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = Node<Sort>> + ExactSizeIterator {

@@ -2,9 +2,21 @@
 
 use std::collections::BTreeSet;
 
+use super::flaw::{Parsed, flaw};
 use super::hidden::{HiddenClaim, HiddenFacts};
 use super::leftover::{NotRun, Omission, Unjudged};
 use super::step::Step;
+
+/// A page may have so many steps, values in comments, and parts that are not run. Each takes about
+/// a kilobyte, so this keeps the largest page within twenty times its size in memory.
+pub const MOST_ITEMS: usize = 150_000;
+
+pub fn too_many_items<T>(line: usize) -> Parsed<T> {
+    flaw(
+        line,
+        "the page has more than the limit of 150,000 steps and other fences; split it into lessons",
+    )
+}
 
 #[derive(Default)]
 pub struct Contents {
@@ -16,4 +28,11 @@ pub struct Contents {
     pub claims: Vec<HiddenClaim>,
     /// The texts under `[replace]` that the page has.
     pub replaced: BTreeSet<String>,
+}
+
+impl Contents {
+    /// Without the values in comments, which are found last.
+    pub fn count(&self) -> usize {
+        self.steps.len() + self.unjudged.len() + self.not_run.len()
+    }
 }

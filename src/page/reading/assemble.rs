@@ -9,7 +9,7 @@ use super::sybil::{self, Order};
 use super::{comments, copies, finishing, omissions, recognize};
 use crate::page::markup::format::{Format, Tab};
 use crate::page::markup::nodes::Nodes;
-use crate::page::promise::contents::Contents;
+use crate::page::promise::contents::{Contents, MOST_ITEMS, too_many_items};
 use crate::page::promise::flaw::{Parsed, flaw};
 use crate::page::promise::marks::Marks;
 use crate::page::promise::step::{Step, Why};
@@ -60,6 +60,9 @@ pub fn assemble(draft: &Draft, adaptation: &Adaptation) -> Parsed<Contents> {
     let (mut pairing, mut pending) =
         (Pairing::new(page, &adaptation.announcers), Pending::default());
     for (index, mut node) in nodes.iter().enumerate() {
+        if pairing.page.count() > MOST_ITEMS {
+            return too_many_items(node.span.line);
+        }
         while other_tabs.pop_if(|tab| *tab.lines.end() < node.span.line).is_some() {}
         if let Some(tab) = other_tabs.last().filter(|tab| tab.lines.contains(&node.span.line)) {
             pairing.pass_over(&node, &tab.label);
@@ -126,7 +129,7 @@ pub fn assemble(draft: &Draft, adaptation: &Adaptation) -> Parsed<Contents> {
 
     finishing::finish(page, &page_marks, own_kernel, adaptation);
     omissions::find(page, &comment_prompts);
-    comments::find_values(page);
+    comments::find_values(page)?;
     finishing::leave_code_that_is_only_shown(&mut page.steps);
     copies::find(&mut page.steps, adaptation);
     page.unjudged.sort_by_key(|item| item.line);

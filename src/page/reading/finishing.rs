@@ -23,29 +23,30 @@ pub fn finish(
 ) {
     let is_recorded = own_kernel.is_some();
     let ipython = own_kernel.or(adaptation.kernel_of(Language::Python)).filter(Kernel::is_ipython);
-    for mut step in std::mem::take(&mut page.steps) {
+    let mut steps = std::mem::take(&mut page.steps);
+    steps.retain_mut(|step| {
         step.marks.merge(page_marks);
         if step.language == Language::Python && step.file.is_none() {
             step.kernel.clone_from(&ipython);
         }
         step.has_example_values = is_recorded || adaptation.has_example_values;
         if step.language == Language::Sql {
-            read_sql(&mut step, page);
+            read_sql(step, page);
         }
         if !step.has_recorded_block() {
-            drop_blank(&mut step, page);
-            commented::uncomment(&mut step);
+            drop_blank(step, page);
+            commented::uncomment(step);
         }
         if step.language == Language::Other && step.code.starts_with("> ") {
             step.marks.skip.get_or_insert(AT_A_CONSOLE.into());
         }
-        if disarm(&mut step, page) {
-            if step.kernel.is_none() {
-                page.not_run.extend(magics::disarm(&mut step));
-            }
-            page.steps.push(step);
+        let has_code = disarm(step, page);
+        if has_code && step.kernel.is_none() {
+            page.not_run.extend(magics::disarm(step));
         }
-    }
+        has_code
+    });
+    page.steps = steps;
     allow_shown_statuses(&mut page.steps);
 }
 

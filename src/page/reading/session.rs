@@ -6,6 +6,8 @@ use super::part::Part;
 use super::prompts::{Prompt, first_prompt, is_comment_or_blank, prompt};
 use super::typed::{self, Typed};
 use super::{commented, recognize};
+use crate::page::promise::contents::{MOST_ITEMS, too_many_items};
+use crate::page::promise::flaw::Parsed;
 use crate::page::promise::language::Language;
 use crate::page::promise::leftover::{Looks, NotRun, Unjudged};
 use crate::page::promise::marks::{Marks, doctest_marks};
@@ -36,7 +38,7 @@ pub struct Command {
     marks: Marks,
 }
 
-pub fn read(node: &Part) -> Session {
+pub fn read(node: &Part) -> Parsed<Session> {
     let all: Vec<&str> = node.text.lines().collect();
     let is_python = first_prompt(&node.text).is_none_or(|kind| kind == Prompt::Python);
     let opens = |line: &&str| match first_prompt(&node.text) {
@@ -53,6 +55,11 @@ pub fn read(node: &Part) -> Session {
     let mut language = if is_python { Language::Python } else { Language::Shell };
     let mut start = first;
     while let Some((kind, typed)) = lines.get(start).and_then(|line| prompt(line)) {
+        if session.commands.len() + session.comment_prompts.len() + session.not_run.len()
+            > MOST_ITEMS
+        {
+            return too_many_items(node.span.line + start);
+        }
         let (line, below) = (node.span.line + start, &lines[start + 1..]);
         let (mut code, length) = match language {
             Language::Python => python_statement(typed, below),
@@ -142,7 +149,7 @@ pub fn read(node: &Part) -> Session {
             reason: "nothing is typed at its prompts".into(),
         });
     }
-    session
+    Ok(session)
 }
 
 impl Session {

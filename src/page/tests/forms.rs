@@ -54,6 +54,12 @@ fn a_plain_heading_is_told_by_its_shape() {
 }
 
 #[test]
+fn a_page_with_too_many_fences_is_refused() {
+    let page = "```yaml\n```\n".repeat(crate::page::promise::contents::MOST_ITEMS + 2);
+    assert!(error(&page).starts_with("p.md:300004: the page has more than the limit of 150,000"));
+}
+
+#[test]
 fn deep_front_matter_is_refused() {
     assert!(error(&format!("---\na:\n{}x\n---", "- ".repeat(25_000))).contains("64 levels"));
 }

@@ -38,7 +38,7 @@ pub struct Markdown;
 impl Format for Markdown {
     fn nodes(&self, lines: &Lines, includes: &Includes, front: &FrontMatter) -> Parsed<Nodes> {
         let scan = scan::Scan::new(lines, includes, Site::of(front, lines, includes))?;
-        Ok(prose::nodes(&scan, lines))
+        prose::nodes(&scan, lines).whole()
     }
 
     /// An odd number of markers, since a pair on one line is inline code.

@@ -71,7 +71,7 @@ impl<'a> Scan<'a> {
             }
             scan.is_taken.resize(scan.is_taken.len() + taken.max(1), taken > 0);
         }
-        Ok(scan)
+        Ok(Self { nodes: scan.nodes.whole()?, ..scan })
     }
 
     /// Reads what starts at a line. Returns how many lines that takes; none for prose.

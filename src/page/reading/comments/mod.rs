@@ -10,16 +10,21 @@ pub use self::wording::leading_value;
 use self::found::{Found, unjudged};
 use self::wording::{after_verb, marked, marked_lines};
 use super::recognize;
-use crate::page::promise::contents::Contents;
+use crate::page::promise::contents::{Contents, MOST_ITEMS, too_many_items};
+use crate::page::promise::flaw::Parsed;
 use crate::page::promise::language::Language;
 use crate::page::promise::leftover::{Looks, Unjudged};
 use crate::page::promise::step::{CommentValue, Says, Step};
 use crate::syntax::shell;
 use crate::text::{dedent, first_group, regex};
 
-pub fn find_values(page: &mut Contents) {
+pub fn find_values(page: &mut Contents) -> Parsed<()> {
+    let room = MOST_ITEMS.saturating_sub(page.count());
     let (mut ids, page_words) = (0.., strings::words_of_page(&page.steps));
     for step in page.steps.iter_mut().filter(|step| !step.hidden) {
+        if ids.start > room {
+            return too_many_items(step.line);
+        }
         // At a prompt, the lines below are the output, and a comment is that only if there are none.
         if step.prompted && step.written_block().is_some() {
             continue;
@@ -56,6 +61,7 @@ pub fn find_values(page: &mut Contents) {
             });
         }
     }
+    Ok(())
 }
 
 fn in_sql(step: &Step) -> Vec<Unjudged> {

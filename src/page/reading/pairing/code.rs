@@ -64,7 +64,7 @@ impl Pairing<'_> {
     }
 
     pub(super) fn take_session(&mut self, node: &Part, marks: &Marks) -> Parsed<()> {
-        let session = session::read(node);
+        let session = session::read(node)?;
         if matches!(self.gap, Gap::LeadIn(_)) {
             self.name_script(session.commands.first().and_then(Command::script));
             self.answer_announcements();
