@@ -3,7 +3,7 @@
 
 #[path = "../../src/expect/mod.rs"]
 mod expect;
-#[path = "../../src/files.rs"]
+#[path = "../../src/files/mod.rs"]
 mod files;
 #[path = "../../src/fuzzing.rs"]
 pub mod fuzzing;
@@ -15,3 +15,5 @@ mod platform;
 mod syntax;
 #[path = "../../src/text.rs"]
 mod text;
+#[path = "../../src/yaml.rs"]
+mod yaml;
