@@ -18,6 +18,7 @@ pub struct Site {
     /// Why nothing runs.
     refusal: Option<String>,
     allows_errors: bool,
+    has_quarto_cells: bool,
     /// That of a `{code-cell}` which names none. Only a MyST notebook has one.
     pub cell_language: Option<String>,
 }
@@ -39,7 +40,8 @@ impl Site {
         let language = header["kernelspec"]["language"].as_str().unwrap_or("python");
 
         let mut places = vec![("the front matter", header.clone())];
-        if lines.iter().any(opens_a_quarto_cell) {
+        let has_quarto_cells = lines.iter().any(opens_a_quarto_cell);
+        if has_quarto_cells {
             let load = |file| Some((file, crate::yaml::load(&includes.read(file).ok()?).ok()?));
             places.extend(QUARTO_FILES.into_iter().filter_map(load));
         }
@@ -56,6 +58,7 @@ impl Site {
         let allowances = [myst("execution_allow_errors"), &header["execution"]["allow_errors"]];
         Self {
             refusal,
+            has_quarto_cells,
             allows_errors: quarto("error").is_some_and(|(_, is_allowed)| is_allowed)
                 || allowances.iter().any(|it| it.as_bool() == Some(true)),
             cell_language: is_notebook.then(|| language.to_lowercase()),
@@ -69,16 +72,20 @@ impl Site {
         let switch = |name: &str| setting(name)?.parse::<bool>().ok();
         let has_tag = |tag: &str| options.get("tags").is_some_and(|tags| tags.contains(tag));
         let marked = |option: &str| Some(format!("it is marked `{option}`"));
+        let is_cell = opens_a_quarto_cell(&format!("```{}", info.text))
+            || (info.directive == Some("code-cell") && self.cell_language.is_some());
+        // Among cells, another fence may be the output of a cell with options of its own.
+        let follows_the_page = is_cell || !self.has_quarto_cells;
         let refusal = match switch("eval") {
             Some(false) => marked("eval: false"),
             _ if setting("test").as_deref() == Some("skip") => marked("test=\"skip\""),
             _ if has_tag("skip-execution") => marked("skip-execution"),
             _ if info.text.starts_with("{{") => Some("its tag has double braces".into()),
             Some(true) => None,
-            None => self.refusal.clone(),
+            None => self.refusal.clone().filter(|_| follows_the_page),
         };
-        let is_myst_cell = info.directive == Some("code-cell") && self.cell_language.is_some();
-        let may_fail = switch("error").unwrap_or(self.allows_errors) || has_tag("raises-exception");
+        let may_fail = switch("error").unwrap_or(self.allows_errors && follows_the_page)
+            || has_tag("raises-exception");
         let marks = doctest_marks(options.get("options").unwrap_or(""));
         Marks {
             skip: refusal
@@ -86,7 +93,7 @@ impl Site {
                 .or(marks.skip),
             may_fail,
             is_error_declared: may_fail,
-            is_run_by_its_site: is_myst_cell || opens_a_quarto_cell(&format!("```{}", info.text)),
+            is_run_by_its_site: is_cell,
             ..marks
         }
     }
