@@ -11,7 +11,7 @@ use crate::judge::readings;
 use crate::page::{Block, Language, Printed, Step};
 use crate::record::{Ending, StepRun};
 use crate::syntax::names::Names;
-use crate::text::has_word;
+use crate::text::{has_word, regex};
 
 /// Refuses a step that may print something else for a reader. `runs` end in the step's own.
 pub fn ensure_ran_as_for_a_reader(entry: &Entry, runs: &[StepRun]) -> Result<()> {
@@ -92,6 +92,12 @@ pub fn new_lines(
     ensure!(
         !block.is_markup || lines.iter().all(|line| line.text.contains('|')),
         "the step prints more than a table, which would read as prose; put the block in a fence"
+    );
+    let has_a_sign =
+        |line: &NewLine| line.kept.is_none() && regex!(r"[*`\\|]|\w_\b").is_match(&line.text);
+    ensure!(
+        !block.span.has_inline_markup || !lines.iter().any(has_a_sign),
+        "the output has signs that would be read as markup there; put the block in a plain literal"
     );
     let is_written = |text: &str| lines.iter().any(|line| line.text == text);
     let mut errors = runs[0].0.raw_stderr.lines().filter(|line| !is_written(line)).take(100);

@@ -10,6 +10,8 @@ pub struct Span {
     pub margin: String,
     /// What stands for an empty line of the text, where a real one would end it.
     pub empty_line: &'static str,
+    /// Signs such as `*` are markup in it, so a line that has one cannot be written as it is.
+    pub has_inline_markup: bool,
     /// The text comes from another file, which the page names at `line`.
     pub is_included: bool,
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::indent;
+use super::{indent, text};
 use crate::page::markup::included::included;
 use crate::page::markup::node::{Markup, Node};
 use crate::page::markup::tags;
@@ -85,6 +85,8 @@ impl<'a> Directive<'a> {
             }
             _ if is_among(name, SELF_TAGGED) => verbatim(Markup::Fence(name.into())),
             "plot" if language.is_none() => verbatim(Markup::Fence("python".into())),
+            "jupyter-input" => verbatim(Markup::Fence("python".into())),
+            "jupyter-output" => verbatim(Markup::Fence("output".into())),
             "testsetup" => verbatim(Markup::HiddenCode("python".into())),
             "testcleanup" => {
                 verbatim(Markup::Illustration("it only tidies up after Sphinx's own run".into()))
@@ -122,6 +124,10 @@ impl<'a> Directive<'a> {
             .unwrap_or(self.column + indent::BODY);
         let mut node = indent::verbatim(kind, lines, self.head.start, body, margin);
         node.title = self.option("caption").map(|caption| caption.trim_matches('`').into());
+        if self.name == "parsed-literal" {
+            node.text = text::without_bold(&node.text);
+            node.span.has_inline_markup = true;
+        }
         if is_among(&self.name, "doctest testoutput") {
             // Sphinx turns this flag on unless the page turns it off.
             node.marks =

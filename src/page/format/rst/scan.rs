@@ -50,8 +50,8 @@ impl<'a> Scan<'a> {
         self.columns.extend((markers > 0).then_some(column));
         if text == ".." || text.starts_with(".. ") {
             self.take_explicit_markup(index, column, text)
-        } else if text::is_prompt(text) && markers == 0 {
-            self.take_doctest(index, column)
+        } else if text::is_prompt(text) {
+            self.take_doctest(index, column, text)
         } else if text::starts_a_table(text) {
             let end = self.end_of_run(index, |_, _| true);
             self.nodes.push(Node::new(Markup::Element { is_open: false }, index + 1, text));
@@ -101,14 +101,16 @@ impl<'a> Scan<'a> {
         Some(title + 2)
     }
 
-    /// As in doctest, it ends at a blank line.
-    fn take_doctest(&mut self, index: usize, column: usize) -> usize {
+    /// As in doctest, it ends at a blank line. `first` is its first line, without any list marker.
+    fn take_doctest(&mut self, index: usize, column: usize, first: &str) -> usize {
         let end = self.end_of_run(index, |indent, _| indent >= column);
-        self.push_doctest(index..end, column);
+        let mut node = self.doctest(index..end, column);
+        node.text.replace_range(..node.text.find('\n').unwrap_or(node.text.len()), first);
+        self.nodes.push(node);
         end
     }
 
-    fn push_doctest(&mut self, range: std::ops::Range<usize>, column: usize) {
+    fn doctest(&self, range: std::ops::Range<usize>, column: usize) -> Node {
         let node = indent::verbatim(
             Markup::Fence("doctest".into()),
             self.lines,
@@ -116,7 +118,7 @@ impl<'a> Scan<'a> {
             range,
             column,
         );
-        self.nodes.push(Node { marks: doctest_marks("+ELLIPSIS"), ..node });
+        Node { marks: doctest_marks("+ELLIPSIS"), ..node }
     }
 
     /// `first` is the text of its first line. A `::` at its end introduces a literal block.
@@ -203,7 +205,7 @@ impl<'a> Scan<'a> {
         comment.span.fence = Some((index + 1, end));
         self.nodes.push(comment);
         if let Some(margin) = indent::least(self.lines, end..body.end) {
-            self.push_doctest(end..body.end, margin);
+            self.nodes.push(self.doctest(end..body.end, margin));
         }
         body.end
     }

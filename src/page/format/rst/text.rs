@@ -32,3 +32,8 @@ pub fn plain(paragraph: &str) -> String {
     }
     regex!(r"``|(?::[-\w]+)+:`").replace_all(paragraph, "`").into()
 }
+
+/// The text of a parsed literal, in which an author may stress a part.
+pub fn without_bold(literal: &str) -> String {
+    regex!(r"\B\*\*([^\s*](?:[^*\n]*[^\s*])?)\*\*\B").replace_all(literal, "$1").into()
+}
