@@ -167,3 +167,17 @@ fn a_block_that_prose_parts_from_its_code_is_false_only_if_it_is_like_the_output
     let status = |block| verified("p.md", &page(block)).statuses();
     assert_eq!(["till 7", "till 8", "x + y adds"].map(status), ["pass", "fail", "skipped"]);
 }
+
+#[test]
+fn the_block_of_code_in_a_sentence_is_not_proved_by_what_an_earlier_step_printed() {
+    let page = py("fish = [1, 2]\nprint(fish[0])", "") + "\nBut `fish[1]` gives:\n\n```\n1\n```\n";
+    assert_eq!(verified("p.md", &page).exits(1).statuses(), "pass fail");
+}
+
+#[test]
+fn update_writes_no_markup_into_a_parsed_literal() {
+    let page = ".. code:: python\n\n   print('f(*args)')\n\nOutput:\n\n.. parsed-literal::\n\n   f(args)\n";
+    let site = Site::with(&[("p.rst", page)]);
+    site.run("update p.rst").says("would be read as markup");
+    assert_eq!(site.read("p.rst"), page);
+}

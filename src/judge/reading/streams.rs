@@ -69,7 +69,7 @@ fn without_exception(mut plain: Reading, errors: &str, evidence: &Evidence) -> V
             all.push(plain.shown_as(Rule::LastValue, &text));
         }
     }
-    if !run.unshown.is_empty() {
+    if !run.unshown.is_empty() && !evidence.step.is_inline {
         all.push(plain.shown_as(Rule::EarlierOutput, &format!("{}{printed}", run.unshown)));
     }
     let shown = plain.page.lines().count();

@@ -29,6 +29,8 @@ pub struct Step {
     pub has_example_values: bool,
     /// It is the Python of a claim.
     pub is_claim: bool,
+    /// It stands in the sentence above its block, which so is its own output and no earlier step's.
+    pub is_inline: bool,
     /// Set-up that readers do not see.
     pub hidden: bool,
     pub marks: Marks,
@@ -122,6 +124,7 @@ impl Step {
             kernel: None,
             has_example_values: false,
             is_claim: false,
+            is_inline: false,
             hidden,
             marks,
             block,

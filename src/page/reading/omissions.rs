@@ -45,9 +45,10 @@ pub fn breaks_off(command: &str) -> bool {
 pub fn find(page: &mut Contents, prompts: &[CommentPrompt]) {
     for prompt in prompts {
         let below = page.steps.partition_point(|step| step.last_line() < prompt.line);
-        let is_omission = prompt.has_output
-            || sentences::asks_for_a_command(&prompt.comment)
+        let asks = sentences::asks_for_a_command(&prompt.comment)
             || page.steps.get(below).is_some_and(only_looks);
+        let is_omission =
+            prompt.has_output || (asks && !sentences::is_a_remark_at_a_prompt(&prompt.comment));
         if is_omission {
             let shown_until = end_of_fence(&page.steps[below..]);
             page.omissions.push(Omission { line: prompt.line, names: Vec::new(), shown_until });
@@ -93,7 +94,7 @@ fn row_that_asks(step: &Step) -> Option<usize> {
 fn only_looks(step: &Step) -> bool {
     step.prompted
         && step.language == Language::Python
-        && regex!(r"\A(?:(?:print|len)\()?[A-Za-z_]\w*\)?\z").is_match(&step.code)
+        && regex!(r"\A(?:print\()?[A-Za-z_]\w*\)?\z").is_match(&step.code)
 }
 
 /// The last line of the fence that the first of `steps` is in.

@@ -23,6 +23,13 @@ pub fn parts(nodes: &Nodes, format: &dyn Format, announcers: &Announcers) -> Nod
         if let Markup::IncludedPage(file) = &node.kind {
             node.text.clone_from(file);
         }
+        // A caption introduces what is in its wrapper, as a sentence that ends in a colon does.
+        if node.kind == Markup::Caption
+            && kind == Kind::Prose
+            && node.text.ends_with(char::is_alphabetic)
+        {
+            node.text.push(':');
+        }
         if kind == Kind::Session && matches!(&node.kind, Markup::Fence(tag) if tag == "doctest") {
             node.span.empty_line = session::EMPTY_LINE;
         }

@@ -1,12 +1,13 @@
 //! What a paragraph or a heading changes between code and its block.
 
-use super::state::Pairing;
+use super::state::{NO_FENCE, Pairing};
 use crate::page::promise::language::Language;
+use crate::page::promise::leftover::{Looks, Unjudged};
 use crate::page::promise::step::CommentValue;
 use crate::page::reading::part::{Kind, Part};
-use crate::page::reading::recognize;
 use crate::page::reading::role::context::Gap;
 use crate::page::reading::words::sentences;
+use crate::page::reading::{recognize, role};
 
 impl Pairing<'_> {
     pub fn pass_text(&mut self, node: &Part) {
@@ -42,6 +43,13 @@ impl Pairing<'_> {
                 };
                 if is_awaited && self.gap != Gap::Break && is_output() {
                     self.announcements.push(node.clone());
+                } else if role::states_a_result(&node.text, &self.context(false)) {
+                    self.page.unjudged.push(Unjudged::new(
+                        Looks::LikeOutput,
+                        &node.whole_block(),
+                        NO_FENCE,
+                    ));
+                    self.accounted.push(node.extent());
                 } else if self.announcers.foretells_output(&node.text) {
                     self.foretold = Some(node.clone());
                 }

@@ -85,7 +85,11 @@ impl Pairing<'_> {
                     Doubt::of_a_crash("the code in the sentence does not run as it stands")
                 });
                 let gap = self.gap;
-                self.wait(Step { why: "it is in the sentence that introduces a block", ..step });
+                self.wait(Step {
+                    is_inline: true,
+                    why: "it is in the sentence that introduces a block",
+                    ..step
+                });
                 self.gap = if gap == Gap::Break { Gap::Prose } else { gap };
                 self.take_block(node, marks, "the sentence above it has its code");
             }

@@ -79,10 +79,11 @@ impl Context<'_> {
                 "it is the output of code that the reader is to change; put that code in a fence to have it run",
             ),
             Some(step)
-                if !prints(step)
-                    && calls.any(|call| {
-                        call.contains('.') && !step.code.contains(call.trim_end_matches(')'))
-                    }) =>
+                if calls.any(|call| {
+                    let is_another =
+                        call.contains('.') && !step.code.contains(call.trim_end_matches(')'));
+                    only_defines(step) || (is_another && !prints(step))
+                }) =>
             {
                 unjudged(
                     "it may be the output of code in the prose; put that code in a fence to have it run",

@@ -24,9 +24,10 @@ pub fn of(node: &Part, context: &Context) -> Role {
         _ => matches!(context.gap, Gap::LeadIn(_)) && !node.kind.parts_nothing(),
     };
     let is_output = matches!(role, Role::Block(_) | Role::Unjudged(Looks::LikeOutput, _));
+    let may_be_introduced = sentences::points_ahead(context.prose) && !node.kind.parts_nothing();
     if is_output
-        && is_introduced
-        && let Some(code) = code_in_the_sentence(context)
+        && (is_introduced || may_be_introduced)
+        && let Some(code) = code_in_the_sentence(context, is_introduced)
     {
         return Role::BlockOf(code);
     }

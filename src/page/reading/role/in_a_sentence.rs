@@ -16,7 +16,9 @@ const LONGEST_PREDICATE: usize = 6;
 const MOST_SPANS: usize = 8;
 
 /// The code in the last sentence above a block, if that code is what prints the block.
-pub fn code_in_the_sentence(context: &Context) -> Option<InlineCode> {
+///
+/// Unless the block `is_introduced` as output, the code has to be the subject of its sentence.
+pub fn code_in_the_sentence(context: &Context, is_introduced: bool) -> Option<InlineCode> {
     let sentence = sentences::last_sentence(context.prose);
     let spans = Vec::from_iter(regex!("`+([^`]+)`+").captures_iter(sentence).take(MOST_SPANS + 1));
     if spans.len() > MOST_SPANS || sentences::supposes_a_change(context.prose) {
@@ -26,7 +28,10 @@ pub fn code_in_the_sentence(context: &Context) -> Option<InlineCode> {
         let (code, rest) = (span[1].trim().replace('\n', " "), &sentence[span.get_match().end()..]);
         let is_the_subject = rest.split_whitespace().count() <= LONGEST_PREDICATE
             && !rest.contains([',', '`'])
-            && sentences::hints_at_output(rest);
+            && sentences::tells_a_result(rest);
+        if !is_the_subject && !is_introduced {
+            return None;
+        }
         let language = language_of(&code, is_the_subject, context)?;
         let rows_below = sentence[span.get_match().start()..].matches('\n').count();
         let row = context.prose.trim_end().matches('\n').count() - rows_below;
@@ -67,6 +72,20 @@ fn shows_it_itself(step: &Step, code: &str) -> bool {
     let last = regex!(r"(?m)^\w").find_iter(&step.code).last().map_or(0, |start| start.start());
     let shown = if prints(step) { &step.code } else { &step.code[last..] };
     may_print(step) && shown.contains(code.trim_end_matches(')'))
+}
+
+/// Whether a paragraph has both some code that could run and its result: "`sum(fish)` gives `9`."
+pub fn states_a_result(paragraph: &str, context: &Context) -> bool {
+    let mut claims = regex!(r"`([^`]*[)\]])` ((?:\w+ ){1,3})`([^`]+)`")
+        .captures_iter(paragraph)
+        .take(MOST_SPANS);
+    claims.any(|claim| {
+        let uses_the_page = || Names::of(&claim[1]).read.iter().any(|(name, _)| !is_builtin(name));
+        sentences::hints_at_output(&claim[2])
+            && python::value(&claim[3]).is_some()
+            && can_run(&claim[1], context)
+            && uses_the_page()
+    })
 }
 
 /// Whether it is one expression, all of whose names the page has set.

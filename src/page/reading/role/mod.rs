@@ -11,3 +11,4 @@ mod tagged;
 mod untagged;
 
 pub use self::decide::of;
+pub use self::in_a_sentence::states_a_result;

@@ -90,9 +90,16 @@ pub fn is_mistagged_output(text: &str, language: Language, context: &Context) ->
         let name = regex!(r"\A(\w+)[.\w]*\(").captures(text).and_then(first_group);
         name.is_some_and(|name| python::value(text).is_some() && !context.knows(name))
     };
+    // `n = 3` is valid Python, and is what `print("n =", n)` prints.
+    let starts_with_its_label = || {
+        let name = regex!(r"\A(\w+) ?=").captures(text).and_then(first_group);
+        let labels = regex!(r#"print\(f?["']\{?(\w+) ?="#).captures_iter(&step.code);
+        labels.filter_map(first_group).any(|label| Some(label) == name) && !text.contains('(')
+    };
     let is_near =
         is_announced || context.gap == Gap::Nothing || sentences::points_at_output(context.prose);
     let reads_as_output = is_near && (recognize::is_repr(text) || commented::is_only_a_value(text))
+        || (context.is_output_due() && starts_with_its_label())
         || (is_captioned && recognize::language(rest) != Some(language))
         || ((is_announced || is_one_of_its_strings()) && recognize::language(text).is_none())
         || ((is_announced || sentences::points_at_output(context.prose))

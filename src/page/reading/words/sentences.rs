@@ -106,6 +106,16 @@ pub fn speaks_of_the_screen(text: &str) -> bool {
     says!(&without_code(last_sentence(text)), "showing")
 }
 
+/// Whether the words after some code say that what follows is its result.
+pub fn tells_a_result(words: &str) -> bool {
+    hints_at_output(words) || says!(words, "results")
+}
+
+/// Whether a comment at a prompt explains the next one, and asks the reader for nothing.
+pub fn is_a_remark_at_a_prompt(comment: &str) -> bool {
+    says!(comment, "remarks") && !asks_for_code(comment)
+}
+
 /// "Run this:".
 pub fn asks_to_type(text: &str) -> bool {
     says!(text, "typing") && !hints_at_output(text)
