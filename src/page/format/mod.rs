@@ -69,7 +69,7 @@ fn add_embedded(all: &mut Nodes, outer: &Node, extension: &str, includes: &Inclu
         node.below(lines_above)
     });
     let (first, last) = outer.extent().into_inner();
-    let edge = |line| Node::new(Markup::Wrapper, line, "");
-    all.extend([edge(first)].into_iter().chain(placed).chain([edge(last)]));
+    all.push(Node::new(Markup::Wrapper, first, format!("{{eval-{extension}}}")));
+    all.extend(placed.chain([Node::new(Markup::Wrapper, last, "")]));
     Ok(())
 }

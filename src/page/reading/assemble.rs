@@ -16,6 +16,8 @@ use crate::page::promise::step::{Step, Why};
 use crate::page::source::lines::Lines;
 use crate::text::dedent;
 
+/// Of one fence. A list of more lines would take many times the size of the page.
+const MOST_LINES: usize = 1_500_000;
 /// In parts. The limit keeps a page of nothing but images quick to read.
 const FARTHEST_NEIGHBOUR: usize = 100;
 const HIDDEN_BY_ITS_SITE: Why = "its site runs it, and does not show it";
@@ -60,8 +62,14 @@ pub fn assemble(draft: &Draft, adaptation: &Adaptation) -> Parsed<Contents> {
     let (mut pairing, mut pending) =
         (Pairing::new(page, &adaptation.announcers), Pending::default());
     for (index, mut node) in nodes.iter().enumerate() {
-        if pairing.page.count() > MOST_ITEMS {
+        if pairing.count() > MOST_ITEMS {
             return too_many_items(node.span.line);
+        }
+        if !node.kind.is_text() && node.text.lines().nth(MOST_LINES).is_some() {
+            return flaw(
+                node.span.line,
+                "this code or output is longer than the limit of 1,500,000 lines",
+            );
         }
         while other_tabs.pop_if(|tab| *tab.lines.end() < node.span.line).is_some() {}
         if let Some(tab) = other_tabs.last().filter(|tab| tab.lines.contains(&node.span.line)) {

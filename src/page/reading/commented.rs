@@ -38,6 +38,9 @@ pub fn is_only_a_value(text: &str) -> bool {
 ///
 /// A value under an assignment goes beside it, where it is compared with what was assigned.
 pub fn drop_remarks(block: &mut Block, code: &mut String, fence: &str) {
+    if !block.text.contains("# ") {
+        return;
+    }
     let lines: Vec<&str> = block.text.lines().collect();
     let is_comment = |line: &&str| line.starts_with("# ") || line.trim().is_empty();
     let length = lines.iter().rposition(|line| !is_comment(line)).map_or(0, |last| last + 1);

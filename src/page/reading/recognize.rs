@@ -224,17 +224,18 @@ pub fn scan(text: &str) -> Scan {
 
 /// Whether `text` reads as running prose of at least `fewest` words.
 pub fn is_sentence(text: &str, fewest: usize) -> bool {
-    let words: Vec<&str> = text.split_whitespace().collect();
-    let plain = words.iter().map(|word| word.trim_matches([',', '.', ':']).to_lowercase());
+    let count = text.split_whitespace().count();
+    let plain =
+        text.split_whitespace().map(|word| word.trim_matches([',', '.', ':']).to_lowercase());
     let function_words = plain.filter(|word| is_function_word(word)).count();
     let ends_sentence =
         text.trim_end().trim_end_matches([')', '"', '”']).ends_with(['.', '!', '?', ':']);
     let is_flush =
         text.lines().all(|line| !line.starts_with([' ', '\t'])) && !text.starts_with('#');
-    let is_long_line = words.len() >= 40 && !text.contains('\n');
+    let is_long_line = count >= 40 && !text.contains('\n');
     is_flush
-        && words.len() >= fewest
-        && function_words * 8 >= words.len()
+        && count >= fewest
+        && function_words * 8 >= count
         && function_words >= fewest.min(6) / 3
         && (ends_sentence || is_long_line)
 }

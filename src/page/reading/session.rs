@@ -39,19 +39,18 @@ pub struct Command {
 }
 
 pub fn read(node: &Part) -> Parsed<Session> {
-    let all: Vec<&str> = node.text.lines().collect();
-    let is_python = first_prompt(&node.text).is_none_or(|kind| kind == Prompt::Python);
-    let opens = |line: &&str| match first_prompt(&node.text) {
-        Some(_) => !is_comment_or_blank(line),
-        None => line.starts_with(">>> "),
+    let first_kind = first_prompt(&node.text);
+    let opens = |line: &&str| {
+        if first_kind.is_some() { !is_comment_or_blank(line) } else { line.starts_with(">>> ") }
     };
-    let first = all.iter().position(opens).unwrap_or(0);
-    let indent = all.get(first).map_or("", |line| &line[..line.len() - line.trim_start().len()]);
-    let lines: Vec<&str> =
-        all.iter().map(|line| line.strip_prefix(indent).unwrap_or(line)).collect();
-
+    let mut lines: Vec<&str> = node.text.lines().collect();
+    let first = lines.iter().position(opens).unwrap_or(0);
     let mut session = Session::default();
-    session.take_preamble(node, &all[..first]);
+    session.take_preamble(node, &lines[..first]);
+
+    let indent = lines.get(first).map_or("", |line| &line[..line.len() - line.trim_start().len()]);
+    lines.iter_mut().for_each(|line| *line = line.strip_prefix(indent).unwrap_or(line));
+    let is_python = first_kind.is_none_or(|kind| kind == Prompt::Python);
     let mut language = if is_python { Language::Python } else { Language::Shell };
     let mut start = first;
     while let Some((kind, typed)) = lines.get(start).and_then(|line| prompt(line)) {
@@ -216,12 +215,13 @@ pub fn steps(commands: Vec<Command>) -> Vec<Step> {
 fn python_output(node: &Part, line: usize, lines: &[&str], code: &str, is_followed: bool) -> Block {
     let keeps_marker = code.contains("+DONT_ACCEPT_BLANKLINE");
     let has_markers = lines.iter().any(|line| line.trim_end() == EMPTY_LINE);
-    let plain = |line: &&str| match line.trim_end() {
-        EMPTY_LINE if !keeps_marker => String::new(),
-        _ => regex!(r"^Out\[[0-9]*\]: ?").replace(line, "").into(),
-    };
-    let lines: Vec<String> = lines.iter().map(plain).collect();
-    let mut lines: Vec<&str> = lines.iter().map(String::as_str).collect();
+    let mut lines = lines.to_vec();
+    for line in &mut lines {
+        *line = match line.trim_end() {
+            EMPTY_LINE if !keeps_marker => "",
+            _ => &line[regex!(r"^Out\[[0-9]*\]: ?").find(line).map_or(0, |sign| sign.end())..],
+        };
+    }
     let is_set_apart = lines.last().is_some_and(|line| line.trim().is_empty());
     // In doctest a blank line ends the output, so a comment after one belongs to what follows.
     let remarks =

@@ -54,7 +54,11 @@ fn a_plain_heading_is_told_by_its_shape() {
 }
 
 #[test]
-fn a_page_with_too_many_fences_is_refused() {
+fn a_page_with_too_many_fences_or_too_long_a_fence_is_refused() {
+    assert!(
+        error(&format!("```\n{}```", "a\n".repeat(1_500_001)))
+            .starts_with("p.md:2: this code or output is longer")
+    );
     let page = "```yaml\n```\n".repeat(crate::page::promise::contents::MOST_ITEMS + 2);
     assert!(error(&page).starts_with("p.md:300004: the page has more than the limit of 150,000"));
 }

@@ -6,13 +6,16 @@ use super::tag::Info;
 use crate::page::markup::node::Node;
 use crate::text::is_among;
 
+/// Options are looked for in so many lines.
+const MOST_LINES: usize = 1000;
+
 /// A list is kept as its items, with spaces between them.
 pub struct Options(Vec<(String, String)>);
 
 impl Options {
     /// Takes MyST's options off the node's text. Quarto's are comments, and stay.
     pub fn take(info: &Info, node: &mut Node) -> Self {
-        let lines: Vec<&str> = node.text.lines().collect();
+        let lines: Vec<&str> = node.text.lines().take(MOST_LINES).collect();
         let (mut options, mut length) = (Vec::new(), 0);
         if info.directive.is_some() && lines.first() == Some(&"---") {
             length = lines[1..].iter().position(|line| *line == "---").map_or(0, |end| end + 2);
@@ -26,7 +29,7 @@ impl Options {
         )));
         if length > 0 {
             length += usize::from(lines.get(length).is_some_and(|line| line.trim().is_empty()));
-            node.text = lines[length..].join("\n");
+            node.text = node.text.splitn(length + 1, '\n').nth(length).unwrap_or("").into();
             node.span.line += length;
         }
         Self(options)

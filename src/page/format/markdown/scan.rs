@@ -143,7 +143,7 @@ impl<'a> Scan<'a> {
     }
 
     fn fence(&self, index: usize, opening: Opening, is_deep: bool) -> Parsed<Option<Node>> {
-        let (margin, mut body) = (opening.margin(), Vec::new());
+        let (margin, mut body, mut length) = (opening.margin(), String::new(), 0);
         let page = self.lines;
         let mut lines = page.starting_at(index + 1).map_while(|line| inside(line, &margin));
         // A forgotten fence would be closed by the next block's, and swallow that block's opening.
@@ -154,9 +154,12 @@ impl<'a> Scan<'a> {
         loop {
             match lines.next() {
                 Some(line) if opening.is_closed_by(line) => break,
-                Some(line) if !reopens(line) => body.push(line),
+                Some(line) if !reopens(line) => {
+                    body.extend([line, "\n"]);
+                    length += 1;
+                }
                 // It may be indented text that shows a fence. If not, the backstop reports it.
-                _ if is_deep && body.len() < 10_000 => return Ok(None),
+                _ if is_deep && length < 10_000 => return Ok(None),
                 _ => {
                     let cause =
                         format!("this fence is never closed; end it with {}", opening.marker);
@@ -164,13 +167,14 @@ impl<'a> Scan<'a> {
                 }
             }
         }
-        let last = index + body.len() + 2;
+        body.pop();
+        let last = index + length + 2;
         // Kramdown gives the language on the line below: `{: .output}`.
         let class = self.lines.get(last).and_then(|line| split_margin(line).1.strip_prefix("{:"));
         let info = if opening.info.is_empty() { class.unwrap_or("") } else { opening.info };
         let span =
             Span { line: index + 2, fence: Some((index + 1, last)), margin, ..Span::default() };
-        let node = Node { span, ..Node::new(Markup::Fence(String::new()), 0, body.join("\n")) };
+        let node = Node { span, ..Node::new(Markup::Fence(String::new()), 0, body) };
         Ok(Some(verbatim::read(node, &Info::new(info), self.includes, &self.site)))
     }
 

@@ -67,6 +67,14 @@ impl<'a> Pairing<'a> {
         matches!(role::of(table, &self.context(false)), Role::Block(_) | Role::BlockOf(_))
     }
 
+    /// Of all that the page has so far, and that is kept in memory.
+    pub fn count(&self) -> usize {
+        self.page.count()
+            + self.outputs.len()
+            + self.announcements.len()
+            + self.comment_prompts.len()
+    }
+
     pub fn is_output_due(&self) -> bool {
         self.context(false).is_output_due()
     }
