@@ -11,7 +11,7 @@ const LONGEST_COMMAND: usize = 1000;
 /// The whole statement that starts with `typed`, and how many of the lines `below` it takes.
 pub fn python_statement(typed: &str, below: &[&str]) -> (String, usize) {
     let dotted = |line: &'_ str| -> Option<usize> {
-        Some(regex!(r"^(?: *\.\.\.:|\.\.\.)(?: |$)").find(line)?.end())
+        Some(regex!(r"^(?: *\.{3,}:|\.\.\.)(?: |$)").find(line)?.end())
     };
     let is_compound =
         regex!(r"^(?:@|(?:async|class|def|for|if|try|while|with)\b|match .*:$)").is_match(typed);
