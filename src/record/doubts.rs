@@ -37,10 +37,16 @@ pub fn doubts(page: &Page, runs: &[StepRun]) -> Vec<Option<String>> {
     let (mut uncertain, mut omissions) = (Uncertain::default(), page.omissions.iter().peekable());
     let mut all = Vec::new();
     for (step, run) in page.steps.iter().zip(runs) {
-        while let Some(omission) = omissions.next_if(|it| it.line <= step.last_line()) {
-            uncertain.pass(omission, page);
-        }
+        let passed = Vec::from_iter(std::iter::from_fn(|| {
+            omissions.next_if(|it| it.line <= step.last_line())
+        }));
+        passed.iter().for_each(|omission| uncertain.pass(omission, page));
         all.push(uncertain.take(step, run, page));
+        // The step has just bound the names of its own stubs.
+        passed
+            .iter()
+            .filter(|it| it.line >= step.line)
+            .for_each(|omission| uncertain.pass(omission, page));
     }
     all
 }
@@ -128,7 +134,11 @@ impl<'a> Uncertain<'a> {
         let lacking = names.read.iter().find(|(name, _)| Some(*name) == lacking);
         self.names.extend(lacking.map(|(name, _)| (*name, cause.clone())));
         let has_no_variables = is_near && step.language != Language::Python;
-        (step.line <= omission.line || lacks_a_name || has_no_variables).then_some(cause)
+        // A stub names itself, so its step is in doubt only if it goes on to use that name.
+        let is_inside = step.line <= omission.line
+            && (omission.names.is_empty()
+                || names.read.iter().any(|(name, _)| self.names.contains_key(name)));
+        (is_inside || lacks_a_name || has_no_variables).then_some(cause)
     }
 
     fn inherited(&self, names: &Names, run: &StepRun, has_crashed: bool) -> Option<String> {

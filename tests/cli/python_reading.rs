@@ -181,3 +181,17 @@ fn update_writes_no_markup_into_a_parsed_literal() {
     site.run("update p.rst").says("would be read as markup");
     assert_eq!(site.read("p.rst"), page);
 }
+
+#[test]
+fn a_stub_excuses_its_own_calls_and_not_those_of_the_function_beside_it() {
+    let page = [
+        py("def add(a, b):\n    # 你来写\n    pass\n\ndef less(a, b): return a - b", ""),
+        py("print(add(3, 1))", "4"),
+        py("print(less(3, 1))", "9"),
+        session(">>> total = ?\n>>> total\n4"),
+    ];
+    assert_eq!(
+        verified("p.md", &page.concat()).exits(1).statuses(),
+        "pass skipped fail skipped skipped"
+    );
+}

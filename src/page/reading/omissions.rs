@@ -23,14 +23,16 @@ pub struct CommentPrompt {
     pub has_output: bool,
 }
 
-/// Python with `____` where the reader is to write some.
+/// Python with `____`, or with `= ?`, where the reader is to write some.
 pub fn has_blanks(code: &str) -> bool {
-    code.contains("___") && regex!(r#"(?m)^[^"'#\n]*\b_{3,}\b"#).is_match(code)
+    (code.contains("___") || code.contains('?'))
+        && regex!(r#"(?m)^[^"'#\n]*\b_{3,}\b|^[ \t]*[\w.]+ *= *\?+ *(?:#.*)?$"#).is_match(code)
 }
 
 /// The omission that is some Python with blanks, none of which runs.
 pub fn of_blanks(code: &str, line: usize) -> Omission {
-    let Names { bound, read, .. } = Names::of(code);
+    let code = code.replace('?', "0");
+    let Names { bound, read, .. } = Names::of(&code);
     let names = bound.iter().map(|it| it.name).chain(read.iter().map(|(name, _)| *name));
     let names = names.filter(|name| !is_builtin(name)).map(String::from).collect();
     Omission { line, names, shown_until: line }
@@ -62,6 +64,11 @@ pub fn find(page: &mut Contents, prompts: &[CommentPrompt]) {
         let has_blanks = step.language == Language::Python && has_blanks(&step.code);
         let is_unfinished =
             has_blanks || (step.language == Language::Shell && breaks_off(&step.code));
+        let stubs = stubs_in(step);
+        if !is_unfinished && !stubs.is_empty() {
+            page.omissions.extend(stubs);
+            continue;
+        }
         let row = row_that_asks(step);
         if !is_unfinished && row.is_none() {
             continue;
@@ -76,6 +83,25 @@ pub fn find(page: &mut Contents, prompts: &[CommentPrompt]) {
         }
     }
     page.omissions.sort_by_key(|omission| omission.line);
+}
+
+/// The functions and classes with a body that is only a comment and `pass`, which says so in any language.
+fn stubs_in(step: &Step) -> Vec<Omission> {
+    let stub = regex!(concat!(
+        r"(?m)^[ \t]*def .*:\n(?:[ \t]+(?:\x22\x22\x22[^\x22]*\x22\x22\x22)\n)?(?:[ \t]+#.*\n)+",
+        r"[ \t]+(?:pass|\.\.\.|raise NotImplementedError.*)$",
+    ));
+    if step.language != Language::Python || step.has_recorded_block() || !stub.is_match(&step.code)
+    {
+        return Vec::new();
+    }
+    let outline = python::outline(&step.code).unwrap_or_default();
+    let stubs = outline.statements.iter().filter(|it| it.column == 0 && stub.is_match(it.text));
+    let omission = |statement: &python::Statement| {
+        let names = Names::of(statement.text).bound.iter().map(|it| it.name.into()).collect();
+        Omission { line: step.line_of(statement.row), names, shown_until: 0 }
+    };
+    stubs.map(omission).collect()
 }
 
 /// The row of the first comment that asks the reader for code.
