@@ -57,7 +57,7 @@ pub fn is_printed(text: &str, language: Language) -> bool {
     if language == Language::Shell {
         // A number, a bracket, a call, `name = value`, or a word that no command's name is like.
         let start = regex!(concat!(
-            r#"^\s*(?:-?[0-9][-0-9.,:%]*(?: |$)|[\[{(]['"0-9]|\[$|\(?\w+\([^)]|\w+ = |<\w+ "#,
+            r#"^\s*(?:-?[0-9][-0-9.,:%]*(?: |$)|[\[{(]['"0-9]|\[$|\(?\w+\([^)]|\w+ = |<[\w.]+ "#,
             r"|[A-Z][a-z]+(?:[:,]|\s|$)|[^\x00-\x7f])",
         ));
         return start.is_match(first) && !first.trim_start().starts_with("Rscript");

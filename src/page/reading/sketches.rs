@@ -1,12 +1,13 @@
-//! Tells Python that only sketches a form from Python with a mistake in it.
+//! Tells code that only sketches a form from code with a mistake in it.
 
 use super::words::sentences;
+use crate::page::promise::language::Language;
 use crate::page::promise::marks::Doubt;
 use crate::syntax::python;
 use crate::text::regex;
 
 /// A sketch runs all the same, and is `skipped` if it crashes. `prose` is the paragraph above it.
-pub fn doubt_about(code: &str, prose: &str) -> Option<Doubt> {
+pub fn doubt_about(code: &str, language: Language, prose: &str) -> Option<Doubt> {
     let title = code
         .lines()
         .next()
@@ -16,7 +17,7 @@ pub fn doubt_about(code: &str, prose: &str) -> Option<Doubt> {
         || (sentences::points_ahead(prose) && sentences::is_about_syntax(prose))
     {
         "it shows a syntax, and does not run as it stands"
-    } else if lacks_a_body(code) || has_a_stand_in(code) {
+    } else if language == Language::Python && (lacks_a_body(code) || has_a_stand_in(code)) {
         "it leaves out code, and does not run as it stands"
     } else {
         return None;

@@ -173,6 +173,10 @@ pub fn exception(comment: &str, statement: &Statement) -> Option<(String, Says)>
         r"(?:(?:raises?|throws?|gives?|causes?|produces?|fails? with|results? in):? )?(?:an? )?)",
         r"(?:((?:[a-z_.]+\.)?[A-Z]\w*(?:Error|Exception)(?:: .*)?)|(?i:error|exception|fails?))[.!]*$",
     ));
+    // Python's own message, after words of any language.
+    if regex!(r"^[^:]+: [A-Z]\w*Error: \w").is_match(text) && !promise.is_match(text) {
+        return Some((text.into(), Says::Errs));
+    }
     match promise.captures(text)?.get(1) {
         Some(name) => Some((name.as_str().into(), Says::Raises)),
         None if matches!(statement.form, Form::Print(opening) if !opening.is_empty()) => None,

@@ -23,8 +23,8 @@ impl Pairing<'_> {
         self.name_script_saved_for(node);
         self.start_code();
         let mut step = self.code_step(node, language, dedent(&node.text), marks)?;
-        if language == Language::Python && step.marks.doubt.is_none() {
-            step.marks.doubt = sketches::doubt_about(&step.code, &self.prose);
+        if step.marks.doubt.is_none() {
+            step.marks.doubt = sketches::doubt_about(&step.code, language, &self.prose);
         }
         let results =
             if step.file.is_none() { results::find(&node.text, language) } else { Vec::new() };
