@@ -174,8 +174,8 @@ pub fn exception(comment: &str, statement: &Statement) -> Option<(String, Says)>
         r"(?:((?:[a-z_.]+\.)?[A-Z]\w*(?:Error|Exception)(?:: .*)?)|(?i:error|exception|fails?))[.!]*$",
     ));
     // Python's own message, after words of any language.
-    if regex!(r"^[^:]+: [A-Z]\w*Error: \w").is_match(text) && !promise.is_match(text) {
-        return Some((text.into(), Says::Errs));
+    if let Some(error) = regex!(r"^[^:]+: ([A-Z]\w*Error: \w.*)").captures(text) {
+        return Some((error[1].into(), Says::Raises));
     }
     match promise.captures(text)?.get(1) {
         Some(name) => Some((name.as_str().into(), Says::Raises)),
