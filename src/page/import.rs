@@ -15,9 +15,8 @@ impl Page {
     pub fn to_markdown(&self) -> Result<String> {
         ensure!(
             self.is_plain(),
-            "{}: this page is {} already",
-            self.name,
-            if self.is_recorded() { "a notebook" } else { "Markdown" }
+            "{}: this page is Markdown already, or has other markup; only plain text is imported",
+            self.name
         );
         let mut parts: Vec<String> = Vec::new();
         if self.front.lines > 0 {
