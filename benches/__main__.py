@@ -232,7 +232,12 @@ def snapshots() -> None:
 
 def sizes() -> None:
     verify = [BINARY, "verify", "."]
-    for name, make in [("Markdown", inputs.long_markdown), ("plain text", inputs.long_plain)]:
+    formats = {
+        "Markdown": inputs.long_markdown,
+        "reStructuredText": inputs.long_rst,
+        "plain text": inputs.long_plain,
+    }
+    for name, make in formats.items():
         small, large = (Job([BINARY, "list", "."], make(WORK, size)) for size in (10**6, 10**7))
         growth(f"A page of {name}: 1 MB, then 10", small, large)
     small, large = (

@@ -201,6 +201,11 @@ def long_markdown(work: Path, size: int) -> Path:
     return one_page(work / f"markdown-{size}", "page.md", text, size // len(text))
 
 
+def long_rst(work: Path, size: int) -> Path:
+    text = f"{PROSE}.. code-block:: python\n\n   print(1)\n\nOutput::\n\n   1\n\n"
+    return one_page(work / f"rst-{size}", "page.rst", text, size // len(text))
+
+
 def long_plain(work: Path, size: int) -> Path:
     text = f"{PROSE}print(1)\n\nWhat to expect:\n\n1\n\n"
     return one_page(work / f"plain-{size}", "page.txt", text, size // len(text))
