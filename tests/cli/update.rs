@@ -129,7 +129,7 @@ fn only_what_is_surely_output_of_a_step_that_ended_as_shown_is_written_in_python
     let goes_on = "ValueError: bad\nand on";
     let traceback = "Traceback (most recent call last):\n  ...\nValueError: bad";
     let cases = [
-        (py("print('new')", "") + "\nThe stock:\n\n```\napples,3\n```\n", "nothing like"),
+        (py("print('new')", "") + "\n```csv\napples,3\n```\n", "nothing like"),
         (py("raise ValueError('bad')", goes_on), "shows it going on"),
         (sh("python3 -c \"raise ValueError('bad')\"", goes_on), "shows it going on"),
         (sh("python3 -c \"raise KeyError('bad')\"", traceback), "another exception"),
