@@ -49,7 +49,9 @@ pub fn is_of_a_container(command: &NotRun) -> bool {
 }
 
 pub fn starts_with_install(code: &str) -> bool {
-    shell::parse(code).commands.first().and_then(reason_not_to_run).is_some()
+    // The text may be megabytes of output, and only its first command counts.
+    let start = &code[..code.floor_char_boundary(4096)];
+    shell::parse(start).commands.first().and_then(reason_not_to_run).is_some()
 }
 
 /// Takes the lines under a command that opens a prompt out of `code`, with the row that they start at.

@@ -59,6 +59,7 @@ fn a_page_with_too_many_fences_or_too_long_a_fence_is_refused() {
         error(&format!("```\n{}```", "a\n".repeat(1_500_001)))
             .starts_with("p.md:2: this code or output is longer")
     );
+    assert!(error(&format!("```sh\n{}\n```", "ls ".repeat(500_001))).contains("500,000 words"));
     let page = "```yaml\n```\n".repeat(crate::page::promise::contents::MOST_ITEMS + 2);
     assert!(error(&page).starts_with("p.md:300004: the page has more than the limit of 150,000"));
 }

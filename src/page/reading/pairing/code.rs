@@ -1,7 +1,7 @@
 //! Makes steps of code, and gives them the names that the page does.
 
 use super::state::Pairing;
-use crate::page::promise::flaw::Parsed;
+use crate::page::promise::flaw::{Parsed, flaw};
 use crate::page::promise::language::Language;
 use crate::page::promise::marks::Marks;
 use crate::page::promise::step::{Step, Why};
@@ -12,6 +12,9 @@ use crate::page::reading::words::sentences;
 use crate::page::reading::{recognize, results, sketches};
 use crate::text::dedent;
 
+/// Each word takes over a hundred bytes once it is parsed.
+const MOST_SHELL_WORDS: usize = 500_000;
+
 impl Pairing<'_> {
     pub(super) fn take_code(
         &mut self,
@@ -20,6 +23,14 @@ impl Pairing<'_> {
         marks: &Marks,
         why: Why,
     ) -> Parsed<()> {
+        if language == Language::Shell
+            && node.text.split_whitespace().nth(MOST_SHELL_WORDS).is_some()
+        {
+            return flaw(
+                node.span.line,
+                "this shell code is longer than the limit of 500,000 words",
+            );
+        }
         self.name_script_saved_for(node);
         self.start_code();
         let mut step = self.code_step(node, language, dedent(&node.text), marks)?;
