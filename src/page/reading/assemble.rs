@@ -106,7 +106,8 @@ pub fn assemble(draft: &Draft, adaptation: &Adaptation) -> Parsed<Contents> {
             _ if node.kind.is_text() || node.kind == Kind::Table => {
                 // `ignore` is for these only if they promise output, and no fence takes that up.
                 let promises = !matches!(node.kind, Kind::Prose | Kind::Heading(_))
-                    || adaptation.announcers.quotes_output(&node.text);
+                    || adaptation.announcers.quotes_output(&node.text)
+                    || (pending.is_ignored && pairing.states_a_result(node));
                 if pending.is_ignored
                     && promises
                     && next().is_none_or(|next| next.span.fence.is_none())

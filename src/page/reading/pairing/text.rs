@@ -43,7 +43,7 @@ impl Pairing<'_> {
                 };
                 if is_awaited && self.gap != Gap::Break && is_output() {
                     self.announcements.push(node.clone());
-                } else if role::states_a_result(&node.text, &self.context(false)) {
+                } else if self.states_a_result(node) {
                     self.page.unjudged.push(Unjudged::new(
                         Looks::LikeOutput,
                         &node.whole_block(),
@@ -59,6 +59,10 @@ impl Pairing<'_> {
                 self.gap = if is_over { Gap::Break } else { Gap::Prose };
             }
         }
+    }
+
+    pub fn states_a_result(&self, paragraph: &Part) -> bool {
+        role::states_a_result(&paragraph.text, &self.context(false))
     }
 
     /// The paragraph right under some Python may say that it raises.

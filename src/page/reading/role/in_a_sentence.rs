@@ -8,7 +8,7 @@ use crate::page::reading::recognize;
 use crate::page::reading::words::sentences;
 use crate::syntax::names::{Names, is_builtin};
 use crate::syntax::python::{self, Form};
-use crate::text::regex;
+use crate::text::{is_among, regex};
 
 /// In words. With more between the code and the colon, the sentence may be about something else.
 const LONGEST_PREDICATE: usize = 6;
@@ -50,7 +50,12 @@ fn language_of(code: &str, is_the_subject: bool, context: &Context) -> Option<La
         return None;
     }
     let is_taken = above.is_some_and(prints);
-    if recognize::language(code) == Some(Language::Shell) && !context.knows(code) {
+    // One word, such as `find` or `sort`, more often names a method.
+    let may_be_a_command = code.contains(' ') || is_among(code, "ls pwd");
+    if may_be_a_command
+        && recognize::language(code) == Some(Language::Shell)
+        && !context.knows(code)
+    {
         // `python a.py` runs the fence above, which has the block already.
         let runs_the_fence = above.is_some_and(|step| !is_shell(step)) && code.contains(".py");
         let is_usable = is_the_subject
