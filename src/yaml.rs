@@ -27,3 +27,12 @@ pub fn load(text: &str) -> Result<Yaml, (usize, String)> {
         Err(error) => Err((error.marker().line(), format!("is not YAML: {}", error.info()))),
     }
 }
+
+/// The text of a string or a number.
+pub fn scalar(value: &Yaml) -> Option<String> {
+    match value {
+        Yaml::String(text) | Yaml::Real(text) => Some(text.clone()),
+        Yaml::Integer(number) => Some(number.to_string()),
+        _ => None,
+    }
+}

@@ -6,7 +6,6 @@ use crate::course::{Entry, Promise};
 use crate::page::{Language, Step};
 use crate::record::{Ending, LessonRecord, StepRun};
 use crate::report::{Check, Status};
-use crate::syntax::names::Names;
 use crate::text::{clip, has_word, regex};
 
 /// What a missing file or table was meant to come from is looked for in so many crashed steps.
@@ -56,7 +55,7 @@ impl Causes {
                     undone.add(step, run, cause);
                 }
                 None if run.ending == Ending::Finished && !undone.names.is_empty() => {
-                    for binding in names_of(step).bound {
+                    for binding in step.names().bound {
                         undone.names.remove(binding.name);
                     }
                 }
@@ -148,7 +147,7 @@ impl<'a> Undone<'a> {
 
     /// The statement that raised uses a name that has kept its value from before a crash.
     fn cause_of_an_old_value(&self, step: &Step, run: &StepRun) -> Option<usize> {
-        let (row, names) = (crashed_row(step, run), names_of(step));
+        let (row, names) = (crashed_row(step, run), step.names());
         let is_renewed =
             |name: &str| names.bound.iter().any(|it| it.name == name && it.last_row < row);
         let used = names.read.iter().filter(|(name, at)| *at == row && !is_renewed(name));
@@ -158,7 +157,7 @@ impl<'a> Undone<'a> {
 
     fn add(&mut self, step: &'a Step, run: &'a StepRun, cause: usize) {
         let row = crashed_row(step, run);
-        for binding in names_of(step).bound {
+        for binding in step.names().bound {
             if binding.last_row < row {
                 self.names.remove(binding.name);
             } else {
@@ -172,10 +171,6 @@ impl<'a> Undone<'a> {
         self.code.push((&step.code, cause));
         self.sessions.extend(run.ends_session.then_some((step.language, cause)));
     }
-}
-
-fn names_of(step: &Step) -> Names<'_> {
-    if step.language == Language::Python { Names::of(&step.code) } else { Names::default() }
 }
 
 /// The row of the step's code that was running when it raised; 0 if none of it ran.

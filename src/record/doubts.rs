@@ -73,11 +73,7 @@ impl<'a> Uncertain<'a> {
     }
 
     fn take(&mut self, step: &'a Step, run: &StepRun, page: &Page) -> Option<String> {
-        let names = if step.language == Language::Python {
-            Names::of(&step.code)
-        } else {
-            Names::default()
-        };
+        let names = step.names();
         let has_crashed = run.crash(step).is_some();
         let own = step.marks.doubt.as_ref().filter(|doubt| has_crashed || doubt.covers_output);
         let inherited = self

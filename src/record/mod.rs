@@ -81,9 +81,10 @@ impl LessonRecord {
     ///
     /// A lesson that is known to crash has none: only its snapshot can tell a new crash from the old.
     pub fn new_crash(&self, entry: &Entry) -> Option<String> {
-        let doubts = doubts(&entry.page, &self.steps);
+        // Few lessons crash, and finding the doubts parses every step.
+        let doubts = std::cell::LazyCell::new(|| doubts(&entry.page, &self.steps));
         let counts = |place: usize| {
-            !entry.is_known_to_crash && doubts.get(place).is_none_or(Option::is_none)
+            !entry.is_known_to_crash && (*doubts).get(place).is_none_or(Option::is_none)
         };
         let mut steps = entry.page.steps.iter().zip(&self.steps).enumerate();
         let Crash { cause, line } =

@@ -30,12 +30,7 @@ impl Format for Plain {
     }
 
     fn edit(&self, source: &str, changes: &[Change]) -> String {
-        edit::replace_blocks(source, changes, |(block, _), slots, line_end| {
-            // A block that was empty needs a blank line under its lead-in.
-            if block.text.is_empty() && !block.implied {
-                slots[(block.span.line - 1).min(slots.len() - 1)].insert_str(0, line_end);
-            }
-        })
+        edit::replace_blocks(source, changes, edit::set_first_text_apart)
     }
 
     fn has_fences(&self) -> bool {

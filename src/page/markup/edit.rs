@@ -43,3 +43,10 @@ pub fn replace_blocks(
     }
     text
 }
+
+/// A `finish` for formats with no closing fence, where a block that was empty needs a blank line above its text.
+pub fn set_first_text_apart((block, _): &Change, slots: &mut [String], line_end: &str) {
+    if block.text.is_empty() && !block.implied {
+        slots[(block.span.line - 1).min(slots.len() - 1)].insert_str(0, line_end);
+    }
+}

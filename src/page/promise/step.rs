@@ -6,6 +6,7 @@ use super::language::Language;
 use super::marks::Marks;
 use super::span::Span;
 use crate::expect::ShownException;
+use crate::syntax::names::Names;
 
 /// Why some text is read as code or as output, for `list --blocks`.
 pub type Why = &'static str;
@@ -179,6 +180,11 @@ impl Step {
     pub fn written_in(&self) -> Language {
         let of_kernel = self.kernel.as_ref().and_then(|kernel| Language::tagged(&kernel.language));
         of_kernel.unwrap_or(self.language)
+    }
+
+    /// The variables of its code. Only Python has any.
+    pub(crate) fn names(&self) -> Names<'_> {
+        if self.language == Language::Python { Names::of(&self.code) } else { Names::default() }
     }
 
     pub fn has_recorded_block(&self) -> bool {

@@ -4,6 +4,7 @@ use yaml_rust2::Yaml;
 
 use super::lines::Lines;
 use crate::page::promise::flaw::{Parsed, flaw};
+use crate::yaml::scalar;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct FrontMatter {
@@ -81,13 +82,5 @@ fn toml(header: &str, lines_above: usize) -> Parsed<Yaml> {
         Err(error) => {
             flaw(lines_above + 1, format!("the front matter is not TOML: {}", error.message()))
         }
-    }
-}
-
-fn scalar(value: &Yaml) -> Option<String> {
-    match value {
-        Yaml::String(text) | Yaml::Real(text) => Some(text.clone()),
-        Yaml::Integer(number) => Some(number.to_string()),
-        _ => None,
     }
 }

@@ -49,11 +49,9 @@ fn pair(line: &str) -> Option<(String, String)> {
 fn of_yaml(lines: &[&str]) -> Vec<(String, String)> {
     fn text(value: &Yaml) -> String {
         match value {
-            Yaml::String(text) | Yaml::Real(text) => text.clone(),
-            Yaml::Integer(number) => number.to_string(),
             Yaml::Boolean(is_on) => is_on.to_string(),
             Yaml::Array(items) => Vec::from_iter(items.iter().map(text)).join(" "),
-            _ => String::new(),
+            _ => crate::yaml::scalar(value).unwrap_or_default(),
         }
     }
     if lines.is_empty() {

@@ -30,12 +30,7 @@ impl Format for Rst {
     }
 
     fn edit(&self, source: &str, changes: &[Change]) -> String {
-        edit::replace_blocks(source, changes, |(block, _), slots, line_end| {
-            // A directive that was empty needs a blank line above its first text.
-            if block.text.is_empty() && !block.implied {
-                slots[(block.span.line - 1).min(slots.len() - 1)].insert_str(0, line_end);
-            }
-        })
+        edit::replace_blocks(source, changes, edit::set_first_text_apart)
     }
 
     /// A directive or a prompt in a table's cell is not read, and neither is a fence of Markdown.

@@ -29,9 +29,12 @@ pub fn only_defines(step: &Step) -> bool {
 /// Whether the step has a string that starts as this text does, prompt and all.
 pub fn prints_prompt(step: &Step, text: &str) -> bool {
     let start: String = text.trim_start().lines().next().unwrap_or("").chars().take(8).collect();
-    !step.prompted
-        && prints(step)
-        && ['"', '\''].iter().any(|quote| step.code.contains(&format!("({quote}{start}")))
+    !step.prompted && prints(step) && passes_a_string(step, &start)
+}
+
+/// Whether some call of the step has, as its first argument, a string that starts so.
+pub fn passes_a_string(step: &Step, start: &str) -> bool {
+    ['"', '\''].iter().any(|quote| step.code.contains(&format!("({quote}{start}")))
 }
 
 pub fn prints_file(step: &Step, file: &str) -> bool {

@@ -1,7 +1,7 @@
 //! The role of a fence that is tagged as code. Authors give output that tag too.
 
 use super::context::{Context, Gap, Role, TAGGED, unjudged};
-use super::printing::{is_shell, may_print, only_defines, prints};
+use super::printing::{is_shell, may_print, only_defines, passes_a_string, prints};
 use crate::page::promise::language::Language;
 use crate::page::promise::step::Step;
 use crate::page::reading::part::LeadIn;
@@ -47,8 +47,7 @@ fn is_no_code(text: &str, language: Language, context: &Context) -> bool {
 /// Any words parse as shell. But a command's name is no string of the `step` above.
 fn starts_as_printed_by(text: &str, step: &Step) -> bool {
     let word = text.split_whitespace().next().unwrap_or("#");
-    let is_quoted = ['"', '\''].iter().any(|quote| step.code.contains(&format!("({quote}{word}")));
-    is_quoted && recognize::language(text) != Some(Language::Shell)
+    passes_a_string(step, word) && recognize::language(text) != Some(Language::Shell)
 }
 
 /// Whether a fence that reads as code is output, under words that may introduce either.
@@ -96,13 +95,12 @@ pub fn is_mistagged_output(text: &str, language: Language, context: &Context) ->
         let labels = regex!(r#"print\(f?["']\{?(\w+) ?="#).captures_iter(&step.code);
         labels.filter_map(first_group).any(|label| Some(label) == name) && !text.contains('(')
     };
-    let is_near =
-        is_announced || context.gap == Gap::Nothing || sentences::points_at_output(context.prose);
+    let is_pointed_at = is_announced || sentences::points_at_output(context.prose);
+    let is_near = is_pointed_at || context.gap == Gap::Nothing;
     let reads_as_output = is_near && (recognize::is_repr(text) || commented::is_only_a_value(text))
         || (context.is_output_due() && starts_with_its_label())
         || (is_captioned && recognize::language(rest) != Some(language))
         || ((is_announced || is_one_of_its_strings()) && recognize::language(text).is_none())
-        || ((is_announced || sentences::points_at_output(context.prose))
-            && is_of_an_unknown_type());
+        || (is_pointed_at && is_of_an_unknown_type());
     reads_as_output && !context.is_before_output && may_print(step)
 }
