@@ -1,6 +1,7 @@
 //! Engines run a lesson and say what happened. They never judge it.
 
 mod data;
+mod environment;
 mod halted;
 mod job;
 mod lang;

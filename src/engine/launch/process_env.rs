@@ -8,7 +8,7 @@ use std::process::Command;
 use super::Secrets;
 use crate::course::is_passed;
 use crate::engine::Workbench;
-use crate::engine::script::Installation;
+use crate::engine::environment::Installation;
 use crate::platform;
 use crate::text::regex;
 

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use etcetera::BaseStrategy;
 use serde::{Deserialize, Serialize};
 
-use super::Installation;
 use super::tools::files_of;
+use crate::engine::environment::Installation;
 use crate::page::Kernel;
 use crate::stamp;
 

@@ -1,7 +1,7 @@
 //! The packages that a course requires, and that the Python which the user named does not have.
 
-use super::Installation;
 use crate::course::requirements::package_name;
+use crate::engine::environment::Installation;
 use crate::record::{Ending, StepRun};
 use crate::text::regex;
 

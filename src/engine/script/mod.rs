@@ -1,8 +1,5 @@
 //! The script engine: the page's own Python and shell, with the user's rights or in a sandbox.
 
-mod environment;
-mod installation;
-mod installer;
 mod kernels;
 mod missing;
 mod needs;
@@ -18,11 +15,11 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 
-pub use installation::Installation;
 pub use programs::Programs;
 pub use runtime::Runtime;
 pub use tools::Tools;
 
+use super::environment::Installation;
 use super::lang::PageRun;
 use super::launch::{
     Launcher, ProcessEnv, Sandbox, SandboxPlan, Secrets, Services, passed_variables,

@@ -7,7 +7,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use super::Installation;
+use crate::engine::environment::Installation;
 use crate::engine::{Job, JobStep};
 use crate::page::Language;
 use crate::panics::locked;

@@ -9,8 +9,9 @@ use anyhow::Result;
 
 use super::kernels::KernelSpec;
 use super::needs::Needs;
-use super::{Installation, ScriptOptions, environment, missing};
+use super::{ScriptOptions, missing};
 use crate::engine::Workbench;
+use crate::engine::environment::{self, Installation};
 use crate::engine::launch::{ProcessEnv, Server, Variables};
 use crate::page::Kernel;
 use crate::progress::Progress;

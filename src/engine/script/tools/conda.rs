@@ -6,7 +6,7 @@ use std::process::Command;
 use anyhow::{Context, Result};
 
 use super::once;
-use crate::engine::script::installer;
+use crate::engine::environment::installer;
 use crate::progress::Progress;
 
 #[derive(Clone, Debug, PartialEq, Hash)]

@@ -6,7 +6,7 @@ use std::process::Command;
 use anyhow::{Context, Result};
 
 use super::{conda, once};
-use crate::engine::script::installer;
+use crate::engine::environment::installer;
 use crate::files::cache_folder;
 use crate::progress::Progress;
 

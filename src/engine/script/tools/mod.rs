@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::installer;
 use crate::course::{ServiceKind, Settings, Spark};
+use crate::engine::environment::installer;
 use crate::files::{cache_folder, remove_tree};
 use crate::progress::Progress;
 use conda::Located;

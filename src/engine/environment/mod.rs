@@ -1,11 +1,15 @@
 //! Builds a virtual environment for a course's requirements, once, and keeps it in the cache.
 
+mod installation;
+pub mod installer;
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Result, bail};
 
-use super::{Installation, installer};
+pub use installation::Installation;
+
 use crate::course::requirements::local_path;
 use crate::progress::Progress;
 use crate::{files, platform, stamp};

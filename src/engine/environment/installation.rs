@@ -21,7 +21,7 @@ pub struct Installation {
     /// Where `pip install --user` puts packages, if that place is in use. Steps get another HOME.
     pub user_base: Option<PathBuf>,
     /// The folder of its environment, and that of the Python which that was made from.
-    pub(super) prefixes: Vec<PathBuf>,
+    pub prefixes: Vec<PathBuf>,
     import_paths: Vec<PathBuf>,
     /// The projects on this machine that it was built from.
     pub sources: Vec<PathBuf>,
