@@ -1,0 +1,157 @@
+//! Follows a list of requirements into the files that it names.
+//!
+//! Only what lessoncheck has to know is picked out: names, places, files and indexes. What is not
+//! understood goes to the installer as it is, and is the installer's to refuse.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::Requirements;
+use super::arguments::Arguments;
+use super::declared::Declared;
+use super::requirement::{Requirement, Role};
+use crate::page::Encoding;
+use crate::text::{is_among, regex};
+
+const LARGEST_FILE: u64 = 4 << 20;
+const MOST_FILES: usize = 100;
+
+/// The options of a requirements file that say where packages come from, and which are taken.
+pub const SOURCE_OPTIONS: &str = "index-url extra-index-url no-index find-links trusted-host pre \
+    no-binary only-binary prefer-binary";
+
+pub struct Reader<'a> {
+    /// Where a relative path may start, the likeliest first.
+    pub folders: &'a [&'a Path],
+    pub all: &'a mut Requirements,
+}
+
+impl Reader<'_> {
+    /// One entry of a list in `course.toml`. It is written as a line of a requirements file is.
+    pub fn entry(&mut self, text: &str) -> Result<()> {
+        self.line(text.trim(), None, Role::Installed)
+    }
+
+    fn line(&mut self, text: &str, file: Option<&Path>, role: Role) -> Result<()> {
+        let start = regex!(r"(?:^|\s)-(?:-|\w)").find(text).map_or(text.len(), |it| it.start());
+        let (package, options) = text.split_at(start);
+        let arguments = Arguments::of(&shlex::split(options).context("a quote is not closed")?);
+        if !package.is_empty() {
+            let hashes = arguments.values_of("hash").cloned().collect();
+            self.add(Requirement { role, hashes, ..Requirement::new(package) }, file);
+            return Ok(());
+        }
+        let is_known = |(name, _): &(String, String)| {
+            is_among(name, SOURCE_OPTIONS) || is_among(name, "requirement constraint editable")
+        };
+        let is_plain = arguments.packages.is_empty() && arguments.options.iter().all(is_known);
+        ensure!(file.is_some() || (is_plain && !text.is_empty()), not_a_requirement(text));
+        let folder =
+            file.and_then(Path::parent).or(self.folders.first().copied()).unwrap_or(Path::new(""));
+        for (name, value) in arguments.options {
+            match name.as_str() {
+                "editable" => {
+                    self.add(Requirement { role: Role::Editable, ..Requirement::new(&value) }, file)
+                }
+                "requirement" | "constraint" if !value.contains("://") => {
+                    let role = if name == "constraint" { Role::Constraint } else { role };
+                    self.file(&folder.join(value), role, file.is_none())?;
+                }
+                "find-links" if !value.contains("://") => {
+                    let folders = std::iter::once(&folder).chain(self.folders);
+                    let place = folders.filter_map(|it| dunce::canonicalize(it.join(&value)).ok());
+                    let address = place.filter_map(|it| url::Url::from_file_path(it).ok()).next();
+                    self.all.options.extend(address.map(|it| (name, it.into())));
+                    self.all.is_edited = true;
+                }
+                "require-hashes" => {}
+                _ => self.all.options.push((name, value)),
+            }
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, mut requirement: Requirement, file: Option<&Path>) {
+        // pip starts such a path at the folder that it is run in, which may be any of these.
+        let (first, others) = self.folders.split_at(self.folders.len().min(1));
+        let folders = [first, file.and_then(Path::parent).as_slice(), others].concat();
+        if let Some(place) = requirement.place(&folders) {
+            requirement = requirement.moved_to(&place);
+        }
+        self.all.is_edited |= file.is_some() && requirement.local_path().is_some();
+        self.all.list.push(Requirement { is_in_file: file.is_some(), ..requirement });
+    }
+
+    fn file(&mut self, path: &Path, role: Role, is_outermost: bool) -> Result<()> {
+        let name = path.display().to_string();
+        let (real, text) = read(path).with_context(|| format!("cannot read {name}"))?;
+        ensure!(
+            self.all.files.len() < MOST_FILES,
+            "more than {MOST_FILES} files of requirements; do some name each other?"
+        );
+        self.all.files.push(real.clone());
+        let declared = match path.extension().and_then(|it| it.to_str()) {
+            Some("toml") => Declared::of_project(&name, &text)?,
+            Some("py") => Declared::of_script(&name, &text)?
+                .with_context(|| format!("{name} has no `# /// script` block"))?,
+            _ => {
+                self.all.is_edited |= is_outermost && role == Role::Constraint;
+                self.all.outermost_files.extend(is_outermost.then_some(real));
+                return logical_lines(&text).into_iter().try_for_each(|(number, line)| {
+                    let read = self.line(&line, Some(path), role);
+                    // The innermost place is the one to mend.
+                    read.map_err(|error| match error.downcast::<Placed>() {
+                        Ok(placed) => placed.into(),
+                        Err(error) => Placed(format!("{name}:{number}: {error:#}")).into(),
+                    })
+                });
+            }
+        };
+        let listed = declared.dependencies.iter().map(|text| Requirement::new(text));
+        listed.for_each(|it| self.add(Requirement { role, ..it }, None));
+        self.all.python.extend(declared.requires_python);
+        Ok(())
+    }
+}
+
+pub fn not_a_requirement(text: &str) -> String {
+    format!("`{text}` is not a requirement; write one such as `pyarrow==27.0.0`")
+}
+
+/// An error that names its file and line.
+#[derive(Debug)]
+struct Placed(String);
+
+impl std::fmt::Display for Placed {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Placed {}
+
+fn read(path: &Path) -> Result<(PathBuf, String)> {
+    let real = dunce::canonicalize(path)?;
+    if !real.metadata().is_ok_and(|it| it.is_file() && it.len() <= LARGEST_FILE) {
+        bail!("it is not a file of at most 4 MiB");
+    }
+    let decoded = Encoding::decode(&std::fs::read(&real)?);
+    Ok((real, decoded.map_err(|error| error.in_file(&path.display().to_string()))?.0))
+}
+
+/// Without comments, and joined where a line ends in a backslash. Each has the number that it starts at.
+fn logical_lines(text: &str) -> Vec<(usize, String)> {
+    let (mut lines, mut goes_on) = (Vec::<(usize, String)>::new(), false);
+    for (number, line) in (1..).zip(regex!(r"\r\n?|\n").split(text)) {
+        let line = regex!(r"(?:^|\s)#.*").replace(line, "");
+        match lines.last_mut().filter(|_| goes_on) {
+            Some((_, start)) => *start += line.trim_end_matches('\\'),
+            None => lines.push((number, line.trim_end_matches('\\').into())),
+        }
+        goes_on = line.ends_with('\\');
+    }
+    lines.iter_mut().for_each(|(_, line)| *line = line.trim().into());
+    lines.retain(|(_, line)| !line.is_empty());
+    lines
+}
