@@ -1,0 +1,184 @@
+//! Where the user has told pip to get packages from. uv reads none of that by itself.
+//!
+//! The files and their order are those of pip's manual, under "Configuration".
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Result, anyhow};
+
+use crate::course::requirements::SOURCE_OPTIONS;
+use crate::text::{is_among, without_passwords};
+
+const OF_THE_CONNECTION: &str = "cert client-cert proxy";
+const INDEXES_OF_UV: [&str; 2] = ["UV_DEFAULT_INDEX", "UV_INDEX_URL"];
+const MORE_SOURCES_OF_UV: [&str; 6] = [
+    "UV_INDEX",
+    "UV_EXTRA_INDEX_URL",
+    "UV_FIND_LINKS",
+    "UV_CONSTRAINT",
+    "UV_EXCLUDE_NEWER",
+    "UV_CONFIG_FILE",
+];
+
+/// Each option's value, by its long name.
+pub struct PipConfig(BTreeMap<String, String>);
+
+impl PipConfig {
+    /// As the pip of `python` sees it.
+    pub fn of(python: &Path) -> Result<Self> {
+        let (mut general, mut of_install) = (BTreeMap::new(), BTreeMap::new());
+        for file in files(python).into_iter().filter(|file| file.is_file()) {
+            let mut ini = configparser::ini::Ini::new();
+            ini.set_multiline(true);
+            ini.set_inline_comment_symbols(Some(&[]));
+            let text = encoding_rs::UTF_8.decode(&std::fs::read(&file)?).0.into_owned();
+            let mut sections =
+                ini.read(text).map_err(|cause| anyhow!("{}: {cause}", file.display()))?;
+            for (section, all) in [("global", &mut general), ("install", &mut of_install)] {
+                let pairs = sections.remove(section).into_iter().flatten();
+                all.extend(pairs.filter_map(|(name, value)| Some((option_name(&name), value?))));
+            }
+        }
+        let of_variables = std::env::vars_os().filter_map(|(name, value)| {
+            Some((option_name(name.to_str()?.strip_prefix("PIP_")?), value.into_string().ok()?))
+        });
+        let is_wanted = |(name, value): &(String, String)| {
+            let names = [SOURCE_OPTIONS, OF_THE_CONNECTION, "constraint"];
+            names.iter().any(|names| is_among(name, names)) && !value.trim().is_empty()
+        };
+        let mut all: BTreeMap<String, String> =
+            general.into_iter().chain(of_install).chain(of_variables).filter(is_wanted).collect();
+        all.retain(|_, value| !is_among(&value.to_lowercase(), "0 n no f false off"));
+        // Installers run in another folder. A missing one is no error to pip, and is to uv.
+        for name in ["find-links", "constraint"] {
+            if let Some(places) = all.get_mut(name) {
+                *places = Vec::from_iter(places.split_whitespace().filter_map(address)).join(" ");
+            }
+        }
+        Ok(Self(all))
+    }
+
+    /// Changes with where packages come from, and not with a password.
+    pub fn key(&self) -> String {
+        let of_pip = self.0.iter().filter(|(name, _)| !is_among(name, OF_THE_CONNECTION));
+        let of_uv = INDEXES_OF_UV.iter().chain(&MORE_SOURCES_OF_UV).map(|name| variable(name));
+        let all = format!("{:?} {:?}", Vec::from_iter(of_pip), Vec::from_iter(of_uv));
+        blake3::hash(without_passwords(&all).as_bytes()).to_hex()[..8].into()
+    }
+
+    /// All that may be the address of an index, with its password.
+    pub fn addresses(&self) -> Vec<String> {
+        let of_uv = INDEXES_OF_UV.iter().chain(&MORE_SOURCES_OF_UV).filter_map(|it| variable(it));
+        self.0.values().cloned().chain(of_uv).collect()
+    }
+
+    pub fn get(&self, option: &str) -> Option<&str> {
+        self.0.get(option).map(|value| value.trim())
+    }
+
+    pub fn words(&self, option: &str) -> impl Iterator<Item = &str> {
+        self.get(option).unwrap_or("").split_whitespace()
+    }
+
+    /// The pip of a new environment would miss the settings of the user's own.
+    pub fn give_to_pip(&self, pip: &mut Command) {
+        if self.get("index-url").is_none() {
+            pip.envs(index_of_uv().map(|index| ("PIP_INDEX_URL", index)));
+        }
+        for (name, value) in &self.0 {
+            pip.env(format!("PIP_{}", name.to_uppercase().replace('-', "_")), value);
+        }
+    }
+
+    /// `of_course` are the options that its requirements have, which pip would put above these.
+    ///
+    /// An address goes into a variable, since any user can read a command's arguments.
+    pub fn give_to_uv(&self, uv: &mut Command, of_course: &[(String, String)]) {
+        let own = |option: &'static str| {
+            of_course.iter().filter(move |it| it.0 == option).map(|it| it.1.as_str())
+        };
+        let is_set = |option| self.get(option).is_some() || own(option).next().is_some();
+        let mut add = |name: &str, option: &str, separator: &str| {
+            let old = variable(name);
+            let all = Vec::from_iter(old.as_deref().into_iter().chain(self.words(option)));
+            uv.envs((!all.is_empty()).then(|| (name, all.join(separator))));
+        };
+        add("UV_FIND_LINKS", "find-links", ",");
+        if own("index-url").next().is_some() {
+            INDEXES_OF_UV.iter().for_each(|name| _ = uv.env_remove(name));
+        } else {
+            add("UV_EXTRA_INDEX_URL", "extra-index-url", " ");
+            let index = self.get("index-url").filter(|_| index_of_uv().is_none());
+            uv.envs(index.map(|index| ("UV_DEFAULT_INDEX", index)));
+        }
+        // pip takes the best version of any index, and uv stops at the first that has the package.
+        if is_set("extra-index-url") && variable("UV_INDEX_STRATEGY").is_none() {
+            uv.arg("--index-strategy=unsafe-best-match");
+        }
+        uv.args(is_set("no-index").then_some("--no-index"));
+        uv.args(is_set("pre").then_some("--prerelease=allow"));
+        for host in self.words("trusted-host").chain(own("trusted-host")) {
+            uv.arg(format!("--allow-insecure-host={host}"));
+        }
+        for option in ["no-binary", "only-binary"] {
+            let packages = self.words(option).flat_map(|list| list.split(','));
+            uv.args(packages.map(|package| format!("--{option}={package}")));
+        }
+        for (option, name) in
+            [("cert", "SSL_CERT_FILE"), ("client-cert", "SSL_CLIENT_CERT"), ("proxy", "ALL_PROXY")]
+        {
+            uv.envs(self.get(option).filter(|_| variable(name).is_none()).map(|it| (name, it)));
+        }
+    }
+}
+
+pub fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+fn index_of_uv() -> Option<String> {
+    INDEXES_OF_UV.into_iter().find_map(variable)
+}
+
+fn option_name(spelled: &str) -> String {
+    spelled.to_lowercase().replace('_', "-").trim_start_matches('-').into()
+}
+
+fn address(place: &str) -> Option<String> {
+    if place.contains("://") {
+        return Some(place.into());
+    }
+    let at_home = place.strip_prefix("~/").and_then(|rest| Some(std::env::home_dir()?.join(rest)));
+    let real = dunce::canonicalize(at_home.unwrap_or(place.into())).ok()?;
+    Some(url::Url::from_file_path(real).ok()?.into())
+}
+
+/// A later one wins.
+fn files(python: &Path) -> Vec<PathBuf> {
+    let chosen = variable("PIP_CONFIG_FILE").map(PathBuf::from);
+    if chosen.as_ref().is_some_and(|it| it.as_os_str() == "/dev/null" || it.as_os_str() == "nul") {
+        return Vec::new();
+    }
+    let home = std::env::home_dir().unwrap_or_default();
+    let folder = |name: &str| variable(name).map(|folder| Path::new(&folder).join("pip"));
+    let (mut folders, of_user): (Vec<PathBuf>, [Option<PathBuf>; 2]) = if cfg!(windows) {
+        (folder("ProgramData").into_iter().collect(), [Some(home.join("pip")), folder("APPDATA")])
+    } else if cfg!(target_os = "macos") {
+        let own = Some(home.join("Library/Application Support/pip")).filter(|it| it.is_dir());
+        let own = own.or(Some(home.join(".config/pip")));
+        (vec!["/Library/Application Support/pip".into()], [Some(home.join(".pip")), own])
+    } else {
+        let shared = variable("XDG_CONFIG_DIRS").unwrap_or("/etc/xdg".into());
+        let shared = std::env::split_paths(&shared).map(|folder| folder.join("pip"));
+        let own = folder("XDG_CONFIG_HOME").or(Some(home.join(".config/pip")));
+        (shared.chain(["/etc".into()]).collect(), [Some(home.join(".pip")), own])
+    };
+    if !chosen.as_ref().is_some_and(|file| file.exists()) {
+        folders.extend(of_user.into_iter().flatten());
+    }
+    folders.extend(python.ancestors().nth(2).map(Into::into));
+    let name = if cfg!(windows) { "pip.ini" } else { "pip.conf" };
+    folders.iter().map(|folder| folder.join(name)).chain(chosen).collect()
+}

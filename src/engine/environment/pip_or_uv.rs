@@ -1,0 +1,200 @@
+//! Makes virtual environments, resolves requirements and installs them: with uv if it is there.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use serde::Deserialize;
+
+use super::installer;
+use super::pip_config::{PipConfig, variable};
+use super::request::{Part, Request};
+use crate::progress::Progress;
+use crate::{files, platform};
+
+/// Prints the wheels that `venv` gives a new environment.
+const OWN_WHEELS: &str = "import ensurepip, pathlib, sys, sysconfig
+for folder in sysconfig.get_config_var('WHEEL_PKG_DIR'), ensurepip.__path__[0] + '/_bundled':
+    for name in ['pip'] + ['setuptools'] * (sys.version_info < (3, 12)):
+        print(*sorted(pathlib.Path(folder or '/-').glob(name + '-*.whl'))[-1:])";
+
+pub struct Installer {
+    pub uv: Option<PathBuf>,
+    pub config: PipConfig,
+    /// Where uv keeps what it downloads, in place of the user's own cache.
+    pub downloads: Option<PathBuf>,
+    pub progress: Progress,
+}
+
+/// One package that requirements come to.
+#[derive(Deserialize)]
+pub struct Resolved {
+    pub name: String,
+    /// `None` for what may change without a new version, such as a branch of a repository.
+    pub version: Option<String>,
+    #[serde(default)]
+    pub wheels: Vec<serde::de::IgnoredAny>,
+    /// It is built from a folder of this machine.
+    pub directory: Option<serde::de::IgnoredAny>,
+}
+
+/// `what` is the command or the option that cannot do without it.
+pub fn require_uv(what: &str) -> Result<()> {
+    which::which("uv").map(drop).ok().with_context(|| {
+        format!("{what} needs uv, which is not on PATH; `pip install uv` installs it")
+    })
+}
+
+impl Installer {
+    /// `base` is the user's Python.
+    pub fn find(base: &Path, progress: &Progress) -> Result<Self> {
+        let (uv, config) = (which::which("uv").ok(), PipConfig::of(base)?);
+        Ok(Self { uv, config, downloads: None, progress: progress.clone() })
+    }
+
+    /// Returns the environment's Python. With uv, `python` may be a version to find or to fetch.
+    pub fn create(&self, python: &OsStr, folder: &Path) -> Result<PathBuf> {
+        files::remove_tree(folder)?;
+        let mut command = self.uv().unwrap_or_else(|| Command::new(python));
+        match self.uv {
+            Some(_) => command.args(["venv", "--no-project", "--quiet", "--python"]).arg(python),
+            None => command.args(["-I", "-m", "venv"]),
+        };
+        command.arg(folder);
+        installer::run(command, &self.progress)?;
+        let python = folder.join(platform::VENV_PYTHON);
+        self.add_pip(&python)?;
+        Ok(python)
+    }
+
+    /// Pages call `pip`, which uv leaves out. Its `--seed` would ask an index that may not have it.
+    fn add_pip(&self, python: &Path) -> Result<()> {
+        let Some(mut uv) = self.uv() else { return Ok(()) };
+        let listed = Command::new(python).args(["-I", "-X", "utf8", "-c", OWN_WHEELS]).output()?;
+        let listed = String::from_utf8_lossy(&listed.stdout);
+        let mut wheels = Vec::from_iter(listed.lines().take(2).filter(|it| !it.is_empty()));
+        if wheels.is_empty() {
+            wheels.extend(listed.lines().filter(|it| !it.is_empty()));
+        }
+        uv.args(["pip", "install", "--quiet", "--python"]).arg(python);
+        if !wheels.is_empty() {
+            uv.args(["--no-index", "--no-config"]).args(wheels).env_remove("UV_CONSTRAINT");
+            return installer::run(uv, &self.progress);
+        }
+        // Debian's Python has no wheels without python3-venv. Few pages need pip, so this may fail.
+        self.config.give_to_uv(uv.arg("pip"), &[]);
+        let _ = installer::run(uv, &self.progress);
+        Ok(())
+    }
+
+    pub fn install(&self, python: &Path, request: Request) -> Result<()> {
+        if let Some(uv) = self.uv_pip("install", python, request)? {
+            return installer::run(uv, &self.progress);
+        }
+        request.parts_for_pip().iter().try_for_each(|&part| {
+            let mut pip = self.pip(python, request, part)?;
+            pip.args((part == Part::Hashed).then_some("--no-deps"));
+            installer::run(pip, &self.progress)
+        })
+    }
+
+    /// What would be installed into an empty environment. Only uv can tell for another `version`.
+    pub fn resolve(
+        &self,
+        python: &Path,
+        version: Option<&str>,
+        request: Request,
+    ) -> Result<Vec<Resolved>> {
+        #[derive(Deserialize)]
+        struct Lock {
+            #[serde(default)]
+            packages: Vec<Resolved>,
+        }
+        if self.uv.is_none() {
+            return self.resolve_with_pip(python, request);
+        }
+        let version = version.map(|version| format!("--python-version={version}"));
+        let lock = self.compile(python, request, "pylock.toml", version.as_deref())?;
+        Ok(toml::from_str::<Lock>(&lock).context("uv's lock cannot be read")?.packages)
+    }
+
+    /// What `uv pip compile` writes into a file of this name.
+    pub fn compile(
+        &self,
+        python: &Path,
+        request: Request,
+        name: &str,
+        flag: Option<&str>,
+    ) -> Result<String> {
+        let mut uv = self.uv_pip("compile", python, request)?.context("this needs uv")?;
+        // uv would keep the versions that an earlier file has.
+        let file = request.folder.join(name);
+        files::remove_file(&file)?;
+        uv.args(["--quiet", "--output-file"]).arg(&file).args(flag);
+        installer::run(uv, &Progress::default())?;
+        Ok(std::fs::read_to_string(file)?)
+    }
+
+    fn resolve_with_pip(&self, python: &Path, request: Request) -> Result<Vec<Resolved>> {
+        let part = request.parts_for_pip().last().copied().unwrap_or(Part::Whole);
+        let (mut pip, file) =
+            (self.pip(python, request, part)?, request.folder.join("report.json"));
+        pip.args(["--dry-run", "--ignore-installed", "--report"]).arg(&file);
+        installer::run(pip, &Progress::default())?;
+        let report: serde_json::Value = serde_json::from_slice(&std::fs::read(file)?)?;
+        let resolved = |item: &serde_json::Value| Resolved {
+            name: super::plain_name(item["metadata"]["name"].as_str().unwrap_or("")),
+            version: item["metadata"]["version"]
+                .as_str()
+                .filter(|_| item["download_info"]["vcs_info"].is_null())
+                .map(Into::into),
+            wheels: Vec::new(),
+            directory: item["download_info"].get("dir_info").map(|_| serde::de::IgnoredAny),
+        };
+        Ok(report["install"].as_array().into_iter().flatten().map(resolved).collect())
+    }
+
+    pub fn uv(&self) -> Option<Command> {
+        let path = self.uv.as_ref()?;
+        let mut uv = Command::new(path);
+        // From the caller's folder, uv would apply the overrides of the caller's own project.
+        uv.current_dir(path.ancestors().last().unwrap_or(path)).env_remove("UV_OVERRIDE");
+        uv.env("PATH", super::pythons::search_path()).env("NO_COLOR", "1");
+        uv.envs(self.downloads.as_ref().map(|folder| ("UV_CACHE_DIR", folder)));
+        Some(uv)
+    }
+
+    pub fn uv_pip(&self, verb: &str, python: &Path, request: Request) -> Result<Option<Command>> {
+        let Some(mut uv) = self.uv() else { return Ok(None) };
+        uv.args(["pip", verb, "--python"]).arg(python);
+        self.config.give_to_uv(&mut uv, &request.requirements.options);
+        if let Some(next_day) = request.as_of.and_then(|day| day.succ_opt()) {
+            uv.arg(format!("--exclude-newer={next_day}T00:00:00Z"));
+        }
+        if request.is_fresh {
+            uv.arg(if is_told_offline() { "--no-cache" } else { "--refresh" });
+        }
+        let constraints = Vec::from_iter(self.config.words("constraint"));
+        for file in request.files(Part::Whole, &constraints)? {
+            uv.args((verb == "install").then_some("-r")).arg(file);
+        }
+        Ok(Some(uv))
+    }
+
+    fn pip(&self, python: &Path, request: Request, part: Part) -> Result<Command> {
+        let mut pip = Command::new(python);
+        pip.args(["-I", "-m", "pip", "install", "--no-compile", "--no-input", "--no-user"]);
+        pip.args(["--disable-pip-version-check", "--progress-bar=off"]);
+        for file in request.files(part, &[])? {
+            pip.arg("-r").arg(file);
+        }
+        self.config.give_to_pip(&mut pip);
+        Ok(pip)
+    }
+}
+
+/// uv then answers from its cache, and would pass an old release off as the newest.
+fn is_told_offline() -> bool {
+    variable("UV_OFFLINE").is_some_and(|value| value != "0" && value != "false")
+}

@@ -1,0 +1,65 @@
+//! What an installer is asked for, as requirements files: the course's own, and one with the rest.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use chrono::NaiveDate;
+
+use crate::course::requirements::{Requirement, Requirements, Role};
+
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    pub requirements: &'a Requirements,
+    pub as_of: Option<NaiveDate>,
+    /// The index is asked again, whatever the installer remembers of it.
+    pub is_fresh: bool,
+    /// For the files that are written.
+    pub folder: &'a Path,
+}
+
+/// Once one requirement has a hash, pip refuses any that has none. So it gets two requests.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Part {
+    Whole,
+    Hashed,
+    WithoutHashes,
+}
+
+impl Request<'_> {
+    /// `constraints` are the addresses of the user's own files of constraints.
+    pub fn files(&self, part: Part, constraints: &[&str]) -> Result<Vec<PathBuf>> {
+        let own_files = self.requirements.files_to_point_at().filter(|_| part == Part::Whole);
+        let option = |(name, value): &(String, String)| format!("--{name} {value}");
+        let mut lines = Vec::from_iter(self.requirements.options.iter().map(option));
+        let mut limits = Vec::new();
+        let is_asked = |it: &&Requirement| {
+            !(it.is_in_file && own_files.is_some())
+                && (part != Part::Hashed || !it.hashes.is_empty())
+        };
+        for requirement in self.requirements.list.iter().filter(is_asked) {
+            let mut line = requirement.line();
+            if part != Part::WithoutHashes {
+                line.extend(requirement.hashes.iter().map(|hash| format!(" --hash={hash}")));
+            }
+            if requirement.role == Role::Constraint { &mut limits } else { &mut lines }.push(line);
+        }
+        // uv would split the path of a `--constraint` argument at its spaces.
+        lines.extend(
+            constraints.iter().chain(&["constraints.txt"]).map(|file| format!("-c {file}")),
+        );
+        std::fs::create_dir_all(self.folder)?;
+        std::fs::write(self.folder.join("constraints.txt"), limits.join("\n"))?;
+        let file = self.folder.join("requirements.txt");
+        std::fs::write(&file, lines.join("\n"))?;
+        Ok([own_files.unwrap_or_default(), &[file]].concat())
+    }
+
+    /// The requests that pip needs, of which the last installs all.
+    pub fn parts_for_pip(&self) -> &'static [Part] {
+        if self.requirements.list.iter().any(|it| !it.hashes.is_empty()) {
+            &[Part::Hashed, Part::WithoutHashes]
+        } else {
+            &[Part::Whole]
+        }
+    }
+}
