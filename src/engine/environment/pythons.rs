@@ -1,0 +1,146 @@
+//! Which version of Python some requirements can be installed on, and where to get it.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use chrono::{Datelike, NaiveDate};
+use pep508_rs::VersionOrUrl;
+use pep508_rs::pep440_rs::{Version, VersionSpecifiers};
+
+use super::Installation;
+use super::installer::Refusal;
+use super::pip_config::variable;
+use super::pip_or_uv::Installer;
+use super::request::Request;
+use crate::course::requirements::Named;
+use crate::text::regex;
+
+/// The 11 of Python 3.11.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Minor(pub u64);
+
+impl Minor {
+    /// The oldest that lessoncheck's own scripts run on.
+    const OLDEST: Self = Self(8);
+
+    pub fn of(python: &Installation) -> Self {
+        Self(python.version.split('.').nth(1).and_then(|it| it.parse().ok()).unwrap_or(0))
+    }
+
+    /// Since 3.8 there has been one each October.
+    pub fn newest_on(day: NaiveDate) -> Self {
+        let year = day.year() - i32::from(day.month() <= 10);
+        Self(u64::try_from(year - 2011).unwrap_or(0)).max(Self::OLDEST)
+    }
+
+    pub fn all() -> impl DoubleEndedIterator<Item = Self> {
+        (Self::OLDEST.0..=Self::newest_on(chrono::Utc::now().date_naive()).0).map(Self)
+    }
+
+    /// Whether its first or its last release meets each of `ranges`.
+    pub fn is_within(self, ranges: &[VersionSpecifiers]) -> bool {
+        let releases = [0, 99].map(|patch| Version::new([3, self.0, patch]));
+        ranges.iter().all(|range| releases.iter().any(|it| range.contains(it)))
+    }
+
+    /// Its program, if uv finds one without a download.
+    pub fn installed(self, installer: &Installer) -> Option<PathBuf> {
+        let mut uv = installer.uv()?;
+        uv.args(["python", "find", "--system", "--no-project", &self.to_string()]);
+        let found = uv.output().ok().filter(|it| it.status.success())?;
+        Some(String::from_utf8_lossy(&found.stdout).trim().into())
+    }
+}
+
+impl std::fmt::Display for Minor {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "3.{}", self.0)
+    }
+}
+
+/// The Pythons on which uv can resolve `request`, the best first.
+///
+/// The best needs the fewest builds from source. Next, it was out by the request's date. Then come
+/// the user's own, those that are installed, and the nearest to the user's.
+pub fn ranked(
+    installer: &Installer,
+    base: &Installation,
+    request: Request,
+) -> anyhow::Result<Vec<Minor>> {
+    let own = Minor::of(base);
+    let is_too_young = |it: Minor| request.as_of.is_some_and(|day| it > Minor::newest_on(day));
+    let others = Minor::all().filter(|it| *it != own);
+    let (mut found, mut first_error) = (Vec::new(), None);
+    for minor in
+        [own].into_iter().chain(others).filter(|it| it.is_within(&request.requirements.python))
+    {
+        let version = (minor != own).then(|| format!("{minor}.99"));
+        match installer.resolve(&base.executable, version.as_deref(), request) {
+            Ok(packages) => {
+                let builds = packages
+                    .iter()
+                    .filter(|it| it.wheels.is_empty() && it.directory.is_none())
+                    .count();
+                if minor == own && builds == 0 && !is_too_young(own) {
+                    // The others serve only if an installed package turns out to rule this one out.
+                    let older = Minor::all()
+                        .rev()
+                        .filter(|it| *it < own && it.is_within(&request.requirements.python));
+                    return Ok([own].into_iter().chain(older).collect());
+                }
+                let is_absent = minor != own && minor.installed(installer).is_none();
+                found.push((
+                    builds,
+                    is_too_young(minor),
+                    is_absent,
+                    minor.0.abs_diff(own.0),
+                    minor,
+                ));
+            }
+            Err(error) if super::installer::is_unanswered(&error) => return Err(error),
+            Err(error) => _ = first_error.get_or_insert(error),
+        }
+    }
+    found.sort();
+    match first_error.filter(|_| found.is_empty()) {
+        Some(error) => Err(error),
+        None => Ok(found.into_iter().map(|(.., minor)| minor).collect()),
+    }
+}
+
+/// The Python that pip's `error` says a requirement needs, such as `>=3.11`.
+pub fn asked_for_by_pip(error: &anyhow::Error) -> Option<String> {
+    let log = error.downcast_ref::<Refusal>()?.log.join("\n");
+    if let Some(found) = regex!(r"requires a different Python: \S+ not in '([^']+)'").captures(&log)
+    {
+        return Some(found[1].into());
+    }
+    let unmet = regex!(r"(?m)No matching distribution found for (.+)").captures(&log)?;
+    let unmet: Named = unmet[1].parse().ok()?;
+    let would_do = |version: &str| match (&unmet.version_or_url, version.parse()) {
+        (Some(VersionOrUrl::VersionSpecifier(range)), Ok(version)) => range.contains(&version),
+        _ => true,
+    };
+    // The line lists what pip passed over of every package, so the last match is the likeliest.
+    let passed_over = regex!(r"(?m)(\S+) Requires-Python ([^;\n]+)").captures_iter(&log);
+    passed_over.filter(|it| would_do(&it[1])).last().map(|it| it[2].into())
+}
+
+/// PATH, with each of pyenv's Pythons ahead of its shims, which run only the one that is active.
+pub fn search_path() -> &'static OsString {
+    static PATH: LazyLock<OsString> = LazyLock::new(|| {
+        let path = std::env::var_os("PATH").unwrap_or_default();
+        let root = variable("PYENV_ROOT").map(PathBuf::from);
+        let root = root.or_else(|| Some(std::env::home_dir()?.join(".pyenv"))).unwrap_or_default();
+        let mut folders = Vec::from_iter(std::env::split_paths(&path));
+        if let Some(shims) = folders.iter().position(|it| *it == root.join("shims")) {
+            let versions = root.join("versions").read_dir().into_iter().flatten().flatten();
+            let mut programs = Vec::from_iter(versions.map(|it| Path::join(&it.path(), "bin")));
+            programs.sort_by(|one, other| other.cmp(one));
+            folders.splice(shims..shims, programs);
+        }
+        std::env::join_paths(folders).unwrap_or(path)
+    });
+    &PATH
+}
