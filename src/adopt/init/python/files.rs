@@ -1,0 +1,93 @@
+//! The files in and around a course that list its requirements. Paths start at the course's folder.
+
+use std::path::{Path, PathBuf};
+
+use crate::adopt::init::compose::Compose;
+use crate::adopt::init::pages::{Survey, text_of};
+use crate::course::requirements::Declared;
+use crate::text::{has_word, is_among, regex};
+
+const USUAL_NAME: &str = "requirements.txt";
+
+/// The file or the project that an install line on `page` names.
+pub fn named(survey: &Survey, page: &Path, name: &str) -> Option<PathBuf> {
+    let name: PathBuf = Path::new(name).components().collect();
+    let starts = page.ancestors().skip(1).map(Into::into).chain(above(survey.folder));
+    let is_there = |path: &PathBuf| {
+        let place = survey.folder.join(path);
+        let top =
+            above(survey.folder).last().map_or(survey.folder.into(), |it| survey.folder.join(it));
+        let real = |path: &Path| dunce::canonicalize(path).ok();
+        real(&place).zip(real(&top)).is_some_and(|(place, top)| place.starts_with(top))
+            && (place.is_file()
+                || ["pyproject.toml", "setup.py"].iter().any(|it| place.join(it).is_file()))
+    };
+    let mut paths = starts.map(|start: PathBuf| start.join(&name).components().collect());
+    paths.find(is_there).or_else(|| survey.file_named(&name.to_string_lossy()).map(Into::into))
+}
+
+/// Those that readers would install from, though no page says so: the course's own, or else
+/// those of its nearest sub-folders. With `looks_above`, the repository's will do.
+pub fn usual(survey: &Survey, compose: &Compose, looks_above: bool) -> Vec<PathBuf> {
+    let is_usual = |file: &&PathBuf| file.ends_with(USUAL_NAME);
+    let nearest = survey.files.iter().find(is_usual).map(|file| file.components().count());
+    if let Some(depth) = nearest {
+        let as_near =
+            survey.files.iter().filter(is_usual).filter(|it| it.components().count() == depth);
+        return as_near.cloned().collect();
+    }
+    let declares = |file: &PathBuf| {
+        text_of(&survey.folder.join(file))
+            .is_some_and(|text| regex!(r"(?m)^dependencies *=").is_match(&text))
+    };
+    let of_image = compose.files.iter().find(is_usual).and_then(|file| {
+        let is_its_folder = |up: &PathBuf| {
+            dunce::canonicalize(survey.folder.join(up)).ok()
+                == dunce::canonicalize(&compose.folder).ok()
+        };
+        Some(above(survey.folder).into_iter().find(is_its_folder)?.join(file))
+    });
+    let of_repository = above(survey.folder).into_iter().map(|up| up.join(USUAL_NAME));
+    let further = of_repository.filter(|it| survey.folder.join(it).is_file()).chain(of_image);
+    let own = Some(PathBuf::from("pyproject.toml")).filter(declares);
+    own.into_iter().chain(further.filter(|_| looks_above)).take(1).collect()
+}
+
+/// The scripts that a page speaks of, and that list their own requirements.
+pub fn scripts(survey: &Survey) -> Vec<PathBuf> {
+    let is_one = |file: &&PathBuf| {
+        let stem = file.file_stem().unwrap_or_default().to_string_lossy();
+        file.extension().is_some_and(|it| it == "py")
+            && text_of(&survey.folder.join(file))
+                .is_some_and(|code| !matches!(Declared::of_script("", &code), Ok(None)))
+            && survey.pages.iter().any(|found| has_word(&found.page.source, &stem))
+    };
+    survey.files.iter().filter(is_one).cloned().collect()
+}
+
+/// Every file of the course that may hold pins.
+pub fn all<'a>(survey: &'a Survey) -> impl Iterator<Item = &'a PathBuf> {
+    survey.files.iter().filter(|file| {
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        regex!(r"(?:requirements|constraints)[^.]*\.txt$").is_match(&file.to_string_lossy())
+            || is_among(
+                &name,
+                "uv.lock poetry.lock pylock.toml Pipfile environment.yml environment.yaml",
+            )
+    })
+}
+
+/// `..`, `../..` and so on, to the top of the repository. Outside one, only a compose file shows
+/// that a folder above belongs to the course.
+fn above(folder: &Path) -> Vec<PathBuf> {
+    let real = dunce::canonicalize(folder).unwrap_or_default();
+    let is_top = |folder: &Path| {
+        let has_compose = || {
+            let mut entries = folder.read_dir().into_iter().flatten().flatten();
+            entries.any(|it| regex!(r"compose\.ya?ml$").is_match(&it.file_name().to_string_lossy()))
+        };
+        folder.join(".git").exists() || has_compose()
+    };
+    let levels = real.ancestors().take(4).position(is_top).unwrap_or(0);
+    (1..=levels).map(|count| PathBuf::from_iter(vec![".."; count])).collect()
+}
