@@ -33,6 +33,11 @@ pub fn first_group<'a>(found: regex::Captures<'a>) -> Option<&'a str> {
     Some(found.iter().skip(1).flatten().next()?.as_str())
 }
 
+/// `text` with stars for the user and the password of each address in it.
+pub fn without_passwords(text: &str) -> String {
+    regex!(r"\b(https?://)[^/\s]+@").replace_all(text, "$1****@").into()
+}
+
 /// Whether `word` is one of the words of `list`.
 pub fn is_among(word: &str, list: &str) -> bool {
     list.split_ascii_whitespace().any(|known| known == word)

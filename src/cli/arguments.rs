@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use chrono::NaiveDate;
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 
-use crate::course::Reading;
-use crate::engine::ScriptOptions;
+use crate::course::{Reading, parse_day};
+use crate::engine::{AsOf, ScriptOptions};
 use crate::report::Format;
 
 const EXIT_CODES: &str = "Exit codes: 0 nothing is false; 1 a lesson or a student's work is wrong; 2 the check could not be made.";
@@ -225,12 +226,15 @@ pub struct Pages {
 #[derive(Args)]
 #[command(next_help_heading = "Script engine")]
 pub struct Python {
-    /// Use this interpreter as it is, and install nothing. With --with, build on it instead
+    /// Use this interpreter as it is, and install nothing. With --with or --as-of, build on it instead
     #[arg(long, value_name = "PATH", value_hint = ValueHint::ExecutablePath)]
     python: Option<PathBuf>,
     /// Add a requirement or replace a pin, as in pyarrow==26.0.1; can be repeated
     #[arg(long, value_name = "REQUIREMENT")]
     with: Vec<String>,
+    /// Resolve the requirements as they were on that day, as in 2024-05-31. Needs uv
+    #[arg(long, value_name = "DATE", value_parser = parse_day)]
+    as_of: Option<NaiveDate>,
     /// The time limit of each step [default: 120]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
@@ -274,6 +278,8 @@ impl Python {
         ScriptOptions {
             python: self.python.clone(),
             with: self.with.clone(),
+            as_of: self.as_of.map_or(AsOf::OfTheCourse, AsOf::Day),
+            resolves_again: false,
             timeout: self.timeout,
             never_forks: self.no_fork,
             is_sandboxed: self.sandbox,

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 
-use crate::course::requirements::local_path;
+use crate::course::requirements::Requirement;
 use crate::course::{Plan, Settings, has_page_extension, settings_above};
 use crate::files::{real_path, write_atomically};
 use crate::report::{Format, Report};
@@ -97,11 +97,12 @@ fn is_installed(real: &Path, course: &Settings, with: &[String]) -> bool {
     let extension = real.extension().unwrap_or_default().to_string_lossy();
     let is_source = real.exists() && is_among(&extension, "py pyi pyx toml cfg in lock c");
     let of_environments = course.environments.values().flat_map(|environment| &environment.with);
-    let all = course.python.requirements.iter().chain(of_environments).chain(with);
-    all.filter_map(|requirement| local_path(requirement))
-        .flat_map(|name| [course.root.join(name), name.into()])
-        .filter_map(|place| dunce::canonicalize(place).ok())
-        .any(|place| real == place || (is_source && real.starts_with(place)))
+    let folders = [course.root.as_path(), Path::new(".")];
+    let more = of_environments.chain(with).map(|text| Requirement::new(text));
+    let more = more.flat_map(|it| folders.map(|folder| it.place(&[folder]))).flatten();
+    let own = &course.python.requirements;
+    let mut places = more.chain(own.places()).chain(own.files.clone());
+    places.any(|place| real == place || (is_source && real.starts_with(place)))
 }
 
 /// Whether it looks like a page and is in a course or a checked folder, though this run left it out.

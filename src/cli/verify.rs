@@ -7,7 +7,7 @@ use anyhow::{Result, bail, ensure};
 use super::arguments::{Engines, Verify};
 use super::{print, report_files, watch};
 use crate::course::{Course, Entry, Plan};
-use crate::engine::Halted;
+use crate::engine::{AsOf, Halted};
 use crate::judge;
 use crate::progress::Progress;
 use crate::record::EngineKind::{Native, Script};
@@ -100,7 +100,8 @@ fn options(arguments: &Verify, plan: &Plan) -> Result<Options> {
     let asks_for_python = arguments.matrix
         || script.is_sandboxed
         || script.python.is_some()
-        || !script.with.is_empty();
+        || !script.with.is_empty()
+        || script.as_of != AsOf::OfTheCourse;
     ensure!(
         !(arguments.matrix && arguments.engine == Some(Engines::Native)),
         "--matrix compares Python environments, so it needs the script engine"

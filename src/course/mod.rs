@@ -33,7 +33,7 @@ pub use secrets::secrets_in;
 pub use servers::is_passed;
 pub use service::{Service, ServiceKind, is_bucket_name};
 pub use session::Session;
-pub use settings::{Allowed, Settings, Sql, SqlEngine};
+pub use settings::{Allowed, Settings, Sql, SqlEngine, parse_day};
 pub use spark::Spark;
 
 use crate::text;
@@ -63,7 +63,7 @@ impl Course {
     }
 
     pub(crate) fn settings(&self) -> Result<Settings> {
-        Settings::parse("course.toml", self.settings)
+        Settings::parse("course.toml".as_ref(), self.settings)
     }
 
     pub(crate) fn get(&self, id: &str) -> Option<&Arc<Lesson>> {

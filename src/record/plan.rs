@@ -1,7 +1,9 @@
 //! The records of a whole run.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
+use chrono::NaiveDate;
 use serde::Serialize;
 
 use super::{EngineKind, LessonRecord};
@@ -25,6 +27,8 @@ pub struct Recorded {
     pub environment: Option<String>,
     /// The requirements that replaced the course's.
     pub with: Vec<String>,
+    /// What its code ran on.
+    pub python: Option<Arc<Environment>>,
     pub is_cached: bool,
     /// The run was halted before all of the lesson was done.
     pub is_cut_short: bool,
@@ -34,7 +38,7 @@ pub struct Recorded {
 }
 
 /// A Python that ran lessons.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Environment {
     /// Its name in a matrix.
     pub name: Option<String>,
@@ -42,4 +46,35 @@ pub struct Environment {
     /// The packages that the course asks for by name.
     pub required: Vec<String>,
     pub packages: BTreeMap<String, String>,
+    /// The last day whose releases count.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub as_of: Option<NaiveDate>,
+    /// The day that the installer chose the versions. `None` for a Python that is used as it is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub resolved: Option<NaiveDate>,
+    /// It was to be resolved again, and the index did not answer.
+    #[serde(skip)]
+    pub is_outdated: bool,
+}
+
+/// The version of each package, and that of Python under the name [`PYTHON`].
+pub type Versions = BTreeMap<String, String>;
+
+pub const PYTHON: &str = "python";
+
+impl Environment {
+    /// How old its versions are, if they should have been the newest.
+    pub fn age(&self) -> Option<String> {
+        let resolved = self.resolved.filter(|_| self.is_outdated)?;
+        let days = (chrono::Utc::now().date_naive() - resolved).num_days().max(0);
+        Some(format!(
+            "the index did not answer, so {} was not resolved again: its versions are of {resolved}, {} old",
+            self.name.as_deref().unwrap_or("the environment"),
+            crate::text::count(days as usize, "day"),
+        ))
+    }
+
+    pub fn all_versions(&self) -> Versions {
+        self.packages.clone().into_iter().chain([(PYTHON.into(), self.python.clone())]).collect()
+    }
 }

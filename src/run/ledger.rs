@@ -141,6 +141,7 @@ impl<'a> Ledger<'a> {
             engine: self.shared.request.engine.kind(),
             environment: None,
             with: Vec::new(),
+            python: None,
             is_cached: lesson.is_cached,
             is_cut_short: self.cut_short.contains(&node),
             kept: self.kept.remove(&node),

@@ -22,7 +22,7 @@ mod worker;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
 use anyhow::{Result, ensure};
 
@@ -30,9 +30,9 @@ pub use evidence::{Witness, note_varying};
 pub use options::{Claims, Environments, Folders, Options, Results, Tables};
 pub use queue::Queue;
 
-use crate::course::requirements::{merge_requirements, package_name};
+use crate::course::requirements::Requirements;
 use crate::course::{Entry, Plan};
-use crate::engine::{Engine, Halted, Native, Script, ScriptOptions};
+use crate::engine::{AsOf, Engine, Halted, Native, Script, ScriptOptions};
 use crate::progress::Progress;
 use crate::record::{EngineKind, Environment, LessonRecord, PlanRecord, Recorded};
 use shared::Request;
@@ -57,6 +57,7 @@ struct Target {
     environment: Option<String>,
     /// The requirements that replace the course's.
     with: Vec<String>,
+    as_of: AsOf,
 }
 
 impl Runner {
@@ -86,6 +87,16 @@ impl Runner {
             }
         }
 
+        record.notes.extend(record.environments.iter().filter_map(Environment::age));
+        let is_dated = |entry: &&Entry| {
+            matches!(self.options.script.as_of, AsOf::Day(_))
+                || entry.settings.python.as_of.is_some()
+        };
+        if needed.iter().any(is_dated)
+            && record.environments.iter().any(|it| it.as_of.is_none() && it.name.is_none())
+        {
+            record.notes.insert("`as-of` has no effect on a Python that is used as it is: one that --python names, or that of a course with no requirements".into());
+        }
         if self.options.engines.contains(&EngineKind::Script) && self.is_sandboxed(&needed) {
             record.notes.extend(needed.iter().filter_map(|it| it.settings.sandbox_openings()));
         }
@@ -105,11 +116,16 @@ impl Runner {
             if options.folders == Folders::Reused {
                 self.stores.insert(name, stores);
             }
+            let script = self
+                .scripts
+                .get(&target.environment)
+                .filter(|_| target.engine == EngineKind::Script);
             let lessons;
             (lessons, halted) = done?;
             record.lessons.extend(lessons.into_iter().map(|lesson| Recorded {
                 environment: target.environment.clone(),
                 with: target.with.clone(),
+                python: script.and_then(|it| it.environment(&plan.entries[lesson.entry])),
                 ..lesson
             }));
             if halted.is_some() {
@@ -141,39 +157,56 @@ impl Runner {
                 engine: EngineKind::Native,
                 environment: None,
                 with: Vec::new(),
+                as_of: AsOf::OfTheCourse,
             });
         }
         if self.options.engines.contains(&EngineKind::Script) {
-            for (environment, with) in self.environments(plan)? {
-                targets.push(Target { engine: EngineKind::Script, environment, with });
-            }
+            targets.extend(self.environments(plan)?);
         }
         Ok(targets)
     }
 
-    /// Each environment to run, with the requirements that replace the course's.
-    fn environments(&self, plan: &Plan) -> Result<BTreeMap<Option<String>, Vec<String>>> {
-        let with = &self.options.script.with;
+    /// The script engine, once for each environment to run.
+    fn environments(&self, plan: &Plan) -> Result<Vec<Target>> {
+        let ScriptOptions { with, as_of, .. } = self.options.script.clone();
+        let usual = Target { engine: EngineKind::Script, environment: None, with, as_of };
         if self.options.environments == Environments::OfTheCourse {
-            return Ok(BTreeMap::from([(None, with.clone())]));
+            return Ok(vec![usual]);
         }
-        let named = plan.entries.iter().flat_map(|entry| &entry.settings.environments);
-        let all: BTreeMap<_, _> = named
-            .map(|(name, environment)| {
-                (Some(name.clone()), merge_requirements(with, &environment.with))
-            })
-            .collect();
+        let named: BTreeMap<_, _> =
+            plan.entries.iter().flat_map(|it| &it.settings.environments).collect();
         ensure!(
-            !all.is_empty(),
+            !named.is_empty(),
             "--matrix needs an [environments.NAME] section in course.toml for each environment"
         );
-        Ok(all)
+        let mut targets = Vec::new();
+        for (name, environment) in named {
+            let own = Requirements::of_packages(&environment.with, &[])?;
+            let with = Requirements::of_packages(&usual.with, &[])?.replaced_by(&own);
+            // Under the course's date, an environment for the newest release would never see one.
+            let is_unpinned = own.list.iter().any(|it| {
+                it.is_of_an_index() && !it.text.contains(['<', '~']) && !it.text.contains("==")
+            });
+            targets.push(Target {
+                environment: Some(name.clone()),
+                with: with.list.into_iter().map(|it| it.text).collect(),
+                as_of: match environment.as_of {
+                    Some(day) => AsOf::Day(day),
+                    None if is_unpinned && as_of == AsOf::OfTheCourse => AsOf::Today,
+                    None => as_of,
+                },
+                ..usual
+            });
+        }
+        Ok(targets)
     }
 
     /// Gets the Pythons of one environment ready, and describes them.
     fn prepare(&mut self, target: &Target, entries: &[&Entry]) -> Result<Vec<Environment>> {
         let options = ScriptOptions {
             with: target.with.clone(),
+            as_of: target.as_of,
+            resolves_again: self.options.environments == Environments::Matrix,
             is_sandboxed: self.is_sandboxed(entries),
             ..self.options.script.clone()
         };
@@ -188,22 +221,12 @@ impl Runner {
             .or_insert(script.unwrap_or_else(|| Script::new(options, self.progress.clone())));
         script.prepare_what_it_can(entries)?;
 
-        let used: BTreeMap<&[String], _> = (entries.iter())
-            .filter_map(|entry| script.installation(entry))
-            .map(|(python, requirements)| (requirements, python))
-            .collect();
-        let mut described = Vec::new();
-        for (requirements, python) in used {
-            // Two requirements may name one package, each with its own extras.
-            let mut seen = HashSet::new();
-            let names =
-                requirements.iter().map(|it| package_name(it)).filter(|it| seen.insert(it.clone()));
-            described.push(Environment {
-                name: target.environment.clone(),
-                python: python.version.clone(),
-                required: names.filter(|name| !name.is_empty()).collect(),
-                packages: python.packages(),
-            });
+        let mut described: Vec<Environment> = Vec::new();
+        for used in entries.iter().filter_map(|entry| script.environment(entry)) {
+            let used = Environment { name: target.environment.clone(), ..(*used).clone() };
+            if !described.contains(&used) {
+                described.push(used);
+            }
         }
         Ok(described)
     }

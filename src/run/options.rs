@@ -100,6 +100,9 @@ impl Options {
             for requirement in &lesson.with {
                 flags.extend(["--with".into(), requirement.clone()]);
             }
+            if let Some(day) = lesson.python.as_ref().and_then(|python| python.as_of) {
+                flags.extend(["--as-of".into(), day.to_string()]);
+            }
             if self.script.never_forks {
                 flags.push("--no-fork".into());
             }

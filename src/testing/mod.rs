@@ -43,7 +43,7 @@ pub fn python(course: &Course, with: &[&str]) -> Result<PathBuf> {
     };
     let mut script = Script::new(options, Progress::default());
     script.prepare([&entry].into_iter())?;
-    Ok(script.installation(&entry).context("the course needs no Python")?.0.executable.clone())
+    Ok(script.installation(&entry).context("the course needs no Python")?.executable.clone())
 }
 
 fn entry(course: &Course, id: &str) -> Result<Entry> {

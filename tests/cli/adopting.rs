@@ -8,7 +8,7 @@ fn acknowledge(site: &Site, flags: &str) -> Run {
 
 #[test]
 fn init_writes_what_the_pages_show_and_says_what_they_do_not() {
-    let install = "python -m pip install -U 'shop[fast]==1.0' \\\n  duckdb jupyter -i http://index\npip install -r requirements.txt ./mine";
+    let install = "python -m pip install -U 'shop[fast]==1.0' \\\n  duckdb jupyter\npip install -r requirements.txt ./mine";
     let code = "import json, helper\nimport polars, x\nimport obscure\nopen('orders.csv'); glob('raw/*.csv'); open('absent.csv'); open('/etc/hosts')";
     let site = Site::with(&[
         (
@@ -29,13 +29,13 @@ fn init_writes_what_the_pages_show_and_says_what_they_do_not() {
         ("c/sales.parquet", ""),
     ]);
     let run = Run::of(site.command("init c").env("PATH", "")).exits(0);
-    run.says("imports obscure")
+    run.says("imports helper, obscure, x")
         .says("`./mine`")
         .says("both shop[fast]==1.0 and shop==2.0")
         .says("no sandbox")
         .says("bad.ipynb:1");
     let written = "format = 1\nexclude = [\"/bad.ipynb\"]\ndata = [\"orders.csv\", \"raw\", \"sales.parquet\"]\n\n\
-        [python]\nrequirements = [\"shop[fast]==1.0\", \"duckdb\", \"rich>=13\", \"polars\"]\n\n[sql]\nengine = \"duckdb\"\n";
+        [python]\nrequirements = [\"-r requirements.txt\", \"shop[fast]==1.0\", \"duckdb\", \"polars\"]\n\n[sql]\nengine = \"duckdb\"\n";
     assert_eq!(site.read("c/course.toml"), written);
     site.run("init c").exits(2).says("exists already");
     assert!(site.read("c/course.toml") == written && !site.path("c/ran").exists());

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::requirements::modules_in;
+use super::python::modules_in;
 use super::{Draft, Survey};
 use crate::files::stays_inside;
 use crate::text::regex;

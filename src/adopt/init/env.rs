@@ -69,7 +69,7 @@ fn add_catalogs(survey: &Survey, servers: &Servers, draft: &mut Draft) {
             ("URI", "sqlite:///${PWD}/catalog.db".into()),
             ("WAREHOUSE", "file://${PWD}/warehouse".into()),
         ]);
-        draft.requirements.push("pyiceberg[sql-sqlite,pyarrow,pyiceberg-core]".into());
+        draft.requirements.push(super::python::USUAL_PYICEBERG.into());
         draft.doubt(names.clone(), |names| {
             format!("nothing shows what the catalog {names} is, so [env] makes it one in SQLite")
         });

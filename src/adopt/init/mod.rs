@@ -10,8 +10,8 @@ mod order;
 mod pages;
 mod places;
 mod preload;
+mod python;
 mod reading;
-mod requirements;
 mod services;
 mod spark;
 mod sql;
@@ -19,7 +19,6 @@ mod sql;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use toml_edit::{Array, value};
 
 use crate::course::{Course, Settings};
 use crate::engine::has_sandbox;
@@ -28,6 +27,7 @@ use crate::text::{count, inert_line, path_argument, program_name, shell_word};
 use compose::Compose;
 use draft::Draft;
 use pages::Survey;
+use python::Python;
 use services::Servers;
 
 /// Returns what to tell the author.
@@ -57,21 +57,21 @@ pub fn init(course: &Course, folder: &Path) -> Result<String> {
     env::work_out(&survey, &compose, &servers, &mut draft);
     places::work_out(&survey, &compose, &servers, &mut draft);
     let spark_runs_sql = sql::work_out(&survey, &mut draft);
-    let prelude = spark::work_out(&survey, &compose, &servers, spark_runs_sql, &mut draft);
     let inherited =
-        if survey.is_bundled { course.settings()?.python.requirements } else { Vec::new() };
-    let requirements = requirements::of(&survey, &compose, &inherited, &mut draft);
-    let preload = preload::of(&survey, &requirements);
-    if !requirements.is_empty() {
-        draft.table("python")["requirements"] = value(Array::from_iter(requirements));
-    }
-
-    if !preload.is_empty() && !draft.exports_variables() {
-        draft.table("python")["preload"] = value(Array::from_iter(preload));
-    }
+        if survey.is_bundled { course.settings()?.python.requirements } else { Default::default() };
+    let python = Python::of(&survey, &compose, &inherited);
+    let prelude = spark::work_out(
+        &survey,
+        &compose,
+        &servers,
+        &python.requirements(),
+        spark_runs_sql,
+        &mut draft,
+    );
+    python.finish(&mut draft);
 
     let text = draft.text();
-    Settings::parse("course.toml", &text)?;
+    Settings::parse(&file, &text)?;
     let settings = Replacement::new(&file, text.as_bytes())?;
     if let Some((name, code)) = &prelude {
         Replacement::new(&folder.join(name), code.as_bytes())?.put_in_place_as_new()?;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::pages::{Found, groups};
-use super::requirements::modules_in;
+use super::python::modules_in;
 use super::{Draft, Survey};
 use crate::files::with_slashes;
 use crate::text::{has_word, regex};

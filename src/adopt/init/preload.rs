@@ -1,6 +1,7 @@
 //! The modules that are worth loading once for all of a course's scripts.
 
 use super::Survey;
+use crate::course::requirements::Requirements;
 
 /// With fewer lessons, loading them apart saves nothing.
 const FEWEST_LESSONS: usize = 3;
@@ -13,12 +14,12 @@ const SLOW: [(&str, &str, &str); 3] = [
     ("pandas", "pandas", "pandas"),
 ];
 
-pub fn of(survey: &Survey, requirements: &[String]) -> Vec<String> {
+pub fn of(survey: &Survey, requirements: &Requirements) -> Vec<String> {
     // The bundled course has a list of its own.
     if survey.lessons().count() < FEWEST_LESSONS || survey.is_bundled {
         return Vec::new();
     }
-    let required = requirements.join(" ");
+    let required = Vec::from_iter(requirements.installed().map(|it| it.text.as_str())).join(" ");
     let used = SLOW.iter().filter(|(sign, words, _)| {
         survey.has(sign) && words.split(' ').all(|word| required.contains(word))
     });

@@ -94,7 +94,7 @@ impl<'a> Roots<'a> {
         let file = folder.strip_prefix(".").unwrap_or(folder).join(SETTINGS_FILE);
         self.keep_within(&file, limit)?;
         let mut settings = match self.reading.drafts.get(root) {
-            Some(text) => Settings::parse_as(&file, text)?,
+            Some(text) => Settings::parse(&file, text)?,
             None => Settings::read(&file)?,
         };
         if let Some(checkout) = &self.reading.trusted {

@@ -1,105 +1,134 @@
-//! Python requirements, as pip reads them.
+//! What a course has installed: packages, the files that list them, and where they come from.
+
+mod arguments;
+mod declared;
+mod reading;
+mod requirement;
+
+#[cfg(test)]
+mod tests;
 
 use std::path::{Path, PathBuf};
 
-use crate::text::regex;
+use anyhow::{Result, ensure};
+use pep508_rs::pep440_rs::VersionSpecifiers;
 
-/// `base`, with `overrides` in place of its entries for the same packages.
-///
-/// Extras stay unless an override names its own.
-pub fn merge_requirements(base: &[String], overrides: &[String]) -> Vec<String> {
-    let is_same = |one: &str, other: &str| {
-        !package_name(one).is_empty() && package_name(one) == package_name(other)
-    };
-    let kept = base.iter().filter(|old| !overrides.iter().any(|new| is_same(old, new))).cloned();
-    let with_extras = |new: &String| match (split(new), base.iter().find(|old| is_same(old, new))) {
-        ((name, "", version), Some(old)) => format!("{name}{}{version}", split(old).1),
-        _ => new.trim().to_string(),
-    };
-    kept.chain(overrides.iter().map(with_extras)).collect()
+pub use arguments::Arguments;
+pub use declared::Declared;
+pub use reading::SOURCE_OPTIONS;
+pub use requirement::{Named, Requirement, Role};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Requirements {
+    /// With those of the files.
+    pub list: Vec<Requirement>,
+    /// Such as `index-url`, each with its value.
+    pub options: Vec<(String, String)>,
+    /// The Pythons that the files allow.
+    pub python: Vec<VersionSpecifiers>,
+    /// Every file that was read.
+    pub files: Vec<PathBuf>,
+    /// The requirements files that no other file names.
+    outermost_files: Vec<PathBuf>,
+    /// Something in those files has to be replaced, or means nothing from another folder.
+    is_edited: bool,
 }
 
-/// A requirement's package, as an index spells it. It is empty for a path or an address.
-pub fn package_name(requirement: &str) -> String {
-    match split(requirement) {
-        (name, _, rest) if name.starts_with('.') || rest.starts_with(['/', '\\', ':', '+']) => {
-            String::new()
+impl Requirements {
+    /// Adds an entry of `course.toml`. A relative path starts at the first of `folders` that has it.
+    pub fn read(&mut self, entry: &str, folders: &[&Path]) -> Result<()> {
+        reading::Reader { folders, all: self }.entry(entry)
+    }
+
+    /// Packages alone, as `--with` gives them.
+    pub fn of_packages(packages: &[impl AsRef<str>], folders: &[&Path]) -> Result<Self> {
+        let mut all = Self::default();
+        for text in packages.iter().map(AsRef::as_ref) {
+            ensure!(!text.trim_start().starts_with('-'), reading::not_a_requirement(text));
+            all.read(text, folders)?;
         }
-        (name, ..) => name.to_lowercase().replace(['_', '.'], "-"),
-    }
-}
-
-/// The project or the archive that a requirement installs from, if it is on this machine.
-pub fn local_path(requirement: &str) -> Option<&str> {
-    if !requirement.starts_with('.')
-        && !["/", "\\", ".whl", ".tar"].iter().any(|it| requirement.contains(it))
-    {
-        return None;
-    }
-    let place = regex!(concat!(
-        r"^(?:[-\w.\[\], ]+@ *)?(?:file://)?",
-        r"((?:[A-Za-z]:)?(?:\.|[^:\[;@=<>]*(?:[/\\]|\.whl|\.tar\.gz))[^:\[;]*?)\s*(?:[\[;].*)?$",
-    ));
-    Some(place.captures(requirement.trim())?.get(1)?.as_str())
-}
-
-/// `requirement`, with a relative path made absolute: from the first of `folders` that has it.
-pub fn anchored(requirement: &str, folders: &[&Path]) -> String {
-    let Some(path) = local_path(requirement) else { return requirement.into() };
-    let is_installable = |place: &PathBuf| {
-        place.is_file() || ["pyproject.toml", "setup.py"].iter().any(|it| place.join(it).is_file())
-    };
-    let found = folders.iter().map(|folder| folder.join(path)).find(is_installable);
-    match found.and_then(|place| dunce::canonicalize(place).ok()) {
-        Some(place) => requirement.replacen(path, &place.to_string_lossy(), 1),
-        None => requirement.into(),
-    }
-}
-
-/// Name, extras and the rest.
-fn split(requirement: &str) -> (&str, &str, &str) {
-    let text = requirement.trim();
-    let (name, rest) = text.split_at(
-        text.find(|c: char| !c.is_alphanumeric() && !"-_.".contains(c)).unwrap_or(text.len()),
-    );
-    let length = if rest.starts_with('[') { rest.find(']').map_or(0, |end| end + 1) } else { 0 };
-    let (extras, version) = rest.split_at(length);
-    (name, extras, version)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn merged(base: &[&str], overrides: &[&str]) -> Vec<String> {
-        let list = |items: &[&str]| items.iter().map(|item| item.to_string()).collect::<Vec<_>>();
-        merge_requirements(&list(base), &list(overrides))
+        Ok(all)
     }
 
-    #[test]
-    fn an_override_replaces_the_pin_and_keeps_its_extras() {
-        let all = merged(&["py-ice[sql]==2", "arrow==1"], &["Py_Ice==1", "new"]);
-        assert_eq!(all, ["arrow==1", "Py_Ice[sql]==1", "new"]);
+    /// Whether there is nothing to install.
+    pub fn is_empty(&self) -> bool {
+        self.installed().next().is_none() && self.options.iter().all(|it| it.0 != "requirement")
     }
 
-    #[test]
-    fn overrides_do_not_replace_each_other() {
-        assert_eq!(merged(&["x==3; a", "x==4; b"], &["x>=1", "x<2"]), ["x>=1", "x<2"]);
-        assert_eq!(merged(&["./a", "git+https://a"], &["./b", "git+https://b"]).len(), 4);
+    /// All but the constraints.
+    pub fn installed(&self) -> impl Iterator<Item = &Requirement> {
+        self.list.iter().filter(|it| it.role != Role::Constraint)
     }
 
-    #[test]
-    fn only_a_place_on_this_machine_is_local() {
-        for (requirement, path) in [
-            (".", Some(".")),
-            (".[test]", Some(".")),
-            ("libs/shop ; python_version > '3'", Some("libs/shop")),
-            ("shop @ file:///a/b", Some("/a/b")),
-            ("shop-1-py3-none-any.whl", Some("shop-1-py3-none-any.whl")),
-            ("shop.tools[a]==1.0", None),
-            ("shop @ https://a/b.whl", None),
-        ] {
-            assert_eq!(local_path(requirement), path, "{requirement}");
+    /// The packages that are asked for by name, each once.
+    pub fn names(&self) -> Vec<String> {
+        let mut seen = std::collections::HashSet::new();
+        self.installed()
+            .filter_map(Requirement::name)
+            .filter(|it| seen.insert(it.clone()))
+            .collect()
+    }
+
+    /// The projects and archives on this machine.
+    pub fn places(&self) -> Vec<PathBuf> {
+        self.list.iter().filter_map(|it| it.place(&[])).collect()
+    }
+
+    /// The course's own files, if an installer can be pointed at them as they are.
+    pub fn files_to_point_at(&self) -> Option<&[PathBuf]> {
+        (!self.is_edited).then_some(&self.outermost_files)
+    }
+
+    /// These, with `overrides` in place of all that they say of the same packages.
+    ///
+    /// Extras stay unless an override names its own.
+    pub fn replaced_by(&self, overrides: &Self) -> Self {
+        let (mut all, names) = (self.clone(), overrides.names());
+        let is_replaced = |old: &mut Requirement| old.name().is_some_and(|it| names.contains(&it));
+        let replaced = Vec::from_iter(all.list.extract_if(.., is_replaced));
+        all.is_edited |= overrides.is_edited || replaced.iter().any(|old| old.is_in_file);
+        for mut new in overrides.list.iter().cloned() {
+            if let Some(mut named) = new.named().filter(|it| it.extras.is_empty())
+                && new.role == Role::Installed
+            {
+                let old = replaced.iter().filter_map(Requirement::named);
+                named
+                    .extras
+                    .extend(old.filter(|it| it.name == named.name).flat_map(|it| it.extras));
+                if !named.extras.is_empty() {
+                    new.text = named.to_string();
+                    all.is_edited |= new.is_in_file;
+                }
+            }
+            all.list.push(new);
         }
+        all.options.extend(overrides.options.iter().cloned());
+        all.python.extend(overrides.python.iter().cloned());
+        all.files.extend(overrides.files.iter().cloned());
+        all.outermost_files.extend(overrides.outermost_files.iter().cloned());
+        all
+    }
+
+    /// The same packages from the same places, in any version that `constraints` allow.
+    pub fn unpinned(&self, constraints: impl Iterator<Item = String>) -> Self {
+        let constraint =
+            |text: String| Requirement { role: Role::Constraint, ..Requirement::new(&text) };
+        let list = self.installed().map(Requirement::unpinned).chain(constraints.map(constraint));
+        Self { list: list.collect(), is_edited: true, ..self.clone() }
+    }
+
+    /// These `packages` in their place, from the same indexes, within `constraints`.
+    pub fn others(&self, packages: &[String], constraints: impl Iterator<Item = String>) -> Self {
+        let options = self.options.iter().filter(|it| crate::text::is_among(&it.0, SOURCE_OPTIONS));
+        let list = packages.iter().map(|text| Requirement::new(text)).collect();
+        Self { list, options: options.cloned().collect(), ..Self::default() }.unpinned(constraints)
+    }
+}
+
+/// The packages, for a message.
+impl std::fmt::Display for Requirements {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let shown = |it: &Requirement| crate::text::without_passwords(&it.text);
+        out.write_str(&crate::text::some_of(&Vec::from_iter(self.installed().map(shown)), 8))
     }
 }

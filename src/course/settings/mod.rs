@@ -1,6 +1,7 @@
 //! `course.toml`.
 
 mod patterns;
+mod python;
 mod servers;
 mod trusted;
 mod validate;
@@ -16,9 +17,10 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use self::patterns::Patterns;
+pub use self::python::parse_day;
+use self::python::{Environment, Python};
 use super::acknowledgement::{Acknowledgement, Orphan, Retirement};
 use super::id;
-use super::requirements::merge_requirements;
 use super::servers::WarehouseSettings;
 use super::service::Service;
 use super::spark::Spark;
@@ -93,14 +95,6 @@ pub struct Settings {
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Python {
-    pub requirements: Vec<String>,
-    /// Modules to import once, in the process that scripts are forked from.
-    pub preload: Option<Vec<String>>,
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
 struct Reading {
     /// More words that announce output.
     output: Vec<Spanned<String>>,
@@ -143,13 +137,6 @@ impl Default for Allowed {
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Environment {
-    /// Requirements that replace the course's.
-    pub with: Vec<String>,
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
 pub struct LessonSettings {
     pub page: Option<String>,
     pub after: Option<Vec<String>>,
@@ -164,16 +151,12 @@ impl Settings {
         let name = file.display().to_string();
         let bytes = std::fs::read(file).with_context(|| format!("{name}: cannot be read"))?;
         let (text, _) = Encoding::decode(&bytes).map_err(|error| error.in_file(&name))?;
-        Self::parse_as(file, &text)
+        Self::parse(file, &text)
     }
 
     /// The settings that `file` would give if it held `text`.
-    pub fn parse_as(file: &Path, text: &str) -> Result<Self> {
-        let root = file.parent().unwrap_or(Path::new("")).into();
-        Ok(Self { root, ..Self::parse(&file.display().to_string(), text)? })
-    }
-
-    pub fn parse(name: &str, text: &str) -> Result<Self> {
+    pub fn parse(file: &Path, text: &str) -> Result<Self> {
+        let name = &file.display().to_string();
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
         let source = Source { name, first_line: 1, text: &text };
         let mut settings: Self = source.parse()?;
@@ -195,7 +178,10 @@ impl Settings {
         for entry in &mut settings.retired {
             entry.get_mut().place = format!("{name}:{}", source.line(entry.span().start));
         }
-        Ok(Self { name: name.into(), text, ..settings })
+        let root = file.parent().unwrap_or(Path::new("")).into();
+        let mut settings = Self { name: name.into(), text, root, ..settings };
+        settings.read_requirements(Path::new("."))?;
+        Ok(settings)
     }
 
     /// The error for the `known` or `skip` entry at `place`, which names nothing.
@@ -261,7 +247,8 @@ impl Settings {
     pub fn inheriting(&self, bundled: &Self) -> Self {
         let mut merged = self.clone();
         merged.python.requirements =
-            merge_requirements(&bundled.python.requirements, &self.python.requirements);
+            bundled.python.requirements.replaced_by(&self.python.requirements);
+        merged.python.as_of = self.python.as_of.or(bundled.python.as_of);
         merged.python.preload = self.python.preload.clone().or(bundled.python.preload.clone());
         if self.warehouse.is_none() {
             (merged.warehouse, merged.layout) = (bundled.warehouse.clone(), bundled.layout.clone());
@@ -298,12 +285,14 @@ mod tests {
             ),
             ("\ndata = ['../x']", "c:2: a data path"),
             ("format = 2", "c:1: this format needs a newer"),
+            ("[python]\nas-of = '31.5.2024'", "c:2: write the date as"),
+            ("[python]\nrequirements = [\n'-r gone']", "c:3: cannot read gone"),
             ("timeout = 0", "c:1: `timeout`"),
             ("\n\n[[known]]\nlesson = 'a'\nreason = 'b'", "c:3: give one of"),
             ("[placeholders]\nuuid = 'x'", "c:2: `<uuid>` is built in"),
         ];
         for (text, start) in cases {
-            let error = Settings::parse("c", text).unwrap_err().to_string();
+            let error = Settings::parse(Path::new("c"), text).unwrap_err().to_string();
             assert!(error.starts_with(start), "{error}");
         }
     }

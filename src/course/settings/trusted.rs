@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 
 use super::Settings;
-use crate::course::requirements::{anchored, local_path};
+use crate::course::requirements::Requirements;
 
 impl Settings {
     /// These settings, with every key that reaches beyond the sandbox taken from `checkout`.
@@ -17,13 +17,19 @@ impl Settings {
         let mut trusted = file.as_deref().map(Self::read).transpose()?.unwrap_or_default();
 
         // A relative path would lead into the checkout that is not trusted.
-        let of_environments = trusted.environments.values_mut().flat_map(|it| &mut it.with);
-        for requirement in trusted.python.requirements.iter_mut().chain(of_environments) {
-            *requirement = anchored(requirement, &[&trusted.root, checkout]);
+        trusted.read_requirements(checkout)?;
+        let mut all = trusted.python.requirements.list.clone();
+        for environment in trusted.environments.values_mut() {
+            let with = Requirements::of_packages(&environment.with, &[&trusted.root, checkout])?;
+            environment.with = with.list.iter().map(|it| it.text.clone()).collect();
+            all.extend(with.list);
+        }
+        for requirement in all {
             ensure!(
-                local_path(requirement).is_none_or(|path| Path::new(path).is_absolute()),
-                "{}: there is nothing to install at `{requirement}`",
-                trusted.name
+                requirement.local_path().is_none_or(|path| Path::new(path).is_absolute()),
+                "{}: there is nothing to install at `{}`",
+                trusted.name,
+                requirement.text
             );
         }
         let allowed = &mut trusted.sandbox_allows;

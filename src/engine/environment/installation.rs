@@ -5,8 +5,10 @@ use std::path::{Component, Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, anyhow, ensure};
+use pep508_rs::pep440_rs::VersionSpecifiers;
 use serde::{Deserialize, Serialize};
 
+use crate::text::regex;
 use crate::{platform, stamp};
 
 const DESCRIBE: &str = "import site, sys
@@ -105,13 +107,22 @@ impl Installation {
         std::fs::read_to_string(folder.join("METADATA")).ok()
     }
 
+    /// The versions of Python that its packages say they run on.
+    pub fn supported_pythons(&self) -> Vec<VersionSpecifiers> {
+        let of_package = |(.., folder): (String, String, PathBuf)| {
+            let metadata = std::fs::read_to_string(folder.join("METADATA")).ok()?;
+            regex!(r"(?m)^Requires-Python:(.*)").captures(&metadata)?[1].parse().ok()
+        };
+        self.distributions().filter_map(of_package).collect()
+    }
+
     /// Each name, version and `.dist-info` folder. Of two with one name, Python imports the later.
     fn distributions(&self) -> impl Iterator<Item = (String, String, PathBuf)> {
         let folders = self.import_paths.iter().rev().filter_map(|folder| folder.read_dir().ok());
         folders.flatten().flatten().filter_map(|entry| {
             let folder = entry.file_name().into_string().ok()?;
             let (name, version) = folder.strip_suffix(".dist-info")?.split_once('-')?;
-            Some((name.to_lowercase().replace('_', "-"), version.to_string(), entry.path()))
+            Some((super::plain_name(name), version.to_string(), entry.path()))
         })
     }
 

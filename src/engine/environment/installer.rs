@@ -6,11 +6,12 @@ use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
 use crate::cleanup::Group;
 use crate::platform;
 use crate::progress::Progress;
+use crate::text::{clip, regex, without_passwords};
 
 /// Keeps other runs from installing `what` into `folder`, until the file is dropped.
 pub fn lock(folder: &Path, what: &str, progress: &Progress) -> Result<File> {
@@ -29,10 +30,16 @@ pub fn lock(folder: &Path, what: &str, progress: &Progress) -> Result<File> {
     Ok(lock)
 }
 
+/// An installer ended with an error.
+#[derive(Debug)]
+pub struct Refusal {
+    /// The end of what it printed.
+    pub log: Vec<String>,
+}
+
 /// Runs an installer with the caller's own variables, which say where packages come from.
 pub fn run(mut command: Command, progress: &Progress) -> Result<()> {
-    const SHOWN: [&str; 6] =
-        ["Collecting", "Installing", "Resolved", "Prepared", "Installed", "Bytecode"];
+    const SHOWN: [&str; 5] = ["Collecting", "Installing", "Resolved", "Prepared", "Installed"];
     let (output, output_end) = std::io::pipe()?;
     let mut child = platform::isolate(&mut command)
         .stdin(Stdio::null())
@@ -41,19 +48,35 @@ pub fn run(mut command: Command, progress: &Progress) -> Result<()> {
         .spawn()?;
     let _group = Group::new(child.id());
     drop(command);
-    let mut last_lines = VecDeque::new();
+    let mut log = VecDeque::new();
     for line in BufReader::new(output).split(b'\n').map_while(Result::ok) {
-        let line = crate::text::clip(String::from_utf8_lossy(&line).trim_end(), 300);
+        let line = without_passwords(String::from_utf8_lossy(&line).trim_end());
         if SHOWN.iter().any(|start| line.starts_with(start)) && !line.contains("(from ") {
-            progress.say(&format!("  {}", line.split(':').next().unwrap_or(&line)));
+            progress.say(&format!("  {}", clip(line.split(':').next().unwrap_or(&line), 300)));
         }
-        last_lines.push_back(line);
-        last_lines.drain(..last_lines.len().saturating_sub(8));
+        log.push_back(line);
+        log.drain(..log.len().saturating_sub(200));
     }
-    ensure!(
-        child.wait()?.success(),
-        "the installer said:\n  {}",
-        Vec::from(last_lines).join("\n  ")
-    );
-    Ok(())
+    if child.wait()?.success() { Ok(()) } else { Err(Refusal { log: log.into() }.into()) }
 }
+
+/// Whether an installer's `error` is that the index gave no answer about some package.
+pub fn is_unanswered(error: &anyhow::Error) -> bool {
+    let silence = regex!(concat!(
+        r"Failed to fetch|error sending request|[Nn]etwork (?:connectivity is|was) disabled",
+        r"|was not found in the|Retrying \(Retry|from versions: none",
+    ));
+    let words =
+        |refusal: &Refusal| refusal.log.join(" ").split_whitespace().collect::<Vec<_>>().join(" ");
+    error.downcast_ref().is_some_and(|refusal| silence.is_match(&words(refusal)))
+}
+
+impl std::fmt::Display for Refusal {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "the installer said:")?;
+        let last_lines = &self.log[self.log.len().saturating_sub(8)..];
+        last_lines.iter().try_for_each(|line| write!(out, "\n  {}", clip(line, 400)))
+    }
+}
+
+impl std::error::Error for Refusal {}

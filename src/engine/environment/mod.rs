@@ -1,141 +1,158 @@
-//! Builds a virtual environment for a course's requirements, once, and keeps it in the cache.
+//! The virtual environments that are built for a course's requirements, and kept in the cache.
 
+mod building;
+mod bytecode;
+mod clean_copy;
 mod installation;
 pub mod installer;
+mod pip_config;
+mod pip_or_uv;
+mod pythons;
+mod request;
+mod shelf;
 
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::Path;
+use std::time::SystemTime;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow};
+use chrono::NaiveDate;
 
+pub use bytecode::Compiling;
 pub use installation::Installation;
+pub use pip_or_uv::require_uv;
 
-use crate::course::requirements::local_path;
+use crate::course::requirements::Requirements;
+use crate::files;
 use crate::progress::Progress;
-use crate::{files, platform, stamp};
+use building::{Builder, WrongPython};
+use installer::is_unanswered;
+use pip_or_uv::{Installer, Resolved};
+use request::Request;
+use shelf::{Kept, Shelf};
 
-/// Written last, so a folder without it is an install that was interrupted.
-const READY: &str = "lessoncheck-ready.json";
-/// Part of each environment's key. It goes up when they are built in another way.
-const RECIPE: u32 = 2;
+/// The environment that some lessons need.
+#[derive(Clone, Copy)]
+pub struct Wish<'a> {
+    /// The user's Python.
+    pub base: &'a Path,
+    /// Another may take its place, if the requirements do not support it.
+    pub may_change_python: bool,
+    pub requirements: &'a Requirements,
+    pub as_of: Option<NaiveDate>,
+    /// The new environment also has the packages of this one.
+    pub beneath: Option<&'a Installation>,
+    /// One that the cache has is used only if the index has nothing newer for it.
+    pub wants_newest: bool,
+}
 
-/// With `beneath`, the new environment also has the packages of that one.
-pub fn provide(
-    base: &Path,
-    requirements: &[String],
-    beneath: Option<&Installation>,
-    progress: &Progress,
-) -> Result<Installation> {
-    if let Some(option) = requirements
-        .iter()
-        .find(|requirement| requirement.starts_with('-') || requirement.is_empty())
-    {
-        bail!("`{option}` is not a requirement; write one such as `pyarrow==27.0.0`");
-    }
-    let mut sorted = requirements.to_vec();
-    sorted.sort();
-    // A package that both have must keep the version that the course chose.
-    let packages = beneath.map(Installation::packages).unwrap_or_default();
-    let pins = String::from_iter(packages.iter().map(|(name, it)| format!("{name}=={it}\n")));
-    sorted.extend(beneath.map(|python| {
-        let both = [python.executable.as_os_str().as_encoded_bytes(), pins.as_bytes()].concat();
-        format!("#{}", blake3::hash(&both))
-    }));
-    let real_base = dunce::canonicalize(base).unwrap_or(base.into());
-    let key = blake3::hash(
-        format!("{RECIPE}\n{}\n{}", real_base.display(), sorted.join("\n")).as_bytes(),
-    );
-    let folder = files::cache_folder()?.join("environments").join(&key.to_hex()[..16]);
-    let sources: Vec<PathBuf> =
-        sorted.iter().filter_map(|requirement| local_path(requirement)).map(Into::into).collect();
-    let mut version = blake3::Hasher::new();
-    for source in &sources {
-        stamp::source(&mut version, source);
-    }
-    let version = version.finalize().to_string();
-    if let Some(installation) = ready(&folder, &version) {
-        return Ok(installation);
-    }
+pub struct Provided {
+    pub installation: Installation,
+    /// When its versions were the newest that its requirements allow.
+    pub resolved: SystemTime,
+    /// The newest were wanted, and the index did not answer.
+    pub is_outdated: bool,
+}
 
-    let _lock = installer::lock(&folder, "the Python environment", progress)?;
-    if let Some(installation) = ready(&folder, &version) {
-        return Ok(installation);
+pub fn provide(wish: &Wish, progress: &Progress) -> Result<Provided> {
+    let (shelf, installer) = (Shelf::of(wish)?, Installer::find(wish.base, progress)?);
+    let index = installer.config.key();
+    let latest = || shelf.usable().find(|kept| kept.index == index);
+    let provided = |Kept { installation, resolved, .. }, is_outdated| Provided {
+        installation,
+        resolved,
+        is_outdated,
+    };
+    if let Some(kept) = latest().filter(|_| !wish.wants_newest) {
+        return Ok(provided(kept, false));
     }
-    progress
-        .say(&format!("setting up Python with {} (only the first time)", requirements.join(" ")));
-    let built = build(base, &folder, requirements, &pins, progress).and_then(|mut built| {
-        built.sources = sources;
-        if let Some(beneath) = beneath {
-            built = built.put_on(beneath)?;
-        }
-        files::write_atomically(&folder.join(READY), &serde_json::to_vec(&(&built, version))?)?;
-        Ok(built)
+    let _lock = installer::lock(&shelf.folder, "the Python environment", progress)?;
+    let old = match latest() {
+        Some(kept) if !wish.wants_newest => return Ok(provided(kept, false)),
+        old => old,
+    };
+    let folder = shelf.make_room(&index)?;
+    let renewed = renew(wish, &installer, old, &folder).and_then(|renewed| match renewed {
+        Renewed::Same(old) => files::remove_tree(&folder).map_err(Into::into).and(old.confirmed()),
+        Renewed::Built(installation) => shelf.keep(installation, &index, &folder),
     });
-    if built.is_err() {
-        let _ = files::remove_tree(&folder);
+    let error = match renewed {
+        Ok(kept) => return Ok(provided(kept, false)),
+        Err(error) => error,
+    };
+    let _ = files::remove_tree(&folder);
+    match latest().or_else(|| shelf.usable().next()) {
+        Some(kept) if wish.wants_newest && is_unanswered(&error) => Ok(provided(kept, true)),
+        _ => Err(explained(wish, &error)),
     }
-    built.map_err(|error| {
-        anyhow::anyhow!(
-            "cannot install {}: {error:#}\nCheck the requirements and the network, or use --python PATH with an interpreter that has them.",
-            requirements.join(" ")
-        )
-    })
 }
 
-/// `version` is that of the local projects among its requirements.
-fn ready(folder: &Path, version: &str) -> Option<Installation> {
-    let (installation, built_from): (Installation, String) =
-        serde_json::from_slice(&std::fs::read(folder.join(READY)).ok()?).ok()?;
-    // The Python that it was built from may be gone, or the cache may have been moved.
-    (built_from == version
-        && installation.executable.starts_with(folder)
-        && installation.executable.is_file())
-    .then_some(installation)
+enum Renewed {
+    Same(Kept),
+    Built(Installation),
 }
 
-fn build(
-    base: &Path,
-    folder: &Path,
-    requirements: &[String],
-    pins: &str,
-    progress: &Progress,
-) -> Result<Installation> {
-    let base = Installation::describe(base)?.executable;
-    files::remove_tree(folder)?;
-    let python = folder.join(platform::VENV_PYTHON);
-    let (mut create, mut install);
-    if let Ok(uv) = which::which("uv") {
-        (create, install) = (Command::new(&uv), Command::new(&uv));
-        create
-            .args(["venv", "--no-project", "--seed", "--quiet", "--python"])
-            .args([&base, folder]);
-        install.args(["pip", "install", "--compile-bytecode", "--python"]).arg(&python);
-        // From the caller's folder, uv would apply the overrides of the caller's own project.
-        let top = folder.ancestors().last().unwrap_or(folder);
-        for command in [&mut create, &mut install] {
-            command.current_dir(top).env_remove("UV_OVERRIDE");
-        }
-    } else {
-        (create, install) = (Command::new(&base), Command::new(&python));
-        create.args(["-I", "-m", "venv"]).arg(folder);
-        install.args([
-            "-I",
-            "-m",
-            "pip",
-            "install",
-            "--compile",
-            "--no-input",
-            "--disable-pip-version-check",
-            "--progress-bar=off",
-        ]);
+fn renew(wish: &Wish, installer: &Installer, old: Option<Kept>, folder: &Path) -> Result<Renewed> {
+    if wish.as_of.is_some() {
+        require_uv("`as-of`")?;
     }
-    install.args(requirements);
-    installer::run(create, progress)?;
-    if !pins.is_empty() {
-        // From its own folder, since uv would split a path at its spaces.
-        std::fs::write(folder.join("pins.txt"), pins)?;
-        install.args(["--constraint", "pins.txt"]).current_dir(folder);
+    let copies = folder.join("projects");
+    let requirements = &clean_copy::of(wish.requirements, &copies)?;
+    let request = Request {
+        requirements,
+        as_of: wish.as_of,
+        is_fresh: wish.wants_newest,
+        folder: &folder.join("request"),
+    };
+    let why = match old {
+        None => "only the first time",
+        Some(old) => match installer.resolve(&old.installation.executable, None, request) {
+            Ok(newest) if has_just(&old.installation, &newest) => return Ok(Renewed::Same(old)),
+            Err(error) if is_unanswered(&error) => return Err(error),
+            _ => "the index has other releases now",
+        },
+    };
+    let day = wish.as_of.map(|day| format!(" as of {day}")).unwrap_or_default();
+    installer.progress.say(&format!("setting up Python with {}{day} ({why})", wish.requirements));
+    let base = wish.beneath.cloned().map_or_else(|| Installation::describe(wish.base), Ok)?;
+    let mut built =
+        Builder { wish, installer, request, base, folder: &folder.join("venv") }.build()?;
+    if let Some(beneath) = wish.beneath {
+        built = built.put_on(beneath)?;
     }
-    installer::run(install, progress)?;
-    Installation::describe(&python)
+    built.sources = wish.requirements.places();
+    // An index's password may be in the request.
+    files::remove_tree(request.folder)?;
+    if !clean_copy::are_kept(requirements) {
+        files::remove_tree(&copies)?;
+    }
+    Ok(Renewed::Built(built))
+}
+
+/// Whether `python` has these packages in these versions. One that is no longer needed can only go
+/// with a new version of another, so it takes no check of its own.
+fn has_just(python: &Installation, newest: &[Resolved]) -> bool {
+    let installed = python.packages();
+    let is_same = |it: &Resolved| {
+        it.directory.is_some()
+            || it.version.is_some() && installed.get(&it.name) == it.version.as_ref()
+            // These come with the Python, and an installer leaves them as they are.
+            || crate::text::is_among(&it.name, "pip setuptools")
+    };
+    newest.iter().all(is_same)
+}
+
+fn explained(wish: &Wish, error: &anyhow::Error) -> anyhow::Error {
+    let advice = match wish.as_of {
+        _ if error.is::<WrongPython>() => String::new(),
+        Some(day) if !is_unanswered(error) => format!(
+            "\nOnly releases up to {day} count, so check that no pin is newer, and that the index gives upload times."
+        ),
+        _ => "\nCheck the requirements and the network, or use --python PATH with an interpreter that has them.".into(),
+    };
+    anyhow!("cannot install {}: {error:#}{advice}", wish.requirements)
+}
+
+/// A package's name as an index spells it.
+pub fn plain_name(name: &str) -> String {
+    name.parse::<pep508_rs::PackageName>().map_or(name.into(), |it| it.to_string())
 }

@@ -1,28 +1,23 @@
 //! The packages that a course requires, and that the Python which the user named does not have.
 
-use crate::course::requirements::package_name;
-use crate::engine::environment::Installation;
+use crate::course::requirements::{Named, Requirement, Requirements};
+use crate::engine::environment::{Installation, plain_name};
 use crate::record::{Ending, StepRun};
 use crate::text::regex;
 
 /// By their names in an index, with those that a requirement's extras bring.
-pub fn packages(requirements: &[String], python: &Installation) -> Vec<String> {
-    let mut required = Vec::new();
-    for requirement in requirements {
-        let name = package_name(requirement);
-        let extras = regex!(r"^[^\[;@]*\[([^\]]*)\]").captures(requirement);
-        let extras: Vec<String> =
-            extras.iter().flat_map(|it| it[1].split(',')).map(plain).collect();
-        let of_an_extra = regex!(r#"(?m)^Requires-Dist: *([-\w.]+).*\bextra *== *["']([^"']+)"#);
-        for found in of_an_extra.captures_iter(&python.metadata_of(&name).unwrap_or_default()) {
-            if extras.contains(&plain(&found[2])) {
-                required.push(plain(&found[1]));
-            }
-        }
-        required.push(name);
+pub fn packages(requirements: &Requirements, python: &Installation) -> Vec<String> {
+    let mut required = requirements.names();
+    for Named { name, extras, .. } in requirements.installed().filter_map(Requirement::named) {
+        let metadata = python.metadata_of(name.as_ref()).unwrap_or_default();
+        let lines = metadata.lines().filter_map(|line| line.strip_prefix("Requires-Dist:"));
+        let is_of_an_extra =
+            |it: &Named| it.marker.evaluate_extras(&extras) && !it.marker.evaluate_extras(&[]);
+        let brought = lines.filter_map(|line| line.parse().ok()).filter(is_of_an_extra);
+        required.extend(brought.map(|it| it.name.to_string()));
     }
     let installed = python.packages();
-    required.retain(|name| !name.is_empty() && !installed.contains_key(name));
+    required.retain(|name| !installed.contains_key(name));
     required
 }
 
@@ -38,10 +33,6 @@ pub fn named_by<'a>(run: &StepRun, missing: &'a [String]) -> Option<&'a String> 
         return None;
     }
     let words: Vec<String> =
-        regex!(r"[-\w]+").find_iter(&error).map(|it| plain(it.as_str())).collect();
+        regex!(r"[-\w]+").find_iter(&error).map(|it| plain_name(it.as_str())).collect();
     missing.iter().find(|name| words.contains(name))
-}
-
-fn plain(name: &str) -> String {
-    name.trim().to_lowercase().replace('_', "-")
 }

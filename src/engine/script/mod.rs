@@ -14,6 +14,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
+use chrono::NaiveDate;
 
 pub use programs::Programs;
 pub use runtime::Runtime;
@@ -26,9 +27,10 @@ use super::launch::{
 };
 use super::{Engine, Job, Onlooker, Start, Wording, Workbench};
 use crate::course::Entry;
+use crate::course::requirements::Requirements;
 use crate::page::{Language, Step};
 use crate::progress::Progress;
-use crate::record::{EngineKind, StepRun};
+use crate::record::{EngineKind, Environment, StepRun};
 use crate::warehouse::remote::is_loopback;
 use needs::Needs;
 use tools::Wants;
@@ -40,9 +42,21 @@ pub struct ScriptOptions {
     pub python: Option<PathBuf>,
     /// Requirements that replace the course's.
     pub with: Vec<String>,
+    pub as_of: AsOf,
+    /// An environment in the cache is used only if the index has nothing newer for it.
+    pub resolves_again: bool,
     pub timeout: Option<Duration>,
     pub never_forks: bool,
     pub is_sandboxed: bool,
+}
+
+/// The last day whose releases count.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum AsOf {
+    #[default]
+    OfTheCourse,
+    Day(NaiveDate),
+    Today,
 }
 
 pub struct Script {
@@ -81,6 +95,10 @@ impl Script {
         if self.options.is_sandboxed {
             Sandbox::find_bubblewrap()?;
         }
+        Requirements::of_packages(&self.options.with, &[])?;
+        if let AsOf::Day(_) = self.options.as_of {
+            super::require_uv("--as-of")?;
+        }
         self.tools.clear();
         for entry in entries {
             if let Vacant(place) = self.tools.entry(Wants::of(&entry.settings)) {
@@ -99,10 +117,14 @@ impl Script {
         Ok(())
     }
 
-    /// The interpreter that runs `entry`, and the requirements that it was chosen for.
-    pub fn installation(&self, entry: &Entry) -> Option<(&Installation, &[String])> {
-        let (needs, runtime) = self.runtime(entry)?;
-        Some((&runtime.installation, &needs.requirements))
+    /// The interpreter that runs `entry`.
+    pub fn installation(&self, entry: &Entry) -> Option<&Installation> {
+        Some(&self.runtime(entry)?.1.installation)
+    }
+
+    /// The same, as a report describes it.
+    pub fn environment(&self, entry: &Entry) -> Option<Arc<Environment>> {
+        Some(self.runtime(entry)?.1.description.clone())
     }
 
     fn runtime(&self, entry: &Entry) -> Option<(&Needs, &Arc<Runtime>)> {

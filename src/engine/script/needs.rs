@@ -3,15 +3,18 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::ScriptOptions;
-use crate::course::requirements::{anchored, merge_requirements};
+use chrono::NaiveDate;
+
+use super::{AsOf, ScriptOptions};
+use crate::course::requirements::Requirements;
 use crate::course::{Entry, Probe, SqlEngine};
 use crate::page::{Kernel, Language, Step};
 
 /// Lessons with the same needs share an interpreter and a fork server.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Needs {
-    pub requirements: Vec<String>,
+    pub requirements: Requirements,
+    pub as_of: Option<NaiveDate>,
     /// Packages that lessoncheck needs to run the page, which its author need not name.
     pub tools: Vec<&'static str>,
     /// Those that are not IPython.
@@ -25,14 +28,15 @@ impl Needs {
     /// `None` for a lesson that needs no Python.
     pub fn of(entry: &Entry, options: &ScriptOptions) -> Option<Self> {
         let python = &entry.settings.python;
-        let (course, here) = (entry.settings.root.as_path(), Path::new("."));
-        let from = |folders: &[&Path], list: &[String]| -> Vec<String> {
-            list.iter().map(|requirement| anchored(requirement, folders)).collect()
+        // `Script::prepare` has refused those that are no requirements.
+        let with =
+            Requirements::of_packages(&options.with, &[Path::new("."), &entry.settings.root]);
+        let requirements = python.requirements.replaced_by(&with.unwrap_or_default());
+        let as_of = match options.as_of {
+            AsOf::OfTheCourse => python.as_of,
+            AsOf::Day(day) => Some(day),
+            AsOf::Today => None,
         };
-        let requirements = merge_requirements(
-            &from(&[course, here], &python.requirements),
-            &from(&[here, course], &options.with),
-        );
         let uses_python = |step: &Step| {
             step.marks.skip.is_none()
                 && (step.language != Language::Shell || step.code.contains("python"))
@@ -66,6 +70,7 @@ impl Needs {
         }
         is_needed.then(|| Self {
             requirements,
+            as_of,
             tools,
             kernels: entry
                 .page

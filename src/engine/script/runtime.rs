@@ -3,22 +3,25 @@
 use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
+use chrono::{DateTime, Utc};
 
 use super::kernels::KernelSpec;
 use super::needs::Needs;
-use super::{ScriptOptions, missing};
+use super::{AsOf, ScriptOptions, missing};
 use crate::engine::Workbench;
-use crate::engine::environment::{self, Installation};
+use crate::engine::environment::{self, Compiling, Installation, Wish};
 use crate::engine::launch::{ProcessEnv, Server, Variables};
 use crate::page::Kernel;
 use crate::progress::Progress;
-use crate::record::StepRun;
+use crate::record::{Environment, StepRun};
 
 pub struct Runtime {
     pub installation: Installation,
+    pub description: Arc<Environment>,
+    _compiling: Vec<Compiling>,
     pub preload: Vec<String>,
     /// Those of the lessons' kernels that are installed, and what a sandbox has to show of them.
     pub kernels: BTreeMap<Kernel, KernelSpec>,
@@ -41,13 +44,29 @@ impl Runtime {
         progress: &Progress,
     ) -> Result<Self> {
         let base = Installation::find(options.python.as_deref())?;
-        let is_ready_made =
-            needs.requirements.is_empty() || (options.python.is_some() && options.with.is_empty());
-        let mut installation = if is_ready_made {
-            Installation::describe(&base)?
-        } else {
-            environment::provide(&base, &needs.requirements, None, progress)?
+        let is_named = options.python.is_some();
+        let asks_for_others = !options.with.is_empty() || matches!(options.as_of, AsOf::Day(_));
+        let is_ready_made = needs.requirements.is_empty() || (is_named && !asks_for_others);
+        let wish = Wish {
+            base: &base,
+            may_change_python: !is_named,
+            requirements: &needs.requirements,
+            as_of: needs.as_of.filter(|_| !is_ready_made),
+            beneath: None,
+            wants_newest: options.resolves_again,
         };
+        let (mut description, mut compiling) = (Environment::default(), Vec::new());
+        let mut build = |wish: &Wish| -> Result<Installation> {
+            let provided = environment::provide(wish, progress)?;
+            description
+                .resolved
+                .get_or_insert(DateTime::<Utc>::from(provided.resolved).date_naive());
+            description.is_outdated |= provided.is_outdated;
+            compiling.extend(Compiling::start(&provided.installation.executable));
+            Ok(provided.installation)
+        };
+        let mut installation =
+            if is_ready_made { Installation::describe(&base)? } else { build(&wish)? };
         let packages = installation.packages();
         let find =
             |kernel: &Kernel| Some((kernel.clone(), KernelSpec::find(kernel, &installation)?));
@@ -62,10 +81,17 @@ impl Runtime {
             "ipykernel" => !packages.contains_key("ipython"),
             other => Some(other) != client,
         };
-        if is_ready_made && options.python.is_some() && missing.iter().any(is_the_users_to_add) {
+        if is_ready_made && is_named && missing.iter().any(is_the_users_to_add) {
             lack = Some(lack_of(&missing, &installation));
         } else if !missing.is_empty() {
-            installation = environment::provide(&base, &missing, Some(&installation), progress)?;
+            // A package that both have must keep the version that the course chose.
+            let pins = packages.iter().map(|(name, version)| format!("{name}=={version}"));
+            installation = build(&Wish {
+                may_change_python: false,
+                requirements: &needs.requirements.others(&missing, pins),
+                beneath: Some(&installation),
+                ..wish
+            })?;
         }
         let unmet = if is_ready_made {
             missing::packages(&needs.requirements, &installation)
@@ -75,7 +101,19 @@ impl Runtime {
         let (fingerprint, parent) = Default::default();
         let kernel_files =
             kernels.values().filter(|_| options.is_sandboxed).flat_map(KernelSpec::files).collect();
+        let mut required = needs.requirements.names();
+        // A marker has ruled the others out.
+        required.retain(|name| is_ready_made || packages.contains_key(name));
+        let description = Environment {
+            python: installation.version.clone(),
+            required,
+            packages: installation.packages(),
+            as_of: wish.as_of,
+            ..description
+        };
         Ok(Self {
+            description: description.into(),
+            _compiling: compiling,
             installation,
             preload: needs.preload.clone(),
             kernels,

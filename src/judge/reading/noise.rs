@@ -36,7 +36,8 @@ pub fn is_sparks(line: &str) -> bool {
 pub fn mentions_spark(entry: &Entry) -> bool {
     let code = entry.page.steps.iter().map(|step| &step.code);
     let connection = entry.sql().and_then(|sql| sql.connection.as_ref());
-    let mut texts = code.chain(&entry.settings.python.requirements).chain(connection);
+    let requirements = entry.settings.python.requirements.installed().map(|it| &it.text);
+    let mut texts = code.chain(requirements).chain(connection);
     texts.any(|text| regex!("(?i)spark").is_match(text))
 }
 

@@ -69,7 +69,7 @@ fn read_again(cases: &str) -> String {
 
 fn reading_of(file: &Path, course: &Path) -> String {
     let toml = fs::read_to_string(course.join("course.toml")).unwrap_or("format = 1".into());
-    let adaptation = Settings::parse("course.toml", &toml).unwrap().adaptation;
+    let adaptation = Settings::parse("course.toml".as_ref(), &toml).unwrap().adaptation;
     let origin =
         Origin { course: Some(course), adaptation: Some(&adaptation), ..Origin::default() };
     match Page::read(file, origin) {

@@ -80,7 +80,7 @@ fn shows_a_part_of(home: &Path, course: &Syllabus, lesson: &Lesson, script: &Scr
         let allows = &entry.settings.sandbox_allows;
         let opened = allows.read.iter().chain(&allows.write);
         let opened = opened.filter_map(|it| dunce::canonicalize(entry.settings.root.join(it)).ok());
-        let python = script.installation(entry).into_iter().flat_map(|(python, _)| python.files());
+        let python = script.installation(entry).into_iter().flat_map(|python| python.files());
         opened.chain(python).any(|path| path.starts_with(home))
     })
 }

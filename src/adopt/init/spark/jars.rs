@@ -4,13 +4,12 @@ use std::collections::BTreeSet;
 
 use toml_edit::{Array, value};
 
-use super::super::compose::Compose;
 use super::super::pages::{Found, groups};
-use super::super::requirements::requirements_file;
 use super::super::services::Servers;
 use super::super::{Draft, Survey};
 use super::conf::Conf;
 use crate::course::ServiceKind;
+use crate::course::requirements::Requirements;
 use crate::text::regex;
 
 /// Versions of Spark, each with its Scala and a release of Iceberg that supports it. The first is the default.
@@ -21,7 +20,7 @@ const USUAL_PYSPARK: &str = "pyspark==3.5.10";
 /// `conf` is that of the prelude's session, if there is one.
 pub fn work_out(
     survey: &Survey,
-    compose: &Compose,
+    required: &Requirements,
     servers: &Servers,
     conf: Option<&Conf>,
     draft: &mut Draft,
@@ -41,7 +40,7 @@ pub fn work_out(
         return;
     }
     let of_the_pages = packages.iter().find(|it| it.contains(":iceberg-spark-runtime-")).cloned();
-    let runtime = of_the_pages.unwrap_or_else(|| runtime_for_the_pin(survey, compose));
+    let runtime = of_the_pages.unwrap_or_else(|| runtime_for_the_pin(survey, required));
     let version = groups(regex!(r"runtime-([0-9]+\.[0-9]+)_"), &runtime).concat();
     draft.requirements.push(if version == "3.5" {
         USUAL_PYSPARK.into()
@@ -74,9 +73,10 @@ pub fn work_out(
 }
 
 /// Iceberg's runtime for the PySpark that readers are told to install.
-fn runtime_for_the_pin(survey: &Survey, compose: &Compose) -> String {
-    let listed = requirements_file(survey.folder, compose);
-    let mut texts = survey.pages.iter().map(|found| &found.page.source).chain(&listed);
+fn runtime_for_the_pin(survey: &Survey, required: &Requirements) -> String {
+    let listed =
+        Vec::from_iter(required.list.iter().filter_map(|it| Some(it.named()?.to_string())));
+    let mut texts = listed.iter().chain(survey.pages.iter().map(|found| &found.page.source));
     let pin =
         texts.find_map(|text| groups(regex!(r"pyspark[\w\[\],]*==([0-9]+\.[0-9]+)"), text).pop());
     let runtime = pin.and_then(|pin| RUNTIMES.iter().find(|runtime| runtime.starts_with(&pin)));

@@ -10,6 +10,7 @@ use super::pages::Found;
 use super::services::Servers;
 use super::sql::has_sql;
 use super::{Draft, Survey};
+use crate::course::requirements::Requirements;
 use crate::page::Language;
 use crate::syntax::names::Names;
 use crate::text::regex;
@@ -20,6 +21,7 @@ pub fn work_out(
     survey: &Survey,
     compose: &Compose,
     servers: &Servers,
+    required: &Requirements,
     runs_sql: bool,
     draft: &mut Draft,
 ) -> Option<(String, String)> {
@@ -45,7 +47,7 @@ pub fn work_out(
     let needy: Vec<&Found> = survey.lessons().filter(needs_prelude).collect();
     let conf =
         if needy.is_empty() { None } else { Some(of_the_image.with_the_pages(survey, draft)) };
-    jars::work_out(survey, compose, servers, conf.as_ref(), draft);
+    jars::work_out(survey, required, servers, conf.as_ref(), draft);
     let mut code = conf?.session();
     if needy.iter().any(|found| uses_magic(found)) {
         code = format!("{code}\n{}", include_str!("sql_magic.py"));
