@@ -39,6 +39,9 @@ pub fn render(report: &Report) -> String {
             text += &without_workflow_commands(&format!("{}: {line}\n", inert_line(&lesson.page)));
         }
     }
+    for environment in &report.environments {
+        text += &without_workflow_commands(&(inert_line(&environment.every_version()) + "\n"));
+    }
     for note in &report.notes {
         text += &format!("::notice::{}\n", message(note));
     }

@@ -46,7 +46,10 @@ pub fn render(report: &Report) -> Result<String> {
         for environment in report.environments.iter().filter(|one| {
             lesson.engine == crate::record::EngineKind::Script && one.name == lesson.environment
         }) {
-            suite.add_property(("environment".to_string(), inert_line(&environment.versions())));
+            suite.add_property((
+                "environment".to_string(),
+                inert_line(&environment.every_version()),
+            ));
         }
         if let Some(world) = lesson.ran_under.sentence() {
             suite.add_property(("settings".to_string(), inert_line(&world)));

@@ -35,7 +35,7 @@ pub fn render(report: &Report) -> String {
     let heading = ["Lesson", "Title", "Engine", "Status", "Checks"].map(str::to_string).to_vec();
     let lessons = table(std::iter::once(heading).chain(report.lessons.iter().map(row)));
     let mut more: Vec<String> =
-        report.environments.iter().map(|it| escape(&it.versions()) + "\n").collect();
+        report.environments.iter().map(|it| escape(&it.every_version()) + "\n").collect();
     more.extend(report.notes.iter().map(|note| escape(&format!("Note: {note}")) + "\n"));
     if let Some(matrix) = report.matrix() {
         more.extend(table(matrix.into_iter()));

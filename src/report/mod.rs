@@ -189,7 +189,16 @@ impl Environment {
             )
         });
         let name = self.name.as_ref().map(|name| format!("{name}: ")).unwrap_or_default();
-        format!("{name}Python {}{}", self.python, packages.collect::<String>())
+        let day = self.as_of.map(|day| format!(" (as of {day})")).unwrap_or_default();
+        format!("{name}Python {}{}{day}", self.python, packages.collect::<String>())
+    }
+
+    /// The same, with the packages that those depend on.
+    fn every_version(&self) -> String {
+        let others = self.packages.iter().filter(|(name, _)| !self.required.contains(name));
+        let others = Vec::from_iter(others.map(|(name, version)| format!("{name} {version}")));
+        let start = if others.is_empty() { "" } else { "; also " };
+        format!("{}{start}{}", self.versions(), others.join(", "))
     }
 }
 
