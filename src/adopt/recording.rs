@@ -174,7 +174,8 @@ impl Recorder<'_> {
 
     /// The draft, with a reason for each fault that nothing else acknowledges.
     fn with_reasons(&mut self, entry: &Entry, lesson: &Sampled) -> LessonSnapshot {
-        let mut snapshot = lesson.draft.clone();
+        let mut snapshot =
+            LessonSnapshot { recorded_with: lesson.versions.clone(), ..lesson.draft.clone() };
         for (section, about) in snapshot.sections.iter_mut().zip(&lesson.subjects) {
             if let Some(why) = why_unguarded(section) {
                 let line = entry.page.line_in_file(about.line.unwrap_or(1));

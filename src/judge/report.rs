@@ -33,6 +33,9 @@ pub fn report(plan: &Plan, run: &PlanRecord, strict: bool, options: &Options) ->
             }
             EngineKind::Script => snapshot::acknowledge(entry, record, &mut judged),
         }
+        if let Some(python) = &recorded.python {
+            snapshot::note_changed_packages(entry, python, &mut judged.checks);
+        }
         let strict = if strict { " --strict" } else { "" };
         let rerun = format!("{} verify {}{strict}", program_name(), words(options.flags(recorded)));
         lesson_report(entry, recorded, judged.checks, rerun)

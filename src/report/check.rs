@@ -266,6 +266,7 @@ impl Check {
         let stderr = self.stderr.as_deref().map(super::quoted);
         let labelled = [
             ("stderr:\n", stderr.as_deref()),
+            ("note: ", self.note.as_deref()),
             ("help: ", self.help.as_deref()),
             ("rerun: ", Some(rerun)),
         ];

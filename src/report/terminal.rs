@@ -81,6 +81,9 @@ fn fault(lesson: &LessonReport, check: &Check) -> String {
     if let Some(stderr) = &check.stderr {
         group = group.element(Level::NOTE.with_name("stderr").message(quoted(stderr)));
     }
+    if let Some(note) = &check.note {
+        group = group.element(Level::NOTE.message(inert(note)));
+    }
     if let Some(help) = &check.help {
         group = group.element(Level::HELP.message(inert(help)));
     }
@@ -172,7 +175,9 @@ fn remarks(lesson: &LessonReport) -> Vec<String> {
             clip(group[0].reason.as_deref().unwrap_or(""), 400)
         )
     };
-    let notes = lesson.checks.iter().filter_map(|check| {
+    let others =
+        lesson.checks.iter().filter(|it| !matches!(it.status, Status::Fail | Status::Error));
+    let notes = others.filter_map(|check| {
         Some(format!("note on the {}: {}", check.label(), check.note.as_ref()?))
     });
     groups

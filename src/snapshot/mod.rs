@@ -14,6 +14,8 @@ mod text;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeMap;
+
 pub use digest::{Digest, masked_by_shape, short_hash};
 pub use field::{Field, Item, Labels};
 pub use file::{Content, SnapshotFile, file_name, snapshots_in};
@@ -27,6 +29,8 @@ pub struct LessonSnapshot {
     pub sections: Vec<Section>,
     /// How many blocks, facts and claims were judged. None may drop out unseen.
     pub judged: [usize; 3],
+    /// Python and each package, with its version. It is in the header, and is never compared.
+    pub recorded_with: BTreeMap<String, String>,
 }
 
 /// What is held of one check or one table.

@@ -1,5 +1,6 @@
 //! A snapshot as text, both ways. Nothing that is not wholly understood is read.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use super::{Field, Item, Key, LessonSnapshot, MOST_MASKS, Section, Subject};
@@ -7,7 +8,8 @@ use crate::text::{count, inert_line, regex};
 
 const FORMAT: u32 = 1;
 /// What insta reads before a snapshot. It writes its own, which is passed over in the same way.
-const HEADER: &str = "---\nsource: lessoncheck\n---\n";
+const HEADER: &str = "---\nsource: lessoncheck\n";
+const VERSIONS: &str = "description: recorded with ";
 const KNOWN: &str = "known";
 const REASON: &str = "reason";
 
@@ -20,7 +22,11 @@ pub struct Damage {
 
 impl LessonSnapshot {
     pub fn as_file(&self) -> String {
-        format!("{HEADER}{self}\n")
+        let versions = self.recorded_with.iter().map(|(name, version)| format!("{name} {version}"));
+        let versions = inert_line(&Vec::from_iter(versions).join(", "));
+        let description =
+            if versions.is_empty() { versions } else { format!("{VERSIONS}{versions}\n") };
+        format!("{HEADER}{description}---\n{self}\n")
     }
 
     /// The lesson that a file says it is the snapshot of, even if the rest is damaged.
@@ -42,7 +48,8 @@ impl LessonSnapshot {
         if found[2].parse() != Ok(FORMAT) {
             return damage(last, "its format needs a newer lessoncheck");
         }
-        let mut snapshot = Self { lesson: found[1].into(), ..Self::default() };
+        let mut snapshot =
+            Self { lesson: found[1].into(), recorded_with: versions_in(file), ..Self::default() };
         while let Some((line, text)) = lines.next() {
             last = line;
             if let Some(judged) = judged_in(text) {
@@ -109,6 +116,13 @@ fn check_masks(line: &super::Line) -> Result<(), &'static str> {
     } else {
         Ok(())
     }
+}
+
+fn versions_in(file: &str) -> BTreeMap<String, String> {
+    let mut header = file.lines().skip(1).map(str::trim_end).take_while(|line| *line != "---");
+    let list = header.find_map(|line| line.strip_prefix(VERSIONS)).unwrap_or("");
+    let pairs = list.split(", ").filter_map(|pair| pair.split_once(' '));
+    pairs.map(|(name, version)| (name.into(), version.into())).collect()
 }
 
 fn judged_in(text: &str) -> Option<[usize; 3]> {

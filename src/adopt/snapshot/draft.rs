@@ -39,7 +39,12 @@ pub fn of(route: &Route, samples: &[Sample]) -> (LessonSnapshot, Vec<About>) {
     }
     let fewest = |kind: usize| runs.iter().filter_map(|run| run.judged[kind]).min().unwrap_or(0);
     (
-        LessonSnapshot { lesson: inert_line(&entry.id), sections, judged: [0, 1, 2].map(fewest) },
+        LessonSnapshot {
+            lesson: inert_line(&entry.id),
+            sections,
+            judged: [0, 1, 2].map(fewest),
+            ..Default::default()
+        },
         subjects,
     )
 }

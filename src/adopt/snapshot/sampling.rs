@@ -13,7 +13,7 @@ use crate::engine::ScriptOptions;
 use crate::judge;
 use crate::judge::snapshot::{Observations, fits};
 use crate::progress::Progress;
-use crate::record::{EngineKind, LessonRecord};
+use crate::record::{EngineKind, LessonRecord, Versions};
 use crate::report::Check;
 use crate::run::{Options, Runner, Tables};
 use crate::snapshot::{Content, LessonSnapshot};
@@ -52,6 +52,7 @@ pub struct Sampled {
     /// How many runs in a row have fitted the draft.
     quiet_runs: usize,
     pub is_steady: bool,
+    pub versions: Versions,
 }
 
 pub struct Sampler<'a> {
@@ -125,6 +126,8 @@ impl<'a> Sampler<'a> {
             if let Some(cause) = lesson.record.silent_server() {
                 bail!("the tables could not be read, so nothing was changed: {cause}");
             }
+            let versions = lesson.python.iter().flat_map(|python| python.all_versions());
+            self.lessons.entry(lesson.entry).or_default().versions = versions.collect();
             self.take(lesson.entry, Sample { record: lesson.record, lifetime });
         }
         Ok(())

@@ -6,8 +6,10 @@ mod pairing;
 mod printed;
 mod rows;
 mod tables;
+mod versions;
 
 pub use observed::{Observations, Observed, what_it_says};
+pub use versions::note_changed_packages;
 
 use super::Judged;
 use crate::course::Entry;
