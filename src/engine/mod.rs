@@ -18,14 +18,14 @@ use std::time::Duration;
 use anyhow::Result;
 
 pub use data::Data;
-pub use environment::require_uv;
+pub use environment::{Limits, Minor, Release, Trials, require_uv};
 pub use halted::Halted;
 pub use job::{Job, JobStep};
 pub use lang::scripts_of;
 pub use launch::{Secrets, has_sandbox, require_sandbox};
 pub use native::{Native, perform};
 pub use saved_state::SavedState;
-pub use script::{AsOf, Script, ScriptOptions};
+pub use script::{AsOf, Needs, Script, ScriptOptions};
 pub use wording::Wording;
 pub use workbench::Workbench;
 

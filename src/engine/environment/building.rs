@@ -25,7 +25,7 @@ pub struct WrongPython(String);
 
 impl Builder<'_> {
     pub fn build(&self) -> Result<Installation> {
-        let (own, ranges) = (Minor::of(&self.base), &self.wish.requirements.python);
+        let (own, ranges) = (Minor::of(&self.base.version), &self.wish.requirements.python);
         let has_uv = self.installer.uv.is_some();
         let may_change = self.wish.may_change_python && has_uv;
         if may_change && (self.wish.as_of.is_some() || !own.is_within(ranges)) {
@@ -83,7 +83,7 @@ impl Builder<'_> {
     }
 
     fn create(&self, minor: Minor) -> Result<std::path::PathBuf> {
-        let python = if minor == Minor::of(&self.base) {
+        let python = if minor == Minor::of(&self.base.version) {
             OsString::from(&self.base.executable)
         } else {
             self.installer

@@ -8,8 +8,10 @@ pub mod installer;
 mod pip_config;
 mod pip_or_uv;
 mod pythons;
+mod releases;
 mod request;
 mod shelf;
+mod trials;
 
 use std::path::Path;
 use std::time::SystemTime;
@@ -20,6 +22,9 @@ use chrono::NaiveDate;
 pub use bytecode::Compiling;
 pub use installation::Installation;
 pub use pip_or_uv::require_uv;
+pub use pythons::Minor;
+pub use releases::Release;
+pub use trials::{Limits, Trials};
 
 use crate::course::requirements::Requirements;
 use crate::files;

@@ -1,5 +1,6 @@
 //! Makes virtual environments, resolves requirements and installs them: with uv if it is there.
 
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -13,11 +14,12 @@ use super::request::{Part, Request};
 use crate::progress::Progress;
 use crate::{files, platform};
 
-/// Prints the wheels that `venv` gives a new environment.
+/// Prints each wheel that `venv` gives a new environment. Some systems keep them in a folder of their own.
 const OWN_WHEELS: &str = "import ensurepip, pathlib, sys, sysconfig
-for folder in sysconfig.get_config_var('WHEEL_PKG_DIR'), ensurepip.__path__[0] + '/_bundled':
+for folder in ensurepip.__path__[0] + '/_bundled', sysconfig.get_config_var('WHEEL_PKG_DIR'):
     for name in ['pip'] + ['setuptools'] * (sys.version_info < (3, 12)):
-        print(*sorted(pathlib.Path(folder or '/-').glob(name + '-*.whl'))[-1:])";
+        for wheel in pathlib.Path(folder).glob(name + '-*.whl') if folder else []:
+            print(name, wheel)";
 
 pub struct Installer {
     pub uv: Option<PathBuf>,
@@ -71,15 +73,12 @@ impl Installer {
     /// Pages call `pip`, which uv leaves out. Its `--seed` would ask an index that may not have it.
     fn add_pip(&self, python: &Path) -> Result<()> {
         let Some(mut uv) = self.uv() else { return Ok(()) };
-        let listed = Command::new(python).args(["-I", "-X", "utf8", "-c", OWN_WHEELS]).output()?;
-        let listed = String::from_utf8_lossy(&listed.stdout);
-        let mut wheels = Vec::from_iter(listed.lines().take(2).filter(|it| !it.is_empty()));
-        if wheels.is_empty() {
-            wheels.extend(listed.lines().filter(|it| !it.is_empty()));
-        }
+        let wheels = own_wheels(python)?;
         uv.args(["pip", "install", "--quiet", "--python"]).arg(python);
         if !wheels.is_empty() {
-            uv.args(["--no-index", "--no-config"]).args(wheels).env_remove("UV_CONSTRAINT");
+            uv.args(["--no-index", "--no-config"])
+                .args(wheels.values())
+                .env_remove("UV_CONSTRAINT");
             return installer::run(uv, &self.progress);
         }
         // Debian's Python has no wheels without python3-venv. Few pages need pip, so this may fail.
@@ -115,7 +114,7 @@ impl Installer {
             return self.resolve_with_pip(python, request);
         }
         let version = version.map(|version| format!("--python-version={version}"));
-        let lock = self.compile(python, request, "pylock.toml", version.as_deref())?;
+        let lock = self.compile(python, request, "pylock.toml", version.as_deref().as_slice())?;
         Ok(toml::from_str::<Lock>(&lock).context("uv's lock cannot be read")?.packages)
     }
 
@@ -125,13 +124,13 @@ impl Installer {
         python: &Path,
         request: Request,
         name: &str,
-        flag: Option<&str>,
+        flags: &[&str],
     ) -> Result<String> {
         let mut uv = self.uv_pip("compile", python, request)?.context("this needs uv")?;
         // uv would keep the versions that an earlier file has.
         let file = request.folder.join(name);
         files::remove_file(&file)?;
-        uv.args(["--quiet", "--output-file"]).arg(&file).args(flag);
+        uv.args(["--quiet", "--output-file"]).arg(&file).args(flags);
         installer::run(uv, &Progress::default())?;
         Ok(std::fs::read_to_string(file)?)
     }
@@ -192,6 +191,14 @@ impl Installer {
         self.config.give_to_pip(&mut pip);
         Ok(pip)
     }
+}
+
+/// The wheels that `venv` would install, by their packages.
+pub fn own_wheels(python: &Path) -> Result<BTreeMap<String, PathBuf>> {
+    let listed = Command::new(python).args(["-I", "-X", "utf8", "-c", OWN_WHEELS]).output()?;
+    let listed = String::from_utf8_lossy(&listed.stdout);
+    let pairs = listed.lines().filter_map(|line| line.split_once(' '));
+    Ok(pairs.map(|(name, wheel)| (name.into(), wheel.into())).collect())
 }
 
 /// uv then answers from its cache, and would pass an old release off as the newest.

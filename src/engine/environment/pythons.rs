@@ -24,8 +24,8 @@ impl Minor {
     /// The oldest that lessoncheck's own scripts run on.
     const OLDEST: Self = Self(8);
 
-    pub fn of(python: &Installation) -> Self {
-        Self(python.version.split('.').nth(1).and_then(|it| it.parse().ok()).unwrap_or(0))
+    pub fn of(version: &str) -> Self {
+        Self(version.split('.').nth(1).and_then(|it| it.parse().ok()).unwrap_or(0))
     }
 
     /// Since 3.8 there has been one each October.
@@ -68,7 +68,7 @@ pub fn ranked(
     base: &Installation,
     request: Request,
 ) -> anyhow::Result<Vec<Minor>> {
-    let own = Minor::of(base);
+    let own = Minor::of(&base.version);
     let is_too_young = |it: Minor| request.as_of.is_some_and(|day| it > Minor::newest_on(day));
     let others = Minor::all().filter(|it| *it != own);
     let (mut found, mut first_error) = (Vec::new(), None);

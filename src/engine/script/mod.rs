@@ -16,6 +16,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use chrono::NaiveDate;
 
+pub use needs::Needs;
 pub use programs::Programs;
 pub use runtime::Runtime;
 pub use tools::Tools;
@@ -32,7 +33,6 @@ use crate::page::{Language, Step};
 use crate::progress::Progress;
 use crate::record::{EngineKind, Environment, StepRun};
 use crate::warehouse::remote::is_loopback;
-use needs::Needs;
 use tools::Wants;
 
 const USUAL_TIMEOUT: Duration = Duration::from_secs(120);
