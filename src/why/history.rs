@@ -1,0 +1,145 @@
+//! The versions that a course's requirements came to at each moment.
+
+use std::collections::{BTreeMap, HashMap};
+
+use anyhow::Result;
+use chrono::NaiveDate;
+
+use super::timeline::{Moment, Timeline};
+use crate::course::{Entry, requirements::Requirement};
+use crate::engine::{Limits, Minor, Needs, Release, ScriptOptions, Trials};
+use crate::progress::Progress;
+use crate::record::{PYTHON, Versions};
+use crate::text::{count, has_word};
+
+/// A longer list of requirements is a frozen environment, of which the code uses a few.
+const MOST_MAIN_PACKAGES: usize = 8;
+
+pub struct History {
+    pub trials: Trials,
+    pub timeline: Timeline,
+    /// What the lessons ran on, without the packages that no requirement brings.
+    pub today: Versions,
+    /// `None` where the requirements cannot be resolved.
+    resolved: HashMap<Moment, Option<Versions>>,
+    /// The releases of packages that were needed once, and are not today.
+    former: BTreeMap<String, Vec<Release>>,
+}
+
+impl History {
+    /// `installed` is what `lessons` ran on. `None` if they need no Python.
+    pub fn of(
+        lessons: &[&Entry],
+        installed: &Versions,
+        options: &ScriptOptions,
+        since: Option<NaiveDate>,
+        progress: &Progress,
+    ) -> Result<Option<Self>> {
+        let needs = Vec::from_iter(lessons.iter().filter_map(|entry| Needs::of(entry, options)));
+        let (Some(last), Some(python)) = (needs.last(), installed.get(PYTHON)) else {
+            return Ok(None);
+        };
+        let mut requirements = last.requirements.clone();
+        let mut named = requirements.names();
+        for needs in &needs {
+            let client = (!needs.kernels.is_empty()).then_some("jupyter-client");
+            requirements
+                .list
+                .extend(needs.tools.iter().copied().chain(client).map(Requirement::new));
+            named.extend(needs.tools.iter().filter(|it| **it == "duckdb").map(|it| it.to_string()));
+        }
+        let mut trials = Trials::new(options.python.as_deref(), Minor::of(python), &requirements)?;
+        let today = trials.resolve(trials.base, &pinned(installed))?;
+        named.retain(|name| today.contains_key(name));
+        progress.say(&format!("reading the releases of {}", count(today.len() - 1, "package")));
+
+        let is_in_code = |name: &&String| {
+            let module = name.replace('-', "_");
+            lessons.iter().flat_map(|it| &it.page.steps).any(|step| has_word(&step.code, &module))
+        };
+        let mut main = Vec::from_iter(today.keys().filter(is_in_code).cloned());
+        main.extend(named.iter().filter(|_| named.len() <= MOST_MAIN_PACKAGES).cloned());
+        let timeline = Timeline::of(&mut trials, &today, named, &main, since)?;
+        let resolved = HashMap::from([(timeline.today, Some(today.clone()))]);
+        Ok(Some(Self { trials, timeline, today, resolved, former: BTreeMap::new() }))
+    }
+
+    /// `None` if `moment` has not been resolved yet.
+    pub fn known(&self, moment: Moment) -> Option<Option<&Versions>> {
+        self.resolved.get(&moment).map(Option::as_ref)
+    }
+
+    /// On today's Python wherever the releases support it, so that only they differ.
+    pub fn at(&mut self, moment: Moment) -> Result<Option<Versions>> {
+        if let Some(known) = self.resolved.get(&moment) {
+            return Ok(known.clone());
+        }
+        let (base, day) = (self.trials.base, self.timeline.day(moment).unwrap_or_default());
+        let mut versions = self.on(base, moment)?;
+        let then = Minor::newest_on(day);
+        if then < base && versions.as_ref().is_none_or(|it| self.falls_short(it, moment)) {
+            // In its first months a Python has few wheels.
+            for minor in Minor::all().rev().filter(|it| *it <= then).take(2) {
+                if let Some(better) = self
+                    .on(minor, moment)?
+                    .filter(|it| versions.is_none() || !self.falls_short(it, moment))
+                {
+                    versions = Some(better);
+                    break;
+                }
+            }
+        }
+        self.resolved.insert(moment, versions.clone());
+        Ok(versions)
+    }
+
+    /// Today's packages on another Python, if all of them have wheels for it.
+    pub fn today_on(&mut self, minor: Minor) -> Option<Versions> {
+        let as_wheels = self.timeline.limits(self.timeline.today, &BTreeMap::new()).as_wheels;
+        self.trials.resolve(minor, &Limits { as_wheels, ..pinned(&self.today) }).ok()
+    }
+
+    /// Whether a package that the course names had no release yet.
+    pub fn lacks_a_package(&self, versions: &Versions) -> bool {
+        self.today.keys().any(|name| self.timeline.names(name) && !versions.contains_key(name))
+    }
+
+    fn on(&mut self, minor: Minor, moment: Moment) -> Result<Option<Versions>> {
+        loop {
+            let limits = self.timeline.limits(moment, &self.former);
+            let Ok(versions) = self.trials.resolve(minor, &limits) else {
+                return self.trials.check_the_index().map(|()| None);
+            };
+            let is_new = |name: &&String| {
+                !self.today.contains_key(*name) && !self.former.contains_key(*name)
+            };
+            let new = Vec::from_iter(versions.keys().filter(is_new).cloned());
+            if new.is_empty() {
+                return Ok(Some(versions));
+            }
+            for package in new {
+                let releases = self.trials.releases(&package)?.to_vec();
+                self.former.insert(package, releases);
+            }
+        }
+    }
+
+    /// Whether the resolver had to go back to an older release of a package that the course names.
+    fn falls_short(&self, versions: &Versions, moment: Moment) -> bool {
+        self.timeline.newest(moment).iter().filter(|it| self.timeline.names(it.0)).any(
+            |(name, newest)| {
+                versions
+                    .get(*name)
+                    .is_some_and(|it| it.parse().ok().as_ref() != Some(&newest.version))
+            },
+        )
+    }
+}
+
+fn pinned(versions: &Versions) -> Limits {
+    let packages = versions.iter().filter(|it| it.0 != PYTHON);
+    Limits {
+        constraints: packages.map(|(name, it)| format!("{name}=={it}")).collect(),
+        ..Limits::default()
+    }
+}

@@ -1,0 +1,143 @@
+//! A check that is false today, and how it comes out in another run.
+
+use crate::course::{Entry, Plan};
+use crate::expect::Side;
+use crate::judge;
+use crate::record::PlanRecord;
+use crate::report::{Check, CheckKind, Status};
+use crate::run::Options;
+use crate::text::regex;
+
+pub struct Question {
+    /// The lesson's place in the plan.
+    pub entry: usize,
+    /// The check's place among the lesson's.
+    place: usize,
+    /// As today's report has it.
+    pub check: Check,
+}
+
+/// Each false outcome has the words that tell it from another.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Outcome {
+    Holds,
+    Wrong(String),
+    Crashes(String),
+    /// The releases did not install, or the check was skipped or blocked.
+    NotJudged,
+    /// The lesson imports a package that had no release yet, so nothing older is worth a run.
+    TooEarly,
+}
+
+/// One lesson's checks in one run.
+pub struct Verdicts {
+    pub entry: usize,
+    /// Before the snapshot has acknowledged any, which would hide a crash.
+    own: Vec<Check>,
+    reported: Vec<Check>,
+}
+
+impl Verdicts {
+    pub fn of(plan: &Plan, run: &PlanRecord, options: &Options) -> Vec<Self> {
+        let reports = judge::report(plan, run, false, options).lessons;
+        let verdicts = run.lessons.iter().zip(reports).map(|(lesson, report)| Self {
+            entry: lesson.entry,
+            own: judge::judged(&plan.entries[lesson.entry], &lesson.record).checks,
+            reported: report.checks,
+        });
+        verdicts.collect()
+    }
+
+    /// What is false, acknowledged or not. A check that a crash blocks has that crash as its cause.
+    pub fn questions(&self, entry: &Entry) -> Vec<Question> {
+        let is_false = |check: &Check| {
+            matches!(check.status, Status::Fail | Status::Error | Status::Known)
+                && !check.is_stale
+                && !check.is_gone
+        };
+        let is_told = |change: &Check| {
+            let is_its_step = |it: &Check| change.line.is_some() && it.line == change.line;
+            entry.held_to().is_none()
+                || self.reported[..self.own.len()].iter().any(|it| is_false(it) && is_its_step(it))
+        };
+        let is_asked = |(place, check): &(usize, &Check)| match self.own.get(*place) {
+            Some(own) => is_false(own),
+            None => is_false(check) && !is_told(check),
+        };
+        let asked = self.reported.iter().enumerate().filter(is_asked);
+        asked
+            .map(|(place, check)| Question { entry: self.entry, place, check: check.clone() })
+            .collect()
+    }
+
+    pub fn blocked(&self) -> usize {
+        self.own.iter().filter(|check| check.status == Status::Blocked).count()
+    }
+
+    pub fn lacks_a_module(&self) -> bool {
+        let lacks = regex!(r"No module named|lacks; install it");
+        self.own.iter().any(|check| check.reason.as_ref().is_some_and(|it| lacks.is_match(it)))
+    }
+}
+
+impl Question {
+    pub fn outcome(&self, entry: &Entry, verdicts: &Verdicts) -> Outcome {
+        if self.check.kind == CheckKind::Snapshot {
+            return self.outcome_of_a_change(verdicts);
+        }
+        let Some(check) = verdicts.own.get(self.place) else { return Outcome::NotJudged };
+        match check.status {
+            _ if check.is_stale => Outcome::Holds,
+            Status::Pass | Status::Partial => Outcome::Holds,
+            Status::Skipped | Status::Blocked => Outcome::NotJudged,
+            Status::Error => Outcome::Crashes(without_ids(&difference(check))),
+            // On other pages an id that is typed out is a promise, and its changing is the cause.
+            _ if check.kind != CheckKind::Block || crate::page::is_recorded(&entry.page.name) => {
+                Outcome::Wrong(without_ids(&difference(check)))
+            }
+            Status::Fail | Status::Known => Outcome::Wrong(difference(check)),
+        }
+    }
+
+    /// A snapshot has a check for each change, so the one that holds is the one that is absent.
+    fn outcome_of_a_change(&self, verdicts: &Verdicts) -> Outcome {
+        let changes = || verdicts.reported.iter().filter(|it| it.kind == CheckKind::Snapshot);
+        let is_this = |it: &&Check| {
+            it.status == Status::Fail
+                && (it.line, &it.table) == (self.check.line, &self.check.table)
+        };
+        let is_unsure =
+            |it: &Check| matches!(it.status, Status::Blocked | Status::Skipped | Status::Error);
+        match changes().find(is_this) {
+            Some(change) => Outcome::Wrong(without_ids(&difference(change))),
+            None if changes().any(is_unsure) => Outcome::NotJudged,
+            None => Outcome::Holds,
+        }
+    }
+}
+
+impl Outcome {
+    pub fn words(&self) -> Option<&str> {
+        match self {
+            Self::Wrong(words) | Self::Crashes(words) => Some(words),
+            _ => None,
+        }
+    }
+}
+
+/// The first thing that is wrong. What else the output has may vary without being the cause.
+fn difference(check: &Check) -> String {
+    let reason = check.reason.as_deref().unwrap_or("").lines().next().unwrap_or("");
+    let printed = check.diff.iter().find(|line| line.side == Side::Output);
+    match printed.filter(|_| !reason.contains("` where the ")) {
+        Some(line) => format!("{reason}: {}", line.text),
+        None => reason.into(),
+    }
+}
+
+fn without_ids(text: &str) -> String {
+    let id = regex!(
+        r"[0-9a-f]{8}-[-0-9a-f]{27}|0x[0-9a-f]+|[0-9]{10,}|[0-9]+:[0-9]+:[0-9.]+|\btmp\w{6,}|lessoncheck-\w+"
+    );
+    id.replace_all(text, "…").into()
+}

@@ -1,0 +1,113 @@
+//! Which moment to try next, given how a check came out at others. It runs nothing itself.
+
+use std::mem::discriminant;
+
+use super::question::Outcome;
+
+/// The outcome at each moment of a line, which starts today and leads away from it.
+pub struct Line(pub Vec<Option<Outcome>>);
+
+/// Untried moments between two that were tried, or beyond the last.
+struct Gap<'a> {
+    moments: std::ops::Range<usize>,
+    nearer: &'a Outcome,
+    farther: Option<&'a Outcome>,
+}
+
+impl Line {
+    /// The nearest moment at which the check holds.
+    pub fn good(&self) -> Option<usize> {
+        self.0.iter().position(|it| *it == Some(Outcome::Holds))
+    }
+
+    /// The last moment before `good` at which it is false.
+    pub fn bad_before(&self, good: usize) -> usize {
+        self.0[..good]
+            .iter()
+            .rposition(|it| it.as_ref().and_then(Outcome::words).is_some())
+            .unwrap_or(0)
+    }
+
+    /// The middle of the nearest gap in which something changes. A check may have held in any such
+    /// gap, and the one that matters is the last before today.
+    pub fn next_change(&self) -> Option<usize> {
+        // Output that names the version differs in each release, and then only its kind counts.
+        let words = Vec::from_iter(self.0.iter().flatten().filter_map(Outcome::words));
+        let is_always_new = words.len() >= 3
+            && std::collections::HashSet::<_>::from_iter(&words).len() == words.len();
+        let changes = |gap: &Gap| {
+            gap.farther.is_none_or(|farther| match is_always_new {
+                true => discriminant(farther) != discriminant(gap.nearer),
+                false => farther != gap.nearer,
+            })
+        };
+        self.gaps().into_iter().find(changes).map(|gap| middle(&gap))
+    }
+
+    /// The middle of the widest gap, for a check that may have held only for a while.
+    pub fn next_untried(&self) -> Option<usize> {
+        self.gaps().iter().rev().max_by_key(|gap| gap.moments.len()).map(middle)
+    }
+
+    /// Up to the nearest moment that holds, or that is too early.
+    fn gaps(&self) -> Vec<Gap<'_>> {
+        let mut tried =
+            self.0.iter().enumerate().filter_map(|(at, it)| Some((at, it.as_ref()?))).peekable();
+        let mut gaps = Vec::new();
+        while let Some((at, nearer)) =
+            tried.next_if(|it| !matches!(it.1, Outcome::Holds | Outcome::TooEarly))
+        {
+            let (end, farther) = tried.peek().map_or((self.0.len(), None), |it| (it.0, Some(it.1)));
+            gaps.push(Gap { moments: at + 1..end, nearer, farther });
+        }
+        gaps.retain(|gap| !gap.moments.is_empty());
+        gaps
+    }
+}
+
+fn middle(gap: &Gap) -> usize {
+    gap.moments.start + gap.moments.len() / 2
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The moment that is found, and how many were tried.
+    fn search(length: usize, outcome: impl Fn(usize) -> Outcome) -> (Option<usize>, usize) {
+        let mut line = Line(vec![None; length]);
+        let mut next = Some(0);
+        while let Some(at) = next {
+            line.0[at] = Some(outcome(at));
+            next = line
+                .next_change()
+                .or_else(|| line.next_untried().filter(|_| line.good().is_none()));
+        }
+        (line.good(), line.0.iter().flatten().count())
+    }
+
+    #[test]
+    fn one_release_among_64_takes_six_tries_beside_today() {
+        for good in 1..64 {
+            let since =
+                |words: String, at| if at >= good { Outcome::Holds } else { Outcome::Wrong(words) };
+            let (found, tries) = search(64, |at| since(String::new(), at));
+            assert!(found == Some(good) && tries <= 7, "{good}: {tries}");
+            let (found, tries) = search(64, |at| since(at.to_string(), at));
+            assert!(found == Some(good) && tries <= 8, "{good}: {tries}");
+        }
+    }
+
+    #[test]
+    fn the_last_time_that_it_held_is_found_past_other_faults_and_in_a_single_release() {
+        let mended = |at| match at {
+            0..10 => Outcome::Wrong("today".into()),
+            12..40 => Outcome::Crashes("earlier".into()),
+            _ => Outcome::Holds,
+        };
+        assert_eq!(search(64, mended).0, Some(10));
+        let once = |at| if at == 37 { Outcome::Holds } else { Outcome::Wrong(String::new()) };
+        assert_eq!(search(64, once).0, Some(37));
+        assert_eq!(search(64, |_| Outcome::Wrong(String::new())), (None, 64));
+    }
+}

@@ -1,0 +1,177 @@
+//! The releases of the packages that a course runs on, in the order that they came out.
+//!
+//! A moment is a count of releases. At today's moment each package has the version that it ran
+//! with. Earlier moments take releases back, and later ones add those that the pins keep out.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::Result;
+use chrono::{DateTime, NaiveDate, Utc};
+use pep508_rs::pep440_rs::Version;
+
+use crate::engine::{Limits, Release, Trials};
+use crate::record::{PYTHON, Versions};
+
+/// Up to this many moments, a check is called never true only after all were tried.
+const MOST_TRIED_ONE_BY_ONE: usize = 128;
+/// In a longer history, at least this many are, spread evenly.
+const FEWEST_STOPS: usize = 12;
+
+pub type Moment = usize;
+
+struct Event {
+    time: DateTime<Utc>,
+    package: String,
+    release: Release,
+}
+
+pub struct Timeline {
+    events: Vec<Event>,
+    first: Moment,
+    pub today: Moment,
+    /// The packages that the course names, which are left out before their first release.
+    named: Vec<String>,
+    /// The packages whose releases have no times. They stay as they are today.
+    pub undated: Versions,
+    /// The moments at which a check is looked for.
+    stops: BTreeSet<Moment>,
+}
+
+impl Timeline {
+    /// `main` are the packages whose every feature release gets a stop.
+    pub fn of(
+        trials: &mut Trials,
+        today: &Versions,
+        named: Vec<String>,
+        main: &[String],
+        since: Option<NaiveDate>,
+    ) -> Result<Self> {
+        let (mut events, mut later, mut undated) = (Vec::new(), Vec::new(), Versions::new());
+        for (package, version) in today.iter().filter(|it| it.0 != PYTHON) {
+            let (current, releases) = (version.parse::<Version>()?, trials.releases(package)?);
+            if !releases.iter().any(|it| it.version == current && it.time.is_some()) {
+                undated.insert(package.clone(), version.clone());
+                continue;
+            }
+            let is_taken = |it: &&Release| it.version == current || is_usual(it);
+            let (before, after): (Vec<_>, _) =
+                releases.iter().filter(is_taken).partition(|it| it.version <= current);
+            events.extend(rising(package, before));
+            later.extend(rising(package, after));
+        }
+        events.sort_by_key(|event| event.time);
+        later.sort_by_key(|event| event.time);
+        let before_any =
+            events.iter().position(|it| named.is_empty() || named.contains(&it.package));
+        // A package's dependencies may follow it by minutes.
+        let start = before_any.map(|place| events[place].time.date_naive()).max(since);
+        let first = events.iter().take_while(|it| Some(it.time.date_naive()) < start).count();
+        let (first, today) = (first.max(before_any.map_or(0, |it| it + 1)), events.len());
+        events.append(&mut later);
+        let mut timeline = Self { events, first, today, named, undated, stops: BTreeSet::new() };
+        timeline.stops = timeline.choose_stops(main);
+        Ok(timeline)
+    }
+
+    /// The stops from today into the past, and from today on.
+    pub fn directions(&self) -> [Vec<Moment>; 2] {
+        [
+            self.stops.range(..=self.today).rev().copied().collect(),
+            self.stops.range(self.today..).copied().collect(),
+        ]
+    }
+
+    pub fn is_tried_one_by_one(&self) -> bool {
+        self.stops.len() > self.events.len() - self.first
+    }
+
+    /// The day of the last release before `moment`.
+    pub fn day(&self, moment: Moment) -> Option<NaiveDate> {
+        Some(self.events.get(moment.checked_sub(1)?)?.time.date_naive())
+    }
+
+    /// The newest release of each package at `moment`.
+    pub fn newest(&self, moment: Moment) -> BTreeMap<&str, &Release> {
+        self.events[..moment].iter().map(|it| (it.package.as_str(), &it.release)).collect()
+    }
+
+    pub fn names(&self, package: &str) -> bool {
+        self.named.iter().any(|name| name == package)
+    }
+
+    /// What keeps a resolution to `moment`. `others` are releases of packages that today's do not need.
+    pub fn limits(&self, moment: Moment, others: &BTreeMap<String, Vec<Release>>) -> Limits {
+        let (mut limits, mut newest) = (Limits::default(), self.newest(moment));
+        for Event { package, release, .. } in &self.events[moment..] {
+            if !newest.contains_key(package.as_str()) {
+                limits.omitted.extend(self.names(package).then(|| package.clone()));
+                newest.insert(package, release);
+            }
+        }
+        for (package, releases) in others {
+            let is_out = |it: &&Release| it.time.map(|it| it.date_naive()) <= self.day(moment);
+            let mut usual = releases.iter().filter(|it| is_usual(it));
+            newest.extend(
+                usual.clone().rfind(is_out).or(usual.next()).map(|it| (package.as_str(), it)),
+            );
+        }
+        for (package, release) in newest {
+            // A resolver takes a yanked release only when it is pinned.
+            let operator =
+                if release.is_yanked || release.version.is_local() { "==" } else { "<=" };
+            limits.constraints.push(format!("{package}{operator}{}", release.version));
+            limits.as_wheels.extend(release.has_wheels.then(|| package.into()));
+        }
+        limits.constraints.extend(self.undated.iter().map(|(name, it)| format!("{name}=={it}")));
+        limits
+    }
+
+    /// The fewest moments that have every feature release of the main packages, such as 1.26.
+    fn choose_stops(&self, main: &[String]) -> BTreeSet<Moment> {
+        let all = self.first..=self.events.len();
+        if all.clone().count() <= MOST_TRIED_ONE_BY_ONE {
+            return all.collect();
+        }
+        let mut stops = BTreeSet::from([self.today, self.events.len()]);
+        // Each package's current feature release, and the moment at which that began.
+        let mut current: BTreeMap<&str, (&[u64], Moment)> = BTreeMap::new();
+        for (moment, event) in
+            self.events.iter().enumerate().filter(|it| main.contains(&it.1.package))
+        {
+            let numbers = event.release.version.release();
+            let series = &numbers[..numbers.len().min(2)];
+            if current.get(event.package.as_str()).is_none_or(|old| old.0 != series)
+                && let Some((_, start)) = current.insert(&event.package, (series, moment + 1))
+                && moment >= self.first
+                && stops.range(start..=moment).next().is_none()
+            {
+                stops.insert(moment);
+            }
+        }
+        let stride = all.clone().count() / FEWEST_STOPS;
+        for moment in all.step_by(stride) {
+            if stops.range(moment..moment + stride).next().is_none() {
+                stops.insert(moment);
+            }
+        }
+        stops
+    }
+}
+
+/// Whether a resolver would take it unasked.
+pub fn is_usual(release: &Release) -> bool {
+    !release.is_yanked && !release.version.any_prerelease()
+}
+
+/// Those that were the newest when they came out. A fix to an older series changes no resolution.
+fn rising(package: &str, releases: Vec<&Release>) -> Vec<Event> {
+    let dated = releases.into_iter().filter_map(|it| Some((it.time?, it)));
+    let mut events: Vec<Event> = Vec::new();
+    for (time, release) in dated.rev() {
+        if events.last().is_none_or(|newer| time <= newer.time) {
+            events.push(Event { time, package: package.into(), release: release.clone() });
+        }
+    }
+    events.reverse();
+    events
+}
