@@ -1,0 +1,167 @@
+//! From a moment at which a check holds to the one release that turns it false.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+
+use super::finding::{Cause, Culprit};
+use super::lab::Lab;
+use super::question::Outcome;
+use super::timeline::{Moment, is_usual};
+use crate::record::{PYTHON, Versions};
+use crate::text::{regex, some_of};
+
+/// Runs that the search has left over of this many go to repeating its result.
+const USUAL_RUNS: usize = 10;
+const FEWEST_REPEATS: usize = 2;
+/// For code that draws random numbers, and so may hold or fail twice by chance.
+const REPEATS_AGAINST_CHANCE: usize = 12;
+/// Between two moments that were not judged, more than this many are taken to be like them.
+const LONGEST_STRETCH: usize = 16;
+
+/// Two sets of versions: the check holds with one, and is false with the other.
+pub struct Turn {
+    pub good: Versions,
+    pub bad: Versions,
+}
+
+impl Lab<'_> {
+    /// Bisects the releases between two stops. `company` may be between the same two.
+    pub fn narrow(
+        &mut self,
+        question: usize,
+        bad: Moment,
+        good: Moment,
+        company: &BTreeSet<usize>,
+    ) -> Result<Turn> {
+        let moments: Vec<Moment> =
+            if good < bad { (good..=bad).rev().collect() } else { (bad..=good).collect() };
+        loop {
+            let line = self.line(question, &moments);
+            let good = line.good().unwrap_or(moments.len() - 1);
+            let bad = line.bad_before(good);
+            let between = (bad..good)
+                .find(|&at| line.0[at].is_none())
+                .filter(|_| good - bad <= LONGEST_STRETCH);
+            match line.next_change().or(between) {
+                Some(next) => self.visit(moments[next], company.clone())?,
+                None => {
+                    let mut at = |place: usize| {
+                        Ok::<_, anyhow::Error>(self.history.at(moments[place])?.unwrap_or_default())
+                    };
+                    return Ok(Turn { good: at(good)?, bad: at(bad)? });
+                }
+            }
+        }
+    }
+
+    /// Changes one package at a time from the good versions to the bad, until the check turns.
+    ///
+    /// Returns the turn that is left, which has several changes if none of them does it alone.
+    pub fn isolate(
+        &mut self,
+        question: usize,
+        Turn { mut good, bad }: Turn,
+        company: &BTreeSet<usize>,
+    ) -> Result<Turn> {
+        let fault = self.known(question, &bad).cloned();
+        'progress: while changed(&good, &bad).len() > 1 {
+            for package in changed(&good, &bad) {
+                // A release may need packages that were not there before.
+                let mut step: Versions = bad.clone().into_iter().chain(good.clone()).collect();
+                step.insert(package.clone(), bad[&package].clone());
+                self.learn(&step, company.clone())?;
+                match self.known(question, &step) {
+                    Some(Outcome::Holds) => {
+                        good = step;
+                        continue 'progress;
+                    }
+                    // Another fault would come from releases that do not go together.
+                    outcome if outcome == fault.as_ref() => return Ok(Turn { good, bad: step }),
+                    _ => {}
+                }
+            }
+            break;
+        }
+        Ok(Turn { good, bad })
+    }
+
+    /// Runs both sides again, since output that varies looks like a turn. `asked` all have this turn.
+    pub fn confirm(&mut self, turn: &Turn, asked: &BTreeSet<usize>) -> Result<Vec<(usize, Cause)>> {
+        let draws = |&question: &usize| {
+            let steps =
+                &self.setting.plan.entries[self.setting.questions[question].entry].page.steps;
+            steps.iter().any(|step| regex!(r"random|shuffle|\.sample\(").is_match(&step.code))
+        };
+        let so_far = asked.iter().map(|&it| self.tried(it).count()).max().unwrap_or(0);
+        let fewest = if asked.iter().any(draws) { REPEATS_AGAINST_CHANCE } else { FEWEST_REPEATS };
+        let (mut steady, mut causes) = (asked.clone(), Vec::new());
+        // Twice in a row, which also shows output that alternates.
+        let sides = [&turn.good, &turn.good, &turn.bad, &turn.bad].into_iter().cycle();
+        for side in sides.take(USUAL_RUNS.saturating_sub(so_far).max(fewest)) {
+            for (question, outcome) in self.run(side, &steady)? {
+                if (outcome == Outcome::Holds) != (*side == turn.good) {
+                    steady.remove(&question);
+                    causes.push((
+                        question,
+                        Cause::Varies(
+                            "with the same versions it holds in one run and not in another",
+                        ),
+                    ));
+                }
+            }
+            if steady.is_empty() {
+                break;
+            }
+        }
+        for question in steady {
+            causes.push((question, self.cause_of(question, turn)?));
+        }
+        Ok(causes)
+    }
+
+    fn cause_of(&mut self, question: usize, Turn { good, bad }: &Turn) -> Result<Cause> {
+        let changes = changed(good, bad);
+        let [package] = &changes[..] else {
+            let each =
+                Vec::from_iter(changes.iter().map(|it| format!("{it} {} → {}", good[it], bad[it])));
+            return Ok(Cause::Unknown(match each.is_empty() {
+                true => "it turns false when a package is added or dropped, and no version changes"
+                    .into(),
+                false => format!(
+                    "it turns false with {}, which cannot be tried apart",
+                    some_of(&each, 6)
+                ),
+            }));
+        };
+        let has_changed_again =
+            self.known(question, bad) != self.known(question, &self.history.today);
+        let [good, bad] = [good, bad].map(|side| side[package].clone());
+        let mut ends = [good.parse()?, bad.parse()?];
+        let is_newer = ends[0] > ends[1];
+        ends.sort();
+        let releases =
+            if package == PYTHON { &[] } else { self.history.trials.releases(package)? };
+        let between = releases
+            .iter()
+            .filter(|it| is_usual(it) && ends[0] < it.version && it.version < ends[1]);
+        let later = releases.iter().find(|it| it.version == ends[1]);
+        Ok(Cause::Release(Culprit {
+            package: package.clone(),
+            good,
+            bad,
+            released: later.and_then(|it| it.time).map(|it| it.date_naive()),
+            stepped_over: between.map(|it| it.version.to_string()).collect(),
+            is_newer,
+            has_changed_again,
+        }))
+    }
+}
+
+/// The packages that both have, in other versions. Python comes last, as each package may depend on it.
+fn changed(good: &Versions, bad: &Versions) -> Vec<String> {
+    let differs = |name: &&String| bad.get(*name).is_some_and(|version| *version != good[*name]);
+    let mut names = Vec::from_iter(good.keys().filter(differs).cloned());
+    names.sort_by_key(|name| name == PYTHON);
+    names
+}
