@@ -28,6 +28,7 @@ mod grade;
 mod adopt;
 mod student;
 mod update;
+mod why;
 
 mod judge;
 mod run;

@@ -48,8 +48,7 @@ def listed(release, is_dated):
         "url": f"/files/{file_name(release)}",
         "hashes": {"sha256": hashlib.sha256(data).hexdigest()},
         "requires-python": release.get("python"),
-        "upload-time": release["time"] if is_dated else None,
-    }
+    } | ({"upload-time": release["time"]} if is_dated else {})
 
 
 def link(file):

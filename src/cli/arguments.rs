@@ -77,6 +77,19 @@ pub enum Command {
         #[command(flatten)]
         python: Python,
     },
+    /// Find the release that made each false check false. Needs uv
+    Why {
+        /// Pages or folders, then any lesson ids to choose among them
+        #[arg(value_name = "PATH", required = true)]
+        targets: Vec<PathBuf>,
+        /// Go back no further than this day, as in 2024-05-31 [default: the first release]
+        #[arg(long, value_name = "DATE", value_parser = parse_day)]
+        since: Option<NaiveDate>,
+        #[command(flatten)]
+        output: Output,
+        #[command(flatten)]
+        python: Python,
+    },
     /// Turn plain-text pages into Markdown
     Import {
         /// Plain-text pages, or folders of them

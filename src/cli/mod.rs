@@ -11,7 +11,7 @@ mod watch;
 use std::io::Write;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use clap::{CommandFactory, FromArgMatches};
 
 use crate::adopt::{self, Recording};
@@ -20,6 +20,7 @@ use crate::progress::Progress;
 use crate::report::listing::Listing;
 use crate::report::style::{RED, paint};
 use crate::text::{inert, program_name};
+use crate::why::{self, Findings};
 use arguments::{Arguments, Command};
 
 const SOMETHING_IS_FALSE: u8 = 1;
@@ -62,6 +63,13 @@ fn execute(course: &Course, command: Command) -> Result<bool> {
                 python: python.options(),
             };
             pages::record(course, &targets, &request)
+        }
+        Command::Why { targets, since, output, python } => {
+            let plan = plan(course, &targets, &python.reading())?;
+            crate::cleanup::report_when_interrupted();
+            let findings = why::explain(&plan, python.options(), since, &Progress::on_stderr())?;
+            print(&output.render(&findings, Findings::text)?)?;
+            findings.stopped.map_or(Ok(findings.causes.is_empty()), |cause| Err(anyhow!(cause)))
         }
         Command::Import { pages, out } => pages::import(&pages, &out).map(|()| true),
         Command::List { targets, blocks, output } => {

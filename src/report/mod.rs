@@ -216,7 +216,7 @@ fn tally<'a>(checks: impl Iterator<Item = &'a Check>) -> Option<String> {
 }
 
 /// A CI log obeys a line that starts with `::` after any spaces, and `##[name]` anywhere in a line.
-fn without_workflow_commands(text: &str) -> String {
+pub fn without_workflow_commands(text: &str) -> String {
     let command = regex!(r"(?m)^((?:[^\S\n]|\x1b\[[0-9;]*m)*)(::)|(##)((?:vso)?\[)");
     command.replace_all(text, r"$1$3\$2$4").into_owned()
 }

@@ -181,7 +181,6 @@ fn python_pins_that_need_another_python_name_it() {
 #[test]
 #[ignore = "needs Python 3.10 beside a newer one, in LESSONCHECK_OLDER_PYTHON"]
 fn with_uv_the_python_that_the_releases_support_is_used() {
-    let older = std::path::PathBuf::from(std::env::var("LESSONCHECK_OLDER_PYTHON").unwrap());
     let index = Index::of([
         with(release("old", "1", "2024-01-10", "1"), "python", json!("<3.11")),
         with(release("new", "1", "2024-01-10", "1"), "python", json!(">=3.11")),
@@ -190,10 +189,7 @@ fn with_uv_the_python_that_the_releases_support_is_used() {
     let verify = |arguments: &str, is_first: bool, has_it: &str| {
         let site = course("", "import sys; print(sys.version_info[1] == 10)", has_it);
         let mut command = index.command(&site, Uv, &format!("verify . {arguments}"));
-        let usual = command.get_envs().find(|it| it.0 == "PATH").unwrap().1.unwrap().to_owned();
-        let mut folders = [usual, older.parent().unwrap().into()];
-        folders.rotate_left(usize::from(is_first));
-        Run::of(command.env("PATH", std::env::join_paths(folders).unwrap())).exits(0)
+        Run::of(with_the_older_python(&mut command, is_first)).exits(0)
     };
     verify("--with new", true, "False");
     verify("--with old --as-of 2024-12-01", false, "True");

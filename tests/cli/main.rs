@@ -53,3 +53,4 @@ mod students;
 mod terminal;
 mod update;
 mod watch;
+mod why;

@@ -145,3 +145,12 @@ impl Drop for Index {
 pub fn course(python: &str, code: &str, output: &str) -> Site {
     Site::with(&[("course.toml", &format!("[python]\n{python}\n")), ("p.md", &py(code, output))])
 }
+
+/// Puts Python 3.10 on the command's PATH, before or after the usual one.
+pub fn with_the_older_python(command: &mut Command, is_first: bool) -> &mut Command {
+    let older = PathBuf::from(std::env::var("LESSONCHECK_OLDER_PYTHON").unwrap());
+    let usual = command.get_envs().find(|it| it.0 == "PATH").unwrap().1.unwrap().to_owned();
+    let mut folders = [usual, older.parent().unwrap().into()];
+    folders.rotate_left(usize::from(is_first));
+    command.env("PATH", std::env::join_paths(folders).unwrap())
+}

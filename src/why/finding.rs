@@ -1,0 +1,161 @@
+//! What `why` says of each false check.
+
+use chrono::NaiveDate;
+use serde::Serialize;
+
+use super::question::{Outcome, Question};
+use crate::course::Entry;
+use crate::report::CheckKind;
+use crate::report::style::{BOLD, paint};
+use crate::text::{count, inert_line};
+
+/// Each has its evidence, or what was lacking.
+#[derive(Clone)]
+pub enum Cause {
+    Release(Culprit),
+    NeverTrue(String),
+    Varies(&'static str),
+    Unknown(String),
+}
+
+#[derive(Clone)]
+pub struct Culprit {
+    pub package: String,
+    pub good: String,
+    pub bad: String,
+    /// The day of the later of the two.
+    pub released: Option<NaiveDate>,
+    /// The releases between the two, which could not be tried.
+    pub stepped_over: Vec<String>,
+    /// The page is ahead of the course's pin.
+    pub is_newer: bool,
+    /// Today's fault is not the one that `bad` has.
+    pub has_changed_again: bool,
+}
+
+#[derive(Default, Serialize)]
+pub struct Findings {
+    pub causes: Vec<Finding>,
+    /// How many times lessons were run.
+    pub runs: usize,
+    /// How many checks a crash keeps from being judged today.
+    pub blocked: usize,
+    /// Why the search did not reach its end. What it did not come to is `unknown`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stopped: Option<String>,
+}
+
+#[derive(Serialize)]
+pub struct Finding {
+    page: String,
+    line: Option<usize>,
+    cause: &'static str,
+    package: Option<String>,
+    good: Option<String>,
+    bad: Option<String>,
+    lesson: String,
+    kind: CheckKind,
+    /// What is false.
+    reason: String,
+    explanation: String,
+}
+
+impl Cause {
+    /// `Varies`, if two runs on the same versions show that.
+    pub fn of_two_runs(first: &Outcome, second: &Outcome) -> Option<Self> {
+        let today = chrono::Utc::now().date_naive().to_string();
+        if *second == Outcome::Holds {
+            Some(Self::Varies("with the same versions it holds in one run and not in another"))
+        } else if first != second {
+            Some(Self::Varies("two runs with the same versions differ where it is false"))
+        } else {
+            first
+                .words()
+                .filter(|it| it.contains(&today))
+                .map(|_| Self::Varies("it prints the day that it is run on"))
+        }
+    }
+}
+
+impl Culprit {
+    fn sentence(&self) -> String {
+        let Self { package, good, bad, .. } = self;
+        let day = self.released.map(|day| format!(" (of {day})")).unwrap_or_default();
+        let mut text = match self.is_newer {
+            true => format!(
+                "it holds with {package} {good}{day}, and is false when only that goes back to {bad}"
+            ),
+            false => format!(
+                "it holds with {package} {good}, and is false when only that becomes {bad}{day}"
+            ),
+        };
+        if !self.stepped_over.is_empty() {
+            text += &format!(
+                "; {} between them could not be tried",
+                crate::text::some_of(&self.stepped_over, 6)
+            );
+        }
+        text + if self.has_changed_again { "; today it is false in another way" } else { "" }
+    }
+}
+
+impl Finding {
+    pub fn new(entry: &Entry, question: &Question, cause: &Cause) -> Self {
+        let (name, explanation, culprit) = match cause {
+            Cause::Release(culprit) => ("release", culprit.sentence(), Some(culprit)),
+            Cause::NeverTrue(evidence) => ("never-true", evidence.clone(), None),
+            Cause::Varies(evidence) => ("varies", evidence.to_string(), None),
+            Cause::Unknown(lack) => ("unknown", lack.clone(), None),
+        };
+        Self {
+            page: entry.page.name.clone(),
+            line: question.check.line,
+            cause: name,
+            package: culprit.map(|it| it.package.clone()),
+            good: culprit.map(|it| it.good.clone()),
+            bad: culprit.map(|it| it.bad.clone()),
+            lesson: entry.id.clone(),
+            kind: question.check.kind,
+            reason: question.check.headline(),
+            explanation,
+        }
+    }
+}
+
+impl Findings {
+    pub fn text(&self) -> String {
+        let mut text = String::new();
+        for Finding { page, line, cause, reason, explanation, .. } in &self.causes {
+            let place = line.map_or(page.clone(), |line| format!("{page}:{line}"));
+            let cause = paint(BOLD, cause.replace('-', " "));
+            text += &format!(
+                "{}\n  {cause}: {}\n\n",
+                inert_line(&format!("{place}: {reason}")),
+                inert_line(explanation)
+            );
+        }
+        if self.blocked > 0 {
+            text += &format!(
+                "note: a crash keeps {} from being judged today\n",
+                count(self.blocked, "more check")
+            );
+        }
+        let tally = |cause: &str| {
+            let number = self.causes.iter().filter(|it| it.cause == cause).count();
+            (number > 0).then(|| format!("{number} {}", cause.replace('-', " ")))
+        };
+        let tallies = Vec::from_iter(
+            ["release", "never-true", "varies", "unknown"].into_iter().filter_map(tally),
+        );
+        text += &match self.causes.len() {
+            0 => "nothing to explain: no check is false\n".into(),
+            all => format!(
+                "{} in {}: {}\n",
+                count(all, "false check"),
+                count(self.runs, "run"),
+                tallies.join(", ")
+            ),
+        };
+        crate::report::without_workflow_commands(&text)
+    }
+}
