@@ -71,7 +71,9 @@ class Preloaded:
         bootstrap._find_and_load = self.find
 
     def find(self, name: str, import_: "Any") -> "Any":
-        waiting, shown = [name], []
+        # `None` in `sys.modules` blocks a package, and so its modules.
+        is_blocked = sys.modules.get(name.partition(".")[0], MISSING) is None
+        waiting, shown = [] if is_blocked else [name], []
         while waiting:
             wanted = waiting.pop()
             module = self.modules.pop(wanted, None)
@@ -81,6 +83,6 @@ class Preloaded:
                 waiting += [wanted.rpartition(".")[0], *self.imports.get(wanted, ())]
         for wanted in self.attached.intersection(shown):
             package, _, member = wanted.rpartition(".")
-            if package in sys.modules:
+            if sys.modules.get(package) is not None:
                 sys.modules[package].__dict__.setdefault(member, sys.modules[wanted])
         return find_and_load(name, import_)

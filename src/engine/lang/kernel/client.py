@@ -15,8 +15,7 @@ from string import Template
 from typing import Any
 
 import zmq
-from jupyter_client.blocking.client import BlockingKernelClient
-from jupyter_client.connect import write_connection_file
+from jupyter_client.connect import ConnectionFileMixin, write_connection_file
 
 # A Unix socket's path has little more room than this.
 LONGEST_SOCKET_FOLDER = 90
@@ -117,25 +116,32 @@ class Helper:
         # A full queue would drop output. The kernel is tried often, since it is starting.
         context.setsockopt(zmq.RCVHWM, 0)
         context.setsockopt(zmq.RECONNECT_IVL, 5)
-        self.client: Any = BlockingKernelClient(context=context)
+        # jupyter_client's own clients differ in each major version, and a course may have any.
+        self.client: Any = ConnectionFileMixin()
+        self.client.context = context
         self.client.load_connection_file(self.kernel.connection)
-        self.client.start_channels(hb=False)
+        identity = self.client.session.bsession
         # Output comes first, so that all of it is read before a question or a reply.
-        self.channels = [
-            getattr(self.client, f"{it}_channel") for it in ("iopub", "stdin", "shell")
-        ]
+        self.sockets = {"iopub": self.client.connect_iopub()}
+        for name in ("stdin", "shell", "control"):
+            self.sockets[name] = getattr(self.client, f"connect_{name}")(identity=identity)
         self.poller = zmq.Poller()
-        for channel in self.channels:
-            self.poller.register(channel.socket, zmq.POLLIN)
+        for socket in self.sockets.values():
+            self.poller.register(socket, zmq.POLLIN)
+
+    def send(self, channel: str, kind: str, content: object, metadata: object = None) -> str:
+        """Returns the message's id."""
+        sent = self.client.session.send(self.sockets[channel], kind, content, metadata=metadata)
+        return str(sent["header"]["msg_id"])
 
     def receive(self) -> "dict[str, Any] | None":
         ready = dict(self.poller.poll(MILLISECONDS_BETWEEN_LOOKS))
-        channel = next((channel for channel in self.channels if channel.socket in ready), None)
-        return channel and dict(channel.get_msg(timeout=0))
+        socket = next((socket for socket in self.sockets.values() if socket in ready), None)
+        return socket and dict(self.client.session.recv(socket)[1])
 
     def is_ready(self) -> bool:
         """Asks until the status that goes with an answer arrives: before that, output is lost."""
-        self.client.kernel_info()
+        self.send("shell", "kernel_info_request", {})
         is_answered = False
         while self.kernel.exit_code() is None:
             message = self.receive()
@@ -144,14 +150,14 @@ class Helper:
                     return True
                 is_answered = True
             elif is_answered and not message:
-                self.client.kernel_info()
+                self.send("shell", "kernel_info_request", {})
                 is_answered = False
         return False
 
     def interrupt(self, *_: object) -> None:
         """The signal has reached the kernel too. Some kernels want a message instead."""
         if (self.options["spec"] or {}).get("interrupt_mode") == "message":
-            self.client.control_channel.send(self.client.session.msg("interrupt_request", {}))
+            self.send("control", "interrupt_request", {})
 
     def run(self, source: str, _lines_before: int, watches: str) -> "list[str]":
         if not source:
@@ -166,9 +172,8 @@ class Helper:
             "stop_on_error": False,
         }
         metadata = {"lessoncheck": {"watches": watches, "first_row": step["first_row"]}}
-        request = self.client.session.msg("execute_request", content, metadata=metadata)
-        self.client.shell_channel.send(request)
-        return ["outcome", json.dumps(self.follow(request["header"]["msg_id"]), default=str)]
+        request = self.send("shell", "execute_request", content, metadata)
+        return ["outcome", json.dumps(self.follow(request), default=str)]
 
     def follow(self, request: str) -> "dict[str, Any]":
         outputs, is_idle = self.outputs["Outputs"](request, self.watcher), False
@@ -205,15 +210,15 @@ class Helper:
         if shown is None or not prompt.rpartition("\n")[2].strip():
             self.watcher.note("unanswered", "0")
         if shown is None:
-            self.client.input(END_OF_INPUT)
+            self.send("stdin", "input_reply", {"value": END_OF_INPUT})
             return ""
         # JupyterLab puts a space between the prompt and the answer.
-        self.client.input(shown[1:] if shown.startswith(" ") else shown)
+        self.send("stdin", "input_reply", {"value": shown[1:] if shown.startswith(" ") else shown})
         return f"{prompt}{shown}\n"
 
     def shut_down(self) -> None:
         """Lets the kernel close the page's files and databases."""
-        self.client.shutdown()
+        self.send("control", "shutdown_request", {"restart": False})
         deadline = time.monotonic() + SECONDS_TO_SHUT_DOWN
         while self.kernel.exit_code() is None and time.monotonic() < deadline:
             time.sleep(0.002)

@@ -26,6 +26,8 @@ class Reporter:
         self.watcher.note = lambda *fields: self.send("lessoncheck_note", fields=fields)
         self.request: dict[str, Any] = {}
         self.watches: list[str] = []
+        self.file = ""
+        self.cache_source, self.shell.compile.cache = self.shell.compile.cache, self.note_file
         self.shell.ast_transformers.append(self)
         self.shell.events.register("pre_run_cell", self.before)
         self.shell.events.register("post_run_cell", self.after)
@@ -34,7 +36,7 @@ class Reporter:
         self.flush()
         self.kernel.session.send(self.kernel.iopub_socket, kind, content, parent=self.request)
 
-    def before(self, cell: Any) -> None:
+    def before(self, _cell: Any) -> None:
         request = self.shell.get_parent()
         # A magic may run a cell inside a cell.
         if request["header"] == self.request.get("header"):
@@ -42,8 +44,15 @@ class Reporter:
         self.request, asked = request, request["metadata"]["lessoncheck"]
         places = (watch.split(":", 1) for watch in asked["watches"].split())
         self.watches = [f"{int(line) - asked['first_row']}:{rest}" for line, rest in places]
-        self.file = self.shell.compile.get_code_name(cell.raw_cell, cell.raw_cell, 0)
-        self.send("lessoncheck_outcome", file=self.file)
+        self.file = ""
+
+    def note_file(self, *arguments: Any, **named: Any) -> str:
+        """Each version of IPython has its own way to name a cell's file, so it is asked."""
+        file = str(self.cache_source(*arguments, **named))
+        if not self.file:
+            self.file = file
+            self.send("lessoncheck_outcome", file=file)
+        return file
 
     def visit(self, tree: ast.AST) -> ast.AST:
         watches, self.watches = self.watches, []
