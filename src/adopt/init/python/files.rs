@@ -65,9 +65,10 @@ pub fn scripts(survey: &Survey) -> Vec<PathBuf> {
     survey.files.iter().filter(is_one).cloned().collect()
 }
 
-/// Every file of the course that may hold pins.
-pub fn all<'a>(survey: &'a Survey) -> impl Iterator<Item = &'a PathBuf> {
-    survey.files.iter().filter(|file| {
+/// Every file that may hold pins for the course, if it is there.
+pub fn all(survey: &Survey) -> impl Iterator<Item = PathBuf> {
+    let of_repository = above(survey.folder).into_iter().map(|up| up.join(USUAL_NAME));
+    survey.files.iter().cloned().chain(of_repository).filter(|file| {
         let name = file.file_name().unwrap_or_default().to_string_lossy();
         regex!(r"(?:requirements|constraints)[^.]*\.txt$").is_match(&file.to_string_lossy())
             || is_among(

@@ -76,11 +76,11 @@ impl<'a> Python<'a> {
         }
         let all = self.requirements();
         draft.doubts.append(&mut self.list.doubts);
-        let is_unread = |file: &&std::path::PathBuf| {
+        let is_unread = |file: &std::path::PathBuf| {
             dunce::canonicalize(self.survey.folder.join(file))
                 .is_ok_and(|it| !all.files.contains(&it))
         };
-        draft.doubt(files::all(self.survey).filter(is_unread).map(|it| with_slashes(it)), |files| {
+        draft.doubt(files::all(self.survey).filter(is_unread).map(|it| with_slashes(&it)), |files| {
             format!("nothing is installed from {files}. `\"-r FILE\"` among the `requirements` takes the pins of a requirements file")
         });
         draft.doubts.extend(date::suggestion(self.survey));
