@@ -73,7 +73,9 @@ class Index(BaseHTTPRequestHandler):
             kind, body = "text/html", "\n".join(map(link, files)).encode()
         else:
             kind = "application/vnd.pypi.simple.v1+json"
-            body = json.dumps({"meta": {"api-version": "1.0"}, "name": name, "files": files}).encode()
+            body = json.dumps(
+                {"meta": {"api-version": "1.0"}, "name": name, "files": files}
+            ).encode()
         self.send_response(200)
         self.send_header("Content-Type", kind)
         self.send_header("Content-Length", str(len(body)))
