@@ -1,7 +1,9 @@
 """Measures lessoncheck against its baselines, in one run: `python3 benches [PART...]`."""
 
+import json
 import os
 import platform
+import shutil
 import statistics
 import subprocess
 import sys
@@ -10,6 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import inputs
+import releases
 from timing import Job, Timing, compare, run
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -253,9 +256,48 @@ def sizes() -> None:
     growth("A block with placeholders: 50,000 lines, then 500,000", small, large)
 
 
+def why() -> None:
+    folder, runs = WORK / "why", []
+    counter = releases.lesson(folder)
+    for first_bad in (2, 17, 33, 50, 64):
+        with releases.index(ROOT, folder, first_bad) as address:
+            start = ["env", f"PIP_INDEX_URL={address}", str(BINARY)]
+            counter.write_text("")
+            said = subprocess.run(
+                [*start, "why", ".", "--format=json"], cwd=folder, capture_output=True, check=False
+            )
+            (cause,) = json.loads(said.stdout)["causes"]
+            if cause["bad"] != str(first_bad):
+                sys.exit(f"release {first_bad} broke the lesson, and `why` says {cause}")
+            runs.append(counter.stat().st_size)
+            jobs = [Job([*start, command, "."], folder, exits=1) for command in ("verify", "why")]
+            once, search = compare(jobs, rounds=3)
+    against = f"at most {max(runs)} runs; {search.seconds / once.seconds:.0f}× one `verify`"
+    row(f"`why`: one release among {releases.RELEASES}", search, against)
+
+
+def install() -> None:
+    folder, packages = WORK / "install", ["pyiceberg[sql-sqlite]", "pyarrow", "pandas", "scipy"]
+    folder.mkdir(exist_ok=True)
+    (folder / "course.toml").write_text(f"python.requirements = {packages}\n")
+    (folder / "one.md").write_text("```python\nprint(1)\n```\n\n```text\n1\n```\n")
+    made = WORK / "installed"
+
+    def clean() -> None:
+        shutil.rmtree(made, ignore_errors=True)
+
+    by_hand = ["sh", "-c", 'uv venv "$0" && uv pip install --python "$0" "$@"', made, *packages]
+    verify = ["env", f"LESSONCHECK_CACHE_DIR={made}", BINARY, "verify", "."]
+    commands = [by_hand, [*by_hand, "--compile-bytecode"], verify]
+    plain, compiled, ours = compare([Job(it, folder, before=clean) for it in commands], rounds=5)
+    ratios = [f"{ours.seconds / other.seconds:.2f}×" for other in (plain, compiled)]
+    against = f"{ratios[0]} uv's install alone, {ratios[1]} that with bytecode"
+    row("A course's first run, with PyIceberg, pandas and SciPy", ours, against)
+
+
 def main() -> None:
     parts: list[Callable[[], None]] = [course, edits, sandbox, student, grades, facts]
-    parts += [gates, notebooks, lessons, snapshots, sizes]
+    parts += [gates, notebooks, lessons, snapshots, sizes, why, install]
     names = [part.__name__ for part in parts]
     if not set(sys.argv[1:]) <= set(names):
         sys.exit(f"the parts are: {', '.join(names)}")
