@@ -97,6 +97,12 @@ impl<'a> Printer<'a> {
         let lines = lines
             .filter(|line| !is_noise.is_match(line) && !is_sparks(line) && !is_java_frame(line));
         let text = lines.collect::<Vec<_>>().join("\n");
+        // A package's source draws these only until its bytecode has been written.
+        let of_compiling = regex!(concat!(
+            r"(?m)^\S.*site-packages\S*\.py:[0-9]+: (?:SyntaxWarning:|DeprecationWarning: invalid escape)",
+            r".*(?:\n  \S.*)?\n?"
+        ));
+        let text = of_compiling.replace_all(&text, "");
         // A warning starts with its file and line, and is followed by that line's code.
         let warning = regex!(r"(?m)^\S.*:[0-9]+: (\w*Warning: .*)(?:\n  \S.*)?");
         self.lines(&warning.replace_all(&text, "$1"))
