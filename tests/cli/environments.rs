@@ -206,7 +206,23 @@ fn python_as_of_takes_the_releases_of_that_day() {
         .run(&site, Uv, "verify . --as-of 2024-03-10")
         .exits(1)
         .says("--engine script --as-of 2024-03-10");
-    index.run(&site, Uv, "verify . --matrix").exits(1).says("2 in newest, 1 in then");
+    index
+        .run(&site, Uv, "verify . --matrix")
+        .exits(1)
+        .says("2 in newest, 1 in then")
+        .says("--with till --as-of 20");
+    let wheel = site.path("links/till-2-py3-none-any.whl");
+    let fetch = "import sys, urllib.request as r; r.urlretrieve(*sys.argv[1:])";
+    site.write("links/till-2-py3-none-any.whl", "");
+    Run::of(
+        Command::new("python3")
+            .args(["-c", fetch, &index.url("files/till-2-py3-none-any.whl")])
+            .arg(wheel),
+    )
+    .exits(0);
+    Run::of(index.command(&site, Uv, "verify .").env("PIP_FIND_LINKS", "links"))
+        .exits(2)
+        .says("files have no date");
     index.run(&site, Uv, "verify . --with till==2").exits(2).says("no pin is newer");
     index.run(&site, Uv, "verify . --as-of 9.3.2024").exits(2).says("such as 2024-05-31");
     index.run(&site, Pip, "verify .").exits(2).says("needs uv");
@@ -241,4 +257,13 @@ fn python_bytecode_is_compiled_beside_the_run_and_not_by_the_installer() {
     site.write("p.md", py(has_it, "compiled"));
     let run = index.run(&site, Uv, "verify .").exits(0);
     assert!(!run.stderr.contains("Bytecode"), "{}", run.stderr);
+}
+
+#[test]
+fn python_a_snapshot_is_the_same_before_and_after_bytecode() {
+    let index = Index::of([release("till", "1", "2024-01-10", "1 is 1")]);
+    let compiles = "import till; compile(open(till.__file__).read(), till.__file__, 'exec')";
+    let site = course("requirements = ['till']", &format!("{compiles}\n{TILL}"), "");
+    index.run(&site, Uv, "snapshot .").exits(0).says("| True");
+    assert!(!site.read("snapshots/p.snap").contains("Warning"));
 }

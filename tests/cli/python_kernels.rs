@@ -210,7 +210,8 @@ fn a_kernel_in_the_sandbox_has_a_network_of_its_own() {
 #[test]
 fn a_notebook_runs_on_the_kernel_and_client_of_an_old_course() {
     let pins = "python.requirements = ['ipykernel==6.15.1', 'jupyter-client==7.3.4']";
-    let cells = notebook(&[("print(1)", "1\n"), ("print(2)", "3\n"), ("x = 1\n1 / 0", "")]);
+    let cells =
+        crate::support::notebook(&[("print(1)", "1\n"), ("print(2)", "3\n"), ("x = 1\n1 / 0", "")]);
     let run = Site::with(&[("course.toml", pins), ("a.ipynb", &cells)]).json("verify .").exits(1);
     assert_eq!(run.statuses(), "pass fail error");
     assert!(run.checks()[2]["excerpt"].as_str().unwrap().contains("1 / 0"));

@@ -15,6 +15,8 @@ pub struct Requirement {
     pub text: String,
     pub role: Role,
     pub hashes: Vec<String>,
+    /// Its other options, such as ` --config-settings=a=b`.
+    pub settings: String,
     /// It is from a requirements file, which an installer can read by itself.
     pub is_in_file: bool,
 }

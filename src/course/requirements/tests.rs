@@ -84,6 +84,7 @@ fn a_file_that_cannot_be_followed_is_named_with_its_line() {
         ("-r s.py", "s.py:3: "),
         ("-r p.toml", "where packages come from"),
         ("--target x", "is not a requirement"),
+        ("a --pre", "is not a requirement"),
     ] {
         let error = format!("{:#}", listed(&[entry], folder.path()).unwrap_err());
         assert!(error.contains(cause), "{error}");

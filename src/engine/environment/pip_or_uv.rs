@@ -36,7 +36,7 @@ pub struct Resolved {
     /// `None` for what may change without a new version, such as a branch of a repository.
     pub version: Option<String>,
     #[serde(default)]
-    pub wheels: Vec<serde::de::IgnoredAny>,
+    pub wheels: Vec<toml::Table>,
     /// It is built from a folder of this machine.
     pub directory: Option<serde::de::IgnoredAny>,
 }

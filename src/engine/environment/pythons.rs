@@ -11,7 +11,7 @@ use pep508_rs::pep440_rs::{Version, VersionSpecifiers};
 use super::Installation;
 use super::installer::Refusal;
 use super::pip_config::variable;
-use super::pip_or_uv::Installer;
+use super::pip_or_uv::{Installer, Resolved};
 use super::request::Request;
 use crate::course::requirements::Named;
 use crate::text::regex;
@@ -78,6 +78,7 @@ pub fn ranked(
         let version = (minor != own).then(|| format!("{minor}.99"));
         match installer.resolve(&base.executable, version.as_deref(), request) {
             Ok(packages) => {
+                refuse_undated(&packages, request)?;
                 let builds = packages
                     .iter()
                     .filter(|it| it.wheels.is_empty() && it.directory.is_none())
@@ -106,6 +107,28 @@ pub fn ranked(
     match first_error.filter(|_| found.is_empty()) {
         Some(error) => Err(error),
         None => Ok(found.into_iter().map(|(.., minor)| minor).collect()),
+    }
+}
+
+/// uv takes a wheel from `find-links` whatever the date. Only the course's own links are meant so.
+fn refuse_undated(packages: &[Resolved], request: Request) -> anyhow::Result<()> {
+    let Request { requirements, as_of, .. } = request;
+    let has_links = requirements.options.iter().any(|it| it.0 == "find-links");
+    let is_pinned = |name: &str| {
+        requirements
+            .list
+            .iter()
+            .any(|it| it.text.contains("==") && it.name().as_deref() == Some(name))
+    };
+    let is_undated =
+        |it: &&Resolved| it.wheels.iter().any(|wheel| !wheel.contains_key("upload-time"));
+    match packages.iter().filter(is_undated).find(|it| !is_pinned(&it.name)) {
+        Some(Resolved { name, .. }) if as_of.is_some() && !has_links => {
+            anyhow::bail!(
+                "{name} would come from your `find-links`, where files have no date; pin it, or unset that"
+            )
+        }
+        _ => Ok(()),
     }
 }
 

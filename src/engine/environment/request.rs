@@ -37,7 +37,7 @@ impl Request<'_> {
                 && (part != Part::Hashed || !it.hashes.is_empty())
         };
         for requirement in self.requirements.list.iter().filter(is_asked) {
-            let mut line = requirement.line();
+            let mut line = requirement.line() + &requirement.settings;
             if part != Part::WithoutHashes {
                 line.extend(requirement.hashes.iter().map(|hash| format!(" --hash={hash}")));
             }

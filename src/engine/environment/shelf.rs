@@ -38,7 +38,7 @@ impl Shelf {
     pub fn of(wish: &Wish) -> Result<Self> {
         let Wish { requirements, as_of, may_change_python, .. } = wish;
         let mut list = Vec::from_iter(
-            requirements.list.iter().map(|it| (&it.text, it.role as u8, &it.hashes)),
+            requirements.list.iter().map(|it| (&it.text, it.role as u8, &it.hashes, &it.settings)),
         );
         list.sort();
         let python = Vec::from_iter(requirements.python.iter().map(ToString::to_string));

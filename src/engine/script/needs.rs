@@ -15,6 +15,8 @@ use crate::page::{Kernel, Language, Step};
 pub struct Needs {
     pub requirements: Requirements,
     pub as_of: Option<NaiveDate>,
+    /// The course has a date, and this environment is resolved as of today.
+    pub lifts_the_date: bool,
     /// Packages that lessoncheck needs to run the page, which its author need not name.
     pub tools: Vec<&'static str>,
     /// Those that are not IPython.
@@ -71,6 +73,7 @@ impl Needs {
         is_needed.then(|| Self {
             requirements,
             as_of,
+            lifts_the_date: as_of.is_none() && python.as_of.is_some(),
             tools,
             kernels: entry
                 .page

@@ -108,7 +108,8 @@ impl Runtime {
             python: installation.version.clone(),
             required,
             packages: installation.packages(),
-            as_of: wish.as_of,
+            // With a date, a command that repeats the run overrides the course's too.
+            as_of: wish.as_of.or(description.resolved.filter(|_| needs.lifts_the_date)),
             ..description
         };
         Ok(Self {

@@ -47,7 +47,7 @@ impl<'a> List<'a> {
                 "{name} was left out: it has {}, and {} came first. A course.toml in its folder can have other requirements",
                 new.text, old.text
             )),
-            None if old.files.contains(&new.files[0]) => {}
+            None if new.files.iter().all(|file| old.files.contains(file)) => {}
             None => self.entries.push(entry),
         }
     }
