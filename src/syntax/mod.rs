@@ -1,5 +1,6 @@
 //! Reads code without running it.
 
+pub mod chance;
 pub mod names;
 pub mod python;
 pub mod shell;

@@ -9,13 +9,14 @@ use super::lab::Lab;
 use super::question::Outcome;
 use super::timeline::{Moment, is_usual};
 use crate::record::{PYTHON, Versions};
-use crate::text::{regex, some_of};
+use crate::syntax::chance;
+use crate::text::some_of;
 
 /// Runs that the search has left over of this many go to repeating its result.
 const USUAL_RUNS: usize = 10;
 const FEWEST_REPEATS: usize = 2;
 /// For code that draws random numbers, and so may hold or fail twice by chance.
-const REPEATS_AGAINST_CHANCE: usize = 12;
+const REPEATS_AGAINST_CHANCE: usize = 8;
 /// Between two moments that were not judged, more than this many are taken to be like them.
 const LONGEST_STRETCH: usize = 16;
 
@@ -34,23 +35,38 @@ impl Lab<'_> {
         good: Moment,
         company: &BTreeSet<usize>,
     ) -> Result<Turn> {
-        let moments: Vec<Moment> =
-            if good < bad { (good..=bad).rev().collect() } else { (bad..=good).collect() };
+        let between = |bad: Moment, good: Moment| -> Vec<Moment> {
+            if good < bad { (good..=bad).rev().collect() } else { (bad..=good).collect() }
+        };
+        // Most turns are a main package's release, and those are few.
+        let mut likeliest = between(bad, good);
+        likeliest.retain(|it| {
+            [bad, good].contains(it) || self.history.timeline.is_next_to_a_main_release(*it)
+        });
+        let (bad, good) = self.bisect(question, &likeliest, company)?;
+        let (bad, good) = self.bisect(question, &between(bad, good), company)?;
+        let [good, bad] =
+            [self.history.at(good)?, self.history.at(bad)?].map(Option::unwrap_or_default);
+        Ok(Turn { good, bad })
+    }
+
+    /// The check is false at the first of `moments`, and holds at the last. Returns the closest two like that.
+    fn bisect(
+        &mut self,
+        question: usize,
+        moments: &[Moment],
+        company: &BTreeSet<usize>,
+    ) -> Result<(Moment, Moment)> {
         loop {
-            let line = self.line(question, &moments);
+            let line = self.line(question, moments);
             let good = line.good().unwrap_or(moments.len() - 1);
             let bad = line.bad_before(good);
-            let between = (bad..good)
+            let untried = (bad..good)
                 .find(|&at| line.0[at].is_none())
                 .filter(|_| good - bad <= LONGEST_STRETCH);
-            match line.next_change().or(between) {
+            match line.next_change().or(untried) {
                 Some(next) => self.visit(moments[next], company.clone())?,
-                None => {
-                    let mut at = |place: usize| {
-                        Ok::<_, anyhow::Error>(self.history.at(moments[place])?.unwrap_or_default())
-                    };
-                    return Ok(Turn { good: at(good)?, bad: at(bad)? });
-                }
+                None => return Ok((moments[bad], moments[good])),
             }
         }
     }
@@ -89,9 +105,10 @@ impl Lab<'_> {
     /// Runs both sides again, since output that varies looks like a turn. `asked` all have this turn.
     pub fn confirm(&mut self, turn: &Turn, asked: &BTreeSet<usize>) -> Result<Vec<(usize, Cause)>> {
         let draws = |&question: &usize| {
-            let steps =
-                &self.setting.plan.entries[self.setting.questions[question].entry].page.steps;
-            steps.iter().any(|step| regex!(r"random|shuffle|\.sample\(").is_match(&step.code))
+            let entry = &self.setting.plan.entries[self.setting.questions[question].entry];
+            let any_code =
+                |holds: fn(&str) -> bool| entry.page.steps.iter().any(|it| holds(&it.code));
+            any_code(chance::draws) && !any_code(chance::seeds) && entry.settings.seed.is_none()
         };
         let so_far = asked.iter().map(|&it| self.tried(it).count()).max().unwrap_or(0);
         let fewest = if asked.iter().any(draws) { REPEATS_AGAINST_CHANCE } else { FEWEST_REPEATS };

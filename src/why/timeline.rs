@@ -31,6 +31,8 @@ pub struct Timeline {
     pub today: Moment,
     /// The packages that the course names, which are left out before their first release.
     named: Vec<String>,
+    /// The packages whose every feature release gets a stop.
+    main: Vec<String>,
     /// The packages whose releases have no times. They stay as they are today.
     pub undated: Versions,
     /// The moments at which a check is looked for.
@@ -38,12 +40,11 @@ pub struct Timeline {
 }
 
 impl Timeline {
-    /// `main` are the packages whose every feature release gets a stop.
     pub fn of(
         trials: &mut Trials,
         today: &Versions,
         named: Vec<String>,
-        main: &[String],
+        main: Vec<String>,
         since: Option<NaiveDate>,
     ) -> Result<Self> {
         let (mut events, mut later, mut undated) = (Vec::new(), Vec::new(), Versions::new());
@@ -68,8 +69,9 @@ impl Timeline {
         let first = events.iter().take_while(|it| Some(it.time.date_naive()) < start).count();
         let (first, today) = (first.max(before_any.map_or(0, |it| it + 1)), events.len());
         events.append(&mut later);
-        let mut timeline = Self { events, first, today, named, undated, stops: BTreeSet::new() };
-        timeline.stops = timeline.choose_stops(main);
+        let mut timeline =
+            Self { events, first, today, named, main, undated, stops: BTreeSet::new() };
+        timeline.stops = timeline.choose_stops();
         Ok(timeline)
     }
 
@@ -93,6 +95,11 @@ impl Timeline {
     /// The newest release of each package at `moment`.
     pub fn newest(&self, moment: Moment) -> BTreeMap<&str, &Release> {
         self.events[..moment].iter().map(|it| (it.package.as_str(), &it.release)).collect()
+    }
+
+    pub fn is_next_to_a_main_release(&self, moment: Moment) -> bool {
+        let around = [moment.checked_sub(1), Some(moment)].into_iter().flatten();
+        around.filter_map(|place| self.events.get(place)).any(|it| self.main.contains(&it.package))
     }
 
     pub fn names(&self, package: &str) -> bool {
@@ -127,7 +134,7 @@ impl Timeline {
     }
 
     /// The fewest moments that have every feature release of the main packages, such as 1.26.
-    fn choose_stops(&self, main: &[String]) -> BTreeSet<Moment> {
+    fn choose_stops(&self) -> BTreeSet<Moment> {
         let all = self.first..=self.events.len();
         if all.clone().count() <= MOST_TRIED_ONE_BY_ONE {
             return all.collect();
@@ -136,7 +143,7 @@ impl Timeline {
         // Each package's current feature release, and the moment at which that began.
         let mut current: BTreeMap<&str, (&[u64], Moment)> = BTreeMap::new();
         for (moment, event) in
-            self.events.iter().enumerate().filter(|it| main.contains(&it.1.package))
+            self.events.iter().enumerate().filter(|it| self.main.contains(&it.1.package))
         {
             let numbers = event.release.version.release();
             let series = &numbers[..numbers.len().min(2)];
@@ -174,4 +181,46 @@ fn rising(package: &str, releases: Vec<&Release>) -> Vec<Event> {
     }
     events.reverse();
     events
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_history_has_a_stop_in_each_feature_release_of_a_main_package() {
+        let event = |(package, version): (&str, String)| {
+            let release = Release {
+                version: version.parse().unwrap(),
+                time: None,
+                has_wheels: true,
+                is_yanked: false,
+            };
+            Event { time: DateTime::default(), package: package.into(), release }
+        };
+        // `main` has three patches to each of its 20 feature releases, between the releases of `other`.
+        let pair = |n: usize| {
+            [
+                ("main", format!("1.{}.{}", n / 3, n % 3)),
+                ("other", format!("{n}.0")),
+                ("other", format!("{n}.1")),
+            ]
+        };
+        let events = Vec::from_iter((0..60).flat_map(pair).map(event));
+        let (today, named, main) = (events.len(), Vec::new(), vec!["main".into()]);
+        let timeline = Timeline {
+            events,
+            first: 1,
+            today,
+            named,
+            main,
+            undated: Versions::new(),
+            stops: BTreeSet::new(),
+        };
+        let versions = timeline
+            .choose_stops()
+            .into_iter()
+            .map(|it| timeline.newest(it)["main"].version.to_string());
+        assert_eq!(Vec::from_iter(versions), Vec::from_iter((0..20).map(|it| format!("1.{it}.2"))));
+    }
 }

@@ -181,3 +181,24 @@ fn a_release_of_python_itself_can_be_the_cause() {
     let run = Run::of(with_the_older_python(&mut command, false)).exits(1);
     assert!(causes(&run)[0].starts_with("release python 3.10."), "{}", run.stdout);
 }
+
+#[test]
+fn python_a_local_project_stays_as_it_is_while_its_dependency_moves() {
+    let index = Index::of(releases("till", &["1", "1", "2"]));
+    let site = course("requirements = ['./my shop']", TILL, "1");
+    let wheel = "shop-1-py3-none-any.whl";
+    let shop =
+        Index::of([with(release("shop", "1", "2024-01-01", "0"), "requires", json!(["till"]))]);
+    let backend = format!(
+        "import urllib.request\ndef build_wheel(folder, *_, **__):\n    \
+        urllib.request.urlretrieve('{}/{wheel}', folder + '/{wheel}')\n    return '{wheel}'",
+        shop.url("files")
+    );
+    site.write("my shop/backend.py", backend);
+    site.write(
+        "my shop/pyproject.toml",
+        "[build-system]\nrequires = []\nbuild-backend = 'backend'\nbackend-path = ['.']",
+    );
+    site.write("q.md", py("import shop; print(shop.value)", "5"));
+    assert_eq!(causes(&why(&index, &site)), ["release till 2 3", "never-true"]);
+}

@@ -4,6 +4,7 @@ use super::{calendar, sizes};
 use crate::course::{Entry, Plan};
 use crate::page::{Language, Step};
 use crate::snapshot::{Key, LessonSnapshot, Section};
+use crate::syntax::chance;
 use crate::text::regex;
 
 pub struct Route<'a> {
@@ -58,10 +59,6 @@ impl<'a> Route<'a> {
 
     /// How many runs in a row must fit a draft. With ten, a coin goes unseen once in 2,000 times.
     pub fn quiet_runs_for(&self, draft: &LessonSnapshot) -> usize {
-        let draws = regex!(concat!(
-            r"(?i)random|\brand\w*\(|shuf(?:fle)?\b|\bsample\(|\br(?:norm|unif)\(|secrets\.|faker",
-            r"|thread|multiprocessing|concurrent\."
-        ));
         // polars and DuckDB give groups in the order that their threads finish in.
         let groups = regex!(r"\.group_by\(|\.unique\(|(?i:group\s+by)");
         let is_unordered = |section: &Section| {
@@ -75,8 +72,7 @@ impl<'a> Route<'a> {
         {
             return 10;
         }
-        let seeds = regex!(r"seed\b *[(=]|_rng\([^)]|random_state *=|Random(?:State)?\([^)]");
-        match (self.any_code(|it| draws.is_match(it)), self.any_code(|it| seeds.is_match(it))) {
+        match (self.any_code(chance::draws), self.any_code(chance::seeds)) {
             (true, false) => 10,
             // One generator's seed says nothing of another.
             (true, true) => 4,
