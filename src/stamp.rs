@@ -24,7 +24,7 @@ pub fn packages(key: &mut blake3::Hasher, folder: &Path) {
     files(key, WalkDir::new(folder), |entry| !is_named(entry, "__pycache__ include"));
 }
 
-/// Each file of a project that may go into its package. Pages and what builds leave do not.
+/// Each file of a project that may go into its package. Pages outside it, and what builds leave, do not.
 pub fn source(key: &mut blake3::Hasher, project: &Path) {
     let cache = crate::files::cache_folder().ok();
     files(key, WalkDir::new(project).sort_by_file_name(), |entry| {
@@ -41,9 +41,12 @@ pub fn source(key: &mut blake3::Hasher, project: &Path) {
             (false, 1) => is_among(&extension, "py pyx toml cfg in so pyd c"),
             (false, _) => true,
         };
-        is_source
-            && !name.starts_with('.')
-            && !is_among(&extension, "egg-info md mdx qmd rst ipynb")
+        let is_packaged = || {
+            let mut folders = path.ancestors().skip(1).take_while(|it| *it != project);
+            folders.any(|folder| folder.join("__init__.py").exists())
+        };
+        let is_a_page = is_among(&extension, "md mdx qmd rst ipynb") && !is_packaged();
+        is_source && !name.starts_with('.') && extension != "egg-info" && !is_a_page
     });
 }
 

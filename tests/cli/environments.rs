@@ -32,6 +32,8 @@ fn each_local_python_project_has_its_own_which_follows_its_source() {
     assert!(!Run::of(&mut verify(&site, "1")).exits(0).stderr.contains("setting up Python"));
     site.write("1/shop/__init__.py", "def main(): print(33)");
     Run::of(&mut verify(&site, "1")).exits(1).says("33");
+    site.write("1/shop/template.md", "Dear customer");
+    Run::of(&mut verify(&site, "1")).says("setting up Python");
 }
 
 #[test]
@@ -193,6 +195,7 @@ fn with_uv_the_python_that_the_releases_support_is_used() {
     };
     verify("--with new", true, "False");
     verify("--with old --as-of 2024-12-01", false, "True");
+    verify("--with old", false, "True");
     verify("--with any --as-of 2022-06-01", false, "True");
     verify("--with any --as-of 2024-12-01", true, "True");
 }
@@ -211,15 +214,7 @@ fn python_as_of_takes_the_releases_of_that_day() {
         .exits(1)
         .says("2 in newest, 1 in then")
         .says("--with till --as-of 20");
-    let wheel = site.path("links/till-2-py3-none-any.whl");
-    let fetch = "import sys, urllib.request as r; r.urlretrieve(*sys.argv[1:])";
-    site.write("links/till-2-py3-none-any.whl", "");
-    Run::of(
-        Command::new("python3")
-            .args(["-c", fetch, &index.url("files/till-2-py3-none-any.whl")])
-            .arg(wheel),
-    )
-    .exits(0);
+    index.download("till-2", &site, "links");
     Run::of(index.command(&site, Uv, "verify .").env("PIP_FIND_LINKS", "links"))
         .exits(2)
         .says("files have no date");
@@ -266,4 +261,19 @@ fn python_a_snapshot_is_the_same_before_and_after_bytecode() {
     let site = course("requirements = ['till']", &format!("{compiles}\n{TILL}"), "");
     index.run(&site, Uv, "snapshot .").exits(0).says("| True");
     assert!(!site.read("snapshots/p.snap").contains("Warning"));
+}
+
+#[test]
+fn python_an_edit_to_the_users_constraints_or_links_gives_a_new_environment() {
+    let (site, index) = (course("requirements = ['till']", TILL, "1"), tills());
+    for (pin, code) in [("till==1", 0), ("till==2", 1)] {
+        site.write("limits.txt", pin);
+        Run::of(index.command(&site, Uv, "verify p.md").env("PIP_CONSTRAINT", "limits.txt"))
+            .exits(code);
+    }
+    site.write("course.toml", "python.requirements = ['till', '-f links', '--no-index']");
+    for (value, code) in [("1", 0), ("22", 1)] {
+        Index::of([release("till", "1", "2024-01-10", value)]).download("till-1", &site, "links");
+        index.run(&site, Uv, "verify p.md").exits(code);
+    }
 }

@@ -119,6 +119,14 @@ impl Index {
         format!("http://127.0.0.1:{}/{form}", self.port)
     }
 
+    /// Saves the wheel of a release, such as `till-2`, in a folder of the site.
+    pub fn download(&self, release: &str, site: &Site, folder: &str) {
+        let name = format!("{release}-py3-none-any.whl");
+        let bytes =
+            reqwest::blocking::get(self.url(&format!("files/{name}"))).unwrap().bytes().unwrap();
+        site.write(&format!("{folder}/{name}"), bytes);
+    }
+
     pub fn requests(&self) -> String {
         self.folder.read("log")
     }

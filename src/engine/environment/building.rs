@@ -35,6 +35,9 @@ impl Builder<'_> {
         }
         let error = match self.on(own) {
             Err(error) if !crate::cleanup::is_interrupted() => error,
+            Ok(built) if may_change && !own.is_within(&built.supported_pythons()) => {
+                return self.on_the_first_of(&self.ranked()?);
+            }
             done => return done,
         };
         if !has_uv {

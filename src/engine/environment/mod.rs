@@ -60,7 +60,7 @@ pub struct Provided {
 
 pub fn provide(wish: &Wish, progress: &Progress) -> Result<Provided> {
     let (shelf, installer) = (Shelf::of(wish)?, Installer::find(wish.base, progress)?);
-    let index = installer.config.key();
+    let index = installer.config.key(&wish.requirements.options);
     let latest = || shelf.usable().find(|kept| kept.index == index);
     let provided = |Kept { installation, resolved, .. }, is_outdated| Provided {
         installation,
@@ -105,7 +105,9 @@ fn renew(wish: &Wish, installer: &Installer, old: Option<Kept>, folder: &Path) -
     let request = Request {
         requirements,
         as_of: wish.as_of,
-        is_fresh: wish.wants_newest,
+        // uv remembers a linked file by its name.
+        is_fresh: wish.wants_newest
+            || !installer.config.linked_files(&requirements.options).is_empty(),
         folder: &folder.join("request"),
     };
     let why = match old {

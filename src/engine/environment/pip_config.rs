@@ -7,8 +7,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Result, anyhow};
+use etcetera::BaseStrategy;
 
 use crate::course::requirements::SOURCE_OPTIONS;
+use crate::stamp;
 use crate::text::{is_among, without_passwords};
 
 const OF_THE_CONNECTION: &str = "cert client-cert proxy";
@@ -61,11 +63,34 @@ impl PipConfig {
     }
 
     /// Changes with where packages come from, and not with a password.
-    pub fn key(&self) -> String {
+    pub fn key(&self, of_course: &[(String, String)]) -> String {
         let of_pip = self.0.iter().filter(|(name, _)| !is_among(name, OF_THE_CONNECTION));
         let of_uv = INDEXES_OF_UV.iter().chain(&MORE_SOURCES_OF_UV).map(|name| variable(name));
         let all = format!("{:?} {:?}", Vec::from_iter(of_pip), Vec::from_iter(of_uv));
-        blake3::hash(without_passwords(&all).as_bytes()).to_hex()[..8].into()
+        let mut key = blake3::Hasher::new();
+        key.update(without_passwords(&all).as_bytes());
+        let of_uv = ["UV_CONSTRAINT", "UV_CONFIG_FILE"].into_iter().filter_map(variable);
+        let of_uv = Vec::from_iter(of_uv).join(" ");
+        let files =
+            self.words("constraint").chain(of_uv.split_whitespace()).filter_map(on_this_machine);
+        let of_user = etcetera::choose_base_strategy().map(|it| it.config_dir().join("uv/uv.toml"));
+        for file in files.chain(of_user) {
+            key.update(&std::fs::read(file).unwrap_or_default());
+        }
+        self.linked_files(of_course).iter().for_each(|file| stamp::file(&mut key, file));
+        key.finalize().to_hex()[..8].into()
+    }
+
+    /// The files in the folders under `find-links`. One may be built again and keep its version.
+    pub fn linked_files(&self, of_course: &[(String, String)]) -> Vec<PathBuf> {
+        let of_uv = variable("UV_FIND_LINKS").unwrap_or_default();
+        let own = of_course.iter().filter(|it| it.0 == "find-links").map(|it| it.1.as_str());
+        let folders =
+            self.words("find-links").chain(own).chain(of_uv.split(',')).filter_map(on_this_machine);
+        let entries = folders.flat_map(|folder| folder.read_dir().into_iter().flatten().flatten());
+        let mut files = Vec::from_iter(entries.map(|entry| entry.path()));
+        files.sort();
+        files
     }
 
     /// All that may be the address of an index, with its password.
@@ -153,6 +178,11 @@ fn address(place: &str) -> Option<String> {
     let at_home = place.strip_prefix("~/").and_then(|rest| Some(std::env::home_dir()?.join(rest)));
     let real = dunce::canonicalize(at_home.unwrap_or(place.into())).ok()?;
     Some(url::Url::from_file_path(real).ok()?.into())
+}
+
+fn on_this_machine(place: &str) -> Option<PathBuf> {
+    let address: url::Url = address(place)?.parse().ok()?;
+    address.to_file_path().ok().filter(|_| address.scheme() == "file")
 }
 
 /// A later one wins.
