@@ -76,15 +76,21 @@ impl History {
         }
         let (base, day) = (self.trials.base, self.timeline.day(moment).unwrap_or_default());
         let mut versions = self.on(base, moment)?;
-        let then = Minor::newest_on(day);
-        if then < base && versions.as_ref().is_none_or(|it| self.falls_short(it, moment)) {
-            // In its first months a Python has few wheels.
-            for minor in Minor::all().rev().filter(|it| *it <= then).take(2) {
-                if let Some(better) = self
-                    .on(minor, moment)?
-                    .filter(|it| versions.is_none() || !self.falls_short(it, moment))
+        if versions.as_ref().is_none_or(|it| self.falls_short(it, moment)) {
+            let then = Minor::newest_on(day);
+            let others: Vec<Minor> = if moment > self.timeline.today {
+                self.trials.other_pythons().into_iter().filter(|it| *it > base).collect()
+            } else {
+                // In its first months a Python has few wheels.
+                Minor::all().rev().filter(|it| then < base && *it <= then).take(2).collect()
+            };
+            for minor in others {
+                let other = self.on(minor, moment)?;
+                if other
+                    .as_ref()
+                    .is_some_and(|it| versions.is_none() || !self.falls_short(it, moment))
                 {
-                    versions = Some(better);
+                    versions = other;
                     break;
                 }
             }
@@ -99,15 +105,16 @@ impl History {
         self.trials.resolve(minor, &Limits { as_wheels, ..pinned(&self.today) }).ok()
     }
 
-    /// Whether a package that the course names had no release yet.
-    pub fn lacks_a_package(&self, versions: &Versions) -> bool {
-        self.today.keys().any(|name| self.timeline.names(name) && !versions.contains_key(name))
-    }
-
     fn on(&mut self, minor: Minor, moment: Moment) -> Result<Option<Versions>> {
         loop {
             let limits = self.timeline.limits(moment, &self.former);
-            let Ok(versions) = self.trials.resolve(minor, &limits) else {
+            let mut resolved = self.trials.resolve(minor, &limits);
+            let omitted = self.timeline.unreleased(moment);
+            // A package from later days may not go with the others, and the lesson may not need it.
+            if resolved.is_err() && !omitted.is_empty() {
+                resolved = self.trials.resolve(minor, &Limits { omitted, ..limits });
+            }
+            let Ok(versions) = resolved else {
                 return self.trials.check_the_index().map(|()| None);
             };
             let is_new = |name: &&String| {

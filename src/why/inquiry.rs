@@ -182,8 +182,10 @@ impl Inquiry<'_, '_> {
         let [past, _] = timeline.directions();
         let line = self.lab.line(question, &past).0;
         let earliest = line.iter().rposition(|it| it.as_ref().is_some_and(is_judged)).unwrap_or(0);
-        let was_stopped =
-            line.iter().flatten().any(|it| matches!(it, Outcome::NotJudged | Outcome::Crashes(_)));
+        let was_stopped = line
+            .iter()
+            .flatten()
+            .any(|it| matches!(it, Outcome::NotJudged | Outcome::Crashes(_) | Outcome::TooEarly));
         let judged = tried.iter().filter(|it| is_judged(it.1)).count();
         let is_of_the_past =
             |at: usize| self.lab.history.known(past[at]).flatten().is_some_and(|it| it != today);
@@ -205,16 +207,16 @@ impl Inquiry<'_, '_> {
                 .map(|day| format!(", back to {day}"))
                 .unwrap_or_default();
             let which = if timeline.is_tried_one_by_one() {
-                "every release"
+                "each stable release"
             } else {
-                "every feature release of the course's main packages"
+                "each feature release of the main packages"
             };
             let others = match tried.len() - judged {
                 0 => String::new(),
-                others => format!(" that it runs with ({others} more did not install or run)"),
+                others => format!("; {others} more did not install or run"),
             };
             Cause::NeverTrue(format!(
-                "it is false with {} of versions{since}, which have {which}{others}",
+                "it is false with {which}{since} ({} of versions{others})",
                 count(judged, "set")
             ))
         }

@@ -84,9 +84,16 @@ impl<'a> Lab<'a> {
     }
 
     pub fn line(&self, question: usize, moments: &[Moment]) -> Line {
-        let outcome = |&moment: &Moment| match self.history.known(moment)? {
-            Some(versions) => self.known(question, versions).cloned(),
-            None => Some(Outcome::NotJudged),
+        let outcome = |&moment: &Moment| {
+            let known = self.history.known(moment)?.map(|versions| self.known(question, versions));
+            Some(match known.unwrap_or(Some(&Outcome::NotJudged))? {
+                Outcome::Crashes(_) | Outcome::NotJudged
+                    if self.history.timeline.is_before_a_main_package(moment) =>
+                {
+                    Outcome::TooEarly
+                }
+                outcome => outcome.clone(),
+            })
         };
         Line(moments.iter().map(outcome).collect())
     }
@@ -138,16 +145,7 @@ impl<'a> Lab<'a> {
         // Old releases may keep a service or a kernel from starting, which says nothing of a check.
         let run = self.setting.run(asked, Some(&python)).unwrap_or_default();
         ensure_going_on()?;
-        let outcome = |question: usize| {
-            let is_its_lesson = |it: &&Verdicts| it.entry == self.setting.questions[question].entry;
-            let is_too_early = self.history.lacks_a_package(versions)
-                && run.iter().filter(is_its_lesson).any(Verdicts::lacks_a_module);
-            match self.setting.outcome(question, &run) {
-                Outcome::Crashes(_) | Outcome::NotJudged if is_too_early => Outcome::TooEarly,
-                outcome => outcome,
-            }
-        };
-        Ok(asked.iter().map(|&it| (it, outcome(it))).collect())
+        Ok(asked.iter().map(|&it| (it, self.setting.outcome(it, &run))).collect())
     }
 
     /// How they differ from today's, with the packages that the course names first.

@@ -25,7 +25,7 @@ pub enum Outcome {
     Crashes(String),
     /// The releases did not install, or the check was skipped or blocked.
     NotJudged,
-    /// The lesson imports a package that had no release yet, so nothing older is worth a run.
+    /// It does not run, in the days before one of its main packages. Nothing older is worth a run.
     TooEarly,
 }
 
@@ -72,11 +72,6 @@ impl Verdicts {
 
     pub fn blocked(&self) -> usize {
         self.own.iter().filter(|check| check.status == Status::Blocked).count()
-    }
-
-    pub fn lacks_a_module(&self) -> bool {
-        let lacks = regex!(r"No module named|lacks; install it");
-        self.own.iter().any(|check| check.reason.as_ref().is_some_and(|it| lacks.is_match(it)))
     }
 }
 

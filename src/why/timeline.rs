@@ -29,7 +29,7 @@ pub struct Timeline {
     events: Vec<Event>,
     first: Moment,
     pub today: Moment,
-    /// The packages that the course names, which are left out before their first release.
+    /// The packages that the course names.
     named: Vec<String>,
     /// The packages whose every feature release gets a stop.
     main: Vec<String>,
@@ -54,7 +54,9 @@ impl Timeline {
                 undated.insert(package.clone(), version.clone());
                 continue;
             }
-            let is_taken = |it: &&Release| it.version == current || is_usual(it);
+            let is_taken = |it: &&Release| {
+                it.version == current || is_usual(it) || (current.any_prerelease() && !it.is_yanked)
+            };
             let (before, after): (Vec<_>, _) =
                 releases.iter().filter(is_taken).partition(|it| it.version <= current);
             events.extend(rising(package, before));
@@ -102,6 +104,21 @@ impl Timeline {
         around.filter_map(|place| self.events.get(place)).any(|it| self.main.contains(&it.package))
     }
 
+    /// Of the packages that the course names, those that had no release at `moment`.
+    pub fn unreleased(&self, moment: Moment) -> Vec<String> {
+        let newest = self.newest(moment);
+        let is_unreleased = |name: &&String| {
+            !newest.contains_key(name.as_str()) && !self.undated.contains_key(*name)
+        };
+        self.named.iter().filter(is_unreleased).cloned().collect()
+    }
+
+    /// Whether a lesson that does not run at `moment` is unlikely to run at any earlier one.
+    pub fn is_before_a_main_package(&self, moment: Moment) -> bool {
+        !self.is_tried_one_by_one()
+            && self.unreleased(moment).iter().any(|it| self.main.contains(it))
+    }
+
     pub fn names(&self, package: &str) -> bool {
         self.named.iter().any(|name| name == package)
     }
@@ -110,10 +127,8 @@ impl Timeline {
     pub fn limits(&self, moment: Moment, others: &BTreeMap<String, Vec<Release>>) -> Limits {
         let (mut limits, mut newest) = (Limits::default(), self.newest(moment));
         for Event { package, release, .. } in &self.events[moment..] {
-            if !newest.contains_key(package.as_str()) {
-                limits.omitted.extend(self.names(package).then(|| package.clone()));
-                newest.insert(package, release);
-            }
+            // Its first release stands in, so that the history of the others goes on.
+            newest.entry(package).or_insert(release);
         }
         for (package, releases) in others {
             let is_out = |it: &&Release| it.time.map(|it| it.date_naive()) <= self.day(moment);
@@ -170,14 +185,13 @@ pub fn is_usual(release: &Release) -> bool {
     !release.is_yanked && !release.version.any_prerelease()
 }
 
-/// Those that were the newest when they came out. A fix to an older series changes no resolution.
+/// In the order of their versions. A late fix to an older series counts as out just before the next.
 fn rising(package: &str, releases: Vec<&Release>) -> Vec<Event> {
     let dated = releases.into_iter().filter_map(|it| Some((it.time?, it)));
     let mut events: Vec<Event> = Vec::new();
     for (time, release) in dated.rev() {
-        if events.last().is_none_or(|newer| time <= newer.time) {
-            events.push(Event { time, package: package.into(), release: release.clone() });
-        }
+        let time = events.last().map_or(time, |newer| newer.time.min(time));
+        events.push(Event { time, package: package.into(), release: release.clone() });
     }
     events.reverse();
     events

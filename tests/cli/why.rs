@@ -174,12 +174,17 @@ fn python_downloads_are_dropped_once_they_pass_their_limit() {
 #[test]
 #[ignore = "needs Python 3.10 beside a newer one, in LESSONCHECK_OLDER_PYTHON"]
 fn a_release_of_python_itself_can_be_the_cause() {
-    let index = Index::of(releases("till", &["1"]));
+    let mut index = Index::of(releases("till", &["1"]));
     let site =
         course("requirements = ['till']", "import sys; print(hasattr(sys, 'exception'))", "False");
     let mut command = index.command(&site, Uv, "why . --format json");
     let run = Run::of(with_the_older_python(&mut command, false)).exits(1);
     assert!(causes(&run)[0].starts_with("release python 3.10."), "{}", run.stdout);
+
+    index.publish([with(release("till", "2", "2024-02-01", "2"), "python", json!(">=3.11"))]);
+    let site = course("requirements = ['till']", TILL, "2");
+    let mut command = index.command(&site, Uv, "why . --format json");
+    assert_eq!(causes(&Run::of(with_the_older_python(&mut command, true))), ["release till 2 1"]);
 }
 
 #[test]
@@ -201,4 +206,22 @@ fn python_a_local_project_stays_as_it_is_while_its_dependency_moves() {
     );
     site.write("q.md", py("import shop; print(shop.value)", "5"));
     assert_eq!(causes(&why(&index, &site)), ["release till 2 3", "never-true"]);
+}
+
+#[test]
+fn python_a_backport_a_pre_release_and_the_days_before_another_package_are_searched() {
+    let index = Index::of([
+        release("till", "1.0", "2024-01-01", "1"),
+        release("till", "2.0", "2024-02-01", "2"),
+        release("till", "1.1", "2024-03-01", "11"),
+        release("young", "1b1", "2024-04-01", "1"),
+        release("young", "1b2", "2024-05-01", "2"),
+    ]);
+    let site = course("requirements = ['till', 'young']", "", "");
+    let shows = |name: &str, value| py(&format!("import till, young; print({name}.value)"), value);
+    site.write("p.md", [shows("till", "1"), shows("till", "11"), shows("young", "1")].concat());
+    assert_eq!(
+        causes(&why(&index, &site)),
+        ["release till 1.0 1.1", "release till 1.1 2.0", "release young 1b1 1b2"]
+    );
 }
