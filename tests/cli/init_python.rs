@@ -108,3 +108,26 @@ fn the_date_comes_from_a_notebooks_times_or_else_the_last_commit() {
         init(&[("a.ipynb", &run)], ".").1.says("last run on 2022-02-03");
     }
 }
+
+#[test]
+fn an_install_line_is_read_however_pip_is_called() {
+    let lines = ".venv/bin/pip install a==1\nsudo -H pip3 install b\npython3 -m pip --no-cache-dir install c == 2\n\
+        (.venv) $ CFLAGS=-O2 pip -q install d --pre\nuv run --with e x.py --level 3\ncd two && pip install -r r.txt\n\
+        pip install your-package\nconda install -y f=1";
+    let text = page(lines, "1") + "Do not run `pip install g`. Run `pip install h`.\n";
+    let (listed, run) = init(&[("a.md", &text), ("r.txt", ""), ("two/r.txt", "")], ".");
+    assert_eq!(listed, "|-r two/r.txt|a==1|b|c==2|d|e|h");
+    run.says("`--pre`").says("f=1 with conda").says("`your-package`, which was left out");
+}
+
+#[test]
+fn an_index_that_the_page_sets_beforehand_counts_too() {
+    let index = "https://ann:sesame@example.invalid/simple";
+    for setting in ["export PIP_INDEX_URL=", "pip config set global.index-url "] {
+        let (listed, run) =
+            init(&[("a.md", &page(&format!("{setting}{index}\npip install till"), "1"))], ".");
+        assert_eq!(listed, format!("|--index-url {index}|till"));
+        assert!(!run.stdout.contains("sesame"));
+    }
+    assert_eq!(init(&[("a.md", &page("poetry add --source corp till", "1"))], ".").0, "");
+}

@@ -23,7 +23,7 @@ use anyhow::{Result, ensure};
 use crate::course::{Course, Settings};
 use crate::engine::has_sandbox;
 use crate::files::Replacement;
-use crate::text::{count, inert_line, path_argument, program_name, shell_word};
+use crate::text::{count, inert_line, path_argument, program_name, shell_word, without_passwords};
 use compose::Compose;
 use draft::Draft;
 use pages::Survey;
@@ -88,5 +88,5 @@ pub fn init(course: &Course, folder: &Path) -> Result<String> {
     lines.extend(draft.doubts.iter().map(|doubt| format!("look at this: {doubt}")));
     let argument = shell_word(&path_argument(&folder.to_string_lossy()));
     lines.push(format!("Next: `{} verify {argument}`", program_name()));
-    Ok(lines.iter().map(|line| inert_line(line) + "\n").collect())
+    Ok(lines.iter().map(|line| inert_line(&without_passwords(line)) + "\n").collect())
 }

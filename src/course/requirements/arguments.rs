@@ -13,19 +13,19 @@ const WITH_A_VALUE: &str = "requirement constraint editable index-url extra-inde
     project proxy python python-platform python-version reinstall-package report \
     requirements-from-script resolution resume-retries retries rev root root-user-action script source \
     src tag target timeout torch-backend trusted-host upgrade-package upgrade-strategy use-deprecated \
-    use-feature";
+    use-feature with channel name";
 
 /// Those that take none, beside all that start with `no-`.
 const ALONE: &str = "upgrade quiet verbose active all-extras allow-prereleases break-system-packages \
     check-build-dependencies compile compile-bytecode dev disable-pip-version-check dry-run exact \
     force-reinstall frozen ignore-installed ignore-requires-python isolated lock locked native-tls \
     offline pre prefer-binary raw refresh reinstall require-hashes require-virtualenv strict system \
-    use-pep517 user";
+    use-pep517 user yes";
 
 /// Other spellings, each with the usual one.
 const ALIASES: &str = "r:requirement requirements:requirement c:constraint constraints:constraint \
     e:editable i:index-url default-index:index-url f:find-links p:python t:target C:config-settings \
-    E:extras G:group P:upgrade-package U:upgrade q:quiet v:verbose I:ignore-installed D:dev n:no-cache";
+    E:extras G:group P:upgrade-package U:upgrade q:quiet v:verbose I:ignore-installed D:dev n:no-cache y:yes";
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Arguments {

@@ -10,8 +10,8 @@ use crate::text::{has_word, is_among, regex};
 const USUAL_NAME: &str = "requirements.txt";
 
 /// The file or the project that an install line on `page` names.
-pub fn named(survey: &Survey, page: &Path, name: &str) -> Option<PathBuf> {
-    let name: PathBuf = Path::new(name).components().collect();
+pub fn named(survey: &Survey, page: &Path, name: &Path) -> Option<PathBuf> {
+    let name: PathBuf = name.components().collect();
     let starts = page.ancestors().skip(1).map(Into::into).chain(above(survey.folder));
     let is_there = |path: &PathBuf| {
         let place = survey.folder.join(path);

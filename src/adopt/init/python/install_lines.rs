@@ -1,58 +1,146 @@
 //! The commands on the pages that install packages.
 
+use std::path::PathBuf;
+
+use super::optional::Surroundings;
 use crate::adopt::init::pages::Found;
 use crate::course::requirements::Arguments;
-use crate::syntax::shell;
-use crate::text::regex;
+use crate::syntax::shell::{self, Command};
+use crate::text::{is_among, regex};
 
 pub struct InstallLine<'a> {
     pub page: &'a Found,
+    /// With the indexes that variables or `pip config` have set.
     pub arguments: Arguments,
-    /// Its heading, its lead-in or its comment says that readers may do without it.
+    /// Where `cd` has gone in its line or its fence.
+    pub folder: PathBuf,
     pub is_optional: bool,
+    /// Its names are conda's, which may be other packages on an index.
+    pub is_for_conda: bool,
 }
 
-/// In a fence or in backticks, so that a sentence about pip adds no package.
-pub fn command() -> &'static regex::Regex {
-    regex!(r"(?:^[\s>$!%]*|`|&& |-m |uv )(?:pip[0-9.]* install|uv add|poetry add) ([^`\n]+)")
+type Options = Vec<(String, String)>;
+
+pub fn is_one(line: &str) -> bool {
+    regex!(r"\b(?:pip[0-9.]*|uv|poetry|conda|mamba)\b.* (?:install|add) ").is_match(line)
 }
 
-pub fn of(page: &Found) -> Vec<InstallLine<'_>> {
-    let optional = regex!(concat!(
-        r"(?i)\boptional|\balternatively\b|\bbonus\b|\bgoing further\b",
-        r"|\bif you (?:also )?(?:want|would like|wish|plan) to (?:use|try)\b",
-    ));
-    let text = page.page.lines().join("\n").replace("\\\n", " ");
-    let (mut found, mut is_in_fence, mut is_in_paragraph) = (Vec::new(), false, false);
-    // The level of the heading that starts an optional section, and the last paragraph since a fence.
-    let (mut optional_level, mut lead_in) = (None, String::new());
-    for line in text.lines() {
-        let level = regex!(r"^#+ ").find(line).map(|it| it.len()).filter(|_| !is_in_fence);
-        if regex!(r"^\s*(?:```|~~~)").is_match(line) {
-            if is_in_fence {
-                lead_in.clear();
+pub fn of(pages: &[Found]) -> Vec<InstallLine<'_>> {
+    let (mut found, mut indexes) = (Vec::new(), Options::new());
+    for page in pages {
+        let text = page.page.lines().join("\n").replace("\\\n", " ");
+        let (mut surroundings, mut folder) = (Surroundings::default(), PathBuf::new());
+        for line in text.lines() {
+            let is_optional = surroundings.read(line);
+            if !surroundings.is_in_fence {
+                folder.clear();
             }
-            is_in_fence = !is_in_fence;
-        } else if let Some(level) = level {
-            optional_level = optional_level
-                .filter(|outer| *outer < level)
-                .or(optional.is_match(line).then_some(level));
-            lead_in.clear();
+            for command in
+                scripts_in(line).into_iter().flat_map(|script| shell::parse(script).commands)
+            {
+                let (words, own_indexes) = (command.arguments(), indexes_set_by(&command));
+                let (is_for_conda, arguments) = (
+                    words.iter().take(2).any(|it| it.ends_with("conda") || it.ends_with("mamba")),
+                    installed_by(&words),
+                );
+                match arguments {
+                    Some(mut arguments) => {
+                        arguments.options.extend(indexes.iter().cloned().chain(own_indexes));
+                        found.push(InstallLine {
+                            page,
+                            arguments,
+                            folder: folder.clone(),
+                            is_optional,
+                            is_for_conda,
+                        });
+                    }
+                    None if command.program() == "cd" => folder.extend(words.get(1)),
+                    None if !is_optional
+                        && (words.is_empty()
+                            || is_among(
+                                &command.program(),
+                                "export set pip pip3 python python3",
+                            )) =>
+                    {
+                        indexes.extend(own_indexes)
+                    }
+                    None => {}
+                }
+            }
         }
-        for command in command().captures_iter(line) {
-            let script = format!("pip {}", &command[1]);
-            let words =
-                shell::parse(&script).commands.first().map(|it| it.arguments()).unwrap_or_default();
-            let arguments = Arguments::of(words.get(1..).unwrap_or_default());
-            let is_optional =
-                optional_level.is_some() || optional.is_match(&lead_in) || optional.is_match(line);
-            found.push(InstallLine { page, arguments, is_optional });
-        }
-        let is_prose = !is_in_fence && level.is_none() && line.contains(char::is_alphabetic);
-        if is_prose {
-            lead_in = if is_in_paragraph { format!("{lead_in} {line}") } else { line.into() };
-        }
-        is_in_paragraph = is_prose;
     }
     found
+}
+
+/// The line behind its prompt, and what it has in backticks. So a sentence about pip adds no package.
+fn scripts_in(line: &str) -> Vec<&str> {
+    if !regex!(r"install|\badd\b|--with|(?i:index|find.links)|\bcd\b").is_match(line) {
+        return Vec::new();
+    }
+    let prompt = regex!(r"^(?:[\s>$!%]|\(\S+\) )*").find(line).map_or(0, |it| it.len());
+    let typed = line[prompt..].split('`').next();
+    let warns = regex!(r"(?i)\b(?:not|never|don['’]t|avoid|instead of)\b[^.;:,]*$");
+    let spans = regex!(r"`[$!%]? ?([^`]+)`").captures_iter(line).filter_map(|found| found.get(1));
+    let meant = spans.filter(|span| !warns.is_match(&line[..span.start()]));
+    typed.into_iter().chain(meant.map(|span| span.as_str())).collect()
+}
+
+/// The arguments after the verb, if the command installs packages.
+fn installed_by(words: &[String]) -> Option<Arguments> {
+    let name = |word: &String| {
+        word.rsplit(['/', '\\']).next().unwrap_or("").trim_end_matches(".exe").to_string()
+    };
+    let mut start = words.iter().position(|word| word != "sudo" && !word.starts_with('-'))?;
+    if regex!(r"(?i)python|^py$|executable").is_match(&words[start]) {
+        start += 1 + words[start..].iter().take(3).position(|word| word == "-m")?;
+    }
+    let program = name(words.get(start)?);
+    let mut arguments = Arguments::of(&joined_at_operators(&words[start + 1..]));
+    let verbs = Vec::from_iter(arguments.packages.iter().map(String::as_str));
+    let count =
+        match (program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'), &verbs[..]) {
+            ("pip" | "conda" | "mamba" | "micromamba", ["install", ..])
+            | ("uv" | "poetry", ["add", ..]) => 1,
+            ("uv", ["pip", "install", ..]) => 2,
+            ("uv", ["run", ..]) if arguments.values_of("with").next().is_some() => {
+                // The options after the script's name are the script's.
+                let options =
+                    arguments.options.extract_if(.., |it| is_among(&it.0, "with index-url index"));
+                let (with, options) = options.partition::<Options, _>(|it| it.0 == "with");
+                let packages = with.into_iter().map(|it| it.1).collect();
+                return Some(Arguments { packages, options, unclear: Vec::new() });
+            }
+            _ => return None,
+        };
+    arguments.packages.drain(..count);
+    Some(arguments)
+}
+
+/// Pages write `six == 1.0`, though a shell makes three words of it.
+fn joined_at_operators(words: &[String]) -> Vec<String> {
+    let (mut joined, mut goes_on) = (Vec::<String>::new(), false);
+    for word in words {
+        match joined.last_mut().filter(|_| goes_on || word.starts_with("==")) {
+            Some(last) => *last += word,
+            None => joined.push(word.clone()),
+        }
+        goes_on = word.ends_with("==");
+    }
+    joined
+}
+
+/// By a variable, or by `pip config set`.
+fn indexes_set_by(command: &Command) -> Options {
+    let text = Vec::from_iter(command.words.iter().map(|word| word.unquoted())).join(" ");
+    let setting = regex!(concat!(
+        r"(?:\b(?:PIP|UV)_|config .*set \w+\.)",
+        r"((?i:(?:extra.)?index.url|default.index|index|find.links))[= ](\S+)"
+    ));
+    let option = |found: regex::Captures| {
+        (
+            found[1].to_lowercase().replace('_', "-").replace("default-index", "index-url"),
+            found[2].into(),
+        )
+    };
+    setting.captures_iter(&text).map(option).collect()
 }

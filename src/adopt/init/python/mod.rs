@@ -5,8 +5,10 @@ mod files;
 mod imports;
 mod install_lines;
 mod list;
+mod optional;
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use toml_edit::{Array, value};
 
@@ -16,12 +18,15 @@ use super::compose::Compose;
 use super::{Draft, Survey, preload};
 use crate::course::requirements::{Declared, Named, Requirement, Requirements};
 use crate::files::with_slashes;
-use crate::text::{is_among, shell_word, without_passwords};
+use crate::text::{is_among, regex, shell_word, without_passwords};
 use install_lines::InstallLine;
 use list::List;
 
 /// The options that put another index in the place of the user's, or beside it.
-const INDEXES: &str = "index-url extra-index-url index find-links no-index";
+const INDEXES: &str = "index-url extra-index-url index find-links no-index source";
+
+/// Options that change what is installed, and that would apply to all of a course's packages.
+const NOT_KEPT: &str = "pre prerelease no-deps exclude-newer no-binary only-binary resolution";
 
 /// Extras that bring a whole engine, which pages list whether or not they use it.
 const ENGINES: &str = "bodo daft ray";
@@ -37,10 +42,15 @@ impl<'a> Python<'a> {
     /// From the install lines and the files. `inherited` are the bundled course's requirements.
     pub fn of(survey: &'a Survey, compose: &Compose, inherited: &'a Requirements) -> Self {
         let lines = survey.lessons().flat_map(|found| found.code.lines());
-        let code =
-            Vec::from_iter(lines.filter(|it| !install_lines::command().is_match(it))).join("\n");
+        let code = Vec::from_iter(lines.filter(|it| !install_lines::is_one(it))).join("\n");
         let mut python = Self { survey, code, list: List::new(survey.folder, inherited) };
-        let mut lines = Vec::from_iter(survey.pages.iter().flat_map(install_lines::of));
+        let mut lines = install_lines::of(&survey.pages);
+        for line in lines.extract_if(.., |line| line.is_for_conda) {
+            python.doubt(
+                &line,
+                format!("{} with conda, which was left out", line.arguments.packages.join(" ")),
+            );
+        }
         lines.retain_mut(|line| python.is_needed(line));
         python.take_index(&mut lines);
         let names_files =
@@ -76,7 +86,7 @@ impl<'a> Python<'a> {
         }
         let all = self.requirements();
         draft.doubts.append(&mut self.list.doubts);
-        let is_unread = |file: &std::path::PathBuf| {
+        let is_unread = |file: &PathBuf| {
             dunce::canonicalize(self.survey.folder.join(file))
                 .is_ok_and(|it| !all.files.contains(&it))
         };
@@ -135,13 +145,15 @@ impl<'a> Python<'a> {
             line.arguments.options.iter().filter(|it| is_among(&it.0, INDEXES)).cloned().collect()
         };
         let of_course = lines.first().map(indexes).unwrap_or_default();
-        let is_shared = lines.iter().all(|line| indexes(line) == of_course);
+        // Poetry knows a source by a name, and only its own settings have the address.
+        let is_shared = lines.iter().all(|line| indexes(line) == of_course)
+            && of_course.iter().all(|it| it.0 != "source");
         for line in lines.extract_if(.., |line| !is_shared && !indexes(line).is_empty()) {
             let options =
                 indexes(&line).into_iter().map(|(name, value)| format!("--{name} {value}"));
             let (packages, options) =
                 (line.arguments.packages.join(" "), Vec::from_iter(options).join(" "));
-            self.doubt(&line, format!("{packages} with `{}`, unlike the other lines, so that was left out. The option can be an entry of `requirements`", without_passwords(options.trim())));
+            self.doubt(&line, format!("{packages} with `{}`, which cannot serve the whole course, so that was left out. `--index-url URL` can be an entry of `requirements`", without_passwords(options.trim())));
         }
         for (name, value) in of_course.into_iter().filter(|_| is_shared) {
             let name = if name == "index" { "extra-index-url" } else { &name };
@@ -154,7 +166,7 @@ impl<'a> Python<'a> {
         for (flag, option) in [("-r", "requirement requirements-from-script"), ("-c", "constraint")]
         {
             for name in line.arguments.values_of(option) {
-                match files::named(self.survey, &line.page.path, name) {
+                match self.file_named(line, name) {
                     Some(file) => self.list.add_file(flag, &file),
                     None => self
                         .doubt(line, format!("from `{name}`, a file that is not in this folder")),
@@ -164,22 +176,35 @@ impl<'a> Python<'a> {
     }
 
     fn take_packages(&mut self, line: &InstallLine) {
-        let InstallLine { page, arguments, .. } = line;
+        let arguments = &line.arguments;
+        let is_a_blank = regex!(
+            r"(?i)^(?:(?:your|my|some|any|the|example)[-_]?)?(?:package|library|module|project)(?:[-_]?name|[-_]?[0-9])?\b[^-]*$"
+        );
         for text in arguments.packages.iter().chain(arguments.values_of("editable")) {
             let requirement = Requirement::new(text);
-            let place =
-                requirement.local_path().and_then(|it| files::named(self.survey, &page.path, it));
+            let place = requirement.local_path().and_then(|it| self.file_named(line, it));
             match place {
                 Some(place) => {
                     let place = format!("./{}", with_slashes(&place));
                     let place = place.trim_end_matches("/.").trim_end_matches('/');
                     self.list.add_entry(requirement.moved_to(place.as_ref()).text)
                 }
-                None if requirement.named().is_some() => self.list.add_package(text),
+                None if requirement.named().is_some() && !is_a_blank.is_match(text) => {
+                    self.list.add_package(text)
+                }
                 None => {
                     self.doubt(line, format!("`{}`, which was left out", without_passwords(text)))
                 }
             }
+        }
+        for (option, value) in arguments.options.iter().filter(|it| is_among(&it.0, NOT_KEPT)) {
+            self.doubt(
+                line,
+                format!(
+                    "with `{}`, an option that was not kept",
+                    format!("--{option} {value}").trim()
+                ),
+            );
         }
         for (option, word) in &arguments.unclear {
             self.doubt(
@@ -202,6 +227,12 @@ impl<'a> Python<'a> {
                 }
             }
         }
+    }
+
+    /// The page's `cd` may be into the course's own folder, as after `git clone`.
+    fn file_named(&self, line: &InstallLine, name: &str) -> Option<PathBuf> {
+        let mut names = [line.folder.join(name), name.into()].into_iter();
+        names.find_map(|name| files::named(self.survey, &line.page.path, &name))
     }
 
     fn doubt(&mut self, line: &InstallLine, what: String) {
