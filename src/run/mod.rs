@@ -17,26 +17,27 @@ mod side_by_side;
 mod states;
 mod stored_states;
 mod stores;
+mod target;
 mod worker;
 
 #[cfg(test)]
 mod tests;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 pub use evidence::{Witness, note_varying};
 pub use options::{Claims, Environments, Folders, Options, Results, Tables};
 pub use queue::Queue;
 
-use crate::course::requirements::Requirements;
 use crate::course::{Entry, Plan};
 use crate::engine::{AsOf, Engine, Halted, Native, Script, ScriptOptions};
 use crate::progress::Progress;
 use crate::record::{EngineKind, Environment, LessonRecord, PlanRecord, Recorded};
 use shared::Request;
 use stores::Stores;
+use target::Target;
 
 /// Sees a lesson's steps and facts as soon as they are done, ahead of its claims.
 pub type Preview = dyn Fn(&Entry, &LessonRecord) + Send + Sync;
@@ -49,15 +50,6 @@ pub struct Runner {
     /// By the name of the environment.
     scripts: HashMap<Option<String>, Script>,
     stores: HashMap<(EngineKind, Option<String>), Stores>,
-}
-
-/// An engine, and for the script engine one of its environments.
-struct Target {
-    engine: EngineKind,
-    environment: Option<String>,
-    /// The requirements that replace the course's.
-    with: Vec<String>,
-    as_of: AsOf,
 }
 
 impl Runner {
@@ -78,7 +70,7 @@ impl Runner {
         let is_for_snapshots = self.options.tables != Tables::Unread;
         let mut record = PlanRecord { is_for_snapshots, ..PlanRecord::default() };
         // Everything that can be refused is refused before anything runs.
-        let targets = self.targets(plan)?;
+        let targets = Target::all(plan, &self.options)?;
         needed.iter().try_for_each(|entry| entry.settings.remote().map(drop))?;
         for target in &targets {
             match target.engine {
@@ -148,57 +140,6 @@ impl Runner {
     /// Lessons that share a run may share a folder, so all are confined if one asks for it.
     fn is_sandboxed(&self, entries: &[&Entry]) -> bool {
         self.options.script.is_sandboxed || entries.iter().any(|entry| entry.settings.sandbox)
-    }
-
-    fn targets(&self, plan: &Plan) -> Result<Vec<Target>> {
-        let mut targets = Vec::new();
-        if self.options.engines.contains(&EngineKind::Native) {
-            targets.push(Target {
-                engine: EngineKind::Native,
-                environment: None,
-                with: Vec::new(),
-                as_of: AsOf::OfTheCourse,
-            });
-        }
-        if self.options.engines.contains(&EngineKind::Script) {
-            targets.extend(self.environments(plan)?);
-        }
-        Ok(targets)
-    }
-
-    /// The script engine, once for each environment to run.
-    fn environments(&self, plan: &Plan) -> Result<Vec<Target>> {
-        let ScriptOptions { with, as_of, .. } = self.options.script.clone();
-        let usual = Target { engine: EngineKind::Script, environment: None, with, as_of };
-        if self.options.environments == Environments::OfTheCourse {
-            return Ok(vec![usual]);
-        }
-        let named: BTreeMap<_, _> =
-            plan.entries.iter().flat_map(|it| &it.settings.environments).collect();
-        ensure!(
-            !named.is_empty(),
-            "--matrix needs an [environments.NAME] section in course.toml for each environment"
-        );
-        let mut targets = Vec::new();
-        for (name, environment) in named {
-            let own = Requirements::of_packages(&environment.with, &[])?;
-            let with = Requirements::of_packages(&usual.with, &[])?.replaced_by(&own);
-            // Under the course's date, an environment for the newest release would never see one.
-            let is_unpinned = own.list.iter().any(|it| {
-                it.is_of_an_index() && !it.text.contains(['<', '~']) && !it.text.contains("==")
-            });
-            targets.push(Target {
-                environment: Some(name.clone()),
-                with: with.list.into_iter().map(|it| it.text).collect(),
-                as_of: match environment.as_of {
-                    Some(day) => AsOf::Day(day),
-                    None if is_unpinned && as_of == AsOf::OfTheCourse => AsOf::Today,
-                    None => as_of,
-                },
-                ..usual
-            });
-        }
-        Ok(targets)
     }
 
     /// Gets the Pythons of one environment ready, and describes them.
