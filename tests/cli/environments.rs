@@ -136,7 +136,7 @@ fn python_either_installer_keeps_the_pins_of_the_courses_files() {
         site.write("my pins/more.txt", "a (==1)");
         index.run(&site, installer, "verify .").exits(0).says("a 1, b 1, c 1, d 1, e 1");
         index.run(&site, installer, "verify . --with b==2").exits(1).says("1 2 1 1 1");
-        site.write("my pins/more.txt", "a==2");
+        site.write("my pins/more.txt", "a==2 \\\n  ; os_name != 'x'");
         index.run(&site, installer, "verify .").exits(1).says("2 1 1 1 1");
     }
     index.run(&site, Uv, "verify . --report json=tool.py").exits(2).says("requirement");

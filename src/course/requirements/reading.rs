@@ -104,6 +104,9 @@ impl Reader<'_> {
                 self.all.is_edited |= is_outermost && role == Role::Constraint;
                 self.all.outermost_files.extend(is_outermost.then_some(real));
                 return logical_lines(&text).into_iter().try_for_each(|(number, line)| {
+                    // uv joins lines only ahead of an option, and pip anywhere.
+                    self.all.is_edited |=
+                        !text.contains(line.split(" --").next().unwrap_or("").trim());
                     let read = self.line(&line, Some(path), role);
                     // The innermost place is the one to mend.
                     read.map_err(|error| match error.downcast::<Placed>() {
