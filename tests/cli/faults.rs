@@ -121,7 +121,8 @@ fn a_python_environment_is_built_once_after_a_killed_install_and_by_a_crowd() {
     let site = Site::with(&[("p.md", &py("print(1)", "1")), ("hold", "")]);
     let at = site.path("").display().to_string();
     let stand_in = format!(
-        "#!/bin/sh\nif [ $1 = venv ]; then exec \"$6\" -m venv --without-pip \"$7\"; fi\n\
+        "#!/bin/sh\nif [ $1 = venv ]; then exec \"$5\" -m venv --without-pip \"$6\"; fi\n\
+        case \"$*\" in *' -r '*) ;; *) exit 0;; esac\n\
         echo >> {at}installs\nif [ -e {at}hold ]; then {}; wait; fi\n",
         lingering_child(&site.path("pid"))
     );
