@@ -49,7 +49,7 @@ impl Judged<'_> {
 
     /// Lets the fault of the check at `place` through, with all that it blocks.
     fn excuse(&mut self, place: usize, reason: &str) {
-        if matches!(self.checks[place].status, Status::Fail | Status::Error) {
+        if self.checks[place].status.is_fault() {
             self.checks[place] = self.checks[place].clone().acknowledged(reason);
         }
         if let Promise::Step(step, _) = self.promises[place] {

@@ -105,7 +105,7 @@ fn lesson_report(
             let cause = check.reason.as_deref().unwrap_or("");
             check.help = cure(entry, &recorded.record, place, cause).or(check.help.take());
         }
-        if matches!(check.status, Status::Fail | Status::Error) {
+        if check.status.is_fault() {
             let text = check.focus().and_then(|line| lines.get(line.checked_sub(1)?));
             check.excerpt = text.map(|text| clip(text, 400));
         }

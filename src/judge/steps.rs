@@ -127,7 +127,7 @@ pub fn judge_with_ids(entry: &Entry, step: &Step, run: &StepRun, ids: &mut Store
     if let Some(doubt) = doubt.filter(|_| check.status == Status::Pass) {
         check = check.with(Status::Partial, doubt);
     }
-    if matches!(check.status, Status::Fail | Status::Error) && !run.stderr.trim().is_empty() {
+    if check.status.is_fault() && !run.stderr.trim().is_empty() {
         let lines: Vec<String> = run
             .stderr
             .trim_end()

@@ -107,6 +107,11 @@ impl Status {
         }
     }
 
+    /// The check is false or has crashed by itself, and is not only blocked by another.
+    pub fn is_fault(self) -> bool {
+        matches!(self, Self::Fail | Self::Error)
+    }
+
     /// The status of a whole lesson. One that is only partly skipped is partial.
     pub fn of_all(checks: &[Check]) -> Self {
         let status = |check: &Check| if check.is_excused() { Self::Known } else { check.status };

@@ -40,7 +40,7 @@ impl Report {
             .iter()
             .flat_map(|lesson| lesson.checks.iter().map(move |check| (lesson, check)));
         let mut failures: Vec<_> = checks.filter(|(_, check)| check.fails(self.strict)).collect();
-        failures.sort_by_key(|(_, check)| !matches!(check.status, Status::Fail | Status::Error));
+        failures.sort_by_key(|(_, check)| !check.status.is_fault());
         failures
     }
 }

@@ -19,7 +19,7 @@ pub fn render(report: &Report) -> String {
                 check.kind,
                 check.status
             ));
-            if matches!(check.status, Status::Fail | Status::Error) {
+            if check.status.is_fault() {
                 let details = fenced("diff", &clip(&check.details(&lesson.rerun), LONGEST_DETAILS));
                 failures.push(format!("### {place}\n\n{details}\n"));
             } else {

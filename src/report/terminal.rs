@@ -12,10 +12,7 @@ const MOST_DIFF_LINES: usize = 40;
 pub fn render(report: &Report) -> String {
     let mut lines: Vec<String> = Vec::new();
     for lesson in &report.lessons {
-        let faults = lesson
-            .checks
-            .iter()
-            .filter(|check| matches!(check.status, Status::Fail | Status::Error));
+        let faults = lesson.checks.iter().filter(|check| check.status.is_fault());
         lines.extend(faults.map(|check| fault(lesson, check) + "\n"));
     }
     let runners: Vec<String> = report.lessons.iter().map(LessonReport::runner).collect();
@@ -175,8 +172,7 @@ fn remarks(lesson: &LessonReport) -> Vec<String> {
             clip(group[0].reason.as_deref().unwrap_or(""), 400)
         )
     };
-    let others =
-        lesson.checks.iter().filter(|it| !matches!(it.status, Status::Fail | Status::Error));
+    let others = lesson.checks.iter().filter(|it| !it.status.is_fault());
     let notes = others.filter_map(|check| {
         Some(format!("note on the {}: {}", check.label(), check.note.as_ref()?))
     });

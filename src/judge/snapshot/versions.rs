@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::course::Entry;
 use crate::record::Environment;
-use crate::report::{Check, Status};
+use crate::report::Check;
 use crate::text::some_of;
 
 /// Adds that to each failure of the lesson, since it is the likeliest cause.
@@ -25,7 +25,7 @@ pub fn note_changed_packages(entry: &Entry, python: &Environment, checks: &mut [
         true => "no package has changed since the snapshot was recorded".into(),
         false => format!("changed since the snapshot was recorded: {}", some_of(&changes, 40)),
     };
-    for check in checks.iter_mut().filter(|it| matches!(it.status, Status::Fail | Status::Error)) {
+    for check in checks.iter_mut().filter(|it| it.status.is_fault()) {
         check.note = Some(check.note.take().map_or(note.clone(), |own| format!("{own}; {note}")));
     }
 }
