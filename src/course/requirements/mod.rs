@@ -16,7 +16,7 @@ use pep508_rs::pep440_rs::VersionSpecifiers;
 pub use arguments::Arguments;
 pub use declared::Declared;
 pub use reading::SOURCE_OPTIONS;
-pub use requirement::{Named, Requirement, Role};
+pub use requirement::{Named, Requirement, Role, is_installable};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Requirements {
@@ -67,6 +67,11 @@ impl Requirements {
             .filter_map(Requirement::name)
             .filter(|it| seen.insert(it.clone()))
             .collect()
+    }
+
+    /// Whether a requirement or a constraint gives this package one exact version.
+    pub fn pins(&self, name: &str) -> bool {
+        self.list.iter().any(|it| it.text.contains("==") && it.name().as_deref() == Some(name))
     }
 
     /// The projects and archives on this machine.

@@ -112,12 +112,14 @@ impl Requirement {
             .filter(|_| self.text.contains("file://"))
             .and_then(|address| address.to_file_path().ok());
         let path = decoded.unwrap_or(path.into());
-        let is_installable = |place: &PathBuf| {
-            place.is_file()
-                || ["pyproject.toml", "setup.py"].iter().any(|it| place.join(it).is_file())
-        };
         let mut places = folders.iter().map(|folder| folder.join(&path));
-        let found = places.find(is_installable).or(Some(path).filter(|it| it.is_absolute()));
+        let found =
+            places.find(|it| is_installable(it)).or(Some(path).filter(|it| it.is_absolute()));
         dunce::canonicalize(found?).ok()
     }
+}
+
+/// Whether `place` is a file, or the folder of a project.
+pub fn is_installable(place: &Path) -> bool {
+    place.is_file() || ["pyproject.toml", "setup.py"].iter().any(|it| place.join(it).is_file())
 }

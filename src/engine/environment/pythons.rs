@@ -114,15 +114,9 @@ pub fn ranked(
 fn refuse_undated(packages: &[Resolved], request: Request) -> anyhow::Result<()> {
     let Request { requirements, as_of, .. } = request;
     let has_links = requirements.options.iter().any(|it| it.0 == "find-links");
-    let is_pinned = |name: &str| {
-        requirements
-            .list
-            .iter()
-            .any(|it| it.text.contains("==") && it.name().as_deref() == Some(name))
-    };
     let is_undated =
         |it: &&Resolved| it.wheels.iter().any(|wheel| !wheel.contains_key("upload-time"));
-    match packages.iter().filter(is_undated).find(|it| !is_pinned(&it.name)) {
+    match packages.iter().filter(is_undated).find(|it| !requirements.pins(&it.name)) {
         Some(Resolved { name, .. }) if as_of.is_some() && !has_links => {
             anyhow::bail!(
                 "{name} would come from your `find-links`, where files have no date; pin it, or unset that"

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::adopt::init::compose::Compose;
 use crate::adopt::init::pages::{Survey, text_of};
-use crate::course::requirements::Declared;
+use crate::course::requirements::{Declared, is_installable};
 use crate::text::{has_word, is_among, regex};
 
 const USUAL_NAME: &str = "requirements.txt";
@@ -13,14 +13,12 @@ const USUAL_NAME: &str = "requirements.txt";
 pub fn named(survey: &Survey, page: &Path, name: &Path) -> Option<PathBuf> {
     let name: PathBuf = name.components().collect();
     let starts = page.ancestors().skip(1).map(Into::into).chain(above(survey.folder));
+    let real = |path: &Path| dunce::canonicalize(survey.folder.join(path)).ok();
+    let top = real(&above(survey.folder).pop().unwrap_or_default());
     let is_there = |path: &PathBuf| {
-        let place = survey.folder.join(path);
-        let top =
-            above(survey.folder).last().map_or(survey.folder.into(), |it| survey.folder.join(it));
-        let real = |path: &Path| dunce::canonicalize(path).ok();
-        real(&place).zip(real(&top)).is_some_and(|(place, top)| place.starts_with(top))
-            && (place.is_file()
-                || ["pyproject.toml", "setup.py"].iter().any(|it| place.join(it).is_file()))
+        let is_inside =
+            |(place, top): (PathBuf, &PathBuf)| place.starts_with(top) && is_installable(&place);
+        real(path).zip(top.as_ref()).is_some_and(is_inside)
     };
     let mut paths = starts.map(|start: PathBuf| start.join(&name).components().collect());
     paths.find(is_there).or_else(|| survey.file_named(&name.to_string_lossy()).map(Into::into))
@@ -47,8 +45,8 @@ pub fn usual(survey: &Survey, compose: &Compose, looks_above: bool) -> Vec<PathB
         };
         Some(above(survey.folder).into_iter().find(is_its_folder)?.join(file))
     });
-    let of_repository = above(survey.folder).into_iter().map(|up| up.join(USUAL_NAME));
-    let further = of_repository.filter(|it| survey.folder.join(it).is_file()).chain(of_image);
+    let further =
+        of_repository(survey).filter(|it| survey.folder.join(it).is_file()).chain(of_image);
     let own = Some(PathBuf::from("pyproject.toml")).filter(declares);
     own.into_iter().chain(further.filter(|_| looks_above)).take(1).collect()
 }
@@ -67,8 +65,7 @@ pub fn scripts(survey: &Survey) -> Vec<PathBuf> {
 
 /// Every file that may hold pins for the course, if it is there.
 pub fn all(survey: &Survey) -> impl Iterator<Item = PathBuf> {
-    let of_repository = above(survey.folder).into_iter().map(|up| up.join(USUAL_NAME));
-    survey.files.iter().cloned().chain(of_repository).filter(|file| {
+    survey.files.iter().cloned().chain(of_repository(survey)).filter(|file| {
         let name = file.file_name().unwrap_or_default().to_string_lossy();
         regex!(r"(?:requirements|constraints)[^.]*\.txt$").is_match(&file.to_string_lossy())
             || is_among(
@@ -76,6 +73,11 @@ pub fn all(survey: &Survey) -> impl Iterator<Item = PathBuf> {
                 "uv.lock poetry.lock pylock.toml Pipfile environment.yml environment.yaml",
             )
     })
+}
+
+/// Where the folders above the course would have their requirements.
+fn of_repository(survey: &Survey) -> impl Iterator<Item = PathBuf> {
+    above(survey.folder).into_iter().map(|up| up.join(USUAL_NAME))
 }
 
 /// `..`, `../..` and so on, to the top of the repository. Outside one, only a compose file shows

@@ -76,9 +76,7 @@ impl<'a> Python<'a> {
         for text in std::mem::take(&mut draft.requirements) {
             // A version that the pages ask for wins.
             let needed = Requirement::new(&text);
-            let has_version =
-                |old: &Requirement| old.name() == needed.name() && old.text.contains("==");
-            let is_pinned = self.requirements().list.iter().any(has_version);
+            let is_pinned = needed.name().is_some_and(|name| self.requirements().pins(&name));
             self.list.add_package(&if is_pinned { needed.unpinned() } else { needed }.text);
         }
         for text in imports::lacking(self.survey, &self.code, &self.requirements(), draft) {
