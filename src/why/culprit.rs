@@ -119,12 +119,7 @@ impl Lab<'_> {
             for (question, outcome) in self.run(side, &steady)? {
                 if (outcome == Outcome::Holds) != (*side == turn.good) {
                     steady.remove(&question);
-                    causes.push((
-                        question,
-                        Cause::Varies(
-                            "with the same versions it holds in one run and not in another",
-                        ),
-                    ));
+                    causes.push((question, Cause::UNSTEADY));
                 }
             }
             if steady.is_empty() {

@@ -61,11 +61,14 @@ pub struct Finding {
 }
 
 impl Cause {
+    pub const UNSTEADY: Self =
+        Self::Varies("with the same versions it holds in one run and not in another");
+
     /// `None` if two runs on the same versions agree, so that the search goes on.
     pub fn of_two_runs(first: &Outcome, second: &Outcome) -> Option<Self> {
         let today = chrono::Utc::now().date_naive().to_string();
         if *second == Outcome::Holds {
-            Some(Self::Varies("with the same versions it holds in one run and not in another"))
+            Some(Self::UNSTEADY)
         } else if *second == Outcome::NotJudged {
             Some(Self::Unknown("a second run with today's versions could not judge it".into()))
         } else if first != second {
