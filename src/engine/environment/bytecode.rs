@@ -30,10 +30,11 @@ impl Compiling {
     /// `None` if there is nothing left to do, or another run is at it.
     pub fn start(python: &Path) -> Option<Self> {
         let done = python.ancestors().nth(2)?.join(DONE);
-        let turn = File::create(done.with_extension("lock")).ok()?;
-        if done.exists() || turn.try_lock().is_err() {
+        if done.exists() {
             return None;
         }
+        let turn = File::create(done.with_extension("lock")).ok()?;
+        turn.try_lock().ok()?;
         let mut command = Command::new(python);
         command.args(["-I", "-c", COMPILE]).arg(done);
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
