@@ -10,19 +10,14 @@ pub fn states(table: &Table) -> Vec<String> {
 
 /// The table as of one of those files.
 pub fn table_at(warehouse: &Warehouse, name: &str, file: &str) -> Option<Table> {
-    warehouse.rewind(name, Some(file));
-    let table = warehouse.table(name).ok();
-    warehouse.rewind(name, None);
-    table
+    warehouse.at(name, file).table(name).ok()
 }
 
 pub fn holds_at(warehouse: &Warehouse, lesson: &Lesson, name: &str, file: &str) -> bool {
-    warehouse.rewind(name, Some(file));
+    let then = warehouse.at(name, file);
     let facts = lesson.student_facts().filter(|fact| fact.table.as_deref() == Some(name));
-    let holds = (facts.chain(&lesson.sign))
-        .all(|fact| fact.judge(warehouse, &Digests::new()).is_ok_and(|finding| finding.holds));
-    warehouse.rewind(name, None);
-    holds
+    (facts.chain(&lesson.sign))
+        .all(|fact| fact.judge(&then, &Digests::new()).is_ok_and(|finding| finding.holds))
 }
 
 /// At any time, or at one that is later than the file `since`.

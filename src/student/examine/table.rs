@@ -132,15 +132,12 @@ impl Examiner<'_> {
                     && timeline::has_held(warehouse, later, table, Some(&file)))
         };
         self.later_writers(lesson, table.name()).into_iter().find(is_done)?;
-        warehouse.rewind(table.name(), Some(&file));
-        let judged = |fact| Some((fact, Fact::judge(fact, warehouse, &Digests::new()).ok()?));
+        let then = warehouse.at(table.name(), &file);
+        let judged = |fact| Some((fact, Fact::judge(fact, &then, &Digests::new()).ok()?));
         let mut findings: Vec<(&Fact, Finding)> =
             facts.iter().copied().filter_map(judged).collect();
         findings.retain(|(_, finding)| !finding.holds);
-        let then = warehouse.table(table.name());
-        let diagnosis = then.ok().and_then(|then| symptoms::explain(&then, facts, &findings));
-        warehouse.rewind(table.name(), None);
-        diagnosis
+        symptoms::explain(&then.table(table.name()).ok()?, facts, &findings)
     }
 
     /// Whether the table is still as the last lesson before this one left it.
@@ -185,12 +182,11 @@ impl Examiner<'_> {
         let snapshot_id = |table: &Table| table.snapshot().map(|snapshot| snapshot.id);
         let mut has_lost_files = false;
         for earlier in &table.earlier_metadata() {
-            warehouse.rewind(table.name(), Some(earlier));
-            let has_new_writes = warehouse
-                .table(table.name())
-                .is_ok_and(|then| snapshot_id(&then) != snapshot_id(table));
+            let past = warehouse.at(table.name(), earlier);
+            let has_new_writes =
+                past.table(table.name()).is_ok_and(|then| snapshot_id(&then) != snapshot_id(table));
             let mut passed = |fact: &&Fact| {
-                let finding = fact.judge(warehouse, &Digests::new());
+                let finding = fact.judge(&past, &Digests::new());
                 has_lost_files |= finding.as_ref().is_err_and(|error| {
                     matches!(error.downcast_ref(), Some(FileError::Missing(_)))
                 });
@@ -202,7 +198,6 @@ impl Examiner<'_> {
             } else {
                 None
             };
-            warehouse.rewind(table.name(), None);
             if then.is_some() {
                 // The lesson's own step ran again, unless a later lesson does just the same.
                 let is_rerun = !shows_a_sign

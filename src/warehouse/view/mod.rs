@@ -21,8 +21,6 @@ pub mod survey;
 mod table;
 mod total;
 
-use std::cell::RefCell;
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -50,17 +48,17 @@ use crate::files::Mount;
 use files::Files;
 
 /// The tables of a folder, as they are on disk.
+#[derive(Clone)]
 pub struct Warehouse {
-    source: Source,
-    catalog: Catalog,
+    source: Rc<Source>,
+    catalog: Rc<Catalog>,
     files: Rc<Files>,
-    /// Tables that are seen at an earlier metadata file.
-    rewound: RefCell<HashMap<String, String>>,
+    /// The name of a table that is seen at an earlier metadata file, and that file.
+    earlier: Option<(String, String)>,
     hides_strays: bool,
 }
 
 /// Where the list of tables comes from.
-#[derive(Clone)]
 enum Source {
     /// A SQLite file, and the one catalog in it that counts.
     File(PathBuf, Option<String>),
@@ -172,14 +170,10 @@ impl Warehouse {
         )
     }
 
-    fn load(files: Rc<Files>, source: Source) -> Result<Self> {
-        Ok(Self {
-            catalog: source.read()?,
-            source,
-            files,
-            rewound: RefCell::default(),
-            hides_strays: false,
-        })
+    fn load(files: Rc<Files>, source: impl Into<Rc<Source>>) -> Result<Self> {
+        let source = source.into();
+        let catalog = source.read()?.into();
+        Ok(Self { catalog, source, files, earlier: None, hides_strays: false })
     }
 
     /// Reads the catalog again. Iceberg never changes a file, so those already read are not.
@@ -192,12 +186,9 @@ impl Warehouse {
         Self { hides_strays: true, ..self }
     }
 
-    /// Shows `table` as of an earlier metadata file, or with `None` as it is now.
-    pub(crate) fn rewind(&self, table: &str, metadata: Option<&str>) {
-        match metadata {
-            Some(location) => self.rewound.borrow_mut().insert(table.into(), location.into()),
-            None => self.rewound.borrow_mut().remove(table),
-        };
+    /// A view in which `table` is as one of its metadata files has it.
+    pub(crate) fn at(&self, table: &str, metadata_file: &str) -> Self {
+        Self { earlier: Some((table.into(), metadata_file.into())), ..self.clone() }
     }
 
     pub(crate) fn folder(&self) -> &Path {
@@ -259,8 +250,10 @@ impl Warehouse {
     }
 
     pub(crate) fn table_of(&self, row: &CatalogRow) -> Result<Table> {
-        let location =
-            self.rewound.borrow().get(&row.name()).unwrap_or(&row.metadata_location).clone();
+        let location = match &self.earlier {
+            Some((table, file)) if *table == row.name() => file.clone(),
+            _ => row.metadata_location.clone(),
+        };
         Table::load(self.files.clone(), row.name(), location, self.hides_strays)
     }
 }
