@@ -23,7 +23,7 @@ use anyhow::{Context, Result};
 
 pub use acknowledgement::{Acknowledgement, Orphan, Retirement};
 pub use claim::{Claim, Outcome, Probe, Statement};
-pub use facts::{Aspect, Digests, Fact, Finding, TableFacts, digests, table};
+pub use facts::{Aspect, Digests, Fact, Finding, Mismatch, TableFacts, digests, table};
 pub use lesson::{Action, Lesson, Mistake};
 pub use plan::{
     Entry, Gone, Plan, Promise, Reading, has_page_extension, page_files, settings_above,

@@ -181,7 +181,7 @@ impl Check {
     /// A fact that cannot be read is false: the table or the file that it is about is not there.
     pub fn observed(self, observation: &Observation) -> Self {
         match observation {
-            Observation::Found(Finding { holds, expected, actual }) => {
+            Observation::Found(Finding { holds, expected, actual, .. }) => {
                 let check = Self { expected: expected.clone(), actual: actual.clone(), ..self };
                 if *holds {
                     check.passed()

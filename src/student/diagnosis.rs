@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::StudentFolder;
 use super::code::Code;
 use super::setup::table_files::replaced_files;
-use crate::course::Lesson;
+use crate::course::{Lesson, Mismatch};
 use crate::text::shell_word;
 use crate::warehouse::{Placement, Warehouse};
 
@@ -27,6 +27,9 @@ pub struct Diagnosis {
     /// The step did run, and its code has to change before it can work.
     #[serde(skip)]
     pub needs_an_edit: bool,
+    /// The rows that differ, where that is the problem.
+    #[serde(skip)]
+    pub mismatches: Vec<Mismatch>,
     /// The command in the fix.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub command: Option<String>,
@@ -44,6 +47,7 @@ impl Diagnosis {
             lesson: None,
             before_setup: None,
             needs_an_edit: false,
+            mismatches: Vec::new(),
             command: None,
         }
     }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::timeline;
 use super::{Code, Diagnosis, StudentFolder, run};
-use crate::course::{Aspect, Digests, Lesson};
+use crate::course::{Aspect, Digests, Lesson, Mismatch};
 use crate::text::regex;
 use crate::warehouse::{Column, ParquetFile, Table, Warehouse};
 
@@ -23,7 +23,7 @@ pub fn of_wrong_rows(
         );
     }
     let is_about_rows = found.code == Code::RowsDiffer;
-    mistyped_line(student, lesson, &found.found)
+    mistyped_line(student, lesson, &found.mismatches)
         .or_else(|| is_about_rows.then(|| earlier_rows(student, warehouse, table, lesson))?)
         .or_else(|| rerun(warehouse, table, lesson))
 }
@@ -36,15 +36,18 @@ fn rerun(warehouse: &Warehouse, table: &Table, lesson: &Lesson) -> Option<String
 }
 
 /// A line of the student's script that names a wrong row, and is not the page's line for that row.
-pub fn mistyped_line(student: &StudentFolder, lesson: &Lesson, finding: &str) -> Option<String> {
+pub fn mistyped_line(
+    student: &StudentFolder,
+    lesson: &Lesson,
+    mismatches: &[Mismatch],
+) -> Option<String> {
     let values = |line: &str| -> Vec<String> {
         let plain =
             |word: &str| word.parse::<f64>().map_or(word.into(), |number| number.to_string());
         let code = line.split(" #").next().unwrap_or(line);
         regex!(r"[-\w.:]+").find_iter(code).map(|word| plain(word.as_str())).collect()
     };
-    let rows = regex!(r"(?:^|; )(\S+) (?:has |is missing|[0-9]+ times)").captures_iter(finding);
-    let rows: Vec<String> = rows.map(|found| found[1].to_string()).collect();
+    let rows: Vec<String> = mismatches.iter().map(|it| it.key().into()).collect();
     for step in &student.course.entry(lesson).page.steps {
         let Some((name, own)) = step
             .file

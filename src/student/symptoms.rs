@@ -109,7 +109,10 @@ pub fn explain(
             }
         };
         let message = format!("{message} ({}).", label(&finding.actual));
-        Diagnosis::new(code, message, label(&finding.actual), label(&finding.expected), cause)
+        let mut found =
+            Diagnosis::new(code, message, label(&finding.actual), label(&finding.expected), cause);
+        found.mismatches.clone_from(&finding.mismatches);
+        found
     };
     if let Some(schema) = first_of(|aspect| matches!(aspect, Aspect::Columns | Aspect::FieldIds)) {
         let cause =

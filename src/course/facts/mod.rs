@@ -3,6 +3,7 @@
 pub mod declared;
 mod description;
 mod layout_facts;
+mod mismatch;
 mod rows;
 mod table_facts;
 
@@ -16,6 +17,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+pub use mismatch::Mismatch;
 pub use table_facts::{TableFacts, table};
 
 use crate::warehouse::{Operation, Warehouse};
@@ -66,13 +68,16 @@ pub struct Finding {
     pub(crate) holds: bool,
     pub(crate) expected: String,
     pub(crate) actual: String,
+    /// The first rows that differ. They are never stored, since no secret is starred out of them.
+    #[serde(skip)]
+    pub(crate) mismatches: Vec<Mismatch>,
 }
 
 impl Finding {
     /// Holds when both are written the same.
     pub fn equal(expected: impl Display, actual: impl Display) -> Self {
         let (expected, actual) = (expected.to_string(), actual.to_string());
-        Self { holds: expected == actual, expected, actual }
+        Self { holds: expected == actual, expected, actual, mismatches: Vec::new() }
     }
 }
 

@@ -4,9 +4,8 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 
-use super::Finding;
+use super::{Finding, Mismatch};
 use crate::text::count;
-use crate::warehouse::python::repr;
 use crate::warehouse::{Row, Table};
 
 const MOST_SHOWN: usize = 3;
@@ -25,64 +24,58 @@ pub fn compare(table: &Table, key: &str, expected: &[Row]) -> Result<Finding> {
     table.scan(&columns, |row| {
         let name = row[key].to_string();
         let Some(&index) = by_key.get(&name) else {
-            return differences.note(|| {
-                (
-                    format!("no {key} {}", repr(name.as_str())),
-                    format!("a row with {key} {}", repr(name.as_str())),
-                )
-            });
+            return differences.note(|| Mismatch::Unexpected { key: name });
         };
         seen[index] += 1;
         for (column, value) in
             expected[index].cells().filter(|(column, value)| !value.agrees_with(&row[column]))
         {
-            let cell = |value| format!("{name} has {column} = {}", repr(value));
-            differences.note(|| (cell(value.clone()), cell(row[column].clone())));
+            differences.note(|| Mismatch::Cell {
+                key: name.clone(),
+                column: column.into(),
+                expected: value.into(),
+                actual: (&row[column]).into(),
+            });
         }
     })?;
     for (row, &times) in expected.iter().zip(&seen).filter(|(_, times)| **times != 1) {
-        let name = &row[key];
-        differences.note(|| {
-            (
-                format!("{name} once"),
-                if times == 0 {
-                    format!("{name} is missing")
-                } else {
-                    format!("{name} {times} times")
-                },
-            )
+        let key = row[key].to_string();
+        differences.note(|| match times {
+            0 => Mismatch::Missing { key },
+            _ => Mismatch::Repeated { key, times },
         });
     }
-    Ok(differences.finding(expected.len()))
+    Ok(differences.finding(key, expected.len()))
 }
 
 #[derive(Default)]
 struct Differences {
-    /// Expected and found.
-    shown: Vec<(String, String)>,
+    shown: Vec<Mismatch>,
     total: usize,
 }
 
 impl Differences {
-    fn note(&mut self, describe: impl FnOnce() -> (String, String)) {
+    fn note(&mut self, mismatch: impl FnOnce() -> Mismatch) {
         self.total += 1;
         if self.shown.len() < MOST_SHOWN {
-            self.shown.push(describe());
+            self.shown.push(mismatch());
         }
     }
 
-    fn finding(self, rows: usize) -> Finding {
+    fn finding(self, key_column: &str, rows: usize) -> Finding {
         if self.total == 0 {
             let summary = format!("the lesson's {}", count(rows, "row"));
             return Finding::equal(&summary, &summary);
         }
         let more =
             (self.total > MOST_SHOWN).then(|| format!("; and {} more", self.total - MOST_SHOWN));
-        let (expected, actual): (Vec<String>, Vec<String>) = self.shown.into_iter().unzip();
+        let (expected, actual): (Vec<String>, Vec<String>) =
+            self.shown.iter().map(|mismatch| mismatch.describe(key_column)).unzip();
         Finding {
             holds: false,
             expected: expected.join("; "),
             actual: actual.join("; ") + &more.unwrap_or_default(),
+            mismatches: self.shown,
         }
     }
 }

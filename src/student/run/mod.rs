@@ -18,7 +18,7 @@ use crate::engine::{Engine, Script, ScriptOptions, Start, Workbench, has_sandbox
 use crate::files::create_plain_folders;
 use crate::judge::judge_step;
 use crate::progress::Progress;
-use crate::record::{LessonRecord, StepRun};
+use crate::record::{LessonRecord, Observation, StepRun};
 use crate::report::{Check, Status};
 use crate::run::note_varying;
 use crate::text::clip;
@@ -241,10 +241,11 @@ fn judge_tables(
         Warehouse::open_mounted(&bench.work(), &bench.mounts(), course.layout.as_ref(), None)
             .map(Warehouse::without_strays);
     for fact in facts {
-        let check = match &warehouse {
-            Ok(warehouse) => Check::about(fact).found(&fact.judge(warehouse, &Digests::new())),
-            Err(error) => Check::about(fact).observed(&error.into()),
+        let observation = match &warehouse {
+            Ok(warehouse) => Observation::from(&fact.judge(warehouse, &Digests::new())),
+            Err(error) => error.into(),
         };
+        let check = Check::about(fact).observed(&observation);
         if check.status == Status::Fail && checkup.diagnoses.is_empty() {
             let found = if check.actual.is_empty() {
                 check.reason.clone().unwrap_or_default()
@@ -256,7 +257,10 @@ fn judge_tables(
                 check.label(),
                 clip(&found, 200)
             );
-            let cause = evidence::mistyped_line(student, lesson, &found);
+            let cause = match &observation {
+                Observation::Found(it) => evidence::mistyped_line(student, lesson, &it.mismatches),
+                _ => None,
+            };
             let diagnosis = Diagnosis::new(
                 Code::FactDiffers,
                 message,
