@@ -9,6 +9,7 @@ use crate::engine::{Engine, Script, Start, Workbench, perform, scripts_of};
 use crate::files::create_plain_folders;
 use crate::record::LessonRecord;
 use crate::student::Syllabus;
+use crate::syntax::imports::Imports;
 
 pub fn is_native(course: &Syllabus, lesson: &Lesson) -> bool {
     course.layout.is_some()
@@ -61,14 +62,8 @@ pub fn scripts<'a>(
     let steps = &course.entry(lesson).page.steps;
     scripts_of(steps).into_iter().filter_map(move |members| {
         let name = steps[members[0]].file.as_deref()?;
-        let module = name.trim_end_matches(".py").trim_end_matches("/__init__").replace('/', ".");
-        let imports = |line: &str| {
-            let mut words = line.split([' ', ',']).filter(|word| !word.is_empty());
-            matches!(words.next(), Some("import" | "from"))
-                && words.any(|word| word == module || word.starts_with(&format!("{module}.")))
-        };
         let mut all_steps = course.plan.entries.iter().flat_map(|entry| &entry.page.steps);
-        let is_helper = all_steps.any(|step| step.code.lines().any(imports));
+        let is_helper = all_steps.any(|step| Imports::of(&step.code, "").uses(name));
         let code =
             || members.iter().map(|&member| &*steps[member].code).collect::<Vec<_>>().join("\n");
         Some((name, is_helper.then(code)))

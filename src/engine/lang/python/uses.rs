@@ -2,6 +2,7 @@
 
 use crate::engine::JobStep;
 use crate::page::Language;
+use crate::syntax::imports::{Imports, files_of};
 use crate::syntax::shell;
 use crate::text::{is_among, regex};
 
@@ -52,32 +53,9 @@ impl Uses {
     }
 
     fn read_python(&mut self, code: &str, name: &str) {
-        let statements =
-            regex!(r"(?m)(?:^|;)[ \t]*(?:from +(\.*)([\w.]*) +)?import +(\([^)]*\)|[^\n;#]+)");
-        for found in statements.captures_iter(code) {
-            let names = found[3].trim_matches(['(', ')']).split(',');
-            let dots = found.get(1).map_or(0, |dots| dots.len());
-            let own: Vec<&str> = name.split('/').collect();
-            let base = if dots == 0 { &[] } else { &own[..own.len().saturating_sub(dots)] };
-            let from = found.get(2).map_or("", |from| from.as_str());
-            for member in names.filter_map(|name| name.split_whitespace().next()) {
-                self.import(&format!("{}.{from}.{member}", base.join(".")));
-            }
-        }
-        let calls = regex!(concat!(
-            r#"(?m)^[^#\n]*(?:(?:sys\.executable|["']python[0-9.]*\b|\brun_path\(|\bexec\((?:open|Path)\()"#,
-            r#"[^#\n]*?|^[ \t]*[%!](?:run|python[0-9.]*) +)([-\w./]+\.py)\b"#
-        ));
-        let files = calls.captures_iter(code).map(|found| found[1].trim_start_matches("./").into());
-        self.run.extend(files);
-    }
-
-    /// Importing `a.b` runs `a/__init__.py` too.
-    fn import(&mut self, module: &str) {
-        let parts: Vec<&str> = module.split('.').filter(|part| !part.is_empty()).collect();
-        for path in (1..=parts.len()).map(|length| parts[..length].join("/")) {
-            self.imported.extend([format!("{path}.py"), format!("{path}/__init__.py")]);
-        }
+        let Imports { imported, run } = Imports::of(code, name);
+        self.imported.extend(imported);
+        self.run.extend(run);
     }
 
     fn read_shell(&mut self, code: &str) {
@@ -113,7 +91,7 @@ impl Uses {
                 && !names("pdb cProfile doctest")
             {
                 let path = module.replace('.', "/");
-                self.import(module);
+                self.imported.extend(files_of(module));
                 self.run.extend([format!("{path}.py"), format!("{path}/__main__.py")]);
             } else if !names("ruff mypy black flake8 pylint") {
                 if command.is_piped && words.len() == 1 {
