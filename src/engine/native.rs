@@ -63,7 +63,7 @@ impl Engine for Native {
         let Some(Module(module)) = &job.module else {
             return Ok(vec![StepRun::ended(Ending::Skipped(NO_MODULE.into())); job.steps.len()]);
         };
-        let mut session = Session::new(&bench.work(), &bench.work(), job.layout.as_ref());
+        let mut session = Session::new(&bench.work(), bench.seen_work(), job.layout.as_ref());
         let (mut actions, mut failed_at) = (module.steps.iter(), None);
         let mut runs = Vec::new();
         // The module does the work of a step with no block later, together with the next block's.

@@ -11,6 +11,7 @@ mod ledger;
 pub mod observe;
 mod options;
 mod queue;
+mod replay;
 mod schedule;
 mod shared;
 mod side_by_side;
@@ -30,6 +31,7 @@ use anyhow::Result;
 pub use evidence::{Witness, note_varying};
 pub use options::{Claims, Environments, Folders, Options, Results, Tables};
 pub use queue::Queue;
+pub use replay::replay;
 
 use crate::course::{Entry, Plan};
 use crate::engine::{AsOf, Engine, Halted, Native, Script, ScriptOptions};

@@ -14,7 +14,7 @@ pub use files::{has_scripts, is_students_own, read_script};
 use super::setup::replay;
 use super::{Checkup, Code, Diagnosis, StudentFolder, Syllabus, diagnosis, evidence};
 use crate::course::{Digests, Entry, Fact, Lesson};
-use crate::engine::{Engine, Script, ScriptOptions, Start, Workbench, has_sandbox};
+use crate::engine::{Engine, Native, Script, ScriptOptions, Start, Workbench, has_sandbox};
 use crate::files::create_plain_folders;
 use crate::judge::judge_step;
 use crate::progress::Progress;
@@ -107,19 +107,9 @@ impl ScriptRunner {
         let own_steps = work.files.iter().flat_map(|file| {
             work.steps[file.steps.clone()].iter().map(|step| (&file.name, &step.code))
         });
-        let mut bench =
-            self.bench(student, &modules.iter().chain(own_steps).collect::<Vec<_>>())?;
-        if by_modules {
-            let earlier = course.prerequisites(lesson);
-            earlier.iter().try_for_each(|it| bench.copy_data(course.entry(it)))?;
-            // The first lesson makes the catalog itself.
-            if !earlier.is_empty() {
-                replay::by_modules(course, lesson, &bench.work(), bench.seen_work())?;
-            }
-        } else {
-            replay::by_pages(course, lesson, &self.0, &mut bench)?;
-        }
-        bench.copy_data(entry)?;
+        let bench = self.bench(student, &modules.iter().chain(own_steps).collect::<Vec<_>>())?;
+        let engine: &dyn Engine = if by_modules { &Native } else { &self.0 };
+        let mut bench = replay::start_of(course, lesson, engine, bench)?;
         for (name, code) in &modules {
             let file = bench.work().join(name);
             create_plain_folders(&bench.work(), Path::new(name).parent().unwrap_or(Path::new("")))?;

@@ -2,56 +2,38 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::Result;
 
-use crate::course::{Lesson, Session};
-use crate::engine::{Engine, Script, Start, Workbench, perform, scripts_of};
+use crate::course::Lesson;
+use crate::engine::{Engine, Native, Workbench, scripts_of};
 use crate::files::create_plain_folders;
-use crate::record::LessonRecord;
+use crate::record::EngineKind;
 use crate::student::Syllabus;
 use crate::syntax::imports::Imports;
 
 pub fn is_native(course: &Syllabus, lesson: &Lesson) -> bool {
+    let mut earlier = course.prerequisites(lesson).into_iter().map(|it| course.entry(it));
     course.layout.is_some()
-        && course.prerequisites(lesson).iter().all(|it| course.entry(it).module.is_some())
+        && earlier.all(|entry| entry.module.is_some() && Native::check_fit(entry).is_ok())
 }
 
-/// Works in `folder`, and stores paths as if that were `home`.
-pub fn by_modules(course: &Syllabus, lesson: &Lesson, folder: &Path, home: &Path) -> Result<()> {
-    let mut session = Session::new(folder, home, course.layout.as_ref());
-    session.write()?;
-    if let Some(layout) = &course.layout {
-        std::fs::create_dir_all(folder.join(&layout.folder))?;
-    }
-    for earlier in course.prerequisites(lesson) {
-        let done = earlier.steps.iter().try_for_each(|step| perform(step, &mut session));
-        done.with_context(|| format!("cannot replay lesson {}", earlier.id))?;
-        for (name, code) in
-            scripts(course, earlier).filter_map(|(name, helper)| Some((name, helper?)))
-        {
-            create_plain_folders(folder, Path::new(name).parent().unwrap_or(Path::new("")))?;
+/// `bench` in the state that `lesson` starts from.
+pub fn start_of(
+    course: &Syllabus,
+    lesson: &Lesson,
+    engine: &dyn Engine,
+    bench: Workbench,
+) -> Result<Workbench> {
+    let bench = crate::run::replay(course.plan.clone(), course.place(lesson), engine, bench)?;
+    if engine.kind() == EngineKind::Native {
+        let folder = bench.work();
+        let earlier = course.prerequisites(lesson).into_iter().flat_map(|it| scripts(course, it));
+        for (name, code) in earlier.filter_map(|(name, helper)| Some((name, helper?))) {
+            create_plain_folders(&folder, Path::new(name).parent().unwrap_or(Path::new("")))?;
             std::fs::write(folder.join(name), format!("{code}\n"))?;
         }
     }
-    Ok(())
-}
-
-pub fn by_pages(
-    course: &Syllabus,
-    lesson: &Lesson,
-    script: &Script,
-    bench: &mut Workbench,
-) -> Result<()> {
-    for earlier in course.prerequisites(lesson) {
-        let entry = course.entry(earlier);
-        bench.copy_data(entry)?;
-        let steps =
-            script.run_steps(entry, &entry.page.name, &entry.page.steps, bench, Start::Fresh)?;
-        if let Some(place) = (LessonRecord { steps, ..Default::default() }).new_crash(entry) {
-            bail!("the course's own code for lesson {} has an error: {place}", earlier.id);
-        }
-    }
-    Ok(())
+    Ok(bench)
 }
 
 /// The files that a lesson has the student type. One that some page imports comes with its code.

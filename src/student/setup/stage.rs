@@ -8,8 +8,8 @@ use std::path::Path;
 use anyhow::{Result, bail};
 
 use super::{Request, replay};
-use crate::course::Lesson;
-use crate::engine::{Script, ScriptOptions, Workbench, has_sandbox};
+use crate::course::{Lesson, Session};
+use crate::engine::{Native, Script, ScriptOptions, Workbench, has_sandbox};
 use crate::files::{Links, Mount, copy_tree, remove_file};
 use crate::progress::Progress;
 use crate::student::Syllabus;
@@ -24,13 +24,16 @@ pub fn stage(
     request: &Request,
 ) -> Result<()> {
     let earlier = course.prerequisites(lesson);
-    if replay::is_native(course, lesson) {
-        let bench = Workbench::new("lessoncheck-", false)?;
-        earlier.iter().chain([&lesson]).try_for_each(|it| bench.copy_data(course.entry(it)))?;
-        copy_tree(&bench.work(), staging, Links::Kept)?;
-        return replay::by_modules(course, lesson, staging, home);
+    let is_native = replay::is_native(course, lesson);
+    let bench = match is_native {
+        true => run_modules(course, lesson, home)?,
+        false => run_pages(course, lesson, home, request)?,
+    };
+    copy_tree(&bench.work(), staging, Links::Kept)?;
+    if bench.seen_work() != home {
+        relocate(staging, bench.seen_work(), home)?;
     }
-    run_pages(course, lesson, staging, home, request)?;
+    drop(bench);
     // The scripts are the student's to write.
     for (name, helper) in earlier.iter().flat_map(|it| replay::scripts(course, it)) {
         // A link that a lesson made may lead to the student's own script.
@@ -42,13 +45,23 @@ pub fn stage(
     refuse_lost_tables(course, staging, home)
 }
 
+fn run_modules(course: &Syllabus, lesson: &Lesson, home: &Path) -> Result<Workbench> {
+    let bench = Workbench::new("lessoncheck-", false)?.seen_at(home);
+    let bench = replay::start_of(course, lesson, &Native, bench)?;
+    // Even the first lesson gets a catalog, which shows the student that this is the folder.
+    Session::new(&bench.work(), bench.seen_work(), course.layout.as_ref()).write()?;
+    if let Some(layout) = &course.layout {
+        std::fs::create_dir_all(bench.work().join(&layout.folder))?;
+    }
+    Ok(bench)
+}
+
 fn run_pages(
     course: &Syllabus,
     lesson: &Lesson,
-    staging: &Path,
     home: &Path,
     request: &Request,
-) -> Result<()> {
+) -> Result<Workbench> {
     let is_sandboxed =
         request.python.is_sandboxed || course.entry(lesson).settings.sandbox || has_sandbox();
     let mut script = Script::new(
@@ -64,13 +77,7 @@ fn run_pages(
             bench = bench.seen_at(home);
         }
     }
-    replay::by_pages(course, lesson, &script, &mut bench)?;
-    bench.copy_data(course.entry(lesson))?;
-    copy_tree(&bench.work(), staging, Links::Kept)?;
-    if bench.seen_work() != home {
-        relocate(staging, bench.seen_work(), home)?;
-    }
-    Ok(())
+    replay::start_of(course, lesson, &script, bench)
 }
 
 /// Whether the sandbox is given something that lies in `home`, such as the student's `.venv`.
