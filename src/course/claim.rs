@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::Fact;
-use crate::page::{HiddenClaim, Page};
+use crate::page::{Exercise, HiddenClaim, Language, Page, Step, Test};
 
 /// One experiment, and what each wording of a page says about its outcome.
 #[derive(Clone)]
@@ -15,6 +15,19 @@ pub struct Claim {
     pub(crate) only_beside: Option<String>,
     /// Where the code is, when it is on the page.
     pub(crate) line: Option<usize>,
+    pub(crate) purpose: Purpose,
+}
+
+/// What an experiment is to prove. An exercise's are run, stored and reported as those of the prose are.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Purpose {
+    Prose,
+    /// The solution passes this test.
+    Test {
+        is_hidden: bool,
+    },
+    /// With the claim's code in place of its solution, the page's exercise at this place fails a test.
+    Unsolved(usize),
 }
 
 /// What a page whose prose has the words `anchor` says will happen.
@@ -51,6 +64,7 @@ impl Claim {
             statements: Vec::new(),
             only_beside: None,
             line: None,
+            purpose: Purpose::Prose,
         }
     }
 
@@ -96,7 +110,43 @@ impl Claim {
     }
 
     pub(crate) fn is_stated_on(&self, page: &Page) -> bool {
-        self.statements.iter().any(|statement| page.find_phrase(&statement.anchor).is_some())
+        self.statements
+            .iter()
+            .any(|one| self.purpose != Purpose::Prose || page.find_phrase(&one.anchor).is_some())
+    }
+
+    /// The line at which one of its statements is reported.
+    pub(crate) fn line_of(&self, statement: &Statement, page: &Page) -> Option<usize> {
+        match self.purpose {
+            Purpose::Prose => page.find_phrase(&statement.anchor).or(self.line),
+            Purpose::Test { .. } | Purpose::Unsolved(_) => self.line,
+        }
+    }
+
+    /// Its Python as a step, if it has any.
+    pub(crate) fn step(&self) -> Option<Step> {
+        let Probe::Python(code) = &self.probe else { return None };
+        let step = Step::new(Language::Python, code.clone(), self.line.unwrap_or(1));
+        let is_secret = self.purpose == Purpose::Test { is_hidden: true };
+        Some(Step { is_claim: true, is_secret, ..step })
+    }
+
+    /// What `verify` proves of the page's exercise at `place`.
+    pub(crate) fn of_exercise(place: usize, exercise: &Exercise) -> Vec<Self> {
+        let of_test = |test: &Test| {
+            let purpose = Purpose::Test { is_hidden: test.is_hidden };
+            Self { line: Some(test.line), purpose, ..Self::python(&test.code) }.succeeds(&test.name)
+        };
+        let unsolved = |code: &str, name: String| {
+            let (line, purpose) = (Some(exercise.line), Purpose::Unsolved(place));
+            Self { line, purpose, ..Self::python(code) }.before_the_lesson().succeeds(&name)
+        };
+        let file = &exercise.file;
+        let mut claims: Vec<Self> = exercise.tests.iter().map(of_test).collect();
+        claims.push(unsolved("", format!("an empty {file} fails")));
+        let starter = exercise.starter.iter();
+        claims.extend(starter.map(|code| unsolved(code, format!("the starter of {file} fails"))));
+        claims
     }
 
     pub(crate) fn from_page(hidden: &HiddenClaim) -> Self {

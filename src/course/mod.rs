@@ -22,7 +22,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 
 pub use acknowledgement::{Acknowledgement, Orphan, Retirement};
-pub use claim::{Claim, Outcome, Probe, Statement};
+pub use claim::{Claim, Outcome, Probe, Purpose, Statement};
 pub use facts::{Aspect, Digests, Fact, Finding, Mismatch, TableFacts, digests, table};
 pub use lesson::{Action, Lesson, Mistake};
 pub use plan::{

@@ -1,7 +1,5 @@
 //! Code of the course's that runs before a page, in the page's own interpreter.
 
-use std::path::Path;
-
 use anyhow::{Context, Result, ensure};
 use toml::Spanned;
 
@@ -38,10 +36,7 @@ impl Prelude {
 }
 
 fn read(settings: &Settings, name: &str) -> Result<(Language, String)> {
-    let extension = Path::new(name).extension().and_then(|it| it.to_str());
-    let language =
-        Language::all().find(|language| extension.is_some() && language.extension() == extension);
-    let language = language.context("its name must end in .py, .sh or .sql")?;
+    let language = Language::of_file(name).context("its name must end in .py, .sh or .sql")?;
     ensure!(
         language != Language::Sql || settings.sql(true).is_some(),
         "[sql] has to say what runs it"

@@ -61,6 +61,10 @@ pub struct JobStep {
     pub prompted: bool,
     pub kernel: Option<Kernel>,
     pub is_claim: bool,
+    /// Its code is written to no file, and quoted in no message.
+    pub is_secret: bool,
+    /// The file of the exercise that it solves, which holds this step alone.
+    pub exercise: Option<String>,
     /// The name of the prelude that it is, if it is no step of the page.
     pub prelude: Option<String>,
     pub hidden: bool,
@@ -139,6 +143,8 @@ impl JobStep {
                 prompted: step.prompted,
                 kernel: step.kernel.clone(),
                 is_claim: step.is_claim,
+                is_secret: step.is_secret,
+                exercise: step.exercise.clone(),
                 prelude: None,
                 hidden: step.hidden,
                 skip: step.marks.skip.clone(),

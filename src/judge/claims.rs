@@ -1,6 +1,7 @@
 //! Judges one statement of the prose by what its claim's experiment showed.
 
-use crate::course::{Claim, Entry, Outcome, Probe, Statement};
+use super::exercise::{judge_test, judge_unsolved};
+use crate::course::{Claim, Entry, Outcome, Probe, Purpose, Statement};
 use crate::expect::compare;
 use crate::page::Marks;
 use crate::record::{Ending, Observation, StepRun};
@@ -14,11 +15,12 @@ pub fn judge_statement(
     observation: &Observation,
 ) -> Check {
     let check = Check {
-        kind: CheckKind::Claim,
+        kind: if claim.purpose == Purpose::Prose { CheckKind::Claim } else { CheckKind::Test },
         name: Some(statement.anchor.clone()),
-        line: entry.page.find_phrase(&statement.anchor).or(claim.line),
+        line: claim.line_of(statement, &entry.page),
         expected: statement.outcome.to_string(),
         code: match &claim.probe {
+            _ if claim.purpose == Purpose::Test { is_hidden: true } => None,
             Probe::Python(code) if claim.line.is_some() => Some(code.clone()),
             Probe::Python(code) => Some(called_function(code).unwrap_or(code).into()),
             Probe::Fact(_) => None,
@@ -46,9 +48,14 @@ pub fn judge_statement(
             ),
         };
     }
-    match observation {
-        Observation::Ran(run) => judge_experiment(entry, check, &statement.outcome, run),
-        other => check.observed(other),
+    let Observation::Ran(run) = observation else { return check.observed(observation) };
+    match claim.purpose {
+        Purpose::Prose => judge_experiment(entry, check, &statement.outcome, run),
+        Purpose::Test { .. } => judge_test(check, run),
+        Purpose::Unsolved(place) => {
+            let check = Check { expected: "it fails a test".into(), ..check };
+            judge_unsolved(check, run, !entry.page.exercises[place].tests.is_empty())
+        }
     }
 }
 

@@ -128,7 +128,9 @@ pub fn names(entry: &Acknowledgement, check: &Check) -> bool {
     };
     let holds_text = |text: &String| match check.kind {
         CheckKind::Block => has(&check.expected, text),
-        CheckKind::Claim => check.name.as_ref().is_some_and(|anchor| has(anchor, text)),
+        CheckKind::Claim | CheckKind::Test => {
+            check.name.as_ref().is_some_and(|anchor| has(anchor, text))
+        }
         _ => false,
     };
     let is_fact = |name: &String| {

@@ -4,6 +4,7 @@ mod block;
 mod claims;
 mod consequences;
 mod cures;
+mod exercise;
 mod known;
 mod reading;
 mod report;
@@ -106,7 +107,9 @@ pub fn judged<'a>(entry: &'a Entry, record: &LessonRecord) -> Judged<'a> {
 /// A lesson's verdict in one line, for an author who waits while its claims and the rest run.
 pub fn preview(entry: &Entry, record: &LessonRecord) -> String {
     let mut checks = checks(entry, record);
-    checks.retain(|check| !matches!(check.kind, CheckKind::Claim | CheckKind::Acknowledgement));
+    checks.retain(|check| {
+        !matches!(check.kind, CheckKind::Claim | CheckKind::Test | CheckKind::Acknowledgement)
+    });
     let fault = checks
         .iter()
         .find(|check| check.fails(false))

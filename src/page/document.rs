@@ -11,6 +11,7 @@ use super::markup::format::{Change, Format, Place, Printed, Registration, Tab};
 use super::markup::nodes::Nodes;
 use super::phrase;
 use super::promise::contents::Contents;
+use super::promise::exercise::Exercise;
 use super::promise::flaw::{Flaw, Parsed};
 use super::promise::hidden::{HiddenClaim, HiddenFacts};
 use super::promise::kernel::Kernel;
@@ -58,6 +59,7 @@ pub struct Page {
     pub omissions: Vec<Omission>,
     pub facts: Vec<HiddenFacts>,
     pub claims: Vec<HiddenClaim>,
+    pub exercises: Vec<Exercise>,
     /// The real paths of the files that it includes.
     pub included: Vec<PathBuf>,
     /// The texts under `[replace]` that it has.
@@ -152,7 +154,7 @@ impl Page {
         );
         drop(nodes);
         let draft = Draft { format: &*format, lines: &lines, parts: &parts, tabs: &tabs };
-        let Contents { steps, unjudged, not_run, omissions, facts, claims, replaced } =
+        let Contents { steps, unjudged, not_run, omissions, facts, claims, exercises, replaced } =
             assemble::assemble(&draft, adaptation)?;
         let titles = match format.has_fences() {
             true => titles::of_headings(&parts),
@@ -170,6 +172,7 @@ impl Page {
             omissions,
             facts,
             claims,
+            exercises,
             included: Vec::new(),
             replaced,
             tabs,

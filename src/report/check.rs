@@ -29,6 +29,8 @@ pub enum CheckKind {
     Block,
     Fact,
     Claim,
+    /// A test of an exercise, or the proof that an unsolved exercise fails one.
+    Test,
     /// Code with no block.
     Step,
     /// A `known` entry that names no check.
@@ -125,8 +127,20 @@ impl Status {
 }
 
 impl CheckKind {
-    pub const ALL: [Self; 6] =
-        [Self::Block, Self::Fact, Self::Claim, Self::Step, Self::Acknowledgement, Self::Snapshot];
+    pub const ALL: [Self; 7] = [
+        Self::Block,
+        Self::Fact,
+        Self::Claim,
+        Self::Test,
+        Self::Step,
+        Self::Acknowledgement,
+        Self::Snapshot,
+    ];
+
+    /// Whether a check of this kind goes by a name, and not by its place on the page.
+    pub fn is_named(self) -> bool {
+        matches!(self, Self::Fact | Self::Claim | Self::Test)
+    }
 }
 
 impl Check {
@@ -219,6 +233,7 @@ impl Check {
             (CheckKind::Fact, Some(table), Some(name), _) => format!("{table}: {name}"),
             (CheckKind::Fact | CheckKind::Acknowledgement, None, Some(name), _) => name.clone(),
             (CheckKind::Claim, _, Some(name), _) => format!("\"{name}\""),
+            (CheckKind::Test, _, Some(name), _) => format!("test \"{name}\""),
             (CheckKind::Snapshot, Some(table), ..) => format!("snapshot of {table}"),
             (kind, ..) if let Some(cell) = self.cell => format!("{kind} in cell {cell}"),
             (kind, _, _, Some(line)) => format!("{kind} at line {line}"),
@@ -230,7 +245,7 @@ impl Check {
     pub fn headline(&self) -> String {
         let reason = self.reason.as_deref().unwrap_or("").lines().next().unwrap_or("");
         let reason = crate::text::clip(reason, 400);
-        if matches!(self.kind, CheckKind::Fact | CheckKind::Claim) {
+        if self.kind.is_named() {
             format!("{}: {reason}", self.label())
         } else if let Some(cell) = self.cell {
             format!("cell {cell}: {reason}")

@@ -60,20 +60,21 @@ impl LessonReport {
     }
 
     fn steps(&self) -> Vec<&Check> {
-        self.checks
-            .iter()
-            .filter(|check| !matches!(check.kind, CheckKind::Fact | CheckKind::Claim))
-            .collect()
+        self.checks.iter().filter(|check| !check.kind.is_named()).collect()
     }
 
-    /// The facts and the claims, each under its heading.
+    /// The facts, the claims and the tests, each under its heading.
     fn statements(&self) -> Vec<(&'static str, Vec<&Check>)> {
         let of_kind =
             |kind| self.checks.iter().filter(|check| check.kind == kind).collect::<Vec<_>>();
-        [("Fact", of_kind(CheckKind::Fact)), ("Claim", of_kind(CheckKind::Claim))]
-            .into_iter()
-            .filter(|(_, checks)| !checks.is_empty())
-            .collect()
+        [
+            ("Fact", of_kind(CheckKind::Fact)),
+            ("Claim", of_kind(CheckKind::Claim)),
+            ("Test", of_kind(CheckKind::Test)),
+        ]
+        .into_iter()
+        .filter(|(_, checks)| !checks.is_empty())
+        .collect()
     }
 }
 

@@ -59,7 +59,7 @@ fn fault(lesson: &LessonReport, check: &Check) -> String {
         (Some(line), Some(text))
             if check.diff.is_empty()
                 && !text.trim().is_empty()
-                && check.kind != CheckKind::Claim =>
+                && !matches!(check.kind, CheckKind::Claim | CheckKind::Test) =>
         {
             let span = text.len() - text.trim_start().len()..text.trim_end().len();
             group.element(

@@ -9,12 +9,13 @@ use super::aftermath::{Marks, aftermath, marks};
 use super::evidence::may_vary;
 use super::ledger::skipped;
 use super::observe::{Examination, Observer, inventory};
-use super::shared::Request;
+use super::shared::{Request, State};
+use super::trial::run_tests;
 use super::worker::Worker;
 use super::{Folders, Tables};
-use crate::course::{Aspect, Claim, Digests, Outcome, Probe, digests};
-use crate::engine::Halted;
-use crate::page::{Language, Step};
+use crate::course::{Aspect, Claim, Digests, Entry, Outcome, Probe, Purpose, digests};
+use crate::engine::{Halted, Workbench};
+use crate::page::{Exercise, Step, Test};
 use crate::record::{Ending, EngineKind, LessonRecord, Observation, StepRun};
 
 pub struct Examined {
@@ -115,14 +116,16 @@ pub fn lesson(worker: &mut Worker, node: usize, stored: Option<LessonRecord>) ->
 pub fn experiment(worker: &mut Worker, node: usize, claim: usize) -> Result<Observation> {
     let (entry, state) = (worker.shared.entry(node), worker.shared.state_for(node, claim));
     let (engine, claim) = (worker.shared.request.engine, &entry.claims[claim]);
-    let Probe::Python(code) = &claim.probe else { bail!("this claim has no Python to run") };
+    let Some(step) = claim.step() else { bail!("this claim has no Python to run") };
     if entry.settings.has_services() {
         worker.reach(state)?;
         worker.save(state)?;
     }
+    if let Purpose::Unsolved(exercise) = claim.purpose {
+        return try_unsolved(worker, state, entry, &entry.page.exercises[exercise], &step.code);
+    }
     let source = if claim.line.is_some() { &entry.page.name } else { "<claim>" };
-    let mut steps = [Step::new(Language::Python, code.clone(), claim.line.unwrap_or(1))];
-    steps[0].is_claim = true;
+    let steps = [step];
     let has_error = |runs: &[StepRun]| runs.iter().any(|run| is_unforeseen(claim, run));
     let mut runs = worker.confirmed(state, has_error, |bench, start| {
         engine.run_steps(entry, source, &steps, bench, start)
@@ -132,6 +135,31 @@ pub fn experiment(worker: &mut Worker, node: usize, claim: usize) -> Result<Obse
         run.ending = Ending::Skipped(format!("it {lack}"));
     }
     Ok(Observation::Ran(run.into()))
+}
+
+/// Does the lesson with `code` as the exercise. Observes the first test that fails, or else none.
+fn try_unsolved(
+    worker: &mut Worker,
+    state: State,
+    entry: &Entry,
+    exercise: &Exercise,
+    code: &str,
+) -> Result<Observation> {
+    if entry.settings.has_outside_server() {
+        return Ok(Observation::Skipped(
+            "the lesson cannot start over on an outside server".into(),
+        ));
+    }
+    let (engine, mut steps) = (worker.shared.request.engine, entry.page.steps.clone());
+    exercise.solve_with(code, &mut steps);
+    let tests: Vec<Step> = exercise.tests.iter().map(Test::step).collect();
+    let attempt = |bench: &mut Workbench, start| {
+        bench.copy_data(entry)?;
+        engine.run_steps(entry, &entry.page.name, &steps, bench, start)?;
+        run_tests(engine, entry, &tests, bench, start, |run| run.ending != Ending::Finished)
+    };
+    let mut runs = worker.confirmed(state, |_| false, attempt)?;
+    Ok(Observation::Ran(runs.pop().unwrap_or_default().into()))
 }
 
 /// Whether a claim's Python ended in an error that none of its statements speaks of.

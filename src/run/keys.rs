@@ -64,7 +64,8 @@ pub fn of_questions(entry: &Entry, wanted: Claims) -> Hash {
         .map(|claim| {
             let (Probe::Python(probe) | Probe::Fact(Fact { name: probe, .. })) = &claim.probe;
             let outcomes: Vec<_> = claim.statements.iter().map(|it| &it.outcome).collect();
-            (probe, outcomes, claim.runs_before, claim.is_stated_on(&entry.page), wanted)
+            let is_stated = claim.is_stated_on(&entry.page);
+            (probe, outcomes, claim.purpose, claim.runs_before, is_stated, wanted)
         })
         .collect();
     let blocks: Vec<_> = entry

@@ -19,6 +19,7 @@ mod states;
 mod stored_states;
 mod stores;
 mod target;
+mod trial;
 mod worker;
 
 #[cfg(test)]

@@ -85,10 +85,7 @@ impl LessonRun {
         let mut checks = report.lessons.iter().flat_map(|lesson| &lesson.checks);
         let is_unguarded = engine == Engine::Script
             && run.entry.path.is_none()
-            && checks.any(|check| {
-                matches!(check.kind, CheckKind::Fact | CheckKind::Claim)
-                    && check.status == Status::Skipped
-            });
+            && checks.any(|check| check.kind.is_named() && check.status == Status::Skipped);
         let failure = if is_unguarded {
             Some(format!("{text}\nThe script engine skipped a fact or a claim of {id}."))
         } else {

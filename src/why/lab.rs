@@ -44,7 +44,7 @@ impl Setting<'_> {
         for (place, entry) in plan.entries.iter_mut().enumerate() {
             entry.is_selected = questions().any(|it| it.entry == place);
         }
-        if questions().all(|it| it.check.kind != CheckKind::Claim) {
+        if questions().all(|it| !matches!(it.check.kind, CheckKind::Claim | CheckKind::Test)) {
             options.claims = Claims::Skipped;
         }
         if let Some(python) = python {

@@ -23,6 +23,7 @@ mod python_causes;
 mod python_copies;
 mod python_course;
 mod python_examples;
+mod python_exercises;
 mod python_forking;
 mod python_grades;
 mod python_inspect;

@@ -173,6 +173,9 @@ impl Entry {
         let of_module = self.module.as_ref().map_or(&[][..], |module| &module.claims);
         self.claims = super::claims::of_page(of_module, &self.page, &retired)?;
         self.claims.extend(self.page.claims.iter().map(Claim::from_page));
+        for (place, exercise) in self.page.exercises.iter().enumerate() {
+            self.claims.extend(Claim::of_exercise(place, exercise));
+        }
 
         let settings = self.settings.clone();
         if let Some(folder) = settings.snapshot_folder()?.filter(|_| self.path.is_some()) {

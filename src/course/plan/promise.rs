@@ -44,7 +44,7 @@ impl Entry {
         let mut stated = Vec::new();
         for (index, claim) in self.claims.iter().enumerate() {
             for statement in &claim.statements {
-                let line = page.find_phrase(&statement.anchor).or(claim.line);
+                let line = claim.line_of(statement, page);
                 stated.push((line, Promise::Statement(index, claim, statement)));
             }
         }

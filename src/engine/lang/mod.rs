@@ -105,6 +105,7 @@ impl PageRun<'_> {
             }
             let interpreter = interpreters.iter_mut().find(|it| it.takes(step));
             let interpreter = interpreter.context("no interpreter takes this step")?;
+            python::save_exercise(step, self.bench)?;
             let started = Utc::now().timestamp_millis();
             let run = match step.skip.clone().map_or_else(|| clipboard.paste_into(step), Err) {
                 Ok(Pasted(step, copied)) => {

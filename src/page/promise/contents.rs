@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::exercise::Exercise;
 use super::flaw::{Parsed, flaw};
 use super::hidden::{HiddenClaim, HiddenFacts};
 use super::leftover::{NotRun, Omission, Unjudged};
@@ -26,6 +27,7 @@ pub struct Contents {
     pub omissions: Vec<Omission>,
     pub facts: Vec<HiddenFacts>,
     pub claims: Vec<HiddenClaim>,
+    pub exercises: Vec<Exercise>,
     /// The texts under `[replace]` that the page has.
     pub replaced: BTreeSet<String>,
 }

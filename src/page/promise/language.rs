@@ -54,6 +54,12 @@ const ROWS: [Row; 4] = [
 ];
 
 impl Language {
+    /// By the extension of a file's name.
+    pub fn of_file(name: &str) -> Option<Self> {
+        let (_, extension) = name.rsplit_once('.')?;
+        Self::all().find(|language| language.extension() == Some(extension))
+    }
+
     pub fn all() -> impl Iterator<Item = Self> {
         ROWS.iter().map(|row| row.language)
     }

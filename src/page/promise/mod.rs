@@ -1,6 +1,7 @@
 //! What a page is read into: steps, blocks, and what is left over.
 
 pub mod contents;
+pub mod exercise;
 pub mod flaw;
 pub mod hidden;
 pub mod kernel;

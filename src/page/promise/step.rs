@@ -28,8 +28,12 @@ pub struct Step {
     pub kernel: Option<Kernel>,
     /// The ids and times in its block are those of the author's run.
     pub has_example_values: bool,
-    /// It is the Python of a claim.
+    /// It is the Python of a claim, or of an exercise's test.
     pub is_claim: bool,
+    /// It is a hidden test, whose code no file and no message may have.
+    pub is_secret: bool,
+    /// The file of the exercise that it is the solution of.
+    pub exercise: Option<String>,
     /// It stands in the sentence above its block, which so is its own output and no earlier step's.
     pub is_inline: bool,
     /// Set-up that readers do not see.
@@ -125,6 +129,8 @@ impl Step {
             kernel: None,
             has_example_values: false,
             is_claim: false,
+            is_secret: false,
+            exercise: None,
             is_inline: false,
             hidden,
             marks,

@@ -3,6 +3,7 @@
 use super::adaptation::Adaptation;
 use super::backstop::Backstop;
 use super::directive::Directive;
+use super::exercises::{Exercises, Heading};
 use super::pairing::Pairing;
 use super::part::{Kind, Part};
 use super::sybil::{self, Order};
@@ -57,6 +58,7 @@ pub fn assemble(draft: &Draft, adaptation: &Adaptation) -> Parsed<Contents> {
     let page = &mut contents;
     let backstop = Backstop { format, announcers: &adaptation.announcers };
     let mut page_marks = Marks::default();
+    let mut exercises = Exercises::default();
     let mut other_tabs = adaptation.passed_over(draft.tabs);
     let own_kernel = format.kernel();
     let (mut pairing, mut pending) =
@@ -86,7 +88,12 @@ pub fn assemble(draft: &Draft, adaptation: &Adaptation) -> Parsed<Contents> {
                 .find(|part| !part.kind.parts_nothing())
         };
         match node.kind {
-            Kind::Comment => apply(node, backstop, &mut pairing, &mut pending, &mut page_marks)?,
+            Kind::Comment => {
+                apply(node, backstop, &mut pairing, &mut pending, &mut page_marks, &mut exercises)?
+            }
+            _ if exercises.waits_for(node) => {
+                exercises.take(node, &pending.take(), &mut pairing)?
+            }
             Kind::Hidden(language) => {
                 let step = Step::new(language, dedent(&node.text), node.span.line);
                 pairing.hide(Step { marks: node.marks.clone(), ..step }, HIDDEN_BY_ITS_SITE);
@@ -134,6 +141,7 @@ pub fn assemble(draft: &Draft, adaptation: &Adaptation) -> Parsed<Contents> {
         return flaw(line, "this directive applies to the next code or block, and none follows");
     }
     let Pairing { accounted, comment_prompts, .. } = pairing;
+    page.exercises = exercises.finish()?;
     page.unjudged.extend(backstop.unaccounted(lines, &accounted));
 
     finishing::finish(page, &page_marks, own_kernel, adaptation);
@@ -152,6 +160,7 @@ fn apply(
     pairing: &mut Pairing,
     pending: &mut Pending,
     page_marks: &mut Marks,
+    exercises: &mut Exercises,
 ) -> Parsed<()> {
     let line = comment.span.line;
     match Directive::parse(comment)? {
@@ -177,6 +186,13 @@ fn apply(
         Some(Directive::Page(more)) => page_marks.merge(&more),
         Some(Directive::Facts(facts)) => pairing.page.facts.push(facts),
         Some(Directive::Claim(claim)) => pairing.page.claims.push(claim),
+        Some(Directive::Exercise(file)) => {
+            exercises.announce(Heading { is_starter: false, file, line })?
+        }
+        Some(Directive::Starter(file)) => {
+            exercises.announce(Heading { is_starter: true, file, line })?
+        }
+        Some(Directive::Test(test)) => exercises.add_test(test)?,
         Some(Directive::Setup(language, code)) => {
             let name = recognize::file_name(&code).map(str::to_string);
             let step = Step::named(language, code, line + 1, name.as_deref())?;

@@ -2,6 +2,7 @@
 
 use super::part::Part;
 use crate::expect::{Rounding, Spacing};
+use crate::page::promise::exercise::Test;
 use crate::page::promise::flaw::{Parsed, flaw};
 use crate::page::promise::hidden::{HiddenClaim, HiddenFacts};
 use crate::page::promise::language::Language;
@@ -9,7 +10,8 @@ use crate::page::promise::marks::{Known, Marks};
 use crate::text::{closest, dedent, regex, unknown};
 
 const MARKS: [&str; 6] = ["skip", "fails", "loose", "any-order", "rounded", "known"];
-const OTHERS: [&str; 5] = ["ignore", "page", "setup", "facts", "claim"];
+const OTHERS: [&str; 9] =
+    ["ignore", "page", "setup", "facts", "claim", "exercise", "starter", "test", "hidden-test"];
 
 pub enum Directive {
     /// Applies to the next code or block.
@@ -22,6 +24,11 @@ pub enum Directive {
     Setup(Language, String),
     Facts(HiddenFacts),
     Claim(HiddenClaim),
+    /// The next fence is the solution of the exercise that has this file.
+    Exercise(String),
+    /// The next fence is what a student begins this file with.
+    Starter(String),
+    Test(Test),
 }
 
 impl Marks {
@@ -82,7 +89,9 @@ impl Directive {
         let (head, body) = inner.split_once('\n').unwrap_or((inner, ""));
         let body = dedent(body);
         let (word, rest) = first_word(head);
-        if matches!(word, "setup" | "facts" | "claim") && body.trim().is_empty() {
+        if matches!(word, "setup" | "facts" | "claim" | "test" | "hidden-test")
+            && body.trim().is_empty()
+        {
             return flaw(
                 line,
                 format!("`{word}` needs its content on the lines below, inside the comment"),
@@ -123,9 +132,45 @@ impl Directive {
                     code: body,
                 })
             }
+            ("exercise", _) => Self::Exercise(file_of_an_exercise(first_word(inner).1, line)?),
+            ("starter", _) => Self::Starter(file_of_an_exercise(first_word(inner).1, line)?),
+            ("test" | "hidden-test", _) => Self::Test(test(word, rest, body, line)?),
+            ("points", _) => {
+                return flaw(
+                    line,
+                    "`points` goes after a test's name: `test \"adds up\" points 2`",
+                );
+            }
             _ => Self::Next(Marks::parse(inner, line, &[&MARKS[..], &OTHERS].concat())?),
         }))
     }
+}
+
+fn file_of_an_exercise(words: &str, line: usize) -> Parsed<String> {
+    let name = words.trim_matches(['"', '`']).trim_start_matches("./");
+    if name.contains(char::is_whitespace) || Language::of_file(name).is_none() {
+        return flaw(line, "name one file that ends in .py, .sh or .sql, as in `exercise till.py`");
+    }
+    if !crate::files::stays_inside(name) {
+        return flaw(line, format!("the file name `{name}` leads out of the lesson's folder"));
+    }
+    Ok(name.into())
+}
+
+/// `words` follow the `keyword` on the comment's first line.
+fn test(keyword: &str, words: &str, code: String, line: usize) -> Parsed<Test> {
+    let form = regex!(r#"^"(.+)"(?:,? +points:? +([0-9]{1,6}(?:\.[0-9]+)?))?$"#);
+    let Some(parts) = form.captures(words) else {
+        let cause = format!("write `{keyword} \"its name\"`, then `points 2` if it is not worth 1");
+        return flaw(line, cause);
+    };
+    Ok(Test {
+        name: parts[1].into(),
+        is_hidden: keyword == "hidden-test",
+        points: parts.get(2).and_then(|points| points.as_str().parse().ok()).unwrap_or(1.0),
+        line: line + 1,
+        code,
+    })
 }
 
 fn first_word(text: &str) -> (&str, &str) {

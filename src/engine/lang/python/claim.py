@@ -8,7 +8,8 @@ LONGEST_VALUE = 120
 
 
 class Helper(ast.NodeTransformer):
-    def __init__(self, script: Any, watcher: Any, _options: str) -> None:
+    def __init__(self, script: Any, watcher: Any, options: str) -> None:
+        self.is_secret = options == "secret"
         self.script, self.watcher, self.source = script, watcher, ""
         self.seen: dict[str, object] = {}
 
@@ -55,6 +56,10 @@ class Helper(ast.NodeTransformer):
 
     def explain(self, text: str, names: str, *message: object) -> str:
         known = [name for name in dict.fromkeys(names.split("\n")) if name in self.seen]
+        if self.is_secret:
+            got = " and ".join(self.shown(self.seen[name]) for name in known)
+            said = "".join(str(one) for one in message) or "an assertion is false"
+            return f"{said} (it got {got})" if got else said
         values = [f"`{name}` is {self.shown(self.seen[name])}" for name in known if name != text]
         where = f", where {' and '.join(values)}" if values else ""
         return f"`{text}` is false{where}" + "".join(f" ({one})" for one in message)

@@ -88,10 +88,11 @@ impl ScriptFile {
         is_last: bool,
         bench: &mut Workbench,
     ) -> Result<usize> {
-        if let Some(mut file) = self.file.take() {
+        if let Some(mut file) = self.file.take().filter(|_| !step.is_secret) {
             file.write_all(format!("{}\n", step.code).as_bytes())
                 .with_context(|| format!("cannot save {}", self.name))?;
-            self.file = (!is_last).then_some(file);
+            // The steps that go on in an exercise's process are the page's, and stay out of its file.
+            self.file = (!is_last && step.exercise.is_none()).then_some(file);
         }
         let (_, lines) = bench.scripts.entry(self.path.clone()).or_default();
         let before = lines.len();
@@ -105,6 +106,14 @@ impl ScriptFile {
             let _ = self.root.remove_file(&self.relative);
         }
     }
+}
+
+/// Saves an exercise that does not run as a Python script, so that its tests find its file.
+pub fn save_exercise(step: &JobStep, bench: &Workbench) -> Result<()> {
+    let (Some(name), None) = (&step.exercise, &step.file) else { return Ok(()) };
+    let saved = create_inside(&bench.work(), Path::new(name))
+        .and_then(|(_, mut file)| file.write_all(format!("{}\n", step.code).as_bytes()));
+    saved.with_context(|| format!("cannot save {name}"))
 }
 
 fn create_inside(root: &Path, file: &Path) -> std::io::Result<(Dir, File)> {

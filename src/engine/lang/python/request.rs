@@ -17,7 +17,8 @@ pub fn of(step: &JobStep) -> Request<'_> {
         _ => ("script", ""),
     };
     let prelude = step.prelude.as_deref().unwrap_or("");
-    Request { mode, helper, source: step.code.clone(), prelude, ..Request::default() }
+    let options = if step.is_secret { "secret" } else { "" }.into();
+    Request { mode, helper, options, source: step.code.clone(), prelude, ..Request::default() }
 }
 
 pub fn read_reply(run: &mut StepRun, reply: &[String], step: &JobStep) {

@@ -48,6 +48,24 @@ impl Pairing<'_> {
         Ok(())
     }
 
+    /// Adds the step of an exercise, which its comment has made code whatever it looks like.
+    pub fn take_solution(&mut self, step: Step, node: &Part, marks: &Marks) {
+        self.start_code();
+        self.accounted.push(node.extent());
+        self.accounted.extend(node.stored.as_ref().map(|it| it.span.line..=it.last_line()));
+        self.prose.clear();
+        self.foretold = None;
+        let mut step = self.placed(step, node, marks);
+        step.marks.merge(&node.marks);
+        if step.written_block().is_some() {
+            self.settle();
+            self.page.steps.push(step);
+            self.gap = Gap::Break;
+        } else {
+            self.wait(step);
+        }
+    }
+
     fn code_step(
         &self,
         node: &Part,
