@@ -28,12 +28,16 @@ pub struct StepRun {
     /// As a student would see it.
     pub raw_stderr: String,
     pub ending: Ending,
+    /// Where Python was when it raised or was interrupted, the outermost first.
+    pub frames: Vec<Frame>,
     /// `$?` after a shell step. It is 1 after a `grep` that found nothing, which is no crash.
     pub status: i32,
     /// It read from the keyboard, and got nothing, or a line that may not be meant as an answer.
     pub reads_input: bool,
     /// It asked, and got an answer that its block shows.
     pub was_answered: bool,
+    /// What Python's `input` asked, each with what was typed.
+    pub answers: Vec<(String, String)>,
     /// A line of its block was typed, which may as well be false output.
     pub has_guessed_answer: bool,
     pub is_forked: bool,
@@ -87,6 +91,16 @@ pub struct Exception {
     pub line: Option<usize>,
     /// The outermost one.
     pub statement_line: Option<usize>,
+}
+
+/// One place in a traceback.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Frame {
+    /// As the code sees it.
+    pub file: String,
+    pub line: usize,
+    /// The line that its step gives it, if the file was saved from one of the run's steps.
+    pub step_line: Option<usize>,
 }
 
 /// One time that a statement ran whose comment gives a value.

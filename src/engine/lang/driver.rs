@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::{LEFT_CHILDREN, PageRun, notes, point_at_pages};
+use super::{LEFT_CHILDREN, PageRun, frames_in, notes, point_at_pages};
 use crate::engine::JobStep;
 use crate::engine::launch::{Captured, KEYBOARD, Keyboard, Process, describe_exit, hex};
 use crate::engine::wording::StepWording;
@@ -83,6 +83,8 @@ impl Driver {
                 Some(format!("{}:{column}:{id}", request.lines_before + row + 1))
             })
             .collect();
+        let answers = wording.0.answers.iter().flat_map(|(question, answer)| [question, answer]);
+        let answers: Vec<String> = answers.map(|text| text.replace('\n', "\r")).collect();
         let mut bytes = std::mem::take(&mut self.greeting);
         bytes.extend(hex::encode(&[
             request.mode,
@@ -90,6 +92,7 @@ impl Driver {
             &request.lines_before.to_string(),
             &watches.join(" "),
             wording.transcript(),
+            &answers.join("\n"),
             &request.source,
             request.helper,
             &request.options,
@@ -107,8 +110,10 @@ impl Driver {
         let (stderr, frames) = point_at_pages(&raw_stderr, page.wording.source, page.bench);
         let reply =
             captured.reply.as_deref().map(|line| self.process.fields(line)).unwrap_or_default();
-        let notes::Split { printed, watched, displays, was_answered, is_unanswered, .. } =
-            notes::split(&captured.stdout, &self.process);
+        let notes::Split {
+            printed, watched, displays, answers, was_answered, is_unanswered, ..
+        } = notes::split(&captured.stdout, &self.process);
+        let last_words = String::from_utf8_lossy(&captured.last_words);
         let run = StepRun {
             output: Output::from_bytes(&printed),
             watched,
@@ -118,6 +123,8 @@ impl Driver {
             is_forked: self.process.is_forked,
             reads_input: is_unanswered || keyboard.was_read(&raw_stderr),
             was_answered,
+            answers,
+            frames: frames_in(&last_words, page.wording.source, page.bench),
             ends_session: self.is_gone && !request.is_last,
             raw_stderr,
             stderr,

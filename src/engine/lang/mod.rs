@@ -23,7 +23,7 @@ use crate::page::Language;
 use crate::record::{Ending, StepRun};
 use clipboard::{Clipboard, Pasted};
 use prelude::PreludeFailed;
-use python::point_at_pages;
+use python::{frames_in, point_at_pages};
 
 const LEFT_CHILDREN: &str = "it left a background process running, which was stopped";
 
@@ -107,7 +107,7 @@ impl PageRun<'_> {
             let interpreter = interpreter.context("no interpreter takes this step")?;
             python::save_exercise(step, self.bench)?;
             let started = Utc::now().timestamp_millis();
-            let run = match step.skip.clone().map_or_else(|| clipboard.paste_into(step), Err) {
+            let mut run = match step.skip.clone().map_or_else(|| clipboard.paste_into(step), Err) {
                 Ok(Pasted(step, copied)) => {
                     StepRun { copied, ..interpreter.run(index, &step, self, runs)? }
                 }
@@ -115,6 +115,9 @@ impl PageRun<'_> {
             };
             self.bench.check_running(self.wording.lesson)?;
             clipboard.copy_from(step, &run, self.bench);
+            if run.frames.is_empty() {
+                run.frames = frames_in(&run.raw_stderr, self.wording.source, self.bench);
+            }
             runs.push(StepRun { ran_ms: started..Utc::now().timestamp_millis() + 1, ..run });
         }
         Ok(())

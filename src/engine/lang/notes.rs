@@ -13,6 +13,7 @@ pub struct Split {
     pub watched: Vec<Watched>,
     pub displays: Vec<Display>,
     pub was_answered: bool,
+    pub answers: Vec<(String, String)>,
     /// It asked for something, and the block does not say for sure what is typed.
     pub is_unanswered: bool,
     /// Nothing shows that the line which it was given is an answer.
@@ -44,7 +45,12 @@ pub fn split(mut bytes: &[u8], process: &Process) -> Split {
         match event.as_str() {
             "begin" => begun.push((id, printed.len())),
             "clear" => (printed, displays, begun, last_end) = Default::default(),
-            "answered" => split.was_answered = true,
+            "answered" => {
+                split.was_answered = true;
+                if let [question, answer] = values {
+                    split.answers.push((question.clone(), answer.clone()));
+                }
+            }
             "unanswered" => split.is_unanswered = true,
             "guessed" => split.is_guessed = true,
             "show" => {

@@ -112,6 +112,8 @@ class Typist:
         self.ask, self.watcher = input, watcher
         self.lines: list[str] = []
         self.is_at_a_prompt = False
+        # A student may word the questions otherwise, so these are the page's, each with its answer.
+        self.given: list[str] = []
 
     def answer(self, prompt: str) -> "str | None":
         """The rest of the next line that starts as the prompt ends."""
@@ -119,11 +121,15 @@ class Typist:
         for index, line in enumerate(self.lines):
             if line.startswith(question) or line == question.rstrip():
                 del self.lines[: index + 1]
-                self.watcher.note("answered", "0")
+                self.watcher.note("answered", "0", prompt, line[len(question) :])
                 return line[len(question) :]
         return None
 
     def __call__(self, prompt: object = "") -> str:
+        if self.given and sys.stdin is sys.__stdin__:
+            question, typed = self.given.pop(0), self.given.pop(0)
+            print(question.replace("\r", "\n") + typed)
+            return typed
         # With no question to go by, only the line right under a `>>>` is surely typed.
         is_sure = str(prompt).rpartition("\n")[2].strip() or self.is_at_a_prompt
         answer = self.answer(str(prompt)) if is_sure and sys.stdin is sys.__stdin__ else None
@@ -217,10 +223,11 @@ def serve() -> int:
     on_interrupt = _signal.default_int_handler
     with requests, replies:
         for request in requests:
-            mode, is_last, lines_before, watches, block, source, *rest = decode(request)
+            mode, is_last, lines_before, watches, block, given, source, *rest = decode(request)
             helper, options, prelude = rest
             typist.lines, typist.is_at_a_prompt = block.splitlines(), mode == "prompt"
-            if "input(" in source and builtins.input is typist.ask:
+            typist.given += given.split("\n") if given else []
+            if (given or "input(" in source) and builtins.input is typist.ask:
                 vars(builtins)["input"] = typist
             try:
                 _signal.signal(_signal.SIGINT, on_interrupt)

@@ -59,6 +59,8 @@ pub struct Captured {
     pub exit: Option<i32>,
     /// The limit at which it was interrupted or killed.
     pub limit: Option<String>,
+    /// The end of what it printed to stderr once it was interrupted, such as a traceback.
+    pub last_words: Vec<u8>,
     is_killed: bool,
     /// Some of its children were still running when it ended.
     pub left_children: bool,
@@ -166,6 +168,7 @@ impl Process {
             self.kill();
             let _ = self.wait(&mut captured, true, LAST_WORDS);
         }
+        captured.last_words = self.take(1).0;
         (self.unread, self.markers) = Default::default();
         captured
     }
@@ -208,11 +211,11 @@ impl Process {
         }
     }
 
-    /// Past a limit, only the reply is looked for, and the output is dropped.
+    /// Past a limit, the reply is looked for, and only the end of the output is kept.
     fn add(&mut self, stream: usize, bytes: Vec<u8>, is_past_a_limit: bool) -> Result<(), String> {
         if is_past_a_limit && self.markers[stream].is_none() {
-            let printed = self.printed(stream);
-            self.unread[stream].drain(..printed);
+            let dropped = self.printed(stream).saturating_sub(KEPT_PAST_A_LIMIT);
+            self.unread[stream].drain(..dropped);
         }
         let from = self.printed(stream);
         self.unread[stream].extend(bytes);

@@ -41,6 +41,8 @@ pub struct Step {
     pub marks: Marks,
     pub block: Option<Block>,
     pub values: Vec<CommentValue>,
+    /// For a student's code: what the page's code asked, each with the answer to type, in their order.
+    pub answers: Vec<(String, String)>,
     /// What its code copies from a block, each after the place of the last step above to show it.
     pub copies: Vec<(usize, Copied)>,
     /// The code comes from another file, which the page names at `line`.
@@ -136,6 +138,7 @@ impl Step {
             marks,
             block,
             values,
+            answers: Vec::new(),
             copies: Vec::new(),
             is_included,
             margin,

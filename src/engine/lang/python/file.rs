@@ -5,11 +5,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
 use cap_std::fs::{Dir, File, OpenOptions};
+use regex::{Captures, Regex};
 
 use crate::engine::JobStep;
 use crate::engine::Workbench;
 use crate::engine::wording::StepWording;
 use crate::files::Mount;
+use crate::record::Frame;
 use crate::text::regex;
 
 pub struct ScriptFile {
@@ -125,23 +127,38 @@ fn create_inside(root: &Path, file: &Path) -> std::io::Result<(Dir, File)> {
     Ok((root, file))
 }
 
+fn frame_pattern() -> &'static Regex {
+    regex!(r#"File "([^"\n]+)", line ([0-9]+)"#)
+}
+
+/// The page and the line that a frame stands for, if a step saved its file.
+fn on_its_page<'a>(frame: &Captures, bench: &'a Workbench) -> Option<(&'a str, usize)> {
+    let (source, lines) = bench.scripts.get(&bench.seen.work.join(&frame[1]))?;
+    let index = frame[2].parse::<usize>().ok()?.saturating_sub(1);
+    Some((source, *lines.get(index).or(lines.last())?))
+}
+
 /// Rewrites a traceback's frames to the pages' lines. Also returns those that are on `page`.
 pub fn point_at_pages(stderr: &str, page: &str, bench: &Workbench) -> (String, Vec<usize>) {
     let mut frames = Vec::new();
-    let rewritten = regex!(r#"File "([^"\n]+)", line ([0-9]+)"#).replace_all(
-        stderr,
-        |frame: &regex::Captures| {
-            let place =
-                bench.scripts.get(&bench.seen.work.join(&frame[1])).and_then(|(source, lines)| {
-                    let index = frame[2].parse::<usize>().ok()?.saturating_sub(1);
-                    Some((source, *lines.get(index).or(lines.last())?))
-                });
-            let Some((source, line)) = place else { return frame[0].to_string() };
-            if source == page {
-                frames.push(line);
-            }
-            format!("File \"{source}\", line {line}")
-        },
-    );
+    let rewritten = frame_pattern().replace_all(stderr, |frame: &Captures| {
+        let Some((source, line)) = on_its_page(frame, bench) else { return frame[0].to_string() };
+        if source == page {
+            frames.push(line);
+        }
+        format!("File \"{source}\", line {line}")
+    });
     (rewritten.into_owned(), frames)
+}
+
+/// The innermost frames of the tracebacks in `stderr`. `page` is the source of the steps that ran.
+pub fn frames_in(stderr: &str, page: &str, bench: &Workbench) -> Vec<Frame> {
+    const MOST: usize = 200;
+    let read = |frame: Captures| {
+        let saved = on_its_page(&frame, bench).filter(|(source, _)| *source == page);
+        let step_line = saved.map(|(_, line)| line);
+        Some(Frame { file: frame[1].into(), line: frame[2].parse().ok()?, step_line })
+    };
+    let mut frames: Vec<Frame> = frame_pattern().captures_iter(stderr).filter_map(read).collect();
+    frames.split_off(frames.len().saturating_sub(MOST))
 }

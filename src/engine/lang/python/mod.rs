@@ -12,7 +12,7 @@ use std::rc::Rc;
 
 use anyhow::Result;
 
-pub use file::{point_at_pages, save_exercise};
+pub use file::{frames_in, point_at_pages, save_exercise};
 
 use super::driver::Request;
 use super::{Interpreter, PageRun, prelude};
