@@ -13,6 +13,7 @@ mod metadata;
 mod parquet_file;
 mod partitions;
 mod projection;
+mod reruns;
 mod rows;
 mod scan;
 mod schema;
@@ -56,6 +57,7 @@ pub struct Warehouse {
     /// The name of a table that is seen at an earlier metadata file, and that file.
     earlier: Option<(String, String)>,
     hides_strays: bool,
+    hides_reruns: bool,
 }
 
 /// Where the list of tables comes from.
@@ -173,7 +175,7 @@ impl Warehouse {
     fn load(files: Rc<Files>, source: impl Into<Rc<Source>>) -> Result<Self> {
         let source = source.into();
         let catalog = source.read()?.into();
-        Ok(Self { catalog, source, files, earlier: None, hides_strays: false })
+        Ok(Self { catalog, source, files, earlier: None, hides_strays: false, hides_reruns: false })
     }
 
     /// Reads the catalog again. Iceberg never changes a file, so those already read are not.
@@ -184,6 +186,11 @@ impl Warehouse {
     /// Leaves files that no metadata names out of [`Table::files`].
     pub(crate) fn without_strays(self) -> Self {
         Self { hides_strays: true, ..self }
+    }
+
+    /// A view in which writes that were only made again count once. See [`Table::reruns`].
+    pub(crate) fn without_reruns(&self) -> Self {
+        Self { hides_reruns: true, ..self.clone() }
     }
 
     /// A view in which `table` is as one of its metadata files has it.
@@ -254,6 +261,10 @@ impl Warehouse {
             Some((table, file)) if *table == row.name() => file.clone(),
             _ => row.metadata_location.clone(),
         };
-        Table::load(self.files.clone(), row.name(), location, self.hides_strays)
+        let mut table = Table::load(self.files.clone(), row.name(), location, self.hides_strays)?;
+        if self.hides_reruns {
+            table.hidden_snapshots = table.reruns();
+        }
+        Ok(table)
     }
 }

@@ -56,6 +56,8 @@ pub struct Table {
     pub(super) metadata: Rc<Metadata>,
     pub(super) source: Rc<Files>,
     pub(super) hides_strays: bool,
+    /// The ids of those that its history and its list of snapshots leave out.
+    pub(super) hidden_snapshots: Vec<i64>,
     pinned: Option<i64>,
     /// A branch is read with today's schema, and any other snapshot with that of its time.
     is_on_a_branch: bool,
@@ -74,6 +76,7 @@ impl Table {
             location,
             source,
             hides_strays,
+            hidden_snapshots: Vec::new(),
             pinned: None,
             is_on_a_branch: false,
         })
@@ -129,6 +132,11 @@ impl Table {
 
     pub(crate) fn uuid(&self) -> Option<&str> {
         self.metadata.table_uuid.as_deref()
+    }
+
+    /// When its metadata file was written, in milliseconds since 1970.
+    pub(crate) fn updated_ms(&self) -> i64 {
+        self.metadata.last_updated_ms
     }
 
     pub(crate) fn format_version(&self) -> u8 {
@@ -190,7 +198,8 @@ impl Table {
     }
 
     fn snapshot_by_id(&self, id: i64) -> Option<Snapshot> {
-        let snapshot = self.metadata.snapshot(id)?;
+        let snapshot =
+            self.metadata.snapshot(id).filter(|_| !self.hidden_snapshots.contains(&id))?;
         let mut summary = snapshot.summary.clone();
         let operation = match summary.remove("operation").as_deref() {
             Some("append") => Operation::Append,
