@@ -66,7 +66,7 @@ pub struct Page {
     pub replaced: BTreeSet<String>,
     /// Its groups of tabs.
     pub tabs: Vec<Vec<Tab>>,
-    format: Arc<dyn Format>,
+    pub(super) format: Arc<dyn Format>,
     folders: Folders,
     adaptation: Arc<Adaptation>,
     pub(super) parts: Arc<Nodes<Kind>>,

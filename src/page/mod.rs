@@ -11,6 +11,7 @@ mod phrase;
 mod promise;
 mod reading;
 mod source;
+mod student_copy;
 
 #[cfg(test)]
 mod tests;
@@ -19,7 +20,7 @@ pub use document::{Origin, Page};
 pub use format::markdown::fenced;
 pub use format::{extensions, is_recorded};
 pub use markup::format::{Change, Printed, Tab};
-pub use promise::exercise::{Exercise, Test};
+pub use promise::exercise::{Exercise, Test, bare_lines};
 pub use promise::hidden::{HiddenClaim, HiddenFacts};
 pub use promise::kernel::Kernel;
 pub use promise::language::Language;

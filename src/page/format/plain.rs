@@ -33,6 +33,10 @@ impl Format for Plain {
         edit::replace_blocks(source, changes, edit::set_first_text_apart)
     }
 
+    fn code(&self, _tag: &str, code: &str) -> String {
+        code.into()
+    }
+
     fn has_fences(&self) -> bool {
         false
     }

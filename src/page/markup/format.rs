@@ -72,6 +72,19 @@ pub trait Format: Send + Sync + std::fmt::Debug {
         Vec::new()
     }
 
+    /// `code` as this format shows it.
+    fn code(&self, tag: &str, code: &str) -> String;
+
+    /// The file in which each of the page's lines has a new text, or is gone.
+    fn with_lines(&self, lines: &[Option<String>], _source: &str) -> String {
+        self.as_text(lines)
+    }
+
+    /// The same page as text to read.
+    fn as_text(&self, lines: &[Option<String>]) -> String {
+        lines.iter().flatten().flat_map(|line| [line, "\n"]).collect()
+    }
+
     /// For the backstop: whether a line starts code or output, by its looks alone.
     fn opener(&self, line: &str) -> Option<Opener>;
 

@@ -28,13 +28,13 @@ pub struct Test {
 impl Exercise {
     /// Whether the page is a student's copy, which has no solution.
     pub fn is_withheld(&self) -> bool {
-        bare_code(&self.solution).is_empty()
+        bare_lines(&self.solution).is_empty()
     }
 
     /// Whether `code` is empty, or is the starter but for comments and blank space.
     pub fn is_untouched(&self, code: &str) -> bool {
-        let code = bare_code(code);
-        code.is_empty() || self.starter.as_ref().is_some_and(|starter| bare_code(starter) == code)
+        let code = bare_lines(code);
+        code.is_empty() || self.starter.as_ref().is_some_and(|starter| bare_lines(starter) == code)
     }
 
     /// Puts `code` in the place of the solution among a page's `steps`.
@@ -54,8 +54,9 @@ impl Test {
     }
 }
 
-/// `code` without its blank space, and without the lines that are only a comment.
-pub fn bare_code(code: &str) -> String {
-    let is_code = |line: &&str| !line.starts_with('#') && !line.starts_with("--");
-    code.lines().map(str::trim).filter(is_code).flat_map(str::split_whitespace).collect()
+/// The lines of `code` without their blank space, and without those that are only a comment.
+pub fn bare_lines(code: &str) -> Vec<String> {
+    let is_code =
+        |line: &String| !line.is_empty() && !line.starts_with('#') && !line.starts_with("--");
+    code.lines().map(|line| line.split_whitespace().collect()).filter(is_code).collect()
 }

@@ -68,6 +68,10 @@ impl Format for Markdown {
         tabs::groups(lines, nodes)
     }
 
+    fn code(&self, tag: &str, code: &str) -> String {
+        fenced(tag, code)
+    }
+
     fn has_fences(&self) -> bool {
         true
     }

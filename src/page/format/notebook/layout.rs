@@ -121,7 +121,7 @@ fn foreign_kernel(metadata: &Value) -> Option<Kernel> {
 }
 
 /// Python writes `NaN` and `Infinity`, and Jupyter reads them. Every other byte keeps its place.
-fn with_numbers_that_json_lacks_quoted(source: &str) -> Cow<'_, str> {
+pub fn with_numbers_that_json_lacks_quoted(source: &str) -> Cow<'_, str> {
     if !regex!(r"[:,\[]\s*(?:NaN|-?Infinity)\s*[,\]}]").is_match(source) {
         return source.into();
     }

@@ -3,6 +3,7 @@
 mod cell;
 mod edit;
 mod layout;
+mod rewrite;
 mod written;
 
 use serde_json::Value;
@@ -69,6 +70,18 @@ impl Format for Notebook {
 
     fn kernel(&self) -> Option<Kernel> {
         Some(self.0.kernel.clone().unwrap_or_else(Kernel::ipython))
+    }
+
+    fn with_lines(&self, lines: &[Option<String>], source: &str) -> String {
+        rewrite::as_notebook(&self.0, lines, source)
+    }
+
+    fn as_text(&self, lines: &[Option<String>]) -> String {
+        rewrite::as_markdown(&self.0, lines)
+    }
+
+    fn code(&self, tag: &str, code: &str) -> String {
+        Markdown.code(tag, code)
     }
 
     fn has_fences(&self) -> bool {

@@ -46,6 +46,11 @@ impl Format for Rst {
         tabs::groups(lines, nodes)
     }
 
+    fn code(&self, tag: &str, code: &str) -> String {
+        let body = code.lines().map(|line| format!("\n{}{line}", " ".repeat(indent::BODY)));
+        format!(".. code-block:: {tag}\n{}", String::from_iter(body))
+    }
+
     fn has_fences(&self) -> bool {
         true
     }

@@ -1,0 +1,52 @@
+//! A notebook whose cells have new lines, as a file or as text to read.
+
+use serde_json::{Value, json};
+
+use super::cell::{Cell, promised};
+use super::layout::{Layout, with_numbers_that_json_lacks_quoted};
+use crate::expect::rich::{error_text, joined};
+use crate::page::format::markdown::fenced;
+
+pub fn as_notebook(layout: &Layout, lines: &[Option<String>], source: &str) -> String {
+    // It was parsed once when the notebook was read, and so is sound.
+    let mut notebook: Value =
+        serde_json::from_str(&with_numbers_that_json_lacks_quoted(source)).unwrap_or_default();
+    notebook["cells"] = layout.cells.iter().map(|cell| rewritten(cell, lines)).collect();
+    format!("{notebook:#}\n")
+}
+
+pub fn as_markdown(layout: &Layout, lines: &[Option<String>]) -> String {
+    let language = layout.kernel.as_ref().map_or("python", |kernel| &kernel.language);
+    let mut parts = Vec::new();
+    for cell in layout.cells.iter().map(|cell| rewritten(cell, lines)) {
+        let (source, output) = (joined(&cell["source"]), promised(&cell));
+        if source.trim().is_empty() {
+            continue;
+        }
+        parts.push(if cell["cell_type"] == "code" { fenced(language, &source) } else { source });
+        parts.extend(
+            (!output.is_empty()).then(|| format!("Output:\n\n{}", fenced("text", &output))),
+        );
+    }
+    parts.join("\n\n") + "\n"
+}
+
+fn rewritten(cell: &Cell, lines: &[Option<String>]) -> Value {
+    let mut json = cell.json();
+    let old = joined(&json["source"]).replace("\r\n", "\n");
+    let own = lines.iter().skip(cell.line - 1).take(old.split('\n').count());
+    let new = own.flatten().cloned().collect::<Vec<_>>().join("\n");
+    if new != old {
+        json["source"] = new.split_inclusive('\n').collect();
+        if json["cell_type"] == "code" {
+            (json["outputs"], json["execution_count"]) = (json!([]), Value::Null);
+        }
+    }
+    // A traceback quotes code, which may be that of a cell that is gone.
+    for output in json.get_mut("outputs").and_then(Value::as_array_mut).into_iter().flatten() {
+        if output["output_type"] == "error" {
+            output["traceback"] = json!([error_text(output)]);
+        }
+    }
+    json
+}
