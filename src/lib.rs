@@ -26,6 +26,7 @@ pub mod testing;
 mod grade;
 
 mod adopt;
+mod handout;
 mod student;
 mod update;
 mod why;

@@ -14,6 +14,7 @@ mod service;
 mod session;
 mod settings;
 mod spark;
+mod spoilers;
 mod toml_file;
 
 use std::collections::BTreeSet;
@@ -35,6 +36,7 @@ pub use service::{Service, ServiceKind, is_bucket_name};
 pub use session::Session;
 pub use settings::{Allowed, Settings, Sql, SqlEngine, parse_day};
 pub use spark::Spark;
+pub use spoilers::Spoilers;
 
 use crate::text;
 

@@ -1,0 +1,73 @@
+//! Tells a file that would give away a solution or a hidden test.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::Plan;
+use crate::page::{Encoding, MOST_BYTES, bare_lines, is_recorded};
+use crate::text::is_among;
+
+/// These hold earlier or compiled forms of a course's files, in which no text can be looked for.
+const BY_PRODUCTS: &str = ".git __pycache__ .ipynb_checkpoints";
+
+#[derive(Default)]
+pub struct Spoilers {
+    /// Each exercise's file, with the bare lines of its solution.
+    solutions: Vec<(String, Vec<String>)>,
+    /// The name of each hidden test.
+    tests: Vec<String>,
+}
+
+impl Spoilers {
+    pub fn of(plan: &Plan) -> Self {
+        let mut all = Self::default();
+        let exercises = plan.entries.iter().flat_map(|entry| &entry.page.exercises);
+        for exercise in exercises.filter(|exercise| !exercise.is_withheld()) {
+            all.solutions.push((exercise.file.clone(), bare_lines(&exercise.solution)));
+            let hidden = exercise.tests.iter().filter(|test| test.is_hidden);
+            all.tests.extend(hidden.map(|test| test.name.clone()));
+        }
+        all
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.solutions.is_empty()
+    }
+
+    /// Whether the file at `path` may give something away. `inside` is its path in its course or bench.
+    pub fn may_be_in(&self, path: &Path, inside: &Path) -> bool {
+        let is_by_product =
+            inside.iter().any(|part| is_among(&part.to_string_lossy(), BY_PRODUCTS))
+                || inside.extension().is_some_and(|end| end == "snap");
+        let text = || {
+            path.metadata().ok().filter(|found| found.is_file() && found.len() <= MOST_BYTES)?;
+            Some(Encoding::decode(&std::fs::read(path).ok()?).ok()?.0)
+        };
+        !self.is_empty()
+            && (is_by_product || text().is_some_and(|text| self.found_in(&text, inside).is_some()))
+    }
+
+    /// What the `text` of the file `name` gives away.
+    pub fn found_in(&self, text: &str, name: &Path) -> Option<String> {
+        let notebook =
+            is_recorded(&name.to_string_lossy()).then(|| serde_json::from_str(text).ok());
+        let text = notebook.flatten().map_or(text.into(), |notebook| strings_of(&notebook));
+        let unquoted = text.lines().map(|line| line.trim_start_matches(['>', ' ']));
+        let lines = bare_lines(&unquoted.collect::<Vec<_>>().join("\n"));
+        let has = |solution: &[String]| lines.windows(solution.len()).any(|it| it == solution);
+        let solution = self.solutions.iter().find(|(_, solution)| has(solution));
+        let test = self.tests.iter().find(|name| text.contains(&format!("hidden-test \"{name}\"")));
+        (solution.map(|(file, _)| format!("the solution of {file}")))
+            .or(test.map(|name| format!("the hidden test \"{name}\"")))
+    }
+}
+
+fn strings_of(json: &Value) -> String {
+    match json {
+        Value::String(text) => format!("{text}\n"),
+        Value::Array(items) => items.iter().map(strings_of).collect(),
+        Value::Object(fields) => fields.values().map(strings_of).collect(),
+        _ => String::new(),
+    }
+}
