@@ -52,7 +52,7 @@ impl Installation {
             )
         };
         let done = Command::new(program)
-            .args(["-E", "-X", "utf8", "-c", DESCRIBE])
+            .args(["-E", "-B", "-X", "utf8", "-c", DESCRIBE])
             .stdin(Stdio::null())
             .output()
             .with_context(advice)?;

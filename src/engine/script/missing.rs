@@ -1,5 +1,8 @@
 //! The packages that a course requires, and that the Python which the user named does not have.
 
+use pep508_rs::VersionOrUrl;
+
+use super::Needs;
 use crate::course::requirements::{Named, Requirement, Requirements};
 use crate::engine::environment::{Installation, plain_name};
 use crate::record::{Ending, StepRun};
@@ -19,6 +22,27 @@ pub fn packages(requirements: &Requirements, python: &Installation) -> Vec<Strin
     let installed = python.packages();
     required.retain(|name| !installed.contains_key(name));
     required
+}
+
+/// Whether a Python surely has all that a lesson needs, in versions that the course allows.
+pub fn is_nothing(needs: &Needs, python: &Installation) -> bool {
+    let installed = python.packages();
+    let is_met = |requirement: &Requirement| {
+        let Some(Named { name, version_or_url, .. }) = requirement.named() else { return false };
+        let version = installed.get(name.as_ref()).map(|version| version.parse());
+        match (version_or_url, version) {
+            (Some(VersionOrUrl::VersionSpecifier(allowed)), Some(Ok(it))) => allowed.contains(&it),
+            (None, _) | (_, None) => true,
+            _ => false,
+        }
+    };
+    // Nothing in an environment shows the day whose releases it has.
+    let is_dated = needs.as_of.is_some()
+        && !needs.requirements.names().iter().all(|name| needs.requirements.pins(name));
+    !is_dated
+        && needs.requirements.list.iter().all(is_met)
+        && packages(&needs.requirements, python).is_empty()
+        && needs.tools.iter().all(|tool| installed.contains_key(*tool))
 }
 
 /// The one of the `missing` packages that a step's error says it could not find.

@@ -67,6 +67,17 @@ pub struct Script {
     known_pythons: programs::KnownPythons,
 }
 
+impl ScriptOptions {
+    /// Whether the Python that they name can run these lessons with nothing installed.
+    pub fn has_all_for(&self, entries: &[&Entry]) -> bool {
+        let python = Installation::find(self.python.as_deref());
+        python.and_then(|program| Installation::describe(&program)).is_ok_and(|python| {
+            let mut needs = entries.iter().filter_map(|entry| Needs::of(entry, self));
+            needs.all(|needs| missing::is_nothing(&needs, &python))
+        })
+    }
+}
+
 impl Script {
     pub fn new(options: ScriptOptions, progress: Progress) -> Self {
         Self {
