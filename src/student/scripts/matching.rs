@@ -1,0 +1,209 @@
+//! Decides which of a student's files stands for each file that a lesson wants.
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+
+use super::given::is_marked;
+use super::own::{OwnCode, Source, is_old_copy};
+use super::wanted::{Kind, Wanted, wanted};
+use crate::course::Lesson;
+use crate::page::{Language, bare_lines, is_recorded};
+use crate::student::StudentFolder;
+use crate::text::{has_word, regex};
+
+/// A file with so many in a hundred of the words of a page's script may be that script.
+const LIKE_THE_PAGE: usize = 60;
+
+/// The files that stand for some of a page's code, in the order that they run in.
+pub struct Part {
+    pub wanted: Wanted,
+    pub sources: Vec<Source>,
+}
+
+#[derive(Default)]
+pub struct Found {
+    pub parts: Vec<Part>,
+    pub missing: Vec<Wanted>,
+    /// Which files were taken for others.
+    pub notes: Vec<String>,
+}
+
+impl Found {
+    /// `chosen` are the files that the student has named with `--file`.
+    pub fn of(
+        student: &StudentFolder,
+        own: &OwnCode,
+        lesson: &Lesson,
+        chosen: &[Source],
+    ) -> Result<Self> {
+        let mut found = Self::default();
+        for wanted in wanted(student.course.entry(lesson)) {
+            let mut source = own.by_name(&wanted, student)?;
+            // A teacher cannot be asked which file is meant.
+            if source.is_none() && student.is_handed_in {
+                source = own.by_content(&wanted, student);
+            }
+            match source {
+                Some(source) => found.add(wanted, source),
+                None => found.missing.push(wanted),
+            }
+        }
+        found.choose(chosen)?;
+        for Part { wanted, sources } in &found.parts {
+            let others = sources.iter().filter(|it| !wanted.names.contains(&it.name));
+            found
+                .notes
+                .extend(others.map(|it| format!("{} was taken for {}.", it.name, wanted.name())));
+        }
+        Ok(found)
+    }
+
+    /// One file may hold several of the page's scripts, and then runs once.
+    fn add(&mut self, wanted: Wanted, source: Source) {
+        let holds_it = |part: &&mut Part| {
+            part.sources[0].path == source.path && part.wanted.kind != Kind::Exercise
+        };
+        match self.parts.iter_mut().find(holds_it).filter(|_| wanted.kind != Kind::Exercise) {
+            Some(part) => {
+                part.wanted.steps.extend(wanted.steps);
+                part.wanted.steps.sort_unstable();
+            }
+            None => self.parts.push(Part { wanted, sources: vec![source] }),
+        }
+    }
+
+    /// Each file stands for what has its name, or else for the code that is most like its own.
+    fn choose(&mut self, chosen: &[Source]) -> Result<()> {
+        let mut own: Vec<Part> = Vec::new();
+        for source in chosen {
+            let code = source.code();
+            let all =
+                self.missing.iter().chain(self.parts.iter().chain(&own).map(|part| &part.wanted));
+            let fit = |wanted: &&Wanted| {
+                let is_missing = self.missing.iter().any(|it| it.name() == wanted.name());
+                let is_needed = is_missing && wanted.kind != Kind::Unnamed;
+                (
+                    wanted.has_the_name_of(&source.name),
+                    wanted.may_be(&code),
+                    is_needed,
+                    wanted.likeness(&code),
+                )
+            };
+            let best = all
+                .filter(|wanted| wanted.is_in_the_language_of(&source.name))
+                .max_by_key(fit)
+                .cloned();
+            ensure!(best.is_some(), "{}: this lesson has no code in its language", source.name);
+            let Some(wanted) = best else { continue };
+            self.missing.retain(|it| it.name() != wanted.name());
+            self.parts.retain(|part| part.wanted.name() != wanted.name());
+            match own.iter_mut().find(|part| part.wanted.name() == wanted.name()) {
+                Some(part) => part.sources.push(source.clone()),
+                None => own.push(Part { wanted, sources: vec![source.clone()] }),
+            }
+        }
+        self.parts.extend(own);
+        // A file under a name of its own may also hold the scripts that no other file stands for.
+        for wanted in std::mem::take(&mut self.missing) {
+            let holds_it = |source: &&Source| {
+                wanted.is_in_the_language_of(&source.name) && wanted.may_be(&source.code())
+            };
+            match chosen.iter().find(holds_it) {
+                Some(source) => self.add(wanted, source.clone()),
+                None => self.missing.push(wanted),
+            }
+        }
+        Ok(())
+    }
+}
+
+impl OwnCode {
+    /// The file that has the page's name for it, in its place or in another folder.
+    pub fn by_name(&self, wanted: &Wanted, student: &StudentFolder) -> Result<Option<Source>> {
+        let in_place = wanted.names.iter().find_map(|name| self.in_place(name));
+        let in_place = in_place.map(|name| self.read(&name)).transpose()?;
+        let is_begun = |source: &Source| {
+            !is_marked(&source.text) && !student.course.is_untouched(wanted.name(), &source.text)
+        };
+        if in_place.as_ref().is_some_and(is_begun) {
+            return Ok(in_place);
+        }
+        let namesakes = self.names.iter().filter(|name| wanted.has_the_name_of(name));
+        // Another project may have a file of that name too, which must not be run.
+        let others = namesakes
+            .flat_map(|name| self.read(name))
+            .filter(is_begun)
+            .filter(|source| student.is_handed_in || wanted.may_be(&source.code()));
+        let elsewhere = others.max_by_key(|source| rank(wanted, source));
+        Ok(elsewhere.or(in_place.filter(|source| !is_marked(&source.text))))
+    }
+
+    /// The path of a file that has the page's name for it, whatever it holds.
+    pub fn namesake(&self, wanted: &Wanted) -> Option<String> {
+        self.names.iter().find(|name| wanted.has_the_name_of(name)).cloned()
+    }
+
+    /// The file with another name, which no page has, whose code is most like the page's.
+    pub fn by_content(&self, wanted: &Wanted, student: &StudentFolder) -> Option<Source> {
+        let is_free = |name: &&String| {
+            wanted.is_in_the_language_of(name) && !student.course.names_a_file(name)
+        };
+        let sources = self.names.iter().filter(is_free).flat_map(|name| self.read(name));
+        let is_it = |source: &Source| {
+            let code = source.code();
+            let is_closer = |other: &Wanted| {
+                other.kind == wanted.kind && other.likeness(&code) > wanted.likeness(&code)
+            };
+            let of_another_lesson = student.course.wanted().iter().any(|files| {
+                files.iter().any(is_closer) && files.iter().all(|it| it.text != wanted.text)
+            });
+            wanted.may_be(&code) && !of_another_lesson && !is_marked(&code)
+        };
+        sources.filter(is_it).max_by_key(|source| rank(wanted, source))
+    }
+}
+
+/// The best of several files that may be `wanted` has the highest.
+fn rank(wanted: &Wanted, source: &Source) -> (bool, usize, Reverse<usize>) {
+    let folders = source.name.rsplit_once('/').map_or("", |(folders, _)| folders);
+    (!is_old_copy(folders), wanted.likeness(&source.code()), Reverse(source.name.len()))
+}
+
+impl Wanted {
+    pub fn has_the_name_of(&self, path: &str) -> bool {
+        self.names.iter().any(|name| Path::new(name).file_name() == Path::new(path).file_name())
+    }
+
+    fn is_in_the_language_of(&self, name: &str) -> bool {
+        match is_recorded(name) {
+            true => matches!(self.language, Language::Python | Language::Other),
+            false => Language::of_file(name) == Some(self.language),
+        }
+    }
+
+    /// How many in a hundred of its words `code` has.
+    fn likeness(&self, code: &str) -> usize {
+        let words = |code: &str| -> HashSet<String> {
+            let lines = code.lines().filter(|line| !bare_lines(line).is_empty());
+            lines
+                .flat_map(|line| regex!(r"\w+").find_iter(line))
+                .map(|it| it.as_str().into())
+                .collect()
+        };
+        let own = words(&self.text);
+        100 * own.intersection(&words(code)).count() / own.len().max(1)
+    }
+
+    /// Whether `code` looks like an attempt at it.
+    fn may_be(&self, code: &str) -> bool {
+        if self.kind != Kind::Exercise {
+            return self.likeness(code) >= LIKE_THE_PAGE;
+        }
+        // An exercise is in the student's own words, but for what its tests call.
+        let mut defined = regex!(r"(?m)^(?:def|class) +(\w+)").captures_iter(code);
+        defined.any(|name| has_word(&self.text, &name[1]))
+    }
+}
