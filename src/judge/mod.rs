@@ -17,6 +17,8 @@ mod rule_tests;
 #[cfg(test)]
 mod tests;
 
+pub use claims::judge_statement;
+pub use exercise::judge_test;
 pub use known::{covered, is_acknowledged, names};
 pub use reading::readings;
 pub use report::report;

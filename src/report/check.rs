@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use crate::course::{Fact, Finding};
 use crate::expect::{Comparison, DiffLine, Forgiven, Side};
+use crate::page::Test;
 use crate::record::Observation;
 
 /// From best to worst.
@@ -188,6 +189,17 @@ impl Check {
             name: Some(fact.name.clone()),
             table: fact.table.clone(),
             line: fact.line,
+            ..Self::default()
+        }
+    }
+
+    /// A test of an exercise that is not judged yet.
+    pub fn of_test(test: &Test) -> Self {
+        Self {
+            kind: CheckKind::Test,
+            name: Some(test.name.clone()),
+            line: Some(test.line),
+            code: (!test.is_hidden).then(|| test.code.clone()),
             ..Self::default()
         }
     }

@@ -33,6 +33,7 @@ pub use evidence::{Witness, note_varying};
 pub use options::{Claims, Environments, Folders, Options, Results, Tables};
 pub use queue::Queue;
 pub use replay::replay;
+pub use trial::run_tests;
 
 use crate::course::{Entry, Plan};
 use crate::engine::{AsOf, Engine, Halted, Native, Script, ScriptOptions};

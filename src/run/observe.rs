@@ -123,7 +123,8 @@ impl<'a> Observer<'a> {
         Warehouse::search(&self.folder, &self.mounts, None, remote.as_ref().map(|it| (it, None)))
     }
 
-    fn open(&self) -> Result<Warehouse> {
+    /// The tables that the lesson's facts and claims are about.
+    pub fn open(&self) -> Result<Warehouse> {
         let remote = self.remote()?;
         let of_claims = self.entry.claims.iter().filter_map(|claim| match &claim.probe {
             Probe::Fact(fact) => Some(fact),

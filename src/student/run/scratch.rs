@@ -1,0 +1,149 @@
+//! The scratch folder that a student's code runs in: the lesson's start, with their files in it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+
+use crate::course::Lesson;
+use crate::engine::{Engine, Native, Script, Workbench};
+use crate::files::with_slashes;
+use crate::student::scripts::{Kind, OwnCode, Part, Source};
+use crate::student::setup::replay::{self, Solutions};
+use crate::student::syllabus::code_of;
+use crate::student::{StudentFolder, Syllabus};
+use crate::syntax::imports::Imports;
+
+/// The student's files that a lesson's run has, by the paths that pages give them.
+pub struct OwnFiles {
+    files: BTreeMap<String, Source>,
+    /// The lesson's own scripts, which are not there before they run.
+    scripts: Vec<Source>,
+    /// A note for each file of an earlier lesson that this one needs, and that the student has to write.
+    pub lacks: Vec<String>,
+}
+
+impl OwnFiles {
+    pub fn of(
+        student: &StudentFolder,
+        lesson: &Lesson,
+        own: &OwnCode,
+        parts: &[Part],
+    ) -> Result<Self> {
+        let course = student.course;
+        let scripts =
+            || parts.iter().flat_map(|part| part.sources.iter().map(|it| (part.wanted.name(), it)));
+        let (mut files, mut lacks) = (own.modules(scripts())?, Vec::new());
+        let needed: Vec<Imports> =
+            code_of(&course.entry(lesson).page).map(|code| Imports::of(code, "")).collect();
+        for earlier in course.prerequisites(lesson) {
+            let wanted = course.wanted()[course.place(earlier)].iter();
+            for wanted in wanted.filter(|it| it.kind == Kind::Exercise || course.imports(it.name()))
+            {
+                let name = wanted.name();
+                let mut source = own.by_name(wanted, student)?;
+                if source.is_none() && student.is_handed_in && wanted.kind == Kind::Exercise {
+                    source = own.by_content(wanted, student);
+                }
+                let is_written =
+                    source.as_ref().is_some_and(|it| !course.is_untouched(name, &it.text));
+                if !is_written
+                    && wanted.kind == Kind::Exercise
+                    && needed.iter().any(|it| it.uses(name))
+                {
+                    lacks.push(format!(
+                        "This lesson builds on {name}, which you write in lesson {}.",
+                        earlier.id
+                    ));
+                }
+                files.extend(source.map(|source| (name.into(), source)));
+            }
+        }
+        Ok(Self { files, scripts: scripts().map(|(_, source)| source.clone()).collect(), lacks })
+    }
+
+    /// The student's code for the exercises of earlier lessons.
+    pub fn solutions(&self) -> Solutions {
+        self.files.iter().map(|(name, source)| (name.clone(), source.code())).collect()
+    }
+
+    /// The lesson's scripts, and each file that they or `page_code` import, however indirectly.
+    pub fn used_by<'a>(&self, page_code: impl Iterator<Item = &'a String>) -> Vec<PathBuf> {
+        let mut used: BTreeSet<&PathBuf> = self.scripts.iter().map(|it| &it.path).collect();
+        let mut waiting: Vec<Imports> = page_code.map(|code| Imports::of(code, "")).collect();
+        waiting.extend(self.scripts.iter().map(|it| Imports::of(&it.code(), &it.name)));
+        while let Some(imports) = waiting.pop() {
+            for (name, source) in self.files.iter().filter(|(name, _)| imports.uses(name)) {
+                if used.insert(&source.path) {
+                    waiting.push(Imports::of(&source.code(), name));
+                }
+            }
+        }
+        used.into_iter().cloned().collect()
+    }
+
+    /// What the student calls the file that a run has as `name`.
+    pub fn own_name(&self, name: &str) -> Option<&str> {
+        Some(&self.files.get(name)?.name)
+    }
+
+    /// A bench at the start of `lesson`. It has the student's files, and no solution of the course's.
+    pub fn bench(
+        &self,
+        script: &Script,
+        student: &StudentFolder,
+        lesson: &Lesson,
+        by_modules: bool,
+    ) -> Result<Workbench> {
+        let engine: &dyn Engine = if by_modules { &Native } else { script };
+        let bench = self.empty_bench(student, script.is_confined())?;
+        let solutions = self.solutions();
+        let bench = replay::start_of(student.course, lesson, engine, bench, &solutions)?;
+        replay::remove_solutions(student.course, lesson, &bench)?;
+        for (name, code) in &solutions {
+            replay::write_file(&bench, name, code)?;
+        }
+        Ok(bench)
+    }
+
+    /// One where no path in the student's code can lead to their own folder.
+    pub fn empty_bench(&self, student: &StudentFolder, is_confined: bool) -> Result<Workbench> {
+        let bench = Workbench::new("lessoncheck-", false)?;
+        let own = [
+            dunce::canonicalize(&student.path)?,
+            std::path::absolute(&student.path)?.components().collect(),
+        ];
+        let sources: Vec<&Source> = self.scripts.iter().chain(self.files.values()).collect();
+        let holder = |path: &Path| {
+            let path = with_slashes(path);
+            let holds_it =
+                |it: &&&Source| it.code().replace("\\\\", "/").replace('\\', "/").contains(&path);
+            sources.iter().find(holds_it).map(|source| &source.name)
+        };
+        let held = own.iter().find_map(|path| Some((path, holder(path)?)));
+        match (is_confined, held) {
+            (true, Some((path, _))) => Ok(bench.confined().seen_at(path)),
+            (true, None) => Ok(match folder_elsewhere(student.course, &sources) {
+                Some(path) => bench.confined().seen_at(&path),
+                None => bench.confined(),
+            }),
+            (false, Some((path, name))) => bail!(
+                "{name} was not run: it holds the path {}, so it could change your own files, and there is no sandbox here. Write a relative path, or install bubblewrap",
+                path.display()
+            ),
+            (false, None) => Ok(bench),
+        }
+    }
+}
+
+/// The folder that the code takes its catalog to be in, if that was on another computer.
+fn folder_elsewhere(course: &Syllabus, sources: &[&Source]) -> Option<PathBuf> {
+    let layout = course.layout.as_ref()?;
+    let names = [&layout.file, &layout.folder].map(|name| regex::escape(name)).join("|");
+    let named = regex::Regex::new(&format!(r#"["':]/*(/\w[^"'{{}}\n]*?)/(?:{names})\b"#)).ok()?;
+    let folders = sources.iter().flat_map(|source| named.captures_iter(&source.text));
+    // Any other that exists here could hide part of the system.
+    let is_free = |path: &PathBuf| !path.exists() || path.join(&layout.file).is_file();
+    let folders = folders.map(|found| PathBuf::from(&found[1]));
+    folders.filter(is_free).find(|path| !path.to_string_lossy().contains(".."))
+}
