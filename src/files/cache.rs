@@ -8,7 +8,7 @@ use etcetera::BaseStrategy;
 use crate::platform;
 
 /// The folders that lessoncheck makes in its cache.
-const PARTS: [&str; 4] = ["environments", "programs", "results", "states"];
+const PARTS: [&str; 5] = ["environments", "programs", "progress", "results", "states"];
 
 /// The cache, which exists afterwards. What lessons printed and left is in it, so it is private.
 pub fn cache_folder() -> Result<PathBuf> {

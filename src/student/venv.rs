@@ -1,0 +1,29 @@
+//! A student's own virtual environment, which saves installing the course's packages again.
+
+use std::path::{Path, PathBuf};
+
+use crate::course::Entry;
+use crate::engine::{AsOf, ScriptOptions};
+
+/// `options` with the environment in `folder` as their Python, if that can run `lessons`.
+/// It also gives the note that says so.
+pub fn or_own_python(
+    options: ScriptOptions,
+    folder: &Path,
+    lessons: &[&Entry],
+) -> (ScriptOptions, Option<String>) {
+    // The environment's Python starts outside the sandbox first, which `--sandbox` does not allow.
+    let is_left_open = options.python.is_none()
+        && options.with.is_empty()
+        && options.as_of == AsOf::OfTheCourse
+        && !options.is_sandboxed;
+    let found = [".venv", "venv"].into_iter().filter(|_| is_left_open).find_map(|name| {
+        let python: PathBuf = folder.join(name);
+        let is_environment = python.join("pyvenv.cfg").is_file();
+        let own = ScriptOptions { python: Some(python), ..options.clone() };
+        let note =
+            format!("Your {name} has the packages that the course needs, so the code ran with it.");
+        (is_environment && own.has_all_for(lessons)).then_some((own, Some(note)))
+    });
+    found.unwrap_or((options, None))
+}
