@@ -99,11 +99,26 @@ pub enum Command {
         #[arg(long, value_name = "DIR", default_value = ".", value_hint = ValueHint::DirPath)]
         out: PathBuf,
     },
+    /// For students: print a lesson's page
+    Show {
+        lesson: String,
+        #[command(flatten)]
+        pages: Pages,
+    },
     /// For students: check your own folder, without changing it
     Check(Check),
     /// For students: build the catalog and warehouse that a lesson starts from
     Setup(Setup),
-    /// For teachers: judge handed-in folders or zip files
+    /// For teachers: write the students' copy of a course, with no solution and no hidden test
+    Handout {
+        /// The course's folder
+        #[arg(value_hint = ValueHint::DirPath)]
+        path: PathBuf,
+        /// A new folder for the copy
+        #[arg(value_hint = ValueHint::DirPath)]
+        dir: PathBuf,
+    },
+    /// For teachers: judge handed-in folders and archives, or a whole class's download
     Grade(Grade),
     /// Draw tables, their snapshots and files as a tree
     Inspect {
@@ -174,6 +189,9 @@ pub struct Check {
     /// Run your own scripts for the lesson, on a scratch copy of the tables that it starts from
     #[arg(long, requires = "lesson")]
     pub run: bool,
+    /// Run these files as your work on the lesson, whatever their names
+    #[arg(long, value_name = "FILE", num_args = 1.., requires = "run", value_hint = ValueHint::FilePath)]
+    pub file: Vec<PathBuf>,
     /// Check again whenever the folder changes
     #[arg(long)]
     pub watch: bool,
@@ -205,7 +223,7 @@ pub struct Setup {
 
 #[derive(Args)]
 pub struct Grade {
-    /// One folder or zip file for each student
+    /// A folder, a zip file or a .tar.gz for each student, or Moodle's or Canvas's download of a class
     #[arg(value_name = "DIR", required = true)]
     pub folders: Vec<PathBuf>,
     /// Grade this lesson; can be repeated [default: all whose work can be seen]
@@ -214,7 +232,7 @@ pub struct Grade {
     /// Run each student's scripts in the sandbox, and judge those in place of their tables
     #[arg(long)]
     pub run: bool,
-    /// What a lesson scores, as in m1-l6=2; can be repeated [default: its weight in course.toml, or 1]
+    /// What a lesson scores, as in m1-l6=2; can be repeated [default: its weight in course.toml, or its tests' points, or 1]
     #[arg(long, value_name = "ID=POINTS", value_parser = weight)]
     pub weight: Vec<(String, f64)>,
     /// The report on stdout

@@ -16,6 +16,7 @@ use clap::{CommandFactory, FromArgMatches};
 
 use crate::adopt::{self, Recording};
 use crate::course::{Course, Plan, Reading};
+use crate::handout::handout;
 use crate::progress::Progress;
 use crate::report::listing::Listing;
 use crate::report::style::{RED, paint};
@@ -76,6 +77,8 @@ fn execute(course: &Course, command: Command) -> Result<bool> {
             let listing = Listing::new(&plan(course, &targets, &Reading::default())?);
             print(&output.render(&listing, |listing| listing.text(blocks))?).map(|()| true)
         }
+        Command::Show { lesson, pages } => students::show(course, &lesson, &pages).map(|()| true),
+        Command::Handout { path, dir } => print(&handout(course, &path, &dir)?).map(|()| true),
         Command::Check(arguments) => students::check(course, &arguments),
         Command::Setup(arguments) => students::setup(course, arguments).map(|()| true),
         Command::Grade(arguments) => students::grade(course, &arguments).map(|()| true),

@@ -6,9 +6,14 @@ use super::arguments::{Check, Grade, Pages, Python, Setup};
 use super::{print, watch};
 use crate::course::{Course, Lesson, Plan};
 use crate::engine::ScriptOptions;
-use crate::grade::{self, Weighted};
+use crate::grade::{self, Format, Weighted};
+use crate::page::Exercise;
 use crate::progress::Progress;
-use crate::student::{self, Checkup, Request, ScriptRunner, Syllabus};
+use crate::student::{self, Checkup, Request, Run, ScriptRunner, Syllabus};
+
+pub fn show(course: &Course, lesson: &str, pages: &Pages) -> Result<()> {
+    print(&student::show(&Syllabus::new(course, pages.course.as_deref())?, lesson)?)
+}
 
 pub fn check(course: &Course, arguments: &Check) -> Result<bool> {
     let syllabus = syllabus(course, &arguments.pages, &arguments.python)?;
@@ -18,7 +23,9 @@ pub fn check(course: &Course, arguments: &Check) -> Result<bool> {
             &syllabus,
             lesson,
             folder,
-            arguments.run.then(|| arguments.python.options()),
+            arguments
+                .run
+                .then(|| Run { python: arguments.python.options(), files: arguments.file.clone() }),
         )?;
         Ok((arguments.output.render(&checkup, Checkup::text)?, checkup.passes()))
     };
@@ -43,10 +50,14 @@ pub fn setup(course: &Course, arguments: Setup) -> Result<()> {
 
 pub fn grade(course: &Course, arguments: &Grade) -> Result<()> {
     ensure!(
-        arguments.format != grade::Format::Gradescope || arguments.folders.len() == 1,
+        arguments.format != Format::Gradescope || arguments.folders.len() == 1,
         "Gradescope's results.json is about one student; give one folder"
     );
     let syllabus = syllabus(course, &arguments.pages, &arguments.python)?;
+    ensure!(
+        arguments.run || syllabus.on_servers().is_none(),
+        "this course keeps its tables on servers, which no hand-in holds; grade the scripts with --run"
+    );
     let lessons = chosen_lessons(&syllabus, arguments)?;
     let weights = arguments.weight.iter().map(|(id, weight)| Ok((&syllabus.find(id)?.id, *weight)));
     let weights: Vec<(&String, f64)> = weights.collect::<Result<_>>()?;
@@ -59,7 +70,10 @@ pub fn grade(course: &Course, arguments: &Grade) -> Result<()> {
     say_what_is_unseen(&syllabus, &lessons, arguments);
     let weight = |lesson: &Lesson| {
         let given = weights.iter().rfind(|(id, _)| **id == lesson.id).map(|(_, weight)| *weight);
-        given.or_else(|| syllabus.entry(lesson).settings.lesson(&lesson.id)?.weight).unwrap_or(1.0)
+        let entry = syllabus.entry(lesson);
+        let tests = entry.page.exercises.iter().flat_map(|exercise| &exercise.tests);
+        let points = tests.map(|test| test.points).reduce(|sum, points| sum + points);
+        given.or_else(|| entry.settings.lesson(&lesson.id)?.weight).or(points).unwrap_or(1.0)
     };
     let weighted: Vec<Weighted> = lessons.iter().map(|&lesson| (lesson, weight(lesson))).collect();
     let python = ScriptOptions { is_sandboxed: true, ..arguments.python.options() };
@@ -90,8 +104,16 @@ fn say_what_is_unseen(syllabus: &Syllabus, graded: &[&Lesson], arguments: &Grade
     };
     let left_out = syllabus.lessons.iter().filter(is_left_out).collect();
     let loose = graded.iter().copied().filter(|it| it.is_companion && !arguments.run).collect();
-    let notes: [(Vec<&Lesson>, &str); 2] = [
-        (left_out, "not graded, since a folder does not show them"),
+    let is_of_a_handout =
+        |it: &&Lesson| syllabus.entry(it).page.exercises.iter().any(Exercise::is_withheld);
+    let why =
+        if arguments.run { "they name no file to hand in" } else { "only --run can judge them" };
+    let notes: [(Vec<&Lesson>, &str); 3] = [
+        (left_out, &format!("not graded, since {why}")),
+        (
+            graded.iter().copied().filter(is_of_a_handout).collect(),
+            "graded without any hidden test, since --course names a handout",
+        ),
         (
             loose,
             "judged by only some of their values, where --run would compare all that they print",
@@ -111,7 +133,10 @@ fn chosen_lessons<'a>(syllabus: &'a Syllabus, arguments: &Grade) -> Result<Vec<&
         [] => {
             let entry = syllabus.entry(lesson);
             let has_script =
-                arguments.run && entry.page.steps.iter().any(|step| step.file.is_some());
+                arguments.run
+                    && entry.page.steps.iter().any(|step| {
+                        (step.file.is_some() && !step.hidden) || step.exercise.is_some()
+                    });
             entry.is_selected && (has_script || !lesson.changes.is_empty())
         }
         named => named.iter().any(|it| it.id == lesson.id),
@@ -119,7 +144,7 @@ fn chosen_lessons<'a>(syllabus: &'a Syllabus, arguments: &Grade) -> Result<Vec<&
     let lessons: Vec<&Lesson> = syllabus.lessons.iter().filter(is_chosen).collect();
     ensure!(
         !lessons.is_empty(),
-        "no lesson of this course leaves work that a folder shows; give its pages facts, or use --run with --lesson"
+        "no lesson of this course leaves work that a folder shows; use --run, and --lesson for a page that names no file"
     );
     Ok(lessons)
 }

@@ -123,14 +123,13 @@ impl Student {
         runner: Option<&ScriptRunner>,
     ) -> Result<()> {
         let submission = Submission::open(path, course)?;
-        let folder = StudentFolder { path: submission.folder.clone(), course, is_handed_in: true };
+        let folder =
+            StudentFolder { is_handed_in: true, ..StudentFolder::own(course, &submission.folder) };
         let examiner = Examiner::new(&folder)?;
         self.table_ids = examiner.table_ids();
         for ((lesson, _), mark) in lessons.iter().zip(&mut self.lessons) {
-            let checkup = match runner {
-                Some(runner) => runner.check(&folder, lesson, || examiner.examine(lesson)),
-                None => examiner.examine(lesson),
-            };
+            let of_scripts = runner.and_then(|it| it.check(&folder, lesson, &[]).transpose());
+            let checkup = of_scripts.unwrap_or_else(|| examiner.examine(lesson));
             match checkup {
                 Ok(checkup) => (mark.status, mark.diagnoses) = (checkup.status, checkup.diagnoses),
                 Err(error) => _ = self.error.get_or_insert(format!("{}: {error:#}", lesson.id)),

@@ -28,6 +28,9 @@ pub enum Code {
     NoScript,
     ScriptCrashed,
     OutputDiffers,
+    AnswerNotComputed,
+    TestFailed,
+    TestsNotRun,
 }
 
 impl std::fmt::Display for Code {

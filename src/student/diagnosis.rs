@@ -104,6 +104,16 @@ impl Diagnosis {
         flags: &str,
         moved: &[String],
     ) -> Self {
+        if student.course.on_servers().is_some() {
+            let culprit = self.lesson.as_deref().unwrap_or(&lesson.id);
+            let fix = match self.is_only_undone() {
+                true => format!("Do lesson {culprit}, with the course's servers running."),
+                false => format!(
+                    "Drop the table in your catalog, and do the lessons that write to it again. It went wrong in lesson {culprit}."
+                ),
+            };
+            return self.fixed_by(fix, None);
+        }
         let command = student.command(&format!("setup {}{flags}", shell_word(&lesson.id)));
         let run = if first.is_empty() { "Run".to_string() } else { format!("{first} run") };
         let warning = (!moved.is_empty()).then(|| {
@@ -112,8 +122,12 @@ impl Diagnosis {
                 moved.join(" and ").replace(" and only ", " and ")
             )
         });
+        let skips = (self.code == Code::NoCatalog
+            || self.lesson.as_ref().is_some_and(|it| *it != lesson.id))
+            && !student.course.prerequisites(lesson).is_empty();
+        let cost = if skips { " A lesson that `setup` does for you earns no points." } else { "" };
         let fix = format!(
-            "{run} `{command}`{}. Then do lesson {} from its first step.",
+            "{run} `{command}`{}. Then do lesson {} from its first step.{cost}",
             warning.unwrap_or_default(),
             lesson.id
         );
@@ -142,7 +156,7 @@ impl Diagnosis {
     }
 
     pub fn is_harmless(&self) -> bool {
-        [Code::LeftoverFiles, Code::BuiltBySetup].contains(&self.code)
+        [Code::LeftoverFiles, Code::BuiltBySetup, Code::TestsNotRun].contains(&self.code)
     }
 
     /// Nothing is wrong but that a lesson has not been done.

@@ -2,9 +2,10 @@
 
 use std::collections::HashSet;
 
-use super::timeline;
-use super::{Code, Diagnosis, StudentFolder, run};
-use crate::course::{Aspect, Digests, Lesson, Mismatch};
+use super::scripts::{Found, OwnCode};
+use super::slips::mistyped_line;
+use super::{Code, Diagnosis, StudentFolder, timeline};
+use crate::course::{Aspect, Digests, Lesson};
 use crate::text::regex;
 use crate::warehouse::{Column, ParquetFile, Table, Warehouse};
 
@@ -23,7 +24,11 @@ pub fn of_wrong_rows(
         );
     }
     let is_about_rows = found.code == Code::RowsDiffer;
-    mistyped_line(student, lesson, &found.mismatches)
+    let scripts = match found.mismatches.is_empty() {
+        true => Found::default(),
+        false => Found::of(student, &OwnCode::of(student), lesson, &[]).unwrap_or_default(),
+    };
+    mistyped_line(&scripts.parts, &found.mismatches)
         .or_else(|| is_about_rows.then(|| earlier_rows(student, warehouse, table, lesson))?)
         .or_else(|| rerun(warehouse, table, lesson))
 }
@@ -33,50 +38,6 @@ fn rerun(warehouse: &Warehouse, table: &Table, lesson: &Lesson) -> Option<String
     let right = table.earlier_metadata().into_iter().find(was_right)?;
     timeline::repeats_writes(table, &timeline::table_at(warehouse, table.name(), &right)?)
         .then(|| "The table was right, and then the lesson's last write was made again.".into())
-}
-
-/// A line of the student's script that names a wrong row, and is not the page's line for that row.
-pub fn mistyped_line(
-    student: &StudentFolder,
-    lesson: &Lesson,
-    mismatches: &[Mismatch],
-) -> Option<String> {
-    let values = |line: &str| -> Vec<String> {
-        let plain =
-            |word: &str| word.parse::<f64>().map_or(word.into(), |number| number.to_string());
-        let code = line.split(" #").next().unwrap_or(line);
-        regex!(r"[-\w.:]+").find_iter(code).map(|word| plain(word.as_str())).collect()
-    };
-    let rows: Vec<String> = mismatches.iter().map(|it| it.key().into()).collect();
-    for step in &student.course.entry(lesson).page.steps {
-        let Some((name, own)) = step
-            .file
-            .as_ref()
-            .and_then(|name| Some((name, run::read_script(&student.path, name)?.ok()?)))
-        else {
-            continue;
-        };
-        for row in &rows {
-            let lines_of = |code: &'_ str| -> Vec<(usize, Vec<String>)> {
-                (1..)
-                    .zip(code.lines().map(values))
-                    .filter(|(_, words)| words.contains(row))
-                    .collect()
-            };
-            // Only lines that are laid out alike can be held against each other.
-            if let ([(number, theirs)], [(_, right)]) =
-                (&lines_of(&own)[..], &lines_of(&step.code)[..])
-                && theirs.len() == right.len()
-                && let Some((wrong, right)) =
-                    theirs.iter().zip(right).find(|(one, other)| one != other)
-            {
-                return Some(format!(
-                    "Line {number} of {name}, about {row}, has {wrong} where the page has {right}."
-                ));
-            }
-        }
-    }
-    None
 }
 
 fn earlier_rows(

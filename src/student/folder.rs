@@ -8,10 +8,10 @@ use super::StudentFolder;
 use super::code::Code;
 use super::diagnosis::Diagnosis;
 use super::symptoms::broken_file;
-use crate::course::Lesson;
+use crate::course::{Lesson, Settings};
 use crate::text::shell_word;
 use crate::warehouse::{
-    CatalogRow, FileError, Layout, Placement, Warehouse, catalog_files, read_catalog,
+    CatalogRow, FileError, Layout, Placement, Warehouse, catalog_files, is_unanswered, read_catalog,
 };
 
 /// A folder's catalog, as far as it can be opened.
@@ -26,6 +26,12 @@ pub enum Opened {
 }
 
 pub fn open(student: &StudentFolder) -> Result<Opened> {
+    if let Some(settings) = student.course.on_servers() {
+        return open_servers(student, settings);
+    }
+    if !student.course.has_tables() {
+        return Ok(Opened::Absent { is_empty: false });
+    }
     let Some(layout) = &student.course.layout else {
         return Ok(
             match Warehouse::open(&student.path, None).map_err(anyhow::Error::downcast::<FileError>)
@@ -60,6 +66,26 @@ pub fn open(student: &StudentFolder) -> Result<Opened> {
     })
 }
 
+/// The catalog that the student has running, at the address that the course gives it.
+fn open_servers(student: &StudentFolder, settings: &Settings) -> Result<Opened> {
+    if student.is_handed_in || !student.course.has_tables() {
+        return Ok(Opened::Absent { is_empty: false });
+    }
+    let remote = settings.remote()?;
+    let remote = remote.as_ref().map(|remote| (remote, None));
+    match Warehouse::search(&student.path, &[], settings.layout(), remote) {
+        Ok(warehouse) => Ok(Opened::Catalog(warehouse.without_strays())),
+        Err(error) if is_unanswered(&error) => {
+            Err(error
+                .context("this course keeps its tables on servers; start yours, and check again"))
+        }
+        Err(error) if matches!(error.downcast_ref(), Some(FileError::Missing(_))) => {
+            Ok(Opened::Absent { is_empty: false })
+        }
+        Err(error) => Err(error),
+    }
+}
+
 impl Opened {
     pub fn warehouse(&self) -> Option<&Warehouse> {
         match self {
@@ -86,6 +112,9 @@ impl Opened {
             Self::Catalog(warehouse) | Self::Renamed(warehouse, _) => warehouse,
         };
         let mut found = Vec::new();
+        if student.course.on_servers().is_some() {
+            return Ok(found);
+        }
         let other_name = match self {
             Self::Renamed(_, name) => Some(name.clone()),
             _ => other_name_of_missing(student, warehouse, tables),
@@ -141,11 +170,10 @@ fn misplaced(
     let above_warehouse = |path: &str| {
         path.split_once(&format!("/{folder}/")).map_or(path, |(above, _)| above).to_string()
     };
+    let other_name = || other_warehouse(student, lesson, warehouse, row, layout?);
     Ok(match warehouse.placement(row) {
-        Placement::Here => {
-            layout.and_then(|layout| other_warehouse(student, lesson, warehouse, row, layout))
-        }
-        Placement::Moved(_) | Placement::Outside(_) if student.is_handed_in => None,
+        Placement::Here => other_name(),
+        Placement::Moved(_) | Placement::Outside(_) if student.is_handed_in => other_name(),
         Placement::Remote => bail!(
             "{} cannot be checked: {}",
             row.name(),
@@ -284,19 +312,17 @@ fn no_catalog(student: &StudentFolder, lesson: &Lesson, is_empty: bool) -> Diagn
             "Check the name after `sqlite:///` in your code, and",
         );
     }
-    if let Some(near) = nearby_work(student) {
-        let cause = "A script makes a new, empty catalog in whichever folder it runs, and this is not the folder that you started in.";
-        let command = format!("cd {}", shell_word(&near.to_string_lossy()));
-        let fix = format!("Run `{command}`, and run the lessons and this check from there.");
-        return diagnosis(format!("{state}. Your work is in {}.", near.display()), cause)
-            .fixed_by(fix, Some(command));
-    }
     let cause = "The first lesson has not been done here. If you have done it, you did it in another folder.";
-    diagnosis(format!("{state}."), cause).fixed_by_setup(
-        student,
-        lesson,
-        "Go to the folder where you did the lessons. Or, to start here,",
-    )
+    // That folder may as well be somebody else's, or another course's.
+    let first = match nearby_work(student) {
+        Some(near) => format!(
+            "Did you do the lessons in {}? Then run `cd {}`, and go on there. Or, to start here,",
+            near.display(),
+            shell_word(&near.to_string_lossy())
+        ),
+        None => "Go to the folder where you did the lessons. Or, to start here,".into(),
+    };
+    diagnosis(format!("{state}."), cause).fixed_by_setup(student, lesson, &first)
 }
 
 fn has_tables(layout: &Layout, folder: &Path) -> bool {

@@ -5,13 +5,18 @@ mod diagnosis;
 mod evidence;
 mod examine;
 mod folder;
+mod memory;
 mod progress;
 mod run;
+mod scripts;
 mod setup;
+mod show;
+mod slips;
 mod syllabus;
 mod symptoms;
 mod text;
 mod timeline;
+mod venv;
 
 use std::path::{Path, PathBuf};
 
@@ -20,10 +25,12 @@ use serde::Serialize;
 
 pub use code::Code;
 pub use diagnosis::Diagnosis;
-pub use examine::Examiner;
-pub use run::{ScriptRunner, has_scripts, is_students_own};
+pub use examine::{Examiner, backups_in};
+pub use run::ScriptRunner;
+pub use scripts::{has_scripts, is_old_copy, is_students_own};
 pub use setup::table_files::table_files;
 pub use setup::{Request, setup};
+pub use show::show;
 pub use syllabus::Syllabus;
 
 use crate::course::Lesson;
@@ -32,6 +39,7 @@ use crate::progress::Progress;
 use crate::report::{Check, Status};
 use crate::text::{path_argument, program_name, shell_word};
 use progress::Milestone;
+use scripts::Source;
 
 /// The answer to `check`.
 #[derive(Default, Serialize)]
@@ -39,26 +47,54 @@ pub struct Checkup {
     /// `None` when the whole course was checked.
     lesson: Option<String>,
     pub status: Status,
-    checks: Vec<Check>,
+    /// What the tests of the lesson's exercises come to, if they ran.
+    #[serde(flatten)]
+    pub points: Option<Points>,
+    pub checks: Vec<Check>,
     /// The first cause comes first.
     pub diagnoses: Vec<Diagnosis>,
-    notes: Vec<String>,
+    pub notes: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     progress: Vec<Milestone>,
     next: Option<Named>,
     #[serde(skip)]
     title: String,
+    /// The student's files that `--run` ran, with those that they import.
+    #[serde(skip)]
+    ran: Vec<PathBuf>,
+}
+
+#[derive(Clone, Copy, Serialize)]
+pub struct Points {
+    pub score: f64,
+    pub max_score: f64,
 }
 
 #[derive(Serialize)]
 struct Named {
     id: String,
     title: String,
+    /// The command that prints its page.
+    #[serde(skip)]
+    show: String,
+}
+
+/// What `check --run` is to run, and how.
+pub struct Run {
+    pub python: ScriptOptions,
+    /// The files that `--file` names.
+    pub files: Vec<PathBuf>,
 }
 
 /// A student's folder, and the course that it follows.
+#[derive(Clone)]
 pub struct StudentFolder<'a> {
+    /// Where the lessons were done.
     pub path: PathBuf,
+    /// What holds all of the student's files. In a hand-in, `path` may lie below it.
+    pub top: PathBuf,
+    /// The other folders of a hand-in that have a catalog.
+    pub others: Vec<PathBuf>,
     pub course: &'a Syllabus,
     /// A teacher has it, so where it lies says nothing of the student's work.
     pub is_handed_in: bool,
@@ -66,29 +102,63 @@ pub struct StudentFolder<'a> {
 
 impl<'a> StudentFolder<'a> {
     pub fn own(course: &'a Syllabus, path: &Path) -> Self {
-        Self { path: path.into(), course, is_handed_in: false }
+        Self {
+            path: path.into(),
+            top: path.into(),
+            others: Vec::new(),
+            course,
+            is_handed_in: false,
+        }
     }
 
     /// A command about this folder, ready to paste.
     fn command(&self, words: &str) -> String {
         let folder = Some(&self.path).filter(|path| *path != Path::new(".") && !self.is_handed_in);
+        self.command_in(folder, words)
+    }
+
+    /// The command that prints a lesson's page. A student may have no file of it.
+    fn show_command(&self, lesson: &Lesson) -> String {
+        self.command_in(None, &format!("show {}", shell_word(&lesson.id)))
+    }
+
+    /// The command that can show the lesson done.
+    fn check_command(&self, lesson: &Lesson) -> String {
+        match lesson.changes.is_empty() || !self.course.entry(lesson).page.exercises.is_empty() {
+            true => self.run_command(lesson),
+            false => self.command(&format!("check {}", shell_word(&lesson.id))),
+        }
+    }
+
+    fn run_command(&self, lesson: &Lesson) -> String {
+        self.command(&format!("check {} --run", shell_word(&lesson.id)))
+    }
+
+    fn command_in(&self, folder: Option<&PathBuf>, words: &str) -> String {
         let flag = |(name, path): (&str, Option<&PathBuf>)| {
             Some(format!(" --{name} {}", shell_word(&path_argument(&path?.to_string_lossy()))))
         };
-        let flags = [("dir", folder), ("course", self.course.pages.as_ref())];
-        format!(
-            "{} {words}{}",
-            program_name(),
-            String::from_iter(flags.into_iter().filter_map(flag))
-        )
+        // The teacher's path to the course means nothing to the student who reads the feedback.
+        let course = self.course.pages.as_ref().filter(|_| !self.is_handed_in);
+        let flags = [("dir", folder), ("course", course)].into_iter().filter_map(flag);
+        format!("{} {words}{}", program_name(), String::from_iter(flags))
+    }
+
+    /// A file that the student names by its path from the current folder, or else from their own.
+    fn read_chosen(&self, file: &Path) -> Result<Source> {
+        let path = if file.exists() { file.into() } else { self.path.join(file) };
+        let (real, top) = (crate::files::real_path(&path)?, dunce::canonicalize(&self.top)?);
+        let path = real.strip_prefix(top).map_or(path, |inside| self.top.join(inside));
+        Source::read(&path, crate::files::with_slashes(file).trim_start_matches("./"))
     }
 }
 
 impl Named {
     /// The lesson at a place of the running order.
-    fn at(course: &Syllabus, place: usize) -> Option<Self> {
-        let lesson = course.lessons.get(place)?;
-        Some(Self { id: lesson.id.clone(), title: course.entry(lesson).title().into() })
+    fn at(student: &StudentFolder, place: usize) -> Option<Self> {
+        let lesson = student.course.lessons.get(place)?;
+        let title = student.course.entry(lesson).title().into();
+        Some(Self { id: lesson.id.clone(), title, show: student.show_command(lesson) })
     }
 }
 
@@ -108,27 +178,44 @@ impl Checkup {
 
 /// Judges `folder` by one lesson's facts, or with no lesson by every lesson's.
 ///
-/// With `python`, it judges what the student's scripts do instead.
+/// With `run`, it judges what the student's scripts do instead.
 pub fn check(
     course: &Syllabus,
     lesson: Option<&str>,
     folder: &Path,
-    python: Option<ScriptOptions>,
+    run: Option<Run>,
 ) -> Result<Checkup> {
     let lesson = lesson.map(|id| course.find(id)).transpose()?;
     ensure!(folder.is_dir(), "{}: no such folder", folder.display());
     let student = StudentFolder::own(course, folder);
     let Some(lesson) = lesson else { return progress::of_the_course(&student) };
-    let examine = || Examiner::new(&student)?.examine(lesson);
-    let mut checkup = match python {
-        Some(python) => {
-            let runner = ScriptRunner::new(course, &[lesson], python, Progress::on_stderr())?;
-            runner.check(&student, lesson, examine)?
-        }
-        None => examine()?,
+    let mut checkup = match run {
+        Some(run) => check_scripts(&student, lesson, run)?,
+        None => Examiner::new(&student)?.examine(lesson)?,
     };
     if checkup.passes() {
-        checkup.next = Named::at(course, course.place(lesson) + 1);
+        checkup.next = Named::at(&student, course.place(lesson) + 1);
+    }
+    Ok(checkup)
+}
+
+fn check_scripts(student: &StudentFolder, lesson: &Lesson, run: Run) -> Result<Checkup> {
+    let course = student.course;
+    let chosen: Vec<Source> =
+        run.files.iter().map(|file| student.read_chosen(file)).collect::<Result<_>>()?;
+    let (python, note) = venv::or_own_python(run.python, &student.path, &course.route(lesson));
+    let runner = ScriptRunner::new(course, &[lesson], python, Progress::on_stderr())?;
+    let examine = || Examiner::new(student)?.examine(lesson);
+    let Some(mut checkup) = runner.check(student, lesson, &chosen)? else { return examine() };
+    let proved = if checkup.status == Status::Pass { &checkup.ran[..] } else { &[] };
+    memory::remember(student, lesson, proved);
+    checkup.notes.extend(note.filter(|_| !checkup.ran.is_empty()));
+    let has_facts = lesson.student_facts().next().is_some();
+    if checkup.passes() && has_facts && !examine().is_ok_and(|own| own.passes()) {
+        let command = student.command(&format!("check {}", shell_word(&lesson.id)));
+        checkup.notes.push(format!(
+            "The scripts ran on a copy. Your own tables are not there yet: `{command}` says why."
+        ));
     }
     Ok(checkup)
 }

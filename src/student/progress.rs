@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde::Serialize;
 
-use super::{Checkup, Diagnosis, Examiner, Named, StudentFolder};
+use super::{Checkup, Code, Diagnosis, Examiner, Named, StudentFolder};
 use crate::report::Status;
 
 #[derive(Serialize)]
@@ -19,6 +19,8 @@ pub enum Stage {
     Done,
     /// The folder suits the lesson, and cannot show whether it was done.
     Ready,
+    /// `setup` did it.
+    Skipped,
     NotYet,
     Problem,
 }
@@ -32,16 +34,21 @@ pub fn of_the_course(student: &StudentFolder) -> Result<Checkup> {
         let is_fault = |diagnosis: &Diagnosis| {
             diagnosis.is_about_lesson(&lesson.id) && !diagnosis.is_only_undone()
         };
+        let has = |code| found.diagnoses.iter().any(|diagnosis| diagnosis.code == code);
         let state = match holds {
             true if found.diagnoses.iter().any(Diagnosis::is_only_undone) => Stage::NotYet,
-            true if examiner.can_tell(lesson) => Stage::Done,
-            true => Stage::Ready,
+            true if has(Code::BuiltBySetup) => Stage::Skipped,
+            true if has(Code::TestsNotRun) || !examiner.has_seen(lesson, &found) => Stage::Ready,
+            true => Stage::Done,
             false if found.diagnoses.iter().any(is_fault) => Stage::Problem,
             false => Stage::NotYet,
         };
-        progress.extend(Named::at(course, place).map(|lesson| Milestone { lesson, state }));
-        for diagnosis in found.diagnoses.into_iter().filter(|diagnosis| !diagnosis.is_only_undone())
-        {
+        progress.extend(Named::at(student, place).map(|lesson| Milestone { lesson, state }));
+        // The list of lessons says these.
+        let is_listed = |it: &Diagnosis| {
+            it.is_only_undone() || [Code::BuiltBySetup, Code::TestsNotRun].contains(&it.code)
+        };
+        for diagnosis in found.diagnoses.into_iter().filter(|diagnosis| !is_listed(diagnosis)) {
             if diagnoses.iter().all(|known| !known.repeats(&diagnosis)) {
                 diagnoses.push(diagnosis);
             }
@@ -49,12 +56,19 @@ pub fn of_the_course(student: &StudentFolder) -> Result<Checkup> {
     }
     diagnoses.sort_by_key(Diagnosis::is_harmless);
     let problem = progress.iter().position(|milestone| milestone.state == Stage::Problem);
-    let last_done = progress.iter().rposition(|milestone| milestone.state == Stage::Done);
+    let last_done =
+        progress.iter().rposition(|it| matches!(it.state, Stage::Done | Stage::Skipped));
     let next = problem.unwrap_or(last_done.map_or(0, |place| place + 1));
     if let Some(resume) = course.lessons.get(next).or(course.lessons.last()) {
         diagnoses = diagnoses.into_iter().map(|found| found.resuming_at(student, resume)).collect();
     }
     let status =
         if diagnoses.iter().all(Diagnosis::is_harmless) { Status::Pass } else { Status::Fail };
-    Ok(Checkup { status, diagnoses, progress, next: Named::at(course, next), ..Checkup::default() })
+    Ok(Checkup {
+        status,
+        diagnoses,
+        progress,
+        next: Named::at(student, next),
+        ..Checkup::default()
+    })
 }

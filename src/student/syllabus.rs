@@ -2,10 +2,14 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::course::{Aspect, Course, Entry, Fact, Lesson, Plan, id};
+use super::scripts::{Wanted, wanted};
+use crate::course::{Aspect, Course, Entry, Fact, Lesson, Plan, Settings, id};
+use crate::page::Page;
+use crate::syntax::imports::Imports;
 use crate::warehouse::Layout;
 
 pub struct Syllabus {
@@ -17,6 +21,10 @@ pub struct Syllabus {
     pub layout: Option<Layout>,
     /// The folder of a course of pages.
     pub pages: Option<PathBuf>,
+    /// For each lesson, the files that a student writes.
+    wanted: OnceLock<Vec<Vec<Wanted>>>,
+    /// What the code of all the pages, with their tests, imports.
+    imports: OnceLock<Vec<Imports>>,
 }
 
 impl Syllabus {
@@ -25,22 +33,16 @@ impl Syllabus {
             ensure!(pages.exists(), "{}: no such course", pages.display());
         }
         let plan = Plan::new(course, pages.as_slice())?;
-        for settings in plan.entries.iter().map(|entry| &entry.settings) {
-            ensure!(
-                !settings.has_services() && !settings.has_outside_server(),
-                "{}: this course uses servers, and a student's folder does not show what is on those",
-                settings.name
-            );
-        }
         let lessons = (0..plan.entries.len()).map(|place| lesson(&plan, place)).collect();
         let layout = plan.entries.iter().find_map(|entry| entry.settings.layout()).cloned();
-        Ok(Self { plan, lessons, layout, pages: pages.map(Into::into) })
+        let (wanted, imports) = Default::default();
+        Ok(Self { plan, lessons, layout, pages: pages.map(Into::into), wanted, imports })
     }
 
-    pub fn find(&self, wanted: &str) -> Result<&Lesson> {
+    pub fn find(&self, name: &str) -> Result<&Lesson> {
         let ids = || self.lessons.iter().map(|lesson| lesson.id.as_str()).collect::<Vec<_>>();
-        let found = self.lessons.iter().find(|lesson| id::same(&lesson.id, wanted));
-        found.with_context(|| id::unknown(wanted, &ids()))
+        let found = self.lessons.iter().find(|lesson| id::same(&lesson.id, name));
+        found.with_context(|| id::unknown(name, &ids()))
     }
 
     /// The lesson's place in the running order.
@@ -52,6 +54,53 @@ impl Syllabus {
         &self.plan.entries[self.place(lesson)]
     }
 
+    /// Whether a folder's tables can show anything about some lesson.
+    pub fn has_tables(&self) -> bool {
+        self.lessons.iter().any(|lesson| lesson.student_facts().next().is_some())
+    }
+
+    /// The settings that keep the tables on servers, where no folder has them.
+    pub fn on_servers(&self) -> Option<&Settings> {
+        let mut all = self.plan.entries.iter().map(|entry| &*entry.settings);
+        all.find(|settings| !matches!(settings.remote(), Ok(None)))
+    }
+
+    /// The entries of `lesson` and of all that it builds on.
+    pub(super) fn route(&self, lesson: &Lesson) -> Vec<&Entry> {
+        let earlier = self.prerequisites(lesson).into_iter().map(|it| self.entry(it));
+        earlier.chain([self.entry(lesson)]).collect()
+    }
+
+    pub(super) fn wanted(&self) -> &[Vec<Wanted>] {
+        self.wanted.get_or_init(|| self.plan.entries.iter().map(wanted).collect())
+    }
+
+    /// Whether some lesson has a file of the same name, in whichever folder.
+    pub(super) fn names_a_file(&self, path: &str) -> bool {
+        self.wanted().iter().flatten().any(|wanted| wanted.has_the_name_of(path))
+    }
+
+    /// Whether the code of some page, or one of its tests, imports the file.
+    pub(super) fn imports(&self, file: &str) -> bool {
+        let read = || {
+            let pages = self.plan.entries.iter().map(|entry| &entry.page);
+            pages.flat_map(code_of).map(|code| Imports::of(code, "")).collect()
+        };
+        self.imports.get_or_init(read).iter().any(|it| it.imported.iter().any(|path| path == file))
+    }
+
+    /// Whether `path` is a file that a page includes, and so is the course's and no student's.
+    pub(super) fn includes(&self, path: &Path) -> bool {
+        let mut included = self.plan.entries.iter().flat_map(|entry| &entry.page.included);
+        included.any(|file| dunce::canonicalize(path).is_ok_and(|real| real == *file))
+    }
+
+    /// Whether `file` is an exercise, and `code` is empty or only its starter.
+    pub(super) fn is_untouched(&self, file: &str, code: &str) -> bool {
+        let mut exercises = self.plan.entries.iter().flat_map(|entry| &entry.page.exercises);
+        exercises.any(|exercise| exercise.file == file && exercise.is_untouched(code))
+    }
+
     /// Every lesson that `lesson` builds on, in running order.
     pub fn prerequisites(&self, lesson: &Lesson) -> Vec<&Lesson> {
         self.plan
@@ -60,6 +109,13 @@ impl Syllabus {
             .map(|place| &self.lessons[place])
             .collect()
     }
+}
+
+/// The code of a page's steps, starters and tests.
+pub(super) fn code_of(page: &Page) -> impl Iterator<Item = &String> {
+    let starters = page.exercises.iter().flat_map(|exercise| &exercise.starter);
+    let tests = page.exercises.iter().flat_map(|exercise| &exercise.tests).map(|test| &test.code);
+    page.steps.iter().map(|step| &step.code).chain(starters).chain(tests)
 }
 
 /// The entry's module with the page's own facts, or for a page with no module one that stands in.

@@ -114,6 +114,21 @@ pub fn explain(
         found.mismatches.clone_from(&finding.mismatches);
         found
     };
+    if let Some((_, finding)) = first_of(|aspect| *aspect == Aspect::Columns)
+        && !finding.mismatches.is_empty()
+    {
+        let (expected, found): (Vec<String>, Vec<String>) =
+            finding.mismatches.iter().map(|mismatch| mismatch.describe("")).unzip();
+        let message = format!("The columns of {name} are in another order than the lesson's.");
+        let cause = "Your schema lists them in that order.";
+        return Some(Diagnosis::new(
+            Code::SchemaDiffers,
+            message,
+            found.join(", "),
+            expected.join(", "),
+            cause,
+        ));
+    }
     if let Some(schema) = first_of(|aspect| matches!(aspect, Aspect::Columns | Aspect::FieldIds)) {
         let cause =
             "A column was left out, or declared with another name, type or `required` setting.";

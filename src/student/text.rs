@@ -1,11 +1,11 @@
 //! The answer to `check`, for a terminal.
 
-use super::Checkup;
 use super::diagnosis::Diagnosis;
 use super::progress::Stage;
+use super::{Checkup, Code};
 use crate::report::Status;
 use crate::report::style::{BOLD, DIM, GREEN, RED, YELLOW, paint, width};
-use crate::text::{count, inert_line};
+use crate::text::{count, inert, inert_line};
 
 impl Checkup {
     pub fn text(&self) -> String {
@@ -14,22 +14,29 @@ impl Checkup {
             None => self.milestones(),
         }];
         paragraphs.extend(self.diagnoses.iter().map(describe));
-        if self.passes() && !self.notes.is_empty() {
+        if !self.notes.is_empty() {
             paragraphs.push(
                 self.notes.iter().map(|note| inert_line(note)).collect::<Vec<_>>().join("\n"),
             );
         }
-        paragraphs.extend(
-            self.next
-                .iter()
-                .map(|next| format!("Next: {} {}", paint(BOLD, &next.id), inert_line(&next.title))),
-        );
+        paragraphs.extend(self.next.iter().map(|next| {
+            let (id, title) = (paint(BOLD, &next.id), inert_line(&next.title));
+            format!("Next: {id} {title}\nRead it with `{}`.", inert_line(&next.show))
+        }));
         paragraphs.join("\n\n") + "\n"
     }
 
     fn heading(&self, lesson: &str) -> String {
         let held = self.checks.iter().filter(|check| check.status == Status::Pass).count();
+        let has = |code| self.diagnoses.iter().any(|found| found.code == code);
         let verdict = match self.status {
+            Status::Pass if held == 0 => paint(GREEN.bold(), "All good."),
+            Status::Partial if has(Code::BuiltBySetup) => {
+                paint(YELLOW.bold(), "`setup` did this lesson for you, so it earns no points.")
+            }
+            Status::Partial if self.checks.is_empty() => {
+                paint(YELLOW.bold(), "Your code for this lesson has not been run.")
+            }
             Status::Pass => {
                 paint(GREEN.bold(), format!("All good: {} passed.", count(held, "check")))
             }
@@ -45,13 +52,18 @@ impl Checkup {
                 "Nothing is wrong, but the files from that lesson are gone, so it cannot be checked.",
             ),
             _ if held == self.checks.len()
+                && held > 0
                 && self.diagnoses.iter().all(|found| found.lesson.is_none()) =>
             {
                 paint(RED.bold(), "The lesson's work is right, but the folder has a problem.")
             }
             _ => paint(RED.bold(), "Not there yet."),
         };
-        format!("{} {}\n{verdict}", paint(BOLD, lesson), inert_line(&self.title))
+        let points = self.points.filter(|points| points.max_score > 0.0);
+        let points = points
+            .map(|it| format!(" Points: {} of {}.", it.score, it.max_score))
+            .unwrap_or_default();
+        format!("{} {}\n{verdict}{points}", paint(BOLD, lesson), inert_line(&self.title))
     }
 
     fn milestones(&self) -> String {
@@ -61,6 +73,7 @@ impl Checkup {
                 let state = match milestone.state {
                     Stage::Done => paint(GREEN, "done   "),
                     Stage::Ready => paint(YELLOW, "ready  "),
+                    Stage::Skipped => paint(YELLOW, "skipped"),
                     Stage::NotYet => paint(DIM, "not yet"),
                     Stage::Problem => paint(RED.bold(), "problem"),
                 };
@@ -73,11 +86,16 @@ impl Checkup {
                 )
             })
             .collect();
-        if self.progress.iter().any(|milestone| milestone.state == Stage::Ready) {
-            lines.push(paint(
-                DIM,
-                "(ready: your folder suits the lesson, but does not show whether you did it)",
-            ));
+        let legend = [
+            (
+                Stage::Ready,
+                "(ready: your folder does not show whether you did it; `check` with its id and --run can)",
+            ),
+            (Stage::Skipped, "(skipped: `setup` did it for you, so it earns no points)"),
+        ];
+        for (stage, meaning) in legend {
+            let is_there = self.progress.iter().any(|milestone| milestone.state == stage);
+            lines.extend(is_there.then(|| paint(DIM, meaning)));
         }
         lines.join("\n")
     }
@@ -93,7 +111,13 @@ fn describe(diagnosis: &Diagnosis) -> String {
     ];
     let details: String = parts
         .iter()
-        .map(|(label, text)| format!("\n  {} {}", paint(BOLD, label), inert_line(text)))
+        .map(|(label, text)| {
+            format!(
+                "\n  {} {}",
+                paint(BOLD, label),
+                inert(text.trim_end()).replace('\n', "\n            ")
+            )
+        })
         .collect();
     format!(
         "{}: {} {}{details}",

@@ -174,12 +174,14 @@ fn a_name_that_later_pages_would_miss_is_named() {
 #[test]
 fn only_the_broken_table_is_rebuilt() {
     let desk = Desk::at("m4-l5");
-    desk.follow("m3", &[]).follow("m4-l5", &[]).follow("m4-l5", &[]);
+    desk.follow("m3", &[])
+        .follow("m4-l5", &[])
+        .python("dim_store", "table.append(table.scan().to_arrow())");
     let products = contents(&desk.site.path("kiosko_warehouse/kiosko/dim_product"));
     let found = desk.diagnosis(
         "m4-l5",
-        "history-differs",
-        &["made again", "moves only kiosko.dim_store to a backup"],
+        "appended-not-overwritten",
+        &["moves only kiosko.dim_store to a backup"],
     );
     desk.mend("m4-l5", &found);
     assert!(products == contents(&desk.site.path("kiosko_warehouse/kiosko/dim_product")));
@@ -194,6 +196,74 @@ fn only_the_broken_table_is_rebuilt() {
         .run("setup m4-l5 --force --table kiosko.nothing")
         .exits(2)
         .says("nothing was changed");
+}
+
+#[test]
+fn a_script_that_ran_twice_passes_with_a_note_and_so_do_the_lessons_after_it() {
+    let desk = Desk::at("m4-l5");
+    desk.follow("m4-l5", &[("\"Colombia\"", "\"Columbia\"")]);
+    let line = "Line 14 of populate_country.py has Columbia where the page has Colombia.";
+    desk.diagnosis("m4-l5", "rows-differ", &[line]);
+    desk.site.run("check m4-l5 --run").exits(1).says(line);
+    desk.follow("m4-l5", &[]);
+    desk.site.run("check m4-l5").exits(0).says("All good").says("more than once");
+    assert_eq!(desk.follow("m6", &[]).status("m6"), "pass");
+    assert_eq!(desk.site.json("grade . --lesson m4-l5").json()["students"][0]["score"], 1.0);
+}
+
+#[test]
+fn swapped_columns_and_a_lost_order_are_named_alone() {
+    let desk = Desk::at("m1-l6");
+    let lost = "    (\"ORD-1003\", \"S02\", \"P003\", 2, 0.75, \"2026-08-03T08:31:00\"),\n";
+    desk.follow("m1-l6", &[(lost, "")]);
+    desk.diagnosis(
+        "m1-l6",
+        "rows-differ",
+        &["raw_orders.py lacks this line of the page: (\\\"ORD-1003"],
+    );
+    desk.python(
+        "fact_orders",
+        "table.update_schema().move_before('product_id', 'store_id').commit()",
+    );
+    let found = desk.diagnosis(
+        "m1-l6",
+        "schema-differs",
+        &["column 2 is product_id, column 3 is store_id"],
+    );
+    assert!(!found.to_string().contains("revenue"));
+}
+
+#[test]
+fn the_shell_commands_of_a_page_pass_with_the_students_own_file_names() {
+    let desk = Desk::at("m2-l6");
+    let name = |part| find(&desk.site.path(""), part).file_name().unwrap().display().to_string();
+    let table = "kiosko_warehouse/kiosko/fact_orders";
+    for start in [format!("{table}/"), String::new()] {
+        let go = if start.is_empty() { format!("cd {table}\n") } else { String::new() };
+        let script = format!(
+            "{go}ls -la {start}data/\nls -la {start}metadata/\n\
+            file {start}metadata/*.json \\\n  {start}metadata/*.avro {start}data/*.parquet\n\
+            head -c 220 {start}metadata/{}\nhead -c 220 {start}metadata/{}\n",
+            name("00001-"),
+            name("-m0.avro"),
+        );
+        desk.site.write("m2-l6.sh", script);
+        desk.site.run("check m2-l6 --run").exits(0).says("All good");
+    }
+    desk.site.write("m2-l6.sh", "ls");
+    let said = desk.site.run("check m2-l6 --run").exits(1).says("lessoncheck show m2-l6").stdout;
+    assert!(!said.contains("lessons/"));
+}
+
+#[test]
+fn a_crash_inside_a_library_has_the_students_line_and_the_whole_message() {
+    let site = Site::new();
+    site.type_scripts("m1-l6", &[("pa.int32()", "pa.int64()")]);
+    let found = site.json("check m1-l6 --run").exits(1).json()["diagnoses"][0].clone();
+    assert_eq!(found["message"], "load_into_iceberg.py:18 stopped with an error.");
+    assert!(found["found"].as_str().unwrap().contains("quantity: required long"), "{found:#}");
+    site.type_scripts("m1-l6", &[("pa.int32()", "pa.string()")]);
+    site.run("check m1-l6 --run").exits(1).says("build_fact_orders_parquet.py:28 stopped");
 }
 
 #[test]

@@ -27,8 +27,11 @@ pub fn till() -> String {
 fn the_solution_passes_each_test_and_an_unsolved_file_fails_one() {
     let run = verify_page(&[till()], "--strict").exits(0);
     let checks = run.checks();
-    assert_eq!(column(&checks, "kind"), "test test step test test test");
-    assert_eq!(column(&checks[..2], "name"), "an empty till.py fails the starter of till.py fails");
+    assert_eq!(column(&checks, "kind"), "step test test test test test");
+    assert_eq!(
+        column(&checks[1..3], "name"),
+        "an empty till.py fails the starter of till.py fails"
+    );
     assert!(!run.stdout.contains("0.1, 0.2"));
 }
 

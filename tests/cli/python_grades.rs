@@ -1,21 +1,10 @@
 //! `grade`, and a course of pages with no Rust.
 
-use std::io::Write;
-
 use lessoncheck::testing::{Engine, Student};
 
 use crate::support::*;
 
 const FORMULA: &str = "=HYPERLINK(1);<b>&\u{1b}[2J";
-
-fn zip(site: &Site, name: &str, members: impl IntoIterator<Item = (String, Vec<u8>)>) {
-    let mut archive = zip::ZipWriter::new(std::fs::File::create(site.path(name)).unwrap());
-    for (name, bytes) in members {
-        archive.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
-        archive.write_all(&bytes).unwrap();
-    }
-    archive.finish().unwrap();
-}
 
 fn files_after(lessons: &[&str]) -> Vec<(String, Vec<u8>)> {
     let mut student = Student::new(&crate::lessons::course(), Engine::Script, "home-").unwrap();
@@ -216,15 +205,6 @@ fn a_shell_script_is_read_as_a_terminal_shows_its_commands() {
         site.write("me/a.sh", script);
         site.run("check a --run --dir me --course c").exits(exit).says(said);
     }
-}
-
-#[test]
-fn a_block_that_is_known_to_be_false_is_not_held_against_a_student() {
-    let site = Site::with(&[("c/a.md", &sh("echo 40", "41")), ("me/a.sh", "echo 40")]);
-    let check = || site.run("check a --run --dir me --course c");
-    check().exits(1);
-    site.run("acknowledge c --reason later").exits(0);
-    assert!(!check().exits(0).stdout.contains("All good"));
 }
 
 #[test]

@@ -179,3 +179,24 @@ fn a_catalog_that_is_a_service_is_cached_without_its_secret() {
 fn facts_reach_a_catalog_in_the_sandbox() {
     served(true);
 }
+
+#[test]
+fn check_reads_the_catalog_that_a_student_has_running() {
+    let lake = lake("well");
+    let site = &lake.site;
+    let page = |rows: u8| sh("echo 1", "1") + &mark(&format!("facts\n['n.c']\nrows = {rows}\n"));
+    site.write("p.md", page(3));
+    site.write("me/notes.txt", "");
+    let student = |arguments: &str| run(site, TOKEN, &format!("{arguments} --course . --dir me"));
+    student("check p").exits(0).says("\"status\": \"pass\"");
+    site.write("p.md", page(4));
+    let said = student("check p").exits(1).says("rows-differ").says("Drop the table").stdout;
+    assert!(!said.contains("setup"));
+    student("check p --run").exits(2).says("a server that it does not start");
+    Run::of(site.command("setup p --course . --dir me").env("LAKE_TOKEN", TOKEN))
+        .exits(2)
+        .says("uses servers");
+    run(site, TOKEN, "grade me --course .").exits(2).says("no hand-in holds");
+    site.write("course.toml", settings(free_port()));
+    student("check p").exits(2).says("start yours");
+}

@@ -240,13 +240,15 @@ fn a_notebook_that_was_never_run_is_held_to_what_its_cells_show() {
 }
 
 #[test]
-fn a_student_is_not_blamed_for_a_command_that_is_known_to_crash() {
+fn a_student_is_not_blamed_for_a_command_that_crashes_and_goes_past_a_known_one() {
     let page = py("# hello.py\nprint('hi')", "hi") + &sh("no-such-tool hello.py", "");
     let site = Site::with(&[("c/p.md", &page), ("me/hello.py", "print('hi')")]);
-    let check = || site.run("check p --run --course c --dir me");
-    check().exits(1);
+    site.run("check p --run --course c --dir me").exits(0);
+    site.write("c/q.md", sh("echo 1", "1"));
+    site.run("setup q --course c --dir me").exits(2).says("no-such-tool");
     site.run("acknowledge c --reason later").exits(0);
-    check().exits(0);
+    site.run("handout c out").exits(0);
+    site.run("setup q --course out --dir me").exits(0);
 }
 
 #[test]

@@ -52,7 +52,12 @@ fn every_lesson_passes_when_just_done_and_when_further_on() {
     let mut student = student_after(&[]);
     for id in course.ids() {
         student.follow(id).unwrap();
-        check(&student.folder(), id, 0, if id == "m7" { "leftover-files" } else { "" });
+        let notes = match id {
+            "m7" => "leftover-files",
+            "m1-l7" | "m2-l2" | "m2-l3" => "tests-not-run",
+            _ => "",
+        };
+        check(&student.folder(), id, 0, notes);
     }
     for id in course.ids() {
         Run::of(Site::new().command(&format!("check {id} --dir")).arg(student.folder())).exits(0);
@@ -84,7 +89,7 @@ fn a_table_that_was_dropped_and_redone_or_created_twice_passes() {
     check(&student.folder(), "m1-l5", 0, "leftover-files");
     check(&student.folder(), "m1-l6", 1, "not-loaded");
     student.follow("m1-l6").unwrap();
-    for id in ["m1-l6", "m2-l2", "m2-l6"] {
+    for id in ["m1-l6", "m2-l4", "m2-l6"] {
         check(&student.folder(), id, 0, "leftover-files");
     }
 }
@@ -127,11 +132,11 @@ fn a_column_that_is_optional_missing_or_of_another_type_is_named() {
 }
 
 #[test]
-fn an_empty_or_absent_catalog_names_the_right_folder() {
+fn an_empty_or_absent_catalog_asks_after_a_folder_close_by() {
     let student = loaded();
     let (right, inner) = (student.folder(), student.folder().join("scripts"));
     std::fs::create_dir(&inner).unwrap();
-    let named = format!("Your work is in {}.", right.display());
+    let named = format!("Did you do the lessons in {}?", right.display());
     check(&inner, "m1-l6", 1, "no-catalog").says(&named);
     pyiceberg(&inner, &[], "connect()");
     check(&inner, "m1-l6", 1, "no-catalog").says("is empty").says(&named);

@@ -41,7 +41,7 @@ fn progress_shows_what_is_done_and_what_comes_next() {
         let report = site.json("check").exits(0).json();
         assert_eq!(
             (report["next"]["id"].as_str(), report["progress"][0]["state"].as_str()),
-            (Some(next), Some("done"))
+            (Some(next), Some("skipped"))
         );
     }
 }

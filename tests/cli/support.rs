@@ -326,3 +326,19 @@ pub fn notebook(cells: &[(&str, &str)]) -> String {
         serde_json::json!({"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 4})
     )
 }
+
+/// Each file's path and bytes.
+pub type Members = Vec<(String, Vec<u8>)>;
+
+pub fn zipped(members: impl IntoIterator<Item = (String, Vec<u8>)>) -> Vec<u8> {
+    let mut archive = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    for (name, bytes) in members {
+        archive.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+        std::io::Write::write_all(&mut archive, &bytes).unwrap();
+    }
+    archive.finish().unwrap().into_inner()
+}
+
+pub fn zip(site: &Site, name: &str, members: impl IntoIterator<Item = (String, Vec<u8>)>) {
+    site.write(name, zipped(members));
+}

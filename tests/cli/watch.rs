@@ -59,5 +59,5 @@ fn check_answers_again_when_the_folder_changes() {
     let _watching = Watching::start(&site, "check m1-l6 --dir mine --watch");
     eventually(|| site.read("log").contains("watching"));
     site.run("setup m2-l5 --dir mine").exits(0);
-    eventually(|| site.read("log").contains("All good"));
+    eventually(|| site.read("log").contains("`setup` did this lesson"));
 }

@@ -1,15 +1,33 @@
-//! The ways in which a table's rows differ from those that a fact expects.
+//! The ways in which a table's rows or columns differ from those that a fact expects.
 
 use crate::warehouse::Value;
 use crate::warehouse::python::repr;
 
-/// One difference in the row that has the value `key` in the fact's key column.
+/// `key` is a row's value in the fact's key column.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Mismatch {
-    Missing { key: String },
-    Unexpected { key: String },
-    Repeated { key: String, times: usize },
-    Cell { key: String, column: String, expected: Cell, actual: Cell },
+    Missing {
+        key: String,
+    },
+    Unexpected {
+        key: String,
+    },
+    Repeated {
+        key: String,
+        times: usize,
+    },
+    Cell {
+        key: String,
+        column: String,
+        expected: Cell,
+        actual: Cell,
+    },
+    /// Places count from 1.
+    ColumnOrder {
+        place: usize,
+        expected: String,
+        actual: String,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -26,17 +44,8 @@ impl From<&Value> for Cell {
 }
 
 impl Mismatch {
-    pub fn key(&self) -> &str {
-        match self {
-            Self::Missing { key }
-            | Self::Unexpected { key }
-            | Self::Repeated { key, .. }
-            | Self::Cell { key, .. } => key,
-        }
-    }
-
     /// What was expected, and what was found.
-    pub(super) fn describe(&self, key_column: &str) -> (String, String) {
+    pub fn describe(&self, key_column: &str) -> (String, String) {
         match self {
             Self::Missing { key } => (format!("{key} once"), format!("{key} is missing")),
             Self::Repeated { key, times } => {
@@ -45,6 +54,9 @@ impl Mismatch {
             Self::Unexpected { key } => {
                 let row = format!("{key_column} {}", repr(key.as_str()));
                 (format!("no {row}"), format!("a row with {row}"))
+            }
+            Self::ColumnOrder { place, expected, actual } => {
+                (format!("column {place} is {expected}"), format!("column {place} is {actual}"))
             }
             Self::Cell { key, column, expected, actual } => {
                 let has = |cell: &Cell| format!("{key} has {column} = {}", cell.repr);

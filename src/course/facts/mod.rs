@@ -68,7 +68,7 @@ pub struct Finding {
     pub(crate) holds: bool,
     pub(crate) expected: String,
     pub(crate) actual: String,
-    /// The first rows that differ. They are never stored, since no secret is starred out of them.
+    /// The first rows or columns that differ. They are never stored, since no secret is starred out of them.
     #[serde(skip)]
     pub(crate) mismatches: Vec<Mismatch>,
 }

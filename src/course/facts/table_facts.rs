@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::{Aspect, Digests, Fact, Finding, digests, rows};
+use super::{Aspect, Digests, Fact, Finding, Mismatch, digests, rows};
 use crate::warehouse::{Column, FileKind, Operation, Row, Table, Total, Warehouse, rounded};
 
 /// Makes facts about the table `namespace.table`.
@@ -278,7 +278,17 @@ fn compare_columns(expected: &[Column], actual: &[Column]) -> Finding {
     let (wanted, found): (Vec<String>, Vec<String>) =
         pairs.filter(|(wanted, found)| wanted != found).unzip();
     if wanted.is_empty() {
-        Finding::equal(joined(expected), joined(actual))
+        let places = (1..).zip(expected.iter().zip(actual));
+        let moved = places.filter(|(_, (expected, actual))| expected.name != actual.name);
+        let mismatches = moved.map(|(place, (expected, actual))| Mismatch::ColumnOrder {
+            place,
+            expected: expected.name.clone(),
+            actual: actual.name.clone(),
+        });
+        Finding {
+            mismatches: mismatches.collect(),
+            ..Finding::equal(joined(expected), joined(actual))
+        }
     } else {
         Finding::equal(joined(wanted), joined(found))
     }

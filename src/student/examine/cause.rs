@@ -103,7 +103,7 @@ impl<'a> Examiner<'a> {
         lesson: &Lesson,
     ) -> Diagnosis {
         let (student, table, is_own) =
-            (self.student, warehouse.table(name).ok(), culprit.id == lesson.id);
+            (&self.student, warehouse.table(name).ok(), culprit.id == lesson.id);
         if diagnosis.is_only_undone()
             && let Some(table) = &table
             && let Some((file, misfit)) = evidence::of_refused_file(student, table, culprit)

@@ -1,68 +1,134 @@
-//! For a teacher: whose work a folder's tables are.
+//! Whose work a folder's tables are. A point rests on the student's own, in their folder or any backup of it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::Examiner;
+use super::{Examiner, tables_of};
 use crate::course::Lesson;
-use crate::files::BACKUP_PREFIX;
+use crate::files::{BACKUP_PREFIX, with_slashes};
+use crate::report::Status;
 use crate::student::setup::{mark::is_marked, moves::names_in};
-use crate::student::timeline::{holds_at, states};
-use crate::student::{StudentFolder, folder};
-use crate::warehouse::Warehouse;
+use crate::student::timeline::{holds_at, states, table_at};
+use crate::student::{Checkup, Code, Diagnosis, StudentFolder, folder};
+use crate::text::shell_word;
+use crate::warehouse::{Table, Warehouse};
 
-const MOST_BACKUPS: usize = 50;
-
-impl Examiner<'_> {
+impl<'a> Examiner<'a> {
     /// The UUID of each table that could earn a point.
     pub fn table_ids(&self) -> Vec<String> {
-        let backups: Vec<Warehouse> = self.backups().collect();
         let ids = |warehouse: &Warehouse| -> Vec<String> {
             let tables = warehouse.tables().iter().flat_map(|row| warehouse.table(&row.name()));
             tables.filter_map(|table| Some(table.uuid()?.into())).collect()
         };
+        let folders = std::iter::once(self).chain(self.others());
         let mut all: Vec<String> =
-            self.opened.warehouse().into_iter().chain(&backups).flat_map(ids).collect();
+            folders.filter_map(|it| it.opened.warehouse()).flat_map(ids).collect();
         all.sort();
         all.dedup();
         all
     }
 
-    /// Whether `setup` did the lesson for every table, and moved away no work of the student's on it.
-    pub(super) fn is_built_by_setup(&self, lesson: &Lesson) -> bool {
+    /// `here`, or the verdict on another of the student's folders if only that one earns the lesson.
+    pub(super) fn with_credit_from_elsewhere(&self, lesson: &Lesson, mut here: Checkup) -> Checkup {
+        if here.status == Status::Pass || lesson.changes.is_empty() {
+            return here;
+        }
+        let earns = |other: &Self| {
+            let checkup =
+                other.in_this_folder(lesson).ok().filter(|it| it.status == Status::Pass)?;
+            let path = other.student.path.strip_prefix(&self.student.top).ok()?;
+            Some((checkup, with_slashes(path)))
+        };
+        let Some((there, folder)) = self.others().iter().find_map(earns) else { return here };
+        let folder = if folder.is_empty() { "the top folder" } else { &folder };
+        let notes = vec![format!("The work in {folder} earns this lesson.")];
+        // A student who is doing the lesson again needs to hear how that is going.
+        if self.student.is_handed_in || here.passes() {
+            return Checkup { notes, diagnoses: Vec::new(), ..there };
+        }
+        here.notes.extend(notes);
+        here
+    }
+
+    /// Whether `setup` did the lesson's change to a table, or has since mended a table that it reads.
+    pub(super) fn rests_on_setup(&self, lesson: &Lesson) -> bool {
         let Some(warehouse) = self.opened.warehouse() else { return false };
-        let was_own = |name: &String| {
-            self.backups().any(|backup| {
-                is_made(&backup, lesson, name, Maker::Student)
-                    && !is_made(&backup, lesson, name, Maker::Setup)
-            })
+        let built_at = |name: &str| {
+            let table = warehouse.table(name).ok()?;
+            let first = states(&table).pop().filter(|first| is_marked(&table, first))?;
+            Some(table_at(warehouse, name, &first)?.updated_ms())
         };
-        let is_given =
-            |name: &String| is_made(warehouse, lesson, name, Maker::Setup) && !was_own(name);
-        lesson.changes.iter().all(is_given)
+        let changed = || lesson.changes.iter().map(String::as_str);
+        let is_given = |name: &str| {
+            let done = built_at(name).and_then(|_| self.as_it_was_done(warehouse, lesson, name));
+            done.is_some_and(|table| is_marked(&table, table.metadata_location()))
+        };
+        let was_done_before = |time: i64| {
+            let done = changed().filter_map(|name| self.as_it_was_done(warehouse, lesson, name));
+            done.map(|table| table.updated_ms()).max().is_some_and(|done| done < time)
+        };
+        let read = tables_of(lesson).into_iter().filter(|name| changed().all(|own| own != *name));
+        changed().any(is_given) || read.filter_map(built_at).any(was_done_before)
     }
 
-    /// What `setup --force` moved away.
-    fn backups(&self) -> impl Iterator<Item = Warehouse> {
-        let names = names_in(&self.student.path).unwrap_or_default().into_iter();
-        let folders = names.filter(|name| name.starts_with(BACKUP_PREFIX)).take(MOST_BACKUPS);
-        let open = |path: PathBuf| match folder::open(&StudentFolder { path, ..*self.student }) {
-            Ok(folder::Opened::Catalog(warehouse)) => Some(warehouse),
-            _ => None,
+    /// The table when it first was as `lesson` leaves it, after it had been as each earlier lesson does.
+    ///
+    /// A lesson's facts may hold at other times too: a later one may undo what came between.
+    fn as_it_was_done(&self, warehouse: &Warehouse, lesson: &Lesson, name: &str) -> Option<Table> {
+        let mut files = states(&warehouse.table(name).ok()?);
+        files.reverse();
+        let first_after = |lesson: &Lesson, start: usize| {
+            (start..files.len()).find(|&place| holds_at(warehouse, lesson, name, &files[place]))
         };
-        let paths = folders.map(|name| self.student.path.join(name));
-        paths.filter(|path| !path.is_symlink()).filter_map(open)
+        let earlier = self.student.course.prerequisites(lesson).into_iter();
+        let writers = earlier.filter(|it| it.changes.iter().any(|changed| changed == name));
+        let start =
+            writers.fold(0, |start, it| first_after(it, start).map_or(start, |place| place + 1));
+        let place = first_after(lesson, start).or_else(|| first_after(lesson, 0));
+        table_at(warehouse, name, &files[place.unwrap_or(files.len() - 1)])
+    }
+
+    pub(super) fn built_by_setup(&self, lesson: &Lesson) -> Diagnosis {
+        let command = self.student.command(&format!("setup {} --force", shell_word(&lesson.id)));
+        let found = Diagnosis::new(
+            Code::BuiltBySetup,
+            "`setup` built this lesson's tables.".into(),
+            "tables that `setup` wrote".into(),
+            "your own work".into(),
+            "The lesson was skipped with `setup`, and only your own work earns points.",
+        );
+        let fix = format!(
+            "Nothing, if you mean to skip it. To earn it, run `{command}` and do the lesson."
+        );
+        found.made_in(lesson).fixed_by(fix, Some(command))
+    }
+
+    /// The student's other folders with a catalog, and all that `setup --force` has moved away.
+    fn others(&self) -> &[Self] {
+        self.others.get_or_init(|| {
+            let student = &self.student;
+            if student.course.on_servers().is_some() {
+                return Vec::new();
+            }
+            let backups =
+                student.others.iter().chain([&student.path]).flat_map(|it| backups_in(it));
+            let open = |path: PathBuf| {
+                // Its paths lead to where it was made, as those of a hand-in do.
+                let other = StudentFolder {
+                    path,
+                    is_handed_in: true,
+                    others: Vec::new(),
+                    ..student.clone()
+                };
+                let opened = folder::open(&other).ok().filter(|it| it.warehouse().is_some())?;
+                Some(Self::of(&other, opened))
+            };
+            student.others.iter().cloned().chain(backups).filter_map(open).collect()
+        })
     }
 }
 
-#[derive(PartialEq)]
-enum Maker {
-    Setup,
-    Student,
-}
-
-/// Whether the table is as `lesson` leaves it in some metadata file that `maker` wrote.
-fn is_made(warehouse: &Warehouse, lesson: &Lesson, name: &str, maker: Maker) -> bool {
-    let Ok(table) = warehouse.table(name) else { return false };
-    let is_theirs = |file: &&String| is_marked(&table, file) == (maker == Maker::Setup);
-    states(&table).iter().filter(is_theirs).any(|file| holds_at(warehouse, lesson, name, file))
+pub fn backups_in(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    let names = names_in(folder).unwrap_or_default().into_iter();
+    let paths = names.filter(|name| name.starts_with(BACKUP_PREFIX)).map(|name| folder.join(name));
+    paths.filter(|path| !path.is_symlink())
 }

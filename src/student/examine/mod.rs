@@ -3,8 +3,13 @@
 mod cause;
 mod credit;
 mod table;
+mod unseen;
+
+use std::cell::OnceCell;
 
 use anyhow::Result;
+
+pub use credit::backups_in;
 
 use super::code::Code;
 use super::diagnosis::{self, Diagnosis};
@@ -16,23 +21,54 @@ use crate::text::{count, some_of};
 use crate::warehouse::Warehouse;
 
 pub struct Examiner<'a> {
-    student: &'a StudentFolder<'a>,
+    student: StudentFolder<'a>,
     opened: Opened,
+    /// The other folders whose tables are the student's too, such as backups.
+    others: OnceCell<Vec<Examiner<'a>>>,
 }
 
 impl<'a> Examiner<'a> {
-    pub fn new(student: &'a StudentFolder<'a>) -> Result<Self> {
-        Ok(Self { student, opened: folder::open(student)? })
+    pub fn new(student: &StudentFolder<'a>) -> Result<Self> {
+        Ok(Self::of(student, folder::open(student)?))
+    }
+
+    fn of(student: &StudentFolder<'a>, opened: Opened) -> Self {
+        Self { student: student.clone(), opened, others: OnceCell::new() }
     }
 
     pub fn examine(&self, lesson: &Lesson) -> Result<Checkup> {
-        let mut tables: Vec<&str> = Vec::new();
-        for table in lesson.student_facts().filter_map(|fact| fact.table.as_deref()) {
-            if !tables.contains(&table) {
-                tables.push(table);
-            }
-        }
-        let mut diagnoses = self.opened.diagnose(self.student, lesson, &tables)?;
+        // A teacher's computer does not have the student's servers.
+        let is_out_of_reach =
+            self.student.is_handed_in && self.student.course.on_servers().is_some();
+        let checkup = match lesson.student_facts().next().is_none() || is_out_of_reach {
+            true => self.without_tables(lesson)?,
+            false => self.with_credit_from_elsewhere(lesson, self.in_this_folder(lesson)?),
+        };
+        Ok(self.with_what_tables_do_not_show(lesson, checkup))
+    }
+
+    /// A script that ran twice leaves the right rows and a longer history, which is no mistake.
+    fn in_this_folder(&self, lesson: &Lesson) -> Result<Checkup> {
+        let checkup = self.by_the_tables(lesson)?;
+        let Opened::Catalog(warehouse) = &self.opened else { return Ok(checkup) };
+        let has_reruns =
+            |name: &&str| warehouse.table(name).is_ok_and(|it| !it.reruns().is_empty());
+        let is_wrong = checkup.diagnoses.iter().any(|it| !it.is_harmless() && !it.is_only_undone());
+        let Some(table) = tables_of(lesson).into_iter().filter(|_| is_wrong).find(has_reruns)
+        else {
+            return Ok(checkup);
+        };
+        let once = Self::of(&self.student, Opened::Catalog(warehouse.without_reruns()));
+        let mut forgiven = once.by_the_tables(lesson)?;
+        forgiven.notes.push(format!(
+            "A script wrote to {table} more than once. Its rows are right, and its history is longer than the page shows."
+        ));
+        Ok(if forgiven.passes() { forgiven } else { checkup })
+    }
+
+    fn by_the_tables(&self, lesson: &Lesson) -> Result<Checkup> {
+        let tables = tables_of(lesson);
+        let mut diagnoses = self.opened.diagnose(&self.student, lesson, &tables)?;
         let (mut checks, mut notes) = (Vec::new(), Vec::new());
         match self.opened.warehouse() {
             None => checks.extend(lesson.student_facts().map(|fact| {
@@ -61,7 +97,7 @@ impl<'a> Examiner<'a> {
                     match verdict.diagnosis {
                         Some(own) if is_explained(own.code, &diagnoses) => {}
                         Some(own) if own.is_about_a_file() => diagnoses.push(
-                            own.fixed_by_rebuilding(self.student, warehouse, table, lesson, ""),
+                            own.fixed_by_rebuilding(&self.student, warehouse, table, lesson, ""),
                         ),
                         Some(own) => {
                             diagnoses.push(self.first_cause(warehouse, lesson, table, own)?)
@@ -87,7 +123,7 @@ impl<'a> Examiner<'a> {
                             cause,
                         );
                         diagnoses.push(found.made_in(lesson).fixed_by_setup(
-                            self.student,
+                            &self.student,
                             lesson,
                             "",
                         ));
@@ -98,36 +134,18 @@ impl<'a> Examiner<'a> {
             }
         }
         let is_seen = self.can_tell(lesson);
-        if !is_seen {
-            let command = self.student.command(&format!("check {} --run", lesson.id));
-            notes.push(format!("Your tables do not show whether you have done this lesson. `{command}` runs your own code for it."));
-        }
-        if lesson.is_companion {
-            notes.push("Only what the other lessons say about this one was checked, not all of its values.".into());
+        if lesson.is_companion && is_seen {
+            notes.push("Your tables were checked for only some of this lesson's values. With --run, all that your code prints is checked.".into());
         }
         if !diagnoses.iter().all(Diagnosis::is_harmless)
-            && let Some(unusable) = folder::unusable_path(self.student)
+            && let Some(unusable) = folder::unusable_path(&self.student)
         {
             diagnoses = vec![unusable];
         }
         let is_sound = diagnoses.iter().all(Diagnosis::is_harmless);
-        let is_given =
-            is_sound && is_seen && self.student.is_handed_in && self.is_built_by_setup(lesson);
+        let is_given = is_sound && is_seen && self.rests_on_setup(lesson);
         if is_given {
-            let message = "`setup` built this lesson's tables.".into();
-            let found = Diagnosis::new(
-                Code::BuiltBySetup,
-                message,
-                "tables that `setup` wrote".into(),
-                "the student's own".into(),
-                "The student skipped ahead, or started over, with `setup`.",
-            );
-            diagnoses.insert(
-                0,
-                found
-                    .made_in(lesson)
-                    .fixed_by("Do the lesson, or have its scripts graded with --run.".into(), None),
-            );
+            diagnoses.insert(0, self.built_by_setup(lesson));
         }
         let status = match Status::of_all(&checks) {
             _ if !is_sound => Status::Fail,
@@ -138,8 +156,13 @@ impl<'a> Examiner<'a> {
         Ok(Checkup { status, checks, diagnoses, notes, ..Checkup::of(self.student.course, lesson) })
     }
 
+    /// Whether a `checkup` with nothing wrong in it shows that the lesson was done.
+    pub fn has_seen(&self, lesson: &Lesson, checkup: &Checkup) -> bool {
+        checkup.status == Status::Pass || self.can_tell(lesson)
+    }
+
     /// Whether facts that hold also show that the lesson was done.
-    pub fn can_tell(&self, lesson: &Lesson) -> bool {
+    fn can_tell(&self, lesson: &Lesson) -> bool {
         lesson.leaves_a_trace() || self.shows_sign_of(lesson)
     }
 
@@ -151,6 +174,16 @@ impl<'a> Examiner<'a> {
             .map(|(sign, warehouse)| sign.judge(warehouse, &Digests::new()));
         judged.is_some_and(|finding| finding.is_ok_and(|finding| finding.holds))
     }
+}
+
+fn tables_of(lesson: &Lesson) -> Vec<&str> {
+    let mut tables: Vec<&str> = Vec::new();
+    for table in lesson.student_facts().filter_map(|fact| fact.table.as_deref()) {
+        if !tables.contains(&table) {
+            tables.push(table);
+        }
+    }
+    tables
 }
 
 fn leftover_files(warehouse: &Warehouse, table: &str) -> Option<Diagnosis> {

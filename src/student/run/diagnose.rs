@@ -2,95 +2,204 @@
 
 use std::path::Path;
 
+use super::Task;
+use crate::course::Mismatch;
 use crate::expect::Side;
-use crate::report::{Check, Status};
+use crate::page::bare_lines;
+use crate::report::{Check, CheckKind, Status};
+use crate::student::diagnosis::NO_EVIDENCE;
+use crate::student::scripts::{Kind, Part, Wanted};
 use crate::student::setup::moves::names_in;
-use crate::student::{Code, Diagnosis};
-use crate::text::{clip, closest};
+use crate::student::{Code, Diagnosis, slips};
+use crate::text::{clip, closest, path_argument, regex, shell_word};
 
-pub fn missing_script(name: &str, folder: &Path) -> Diagnosis {
-    let names = names_in(folder).unwrap_or_default();
-    let is_it = |own: &&String| own.to_lowercase().starts_with(&name.to_lowercase());
-    let near = names
-        .iter()
-        .find(is_it)
-        .map(String::as_str)
-        .or(closest(name, names.iter().map(String::as_str)));
-    let is_below = |path: &String| path.ends_with(&format!("/{name}"));
-    let below = super::files::modules(folder).unwrap_or_default().into_keys().find(is_below);
-    let (found, cause, fix) = match near {
-        _ if let Some(path) = below => (
-            path,
-            "It is in another folder than the page has it in.".into(),
-            format!("Move it to {name}."),
-        ),
-        Some(near) if near == name => (
-            "a link or a folder of that name".into(),
-            "Links are not followed.".into(),
-            format!("Put the file itself at {name}."),
-        ),
-        Some(near) => (
-            near.to_string(),
-            format!("Your {near} has nearly that name."),
-            format!("If it is this lesson's script, rename it to {name}."),
-        ),
-        None => (
-            "no such file".into(),
-            "It has not been written yet, or it is in another folder.".into(),
-            format!("Save the lesson's code as {name}."),
-        ),
-    };
-    Diagnosis::new(Code::NoScript, format!("There is no file {name}."), found, name.into(), &cause)
+impl Task<'_> {
+    pub(super) fn missing_script(&self, wanted: &Wanted) -> Diagnosis {
+        let (student, name) = (self.student, wanted.name());
+        let with_file = |file: &str| {
+            format!(
+                "{} --file {}",
+                student.run_command(self.lesson),
+                shell_word(&path_argument(file))
+            )
+        };
+        let in_place = student.path.join(name);
+        let mut command = None;
+        let (found, cause, fix): (String, String, String) = if in_place.is_symlink()
+            || in_place.is_dir()
+        {
+            (
+                "a link or a folder of that name".into(),
+                "Links are not followed.".into(),
+                format!("Put the file itself at {name}."),
+            )
+        } else if in_place.is_file() {
+            (
+                format!("the {name} that `setup` wrote"),
+                "Only your own work earns this lesson.".into(),
+                format!("Write {name} yourself, in place of that one."),
+            )
+        } else if let Some(near) =
+            near_miss(name, &student.path).filter(|it| !student.course.names_a_file(it))
+        {
+            (
+                near.clone(),
+                format!("Your {near} has nearly that name."),
+                format!("If it is this lesson's script, rename it to {name}."),
+            )
+        } else if let Some(other) =
+            self.own.by_content(wanted, student).map(|it| it.name).or(self.own.namesake(wanted))
+        {
+            let run = command.insert(with_file(&other));
+            (
+                other.clone(),
+                format!("Your {other} may be that code."),
+                format!("If it is, run `{run}`."),
+            )
+        } else {
+            let write = if wanted.kind == Kind::Exercise {
+                "Write the exercise"
+            } else {
+                "Save the lesson's code"
+            };
+            (
+                "no such file".into(),
+                "It has not been written yet, or it has another name.".into(),
+                format!(
+                    "{write} as {name}; `{}` prints the page. For a file of another name, add `--file` and that name.",
+                    student.show_command(self.lesson)
+                ),
+            )
+        };
+        Diagnosis::new(
+            Code::NoScript,
+            format!("You have no {name} yet."),
+            found,
+            name.into(),
+            &cause,
+        )
+        .fixed_by(fix, command)
+    }
+
+    pub(super) fn empty_script(&self, part: &Part) -> Diagnosis {
+        let source = &part.sources[0];
+        let found = if bare_lines(&source.code()).is_empty() {
+            "no code"
+        } else {
+            "only the starter's code"
+        };
+        let message = format!("{} has {found}.", source.name);
+        let fix = format!(
+            "Write your code in it, and save it. `{}` prints the page.",
+            self.student.show_command(self.lesson)
+        );
+        Diagnosis::new(
+            Code::NotDone,
+            message,
+            found.into(),
+            "your own code".into(),
+            "It has not been written yet, or was not saved.",
+        )
         .fixed_by(fix, None)
+    }
+
+    /// `None` for a check that has no fault of its own. `mismatches` are those of a fact.
+    pub(super) fn of_check(&self, check: &Check, mismatches: &[Mismatch]) -> Option<Diagnosis> {
+        let reason = clip(check.reason.as_deref().filter(|_| check.status.is_fault())?, 1500);
+        let page = format!("the page, which `{}` prints", self.student.show_command(self.lesson));
+        let first_line =
+            check.code.iter().flat_map(|code| code.lines()).find(|it| !bare_lines(it).is_empty());
+        let name = check
+            .name
+            .clone()
+            .unwrap_or_else(|| format!("The page's `{}`", clip(first_line.unwrap_or("code"), 80)));
+        let (found, fix) = match check.kind {
+            CheckKind::Fact => (
+                self.of_fact(check, mismatches, reason),
+                format!("Compare the code that writes with {page}."),
+            ),
+            CheckKind::Claim => {
+                let message = format!("The page says \"{name}\", and your code does not do that.");
+                let cause = "The page tests this sentence on your code.";
+                let found = if check.actual.is_empty() { reason } else { check.actual.clone() };
+                let found =
+                    Diagnosis::new(Code::TestFailed, message, found, check.expected.clone(), cause);
+                (found, format!("Compare your code with {page}."))
+            }
+            _ if check.status == Status::Error => {
+                let place = match (check.cell, check.fault_line) {
+                    (_, Some(line)) => format!("{name}:{line}"),
+                    (Some(cell), None) => format!("Cell {cell} of {name}"),
+                    (None, None) => name,
+                };
+                let (message, cause) = match reason.starts_with("it timed out") {
+                    true => (
+                        format!("{place} was still running when its time was up."),
+                        "It may be in a loop that never ends.",
+                    ),
+                    false if self.student.course.has_tables() => (
+                        format!("{place} stopped with an error."),
+                        "It ran on the tables that the lesson starts from, so your own tables are not the cause.",
+                    ),
+                    false => (
+                        format!("{place} stopped with an error."),
+                        "It ran in a new folder, which has your code and the course's data.",
+                    ),
+                };
+                let own = if check.name.is_some() { &place } else { "your code" };
+                let fix = format!("Compare {own} with {page}.");
+                (
+                    Diagnosis::new(Code::ScriptCrashed, message, reason, "no error".into(), cause),
+                    fix,
+                )
+            }
+            _ => {
+                let first = |side: Side| {
+                    let line = check.diff.iter().find(|line| line.side == side);
+                    line.map_or("nothing there".into(), |line| clip(line.text.trim(), 200))
+                };
+                let (found, expected) = (first(Side::Output), first(Side::Page));
+                let cause = slips::mistyped_word(&self.found.parts, &found, &expected).unwrap_or(
+                    format!("They differ in this: {}.", reason.lines().next().unwrap_or("")),
+                );
+                let message = format!("{name} prints something other than the page shows.");
+                let fix = format!("Compare the code that prints this with {page}.");
+                (Diagnosis::new(Code::OutputDiffers, message, found, expected, &cause), fix)
+            }
+        };
+        Some(found.fixed_by(fix, None))
+    }
+
+    fn of_fact(&self, check: &Check, mismatches: &[Mismatch], reason: String) -> Diagnosis {
+        let found = if check.actual.is_empty() { reason } else { check.actual.clone() };
+        let message = format!(
+            "Your scripts do not leave the tables as the lesson does ({}: {}).",
+            check.label(),
+            clip(&found, 200)
+        );
+        let cause = slips::mistyped_line(&self.found.parts, mismatches);
+        Diagnosis::new(
+            Code::FactDiffers,
+            message,
+            found,
+            check.expected.clone(),
+            cause.as_deref().unwrap_or(NO_EVIDENCE),
+        )
+    }
 }
 
-/// `page` names the lesson's page.
-pub fn of_check(check: &Check, page: &str) -> Option<Diagnosis> {
-    let name = check
-        .name
-        .clone()
-        .unwrap_or_else(|| format!("The command at {page}:{}", check.line.unwrap_or(1)));
-    let reason = clip(check.reason.as_deref()?.lines().next().unwrap_or(""), 300);
-    match check.status {
-        Status::Error => {
-            let place = match (check.cell, check.fault_line.filter(|_| check.name.is_some())) {
-                (Some(cell), None) => format!("{name}, cell {cell},"),
-                (_, Some(line)) => format!("{name}:{line}"),
-                (None, None) => name,
-            };
-            let fix = format!("Compare {} with the page.", place.trim_end_matches(','));
-            let cause = "It ran on the tables that the lesson starts from, so your own tables are not the cause.";
-            let message = format!("{place} stopped with an error.");
-            Some(
-                Diagnosis::new(Code::ScriptCrashed, message, reason, "no error".into(), cause)
-                    .fixed_by(fix, None),
-            )
-        }
-        Status::Fail => {
-            let first = |side: Side| {
-                check
-                    .diff
-                    .iter()
-                    .find(|line| line.side == side)
-                    .map_or("nothing there".into(), |line| clip(line.text.trim(), 200))
-            };
-            let message = format!("{name} prints something other than the page shows.");
-            let fix = format!(
-                "Compare the code that prints this with the page's, above {page}:{}.",
-                check.line.unwrap_or(1)
-            );
-            let cause = format!("They differ in this: {reason}.");
-            Some(
-                Diagnosis::new(
-                    Code::OutputDiffers,
-                    message,
-                    first(Side::Output),
-                    first(Side::Page),
-                    &cause,
-                )
-                .fixed_by(fix, None),
-            )
-        }
-        _ => None,
-    }
+/// A script whose name an editor, a browser or a slip has changed: `till.py.txt`, `till (1).py`, `til.py`.
+fn near_miss(name: &str, folder: &Path) -> Option<String> {
+    let (names, name) = (names_in(folder).ok()?, name.to_lowercase());
+    let (stem, extension) = name.rsplit_once('.')?;
+    let is_near = |own: &String| {
+        let own = own.to_lowercase();
+        let Some(own_stem) = own.trim_end_matches(".txt").strip_suffix(&format!(".{extension}"))
+        else {
+            return false;
+        };
+        let plain = regex!(r"(?:\.\w+| ?\([0-9]+\)|[-_ ]+(?:[0-9]+|copy))$").replace(own_stem, "");
+        closest(stem, [own_stem, &plain]).is_some()
+    };
+    names.into_iter().find(is_near)
 }

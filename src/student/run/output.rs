@@ -1,59 +1,43 @@
-//! Holds what one of a student's files printed against the blocks that it stands for.
+//! Finds a page's blocks in what one of a student's files printed, among lines of their own.
 
-use std::path::Path;
-
-use super::work::OwnFile;
 use crate::course::Entry;
 use crate::expect::Output;
-use crate::judge::{is_acknowledged, judge_step};
-use crate::page::Step;
+use crate::judge::judge_step;
+use crate::page::{Block, Step};
 use crate::record::{Ending, StepRun};
-use crate::report::{Check, CheckKind, Status};
-use crate::text::regex;
+use crate::report::{Check, Status};
 
 /// Blocks are looked for only among so many lines.
 const MOST_LINES: usize = 400;
+/// A line that has this much in common with a block's is shown as the student's form of it.
+const ALIKE: f64 = 0.5;
 
-#[derive(Default)]
-pub struct Verdict {
-    pub checks: Vec<Check>,
-    /// It printed lines that are in no block.
-    pub has_more: bool,
+/// A step that has a block, and the block that its code really prints if that is another.
+pub struct Promised<'a> {
+    /// Among the page's steps.
+    pub place: usize,
+    pub step: &'a Step,
+    pub truth: Option<&'a Block>,
+    /// The student's run that ended in the error which this block shows.
+    pub failed: Option<&'a StepRun>,
 }
 
-/// `steps` and `runs` are the file's own. `folder` is where it ran, as its code saw that.
-pub fn judge(
-    entry: &Entry,
-    file: &OwnFile,
-    steps: &[Step],
-    runs: &[StepRun],
-    folder: &Path,
-) -> Verdict {
-    let promised: Vec<&Step> =
-        file.stands_for.iter().map(|&place| &entry.page.steps[place]).collect();
-    let named =
-        |check: Check| Check { name: Some(file.name.clone()), help: None, code: None, ..check };
-    let ending = runs.iter().position(|run| {
-        !matches!(run.ending, Ending::Finished | Ending::Saved { .. } | Ending::Skipped(_))
-    });
-    let failing_step = ending.and_then(|place| {
-        promised
-            .iter()
-            .position(|step| runs[place].crash(step).is_none() && !runs[place].reads_input)
-    });
-    if let (Some(place), None) = (ending, failing_step) {
-        let cell = file.cells.get(place).copied();
-        return Verdict {
-            checks: vec![crash(
-                named(Check { cell, ..Check::default() }),
-                &steps[place],
-                &runs[place],
-                folder,
-            )],
-            has_more: false,
-        };
-    }
+#[derive(Default)]
+pub struct Printed {
+    pub blocks: Vec<Seen>,
+    /// The lines that are in no block.
+    pub others: Vec<String>,
+}
 
+pub struct Seen {
+    pub place: usize,
+    pub check: Check,
+    pub lines: Vec<String>,
+    /// It holds by what the page's code prints, and not by the page.
+    pub is_corrected: bool,
+}
+
+pub fn compare(entry: &Entry, promised: &[Promised], runs: &[StepRun]) -> Printed {
     let texts = runs.iter().map(|run| run.output.text()).filter(|text| !text.is_empty());
     let mut readings = vec![texts.clone().collect::<String>()];
     if texts.clone().any(|text| !text.ends_with('\n')) {
@@ -61,102 +45,107 @@ pub fn judge(
         readings
             .push(texts.flat_map(|text| [text.strip_suffix('\n').unwrap_or(text), "\n"]).collect());
     }
-    let failing = ending.zip(failing_step);
-    let verdicts = readings.iter().map(|printed| compare(entry, &promised, printed, runs, failing));
-    let best = verdicts.min_by_key(|verdict| Status::of_all(&verdict.checks)).unwrap_or_default();
-    Verdict { checks: best.checks.into_iter().map(named).collect(), ..best }
+    let all = readings.iter().map(|text| compare_text(entry, promised, text, runs));
+    let worst = |printed: &Printed| printed.blocks.iter().map(|seen| seen.check.status).max();
+    all.min_by_key(worst).unwrap_or_default()
 }
 
-/// `failing` is the run that ended in an error, and the promised step that shows that error.
-fn compare(
-    entry: &Entry,
-    promised: &[&Step],
-    printed: &str,
-    runs: &[StepRun],
-    failing: Option<(usize, usize)>,
-) -> Verdict {
-    let lines: Vec<&str> = printed.lines().collect();
-    let (mut checks, mut next, mut has_more) = (Vec::new(), 0, false);
-    let blocks: Vec<(usize, &Step)> = promised
-        .iter()
-        .copied()
-        .enumerate()
-        .filter(|(_, step)| step.written_block().is_some())
-        .collect();
-    for (number, &(place, step)) in blocks.iter().enumerate() {
-        let failed = failing.filter(|(_, step)| *step == place).map(|(run, _)| &runs[run]);
-        let rest = StepRun {
-            output: Output::default(),
-            ending: failed.map_or(Ending::Finished, |run| run.ending.clone()),
-            varying: runs.iter().flat_map(|run| run.varying.clone()).collect(),
-            ..failed.or(runs.last()).cloned().unwrap_or_default()
+fn compare_text(entry: &Entry, promised: &[Promised], text: &str, runs: &[StepRun]) -> Printed {
+    let lines: Vec<&str> = text.lines().collect();
+    let (mut blocks, mut is_taken, mut next) = (Vec::new(), vec![false; lines.len()], 0);
+    for (number, promise) in promised.iter().enumerate() {
+        let ending = promise.failed.map_or(Ending::Finished, |run| run.ending.clone());
+        let last = promise.failed.or(runs.last()).cloned().unwrap_or_default();
+        let varying = runs.iter().flat_map(|run| run.varying.clone()).collect();
+        let search = Search {
+            entry,
+            lines: &lines,
+            first: next + lines[next..].iter().take_while(|line| line.trim().is_empty()).count(),
+            is_last: number + 1 == promised.len(),
+            run: StepRun { output: Output::default(), ending, varying, ..last },
         };
-        let judged = |from: usize, to: usize| {
-            judge_step(
-                entry,
-                step,
-                &StepRun { output: Output::new(lines[from..to].join("\n")), ..rest.clone() },
-            )
-        };
-        let length = step.written_block().map_or(0, |block| block.text.lines().count());
-        let first = next + lines[next..].iter().take_while(|line| line.trim().is_empty()).count();
-        let is_last = number + 1 == blocks.len();
-        let likeliest =
-            (first, if is_last { lines.len() } else { lines.len().min(first + length) });
-        // A gap, a table's borders or an error may give a block another length than its output's.
-        let starts = first..lines.len().min(first + MOST_LINES);
-        let others = (first..=lines.len().min(first + MOST_LINES)).map(|end| (first, end));
-        let others = others.chain(starts.map(|start| (start, lines.len().min(start + length))));
-        let holds = |&(from, to): &(usize, usize)| judged(from, to).status == Status::Pass;
-        let (from, to) = std::iter::once(likeliest).chain(others).find(holds).unwrap_or(likeliest);
-        (has_more, next) = (has_more || from > first, to);
-        let check = judged(from, to);
-        checks.push(match check.status {
-            Status::Fail if is_acknowledged(entry, &check) => {
-                check.with(Status::Skipped, "the page is known to be wrong here")
-            }
-            _ => check,
-        });
-    }
-    if blocks.is_empty() {
-        checks.push(Check { kind: CheckKind::Step, ..Check::default() }.passed());
-    }
-    Verdict {
-        has_more: !blocks.is_empty()
-            && (has_more || lines[next..].iter().any(|line| !line.trim().is_empty())),
-        checks,
-    }
-}
-
-/// `check` with the error of `run`, at the innermost line of the student's own files.
-pub fn crash(check: Check, step: &Step, run: &StepRun, folder: &Path) -> Check {
-    let (cause, line) = match (
-        &run.ending,
-        StepRun { reads_input: false, ..run.clone() }.crash(&Step::new(
-            step.language,
-            String::new(),
-            1,
-        )),
-    ) {
-        (Ending::Blocked(cause), _) => {
-            return Check { kind: CheckKind::Step, ..check }.with(Status::Blocked, cause);
+        let mut found = promise.step.written_block().map(|_| search.find(promise.step));
+        let is_open = found.as_ref().is_none_or(|(check, _)| check.status != Status::Pass);
+        let truth = promise.truth.filter(|_| is_open);
+        if let Some(block) = truth {
+            found = Some(search.find(&Step { block: Some(block.clone()), ..promise.step.clone() }));
         }
-        (_, Some(crash)) => (crash.cause, crash.line),
-        _ => ("it stopped".into(), 1),
-    };
-    let frames = regex!(r#"File "([^"\n<]+)", line ([0-9]+)"#)
-        .captures_iter(&run.raw_stderr)
-        .collect::<Vec<_>>();
-    let own = frames.iter().rev().find_map(|frame| {
-        let path = folder.join(&frame[1]);
-        let name = crate::files::with_slashes(path.strip_prefix(folder).ok()?);
-        (!name.contains("site-packages")).then(|| (name, frame[2].parse().ok()))
-    });
-    let (name, fault_line) = own
-        .map_or((check.name.clone(), check.cell.is_none().then_some(line)), |(name, line)| {
-            (Some(name), line)
-        });
-    let stderr =
-        Some(crate::text::clip(run.raw_stderr.trim_end(), 4000)).filter(|text| !text.is_empty());
-    Check { kind: CheckKind::Step, name, fault_line, stderr, ..check }.with(Status::Error, cause)
+        let Some((check, taken)) = found else { continue };
+        next = taken.last().map_or(next, |last| last + 1);
+        taken.iter().for_each(|&index| is_taken[index] = true);
+        let lines = taken.iter().map(|&index| lines[index].into()).collect();
+        let is_corrected = truth.is_some() && promise.step.written_block().is_some();
+        blocks.push(Seen { place: promise.place, check, lines, is_corrected });
+    }
+    let others =
+        lines.iter().zip(is_taken).filter(|(line, is_taken)| !is_taken && !line.trim().is_empty());
+    Printed { blocks, others: others.map(|(line, _)| line.to_string()).collect() }
+}
+
+/// The search for one block, from the line at `first` on.
+struct Search<'a> {
+    entry: &'a Entry,
+    lines: &'a [&'a str],
+    first: usize,
+    is_last: bool,
+    /// The run, without its output.
+    run: StepRun,
+}
+
+impl Search<'_> {
+    /// The verdict on the lines that fit the block best, and their places.
+    fn find(&self, step: &Step) -> (Check, Vec<usize>) {
+        let (first, count) = (self.first, self.lines.len());
+        let length = step.written_block().map_or(0, |block| block.text.lines().count());
+        let end = count.min(first + MOST_LINES);
+        let likeliest = first..if self.is_last { count } else { count.min(first + length) };
+        let judged = |places: Vec<usize>| (self.judge(step, &places), places);
+        let holds = |(check, _): &(Check, Vec<usize>)| check.status == Status::Pass;
+        let whole = judged(likeliest.collect());
+        if holds(&whole) {
+            return whole;
+        }
+        let picked = judged(self.line_by_line(step, end));
+        if holds(&picked) {
+            return picked;
+        }
+        // A gap, a table's borders or an error may give a block another length than its output's.
+        let windows = (first..end).map(|start| start..count.min(start + length));
+        let ranges = (first..=end).map(|end| first..end).chain(windows);
+        let is_mostly_there = picked.1.len() * 2 > length && picked.0.status == Status::Fail;
+        let nearest = if is_mostly_there { picked } else { whole };
+        ranges.map(|range| judged(range.collect())).find(holds).unwrap_or(nearest)
+    }
+
+    /// For each line of the block, the next printed line that fits it, or else the next one like it.
+    fn line_by_line(&self, step: &Step, end: usize) -> Vec<usize> {
+        let Some(block) = step.written_block() else { return Vec::new() };
+        let mut picked: Vec<usize> = Vec::new();
+        for wanted in block.text.lines().filter(|line| line.trim() != "...") {
+            let start =
+                picked.last().filter(|_| !step.marks.any_order).map_or(self.first, |it| it + 1);
+            let mut free = (start..end).filter(|index| !picked.contains(index));
+            let block = Some(Block { text: wanted.into(), maybe_more: None, ..block.clone() });
+            let alone = Step { block, ..step.clone() };
+            let is_plain = !wanted.contains(['<', '.']) && !step.has_example_values;
+            let fits = |&index: &usize| match is_plain {
+                true => wanted.split_whitespace().eq(self.lines[index].split_whitespace()),
+                false => self.judge(&alone, &[index]).status == Status::Pass,
+            };
+            let is_alike = |&index: &usize| {
+                let line = self.lines[index];
+                line.len() < 4 * wanted.len()
+                    && strsim::normalized_levenshtein(wanted, line) >= ALIKE
+            };
+            let found = free.clone().find(fits).or_else(|| free.find(is_alike));
+            picked.extend(found);
+        }
+        picked.sort_unstable();
+        picked
+    }
+
+    fn judge(&self, step: &Step, places: &[usize]) -> Check {
+        let text = Vec::from_iter(places.iter().map(|&index| self.lines[index])).join("\n");
+        judge_step(self.entry, step, &StepRun { output: Output::new(text), ..self.run.clone() })
+    }
 }

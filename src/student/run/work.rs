@@ -1,14 +1,14 @@
 //! A lesson's steps, with the student's files in place of the page's code.
 
-use std::path::Path;
+use std::ops::Range;
 
 use anyhow::Result;
 
-use super::files::read_script;
 use crate::course::Entry;
-use crate::engine::scripts_of;
 use crate::page::{Block, Language, Page, Step, is_recorded};
+use crate::student::scripts::{Part, Source, without_magics};
 use crate::syntax::shell;
+use crate::text::regex;
 
 const LONGEST_SPLIT_SCRIPT: usize = 16 << 10;
 
@@ -18,45 +18,34 @@ pub struct Work {
     pub files: Vec<OwnFile>,
     /// The steps that are still the page's: each one's place here, and on the page.
     pub borrowed: Vec<(usize, usize)>,
-    /// The names that the page gives, and that no file has.
-    pub missing: Vec<String>,
-    /// Files that the page does not ask for, and that would show more of the lesson.
-    pub welcome: Vec<String>,
 }
 
+/// What a student has in place of some of the page's steps. It is most often one file.
 pub struct OwnFile {
     pub name: String,
     /// Its places among the steps: one, or each cell's or shell command's.
-    pub steps: std::ops::Range<usize>,
+    pub steps: Range<usize>,
+    /// For each of those steps, where the student has its code.
+    pub origins: Vec<Origin>,
     /// The page's steps that it stands for.
     pub stands_for: Vec<usize>,
-    /// The place in the notebook of each of its cells.
-    pub cells: Vec<usize>,
+}
+
+#[derive(Clone)]
+pub struct Origin {
+    pub name: String,
+    /// Its place in a notebook.
+    pub cell: Option<usize>,
 }
 
 impl Work {
-    pub fn find(entry: &Entry, folder: &Path) -> Result<Self> {
-        let (mut work, steps) = (Self::default(), &entry.page.steps);
-        let mut found: Vec<(String, String, Vec<usize>)> = Vec::new();
-        for (names, members) in wanted_files(entry) {
-            match names.iter().find_map(|name| Some((name, read_script(folder, name)?))) {
-                Some((name, code)) => {
-                    // The student has typed the same paths as the page has.
-                    let code = entry.settings.adaptation.replacements.apply(&code?).into_owned();
-                    found.push((name.clone(), code, members))
-                }
-                None if steps[members[0]].file.is_some() => work.missing.push(names[0].clone()),
-                None if members.iter().any(|&member| steps[member].written_block().is_some()) => {
-                    work.welcome.push(names[0].clone())
-                }
-                None => {}
-            }
-        }
-        for (place, step) in steps.iter().enumerate() {
-            match found.iter().find(|(_, _, members)| members.contains(&place)) {
-                Some((name, code, members)) if members[0] == place => {
-                    work.add(name, code, members, steps)?
-                }
+    /// It ends ahead of the page's first exercise.
+    pub fn new(entry: &Entry, parts: &[&Part]) -> Result<Self> {
+        let mut work = Self::default();
+        let example = entry.page.steps.iter().take_while(|step| step.exercise.is_none());
+        for (place, step) in example.enumerate() {
+            match parts.iter().find(|part| part.wanted.steps.contains(&place)) {
+                Some(part) if part.wanted.steps[0] == place => work.add(entry, part)?,
                 Some(_) => {}
                 None => {
                     work.borrowed.push((work.steps.len(), place));
@@ -67,35 +56,68 @@ impl Work {
         Ok(work)
     }
 
-    fn add(&mut self, name: &str, code: &str, members: &[usize], page: &[Step]) -> Result<()> {
-        let (first, start, mut cells) = (&page[members[0]], self.steps.len(), Vec::new());
-        if is_recorded(name) {
-            let own = Page::parse(name, code)?;
-            for mut cell in own.steps.iter().filter(|step| step.kernel.is_some()).cloned() {
-                cells.push(own.place(cell.line).map_or(0, |place| place.cell));
-                cell.values.clear();
-                self.steps.push(cell);
+    fn add(&mut self, entry: &Entry, part: &Part) -> Result<()> {
+        let page: Vec<&Step> = part.wanted.steps.iter().map(|&it| &entry.page.steps[it]).collect();
+        let (start, mut origins) = (self.steps.len(), Vec::new());
+        for source in &part.sources {
+            for (step, cell) in steps_of(source, entry, &page)? {
+                origins.push(Origin { name: source.name.clone(), cell });
+                self.steps.push(step);
             }
-        } else if first.language == Language::Shell && code.len() <= LONGEST_SPLIT_SCRIPT {
-            self.steps.extend(commands_of(code));
-        } else {
-            let mut step = Step::new(first.language, code.trim_end().into(), 1);
-            (step.file, step.kernel) = (first.file.clone(), first.kernel.clone());
-            // With a block it runs where it stands, and is not only saved for a later step.
-            let blocks: Vec<&str> =
-                members.iter().filter_map(|&it| Some(&*page[it].written_block()?.text)).collect();
-            step.block =
-                (!blocks.is_empty()).then(|| Block { text: blocks.join("\n"), ..Block::default() });
-            self.steps.push(step);
+        }
+        if let Some(first) = self.steps.get_mut(start).filter(|step| step.kernel.is_none()) {
+            first.file.clone_from(&page[0].file);
         }
         self.files.push(OwnFile {
-            name: name.into(),
+            name: Vec::from_iter(part.sources.iter().map(|source| &*source.name)).join(" + "),
             steps: start..self.steps.len(),
-            stands_for: members.into(),
-            cells,
+            origins,
+            stands_for: part.wanted.steps.clone(),
         });
         Ok(())
     }
+}
+
+/// The steps of one file, each with its cell if it is one. It stands for the steps of the `page`.
+fn steps_of(source: &Source, entry: &Entry, page: &[&Step]) -> Result<Vec<(Step, Option<usize>)>> {
+    let first = page[0];
+    // The student has typed the same paths as the page has.
+    let code = entry.settings.adaptation.replacements.apply(&source.text);
+    if is_recorded(&source.name) {
+        let notebook = Page::parse(&source.name, &code)?;
+        let as_step = |cell: &Step| {
+            let step = match first.kernel {
+                Some(_) => Step { values: Vec::new(), ..cell.clone() },
+                None => Step::new(first.language, without_magics(&cell.code), cell.line),
+            };
+            (step, notebook.place(cell.line).map(|place| place.cell))
+        };
+        return Ok(notebook
+            .steps
+            .iter()
+            .filter(|step| step.kernel.is_some())
+            .map(as_step)
+            .collect());
+    }
+    if first.language == Language::Shell && code.len() <= LONGEST_SPLIT_SCRIPT {
+        let steps = commands_of(&with_placeholders(&code, page));
+        return Ok(steps.into_iter().map(|step| (step, None)).collect());
+    }
+    let mut step = Step::new(first.language, code.trim_end().into(), 1);
+    step.kernel.clone_from(&first.kernel);
+    // With a block it runs where it stands, and is not only saved for a later step.
+    let blocks: Vec<&str> = page.iter().filter_map(|it| Some(&*it.written_block()?.text)).collect();
+    step.block =
+        (!blocks.is_empty()).then(|| Block { text: blocks.join("\n"), ..Block::default() });
+    Ok(vec![(step, None)])
+}
+
+/// A student fills a file's UUID in where the page has a placeholder, and the copy's files have others.
+fn with_placeholders(code: &str, page: &[&Step]) -> String {
+    if !page.iter().any(|step| step.code.contains("uuid>")) {
+        return code.into();
+    }
+    regex!(r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b").replace_all(code, "<uuid>").into()
 }
 
 /// A step for each command, since the output of one may end in the middle of a line. A line with
@@ -110,41 +132,4 @@ fn commands_of(code: &str) -> Vec<Step> {
         }
     }
     steps
-}
-
-/// The names that each of a student's files may have, and the page's steps that it stands for.
-fn wanted_files(entry: &Entry) -> Vec<(Vec<String>, Vec<usize>)> {
-    let steps = &entry.page.steps;
-    let mut wanted: Vec<(Vec<String>, Vec<usize>)> = Vec::new();
-    for members in scripts_of(steps) {
-        let Some(name) = steps[members[0]].file.clone() else { continue };
-        // A page may write one file again and again, and the student has only its last form.
-        wanted.retain(|(names, _)| names[0] != name);
-        wanted.push((vec![name], members));
-    }
-    let named: Vec<usize> =
-        scripts_of(steps).into_iter().filter(|it| steps[it[0]].file.is_some()).flatten().collect();
-    let page_name = Path::new(&entry.page.name);
-    let stem = page_name.file_stem().unwrap_or_default().to_string_lossy();
-    for language in Language::all() {
-        let is_member = |place: &usize| {
-            let step = &steps[*place];
-            step.language == language
-                && !step.hidden
-                && step.marks.skip.is_none()
-                && !named.contains(place)
-        };
-        let members: Vec<usize> = (0..steps.len()).filter(is_member).collect();
-        let Some(first) = members.first().map(|&first| &steps[first]) else { continue };
-        let is_the_page = entry.page.is_recorded() && first.kernel.is_some();
-        let extension = if is_the_page {
-            page_name.extension().and_then(|it| it.to_str())
-        } else {
-            language.extension()
-        };
-        let Some(extension) = extension else { continue };
-        wanted
-            .push(([&*entry.id, &stem].map(|name| format!("{name}.{extension}")).into(), members));
-    }
-    wanted
 }

@@ -3,6 +3,7 @@
 pub mod mark;
 pub mod moves;
 pub mod replay;
+mod scripts;
 mod some_tables;
 mod stage;
 pub mod table_files;
@@ -16,7 +17,7 @@ use super::{StudentFolder, Syllabus};
 use crate::cleanup::{TempFolder, uninterrupted};
 use crate::course::Lesson;
 use crate::engine::ScriptOptions;
-use crate::files::remove_tree;
+use crate::files::{copy_file, remove_tree, with_slashes};
 use crate::platform;
 use crate::text::{inert, some_of};
 use crate::warehouse::{CatalogRow, Warehouse};
@@ -39,13 +40,23 @@ struct Exchange {
     new: Vec<String>,
     /// The student's own files, which have the names of new ones.
     left: Vec<String>,
+    /// What stays where it is, and is copied into the backup folder so that this is whole.
+    copied: Vec<String>,
+    /// What to tell the student besides.
+    notes: Vec<String>,
 }
 
 /// Returns what to tell the student.
 pub fn setup(course: &Syllabus, lesson: &str, folder: &Path, request: &Request) -> Result<String> {
     let (lesson, student) = (course.find(lesson)?, StudentFolder::own(course, folder));
+    for settings in course.route(lesson).into_iter().map(|entry| &entry.settings) {
+        ensure!(
+            !settings.has_services() && !settings.has_outside_server(),
+            "this course uses servers, and `setup` only builds a folder; do the earlier lessons with your servers running"
+        );
+    }
     let full = std::path::absolute(folder)?;
-    if let Some(unusable) = super::folder::unusable_path(&student) {
+    if let Some(unusable) = super::folder::unusable_path(&student).filter(|_| course.has_tables()) {
         bail!("{} {}", unusable.message, unusable.fix);
     }
     let tables = || {
@@ -102,8 +113,16 @@ pub fn setup(course: &Syllabus, lesson: &str, folder: &Path, request: &Request) 
         lesson.id,
         course.entry(lesson).title()
     ));
-    let check = student.command(&format!("check {}", lesson.id));
-    lines.push(format!("Do the lesson in that folder, then run `{check}`.\n"));
+    lines.extend(exchange.notes);
+    if course.prerequisites(lesson).iter().any(|earlier| !earlier.changes.is_empty()) {
+        lines.push(
+            "Of the lessons before it, only those that you have done yourself earn points.".into(),
+        );
+    }
+    let (show, check) = (student.show_command(lesson), student.check_command(lesson));
+    lines.push(format!(
+        "Read the lesson with `{show}`, do it in that folder, then run `{check}`.\n"
+    ));
     Ok(inert(&lines.join("\n")))
 }
 
@@ -126,7 +145,7 @@ fn build(
     }
 
     let staging = TempFolder::new(&home, ".lessoncheck-setup-", false)?;
-    stage::stage(student.course, lesson, staging.path(), &home, request)?;
+    let notes = stage::stage(student, lesson, staging.path(), &home, request)?;
     mark::mark_all(staging.path())?;
     let staged = table_files(student.course, staging.path());
     let is_there = |name: &String| home.join(name).symlink_metadata().is_ok();
@@ -142,13 +161,14 @@ fn build(
         .into_iter()
         .flat_map(|name| inside_shared_folders(&home, staging.path(), name, &existing, &staged))
         .partition(stays);
+    let mut copied = Vec::new();
     if request.tables.is_empty() {
         // The catalog goes last, so that it never names a missing file.
         new.sort_by_key(|name| staged.contains(name) && staging.path().join(name).is_file());
     } else {
         let (old, rebuilt) =
             some_tables::exchange(student.course, &home, staging.path(), &request.tables)?;
-        existing = old;
+        copied = std::mem::replace(&mut existing, old);
         new.retain(|name| !staged.contains(name));
         new.extend(rebuilt);
     }
@@ -156,6 +176,8 @@ fn build(
     let exchange = Exchange {
         old: existing,
         new,
+        copied,
+        notes,
         left: left.into_iter().filter(|name| !is_same(name)).collect(),
     };
     Ok((exchange.carry_out(&home, staging.path())?, exchange))
@@ -211,8 +233,12 @@ impl Exchange {
         {
             platform::flush(entry?.path())?;
         }
+        let copies = TempFolder::new(home, ".lessoncheck-setup-", false)?;
+        let copied = self.copy_the_rest(home, copies.path())?;
         let backup = (!self.old.is_empty()).then(|| new_backup_folder(home)).transpose()?;
-        let away = backup.iter().flat_map(|backup| between(home, backup, &self.old));
+        let away = backup.iter().flat_map(|backup| {
+            between(home, backup, &self.old).chain(between(copies.path(), backup, &copied))
+        });
         let moves: Vec<Move> = away.chain(between(staging, home, &self.new)).collect();
         let moved = uninterrupted(|| move_all(&moves));
         let holds_a_file = |folder: &Path| {
@@ -226,5 +252,20 @@ impl Exchange {
         moved?;
         let _ = backup.iter().map(PathBuf::as_path).chain([home]).try_for_each(platform::flush);
         Ok(backup)
+    }
+
+    /// Copies the tables that stay into `copies`. Returns the paths of their files.
+    fn copy_the_rest(&self, home: &Path, copies: &Path) -> Result<Vec<String>> {
+        let mut names = Vec::new();
+        for file in self.copied.iter().flat_map(|path| walkdir::WalkDir::new(home.join(path))) {
+            let file = file?;
+            let name = with_slashes(file.path().strip_prefix(home)?);
+            if file.file_type().is_file() && !is_within(&name, &self.old) {
+                fs::create_dir_all(copies.join(&name).with_file_name(""))?;
+                copy_file(file.path(), &copies.join(&name))?;
+                names.push(name);
+            }
+        }
+        Ok(names)
     }
 }

@@ -1,15 +1,19 @@
 //! Does the lessons before one, by their modules if they all have one, and else by their pages' code.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::Result;
 
-use crate::course::Lesson;
-use crate::engine::{Engine, Native, Workbench, scripts_of};
-use crate::files::create_plain_folders;
+use crate::course::{Lesson, Spoilers};
+use crate::engine::{Engine, Native, Workbench};
+use crate::files::{create_plain_folders, remove_any};
 use crate::record::EngineKind;
 use crate::student::Syllabus;
-use crate::syntax::imports::Imports;
+use crate::student::scripts::helpers_of;
+
+/// A student's code, by the name of its file.
+pub type Solutions = BTreeMap<String, String>;
 
 pub fn is_native(course: &Syllabus, lesson: &Lesson) -> bool {
     let mut earlier = course.prerequisites(lesson).into_iter().map(|it| course.entry(it));
@@ -17,37 +21,73 @@ pub fn is_native(course: &Syllabus, lesson: &Lesson) -> bool {
         && earlier.all(|entry| entry.module.is_some() && Native::check_fit(entry).is_ok())
 }
 
-/// `bench` in the state that `lesson` starts from.
+/// `bench` in the state that `lesson` starts from. The student's `own` code solves the exercises of a handout.
 pub fn start_of(
     course: &Syllabus,
     lesson: &Lesson,
     engine: &dyn Engine,
     bench: Workbench,
+    own: &Solutions,
 ) -> Result<Workbench> {
-    let bench = crate::run::replay(course.plan.clone(), course.place(lesson), engine, bench)?;
+    let (mut plan, mut borrowed) = (course.plan.clone(), Vec::new());
+    for earlier in course.prerequisites(lesson) {
+        let page = &mut plan.entries[course.place(earlier)].page;
+        for exercise in page.exercises.iter().filter(|exercise| exercise.is_withheld()) {
+            let code = own.get(&exercise.file).or(exercise.starter.as_ref());
+            exercise.solve_with(code.map_or("", String::as_str), &mut page.steps);
+            borrowed.push(format!("{} of lesson {}", exercise.file, earlier.id));
+        }
+    }
+    let bench = match crate::run::replay(plan, course.place(lesson), engine, bench) {
+        Err(error) if !borrowed.is_empty() => {
+            let files = borrowed.join(" and ");
+            return Err(error.context(format!(
+                "lesson {} builds on your own {files}; do that first",
+                lesson.id
+            )));
+        }
+        replayed => replayed?,
+    };
     if engine.kind() == EngineKind::Native {
-        let folder = bench.work();
-        let earlier = course.prerequisites(lesson).into_iter().flat_map(|it| scripts(course, it));
-        for (name, code) in earlier.filter_map(|(name, helper)| Some((name, helper?))) {
-            create_plain_folders(&folder, Path::new(name).parent().unwrap_or(Path::new("")))?;
-            std::fs::write(folder.join(name), format!("{code}\n"))?;
+        for helper in course.prerequisites(lesson).into_iter().flat_map(|it| helpers_of(course, it))
+        {
+            write_file(&bench, helper.name, &format!("{}\n", helper.code))?;
         }
     }
     Ok(bench)
 }
 
-/// The files that a lesson has the student type. One that some page imports comes with its code.
-pub fn scripts<'a>(
-    course: &'a Syllabus,
-    lesson: &Lesson,
-) -> impl Iterator<Item = (&'a str, Option<String>)> {
-    let steps = &course.entry(lesson).page.steps;
-    scripts_of(steps).into_iter().filter_map(move |members| {
-        let name = steps[members[0]].file.as_deref()?;
-        let mut all_steps = course.plan.entries.iter().flat_map(|entry| &entry.page.steps);
-        let is_helper = all_steps.any(|step| Imports::of(&step.code, "").uses(name));
-        let code =
-            || members.iter().map(|&member| &*steps[member].code).collect::<Vec<_>>().join("\n");
-        Some((name, is_helper.then(code)))
-    })
+/// Takes the files of the earlier exercises out of a bench, and any other that gives one away.
+pub fn remove_solutions(course: &Syllabus, lesson: &Lesson, bench: &Workbench) -> Result<()> {
+    let earlier = course.prerequisites(lesson).into_iter().map(|it| &course.entry(it).page);
+    for exercise in earlier.flat_map(|page| &page.exercises) {
+        remove_inside(&bench.work(), &exercise.file)?;
+    }
+    let spoilers = Spoilers::of(&course.plan);
+    for root in bench.state_mounts().into_iter().filter(|_| !spoilers.is_empty()).map(|it| it.real)
+    {
+        for file in walkdir::WalkDir::new(&root).into_iter().flatten() {
+            if file.file_type().is_file()
+                && spoilers.may_be_in(file.path(), file.path().strip_prefix(&root)?)
+            {
+                remove_any(file.path())?;
+            }
+        }
+    }
+    Ok(())
+}
+
+pub fn write_file(bench: &Workbench, name: &str, code: &str) -> Result<()> {
+    create_plain_folders(&bench.work(), Path::new(name).parent().unwrap_or(Path::new("")))?;
+    let file = bench.work().join(name);
+    remove_any(&file)?;
+    Ok(std::fs::write(file, code)?)
+}
+
+/// Leaves a file that lies beyond a link, since a link that a lesson made may lead to the student's own.
+pub fn remove_inside(root: &Path, name: &str) -> Result<()> {
+    if !Path::new(name).ancestors().skip(1).any(|folder| root.join(folder).is_symlink()) {
+        crate::files::remove_file(&root.join(name))?;
+    }
+    Ok(())
 }

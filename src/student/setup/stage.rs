@@ -7,47 +7,47 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
-use super::{Request, replay};
+use super::replay::{self, Solutions};
+use super::{Request, scripts};
 use crate::course::{Lesson, Session};
 use crate::engine::{Native, Script, ScriptOptions, Workbench, has_sandbox};
-use crate::files::{Links, Mount, copy_tree, remove_file};
+use crate::files::{Links, Mount, copy_tree};
+use crate::page::Exercise;
 use crate::progress::Progress;
-use crate::student::Syllabus;
+use crate::student::run::OwnFiles;
+use crate::student::scripts::OwnCode;
+use crate::student::venv::or_own_python;
+use crate::student::{StudentFolder, Syllabus};
 use crate::warehouse::{Placement, Warehouse, relocate};
 
 /// Leaves in `staging` what the lessons before `lesson` make, with the paths of `home`.
+///
+/// Returns what to tell the student of it.
 pub fn stage(
-    course: &Syllabus,
+    student: &StudentFolder,
     lesson: &Lesson,
     staging: &Path,
     home: &Path,
     request: &Request,
-) -> Result<()> {
-    let earlier = course.prerequisites(lesson);
-    let is_native = replay::is_native(course, lesson);
-    let bench = match is_native {
+) -> Result<Vec<String>> {
+    let (course, mut notes) = (student.course, Vec::new());
+    let bench = match replay::is_native(course, lesson) {
         true => run_modules(course, lesson, home)?,
-        false => run_pages(course, lesson, home, request)?,
+        false => run_pages(student, lesson, home, request, &mut notes)?,
     };
+    notes.extend(scripts::leave_to_the_student(student, lesson, &bench)?);
     copy_tree(&bench.work(), staging, Links::Kept)?;
     if bench.seen_work() != home {
         relocate(staging, bench.seen_work(), home)?;
     }
     drop(bench);
-    // The scripts are the student's to write.
-    for (name, helper) in earlier.iter().flat_map(|it| replay::scripts(course, it)) {
-        // A link that a lesson made may lead to the student's own script.
-        let mut folders = Path::new(name).ancestors().skip(1);
-        if helper.is_none() && !folders.any(|folder| staging.join(folder).is_symlink()) {
-            remove_file(&staging.join(name))?;
-        }
-    }
-    refuse_lost_tables(course, staging, home)
+    refuse_lost_tables(course, staging, home)?;
+    Ok(notes)
 }
 
 fn run_modules(course: &Syllabus, lesson: &Lesson, home: &Path) -> Result<Workbench> {
     let bench = Workbench::new("lessoncheck-", false)?.seen_at(home);
-    let bench = replay::start_of(course, lesson, &Native, bench)?;
+    let bench = replay::start_of(course, lesson, &Native, bench, &Solutions::new())?;
     // Even the first lesson gets a catalog, which shows the student that this is the folder.
     Session::new(&bench.work(), bench.seen_work(), course.layout.as_ref()).write()?;
     if let Some(layout) = &course.layout {
@@ -57,18 +57,31 @@ fn run_modules(course: &Syllabus, lesson: &Lesson, home: &Path) -> Result<Workbe
 }
 
 fn run_pages(
-    course: &Syllabus,
+    student: &StudentFolder,
     lesson: &Lesson,
     home: &Path,
     request: &Request,
+    notes: &mut Vec<String>,
 ) -> Result<Workbench> {
+    let course = student.course;
+    let earlier =
+        Vec::from_iter(course.prerequisites(lesson).into_iter().map(|it| course.entry(it)));
+    let (python, note) = or_own_python(request.python.clone(), home, &earlier);
+    notes.extend(note.filter(|_| !earlier.is_empty()));
     let is_sandboxed =
         request.python.is_sandboxed || course.entry(lesson).settings.sandbox || has_sandbox();
     let mut script = Script::new(
-        ScriptOptions { is_sandboxed, never_forks: true, ..request.python.clone() },
+        ScriptOptions { is_sandboxed, never_forks: true, ..python },
         Progress::on_stderr(),
     );
-    script.prepare(course.prerequisites(lesson).iter().map(|it| course.entry(it)))?;
+    script.prepare(earlier.iter().copied())?;
+    let mut solutions = Solutions::new();
+    if earlier.iter().flat_map(|entry| &entry.page.exercises).any(Exercise::is_withheld) {
+        let own = OwnFiles::of(student, lesson, &OwnCode::of(student), &[])?;
+        // This refuses code that could reach the student's folder.
+        own.empty_bench(student, is_sandboxed)?;
+        solutions = own.solutions();
+    }
     let mut bench = Workbench::new("lessoncheck-", false)?;
     if is_sandboxed {
         bench = bench.confined();
@@ -77,7 +90,7 @@ fn run_pages(
             bench = bench.seen_at(home);
         }
     }
-    replay::start_of(course, lesson, &script, bench)
+    replay::start_of(course, lesson, &script, bench, &solutions)
 }
 
 /// Whether the sandbox is given something that lies in `home`, such as the student's `.venv`.
