@@ -1,0 +1,186 @@
+//! Tells one student's hand-in from a download of a whole class, and splits that by student.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Result, anyhow, ensure};
+
+use super::archive::{Refusals, Unpacker, is_archive};
+use super::gathering::{File, gather, temp_folder};
+use super::limits::{OF_A_STUDENT, OF_AN_ARCHIVE, Tally};
+use super::uploads::{Upload, Uploader};
+use crate::cleanup::TempFolder;
+use crate::student::is_students_own;
+
+/// One argument of `grade`, or all those that a school's site has named after one student.
+pub enum Given {
+    Path(PathBuf),
+    Uploads(Uploader, Vec<PathBuf>),
+}
+
+/// One student's files, unpacked.
+pub struct HandIn {
+    /// What the gradebook calls it.
+    pub label: String,
+    pub by: Option<Uploader>,
+    pub top: Result<PathBuf>,
+    pub notes: Vec<String>,
+    _unpacked: Vec<Arc<TempFolder>>,
+}
+
+impl Given {
+    pub fn all(paths: &[PathBuf]) -> Vec<Self> {
+        let (mut all, mut places) = (Vec::new(), BTreeMap::new());
+        for path in paths {
+            // `hw_1_2_final` may be anybody's folder, but Canvas has only files.
+            let upload =
+                upload_at(path).filter(|it| if path.is_dir() { it.is_sure } else { path.exists() });
+            let Some(Upload { by, .. }) = upload else {
+                all.push(Self::Path(path.clone()));
+                continue;
+            };
+            let place = *places.entry(by.clone()).or_insert(all.len());
+            match all.get_mut(place) {
+                Some(Self::Uploads(_, earlier)) => earlier.push(path.clone()),
+                _ => all.push(Self::Uploads(by, vec![path.clone()])),
+            }
+        }
+        all
+    }
+
+    /// One for each student. `has_work` tells whether a folder has more than archives in it.
+    pub fn open(&self, has_work: &dyn Fn(&Path) -> bool) -> Vec<HandIn> {
+        let mut whole = Tally::new(OF_AN_ARCHIVE);
+        match self {
+            Self::Uploads(by, paths) => {
+                let label = paths[0].display().to_string();
+                vec![HandIn::of(label, Some(by.clone()), paths, has_work, &mut whole)]
+            }
+            Self::Path(path) => open_path(path, has_work, &mut whole).unwrap_or_else(|error| {
+                vec![HandIn::refused(path.display().to_string(), None, error)]
+            }),
+        }
+    }
+}
+
+fn open_path(
+    path: &Path,
+    has_work: &dyn Fn(&Path) -> bool,
+    whole: &mut Tally,
+) -> Result<Vec<HandIn>> {
+    ensure!(path.exists(), "there is no such folder or file");
+    let (mut unpacked, mut refusals) = (None, Refusals::new());
+    if !path.is_dir() {
+        let folder = unpacked.insert(Arc::new(temp_folder()?));
+        refusals =
+            Unpacker::new(whole, &mut Tally::new(OF_A_STUDENT)).unpack(path, folder.path())?;
+    }
+    let top = unpacked.as_ref().map_or(path, |folder| folder.path());
+    let mut all = Vec::new();
+    match class_in(top) {
+        Some(class) => {
+            for (by, paths) in class {
+                let label = format!("{}/{}_{}", path.display(), by.name, by.id);
+                all.push(match refusals.remove(&by) {
+                    Some(cause) => HandIn::refused(label, Some(by), anyhow!(cause)),
+                    None => HandIn::of(label, Some(by), &paths, has_work, whole),
+                });
+                // A folder's uploads are on the teacher's disk already, so only each has a limit.
+                if unpacked.is_none() {
+                    *whole = Tally::new(OF_AN_ARCHIVE);
+                }
+                whole.check()?;
+            }
+        }
+        None => {
+            refusals.pop_first().map_or(Ok(()), |(_, cause)| Err(anyhow!(cause)))?;
+            all.push(HandIn::of(path.display().to_string(), None, &[top.into()], has_work, whole));
+        }
+    }
+    all.iter_mut().for_each(|hand_in| hand_in._unpacked.extend(unpacked.clone()));
+    Ok(all)
+}
+
+/// Each student's files and folders, if `top` or its only folder is a site's download.
+fn class_in(top: &Path) -> Option<BTreeMap<Uploader, Vec<PathBuf>>> {
+    let mut paths = own_paths(top);
+    if let [only] = &paths[..]
+        && only.is_dir()
+        && upload_at(only).is_none()
+    {
+        paths = own_paths(only);
+    }
+    let uploads: Vec<(Upload, &PathBuf)> =
+        paths.iter().filter_map(|it| Some((upload_at(it)?, it))).collect();
+    // A teacher may keep a few files of their own among the uploads.
+    let is_class =
+        uploads.iter().any(|(upload, _)| upload.is_sure) || uploads.len() * 3 > paths.len() * 2;
+    let mut class: BTreeMap<Uploader, Vec<PathBuf>> = BTreeMap::new();
+    for (upload, path) in uploads {
+        class.entry(upload.by).or_default().push(path.clone());
+    }
+    is_class.then_some(class)
+}
+
+fn upload_at(path: &Path) -> Option<Upload> {
+    Upload::of(&path.file_name()?.to_string_lossy())
+}
+
+/// Sorted, and without links, which may lead to anybody's files.
+fn own_paths(folder: &Path) -> Vec<PathBuf> {
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    let entries = entries.filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_symlink()));
+    let mut paths: Vec<PathBuf> =
+        entries.map(|it| it.path()).filter(|it| is_students_own(it)).collect();
+    paths.sort();
+    paths
+}
+
+impl HandIn {
+    fn of(
+        label: String,
+        by: Option<Uploader>,
+        paths: &[PathBuf],
+        has_work: &dyn Fn(&Path) -> bool,
+        whole: &mut Tally,
+    ) -> Self {
+        // Moodle gives a student one more folder for any text that they typed.
+        let is_text =
+            |path: &&PathBuf| path.to_string_lossy().contains("_assignsubmission_onlinetext");
+        let mut paths: Vec<&PathBuf> = paths.iter().collect();
+        if !paths.iter().all(is_text) {
+            paths.retain(|path| !is_text(path));
+        }
+        let files: Vec<File> = match paths[..] {
+            [folder] if folder.is_dir() => {
+                let inside = own_paths(folder);
+                let has_archives = inside.iter().any(|it| is_archive(&it.to_string_lossy()));
+                // Beside other work, an archive is data or an old copy. Moodle's folder may have several uploads.
+                if !has_archives
+                    || (has_work(folder) && by.is_none())
+                    || inside.iter().any(|it| it.is_dir())
+                {
+                    let (top, notes, _unpacked) = (Ok(folder.clone()), Vec::new(), Vec::new());
+                    return Self { label, by, top, notes, _unpacked };
+                }
+                inside.into_iter().map(|path| File::new(path, None)).collect()
+            }
+            _ => paths.into_iter().map(|path| File::new(path.clone(), upload_at(path))).collect(),
+        };
+        match gather(files, whole) {
+            Ok((folder, notes)) => Self {
+                label,
+                by,
+                top: Ok(folder.path().into()),
+                notes,
+                _unpacked: vec![folder.into()],
+            },
+            Err(error) => Self::refused(label, by, error),
+        }
+    }
+
+    fn refused(label: String, by: Option<Uploader>, error: anyhow::Error) -> Self {
+        Self { label, by, top: Err(error), notes: Vec::new(), _unpacked: Vec::new() }
+    }
+}
