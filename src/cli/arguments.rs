@@ -238,6 +238,9 @@ pub struct Grade {
     /// The report on stdout
     #[arg(long, default_value = "text")]
     pub format: crate::grade::Format,
+    /// Also write a page for each student into this folder
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub feedback: Option<PathBuf>,
     /// How many folders are judged at once [default: the number of cores]
     #[arg(long, short, value_name = "N")]
     pub jobs: Option<std::num::NonZeroUsize>,

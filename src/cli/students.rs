@@ -1,11 +1,14 @@
 //! `check`, `setup` and `grade`.
 
-use anyhow::{Result, ensure};
+use std::path::PathBuf;
+
+use anyhow::{Result, bail, ensure};
 
 use super::arguments::{Check, Grade, Pages, Python, Setup};
 use super::{print, watch};
 use crate::course::{Course, Lesson, Plan};
 use crate::engine::ScriptOptions;
+use crate::files::real_path;
 use crate::grade::{self, Format, Weighted};
 use crate::page::Exercise;
 use crate::progress::Progress;
@@ -49,10 +52,14 @@ pub fn setup(course: &Course, arguments: Setup) -> Result<()> {
 }
 
 pub fn grade(course: &Course, arguments: &Grade) -> Result<()> {
-    ensure!(
-        arguments.format != Format::Gradescope || arguments.folders.len() == 1,
-        "Gradescope's results.json is about one student; give one folder"
-    );
+    if let Some(feedback) = &arguments.feedback {
+        let feedback = real_path(feedback)?;
+        let holds_it =
+            |folder: &&PathBuf| real_path(folder).is_ok_and(|it| feedback.starts_with(it));
+        if let Some(folder) = arguments.folders.iter().find(holds_it) {
+            bail!("--feedback would write into {}, which is only to be read", folder.display());
+        }
+    }
     let syllabus = syllabus(course, &arguments.pages, &arguments.python)?;
     ensure!(
         arguments.run || syllabus.on_servers().is_none(),
@@ -84,6 +91,13 @@ pub fn grade(course: &Course, arguments: &Grade) -> Result<()> {
     let jobs = arguments.jobs.or(std::thread::available_parallelism().ok()).map_or(1, usize::from);
     let book =
         grade::grade(&syllabus, &weighted, &arguments.folders, runner.transpose()?.as_ref(), jobs)?;
+    if let Some(folder) = &arguments.feedback {
+        book.write_feedback(folder)?;
+    }
+    if matches!(arguments.format, Format::Csv | Format::Junit | Format::Gradescope) {
+        let say = |place| Progress::on_stderr().say(&format!("note: the page is false at {place}"));
+        book.false_pages.iter().for_each(say);
+    }
     print(&book.render(arguments.format)?)
 }
 

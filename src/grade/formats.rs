@@ -1,6 +1,8 @@
 //! The gradebook in each format. Names and output stay text in all of them.
 
-use anyhow::{Context, Result};
+use std::collections::BTreeMap;
+
+use anyhow::{Result, bail};
 use askama::Template;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 use serde_json::json;
@@ -8,7 +10,10 @@ use serde_json::json;
 use super::{Gradebook, Mark, Student};
 use crate::report::Status;
 use crate::report::style::{BOLD, YELLOW, of_status, paint, width};
-use crate::text::{count, inert, inert_line};
+use crate::text::{count, inert, inert_line, some_of};
+
+const FALSE_PAGES: &str =
+    "The pages are false in these places, so students were held to what their code does:";
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Format {
@@ -53,7 +58,7 @@ impl Gradebook {
 
     fn text(&self) -> String {
         let names: Vec<String> =
-            self.students.iter().map(|student| inert_line(&student.folder)).collect();
+            self.students.iter().map(|student| inert_line(&student.title())).collect();
         let name_width = width(names.iter().map(String::as_str).chain(["folder"]));
         let padded =
             |id: &str, text: &str| format!("{text:<0$}", id.chars().count().max("partial".len()));
@@ -66,9 +71,7 @@ impl Gradebook {
             let marks: Vec<String> = student
                 .lessons
                 .iter()
-                .map(|mark| {
-                    paint(of_status(mark.status), padded(&mark.id, &mark.status.to_string()))
-                })
+                .map(|mark| paint(of_status(mark.status), padded(&mark.id, &mark.verdict())))
                 .collect();
             let problem = inert_line(&student.first_problem());
             lines.push(
@@ -99,6 +102,23 @@ impl Gradebook {
                 ),
             ));
         }
+        // A note that many students have is given once.
+        let mut notes: BTreeMap<String, Vec<String>> = BTreeMap::new();
+        for student in &self.students {
+            student
+                .all_notes()
+                .into_iter()
+                .for_each(|it| notes.entry(it).or_default().push(student.title()));
+        }
+        lines.extend(
+            notes
+                .iter()
+                .map(|(note, names)| inert_line(&format!("note on {}: {note}", some_of(names, 3)))),
+        );
+        if !self.false_pages.is_empty() {
+            lines.push(paint(YELLOW, FALSE_PAGES));
+            lines.extend(self.false_pages.iter().map(|place| inert_line(&format!("  {place}"))));
+        }
         lines.join("\n") + "\n"
     }
 
@@ -117,7 +137,7 @@ impl Gradebook {
             ["folder", "score", "max_score"]
                 .into_iter()
                 .chain(ids)
-                .chain(["first_problem", "shares_tables_with"])
+                .chain(["first_problem", "shares_tables_with", "name", "id", "notes"])
                 .map(cell),
         )?;
         for student in &self.students {
@@ -126,10 +146,14 @@ impl Gradebook {
                 student.score.to_string(),
                 student.max_score.to_string(),
             ];
-            row.extend(student.lessons.iter().map(|mark| mark.status.to_string()));
+            // A spreadsheet would take 2/4 for a date.
+            row.extend(student.lessons.iter().map(|mark| mark.verdict().replace('/', " of ")));
             row.extend([
                 cell(&student.first_problem()),
                 cell(&student.shares_tables_with.join(", ")),
+                cell(student.name.as_deref().unwrap_or("")),
+                cell(student.id.as_deref().unwrap_or("")),
+                cell(&student.all_notes().join(" ")),
             ]);
             sheet.write_record(row)?;
         }
@@ -169,7 +193,9 @@ impl Gradebook {
     }
 
     fn gradescope(&self) -> Result<String> {
-        let student = self.students.first().context("there is no folder")?;
+        let [student] = &self.students[..] else {
+            bail!("Gradescope's results.json is about one student; give one folder");
+        };
         let test = |mark: &Mark| {
             let status = if mark.status == Status::Pass { "passed" } else { "failed" };
             json!({"name": mark.id, "score": mark.score, "max_score": mark.max_score, "status": status, "output": inert(&student.feedback(mark))})
@@ -187,10 +213,40 @@ impl Gradebook {
     }
 }
 
+fn fraction(score: f64, most: f64) -> String {
+    let short = |score: f64| (score * 100.0).round() / 100.0;
+    format!("{}/{}", short(score), short(most))
+}
+
+impl Mark {
+    pub(super) fn fraction(&self) -> String {
+        fraction(self.score, self.max_score)
+    }
+
+    /// Its status, or its points where only some of its tests pass.
+    fn verdict(&self) -> String {
+        let is_in_part = self.status != Status::Pass && self.score > 0.0;
+        if is_in_part { self.fraction() } else { self.status.to_string() }
+    }
+}
+
 impl Student {
-    fn fraction(&self) -> String {
-        let short = |score: f64| (score * 100.0).round() / 100.0;
-        format!("{}/{}", short(self.score), short(self.max_score))
+    pub(super) fn fraction(&self) -> String {
+        fraction(self.score, self.max_score)
+    }
+
+    pub(super) fn title(&self) -> String {
+        let known = self.name.as_ref().zip(self.id.as_ref());
+        known.map_or(self.folder.clone(), |(name, id)| format!("{name} ({id})"))
+    }
+
+    /// Those on the hand-in, and then those on each lesson.
+    fn all_notes(&self) -> Vec<String> {
+        let of_lessons = self
+            .lessons
+            .iter()
+            .flat_map(|mark| mark.notes.iter().map(|note| format!("{}: {note}", mark.id)));
+        self.notes.iter().cloned().chain(of_lessons).collect()
     }
 
     /// All that is known of why a lesson scores nothing.

@@ -9,9 +9,16 @@ use crate::student::is_students_own;
 use crate::text::is_among;
 use crate::warehouse::{FileKind, is_searched};
 
-pub const MOST_BYTES: u64 = 256 << 20;
-/// Of files and folders together.
-pub const MOST_FILES: usize = 20_000;
+#[derive(Clone, Copy)]
+pub struct Limits {
+    bytes: u64,
+    /// Files and folders together.
+    pub files: usize,
+}
+
+pub const OF_A_STUDENT: Limits = Limits { bytes: 256 << 20, files: 20_000 };
+/// Of one archive with all that is unpacked from it, whether it holds one student or a class.
+pub const OF_AN_ARCHIVE: Limits = Limits { bytes: 1 << 30, files: 200_000 };
 /// Of the parts of a path. Each call to the system takes longer the deeper its file lies.
 pub const MOST_LEVELS: usize = 32;
 
@@ -45,13 +52,17 @@ pub fn is_named_for_tables(name: &str) -> bool {
     FileKind::of(name) != FileKind::Other || is_among(ending, "text puffin stats wal journal")
 }
 
-#[derive(Default)]
 pub struct Tally {
+    limits: Limits,
     files: usize,
-    pub bytes: u64,
+    bytes: u64,
 }
 
 impl Tally {
+    pub fn new(limits: Limits) -> Self {
+        Self { limits, files: 0, bytes: 0 }
+    }
+
     /// Counts one file or folder, whose path has `levels` parts.
     pub fn add(&mut self, levels: usize, bytes: u64) -> Result<()> {
         self.files += 1;
@@ -59,24 +70,29 @@ impl Tally {
             levels <= MOST_LEVELS,
             "it has a path deeper than the limit of {MOST_LEVELS} levels"
         );
-        ensure!(self.files <= MOST_FILES, "it has more than the limit of {MOST_FILES} files");
         self.add_bytes(bytes)
     }
 
     pub fn add_bytes(&mut self, bytes: u64) -> Result<()> {
         self.bytes = self.bytes.saturating_add(bytes);
-        ensure!(
-            self.bytes <= MOST_BYTES,
-            "it holds more than the limit of {} MiB",
-            MOST_BYTES >> 20
-        );
+        self.check()
+    }
+
+    pub fn check(&self) -> Result<()> {
+        let Limits { bytes, files } = self.limits;
+        ensure!(self.files <= files, "it has more than the limit of {files} files");
+        ensure!(self.bytes <= bytes, "it holds more than the limit of {} MiB", bytes >> 20);
         Ok(())
+    }
+
+    pub fn bytes_left(&self) -> u64 {
+        self.limits.bytes.saturating_sub(self.bytes)
     }
 }
 
 pub fn check_folder(folder: &Path) -> Result<()> {
     // What each folder is, from the top one down to the entry.
-    let (mut tally, mut parts) = (Tally::default(), vec![Part::Work]);
+    let (mut tally, mut parts) = (Tally::new(OF_A_STUDENT), vec![Part::Work]);
     let mut entries = walkdir::WalkDir::new(folder).min_depth(1).into_iter();
     while let Some(entry) = entries.next() {
         let Ok(entry) = entry else { continue };

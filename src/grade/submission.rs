@@ -1,44 +1,104 @@
-//! Finds the work in a folder or a zip file, as it was handed in.
+//! Finds the work among the folders of one student's hand-in.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 
-use super::limits::{self, MOST_FILES};
-use super::unzip::unzip;
-use crate::cleanup::TempFolder;
-use crate::student::{Syllabus, has_scripts, is_students_own, table_files};
+use super::limits::{self, OF_A_STUDENT};
+use crate::student::{
+    StudentFolder, Syllabus, backups_in, has_scripts, is_old_copy, is_students_own, table_files,
+};
+use crate::text::is_among;
 use crate::warehouse::read_catalog;
 
 /// How many folders down the work may lie.
 const DEEPEST: usize = 3;
 
-pub struct Submission {
-    pub folder: PathBuf,
-    _unpacked: Option<TempFolder>,
-}
-
-impl Submission {
-    pub fn open(path: &Path, course: &Syllabus) -> Result<Self> {
-        ensure!(path.exists(), "there is no such folder or file");
-        let zip = if path.is_dir() { lone_zip(path, course) } else { Some(path.into()) };
-        let unpacked = zip.as_deref().map(unzip).transpose()?;
-        let folder = find_work(unpacked.as_ref().map_or(path, TempFolder::path), course)?;
-        limits::check_folder(&folder)?;
-        Ok(Self { folder, _unpacked: unpacked })
+/// The lessons were done in the topmost folder with a catalog, or else with code.
+pub fn find_work<'a>(top: &Path, course: &'a Syllabus) -> Result<StudentFolder<'a>> {
+    let (mut with_catalog, mut with_code) = (Vec::new(), Vec::new());
+    let mut level = vec![top.to_path_buf()];
+    for _ in 0..=DEEPEST {
+        let catalogs: Vec<&PathBuf> = level.iter().filter(|it| has_catalog(it, course)).collect();
+        if with_catalog.is_empty() && (with_code.is_empty() || !catalogs.is_empty()) {
+            let code: Vec<&PathBuf> = level.iter().filter(|it| has_scripts(it)).collect();
+            ensure_one_student(if catalogs.is_empty() { &code } else { &catalogs }, top)?;
+            with_code.extend(code.into_iter().cloned());
+        }
+        with_catalog.extend(catalogs.into_iter().cloned());
+        let inside =
+            level.iter().flat_map(|folder| folder.read_dir().into_iter().flatten().flatten());
+        let is_warehouse = |entry: &std::fs::DirEntry| {
+            course.layout.as_ref().is_some_and(|it| entry.file_name() == *it.folder)
+        };
+        let folders =
+            inside.filter(|it| it.file_type().is_ok_and(|kind| kind.is_dir()) && !is_warehouse(it));
+        level = folders
+            .map(|it| it.path())
+            .filter(|it| is_students_own(it))
+            .take(OF_A_STUDENT.files)
+            .collect();
+        level.sort();
     }
+    for folders in [&mut with_catalog, &mut with_code] {
+        folders.sort_by_key(|folder| is_old(folder, top));
+    }
+    // A course that names no catalog may keep it in a folder beside the scripts.
+    let is_above = |code: &&PathBuf| {
+        course.layout.is_none() && with_catalog.first().is_some_and(|it| it.starts_with(code))
+    };
+    let path = with_code.first().filter(is_above).or(with_catalog.first());
+    let path = path
+        .or(with_code.first().filter(|_| with_code.len() == 1))
+        .map_or(top, PathBuf::as_path)
+        .to_path_buf();
+    with_catalog.retain(|other| *other != path);
+    limits::check_folder(top)?;
+    Ok(StudentFolder { path, top: top.into(), others: with_catalog, course, is_handed_in: true })
 }
 
-/// A school's site puts each upload in a folder of its own.
-fn lone_zip(folder: &Path, course: &Syllabus) -> Option<PathBuf> {
-    let paths = folder.read_dir().ok()?.flatten().map(|entry| entry.path());
-    let own: Vec<PathBuf> = paths.filter(|path| is_students_own(path)).collect();
-    let is_zip =
-        |path: &&PathBuf| path.extension().is_some_and(|end| end.eq_ignore_ascii_case("zip"));
-    let [zip] = own.iter().filter(is_zip).collect::<Vec<_>>()[..] else { return None };
-    let has_work =
-        own.iter().any(|path| path.is_dir()) || has_scripts(folder) || has_catalog(folder, course);
-    (!has_work && !zip.is_symlink()).then(|| zip.clone())
+fn is_old(folder: &Path, top: &Path) -> bool {
+    is_old_copy(&folder.strip_prefix(top).unwrap_or(folder).to_string_lossy())
+}
+
+/// Folders side by side are one student's if they hold different lessons, or if their names say which is old.
+fn ensure_one_student(folders: &[&PathBuf], top: &Path) -> Result<()> {
+    const MOST_COMPARED: usize = 100;
+    let scripts = |folder: &&PathBuf| -> BTreeSet<PathBuf> {
+        let names = folder
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|it| PathBuf::from(it.file_name()));
+        names
+            .filter(|name| {
+                name.extension()
+                    .is_some_and(|end| is_among(&end.to_string_lossy(), "py sh sql ipynb"))
+            })
+            .collect()
+    };
+    if folders.len() < 2 {
+        return Ok(());
+    }
+    let current: Vec<_> =
+        folders.iter().filter(|it| !is_old(it, top)).take(MOST_COMPARED).map(scripts).collect();
+    let are_rivals = |one: &BTreeSet<_>, other: &BTreeSet<_>| {
+        one == other || one.intersection(other).count() * 2 > one.union(other).count()
+    };
+    let mut pairs = current.iter().enumerate();
+    ensure!(
+        !pairs.any(|(place, one)| current[..place].iter().any(|other| are_rivals(one, other))),
+        "it holds {} folders with the same work, which may be several students'; give each folder by itself",
+        folders.len()
+    );
+    Ok(())
+}
+
+/// Whether a folder has tables or code right in it.
+pub fn has_work(folder: &Path, course: &Syllabus) -> bool {
+    has_scripts(folder) || has_catalog(folder, course)
 }
 
 /// An empty one does not count, since any script leaves one where it is run by mistake.
@@ -57,42 +117,5 @@ fn has_catalog(folder: &Path, course: &Syllabus) -> bool {
             path.is_file() && !is_empty(&path)
         }
     };
-    table_files(course, folder).iter().any(is_catalog)
-}
-
-/// The topmost folder with a catalog, or else with code.
-fn find_work(top: &Path, course: &Syllabus) -> Result<PathBuf> {
-    let mut with_code = None;
-    let mut level = vec![top.to_path_buf()];
-    for _ in 0..=DEEPEST {
-        match &level.iter().filter(|folder| has_catalog(folder, course)).collect::<Vec<_>>()[..] {
-            [] => {}
-            // A course that names no catalog may keep it in a folder beside the scripts.
-            [only] if course.layout.is_none() => return Ok(with_code.unwrap_or(only.to_path_buf())),
-            [only] => return Ok(only.to_path_buf()),
-            several => bail!(
-                "it holds {} folders with a catalog; give each one by itself, as in {}/*",
-                several.len(),
-                top.display()
-            ),
-        }
-        if with_code.is_none() {
-            match &level.iter().filter(|folder| has_scripts(folder)).collect::<Vec<_>>()[..] {
-                [] => {}
-                [only] => with_code = Some(only.to_path_buf()),
-                several => bail!(
-                    "it holds {} folders with code; give each one by itself, as in {}/*",
-                    several.len(),
-                    top.display()
-                ),
-            }
-        }
-        let inside =
-            level.iter().flat_map(|folder| folder.read_dir().into_iter().flatten().flatten());
-        let folders = inside
-            .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
-            .map(|entry| entry.path());
-        level = folders.filter(|folder| is_students_own(folder)).take(MOST_FILES).collect();
-    }
-    Ok(with_code.unwrap_or(top.into()))
+    table_files(course, folder).iter().any(is_catalog) || backups_in(folder).next().is_some()
 }

@@ -61,7 +61,8 @@ fn no_files_import_each_other_in_a_circle() {
 #[test]
 fn only_the_page_itself_imports_the_reading() {
     for (module, named) in imports() {
-        let may = ["", "document", "import", "student_copy"].contains(&&*module) || module.starts_with("reading");
+        let may = ["", "document", "import", "student_copy"].contains(&&*module)
+            || module.starts_with("reading");
         assert!(may || named.iter().all(|it| !it.starts_with("reading")), "{module}");
     }
 }

@@ -1,0 +1,163 @@
+//! Unpacks the work in a zip or a tar file.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fs::File;
+use std::io::{Read, Seek};
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use flate2::read::MultiGzDecoder;
+
+use super::limits::{MOST_LEVELS, OF_A_STUDENT, OF_AN_ARCHIVE, Part, Tally, is_named_for_tables};
+use super::uploads::{Upload, Uploader};
+use crate::text::regex;
+use crate::warehouse::{SQLITE_MAGIC, gzip};
+
+const NO_ARCHIVE: &str = "it is neither a folder nor a whole zip file or .tar.gz";
+
+/// Why a student's part of an archive was not unpacked whole.
+pub type Refusals = BTreeMap<Uploader, String>;
+
+pub fn is_archive(name: &str) -> bool {
+    regex!(r"(?i)\.(?:zip|tar|tgz|tar\.gz)$").is_match(name)
+}
+
+pub struct Unpacker<'a> {
+    /// Of the outermost archive, with all that is unpacked from the archives in it.
+    whole: &'a mut Tally,
+    /// Of the files whose names do not say whose they are.
+    own: &'a mut Tally,
+    of_each: BTreeMap<Uploader, Tally>,
+    refusals: Refusals,
+    folders: HashSet<PathBuf>,
+}
+
+impl<'a> Unpacker<'a> {
+    pub fn new(whole: &'a mut Tally, own: &'a mut Tally) -> Self {
+        let (of_each, refusals, folders) = Default::default();
+        Self { whole, own, of_each, refusals, folders }
+    }
+
+    pub fn unpack(mut self, archive: &Path, top: &Path) -> Result<Refusals> {
+        ensure!(archive.is_file(), "it is neither a folder nor a file");
+        let (mut file, mut start) = (File::open(archive)?, Vec::new());
+        (&mut file).take(2).read_to_end(&mut start)?;
+        file.rewind()?;
+        if gzip::is_packed(&start) {
+            self.untar(MultiGzDecoder::new(file), top)?;
+        } else if archive.extension().is_some_and(|end| end.eq_ignore_ascii_case("tar")) {
+            self.untar(file, top)?;
+        } else {
+            let mut archive = zip::ZipArchive::new(file).context(NO_ARCHIVE)?;
+            for index in 0..archive.len() {
+                let member = archive.by_index(index)?;
+                // Some of Windows' tools write its own slashes.
+                let name = member.name()?.replace('\\', "/");
+                if !member.is_symlink() {
+                    self.take(&name, member.size(), member, top)?;
+                }
+            }
+        }
+        Ok(self.refusals)
+    }
+
+    fn untar(&mut self, stream: impl Read, top: &Path) -> Result<()> {
+        // A tar file has no index, so even what is not unpacked has to be read through.
+        let mut read = Tally::new(OF_AN_ARCHIVE);
+        let mut archive = tar::Archive::new(stream.take(2 * read.bytes_left()));
+        for member in archive.entries().context(NO_ARCHIVE)? {
+            let member = member.context(NO_ARCHIVE)?;
+            let (kind, size) = (member.header().entry_type(), member.size());
+            read.add(0, size)?;
+            let name = String::from_utf8_lossy(&member.path_bytes()).into_owned();
+            if kind.is_dir() {
+                self.take(&format!("{name}/"), 0, member, top)?;
+            } else if kind.is_file() {
+                self.take(&name, size, member, top)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// A fault in one student's part of a class refuses only that part.
+    fn take(&mut self, name: &str, size: u64, content: impl Read, top: &Path) -> Result<()> {
+        // A download may have one folder around all of it.
+        let mut parts = name.split('/').filter(|part| !matches!(*part, "" | ".")).take(2);
+        let mut own_path = PathBuf::new();
+        let upload = parts.find_map(|part| {
+            own_path.push(part);
+            Upload::of(part)
+        });
+        let is_plain = own_path.components().all(|part| matches!(part, Component::Normal(_)));
+        let Some(Upload { by, .. }) =
+            upload.filter(|_| is_plain && !own_path.starts_with("__MACOSX"))
+        else {
+            return write(name, size, content, top, [self.own, self.whole], &mut self.folders);
+        };
+        let tally = self.of_each.entry(by.clone()).or_insert(Tally::new(OF_A_STUDENT));
+        if !self.refusals.contains_key(&by)
+            && let Err(error) =
+                write(name, size, content, top, [tally, self.whole], &mut self.folders)
+        {
+            self.whole.check()?;
+            self.refusals.insert(by, format!("{error:#}"));
+        }
+        // A student with nothing that counts still gets a row.
+        if !top.join(&own_path).exists() {
+            self.whole.add(0, 0)?;
+            std::fs::create_dir_all(top.join(own_path))?;
+        }
+        Ok(())
+    }
+}
+
+/// Unpacks one member, which counts in the tally of its student and in that of the whole archive.
+fn write(
+    name: &str,
+    stated: u64,
+    mut content: impl Read,
+    top: &Path,
+    [own, whole]: [&mut Tally; 2],
+    folders: &mut HashSet<PathBuf>,
+) -> Result<()> {
+    let steps = steps_to(top, name)?;
+    let part = steps.iter().map(|step| Part::of(step)).max().unwrap_or(Part::Ignored);
+    let Some((target, above)) = steps.split_last() else { return Ok(()) };
+    if name.ends_with('/') || part == Part::Ignored {
+        return Ok(());
+    }
+    let damaged = || anyhow!("its file {name} is damaged");
+    let mut start = Vec::new();
+    (&mut content).take(SQLITE_MAGIC.len() as u64).read_to_end(&mut start).with_context(damaged)?;
+    if part == Part::Hidden && start != SQLITE_MAGIC && !is_named_for_tables(name) {
+        return Ok(());
+    }
+    let left = own.bytes_left().min(whole.bytes_left());
+    let new_folders = above.iter().filter(|folder| folders.insert((*folder).clone())).count();
+    for tally in [&mut *own, &mut *whole] {
+        tally.add(steps.len(), stated)?;
+        (0..new_folders).try_for_each(|_| tally.add(above.len(), 0))?;
+    }
+    std::fs::create_dir_all(target.with_file_name(""))?;
+    let mut content = start.as_slice().chain(content).take(left + 1);
+    let copied = std::io::copy(&mut content, &mut File::create(target)?).with_context(damaged)?;
+    ensure!(copied >= stated, damaged());
+    // The size that a zip states may be a lie.
+    whole.add_bytes(copied - stated).and(own.add_bytes(copied - stated))
+}
+
+/// Each folder on the way from `top` to a member, and then the member. The list ends one step
+/// past the limit, so a path of any depth takes no longer to refuse.
+fn steps_to(top: &Path, name: &str) -> Result<Vec<PathBuf>> {
+    let (mut steps, mut path) = (Vec::new(), top.to_path_buf());
+    let parts = Path::new(name).components().filter(|part| *part != Component::CurDir);
+    for part in parts.take(MOST_LEVELS + 1) {
+        ensure!(
+            matches!(part, Component::Normal(_)),
+            "its file {name} would land outside its folder"
+        );
+        path.push(part);
+        steps.push(path.clone());
+    }
+    Ok(steps)
+}
