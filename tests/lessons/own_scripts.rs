@@ -25,7 +25,10 @@ pub fn check(id: &str) -> Result<()> {
     for (name, code) in &files {
         std::fs::write(folder.path().join(name), code)?;
     }
-    let (name, right) = files.last().context("no code")?;
+    // An exercise prints nothing, so the script to spoil is the last one that does.
+    let is_example =
+        |(name, code): &&(String, String)| !name.ends_with(".py") || code.contains("print(");
+    let (name, right) = files.iter().rfind(is_example).context("no code")?;
     let (crashing, wrong) = match name.rsplit('.').next() {
         Some("sh") => (format!("nonsense\n{right}"), right.replace("head -c", "tail -c")),
         Some("sql") => (format!("nonsense;\n{right}"), right.replace("sum(", "max(")),
