@@ -6,6 +6,7 @@ mod evidence;
 mod examine;
 mod folder;
 mod memory;
+mod no_catalog;
 mod progress;
 mod run;
 mod scripts;

@@ -9,7 +9,7 @@ use super::work::Origin;
 use crate::judge::judge_test;
 use crate::page::{Exercise, Step, Test};
 use crate::record::{Ending, StepRun};
-use crate::report::{Check, Status};
+use crate::report::{Check, CheckKind, Status};
 use crate::student::scripts::{Kind, Part};
 use crate::student::setup::replay;
 use crate::student::syllabus::code_of;
@@ -26,7 +26,7 @@ struct Begun<'a> {
 
 impl Task<'_> {
     pub(super) fn judge_exercises(&self, checkup: &mut Checkup) -> Result<()> {
-        let page = &self.student.course.entry(self.lesson).page;
+        let page = &self.entry().page;
         let mut begun = Vec::new();
         for exercise in &page.exercises {
             let is_it = |part: &&Part| {
@@ -51,7 +51,7 @@ impl Task<'_> {
 
     fn run_exercises(&self, begun: &[Begun], checkup: &mut Checkup) -> Result<()> {
         let (script, course) = (&self.runner.script, self.student.course);
-        let entry = course.entry(self.lesson);
+        let entry = self.entry();
         let mut steps = entry.page.steps.clone();
         for exercise in &entry.page.exercises {
             let own = begun.iter().find(|it| it.exercise.file == exercise.file).map(|it| &it.code);
@@ -181,7 +181,7 @@ impl Task<'_> {
 
     /// Gives each test that did not run its check, and the lesson its points.
     fn add_up(&self, checkup: &mut Checkup) {
-        let exercises = &self.student.course.entry(self.lesson).page.exercises;
+        let exercises = &self.entry().page.exercises;
         let mut points = Points { score: 0.0, max_score: 0.0 };
         for exercise in exercises {
             for test in self.tests_of(exercise) {
@@ -203,7 +203,7 @@ impl Task<'_> {
             if self.tests_of(exercise).next().is_none() {
                 let reason = format!("This copy of the course has no test for {}.", exercise.file);
                 checkup.checks.push(
-                    Check { kind: crate::report::CheckKind::Test, ..Check::default() }
+                    Check { kind: CheckKind::Test, ..Check::default() }
                         .with(Status::Partial, &reason),
                 );
                 checkup.notes.push(reason);

@@ -9,6 +9,7 @@ mod guesses;
 mod output;
 mod scratch;
 mod standard;
+mod verdict;
 mod work;
 
 use std::sync::OnceLock;
@@ -19,7 +20,7 @@ pub use scratch::OwnFiles;
 
 use super::scripts::{Found, Kind, OwnCode, Source};
 use super::{Checkup, StudentFolder, Syllabus};
-use crate::course::Lesson;
+use crate::course::{Entry, Lesson};
 use crate::engine::{Script, ScriptOptions, has_sandbox};
 use crate::progress::Progress;
 use crate::report::Status;
@@ -39,6 +40,12 @@ struct Task<'a> {
     own: &'a OwnCode,
     found: &'a Found,
     files: &'a OwnFiles,
+}
+
+impl Task<'_> {
+    fn entry(&self) -> &Entry {
+        self.student.course.entry(self.lesson)
+    }
 }
 
 impl ScriptRunner {

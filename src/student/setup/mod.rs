@@ -1,5 +1,6 @@
 //! Builds the state that a lesson starts from. It deletes nothing, and changes all or nothing.
 
+mod exchange;
 pub mod mark;
 pub mod moves;
 pub mod replay;
@@ -14,14 +15,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail, ensure};
 
 use super::{StudentFolder, Syllabus};
-use crate::cleanup::{TempFolder, uninterrupted};
+use crate::cleanup::TempFolder;
 use crate::course::Lesson;
 use crate::engine::ScriptOptions;
-use crate::files::{copy_file, remove_tree, with_slashes};
-use crate::platform;
 use crate::text::{inert, some_of};
 use crate::warehouse::{CatalogRow, Warehouse};
-use moves::{HalfMoved, Move, between, move_all, names_in, new_backup_folder};
+use exchange::{Exchange, is_within};
+use moves::{HalfMoved, names_in};
 use table_files::{replaced_files, table_files};
 
 pub struct Request {
@@ -29,21 +29,6 @@ pub struct Request {
     /// If there are any, only these are rebuilt.
     pub tables: Vec<String>,
     pub python: ScriptOptions,
-}
-
-/// What `setup` is about to do, by paths from the student's folder.
-#[derive(Default)]
-struct Exchange {
-    /// Into the backup folder.
-    old: Vec<String>,
-    /// Out of the staging folder, in this order.
-    new: Vec<String>,
-    /// The student's own files, which have the names of new ones.
-    left: Vec<String>,
-    /// What stays where it is, and is copied into the backup folder so that this is whole.
-    copied: Vec<String>,
-    /// What to tell the student besides.
-    notes: Vec<String>,
 }
 
 /// Returns what to tell the student.
@@ -183,11 +168,6 @@ fn build(
     Ok((exchange.carry_out(&home, staging.path())?, exchange))
 }
 
-/// Whether `name` is one of `paths`, or lies in one.
-fn is_within(name: &str, paths: &[String]) -> bool {
-    paths.iter().any(|path| Path::new(name).starts_with(path))
-}
-
 /// `name`, or what the lessons put into it if the student keeps a folder of that name too.
 ///
 /// A hidden folder with no `staged` table, such as `.git`, belongs to one tool and is never mixed.
@@ -224,48 +204,4 @@ fn has_all_of(own: &Path, new: &Path) -> bool {
             && twin.is_file()
             && fs::read(twin).is_ok_and(|own| fs::read(entry.path()).is_ok_and(|new| own == new))
     })
-}
-
-impl Exchange {
-    fn carry_out(&self, home: &Path, staging: &Path) -> Result<Option<PathBuf>> {
-        for entry in
-            walkdir::WalkDir::new(staging).into_iter().filter_entry(|it| !it.path_is_symlink())
-        {
-            platform::flush(entry?.path())?;
-        }
-        let copies = TempFolder::new(home, ".lessoncheck-setup-", false)?;
-        let copied = self.copy_the_rest(home, copies.path())?;
-        let backup = (!self.old.is_empty()).then(|| new_backup_folder(home)).transpose()?;
-        let away = backup.iter().flat_map(|backup| {
-            between(home, backup, &self.old).chain(between(copies.path(), backup, &copied))
-        });
-        let moves: Vec<Move> = away.chain(between(staging, home, &self.new)).collect();
-        let moved = uninterrupted(|| move_all(&moves));
-        let holds_a_file = |folder: &Path| {
-            walkdir::WalkDir::new(folder).into_iter().flatten().any(|it| !it.file_type().is_dir())
-        };
-        if let Some(backup) =
-            backup.as_ref().filter(|backup| moved.is_err() && !holds_a_file(backup))
-        {
-            let _ = remove_tree(backup);
-        }
-        moved?;
-        let _ = backup.iter().map(PathBuf::as_path).chain([home]).try_for_each(platform::flush);
-        Ok(backup)
-    }
-
-    /// Copies the tables that stay into `copies`. Returns the paths of their files.
-    fn copy_the_rest(&self, home: &Path, copies: &Path) -> Result<Vec<String>> {
-        let mut names = Vec::new();
-        for file in self.copied.iter().flat_map(|path| walkdir::WalkDir::new(home.join(path))) {
-            let file = file?;
-            let name = with_slashes(file.path().strip_prefix(home)?);
-            if file.file_type().is_file() && !is_within(&name, &self.old) {
-                fs::create_dir_all(copies.join(&name).with_file_name(""))?;
-                copy_file(file.path(), &copies.join(&name))?;
-                names.push(name);
-            }
-        }
-        Ok(names)
-    }
 }
