@@ -95,6 +95,10 @@ fn a_directive_that_is_out_of_place_names_its_line() {
         (solution.clone() + &one.repeat(2), "p.md:9: another test is called \"a\""),
         (solution.clone() + &test("test \"a\" points some", "1"), "p.md:6: write `test"),
         (solution.replace("till.py", "../till.py"), "p.md:1: the file name `../till.py` leads out"),
+        (
+            solution.clone() + &test("test \"a\"", "# a --> b\nassert 0"),
+            "p.md:6: this test has `-->` in it",
+        ),
         (solution.replace("till.py", "till"), "p.md:1: name one file"),
     ] {
         verify_page(&[page], "").exits(2).says(said);

@@ -88,9 +88,15 @@ pub fn assemble(draft: &Draft, adaptation: &Adaptation) -> Parsed<Contents> {
                 .find(|part| !part.kind.parts_nothing())
         };
         match node.kind {
-            Kind::Comment => {
-                apply(node, backstop, &mut pairing, &mut pending, &mut page_marks, &mut exercises)?
-            }
+            Kind::Comment => apply(
+                node,
+                lines,
+                backstop,
+                &mut pairing,
+                &mut pending,
+                &mut page_marks,
+                &mut exercises,
+            )?,
             _ if exercises.waits_for(node) => {
                 exercises.take(node, &pending.take(), &mut pairing)?
             }
@@ -156,6 +162,7 @@ pub fn assemble(draft: &Draft, adaptation: &Adaptation) -> Parsed<Contents> {
 
 fn apply(
     comment: &Part,
+    lines: &Lines,
     backstop: Backstop,
     pairing: &mut Pairing,
     pending: &mut Pending,
@@ -192,7 +199,9 @@ fn apply(
         Some(Directive::Starter(file)) => {
             exercises.announce(Heading { is_starter: true, file, line })?
         }
-        Some(Directive::Test(test)) => exercises.add_test(test)?,
+        Some(Directive::Test(test)) => {
+            exercises.add_test(test, lines.starting_at(*comment.extent().end()))?
+        }
         Some(Directive::Setup(language, code)) => {
             let name = recognize::file_name(&code).map(str::to_string);
             let step = Step::named(language, code, line + 1, name.as_deref())?;

@@ -74,8 +74,14 @@ impl Exercises {
         Ok(())
     }
 
-    pub fn add_test(&mut self, test: Test) -> Parsed<()> {
+    /// `below` are the page's lines after the test's comment.
+    pub fn add_test<'a>(&mut self, test: Test, below: impl Iterator<Item = &'a str>) -> Parsed<()> {
         let line = test.line - 1;
+        // The rest of the test would be prose, which tests nothing and which students see.
+        let mut prose = below.take_while(|text| !text.contains("<!--") && !text.contains("```"));
+        if prose.any(|text| text.trim_end().ends_with("-->")) {
+            return flaw(line, "this test has `-->` in it, which ends its comment early");
+        }
         let is_taken = self.all.iter().flat_map(|it| &it.tests).any(|it| it.name == test.name);
         match self.all.last_mut() {
             _ if is_taken => flaw(line, format!("another test is called \"{}\"", test.name)),
