@@ -1,5 +1,7 @@
 //! Tells a file that would give away a solution or a hidden test.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
 use serde_json::Value;
@@ -40,12 +42,9 @@ impl Spoilers {
         let is_by_product =
             inside.iter().any(|part| is_among(&part.to_string_lossy(), BY_PRODUCTS))
                 || inside.extension().is_some_and(|end| end == "snap");
-        let text = || {
-            path.metadata().ok().filter(|found| found.is_file() && found.len() <= MOST_BYTES)?;
-            Some(Encoding::decode(&std::fs::read(path).ok()?).ok()?.0)
-        };
         !self.is_empty()
-            && (is_by_product || text().is_some_and(|text| self.found_in(&text, inside).is_some()))
+            && (is_by_product
+                || texts_in(path).iter().any(|text| self.found_in(text, inside).is_some()))
     }
 
     /// What the `text` of the file `name` gives away.
@@ -60,6 +59,31 @@ impl Spoilers {
         let test = self.tests.iter().find(|name| text.contains(&format!("hidden-test \"{name}\"")));
         (solution.map(|(file, _)| format!("the solution of {file}")))
             .or(test.map(|name| format!("the hidden test \"{name}\"")))
+    }
+}
+
+/// The text of a file, or of each file that is packed in it, up to the size that a page may have.
+fn texts_in(path: &Path) -> Vec<String> {
+    let text = |content: &mut dyn Read| {
+        let mut bytes = Vec::new();
+        content.take(MOST_BYTES).read_to_end(&mut bytes).ok()?;
+        let decoded = Encoding::decode(&bytes).map(|(text, _)| text);
+        // A tar file has zeros before the start of each file in it.
+        Some(decoded.unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into()).replace('\0', "\n"))
+    };
+    let Some(mut file) = File::open(path).ok().filter(|_| path.is_file()) else {
+        return Vec::new();
+    };
+    match path.extension().and_then(|end| end.to_str()).map(str::to_lowercase).as_deref() {
+        Some("zip") => {
+            let Ok(mut archive) = zip::ZipArchive::new(file) else { return Vec::new() };
+            (0..archive.len())
+                .filter_map(|place| text(&mut archive.by_index(place).ok()?))
+                .collect()
+        }
+        Some("gz" | "tgz") => Vec::from_iter(text(&mut flate2::read::MultiGzDecoder::new(file))),
+        Some("parquet" | "avro") => Vec::new(),
+        _ => Vec::from_iter(text(&mut file)),
     }
 }
 
