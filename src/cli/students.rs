@@ -158,7 +158,7 @@ fn chosen_lessons<'a>(syllabus: &'a Syllabus, arguments: &Grade) -> Result<Vec<&
     let lessons: Vec<&Lesson> = syllabus.lessons.iter().filter(is_chosen).collect();
     ensure!(
         !lessons.is_empty(),
-        "no lesson of this course leaves work that a folder shows; use --run, and --lesson for a page that names no file"
+        "no lesson has facts that show its work in a folder; exercises and scripts need --run, and a page that names no file needs --lesson too"
     );
     Ok(lessons)
 }

@@ -95,7 +95,11 @@ impl Student {
     pub fn first_diagnosis(&self) -> Option<(&str, &Diagnosis)> {
         self.lessons.iter().filter(|mark| mark.status != Status::Pass).find_map(|mark| {
             let first = mark.diagnoses.iter().find(|found| found.code != Code::LeftoverFiles)?;
-            Some((first.lesson.as_deref().unwrap_or(&mark.id), first))
+            // The lesson that it goes back to may have its point from a backup.
+            let costs = |id: &&str| {
+                !self.lessons.iter().any(|it| it.id == *id && it.status == Status::Pass)
+            };
+            Some((first.lesson.as_deref().filter(costs).unwrap_or(&mark.id), first))
         })
     }
 

@@ -7,9 +7,9 @@ use anyhow::{Result, ensure};
 
 use super::limits::{self, OF_A_STUDENT};
 use crate::student::{
-    StudentFolder, Syllabus, backups_in, has_scripts, is_old_copy, is_students_own, table_files,
+    StudentFolder, Syllabus, backups_in, begun_scripts, has_scripts, is_old_copy, is_students_own,
+    table_files,
 };
-use crate::text::is_among;
 use crate::warehouse::read_catalog;
 
 /// How many folders down the work may lie.
@@ -23,7 +23,7 @@ pub fn find_work<'a>(top: &Path, course: &'a Syllabus) -> Result<StudentFolder<'
         let catalogs: Vec<&PathBuf> = level.iter().filter(|it| has_catalog(it, course)).collect();
         if with_catalog.is_empty() && (with_code.is_empty() || !catalogs.is_empty()) {
             let code: Vec<&PathBuf> = level.iter().filter(|it| has_scripts(it)).collect();
-            ensure_one_student(if catalogs.is_empty() { &code } else { &catalogs }, top)?;
+            ensure_one_student(if catalogs.is_empty() { &code } else { &catalogs }, top, course)?;
             with_code.extend(code.into_iter().cloned());
         }
         with_catalog.extend(catalogs.into_iter().cloned());
@@ -63,27 +63,18 @@ fn is_old(folder: &Path, top: &Path) -> bool {
 }
 
 /// Folders side by side are one student's if they hold different lessons, or if their names say which is old.
-fn ensure_one_student(folders: &[&PathBuf], top: &Path) -> Result<()> {
+fn ensure_one_student(folders: &[&PathBuf], top: &Path, course: &Syllabus) -> Result<()> {
     const MOST_COMPARED: usize = 100;
-    let scripts = |folder: &&PathBuf| -> BTreeSet<PathBuf> {
-        let names = folder
-            .read_dir()
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|it| PathBuf::from(it.file_name()));
-        names
-            .filter(|name| {
-                name.extension()
-                    .is_some_and(|end| is_among(&end.to_string_lossy(), "py sh sql ipynb"))
-            })
-            .collect()
-    };
     if folders.len() < 2 {
         return Ok(());
     }
-    let current: Vec<_> =
-        folders.iter().filter(|it| !is_old(it, top)).take(MOST_COMPARED).map(scripts).collect();
+    // A handout that lies untouched beside the work is nobody's.
+    let work = |folder: &&PathBuf| {
+        Some(begun_scripts(folder, course))
+            .filter(|it| !it.is_empty() || has_catalog(folder, course))
+    };
+    let current = folders.iter().filter(|it| !is_old(it, top)).take(MOST_COMPARED);
+    let current: Vec<BTreeSet<String>> = current.filter_map(work).collect();
     let are_rivals = |one: &BTreeSet<_>, other: &BTreeSet<_>| {
         one == other || one.intersection(other).count() * 2 > one.union(other).count()
     };

@@ -10,6 +10,9 @@ const LONGEST_MESSAGE: usize = 1000;
 pub fn judge_test(check: Check, run: &StepRun) -> Check {
     let message = match &run.ending {
         Ending::Finished => return check.passed(),
+        Ending::Skipped(_) if run.reads_input => {
+            "it waits for typed input, and a test types none".into()
+        }
         Ending::Skipped(reason) => return check.with(Status::Skipped, reason),
         Ending::Blocked(reason) => return check.with(Status::Blocked, reason),
         Ending::Raised(raised) if raised.kind == "AssertionError" && !raised.message.is_empty() => {

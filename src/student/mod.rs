@@ -28,7 +28,7 @@ pub use code::Code;
 pub use diagnosis::Diagnosis;
 pub use examine::{Examiner, backups_in};
 pub use run::ScriptRunner;
-pub use scripts::{has_scripts, is_old_copy, is_students_own};
+pub use scripts::{begun_scripts, has_scripts, is_old_copy, is_students_own};
 pub use setup::table_files::table_files;
 pub use setup::{Request, setup};
 pub use show::show;
@@ -63,6 +63,9 @@ pub struct Checkup {
     /// The student's files that `--run` ran, with those that they import.
     #[serde(skip)]
     ran: Vec<PathBuf>,
+    /// This folder does not pass, and a backup does.
+    #[serde(skip)]
+    is_earned_elsewhere: bool,
 }
 
 #[derive(Clone, Copy, Serialize)]
@@ -125,7 +128,10 @@ impl<'a> StudentFolder<'a> {
 
     /// The command that can show the lesson done.
     fn check_command(&self, lesson: &Lesson) -> String {
-        match lesson.changes.is_empty() || !self.course.entry(lesson).page.exercises.is_empty() {
+        match lesson.changes.is_empty()
+            || lesson.is_companion
+            || !self.course.entry(lesson).page.exercises.is_empty()
+        {
             true => self.run_command(lesson),
             false => self.command(&format!("check {}", shell_word(&lesson.id))),
         }
@@ -140,7 +146,9 @@ impl<'a> StudentFolder<'a> {
             Some(format!(" --{name} {}", shell_word(&path_argument(&path?.to_string_lossy()))))
         };
         // The teacher's path to the course means nothing to the student who reads the feedback.
-        let course = self.course.pages.as_ref().filter(|_| !self.is_handed_in);
+        let handout = PathBuf::from("YOUR-HANDOUT");
+        let course =
+            self.course.pages.as_ref().map(|it| if self.is_handed_in { &handout } else { it });
         let flags = [("dir", folder), ("course", course)].into_iter().filter_map(flag);
         format!("{} {words}{}", program_name(), String::from_iter(flags))
     }

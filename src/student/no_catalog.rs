@@ -49,15 +49,23 @@ pub fn no_catalog(student: &StudentFolder, lesson: &Lesson, is_empty: bool) -> D
     }
     let cause = "The first lesson has not been done here. If you have done it, you did it in another folder.";
     // That folder may as well be somebody else's, or another course's.
-    let first = match nearby_work(student) {
+    let elsewhere = match nearby_work(student) {
         Some(near) => format!(
-            "Did you do the lessons in {}? Then run `cd {}`, and go on there. Or, to start here,",
+            "Did you do the lessons in {}? Then run `cd {}`, and go on there.",
             near.display(),
             shell_word(&near.to_string_lossy())
         ),
-        None => "Go to the folder where you did the lessons. Or, to start here,".into(),
+        None => "If you did the lessons in another folder, go there.".into(),
     };
-    diagnosis(format!("{state}."), cause).fixed_by_setup(student, lesson, &first)
+    let found = diagnosis(format!("{state}."), cause);
+    if !student.course.prerequisites(lesson).is_empty() {
+        return found.fixed_by_setup(student, lesson, &format!("{elsewhere} Or, to start here,"));
+    }
+    let show = student.show_command(lesson);
+    found.fixed_by(
+        format!("{elsewhere} Or read the lesson with `{show}`, and run its code here."),
+        None,
+    )
 }
 
 fn has_tables(layout: &Layout, folder: &Path) -> bool {

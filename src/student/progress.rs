@@ -28,6 +28,7 @@ pub enum Stage {
 pub fn of_the_course(student: &StudentFolder) -> Result<Checkup> {
     let (course, examiner) = (student.course, Examiner::new(student)?);
     let (mut progress, mut diagnoses) = (Vec::new(), Vec::<Diagnosis>::new());
+    let mut earned_elsewhere = Vec::new();
     for (place, lesson) in course.lessons.iter().enumerate() {
         let found = examiner.examine(lesson)?;
         let holds = !found.checks.iter().any(|check| check.status.fails(false));
@@ -44,6 +45,7 @@ pub fn of_the_course(student: &StudentFolder) -> Result<Checkup> {
             false => Stage::NotYet,
         };
         progress.extend(Named::at(student, place).map(|lesson| Milestone { lesson, state }));
+        earned_elsewhere.extend(found.is_earned_elsewhere.then_some(&*lesson.id));
         // The list of lessons says these.
         let is_listed = |it: &Diagnosis| {
             it.is_only_undone() || [Code::BuiltBySetup, Code::TestsNotRun].contains(&it.code)
@@ -64,11 +66,19 @@ pub fn of_the_course(student: &StudentFolder) -> Result<Checkup> {
     }
     let status =
         if diagnoses.iter().all(Diagnosis::is_harmless) { Status::Pass } else { Status::Fail };
-    Ok(Checkup {
-        status,
-        diagnoses,
-        progress,
-        next: Named::at(student, next),
-        ..Checkup::default()
-    })
+    let mut notes = Vec::new();
+    if !earned_elsewhere.is_empty() {
+        let ids = earned_elsewhere.join(", ");
+        notes.push(format!(
+            "These keep their points by your work in a backup or another folder: {ids}."
+        ));
+    }
+    notes.extend(
+        progress
+            .iter()
+            .all(|it| it.state == Stage::Done)
+            .then(|| "You have done every lesson.".into()),
+    );
+    let next = Named::at(student, next);
+    Ok(Checkup { status, diagnoses, notes, progress, next, ..Checkup::default() })
 }

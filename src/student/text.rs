@@ -51,6 +51,10 @@ impl Checkup {
                 YELLOW.bold(),
                 "Nothing is wrong, but the files from that lesson are gone, so it cannot be checked.",
             ),
+            _ if self.points.is_some_and(|it| it.score > 0.0 && it.score == it.max_score) => paint(
+                RED.bold(),
+                "The tests pass and earn their points, but something else is wrong.",
+            ),
             _ if held == self.checks.len()
                 && held > 0
                 && self.diagnoses.iter().all(|found| found.lesson.is_none()) =>

@@ -43,6 +43,7 @@ fn setup_neither_takes_a_point_nor_gives_one() {
     run(folder, "setup m1-l5 --force").exits(0);
     assert_eq!(earned(folder), "m1-l5 m1-l6");
     run(folder, "check m1-l6").exits(1).says("earns this lesson");
+    run(folder, "check").says("a backup or another folder: m1-l5, m1-l6.");
     run(folder, "setup m2-l5 --force").exits(0);
     run(folder, "check m1-l6").exits(0).says("All good").says("lessoncheck-backup-");
 

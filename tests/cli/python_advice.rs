@@ -206,7 +206,8 @@ fn a_script_that_ran_twice_passes_with_a_note_and_so_do_the_lessons_after_it() {
     desk.diagnosis("m4-l5", "rows-differ", &[line]);
     desk.site.run("check m4-l5 --run").exits(1).says(line);
     desk.follow("m4-l5", &[]);
-    desk.site.run("check m4-l5").exits(0).says("All good").says("more than once");
+    let said = desk.site.run("check m4-l5").exits(0).says("All good").says("more than once").stdout;
+    assert!(!said.contains("leftover"));
     assert_eq!(desk.follow("m6", &[]).status("m6"), "pass");
     assert_eq!(desk.site.json("grade . --lesson m4-l5").json()["students"][0]["score"], 1.0);
 }

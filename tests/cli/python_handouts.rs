@@ -84,6 +84,7 @@ fn an_exercise_is_scored_by_its_tests_and_one_cause_is_reported_once() {
             "import os\nos._exit(0)",
             "till.py fails the tests \"adds up\", \"an empty basket\", \"whole cents\".",
         ),
+        ("input()", "till.py fails the tests \"adds up\", \"an empty basket\", \"whole cents\"."),
         ("import time\ntime.sleep(99)", "till.py:2 was still running when its time was up."),
     ] {
         let (points, found) = score(code);
@@ -113,6 +114,7 @@ fn a_handout_has_what_the_lessons_need_and_no_secret_in_any_file() {
     ] {
         site.write(&format!("c/{name}"), text);
     }
+    zip(&site, "c/data/old.zip", [("till.py".into(), SOLUTION.into())]);
     site.run("snapshot c").exits(0);
     site.run("handout c out")
         .exits(0)
@@ -211,6 +213,39 @@ fn setup_hands_over_no_solution_and_no_script_that_earns_a_point() {
 }
 
 #[test]
+fn a_file_named_like_a_library_does_not_stand_in_for_it() {
+    let tested =
+        "import unittest\nfrom till import total\nunittest.TestCase().assertEqual(total([2]), 2)";
+    let site =
+        course(&[mark("exercise till.py"), py(SOLUTION, ""), test("test \"a\"", tested)].concat());
+    site.write("me/till.py", "def total(prices):\n    return 3");
+    site.write("me/unittest.py", "class TestCase:\n    assertEqual = print");
+    check(&site, "a --run").exits(1).says("3 != 2");
+}
+
+#[test]
+fn an_exercise_may_be_written_in_the_handouts_notebook_beside_an_untouched_starter() {
+    let markdown =
+        |source: &str| json!({"cell_type": "markdown", "metadata": {}, "source": source});
+    let code = |source: &str| json!({"cell_type": "code", "metadata": {}, "source": source, "outputs": []});
+    let heading = [mark("starter till.py"), py(STARTER, ""), mark("exercise till.py")].concat();
+    let tested = test("test \"a\"", "from till import total\nassert total([2]) == 2");
+    let cells = [markdown(&heading), code(SOLUTION), markdown(&tested)];
+    let site =
+        Site::with(&[("c/a.ipynb", &format!("{:#}", json!({"cells": cells, "metadata": {}})))]);
+    site.run("handout c out").exits(0);
+    site.write("me/till.py", STARTER);
+    let python = lessoncheck::testing::python(&crate::lessons::course(), &["ipykernel"]).unwrap();
+    let check =
+        || Run::of(site.command("check a --run --course out --dir me --python").arg(&python));
+    site.write("me/a.ipynb", site.read("out/a.ipynb"));
+    check().exits(1).says("only the starter's code");
+    let own = site.read("out/a.ipynb").replace("# You write this, as till.py", "total = sum");
+    site.write("me/a.ipynb", own);
+    check().exits(0).says("Points: 1 of 1");
+}
+
+#[test]
 #[ignore = "needs bubblewrap"]
 fn a_class_is_graded_by_hidden_tests_that_its_code_cannot_read() {
     let site = two_lessons();
@@ -226,6 +261,8 @@ fn a_class_is_graded_by_hidden_tests_that_its_code_cannot_read() {
         ("ann_1_12_seven.py", "print(3 + 4)"),
         ("bo_2_20_my_till.py", HALF_RIGHT),
         ("bo_2_21_receipt.py", RECEIPT),
+        ("bo_2_22_till.py", STARTER),
+        ("bo_2_23_seven.py", "print(4 + 4)"),
         ("cy_3_30_till.py", ""),
         ("cy_3_31_receipt.py", RECEIPT),
         ("di_4_40_till.py", prying),
@@ -239,6 +276,10 @@ fn a_class_is_graded_by_hidden_tests_that_its_code_cannot_read() {
         assert_eq!(mark["diagnoses"][0]["found"], "ValueError: 0");
     }
     assert!(book["false_pages"][0].as_str().unwrap().starts_with("c/false.md:6"), "{book:#}");
+    assert_eq!(students[1]["lessons"][2]["status"], "partial");
+    site.run("handout c ann/handout").exits(0);
+    site.write("ann/work/till.py", SOLUTION);
+    site.run("grade ann --course c --run --lesson a").exits(0).says("4/4");
     let page = site.read("pages/bo_2.html");
     assert!(
         page.contains("whole cents") && !page.contains("0.1, 0.2") && !page.contains("ann (1)")

@@ -37,8 +37,13 @@ fn a_debug_line_does_no_harm_and_a_guess_or_typed_answer_is_flagged() {
     run(&site, "count.py", &format!("'''\n{COUNTED}\n'''\n{COUNT}"), 0, "All good");
     run(&site, "count.py", &with("print('debug'); orders.pop()"), 1, "Found:    units: 3");
     let every = "print('orders:', 1 + 1)\nfor units in range(10):\n    print('units:', units)";
-    run(&site, "count.py", every, 1, "`units: 0` beside `units: 7`");
+    run(&site, "count.py", every, 1, "`units: 6` beside `units: 7`");
     run(&site, "count.py", "print('orders: 2\\nunits: 7')", 1, "typed out");
+    run(&site, "count.py", &COUNT.replace("sum(orders)", "7"), 1, "typed out");
+    run(&site, "count.py", &format!("print('before'); print('units:', 0)\n{COUNT}"), 0, "All good");
+    let blocks =
+        "for units in range(10):\n    print('orders:', 1 + 1, '\\nunits:', units, '\\n--')";
+    run(&site, "count.py", blocks, 1, "a line too many");
     run(&site, "count.py", "# to do", 1, "count.py has no code");
 }
 
@@ -187,4 +192,25 @@ fn an_environment_in_the_students_folder_is_used_if_it_has_the_right_packages() 
 
     site.write("c/course.toml", "python.requirements = ['lessoncheck-test-shop==3', '--no-index']");
     check(&site, "a --run").exits(2).says("lessoncheck-test-shop==3");
+}
+
+#[test]
+fn a_query_is_found_among_others_and_typed_rows_are_not_its_result() {
+    let site = Site::new();
+    let check = || site.run("check m9-duckdb --run");
+    check().exits(1).says("You have no m9-duckdb.sql yet");
+    let view = "CREATE VIEW o AS FROM 'kiosko_warehouse/kiosko/fact_orders/data/*.parquet';";
+    let sums = |by| {
+        format!("SELECT {by}, round(sum(revenue), 2) AS revenue FROM o GROUP BY 1 ORDER BY 1;")
+    };
+    site.write(
+        "m9-duckdb.sql",
+        [view, "DESCRIBE o;", &sums("store_id"), &sums("product_id")].join("\n"),
+    );
+    check().exits(0).says("All good");
+    site.write(
+        "m9-duckdb.sql",
+        "FROM (VALUES ('S01', 38.30), ('S02', 38.80), ('S03', 29.05)) t(store_id, revenue);",
+    );
+    check().exits(1).says("typed out");
 }

@@ -8,7 +8,7 @@ use crate::files::{BACKUP_PREFIX, with_slashes};
 use crate::report::Status;
 use crate::student::setup::{mark::is_marked, moves::names_in};
 use crate::student::timeline::{holds_at, states, table_at};
-use crate::student::{Checkup, Code, Diagnosis, StudentFolder, folder};
+use crate::student::{Checkup, Code, Diagnosis, StudentFolder, folder, is_students_own};
 use crate::text::shell_word;
 use crate::warehouse::{Table, Warehouse};
 
@@ -46,7 +46,7 @@ impl<'a> Examiner<'a> {
             return Checkup { notes, diagnoses: Vec::new(), ..there };
         }
         here.notes.extend(notes);
-        here
+        Checkup { is_earned_elsewhere: true, ..here }
     }
 
     /// Whether `setup` did the lesson's change to a table, or has since mended a table that it reads.
@@ -109,8 +109,9 @@ impl<'a> Examiner<'a> {
             if student.course.on_servers().is_some() {
                 return Vec::new();
             }
-            let backups =
-                student.others.iter().chain([&student.path]).flat_map(|it| backups_in(it));
+            let folders =
+                if student.is_handed_in { student.others.clone() } else { catalogs_below(student) };
+            let backups = folders.iter().chain([&student.path]).flat_map(|it| backups_in(it));
             let open = |path: PathBuf| {
                 // Its paths lead to where it was made, as those of a hand-in do.
                 let other = StudentFolder {
@@ -122,9 +123,20 @@ impl<'a> Examiner<'a> {
                 let opened = folder::open(&other).ok().filter(|it| it.warehouse().is_some())?;
                 Some(Self::of(&other, opened))
             };
-            student.others.iter().cloned().chain(backups).filter_map(open).collect()
+            folders.iter().cloned().chain(backups).filter_map(open).collect()
         })
     }
+}
+
+/// The folders inside a student's own that `grade` would find a catalog in.
+fn catalogs_below(student: &StudentFolder) -> Vec<PathBuf> {
+    const MOST_VISITED: usize = 2_000;
+    let Some(layout) = &student.course.layout else { return Vec::new() };
+    let walk = walkdir::WalkDir::new(&student.path).min_depth(1).max_depth(3).sort_by_file_name();
+    let folders =
+        walk.into_iter().filter_entry(|it| it.file_type().is_dir() && is_students_own(it.path()));
+    let folders = folders.flatten().take(MOST_VISITED).map(walkdir::DirEntry::into_path);
+    folders.filter(|folder| folder.join(&layout.file).is_file()).collect()
 }
 
 pub fn backups_in(folder: &Path) -> impl Iterator<Item = PathBuf> {

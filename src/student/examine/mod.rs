@@ -60,6 +60,8 @@ impl<'a> Examiner<'a> {
         };
         let once = Self::of(&self.student, Opened::Catalog(warehouse.without_reruns()));
         let mut forgiven = once.by_the_tables(lesson)?;
+        // That view does not know the files of the first run, which the table still uses.
+        forgiven.diagnoses.retain(|found| found.code != Code::LeftoverFiles);
         forgiven.notes.push(format!(
             "A script wrote to {table} more than once. Its rows are right, and its history is longer than the page shows."
         ));
@@ -88,7 +90,7 @@ impl<'a> Examiner<'a> {
                 let mut leftovers = Vec::new();
                 for table in tables {
                     let verdict = self.judge_table(warehouse, lesson, table)?;
-                    if verdict.is_past {
+                    if verdict.is_past && !self.student.is_handed_in {
                         notes.push(format!(
                             "You are further on, so {table} was looked at as this lesson left it."
                         ));
@@ -134,7 +136,7 @@ impl<'a> Examiner<'a> {
             }
         }
         let is_seen = self.can_tell(lesson);
-        if lesson.is_companion && is_seen {
+        if lesson.is_companion && is_seen && !self.student.is_handed_in {
             notes.push("Your tables were checked for only some of this lesson's values. With --run, all that your code prints is checked.".into());
         }
         if !diagnoses.iter().all(Diagnosis::is_harmless)

@@ -1,28 +1,18 @@
 //! What went wrong with a student's scripts, in words for a beginner.
 
-use std::path::Path;
-
 use super::Task;
 use crate::course::Mismatch;
 use crate::expect::Side;
 use crate::page::bare_lines;
 use crate::report::{Check, CheckKind, Status};
 use crate::student::diagnosis::NO_EVIDENCE;
-use crate::student::scripts::{Kind, Part, Wanted};
-use crate::student::setup::moves::names_in;
+use crate::student::scripts::{Kind, Lack, Part, Wanted};
 use crate::student::{Code, Diagnosis, slips};
-use crate::text::{clip, closest, path_argument, regex, shell_word};
+use crate::text::{clip, path_argument, shell_word};
 
 impl Task<'_> {
     pub(super) fn missing_script(&self, wanted: &Wanted) -> Diagnosis {
         let (student, name) = (self.student, wanted.name());
-        let with_file = |file: &str| {
-            format!(
-                "{} --file {}",
-                student.run_command(self.lesson),
-                shell_word(&path_argument(file))
-            )
-        };
         let in_place = student.path.join(name);
         let mut command = None;
         let (found, cause, fix): (String, String, String) = if in_place.is_symlink()
@@ -39,9 +29,7 @@ impl Task<'_> {
                 "Only your own work earns this lesson.".into(),
                 format!("Write {name} yourself, in place of that one."),
             )
-        } else if let Some(near) =
-            near_miss(name, &student.path).filter(|it| !student.course.names_a_file(it))
-        {
+        } else if let Some(near) = self.own.near_miss(wanted, student) {
             (
                 near.clone(),
                 format!("Your {near} has nearly that name."),
@@ -50,7 +38,7 @@ impl Task<'_> {
         } else if let Some(other) =
             self.own.by_content(wanted, student).map(|it| it.name).or(self.own.namesake(wanted))
         {
-            let run = command.insert(with_file(&other));
+            let run = command.insert(self.command_with(&other));
             (
                 other.clone(),
                 format!("Your {other} may be that code."),
@@ -71,14 +59,33 @@ impl Task<'_> {
                 ),
             )
         };
+        let own = if in_place.is_file() { " of your own" } else { "" };
         Diagnosis::new(
             Code::NoScript,
-            format!("You have no {name} yet."),
+            format!("You have no {name}{own} yet."),
             found,
             name.into(),
             &cause,
         )
         .fixed_by(fix, command)
+    }
+
+    fn command_with(&self, file: &str) -> String {
+        let run = self.student.run_command(self.lesson);
+        format!("{run} --file {}", shell_word(&path_argument(file)))
+    }
+
+    pub(super) fn earlier_exercise(&self, lack: &Lack) -> Diagnosis {
+        let found = format!("no {} of your own", lack.file);
+        let cause =
+            "An exercise has no solution but yours, and what follows may only come from that.";
+        let fix = format!(
+            "Do lesson {} first: `{}`.",
+            lack.lesson.id,
+            self.student.show_command(lack.lesson)
+        );
+        Diagnosis::new(Code::NoScript, lack.sentence(), found, lack.file.into(), cause)
+            .fixed_by(fix, None)
     }
 
     pub(super) fn empty_script(&self, part: &Part) -> Diagnosis {
@@ -89,10 +96,17 @@ impl Task<'_> {
             "only the starter's code"
         };
         let message = format!("{} has {found}.", source.name);
-        let fix = format!(
-            "Write your code in it, and save it. `{}` prints the page.",
-            self.student.show_command(self.lesson)
-        );
+        let fix = match self.own.by_content(&part.wanted, self.student) {
+            Some(other) => format!(
+                "If your code is in {}, run `{}`.",
+                other.name,
+                self.command_with(&other.name)
+            ),
+            None => format!(
+                "Write your code in it, and save it. `{}` prints the page.",
+                self.student.show_command(self.lesson)
+            ),
+        };
         Diagnosis::new(
             Code::NotDone,
             message,
@@ -186,20 +200,4 @@ impl Task<'_> {
             cause.as_deref().unwrap_or(NO_EVIDENCE),
         )
     }
-}
-
-/// A script whose name an editor, a browser or a slip has changed: `till.py.txt`, `till (1).py`, `til.py`.
-fn near_miss(name: &str, folder: &Path) -> Option<String> {
-    let (names, name) = (names_in(folder).ok()?, name.to_lowercase());
-    let (stem, extension) = name.rsplit_once('.')?;
-    let is_near = |own: &String| {
-        let own = own.to_lowercase();
-        let Some(own_stem) = own.trim_end_matches(".txt").strip_suffix(&format!(".{extension}"))
-        else {
-            return false;
-        };
-        let plain = regex!(r"(?:\.\w+| ?\([0-9]+\)|[-_ ]+(?:[0-9]+|copy))$").replace(own_stem, "");
-        closest(stem, [own_stem, &plain]).is_some()
-    };
-    names.into_iter().find(is_near)
 }

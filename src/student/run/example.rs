@@ -11,7 +11,7 @@ use crate::page::bare_lines;
 use crate::record::{Observation, StepRun};
 use crate::report::{Check, Status};
 use crate::student::Checkup;
-use crate::student::scripts::{Kind, Part};
+use crate::student::scripts::{Kind, Part, Wanted};
 use crate::student::setup::replay;
 use crate::student::syllabus::code_of;
 
@@ -23,7 +23,11 @@ impl Task<'_> {
         // Beside an exercise, the page's own code stands in for an example that the student has not saved.
         if page.exercises.is_empty() {
             let missing = self.found.missing.iter().filter(|it| it.kind == Kind::Named);
-            checkup.diagnoses.extend(missing.map(|wanted| self.missing_script(wanted)));
+            let mut missing: Vec<&Wanted> = missing.collect();
+            if parts.is_empty() && missing.is_empty() {
+                missing.extend(self.found.missing.first());
+            }
+            checkup.diagnoses.extend(missing.iter().map(|wanted| self.missing_script(wanted)));
         }
         let is_empty = |part: &&&Part| {
             part.sources.iter().all(|it| bare_lines(&it.code()).is_empty())
@@ -38,7 +42,9 @@ impl Task<'_> {
         let by_modules = replay::is_native(course, self.lesson);
         let mut outcome = self.run_example(&parts, by_modules, None)?;
         let mut verdict = self.verdict(&outcome, None);
+        let known = self.runner.known_standard(course, self.lesson);
         let is_in_doubt = verdict.guess.is_some()
+            || known.is_some_and(|it| !it.faults.is_empty())
             || verdict.checks.iter().any(|check| check.status != Status::Pass)
             || page.steps.iter().all(|step| step.written_block().is_none())
                 && outcome.statements.is_empty();

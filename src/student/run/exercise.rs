@@ -99,8 +99,7 @@ impl Task<'_> {
 
     /// Without those that the course's own solution is known to fail.
     fn tests_of<'a>(&'a self, exercise: &'a Exercise) -> impl Iterator<Item = &'a Test> {
-        let standard = self.runner.standards[self.student.course.place(self.lesson)].get();
-        let standard = standard.and_then(Option::as_ref);
+        let standard = self.runner.known_standard(self.student.course, self.lesson);
         exercise
             .tests
             .iter()

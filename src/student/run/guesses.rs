@@ -1,16 +1,21 @@
 //! Output that fits a page's blocks and is no answer: one guess of many, a made-up id, or typed text.
 
 use std::cell::LazyCell;
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use super::output::{Printed, Seen};
+use super::spelled::{Spelled, words_in_code, words_of};
 use super::standard::Standard;
 use crate::expect::Rule;
-use crate::page::{Language, Step};
-use crate::report::Check;
+use crate::page::Step;
+use crate::report::{Check, Status};
 use crate::student::{Code, Diagnosis};
-use crate::syntax::python::{self, Form};
 use crate::text::{clip, has_word, regex};
+
+/// Lines beyond so many of a student's own are not looked into.
+const MOST_OTHER_LINES: usize = 2_000;
+/// Code may have one or two of a block's values by chance.
+const FEWEST_VALUES: usize = 3;
 
 /// What is known of one of a student's files.
 pub struct Evidence<'a> {
@@ -66,43 +71,74 @@ impl Evidence<'_> {
 
     /// A line outside the blocks that has the form of one inside, with another value.
     fn rival(&self) -> Option<Diagnosis> {
+        let Printed { lines, blocks, .. } = self.printed;
         let masked =
             |line: &str| regex!(r"[-0-9a-f:.]{8,}").replace_all(line.trim(), "").into_owned();
         let runs = self.standard.iter().flat_map(|standard| &standard.runs);
         let of_the_page: HashSet<String> =
             runs.flat_map(|run| run.output.text().lines()).map(masked).collect();
-        let answers = || self.printed.blocks.iter().flat_map(|seen| &seen.lines);
-        let is_in_the_code = |line: &str| self.page_code.contains(line.trim());
-        let mut others = self.printed.others.iter().filter(|other| {
-            !of_the_page.contains(&masked(other)) && answers().all(|answer| answer != *other)
-        });
-        let (other, answer) = others.find_map(|other| {
+        let answers: HashSet<&String> =
+            blocks.iter().flat_map(|it| &it.lines).map(|&it| &lines[it]).collect();
+        let others = self.printed.others().take(MOST_OTHER_LINES);
+        let others: BTreeSet<usize> = others
+            .filter(|&it| {
+                !answers.contains(&lines[it]) && !of_the_page.contains(&masked(&lines[it]))
+            })
+            .collect();
+        let competes = |&(other, answer): &(usize, usize)| {
             // Fixed words are an answer only if the page's code chooses between them.
-            let competes = |answer: &&String| {
-                has_the_form_of(other, answer)
-                    && (!is_words_of(answer, self.page_code) || is_in_the_code(other))
+            others.contains(&other)
+                && has_the_form_of(&lines[other], &lines[answer])
+                && (!is_words_of(&lines[answer], self.page_code)
+                    || self.page_code.contains(lines[other].trim()))
+        };
+        // Rows under a heading of the student's own are neither beside the answer nor a second one.
+        let in_block = |seen: &Seen| {
+            let mut beside =
+                seen.lines.iter().flat_map(|&it| [(it.wrapping_sub(1), it), (it + 1, it)]);
+            let second_block = |start: usize| {
+                let mut pairs = (start..).zip(seen.lines.iter().copied());
+                let fits = |pair: (usize, usize)| {
+                    lines.get(pair.0) == Some(&lines[pair.1]) || competes(&pair)
+                };
+                pairs.clone().all(fits).then(|| pairs.find(competes))?
             };
-            Some((other, answers().find(competes)?))
-        })?;
+            let end = others.last().map_or(0, |last| last + 1);
+            beside.find(competes).or_else(|| (0..end).find_map(second_block))
+        };
+        let (other, answer) = blocks.iter().find_map(in_block)?;
+        let [other, answer] = [other, answer].map(|place| lines[place].trim());
         Some(self.diagnosis(
-            "prints more than one line that could be the answer",
-            [&format!("`{}` beside `{}`", other.trim(), answer.trim()), answer],
+            "prints a line too many, which could be taken for the answer",
+            [&format!("`{other}` beside `{answer}`"), answer],
             "With both in the output, nothing shows which one your code takes for the answer.",
             "Remove the extra line, or give it other words.",
         ))
     }
 
-    /// A block whose every value is spelled out in the code, where the page's code works it out.
+    /// Values that the page's code works out, and the student's code spells out.
     fn typed_out(&self) -> Option<Diagnosis> {
-        let texts = LazyCell::new(|| self.steps.iter().map(printable_text).collect::<String>());
-        let is_computed = |line: &&str| {
-            line.contains(|c: char| c.is_ascii_digit()) && !self.page_code.contains(line)
+        let (of_the_page, own) =
+            (words_in_code(self.page_code), LazyCell::new(|| Spelled::in_steps(self.steps)));
+        let is_computed = |word: &&str| !of_the_page.contains(*word);
+        let in_block = |seen: &Seen| {
+            let promised = regex!("<[^<>]*>").replace_all(&seen.check.expected, "");
+            let values: Vec<&str> = words_of(&promised).into_iter().filter(is_computed).collect();
+            let has_digit = values.iter().any(|word| word.contains(|c: char| c.is_ascii_digit()));
+            let has_all = values.len() >= FEWEST_VALUES
+                && has_digit
+                && values.iter().all(|it| own.words.contains(*it));
+            let lines = seen.lines.iter().map(|&place| self.printed.lines[place].as_str());
+            let mut lines =
+                lines.filter(|line| words_of(line).iter().any(|word| values.contains(word)));
+            lines.find(|line| has_all || own.is_printed_as_it_stands(line))
         };
-        let line = self.printed.blocks.iter().find_map(|Seen { lines, .. }| {
-            let mut values = lines.iter().map(|line| line.trim()).filter(is_computed);
-            let first = values.clone().next()?;
-            values.all(|line| texts.lines().any(|text| text.trim() == line)).then_some(first)
-        })?;
+        let line = self
+            .printed
+            .blocks
+            .iter()
+            .filter(|it| it.check.status == Status::Pass)
+            .find_map(in_block)?;
         Some(self.diagnosis(
             "has the page's output typed out",
             [line, "a value that the code works out"],
@@ -143,26 +179,6 @@ fn has_the_form_of(line: &str, answer: &str) -> bool {
         && !differing.is_empty()
         && differing.iter().all(|(one, other)| shape(one) == shape(other))
         && (in_words == 0 || (in_words == 1 && differing.len() == 1 && !is_relabelled))
-}
-
-/// The fixed text that a step could print, one string or quoted part to a line.
-fn printable_text(step: &Step) -> String {
-    let Some(outline) = python::outline(&step.code).filter(|_| step.language == Language::Python)
-    else {
-        let echoes =
-            regex!(r#"(?m)^[ \t]*(?:echo|printf) +["']?(.*?)["']?$"#).captures_iter(&step.code);
-        return echoes.map(|found| format!("{}\n", &found[1])).collect();
-    };
-    // A student may paste the page's output into a docstring, or compare their result with it.
-    let is_silent = |string: &str| {
-        let mut statements = outline.statements.iter();
-        statements.any(|it| {
-            (matches!(it.form, Form::Text(_)) || it.text.starts_with("assert"))
-                && it.text.as_bytes().as_ptr_range().contains(&string.as_ptr())
-        })
-    };
-    let strings = outline.strings.iter().filter(|string| !is_silent(string));
-    strings.map(|string| string.replace("\\n", "\n") + "\n").collect()
 }
 
 #[cfg(test)]

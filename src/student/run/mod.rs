@@ -8,6 +8,7 @@ mod exercise;
 mod guesses;
 mod output;
 mod scratch;
+mod spelled;
 mod standard;
 mod verdict;
 mod work;
@@ -18,7 +19,7 @@ use anyhow::{Result, ensure};
 
 pub use scratch::OwnFiles;
 
-use super::scripts::{Found, Kind, OwnCode, Source};
+use super::scripts::{Found, Kind, OwnCode, Source, Wanted, lacking};
 use super::{Checkup, StudentFolder, Syllabus};
 use crate::course::{Entry, Lesson};
 use crate::engine::{Script, ScriptOptions, has_sandbox};
@@ -80,7 +81,9 @@ impl ScriptRunner {
     ) -> Result<Option<Checkup>> {
         let own = OwnCode::of(student);
         let found = Found::of(student, &own, lesson, chosen)?;
-        if found.parts.is_empty() && found.missing.iter().all(|it| it.kind == Kind::Unnamed) {
+        // Code with no name need not be saved where the student's tables show it.
+        let is_optional = |it: &Wanted| it.kind == Kind::Unnamed && !lesson.changes.is_empty();
+        if found.parts.is_empty() && found.missing.iter().all(is_optional) {
             return Ok(None);
         }
         let files = OwnFiles::of(student, lesson, &own, &found.parts)?;
@@ -95,7 +98,11 @@ impl ScriptRunner {
             task.judge_exercises(&mut checkup)?;
         }
         checkup.notes.splice(..0, found.notes.iter().cloned());
-        checkup.notes.extend(files.lacks.iter().cloned());
+        if !checkup.ran.is_empty() && !checkup.diagnoses.is_empty() {
+            let lacks = lacking(student, &own, lesson)?;
+            let earlier = lacks.iter().filter(|lack| lack.is_exercise);
+            checkup.diagnoses.splice(..0, earlier.map(|lack| task.earlier_exercise(lack)));
+        }
         checkup.diagnoses = checkup.diagnoses.into_iter().map(|it| it.made_in(lesson)).collect();
         checkup.status = match checkup.diagnoses.is_empty() {
             true => Status::of_all(&checkup.checks),
@@ -108,6 +115,11 @@ impl ScriptRunner {
     pub fn faults_of_the_page(&self, course: &Syllabus, lesson: &Lesson) -> Vec<String> {
         let standard = self.standard(course, lesson, true);
         standard.map(|standard| standard.faults.clone()).unwrap_or_default()
+    }
+
+    /// What the page's code does, if that has been run.
+    fn known_standard(&self, course: &Syllabus, lesson: &Lesson) -> Option<&Standard> {
+        self.standards[course.place(lesson)].get()?.as_ref()
     }
 
     /// The first call runs the page's code, and its exercises' tests if they are `with_tests`.

@@ -1,7 +1,7 @@
 //! Finds a page's blocks in what one of a student's files printed, among lines of their own.
 
 use crate::course::Entry;
-use crate::expect::Output;
+use crate::expect::{Output, table};
 use crate::judge::judge_step;
 use crate::page::{Block, Step};
 use crate::record::{Ending, StepRun};
@@ -11,6 +11,10 @@ use crate::report::{Check, Status};
 const MOST_LINES: usize = 400;
 /// A line that has this much in common with a block's is shown as the student's form of it.
 const ALIKE: f64 = 0.5;
+
+/// A client draws up to so many more lines around a table than a page does.
+const MOST_BORDERS: usize = 6;
+pub const AS_ON_A_FALSE_PAGE: &str = "The code prints what the page shows, and the page's own code prints something else. A person has to judge this.";
 
 /// A step that has a block, and the block that its code really prints if that is another.
 pub struct Promised<'a> {
@@ -25,15 +29,24 @@ pub struct Promised<'a> {
 #[derive(Default)]
 pub struct Printed {
     pub blocks: Vec<Seen>,
-    /// The lines that are in no block.
-    pub others: Vec<String>,
+    pub lines: Vec<String>,
+    /// For each line, whether it is in one of the blocks.
+    pub is_taken: Vec<bool>,
+}
+
+impl Printed {
+    /// The places of the lines that have text, and are in no block.
+    pub fn others(&self) -> impl Iterator<Item = usize> {
+        (0..self.lines.len()).filter(|&it| !self.is_taken[it] && !self.lines[it].trim().is_empty())
+    }
 }
 
 pub struct Seen {
     pub place: usize,
     pub check: Check,
-    pub lines: Vec<String>,
-    /// It holds by what the page's code prints, and not by the page.
+    /// The places of its lines.
+    pub lines: Vec<usize>,
+    /// It was held to what the page's code prints, since the page's block is false.
     pub is_corrected: bool,
 }
 
@@ -64,22 +77,24 @@ fn compare_text(entry: &Entry, promised: &[Promised], text: &str, runs: &[StepRu
             is_last: number + 1 == promised.len(),
             run: StepRun { output: Output::default(), ending, varying, ..last },
         };
-        let mut found = promise.step.written_block().map(|_| search.find(promise.step));
-        let is_open = found.as_ref().is_none_or(|(check, _)| check.status != Status::Pass);
-        let truth = promise.truth.filter(|_| is_open);
-        if let Some(block) = truth {
-            found = Some(search.find(&Step { block: Some(block.clone()), ..promise.step.clone() }));
-        }
-        let Some((check, taken)) = found else { continue };
+        let written = promise.step.written_block().map(|_| search.find(promise.step));
+        let corrected =
+            promise.truth.map(|it| Step { block: Some(it.clone()), ..promise.step.clone() });
+        let (check, taken) = match (corrected.map(|step| search.find(&step)), written) {
+            (Some((truth, _)), Some((check, taken)))
+                if truth.status != Status::Pass && check.status == Status::Pass =>
+            {
+                (check.with(Status::Partial, AS_ON_A_FALSE_PAGE), taken)
+            }
+            (Some(found), _) | (None, Some(found)) => found,
+            (None, None) => continue,
+        };
         next = taken.last().map_or(next, |last| last + 1);
         taken.iter().for_each(|&index| is_taken[index] = true);
-        let lines = taken.iter().map(|&index| lines[index].into()).collect();
-        let is_corrected = truth.is_some() && promise.step.written_block().is_some();
-        blocks.push(Seen { place: promise.place, check, lines, is_corrected });
+        let is_corrected = promise.truth.is_some() && promise.step.written_block().is_some();
+        blocks.push(Seen { place: promise.place, check, lines: taken, is_corrected });
     }
-    let others =
-        lines.iter().zip(is_taken).filter(|(line, is_taken)| !is_taken && !line.trim().is_empty());
-    Printed { blocks, others: others.map(|(line, _)| line.to_string()).collect() }
+    Printed { blocks, lines: lines.into_iter().map(String::from).collect(), is_taken }
 }
 
 /// The search for one block, from the line at `first` on.
@@ -110,7 +125,11 @@ impl Search<'_> {
             return picked;
         }
         // A gap, a table's borders or an error may give a block another length than its output's.
-        let windows = (first..end).map(|start| start..count.min(start + length));
+        let is_table =
+            step.written_block().is_some_and(|block| table::is_in(&block.text) || block.is_markup);
+        let lengths = length..=length + if is_table { MOST_BORDERS } else { 0 };
+        let windows = lengths
+            .flat_map(|length| (first..end).map(move |start| start..count.min(start + length)));
         let ranges = (first..=end).map(|end| first..end).chain(windows);
         let is_mostly_there = picked.1.len() * 2 > length && picked.0.status == Status::Fail;
         let nearest = if is_mostly_there { picked } else { whole };

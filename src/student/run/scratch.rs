@@ -10,7 +10,6 @@ use crate::engine::{Engine, Native, Script, Workbench};
 use crate::files::with_slashes;
 use crate::student::scripts::{Kind, OwnCode, Part, Source};
 use crate::student::setup::replay::{self, Solutions};
-use crate::student::syllabus::code_of;
 use crate::student::{StudentFolder, Syllabus};
 use crate::syntax::imports::Imports;
 
@@ -19,8 +18,6 @@ pub struct OwnFiles {
     files: BTreeMap<String, Source>,
     /// The lesson's own scripts, which are not there before they run.
     scripts: Vec<Source>,
-    /// A note for each file of an earlier lesson that this one needs, and that the student has to write.
-    pub lacks: Vec<String>,
 }
 
 impl OwnFiles {
@@ -33,33 +30,19 @@ impl OwnFiles {
         let course = student.course;
         let scripts =
             || parts.iter().flat_map(|part| part.sources.iter().map(|it| (part.wanted.name(), it)));
-        let (mut files, mut lacks) = (own.modules(scripts())?, Vec::new());
-        let needed: Vec<Imports> =
-            code_of(&course.entry(lesson).page).map(|code| Imports::of(code, "")).collect();
+        let mut files = own.modules(scripts())?;
+        // A file named like a library would take its place in the page's own code and tests.
+        files.retain(|name, _| !course.imports(name) || course.names_a_file(name));
         for earlier in course.prerequisites(lesson) {
             let wanted = course.wanted()[course.place(earlier)].iter();
             for wanted in wanted.filter(|it| it.kind == Kind::Exercise || course.imports(it.name()))
             {
-                let name = wanted.name();
-                let mut source = own.by_name(wanted, student)?;
-                if source.is_none() && student.is_handed_in && wanted.kind == Kind::Exercise {
-                    source = own.by_content(wanted, student);
-                }
-                let is_written =
-                    source.as_ref().is_some_and(|it| !course.is_untouched(name, &it.text));
-                if !is_written
-                    && wanted.kind == Kind::Exercise
-                    && needed.iter().any(|it| it.uses(name))
-                {
-                    lacks.push(format!(
-                        "This lesson builds on {name}, which you write in lesson {}.",
-                        earlier.id
-                    ));
-                }
-                files.extend(source.map(|source| (name.into(), source)));
+                files.extend(
+                    own.find(wanted, student)?.map(|source| (wanted.name().into(), source)),
+                );
             }
         }
-        Ok(Self { files, scripts: scripts().map(|(_, source)| source.clone()).collect(), lacks })
+        Ok(Self { files, scripts: scripts().map(|(_, source)| source.clone()).collect() })
     }
 
     /// The student's code for the exercises of earlier lessons.

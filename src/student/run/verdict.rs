@@ -123,7 +123,7 @@ impl Task<'_> {
         let has_a_block = |it: &Promised| it.truth.is_some() || it.step.written_block().is_some();
         let promised: Vec<Promised> = stands_for.iter().map(promise).filter(has_a_block).collect();
         let printed = output::compare(entry, &promised, runs);
-        let page_code = String::from_iter(page.iter().map(|step| &*step.code));
+        let page_code = Vec::from_iter(page.iter().map(|step| &*step.code)).join("\n");
         let evidence = Evidence {
             name: &file.name,
             steps,
@@ -137,7 +137,10 @@ impl Task<'_> {
         {
             verdict.notes.push(PAGE_IS_FALSE.into());
         }
-        if !printed.blocks.is_empty() && !printed.others.is_empty() && verdict.guess.is_none() {
+        if !printed.blocks.is_empty()
+            && printed.others().next().is_some()
+            && verdict.guess.is_none()
+        {
             verdict
                 .notes
                 .push(format!("{} also prints lines that the page does not show.", file.name));
@@ -145,6 +148,9 @@ impl Task<'_> {
         let mut checks = Vec::new();
         for seen in printed.blocks {
             let check = Check { name: Some(file.name.clone()), help: None, ..seen.check };
+            verdict
+                .notes
+                .extend(check.reason.clone().filter(|it| it == output::AS_ON_A_FALSE_PAGE));
             checks.push(match check.status {
                 Status::Fail if !seen.is_corrected && is_acknowledged(entry, &check) => {
                     check.with(Status::Skipped, "the page is known to be wrong here")

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail};
 
 use super::given::is_marked;
 use super::own::{OwnCode, Source, is_old_copy};
@@ -12,7 +12,8 @@ use super::wanted::{Kind, Wanted, wanted};
 use crate::course::Lesson;
 use crate::page::{Language, bare_lines, is_recorded};
 use crate::student::StudentFolder;
-use crate::text::{has_word, regex};
+use crate::student::setup::moves::names_in;
+use crate::text::{closest, has_word, regex, some_of};
 
 /// A file with so many in a hundred of the words of a page's script may be that script.
 const LIKE_THE_PAGE: usize = 60;
@@ -40,13 +41,10 @@ impl Found {
         chosen: &[Source],
     ) -> Result<Self> {
         let mut found = Self::default();
-        for wanted in wanted(student.course.entry(lesson)) {
-            let mut source = own.by_name(&wanted, student)?;
-            // A teacher cannot be asked which file is meant.
-            if source.is_none() && student.is_handed_in {
-                source = own.by_content(&wanted, student);
-            }
-            match source {
+        let entry = student.course.entry(lesson);
+        let scores = |it: &Wanted| it.kind == Kind::Exercise || entry.page.exercises.is_empty();
+        for wanted in wanted(entry).into_iter().filter(|it| scores(it) || !student.is_handed_in) {
+            match own.find(&wanted, student)? {
                 Some(source) => found.add(wanted, source),
                 None => found.missing.push(wanted),
             }
@@ -96,8 +94,11 @@ impl Found {
                 .filter(|wanted| wanted.is_in_the_language_of(&source.name))
                 .max_by_key(fit)
                 .cloned();
-            ensure!(best.is_some(), "{}: this lesson has no code in its language", source.name);
-            let Some(wanted) = best else { continue };
+            let Some(wanted) = best else {
+                let all = self.missing.iter().chain(self.parts.iter().map(|part| &part.wanted));
+                let names = some_of(&Vec::from_iter(all.map(Wanted::name)), 4);
+                bail!("{} is not in the language of this lesson's code: {names}", source.name);
+            };
             self.missing.retain(|it| it.name() != wanted.name());
             self.parts.retain(|part| part.wanted.name() != wanted.name());
             match own.iter_mut().find(|part| part.wanted.name() == wanted.name()) {
@@ -121,8 +122,49 @@ impl Found {
 }
 
 impl OwnCode {
+    /// The student's file for `wanted`. A starter that they have not touched never hides their work.
+    pub fn find(&self, wanted: &Wanted, student: &StudentFolder) -> Result<Option<Source>> {
+        let named = self.by_name(wanted, student)?;
+        if named.as_ref().is_some_and(|it| !student.course.is_untouched(wanted.name(), &it.text)) {
+            return Ok(named);
+        }
+        let mut found = self.in_a_notebook(wanted, student);
+        // A teacher cannot be asked which file is meant.
+        if student.is_handed_in && found.is_none() {
+            let near = self
+                .near_miss(wanted, student)
+                .and_then(|name| self.read(&self.in_place(&name)?).ok());
+            found = self.by_content(wanted, student).or(near.filter(|it| wanted.may_be(&it.text)));
+        }
+        Ok(found.or(named))
+    }
+
+    /// The cell of an exercise, in the student's copy of the lesson's notebook.
+    fn in_a_notebook(&self, wanted: &Wanted, student: &StudentFolder) -> Option<Source> {
+        let notebooks =
+            self.names.iter().filter(|name| wanted.kind == Kind::Exercise && is_recorded(name));
+        let mut cells = notebooks.flat_map(|name| self.read(name).ok()?.cell_for(wanted.name()));
+        cells.find(|cell| !student.course.is_untouched(wanted.name(), &cell.text))
+    }
+
+    /// A script whose name an editor, a browser or a slip has changed: `till.py.txt`, `till (1).py`, `til.py`.
+    pub fn near_miss(&self, wanted: &Wanted, student: &StudentFolder) -> Option<String> {
+        let name = wanted.name().to_lowercase();
+        let (stem, extension) = name.rsplit_once('.')?;
+        let is_near = |own: &String| {
+            let plain = own.to_lowercase();
+            let plain = plain.trim_end_matches(".txt").strip_suffix(&format!(".{extension}"));
+            plain.is_some_and(|plain| {
+                let added = regex!(r"(?:\.\w+| ?\([0-9]+\)|[-_ ]+(?:[0-9]+|copy))$");
+                closest(stem, [plain, &added.replace(plain, "")]).is_some()
+            })
+        };
+        let names = names_in(&student.path).ok()?.into_iter();
+        names.filter(is_near).find(|own| !student.course.names_a_file(own))
+    }
+
     /// The file that has the page's name for it, in its place or in another folder.
-    pub fn by_name(&self, wanted: &Wanted, student: &StudentFolder) -> Result<Option<Source>> {
+    fn by_name(&self, wanted: &Wanted, student: &StudentFolder) -> Result<Option<Source>> {
         let in_place = wanted.names.iter().find_map(|name| self.in_place(name));
         let in_place = in_place.map(|name| self.read(&name)).transpose()?;
         let is_begun = |source: &Source| {
@@ -160,7 +202,11 @@ impl OwnCode {
             let of_another_lesson = student.course.wanted().iter().any(|files| {
                 files.iter().any(is_closer) && files.iter().all(|it| it.text != wanted.text)
             });
-            wanted.may_be(&code) && !of_another_lesson && !is_marked(&code)
+            let is_given = is_marked(&code) || student.course.is_untouched(wanted.name(), &code);
+            wanted.may_be(&code)
+                && !of_another_lesson
+                && !is_given
+                && source.cell_for(wanted.name()).is_none()
         };
         sources.filter(is_it).max_by_key(|source| rank(wanted, source))
     }

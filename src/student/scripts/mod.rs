@@ -1,11 +1,15 @@
 //! The files that a lesson has a student write, and which of the student's files those are.
 
 mod given;
+mod lacking;
 mod matching;
 mod own;
 mod wanted;
 
 pub use given::helpers_of;
+pub use lacking::{Lack, lacking};
 pub use matching::{Found, Part};
-pub use own::{OwnCode, Source, has_scripts, is_old_copy, is_students_own, without_magics};
+pub use own::{
+    OwnCode, Source, begun_scripts, has_scripts, is_old_copy, is_students_own, without_magics,
+};
 pub use wanted::{Kind, Wanted, wanted};

@@ -1,13 +1,14 @@
 //! The code in a student's folder.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
 use crate::files::{BACKUP_PREFIX, with_slashes};
 use crate::page::{Encoding, Language, MOST_BYTES, Page, is_recorded};
-use crate::student::StudentFolder;
+use crate::student::setup::moves::names_in;
+use crate::student::{StudentFolder, Syllabus};
 use crate::text::{is_among, regex};
 
 const MOST_FILES: usize = 500;
@@ -111,6 +112,14 @@ impl Source {
         Ok(Self { name: name.into(), path: path.into(), text })
     }
 
+    /// What stands in the place of the exercise `file`, if this is a copy of its notebook.
+    pub(super) fn cell_for(&self, file: &str) -> Option<Self> {
+        let page = is_recorded(&self.name).then(|| Page::parse(&self.name, &self.text))?.ok()?;
+        let exercise = page.exercises.into_iter().find(|exercise| exercise.file == file)?;
+        let name = format!("{}'s cell", self.name);
+        Some(Self { name, path: self.path.clone(), text: without_magics(&exercise.solution) })
+    }
+
     /// Its text, or the code of a notebook's cells as one script.
     pub fn code(&self) -> String {
         if !is_recorded(&self.name) {
@@ -150,4 +159,22 @@ fn is_code(path: &Path) -> bool {
 pub fn has_scripts(folder: &Path) -> bool {
     let mut inside = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
     inside.any(|path| is_code(&path) && is_students_own(&path))
+}
+
+/// The names of the files of code right in `folder`, without those that are as a handout has them.
+pub fn begun_scripts(folder: &Path, course: &Syllabus) -> BTreeSet<String> {
+    let is_begun = |name: &String| {
+        let Ok(source) = Source::read(&folder.join(name), name) else { return false };
+        let exercises = course.plan.entries.iter().flat_map(|entry| &entry.page.exercises);
+        let cells: Vec<_> =
+            exercises.filter_map(|it| Some((it, source.cell_for(&it.file)?))).collect();
+        let has_no_work =
+            !cells.is_empty() && cells.iter().all(|(it, cell)| it.is_untouched(&cell.text));
+        !has_no_work && !course.is_untouched(name, &source.text)
+    };
+    let names = names_in(folder).unwrap_or_default().into_iter();
+    names
+        .filter(|name| is_code(Path::new(name)) && !folder.join(name).is_symlink())
+        .filter(is_begun)
+        .collect()
 }

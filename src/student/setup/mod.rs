@@ -163,7 +163,7 @@ fn build(
         new,
         copied,
         notes,
-        left: left.into_iter().filter(|name| !is_same(name)).collect(),
+        left: left.into_iter().filter(|name| request.tables.is_empty() && !is_same(name)).collect(),
     };
     Ok((exchange.carry_out(&home, staging.path())?, exchange))
 }

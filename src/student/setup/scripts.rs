@@ -7,9 +7,7 @@ use crate::course::Lesson;
 use crate::engine::Workbench;
 use crate::page::bare_lines;
 use crate::student::StudentFolder;
-use crate::student::scripts::{Kind, OwnCode, helpers_of};
-use crate::student::syllabus::code_of;
-use crate::syntax::imports::Imports;
+use crate::student::scripts::{Lack, OwnCode, helpers_of, lacking};
 
 /// Takes the earlier lessons' scripts out of `bench`. Returns a note for each that the student needs and lacks.
 pub fn leave_to_the_student(
@@ -17,9 +15,9 @@ pub fn leave_to_the_student(
     lesson: &Lesson,
     bench: &Workbench,
 ) -> Result<Vec<String>> {
-    let (course, own, mut notes) = (student.course, OwnCode::of(student), Vec::new());
+    let (course, own) = (student.course, OwnCode::of(student));
     let page = &course.entry(lesson).page;
-    let needed: Vec<Imports> = code_of(page).map(|code| Imports::of(code, "")).collect();
+    let mut notes = Vec::from_iter(lacking(student, &own, lesson)?.iter().map(Lack::sentence));
     remove_solutions(course, lesson, bench)?;
     for earlier in course.prerequisites(lesson) {
         for name in course.entry(earlier).page.steps.iter().flat_map(|step| &step.file) {
@@ -33,27 +31,6 @@ pub fn leave_to_the_student(
                 .is_ok_and(|it| bare_lines(&it.text) == bare_lines(&helper.code));
             if !is_there {
                 write_file(bench, helper.name, &helper.marked())?;
-            }
-        }
-        for wanted in &course.wanted()[course.place(earlier)] {
-            let name = wanted.name();
-            let is_needed =
-                needed.iter().any(|it| it.uses(name))
-                    || course.entry(earlier).page.exercises.iter().any(|it| {
-                        it.file == name && it.is_withheld() && !earlier.changes.is_empty()
-                    });
-            let is_theirs =
-                wanted.kind != Kind::Unnamed && given.iter().all(|helper| helper.name != name);
-            if is_needed
-                && is_theirs
-                && own
-                    .by_name(wanted, student)?
-                    .is_none_or(|it| course.is_untouched(name, &it.text))
-            {
-                notes.push(format!(
-                    "This lesson builds on {name}, which you write in lesson {}.",
-                    earlier.id
-                ));
             }
         }
     }

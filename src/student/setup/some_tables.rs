@@ -1,10 +1,12 @@
 //! Rebuilds some tables, and keeps the rest of a student's catalog.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
 use crate::student::Syllabus;
+use crate::text::some_of;
 use crate::warehouse::{Warehouse, replace_tables};
 
 /// Makes the staged catalog the student's own, but for `tables`.
@@ -33,14 +35,12 @@ pub fn exchange(
     };
     let (mut old, mut new, mut rows) = (Vec::new(), Vec::new(), Vec::new());
     for table in tables {
-        let is_taught = course
-            .lessons
-            .iter()
-            .flat_map(|lesson| &lesson.facts)
-            .any(|fact| fact.table.as_ref() == Some(table));
+        let facts = course.lessons.iter().flat_map(|lesson| &lesson.facts);
+        let taught = BTreeSet::from_iter(facts.filter_map(|fact| fact.table.as_deref()));
         ensure!(
-            is_taught || own.row(table).is_ok(),
-            "neither the course nor your catalog has a table {table}"
+            taught.contains(table.as_str()) || own.row(table).is_ok(),
+            "neither the course nor your catalog has a table {table}; the course has {}",
+            some_of(&Vec::from_iter(taught), 8)
         );
         let rebuilt = folder_of(&staged, table);
         old.extend(
