@@ -214,3 +214,19 @@ fn a_query_is_found_among_others_and_typed_rows_are_not_its_result() {
     );
     check().exits(1).says("typed out");
 }
+
+#[test]
+fn an_id_that_the_page_has_a_reader_copy_may_be_the_pages_or_that_of_the_students_own_run() {
+    let make = "# ids.py\nimport os, random; os.mkdir('metadata')\nid = random.randrange(10**18, 9 * 10**18)\nopen(f'metadata/snap-{id}', 'w').write('kept')\nprint('made', id)";
+    let read = |id: &str| format!("if True:\n    print(open('metadata/snap-%d' % {id}).read())");
+    for (shown, settings) in
+        [("<snapshot_id:first>", ""), ("4719003826451170392", "example-values = true")]
+    {
+        let site = course(&(py(make, &format!("made {shown}")) + &py(&read(shown), "kept")));
+        site.write("c/course.toml", settings);
+        for id in [shown, "1234567890123456789"] {
+            run(&site, "ids.py", &format!("{make}\n{}", read(id)), 0, "All good: 2 checks");
+        }
+        run(&site, "ids.py", &format!("{make}\n{}\n1 / 0", read(shown)), 1, "ids.py:8 stopped");
+    }
+}

@@ -1,6 +1,7 @@
 //! `--run`: a student's own scripts, on a scratch copy of the state that their lesson starts from.
 
 mod attempt;
+mod copied;
 mod crash;
 mod diagnose;
 mod example;

@@ -15,7 +15,7 @@ use crate::report::{Check, CheckKind, Status};
 use crate::student::Diagnosis;
 use crate::student::scripts::Part;
 
-const PAGE_IS_FALSE: &str = "The page is wrong in one place, where its own code does what yours does. That is not held against you.";
+const PAGE_IS_FALSE: &str = "The page is wrong in places, where this code does what the page's own code does. That counts as right.";
 
 /// One run of the student's example, with all that was read from its tables.
 pub struct Outcome {

@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use anyhow::Result;
 
+use super::copied;
 use crate::course::Entry;
-use crate::page::{Block, Language, Page, Step, is_recorded};
+use crate::page::{Language, Page, Step, is_recorded};
 use crate::student::scripts::{Part, Source, without_magics};
 use crate::syntax::shell;
 use crate::text::regex;
@@ -88,7 +89,12 @@ fn steps_of(source: &Source, entry: &Entry, page: &[&Step]) -> Result<Vec<(Step,
         let as_step = |cell: &Step| {
             let step = match first.kernel {
                 Some(_) => Step { values: Vec::new(), ..cell.clone() },
-                None => Step::new(first.language, without_magics(&cell.code), cell.line),
+                None => Step {
+                    kernel: None,
+                    code: without_magics(&cell.code),
+                    values: Vec::new(),
+                    ..cell.clone()
+                },
             };
             (step, notebook.place(cell.line).map(|place| place.cell))
         };
@@ -105,11 +111,8 @@ fn steps_of(source: &Source, entry: &Entry, page: &[&Step]) -> Result<Vec<(Step,
     }
     let mut step = Step::new(first.language, code.trim_end().into(), 1);
     step.kernel.clone_from(&first.kernel);
-    // With a block it runs where it stands, and is not only saved for a later step.
-    let blocks: Vec<&str> = page.iter().filter_map(|it| Some(&*it.written_block()?.text)).collect();
-    step.block =
-        (!blocks.is_empty()).then(|| Block { text: blocks.join("\n"), ..Block::default() });
-    Ok(vec![(step, None)])
+    step.block = copied::joined_blocks(page);
+    Ok(copied::split(step, entry, page).into_iter().map(|step| (step, None)).collect())
 }
 
 /// A student fills a file's UUID in where the page has a placeholder, and the copy's files have others.

@@ -1,0 +1,115 @@
+//! Ids that a page has its reader copy from one step's output into later code.
+//!
+//! A student's script has the id of an earlier run, or the page's. It is cut into steps ahead of
+//! each such id, so that the engine puts this run's in its place, as it does on the page.
+
+use crate::course::Entry;
+use crate::expect::varying::{Shape, copyable};
+use crate::page::{Block, Copied, Language, Step};
+use crate::syntax::python;
+
+/// A value that the page copies.
+struct Value<'a> {
+    copied: &'a (usize, Copied),
+    /// As the page's code has it.
+    text: String,
+    /// The place, among the steps that the script stands for, of the first that has it.
+    step: usize,
+}
+
+/// `script` as the steps to run. `page` are the steps that it stands for.
+pub fn split(script: Step, entry: &Entry, page: &[&Step]) -> Vec<Step> {
+    let values = values_of(entry, page);
+    if values.is_empty() {
+        return vec![script];
+    }
+    let code = with_the_pages_values(&script.code, &values, page);
+    let lines: Vec<&str> = code.lines().collect();
+    let starts = statement_rows(&code, script.language);
+    // Each cut is a row of the script, with the place of the page's step that starts there.
+    let mut cuts = vec![(0, 0)];
+    for value in &values {
+        let row = lines.iter().position(|line| line.contains(&value.text));
+        let start = row.and_then(|row| starts.iter().rfind(|&&start| start <= row));
+        let (last_row, last_step) = cuts[cuts.len() - 1];
+        cuts.extend(
+            start
+                .filter(|&&row| row > last_row && value.step > last_step)
+                .map(|&row| (row, value.step)),
+        );
+    }
+    cuts.push((lines.len(), page.len()));
+    let piece = |pair: &[(usize, usize)]| {
+        let ((first_row, first_step), (end_row, end_step)) = (pair[0], pair[1]);
+        let code = lines[first_row..end_row].join("\n");
+        let copies = values
+            .iter()
+            .filter(|it| code.contains(&it.text))
+            .map(|it| it.copied.clone())
+            .collect();
+        let block = joined_blocks(&page[first_step..end_step]);
+        Step { code, line: first_row + 1, copies, block, ..script.clone() }
+    };
+    cuts.windows(2).map(piece).collect()
+}
+
+/// With a block, a script runs where it stands, and is not only saved for a later step.
+pub fn joined_blocks(page: &[&Step]) -> Option<Block> {
+    let blocks: Vec<&str> = page.iter().filter_map(|it| Some(&*it.written_block()?.text)).collect();
+    (!blocks.is_empty()).then(|| Block { text: blocks.join("\n"), ..Block::default() })
+}
+
+fn values_of<'a>(entry: &Entry, page: &[&'a Step]) -> Vec<Value<'a>> {
+    let mut values: Vec<Value> = Vec::new();
+    for (place, step) in page.iter().enumerate() {
+        for copied in &step.copies {
+            let text = match &copied.1 {
+                Copied::Typed(id) => id.clone(),
+                Copied::Label(label) => {
+                    let mut written =
+                        entry.settings.compiled_placeholders.labelled(&step.code).into_iter();
+                    written
+                        .find(|it| it.1 == *label)
+                        .map(|it| step.code[it.0].into())
+                        .unwrap_or_default()
+                }
+            };
+            if !text.is_empty() && values.iter().all(|known| known.text != text) {
+                values.push(Value { copied, text, step: place });
+            }
+        }
+    }
+    values
+}
+
+/// Puts the page's values in place of the student's own ids, if there is one of those for each.
+fn with_the_pages_values(code: &str, values: &[Value], page: &[&Step]) -> String {
+    let mut own: Vec<&str> = Vec::new();
+    for found in copyable(code).into_iter().filter(|it| matches!(it.shape, Shape::Id | Shape::Uuid))
+    {
+        let id = &code[found.range];
+        if !own.contains(&id) && page.iter().all(|step| !step.code.contains(id)) {
+            own.push(id);
+        }
+    }
+    let absent: Vec<&Value> = values.iter().filter(|value| !code.contains(&value.text)).collect();
+    let pairs = own.iter().zip(&absent).filter(|_| own.len() == absent.len());
+    pairs.fold(code.into(), |code: String, (id, value)| code.replace(id, &value.text))
+}
+
+/// The rows at which a statement of the top level starts.
+fn statement_rows(code: &str, language: Language) -> Vec<usize> {
+    if language == Language::Sql {
+        let ends = code.lines().enumerate().filter(|(_, line)| line.trim_end().ends_with(';'));
+        return ends.map(|(row, _)| row + 1).collect();
+    }
+    // A placeholder is no Python, so the parser gets a name in its place.
+    let parsable = crate::text::regex!(r"<[-\w]+:[-\w!]+>").replace_all(code, "value");
+    let statements =
+        python::outline(&parsable).map(|outline| outline.statements).unwrap_or_default();
+    statements
+        .iter()
+        .filter(|statement| statement.column == 0)
+        .map(|statement| statement.row)
+        .collect()
+}
