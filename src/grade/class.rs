@@ -154,7 +154,10 @@ impl HandIn {
         }
         let files: Vec<File> = match paths[..] {
             [folder] if folder.is_dir() => {
-                let inside = own_paths(folder);
+                let mut names =
+                    folder.read_dir().into_iter().flatten().flatten().map(|it| it.file_name());
+                let may_have_archives = names.any(|name| is_archive(&name.to_string_lossy()));
+                let inside = if may_have_archives { own_paths(folder) } else { Vec::new() };
                 let has_archives = inside.iter().any(|it| is_archive(&it.to_string_lossy()));
                 // Beside other work, an archive is data or an old copy. Moodle's folder may have several uploads.
                 if !has_archives

@@ -59,7 +59,13 @@ impl<'a> Examiner<'a> {
         };
         let changed = || lesson.changes.iter().map(String::as_str);
         let is_given = |name: &str| {
-            let done = built_at(name).and_then(|_| self.as_it_was_done(warehouse, lesson, name));
+            let Ok(table) = warehouse.table(name) else { return false };
+            // `setup` writes a table from its start, and most often stops short of this lesson.
+            let mut marked =
+                states(&table).into_iter().rev().take_while(|file| is_marked(&table, file));
+            let may_be_given = is_marked(&table, table.metadata_location())
+                || marked.any(|file| holds_at(warehouse, lesson, name, &file));
+            let done = may_be_given.then(|| self.as_it_was_done(warehouse, lesson, name)).flatten();
             done.is_some_and(|table| is_marked(&table, table.metadata_location()))
         };
         let was_done_before = |time: i64| {
