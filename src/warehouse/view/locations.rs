@@ -48,17 +48,21 @@ pub fn locate(root: &Path, location: &str) -> (Option<PathBuf>, Placement) {
     // The longest tail that starts with something in this folder and leads to the file, or nearest to it.
     let tails =
         stored.match_indices('/').map(|(slash, _)| (&stored[..slash], &stored[slash + 1..]));
-    let depth_found =
-        |tail: &str| Path::new(tail).ancestors().filter(|part| root.join(part).exists()).count();
-    let candidates = tails.filter(|(_, tail)| {
-        (tail.contains('/') || root.join(tail).is_file())
-            && !tail.starts_with('/')
-            && depth_found(tail) > 1
-    });
+    let parts_found = |tail: &str| {
+        let ends = tail.match_indices('/').map(|(slash, _)| slash).chain([tail.len()]);
+        ends.take_while(|&end| root.join(&tail[..end]).exists()).count()
+    };
+    let candidates = tails
+        .filter(|(_, tail)| {
+            !tail.starts_with('/') && (tail.contains('/') || root.join(tail).is_file())
+        })
+        .map(|(folder, tail)| (folder, tail, parts_found(tail)))
+        .filter(|(.., found)| *found > 0);
+    let is_whole = |tail: &str, found: usize| found == tail.split('/').count();
     match candidates
-        .min_by_key(|(_, tail)| (!root.join(tail).exists(), std::cmp::Reverse(depth_found(tail))))
+        .min_by_key(|&(_, tail, found)| (!is_whole(tail, found), std::cmp::Reverse(found)))
     {
-        Some((folder, tail)) => (inside(root, &root.join(tail)), placed(folder)),
+        Some((folder, tail, _)) => (inside(root, &root.join(tail)), placed(folder)),
         None => (None, placed(stored.rsplit_once('/').map_or("", |(folder, _)| folder))),
     }
 }
