@@ -205,6 +205,16 @@ fn setup_hands_over_no_solution_and_no_script_that_earns_a_point() {
         site.run("setup b --course c --dir me").exits(0).says("which you write in lesson a");
         assert!(!site.path("me/till.py").exists());
     }
+    let site = course(&till());
+    site.write(
+        "c/b.md",
+        till()
+            .replace(STARTER, &format!("{SOLUTION}\nRATE = 0"))
+            .replace("2)\n```", "2)\nRATE = 1\n```"),
+    );
+    site.run("setup b --course c --dir me").exits(0);
+    assert!(!site.path("me/till.py").exists());
+
     let site = course(&(py(&format!("# till.py\n{SOLUTION}"), "") + &uses));
     site.write("me/use.py", "from till import total\nprint(total([2]))");
     site.run("setup b --course c --dir me").exits(0);

@@ -1,9 +1,11 @@
 //! Which scripts `setup` hands over: helper files and starters, and nothing that earns a point.
 
+use std::path::Path;
+
 use anyhow::Result;
 
 use super::replay::{remove_inside, remove_solutions, write_file};
-use crate::course::Lesson;
+use crate::course::{Lesson, Spoilers};
 use crate::engine::Workbench;
 use crate::page::bare_lines;
 use crate::student::StudentFolder;
@@ -34,10 +36,13 @@ pub fn leave_to_the_student(
             }
         }
     }
+    let spoilers = Spoilers::of(&course.plan);
     for exercise in
         page.exercises.iter().filter(|it| student.path.join(&it.file).symlink_metadata().is_err())
     {
-        if let Some(starter) = &exercise.starter {
+        // A starter may begin where an earlier exercise ended, and would then earn that one.
+        let spoils = |starter: &&String| spoilers.found_in(starter, Path::new("")).is_some();
+        if let Some(starter) = exercise.starter.as_ref().filter(|starter| !spoils(starter)) {
             write_file(bench, &exercise.file, &format!("{starter}\n"))?;
             notes.push(format!("{} has the code that the exercise starts with.", exercise.file));
         }
