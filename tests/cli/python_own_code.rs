@@ -48,6 +48,19 @@ fn a_debug_line_does_no_harm_and_a_guess_or_typed_answer_is_flagged() {
 }
 
 #[test]
+fn a_value_that_is_typed_into_a_variable_is_not_computed() {
+    let site = course(&py("# mean.py\nprint('mean:', (70 + 94) / 2)", "mean: 82.0"));
+    run(&site, "mean.py", "mean = 82.0\nprint('mean:', mean)", 1, "typed out");
+    run(
+        &site,
+        "mean.py",
+        "mean = (94 + 70) / 2  # 82.0\nassert mean == 82.0\nprint(f'mean: {mean}')",
+        0,
+        "All good",
+    );
+}
+
+#[test]
 fn an_id_must_be_one_of_the_runs() {
     let make = "import uuid\nid = uuid.uuid4()\n";
     let code = format!("# id.py\n{make}open(f'{{id}}.parquet', 'w')\nprint('wrote', id)");
@@ -73,6 +86,13 @@ fn questions_in_other_words_get_the_pages_answers_in_order() {
     let site = course(&py(code, "Name: Ann\nUnits: 4\nAnn 8"));
     run(&site, "ask.py", &code.replace("Name: ", "Who? ").replace("'Units: '", ""), 0, "All good");
     run(&site, "ask.py", &code.replace("Name: ", "Who? ").replace("* 2", "* 3"), 1, "Ann 12");
+    run(
+        &site,
+        "ask.py",
+        &code.replace("name = input('Name: ')", "print('Name: ', end=''); name = input()"),
+        0,
+        "All good",
+    );
     run(&site, "ask.py", &format!("{code}\ninput()"), 1, "more typed input");
 }
 

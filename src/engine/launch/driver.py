@@ -128,7 +128,8 @@ class Typist:
     def __call__(self, prompt: object = "") -> str:
         if self.given and sys.stdin is sys.__stdin__:
             question, typed = self.given.pop(0), self.given.pop(0)
-            print(question.replace("\r", "\n") + typed)
+            # With no prompt, the student may have printed their question and left its line open.
+            print(("" if prompt else "\n") + question.replace("\r", "\n") + typed)
             return typed
         # With no question to go by, only the line right under a `>>>` is surely typed.
         is_sure = str(prompt).rpartition("\n")[2].strip() or self.is_at_a_prompt

@@ -14,7 +14,7 @@ use crate::text::{clip, has_word, regex};
 
 /// Lines beyond so many of a student's own are not looked into.
 const MOST_OTHER_LINES: usize = 2_000;
-/// Code may have one or two of a block's values by chance.
+/// Code may have one or two of a block's values by chance, if they have one or two digits.
 const FEWEST_VALUES: usize = 3;
 
 /// What is known of one of a student's files.
@@ -124,10 +124,11 @@ impl Evidence<'_> {
         let in_block = |seen: &Seen| {
             let promised = regex!("<[^<>]*>").replace_all(&seen.check.expected, "");
             let values: Vec<&str> = words_of(&promised).into_iter().filter(is_computed).collect();
-            let has_digit = values.iter().any(|word| word.contains(|c: char| c.is_ascii_digit()));
-            let has_all = values.len() >= FEWEST_VALUES
-                && has_digit
-                && values.iter().all(|it| own.words.contains(*it));
+            let digits = |word: &&str| word.chars().filter(char::is_ascii_digit).count();
+            let most_digits = values.iter().map(digits).max().unwrap_or(0);
+            let is_telling =
+                most_digits >= FEWEST_VALUES || (most_digits > 0 && values.len() >= FEWEST_VALUES);
+            let has_all = is_telling && values.iter().all(|it| own.words.contains(*it));
             let lines = seen.lines.iter().map(|&place| self.printed.lines[place].as_str());
             let mut lines =
                 lines.filter(|line| words_of(line).iter().any(|word| values.contains(word)));
