@@ -81,6 +81,16 @@ fn each_test_has_its_own_copy_and_later_code_stays_out_of_the_file() {
 }
 
 #[test]
+fn an_exercise_in_a_package_imports_as_its_tests_do() {
+    let page = [
+        py(&format!("# shop/till.py\n{SOLUTION}"), ""),
+        mark("exercise shop/bill.py") + &py("from shop.till import total\nDUE = total([2])", ""),
+        test("test \"a\"", "from shop.bill import DUE"),
+    ];
+    verify_page(&page, "--strict").exits(0);
+}
+
+#[test]
 fn a_directive_that_is_out_of_place_names_its_line() {
     let solution = mark("exercise till.py") + &py(SOLUTION, "");
     let one = test("test \"a\"", "import till");

@@ -51,7 +51,11 @@ impl Found {
         }
         found.choose(chosen)?;
         for Part { wanted, sources } in &found.parts {
-            let others = sources.iter().filter(|it| !wanted.names.contains(&it.name));
+            let is_in_place = |source: &&Source| {
+                wanted.names.contains(&source.name)
+                    || (wanted.name().contains('/') && source.path.ends_with(wanted.name()))
+            };
+            let others = sources.iter().filter(|source| !is_in_place(source));
             found
                 .notes
                 .extend(others.map(|it| format!("{} was taken for {}.", it.name, wanted.name())));

@@ -80,7 +80,11 @@ impl Scripts {
         let name = steps().next().and_then(|step| step.file.clone());
         let folder = &page.launcher.env.folder;
         match ScriptFile::create(name, &code, page.wording.source, folder, page.bench) {
-            Ok(file) => {
+            Ok(mut file) => {
+                // Its tests import an exercise from the working folder, so its own imports start there too.
+                if steps().next().is_some_and(|step| step.exercise.is_some()) {
+                    file.import_folder.clone_from(folder);
+                }
                 self.current = Some(Script::start(file, parts, code, &self.preludes, page)?)
             }
             Err(error) if error.is::<std::io::Error>() => return Err(error),
