@@ -6,10 +6,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 
 use super::limits::{self, OF_A_STUDENT};
+use crate::course::id;
 use crate::student::{
     StudentFolder, Syllabus, backups_in, begun_scripts, has_scripts, is_old_copy, is_students_own,
     table_files,
 };
+use crate::text::regex;
 use crate::warehouse::read_catalog;
 
 /// How many folders down the work may lie.
@@ -62,7 +64,7 @@ fn is_old(folder: &Path, top: &Path) -> bool {
     is_old_copy(&folder.strip_prefix(top).unwrap_or(folder).to_string_lossy())
 }
 
-/// Folders side by side are one student's if they hold different lessons, or if their names say which is old.
+/// Folders side by side are one student's if they hold different lessons, or if their names say so or say which is old.
 fn ensure_one_student(folders: &[&PathBuf], top: &Path, course: &Syllabus) -> Result<()> {
     const MOST_COMPARED: usize = 100;
     if folders.len() < 2 {
@@ -73,7 +75,14 @@ fn ensure_one_student(folders: &[&PathBuf], top: &Path, course: &Syllabus) -> Re
         Some(begun_scripts(folder, course))
             .filter(|it| !it.is_empty() || has_catalog(folder, course))
     };
-    let current = folders.iter().filter(|it| !is_old(it, top)).take(MOST_COMPARED);
+    let is_of_a_lesson = |folder: &Path| {
+        let name = folder.file_name().unwrap_or_default().to_string_lossy();
+        regex!(r"(?i)^(?:lesson|module|unit|week|day|part|chapter|lab|ex|exercise|task)[-_ ]?[0-9]")
+            .is_match(&name)
+            || course.lessons.iter().any(|lesson| id::same(&lesson.id, &name))
+    };
+    let current =
+        folders.iter().filter(|it| !is_old(it, top) && !is_of_a_lesson(it)).take(MOST_COMPARED);
     let current: Vec<BTreeSet<String>> = current.filter_map(work).collect();
     let are_rivals = |one: &BTreeSet<_>, other: &BTreeSet<_>| {
         one == other || one.intersection(other).count() * 2 > one.union(other).count()

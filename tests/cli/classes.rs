@@ -104,8 +104,9 @@ fn one_students_folders_and_uploads_are_one_row_and_an_unnamed_class_is_refused(
         tarred([both("cy/"), vec![named("cy/sales_2024_01_a.csv", vec![1])]].concat()),
     );
     zip(&site, "all.zip", [both("ann/"), both("bo/")].concat());
-    let rows = rows(&site, "ann bo.zip cy.tgz all.zip");
-    assert_eq!(column(&rows, "score"), "2.0 2.0 2.0 0.0", "{rows:#?}");
+    zip(&site, "di.zip", [work(&["m1-l5"], "week1/"), both("week2/")].concat());
+    let rows = rows(&site, "ann bo.zip cy.tgz all.zip di.zip");
+    assert_eq!(column(&rows, "score"), "2.0 2.0 2.0 0.0 2.0", "{rows:#?}");
     assert!(rows[0]["notes"][0].as_str().unwrap().starts_with("hw-1.zip was graded"));
     assert!(rows[3]["error"].as_str().unwrap().contains("several students"));
 }

@@ -250,3 +250,20 @@ fn an_id_that_the_page_has_a_reader_copy_may_be_the_pages_or_that_of_the_student
         run(&site, "ids.py", &format!("{make}\n{}\n1 / 0", read(shown)), 1, "ids.py:8 stopped");
     }
 }
+
+#[test]
+fn a_script_that_a_later_lesson_adds_to_still_earns_the_earlier_and_another_program_does_not() {
+    let site = counting();
+    let grown = format!("{}\nprint('most:', max(orders))", COUNT.replace("4]", "4, 5]"));
+    site.write("c/b.md", py(&format!("# count.py\n{grown}"), "orders: 3\nunits: 12\nmost: 5"));
+    run(&site, "count.py", &grown, 0, "as lesson b has it");
+    let other = "import string\nfor letter in string.ascii_uppercase[:2]:\n    print('a letter of the alphabet:', letter)";
+    site.write(
+        "c/b.md",
+        py(
+            &format!("# count.py\n{other}"),
+            "a letter of the alphabet: A\na letter of the alphabet: B",
+        ),
+    );
+    run(&site, "count.py", other, 1, "output-differs");
+}

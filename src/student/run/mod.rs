@@ -20,7 +20,7 @@ use anyhow::{Result, ensure};
 
 pub use scratch::OwnFiles;
 
-use super::scripts::{Found, Kind, OwnCode, Source, Wanted, lacking};
+use super::scripts::{Found, Kind, OwnCode, Part, Source, Wanted, lacking};
 use super::{Checkup, StudentFolder, Syllabus};
 use crate::course::{Entry, Lesson};
 use crate::engine::{Script, ScriptOptions, has_sandbox};
@@ -109,7 +109,46 @@ impl ScriptRunner {
             true => Status::of_all(&checkup.checks),
             false => Status::Fail,
         };
+        if checkup.status == Status::Fail
+            && chosen.is_empty()
+            && found.missing.iter().all(|it| it.kind == Kind::Unnamed)
+        {
+            return Ok(self
+                .check_as_it_has_grown(student, lesson, &found.parts)?
+                .or(Some(checkup)));
+        }
         Ok(Some(checkup))
+    }
+
+    /// A pass, if a later lesson has the student add to all of these scripts, and they pass that one.
+    fn check_as_it_has_grown(
+        &self,
+        student: &StudentFolder,
+        lesson: &Lesson,
+        parts: &[Part],
+    ) -> Result<Option<Checkup>> {
+        let course = student.course;
+        let has_them = |later: &&Lesson| {
+            let wanted = &course.wanted()[course.place(later)];
+            self.script.installation(course.entry(later)).is_some()
+                && parts.iter().all(|part| wanted.iter().any(|it| part.wanted.grows_into(it)))
+        };
+        let mut later = course.lessons[course.place(lesson) + 1..].iter();
+        // That lesson looks further on in its turn.
+        let Some(later) = later.find(has_them).filter(|_| !parts.is_empty()) else {
+            return Ok(None);
+        };
+        let passed = self.check(student, later, &[])?.filter(|it| it.status == Status::Pass);
+        Ok(passed.map(|Checkup { status, checks, ran, .. }| Checkup {
+            status,
+            checks,
+            ran,
+            notes: vec![format!(
+                "The code has grown since this lesson, and was checked as lesson {} has it.",
+                later.id
+            )],
+            ..Checkup::of(course, lesson)
+        }))
     }
 
     /// Where the lesson's page is false, for a teacher. No student is judged by those places.

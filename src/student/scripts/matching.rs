@@ -17,6 +17,7 @@ use crate::text::{closest, has_word, regex, some_of};
 
 /// A file with so many in a hundred of the words of a page's script may be that script.
 const LIKE_THE_PAGE: usize = 60;
+const NEARLY_ALL: usize = 90;
 
 /// The files that stand for some of a page's code, in the order that they run in.
 pub struct Part {
@@ -219,12 +220,22 @@ impl OwnCode {
 /// The best of several files that may be `wanted` has the highest.
 fn rank(wanted: &Wanted, source: &Source) -> (bool, usize, Reverse<usize>) {
     let folders = source.name.rsplit_once('/').map_or("", |(folders, _)| folders);
-    (!is_old_copy(folders), wanted.likeness(&source.code()), Reverse(source.name.len()))
+    // A later lesson's form of a script has all the words of an earlier one's, and is longer.
+    let length = source.text.len().abs_diff(wanted.text.len());
+    (!is_old_copy(folders), wanted.likeness(&source.code()), Reverse(length))
 }
 
 impl Wanted {
     pub fn has_the_name_of(&self, path: &str) -> bool {
         self.names.iter().any(|name| Path::new(name).file_name() == Path::new(path).file_name())
+    }
+
+    /// Whether `later` is the same script, with nearly all of this one's code and more.
+    pub fn grows_into(&self, later: &Self) -> bool {
+        [self.kind, later.kind] == [Kind::Named; 2]
+            && self.name() == later.name()
+            && later.text.len() > self.text.len()
+            && self.likeness(&later.text) >= NEARLY_ALL
     }
 
     fn is_in_the_language_of(&self, name: &str) -> bool {
