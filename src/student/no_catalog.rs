@@ -62,10 +62,8 @@ pub fn no_catalog(student: &StudentFolder, lesson: &Lesson, is_empty: bool) -> D
         return found.fixed_by_setup(student, lesson, &format!("{elsewhere} Or, to start here,"));
     }
     let show = student.show_command(lesson);
-    found.fixed_by(
-        format!("{elsewhere} Or read the lesson with `{show}`, and run its code here."),
-        None,
-    )
+    let fix = format!("{elsewhere} Or read the lesson with `{show}`, and run its code here.");
+    found.fixed_by(fix, Some(show))
 }
 
 fn has_tables(layout: &Layout, folder: &Path) -> bool {
