@@ -33,7 +33,7 @@ impl Task<'_> {
                 part.wanted.kind == Kind::Exercise && part.wanted.name() == exercise.file
             };
             let Some(part) = self.found.parts.iter().find(is_it) else { continue };
-            let code = Vec::from_iter(part.sources.iter().map(|source| source.code())).join("\n");
+            let code = part.code();
             match exercise.is_untouched(&code) {
                 true => checkup.diagnoses.push(self.empty_script(part)),
                 false => begun.push(Begun { exercise, name: &part.sources[0].name, code }),

@@ -167,10 +167,7 @@ impl Task<'_> {
 
     /// Code that only ran has earned nothing, unless it is the page's own.
     pub(super) fn doubt_what_nothing_judged(&self, parts: &[&Part], verdict: &mut Verdict) {
-        let is_the_pages = |part: &&Part| {
-            let code: Vec<String> = part.sources.iter().map(|source| source.code()).collect();
-            bare_lines(&code.join("\n")) == bare_lines(&part.wanted.text)
-        };
+        let is_the_pages = |part: &&Part| bare_lines(&part.code()) == bare_lines(&part.wanted.text);
         let has_only_run =
             |check: &Check| check.kind == CheckKind::Step && check.status == Status::Pass;
         if verdict.checks.iter().all(has_only_run) && !parts.iter().all(is_the_pages) {

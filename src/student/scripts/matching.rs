@@ -25,6 +25,12 @@ pub struct Part {
     pub sources: Vec<Source>,
 }
 
+impl Part {
+    pub fn code(&self) -> String {
+        Vec::from_iter(self.sources.iter().map(Source::code)).join("\n")
+    }
+}
+
 #[derive(Default)]
 pub struct Found {
     pub parts: Vec<Part>,
