@@ -79,12 +79,12 @@ impl Task<'_> {
     ) -> Result<Outcome> {
         let (script, entry) = (&self.runner.script, self.entry());
         let mut work = Work::new(entry, parts)?;
-        for (file, standard) in
-            work.files.iter().filter(|it| !it.steps.is_empty()).zip(standard.iter().cycle())
-        {
-            let answers =
-                file.stands_for.iter().flat_map(|&place| standard.runs[place].answers.clone());
-            work.steps[file.steps.start].answers = answers.collect();
+        if let Some(standard) = standard {
+            for file in work.files.iter().filter(|it| !it.steps.is_empty()) {
+                let answers =
+                    file.stands_for.iter().flat_map(|&place| standard.runs[place].answers.clone());
+                work.steps[file.steps.start].answers = answers.collect();
+            }
         }
         let bench = self.files.bench(script, self.student, self.lesson, by_modules)?;
         let mut attempt = Attempt::run(script, entry, &work.steps, bench)?;
@@ -92,11 +92,11 @@ impl Task<'_> {
         if entry.page.exercises.is_empty() {
             for (fact, observation) in attempt.facts(script, entry, self.lesson) {
                 let check = Check::about(fact).observed(&observation);
-                let Observation::Found(finding) = observation else {
-                    statements.push((check, Vec::new()));
-                    continue;
+                let mismatches = match observation {
+                    Observation::Found(finding) => finding.mismatches,
+                    _ => Vec::new(),
                 };
-                statements.push((check, finding.mismatches));
+                statements.push((check, mismatches));
             }
             if !attempt.record.steps.iter().any(StepRun::has_hit_a_limit) {
                 statements
