@@ -6,6 +6,7 @@ mod replace;
 use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
@@ -204,6 +205,16 @@ pub fn remove_any(path: &Path) -> std::io::Result<()> {
 
 /// Removes a folder, even if a lesson made part of it read-only.
 pub fn remove_tree(folder: &Path) -> std::io::Result<()> {
+    let deadline = Instant::now() + platform::TIME_TO_RELEASE_FILES;
+    loop {
+        match try_to_remove_tree(folder) {
+            Err(_) if Instant::now() < deadline => std::thread::sleep(Duration::from_millis(20)),
+            result => return result,
+        }
+    }
+}
+
+fn try_to_remove_tree(folder: &Path) -> std::io::Result<()> {
     match fs::remove_dir_all(folder) {
         Err(error) if error.kind() == std::io::ErrorKind::PermissionDenied => {
             for entry in walkdir::WalkDir::new(folder)

@@ -8,13 +8,15 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
-use std::process::{Command, ExitStatus, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::Duration;
 
 use reqwest::blocking::ClientBuilder;
 use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags};
 use rustix::process::{Pid, Signal};
 
+/// Open files do not keep a folder from being removed.
+pub const TIME_TO_RELEASE_FILES: Duration = Duration::ZERO;
 /// The interpreter inside a virtual environment.
 pub const VENV_PYTHON: &str = "bin/python";
 pub const PYTHON_NAMES: [&str; 2] = ["python3", "python"];
@@ -79,8 +81,12 @@ pub fn flush(path: &Path) -> io::Result<()> {
     File::open(path)?.sync_all()
 }
 
-/// Makes the child the leader of a new group, with no terminal.
-pub fn isolate(command: &mut Command) -> &mut Command {
+/// Starts `command` as the leader of a new process group, with no terminal.
+pub fn spawn_group(command: &mut Command) -> io::Result<Child> {
+    in_new_session(command).spawn()
+}
+
+fn in_new_session(command: &mut Command) -> &mut Command {
     use process_wrap::std::{CommandWrap, CommandWrapper, ProcessSession};
     // This only notes that the child is to call `setsid`, and so cannot fail.
     let _ = ProcessSession.pre_spawn(command, &CommandWrap::with_new("", |_| ()));
@@ -141,7 +147,7 @@ done
 for group in $groups; do kill -s KILL -- "-$group"; done
 for folder; do [ ! -e "$folder" ] || rm -rf -- "$folder" || { sleep 1; rm -rf -- "$folder"; }; done"#;
     let mut command = Command::new("/bin/sh");
-    isolate(&mut command)
+    in_new_session(&mut command)
         .args(["-c", SCRIPT])
         .env_clear()
         .env("PATH", "/usr/bin:/bin")

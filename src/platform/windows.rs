@@ -1,13 +1,22 @@
 //! Windows.
 
+use std::collections::BTreeMap;
 use std::fs::{File, Metadata};
 use std::io::{self, PipeReader, PipeWriter};
+use std::os::windows::io::{AsHandle, AsRawHandle, OwnedHandle};
 use std::os::windows::process::CommandExt;
 use std::path::Path;
-use std::process::{Command, ExitStatus, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::Mutex;
+use std::time::Duration;
 
 use reqwest::blocking::ClientBuilder;
+use win32job::{ExtendedLimitInfo, Job};
 
+use crate::panics::locked;
+
+/// A folder cannot be removed while a process has it open, and a killed one takes a moment to let go.
+pub const TIME_TO_RELEASE_FILES: Duration = Duration::from_secs(3);
 pub const VENV_PYTHON: &str = "Scripts/python.exe";
 pub const PYTHON_NAMES: [&str; 2] = ["python", "python3"];
 pub const LOCALE: &str = "C.UTF-8";
@@ -63,23 +72,54 @@ pub fn flush(path: &Path) -> io::Result<()> {
     if path.is_dir() { Ok(()) } else { File::options().write(true).open(path)?.sync_all() }
 }
 
-pub fn isolate(command: &mut Command) -> &mut Command {
+/// The job object that stands in for each process group, by the id of the group's leader.
+static JOBS: Mutex<BTreeMap<u32, Group>> = Mutex::new(BTreeMap::new());
+
+struct Group {
+    /// Closing it kills all of its processes, so they also end when lessoncheck is killed.
+    job: Option<Job>,
+    /// While this is open, Windows gives the leader's id to no other process.
+    _leader: OwnedHandle,
+}
+
+/// Starts `command` in a new job object, which all its descendants belong to as well.
+pub fn spawn_group(command: &mut Command) -> io::Result<Child> {
+    const CREATE_SUSPENDED: u32 = 0x4;
     const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
-    command.creation_flags(CREATE_NEW_PROCESS_GROUP)
+    let job = Job::create_with_limit_info(ExtendedLimitInfo::new().limit_kill_on_job_close())?;
+    // If the child ran before it is in the job, a process that it starts could escape.
+    let mut child = command.creation_flags(CREATE_SUSPENDED | CREATE_NEW_PROCESS_GROUP).spawn()?;
+    let enter = || -> io::Result<()> {
+        job.assign_process(child.as_raw_handle() as isize)?;
+        process_wrap::std::resume_process(child.as_handle())?;
+        let group = Group { job: Some(job), _leader: child.as_handle().try_clone_to_owned()? };
+        locked(&JOBS).insert(child.id(), group);
+        Ok(())
+    };
+    enter().inspect_err(|_| drop(child.kill()))?;
+    Ok(child)
 }
 
-/// Kills the process and its descendants, as long as the process itself still runs.
+/// Kills every process of the group. Returns whether there was one besides its leader.
 pub fn kill_group(leader: u32) -> bool {
-    let mut taskkill = Command::new("taskkill");
-    taskkill
-        .args(["/F", "/T", "/PID", &leader.to_string()])
-        .output()
-        .is_ok_and(|done| done.status.success())
+    let job = locked(&JOBS).remove(&leader).and_then(|group| group.job);
+    job.is_some_and(|job| members(&job).iter().any(|&id| id != leader as usize))
 }
 
-/// Windows cannot ask a console program to stop, or tell whether it has left children.
+/// Returns whether the group has a process. Windows cannot ask a console program in the background
+/// to stop, so `SIGTERM` and `SIGINT` kill the group. `SIGCONT` leaves it alone.
 pub fn signal_group(leader: u32, name: &str) -> bool {
-    name != "SIGCONT" && kill_group(leader)
+    let mut jobs = locked(&JOBS);
+    let Some(Group { job, .. }) = jobs.get_mut(&leader) else { return false };
+    let has_a_process = job.as_ref().is_some_and(|job| !members(job).is_empty());
+    if name != "SIGCONT" {
+        *job = None;
+    }
+    has_a_process
+}
+
+fn members(job: &Job) -> Vec<usize> {
+    job.query_process_id_list().unwrap_or_default()
 }
 
 pub fn listen_at(_: &Path) -> io::Result<PipeReader> {
@@ -95,6 +135,7 @@ pub fn exit_code(status: ExitStatus) -> i32 {
     status.code().unwrap_or(-1)
 }
 
+/// Job objects end the children of a killed lessoncheck. Its temp folders stay.
 pub fn watchdog() -> Option<Command> {
     None
 }

@@ -38,7 +38,7 @@ impl Compiling {
         let mut command = Command::new(python);
         command.args(["-I", "-c", COMPILE]).arg(done);
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-        let child = platform::isolate(&mut command).spawn().ok()?;
+        let child = platform::spawn_group(&mut command).ok()?;
         Some(Self { group: Group::new(child.id()), child, _turn: turn })
     }
 

@@ -41,11 +41,8 @@ pub struct Refusal {
 pub fn run(mut command: Command, progress: &Progress) -> Result<()> {
     const SHOWN: [&str; 5] = ["Collecting", "Installing", "Resolved", "Prepared", "Installed"];
     let (output, output_end) = std::io::pipe()?;
-    let mut child = platform::isolate(&mut command)
-        .stdin(Stdio::null())
-        .stdout(output_end.try_clone()?)
-        .stderr(output_end)
-        .spawn()?;
+    command.stdin(Stdio::null()).stdout(output_end.try_clone()?).stderr(output_end);
+    let mut child = platform::spawn_group(&mut command)?;
     let _group = Group::new(child.id());
     drop(command);
     let mut log = VecDeque::new();

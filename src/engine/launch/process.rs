@@ -93,11 +93,8 @@ impl Started {
     }
 
     pub fn spawn(mut command: Command, pipes: ChildPipes) -> io::Result<Self> {
-        let mut child = platform::isolate(&mut command)
-            .stdin(pipes.input)
-            .stdout(pipes.stdout)
-            .stderr(pipes.stderr)
-            .spawn()?;
+        command.stdin(pipes.input).stdout(pipes.stdout).stderr(pipes.stderr);
+        let mut child = platform::spawn_group(&mut command)?;
         Ok(Self::here(child.id(), move || Exit::Code(child.wait().map_or(-1, platform::exit_code))))
     }
 }

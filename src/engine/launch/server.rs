@@ -48,7 +48,7 @@ impl Server {
         let ((spawned, leader), (said, lines)) = (mpsc::channel(), mpsc::channel());
         // A sandbox dies with the thread that started it, so that thread stays.
         std::thread::spawn(move || {
-            let child = platform::isolate(&mut python).spawn();
+            let child = platform::spawn_group(&mut python);
             drop(python);
             let _ = spawned.send(child.as_ref().map(|child| child.id()).map_err(io::Error::kind));
             for line in BufReader::new(output).lines().map_while(Result::ok) {
