@@ -67,7 +67,7 @@ pub fn copy_tree_with(
     };
     let link_up = |link: &Path, levels: usize| {
         remove_file(&target_of(link))?;
-        platform::symlink(Path::new(&format!("./{}", "../".repeat(levels))), &target_of(link))
+        platform::symlink(Path::new(&format!("./{}", "../".repeat(levels))), &target_of(link), true)
     };
     let mut entries = walkdir::WalkDir::new(from).follow_links(links != Links::Kept).into_iter();
     let (mut folders, mut first_names) = (Vec::new(), HashMap::new());
@@ -111,7 +111,7 @@ pub fn copy_tree_with(
                 fs::create_dir_all(&target)?;
                 folders.extend(exact.filter(|_| entry.depth() > 0).map(|it| (target.clone(), it)));
             } else if entry.file_type().is_symlink() {
-                platform::symlink(&fs::read_link(source)?, &target)?;
+                platform::symlink(&fs::read_link(source)?, &target, source.is_dir())?;
             } else if let Some(first) = shared.and_then(|inode| first_names.get(&inode)) {
                 fs::hard_link(first, &target)?;
             } else if entry.file_type().is_file() {
@@ -176,7 +176,7 @@ pub fn create_plain_folders(root: &Path, relative: &Path) -> std::io::Result<()>
 
 /// Removes a file or a link, if there is one.
 pub fn remove_file(path: &Path) -> std::io::Result<()> {
-    match fs::remove_file(path) {
+    match platform::remove_file_or_link(path) {
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(()),
         result => result,
     }

@@ -24,8 +24,12 @@ pub const LOCALE: &str = if cfg!(target_os = "macos") { "en_US.UTF-8" } else { "
 /// Variables that no program runs without.
 pub const SYSTEM_VARIABLES: [&str; 2] = ["PATH", "JAVA_HOME"];
 
-pub fn symlink(target: &Path, link: &Path) -> io::Result<()> {
+pub fn symlink(target: &Path, link: &Path, _leads_to_a_folder: bool) -> io::Result<()> {
     std::os::unix::fs::symlink(target, link)
+}
+
+pub fn remove_file_or_link(path: &Path) -> io::Result<()> {
+    std::fs::remove_file(path)
 }
 
 pub fn make_writable(path: &Path) {

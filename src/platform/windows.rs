@@ -5,7 +5,8 @@ use std::fs::{File, Metadata};
 use std::io::{self, PipeReader, PipeWriter};
 use std::os::windows::io::{AsHandle, AsRawHandle, OwnedHandle};
 use std::os::windows::process::CommandExt;
-use std::path::Path;
+use std::os::windows::fs::{FileTypeExt, symlink_dir, symlink_file};
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::Mutex;
 use std::time::Duration;
@@ -23,8 +24,19 @@ pub const LOCALE: &str = "C.UTF-8";
 pub const SYSTEM_VARIABLES: [&str; 6] =
     ["PATH", "JAVA_HOME", "PATHEXT", "SYSTEMROOT", "WINDIR", "COMSPEC"];
 
-pub fn symlink(target: &Path, link: &Path) -> io::Result<()> {
-    std::os::windows::fs::symlink_file(target, link)
+/// Windows has one kind of link for files and another for folders, and follows only the right kind.
+pub fn symlink(target: &Path, link: &Path, leads_to_a_folder: bool) -> io::Result<()> {
+    // A link's target cannot have forward slashes, as other paths can.
+    let target: PathBuf = target.components().collect();
+    if leads_to_a_folder { symlink_dir(target, link) } else { symlink_file(target, link) }
+}
+
+pub fn remove_file_or_link(path: &Path) -> io::Result<()> {
+    if path.symlink_metadata()?.file_type().is_symlink_dir() {
+        std::fs::remove_dir(path)
+    } else {
+        std::fs::remove_file(path)
+    }
 }
 
 pub fn make_writable(path: &Path) {

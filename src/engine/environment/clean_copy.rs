@@ -59,7 +59,7 @@ fn copy(project: &Path, folder: &Path) -> Result<PathBuf> {
         let is_linked = kind.is_symlink()
             || entry.file_name() == ".git"
             || (kind.is_file() && entry.metadata()?.len() > LARGEST_COPIED_FILE);
-        if is_linked && platform::symlink(from, &to).is_ok() {
+        if is_linked && platform::symlink(from, &to, from.is_dir()).is_ok() {
             if kind.is_dir() {
                 walk.skip_current_dir();
             }
@@ -71,8 +71,9 @@ fn copy(project: &Path, folder: &Path) -> Result<PathBuf> {
     }
     for above in project.ancestors().skip(1).take_while(|it| it.starts_with(top)) {
         for entry in above.read_dir().into_iter().flatten().flatten() {
+            let path = entry.path();
             // The way to the project is there already, and Windows lets few users make links.
-            let _ = platform::symlink(&entry.path(), &in_copy(&entry.path()));
+            let _ = platform::symlink(&path, &in_copy(&path), path.is_dir());
         }
     }
     Ok(in_copy(project))

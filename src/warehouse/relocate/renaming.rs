@@ -101,8 +101,9 @@ impl Renaming {
 
     pub fn link(&self, link: &Path) -> Result<()> {
         if let Ok(inside) = link.read_link()?.strip_prefix(&self.from) {
+            let leads_to_a_folder = link.is_dir();
             remove_file(link)?;
-            crate::platform::symlink(&self.to.join(inside), link)?;
+            crate::platform::symlink(&self.to.join(inside), link, leads_to_a_folder)?;
         }
         Ok(())
     }
