@@ -20,7 +20,12 @@ pub const TIME_TO_RELEASE_FILES: Duration = Duration::ZERO;
 /// The interpreter inside a virtual environment.
 pub const VENV_PYTHON: &str = "bin/python";
 pub const PYTHON_NAMES: [&str; 2] = ["python3", "python"];
-pub const LOCALE: &str = if cfg!(target_os = "macos") { "en_US.UTF-8" } else { "C.UTF-8" };
+/// UTF-8, with text sorted by its bytes. Only recent macOS has `C.UTF-8`, and `en_US.UTF-8` sorts as a dictionary does.
+pub const LOCALE: [(&str, &str); 2] = if cfg!(target_os = "macos") {
+    [("LANG", "C"), ("LC_CTYPE", "en_US.UTF-8")]
+} else {
+    [("LANG", "C.UTF-8"), ("LC_ALL", "C.UTF-8")]
+};
 /// Variables that no program runs without.
 pub const SYSTEM_VARIABLES: [&str; 2] = ["PATH", "JAVA_HOME"];
 

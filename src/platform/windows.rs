@@ -20,7 +20,7 @@ use crate::panics::locked;
 pub const TIME_TO_RELEASE_FILES: Duration = Duration::from_secs(3);
 pub const VENV_PYTHON: &str = "Scripts/python.exe";
 pub const PYTHON_NAMES: [&str; 2] = ["python", "python3"];
-pub const LOCALE: &str = "C.UTF-8";
+pub const LOCALE: [(&str, &str); 2] = [("LANG", "C.UTF-8"), ("LC_ALL", "C.UTF-8")];
 pub const SYSTEM_VARIABLES: [&str; 6] =
     ["PATH", "JAVA_HOME", "PATHEXT", "SYSTEMROOT", "WINDIR", "COMSPEC"];
 

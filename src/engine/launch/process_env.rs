@@ -13,8 +13,8 @@ use crate::platform;
 use crate::text::regex;
 
 const FIXED: [(&str, &str); 13] = [
-    ("LANG", platform::LOCALE),
-    ("LC_ALL", platform::LOCALE),
+    platform::LOCALE[0],
+    platform::LOCALE[1],
     ("TZ", "UTC"),
     ("COLUMNS", "80"),
     ("LINES", "24"),
