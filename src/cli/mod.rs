@@ -29,7 +29,8 @@ const COULD_NOT_CHECK: u8 = 2;
 
 /// Runs the command line for `course`. This is the whole `main` of a course's binary.
 pub fn run(course: &Course) -> ExitCode {
-    let matches = Arguments::command().name(program_name()).get_matches();
+    // PowerShell and cmd leave patterns such as `class/*` for the program to expand.
+    let matches = Arguments::command().name(program_name()).get_matches_from(wild::args_os());
     let arguments = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     crate::cleanup::on_interrupt();
     match execute(course, arguments.command) {
