@@ -111,8 +111,27 @@ pub fn dedent(text: &str) -> String {
     lines.join("\n")
 }
 
-/// `word` as one argument of a shell command.
+/// `word` as one argument of a command that the user will paste into this system's shell.
 pub fn shell_word(word: &str) -> String {
+    if cfg!(windows) { windows_word(word) } else { posix_word(word) }
+}
+
+/// `word` as one argument for both PowerShell and cmd, which have only double quotes in common.
+///
+/// No spelling of `$` or a backtick serves both. They get PowerShell's, which does no harm in cmd.
+fn windows_word(word: &str) -> String {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || r"-_./\:=+".contains(c);
+    if !word.is_empty() && word.chars().all(is_plain) {
+        return word.to_string();
+    }
+    // Backslashes before a quote escape that quote, unless they are doubled.
+    let word = inert_line(word);
+    let word = regex!(r#"(\\*)("|$)"#).replace_all(&word, "$1$1$2$2");
+    format!("\"{}\"", regex!("[$`“”„]").replace_all(&word, "`$0"))
+}
+
+/// `word` as one argument for bash, or in a requirements file.
+pub fn posix_word(word: &str) -> String {
     // `shlex` also quotes `=`, which no shell reads in an argument.
     if !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./=+".contains(c)) {
         return word.to_string();
@@ -154,6 +173,21 @@ mod tests {
     fn suggests_only_what_is_near() {
         assert_eq!(closest("skpi", ["skip", "loose"]), Some("skip"));
         assert_eq!(closest("banana", ["skip", "loose"]), None);
+    }
+
+    #[test]
+    fn a_word_for_windows_stays_one_word_in_powershell_and_cmd() {
+        for (word, quoted) in [
+            (r"Z:\tmp\a.md", r"Z:\tmp\a.md"),
+            (r"C:\My course\a.md", r#""C:\My course\a.md""#),
+            (r"C:\My course\", r#""C:\My course\\""#),
+            (r#"a" & calc"#, r#""a"" & calc""#),
+            ("$(calc)`”", r#""`$(calc)```”""#),
+            ("a,b\nc", r#""a,b^Jc""#),
+            ("", r#""""#),
+        ] {
+            assert_eq!(windows_word(word), quoted);
+        }
     }
 
     #[test]

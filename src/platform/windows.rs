@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::fs::{File, Metadata};
 use std::io::{self, PipeReader, PipeWriter};
+use std::os::windows::fs::{FileTypeExt, symlink_dir, symlink_file};
 use std::os::windows::io::{AsHandle, AsRawHandle, OwnedHandle};
 use std::os::windows::process::CommandExt;
-use std::os::windows::fs::{FileTypeExt, symlink_dir, symlink_file};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::Mutex;

@@ -12,7 +12,7 @@ use super::arguments::Arguments;
 use super::declared::Declared;
 use super::requirement::{Requirement, Role};
 use crate::page::Encoding;
-use crate::text::{is_among, regex, shell_word};
+use crate::text::{is_among, posix_word, regex};
 
 const LARGEST_FILE: u64 = 4 << 20;
 const MOST_FILES: usize = 100;
@@ -41,7 +41,7 @@ impl Reader<'_> {
             let hashes = arguments.values_of("hash").cloned().collect();
             let others = arguments.options.iter().filter(|it| it.0 != "hash");
             let settings =
-                others.map(|(name, it)| format!(" --{name}={}", shell_word(it))).collect();
+                others.map(|(name, it)| format!(" --{name}={}", posix_word(it))).collect();
             let is_plain = options.is_empty() && !package.contains('\n');
             ensure!(file.is_some() || is_plain, not_a_requirement(text));
             self.add(Requirement { role, hashes, settings, ..Requirement::new(package) }, file);

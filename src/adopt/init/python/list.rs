@@ -7,7 +7,7 @@ use pep508_rs::pep440_rs::Operator;
 
 use crate::course::requirements::{Named, Requirement, Requirements};
 use crate::files::with_slashes;
-use crate::text::{is_among, shell_word};
+use crate::text::{is_among, posix_word};
 
 /// The packages that only open notebooks. lessoncheck brings what it needs to run one.
 const EDITORS: &str = "jupyter jupyterlab notebook ipykernel pip uv";
@@ -36,7 +36,7 @@ impl<'a> List<'a> {
     /// `flag` is `-r` or `-c`.
     pub fn add_file(&mut self, flag: &str, file: &Path) {
         let (name, mut new) = (with_slashes(file), Requirements::default());
-        let entry = format!("{flag} {}", shell_word(&name));
+        let entry = format!("{flag} {}", posix_word(&name));
         if let Err(error) = new.read(&entry, &[self.folder]) {
             return self.doubts.push(format!("{name} was left out: {error:#}"));
         }

@@ -18,7 +18,7 @@ use super::compose::Compose;
 use super::{Draft, Survey, preload};
 use crate::course::requirements::{Declared, Named, Requirement, Requirements};
 use crate::files::with_slashes;
-use crate::text::{is_among, regex, shell_word, without_passwords};
+use crate::text::{is_among, posix_word, regex, without_passwords};
 use install_lines::InstallLine;
 use list::List;
 
@@ -155,7 +155,7 @@ impl<'a> Python<'a> {
         }
         for (name, value) in of_course.into_iter().filter(|_| is_shared) {
             let name = if name == "index" { "extra-index-url" } else { &name };
-            let value = if value.is_empty() { value } else { format!(" {}", shell_word(&value)) };
+            let value = if value.is_empty() { value } else { format!(" {}", posix_word(&value)) };
             self.list.add_entry(format!("--{name}{value}"));
         }
     }

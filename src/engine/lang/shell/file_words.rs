@@ -2,7 +2,7 @@
 
 use crate::expect::Placeholders;
 use crate::syntax::shell;
-use crate::text::{regex, shell_word};
+use crate::text::{posix_word, regex};
 
 /// `code`, with each word that holds a placeholder looked up when the command runs.
 pub fn resolve_in_shell(code: &str, placeholders: &Placeholders) -> String {
@@ -51,7 +51,7 @@ fn lookup(word: &str, placeholders: &Placeholders) -> Option<String> {
     let is_text = word.starts_with(['"', '\''])
         && !word.contains('/')
         && (word.contains(' ') || !word.contains('.'));
-    (found && !is_text).then(|| format!("\"$(__lessoncheck_file {} {glob})\"", shell_word(word)))
+    (found && !is_text).then(|| format!("\"$(__lessoncheck_file {} {glob})\"", posix_word(word)))
 }
 
 fn wildcard(placeholder: &str) -> String {
