@@ -7,7 +7,7 @@ use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::os::unix::process::ExitStatusExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::Duration;
 
@@ -28,6 +28,12 @@ pub const LOCALE: [(&str, &str); 2] = if cfg!(target_os = "macos") {
 };
 /// Variables that no program runs without.
 pub const SYSTEM_VARIABLES: [&str; 2] = ["PATH", "JAVA_HOME"];
+
+pub const HOW_TO_GET_BASH: &str = "install bash, and put it on PATH";
+
+pub fn find_bash() -> Option<PathBuf> {
+    which::which("bash").ok()
+}
 
 pub fn symlink(target: &Path, link: &Path, _leads_to_a_folder: bool) -> io::Result<()> {
     std::os::unix::fs::symlink(target, link)

@@ -24,6 +24,23 @@ pub const LOCALE: [(&str, &str); 2] = [("LANG", "C.UTF-8"), ("LC_ALL", "C.UTF-8"
 pub const SYSTEM_VARIABLES: [&str; 6] =
     ["PATH", "JAVA_HOME", "PATHEXT", "SYSTEMROOT", "WINDIR", "COMSPEC"];
 
+pub const HOW_TO_GET_BASH: &str =
+    "install Git for Windows, which has bash: `winget install --id Git.Git`";
+
+/// A bash for Windows itself. The `bash.exe` that Windows brings starts Linux under WSL, which has
+/// other paths and another Python.
+pub fn find_bash() -> Option<PathBuf> {
+    let starts_wsl = |bash: &PathBuf| {
+        let folder = bash.parent().and_then(Path::file_name).unwrap_or_default();
+        ["System32", "Sysnative", "WindowsApps"].iter().any(|it| folder.eq_ignore_ascii_case(it))
+    };
+    // Git's installer puts only `Git\cmd` on PATH, and its bash is in `Git\bin`.
+    let beside_git = |git: PathBuf| Some(git.parent()?.parent()?.join(r"bin\bash.exe"));
+    let on_path = |name| which::which_all(name).into_iter().flatten();
+    let of_git = on_path("git").filter_map(beside_git).filter(|bash| bash.is_file());
+    on_path("bash").filter(|bash| !starts_wsl(bash)).chain(of_git).next()
+}
+
 /// Windows has one kind of link for files and another for folders, and follows only the right kind.
 pub fn symlink(target: &Path, link: &Path, leads_to_a_folder: bool) -> io::Result<()> {
     // A link's target cannot have forward slashes, as other paths can.

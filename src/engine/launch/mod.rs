@@ -25,6 +25,7 @@ pub use server::Server;
 pub use services::Services;
 
 use super::Workbench;
+use crate::platform;
 use process::{ChildPipes, Started};
 
 pub const DRIVER: &str = include_str!("driver.py");
@@ -100,8 +101,8 @@ pub fn take_from_shell(bench: &Workbench, name: &str) -> Option<String> {
 
 /// The command's further arguments are those of `program`.
 fn bash_command(env: &ProcessEnv, program: &str) -> Result<Command> {
-    let bash = which::which("bash")
-        .context("the page has shell steps, and bash is not on PATH; install bash")?;
+    let bash = platform::find_bash()
+        .with_context(|| format!("this course needs bash; {}", platform::HOW_TO_GET_BASH))?;
     let mut command = env.command(&bash);
     command.args(["--noprofile", "--norc", "-c", program, "bash"]);
     Ok(command)

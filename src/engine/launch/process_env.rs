@@ -154,7 +154,6 @@ impl ProcessEnv {
     pub fn follow_shell(&mut self, bench: &Workbench) {
         let Some(state) = super::take_from_shell(bench, super::SHELL_STATE) else { return };
         let mut fields = state.split('\0');
-        // Bash on Windows spells its paths in a way that only it understands.
         let Some(folder) = fields
             .next()
             .and_then(|line| line.strip_suffix('\n'))

@@ -87,14 +87,28 @@ __lessoncheck_file() {
   builtin printf %s "$word"
 } 2>/dev/null
 
+# Prints the working folder and the exports.
+__lessoncheck_state() {
+  local name
+  case $OSTYPE in
+    # On Windows, bash has its own spelling of paths, and translates it only for a program that it starts.
+    msys* | cygwin*)
+      command python -I -c 'import os, sys
+fields = [os.getcwd() + "\n", *map("=".join, os.environ.items())]
+sys.stdout.buffer.write(os.fsencode(chr(0).join(fields)))' 2>/dev/null || :
+      ;;
+    *)
+      builtin pwd -P 2>/dev/null || :
+      builtin printf '\0'
+      for name in $(compgen -e); do builtin printf '%s=%s\0' "$name" "${!name-}"; done
+      ;;
+  esac
+}
+
 __lessoncheck_reply() {
-  local name job=0
+  local job=0
   (: "$!") 2>/dev/null && job=${!:-0}
-  {
-    builtin pwd -P 2>/dev/null || :
-    builtin printf '\0'
-    for name in $(compgen -e); do builtin printf '%s=%s\0' "$name" "${!name-}"; done
-  } >|"$__lessoncheck_folder/state"
+  __lessoncheck_state >|"$__lessoncheck_folder/state"
   builtin printf '%s%s %s %s %s %s %s\n' "$__lessoncheck_marker" "$__lessoncheck_status" "$__lessoncheck_line" "$job" \
     "$__lessoncheck_last" "${__lessoncheck_pipe// /,}" "$__lessoncheck_options" >&88
   builtin printf '%s\n' "$__lessoncheck_marker" >&89
