@@ -317,6 +317,7 @@ impl Python {
             timeout: self.timeout,
             never_forks: self.no_fork,
             is_sandboxed: self.sandbox,
+            may_lack_bash: false,
         }
     }
 }

@@ -9,6 +9,7 @@ use super::{print, report_files, watch};
 use crate::course::{Course, Entry, Plan};
 use crate::engine::{AsOf, Halted};
 use crate::judge;
+use crate::engine::ScriptOptions;
 use crate::progress::Progress;
 use crate::record::EngineKind::{Native, Script};
 use crate::report::{CheckKind, Report};
@@ -129,5 +130,6 @@ fn options(arguments: &Verify, plan: &Plan) -> Result<Options> {
     } else if arguments.watch {
         options.folders = Folders::Reused;
     }
+    let script = ScriptOptions { may_lack_bash: true, ..script };
     Ok(Options { script, jobs: arguments.jobs.map_or(options.jobs, usize::from), ..options })
 }

@@ -31,6 +31,8 @@ pub struct Job {
     pub preludes: Vec<Prelude>,
     pub python: Option<Arc<Runtime>>,
     pub programs: Programs,
+    /// This machine has no bash, and shell steps are to be skipped.
+    pub lacks_bash: bool,
     pub tools: Tools,
     /// The caller's variables that steps see.
     pub variables: Variables,

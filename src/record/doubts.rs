@@ -31,17 +31,24 @@ struct Uncertain<'a> {
 
 /// For each step, why it is `skipped` if it goes wrong. The list is empty if no step has a cause.
 pub fn doubts(page: &Page, runs: &[StepRun]) -> Vec<Option<String>> {
-    if page.omissions.is_empty() && page.steps.iter().all(|step| step.marks.doubt.is_none()) {
+    if page.omissions.is_empty()
+        && page.steps.iter().all(|step| step.marks.doubt.is_none())
+        && runs.iter().all(|run| !run.is_left_undone)
+    {
         return Vec::new();
     }
     let (mut uncertain, mut omissions) = (Uncertain::default(), page.omissions.iter().peekable());
-    let mut all = Vec::new();
+    let (mut all, mut undone) = (Vec::new(), None);
     for (step, run) in page.steps.iter().zip(runs) {
         let passed = Vec::from_iter(std::iter::from_fn(|| {
             omissions.next_if(|it| it.line <= step.last_line())
         }));
         passed.iter().for_each(|omission| uncertain.pass(omission, page));
-        all.push(uncertain.take(step, run, page));
+        all.push(uncertain.take(step, run, page).or(undone.clone()));
+        if run.is_left_undone {
+            let line = page.line_in_file(step.line);
+            undone = Some(format!("it may depend on the step at line {line}, which needs bash"));
+        }
         // The step has just bound the names of its own stubs.
         passed
             .iter()

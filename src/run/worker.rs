@@ -147,6 +147,9 @@ impl<'a> Worker<'a> {
             let lack = format!("lesson {} {lack}", entry.id);
             record.steps[first..].fill(StepRun::ended(Ending::Skipped(lack.clone())));
             self.shared.note_lack(index, lack);
+        } else if record.steps.iter().any(|run| run.is_left_undone) {
+            let advice = crate::platform::HOW_TO_GET_BASH;
+            self.shared.note_lack(index, format!("lesson {} needs bash; {advice}", entry.id));
         }
         // The answers come from the blocks, which are no part of a key.
         let has_asked = record.steps.iter().any(|run| run.was_answered || run.reads_input);

@@ -64,6 +64,30 @@ pub fn is_silent(code: &str) -> bool {
     })
 }
 
+/// Whether the code surely changes no file, folder or variable, so that later steps do not depend on it.
+pub fn only_looks(code: &str) -> bool {
+    const VIEWERS: &str = "basename cat cmp cut date df diff dirname du echo false file grep head \
+        hexdump jq ls md5sum nl od pwd sha256sum sleep stat strings tail tr true uname wc which whoami";
+    let only_looks = |command: &Command| {
+        let arguments = command.arguments();
+        let has = |flags: &[&str]| {
+            arguments.iter().any(|word| flags.iter().any(|flag| word.starts_with(flag)))
+        };
+        let writes = command.redirections.iter().any(|(operator, target)| {
+            let is_a_stream = matches!(target.text, "/dev/null" | "1" | "2" | "&1" | "&2");
+            operator.contains('>') && !is_a_stream
+        });
+        !writes
+            && match command.program().as_str() {
+                "find" => !has(&["-delete", "-exec", "-ok", "-fprint", "-fls"]),
+                "sort" | "tree" => !has(&["-o", "--output"]),
+                "printf" => !has(&["-v"]),
+                program => is_among(program, VIEWERS) || arguments[1.min(arguments.len())..] == ["--version"],
+            }
+    };
+    parse(code).commands.iter().all(only_looks)
+}
+
 impl Command<'_> {
     /// The program and its arguments, unquoted, without `NAME=value` or `env` in front.
     pub fn arguments(&self) -> Vec<String> {
@@ -279,6 +303,19 @@ mod tests {
         for code in ["echo for", "echo \"it's\"", "a # it's", "echo $((1 << 2))", "a <<< b", "a &"]
         {
             assert!(!parse(code).is_open, "{code}");
+        }
+    }
+
+    #[test]
+    fn code_only_looks_if_none_of_its_commands_can_change_anything() {
+        for code in ["ls -la a/<uuid>.json 2>&1 | sort", "find . -name x 2>/dev/null", "python3 --version"] {
+            assert!(only_looks(code), "{code}");
+        }
+        for code in [
+            "echo 1 > a", "ls; rm a", "echo $(touch a)", "find . -delete", "sort -o a b", "cd a", "A=1",
+            "python3 a.py", "ls | xargs rm", "cat >> a <<EOF\n1\nEOF",
+        ] {
+            assert!(!only_looks(code), "{code}");
         }
     }
 }

@@ -33,6 +33,7 @@ mod python_inspect;
 mod python_interpreters;
 mod python_kernels;
 mod python_kinds;
+mod python_no_bash;
 mod python_notebooks;
 mod python_own_code;
 mod python_reading;

@@ -30,7 +30,9 @@ use super::{Engine, Job, Onlooker, Start, Wording, Workbench};
 use crate::course::Entry;
 use crate::course::requirements::Requirements;
 use crate::page::{Language, Step};
+use crate::platform;
 use crate::progress::Progress;
+use crate::syntax::shell;
 use crate::record::{EngineKind, Environment, StepRun};
 use crate::warehouse::remote::is_loopback;
 use tools::Wants;
@@ -48,6 +50,8 @@ pub struct ScriptOptions {
     pub timeout: Option<Duration>,
     pub never_forks: bool,
     pub is_sandboxed: bool,
+    /// With no bash, shell steps are skipped and no error. A command that stores what it sees must not set this.
+    pub may_lack_bash: bool,
 }
 
 /// The last day whose releases count.
@@ -65,6 +69,7 @@ pub struct Script {
     runtimes: HashMap<Needs, Arc<Runtime>>,
     tools: HashMap<Wants, Tools>,
     known_pythons: programs::KnownPythons,
+    lacks_bash: bool,
 }
 
 impl ScriptOptions {
@@ -81,6 +86,7 @@ impl ScriptOptions {
 impl Script {
     pub fn new(options: ScriptOptions, progress: Progress) -> Self {
         Self {
+            lacks_bash: options.may_lack_bash && platform::find_bash().is_none(),
             options,
             progress,
             runtimes: HashMap::new(),
@@ -96,6 +102,14 @@ impl Script {
         for entry in entries {
             if let Some(lack) = self.runtime(entry).and_then(|(_, it)| it.lack.as_ref()) {
                 bail!("{} {lack}", entry.page.name);
+            }
+            let changes_something = |step: &Step| {
+                step.language == Language::Shell
+                    && step.marks.skip.is_none()
+                    && !shell::only_looks(&step.code)
+            };
+            if self.lacks_bash && entry.page.steps.iter().any(changes_something) {
+                bail!("{} needs bash; {}", entry.page.name, platform::HOW_TO_GET_BASH);
             }
         }
         Ok(())
@@ -189,6 +203,7 @@ impl Engine for Script {
                 .map(|(name, it)| (name.clone(), it.get_ref().clone()))
                 .collect(),
             seed: settings.seed,
+            lacks_bash: self.lacks_bash,
             tools: self.tools.get(&Wants::of(settings)).cloned().unwrap_or_default(),
             placeholders: settings.compiled_placeholders.clone(),
             preludes: entry.preludes.clone(),

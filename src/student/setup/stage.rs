@@ -71,7 +71,7 @@ fn run_pages(
     let is_sandboxed =
         request.python.is_sandboxed || course.entry(lesson).settings.sandbox || has_sandbox();
     let mut script = Script::new(
-        ScriptOptions { is_sandboxed, never_forks: true, ..python },
+        ScriptOptions { is_sandboxed, never_forks: true, may_lack_bash: true, ..python },
         Progress::on_stderr(),
     );
     script.prepare(earlier.iter().copied())?;

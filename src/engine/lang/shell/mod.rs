@@ -93,6 +93,11 @@ impl Interpreter for Shell {
         page: &mut PageRun,
         earlier: &mut [StepRun],
     ) -> Result<StepRun> {
+        if page.job.lacks_bash {
+            let reason = format!("it needs bash; {}", crate::platform::HOW_TO_GET_BASH);
+            let is_left_undone = !crate::syntax::shell::only_looks(&step.code);
+            return Ok(StepRun { is_left_undone, ..StepRun::ended(Ending::Skipped(reason)) });
+        }
         let wording = page.wording.step(index);
         let (mut run, effects) = self.send(step, wording, Some(index) == self.last_step, page)?;
         if effects.started_job {
