@@ -57,6 +57,8 @@ rules! {
     Colour = "colour",
     /// What a terminal makes of tabs and cursor moves.
     Terminal = "terminal",
+    /// The backslashes of a path that was printed on Windows.
+    PathSeparator = "path-separator",
     /// The names from `ls`, in columns.
     LsColumns = "ls-columns",
     /// The order of the members of a Python set.

@@ -100,7 +100,7 @@ fn with_stored_values(
 ) -> Option<Comparison> {
     let has_folder = run.varying.iter().any(|value| value.shape == Shape::Folder);
     let reading =
-        if has_folder && !cfg!(windows) { &reading.with_slashes_in_paths() } else { reading };
+        if has_folder && !run.ran_on_windows { &reading.with_slashes_in_paths() } else { reading };
     let stored = as_stored(reading.output().text(), reading.page(), &run.varying, earlier);
     let because = |comparison: Comparison, cause: Option<String>| Comparison {
         difference: comparison

@@ -47,6 +47,11 @@ fn case(rule: Rule) -> (String, StepRun, StepRun) {
         Rule::BlankSpace => plain("", "ab\ncd", "\nab  \ncd", "\nab  \n cd"),
         Rule::Colour => plain("", "ab", "\x1b[31mab\x1b[0m", "[31mab"),
         Rule::Terminal => plain("", "done", "1%\rdone", "working\rdone"),
+        Rule::PathSeparator => {
+            let [right, wrong] = [true, false]
+                .map(|ran_on_windows| StepRun { ran_on_windows, ..printed(r"ab\cd.csv") });
+            (page("", "ab/cd.csv"), right, wrong)
+        }
         Rule::LsColumns => {
             with(|run, it| run.listings = vec![it.into()], "ab  cd", "ab\ncd\n", "ab\ncd\n", "ab\n")
         }

@@ -1,5 +1,6 @@
 //! Judges the value in a comment by what its statement printed, or else by what it came to.
 
+use super::reading::with_the_pages_slashes;
 use crate::course::Entry;
 use crate::expect::{Output, Rule, Spacing, Strictness, compare, terminal};
 use crate::page::{CommentValue, Says, Step, leading_value};
@@ -26,11 +27,13 @@ pub fn judge_value(
     if matches!(value.says, Says::Raises | Says::Errs) {
         return judge_exception(entry, step, run, value, times, check);
     }
-    let readings = match value.statement {
+    let mut readings = match value.statement {
         Some(_) => readings(value, times),
         None if run.ending == Ending::Finished => vec![run.output.text().to_string()],
         None => Vec::new(),
     };
+    let slashed = readings.iter().filter_map(|it| with_the_pages_slashes(it, &value.text, run));
+    readings.extend(Vec::from_iter(slashed));
     if times.iter().any(|time| time.is_cut_off) {
         return check.with(
             Status::Skipped,

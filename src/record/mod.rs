@@ -128,13 +128,13 @@ impl LessonRecord {
 
     /// Matches the run's folders in output, and the random names of temp files too.
     pub fn path_pattern(&self) -> Result<Regex> {
-        let root = regex::escape(&self.root.to_string_lossy());
+        let root = neutral::in_any_spelling(&self.root.to_string_lossy());
         // A page that names `/tmp/shop` means just that. Only `mktemp` and its like make up names.
         if self.is_from_a_sandbox() {
             let made_up = r"/tmp/tmp\.?[A-Za-z0-9_]{8,10}";
             return Ok(Regex::new(&format!("{root}/(?:work|home)|{made_up}"))?);
         }
-        Ok(Regex::new(&format!(r"{root}(?:[/\\](?:work|home|tmp(?:[/\\][-A-Za-z0-9_.]+)?))?"))?)
+        Ok(Regex::new(&format!(r"{root}(?:[/\\]+(?:work|home|tmp(?:[/\\]+[-A-Za-z0-9_.]+)?))?"))?)
     }
 }
 

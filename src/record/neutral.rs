@@ -3,13 +3,18 @@
 use std::borrow::Cow;
 use std::path::Path;
 
+use regex::Regex;
+
 use super::SANDBOX_ROOT;
 use crate::course::Entry;
 use crate::expect::varying::{cut_paths, is_cut_path_of};
 use crate::text::regex;
 
 pub struct Neutral {
+    /// With slashes, on every system.
     root: String,
+    /// Matches a path in `root`, if that is a Windows path, which code may spell in several ways.
+    windows_path: Option<Regex>,
     is_from_a_sandbox: bool,
     /// Stars may stand for a secret, and their number is its length.
     may_have_secrets: bool,
@@ -18,8 +23,17 @@ pub struct Neutral {
 impl Neutral {
     /// `root` holds the working folder, as the lesson's code saw it.
     pub fn new(root: &Path, entry: &Entry) -> Self {
+        let native = root.display().to_string();
+        let below = r#"((?:[/\\]{1,2}[^/\\\s'"]+)*)"#;
+        let (root_with_slashes, windows_path) = if regex!(r"^[A-Za-z]:\\").is_match(&native) {
+            let pattern = format!("(file://)?/?{}{below}", in_any_spelling(&native));
+            (native.replace('\\', "/"), Regex::new(&pattern).ok())
+        } else {
+            (native, None)
+        };
         Self {
-            root: root.display().to_string(),
+            root: root_with_slashes,
+            windows_path,
             is_from_a_sandbox: root.starts_with(SANDBOX_ROOT),
             may_have_secrets: entry.settings.may_have_secrets(),
         }
@@ -33,6 +47,13 @@ impl Neutral {
         if self.root.is_empty() {
             return text;
         }
+        if let Some(path) = &self.windows_path {
+            let slashed = |found: &regex::Captures| {
+                let scheme = found.get(1).map_or("", |it| it.as_str());
+                format!("{scheme}{}{}", self.root, regex!(r"\\+").replace_all(&found[2], "/"))
+            };
+            text = path.replace_all(&text, slashed).into_owned().into();
+        }
         // Where a printer cuts a path short depends on the length of the folder's name.
         let is_own = |path: &&str| is_cut_path_of(&self.root, path);
         let cut: std::collections::BTreeSet<String> =
@@ -43,11 +64,15 @@ impl Neutral {
         if !text.contains(&self.root) {
             return text;
         }
-        let slash = std::path::MAIN_SEPARATOR;
         for (folder, name) in [("work", "<work>"), ("home", "<home>"), ("tmp", "/tmp")] {
-            text = text.replace(&format!("{}{slash}{folder}", self.root), name).into();
+            text = text.replace(&format!("{}/{folder}", self.root), name).into();
         }
         // A sandbox's root is a common word, and may be part of any other path.
         if self.is_from_a_sandbox { text } else { text.replace(&self.root, SANDBOX_ROOT).into() }
     }
+}
+
+/// A pattern for `path`, in which a backslash may also be doubled, as in a `repr`, or be a slash.
+pub fn in_any_spelling(path: &str) -> String {
+    Vec::from_iter(path.split('\\').map(regex::escape)).join(r"(?:\\{1,2}|/)")
 }

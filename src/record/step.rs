@@ -41,6 +41,7 @@ pub struct StepRun {
     /// A line of its block was typed, which may as well be false output.
     pub has_guessed_answer: bool,
     pub is_forked: bool,
+    pub ran_on_windows: bool,
     /// It is a shell step that would change files or variables, and was skipped because there is no bash.
     pub is_left_undone: bool,
     /// Its process died or was killed, so the steps after it start in a new one.

@@ -118,7 +118,8 @@ impl PageRun<'_> {
             if run.frames.is_empty() {
                 run.frames = frames_in(&run.raw_stderr, self.wording.source, self.bench);
             }
-            runs.push(StepRun { ran_ms: started..Utc::now().timestamp_millis() + 1, ..run });
+            let ran_ms = started..Utc::now().timestamp_millis() + 1;
+            runs.push(StepRun { ran_ms, ran_on_windows: cfg!(windows), ..run });
         }
         Ok(())
     }

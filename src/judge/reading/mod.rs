@@ -6,10 +6,12 @@
 mod exception;
 mod layout;
 mod noise;
+mod separators;
 mod stderr;
 mod streams;
 
 pub use noise::{is_slow_run, is_sparks, mentions_spark};
+pub use separators::with_the_pages_slashes;
 pub use stderr::has_crashed_aside;
 
 use crate::course::Entry;
@@ -50,7 +52,10 @@ pub fn readings(entry: &Entry, step: &Step, block: &str, run: &StepRun) -> Vec<R
     noise::take_out(&mut plain, &evidence);
     let mut all: Vec<Reading> = Vec::new();
     for reading in streams::readings(plain, &evidence) {
-        for laid_out in layout::readings(reading, &evidence) {
+        let slashed = with_the_pages_slashes(reading.output.text(), block, run)
+            .map(|text| reading.shown_as(Rule::PathSeparator, &text));
+        let spellings = slashed.into_iter().chain([reading]);
+        for laid_out in spellings.flat_map(|it| layout::readings(it, &evidence)) {
             if all.iter().all(|known| known.output != laid_out.output) {
                 all.push(laid_out);
             }
