@@ -324,6 +324,7 @@ fn a_file_that_is_only_saved_is_skipped_when_the_step_that_runs_it_is() {
 fn a_snapshot_names_the_folder_of_a_run_on_windows_as_it_does_on_linux() {
     let entry = entry_named("p.md", &page("", "a"));
     let neutral = crate::record::Neutral::new(r"C:\Temp\run-1".as_ref(), &entry);
-    let printed = r"C:\Temp\run-1\work\a\b 'C:\\Temp\\run-1\\home\\c' file:///C:/Temp/run-1/work/d e\f";
+    let printed =
+        r"C:\Temp\run-1\work\a\b 'C:\\Temp\\run-1\\home\\c' file:///C:/Temp/run-1/work/d e\f";
     assert_eq!(neutral.text(printed), r"<work>/a/b '<home>/c' file://<work>/d e\f");
 }

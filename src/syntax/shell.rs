@@ -82,7 +82,10 @@ pub fn only_looks(code: &str) -> bool {
                 "find" => !has(&["-delete", "-exec", "-ok", "-fprint", "-fls"]),
                 "sort" | "tree" => !has(&["-o", "--output"]),
                 "printf" => !has(&["-v"]),
-                program => is_among(program, VIEWERS) || arguments[1.min(arguments.len())..] == ["--version"],
+                program => {
+                    is_among(program, VIEWERS)
+                        || arguments[1.min(arguments.len())..] == ["--version"]
+                }
             }
     };
     parse(code).commands.iter().all(only_looks)
@@ -308,12 +311,22 @@ mod tests {
 
     #[test]
     fn code_only_looks_if_none_of_its_commands_can_change_anything() {
-        for code in ["ls -la a/<uuid>.json 2>&1 | sort", "find . -name x 2>/dev/null", "python3 --version"] {
+        for code in
+            ["ls -la a/<uuid>.json 2>&1 | sort", "find . -name x 2>/dev/null", "python3 --version"]
+        {
             assert!(only_looks(code), "{code}");
         }
         for code in [
-            "echo 1 > a", "ls; rm a", "echo $(touch a)", "find . -delete", "sort -o a b", "cd a", "A=1",
-            "python3 a.py", "ls | xargs rm", "cat >> a <<EOF\n1\nEOF",
+            "echo 1 > a",
+            "ls; rm a",
+            "echo $(touch a)",
+            "find . -delete",
+            "sort -o a b",
+            "cd a",
+            "A=1",
+            "python3 a.py",
+            "ls | xargs rm",
+            "cat >> a <<EOF\n1\nEOF",
         ] {
             assert!(!only_looks(code), "{code}");
         }

@@ -6,7 +6,8 @@ use crate::support::*;
 
 /// Runs `arguments` with nothing on PATH.
 fn without_bash(site: &Site, arguments: &str) -> Run {
-    let asked = Command::new(python_name()).args(["-c", "import sys; print(sys.executable)"]).output();
+    let asked =
+        Command::new(python_name()).args(["-c", "import sys; print(sys.executable)"]).output();
     let python = String::from_utf8(asked.unwrap().stdout).unwrap();
     Run::of(site.command(arguments).args(["--python", python.trim()]).env("PATH", site.temp()))
 }
@@ -19,7 +20,8 @@ fn python_name() -> &'static str {
 fn a_command_that_only_looks_is_skipped_and_the_rest_is_judged() {
     let page = [sh("ls", "a"), py("print(1)", "1"), py("print(2)", "3")].concat();
     let site = Site::with(&[("p.md", &page)]);
-    let run = without_bash(&site, "verify p.md --format json").exits(1).says("it needs bash; install");
+    let run =
+        without_bash(&site, "verify p.md --format json").exits(1).says("it needs bash; install");
     assert_eq!(run.statuses(), "skipped pass fail");
 }
 

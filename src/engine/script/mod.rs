@@ -32,8 +32,8 @@ use crate::course::requirements::Requirements;
 use crate::page::{Language, Step};
 use crate::platform;
 use crate::progress::Progress;
-use crate::syntax::shell;
 use crate::record::{EngineKind, Environment, StepRun};
+use crate::syntax::shell;
 use crate::warehouse::remote::is_loopback;
 use tools::Wants;
 

@@ -61,7 +61,11 @@ mod tests {
             (r"'x\ny' 1/2", "'x y' 1/2", None),
             (r"a\b or a/b", r"a\b or a/b", None),
         ] {
-            assert_eq!(with_the_pages_slashes(printed, page, &run).as_deref(), slashed, "{printed}");
+            assert_eq!(
+                with_the_pages_slashes(printed, page, &run).as_deref(),
+                slashed,
+                "{printed}"
+            );
         }
         assert_eq!(with_the_pages_slashes(r"a\b", "a/b", &StepRun::default()), None);
     }

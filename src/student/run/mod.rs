@@ -67,8 +67,10 @@ impl ScriptRunner {
         }
         let is_asked_for = python.is_sandboxed || entries().any(|entry| entry.settings.sandbox);
         let is_sandboxed = is_asked_for || has_sandbox();
-        let mut script =
-            Script::new(ScriptOptions { is_sandboxed, never_forks: true, may_lack_bash: true, ..python }, progress);
+        let mut script = Script::new(
+            ScriptOptions { is_sandboxed, never_forks: true, may_lack_bash: true, ..python },
+            progress,
+        );
         script.prepare(entries())?;
         Ok(Self { script, standards: course.lessons.iter().map(|_| OnceLock::new()).collect() })
     }
