@@ -34,10 +34,12 @@ use crate::text::dedent;
 /// What a page's course says about reading its files.
 #[derive(Clone, Copy, Default)]
 pub struct Origin<'a> {
-    /// The page may include files from anywhere in this folder, or else in its own.
+    /// The course's folder, from anywhere in which the page may include files. With `None`, the page may
+    /// include only from its own folder.
     pub course: Option<&'a Path>,
     pub charset: Charset,
-    /// An included file that is a link out of the course is then refused, and not only `skipped`.
+    /// In a sandbox, including a symlink that leads out of the course is an error for the whole page.
+    /// Otherwise the include is only reported as `skipped`.
     pub is_sandboxed: bool,
     pub adaptation: Option<&'a Arc<Adaptation>>,
 }
@@ -46,7 +48,7 @@ pub struct Origin<'a> {
 pub struct Page {
     /// The path as reports show it.
     pub name: String,
-    /// The decoded text, with its own line ends.
+    /// The decoded text, with the line endings that the file has.
     pub source: String,
     pub encoding: Encoding,
     pub front: FrontMatter,
@@ -55,16 +57,16 @@ pub struct Page {
     pub steps: Vec<Step>,
     pub unjudged: Vec<Unjudged>,
     pub not_run: Vec<NotRun>,
-    /// In the order of their lines.
+    /// The places where the reader is to write code, sorted by line.
     pub omissions: Vec<Omission>,
     pub facts: Vec<HiddenFacts>,
     pub claims: Vec<HiddenClaim>,
     pub exercises: Vec<Exercise>,
-    /// The real paths of the files that it includes.
+    /// The canonical paths of the files that the page includes.
     pub included: Vec<PathBuf>,
-    /// The texts under `[replace]` that it has.
+    /// The keys of `[replace]` that occur in the page's code or output.
     pub replaced: BTreeSet<String>,
-    /// Its groups of tabs.
+    /// The page's groups of tabs.
     pub tabs: Vec<Vec<Tab>>,
     pub(super) format: Arc<dyn Format>,
     folders: Folders,
@@ -85,12 +87,12 @@ impl Page {
         Self::decode(name, bytes.to_vec(), Folders::default(), Arc::default())
     }
 
-    /// A page that has no file, and so can include none.
+    /// Parses text that comes from no file. Such a page cannot include other files.
     pub fn parse(name: &str, source: &str) -> Result<Self> {
         Self::parse_in(name, source.into(), Folders::default(), Arc::default())
     }
 
-    /// This page as it would be read if it were saved with another text.
+    /// This page as it would be read if its file were saved with `source` as the text.
     pub fn edited(&self, source: &str) -> Result<Self> {
         let mut page = Self::decode(
             &self.name,
@@ -111,7 +113,7 @@ impl Page {
         adaptation: Arc<Adaptation>,
     ) -> Result<Self> {
         let (text, encoding) = if is_recorded(name) {
-            // Jupyter writes UTF-8, whatever an editor does with the other pages.
+            // Jupyter always writes UTF-8, so the course's `encoding` key does not apply to a notebook.
             Encoding::decode(&bytes).map_err(|error| error.in_file(name))?
         } else {
             folders.charset.decode(&bytes).map_err(|error| error.in_page(name))?
@@ -134,7 +136,8 @@ impl Page {
         Ok(Self { source, included, folders, adaptation, ..page })
     }
 
-    /// The page, without its source and what is known of its file.
+    /// Parses the page, but leaves `source`, `encoding`, `included`, `folders` and `adaptation` at their
+    /// defaults for the callers to fill in.
     fn parse_lines(
         name: &str,
         source: &str,
@@ -183,9 +186,10 @@ impl Page {
         })
     }
 
-    /// Whether it promises anything.
+    /// Whether the page makes any promise.
     pub fn is_lesson(&self) -> bool {
-        // Any text file may hold a line that reads like code, so plain text has to show more.
+        // Any text file may have a line that looks like code. So in plain text, a step counts only if it has
+        // a block, a file name or a value in a comment.
         let is_code = |step: &Step| {
             !self.is_plain()
                 || step.block.is_some()
@@ -207,7 +211,8 @@ impl Page {
         self.format.edit(&self.source, changes)
     }
 
-    /// What its format would record of a step, as lines for [`Page::with_blocks`].
+    /// A step's output as this page's format stores it (a notebook's JSON outputs), in the form that
+    /// [`Page::with_blocks`] takes.
     pub fn recording_of(&self, printed: &Printed) -> Vec<crate::expect::NewLine> {
         self.format.recording_of(printed)
     }
@@ -224,7 +229,7 @@ impl Page {
         is_recorded(&self.name)
     }
 
-    /// Whether its Python runs on a kernel, and so may have IPython's magics.
+    /// Whether any step runs on the IPython kernel, and so may use IPython's magics.
     pub fn has_ipython(&self) -> bool {
         self.steps.iter().any(|step| step.kernel.as_ref().is_some_and(Kernel::is_ipython))
     }
@@ -239,7 +244,7 @@ impl Page {
         self.place(line).map_or(line, |place| place.line)
     }
 
-    /// Makes its SQL into what is not judged, for a course that names no engine.
+    /// Moves the SQL steps and their blocks to `unjudged`. This is for a course that names no SQL engine.
     pub fn set_sql_aside(&mut self) {
         const REASON: &str = "SQL is run once course.toml names an engine under [sql]; mark it `ignore` if it is only an illustration";
         for step in self.steps.extract_if(.., |step| step.language == Language::Sql) {
@@ -255,7 +260,7 @@ impl Page {
         self.unjudged.sort_by_key(|item| item.line);
     }
 
-    /// The text of each settings file that it shows.
+    /// The text of each settings file (YAML, TOML and the like) that the page shows in a fence.
     pub fn settings_shown(&self) -> impl Iterator<Item = String> {
         let settings = self.parts.glances().filter(|(kind, ..)| matches!(kind, Kind::Settings(_)));
         settings.map(|(.., text)| dedent(text))
@@ -270,12 +275,14 @@ impl Page {
             .map(|(_, line, text)| (line, text))
     }
 
-    /// The line where the prose says `anchor`. `...` in it stands for any words of one paragraph.
+    /// The line where the prose has the phrase `anchor`. A `...` in the anchor matches any words within one
+    /// paragraph.
     pub fn find_phrase(&self, anchor: &str) -> Option<usize> {
         self.paragraphs().find_map(|(line, text)| Some(line + phrase::find(text, anchor)?))
     }
 
-    /// How many of the anchor's pairs of words one paragraph has, out of a hundred.
+    /// How closely the most similar paragraph matches `anchor`: the number of the anchor's adjacent word
+    /// pairs that the paragraph has, as a percentage of the anchor's words.
     pub fn likeness(&self, anchor: &str) -> usize {
         let words: Vec<&str> = anchor.split_whitespace().filter(|word| *word != "...").collect();
         let shared = |text: &str| {

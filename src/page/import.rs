@@ -11,7 +11,7 @@ use super::reading::recognize;
 use crate::text::regex;
 
 impl Page {
-    /// The page as Markdown. It fails rather than return a page with other steps or blocks.
+    /// The page as Markdown. Fails if the Markdown would be read into different steps or blocks.
     pub fn to_markdown(&self) -> Result<String> {
         ensure!(
             self.is_plain(),
@@ -50,6 +50,7 @@ impl Page {
     }
 }
 
+/// The fields of a step that the conversion to Markdown must preserve.
 fn essence(step: &Step) -> impl PartialEq {
     (
         step.language,
@@ -83,7 +84,7 @@ fn render(node: &Part, lines: &[&str]) -> String {
     fenced(tag, &node.text)
 }
 
-/// Prose that renders as it was written, with `•` lines as a list.
+/// Escapes prose so that Markdown renders it literally. Lines that start with `•` become list items.
 fn escape(text: &str) -> String {
     let lines: Vec<String> = (text.lines().map(str::trim))
         .map(|line| {

@@ -2,7 +2,7 @@
 
 use crate::text::regex;
 
-/// How many lines into `paragraph` the phrase starts.
+/// The line of `paragraph`, counted from 0, on which `phrase` starts.
 pub fn find(paragraph: &str, phrase: &str) -> Option<usize> {
     let mut text = String::from(" ");
     let mut line_starts = Vec::new();
@@ -20,7 +20,8 @@ pub fn find(paragraph: &str, phrase: &str) -> Option<usize> {
     Some(line_starts.partition_point(|&line| line <= start.unwrap_or(0)).saturating_sub(1))
 }
 
-/// A number keeps its sign and its decimals, and a comparison its operator, since they are the claim.
+/// The words of `text` in lower case. Signs, decimal points and comparison operators are kept, because they
+/// change what a sentence claims.
 fn words(text: &str) -> impl Iterator<Item = String> {
     regex!(r"(?:\B[-−])?[0-9]+(?:\.[0-9]+)*[\p{Alphabetic}\p{N}]*|[\p{Alphabetic}\p{N}]+| (?:[<>]=?|!=|[≤≥≠]) ")
         .find_iter(text.trim_start_matches([' ', '>']))

@@ -1,4 +1,4 @@
-//! A page as a student may have it: in a handout, or on a terminal.
+//! The students' version of a page, for a handout or for display in a terminal.
 
 use super::document::Page;
 use super::promise::language::Language;
@@ -8,7 +8,7 @@ use super::reading::part::{Kind, Part};
 use crate::text::regex;
 
 impl Page {
-    /// The page's file with no solution and no hidden test.
+    /// The contents of the page's file, with solutions and hidden tests removed.
     pub fn for_a_handout(&self) -> String {
         let draft = Draft::of(self);
         match draft.is_changed || self.is_recorded() {
@@ -17,7 +17,8 @@ impl Page {
         }
     }
 
-    /// What a reader of the page sees, with no solution, and with the files that it includes.
+    /// The page as text to read: without front matter, comments, hidden code or solutions, and with included
+    /// files expanded.
     pub fn for_a_reader(&self) -> String {
         let mut draft = Draft::of(self);
         draft.lines[..self.front.lines].fill(None);
@@ -25,7 +26,7 @@ impl Page {
         for part in self.parts.iter() {
             let is_solution = draft.withheld.contains(&part.span.line);
             match &part.kind {
-                // The starter shows where the student's code goes.
+                // The starter already shows where the student's code goes, so no placeholder is needed.
                 _ if is_solution && has_starters => draft.replace(&part, ""),
                 _ if is_solution => {}
                 Kind::Comment => draft.remove_comments(&part, ""),
@@ -49,17 +50,19 @@ impl Page {
     }
 }
 
+/// A page's lines, while they are being edited for students.
 struct Draft<'a> {
     page: &'a Page,
-    /// What has become of each of the page's lines.
+    /// The new text of each line of the page, or `None` for a line that was removed.
     lines: Vec<Option<String>>,
-    /// The line of each solution.
+    /// The first line of each solution that was removed.
     withheld: Vec<usize>,
     is_changed: bool,
 }
 
 impl<'a> Draft<'a> {
-    /// It goes by the comments, so an exercise in a tab that is not run is withheld too.
+    /// Removes the solutions and hidden tests. This reads the directives and not `page.exercises`, so that an
+    /// exercise in a tab that is not run is withheld too.
     fn of(page: &'a Page) -> Self {
         let lines = page.lines().into_iter().map(|line| Some(line.into())).collect();
         let mut draft = Self { page, lines, withheld: Vec::new(), is_changed: false };
@@ -80,7 +83,7 @@ impl<'a> Draft<'a> {
         draft
     }
 
-    /// A comment takes the solution's place, so the page keeps its steps and their blocks.
+    /// Replaces a solution with a placeholder comment, so that the page keeps the same steps and blocks.
     fn withhold(&mut self, solution: &Part, file: &str) {
         let language = Language::of_file(file).unwrap_or(Language::Python);
         let sign = if language == Language::Sql { "--" } else { "#" };
@@ -104,7 +107,7 @@ impl<'a> Draft<'a> {
         self.replace(part, &lines.collect::<Vec<_>>().join("\n"));
     }
 
-    /// Removes those comments on the part's lines that have `word`. Other text on those lines stays.
+    /// Removes the comments on the part's lines that contain `word`. Other text on those lines stays.
     fn remove_comments(&mut self, part: &Part, word: &str) {
         let lines = self.lines_of(part).iter().flatten().cloned();
         let text = lines.collect::<Vec<_>>().join("\n");
@@ -112,12 +115,13 @@ impl<'a> Draft<'a> {
         let rest = delimited.replace_all(&text, |comment: &regex::Captures| {
             if comment[0].contains(word) { String::new() } else { comment[0].into() }
         });
-        // In reStructuredText and MyST, a comment has no delimiters and takes its lines whole.
+        // In reStructuredText and MyST, a comment has no closing delimiter and fills its lines.
         let is_whole = regex!(r"\A\s*(?:\.\.\s|%)").is_match(&text);
         self.replace(part, if is_whole { "" } else { &rest });
     }
 
-    /// The new text goes on the part's last line, where the next part may start.
+    /// Replaces the part's lines with `text`. The text is stored at the part's last line, because the next
+    /// part may start on that line.
     fn replace(&mut self, part: &Part, text: &str) {
         self.is_changed = true;
         let lines = self.lines_of(part);

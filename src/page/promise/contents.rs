@@ -8,8 +8,8 @@ use super::hidden::{HiddenClaim, HiddenFacts};
 use super::leftover::{NotRun, Omission, Unjudged};
 use super::step::Step;
 
-/// A page may have so many steps, values in comments, and parts that are not run. Each takes about
-/// a kilobyte, so this keeps the largest page within twenty times its size in memory.
+/// The limit on a page's steps, values in comments, and parts that are not run, taken together. Each takes
+/// about a kilobyte, so this keeps the largest page within twenty times its size in memory.
 pub const MOST_ITEMS: usize = 150_000;
 
 pub fn too_many_items<T>(line: usize) -> Parsed<T> {
@@ -28,12 +28,13 @@ pub struct Contents {
     pub facts: Vec<HiddenFacts>,
     pub claims: Vec<HiddenClaim>,
     pub exercises: Vec<Exercise>,
-    /// The texts under `[replace]` that the page has.
+    /// The keys of `[replace]` that occur in the page's code or output.
     pub replaced: BTreeSet<String>,
 }
 
 impl Contents {
-    /// Without the values in comments, which are found last.
+    /// The number of items that count towards [`MOST_ITEMS`], except for values in comments, which are found
+    /// last.
     pub fn count(&self) -> usize {
         self.steps.len() + self.unjudged.len() + self.not_run.len()
     }

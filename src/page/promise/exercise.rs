@@ -8,7 +8,7 @@ pub struct Exercise {
     pub file: String,
     /// The line of the `exercise` comment.
     pub line: usize,
-    /// In a handout, this is only a comment.
+    /// The code of the solution. In a handout, this is only a placeholder comment.
     pub solution: String,
     pub starter: Option<String>,
     pub tests: Vec<Test>,
@@ -17,7 +17,7 @@ pub struct Exercise {
 #[derive(Clone, Debug)]
 pub struct Test {
     pub name: String,
-    /// Students never see its code.
+    /// Students never see the code of a hidden test.
     pub is_hidden: bool,
     pub points: f64,
     /// The line where `code` starts.
@@ -31,7 +31,7 @@ impl Exercise {
         bare_lines(&self.solution).is_empty()
     }
 
-    /// Whether `code` is empty, or is the starter but for comments and blank space.
+    /// Whether `code` is empty or equals the starter, ignoring comments and whitespace.
     pub fn is_untouched(&self, code: &str) -> bool {
         let code = bare_lines(code);
         code.is_empty() || self.starter.as_ref().is_some_and(|starter| bare_lines(starter) == code)
@@ -54,7 +54,7 @@ impl Test {
     }
 }
 
-/// The lines of `code` without their blank space, and without those that are only a comment.
+/// The lines of `code` with all whitespace removed, leaving out empty lines and comment lines.
 pub fn bare_lines(code: &str) -> Vec<String> {
     let is_code =
         |line: &String| !line.is_empty() && !line.starts_with('#') && !line.starts_with("--");

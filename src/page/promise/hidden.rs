@@ -3,7 +3,7 @@
 /// Facts declared in TOML.
 #[derive(Clone, Debug)]
 pub struct HiddenFacts {
-    /// They hold where they stand, and not at the end of the page.
+    /// Whether the facts hold at this point of the page (`facts here`), and not at its end.
     pub is_midway: bool,
     /// The line where `toml` starts.
     pub line: usize,

@@ -2,11 +2,11 @@
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Kernel {
-    /// As `jupyter kernelspec list` has it.
+    /// The kernel's name, as `jupyter kernelspec list` shows it.
     pub name: String,
-    /// In lower case.
+    /// The kernel's language, in lower case.
     pub language: String,
-    /// The page only says where it last ran, so another kernel for its language will do.
+    /// The name only records which kernel last ran the notebook, so any kernel of the same language will do.
     pub is_only_preferred: bool,
 }
 

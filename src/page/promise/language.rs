@@ -10,22 +10,22 @@ pub enum Language {
     Python,
     Shell,
     Sql,
-    /// That of the step's kernel. Its code is not read.
+    /// Any other language, which the step's Jupyter kernel runs. Such code is not parsed.
     Other,
 }
 
 struct Row {
     language: Language,
     name: &'static str,
-    /// Of the fences that hold it.
+    /// The fence tags that mean this language, separated by spaces.
     tags: &'static str,
-    /// Of a prelude, and of a student's file. Empty if there are none.
+    /// The file extension of a prelude or a student's file. Empty if the language has no such files.
     extension: &'static str,
-    /// Whether some code says that it prints.
+    /// Whether some code visibly prints, judging by its text alone.
     prints: fn(&str) -> bool,
 }
 
-/// In the order of [`Language`].
+/// One row for each variant of [`Language`], in the same order, because the variant is the index.
 const ROWS: [Row; 4] = [
     Row {
         language: Language::Python,
@@ -54,7 +54,7 @@ const ROWS: [Row; 4] = [
 ];
 
 impl Language {
-    /// By the extension of a file's name.
+    /// The language of a file, judging by its extension.
     pub fn of_file(name: &str) -> Option<Self> {
         let (_, extension) = name.rsplit_once('.')?;
         Self::all().find(|language| language.extension() == Some(extension))

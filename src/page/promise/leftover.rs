@@ -1,17 +1,17 @@
-//! What a page has that is neither run nor compared.
+//! The parts of a page that are neither run nor compared.
 
 use serde::Serialize;
 
 use super::step::Block;
 
-/// What looks like code or output, and cannot be run or compared. It is reported as `skipped`.
+/// Text that looks like code or output, but cannot be run or compared. It is reported as `skipped`.
 #[derive(Clone, Debug)]
 pub struct Unjudged {
     pub looks: Looks,
     pub line: usize,
     pub last_line: usize,
     pub text: String,
-    /// Why, and the way to have it judged.
+    /// Why the text is not judged, and what the author can do to have it judged.
     pub reason: String,
 }
 
@@ -41,6 +41,7 @@ pub struct Omission {
     pub line: usize,
     /// The variables that the reader's code may set or change.
     pub names: Vec<String>,
-    /// Up to this line, steps show what that code did, so it may change any variable that they read.
+    /// The steps up to this line show the effect of the reader's code, so that code may have changed any
+    /// variable that they read.
     pub shown_until: usize,
 }

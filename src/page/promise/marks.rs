@@ -8,15 +8,15 @@ pub struct Marks {
     /// Why the step is not run.
     pub skip: Option<String>,
     pub doubt: Option<Doubt>,
-    /// It is a cell, which the page's site runs when it builds the page.
+    /// The step is a Quarto or MyST cell, which the site generator runs when it builds the page.
     pub is_run_by_its_site: bool,
     /// The step is meant to raise, or to exit with an error.
     pub fails: bool,
-    /// It is allowed to, and need not.
+    /// The step may fail, but does not have to.
     pub may_fail: bool,
-    /// An option or a tag of its site says so, which makes an error something that the page tells of.
+    /// A site generator's option or tag allows the failure, so an error counts as one that the page declares.
     pub is_error_declared: bool,
-    /// Of the exception that it shows, only the type counts.
+    /// Only the type of the exception in the block is compared, and not its message.
     pub any_message: bool,
     pub spacing: Spacing,
     pub dots: Dots,
@@ -26,11 +26,11 @@ pub struct Marks {
     pub known: Vec<Known>,
 }
 
-/// Why a step may not be meant to run. If it crashes, it is `skipped` with this cause.
+/// Why a step may not be meant to run. If the step crashes, it is `skipped` with this cause.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Doubt {
     pub cause: String,
-    /// It is also `skipped` if it prints other than the page shows.
+    /// The step is also `skipped` if its output differs from its block.
     pub covers_output: bool,
 }
 
@@ -40,7 +40,7 @@ impl Doubt {
     }
 }
 
-/// A `known` comment, which lets one false check of the fence below it stay.
+/// A `known` directive, which acknowledges one false check of the fence below it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Known {
     pub line: usize,
@@ -65,7 +65,7 @@ impl Marks {
 }
 
 impl Marks {
-    /// For code that its site runs or not by a `condition`, which is not worked out here.
+    /// The marks for code that the site generator skips if `condition` holds. The condition is not evaluated.
     pub fn skipped_if(condition: &str) -> Self {
         let cause =
             format!("its site skips it by the condition `{}`", crate::text::clip(condition, 60));
@@ -73,7 +73,7 @@ impl Marks {
     }
 }
 
-/// What flags such as `+SKIP, -ELLIPSIS` ask for.
+/// The marks that doctest flags such as `+SKIP, -ELLIPSIS` ask for.
 pub fn doctest_marks(flags: &str) -> Marks {
     let mut marks = Marks::default();
     for flag in flags.split([' ', ',']) {

@@ -6,11 +6,11 @@ pub struct Span {
     pub line: usize,
     /// The lines of the opening and the closing fence.
     pub fence: Option<(usize, usize)>,
-    /// What precedes each line of the text: indent and quote marks.
+    /// The margin that precedes each line of the text on the page: indentation and `>` quote marks.
     pub margin: String,
-    /// What stands for an empty line of the text, where a real one would end it.
+    /// The placeholder for an empty line, such as `<BLANKLINE>`, where a real empty line would end the text.
     pub empty_line: &'static str,
-    /// Signs such as `*` are markup in it, so a line that has one cannot be written as it is.
+    /// Characters such as `*` are markup in this text, so a line that has any cannot be written verbatim.
     pub has_inline_markup: bool,
     /// The text comes from another file, which the page names at `line`.
     pub is_included: bool,

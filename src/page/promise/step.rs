@@ -20,34 +20,37 @@ pub struct Step {
     pub line: usize,
     /// The file that a student saves this code as.
     pub file: Option<String>,
-    /// Typed at a `>>>` or `$` prompt.
+    /// The code is typed at a prompt such as `>>>` or `$`.
     pub prompted: bool,
-    /// The line of the fence that it shares with other prompts, each with its own block.
+    /// The first line of the fence, if the step is one of a fence's commands that each have their own block.
     pub session: Option<usize>,
-    /// What runs it, in place of the interpreter of its language.
+    /// The Jupyter kernel that runs the step, in place of its language's interpreter.
     pub kernel: Option<Kernel>,
-    /// The ids and times in its block are those of the author's run.
+    /// The ids and times in the block are examples from the author's run, and may differ in another run.
     pub has_example_values: bool,
-    /// It is the Python of a claim, or of an exercise's test.
+    /// The step is the Python of a claim, or of an exercise's test.
     pub is_claim: bool,
-    /// It is a hidden test, whose code no file and no message may have.
+    /// The step is a hidden test, whose code must not be written to a file or quoted in a message.
     pub is_secret: bool,
-    /// The file of the exercise that it is the solution of.
+    /// The exercise's file name, if the step is the solution of an exercise.
     pub exercise: Option<String>,
-    /// It stands in the sentence above its block, which so is its own output and no earlier step's.
+    /// The code is inline in the sentence above its block. So the block shows only this step's output, and
+    /// none from earlier steps.
     pub is_inline: bool,
-    /// Set-up that readers do not see.
+    /// The step is set-up code that readers do not see.
     pub hidden: bool,
     pub marks: Marks,
     pub block: Option<Block>,
     pub values: Vec<CommentValue>,
-    /// For a student's code: what the page's code asked, each with the answer to type, in their order.
+    /// For a student's code: the input prompts that the page's own code showed, in order, each with the
+    /// answer to type.
     pub answers: Vec<(String, String)>,
-    /// What its code copies from a block, each after the place of the last step above to show it.
+    /// The values that the code copies from earlier blocks. Each is paired with the index of the last earlier
+    /// step whose block shows it.
     pub copies: Vec<(usize, Copied)>,
     /// The code comes from another file, which the page names at `line`.
     pub is_included: bool,
-    /// How far its fence is indented.
+    /// The width of the margin of the step's fence, in bytes.
     pub margin: usize,
 }
 
@@ -57,40 +60,43 @@ pub struct Block {
     pub text: String,
     pub span: Span,
     pub why: Why,
-    /// A prompt with nothing under it, which promises silence.
+    /// The page shows no output here, which promises that the step prints nothing: a prompt with nothing
+    /// under it, or a notebook cell that ran and stored no output.
     pub implied: bool,
-    /// Only its place under the code says that it is output, and no markup or announcement does.
+    /// The text is taken for output only because it follows the code. No markup or announcement says so.
     pub is_guessed: bool,
-    /// That guess is weak, since prose which does not speak of output parts it from the code.
+    /// The block `is_guessed`, and prose that does not mention output separates it from the code.
     pub is_weakly_guessed: bool,
-    /// Its tag, or the words above it, call it output.
+    /// The fence's tag, or the words above it, say that the text is output.
     pub is_announced: bool,
-    /// A table of the page's own markup, which only a printed table can be held against.
+    /// The block is a table in the page's own markup, so it can be compared only with a printed table.
     pub is_markup: bool,
     pub maybe_more: Option<MaybeMore>,
-    /// What makes each of its lines a comment on the page. It is in the margin, not in the text.
+    /// The comment prefix, such as `#> `, that each line has on the page. It is part of the margin, and has
+    /// been removed from `text`.
     pub comment_sign: &'static str,
-    /// A program wrote it down as the step ran, so it has no wildcards, remarks or lines of stderr.
+    /// A program such as Jupyter recorded the block, so `text` has no wildcards, remarks or lines of stderr.
     pub is_recorded: bool,
-    /// That program also recorded an image or the like, which has a check of its own.
+    /// The recording also has an image or other rich output, which gets a check of its own.
     pub has_drawings: bool,
-    /// What that program recorded of stderr.
+    /// The stderr of the recording.
     pub stderr: String,
 }
 
-/// Text under a block, after a blank line. It is the end of the block if the step prints it.
+/// Text that follows a block after a blank line. It counts as the end of the block if the step prints it.
 #[derive(Clone, Debug)]
 pub struct MaybeMore {
     pub line: usize,
     pub text: String,
-    /// If it is not printed, it is prose. Otherwise it is a heading or false, and nothing tells which.
+    /// Whether the text is taken for prose if the step does not print it. With `false`, unprinted text may be
+    /// either a heading or false output, and there is no way to tell which.
     pub reads_as_prose: bool,
 }
 
-/// What a comment says that a statement prints or comes to.
+/// A comment's promise about what a statement prints, evaluates to or raises.
 #[derive(Clone, Debug)]
 pub struct CommentValue {
-    /// Tells it from the page's others.
+    /// Identifies the value among those of its page.
     pub id: usize,
     pub line: usize,
     pub last_line: usize,
@@ -98,21 +104,22 @@ pub struct CommentValue {
     /// The row and the byte column in the step's code where the statement starts. `None` stands
     /// for the whole step.
     pub statement: Option<(usize, usize)>,
-    /// The fixed words that the statement prints first, which the comment may leave out.
+    /// The literal text that the statement prints first, which the comment may leave out.
     pub label: String,
-    /// It is on lines of its own, and so may also show what the statements above printed.
+    /// The comment is on lines of its own, and so may also show what earlier statements printed.
     pub is_below: bool,
     pub says: Says,
 }
 
+/// The kind of promise that a comment makes.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Says {
     Value,
-    /// A word or two, which may as well be a remark: `# Ann`.
+    /// Text that may be a value, but may as well be a remark: `# Ann`.
     Perhaps,
-    /// An exception, and after a colon its message.
+    /// The name of an exception, optionally followed by a colon and its message.
     Raises,
-    /// Any exception. It may be a type checker's error, or a remark.
+    /// An error of no named type. The comment may also mean a type checker's error, or be a remark.
     Errs,
 }
 
@@ -145,7 +152,7 @@ impl Step {
         }
     }
 
-    /// A step that is saved under `name`, if it is Python and has one.
+    /// A step that is saved as the file `name`. The name is ignored unless the code is Python.
     pub fn named(
         language: Language,
         code: String,
@@ -185,13 +192,14 @@ impl Step {
         self.marks.fails || self.marks.may_fail || self.shown_exception().is_some()
     }
 
-    /// Its language, where a kernel runs one that is known, such as bash.
+    /// The language of the code. If the step's kernel runs a known language, such as bash, this is that
+    /// language and not [`Language::Other`].
     pub fn written_in(&self) -> Language {
         let of_kernel = self.kernel.as_ref().and_then(|kernel| Language::tagged(&kernel.language));
         of_kernel.unwrap_or(self.language)
     }
 
-    /// The variables of its code. Only Python has any.
+    /// The variables that the code binds and reads. Empty unless the code is Python.
     pub(crate) fn names(&self) -> Names<'_> {
         if self.language == Language::Python { Names::of(&self.code) } else { Names::default() }
     }
@@ -205,7 +213,7 @@ impl Step {
         self.block.as_ref().filter(|block| !block.implied)
     }
 
-    /// The line at which the step is reported: its block's, or else its own.
+    /// The line at which the step is reported: the first line of its written block, or else of its code.
     pub(crate) fn reported_line(&self) -> usize {
         self.written_block().map_or(self.line, |block| block.span.line)
     }
@@ -238,6 +246,7 @@ impl Block {
     }
 }
 
+/// A value in a step's code that a reader would copy from an earlier block.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Copied {
     /// An id or a time of the author's run.

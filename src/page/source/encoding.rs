@@ -18,11 +18,12 @@ pub struct Charset(&'static encoding_rs::Encoding);
 pub struct Encoding {
     charset: Charset,
     has_bom: bool,
-    /// The file's bytes, unless it is Unicode. Shift-JIS and others can spell a character in two ways.
+    /// The file's original bytes, kept only for encodings other than Unicode. Shift-JIS and others can encode
+    /// a character in two ways, so encoding the text again could alter unchanged lines.
     saved: Option<Arc<[u8]>>,
 }
 
-/// The error for bytes that are no text in the encoding that they were read in.
+/// The error for bytes that are not valid text in the encoding that they were read in.
 #[derive(Debug)]
 pub struct Undecodable {
     file: Option<String>,
@@ -56,7 +57,7 @@ impl Charset {
         [UTF_8, UTF_16LE, UTF_16BE].contains(&self.0)
     }
 
-    /// Follows a byte order mark, if there is one.
+    /// Decodes `bytes`. A byte order mark overrides this charset.
     pub fn decode(self, bytes: &[u8]) -> Result<(String, Encoding), Undecodable> {
         let (text, used, is_damaged) = self.0.decode(bytes);
         let (charset, has_bom) = (Self(used), encoding_rs::Encoding::for_bom(bytes).is_some());
@@ -81,7 +82,7 @@ impl Charset {
         if self.0 == UTF_16BE {
             return Ok(text.encode_utf16().flat_map(u16::to_be_bytes).collect());
         }
-        // The encoder takes some characters without a complaint and writes others, as `\` for `¥`.
+        // The encoder silently substitutes some characters, such as `\` for `¥`, so check the round trip.
         let bytes = self.0.encode(text).0;
         ensure!(
             self.0.decode_without_bom_handling(&bytes).0 == text,
@@ -94,7 +95,7 @@ impl Charset {
 }
 
 impl Encoding {
-    /// For files that the `encoding` key is not about: a byte order mark, or else UTF-8.
+    /// Decodes a file that the `encoding` key does not apply to: by its byte order mark, or else as UTF-8.
     pub fn decode(bytes: &[u8]) -> Result<(String, Self), Undecodable> {
         Charset::default().decode(bytes)
     }
@@ -127,7 +128,7 @@ impl Encoding {
 }
 
 impl Undecodable {
-    /// The error for a file that the `encoding` key is not about.
+    /// The error for a file that the `encoding` key does not apply to.
     pub fn in_file(self, name: &str) -> anyhow::Error {
         Self { has_a_choice: false, ..self }.in_page(name)
     }

@@ -1,4 +1,5 @@
-//! The part of an included file that a page asks for. Each function gives `None` if the file has no such part.
+//! Selects the part of an included file that a page asks for. Each function returns `None` if the file has no
+//! such part.
 
 use crate::syntax::python;
 use crate::text::regex;
@@ -21,7 +22,7 @@ pub fn by_name<'a>(lines: &[&'a str], part: &str) -> Chosen<'a> {
     Some(chosen)
 }
 
-/// By the options of Sphinx's `literalinclude`, in the order that Sphinx applies them.
+/// Selects lines by the options of Sphinx's `literalinclude`, in the order that Sphinx applies them.
 pub fn by_options<'a, 'b>(
     lines: &[&'a str],
     option: impl Fn(&str) -> Option<&'b str>,
@@ -45,7 +46,7 @@ pub fn by_options<'a, 'b>(
     by_numbers(lines, option("lines").unwrap_or("-"))
 }
 
-/// `ranges` are as in `1,3,5-10,20-`. They may not take more lines than the file has.
+/// Selects `ranges` such as `1,3,5-10,20-`. Together they may not select more lines than the file has.
 fn by_numbers<'a>(lines: &[&'a str], ranges: &str) -> Chosen<'a> {
     let number =
         |text: &str, default| if text.is_empty() { Some(default) } else { text.parse().ok() };

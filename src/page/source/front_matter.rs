@@ -9,12 +9,12 @@ use crate::yaml::scalar;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct FrontMatter {
     pub lesson: Option<String>,
-    /// Weaker than `lesson`, because site generators use it too.
+    /// A fallback for `lesson`. It ranks lower because site generators use the `id` key too.
     pub id: Option<String>,
     pub title: Option<String>,
     /// The prerequisites, when the page declares them.
     pub after: Option<Vec<String>>,
-    /// All of it, for the keys by which a site says what runs.
+    /// The whole header, kept for the keys by which a site generator says which cells run.
     pub values: Option<Yaml>,
     /// How many lines the header takes.
     pub lines: usize,
@@ -30,7 +30,7 @@ impl FrontMatter {
         let length = lines.starting_at(start + 1).position(|line| line.trim_end() == marker);
         let (Some(length), "---" | "+++") = (length, marker) else { return Ok(Self::default()) };
         let header = lines.joined(start + 1..start + 1 + length);
-        // Between two rules there may also be ordinary Markdown.
+        // The `---` lines may be horizontal rules around ordinary Markdown, so require a key at the start.
         if !crate::text::regex!(r#"\A(?:#.*\n)*["']?[A-Za-z_][-A-Za-z0-9_]*["']? *[:=]"#)
             .is_match(&header)
         {

@@ -10,10 +10,10 @@ use super::lines::lines_with_ends;
 use crate::files::link_out_of_the_course;
 use crate::text::dedent;
 
-/// Where a page's files are looked for, and how they are read. The default finds none.
+/// Where a page's included files are looked for, and how they are decoded. The default finds no file.
 #[derive(Clone, Debug, Default)]
 pub struct Folders {
-    /// The page's folder, then each one above it up to the course's.
+    /// The page's folder, then each parent folder up to the course's folder.
     nearest_first: Vec<PathBuf>,
     pub charset: Charset,
     is_sandboxed: bool,
@@ -21,10 +21,10 @@ pub struct Folders {
 
 pub struct Includes<'a> {
     folders: &'a Folders,
-    /// What a page includes counts towards its limit of size.
+    /// The size of all files included so far, which has the same limit as a page.
     bytes_read: Cell<u64>,
     files_read: RefCell<Vec<PathBuf>>,
-    /// The first fault of an included file for which the whole page is refused.
+    /// The first error in an included file that makes the whole page unreadable.
     refusal: RefCell<Option<anyhow::Error>>,
 }
 
@@ -72,13 +72,13 @@ impl<'a> Includes<'a> {
         self.refusal.borrow_mut().get_or_insert(error);
     }
 
-    /// The text of `file`, `file:first:last` or `file:section`, or why it cannot be had.
+    /// The text of `file`, `file:first:last` or `file:section`, or the reason why it cannot be read.
     pub fn read(&self, reference: &str) -> Result<String, String> {
         let (name, part) = reference.split_once([':', '#']).unwrap_or((reference, ""));
         self.read_part(name, |lines| excerpt::by_name(lines, part))
     }
 
-    /// The lines of a file that `choose` picks, or why they cannot be had.
+    /// The lines of a file that `choose` picks, or the reason why they cannot be read.
     pub fn read_part(
         &self,
         name: &str,

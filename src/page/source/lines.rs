@@ -1,12 +1,14 @@
-//! A text's lines by number. A list of `&str` would take 16 bytes for each, and a line may have one.
+//! Indexes a text's lines compactly. A `Vec<&str>` would take 16 bytes for each line, and a line may be a
+//! single byte.
 
 use std::ops::Range;
 
 pub struct Lines<'a> {
     text: &'a str,
-    /// Where each line starts in `text`, and then where the last ends. A page can be 10 MiB.
+    /// The offset of each line in `text`, followed by the end of the last line. A page is at most 10 MiB, so
+    /// 32 bits are enough.
     starts: Vec<u32>,
-    /// How many lines at the top read as empty.
+    /// How many lines at the top are treated as empty, because they are front matter.
     blanked: usize,
 }
 
@@ -43,7 +45,7 @@ impl<'a> Lines<'a> {
         self.starts.partition_point(|&start| start as usize <= byte)
     }
 
-    /// The line at `index`, counted from 0, without its end.
+    /// The line at `index`, counted from 0, without its line ending.
     pub fn at(&self, index: usize) -> &'a str {
         if index < self.blanked {
             return "";

@@ -1,4 +1,4 @@
-//! The forms that authors write code and output in, where a reading does not show enough of them.
+//! Tests of the ways to write code and output that need more detail than the cases in `tests/readings` show.
 
 use super::*;
 

@@ -1,4 +1,4 @@
-//! Holds the reader against the pages in `tests/readings`. `docs/development.md` has their format.
+//! Checks how the pages in `tests/readings` are read. `docs/development.md` describes those files' format.
 
 use std::fs;
 use std::path::Path;
@@ -44,7 +44,7 @@ fn reading(page: &Page) -> String {
     lines.iter().map(|(line, text)| format!("{line} {text}\n")).collect()
 }
 
-/// The file of cases, with each reading as the reader has it now.
+/// The file of cases, with each `reads as` section replaced by how its page is actually read.
 fn read_again(cases: &str) -> String {
     let top = tempfile::tempdir().unwrap();
     let course = top.path().join("course");
