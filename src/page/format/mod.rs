@@ -1,4 +1,4 @@
-//! The forms that a page is written in. Each turns text into nodes, and edits back into text.
+//! The formats that a page may be written in. Each turns text into nodes, and edits back into text.
 
 pub mod markdown;
 mod notebook;
@@ -16,7 +16,7 @@ use crate::text::is_among;
 
 const FORMATS: [Registration; 4] = [markdown::FORMAT, notebook::FORMAT, plain::FORMAT, rst::FORMAT];
 
-/// The format of files with this extension, in any case.
+/// The format of files with this extension, in upper or lower case.
 pub fn with_extension(extension: &str) -> Option<&'static Registration> {
     FORMATS.iter().find(|format| is_among(&extension.to_lowercase(), format.extensions))
 }
@@ -26,12 +26,13 @@ pub fn extensions() -> impl Iterator<Item = &'static str> {
     FORMATS.iter().map(|format| format.extensions)
 }
 
-/// Whether a program writes the file, with the outputs of its last run. Its readers work in the file itself.
+/// Whether the file is a notebook: a program writes it with the outputs of the last run, and readers run
+/// their code in the file itself.
 pub fn is_recorded(name: &str) -> bool {
     name.to_lowercase().ends_with(".ipynb")
 }
 
-/// A page's nodes, with the nodes of any text that it has in another format.
+/// A page's nodes, with any text embedded in another format expanded into nodes too.
 pub fn nodes(
     format: &dyn Format,
     lines: &Lines,

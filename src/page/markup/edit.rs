@@ -3,7 +3,8 @@
 use super::format::Change;
 use crate::page::source::lines::lines_with_ends;
 
-/// `source` with the changes made. `finish` may alter what each old line has become.
+/// `source` with the changes made. After each change, `finish` may adjust the result. It gets the change, the
+/// replacement text of every original line, and the page's line ending.
 pub fn replace_blocks(
     source: &str,
     changes: &[Change],
@@ -14,7 +15,7 @@ pub fn replace_blocks(
     let end_of = |index: usize| {
         old.get(index).map(|(_, end)| *end).filter(|end| !end.is_empty()).unwrap_or(usual_end)
     };
-    // What each old line becomes. The extra slot takes a block that is added at the very end.
+    // The replacement text of each original line. The extra slot takes a block added at the very end.
     let mut slots: Vec<String> =
         (0..old.len()).map(|index| format!("{}{}", old[index].0, end_of(index))).collect();
     slots.push(String::new());
@@ -44,7 +45,8 @@ pub fn replace_blocks(
     text
 }
 
-/// A `finish` for formats with no closing fence, where a block that was empty needs a blank line above its text.
+/// A `finish` for formats with no closing fence. When an empty block gets text, this puts a blank line above
+/// that text.
 pub fn set_first_text_apart((block, _): &Change, slots: &mut [String], line_end: &str) {
     if block.text.is_empty() && !block.implied {
         slots[(block.span.line - 1).min(slots.len() - 1)].insert_str(0, line_end);

@@ -1,4 +1,4 @@
-//! What each form of page has to provide.
+//! The interface that each page format implements.
 
 use super::nodes::Nodes;
 use crate::expect::NewLine;
@@ -13,22 +13,22 @@ use crate::page::source::lines::Lines;
 /// A block, and the lines that take its place.
 pub type Change<'a> = (&'a Block, Vec<NewLine>);
 
-/// All that a step showed.
+/// All the output of a step.
 pub struct Printed<'a> {
     pub text: &'a str,
     pub displays: &'a [Display],
-    /// The type and the message of the exception that it ended in.
+    /// The type and the message of the exception that ended the step.
     pub error: Option<(&'a str, &'a str)>,
 }
 
-/// Where something is in a notebook. Cells count from 1.
+/// A position in a notebook: the line of its file, and the cell, counted from 1.
 #[derive(Clone, Copy, Debug)]
 pub struct Place {
     pub line: usize,
     pub cell: usize,
 }
 
-/// One of several ways to do a thing, of which a reader sees one at a time.
+/// One tab of a group. The tabs are alternatives, of which a reader sees one at a time.
 #[derive(Clone, Debug)]
 pub struct Tab {
     pub label: String,
@@ -43,7 +43,7 @@ impl Tab {
 
 /// A format's entry in the list of formats.
 pub struct Registration {
-    /// Of its files, with spaces between them.
+    /// The format's file extensions, separated by spaces.
     pub extensions: &'static str,
     /// Prepares to read a file's text.
     pub open: fn(&str) -> Parsed<std::sync::Arc<dyn Format>>,
@@ -51,44 +51,46 @@ pub struct Registration {
     pub is_loosely_named: bool,
 }
 
-/// What a line is, if it starts code or output in some format.
+/// How a line starts code or output, as the backstop sees it.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Opener {
-    /// The next such line ends it.
+    /// A fence, which the next fence line closes.
     Fence,
-    /// An element or a directive, which ends in a way of its own.
+    /// An element or a directive, whose end the backstop does not look for.
     Element,
 }
 
 pub trait Format: Send + Sync + std::fmt::Debug {
-    /// What the page holds, in its order.
+    /// The page's nodes, from top to bottom.
     fn nodes(&self, lines: &Lines, includes: &Includes, front: &FrontMatter) -> Parsed<Nodes>;
 
     /// `source` with new lines for some of its blocks, and every other byte kept.
     fn edit(&self, source: &str, changes: &[Change]) -> String;
 
-    /// The lines for [`Format::edit`] that take the place of a block which a program recorded.
+    /// A step's output as this format stores it, in the form that [`Format::edit`] takes. Only a format with
+    /// recorded outputs, such as a notebook, returns any lines.
     fn recording_of(&self, _printed: &Printed) -> Vec<NewLine> {
         Vec::new()
     }
 
-    /// `code` as this format shows it.
+    /// `code` as a code block of this format, with `tag` as its language.
     fn code(&self, tag: &str, code: &str) -> String;
 
-    /// The file in which each of the page's lines has a new text, or is gone.
+    /// The file's contents after an edit. `lines` has the new text of each line of the page, or `None` for a
+    /// line that was removed.
     fn with_lines(&self, lines: &[Option<String>], _source: &str) -> String {
         self.as_text(lines)
     }
 
-    /// The same page as text to read.
+    /// The page after the same kind of edit as in [`Format::with_lines`], as text for a person to read.
     fn as_text(&self, lines: &[Option<String>]) -> String {
         lines.iter().flatten().flat_map(|line| [line, "\n"]).collect()
     }
 
-    /// For the backstop: whether a line starts code or output, by its looks alone.
+    /// For the backstop: whether a line starts code or output, judging by that line alone.
     fn opener(&self, line: &str) -> Option<Opener>;
 
-    /// Whether the page marks where its code and output end. If not, their shape has to tell.
+    /// Whether markup delimits code and output. If not, they are recognised by their shape.
     fn has_fences(&self) -> bool;
 
     /// The kernel that the file itself names.
@@ -96,17 +98,18 @@ pub trait Format: Send + Sync + std::fmt::Debug {
         None
     }
 
-    /// Its groups of two or more tabs.
+    /// The page's groups of two or more tabs.
     fn tabs(&self, _lines: &Lines, _nodes: &Nodes) -> Vec<Vec<Tab>> {
         Vec::new()
     }
 
-    /// The page's text, for a file that is not that text itself.
+    /// The text that line numbers refer to, if that is not the file's own text. A notebook returns the
+    /// sources and outputs of its cells.
     fn laid_out(&self) -> Option<&str> {
         None
     }
 
-    /// Where a line of that text comes from.
+    /// The position in the file of a line of [`Format::laid_out`].
     fn place(&self, _line: usize) -> Option<Place> {
         None
     }

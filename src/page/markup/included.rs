@@ -8,7 +8,8 @@ use crate::text::is_among;
 
 const PAGES: &str = "md mdx qmd markdown rst html";
 
-/// `node` is the line that names `file`, and `text` what was read of it. With no `language`, the file's extension tells.
+/// `node` is the line that names `file`, and `text` is the result of reading that file. If `language` is
+/// `None`, the file's extension decides.
 pub fn included(
     node: Node,
     file: &str,

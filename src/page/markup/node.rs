@@ -1,4 +1,4 @@
-//! What a format makes of a page, before code and output are paired.
+//! A node: one piece of a page as its format parses it, before code and output are paired.
 
 use std::ops::RangeInclusive;
 
@@ -14,28 +14,28 @@ pub struct Node<Sort = Markup> {
     pub span: Span,
     /// The caption of a fence, which may be a file's name.
     pub title: Option<String>,
-    /// What the fence's own options ask for.
+    /// The marks that the fence's own options ask for.
     pub marks: Marks,
-    /// What is to run its code, if that is not Python.
+    /// The Jupyter kernel that is to run the code, unless the code is Python.
     pub kernel: Option<Kernel>,
-    /// The outputs that a notebook's cell keeps.
+    /// The outputs that are stored in a notebook's cell.
     pub stored: Option<Block>,
 }
 
-/// What a page's markup says that some text is. Its words play no part.
+/// The kind of a node, judging by markup alone and not by wording.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Markup {
     Paragraph,
     Heading(usize),
     /// The name of a tab, an admonition or an element that wraps what follows.
     Label,
-    /// Words that a reader sees on the line that opens such a wrapper.
+    /// Visible text on the line that opens a tab, an admonition or a wrapping element.
     Caption,
     /// The start of a wrapper that a site generator puts around output.
     OutputWrapper,
-    /// The first or the last line of a fence around more of the page.
+    /// The opening or closing line of a fence that holds ordinary page content, such as a MyST admonition.
     Wrapper,
-    /// Its text has no delimiters. A comment that is never closed has no `span.fence`.
+    /// A comment, whose text excludes the delimiters. A comment that is never closed has no `span.fence`.
     Comment,
     /// Verbatim text, with the tag of its language in lower case. The tag may be empty.
     Fence(String),
@@ -44,24 +44,24 @@ pub enum Markup {
     Indented,
     Table,
     Image,
-    /// The start of an element that is not known, and so may show anything.
+    /// The start of an unknown element, which may display anything.
     Element {
-        /// What it holds is in the nodes that follow.
+        /// The element's content is in the nodes that follow.
         is_open: bool,
     },
     /// Code in a notebook.
     Cell,
-    /// Text in the format that has this extension.
+    /// Text in another format, as in MyST's `{eval-rst}`. The string is that format's file extension.
     Embedded(String),
-    /// The text of another page, which is included from this file.
+    /// The text of another page that this page includes. The string is the included file's name.
     IncludedPage(String),
     /// A whole page that has no markup.
     Unmarked,
     /// Output that is not compared, for this reason.
     Uncompared(String),
-    /// It may hold code or output and cannot be read, for this reason.
+    /// Text that may hold code or output but cannot be read, with the reason.
     Unreadable(String),
-    /// It is surely neither code nor output, for this reason.
+    /// Text that is certainly neither code nor output, with the reason.
     Illustration(String),
 }
 
@@ -94,7 +94,7 @@ impl<Sort> Node<Sort> {
         Node { kind, text, span, title, marks, kernel, stored }
     }
 
-    /// This node of a piece of the page, at its place on the whole page.
+    /// Moves the node down by `lines_above`, to turn line numbers within a fragment into those of the page.
     pub fn below(mut self, lines_above: usize) -> Self {
         self.span.line += lines_above;
         self.span.fence =
@@ -102,7 +102,7 @@ impl<Sort> Node<Sort> {
         self
     }
 
-    /// All the lines that it takes on the page.
+    /// All the lines that the node takes on the page, including its fence lines.
     pub fn extent(&self) -> RangeInclusive<usize> {
         let length = if self.span.is_included { 1 } else { self.text.lines().count().max(1) };
         let (first, last) =

@@ -1,10 +1,11 @@
-//! A page's nodes, packed. A [`Node`] takes hundreds of bytes, and a paragraph may have three.
+//! Compact storage for a page's nodes. A [`Node`] takes hundreds of bytes, while a paragraph may be as short
+//! as three bytes.
 
 use super::node::{Markup, Node};
 use crate::page::promise::contents::{MOST_ITEMS, too_many_items};
 use crate::page::promise::flaw::Parsed;
 
-/// How far back a node looks for one of its own form. A page has few forms, and repeats them.
+/// How many of the newest `forms` are searched for one to share. A page has few forms, and repeats them.
 const RECENT_FORMS: usize = 32;
 
 #[derive(Debug)]
@@ -12,19 +13,20 @@ pub struct Nodes<Sort = Markup> {
     items: Vec<Item>,
     /// The text of every node, one after the other.
     texts: String,
-    /// Nodes with no text, as they would be at line 0. Those that differ in nothing else share one.
+    /// The nodes with their text removed and their line set to 0. Nodes that differ only in text and line
+    /// share one form.
     forms: Vec<Node<Sort>>,
     /// The line of the first node that was left out, since there were too many forms.
     overflow: Option<usize>,
 }
 
-/// A page can be 10 MiB, so 32 bits hold each of these.
+/// One stored node. A page is at most 10 MiB, so 32 bits are enough for each field.
 #[derive(Debug)]
 struct Item {
     line: u32,
-    /// Where its text ends in `texts`.
+    /// Where the node's text ends in `texts`.
     end: u32,
-    /// Its place in `forms`.
+    /// The index of the node's form in `forms`.
     form: u32,
 }
 
@@ -42,7 +44,8 @@ impl<Sort: Clone + PartialEq> Nodes<Sort> {
         }
         self.texts += &std::mem::take(&mut node.text);
         let line = std::mem::take(&mut node.span.line);
-        // The opening fence is above the line, so its distance wraps around, and back in `get`.
+        // Store the fence's lines relative to `line`. The opening fence is above `line`, so its offset wraps
+        // around, and `get` wraps it back.
         node.span.fence = node
             .span
             .fence
@@ -60,7 +63,7 @@ impl<Sort: Clone + PartialEq> Nodes<Sort> {
         });
     }
 
-    /// These nodes, unless some were left out.
+    /// These nodes, or an error if the page had too many to store.
     pub fn whole(self) -> Parsed<Self> {
         match self.overflow {
             Some(line) => too_many_items(line),

@@ -1,4 +1,4 @@
-//! The tags of verbatim text that is no code to run. Formats share them, since all use Pygments' names.
+//! The tags of verbatim text that is not code to run. Formats share them, since all use Pygments' names.
 
 pub const TERMINAL: &str = "console shell-session shellsession sh-session terminal";
 pub const OUTPUT: &str = "output error log stdout stderr traceback pytb testoutput result";

@@ -8,7 +8,7 @@ const IMAGES: &str = "img image picture figure svg video canvas iframe";
 const LAYOUT: &str = "a b body br center col column columns dd details dl dt em h1 h2 h3 h4 h5 h6 hr i include li link meta ol p \
     panel raw script section small span step steps strong style sub summary sup tab tabitem table tabs tbody td th thead tr ul";
 
-/// What a wrapper's line starts, if that is an image or an element which is not known.
+/// The markup for the image or unknown element that a wrapper's line starts, if it starts either.
 pub fn unknown_in(line: &str) -> Option<Markup> {
     let name =
         regex!(r"^<([A-Za-z][-\w.]*)|^\{(?:%|\{[<%])-? *(\w[-\w]*)|^:::+ *\{?\.?([A-Za-z][-\w]*)");

@@ -47,7 +47,7 @@ impl Opening<'_> {
     }
 }
 
-/// `line` without as much of `margin` as it has. `None` if it lacks one of the quote marks.
+/// Strips as much of `margin` as `line` has. `None` if the line lacks one of the margin's `>` quote marks.
 pub fn inside<'a>(mut line: &'a str, margin: &str) -> Option<&'a str> {
     let mut indents = margin.split('>').peekable();
     while let Some(indent) = indents.next() {
@@ -81,7 +81,7 @@ pub fn fenced(tag: &str, text: &str) -> String {
     format!("{marker}{tag}\n{text}{end}{marker}")
 }
 
-/// Makes the fence that ends `text` longer than any fence in `body`.
+/// Lengthens the fence marker on the last line of `text`, so that no line of `body` can close that fence.
 pub fn lengthen(text: &mut String, body: &str) {
     let start = text.trim_end_matches(['\n', '\r']).rfind(['\n', '\r']).map_or(0, |end| end + 1);
     let Some(Opening { before, marker, .. }) = opening(text[start..].trim_end()) else { return };

@@ -8,7 +8,7 @@ const CODE_INDENT: usize = 4;
 pub struct Lists {
     /// The column where the text of each open item starts, the outermost first.
     columns: Vec<usize>,
-    /// The line above is text, which an indented line would only continue.
+    /// The previous line is paragraph text, so an indented line continues it and starts no code.
     is_in_a_paragraph: bool,
     is_in_code: bool,
 }
@@ -29,7 +29,7 @@ impl Lists {
         while (starts_item || !self.is_in_a_paragraph)
             && self.columns.pop_if(|column| *column > indent).is_some()
         {}
-        // A closing tag may end an element whose indent was not followed.
+        // An indented closing tag starts no code: it may end an element whose indentation is not tracked.
         self.is_in_code = !self.is_in_a_paragraph
             && indent >= self.columns.last().unwrap_or(&0) + CODE_INDENT
             && (self.is_in_code || !text.starts_with("</"));

@@ -41,7 +41,7 @@ impl Format for Markdown {
         prose::nodes(&scan, lines).whole()
     }
 
-    /// An odd number of markers, since a pair on one line is inline code.
+    /// A line opens a fence only if it has an odd number of markers, since a pair is inline code.
     fn opener(&self, line: &str) -> Option<Opener> {
         if !["```", "~~~", "<pre"].iter().any(|start| line.contains(start)) {
             return None;

@@ -6,10 +6,10 @@ use super::tag::Info;
 use crate::page::markup::node::Node;
 use crate::text::is_among;
 
-/// Options are looked for in so many lines.
+/// Options are looked for in at most this many lines at the top of a fence.
 const MOST_LINES: usize = 1000;
 
-/// A list is kept as its items, with spaces between them.
+/// The name and value of each option. A list value is stored as its items, separated by spaces.
 pub struct Options(Vec<(String, String)>);
 
 impl Options {
@@ -45,7 +45,8 @@ fn pair(line: &str) -> Option<(String, String)> {
     Some((name.to_string(), value.trim().trim_matches(['"', '\'']).to_string()))
 }
 
-/// Where the lines are no YAML, as with Quarto's `#|eval:false`, each is read by itself.
+/// Parses options as YAML. If that gives no mapping, as with Quarto's `#|eval:false`, each line is read as
+/// `name:value`.
 fn of_yaml(lines: &[&str]) -> Vec<(String, String)> {
     fn text(value: &Yaml) -> String {
         match value {

@@ -11,7 +11,8 @@ use crate::page::markup::nodes::Nodes;
 use crate::page::source::lines::Lines;
 use crate::text::regex;
 
-/// The nodes of what the scan left, with the scan's own among them. `lines` are the page's.
+/// Parses the text that the scan left, and merges its nodes with the scan's in line order. `lines` are the
+/// page's original lines.
 pub fn nodes(scan: &Scan, lines: &Lines) -> Nodes {
     let (mut nodes, mut scanned) = (Nodes::default(), scan.nodes.iter().peekable());
     let mut first_line = 1;
@@ -33,7 +34,7 @@ fn read(mut reader: Reader, first_line: usize, lines: &Lines, is_taken: &[bool])
     let (mut first, mut counted) = (first_line, 0);
     let mut events = Parser::new_ext(text, Options::ENABLE_TABLES).into_offset_iter();
     while let Some((event, range)) = events.next() {
-        // Only an event that ends something starts before the one ahead of it, and it needs no line.
+        // Only an end event starts before the previous event, and end events need no line number.
         if range.start > counted {
             first += text[counted..range.start].matches('\n').count();
             counted = range.start;
@@ -42,7 +43,7 @@ fn read(mut reader: Reader, first_line: usize, lines: &Lines, is_taken: &[bool])
             Event::Start(Tag::CodeBlock(style)) => {
                 reader.end_prose();
                 let body = content(&mut events);
-                // A fence that is left has no end, and the backstop reports it.
+                // A fence that the scan left here is unclosed, and the backstop reports it.
                 if style == CodeBlockKind::Indented {
                     indented(&body, first, lines, is_taken).into_iter().for_each(&mut reader.add);
                 }
@@ -79,7 +80,7 @@ fn read(mut reader: Reader, first_line: usize, lines: &Lines, is_taken: &[bool])
                 (reader.add)(table);
                 events.find(|(event, _)| *event == Event::End(TagEnd::Table));
             }
-            // An image in the middle of a sentence is one of its words.
+            // An image in the middle of a sentence stays part of the paragraph.
             Event::Start(Tag::Image { .. }) if reader.is_between_sentences() => {
                 reader.end_prose();
                 let source = text[range].lines().next().unwrap_or("");
@@ -87,7 +88,7 @@ fn read(mut reader: Reader, first_line: usize, lines: &Lines, is_taken: &[bool])
                 events.find(|(event, _)| *event == Event::End(TagEnd::Image));
             }
             Event::Text(_) | Event::Code(_) | Event::Html(_) => reader.extend_prose(first, range),
-            // It may be a table's first row.
+            // Keep the paragraph open, since it may be the first header row of a table that follows.
             Event::End(TagEnd::Paragraph) if text[range].starts_with('|') => {}
             Event::Start(Tag::Paragraph)
             | Event::End(TagEnd::Paragraph | TagEnd::Item | TagEnd::HtmlBlock)
@@ -112,7 +113,8 @@ impl Reader<'_> {
 
     /// Markdown takes the first of two header rows, such as names above types, for a paragraph.
     ///
-    /// Returns its line and its first byte, if that is what stands right above the table at `line`.
+    /// Returns that row's line and first byte, if the open paragraph is such a row and stands right above the
+    /// table at `line`.
     fn take_header_row(&mut self, line: usize) -> Option<(usize, usize)> {
         let is_row = |(own, bytes): &mut (usize, Range<usize>)| {
             let text = &self.text[bytes.clone()];
@@ -133,7 +135,7 @@ impl Reader<'_> {
     }
 }
 
-/// A table's row as a reader sees it. A `\|` stays, since a bar would end its cell.
+/// A table's row with its escapes and entities decoded. A `\|` stays, since a bare `|` would end the cell.
 fn unescaped(row: &str) -> String {
     let decoded =
         |escape: &regex::Captures| content(&mut Parser::new(&escape[0]).into_offset_iter());
@@ -153,7 +155,7 @@ fn content<'a>(events: &mut impl Iterator<Item = (Event<'a>, Range<usize>)>) -> 
     text
 }
 
-/// Indented text, in as many parts as the lines that the scan took out divide it into.
+/// The nodes of an indented code block, which is split wherever the scan took lines out of it.
 fn indented(body: &str, first: usize, lines: &Lines, is_taken: &[bool]) -> Vec<Node> {
     let numbered: Vec<(usize, &str)> = (first..).zip(body.lines()).collect();
     let mut nodes = Vec::new();

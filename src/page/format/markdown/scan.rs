@@ -24,12 +24,13 @@ pub struct Scan<'a> {
     lists: Lists,
     /// The markers of the open fences that are wrappers.
     wrapping: Vec<String>,
-    /// The ends that no later line has, so that a page full of openings is read once.
+    /// The closing delimiters that no later line has. Remembering them keeps a page full of unclosed openings
+    /// from being searched again and again.
     missing_ends: Vec<String>,
     pub nodes: Nodes,
-    /// One line for each of the page's.
+    /// The text that is left for the CommonMark parser, with one line for each line of the page.
     pub rest: String,
-    /// Whether each line was taken out.
+    /// For each line, whether the scan took it out.
     pub is_taken: Vec<bool>,
 }
 
@@ -53,9 +54,9 @@ impl<'a> Scan<'a> {
             let taken = scan.take(scan.is_taken.len(), &line)?;
             let margin = split_margin(&line).0;
             for offset in 0..taken {
-                // A list item must not start empty, or it would end here.
+                // A list item that starts with blank lines would end there, so it gets a filler (`___`).
                 let starts_item = offset == 0 && !margin.trim_matches([' ', '\t', '>']).is_empty();
-                // A fence at the left edge ends any list above it.
+                // A fence at the left edge ends any list above it, and the same filler does that too.
                 let ends_list =
                     offset == 0 && fence::opening(&line).is_some_and(|it| it.before.is_empty());
                 let quotes = &margin[..margin.rfind('>').map_or(0, |last| last + 1)];
@@ -74,7 +75,7 @@ impl<'a> Scan<'a> {
         Ok(Self { nodes: scan.nodes.whole()?, ..scan })
     }
 
-    /// Reads what starts at a line. Returns how many lines that takes; none for prose.
+    /// Reads the construct that starts at line `index`. Returns how many lines it takes, or 0 for prose.
     fn take(&mut self, index: usize, line: &str) -> Parsed<usize> {
         let (margin, text) = split_margin(line);
         if self.lists.is_indented_code(line) && !is_markup_at_any_depth(text) {
@@ -146,7 +147,8 @@ impl<'a> Scan<'a> {
         let (margin, mut body, mut length) = (opening.margin(), String::new(), 0);
         let page = self.lines;
         let mut lines = page.starting_at(index + 1).map_while(|line| inside(line, &margin));
-        // A forgotten fence would be closed by the next block's, and swallow that block's opening.
+        // If the author forgot the closing fence, the next block's closing fence would end this one. So
+        // another opening with the same marker means that this fence is unclosed.
         let reopens = |line| {
             fence::opening(line)
                 .is_some_and(|next| next.before.is_empty() && next.marker == opening.marker)
@@ -158,7 +160,7 @@ impl<'a> Scan<'a> {
                     body.extend([line, "\n"]);
                     length += 1;
                 }
-                // It may be indented text that shows a fence. If not, the backstop reports it.
+                // An indented opening may be text that only shows a fence. If not, the backstop reports it.
                 _ if is_deep && length < 10_000 => return Ok(None),
                 _ => {
                     let cause =
@@ -205,7 +207,7 @@ impl<'a> Scan<'a> {
                 verbatim::read(code, &Info::new(language.as_str()), self.includes, &self.site)
             }
             None if name == "table" => {
-                // Its cells may hold fences, so its lines are still read.
+                // A table's cells may hold fences, so its lines are still scanned.
                 self.nodes.push(Node::new(Markup::Table, index + 1, text));
                 return None;
             }
@@ -250,7 +252,7 @@ impl<'a> Scan<'a> {
         at + 1 - index
     }
 
-    /// Quarto runs its cells before it reads any Markdown, and so also those in a comment.
+    /// The Quarto cells inside a comment. Quarto runs cells before it parses Markdown, so these run too.
     fn hidden_cells(&self, mut range: std::ops::Range<usize>) -> Vec<Node> {
         let mut cells = Vec::new();
         while let Some(index) = range.find(|&index| opens_a_quarto_cell(self.lines.at(index))) {
@@ -266,7 +268,8 @@ impl<'a> Scan<'a> {
         cells
     }
 
-    /// Only MyST has `%` comments, so only one that starts with a tool's keyword is taken for one.
+    /// Reads a MyST `%` comment. In other dialects `%` is ordinary text, so only a line that starts with a
+    /// tool's keyword, such as `% skip: next`, is taken for a comment.
     fn myst_comment(&self, index: usize) -> Option<Node> {
         let first = self.lines.at(index).strip_prefix('%')?;
         regex!(r"^ *[a-z]+(?:(?:-[a-z]+)*:|(?:-[a-z]+)+ *$)").find(first)?;
@@ -289,7 +292,8 @@ impl<'a> Scan<'a> {
     }
 }
 
-/// A page may be indented by a wrapper that is not known here, and these must not be lost in it.
+/// Whether a line is markup however far it is indented. An unknown wrapper may indent its body, and these
+/// constructs must not be mistaken for indented code there.
 fn is_markup_at_any_depth(text: &str) -> bool {
     ["```", "~~~", ":::", "!!! ", "??? ", "=== \""].iter().any(|start| text.starts_with(start))
         || text.contains("lessoncheck:")

@@ -1,4 +1,4 @@
-//! Which fences Quarto and MyST-NB run, and which may fail, as their manuals have it.
+//! Which fences Quarto and MyST-NB run, and which may fail, according to their manuals.
 
 use yaml_rust2::Yaml;
 
@@ -13,13 +13,13 @@ use crate::text::regex;
 /// The files that give Quarto's options to a folder and to a project. The first wins.
 const QUARTO_FILES: [&str; 2] = ["_metadata.yml", "_quarto.yml"];
 
-/// What a page says about all its cells. A cell's own options win.
+/// The site generator's settings for all cells of a page. A cell's own options override them.
 pub struct Site {
-    /// Why nothing runs.
+    /// Why no cell runs, if the page turns execution off.
     refusal: Option<String>,
     allows_errors: bool,
     has_quarto_cells: bool,
-    /// That of a `{code-cell}` which names none. Only a MyST notebook has one.
+    /// The language of a `{code-cell}` that names none. `None` unless the page is a MyST notebook.
     pub cell_language: Option<String>,
 }
 
@@ -74,7 +74,8 @@ impl Site {
         let marked = |option: &str| Some(format!("it is marked `{option}`"));
         let is_cell = opens_a_quarto_cell(&format!("```{}", info.text))
             || (info.directive == Some("code-cell") && self.cell_language.is_some());
-        // Among cells, another fence may be the output of a cell with options of its own.
+        // On a page with Quarto cells, the page's settings apply only to cells. Another fence may be the
+        // output of a cell that overrides those settings.
         let follows_the_page = is_cell || !self.has_quarto_cells;
         let refusal = match switch("eval") {
             Some(false) => marked("eval: false"),

@@ -35,7 +35,7 @@ pub fn whole_file(node: Node, reference: &str, includes: &Includes) -> Node {
     with_no_more_includes(included(node, file, includes.read(reference), None))
 }
 
-/// The files that an included page includes are not read, and may have code.
+/// Marks an included page as unreadable if it includes further files, which are not read and may have code.
 pub fn with_no_more_includes(mut node: Node) -> Node {
     if let Markup::IncludedPage(file) = &node.kind
         && node.text.lines().any(|line| named_by(line).is_some())
@@ -47,7 +47,7 @@ pub fn with_no_more_includes(mut node: Node) -> Node {
     node
 }
 
-/// `None` if no line includes anything.
+/// Replaces each include line in `text` with the file that it names. `None` if there is no such line.
 pub fn expand(text: &str, includes: &Includes) -> Result<Option<String>, String> {
     if !text.lines().any(|line| named_by(line).is_some()) {
         return Ok(None);

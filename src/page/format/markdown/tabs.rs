@@ -9,16 +9,17 @@ use crate::page::markup::nodes::Nodes;
 use crate::page::source::lines::Lines;
 use crate::text::regex;
 
-/// In lines.
+/// The most lines that an opening tag such as `<TabItem …>` may span.
 const LONGEST_TAG: usize = 40;
 
-/// Something that has begun and not yet ended: a tab, or another wrapper that hides its end.
+/// A construct that is still open: a tab, or another wrapper whose end must not be taken for a tab's end.
 struct Open {
     end: End,
-    /// For a tab: its group, and its place there.
+    /// For a tab: the index of its group, and its index in that group.
     tab: Option<(usize, usize)>,
 }
 
+/// What ends an open construct.
 #[derive(PartialEq)]
 enum End {
     /// The first line that is indented no further than this.
@@ -27,17 +28,17 @@ enum End {
     Tag,
     /// A line that is only this marker, such as `:::`.
     Marker(String, Holds),
-    /// The next heading of at most this level, or the end of what holds it.
+    /// The next heading of at most this level, or the end of the enclosing wrapper.
     Heading(usize),
 }
 
-/// What makes a tab inside a wrapper.
+/// What starts a tab inside a wrapper.
 #[derive(Clone, Copy, PartialEq)]
 enum Holds {
     Text,
-    /// Each heading does, as in Quarto's `.panel-tabset`.
+    /// Each heading starts a tab, as in Quarto's `.panel-tabset`.
     Headings,
-    /// Each fence does, as in VitePress's `code-group` and MyST's `tab-set-code`.
+    /// Each fence is a tab, as in VitePress's `code-group` and MyST's `tab-set-code`.
     Fences,
 }
 
@@ -143,7 +144,7 @@ impl Reader {
             self.groups.len() - 1
         });
         self.open.push(Open { end, tab: Some((group, self.groups[group].len())) });
-        // An icon, as `:material-console:`, is no part of the label that a reader sees.
+        // An icon such as `:material-console:` is not part of the label that a reader sees.
         let label =
             regex!(r":[-\w]+:|[`*]").replace_all(self.labels.get(label).map_or(label, |it| it), "");
         self.groups[group].push(Tab { label: label.trim().into(), lines: line..=line });
@@ -159,7 +160,7 @@ impl Reader {
     }
 }
 
-/// What a line begins, with its label if that is a tab.
+/// If a line opens a tab or another wrapper: the label, which only a tab has, and what will end it.
 fn opening(text: &str, indent: usize) -> Option<(Option<&str>, End)> {
     let first_group = |pattern: &regex::Regex| Some(pattern.captures(text)?.get(1)?.as_str());
     if !text.starts_with(['=', '<', '{', ':', '/', '`', '~']) {

@@ -6,7 +6,8 @@ use crate::text::{is_among, regex};
 
 /// MyST directives whose argument is a language.
 const CODE_DIRECTIVES: &str = "code code-block code-cell code-tab sourcecode";
-/// MyST directives that hold more of the page. So does any other that has a long fence.
+/// MyST directives whose body is ordinary page content. An unknown directive with a long fence is treated the
+/// same way.
 const WRAPPING_DIRECTIVES: &str = "admonition attention card caution danger deprecated dropdown epigraph error exercise \
     figure grid hint important margin note seealso sidebar solution tab tab-item tab-set tip toggle topic \
     versionadded versionchanged warning";
@@ -32,7 +33,7 @@ impl<'a> Info<'a> {
         }
     }
 
-    /// Whether the lines under `marker` are more of the page, and not one verbatim text.
+    /// Whether the fence that `marker` opens holds ordinary page content, and not verbatim text.
     pub fn is_wrapper(&self, marker: &str) -> bool {
         let Some(name) = self.directive else { return marker.starts_with(':') };
         let is_verbatim =
@@ -44,7 +45,7 @@ impl<'a> Info<'a> {
             || (!is_verbatim && (marker.len() > 3 || marker.starts_with(':')))
     }
 
-    /// `of_cells` is the language of a `{code-cell}` that names none.
+    /// The fence's language tag. `of_cells` is the default for a `{code-cell}` that names none.
     pub fn language(&self, of_cells: Option<&str>) -> String {
         let words = self.text.split(|c: char| c.is_whitespace() || "{},:[".contains(c));
         let mut words =

@@ -1,11 +1,13 @@
 //! Divides a long page for pulldown-cmark, whose tree takes up to 50 times the size of its text.
 
-/// Past this size, a window ends where a paragraph starts at the left edge, which closes all above it.
+/// Past this size, a window ends at the next unindented line after a blank one, since such a line closes
+/// every open block.
 const USUAL_BYTES: usize = 128 << 10;
 /// Past this size, a window also ends inside a list, a quote, a paragraph or a line.
 const MOST_BYTES: usize = 256 << 10;
 
-/// Pieces of `text`. No table and no indented text is divided: it may be a block.
+/// Splits `text` into windows that are parsed separately. A table or indented text is never split, because it
+/// may be a block of output.
 pub fn of(mut text: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let (window, rest) = text.split_at(end_of_window(text));

@@ -14,16 +14,17 @@ const INLINE_TAGS: &str = "a b br code em i img kbd span strong sub sup";
 pub struct Wrapper {
     /// What a reader sees on the line.
     pub words: String,
-    /// Its title, and the values of its attributes.
+    /// The wrapper's title, and the values of its attributes.
     pub labels: Vec<String>,
-    /// It has the class that Quarto gives to a cell's output.
+    /// The wrapper has the class that Quarto gives to a cell's output.
     pub holds_output: bool,
     body: Body,
 }
 
+/// How a wrapper's body is indented.
 #[derive(Clone, Copy, PartialEq)]
 enum Body {
-    /// Indented text in it is verbatim.
+    /// Not indented, so any indented text in the body is verbatim.
     Flush,
     /// Indented by four columns, as under `!!! note`.
     Indented,
@@ -82,21 +83,22 @@ impl Wrapper {
 /// The indents that the open wrappers add to their bodies.
 #[derive(Default)]
 pub struct Indents {
-    /// Outermost first: the column where each indent starts, and its width.
+    /// The starting column and the width of each indent, outermost first.
     open: Vec<(usize, usize)>,
     /// The column and the kind of a wrapper whose body has not started.
     pending: Option<(usize, Body)>,
 }
 
 impl Indents {
-    /// `line` is the wrapper's own, as [`Self::remove`] gave it.
+    /// Notes a wrapper whose body follows. `line` is its opening line, as [`Self::remove`] returned it.
     pub fn open(&mut self, wrapper: &Wrapper, line: &str) {
         if wrapper.body != Body::Flush {
             self.pending = Some((width(split_margin(line).0), wrapper.body));
         }
     }
 
-    /// `line` without those indents. A wrapper ends at the first line that lacks its own.
+    /// `line` without the indents of the open wrappers. A wrapper ends at the first line that lacks its
+    /// indent.
     pub fn remove<'a>(&mut self, line: &'a str) -> Cow<'a, str> {
         let text = line.trim_start_matches([' ', '\t', '>']);
         if (self.open.is_empty() && self.pending.is_none())

@@ -12,10 +12,10 @@ use crate::text::regex;
 
 #[derive(Debug)]
 pub struct Cell {
-    /// Its JSON, and the byte of the file where that starts.
+    /// The cell's JSON text, and the byte offset in the file where it starts.
     pub text: Box<str>,
     pub start: usize,
-    /// Those of the laid-out lines, counted from 1, where its source and its outputs start.
+    /// The lines of the laid-out text, counted from 1, where the cell's source and its outputs start.
     pub line: usize,
     pub outputs_line: usize,
 }
@@ -25,7 +25,7 @@ impl Cell {
         Written::new(&self.text, self.start)
     }
 
-    /// It was parsed once when the notebook was read, and so is sound.
+    /// The cell as a JSON value. Parsing cannot fail, since it succeeded when the notebook was read.
     pub fn json(&self) -> Value {
         self.written().parse().unwrap_or_default()
     }
@@ -47,7 +47,7 @@ pub fn is_sound(cell: &Value) -> bool {
         && cell["cell_type"].as_str().is_some_and(|kind| kind != "code" || has_outputs)
 }
 
-/// What is compared of one output.
+/// The text of one output that is compared. `None` for stderr, and for an image or the like.
 pub fn compared(output: &Value) -> Option<String> {
     match output["output_type"].as_str()? {
         "stream" => (output["name"] == "stdout").then(|| joined(&output["text"])),
@@ -60,7 +60,7 @@ pub fn compared(output: &Value) -> Option<String> {
 pub fn promised(cell: &Value) -> String {
     let mut all = String::new();
     let mut outputs = Vec::from_iter(cell["outputs"].as_array().into_iter().flatten());
-    // A run has its last error as its ending, even where more output follows that.
+    // A run records its last error as its ending, even if more output follows, so move that error last.
     let ending = outputs.iter().rposition(|output| output["output_type"] == "error");
     let ending =
         ending.map(|place| outputs.remove(place).clone()).or_else(|| misused_magic(&outputs));
@@ -74,7 +74,7 @@ pub fn promised(cell: &Value) -> String {
     crate::expect::terminal::after_moves(&all.replace("\r\n", "\n")).trim_end().into()
 }
 
-/// The error that IPython only prints to stderr.
+/// A `UsageError` as an error output. IPython prints this error to stderr, and stores no error for it.
 fn misused_magic(outputs: &[&Value]) -> Option<Value> {
     let text = joined(&outputs.last().filter(|last| last["name"] == "stderr")?["text"]);
     let message = regex!(r"(?ms)^UsageError: (.*)").captures(&text)?;
@@ -122,7 +122,7 @@ pub fn nodes(cell: &Value, line: usize, outputs_line: usize) -> Vec<Node> {
         );
     } else if !outputs.is_empty() || cell["execution_count"].as_u64() > Some(0) {
         // Databricks gives every cell the count 0, whether or not it ran.
-        // A cell that was never run promises nothing. One that was, and shows nothing, promises that.
+        // A cell that never ran promises nothing. A cell that ran and has no output promises silence.
         let span = Span { line: outputs_line, ..Default::default() };
         let streams = outputs.iter().filter(|output| output["name"] == "stderr");
         let stderr = streams.map(|output| joined(&output["text"])).collect();

@@ -9,7 +9,7 @@ use crate::expect::rich::{JSON, error_parts, joined};
 use crate::page::markup::format::{Change, Printed};
 use crate::text::regex;
 
-/// As Jupyter would store them, with the run's own ids.
+/// A step's outputs as Jupyter would store them. Any ids in them are those of this run.
 pub fn outputs_of(&Printed { text, displays, error }: &Printed) -> Vec<Value> {
     let lines = |text: &str| Value::from_iter(text.split_inclusive('\n'));
     let stream = |text: &str| {
@@ -20,7 +20,7 @@ pub fn outputs_of(&Printed { text, displays, error }: &Printed) -> Vec<Value> {
     for display in displays {
         outputs.extend(stream(&text[done..display.bytes.start]));
         done = display.bytes.end;
-        // An image stays as it is stored, and only splits what is printed around it.
+        // An image has no text. The stored image is kept, so here it only splits the stream around it.
         if display.bytes.is_empty() {
             continue;
         }
@@ -74,7 +74,8 @@ pub fn replace_outputs(source: &str, cells: &[Cell], changes: &[Change]) -> Stri
     text + &source[done..]
 }
 
-/// The texts of the outputs to be. What is not compared stays, and so does what is true.
+/// The JSON text of each output after the update. An old output is kept byte for byte if it is not compared,
+/// or if it is still true.
 fn merged(
     old: Vec<(&Value, &str)>,
     new: Vec<Value>,
@@ -89,7 +90,8 @@ fn merged(
             .map(Some)
             .zip(new.iter().map(compared))
     };
-    // Ids differ in an output that is true. If nothing else differs anywhere, they are what is false.
+    // Ids normally differ even in a true output. But the block was found false, so if ids are the only
+    // difference in all outputs, they are what has to be replaced.
     let is_count_same = old.iter().filter_map(|(output, _)| compared(output)).count() == new.len();
     let only_ids_differ = is_count_same && pairs().all(|(old, new)| shape(old) == shape(new));
     let (mut new, mut outputs) = (new.into_iter(), Vec::new());
@@ -111,7 +113,7 @@ fn merged(
 
 /// How the file breaks and indents its lines at a list of outputs.
 struct Indentation<'a> {
-    /// A line's end, and the indent of the line that the list starts on.
+    /// The file's line ending, followed by the indent of the line that the list starts on.
     margin: String,
     step: &'a str,
 }

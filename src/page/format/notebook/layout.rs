@@ -1,6 +1,8 @@
-//! Reads a notebook's file, and lays the texts of its cells out at the lines that they come from.
+//! Reads a notebook's file, and builds one text from its cells' sources and outputs, each at the line where
+//! the file has it.
 //!
-//! Where the file has several lines of text on one of its own, they take more lines than it has.
+//! If the file holds several lines of text in one JSON line, the laid-out text needs more lines than the
+//! file, and later cells move down.
 
 use std::borrow::Cow;
 
@@ -18,10 +20,11 @@ use crate::text::regex;
 #[derive(Debug, Default)]
 pub struct Layout {
     pub text: String,
-    /// For each line of `text`: its line in the file, and its cell. A page can be 10 MiB, so 32 bits do.
+    /// For each line of `text`: its line in the file, and its cell. A page is at most 10 MiB, so 32 bits are
+    /// enough.
     pub places: Vec<(u32, u32)>,
     pub cells: Vec<Cell>,
-    /// `None` in a notebook of Python.
+    /// The kernel that the notebook names, or `None` for a Python notebook.
     pub kernel: Option<Kernel>,
 }
 
@@ -84,7 +87,7 @@ impl Layout {
         parts.sort_by_key(|(start, ..)| lines.number_at(*start));
         let mut cell =
             Cell { text: written.text().into(), start: written.start, line: 0, outputs_line: 0 };
-        // Jupyter gives each line of a text a line of the file.
+        // Jupyter writes each line of a text on its own line of the file, but other tools may not.
         let has_own_lines = lines.number_at(code.start) != lines.number_at(code.bytes().end - 1);
         for (start, text, is_source) in parts {
             let first = self.add_text(&text, lines.number_at(start), has_own_lines);
@@ -94,7 +97,8 @@ impl Layout {
         Ok(())
     }
 
-    /// Adds a text of the next cell at `line`, or as near below it as there is room. Returns its first line.
+    /// Adds the source or the outputs of the next cell at `line`, or at the first free line below it. Returns
+    /// the line where the text starts.
     fn add_text(&mut self, text: &str, line: usize, has_own_lines: bool) -> usize {
         let cell = self.cells.len() as u32 + 1;
         while self.places.len() + 1 < line {
@@ -110,7 +114,8 @@ impl Layout {
     }
 }
 
-/// A Python kernel's name is that of its author's environment, for which the course's stands in.
+/// The kernel of a notebook that is not in Python. A Python kernel's name is ignored: it only names the
+/// author's environment, and the course's environment replaces that.
 fn foreign_kernel(metadata: &Value) -> Option<Kernel> {
     let name = metadata["kernelspec"]["name"].as_str();
     let languages = [&metadata["kernelspec"]["language"], &metadata["language_info"]["name"]];
@@ -120,7 +125,8 @@ fn foreign_kernel(metadata: &Value) -> Option<Kernel> {
     (!language.contains("python")).then_some(Kernel { is_only_preferred: true, ..kernel })
 }
 
-/// Python writes `NaN` and `Infinity`, and Jupyter reads them. Every other byte keeps its place.
+/// Turns `NaN` and `Infinity` into strings of the same length, so that byte offsets stay valid. They are not
+/// JSON, but Python writes them and Jupyter reads them.
 pub fn with_numbers_that_json_lacks_quoted(source: &str) -> Cow<'_, str> {
     if !regex!(r"[:,\[]\s*(?:NaN|-?Infinity)\s*[,\]}]").is_match(source) {
         return source.into();
@@ -132,7 +138,7 @@ pub fn with_numbers_that_json_lacks_quoted(source: &str) -> Cow<'_, str> {
     regex!(r#""(?:[^"\\]|\\.)*"|(NaN|-?Infinity)"#).replace_all(source, quoted)
 }
 
-/// The byte where the first of a list of lines starts.
+/// The byte offset of the first string in a list of lines, or of the value itself if it has no items.
 fn first_text(text: Written) -> usize {
     text.items().and_then(|mut lines| lines.next()).unwrap_or(text).start
 }

@@ -1,4 +1,4 @@
-//! A notebook whose cells have new lines, as a file or as text to read.
+//! Writes a notebook whose lines were edited, either as a notebook file or as Markdown to read.
 
 use serde_json::{Value, json};
 
@@ -8,7 +8,7 @@ use crate::expect::rich::{error_text, joined};
 use crate::page::format::markdown::fenced;
 
 pub fn as_notebook(layout: &Layout, lines: &[Option<String>], source: &str) -> String {
-    // It was parsed once when the notebook was read, and so is sound.
+    // Parsing cannot fail, since it succeeded when the notebook was read.
     let mut notebook: Value =
         serde_json::from_str(&with_numbers_that_json_lacks_quoted(source)).unwrap_or_default();
     notebook["cells"] = layout.cells.iter().map(|cell| rewritten(cell, lines)).collect();
@@ -42,7 +42,7 @@ fn rewritten(cell: &Cell, lines: &[Option<String>]) -> Value {
             (json["outputs"], json["execution_count"]) = (json!([]), Value::Null);
         }
     }
-    // A traceback quotes code, which may be that of a cell that is gone.
+    // A traceback quotes code, which may come from a cell whose source was removed.
     for output in json.get_mut("outputs").and_then(Value::as_array_mut).into_iter().flatten() {
         if output["output_type"] == "error" {
             output["traceback"] = json!([error_text(output)]);

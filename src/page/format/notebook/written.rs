@@ -1,4 +1,5 @@
-//! JSON as it stands in its file. A tree of a whole notebook would take thirty times its size.
+//! JSON as raw text with its position in the file. Parsing a whole notebook into a tree would take thirty
+//! times its size in memory.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -9,7 +10,7 @@ use serde_json::value::RawValue;
 #[derive(Clone, Copy)]
 pub struct Written<'a> {
     text: &'a str,
-    /// Where it starts in the file.
+    /// The byte offset of the value in the file.
     pub start: usize,
 }
 
@@ -36,7 +37,7 @@ impl<'a> Written<'a> {
         Some(self.part(fields.get(name)?))
     }
 
-    /// `None` if it is no list.
+    /// The items of an array, or `None` for any other value.
     pub fn items(self) -> Option<impl Iterator<Item = Self>> {
         let items: Vec<&RawValue> = serde_json::from_str(self.text).ok()?;
         Some(items.into_iter().map(move |item| self.part(item)))

@@ -12,17 +12,18 @@ use crate::page::source::includes::Includes;
 use crate::page::source::lines::Lines;
 use crate::text::{is_among, regex};
 
+/// Directives whose argument is the language of their body.
 const CODE: &str = "code code-block code-cell code-tab sourcecode";
-/// Their name is the tag of their body.
+/// Directives whose name is the tag of their body.
 const SELF_TAGGED: &str = "doctest testcode testoutput parsed-literal ipython jupyter-execute";
-/// Their body is neither code nor more of the page.
+/// Directives whose body is neither code nor page content, and is skipped.
 const PASSIVE: &str = "autosummary contents currentmodule graphviz highlight index math mermaid meta module moduleauthor \
     productionlist sectionauthor tabularcolumns toctree";
-/// They only arrange what is in them.
+/// Directives that only lay out their content.
 const CONTAINERS: &str = "card compound container dropdown grid group-tab ifconfig only rst-class tab tab-item tab-set tabs toggle";
-/// Each starts the description of something new, as a heading does.
+/// Directives that start a new topic, as a heading does.
 const HEADINGS: &str = "attribute class classmethod data decorator describe exception function method rubric staticmethod";
-/// Notes whose argument is a title. That of any other is the start of its text.
+/// Notes whose argument is a title. For any other note, the argument is the start of its text.
 const TITLED_NOTES: &str = "admonition sidebar topic";
 
 pub struct Directive<'a> {
@@ -30,18 +31,18 @@ pub struct Directive<'a> {
     pub name: String,
     pub argument: &'a str,
     options: Vec<(&'a str, &'a str)>,
-    /// The index of its first line, and of the one after its options.
+    /// The indices of the directive's first line and of its option lines.
     pub head: Range<usize>,
     pub column: usize,
 }
 
-/// What becomes of the lines under a directive's options.
+/// How the lines under a directive's options are read.
 pub enum Body {
-    /// They are in this node, or are passed over if there is none.
+    /// The lines belong to this node, or are skipped if there is no node.
     Taken(Option<Node>),
-    /// They are more of the page, after this node.
+    /// The lines are ordinary page content, which follows this node.
     Read(Option<Node>),
-    /// They go on from the directive's argument, which is a paragraph.
+    /// The lines continue a paragraph that starts in the directive's argument.
     Paragraph,
 }
 
@@ -72,7 +73,7 @@ impl<'a> Directive<'a> {
         self.options.iter().find(|(own, _)| *own == name).map(|(_, value)| *value)
     }
 
-    /// `default_tag` is that of code which names no language.
+    /// Decides how the directive's body is read. `default_tag` is the tag for code that names no language.
     pub fn read(&self, lines: &Lines, includes: &Includes, default_tag: &str) -> Body {
         let (name, line) = (self.name.as_str(), self.head.start + 1);
         let named = |kind| Some(Node::new(kind, line, self.argument));
@@ -119,7 +120,7 @@ impl<'a> Directive<'a> {
 
     fn verbatim(&self, kind: Markup, lines: &Lines) -> Node {
         let body = indent::past(lines, self.head.end, self.column);
-        // The options count, so that every line of a body can be indented.
+        // Option lines count towards the margin, so a body may be indented on every one of its lines.
         let margin = indent::least(lines, self.head.start + 1..body.end)
             .unwrap_or(self.column + indent::BODY);
         let mut node = indent::verbatim(kind, lines, self.head.start, body, margin);
@@ -146,7 +147,7 @@ impl<'a> Directive<'a> {
         node.span.fence = Some((self.head.start + 1, self.head.end));
         let language = self.option("language").or(self.option("code")).filter(|it| !it.is_empty());
         let mut node = included(node, self.argument, text, language);
-        // A page's source that is shown as it is runs nothing.
+        // `literalinclude` only displays another page's source, so nothing in it runs.
         if let (Markup::IncludedPage(_), "literalinclude") = (&node.kind, self.name.as_str()) {
             node.kind = Markup::Illustration(format!("a listing of `{}`", self.argument));
         }

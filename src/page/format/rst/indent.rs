@@ -29,7 +29,8 @@ pub fn least(lines: &Lines, range: Range<usize>) -> Option<usize> {
     lines.within(range).filter_map(of).min()
 }
 
-/// A node of the lines of `range`, each without `margin` columns. The line at `opening` introduces it.
+/// A node of the lines in `range`, with `margin` columns removed from each. `opening` is the index of the
+/// line that introduces them.
 pub fn verbatim(
     kind: Markup,
     lines: &Lines,

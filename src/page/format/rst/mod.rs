@@ -33,7 +33,8 @@ impl Format for Rst {
         edit::replace_blocks(source, changes, edit::set_first_text_apart)
     }
 
-    /// A directive or a prompt in a table's cell is not read, and neither is a fence of Markdown.
+    /// Matches directives and prompts even in a table's cell, and Markdown fences too. The scan reads none of
+    /// those, so the backstop has to report them.
     fn opener(&self, line: &str) -> Option<Opener> {
         let opener = regex!(concat!(
             r"(?:^|\s)\.\. +(?:code|code-block|sourcecode|doctest|testcode|testoutput|literalinclude|parsed-literal)::",

@@ -1,4 +1,5 @@
-//! Reads a page from top to bottom. Nesting is only a list of columns, so no depth is too deep.
+//! Reads a page from top to bottom. Nesting is tracked as a list of columns and not by recursion, so deep
+//! nesting cannot overflow the stack.
 
 use super::directive::{Body, Directive};
 use super::{indent, text};
@@ -28,9 +29,9 @@ struct Scan<'a> {
     nodes: Nodes,
     /// Where the text of each open list item, directive and quote starts, the outermost first.
     columns: Vec<usize>,
-    /// Indented text that comes next belongs to the line above, and is no quote.
+    /// Indented text that comes next belongs to the line above, and is not a block quote.
     expects_body: bool,
-    /// That of literal blocks, as `highlight` has set it.
+    /// The tag of literal blocks, as the last `highlight` directive set it.
     default_tag: String,
     /// The adornments of titles, each with whether it has an overline. Their order gives the levels.
     title_styles: Vec<(char, bool)>,
@@ -62,7 +63,7 @@ impl<'a> Scan<'a> {
         }
     }
 
-    /// Closes what a line is too far left for. One that is too far right starts a quote.
+    /// Closes the constructs that are indented further than this line. An unexpected indent starts a quote.
     fn enter(&mut self, index: usize, indent: usize, text: &str) {
         while self.columns.pop_if(|column| *column > indent).is_some() {}
         if indent > *self.columns.last().unwrap_or(&0) {
@@ -74,7 +75,7 @@ impl<'a> Scan<'a> {
         self.expects_body = false;
     }
 
-    /// The end of the lines under `index` that are not blank, and whose indent and text fit.
+    /// The index of the first line after `index` that is blank, or whose indent and text `fits` rejects.
     fn end_of_run(&self, index: usize, fits: impl Fn(usize, &str) -> bool) -> usize {
         let goes_on =
             |line: &&str| indent::of(line).is_some_and(|indent| fits(indent, line.trim()));
@@ -101,7 +102,7 @@ impl<'a> Scan<'a> {
         Some(title + 2)
     }
 
-    /// As in doctest, it ends at a blank line. `first` is its first line, without any list marker.
+    /// Reads a doctest block, which ends at a blank line. `first` is its first line, without any list marker.
     fn take_doctest(&mut self, index: usize, column: usize, first: &str) -> usize {
         let end = self.end_of_run(index, |indent, _| indent >= column);
         let mut node = self.doctest(index..end, column);
@@ -121,7 +122,7 @@ impl<'a> Scan<'a> {
         Node { marks: doctest_marks("+ELLIPSIS"), ..node }
     }
 
-    /// `first` is the text of its first line. A `::` at its end introduces a literal block.
+    /// Reads a paragraph whose first line is `first`, and the literal block that a final `::` introduces.
     fn take_paragraph(&mut self, index: usize, column: usize, first: &str) -> usize {
         let end = self.end_of_run(index, |indent, text| indent == column && !text::is_prompt(text));
         let mut whole = first.to_string();
@@ -192,7 +193,8 @@ impl<'a> Scan<'a> {
         }
     }
 
-    /// doctest runs the prompts in a comment too, which is how pages hide their set-up.
+    /// Reads a comment. Any prompts in it become a doctest block, because doctest runs them too, which is how
+    /// pages hide their set-up.
     fn take_comment(&mut self, index: usize, column: usize, first: &str) -> usize {
         let body = indent::past(self.lines, index + 1, column);
         let is_switched_off = self.lines.within(index..body.end).any(|line| line.contains("::"));
@@ -211,7 +213,8 @@ impl<'a> Scan<'a> {
     }
 }
 
-/// Authors put output into literal blocks too, so `highlight` makes none of them code for sure.
+/// The tag of literal blocks after `.. highlight:: language`. Authors put output into literal blocks too, so
+/// Python and shell get tags that leave the decision to the block's text.
 fn tag_for_literal_blocks(language: &str) -> String {
     match Language::tagged(&language.to_lowercase()) {
         Some(Language::Shell) => "console".into(),

@@ -19,7 +19,7 @@ pub fn groups(lines: &Lines, nodes: &Nodes) -> Vec<Vec<Tab>> {
     let mut groups: Vec<Vec<Tab>> = Vec::new();
     // The column and the group of each tab that has begun and not ended.
     let mut open: Vec<(usize, usize)> = Vec::new();
-    // The last line that was not blank, or the last of the verbatim text that it started.
+    // The last line that was not blank, or the closing line of the verbatim text that started there.
     let mut last = 0;
     let indents = (1..)
         .zip(lines.iter())

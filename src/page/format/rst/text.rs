@@ -25,7 +25,7 @@ pub fn list_markers(text: &str) -> usize {
         .map_or(0, |markers| markers.end())
 }
 
-/// A paragraph with its code between single backticks, as in Markdown, and with no names of roles.
+/// Rewrites inline code with single backticks, as in Markdown, and drops role names such as `:func:`.
 pub fn plain(paragraph: &str) -> String {
     if !paragraph.contains('`') {
         return paragraph.into();
@@ -33,7 +33,7 @@ pub fn plain(paragraph: &str) -> String {
     regex!(r"``|(?::[-\w]+)+:`").replace_all(paragraph, "`").into()
 }
 
-/// The text of a parsed literal, in which an author may stress a part.
+/// The text of a parsed literal without the `**` marks by which an author may stress a part.
 pub fn without_bold(literal: &str) -> String {
     regex!(r"\B\*\*([^\s*](?:[^*\n]*[^\s*])?)\*\*\B").replace_all(literal, "$1").into()
 }
