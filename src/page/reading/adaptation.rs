@@ -28,7 +28,7 @@ pub struct Adaptation {
 }
 
 impl Adaptation {
-    /// The one tab of a group that runs. With none, all of them do.
+    /// The tab of a group that runs. `None` if the course chooses none, in which case all of them run.
     pub fn chosen<'a>(&self, group: &'a [Tab]) -> Option<&'a Tab> {
         group.iter().find(|tab| self.tabs.iter().any(|label| tab.is_called(label)))
     }
@@ -39,7 +39,8 @@ impl Adaptation {
         Some(Kernel::named(name, &language.to_string()))
     }
 
-    /// Gives a node the kernel that is to run it, unless it is Python. `own` is the file's.
+    /// Sets the kernel that is to run a part, unless the part is Python. `own` is the kernel that the
+    /// notebook itself names.
     pub fn choose_kernel(&self, node: &mut Part, own: Option<&Kernel>) {
         let named = |tag: &str| Some(Kernel::named(self.kernels.get(tag)?, tag));
         let kernel = match &node.kind {
@@ -57,7 +58,8 @@ impl Adaptation {
         node.kernel = kernel;
     }
 
-    /// The tabs that do not run, the last one first. A tab of output belongs to the chosen code.
+    /// The tabs that do not run, from the bottom of the page up. A tab whose label names output is left out
+    /// of the list, because it shows the output of the chosen tab.
     pub fn passed_over(&self, groups: &[Vec<Tab>]) -> Vec<Tab> {
         let mut all: Vec<Tab> = Vec::new();
         for group in groups {
@@ -70,10 +72,10 @@ impl Adaptation {
     }
 }
 
-/// `[replace]`: texts of the page, each with what takes its place.
+/// The `[replace]` table: texts to find on a page, each with its replacement.
 #[derive(Clone, Debug, Default)]
 pub struct Replacements {
-    /// The longest text comes first, and so wins where two start at one place.
+    /// Sorted longest first, so that the longer text wins where two match at the same position.
     pairs: Vec<(String, String)>,
     pattern: Option<Regex>,
 }
@@ -90,7 +92,7 @@ impl Replacements {
         self.pairs.is_empty()
     }
 
-    /// Replaces in one pass, so what one pair puts in is never replaced by another.
+    /// Replaces in one pass, so a replacement is never itself replaced.
     pub fn apply<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let Some(pattern) = &self.pattern else { return text.into() };
         pattern.replace_all(text, |found: &regex::Captures| {
@@ -99,7 +101,7 @@ impl Replacements {
         })
     }
 
-    /// Changes a node's code or output. `used` gets the texts that it had.
+    /// Applies the replacements to a part's code or output, and adds each key that matched to `used`.
     pub fn apply_to(&self, node: &mut Part, used: &mut BTreeSet<String>) {
         let Some(pattern) = &self.pattern else { return };
         if node.kind.is_text() || node.kind == Kind::Comment {
@@ -112,11 +114,11 @@ impl Replacements {
         }
     }
 
-    /// Puts the page's own texts back into `new`, which is to take the place of `old` on the page.
-    /// `used` are the texts that the page has.
+    /// Undoes the replacements in `new`, the output that is to replace the block `old` on the page. `used`
+    /// are the keys that occur on the page.
     ///
-    /// Output may have `data/` for other reasons than a replacement. So the page's text is put
-    /// back only if it stood in `old` just as often.
+    /// Output may contain a replacement such as `data/` by coincidence. So this fails unless each replacement
+    /// occurs in `new` exactly as often as its key does in `old`.
     pub fn take_back(
         &self,
         old: &str,

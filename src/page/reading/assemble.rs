@@ -17,9 +17,10 @@ use crate::page::promise::step::{Step, Why};
 use crate::page::source::lines::Lines;
 use crate::text::dedent;
 
-/// Of one fence. A list of more lines would take many times the size of the page.
+/// The most lines that one fence may have. A list of more would take many times the page's size in memory.
 const MOST_LINES: usize = 1_500_000;
-/// In parts. The limit keeps a page of nothing but images quick to read.
+/// How many parts ahead a part's neighbour is looked for. The limit keeps a page of nothing but images quick
+/// to read.
 const FARTHEST_NEIGHBOUR: usize = 100;
 const HIDDEN_BY_ITS_SITE: Why = "its site runs it, and does not show it";
 
@@ -28,14 +29,14 @@ const HIDDEN_BY_ITS_SITE: Why = "its site runs it, and does not show it";
 struct Pending {
     marks: Marks,
     is_ignored: bool,
-    /// The line of the last of them.
+    /// The line of the last of those directives.
     line: Option<usize>,
-    /// Of Sybil's `skip: start`. These outlast the next code.
+    /// The marks from Sybil's `skip: start`, which apply to all code until `skip: end`.
     lasting: Marks,
 }
 
 impl Pending {
-    /// The marks for the code or the block that has come.
+    /// Takes the marks for the current code or block, and resets all but the lasting ones.
     fn take(&mut self) -> Marks {
         let Self { mut marks, lasting, .. } = std::mem::take(self);
         marks.merge(&lasting);
@@ -44,7 +45,7 @@ impl Pending {
     }
 }
 
-/// A page, as far as its format and its header tell.
+/// A page as its format has parsed it, before any part has a role.
 pub struct Draft<'a> {
     pub format: &'a dyn Format,
     pub lines: &'a Lines<'a>,
@@ -117,7 +118,8 @@ pub fn assemble(draft: &Draft, adaptation: &Adaptation) -> Parsed<Contents> {
                 pairing.take(node, &Marks::default(), None)?
             }
             _ if node.kind.is_text() || node.kind == Kind::Table => {
-                // `ignore` is for these only if they promise output, and no fence takes that up.
+                // A pending `ignore` applies to text or a table only if that promises output, and no fence
+                // follows for the directive to apply to.
                 let promises = !matches!(node.kind, Kind::Prose | Kind::Heading(_))
                     || adaptation.announcers.quotes_output(&node.text)
                     || (pending.is_ignored && pairing.states_a_result(node));
@@ -160,6 +162,7 @@ pub fn assemble(draft: &Draft, adaptation: &Adaptation) -> Parsed<Contents> {
     Ok(contents)
 }
 
+/// Applies the directive in a comment, whether it is lessoncheck's or Sybil's.
 fn apply(
     comment: &Part,
     lines: &Lines,

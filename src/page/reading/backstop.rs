@@ -1,7 +1,7 @@
-//! The last word on silence: a plain scan for anything that looks like code or output.
+//! The last defence against a missed promise: a plain scan for anything that looks like code or output.
 //!
-//! It knows no site generator. Whatever it finds on a line that nothing on the page's lists
-//! accounts for is reported as not judged, so a fault of the reader cannot become a pass.
+//! The scan knows no site generator. Whatever it finds on a line that nothing on the page's lists accounts
+//! for is reported as not judged, so a bug in the parser cannot become a pass.
 
 use std::ops::RangeInclusive;
 
@@ -44,7 +44,7 @@ impl Backstop<'_> {
         }
     }
 
-    /// `accounted` are the lines of each promise and each illustration.
+    /// Reports the signs of code or output outside `accounted`, the lines of all promises and illustrations.
     pub fn unaccounted(self, lines: &Lines, accounted: &[RangeInclusive<usize>]) -> Vec<Unjudged> {
         let mut is_accounted = vec![false; lines.count() + 1];
         for range in accounted {
@@ -55,7 +55,7 @@ impl Backstop<'_> {
         let mut open = None;
         for (line, text) in (1..).zip(lines.iter()) {
             let sign = if is_accounted[line] { None } else { self.sign(text) };
-            // A fence is reported once, with what it holds, and so is a run of prompts.
+            // A fence with its contents is reported as one item, and so is a run of prompts.
             if let (Some(open_sign), Some(last)) = (open, found.last_mut()) {
                 let is_over =
                     is_accounted[line] || (open_sign == Sign::Prompt && text.trim().is_empty());

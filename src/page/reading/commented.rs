@@ -6,7 +6,7 @@ use crate::page::promise::step::{Block, Step};
 use crate::syntax::python;
 use crate::text::regex;
 
-/// Takes the sign off a step's block, if each of its lines has the same one.
+/// Strips the comment prefix from a step's block, if every line has the same prefix.
 pub fn uncomment(step: &mut Step) {
     let may_print_one =
         step.code.contains('#') && regex!(r#"['"][^'"\n]*#[^\n]*['"]"#).is_match(&step.code);
@@ -34,9 +34,10 @@ pub fn is_only_a_value(text: &str) -> bool {
     lines.is_some_and(|lines| python::value(&lines.join("\n")).is_some())
 }
 
-/// Takes off the end of a prompt's block the comments that are remarks on what follows.
+/// Removes from the end of a prompt's block the comments that are remarks on the next prompt.
 ///
-/// A value under an assignment goes beside it, where it is compared with what was assigned.
+/// A comment that gives a value under an assignment is moved to the end of the code's line, where it is
+/// compared with the assigned value.
 pub fn drop_remarks(block: &mut Block, code: &mut String, fence: &str) {
     if !block.text.contains("# ") {
         return;

@@ -1,4 +1,4 @@
-//! How many lines a command takes, under the prompt that it starts at.
+//! Finds the continuation lines of a command that starts at a prompt.
 
 use super::prompts::prompt;
 use super::{omissions, recognize};
@@ -19,7 +19,7 @@ pub fn python_statement(typed: &str, below: &[&str]) -> (String, usize) {
     for line in below.iter().take(LONGEST_COMMAND) {
         let is_open = || recognize::scan(&code).is_open || code.ends_with('\\');
         let more = match dotted(line) {
-            // Under one line that may print, `...` alone is the page's wildcard.
+            // Under a one-line statement that may print, a lone `...` is a wildcard for output.
             Some(end)
                 if line[end..].trim().is_empty()
                     && length == 0

@@ -6,7 +6,7 @@ use super::adaptation::Adaptation;
 use crate::expect::varying::{copyable, spelled_plainly};
 use crate::page::promise::step::{Copied, Step};
 
-/// Gives each step its `copies`.
+/// Fills in `Step::copies` for every step.
 pub fn find(steps: &mut [Step], adaptation: &Adaptation) {
     let values_in = |text: &str, step: &Step| {
         let ids = if step.has_example_values { copyable(text) } else { Vec::new() };
@@ -15,7 +15,7 @@ pub fn find(steps: &mut [Step], adaptation: &Adaptation) {
         Vec::from_iter(ids.chain(labelled.map(|(_, label)| Copied::Label(label))))
     };
     let in_code: Vec<Vec<Copied>> = steps.iter().map(|step| values_in(&step.code, step)).collect();
-    // Blocks can be long, and those under the last step that copies need no search.
+    // Blocks can be long, so search only those above the last step whose code has such a value.
     let last = in_code.iter().rposition(|values| !values.is_empty()).unwrap_or(0);
     let mut shown: HashMap<Copied, usize> = HashMap::new();
     for (place, (step, typed)) in steps.iter_mut().zip(in_code).enumerate() {

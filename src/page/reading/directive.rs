@@ -157,7 +157,7 @@ fn file_of_an_exercise(words: &str, line: usize) -> Parsed<String> {
     Ok(name.into())
 }
 
-/// `words` follow the `keyword` on the comment's first line.
+/// Parses a `test` or `hidden-test` directive. `words` follow the `keyword` on the comment's first line.
 fn test(keyword: &str, words: &str, code: String, line: usize) -> Parsed<Test> {
     let form = regex!(r#"^"(.+)"(?:,? +points:? +([0-9]{1,6}(?:\.[0-9]+)?))?$"#);
     let Some(parts) = form.captures(words) else {

@@ -21,7 +21,7 @@ pub struct Exercises {
     all: Vec<Exercise>,
     /// A starter may come before or after its solution.
     starters: Vec<(Heading, String)>,
-    /// The comment whose fence has yet to come.
+    /// The directive whose fence has not been seen yet.
     waiting: Option<Heading>,
 }
 
@@ -34,7 +34,7 @@ impl Exercises {
         self.waiting.is_some() && is_fence(&part.kind)
     }
 
-    /// Takes the fence that it waits for.
+    /// Takes `part` as the solution or the starter that the waiting directive announced.
     pub fn take(&mut self, part: &Part, marks: &Marks, pairing: &mut Pairing) -> Parsed<()> {
         let Some(heading) = self.waiting.take() else { return Ok(()) };
         let Heading { file, line, .. } = &heading;
@@ -46,7 +46,7 @@ impl Exercises {
             _ => {}
         }
         let text = dedent(&part.text);
-        // A notebook saves a file by this magic, whose line is no part of the file.
+        // A notebook saves a file with this magic, whose own line is not part of the file.
         let magic = regex!(r"\A%%(?:writefile|file) .*\n").find(&text);
         let code = text[magic.map_or(0, |magic| magic.end())..].to_string();
         if heading.is_starter {
@@ -77,7 +77,7 @@ impl Exercises {
     /// `below` are the page's lines after the test's comment.
     pub fn add_test<'a>(&mut self, test: Test, below: impl Iterator<Item = &'a str>) -> Parsed<()> {
         let line = test.line - 1;
-        // The rest of the test would be prose, which tests nothing and which students see.
+        // After an early `-->`, the rest of the test would be prose: never run, and visible to students.
         let mut prose = below.take_while(|text| !text.contains("<!--") && !text.contains("```"));
         if prose.any(|text| text.trim_end().ends_with("-->")) {
             return flaw(line, "this test has `-->` in it, which ends its comment early");

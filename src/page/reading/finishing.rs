@@ -50,7 +50,8 @@ pub fn finish(
     allow_shown_statuses(&mut page.steps);
 }
 
-/// A site that runs cells only shows its other fences. They are run here only for the sake of a promise.
+/// On a page whose site generator runs cells, other fences are only displayed. Skips such a fence, unless it
+/// is saved as a file or it or a later such fence promises output. In that case the fence runs, with a doubt.
 pub fn leave_code_that_is_only_shown(steps: &mut [Step]) {
     const CAUSE: &str = "it is no cell, so its site only shows it";
     if !steps.iter().any(|step| step.marks.is_run_by_its_site) {
@@ -68,7 +69,8 @@ pub fn leave_code_that_is_only_shown(steps: &mut [Step]) {
     }
 }
 
-/// Takes out what only the reader's client could run or draw.
+/// Notes whether a SQL step's rows are ordered. Skips a step that has a client's command, and sets aside the
+/// block of a query plan, since both depend on the reader's client.
 fn read_sql(step: &mut Step, page: &mut Contents) {
     step.marks.query =
         Some(if sql::is_ordered(&step.code) { Query::Ordered } else { Query::Unordered });
@@ -112,7 +114,7 @@ fn drop_blank(step: &mut Step, page: &mut Contents) {
     }
 }
 
-/// What code that prints such a blank itself would have in it.
+/// The text that code would contain if it really printed this blank.
 fn spelling(blank: &str) -> &str {
     let blank = blank.trim();
     if blank.starts_with(['?', '_']) { &blank[..1] } else { blank }
@@ -137,14 +139,15 @@ fn disarm(step: &mut Step, page: &mut Contents) -> bool {
         .map(str::trim)
         .any(|line| !line.is_empty() && !line.starts_with('#') && !line.starts_with("%%"));
     let is_kept = has_code || installs.is_empty();
-    // What a cell stored has the installer's output in it, and any block may have a container's.
+    // The block cannot be compared if it has output of a removed command. A cell's stored output includes an
+    // installer's, and any block may include a container's.
     let is_recorded = step.has_recorded_block();
     let is_incomplete =
         (is_recorded && !installs.is_empty()) || installs.iter().any(installs::is_of_a_container);
     let stored = step.block.take_if(|_| is_incomplete).filter(|block| !block.implied);
     let promised = match is_kept {
         true => stored.as_ref(),
-        // Jupyter stores it unasked, so a cell that only installs promises nothing.
+        // Jupyter stores an installer's output automatically, so a cell that only installs promises nothing.
         false if is_recorded => None,
         false => stored.as_ref().or(step.written_block()),
     };

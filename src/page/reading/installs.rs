@@ -10,7 +10,8 @@ use crate::text::{clip, regex};
 const INSTALLS: &str = "installs software or needs more rights";
 const NEEDS_A_CONTAINER: &str = "needs a container";
 
-/// `code` with those commands made harmless, and the list of them. Line numbers stay as they are.
+/// `code` with the commands that are not run removed or replaced by no-ops, and a list of those commands.
+/// Line numbers stay as they are.
 pub fn disarm(code: &str, first_line: usize, language: Language) -> (String, Vec<NotRun>) {
     let found = match language {
         Language::Python => in_python(code),
@@ -36,7 +37,7 @@ pub fn disarm(code: &str, first_line: usize, language: Language) -> (String, Vec
         {
             kept.push_str(&"\n".repeat(breaks));
         } else {
-            // It may be all that an `if` holds, or one link of a chain.
+            // The command may be the whole body of an `if`, or part of an `&&` chain, so it needs a no-op.
             kept.extend([stand_in, "\\\n".repeat(breaks)]);
         }
         (done, line) = (range.end, line + breaks);
@@ -54,13 +55,14 @@ pub fn starts_with_install(code: &str) -> bool {
     shell::parse(start).commands.first().and_then(reason_not_to_run).is_some()
 }
 
-/// Takes the lines under a command that opens a prompt out of `code`, with the row that they start at.
+/// Removes from `code` the lines under a command that opens an interactive prompt. Returns the row where they
+/// started, and their text.
 pub fn take_typed_lines(code: &mut String) -> Option<(usize, String)> {
     let commands = shell::parse(code).commands;
     let opening = commands.iter().find(|command| launchers::opens_a_prompt(command))?;
     let end = opening.range.end + code[opening.range.end..].find('\n')?;
     let mut below = commands.iter().filter(|command| command.range.start > end);
-    // A list of ways to start a client has nothing that is typed.
+    // If the later commands are not run either, they are alternative ways to start a client, and not input.
     below.find(|command| reason_not_to_run(command).is_none())?;
     let typed = code.split_off(end);
     Some((code.matches('\n').count() + 1, typed[1..].into()))
@@ -69,11 +71,11 @@ pub fn take_typed_lines(code: &mut String) -> Option<(usize, String)> {
 struct Install {
     reason: &'static str,
     range: std::ops::Range<usize>,
-    /// Code that does nothing in its place.
+    /// A no-op that takes the command's place.
     stand_in: String,
 }
 
-/// A notebook's `!pip install` and `%pip install`, with or without that sign, or under `%%bash`.
+/// Finds a notebook's `!pip install` and `%pip install`, a bare `pip install`, and installs under `%%bash`.
 fn in_python(code: &str) -> Vec<Install> {
     if regex!(r"\A%%(?:bash|sh)\b").is_match(code) {
         return in_shell(code);
@@ -86,7 +88,7 @@ fn in_python(code: &str) -> Vec<Install> {
             found.get(2).map_or("", |name| name.as_str()),
             found[3].replace("{sys.executable}", "python")
         );
-        // `%sql` and `%python` are magics, and no programs that give a prompt.
+        // `%sql` and `%python` are magics and start no interactive program, so of magics only installs count.
         let is_magic = found[1].starts_with('%');
         let commands = shell::parse(&command).commands;
         let reason =
@@ -96,7 +98,7 @@ fn in_python(code: &str) -> Vec<Install> {
     escapes.filter_map(install).collect()
 }
 
-/// R's and Julia's installers, where a call is all of its line.
+/// Finds calls of R's and Julia's installers that have their lines to themselves.
 fn in_a_call(code: &str) -> Vec<Install> {
     let calls = regex!(
         r"(?m)^[ \t]*((?:install\.packages|\w+::(?:install\w*|pak)|Pkg\.add)\((?:[^()]|\([^()]*\))*\))[ \t]*(?:#.*)?$"
@@ -107,7 +109,8 @@ fn in_a_call(code: &str) -> Vec<Install> {
     starts.map(|range| Install { range, stand_in: String::new(), reason: INSTALLS }).collect()
 }
 
-/// A pipeline goes as a whole, since its other commands only feed the install.
+/// Finds shell commands that are not run. A pipeline is removed whole, since its other commands only feed the
+/// install.
 fn in_shell(code: &str) -> Vec<Install> {
     let mut commands = shell::parse(code).commands;
     commands.sort_by_key(|command| command.range.start);

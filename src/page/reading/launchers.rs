@@ -1,4 +1,4 @@
-//! Commands that start a container or something to type into, which only a reader can use.
+//! Recognises commands that start a container or an interactive program, which only a reader can use.
 
 use crate::syntax::shell::Command;
 use crate::text::{is_among, regex};
@@ -9,7 +9,7 @@ const CLIENTS: &str =
     "spark-sql spark-shell pyspark trino trino-cli beeline sql-client.sh psql mysql";
 /// Programs that give a prompt unless they get a file or code to run.
 const INTERPRETERS: &str = "python python3 ipython bash sh zsh";
-/// Those whose first argument is a database, and whose second is SQL.
+/// Database shells whose first argument is a database, and whose second is SQL.
 const DATABASES: &str = "duckdb sqlite3";
 
 pub fn uses_a_container(command: &Command) -> bool {
@@ -23,7 +23,8 @@ pub fn serves_notebooks(command: &Command) -> bool {
         && !words.contains(" --version")
 }
 
-/// Whether the lines under it are typed into the program that it starts, here or in a container.
+/// Whether the command starts an interactive program, locally or in a container. The lines under such a
+/// command are typed into that program.
 pub fn opens_a_prompt(command: &Command) -> bool {
     let has_input =
         command.is_piped || command.redirections.iter().any(|(sign, _)| sign.contains('<'));

@@ -6,7 +6,7 @@ use crate::page::promise::step::Step;
 use crate::syntax::python;
 use crate::text::regex;
 
-/// Leaves out those that only set up the display, and skips a step that has any other.
+/// Removes the magics that only configure a notebook, and marks the step as skipped if it has any others.
 pub fn disarm(step: &mut Step) -> Vec<NotRun> {
     let is_magic = |line: &str| {
         line.starts_with(['%', '!']) && regex!(r"^(?:%%?[a-z]|![a-z./])").is_match(line)

@@ -29,7 +29,7 @@ pub fn has_blanks(code: &str) -> bool {
         && regex!(r#"(?m)^[^"'#\n]*\b_{3,}\b|^[ \t]*[\w.]+ *= *\?+ *(?:#.*)?$"#).is_match(code)
 }
 
-/// The omission that is some Python with blanks, none of which runs.
+/// The omission for Python code that has blanks. None of that code runs.
 pub fn of_blanks(code: &str, line: usize) -> Omission {
     let code = code.replace('?', "0");
     let Names { bound, read, .. } = Names::of(&code);
@@ -85,7 +85,8 @@ pub fn find(page: &mut Contents, prompts: &[CommentPrompt]) {
     page.omissions.sort_by_key(|omission| omission.line);
 }
 
-/// The functions and classes with a body that is only a comment and `pass`, which says so in any language.
+/// The omissions for top-level functions and classes that have a stub body: a comment followed by `pass`,
+/// `...` or `raise NotImplementedError`. This works whatever human language the comment is in.
 fn stubs_in(step: &Step) -> Vec<Omission> {
     let stub = regex!(concat!(
         r"(?m)^[ \t]*def .*:\n(?:[ \t]+(?:\x22\x22\x22[^\x22]*\x22\x22\x22)\n)?(?:[ \t]+#.*\n)+",
@@ -116,7 +117,7 @@ fn row_that_asks(step: &Step) -> Option<usize> {
     Some(comments.iter().find(|comment| sentences::asks_for_code(comment.text))?.row)
 }
 
-/// Whether the step only shows a variable. A comment above it then cannot be about the step itself.
+/// Whether the step only displays a variable. A comment above it then cannot be about the step itself.
 fn only_looks(step: &Step) -> bool {
     step.prompted
         && step.language == Language::Python

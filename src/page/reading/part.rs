@@ -1,4 +1,4 @@
-//! A node, once its own words have been read. Its neighbours play no part yet.
+//! A part: a node that has been classified by its own markup and words, but not yet by its neighbours.
 
 use crate::page::markup::node::Node;
 use crate::page::promise::language::Language;
@@ -33,17 +33,17 @@ pub enum Kind {
     /// A table of the page's own markup.
     Table,
     Image,
-    /// The start of an element that is not known. If it `is_open`, the parts that follow are in it.
+    /// The start of an unknown element. If it `is_open`, the parts that follow are inside it.
     Element {
         is_open: bool,
     },
     /// Code in a language that is not run.
     Foreign(String),
-    /// It may hold code or output and cannot be read, for this reason.
+    /// Text that may hold code or output but cannot be read, with the reason.
     Unreadable(String),
-    /// It is surely neither code nor output, for this reason.
+    /// Text that is certainly neither code nor output, with the reason.
     Illustration(String),
-    /// A fence around more of the page.
+    /// The opening or closing line of a fence that holds ordinary page content.
     Wrapper,
 }
 
@@ -59,7 +59,7 @@ pub enum LeadIn {
 }
 
 impl Kind {
-    /// Whether the parts above and below it are neighbours all the same.
+    /// Whether this kind is transparent: the parts above and below it still count as neighbours.
     pub fn parts_nothing(&self) -> bool {
         matches!(
             self,

@@ -10,7 +10,7 @@ pub enum Prompt {
     /// `$`, `%`, `❯` or `➜`, after any `(venv)` and `user@host:~`.
     Shell,
     Windows,
-    /// That of a program which is not run, such as `sqlite>`.
+    /// The prompt of a program that is not run, such as `sqlite>`.
     Other,
 }
 

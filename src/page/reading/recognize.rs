@@ -20,7 +20,7 @@ pub fn file_name(code: &str) -> Option<&str> {
     Some(named.get(1)?.as_str()).filter(|name| !name.contains("://"))
 }
 
-/// Branches that lead to names, and not the corners of a boxed table.
+/// Whether the text is a folder tree: it has branches that lead to names, and no corners of a boxed table.
 pub fn is_tree(text: &str) -> bool {
     ["├", "└", "|--", "`--"].iter().any(|branch| text.contains(branch))
         && !text.contains(['┌', '┐', '┘', '┤', '╭', '╮', '╯'])
@@ -32,7 +32,7 @@ pub fn is_diagram(text: &str) -> bool {
         || ["-->", "─>", "─►", "─▶", "→", "▼", "↓"].iter().any(|arrow| text.contains(arrow))
 }
 
-/// What stands where the reader is to write the output.
+/// Whether the text is a placeholder, such as `?` or `___`, where the reader is to write the output.
 pub fn is_blank(text: &str) -> bool {
     let blank = || {
         regex!(
@@ -42,7 +42,7 @@ pub fn is_blank(text: &str) -> bool {
     text.len() < 80 && text.contains(['?', '_', '<', '#', '.']) && blank().is_match(text)
 }
 
-/// Whether text that is tagged as code is no code of that language, but what some printed.
+/// Whether text that is tagged as code is really output, and not code of that language.
 ///
 /// Code with a typo is still code: it has to crash, and not to be taken for output.
 pub fn is_printed(text: &str, language: Language) -> bool {
@@ -127,24 +127,24 @@ pub fn has_bare_expression(code: &str) -> bool {
         .is_none_or(|outline| outline.statements.iter().any(|one| is_bare(one.form)))
 }
 
-/// Whether its last statement only defines something, which raises when it is called.
+/// Whether the last top-level statement defines a function or class, which raises nothing until it is called.
 pub fn ends_in_a_definition(code: &str) -> bool {
     let last = code.lines().rfind(|line| line.starts_with(char::is_alphabetic));
     last.is_some_and(|line| ["def ", "async def ", "class "].iter().any(|it| line.starts_with(it)))
 }
 
-/// Whether indented text is only a paragraph or a list that was pushed in.
+/// Whether indented text is only an indented paragraph or list, and not code or output.
 pub fn is_prose(text: &str) -> bool {
     let words = regex!(r"(?m)^[ \t]*(?:[-*+] |[0-9]+\. |#+ )?").replace_all(text, "");
     is_sentence(words.trim_end_matches(['*', '_']), 4) && !is_surely_python(text)
 }
 
-/// Whether a word in lower case is one of those that any sentence has.
+/// Whether a lower-case word is a common English function word, such as "the" or "of".
 pub fn is_function_word(word: &str) -> bool {
     is_among(word, FUNCTION_WORDS)
 }
 
-/// Whether a comment is in the words of someone explaining.
+/// Whether a comment reads as an explanation in English, and not as a value.
 pub fn is_remark(text: &str) -> bool {
     let words = || text.split_whitespace().map(str::to_lowercase);
     let function_words = words().filter(|word| is_function_word(word)).count();
@@ -195,7 +195,7 @@ pub struct Scan {
     pub is_open: bool,
 }
 
-/// Reads `text` token by token. Prose gives itself away by two plain words in a row.
+/// Tokenises `text` roughly as Python. Two adjacent words that are not keywords show that it is prose.
 pub fn scan(text: &str) -> Scan {
     let token = regex!(concat!(
         r#"(?s)(?<skip>[ \t]+|#[^\n]*)|(?<string>[rRbBfFuU]{0,2}(?:""".*?"""|'''.*?'''))|(?<open>"""|''')"#,
@@ -240,7 +240,7 @@ pub fn is_sentence(text: &str, fewest: usize) -> bool {
         && (ends_sentence || is_long_line)
 }
 
-/// One line of nothing but words, from a capital to a full stop.
+/// Whether the text is one line of six or more plain words, from a capital letter to a full stop.
 pub fn is_plain_statement(text: &str) -> bool {
     regex!(r"\A[A-Z][a-z']*(?:,? [A-Za-z][-a-z']*){5,}\.\z").is_match(text.trim_end())
 }

@@ -50,7 +50,7 @@ pub fn steps(node: &Part, language: Language, results: Vec<Range<usize>>) -> Vec
     steps
 }
 
-/// A value alone does nothing. Right after an expression, it is that expression's result.
+/// A literal on its own does nothing, so one that directly follows an expression is taken for its result.
 fn in_python(code: &str) -> Vec<Range<usize>> {
     // Parsing is slow, and few fences have a line that starts as a value does.
     let may_have_one = regex!(r#"\n(?:[-0-9\[{(]|'[^']|"[^"]|True\b|False\b)"#).is_match(code);
@@ -95,14 +95,15 @@ fn in_sql(text: &str) -> Vec<Range<usize>> {
             row += 1;
             continue;
         }
-        // A row may start with a word of SQL too, so it takes a break or a semicolon to end a result.
+        // A result's row may start with a SQL keyword too. So such a line ends the result only if it follows
+        // a break or ends in a semicolon.
         let is_code = |row: &usize| {
             let is_after_a_break =
                 !lines[row - 1].contains(char::is_alphanumeric) && !lines[row - 1].starts_with('-');
             may_start_code(lines[*row]) && (is_after_a_break || lines[*row].ends_with(';'))
         };
         let end = (row + 1..lines.len()).find(is_code).unwrap_or(lines.len());
-        // Otherwise it is a statement whose first word is mistyped or not known.
+        // If a line ends in a semicolon, this is a statement whose first word is mistyped or unknown.
         if !lines[row..end].iter().any(|line| line.ends_with(';')) {
             found.push(row..end);
         }

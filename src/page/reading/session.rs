@@ -15,7 +15,7 @@ use crate::page::promise::step::{Block, MaybeMore, Step};
 use crate::syntax::shell;
 use crate::text::{dedent, regex};
 
-/// What doctest has for an empty line of output.
+/// doctest's placeholder for an empty line of output.
 pub const EMPTY_LINE: &str = "<BLANKLINE>";
 const MIXED_INPUT: &str =
     "the lines under it are typed and printed in turn; pipe the input in to have them compared";
@@ -239,7 +239,7 @@ fn python_output(node: &Part, line: usize, lines: &[&str], code: &str, is_follow
     }
 }
 
-/// Where a last paragraph of sentences starts, as doctest allows between prompts.
+/// The row where a final paragraph of prose starts in `lines`. doctest allows prose between prompts.
 fn prose_at_the_end(lines: &[&str], code: &str) -> Option<usize> {
     let end = lines.iter().rposition(|line| !line.trim().is_empty())?;
     let start = lines[..end].iter().rposition(|line| line.trim().is_empty())? + 1;

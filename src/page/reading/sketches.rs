@@ -1,4 +1,4 @@
-//! Tells code that only sketches a form from code with a mistake in it.
+//! Tells code that is only a sketch, such as a syntax summary, from code with a mistake in it.
 
 use super::words::sentences;
 use crate::page::promise::language::Language;
@@ -6,7 +6,8 @@ use crate::page::promise::marks::Doubt;
 use crate::syntax::python;
 use crate::text::regex;
 
-/// A sketch runs all the same, and is `skipped` if it crashes. `prose` is the paragraph above it.
+/// The doubt for code that looks like a sketch. Such code still runs, but is `skipped` if it crashes. `prose`
+/// is the paragraph above the code.
 pub fn doubt_about(code: &str, language: Language, prose: &str) -> Option<Doubt> {
     let title = code
         .lines()

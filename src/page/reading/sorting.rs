@@ -111,7 +111,8 @@ fn of_a_fence(fence: &Node, tag: &str, announcers: &Announcers) -> Kind {
     }
 }
 
-/// A notebook runs its code cells, and nothing in its other cells. Those may still announce output.
+/// Adjusts the kind of a part in a notebook, where only code cells run. A Markdown cell may still announce
+/// and show output.
 fn among_cells(kind: Kind, node: &Node, is_announced: bool) -> Kind {
     match kind {
         Kind::LeadIn(LeadIn::Sure) => kind,

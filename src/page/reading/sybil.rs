@@ -1,4 +1,4 @@
-//! The comments by which Sybil, a tester of documents, is told what to run.
+//! The comments that tell Sybil, a tool for testing documentation, what to run.
 
 use super::part::Part;
 use crate::page::promise::language::Language;

@@ -23,7 +23,7 @@ pub fn of_plain_text(parts: &Nodes<Kind>) -> Vec<String> {
         titles.splice(..0, own.map(String::from));
         titles.truncate(MOST);
     }
-    // One word, or a number, more likely heads the first section.
+    // A single word or a numbered line is more likely the first section's heading, so it sorts last.
     titles.sort_by_key(|title| !title.contains(' ') || headings::numbering(title).is_some());
     titles
 }

@@ -4,7 +4,7 @@ use crate::syntax::shell::{self, Command};
 use crate::text::{is_among, regex};
 
 pub enum Typed {
-    /// The command, with the lines as its input.
+    /// The command, rewritten to take the typed lines as its input.
     Given(String),
     /// What is typed and what is printed cannot be told apart.
     Mixed,
@@ -31,7 +31,7 @@ pub fn input(code: &str, below: &str) -> Option<Typed> {
         first.redirections.iter().any(|(operator, _)| matches!(*operator, ">" | ">>"))
     };
     if !is_silent || script.commands.len() > 1 {
-        // Each answer to a `read` is a line of its own, which is typed when the step runs.
+        // The answers to a `read` are typed in when the step runs, so its block can still be compared.
         return (first.program() != "read").then_some(Typed::Mixed);
     }
     let (command, comment) = code.split_at(first.range.end);

@@ -1,11 +1,11 @@
-//! What the search of one step's comments comes back with.
+//! The results of searching one step's comments.
 
 use super::wording::label;
 use crate::page::promise::leftover::{Looks, Unjudged};
 use crate::page::promise::step::{Says, Step};
 use crate::syntax::python::Statement;
 
-/// A value, before it has its place on the page. Rows count from the step's first.
+/// A value in a comment, before it gets its id and its page lines. Rows count from 0 in the step's code.
 pub struct Found {
     pub rows: (usize, usize),
     pub text: String,

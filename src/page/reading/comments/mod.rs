@@ -25,7 +25,7 @@ pub fn find_values(page: &mut Contents) -> Parsed<()> {
         if ids.start > room {
             return too_many_items(step.line);
         }
-        // At a prompt, the lines below are the output, and a comment is that only if there are none.
+        // At a prompt, the lines below are the output. A comment counts as output only if there are none.
         if step.prompted && step.written_block().is_some() {
             continue;
         }
@@ -34,7 +34,7 @@ pub fn find_values(page: &mut Contents) -> Parsed<()> {
             value.id = id;
         }
         let (found, unjudged) = match step.language {
-            // What follows a cell's magic may be in any language.
+            // The code under a cell magic such as `%%bash` may be in any language.
             Language::Python if step.code.starts_with("%%") => continue,
             Language::Python => python::find(step, &page_words),
             Language::Shell => in_shell(step),
@@ -83,7 +83,8 @@ fn in_sql(step: &Step) -> Vec<Unjudged> {
         .collect()
 }
 
-/// A kernel's statements are not watched one by one, so a comment that reads as a value is reported.
+/// A kernel's statements are not observed one by one, so a comment that reads as a value is only reported as
+/// not judged.
 fn in_another_language(step: &Step) -> Vec<Unjudged> {
     let mut left = Vec::new();
     for (row, line) in step.code.lines().enumerate() {
@@ -102,7 +103,7 @@ fn in_another_language(step: &Step) -> Vec<Unjudged> {
     left
 }
 
-/// Shell commands are not watched one by one, so a value is compared only in a fence of one command.
+/// Shell commands are not observed one by one, so a value is compared only in a fence of one command.
 fn in_shell(step: &Step) -> (Vec<Found>, Vec<Unjudged>) {
     let (mut found, mut left) = (Vec::new(), Vec::new());
     if !step.code.contains('#') {
@@ -142,8 +143,9 @@ fn in_shell(step: &Step) -> (Vec<Found>, Vec<Unjudged>) {
     (found, left)
 }
 
-/// The output in comments that have no mark, their number, and how sure that is. With
-/// `is_last_word`, they are under a command and no other follows them.
+/// The output that shell comments give without a mark such as `Output:`, how many lines it takes, and how
+/// certain the promise is. `is_last_word` means that the comments are under a command, and that a blank line
+/// or the end of the fence follows them.
 fn unmarked_in_shell(lines: &[&str], is_last_word: bool) -> Option<(String, usize, Says)> {
     let is_number = |line: &str| regex!(r"^ *-?[0-9]+(?:\.[0-9]+)*$").is_match(line);
     let text = match lines {

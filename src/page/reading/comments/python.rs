@@ -1,4 +1,4 @@
-//! Gives each comment of some Python to the statement that it is about.
+//! Matches each comment in Python code with the statement that it is about.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -57,7 +57,7 @@ fn in_comments(
     let (mut found, mut left) = (Vec::new(), Vec::new());
     let (is_callout, strings) = (callouts(outline), Strings::new(&step.code, outline, page_words));
     let lines: Vec<&str> = step.code.lines().collect();
-    // The innermost statement that ends on a row comes last, and so stays.
+    // Of the statements that end on one row, the innermost comes last, and so stays in the map.
     let ends: BTreeMap<usize, &Statement> =
         outline.statements.iter().map(|one| (one.last_row, one)).collect();
     let runs = outline
@@ -78,7 +78,7 @@ fn in_comments(
             found.push(Found::new((last.row, last.row), value.into(), Some(next), false));
             run = &run[..run.len() - 1];
         }
-        // A remark introduces the code under it, so what has none there looks back.
+        // A remark introduces the code under it, so a comment with no code under it is about the code above.
         let is_last_word = lines.get(last.row + 1).is_none_or(|line| line.trim().is_empty());
         let value = match (run.first(), before) {
             (Some(first), Some(statement)) if first.is_alone => {
@@ -149,7 +149,7 @@ fn under(
     guess_below(&lines, statement, strings).map(|(text, says)| found(text, lines.len(), says))
 }
 
-/// `# 1`, `# 2`, … number the lines for the prose to explain.
+/// Whether the comments are callouts: `# 1`, `# 2`, … that number lines for the prose to explain.
 fn callouts(outline: &Outline) -> bool {
     let numbers: Vec<usize> =
         outline.comments.iter().filter_map(|one| one.text.trim().parse().ok()).collect();

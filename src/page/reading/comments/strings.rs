@@ -8,7 +8,7 @@ use crate::page::reading::recognize;
 use crate::syntax::python::{Form, Outline, Statement};
 use crate::text::regex;
 
-/// All in lower case.
+/// The string literals of a step, and the words in the strings of the step and the page, all in lower case.
 pub struct Strings<'a> {
     code: &'a str,
     whole: HashSet<String>,
@@ -38,10 +38,11 @@ impl<'a> Strings<'a> {
         self.whole.contains(&text.to_lowercase())
     }
 
-    /// How surely `comment` is what the statement shows, if its words say so at all.
+    /// How certain it is that `comment` is the statement's output, judging by how many of its words occur in
+    /// the code's strings. `None` if too few do.
     pub fn likeness(&self, comment: &str, statement: &Statement) -> Option<Says> {
         let works_on_a_literal = regex!(r#"^(?:print\(\s*)?[fr]?['"]"#).is_match(statement.text);
-        // The statement's own arguments, such as a key or a query, are what a remark names too.
+        // A remark often names the statement's own arguments, such as a key, so those words are no evidence.
         let named: HashSet<String> =
             words(statement.text).filter(|_| !works_on_a_literal).collect();
         let all: Vec<String> = words(comment).collect();
@@ -66,7 +67,8 @@ impl<'a> Strings<'a> {
         }
     }
 
-    /// Whether it prints a name that the step gives a string, or something worked out from one.
+    /// Whether the statement prints a variable that the step assigns a string literal to, or an expression
+    /// that starts with such a variable.
     fn uses_a_string(&self, statement: &Statement) -> bool {
         let Some(name) = regex!(r"^print\((\w+)").captures(statement.text) else { return false };
         let mut assignments = regex!(r#"(?m)^\s*(\w+) *= *[fr]?['"]"#).captures_iter(self.code);

@@ -6,14 +6,14 @@ use crate::page::reading::recognize;
 use crate::syntax::python::{self, Form, Statement};
 use crate::text::{dedent, is_among, regex};
 
-/// A comment of one of these words labels its line.
+/// Words that label a line of code, as in `# wrong`, and so are not taken for output.
 const LABELS: &str = "after again bad before better check correct debug debugging done error example \
     fine good here new nice note ok okay old oops optional output print result right same test todo \
     usage valid why works wrong";
 
 const TYPES: &str = "bool bytes complex dict float frozenset int list NoneType range set str tuple";
 
-/// The text after `=>`, `Output:` or the like, if the comment starts so.
+/// The text after a mark such as `=>` or `Output:`, if the comment starts with a mark.
 pub fn marked(comment: &str) -> Option<&str> {
     let sign = regex!(concat!(
         r"^(?:>(?: |$)| *(?:=+>|-+>|>>>|[→⇒➜➞➡👉]\x{fe0f}?) ?",
@@ -56,7 +56,7 @@ pub fn beside(comment: &str, statement: &Statement, strings: &Strings) -> Option
     .then_some(text)
 }
 
-/// The value that `text` is, or that it starts with ahead of a remark: `True, since 3 > 2`.
+/// The value that `text` consists of, or that precedes a remark in it, as in `True, since 3 > 2`.
 pub fn leading_value(text: &str) -> Option<&str> {
     let is_value = |text: &str| {
         let is_complexity = regex!(r"^O\(|\(\)$").is_match(text) && text != "set()" && text != "()";
@@ -76,13 +76,14 @@ fn starts_as_printed(text: &str, statement: &Statement) -> bool {
     label(statement).len() > 1 && text.starts_with(label(statement))
 }
 
+/// The literal text that a `print` statement starts its output with. Empty for any other statement.
 pub fn label<'a>(statement: &Statement<'a>) -> &'a str {
     let Form::Print(opening) = statement.form else { return "" };
     opening.trim_start_matches("\\n").split(['\\', '{', '%']).next().unwrap_or("").trim()
 }
 
-/// The output in comments under a statement, and how many of them it takes. Unless they are
-/// `is_near` to it, they need a mark.
+/// The output in the comment lines under a statement, and how many lines it takes. Unless `is_near` is set,
+/// the comments need a mark such as `Output:`.
 pub fn below(lines: &[&str], statement: &Statement, is_near: bool) -> Option<(String, usize)> {
     if let Some(output) = marked_lines(lines) {
         return Some(output);
@@ -119,7 +120,8 @@ pub fn below(lines: &[&str], statement: &Statement, is_near: bool) -> Option<(St
     is_output.then_some((text, lines.len()))
 }
 
-/// `# Output:` and all that follows it, or a run of lines that each have a sign such as `#>`.
+/// The marked output that `lines` start with, and how many lines it takes: either `# Output:` and all that
+/// follows, or a run of lines that each have a mark such as `#>`.
 pub fn marked_lines(lines: &[&str]) -> Option<(String, usize)> {
     let first = marked(lines[0])?;
     let shown: Vec<&str> = if first.trim().is_empty() && lines[0].contains(':') {
@@ -163,7 +165,7 @@ pub fn announced(comment: &str) -> Option<&str> {
 
 /// The exception that a comment promises, by name or only as "an error".
 pub fn exception(comment: &str, statement: &Statement) -> Option<(String, Says)> {
-    // Inside a function or a `try`, it may be about some calls only, or about what is caught.
+    // In a function or a `try`, the comment may be about only some calls, or about a caught exception.
     if statement.column > 0 {
         return None;
     }
@@ -184,7 +186,7 @@ pub fn exception(comment: &str, statement: &Statement) -> Option<(String, Says)>
     }
 }
 
-/// Words on the statement's own line that are not plainly a value, and may be what it prints.
+/// A guess at the output in a comment on the statement's own line, when the comment is not plainly a value.
 pub fn guess_beside(
     comment: &str,
     statement: &Statement,
@@ -195,7 +197,7 @@ pub fn guess_beside(
     {
         return Some((value.into(), Says::Perhaps));
     }
-    // Beside a method that is called for its effect, words say what it does.
+    // Beside a method call, which may be made for its side effect, a comment says what the call does.
     let is_method_call = regex!(r"^\w+\..*\(").is_match(statement.text);
     if marked(comment).is_some()
         || is_method_call
@@ -222,7 +224,7 @@ pub fn guess_beside(
     }
 }
 
-/// The value that a comment on a `print` starts with, where words go on with no break: `[1, 2] by now`.
+/// The value that starts a comment on a `print`, when words follow with no punctuation: `[1, 2] by now`.
 fn ahead_of_words<'a>(comment: &'a str, statement: &Statement) -> Option<&'a str> {
     let text = after_verb(comment).unwrap_or(comment.trim());
     let mut words = regex!(r" +(\p{L}+)").captures_iter(text).take(8);
@@ -232,11 +234,11 @@ fn ahead_of_words<'a>(comment: &'a str, statement: &Statement) -> Option<&'a str
         let is_count = value.parse::<f64>().is_ok() && !recognize::is_function_word(&word[1]);
         (!is_count && leading_value(value) == Some(value)).then_some(value)
     })?;
-    // A piece of the statement is what the words explain: `"," is the separator`.
+    // If the value is in the statement, the comment explains the code: `"," is the separator`.
     (!statement.text.contains(value)).then_some(value)
 }
 
-/// Such words in comments right under a statement, which introduce no code.
+/// A guess at the output in comment lines that are right under a statement and have no code under them.
 pub fn guess_below(
     lines: &[&str],
     statement: &Statement,
@@ -255,7 +257,7 @@ pub fn guess_below(
     says.map(|says| (text, says))
 }
 
-/// Whether a line of a comment explains, labels, or is a command that was switched off.
+/// Whether a comment line is an explanation, a label or commented-out code, and so is not output.
 pub fn is_code_or_remark(line: &str) -> bool {
     let line = line.trim().to_lowercase();
     let first_word = line.split(|c: char| !c.is_alphanumeric()).find(|word| !word.is_empty());

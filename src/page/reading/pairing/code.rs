@@ -1,4 +1,4 @@
-//! Makes steps of code, and gives them the names that the page does.
+//! Turns code into steps, and gives them the file names that the page mentions.
 
 use super::state::Pairing;
 use crate::page::promise::flaw::{Parsed, flaw};
@@ -12,7 +12,7 @@ use crate::page::reading::words::sentences;
 use crate::page::reading::{recognize, results, sketches};
 use crate::text::dedent;
 
-/// Each word takes over a hundred bytes once it is parsed.
+/// The most words in one shell fence. Each word takes over a hundred bytes once it is parsed.
 const MOST_SHELL_WORDS: usize = 500_000;
 
 impl Pairing<'_> {
@@ -48,7 +48,7 @@ impl Pairing<'_> {
         Ok(())
     }
 
-    /// Adds the step of an exercise, which its comment has made code whatever it looks like.
+    /// Adds an exercise's solution as a step. The directive makes the fence code, whatever it looks like.
     pub fn take_solution(&mut self, step: Step, node: &Part, marks: &Marks) {
         self.start_code();
         self.accounted.push(node.extent());
@@ -131,7 +131,8 @@ impl Pairing<'_> {
         self.ends_session = shows_output;
     }
 
-    /// "Save this as `a.py` and run it:" names the code above, if `node` is the command that does.
+    /// Applies "Save this as `a.py` and run it:" to the code above, if `node` is the command that runs the
+    /// file.
     pub(super) fn name_script_saved_for(&mut self, node: &Part) {
         let runs =
             |file: &&str| node.kind != Kind::Code(Language::Python) && node.text.contains(*file);
@@ -141,7 +142,7 @@ impl Pairing<'_> {
         }
     }
 
-    /// Gives the code just above a name, as `python a.py` under "Output:" does.
+    /// Gives `file` as the name to the unnamed Python just above, as `python a.py` under "Output:" implies.
     fn name_script(&mut self, file: Option<String>) {
         let Some(file) = file else { return };
         let is_saved = self.page.steps.iter().any(|step| step.file.as_ref() == Some(&file));

@@ -1,4 +1,4 @@
-//! Parts that take no place in the pairing: those that are marked, hidden or in another tab.
+//! Parts that are not paired: illustrations, and parts that are ignored, hidden or in a tab that is not run.
 
 use super::state::Pairing;
 use crate::page::promise::leftover::{Looks, NotRun, Unjudged};
@@ -7,7 +7,8 @@ use crate::page::reading::part::{Kind, Part};
 use crate::page::reading::role::context::Gap;
 
 impl Pairing<'_> {
-    /// Adds a step that readers do not see. It takes no block, and parts none from its code.
+    /// Adds a step that readers do not see. It takes no block, and does not separate other code from its
+    /// block.
     pub fn hide(&mut self, step: Step, why: Why) {
         self.page.steps.push(Step { hidden: true, why, ..step });
     }
@@ -18,7 +19,7 @@ impl Pairing<'_> {
         self.accounted.push(node.extent());
     }
 
-    /// The same for a node that the author marked, with the words that announce it.
+    /// Lists a part that is marked `ignore` as an illustration, and dismisses the words that announced it.
     pub fn ignore(&mut self, node: &Part) {
         self.answer_announcements();
         self.leave(node, "marked `ignore`");
@@ -27,7 +28,7 @@ impl Pairing<'_> {
         }
     }
 
-    /// Takes a node of a tab that is not chosen. What follows the tabs pairs with the chosen one's code.
+    /// Takes a part in a tab that is not run. Output after the tabs still pairs with the chosen tab's code.
     pub fn pass_over(&mut self, node: &Part, tab: &str) {
         let reason = format!("it is in the tab `{tab}`, and `tabs` in course.toml chooses another");
         let looks = match node.kind {

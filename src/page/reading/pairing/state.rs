@@ -22,9 +22,9 @@ pub struct Pairing<'a> {
     /// The lines of everything that is on one of the page's lists.
     pub accounted: Vec<RangeInclusive<usize>>,
     pub comment_prompts: Vec<CommentPrompt>,
-    /// The steps since the last block that have none.
+    /// The indices of the steps since the last block that have no block yet.
     pub(super) waiting: Vec<usize>,
-    /// The blocks since the last code.
+    /// The blocks since the last code, which have not been given to a step yet.
     pub(super) outputs: Vec<(Block, Marks)>,
     pub(super) gap: Gap,
     /// The paragraph right before the next node.
@@ -34,7 +34,8 @@ pub struct Pairing<'a> {
     pub(super) announcements: Vec<Part>,
     /// A paragraph that quotes what the next code prints.
     pub(super) foretold: Option<Part>,
-    /// The waiting step ends a session that shows output, so any prose parts it from a block.
+    /// The waiting step is the last of a session that shows output, so a block after any prose is not its
+    /// own.
     pub(super) ends_session: bool,
 }
 
@@ -57,6 +58,7 @@ impl<'a> Pairing<'a> {
         }
     }
 
+    /// The last waiting step, unless a block has followed it already.
     pub(super) fn awaited(&self) -> Option<&Step> {
         let last = if self.outputs.is_empty() { self.waiting.last() } else { None };
         last.map(|&index| &self.page.steps[index])
@@ -67,7 +69,7 @@ impl<'a> Pairing<'a> {
         matches!(role::of(table, &self.context(false)), Role::Block(_) | Role::BlockOf(_))
     }
 
-    /// Of all that the page has so far, and that is kept in memory.
+    /// How many items are held in memory for the page so far, for checking against the page's limit.
     pub fn count(&self) -> usize {
         self.page.count()
             + self.outputs.len()
@@ -108,11 +110,13 @@ impl<'a> Pairing<'a> {
         (self.gap, self.ends_session) = (Gap::Nothing, false);
     }
 
+    /// Marks the open announcements as accounted for, so that none is reported as lacking its block.
     pub(super) fn answer_announcements(&mut self) {
         self.accounted.extend(self.announcements.drain(..).map(|node| node.extent()));
     }
 
-    /// With no code to be about, only what the backstop finds is reported.
+    /// Reports the announcements that no block followed. If no step is waiting for a block, they are left for
+    /// the backstop to find.
     pub(super) fn report_announcements(&mut self) {
         let is_awaited = self.awaited().is_some();
         for node in std::mem::take(&mut self.announcements) {
@@ -134,7 +138,7 @@ impl<'a> Pairing<'a> {
         self.settle();
     }
 
-    /// Gives the blocks, in order, to the last steps before them.
+    /// Gives the collected blocks, in order, to the last of the waiting steps. Surplus blocks are not judged.
     pub(super) fn settle(&mut self) {
         let waiting = std::mem::take(&mut self.waiting);
         let mut owners = waiting[waiting.len().saturating_sub(self.outputs.len())..].iter();
@@ -145,7 +149,7 @@ impl<'a> Pairing<'a> {
                     self.page.steps[owner].marks.merge(&marks);
                 }
                 None => {
-                    // An error in a block of its own, under the output, is still no crash.
+                    // A surplus block that shows an exception still means that the last step may fail.
                     if let Some(&last) = waiting.last()
                         && ShownException::parse(&block.text).is_some()
                     {

@@ -1,4 +1,4 @@
-//! What a paragraph or a heading changes between code and its block.
+//! How a paragraph or a heading between code and its block affects their pairing.
 
 use super::state::{NO_FENCE, Pairing};
 use crate::page::promise::language::Language;
@@ -65,7 +65,7 @@ impl Pairing<'_> {
         role::states_a_result(&paragraph.text, &self.context(false))
     }
 
-    /// The paragraph right under some Python may say that it raises.
+    /// Records the exception, if the paragraph right under some Python says that the code raises one.
     fn take_promised_exception(&mut self, node: &Part) {
         let is_python = self.awaited().is_some_and(|step| step.language == Language::Python);
         if let Some(exception) = sentences::promised_exception(&node.text)

@@ -101,11 +101,11 @@ impl Pairing<'_> {
                 }
                 self.page.unjudged.push(Unjudged::new(looks, &node.whole_block(), &reason));
                 if looks == Looks::LikeCode {
-                    // The output that follows a query or a program in another language is its own.
+                    // Output that follows code which is not run belongs to that code, and to no earlier step.
                     self.settle();
                     self.gap = Gap::Nothing;
                 } else if matches!(self.gap, Gap::LeadIn(_)) || node.kind.parts_nothing() {
-                    // It is what was announced, and what follows is not.
+                    // This part is the announced output, so the announcement does not apply to the next one.
                     self.gap = Gap::Prose;
                 }
             }
@@ -152,7 +152,8 @@ impl Pairing<'_> {
     }
 }
 
-/// A fence as a block, without the caption or the last words that an editor put around the output.
+/// A fence as a block, without a caption such as "Output" on its first line, or an IDE's "Process finished"
+/// on its last.
 fn without_labels(node: &Part, step: Option<&Step>, announcers: &Announcers) -> Block {
     let lines: Vec<&str> = node.text.lines().collect();
     let is_added = |word: &str| {

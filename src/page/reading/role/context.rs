@@ -9,7 +9,7 @@ use crate::page::reading::words::{Announcers, sentences};
 use crate::syntax::names::{Names, is_builtin};
 use crate::text::has_word;
 
-/// A name is looked for in so many steps above, so that a long page stays quick to read.
+/// A name is looked for in at most this many earlier steps, so that a long page stays quick to read.
 const MOST_SEARCHED: usize = 200;
 
 pub const NO_CODE: &str =
@@ -24,12 +24,12 @@ pub const ADJACENT: Why = "it comes right after code that may print";
 
 pub enum Role {
     Code(Language, Why),
-    /// Python that nothing calls so. It may be an illustration that cannot run.
+    /// Untagged text that reads as Python. It may be an illustration that cannot run.
     LikelyPython,
     Cell,
     Session,
     Block(Why),
-    /// The block of code that stands in the sentence above.
+    /// A block whose code is inline in the sentence above it.
     BlockOf(InlineCode),
     Prose,
     Unjudged(Looks, String),
@@ -41,13 +41,13 @@ pub enum Role {
 pub struct InlineCode {
     pub language: Language,
     pub code: String,
-    /// Its row in the paragraph, from 0.
+    /// The row of the code in its paragraph, counted from 0.
     pub row: usize,
-    /// The sentence is about running it, so a crash is the page's fault.
+    /// The sentence is about running the code, so a crash is the page's fault.
     pub is_sure: bool,
 }
 
-/// What parts a node from the last code or block.
+/// What separates a part from the last code or block.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Gap {
     Nothing,
@@ -71,7 +71,7 @@ pub struct Context<'a> {
 }
 
 impl Context<'_> {
-    /// A block, unless it is the output of code that only the prose has.
+    /// The role of a block, unless the prose suggests that it is the output of code that is in no fence.
     pub fn block(&self, why: Why) -> Role {
         let mut calls = self.prose.split('`').skip(1).step_by(2).filter(|code| code.ends_with(')'));
         match self.step {
@@ -93,7 +93,8 @@ impl Context<'_> {
         }
     }
 
-    /// Whether a reader expects output here. A colon is enough, so this needs no English.
+    /// Whether a reader expects output here. After code that prints, a final colon in the prose is enough, so
+    /// this works in any human language.
     pub fn is_output_due(&self) -> bool {
         let step = self.step.filter(|step| !only_defines(step));
         match self.gap {
@@ -110,7 +111,7 @@ impl Context<'_> {
         }
     }
 
-    /// Whether Python that runs here would know the name.
+    /// Whether `name` is a builtin, or is bound by an earlier Python step.
     pub fn knows(&self, name: &str) -> bool {
         let python = self
             .earlier

@@ -5,7 +5,7 @@ use super::printing::{is_shell, may_print, prints, prints_file};
 use crate::page::reading::part::{Kind, Part};
 use crate::page::reading::words::sentences;
 
-/// What a fence is, if the page says that it shows a file.
+/// The role of a fence that the page presents as a file's contents. `None` for any other fence.
 pub fn listing(node: &Part, context: &Context) -> Option<Role> {
     let shown = |file: &str| Role::Illustration(format!("a listing of `{file}`"));
     let is_printed = |file: &str| context.step.is_some_and(|step| prints_file(step, file));

@@ -10,9 +10,9 @@ use crate::syntax::names::{Names, is_builtin};
 use crate::syntax::python::{self, Form};
 use crate::text::{is_among, regex};
 
-/// In words. With more between the code and the colon, the sentence may be about something else.
+/// The most words between the code and the colon. With more, the sentence may be about something else.
 const LONGEST_PREDICATE: usize = 6;
-/// A sentence with more code than this is a list.
+/// A sentence with more spans of inline code than this is taken for a list.
 const MOST_SPANS: usize = 8;
 
 /// The code in the last sentence above a block, if that code is what prints the block.
@@ -43,7 +43,8 @@ pub fn code_in_the_sentence(context: &Context, is_introduced: bool) -> Option<In
     })
 }
 
-/// `None` if the code cannot run, or if the block is that of the fence above.
+/// The language to run inline code in. `None` if the code cannot run, or if the block belongs to the fence
+/// above.
 fn language_of(code: &str, is_the_subject: bool, context: &Context) -> Option<Language> {
     let above = context.step.filter(|step| !only_defines(step));
     if above.is_some_and(|step| shows_it_itself(step, code)) {
@@ -72,7 +73,7 @@ fn language_of(code: &str, is_the_subject: bool, context: &Context) -> Option<La
     (is_wanted && can_run(code, context)).then_some(Language::Python)
 }
 
-/// Whether the step has the code where a reader sees its result: printed, or in its last statement.
+/// Whether the step itself displays the result of `code`: in code that prints, or in its last statement.
 fn shows_it_itself(step: &Step, code: &str) -> bool {
     let last = regex!(r"(?m)^\w").find_iter(&step.code).last().map_or(0, |start| start.start());
     let shown = if prints(step) { &step.code } else { &step.code[last..] };
@@ -93,7 +94,7 @@ pub fn states_a_result(paragraph: &str, context: &Context) -> bool {
     })
 }
 
-/// Whether it is one expression, all of whose names the page has set.
+/// Whether `code` is one expression that uses only builtins and names that the page has set.
 fn can_run(code: &str, context: &Context) -> bool {
     let is_expression = python::outline(code).is_some_and(|outline| {
         outline.is_valid && matches!(&outline.statements[..], [one] if matches!(one.form, Form::Expression | Form::Print(_)))

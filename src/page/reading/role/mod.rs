@@ -1,6 +1,7 @@
 //! Decides what a part is for, from its kind, its text and what stands around it, and says why.
 //!
-//! Where these do not tell, it is not judged: only what is surely an illustration is let off.
+//! If these do not settle the role, the part is reported as not judged. Only a part that is certainly an
+//! illustration goes without a check.
 
 pub mod context;
 mod data;

@@ -14,25 +14,26 @@ pub fn prints(step: &Step) -> bool {
     step.language.prints(&step.code)
 }
 
-/// It prints, or calls something that may, or ends in a value that a REPL would show.
+/// Whether the step prints, calls something that may print, or has a value that a REPL would show.
 pub fn may_print(step: &Step) -> bool {
     prints(step)
         || (step.language == Language::Python && recognize::has_bare_expression(&step.code))
 }
 
-/// Whether it is Python that has only imports, functions and classes, which print when later code calls them.
+/// Whether the step is Python with only imports, functions and classes, which print only when later code
+/// calls them.
 pub fn only_defines(step: &Step) -> bool {
     let is_passive = regex!(r"^(?:[\s#@)]|$|(?:import|from|def|class|async def) )");
     step.language == Language::Python && step.code.lines().all(|line| is_passive.is_match(line))
 }
 
-/// Whether the step has a string that starts as this text does, prompt and all.
+/// Whether the step prints the apparent prompt that `text` starts with, so that `text` is its output.
 pub fn prints_prompt(step: &Step, text: &str) -> bool {
     let start: String = text.trim_start().lines().next().unwrap_or("").chars().take(8).collect();
     !step.prompted && prints(step) && passes_a_string(step, &start)
 }
 
-/// Whether some call of the step has, as its first argument, a string that starts so.
+/// Whether some call in the step has, as its first argument, a string that begins with `start`.
 pub fn passes_a_string(step: &Step, start: &str) -> bool {
     ['"', '\''].iter().any(|quote| step.code.contains(&format!("({quote}{start}")))
 }

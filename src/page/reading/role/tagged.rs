@@ -24,7 +24,7 @@ pub fn code(text: &str, language: Language, context: &Context) -> Role {
     }
 }
 
-/// Whether text reads as output, or does not parse in its language and is no statement with a typo.
+/// Whether text reads as output, or does not parse in its language and is not just code with a typo.
 fn is_no_code(text: &str, language: Language, context: &Context) -> bool {
     let is_near = context.gap == Gap::Nothing || sentences::points_at_output(context.prose);
     let printer = context.step.filter(|step| is_near && !is_shell(step) && context.is_output_due());
@@ -44,13 +44,14 @@ fn is_no_code(text: &str, language: Language, context: &Context) -> bool {
         }
 }
 
-/// Any words parse as shell. But a command's name is no string of the `step` above.
+/// Whether `text` starts with a word that `step` passes as a string, and not with a known command. Parsing
+/// cannot tell, since almost any words are valid shell.
 fn starts_as_printed_by(text: &str, step: &Step) -> bool {
     let word = text.split_whitespace().next().unwrap_or("#");
     passes_a_string(step, word) && recognize::language(text) != Some(Language::Shell)
 }
 
-/// Whether a fence that reads as code is output, under words that may introduce either.
+/// Whether a fence that reads as code is output after all, under a lead-in that may introduce either.
 pub fn is_announced_all_the_same(text: &str, context: &Context) -> bool {
     let runs_a_script =
         regex!(r"\A\s*(?:(?:uv run |python[0-9.]* |py |bash |sh )|\./)").is_match(text);
@@ -63,7 +64,7 @@ pub fn is_announced_all_the_same(text: &str, context: &Context) -> bool {
         && (is_plainly_announced || (follows_printing && !recognize::has_keyword_line(text)))
 }
 
-/// Whether a fence that would run as code is the output of the Python above, by what stands around it.
+/// Whether a fence that would run as code is really the output of the Python above, judging by its context.
 pub fn is_mistagged_output(text: &str, language: Language, context: &Context) -> bool {
     let Some(step) = context.step.filter(|step| step.language == Language::Python) else {
         return false;
@@ -84,7 +85,7 @@ pub fn is_mistagged_output(text: &str, language: Language, context: &Context) ->
         let is_quoted = |quote: &char| step.code.contains(&format!("print({quote}{first}{quote})"));
         ['"', '\''].iter().any(is_quoted)
     };
-    // `dtype('int64')` is a call too, but of nothing that the page has.
+    // `dtype('int64')` parses as a call, but the page defines no such name, so it is a printed value.
     let is_of_an_unknown_type = || {
         let name = regex!(r"\A(\w+)[.\w]*\(").captures(text).and_then(first_group);
         name.is_some_and(|name| python::value(text).is_some() && !context.knows(name))

@@ -46,7 +46,7 @@ pub fn untagged(node: &Part, context: &Context) -> Role {
     }
     let is_printable = context.step.is_some_and(may_print);
     if node.kind == Kind::Indented {
-        // Markdown's own marks show a note on the code.
+        // Backticks in indented prose show that it is a note about the code, and not output.
         let is_note = text.contains('`') && recognize::is_prose(text);
         let is_pointed_at = context.gap == Gap::Prose
             && sentences::points_at_output(context.prose)
@@ -93,7 +93,7 @@ pub fn untagged(node: &Part, context: &Context) -> Role {
     }
 }
 
-/// Whether it parses as Python that does something, and is not what the code above may print.
+/// Whether the text parses as Python that does something, and is unlikely to be output of the code above.
 fn reads_as_python(text: &str, context: &Context) -> bool {
     let above = context.step.filter(|step| context.gap != Gap::Break && !only_defines(step));
     let is_due = above.is_some_and(may_print)

@@ -4,7 +4,8 @@ use crate::page::reading::part::{Kind, Part};
 use crate::page::reading::recognize::{self, is_sentence};
 use crate::text::regex;
 
-/// One short line that starts with a capital, ends in no stop, and is not code.
+/// Whether the text is one short line that starts with a capital, has no closing punctuation such as a full
+/// stop, and is not code.
 pub fn has_the_shape(text: &str) -> bool {
     let text = text.trim_end();
     text.starts_with(char::is_uppercase)
@@ -23,7 +24,7 @@ pub fn numbering(text: &str) -> Option<&str> {
     Some(&text[number.end()..])
 }
 
-/// What a line of that shape is, right under output. `code` is all the code above it.
+/// The kind of a line that has the shape of a heading and is right under output. `code` is the code above.
 pub fn under_output(text: &str, next: Option<&Part>, code: &str) -> Kind {
     let has_figures = |text: &str| text.contains(|c: char| c.is_ascii_digit());
     let two_words = text.match_indices(' ').nth(1).map_or(text, |(end, _)| &text[..end]);

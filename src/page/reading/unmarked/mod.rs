@@ -13,7 +13,8 @@ use crate::page::markup::nodes::Nodes;
 use crate::page::promise::language::Language;
 use crate::page::source::lines::Lines;
 
-/// A page's content decides its format. Only a page with no fence and no lead-in goes by its name.
+/// Whether a page is plain text and not Markdown. Its first fence and first lead-in decide; the file's
+/// extension matters only if the page has both or neither.
 pub fn is_plain(is_markdown_name: bool, lines: &Lines, announcers: &Announcers) -> bool {
     let first_fence = lines.iter().position(markdown::opens_fence);
     let first_lead_in = lines
@@ -31,7 +32,8 @@ pub fn is_plain(is_markdown_name: bool, lines: &Lines, announcers: &Announcers) 
 /// For each paragraph: whether nothing but code stands between it and the next lead-in.
 fn leading_to_blocks(lines: &Lines, announcers: &Announcers) -> Vec<bool> {
     let mut leads_to_block = Vec::new();
-    // The lines of each paragraph since the last lead-in. Only those right above the next are parsed.
+    // The line range of each paragraph since the last lead-in. Only the paragraphs right above the next
+    // lead-in are parsed.
     let mut above: Vec<Range<u32>> = Vec::new();
     for paragraph in paragraphs(lines, announcers) {
         if matches!(paragraph.kind, Kind::LeadIn(_)) {
@@ -79,7 +81,8 @@ pub fn parts(lines: &Lines, announcers: &Announcers) -> Nodes<Kind> {
                 .for_each(&mut finish);
         }
         if matches!(kind, Kind::Code(_)) {
-            // Only what is near says what a block prints, and a long page must not be searched again and again.
+            // Keep only the last 16 KiB: only nearby code tells what a block prints, and searching all of a
+            // long page for every block would be slow.
             all_code.drain(..all_code.floor_char_boundary(all_code.len().saturating_sub(1 << 14)));
             all_code.push_str(&paragraph.text);
         }
@@ -98,7 +101,7 @@ pub fn parts(lines: &Lines, announcers: &Announcers) -> Nodes<Kind> {
             }
         }
         last_line = end;
-        // Only the rest of an open bracket or string needs the code that came before it.
+        // Scan the whole node only if this paragraph continues an open bracket or string.
         let code =
             if is_open { last.as_ref().map_or("", |node| &node.text) } else { &paragraph.text };
         is_open = kind == python() && code.len() < 1 << 16 && recognize::scan(code).is_open;
@@ -113,7 +116,7 @@ pub fn parts(lines: &Lines, announcers: &Announcers) -> Nodes<Kind> {
     nodes
 }
 
-/// Where code is indented, the same indent on its block is the page's and not the output's.
+/// If code is indented, the same indent on its block is the page's margin, and is stripped from the output.
 ///
 /// `margin` is the indent of the last code.
 fn without_margin(mut node: Part, margin: &mut String) -> Part {
@@ -136,7 +139,8 @@ fn python() -> Kind {
     Kind::Code(Language::Python)
 }
 
-/// Runs of lines between blank lines. A lead-in and a comment stand alone even with none around.
+/// The runs of lines between blank lines. A lead-in or a comment is a paragraph of its own, even without
+/// blank lines around it.
 fn paragraphs(lines: &Lines, announcers: &Announcers) -> impl Iterator<Item = Part> {
     let (mut index, mut before) = (0, None::<Part>);
     std::iter::from_fn(move || {
@@ -168,7 +172,8 @@ fn paragraphs(lines: &Lines, announcers: &Announcers) -> impl Iterator<Item = Pa
     })
 }
 
-/// Looser wording counts only right after code, and when no more code follows.
+/// Whether a line is a lead-in with looser wording, which counts only right after code and when no more code
+/// follows.
 fn is_loose_lead_in<'a>(
     line: &str,
     before: Option<&Part>,
@@ -188,7 +193,7 @@ fn heading_or_output(text: &str, previous: Option<&Kind>, next: Option<&Part>, c
     let is_numbered = headings::numbering(text).is_some();
     match previous {
         Some(Kind::Output) => headings::under_output(text, next, code),
-        // A block that has lost its lines.
+        // A numbered heading right under a lead-in means that the block is missing.
         Some(Kind::LeadIn(_))
             if is_numbered && text.contains(['—', '–']) && !code.contains(['—', '–']) =>
         {

@@ -6,12 +6,12 @@ use crate::page::reading::part::LeadIn;
 use crate::text::regex;
 
 const COLONS: [char; 2] = [':', '：'];
-/// In bytes. A longer line is prose, whatever it ends in.
+/// The longest lead-in, in bytes. A longer line is prose, whatever it ends in.
 const LONGEST_LEAD_IN: usize = 300;
 
 #[derive(Clone, Debug, Default)]
 pub struct Announcers {
-    /// From `[reading] output`, as [`plain_words`] gives them.
+    /// The course's phrases from `[reading] output`, normalised by [`plain_words`].
     own: Vec<String>,
 }
 
@@ -20,7 +20,7 @@ impl Announcers {
         Self { own: own.map(|phrase| without_colon(&plain_words(phrase)).into()).collect() }
     }
 
-    /// Whether `text` starts with a phrase that leaves no doubt, and goes on as `rest` allows.
+    /// Whether `text` starts with a phrase that certainly announces output, and the remainder matches `rest`.
     fn start(&self, text: &str, rest: &regex::Regex) -> bool {
         let initial =
             text.chars().find(|c| c.is_alphanumeric()).and_then(|c| c.to_lowercase().next());
@@ -31,12 +31,14 @@ impl Announcers {
             .any(|phrase| words.strip_prefix(phrase).is_some_and(|after| rest.is_match(after)))
     }
 
-    /// "What to expect" or "Output", with any emphasis and a remark in brackets.
+    /// Whether the text is "What to expect", "Output" or the like, with any emphasis and a remark in
+    /// brackets.
     pub fn is_sure(&self, text: &str) -> bool {
         self.start(text, regex!(r"^[ :：]*(?:\(.*\)|\[.*\])?[ :：.]*$"))
     }
 
-    /// Looser wordings, such as "You should see:". They announce output unless code follows.
+    /// Whether the text has a looser wording, such as "You should see:", that announces output unless code
+    /// follows.
     pub fn is_likely(&self, text: &str) -> bool {
         if text.len() >= LONGEST_LEAD_IN {
             return false;
@@ -72,7 +74,7 @@ impl Announcers {
         (points_ahead && self.is_likely(last_line)).then_some(LeadIn::Likely)
     }
 
-    /// "Output: 3", with the output in the same line.
+    /// Whether a line has both the announcement and the output, as in "Output: 3".
     fn has_inline_output(&self, line: &str) -> bool {
         line.contains(COLONS)
             && !line
@@ -107,7 +109,8 @@ impl Announcers {
         text.trim_end().ends_with(':') && self.quotes_output(sentences::last_sentence(text))
     }
 
-    /// A sure lead-in on a line of plain text, where code has no fence to tell it apart.
+    /// Whether a line of plain text is certainly a lead-in. This is stricter than [`Self::is_sure`], because
+    /// no fence sets code apart there.
     pub fn is_sure_in_plain_text(&self, line: &str) -> bool {
         let text = line.trim_start_matches(['*', '\u{a0}']);
         text.starts_with(char::is_alphabetic)

@@ -14,7 +14,7 @@ pub fn phrases(list: &str) -> &'static [String] {
 /// A regular expression for any phrase of the list, as whole words.
 pub fn any_of(list: &str) -> String {
     let each = phrases(list).iter().map(|phrase| {
-        // Other scripts may put no spaces between words, and the fast test of an edge knows only ASCII.
+        // Other scripts may put no spaces between words, and the fast word-boundary test knows only ASCII.
         let edge = |pattern, is_wanted| if is_wanted && phrase.is_ascii() { pattern } else { "" };
         let (start, end) =
             (edge(r"(?-u:\b)", !phrase.starts_with("{|")), edge(r"(?-u:\b{end-half})", true));

@@ -13,7 +13,7 @@ pub fn is_bare_value(text: &str) -> bool {
             .is_some_and(|found| crate::syntax::python::value(&found[1]).is_some())
 }
 
-/// Whether a paragraph is about what the code would do if it were another.
+/// Whether a paragraph is about what the code would do if it were changed.
 pub fn supposes_a_change(text: &str) -> bool {
     let retry = regex!(&format!(r"(?:^|\. |[Nn]ow,? |[Tt]ry ){}", any_of("retries")));
     says!(text, "changes") || retry.is_match(text)
@@ -34,7 +34,7 @@ pub fn points_ahead(text: &str) -> bool {
     text.trim_end_matches(['*', '_', ' ', '\u{a0}']).ends_with([':', '：'])
 }
 
-/// Whether a paragraph introduces the form of some code, and not what any prints.
+/// Whether a paragraph introduces the syntax of some code, and not output.
 pub fn is_about_syntax(text: &str) -> bool {
     says!(last_sentence(text), "syntax") && !hints_at_output(text)
 }
@@ -74,7 +74,7 @@ pub fn file_in(text: &str) -> Option<&str> {
     Some(name.find_iter(last_sentence(text)).last()?.as_str())
 }
 
-/// "Create `a.csv` with these contents:".
+/// Whether a paragraph asks the reader to write a file: "Create `a.csv` with these contents:".
 pub fn asks_to_write(text: &str) -> bool {
     let order = regex!(&format!("(?:^|(?:{}|,) +){}", any_of("clause_starts"), any_of("writing")));
     let (sentence, words) = (last_sentence(text), without_code(last_sentence(text)));
@@ -83,7 +83,7 @@ pub fn asks_to_write(text: &str) -> bool {
         && !says!(&words, "seeing")
 }
 
-/// "`a.csv` now contains:".
+/// Whether a paragraph introduces a file's contents: "`a.csv` now contains:".
 pub fn describes_file(text: &str) -> bool {
     let words = without_code(last_sentence(text));
     let is_label = !words.contains(char::is_alphabetic);
@@ -95,7 +95,7 @@ pub fn asks_for_code(comment: &str) -> bool {
     says!(comment, "omissions")
 }
 
-/// The same, for a comment that is all that is typed at its prompt: `# sort it here`.
+/// Whether a comment that is alone at its prompt asks the reader for a command: `# sort it here`.
 pub fn asks_for_a_command(comment: &str) -> bool {
     asks_for_code(comment)
         || regex!(&format!(r"{}\W*$|^\W*(?:\.\.\.|\?)\W*$", any_of("places"))).is_match(comment)
@@ -111,17 +111,17 @@ pub fn tells_a_result(words: &str) -> bool {
     hints_at_output(words) || says!(words, "results")
 }
 
-/// Whether a comment at a prompt explains the next one, and asks the reader for nothing.
+/// Whether a comment at a prompt explains the next prompt, and asks the reader for nothing.
 pub fn is_a_remark_at_a_prompt(comment: &str) -> bool {
     says!(comment, "remarks") && !asks_for_code(comment)
 }
 
-/// "Run this:".
+/// Whether a paragraph asks the reader to type a command: "Run this:".
 pub fn asks_to_type(text: &str) -> bool {
     says!(text, "typing") && !hints_at_output(text)
 }
 
-/// "Now open:".
+/// Whether a paragraph asks the reader to open an address: "Now open:".
 pub fn asks_to_browse(text: &str) -> bool {
     says!(text, "browsing")
 }
