@@ -76,7 +76,9 @@ impl<'a> Draft<'a> {
                     }
                     _ => {}
                 }
-            } else if let Some(file) = announced.take_if(|_| is_fence(&part.kind)) {
+            } else if is_fence(&part.kind)
+                && let Some(file) = announced.take()
+            {
                 draft.withhold(&part, &file);
             }
         }

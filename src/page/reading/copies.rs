@@ -20,7 +20,9 @@ pub fn find(steps: &mut [Step], adaptation: &Adaptation) {
     let mut shown: HashMap<Copied, usize> = HashMap::new();
     for (place, (step, typed)) in steps.iter_mut().zip(in_code).enumerate() {
         step.copies = typed.into_iter().filter_map(|it| Some((*shown.get(&it)?, it))).collect();
-        if let Some(block) = step.written_block().filter(|_| place < last) {
+        if place < last
+            && let Some(block) = step.written_block()
+        {
             shown.extend(values_in(&block.text, step).into_iter().map(|value| (value, place)));
         }
     }

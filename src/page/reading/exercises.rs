@@ -65,7 +65,7 @@ impl Exercises {
             why: "it is the solution of an exercise",
             file: (language == Language::Python && !is_cell).then(|| file.clone()),
             exercise: Some(file.clone()),
-            block: part.stored.clone().filter(|_| is_cell),
+            block: if is_cell { part.stored.clone() } else { None },
             ..Step::new(language, code.clone(), first_line)
         };
         pairing.take_solution(step, part, marks);

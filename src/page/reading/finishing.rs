@@ -80,7 +80,9 @@ fn read_sql(step: &mut Step, page: &mut Contents) {
             crate::text::clip(&command, 60)
         );
         step.marks.skip.get_or_insert(reason);
-    } else if let Some(plan) = step.block.take_if(|_| sql::asks_for_a_plan(&step.code)) {
+    } else if sql::asks_for_a_plan(&step.code)
+        && let Some(plan) = step.block.take()
+    {
         let reason = "each client draws a query's plan in its own way, so it is not compared";
         page.unjudged.push(Unjudged::new(Looks::LikeOutput, &plan, reason));
     }
@@ -144,7 +146,8 @@ fn disarm(step: &mut Step, page: &mut Contents) -> bool {
     let is_recorded = step.has_recorded_block();
     let is_incomplete =
         (is_recorded && !installs.is_empty()) || installs.iter().any(installs::is_of_a_container);
-    let stored = step.block.take_if(|_| is_incomplete).filter(|block| !block.implied);
+    let stored =
+        if is_incomplete { step.block.take().filter(|block| !block.implied) } else { None };
     let promised = match is_kept {
         true => stored.as_ref(),
         // Jupyter stores an installer's output automatically, so a cell that only installs promises nothing.

@@ -107,9 +107,12 @@ fn stubs_in(step: &Step) -> Vec<Omission> {
 
 /// The row of the first comment that asks the reader for code.
 fn row_that_asks(step: &Step) -> Option<usize> {
+    if step.has_recorded_block() {
+        return None;
+    }
     let asks =
         |line: &str| line.split_once('#').is_some_and(|(_, it)| sentences::asks_for_code(it));
-    let row = step.code.lines().position(asks).filter(|_| !step.has_recorded_block())?;
+    let row = step.code.lines().position(asks)?;
     if step.language != Language::Python {
         return Some(row);
     }

@@ -229,8 +229,8 @@ fn python_output(node: &Part, line: usize, lines: &[&str], code: &str, is_follow
     if is_followed && lines.get(remarks).is_some_and(|line| line.trim().is_empty()) {
         lines.truncate(remarks);
     }
-    let prose =
-        prose_at_the_end(&lines, code).filter(|_| is_followed && is_set_apart && !has_markers);
+    let may_end_in_prose = is_followed && is_set_apart && !has_markers;
+    let prose = if may_end_in_prose { prose_at_the_end(&lines, code) } else { None };
     let Some(start) = prose else { return node.block(line, &lines) };
     let text = lines[start..].join("\n").trim_end().into();
     Block {

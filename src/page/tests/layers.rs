@@ -13,7 +13,9 @@ fn imports() -> Imports {
     let mut sources = BTreeMap::new();
     for entry in walkdir::WalkDir::new(&top).into_iter().map(Result::unwrap) {
         let path = entry.path().strip_prefix(&top).unwrap().to_string_lossy().replace('\\', "/");
-        if let Some(module) = path.strip_suffix(".rs").filter(|_| !path.starts_with("tests")) {
+        if !path.starts_with("tests")
+            && let Some(module) = path.strip_suffix(".rs")
+        {
             let module = module.trim_end_matches("mod").trim_end_matches('/').to_string();
             sources.insert(module, std::fs::read_to_string(entry.path()).unwrap());
         }

@@ -82,8 +82,8 @@ impl Site {
             _ if setting("test").as_deref() == Some("skip") => marked("test=\"skip\""),
             _ if has_tag("skip-execution") => marked("skip-execution"),
             _ if info.text.starts_with("{{") => Some("its tag has double braces".into()),
-            Some(true) => None,
-            None => self.refusal.clone().filter(|_| follows_the_page),
+            None if follows_the_page => self.refusal.clone(),
+            Some(true) | None => None,
         };
         let may_fail = switch("error").unwrap_or(self.allows_errors && follows_the_page)
             || has_tag("raises-exception");

@@ -67,12 +67,11 @@ pub fn groups(lines: &Lines, nodes: &Nodes) -> Vec<Vec<Tab>> {
             let last = ends.get(&number).copied();
             // The attributes of a tag may be on lines of their own.
             let mut rest = lines.starting_at(number - 1).take(LONGEST_TAG);
-            let more = if text.starts_with("<Tab") {
-                rest.position(|it| it.trim_end().ends_with('>'))
+            let more = if text.starts_with("<Tab") && !text.contains('>') {
+                rest.position(|it| it.trim_end().ends_with('>')).unwrap_or(0)
             } else {
-                None
+                0
             };
-            let more = more.filter(|_| !text.contains('>')).unwrap_or(0);
             let below =
                 String::from_iter(lines.within(number..number + more).flat_map(|line| [" ", line]));
             reader.read(number, width(margin), &(text.trim_end().to_string() + &below), last);
@@ -90,7 +89,7 @@ impl Reader {
     /// `verbatim_to` is the last line of the fence or the comment that starts here.
     fn read(&mut self, number: usize, indent: usize, text: &str, verbatim_to: Option<usize>) {
         let level = text.len() - text.trim_start_matches('#').len();
-        let heading = text[level..].strip_prefix(' ').filter(|_| level > 0);
+        let heading = if level > 0 { text[level..].strip_prefix(' ') } else { None };
         let is_over = |open: &Open| match open.end {
             End::Dedent(own) => indent <= own,
             End::Heading(own) => {
@@ -130,7 +129,8 @@ impl Reader {
             _ => match opening(text, indent) {
                 // MkDocs starts another group with `===!`.
                 Some((Some(label), end)) => {
-                    self.begin(label, number, end, before.filter(|_| !text.starts_with("===!")));
+                    let group = if text.starts_with("===!") { None } else { before };
+                    self.begin(label, number, end, group);
                 }
                 Some((None, end)) => self.open.push(Open { end, tab: None }),
                 None => {}

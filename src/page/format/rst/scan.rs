@@ -199,9 +199,10 @@ impl<'a> Scan<'a> {
         let body = indent::past(self.lines, index + 1, column);
         let is_switched_off = self.lines.within(index..body.end).any(|line| line.contains("::"));
         let prompt = body.clone().find(|&at| text::is_prompt(self.lines.at(at).trim_start()));
-        let end = prompt
-            .filter(|_| !is_switched_off && !first.contains("lessoncheck"))
-            .unwrap_or(body.end);
+        let end = match prompt {
+            Some(prompt) if !is_switched_off && !first.contains("lessoncheck") => prompt,
+            _ => body.end,
+        };
         let mut comment = Node::new(Markup::Comment, index + 1, first.replacen("::", ":", 1));
         comment.text.extend(self.lines.within(index + 1..end).flat_map(|line| ["\n", line]));
         comment.span.fence = Some((index + 1, end));

@@ -44,7 +44,7 @@ impl<'a> Strings<'a> {
         let works_on_a_literal = regex!(r#"^(?:print\(\s*)?[fr]?['"]"#).is_match(statement.text);
         // A remark often names the statement's own arguments, such as a key, so those words are no evidence.
         let named: HashSet<String> =
-            words(statement.text).filter(|_| !works_on_a_literal).collect();
+            if works_on_a_literal { HashSet::new() } else { words(statement.text).collect() };
         let all: Vec<String> = words(comment).collect();
         let is_evidence = |word: &String| {
             self.page_words.contains(word)

@@ -40,7 +40,11 @@ impl Pairing<'_> {
         let results =
             if step.file.is_none() { results::find(&node.text, language) } else { Vec::new() };
         if results.is_empty() {
-            self.announcements.extend(self.foretold.take().filter(|_| !step.code.contains('#')));
+            if let Some(paragraph) = self.foretold.take()
+                && !step.code.contains('#')
+            {
+                self.announcements.push(paragraph);
+            }
             self.wait(Step { why, ..step });
         } else {
             self.add_steps_of(node, results::steps(node, language, results), marks, why);
