@@ -65,11 +65,6 @@ pub fn read(node: &Part) -> Parsed<Session> {
             _ => shell_command(typed, below),
         };
         let switches = regex!(r"^(?:i?python[0-9.]*|py|exit\(\)|quit\(\))$").is_match(code.trim());
-        let next_language = match language {
-            Language::Python if switches => Language::Shell,
-            Language::Shell if switches => Language::Python,
-            same => same,
-        };
         // Output may itself start with the other language's prompt, or with a `%`.
         let is_next = |line: &&str| match prompt(line) {
             Some((kind, _)) if switches => kind != Prompt::Other,
@@ -86,13 +81,9 @@ pub fn read(node: &Part) -> Parsed<Session> {
                 line,
                 reason: format!("`{}` only starts or ends Python", code.trim()),
             });
-            let is_python = lines
-                .get(start)
-                .and_then(|line| prompt(line))
-                .map(|(kind, _)| kind == Prompt::Python);
-            language = is_python.map_or(next_language, |is_python| {
-                if is_python { Language::Python } else { Language::Shell }
-            });
+            if let Some((next, _)) = lines.get(start).and_then(|line| prompt(line)) {
+                language = if next == Prompt::Python { Language::Python } else { Language::Shell };
+            }
             continue;
         }
         let mut marks =
