@@ -7,12 +7,12 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 
 use super::format::{self, is_recorded, markdown, plain};
-use super::markup::format::{Change, Format, Place, Printed, Registration, Tab};
+use super::markup::format::{Change, Format, NotebookPlace, Printed, Registration, Tab};
 use super::markup::nodes::Nodes;
 use super::phrase;
-use super::promise::contents::Contents;
+use super::promise::contents::PageContents;
 use super::promise::exercise::Exercise;
-use super::promise::flaw::{Flaw, Parsed};
+use super::promise::flaw::{PageFlaw, Parsed};
 use super::promise::hidden::{HiddenClaim, HiddenFacts};
 use super::promise::kernel::Kernel;
 use super::promise::language::Language;
@@ -20,15 +20,15 @@ use super::promise::leftover::{Looks, NotRun, Omission, Unjudged};
 use super::promise::span::Span;
 use super::promise::step::{Block, Step};
 use super::reading::adaptation::Adaptation;
-use super::reading::assemble::{self, Draft};
+use super::reading::assemble::{self, UnpairedPage};
 use super::reading::part::Kind;
 use super::reading::words::Announcers;
 use super::reading::{sorting, titles, unmarked};
 use super::source::encoding::{Charset, Encoding};
 use super::source::front_matter::FrontMatter;
-use super::source::includes::{Folders, Includes};
+use super::source::includes::{IncludeFolders, Includes};
 use super::source::limit::read_limited;
-use super::source::lines::{Lines, lines_with_ends};
+use super::source::lines::{IndexedLines, lines_with_ends};
 use crate::text::dedent;
 
 /// What a page's course says about reading its files.
@@ -69,7 +69,7 @@ pub struct Page {
     /// The page's groups of tabs.
     pub tabs: Vec<Vec<Tab>>,
     pub(super) format: Arc<dyn Format>,
-    folders: Folders,
+    folders: IncludeFolders,
     adaptation: Arc<Adaptation>,
     pub(super) parts: Arc<Nodes<Kind>>,
 }
@@ -78,18 +78,18 @@ impl Page {
     pub fn read(path: &Path, origin: Origin) -> Result<Self> {
         let name = path.display().to_string();
         let bytes = read_limited(path).with_context(|| format!("{name}: cannot read the page"))?;
-        let folders = Folders::new(path, origin.course, origin.charset, origin.is_sandboxed);
+        let folders = IncludeFolders::new(path, origin.course, origin.charset, origin.is_sandboxed);
         Self::decode(&name, bytes, folders, origin.adaptation.cloned().unwrap_or_default())
     }
 
     #[cfg_attr(not(test), allow(dead_code, reason = "the fuzz targets call it"))]
     pub fn from_bytes(name: &str, bytes: &[u8]) -> Result<Self> {
-        Self::decode(name, bytes.to_vec(), Folders::default(), Arc::default())
+        Self::decode(name, bytes.to_vec(), IncludeFolders::default(), Arc::default())
     }
 
     /// Parses text that comes from no file. Such a page cannot include other files.
     pub fn parse(name: &str, source: &str) -> Result<Self> {
-        Self::parse_in(name, source.into(), Folders::default(), Arc::default())
+        Self::parse_in(name, source.into(), IncludeFolders::default(), Arc::default())
     }
 
     /// This page as it would be read if its file were saved with `source` as the text.
@@ -109,7 +109,7 @@ impl Page {
     fn decode(
         name: &str,
         bytes: Vec<u8>,
-        folders: Folders,
+        folders: IncludeFolders,
         adaptation: Arc<Adaptation>,
     ) -> Result<Self> {
         let (text, encoding) = if is_recorded(name) {
@@ -125,14 +125,14 @@ impl Page {
     fn parse_in(
         name: &str,
         source: String,
-        folders: Folders,
+        folders: IncludeFolders,
         adaptation: Arc<Adaptation>,
     ) -> Result<Self> {
         let includes = Includes::new(&folders);
         let parsed = Self::parse_lines(name, &source, &includes, &adaptation);
         let included = includes.finish()?;
         let page =
-            parsed.map_err(|Flaw { line, cause }| anyhow::anyhow!("{name}:{line}: {cause}"))?;
+            parsed.map_err(|PageFlaw { line, cause }| anyhow::anyhow!("{name}:{line}: {cause}"))?;
         Ok(Self { source, included, folders, adaptation, ..page })
     }
 
@@ -144,11 +144,11 @@ impl Page {
         includes: &Includes,
         adaptation: &Adaptation,
     ) -> Parsed<Self> {
-        let mut lines = Lines::new(source);
+        let mut lines = IndexedLines::new(source);
         let front = FrontMatter::take(&mut lines)?;
         let format = (format_of(name, &lines, &adaptation.announcers).open)(source)?;
         if let Some(text) = format.laid_out() {
-            lines = Lines::at_line_feeds(text);
+            lines = IndexedLines::at_line_feeds(text);
         }
         let nodes = format::nodes(&*format, &lines, includes, &front)?;
         let (tabs, parts) = (
@@ -156,9 +156,17 @@ impl Page {
             sorting::parts(&nodes, &*format, &adaptation.announcers).whole()?,
         );
         drop(nodes);
-        let draft = Draft { format: &*format, lines: &lines, parts: &parts, tabs: &tabs };
-        let Contents { steps, unjudged, not_run, omissions, facts, claims, exercises, replaced } =
-            assemble::assemble(&draft, adaptation)?;
+        let unpaired = UnpairedPage { format: &*format, lines: &lines, parts: &parts, tabs: &tabs };
+        let PageContents {
+            steps,
+            unjudged,
+            not_run,
+            omissions,
+            facts,
+            claims,
+            exercises,
+            replaced,
+        } = assemble::assemble(&unpaired, adaptation)?;
         let titles = match format.has_fences() {
             true => titles::of_headings(&parts),
             false => titles::of_plain_text(&parts),
@@ -180,7 +188,7 @@ impl Page {
             replaced,
             tabs,
             format,
-            folders: Folders::default(),
+            folders: IncludeFolders::default(),
             adaptation: Arc::default(),
             parts: Arc::new(parts),
         })
@@ -235,7 +243,7 @@ impl Page {
     }
 
     /// Where one of [`Page::lines`] is in a notebook's file.
-    pub fn place(&self, line: usize) -> Option<Place> {
+    pub fn place(&self, line: usize) -> Option<NotebookPlace> {
         self.format.place(line)
     }
 
@@ -293,7 +301,7 @@ impl Page {
     }
 }
 
-fn format_of(name: &str, lines: &Lines, announcers: &Announcers) -> &'static Registration {
+fn format_of(name: &str, lines: &IndexedLines, announcers: &Announcers) -> &'static Registration {
     let extension = name.rsplit('.').next().unwrap_or_default().to_lowercase();
     let is_markdown_name = crate::text::is_among(&extension, markdown::FORMAT.extensions);
     match format::with_extension(&extension) {

@@ -10,9 +10,9 @@ use crate::text::regex;
 impl Page {
     /// The contents of the page's file, with solutions and hidden tests removed.
     pub fn for_a_handout(&self) -> String {
-        let draft = Draft::of(self);
-        match draft.is_changed || self.is_recorded() {
-            true => self.format.with_lines(&draft.lines, &self.source),
+        let copy = StudentCopy::of(self);
+        match copy.is_changed || self.is_recorded() {
+            true => self.format.with_lines(&copy.lines, &self.source),
             false => self.source.clone(),
         }
     }
@@ -20,19 +20,19 @@ impl Page {
     /// The page as text to read: without front matter, comments, hidden code or solutions, and with included
     /// files expanded.
     pub fn for_a_reader(&self) -> String {
-        let mut draft = Draft::of(self);
-        draft.lines[..self.front.lines].fill(None);
+        let mut copy = StudentCopy::of(self);
+        copy.lines[..self.front.lines].fill(None);
         let has_starters = self.exercises.iter().all(|exercise| exercise.starter.is_some());
         for part in self.parts.iter() {
-            let is_solution = draft.withheld.contains(&part.span.line);
+            let is_solution = copy.withheld.contains(&part.span.line);
             match &part.kind {
                 // The starter already shows where the student's code goes, so no placeholder is needed.
-                _ if is_solution && has_starters => draft.replace(&part, ""),
+                _ if is_solution && has_starters => copy.replace(&part, ""),
                 _ if is_solution => {}
-                Kind::Comment => draft.remove_comments(&part, ""),
-                Kind::Hidden(_) => draft.replace(&part, ""),
+                Kind::Comment => copy.remove_comments(&part, ""),
+                Kind::Hidden(_) => copy.replace(&part, ""),
                 Kind::Code(language) if part.span.is_included => {
-                    draft.replace_with_code(&part, &language.to_string(), &part.text)
+                    copy.replace_with_code(&part, &language.to_string(), &part.text)
                 }
                 Kind::Session
                 | Kind::Output
@@ -41,17 +41,17 @@ impl Page {
                 | Kind::Settings(_)
                     if part.span.is_included =>
                 {
-                    draft.replace_with_code(&part, "text", &part.text)
+                    copy.replace_with_code(&part, "text", &part.text)
                 }
                 _ => {}
             }
         }
-        self.format.as_text(&draft.lines)
+        self.format.as_text(&copy.lines)
     }
 }
 
 /// A page's lines, while they are being edited for students.
-struct Draft<'a> {
+struct StudentCopy<'a> {
     page: &'a Page,
     /// The new text of each line of the page, or `None` for a line that was removed.
     lines: Vec<Option<String>>,
@@ -60,29 +60,29 @@ struct Draft<'a> {
     is_changed: bool,
 }
 
-impl<'a> Draft<'a> {
+impl<'a> StudentCopy<'a> {
     /// Removes the solutions and hidden tests. This reads the directives and not `page.exercises`, so that an
     /// exercise in a tab that is not run is withheld too.
     fn of(page: &'a Page) -> Self {
         let lines = page.lines().into_iter().map(|line| Some(line.into())).collect();
-        let mut draft = Self { page, lines, withheld: Vec::new(), is_changed: false };
+        let mut copy = Self { page, lines, withheld: Vec::new(), is_changed: false };
         let mut announced = None;
         for part in page.parts.iter() {
             if part.kind == Kind::Comment {
                 match Directive::parse(&part) {
                     Ok(Some(Directive::Exercise(file))) => announced = Some(file),
                     Ok(Some(Directive::Test(test))) if test.is_hidden => {
-                        draft.remove_comments(&part, "hidden-test")
+                        copy.remove_comments(&part, "hidden-test")
                     }
                     _ => {}
                 }
             } else if is_fence(&part.kind)
                 && let Some(file) = announced.take()
             {
-                draft.withhold(&part, &file);
+                copy.withhold(&part, &file);
             }
         }
-        draft
+        copy
     }
 
     /// Replaces a solution with a placeholder comment, so that the page keeps the same steps and blocks.

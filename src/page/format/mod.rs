@@ -11,7 +11,7 @@ use super::markup::nodes::Nodes;
 use super::promise::flaw::{Parsed, flaw};
 use super::source::front_matter::FrontMatter;
 use super::source::includes::Includes;
-use super::source::lines::Lines;
+use super::source::lines::IndexedLines;
 use crate::text::is_among;
 
 const FORMATS: [Registration; 4] = [markdown::FORMAT, notebook::FORMAT, plain::FORMAT, rst::FORMAT];
@@ -35,7 +35,7 @@ pub fn is_recorded(name: &str) -> bool {
 /// A page's nodes, with any text embedded in another format expanded into nodes too.
 pub fn nodes(
     format: &dyn Format,
-    lines: &Lines,
+    lines: &IndexedLines,
     includes: &Includes,
     front: &FrontMatter,
 ) -> Parsed<Nodes> {
@@ -61,7 +61,7 @@ fn add_embedded(all: &mut Nodes, outer: &Node, extension: &str, includes: &Inclu
     let lines_above = outer.span.line - 1;
     let inner = (format.open)(&outer.text)
         .and_then(|format| {
-            format.nodes(&Lines::new(&outer.text), includes, &FrontMatter::default())
+            format.nodes(&IndexedLines::new(&outer.text), includes, &FrontMatter::default())
         })
         .and_then(Nodes::whole)
         .or_else(|error| flaw(lines_above + error.line, error.cause))?;

@@ -10,7 +10,7 @@ use crate::page::markup::nodes::Nodes;
 use crate::page::promise::flaw::Parsed;
 use crate::page::source::front_matter::FrontMatter;
 use crate::page::source::includes::Includes;
-use crate::page::source::lines::Lines;
+use crate::page::source::lines::IndexedLines;
 
 pub const FORMAT: Registration =
     Registration { extensions: "txt", open: |_| Ok(Arc::new(Plain)), is_loosely_named: true };
@@ -19,7 +19,7 @@ pub const FORMAT: Registration =
 pub struct Plain;
 
 impl Format for Plain {
-    fn nodes(&self, lines: &Lines, _: &Includes, _: &FrontMatter) -> Parsed<Nodes> {
+    fn nodes(&self, lines: &IndexedLines, _: &Includes, _: &FrontMatter) -> Parsed<Nodes> {
         let mut nodes = Nodes::default();
         nodes.push(Node::new(Markup::Unmarked, 1, lines.joined(0..lines.count())));
         Ok(nodes)

@@ -8,7 +8,7 @@ use crate::page::promise::kernel::Kernel;
 use crate::page::promise::step::Block;
 use crate::page::source::front_matter::FrontMatter;
 use crate::page::source::includes::Includes;
-use crate::page::source::lines::Lines;
+use crate::page::source::lines::IndexedLines;
 
 /// A block, and the lines that take its place.
 pub type Change<'a> = (&'a Block, Vec<NewLine>);
@@ -23,7 +23,7 @@ pub struct Printed<'a> {
 
 /// A position in a notebook: the line of its file, and the cell, counted from 1.
 #[derive(Clone, Copy, Debug)]
-pub struct Place {
+pub struct NotebookPlace {
     pub line: usize,
     pub cell: usize,
 }
@@ -62,7 +62,12 @@ pub enum Opener {
 
 pub trait Format: Send + Sync + std::fmt::Debug {
     /// The page's nodes, from top to bottom.
-    fn nodes(&self, lines: &Lines, includes: &Includes, front: &FrontMatter) -> Parsed<Nodes>;
+    fn nodes(
+        &self,
+        lines: &IndexedLines,
+        includes: &Includes,
+        front: &FrontMatter,
+    ) -> Parsed<Nodes>;
 
     /// `source` with new lines for some of its blocks, and every other byte kept.
     fn edit(&self, source: &str, changes: &[Change]) -> String;
@@ -99,7 +104,7 @@ pub trait Format: Send + Sync + std::fmt::Debug {
     }
 
     /// The page's groups of two or more tabs.
-    fn tabs(&self, _lines: &Lines, _nodes: &Nodes) -> Vec<Vec<Tab>> {
+    fn tabs(&self, _lines: &IndexedLines, _nodes: &Nodes) -> Vec<Vec<Tab>> {
         Vec::new()
     }
 
@@ -110,7 +115,7 @@ pub trait Format: Send + Sync + std::fmt::Debug {
     }
 
     /// The position in the file of a line of [`Format::laid_out`].
-    fn place(&self, _line: usize) -> Option<Place> {
+    fn place(&self, _line: usize) -> Option<NotebookPlace> {
         None
     }
 }

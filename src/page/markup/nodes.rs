@@ -10,7 +10,7 @@ const RECENT_FORMS: usize = 32;
 
 #[derive(Debug)]
 pub struct Nodes<Sort = Markup> {
-    items: Vec<Item>,
+    items: Vec<StoredNode>,
     /// The text of every node, one after the other.
     texts: String,
     /// The nodes with their text removed and their line set to 0. Nodes that differ only in text and line
@@ -22,7 +22,7 @@ pub struct Nodes<Sort = Markup> {
 
 /// One stored node. A page is at most 10 MiB, so 32 bits are enough for each field.
 #[derive(Debug)]
-struct Item {
+struct StoredNode {
     line: u32,
     /// Where the node's text ends in `texts`.
     end: u32,
@@ -56,7 +56,7 @@ impl<Sort: Clone + PartialEq> Nodes<Sort> {
                 self.forms.push(node);
                 self.forms.len() - 1
             });
-        self.items.push(Item {
+        self.items.push(StoredNode {
             line: line as u32,
             end: self.texts.len() as u32,
             form: form as u32,

@@ -20,7 +20,7 @@ pub fn too_many_items<T>(line: usize) -> Parsed<T> {
 }
 
 #[derive(Default)]
-pub struct Contents {
+pub struct PageContents {
     pub steps: Vec<Step>,
     pub unjudged: Vec<Unjudged>,
     pub not_run: Vec<NotRun>,
@@ -32,7 +32,7 @@ pub struct Contents {
     pub replaced: BTreeSet<String>,
 }
 
-impl Contents {
+impl PageContents {
     /// The number of items that count towards [`MOST_ITEMS`], except for values in comments, which are found
     /// last.
     pub fn count(&self) -> usize {

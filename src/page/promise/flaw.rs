@@ -2,13 +2,13 @@
 
 /// A mistake at one line of a page.
 #[derive(Debug)]
-pub struct Flaw {
+pub struct PageFlaw {
     pub line: usize,
     pub cause: String,
 }
 
-pub type Parsed<T> = std::result::Result<T, Flaw>;
+pub type Parsed<T> = std::result::Result<T, PageFlaw>;
 
 pub fn flaw<T>(line: usize, cause: impl Into<String>) -> Parsed<T> {
-    Err(Flaw { line, cause: cause.into() })
+    Err(PageFlaw { line, cause: cause.into() })
 }

@@ -14,7 +14,7 @@ pub enum Language {
     Other,
 }
 
-struct Row {
+struct LanguageRow {
     language: Language,
     name: &'static str,
     /// The fence tags that mean this language, separated by spaces.
@@ -26,8 +26,8 @@ struct Row {
 }
 
 /// One row for each variant of [`Language`], in the same order, because the variant is the index.
-const ROWS: [Row; 4] = [
-    Row {
+const ROWS: [LanguageRow; 4] = [
+    LanguageRow {
         language: Language::Python,
         name: "python",
         tags: "python py python3 py3 pycon ipython ipython3 pyodide doctest testcode testsetup testcleanup jupyter-execute",
@@ -36,21 +36,27 @@ const ROWS: [Row; 4] = [
             ["print", "show(", "display(", "stdout"].iter().any(|word| code.contains(word))
         },
     },
-    Row {
+    LanguageRow {
         language: Language::Shell,
         name: "shell",
         tags: "sh bash shell zsh shellscript shell-script",
         extension: "sh",
         prints: |code| !shell::is_silent(code),
     },
-    Row {
+    LanguageRow {
         language: Language::Sql,
         name: "sql",
         tags: "sql duckdb sqlite sqlite3 sparksql spark-sql",
         extension: "sql",
         prints: sql::has_query,
     },
-    Row { language: Language::Other, name: "other", tags: "", extension: "", prints: |_| true },
+    LanguageRow {
+        language: Language::Other,
+        name: "other",
+        tags: "",
+        extension: "",
+        prints: |_| true,
+    },
 ];
 
 impl Language {
@@ -80,7 +86,7 @@ impl Language {
         (self.row().prints)(code)
     }
 
-    fn row(self) -> &'static Row {
+    fn row(self) -> &'static LanguageRow {
         &ROWS[self as usize]
     }
 }

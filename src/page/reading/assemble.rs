@@ -10,11 +10,11 @@ use super::sybil::{self, Order};
 use super::{comments, copies, finishing, omissions, recognize};
 use crate::page::markup::format::{Format, Tab};
 use crate::page::markup::nodes::Nodes;
-use crate::page::promise::contents::{Contents, MOST_ITEMS, too_many_items};
+use crate::page::promise::contents::{MOST_ITEMS, PageContents, too_many_items};
 use crate::page::promise::flaw::{Parsed, flaw};
 use crate::page::promise::marks::Marks;
 use crate::page::promise::step::{Step, Why};
-use crate::page::source::lines::Lines;
+use crate::page::source::lines::IndexedLines;
 use crate::text::dedent;
 
 /// The most lines that one fence may have. A list of more would take many times the page's size in memory.
@@ -46,21 +46,21 @@ impl Pending {
 }
 
 /// A page as its format has parsed it, before any part has a role.
-pub struct Draft<'a> {
+pub struct UnpairedPage<'a> {
     pub format: &'a dyn Format,
-    pub lines: &'a Lines<'a>,
+    pub lines: &'a IndexedLines<'a>,
     pub parts: &'a Nodes<Kind>,
     pub tabs: &'a [Vec<Tab>],
 }
 
-pub fn assemble(draft: &Draft, adaptation: &Adaptation) -> Parsed<Contents> {
-    let &Draft { format, lines, parts: nodes, .. } = draft;
-    let mut contents = Contents::default();
+pub fn assemble(unpaired: &UnpairedPage, adaptation: &Adaptation) -> Parsed<PageContents> {
+    let &UnpairedPage { format, lines, parts: nodes, .. } = unpaired;
+    let mut contents = PageContents::default();
     let page = &mut contents;
     let backstop = Backstop { format, announcers: &adaptation.announcers };
     let mut page_marks = Marks::default();
     let mut exercises = Exercises::default();
-    let mut other_tabs = adaptation.passed_over(draft.tabs);
+    let mut other_tabs = adaptation.passed_over(unpaired.tabs);
     let own_kernel = format.kernel();
     let (mut pairing, mut pending) =
         (Pairing::new(page, &adaptation.announcers), Pending::default());
@@ -165,7 +165,7 @@ pub fn assemble(draft: &Draft, adaptation: &Adaptation) -> Parsed<Contents> {
 /// Applies the directive in a comment, whether it is lessoncheck's or Sybil's.
 fn apply(
     comment: &Part,
-    lines: &Lines,
+    lines: &IndexedLines,
     backstop: Backstop,
     pairing: &mut Pairing,
     pending: &mut Pending,

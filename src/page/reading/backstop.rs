@@ -9,7 +9,7 @@ use super::pairing::NO_FENCE;
 use super::words::Announcers;
 use crate::page::markup::format::{Format, Opener};
 use crate::page::promise::leftover::{Looks, Unjudged};
-use crate::page::source::lines::Lines;
+use crate::page::source::lines::IndexedLines;
 use crate::text::regex;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -45,7 +45,11 @@ impl Backstop<'_> {
     }
 
     /// Reports the signs of code or output outside `accounted`, the lines of all promises and illustrations.
-    pub fn unaccounted(self, lines: &Lines, accounted: &[RangeInclusive<usize>]) -> Vec<Unjudged> {
+    pub fn unaccounted(
+        self,
+        lines: &IndexedLines,
+        accounted: &[RangeInclusive<usize>],
+    ) -> Vec<Unjudged> {
         let mut is_accounted = vec![false; lines.count() + 1];
         for range in accounted {
             is_accounted[*range.start().min(&lines.count())..=*range.end().min(&lines.count())]

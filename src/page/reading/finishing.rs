@@ -3,7 +3,7 @@
 use super::adaptation::Adaptation;
 use super::{commented, installs, magics, recognize};
 use crate::expect::Query;
-use crate::page::promise::contents::Contents;
+use crate::page::promise::contents::PageContents;
 use crate::page::promise::kernel::Kernel;
 use crate::page::promise::language::Language;
 use crate::page::promise::leftover::{Looks, NotRun, Unjudged};
@@ -16,7 +16,7 @@ const AT_A_CONSOLE: &str = "it is a console's transcript, which a kernel cannot 
 
 /// `own_kernel` is the one that a notebook names.
 pub fn finish(
-    page: &mut Contents,
+    page: &mut PageContents,
     page_marks: &Marks,
     own_kernel: Option<Kernel>,
     adaptation: &Adaptation,
@@ -71,7 +71,7 @@ pub fn leave_code_that_is_only_shown(steps: &mut [Step]) {
 
 /// Notes whether a SQL step's rows are ordered. Skips a step that has a client's command, and sets aside the
 /// block of a query plan, since both depend on the reader's client.
-fn read_sql(step: &mut Step, page: &mut Contents) {
+fn read_sql(step: &mut Step, page: &mut PageContents) {
     step.marks.query =
         Some(if sql::is_ordered(&step.code) { Query::Ordered } else { Query::Unordered });
     if let Some(command) = sql::client_command(&step.code) {
@@ -104,7 +104,7 @@ fn allow_shown_statuses(steps: &mut [Step]) {
 }
 
 /// A block such as `?` promises nothing, not even that the step succeeds.
-fn drop_blank(step: &mut Step, page: &mut Contents) {
+fn drop_blank(step: &mut Step, page: &mut PageContents) {
     let code = &step.code;
     let is_blank = |text: &str| recognize::is_blank(text) && !code.contains(spelling(text));
     if let Some(blank) = step.block.take_if(|block| is_blank(&block.text)) {
@@ -123,7 +123,7 @@ fn spelling(blank: &str) -> &str {
 }
 
 /// Takes the commands that are not run out of a step. Returns whether any code is left.
-fn disarm(step: &mut Step, page: &mut Contents) -> bool {
+fn disarm(step: &mut Step, page: &mut PageContents) -> bool {
     if step.language == Language::Shell
         && let Some((row, text)) = installs::take_typed_lines(&mut step.code)
     {

@@ -2,7 +2,7 @@
 
 use super::prompts;
 use super::words::sentences;
-use crate::page::promise::contents::Contents;
+use crate::page::promise::contents::PageContents;
 use crate::page::promise::language::Language;
 use crate::page::promise::leftover::{NotRun, Omission};
 use crate::page::promise::step::Step;
@@ -44,7 +44,7 @@ pub fn breaks_off(command: &str) -> bool {
 }
 
 /// Adds the omissions at `prompts` and those in the page's steps.
-pub fn find(page: &mut Contents, prompts: &[CommentPrompt]) {
+pub fn find(page: &mut PageContents, prompts: &[CommentPrompt]) {
     for prompt in prompts {
         let below = page.steps.partition_point(|step| step.last_line() < prompt.line);
         let asks = sentences::asks_for_a_command(&prompt.comment)

@@ -188,7 +188,7 @@ pub fn has_python_statement(text: &str) -> bool {
     .is_match(text)
 }
 
-pub struct Scan {
+pub struct TokenScan {
     /// Nothing in the text rules Python out.
     pub is_python: bool,
     /// A bracket or a triple-quoted string is still open at the end.
@@ -196,7 +196,7 @@ pub struct Scan {
 }
 
 /// Tokenises `text` roughly as Python. Two adjacent words that are not keywords show that it is prose.
-pub fn scan(text: &str) -> Scan {
+pub fn scan(text: &str) -> TokenScan {
     let token = regex!(concat!(
         r#"(?s)(?<skip>[ \t]+|#[^\n]*)|(?<string>[rRbBfFuU]{0,2}(?:""".*?"""|'''.*?'''))|(?<open>"""|''')"#,
         r#"|(?<short>[rRbBfFuU]{0,2}(?:"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'))|(?<word>[A-Za-z0-9_]+)|."#,
@@ -204,7 +204,7 @@ pub fn scan(text: &str) -> Scan {
     let (mut is_python, mut depth, mut after_word) = (true, 0_usize, false);
     for found in token.captures_iter(text) {
         if found.name("open").is_some() {
-            return Scan { is_python, is_open: true };
+            return TokenScan { is_python, is_open: true };
         }
         if found.name("skip").is_some() {
             continue;
@@ -219,7 +219,7 @@ pub fn scan(text: &str) -> Scan {
             _ => {}
         }
     }
-    Scan { is_python, is_open: depth > 0 }
+    TokenScan { is_python, is_open: depth > 0 }
 }
 
 /// Whether `text` reads as running prose of at least `fewest` words.

@@ -21,16 +21,16 @@ const MIXED_INPUT: &str =
     "the lines under it are typed and printed in turn; pipe the input in to have them compared";
 
 #[derive(Default)]
-pub struct Session {
+pub struct ParsedSession {
     /// Python that stands above the first prompt.
     pub code_before: Option<String>,
-    pub commands: Vec<Command>,
+    pub commands: Vec<SessionCommand>,
     pub comment_prompts: Vec<CommentPrompt>,
     pub unjudged: Vec<Unjudged>,
     pub not_run: Vec<NotRun>,
 }
 
-pub struct Command {
+pub struct SessionCommand {
     language: Language,
     line: usize,
     code: String,
@@ -38,14 +38,14 @@ pub struct Command {
     marks: Marks,
 }
 
-pub fn read(node: &Part) -> Parsed<Session> {
+pub fn read(node: &Part) -> Parsed<ParsedSession> {
     let first_kind = first_prompt(&node.text);
     let opens = |line: &&str| {
         if first_kind.is_some() { !is_comment_or_blank(line) } else { line.starts_with(">>> ") }
     };
     let mut lines: Vec<&str> = node.text.lines().collect();
     let first = lines.iter().position(opens).unwrap_or(0);
-    let mut session = Session::default();
+    let mut session = ParsedSession::default();
     session.take_preamble(node, &lines[..first]);
 
     let indent = lines.get(first).map_or("", |line| &line[..line.len() - line.trim_start().len()]);
@@ -123,7 +123,7 @@ pub fn read(node: &Part) -> Parsed<Session> {
             _ => code,
         };
         if !code.lines().all(is_comment_or_blank) || (code.is_empty() && !block.implied) {
-            session.commands.push(Command { language, line, code, block, marks });
+            session.commands.push(SessionCommand { language, line, code, block, marks });
         } else if !code.is_empty() {
             let has_output = !block.implied;
             session.comment_prompts.push(CommentPrompt { line, comment: code, has_output });
@@ -142,7 +142,7 @@ pub fn read(node: &Part) -> Parsed<Session> {
     Ok(session)
 }
 
-impl Session {
+impl ParsedSession {
     fn take_preamble(&mut self, node: &Part, lines: &[&str]) {
         let text = dedent(&lines.join("\n"));
         if lines.iter().all(|line| is_comment_or_blank(line))
@@ -163,7 +163,7 @@ impl Session {
     }
 }
 
-impl Command {
+impl SessionCommand {
     /// The file in `python a.py`.
     pub fn script(&self) -> Option<String> {
         let script = shell::parse(&self.code);
@@ -174,9 +174,9 @@ impl Command {
 }
 
 /// The commands as steps. If none shows output, they are one step, and the next block is theirs.
-pub fn steps(commands: Vec<Command>) -> Vec<Step> {
+pub fn steps(commands: Vec<SessionCommand>) -> Vec<Step> {
     let Some(first) = commands.first() else { return Vec::new() };
-    let is_silent = |command: &Command| {
+    let is_silent = |command: &SessionCommand| {
         command.block.implied
             && command.marks == Marks::default()
             && command.language == first.language
@@ -194,7 +194,7 @@ pub fn steps(commands: Vec<Command>) -> Vec<Step> {
         }
         return vec![step];
     }
-    let step = |Command { language, line, code, block, marks }| Step {
+    let step = |SessionCommand { language, line, code, block, marks }| Step {
         prompted: true,
         marks,
         block: Some(Block { why: "it is under the prompt", ..block }),

@@ -9,7 +9,7 @@ use crate::page::markup::node::{Markup, Node};
 use crate::page::markup::nodes::Nodes;
 use crate::page::markup::tags;
 use crate::page::promise::language::Language;
-use crate::page::source::lines::Lines;
+use crate::page::source::lines::IndexedLines;
 use crate::text::is_among;
 
 pub fn parts(nodes: &Nodes, format: &dyn Format, announcers: &Announcers) -> Nodes<Kind> {
@@ -17,7 +17,7 @@ pub fn parts(nodes: &Nodes, format: &dyn Format, announcers: &Announcers) -> Nod
     let mut is_announced = false;
     for mut node in nodes.iter() {
         if node.kind == Markup::Unmarked {
-            return unmarked::parts(&Lines::new(&node.text), announcers);
+            return unmarked::parts(&IndexedLines::new(&node.text), announcers);
         }
         let Some(kind) = kind_of(&node, format, announcers) else { continue };
         if let Markup::IncludedPage(file) = &node.kind {

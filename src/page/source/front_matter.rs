@@ -2,7 +2,7 @@
 
 use yaml_rust2::Yaml;
 
-use super::lines::Lines;
+use super::lines::IndexedLines;
 use crate::page::promise::flaw::{Parsed, flaw};
 use crate::yaml::scalar;
 
@@ -22,7 +22,7 @@ pub struct FrontMatter {
 
 impl FrontMatter {
     /// Reads the header and blanks its lines.
-    pub fn take(lines: &mut Lines) -> Parsed<Self> {
+    pub fn take(lines: &mut IndexedLines) -> Parsed<Self> {
         let Some(start) = lines.iter().position(|line| !line.trim().is_empty()) else {
             return Ok(Self::default());
         };

@@ -12,7 +12,7 @@ use crate::text::dedent;
 
 /// Where a page's included files are looked for, and how they are decoded. The default finds no file.
 #[derive(Clone, Debug, Default)]
-pub struct Folders {
+pub struct IncludeFolders {
     /// The page's folder, then each parent folder up to the course's folder.
     nearest_first: Vec<PathBuf>,
     pub charset: Charset,
@@ -20,7 +20,7 @@ pub struct Folders {
 }
 
 pub struct Includes<'a> {
-    folders: &'a Folders,
+    folders: &'a IncludeFolders,
     /// The size of all files included so far, which has the same limit as a page.
     bytes_read: Cell<u64>,
     files_read: RefCell<Vec<PathBuf>>,
@@ -28,7 +28,7 @@ pub struct Includes<'a> {
     refusal: RefCell<Option<anyhow::Error>>,
 }
 
-impl Folders {
+impl IncludeFolders {
     pub fn new(page: &Path, course: Option<&Path>, charset: Charset, is_sandboxed: bool) -> Self {
         let real = |folder: &Path| dunce::canonicalize(Path::new(".").join(folder)).ok();
         let mut nearest_first = Vec::new();
@@ -58,7 +58,7 @@ impl Folders {
 }
 
 impl<'a> Includes<'a> {
-    pub fn new(folders: &'a Folders) -> Self {
+    pub fn new(folders: &'a IncludeFolders) -> Self {
         let (bytes_read, files_read, refusal) = Default::default();
         Self { folders, bytes_read, files_read, refusal }
     }

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-pub struct Lines<'a> {
+pub struct IndexedLines<'a> {
     text: &'a str,
     /// The offset of each line in `text`, followed by the end of the last line. A page is at most 10 MiB, so
     /// 32 bits are enough.
@@ -12,7 +12,7 @@ pub struct Lines<'a> {
     blanked: usize,
 }
 
-impl<'a> Lines<'a> {
+impl<'a> IndexedLines<'a> {
     /// A line ends at LF, CRLF or CR.
     pub fn new(text: &'a str) -> Self {
         Self::of_lengths(text, lines_with_ends(text).map(|(line, end)| line.len() + end.len()))

@@ -6,9 +6,9 @@ use std::path::Path;
 use crate::text::regex;
 
 /// A module's path below `page`, as in `format/markdown`, with the paths of those that it names.
-type Imports = BTreeMap<String, BTreeSet<String>>;
+type ModuleImports = BTreeMap<String, BTreeSet<String>>;
 
-fn imports() -> Imports {
+fn imports() -> ModuleImports {
     let top = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/page");
     let mut sources = BTreeMap::new();
     for entry in walkdir::WalkDir::new(&top).into_iter().map(Result::unwrap) {
@@ -43,9 +43,10 @@ fn imports() -> Imports {
 }
 
 /// The modules that are in a circle, or that import one.
-fn in_a_circle(mut left: Imports) -> Vec<String> {
-    let is_leaf =
-        |left: &Imports, named: &BTreeSet<String>| named.iter().all(|it| !left.contains_key(it));
+fn in_a_circle(mut left: ModuleImports) -> Vec<String> {
+    let is_leaf = |left: &ModuleImports, named: &BTreeSet<String>| {
+        named.iter().all(|it| !left.contains_key(it))
+    };
     while let Some((leaf, _)) = left.iter().find(|(_, named)| is_leaf(&left, named)) {
         left.remove(&leaf.clone());
     }

@@ -23,7 +23,7 @@ use crate::page::markup::nodes::Nodes;
 use crate::page::promise::flaw::Parsed;
 use crate::page::source::front_matter::FrontMatter;
 use crate::page::source::includes::Includes;
-use crate::page::source::lines::Lines;
+use crate::page::source::lines::IndexedLines;
 use crate::text::regex;
 
 pub const FORMAT: Registration = Registration {
@@ -36,8 +36,13 @@ pub const FORMAT: Registration = Registration {
 pub struct Markdown;
 
 impl Format for Markdown {
-    fn nodes(&self, lines: &Lines, includes: &Includes, front: &FrontMatter) -> Parsed<Nodes> {
-        let scan = scan::Scan::new(lines, includes, Site::of(front, lines, includes))?;
+    fn nodes(
+        &self,
+        lines: &IndexedLines,
+        includes: &Includes,
+        front: &FrontMatter,
+    ) -> Parsed<Nodes> {
+        let scan = scan::MarkdownScan::new(lines, includes, Site::of(front, lines, includes))?;
         prose::nodes(&scan, lines).whole()
     }
 
@@ -64,7 +69,7 @@ impl Format for Markdown {
         })
     }
 
-    fn tabs(&self, lines: &Lines, nodes: &Nodes) -> Vec<Vec<Tab>> {
+    fn tabs(&self, lines: &IndexedLines, nodes: &Nodes) -> Vec<Vec<Tab>> {
         tabs::groups(lines, nodes)
     }
 

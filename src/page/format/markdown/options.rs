@@ -10,9 +10,9 @@ use crate::text::is_among;
 const MOST_LINES: usize = 1000;
 
 /// The name and value of each option. A list value is stored as its items, separated by spaces.
-pub struct Options(Vec<(String, String)>);
+pub struct FenceOptions(Vec<(String, String)>);
 
-impl Options {
+impl FenceOptions {
     /// Takes MyST's options off the node's text. Quarto's are comments, and stay.
     pub fn take(info: &Info, node: &mut Node) -> Self {
         let lines: Vec<&str> = node.text.lines().take(MOST_LINES).collect();

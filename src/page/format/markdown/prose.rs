@@ -4,16 +4,16 @@ use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
-use super::scan::Scan;
+use super::scan::MarkdownScan;
 use super::windows;
 use crate::page::markup::node::{Markup, Node};
 use crate::page::markup::nodes::Nodes;
-use crate::page::source::lines::Lines;
+use crate::page::source::lines::IndexedLines;
 use crate::text::regex;
 
 /// Parses the text that the scan left, and merges its nodes with the scan's in line order. `lines` are the
 /// page's original lines.
-pub fn nodes(scan: &Scan, lines: &Lines) -> Nodes {
+pub fn nodes(scan: &MarkdownScan, lines: &IndexedLines) -> Nodes {
     let (mut nodes, mut scanned) = (Nodes::default(), scan.nodes.iter().peekable());
     let mut first_line = 1;
     for text in windows::of(&scan.rest) {
@@ -22,14 +22,14 @@ pub fn nodes(scan: &Scan, lines: &Lines) -> Nodes {
             nodes.extend(std::iter::from_fn(above));
             nodes.push(node);
         };
-        read(Reader { text, add: &mut add, prose: None }, first_line, lines, &scan.is_taken);
+        read(ProseReader { text, add: &mut add, prose: None }, first_line, lines, &scan.is_taken);
         first_line += text.matches('\n').count();
     }
     nodes.extend(scanned);
     nodes
 }
 
-fn read(mut reader: Reader, first_line: usize, lines: &Lines, is_taken: &[bool]) {
+fn read(mut reader: ProseReader, first_line: usize, lines: &IndexedLines, is_taken: &[bool]) {
     let text = reader.text;
     let (mut first, mut counted) = (first_line, 0);
     let mut events = Parser::new_ext(text, Options::ENABLE_TABLES).into_offset_iter();
@@ -99,14 +99,14 @@ fn read(mut reader: Reader, first_line: usize, lines: &Lines, is_taken: &[bool])
     reader.end_prose();
 }
 
-struct Reader<'a> {
+struct ProseReader<'a> {
     text: &'a str,
     add: &'a mut dyn FnMut(Node),
     /// The first line and the bytes of the paragraph being read.
     prose: Option<(usize, Range<usize>)>,
 }
 
-impl Reader<'_> {
+impl ProseReader<'_> {
     fn extend_prose(&mut self, line: usize, range: Range<usize>) {
         self.prose.get_or_insert((line, range.clone())).1.end = range.end;
     }
@@ -156,7 +156,7 @@ fn content<'a>(events: &mut impl Iterator<Item = (Event<'a>, Range<usize>)>) -> 
 }
 
 /// The nodes of an indented code block, which is split wherever the scan took lines out of it.
-fn indented(body: &str, first: usize, lines: &Lines, is_taken: &[bool]) -> Vec<Node> {
+fn indented(body: &str, first: usize, lines: &IndexedLines, is_taken: &[bool]) -> Vec<Node> {
     let numbered: Vec<(usize, &str)> = (first..).zip(body.lines()).collect();
     let mut nodes = Vec::new();
     for part in numbered.split(|(line, _)| is_taken.get(line - 1).is_none_or(|taken| *taken)) {

@@ -13,11 +13,11 @@ use crate::page::markup::nodes::Nodes;
 use crate::page::promise::flaw::{Parsed, flaw};
 use crate::page::promise::span::Span;
 use crate::page::source::includes::Includes;
-use crate::page::source::lines::Lines;
+use crate::page::source::lines::IndexedLines;
 use crate::text::regex;
 
-pub struct Scan<'a> {
-    lines: &'a Lines<'a>,
+pub struct MarkdownScan<'a> {
+    lines: &'a IndexedLines<'a>,
     includes: &'a Includes<'a>,
     site: Site,
     indents: Indents,
@@ -34,8 +34,8 @@ pub struct Scan<'a> {
     pub is_taken: Vec<bool>,
 }
 
-impl<'a> Scan<'a> {
-    pub fn new(lines: &'a Lines<'a>, includes: &'a Includes, site: Site) -> Parsed<Self> {
+impl<'a> MarkdownScan<'a> {
+    pub fn new(lines: &'a IndexedLines<'a>, includes: &'a Includes, site: Site) -> Parsed<Self> {
         let (indents, lists, wrapping, missing_ends, nodes, rest, is_taken) = Default::default();
         let mut scan = Self {
             lines,

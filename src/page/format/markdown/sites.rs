@@ -2,12 +2,12 @@
 
 use yaml_rust2::Yaml;
 
-use super::options::Options;
+use super::options::FenceOptions;
 use super::tag::Info;
 use crate::page::promise::marks::{Marks, doctest_marks};
 use crate::page::source::front_matter::FrontMatter;
 use crate::page::source::includes::Includes;
-use crate::page::source::lines::Lines;
+use crate::page::source::lines::IndexedLines;
 use crate::text::regex;
 
 /// The files that give Quarto's options to a folder and to a project. The first wins.
@@ -31,7 +31,7 @@ pub fn opens_a_quarto_cell(line: &str) -> bool {
 }
 
 impl Site {
-    pub fn of(front: &FrontMatter, lines: &Lines, includes: &Includes) -> Self {
+    pub fn of(front: &FrontMatter, lines: &IndexedLines, includes: &Includes) -> Self {
         let header = front.values.clone().unwrap_or(Yaml::Null);
         let myst = |key: &str| &header["mystnb"][key];
         let is_notebook = header["file_format"].as_str() == Some("mystnb")
@@ -66,7 +66,7 @@ impl Site {
     }
 
     /// What the page and the fence's own options say about running its code.
-    pub fn marks(&self, info: &Info, options: &Options) -> Marks {
+    pub fn marks(&self, info: &Info, options: &FenceOptions) -> Marks {
         let setting =
             |name: &str| options.get(name).or(info.attribute(name)).map(str::to_lowercase);
         let switch = |name: &str| setting(name)?.parse::<bool>().ok();

@@ -6,7 +6,7 @@ use super::fence::{split_margin, width};
 use crate::page::markup::format::Tab;
 use crate::page::markup::node::Markup;
 use crate::page::markup::nodes::Nodes;
-use crate::page::source::lines::Lines;
+use crate::page::source::lines::IndexedLines;
 use crate::text::regex;
 
 /// The most lines that an opening tag such as `<TabItem …>` may span.
@@ -43,7 +43,7 @@ enum Holds {
 }
 
 #[derive(Default)]
-struct Reader {
+struct TabReader {
     groups: Vec<Vec<Tab>>,
     open: Vec<Open>,
     /// The last line that was not blank.
@@ -54,13 +54,13 @@ struct Reader {
     labels: HashMap<String, String>,
 }
 
-pub fn groups(lines: &Lines, nodes: &Nodes) -> Vec<Vec<Tab>> {
+pub fn groups(lines: &IndexedLines, nodes: &Nodes) -> Vec<Vec<Tab>> {
     if !lines.iter().any(|line| regex!("===|(?i:tab)|code-group").is_match(line)) {
         return Vec::new();
     }
     let verbatim = nodes.iter().filter(|it| it.span.fence.is_some() || it.kind == Markup::Comment);
     let ends: HashMap<usize, usize> = verbatim.map(|node| node.extent().into_inner()).collect();
-    let mut reader = Reader::default();
+    let mut reader = TabReader::default();
     for (number, line) in (1..).zip(lines.iter()) {
         let (margin, text) = split_margin(line);
         if number > reader.last && !text.trim().is_empty() {
@@ -85,7 +85,7 @@ pub fn groups(lines: &Lines, nodes: &Nodes) -> Vec<Vec<Tab>> {
     reader.groups
 }
 
-impl Reader {
+impl TabReader {
     /// `verbatim_to` is the last line of the fence or the comment that starts here.
     fn read(&mut self, number: usize, indent: usize, text: &str, verbatim_to: Option<usize>) {
         let level = text.len() - text.trim_start_matches('#').len();

@@ -1,6 +1,6 @@
 //! Makes a node of a fence's text, its tag and its options.
 
-use super::options::Options;
+use super::options::FenceOptions;
 use super::sites::Site;
 use super::snippet::{expand, with_no_more_includes};
 use super::tag::Info;
@@ -11,7 +11,7 @@ use crate::page::source::includes::Includes;
 
 /// A fence's node, with the files that it includes read into its text.
 pub fn read(mut node: Node, info: &Info, includes: &Includes, site: &Site) -> Node {
-    let options = Options::take(info, &mut node);
+    let options = FenceOptions::take(info, &mut node);
     if matches!(info.directive, Some("literalinclude" | "include")) {
         let text = includes
             .read_part(info.argument, |lines| excerpt::by_options(lines, |name| options.get(name)));
@@ -37,7 +37,7 @@ pub fn read(mut node: Node, info: &Info, includes: &Includes, site: &Site) -> No
 }
 
 /// Sets the node's kind, title and marks.
-fn describe(node: &mut Node, info: &Info, options: &Options, site: &Site) {
+fn describe(node: &mut Node, info: &Info, options: &FenceOptions, site: &Site) {
     let after_colon = info.text.split_once(':').filter(|(tag, file)| {
         tag.chars().all(|c| c.is_ascii_alphanumeric()) && file.contains('.') && !file.contains(' ')
     });

@@ -18,12 +18,12 @@ pub struct Wrapper {
     pub labels: Vec<String>,
     /// The wrapper has the class that Quarto gives to a cell's output.
     pub holds_output: bool,
-    body: Body,
+    body: BodyIndent,
 }
 
 /// How a wrapper's body is indented.
 #[derive(Clone, Copy, PartialEq)]
-enum Body {
+enum BodyIndent {
     /// Not indented, so any indented text in the body is verbatim.
     Flush,
     /// Indented by four columns, as under `!!! note`.
@@ -42,14 +42,14 @@ impl Wrapper {
             regex!(r#"^(?:!!!|\?\?\?\+?|===[+!]* +"|=== ) *"?([^=].*)$"#).captures(line)
         {
             let title = found[1].trim_end_matches([' ', '"']).rsplit('"').next().unwrap_or("");
-            return Some(Self::titled(title, Body::Indented));
+            return Some(Self::titled(title, BodyIndent::Indented));
         } else if let Some(found) = regex!(r"^(?::::|///)[:/]* *(.*)$").captures(line) {
             let title = regex!(r"^(?:\{[^}]*\}|[-a-z]+\b)? *\|? *").replace(&found[1], "");
             let wrapper =
-                Self::titled(if title.is_empty() { &found[1] } else { &title }, Body::Flush);
+                Self::titled(if title.is_empty() { &found[1] } else { &title }, BodyIndent::Flush);
             return Some(wrapper.with_attributes_of(line));
         } else if regex!(r"^(?:\{%.*%\}|\{\{[<%].*[>%]\}\}|\{:.*\})[ \t]*$").is_match(line) {
-            (Cow::from(""), Body::AsItStarts)
+            (Cow::from(""), BodyIndent::AsItStarts)
         } else {
             let name = regex!(r"^</?([A-Za-z][-A-Za-z0-9.]*)(?:[ \t/>]|$)").captures(line)?;
             let words = regex!(r#"</?[A-Za-z](?:"[^"]*"|[^<>"])*>?"#).replace_all(line, "");
@@ -59,7 +59,10 @@ impl Wrapper {
             let is_closed = line.contains("</") || line.trim_end().ends_with("/>");
             // Text that is indented under `<div class="output">` is that output, and must stay verbatim.
             let is_verbatim = regex!(r#"\bclass(?:Name)?="[^"]*output"#).is_match(line);
-            (words, if is_closed || is_verbatim { Body::Flush } else { Body::AsItStarts })
+            (
+                words,
+                if is_closed || is_verbatim { BodyIndent::Flush } else { BodyIndent::AsItStarts },
+            )
         };
         let wrapper =
             Self { words: words.trim().into(), labels: Vec::new(), holds_output: false, body };
@@ -72,10 +75,10 @@ impl Wrapper {
     }
 
     pub fn titled_fence(title: &str) -> Self {
-        Self::titled(title, Body::Flush)
+        Self::titled(title, BodyIndent::Flush)
     }
 
-    fn titled(title: &str, body: Body) -> Self {
+    fn titled(title: &str, body: BodyIndent) -> Self {
         Self { words: String::new(), labels: vec![title.into()], holds_output: false, body }
     }
 }
@@ -86,13 +89,13 @@ pub struct Indents {
     /// The starting column and the width of each indent, outermost first.
     open: Vec<(usize, usize)>,
     /// The column and the kind of a wrapper whose body has not started.
-    pending: Option<(usize, Body)>,
+    pending: Option<(usize, BodyIndent)>,
 }
 
 impl Indents {
     /// Notes a wrapper whose body follows. `line` is its opening line, as [`Self::remove`] returned it.
     pub fn open(&mut self, wrapper: &Wrapper, line: &str) {
-        if wrapper.body != Body::Flush {
+        if wrapper.body != BodyIndent::Flush {
             self.pending = Some((width(split_margin(line).0), wrapper.body));
         }
     }
@@ -120,7 +123,7 @@ impl Indents {
         }
         self.open.truncate(kept);
         if let Some((column, body)) = self.pending.take() {
-            let most = if body == Body::Indented { ADMONITION_INDENT } else { usize::MAX };
+            let most = if body == BodyIndent::Indented { ADMONITION_INDENT } else { usize::MAX };
             let width = spaces_at(&margin, column).min(most);
             if width > 0 {
                 margin.drain(column..column + width);

@@ -11,7 +11,7 @@ use crate::page::promise::step::Block;
 use crate::text::regex;
 
 #[derive(Debug)]
-pub struct Cell {
+pub struct NotebookCell {
     /// The cell's JSON text, and the byte offset in the file where it starts.
     pub text: Box<str>,
     pub start: usize,
@@ -20,7 +20,7 @@ pub struct Cell {
     pub outputs_line: usize,
 }
 
-impl Cell {
+impl NotebookCell {
     pub fn written(&self) -> Written<'_> {
         Written::new(&self.text, self.start)
     }

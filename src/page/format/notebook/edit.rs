@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::ser::{PrettyFormatter, Serializer};
 use serde_json::{Value, json};
 
-use super::cell::{Cell, compared};
+use super::cell::{NotebookCell, compared};
 use crate::expect::rich::{JSON, error_parts, joined};
 use crate::page::markup::format::{Change, Printed};
 use crate::text::regex;
@@ -46,7 +46,7 @@ fn error_output(kind: &str, message: &str) -> Value {
     json!({"output_type": "error", "ename": kind, "evalue": message, "traceback": [whole]})
 }
 
-pub fn replace_outputs(source: &str, cells: &[Cell], changes: &[Change]) -> String {
+pub fn replace_outputs(source: &str, cells: &[NotebookCell], changes: &[Change]) -> String {
     let (mut text, mut done) = (String::new(), 0);
     for cell in cells {
         let change = changes.iter().find(|(block, _)| block.span.line == cell.outputs_line);

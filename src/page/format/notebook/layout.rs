@@ -9,21 +9,21 @@ use std::borrow::Cow;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
-use super::cell::{self, Cell};
+use super::cell::{self, NotebookCell};
 use super::written::Written;
 use crate::expect::rich::joined;
 use crate::page::promise::flaw::{Parsed, flaw};
 use crate::page::promise::kernel::Kernel;
-use crate::page::source::lines::Lines;
+use crate::page::source::lines::IndexedLines;
 use crate::text::regex;
 
 #[derive(Debug, Default)]
-pub struct Layout {
+pub struct NotebookLayout {
     pub text: String,
     /// For each line of `text`: its line in the file, and its cell. A page is at most 10 MiB, so 32 bits are
     /// enough.
     pub places: Vec<(u32, u32)>,
-    pub cells: Vec<Cell>,
+    pub cells: Vec<NotebookCell>,
     /// The kernel that the notebook names, or `None` for a Python notebook.
     pub kernel: Option<Kernel>,
 }
@@ -32,13 +32,13 @@ fn damaged<T>(line: usize, cause: &str) -> Parsed<T> {
     flaw(line, format!("the notebook is damaged: {cause}"))
 }
 
-impl Layout {
+impl NotebookLayout {
     pub fn read(source: &str) -> Parsed<Self> {
         let source = &*with_numbers_that_json_lacks_quoted(source);
         if let Err(error) = serde_json::from_str::<IgnoredAny>(source) {
             return damaged(error.line().max(1), &error.to_string());
         }
-        let lines = Lines::new(source);
+        let lines = IndexedLines::new(source);
         let parse = |part: Written| {
             part.parse().or_else(|error| {
                 damaged(lines.number_at(part.start) + error.line().max(1) - 1, &error.to_string())
@@ -64,7 +64,7 @@ impl Layout {
         Ok(layout)
     }
 
-    fn add_cell(&mut self, written: Written, json: &Value, lines: &Lines) -> Parsed<()> {
+    fn add_cell(&mut self, written: Written, json: &Value, lines: &IndexedLines) -> Parsed<()> {
         let (number, kind) = (self.cells.len() + 1, &json["cell_type"]);
         let (Some(code), true) = (written.field("source"), cell::is_sound(json)) else {
             let cause = format!("cell {number} lacks its type, its source or a list of outputs");
@@ -85,8 +85,12 @@ impl Layout {
                 .map(|outputs| (first_output_text(outputs), cell::promised(json), false)),
         );
         parts.sort_by_key(|(start, ..)| lines.number_at(*start));
-        let mut cell =
-            Cell { text: written.text().into(), start: written.start, line: 0, outputs_line: 0 };
+        let mut cell = NotebookCell {
+            text: written.text().into(),
+            start: written.start,
+            line: 0,
+            outputs_line: 0,
+        };
         // Jupyter writes each line of a text on its own line of the file, but other tools may not.
         let has_own_lines = lines.number_at(code.start) != lines.number_at(code.bytes().end - 1);
         for (start, text, is_source) in parts {

@@ -8,30 +8,30 @@ mod written;
 
 use serde_json::Value;
 
-use self::layout::Layout;
+use self::layout::NotebookLayout;
 use super::markdown::Markdown;
 use crate::expect::NewLine;
 use crate::expect::rich::joined;
-use crate::page::markup::format::{Change, Format, Opener, Place, Printed, Registration};
+use crate::page::markup::format::{Change, Format, NotebookPlace, Opener, Printed, Registration};
 use crate::page::markup::node::{Markup, Node};
 use crate::page::markup::nodes::Nodes;
 use crate::page::promise::flaw::{Parsed, flaw};
 use crate::page::promise::kernel::Kernel;
 use crate::page::source::front_matter::FrontMatter;
 use crate::page::source::includes::Includes;
-use crate::page::source::lines::Lines;
+use crate::page::source::lines::IndexedLines;
 
 pub const FORMAT: Registration = Registration {
     extensions: "ipynb",
-    open: |source| Ok(std::sync::Arc::new(Notebook(Layout::read(source)?))),
+    open: |source| Ok(std::sync::Arc::new(Notebook(NotebookLayout::read(source)?))),
     is_loosely_named: false,
 };
 
 #[derive(Debug)]
-struct Notebook(Layout);
+struct Notebook(NotebookLayout);
 
 impl Format for Notebook {
-    fn nodes(&self, _: &Lines, includes: &Includes, _: &FrontMatter) -> Parsed<Nodes> {
+    fn nodes(&self, _: &IndexedLines, includes: &Includes, _: &FrontMatter) -> Parsed<Nodes> {
         let mut nodes = Nodes::default();
         for cell in &self.0.cells {
             let json = cell.json();
@@ -40,7 +40,11 @@ impl Format for Notebook {
                 Some("markdown") => {
                     let (text, above) = (joined(&json["source"]), cell.line - 1);
                     let of_the_cell = Markdown
-                        .nodes(&Lines::at_line_feeds(&text), includes, &FrontMatter::default())
+                        .nodes(
+                            &IndexedLines::at_line_feeds(&text),
+                            includes,
+                            &FrontMatter::default(),
+                        )
                         .or_else(|error| flaw(above + error.line, error.cause))?;
                     nodes.extend(of_the_cell.iter().map(|node| node.below(above)));
                 }
@@ -92,8 +96,8 @@ impl Format for Notebook {
         Some(&self.0.text)
     }
 
-    fn place(&self, line: usize) -> Option<Place> {
+    fn place(&self, line: usize) -> Option<NotebookPlace> {
         let &(line, cell) = self.0.places.get(line.checked_sub(1)?)?;
-        Some(Place { line: line as usize, cell: cell as usize })
+        Some(NotebookPlace { line: line as usize, cell: cell as usize })
     }
 }

@@ -2,12 +2,12 @@
 
 use serde_json::{Value, json};
 
-use super::cell::{Cell, promised};
-use super::layout::{Layout, with_numbers_that_json_lacks_quoted};
+use super::cell::{NotebookCell, promised};
+use super::layout::{NotebookLayout, with_numbers_that_json_lacks_quoted};
 use crate::expect::rich::{error_text, joined};
 use crate::page::format::markdown::fenced;
 
-pub fn as_notebook(layout: &Layout, lines: &[Option<String>], source: &str) -> String {
+pub fn as_notebook(layout: &NotebookLayout, lines: &[Option<String>], source: &str) -> String {
     // Parsing cannot fail, since it succeeded when the notebook was read.
     let mut notebook: Value =
         serde_json::from_str(&with_numbers_that_json_lacks_quoted(source)).unwrap_or_default();
@@ -15,7 +15,7 @@ pub fn as_notebook(layout: &Layout, lines: &[Option<String>], source: &str) -> S
     format!("{notebook:#}\n")
 }
 
-pub fn as_markdown(layout: &Layout, lines: &[Option<String>]) -> String {
+pub fn as_markdown(layout: &NotebookLayout, lines: &[Option<String>]) -> String {
     let language = layout.kernel.as_ref().map_or("python", |kernel| &kernel.language);
     let mut parts = Vec::new();
     for cell in layout.cells.iter().map(|cell| rewritten(cell, lines)) {
@@ -31,7 +31,7 @@ pub fn as_markdown(layout: &Layout, lines: &[Option<String>]) -> String {
     parts.join("\n\n") + "\n"
 }
 
-fn rewritten(cell: &Cell, lines: &[Option<String>]) -> Value {
+fn rewritten(cell: &NotebookCell, lines: &[Option<String>]) -> Value {
     let mut json = cell.json();
     let old = joined(&json["source"]).replace("\r\n", "\n");
     let own = lines.iter().skip(cell.line - 1).take(old.split('\n').count());

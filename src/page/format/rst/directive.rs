@@ -9,7 +9,7 @@ use crate::page::markup::tags;
 use crate::page::promise::marks::{Marks, doctest_marks};
 use crate::page::source::excerpt;
 use crate::page::source::includes::Includes;
-use crate::page::source::lines::Lines;
+use crate::page::source::lines::IndexedLines;
 use crate::text::{is_among, regex};
 
 /// Directives whose argument is the language of their body.
@@ -26,7 +26,7 @@ const HEADINGS: &str = "attribute class classmethod data decorator describe exce
 /// Notes whose argument is a title. For any other note, the argument is the start of its text.
 const TITLED_NOTES: &str = "admonition sidebar topic";
 
-pub struct Directive<'a> {
+pub struct RstDirective<'a> {
     /// In lower case, without a domain such as `py:`.
     pub name: String,
     pub argument: &'a str,
@@ -37,7 +37,7 @@ pub struct Directive<'a> {
 }
 
 /// How the lines under a directive's options are read.
-pub enum Body {
+pub enum DirectiveBody {
     /// The lines belong to this node, or are skipped if there is no node.
     Taken(Option<Node>),
     /// The lines are ordinary page content, which follows this node.
@@ -46,9 +46,14 @@ pub enum Body {
     Paragraph,
 }
 
-impl<'a> Directive<'a> {
+impl<'a> RstDirective<'a> {
     /// `text` is the line at `index`, from `column` on.
-    pub fn at(lines: &Lines<'a>, index: usize, column: usize, text: &'a str) -> Option<Self> {
+    pub fn at(
+        lines: &IndexedLines<'a>,
+        index: usize,
+        column: usize,
+        text: &'a str,
+    ) -> Option<Self> {
         let found = regex!(r"^\.\. +(?:\w+:)?([-\w]+) ?::(?:\s+(.*))?$").captures(text)?;
         let (mut options, mut end, mut last_column) = (Vec::new(), index + 1, usize::MAX);
         while let Some(own) = lines.get(end).and_then(indent::of).filter(|own| *own > column) {
@@ -74,11 +79,16 @@ impl<'a> Directive<'a> {
     }
 
     /// Decides how the directive's body is read. `default_tag` is the tag for code that names no language.
-    pub fn read(&self, lines: &Lines, includes: &Includes, default_tag: &str) -> Body {
+    pub fn read(
+        &self,
+        lines: &IndexedLines,
+        includes: &Includes,
+        default_tag: &str,
+    ) -> DirectiveBody {
         let (name, line) = (self.name.as_str(), self.head.start + 1);
         let named = |kind| Some(Node::new(kind, line, self.argument));
         let whole_line = |kind| Some(Node::new(kind, line, lines.at(self.head.start).trim()));
-        let verbatim = |kind| Body::Taken(Some(self.verbatim(kind, lines)));
+        let verbatim = |kind| DirectiveBody::Taken(Some(self.verbatim(kind, lines)));
         let language = self.argument.split(' ').next().filter(|word| !word.is_empty());
         match name {
             _ if is_among(name, CODE) => {
@@ -93,32 +103,34 @@ impl<'a> Directive<'a> {
                 verbatim(Markup::Illustration("it only tidies up after Sphinx's own run".into()))
             }
             // Docutils has its own files of character names, such as `<isonum.txt>`.
-            "include" if self.argument.starts_with('<') => Body::Taken(None),
-            "include" | "literalinclude" => Body::Taken(Some(self.included(includes))),
-            "image" | "plot" => Body::Taken(whole_line(Markup::Image)),
-            "figure" => Body::Read(whole_line(Markup::Image)),
-            "raw" | "csv-table" => Body::Taken(whole_line(Markup::Element { is_open: false })),
+            "include" if self.argument.starts_with('<') => DirectiveBody::Taken(None),
+            "include" | "literalinclude" => DirectiveBody::Taken(Some(self.included(includes))),
+            "image" | "plot" => DirectiveBody::Taken(whole_line(Markup::Image)),
+            "figure" => DirectiveBody::Read(whole_line(Markup::Image)),
+            "raw" | "csv-table" => {
+                DirectiveBody::Taken(whole_line(Markup::Element { is_open: false }))
+            }
             // Sphinx-Gallery puts this ahead of what an example printed.
             "rst-class" if self.argument == "sphx-glr-script-out" => {
-                Body::Read(named(Markup::OutputWrapper))
+                DirectiveBody::Read(named(Markup::OutputWrapper))
             }
-            _ if is_among(name, PASSIVE) => Body::Taken(None),
-            _ if is_among(name, HEADINGS) => Body::Read(named(Markup::Heading(6))),
+            _ if is_among(name, PASSIVE) => DirectiveBody::Taken(None),
+            _ if is_among(name, HEADINGS) => DirectiveBody::Read(named(Markup::Heading(6))),
             _ if is_among(name, CONTAINERS) || is_among(name, TITLED_NOTES) => {
-                Body::Read(named(Markup::Label))
+                DirectiveBody::Read(named(Markup::Label))
             }
-            _ if is_among(name, tags::NOTES) && language.is_some() => Body::Paragraph,
-            _ if is_among(name, tags::NOTES) => Body::Read(None),
+            _ if is_among(name, tags::NOTES) && language.is_some() => DirectiveBody::Paragraph,
+            _ if is_among(name, tags::NOTES) => DirectiveBody::Read(None),
             _ => {
                 let next = lines.starting_at(self.head.end).find_map(indent::of);
-                Body::Read(whole_line(Markup::Element {
+                DirectiveBody::Read(whole_line(Markup::Element {
                     is_open: next.is_some_and(|it| it > self.column),
                 }))
             }
         }
     }
 
-    fn verbatim(&self, kind: Markup, lines: &Lines) -> Node {
+    fn verbatim(&self, kind: Markup, lines: &IndexedLines) -> Node {
         let body = indent::past(lines, self.head.end, self.column);
         // Option lines count towards the margin, so a body may be indented on every one of its lines.
         let margin = indent::least(lines, self.head.start + 1..body.end)

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::page::markup::node::{Markup, Node};
 use crate::page::promise::span::Span;
-use crate::page::source::lines::Lines;
+use crate::page::source::lines::IndexedLines;
 
 const TAB_STOP: usize = 8;
 /// The usual indent of a directive's body.
@@ -19,13 +19,13 @@ pub fn of(line: &str) -> Option<usize> {
 }
 
 /// The lines from `first` on that are indented past `column`, without blank lines at their end.
-pub fn past(lines: &Lines, first: usize, column: usize) -> Range<usize> {
+pub fn past(lines: &IndexedLines, first: usize, column: usize) -> Range<usize> {
     let inside = (first..).zip(lines.starting_at(first).map(of));
     let inside = inside.take_while(|(_, indent)| indent.is_none_or(|indent| indent > column));
     first..inside.filter(|(_, indent)| indent.is_some()).last().map_or(first, |(last, _)| last + 1)
 }
 
-pub fn least(lines: &Lines, range: Range<usize>) -> Option<usize> {
+pub fn least(lines: &IndexedLines, range: Range<usize>) -> Option<usize> {
     lines.within(range).filter_map(of).min()
 }
 
@@ -33,7 +33,7 @@ pub fn least(lines: &Lines, range: Range<usize>) -> Option<usize> {
 /// line that introduces them.
 pub fn verbatim(
     kind: Markup,
-    lines: &Lines,
+    lines: &IndexedLines,
     opening: usize,
     range: Range<usize>,
     margin: usize,

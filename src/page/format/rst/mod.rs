@@ -12,7 +12,7 @@ use crate::page::markup::nodes::Nodes;
 use crate::page::promise::flaw::Parsed;
 use crate::page::source::front_matter::FrontMatter;
 use crate::page::source::includes::Includes;
-use crate::page::source::lines::Lines;
+use crate::page::source::lines::IndexedLines;
 use crate::text::regex;
 
 pub const FORMAT: Registration = Registration {
@@ -25,7 +25,7 @@ pub const FORMAT: Registration = Registration {
 struct Rst;
 
 impl Format for Rst {
-    fn nodes(&self, lines: &Lines, includes: &Includes, _: &FrontMatter) -> Parsed<Nodes> {
+    fn nodes(&self, lines: &IndexedLines, includes: &Includes, _: &FrontMatter) -> Parsed<Nodes> {
         Ok(scan::nodes(lines, includes))
     }
 
@@ -43,7 +43,7 @@ impl Format for Rst {
         opener.is_match(line).then_some(Opener::Element)
     }
 
-    fn tabs(&self, lines: &Lines, nodes: &Nodes) -> Vec<Vec<Tab>> {
+    fn tabs(&self, lines: &IndexedLines, nodes: &Nodes) -> Vec<Vec<Tab>> {
         tabs::groups(lines, nodes)
     }
 

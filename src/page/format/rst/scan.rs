@@ -1,20 +1,20 @@
 //! Reads a page from top to bottom. Nesting is tracked as a list of columns and not by recursion, so deep
 //! nesting cannot overflow the stack.
 
-use super::directive::{Body, Directive};
+use super::directive::{DirectiveBody, RstDirective};
 use super::{indent, text};
 use crate::page::markup::node::{Markup, Node};
 use crate::page::markup::nodes::Nodes;
 use crate::page::promise::language::Language;
 use crate::page::promise::marks::doctest_marks;
 use crate::page::source::includes::Includes;
-use crate::page::source::lines::Lines;
+use crate::page::source::lines::IndexedLines;
 use crate::text::is_among;
 
-pub fn nodes(lines: &Lines, includes: &Includes) -> Nodes {
+pub fn nodes(lines: &IndexedLines, includes: &Includes) -> Nodes {
     let (nodes, columns, expects_body, default_tag, title_styles) = Default::default();
     let mut scan =
-        Scan { lines, includes, nodes, columns, expects_body, default_tag, title_styles };
+        RstScan { lines, includes, nodes, columns, expects_body, default_tag, title_styles };
     let mut index = 0;
     while let Some(line) = lines.get(index) {
         index = indent::of(line).map_or(index + 1, |indent| scan.take(index, indent));
@@ -23,8 +23,8 @@ pub fn nodes(lines: &Lines, includes: &Includes) -> Nodes {
 }
 
 /// Each method that takes lines returns the index of the line after them.
-struct Scan<'a> {
-    lines: &'a Lines<'a>,
+struct RstScan<'a> {
+    lines: &'a IndexedLines<'a>,
     includes: &'a Includes<'a>,
     nodes: Nodes,
     /// Where the text of each open list item, directive and quote starts, the outermost first.
@@ -37,7 +37,7 @@ struct Scan<'a> {
     title_styles: Vec<(char, bool)>,
 }
 
-impl<'a> Scan<'a> {
+impl<'a> RstScan<'a> {
     fn take(&mut self, index: usize, indent: usize) -> usize {
         let line = self.lines.at(index).trim();
         self.enter(index, indent, line);
@@ -147,7 +147,7 @@ impl<'a> Scan<'a> {
 
     fn take_explicit_markup(&mut self, index: usize, column: usize, text: &'a str) -> usize {
         let rest = text["..".len()..].trim_start();
-        match Directive::at(self.lines, index, column, text) {
+        match RstDirective::at(self.lines, index, column, text) {
             Some(directive) if directive.name != "lessoncheck" => self.take_directive(&directive),
             _ if rest.starts_with('[') => {
                 self.expects_body = true;
@@ -164,22 +164,22 @@ impl<'a> Scan<'a> {
         }
     }
 
-    fn take_directive(&mut self, directive: &Directive) -> usize {
-        let Directive { head, column, argument, .. } = directive;
+    fn take_directive(&mut self, directive: &RstDirective) -> usize {
+        let RstDirective { head, column, argument, .. } = directive;
         if directive.name == "highlight" {
             self.default_tag = tag_for_literal_blocks(argument);
         }
         match directive.read(self.lines, self.includes, &self.default_tag) {
-            Body::Taken(node) => {
+            DirectiveBody::Taken(node) => {
                 self.nodes.extend(node);
                 indent::past(self.lines, head.end, *column).end
             }
-            Body::Read(node) => {
+            DirectiveBody::Read(node) => {
                 self.nodes.extend(node);
                 self.expects_body = true;
                 head.end
             }
-            Body::Paragraph => {
+            DirectiveBody::Paragraph => {
                 let below =
                     self.lines.get(head.start + 1).and_then(indent::of).filter(|it| it > column);
                 let next = self.take_paragraph(

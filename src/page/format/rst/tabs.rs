@@ -5,10 +5,10 @@ use std::collections::HashMap;
 use super::indent;
 use crate::page::markup::format::Tab;
 use crate::page::markup::nodes::Nodes;
-use crate::page::source::lines::Lines;
+use crate::page::source::lines::IndexedLines;
 use crate::text::{first_group, regex};
 
-pub fn groups(lines: &Lines, nodes: &Nodes) -> Vec<Vec<Tab>> {
+pub fn groups(lines: &IndexedLines, nodes: &Nodes) -> Vec<Vec<Tab>> {
     let opening = regex!(
         r"^\s*\.\. +(?:(?:tab|tab-item|group-tab):: +(.+)|code-tab:: +(?:\S+ +(.+)|(\S+)))$"
     );

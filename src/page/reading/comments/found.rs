@@ -6,7 +6,7 @@ use crate::page::promise::step::{Says, Step};
 use crate::syntax::python::Statement;
 
 /// A value in a comment, before it gets its id and its page lines. Rows count from 0 in the step's code.
-pub struct Found {
+pub struct FoundValue {
     pub rows: (usize, usize),
     pub text: String,
     pub statement: Option<(usize, usize)>,
@@ -15,7 +15,7 @@ pub struct Found {
     pub says: Says,
 }
 
-impl Found {
+impl FoundValue {
     pub fn new(
         rows: (usize, usize),
         text: String,

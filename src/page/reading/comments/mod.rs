@@ -7,10 +7,10 @@ mod wording;
 
 pub use self::wording::leading_value;
 
-use self::found::{Found, unjudged};
+use self::found::{FoundValue, unjudged};
 use self::wording::{after_verb, marked, marked_lines};
 use super::recognize;
-use crate::page::promise::contents::{Contents, MOST_ITEMS, too_many_items};
+use crate::page::promise::contents::{MOST_ITEMS, PageContents, too_many_items};
 use crate::page::promise::flaw::Parsed;
 use crate::page::promise::language::Language;
 use crate::page::promise::leftover::{Looks, Unjudged};
@@ -18,7 +18,7 @@ use crate::page::promise::step::{CommentValue, Says, Step};
 use crate::syntax::shell;
 use crate::text::{dedent, first_group, regex};
 
-pub fn find_values(page: &mut Contents) -> Parsed<()> {
+pub fn find_values(page: &mut PageContents) -> Parsed<()> {
     let room = MOST_ITEMS.saturating_sub(page.count());
     let (mut ids, page_words) = (0.., strings::words_of_page(&page.steps));
     for step in page.steps.iter_mut().filter(|step| !step.hidden) {
@@ -45,7 +45,7 @@ pub fn find_values(page: &mut Contents) -> Parsed<()> {
         if step.prompted && !found.is_empty() {
             step.block = None;
         }
-        for (Found { rows, text, statement, label, is_below, says }, id) in
+        for (FoundValue { rows, text, statement, label, is_below, says }, id) in
             found.into_iter().zip(&mut ids)
         {
             let (line, last_line) = (step.line_of(rows.0), step.line_of(rows.1));
@@ -104,7 +104,7 @@ fn in_another_language(step: &Step) -> Vec<Unjudged> {
 }
 
 /// Shell commands are not observed one by one, so a value is compared only in a fence of one command.
-fn in_shell(step: &Step) -> (Vec<Found>, Vec<Unjudged>) {
+fn in_shell(step: &Step) -> (Vec<FoundValue>, Vec<Unjudged>) {
     let (mut found, mut left) = (Vec::new(), Vec::new());
     if !step.code.contains('#') {
         return (found, left);
@@ -131,7 +131,10 @@ fn in_shell(step: &Step) -> (Vec<Found>, Vec<Unjudged>) {
         };
         match value.filter(|(text, ..)| !before.trim().is_empty() && !recognize::is_remark(text)) {
             Some((text, length, says)) if is_single => {
-                found.push(Found { says, ..Found::new((row, row + length - 1), text, None, true) });
+                found.push(FoundValue {
+                    says,
+                    ..FoundValue::new((row, row + length - 1), text, None, true)
+                });
             }
             Some((text, ..)) => {
                 let reason = "a comment among several commands is not compared; put each at a `$` prompt, above its output";

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::found::{Found, unjudged};
+use super::found::{FoundValue, unjudged};
 use super::strings::Strings;
 use super::wording::{
     announced, below, beside, exception, guess_below, guess_beside, leading_value, marked,
@@ -13,7 +13,7 @@ use crate::page::reading::recognize;
 use crate::syntax::python::{self, Comment, Form, Outline, Statement};
 use crate::text::dedent;
 
-pub fn find(step: &Step, page_words: &HashSet<String>) -> (Vec<Found>, Vec<Unjudged>) {
+pub fn find(step: &Step, page_words: &HashSet<String>) -> (Vec<FoundValue>, Vec<Unjudged>) {
     // Parsing is slow, and most often the only comment is the one that names the file.
     let (first, rest) = step.code.split_once('\n').unwrap_or((&step.code, ""));
     let code = if recognize::file_name(first).is_some() { rest } else { &step.code };
@@ -30,7 +30,12 @@ pub fn find(step: &Step, page_words: &HashSet<String>) -> (Vec<Found>, Vec<Unjud
         let Form::Text(text) = statement.form else { continue };
         let mut promise = |text: &str| {
             let text = dedent(text.trim_start_matches('\n'));
-            found.push(Found::new((statement.row, statement.last_row), text, Some(above), true));
+            found.push(FoundValue::new(
+                (statement.row, statement.last_row),
+                text,
+                Some(above),
+                true,
+            ));
         };
         if let Some(offset) = text.lines().position(|line| line.trim_start().starts_with(">>> ")) {
             let reason = "the examples in a docstring are not run; put them in a `pycon` fence to have them run";
@@ -53,7 +58,7 @@ fn in_comments(
     step: &Step,
     outline: &Outline,
     page_words: &HashSet<String>,
-) -> (Vec<Found>, Vec<Unjudged>) {
+) -> (Vec<FoundValue>, Vec<Unjudged>) {
     let (mut found, mut left) = (Vec::new(), Vec::new());
     let (is_callout, strings) = (callouts(outline), Strings::new(&step.code, outline, page_words));
     let lines: Vec<&str> = step.code.lines().collect();
@@ -75,7 +80,7 @@ fn in_comments(
             && !is_under_output
             && (run.len() == 1 || marked(first.text).is_none())
         {
-            found.push(Found::new((last.row, last.row), value.into(), Some(next), false));
+            found.push(FoundValue::new((last.row, last.row), value.into(), Some(next), false));
             run = &run[..run.len() - 1];
         }
         // A remark introduces the code under it, so a comment with no code under it is about the code above.
@@ -110,7 +115,7 @@ fn next_to(
     statement: &Statement,
     is_callout: bool,
     strings: &Strings,
-) -> Option<Found> {
+) -> Option<FoundValue> {
     let text = comment.text;
     let (text, says) = match exception(text, statement) {
         Some(promise) => promise,
@@ -118,7 +123,10 @@ fn next_to(
         None => (beside(text, statement, strings).map(|value| (value, Says::Value)))
             .or_else(|| guess_beside(text, statement, strings))?,
     };
-    Some(Found { says, ..Found::new((comment.row, comment.row), text, Some(statement), false) })
+    Some(FoundValue {
+        says,
+        ..FoundValue::new((comment.row, comment.row), text, Some(statement), false)
+    })
 }
 
 /// The promise that a run of comments under the statement starts with.
@@ -127,12 +135,12 @@ fn under(
     statement: &Statement,
     is_last_word: bool,
     strings: &Strings,
-) -> Option<Found> {
+) -> Option<FoundValue> {
     let (row, lines): (usize, Vec<&str>) = (run[0].row, run.iter().map(|it| it.text).collect());
     let is_adjacent = statement.last_row + 1 == row;
-    let found = |text: String, length: usize, says: Says| Found {
+    let found = |text: String, length: usize, says: Says| FoundValue {
         says,
-        ..Found::new((row, row + length - 1), text, Some(statement), true)
+        ..FoundValue::new((row, row + length - 1), text, Some(statement), true)
     };
     if let Some((text, says)) = exception(lines[0], statement)
         && is_adjacent

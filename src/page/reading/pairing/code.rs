@@ -6,8 +6,8 @@ use crate::page::promise::language::Language;
 use crate::page::promise::marks::Marks;
 use crate::page::promise::step::{Step, Why};
 use crate::page::reading::part::{Kind, Part};
-use crate::page::reading::role::context::Gap;
-use crate::page::reading::session::{self, Command};
+use crate::page::reading::role::context::GapAbove;
+use crate::page::reading::session::{self, SessionCommand};
 use crate::page::reading::words::sentences;
 use crate::page::reading::{recognize, results, sketches};
 use crate::text::dedent;
@@ -64,7 +64,7 @@ impl Pairing<'_> {
         if step.written_block().is_some() {
             self.settle();
             self.page.steps.push(step);
-            self.gap = Gap::Break;
+            self.gap = GapAbove::Break;
         } else {
             self.wait(step);
         }
@@ -98,8 +98,8 @@ impl Pairing<'_> {
 
     pub(super) fn take_session(&mut self, node: &Part, marks: &Marks) -> Parsed<()> {
         let session = session::read(node)?;
-        if matches!(self.gap, Gap::LeadIn(_)) {
-            self.name_script(session.commands.first().and_then(Command::script));
+        if matches!(self.gap, GapAbove::LeadIn(_)) {
+            self.name_script(session.commands.first().and_then(SessionCommand::script));
             self.answer_announcements();
         }
         self.name_script_saved_for(node);
@@ -129,7 +129,7 @@ impl Pairing<'_> {
                 self.wait(step);
             } else {
                 self.page.steps.push(step);
-                self.gap = Gap::Break;
+                self.gap = GapAbove::Break;
             }
         }
         self.ends_session = shows_output;
@@ -141,7 +141,7 @@ impl Pairing<'_> {
         let runs =
             |file: &&str| node.kind != Kind::Code(Language::Python) && node.text.contains(*file);
         let file = sentences::saves_code_above(&self.prose).filter(runs).map(str::to_string);
-        if self.gap != Gap::Break {
+        if self.gap != GapAbove::Break {
             self.name_script(file);
         }
     }

@@ -4,7 +4,7 @@ use super::state::Pairing;
 use crate::page::promise::leftover::{Looks, NotRun, Unjudged};
 use crate::page::promise::step::{Step, Why};
 use crate::page::reading::part::{Kind, Part};
-use crate::page::reading::role::context::Gap;
+use crate::page::reading::role::context::GapAbove;
 
 impl Pairing<'_> {
     /// Adds a step that readers do not see. It takes no block, and does not separate other code from its
@@ -23,8 +23,8 @@ impl Pairing<'_> {
     pub fn ignore(&mut self, node: &Part) {
         self.answer_announcements();
         self.leave(node, "marked `ignore`");
-        if matches!(self.gap, Gap::LeadIn(_)) {
-            self.gap = Gap::Prose;
+        if matches!(self.gap, GapAbove::LeadIn(_)) {
+            self.gap = GapAbove::Prose;
         }
     }
 

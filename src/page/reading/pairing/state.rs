@@ -3,21 +3,21 @@
 use std::ops::RangeInclusive;
 
 use crate::expect::ShownException;
-use crate::page::promise::contents::Contents;
+use crate::page::promise::contents::PageContents;
 use crate::page::promise::leftover::{Looks, Unjudged};
 use crate::page::promise::marks::Marks;
 use crate::page::promise::step::{Block, Step};
 use crate::page::reading::omissions::CommentPrompt;
 use crate::page::reading::part::{Kind, LeadIn, Part};
 use crate::page::reading::role;
-use crate::page::reading::role::context::{Context, Gap, NO_CODE, Role};
+use crate::page::reading::role::context::{Context, GapAbove, NO_CODE, Role};
 use crate::page::reading::words::Announcers;
 
 pub const NO_FENCE: &str =
     "this output is not in a block of its own; put it in a fence to have it compared";
 
 pub struct Pairing<'a> {
-    pub page: &'a mut Contents,
+    pub page: &'a mut PageContents,
     pub announcers: &'a Announcers,
     /// The lines of everything that is on one of the page's lists.
     pub accounted: Vec<RangeInclusive<usize>>,
@@ -26,7 +26,7 @@ pub struct Pairing<'a> {
     pub(super) waiting: Vec<usize>,
     /// The blocks since the last code, which have not been given to a step yet.
     pub(super) outputs: Vec<(Block, Marks)>,
-    pub(super) gap: Gap,
+    pub(super) gap: GapAbove,
     /// The paragraph right before the next node.
     pub(super) prose: String,
     pub(super) prose_line: usize,
@@ -40,7 +40,7 @@ pub struct Pairing<'a> {
 }
 
 impl<'a> Pairing<'a> {
-    pub fn new(page: &'a mut Contents, announcers: &'a Announcers) -> Self {
+    pub fn new(page: &'a mut PageContents, announcers: &'a Announcers) -> Self {
         let (accounted, waiting, outputs, prose, announcements, ends_session) = Default::default();
         Self {
             page,
@@ -49,7 +49,7 @@ impl<'a> Pairing<'a> {
             comment_prompts: Vec::new(),
             waiting,
             outputs,
-            gap: Gap::Break,
+            gap: GapAbove::Break,
             prose,
             prose_line: 0,
             announcements,
@@ -95,7 +95,7 @@ impl<'a> Pairing<'a> {
 
     pub(super) fn start_code(&mut self) {
         // "That gives:" and a section called "Output" may just as well lead to code.
-        if matches!(self.gap, Gap::LeadIn(LeadIn::Likely | LeadIn::Heading)) {
+        if matches!(self.gap, GapAbove::LeadIn(LeadIn::Likely | LeadIn::Heading)) {
             self.accounted.extend(self.announcements.pop().map(|node| node.extent()));
         }
         self.report_announcements();
@@ -107,7 +107,7 @@ impl<'a> Pairing<'a> {
     pub(super) fn wait(&mut self, step: Step) {
         self.waiting.push(self.page.steps.len());
         self.page.steps.push(step);
-        (self.gap, self.ends_session) = (Gap::Nothing, false);
+        (self.gap, self.ends_session) = (GapAbove::Nothing, false);
     }
 
     /// Marks the open announcements as accounted for, so that none is reported as lacking its block.

@@ -5,7 +5,7 @@ use crate::page::promise::language::Language;
 use crate::page::promise::leftover::{Looks, Unjudged};
 use crate::page::promise::step::CommentValue;
 use crate::page::reading::part::{Kind, Part};
-use crate::page::reading::role::context::Gap;
+use crate::page::reading::role::context::GapAbove;
 use crate::page::reading::words::sentences;
 use crate::page::reading::{recognize, role};
 
@@ -13,8 +13,8 @@ impl Pairing<'_> {
     pub fn pass_text(&mut self, node: &Part) {
         let is_awaited = self.awaited().is_some();
         let is_value_due = is_awaited
-            && (self.gap == Gap::Nothing
-                || (self.gap == Gap::Prose && sentences::points_ahead(&self.prose)));
+            && (self.gap == GapAbove::Nothing
+                || (self.gap == GapAbove::Prose && sentences::points_ahead(&self.prose)));
         self.prose.clone_from(&node.text);
         (self.prose_line, self.foretold) = (node.span.line, None);
         match node.kind {
@@ -24,15 +24,15 @@ impl Pairing<'_> {
                     self.settle();
                 }
 
-                self.gap = Gap::Break;
+                self.gap = GapAbove::Break;
             }
             Kind::LeadIn(lead_in) => {
                 // "Output:" under a heading or in a tab of that name is one announcement.
-                let repeats = matches!(self.gap, Gap::LeadIn(_));
+                let repeats = matches!(self.gap, GapAbove::LeadIn(_));
                 if repeats && let Some(earlier) = self.announcements.pop() {
                     self.accounted.push(earlier.extent());
                 }
-                self.gap = Gap::LeadIn(lead_in);
+                self.gap = GapAbove::LeadIn(lead_in);
                 self.announcements.push(node.clone());
             }
             _ => {
@@ -41,7 +41,7 @@ impl Pairing<'_> {
                     self.announcers.quotes_output(&node.text)
                         || (is_value_due && sentences::is_bare_value(&node.text))
                 };
-                if is_awaited && self.gap != Gap::Break && is_output() {
+                if is_awaited && self.gap != GapAbove::Break && is_output() {
                     self.announcements.push(node.clone());
                 } else if self.states_a_result(node) {
                     self.page.unjudged.push(Unjudged::new(
@@ -55,8 +55,8 @@ impl Pairing<'_> {
                 }
                 // After a block, prose is about something else, unless it announces another.
                 let is_over =
-                    !self.outputs.is_empty() || self.ends_session || self.gap == Gap::Break;
-                self.gap = if is_over { Gap::Break } else { Gap::Prose };
+                    !self.outputs.is_empty() || self.ends_session || self.gap == GapAbove::Break;
+                self.gap = if is_over { GapAbove::Break } else { GapAbove::Prose };
             }
         }
     }
@@ -70,7 +70,7 @@ impl Pairing<'_> {
         let is_python = self.awaited().is_some_and(|step| step.language == Language::Python);
         if let Some(exception) = sentences::promised_exception(&node.text)
             && is_python
-            && self.gap == Gap::Nothing
+            && self.gap == GapAbove::Nothing
             && let Some(step) = self.waiting.last().map(|&index| &mut self.page.steps[index])
             && !recognize::ends_in_a_definition(&step.code)
         {

@@ -8,7 +8,7 @@ use crate::page::promise::marks::{Doubt, Marks};
 use crate::page::promise::step::{Block, MaybeMore, Step, Why};
 use crate::page::reading::omissions::{self, HAS_BLANKS};
 use crate::page::reading::part::{Kind, LeadIn, Part};
-use crate::page::reading::role::context::{Gap, InlineCode, Role};
+use crate::page::reading::role::context::{GapAbove, InlineCode, Role};
 use crate::page::reading::words::{Announcers, sentences};
 use crate::page::reading::{prompts, role};
 use crate::text::dedent;
@@ -73,7 +73,7 @@ impl Pairing<'_> {
                 } else {
                     self.page.steps.push(step);
                 }
-                self.gap = Gap::Break;
+                self.gap = GapAbove::Break;
             }
             Role::Session => self.take_session(node, &marks)?,
             Role::Block(why) => self.take_block(node, marks, why),
@@ -90,11 +90,11 @@ impl Pairing<'_> {
                     why: "it is in the sentence that introduces a block",
                     ..step
                 });
-                self.gap = if gap == Gap::Break { Gap::Prose } else { gap };
+                self.gap = if gap == GapAbove::Break { GapAbove::Prose } else { gap };
                 self.take_block(node, marks, "the sentence above it has its code");
             }
             Role::Unjudged(looks, reason) => {
-                if looks == Looks::LikeCode && !matches!(self.gap, Gap::LeadIn(_)) {
+                if looks == Looks::LikeCode && !matches!(self.gap, GapAbove::LeadIn(_)) {
                     self.start_code();
                 } else {
                     self.answer_announcements();
@@ -103,10 +103,10 @@ impl Pairing<'_> {
                 if looks == Looks::LikeCode {
                     // Output that follows code which is not run belongs to that code, and to no earlier step.
                     self.settle();
-                    self.gap = Gap::Nothing;
-                } else if matches!(self.gap, Gap::LeadIn(_)) || node.kind.parts_nothing() {
+                    self.gap = GapAbove::Nothing;
+                } else if matches!(self.gap, GapAbove::LeadIn(_)) || node.kind.parts_nothing() {
                     // This part is the announced output, so the announcement does not apply to the next one.
-                    self.gap = Gap::Prose;
+                    self.gap = GapAbove::Prose;
                 }
             }
             Role::Exercise => {
@@ -131,24 +131,25 @@ impl Pairing<'_> {
     fn take_block(&mut self, node: &Part, marks: Marks, why: Why) {
         self.answer_announcements();
         let is_announced = match (&node.kind, self.gap) {
-            (Kind::Output, _) | (_, Gap::LeadIn(_)) => true,
+            (Kind::Output, _) | (_, GapAbove::LeadIn(_)) => true,
             (Kind::Table, _) => false,
-            (_, gap) => gap == Gap::Prose && sentences::hints_at_output(&self.prose),
+            (_, gap) => gap == GapAbove::Prose && sentences::hints_at_output(&self.prose),
         };
-        let is_guessed = !is_announced && (self.gap == Gap::Prose || node.kind != Kind::Untagged);
+        let is_guessed =
+            !is_announced && (self.gap == GapAbove::Prose || node.kind != Kind::Untagged);
         let block = without_labels(node, self.awaited(), self.announcers);
         self.outputs.push((
             Block {
                 why,
                 is_guessed,
-                is_weakly_guessed: is_guessed && self.gap == Gap::Prose,
+                is_weakly_guessed: is_guessed && self.gap == GapAbove::Prose,
                 is_announced,
                 is_markup: node.kind == Kind::Table,
                 ..block
             },
             marks,
         ));
-        self.gap = Gap::Nothing;
+        self.gap = GapAbove::Nothing;
     }
 }
 

@@ -49,7 +49,7 @@ pub struct InlineCode {
 
 /// What separates a part from the last code or block.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Gap {
+pub enum GapAbove {
     Nothing,
     LeadIn(LeadIn),
     Prose,
@@ -63,7 +63,7 @@ pub struct Context<'a> {
     pub step: Option<&'a Step>,
     /// All the steps so far.
     pub earlier: &'a [Step],
-    pub gap: Gap,
+    pub gap: GapAbove,
     /// The paragraph right before the node.
     pub prose: &'a str,
     /// A lead-in or a block comes right after the node.
@@ -98,16 +98,18 @@ impl Context<'_> {
     pub fn is_output_due(&self) -> bool {
         let step = self.step.filter(|step| !only_defines(step));
         match self.gap {
-            Gap::LeadIn(LeadIn::Heading) => self.step.is_some(),
-            Gap::LeadIn(_) => true,
-            Gap::Nothing => step.is_some_and(may_print),
-            Gap::Prose if sentences::points_at_output(self.prose) => step.is_some_and(may_print),
-            Gap::Prose => {
+            GapAbove::LeadIn(LeadIn::Heading) => self.step.is_some(),
+            GapAbove::LeadIn(_) => true,
+            GapAbove::Nothing => step.is_some_and(may_print),
+            GapAbove::Prose if sentences::points_at_output(self.prose) => {
+                step.is_some_and(may_print)
+            }
+            GapAbove::Prose => {
                 sentences::points_ahead(self.prose)
                     && !sentences::is_about_input(self.prose)
                     && step.is_some_and(prints)
             }
-            Gap::Break => false,
+            GapAbove::Break => false,
         }
     }
 

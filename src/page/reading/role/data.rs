@@ -1,6 +1,6 @@
 //! The role of a file's listing, of data such as JSON, and of settings such as YAML.
 
-use super::context::{ADJACENT, Context, Gap, POINTED_AT, Role, TOO_FAR, unjudged};
+use super::context::{ADJACENT, Context, GapAbove, POINTED_AT, Role, TOO_FAR, unjudged};
 use super::printing::{is_shell, may_print, prints, prints_file};
 use crate::page::reading::part::{Kind, Part};
 use crate::page::reading::words::sentences;
@@ -39,14 +39,14 @@ pub fn data(node: &Part, tag: &str, context: &Context) -> Role {
     let hints = sentences::hints_at_output(context.prose);
     let follows_printing = context.step.is_some_and(may_print);
     match (&node.kind, context.gap) {
-        (Kind::Data(_), Gap::Nothing) if follows_printing => Role::Block(ADJACENT),
-        (_, Gap::Prose)
+        (Kind::Data(_), GapAbove::Nothing) if follows_printing => Role::Block(ADJACENT),
+        (_, GapAbove::Prose)
             if sentences::points_at_output(context.prose)
                 && context.step.is_some_and(|step| prints(step) && step.code.contains(tag)) =>
         {
             context.block(POINTED_AT)
         }
-        (Kind::Data(_), Gap::Prose)
+        (Kind::Data(_), GapAbove::Prose)
             if follows_printing && !sentences::is_about_input(context.prose) =>
         {
             unjudged(TOO_FAR)
@@ -55,7 +55,7 @@ pub fn data(node: &Part, tag: &str, context: &Context) -> Role {
         (_, gap)
             if context.is_output_due()
                 && context.step.is_some_and(|step| {
-                    prints(step) && (gap == Gap::Nothing || !is_shell(step))
+                    prints(step) && (gap == GapAbove::Nothing || !is_shell(step))
                 }) =>
         {
             unjudged(&format!(

@@ -1,6 +1,6 @@
 //! The rules, in the order that they are tried.
 
-use super::context::{ADJACENT, ANNOUNCED, Context, Gap, POINTED_AT, Role, TAGGED, unjudged};
+use super::context::{ADJACENT, ANNOUNCED, Context, GapAbove, POINTED_AT, Role, TAGGED, unjudged};
 use super::data::{data, listing};
 use super::in_a_sentence::code_in_the_sentence;
 use super::printing::{may_print, prints, prints_prompt};
@@ -21,7 +21,7 @@ pub fn of(node: &Part, context: &Context) -> Role {
         Kind::Untagged | Kind::Indented | Kind::Data(_) => {
             sentences::points_at_output(context.prose)
         }
-        _ => matches!(context.gap, Gap::LeadIn(_)) && !node.kind.parts_nothing(),
+        _ => matches!(context.gap, GapAbove::LeadIn(_)) && !node.kind.parts_nothing(),
     };
     let is_output = matches!(role, Role::Block(_) | Role::Unjudged(Looks::LikeOutput, _));
     let may_be_introduced = sentences::points_ahead(context.prose) && !node.kind.parts_nothing();
@@ -59,16 +59,16 @@ fn by_kind(node: &Part, context: &Context) -> Role {
         (Kind::Code(Language::Sql), _)
             if !crate::expect::table::is_in(text)
                 || regex!("^ *(?:--|[A-Za-z]+ )").is_match(text)
-                    && !matches!(context.gap, Gap::LeadIn(LeadIn::Sure)) =>
+                    && !matches!(context.gap, GapAbove::LeadIn(LeadIn::Sure)) =>
         {
             Role::Code(Language::Sql, TAGGED)
         }
         (Kind::Code(Language::Sql), _) => context.block("it is a table of results, and no query"),
-        (Kind::Table, Gap::LeadIn(_)) => context.block(ANNOUNCED),
-        (Kind::Table, Gap::Nothing) if context.step.is_some_and(may_print) => {
+        (Kind::Table, GapAbove::LeadIn(_)) => context.block(ANNOUNCED),
+        (Kind::Table, GapAbove::Nothing) if context.step.is_some_and(may_print) => {
             context.block(ADJACENT)
         }
-        (Kind::Table, Gap::Prose)
+        (Kind::Table, GapAbove::Prose)
             if context.step.is_some_and(|step| step.language == Language::Sql && prints(step)) =>
         {
             if sentences::hints_at_output(context.prose) {
@@ -85,14 +85,14 @@ fn by_kind(node: &Part, context: &Context) -> Role {
         (Kind::Code(language), _) if is_mistagged_output(text, *language, context) => {
             context.block("it is tagged as code, and reads as the output of the code above")
         }
-        (Kind::Code(language), Gap::LeadIn(LeadIn::Likely | LeadIn::Heading))
+        (Kind::Code(language), GapAbove::LeadIn(LeadIn::Likely | LeadIn::Heading))
             if (*language == Language::Other || recognize::language(text).is_some())
                 && !recognize::is_printed(text, *language)
                 && !is_announced_all_the_same(text, context) =>
         {
             Role::Code(*language, TAGGED)
         }
-        (_, Gap::LeadIn(_)) => context.block(ANNOUNCED),
+        (_, GapAbove::LeadIn(_)) => context.block(ANNOUNCED),
         (Kind::Code(Language::Python) | Kind::Untagged | Kind::Indented, _)
             if prompts::has_python_prompt(text) =>
         {

@@ -1,6 +1,6 @@
 //! The role of a fence that is tagged as code. Authors give output that tag too.
 
-use super::context::{Context, Gap, Role, TAGGED, unjudged};
+use super::context::{Context, GapAbove, Role, TAGGED, unjudged};
 use super::printing::{is_shell, may_print, only_defines, passes_a_string, prints};
 use crate::page::promise::language::Language;
 use crate::page::promise::step::Step;
@@ -15,7 +15,7 @@ pub fn code(text: &str, language: Language, context: &Context) -> Role {
         Role::Exercise
     } else if context.is_before_output || !is_no_code(text, language, context) {
         Role::Code(language, TAGGED)
-    } else if context.step.is_some_and(may_print) && context.gap != Gap::Break {
+    } else if context.step.is_some_and(may_print) && context.gap != GapAbove::Break {
         context.block("it is no code of the language that it is tagged with")
     } else {
         unjudged(&format!(
@@ -26,7 +26,7 @@ pub fn code(text: &str, language: Language, context: &Context) -> Role {
 
 /// Whether text reads as output, or does not parse in its language and is not just code with a typo.
 fn is_no_code(text: &str, language: Language, context: &Context) -> bool {
-    let is_near = context.gap == Gap::Nothing || sentences::points_at_output(context.prose);
+    let is_near = context.gap == GapAbove::Nothing || sentences::points_at_output(context.prose);
     let printer = context.step.filter(|step| is_near && !is_shell(step) && context.is_output_due());
     recognize::is_printed(text, language)
         || match language {
@@ -55,7 +55,7 @@ fn starts_as_printed_by(text: &str, step: &Step) -> bool {
 pub fn is_announced_all_the_same(text: &str, context: &Context) -> bool {
     let runs_a_script =
         regex!(r"\A\s*(?:(?:uv run |python[0-9.]* |py |bash |sh )|\./)").is_match(text);
-    let is_plainly_announced = context.gap == Gap::LeadIn(LeadIn::Likely)
+    let is_plainly_announced = context.gap == GapAbove::LeadIn(LeadIn::Likely)
         && sentences::speaks_of_the_screen(context.prose);
     let follows_printing =
         context.step.is_some_and(|step| prints(step) && !only_defines(step) && !is_shell(step));
@@ -70,13 +70,13 @@ pub fn is_mistagged_output(text: &str, language: Language, context: &Context) ->
         return false;
     };
     let is_announced = match context.gap {
-        Gap::Break => return false,
-        Gap::LeadIn(_) => true,
-        Gap::Prose => {
+        GapAbove::Break => return false,
+        GapAbove::LeadIn(_) => true,
+        GapAbove::Prose => {
             context.announcers.names_output(context.prose)
                 && (prints(step) || context.prose.trim_end().ends_with(':'))
         }
-        Gap::Nothing => false,
+        GapAbove::Nothing => false,
     };
     let (first, rest) = text.split_once('\n').unwrap_or((text, ""));
     let is_captioned =
@@ -97,7 +97,7 @@ pub fn is_mistagged_output(text: &str, language: Language, context: &Context) ->
         labels.filter_map(first_group).any(|label| Some(label) == name) && !text.contains('(')
     };
     let is_pointed_at = is_announced || sentences::points_at_output(context.prose);
-    let is_near = is_pointed_at || context.gap == Gap::Nothing;
+    let is_near = is_pointed_at || context.gap == GapAbove::Nothing;
     let reads_as_output = is_near && (recognize::is_repr(text) || commented::is_only_a_value(text))
         || (context.is_output_due() && starts_with_its_label())
         || (is_captioned && recognize::language(rest) != Some(language))

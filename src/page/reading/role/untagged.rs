@@ -1,6 +1,6 @@
 //! The role of verbatim text that has no language.
 
-use super::context::{ADJACENT, Context, Gap, POINTED_AT, Role};
+use super::context::{ADJACENT, Context, GapAbove, POINTED_AT, Role};
 use super::printing::{is_shell, may_print, only_defines, prints};
 use crate::page::promise::language::Language;
 use crate::page::promise::leftover::Looks;
@@ -13,7 +13,7 @@ use crate::text::{dedent, first_group, regex};
 
 pub fn untagged(node: &Part, context: &Context) -> Role {
     let text = node.text.as_str();
-    let is_adjacent = context.gap == Gap::Nothing;
+    let is_adjacent = context.gap == GapAbove::Nothing;
     let is_named = recognize::file_name(text).is_some()
         && !(is_adjacent && context.step.is_some_and(is_shell));
     if (is_named
@@ -31,7 +31,7 @@ pub fn untagged(node: &Part, context: &Context) -> Role {
         return match context.step {
             Some(step)
                 if (is_adjacent && prints(step))
-                    || (context.gap == Gap::Prose && draws_one(step)) =>
+                    || (context.gap == GapAbove::Prose && draws_one(step)) =>
             {
                 Role::Block("it is a tree, under code that prints")
             }
@@ -48,7 +48,7 @@ pub fn untagged(node: &Part, context: &Context) -> Role {
     if node.kind == Kind::Indented {
         // Backticks in indented prose show that it is a note about the code, and not output.
         let is_note = text.contains('`') && recognize::is_prose(text);
-        let is_pointed_at = context.gap == Gap::Prose
+        let is_pointed_at = context.gap == GapAbove::Prose
             && sentences::points_at_output(context.prose)
             && recognize::language(text).is_none();
         if (is_adjacent || is_pointed_at)
@@ -63,28 +63,28 @@ pub fn untagged(node: &Part, context: &Context) -> Role {
     }
     let shows_code =
         recognize::is_surely_python(text) && !(is_adjacent && context.step.is_some_and(prints));
-    let is_to_be_typed = context.gap == Gap::Prose
+    let is_to_be_typed = context.gap == GapAbove::Prose
         && sentences::asks_to_type(context.prose)
         && recognize::language(text) == Some(Language::Shell);
     if shows_code
         || is_to_be_typed
-        || (context.gap == Gap::Break && recognize::language(text).is_some())
+        || (context.gap == GapAbove::Break && recognize::language(text).is_some())
     {
         Role::Unjudged(
             Looks::LikeCode,
             "it reads as code and has no language; put it in a fence with one to have it run"
                 .into(),
         )
-    } else if context.gap == Gap::Prose
+    } else if context.gap == GapAbove::Prose
         && sentences::asks_to_browse(context.prose)
         && regex!(r"\Ahttps?://\S+\s*\z").is_match(text)
     {
         Role::Illustration("an address to open".into())
     } else if !is_printable && recognize::is_diagram(text) {
         Role::Illustration("a diagram".into())
-    } else if context.gap == Gap::Break
+    } else if context.gap == GapAbove::Break
         || node.kind == Kind::Indented
-        || (context.gap == Gap::Prose && context.step.is_some_and(only_defines))
+        || (context.gap == GapAbove::Prose && context.step.is_some_and(only_defines))
         || sentences::is_about_syntax(context.prose)
     {
         context.too_far()
@@ -95,9 +95,9 @@ pub fn untagged(node: &Part, context: &Context) -> Role {
 
 /// Whether the text parses as Python that does something, and is unlikely to be output of the code above.
 fn reads_as_python(text: &str, context: &Context) -> bool {
-    let above = context.step.filter(|step| context.gap != Gap::Break && !only_defines(step));
+    let above = context.step.filter(|step| context.gap != GapAbove::Break && !only_defines(step));
     let is_due = above.is_some_and(may_print)
-        && (context.gap == Gap::Nothing || sentences::points_at_output(context.prose));
+        && (context.gap == GapAbove::Nothing || sentences::points_at_output(context.prose));
     let is_a_setting = regex!(r"\A\s*(?:[A-Z_][A-Z0-9_]*=|\[)").is_match(text);
     if is_due
         || is_a_setting

@@ -11,11 +11,11 @@ use super::words::Announcers;
 use crate::page::format::markdown;
 use crate::page::markup::nodes::Nodes;
 use crate::page::promise::language::Language;
-use crate::page::source::lines::Lines;
+use crate::page::source::lines::IndexedLines;
 
 /// Whether a page is plain text and not Markdown. Its first fence and first lead-in decide; the file's
 /// extension matters only if the page has both or neither.
-pub fn is_plain(is_markdown_name: bool, lines: &Lines, announcers: &Announcers) -> bool {
+pub fn is_plain(is_markdown_name: bool, lines: &IndexedLines, announcers: &Announcers) -> bool {
     let first_fence = lines.iter().position(markdown::opens_fence);
     let first_lead_in = lines
         .iter()
@@ -30,7 +30,7 @@ pub fn is_plain(is_markdown_name: bool, lines: &Lines, announcers: &Announcers) 
 }
 
 /// For each paragraph: whether nothing but code stands between it and the next lead-in.
-fn leading_to_blocks(lines: &Lines, announcers: &Announcers) -> Vec<bool> {
+fn leading_to_blocks(lines: &IndexedLines, announcers: &Announcers) -> Vec<bool> {
     let mut leads_to_block = Vec::new();
     // The line range of each paragraph since the last lead-in. Only the paragraphs right above the next
     // lead-in are parsed.
@@ -54,7 +54,7 @@ fn leading_to_blocks(lines: &Lines, announcers: &Announcers) -> Vec<bool> {
     leads_to_block
 }
 
-pub fn parts(lines: &Lines, announcers: &Announcers) -> Nodes<Kind> {
+pub fn parts(lines: &IndexedLines, announcers: &Announcers) -> Nodes<Kind> {
     let mut paragraphs = paragraphs(lines, announcers).peekable();
     let (mut nodes, mut margin) = (Nodes::default(), String::new());
     let mut finish = |node: Part| nodes.push(without_margin(node, &mut margin));
@@ -141,7 +141,7 @@ fn python() -> Kind {
 
 /// The runs of lines between blank lines. A lead-in or a comment is a paragraph of its own, even without
 /// blank lines around it.
-fn paragraphs(lines: &Lines, announcers: &Announcers) -> impl Iterator<Item = Part> {
+fn paragraphs(lines: &IndexedLines, announcers: &Announcers) -> impl Iterator<Item = Part> {
     let (mut index, mut before) = (0, None::<Part>);
     std::iter::from_fn(move || {
         index += lines.starting_at(index).position(|line| !line.trim().is_empty())?;
