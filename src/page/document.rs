@@ -270,7 +270,8 @@ impl Page {
 
     /// The text of each settings file (YAML, TOML and the like) that the page shows in a fence.
     pub fn settings_shown(&self) -> impl Iterator<Item = String> {
-        let settings = self.parts.glances().filter(|(kind, ..)| matches!(kind, Kind::Settings(_)));
+        let settings =
+            self.parts.kinds_and_texts().filter(|(kind, ..)| matches!(kind, Kind::Settings(_)));
         settings.map(|(.., text)| dedent(text))
     }
 
@@ -278,7 +279,7 @@ impl Page {
     fn paragraphs(&self) -> impl Iterator<Item = (usize, &str)> {
         let is_prose = |kind: &Kind| kind.is_text() || matches!(kind, Kind::Table | Kind::Indented);
         self.parts
-            .glances()
+            .kinds_and_texts()
             .filter(move |(kind, ..)| is_prose(kind))
             .map(|(_, line, text)| (line, text))
     }

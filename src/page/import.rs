@@ -38,8 +38,9 @@ impl Page {
         let imported = Page::parse("imported.md", &markdown)
             .with_context(|| format!("{}: cannot be imported", self.name))?;
         let (old, new) = (&self.steps, &imported.steps);
-        let changed = (0..old.len().max(new.len()))
-            .find(|&index| old.get(index).map(essence) != new.get(index).map(essence));
+        let changed = (0..old.len().max(new.len())).find(|&index| {
+            old.get(index).map(preserved_fields) != new.get(index).map(preserved_fields)
+        });
         let line = changed.and_then(|index| old.get(index)).map_or(1, |step| step.line);
         ensure!(
             changed.is_none(),
@@ -51,7 +52,7 @@ impl Page {
 }
 
 /// The fields of a step that the conversion to Markdown must preserve.
-fn essence(step: &Step) -> impl PartialEq {
+fn preserved_fields(step: &Step) -> impl PartialEq {
     (
         step.language,
         step.code.trim_end(),

@@ -40,7 +40,7 @@ pub fn nodes(
     front: &FrontMatter,
 ) -> Parsed<Nodes> {
     let own = format.nodes(lines, includes, front)?.whole()?;
-    if !own.glances().any(|(kind, ..)| matches!(kind, Markup::Embedded(_))) {
+    if !own.kinds_and_texts().any(|(kind, ..)| matches!(kind, Markup::Embedded(_))) {
         return Ok(own);
     }
     let mut all = Nodes::default();

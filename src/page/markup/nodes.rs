@@ -83,7 +83,7 @@ impl<Sort: Clone + PartialEq> Nodes<Sort> {
     }
 
     /// The kind, the first line and the text of each node, with no copy made.
-    pub fn glances(&self) -> impl Iterator<Item = (&Sort, usize, &str)> {
+    pub fn kinds_and_texts(&self) -> impl Iterator<Item = (&Sort, usize, &str)> {
         self.items.iter().enumerate().map(|(index, item)| {
             (&self.forms[item.form as usize].kind, item.line as usize, self.text(index))
         })

@@ -141,7 +141,8 @@ impl Replacements {
                     .symmetric_difference(&words(replacement))
                     .any(|word| has_moved(word));
             ensure!(
-                reverse.times(replacement, &printed) == self.times(written, old) && !is_in_part,
+                reverse.count_matches(replacement, &printed) == self.count_matches(written, old)
+                    && !is_in_part,
                 "its new output may be what [replace] puts for `{written}`, or comes from that"
             );
         }
@@ -149,7 +150,7 @@ impl Replacements {
     }
 
     /// How often `written` would be replaced in `text`.
-    fn times(&self, written: &str, text: &str) -> usize {
+    fn count_matches(&self, written: &str, text: &str) -> usize {
         let all = self.pattern.iter().flat_map(|pattern| pattern.find_iter(text));
         all.filter(|found| found.as_str() == written).count()
     }

@@ -86,10 +86,10 @@ pub fn assemble(unpaired: &UnpairedPage, adaptation: &Adaptation) -> Parsed<Page
             nodes
                 .starting_at(index + 1)
                 .take(FARTHEST_NEIGHBOUR)
-                .find(|part| !part.kind.parts_nothing())
+                .find(|part| !part.kind.is_transparent())
         };
         match node.kind {
-            Kind::Comment => apply(
+            Kind::Comment => apply_directive(
                 node,
                 lines,
                 backstop,
@@ -163,7 +163,7 @@ pub fn assemble(unpaired: &UnpairedPage, adaptation: &Adaptation) -> Parsed<Page
 }
 
 /// Applies the directive in a comment, whether it is lessoncheck's or Sybil's.
-fn apply(
+fn apply_directive(
     comment: &Part,
     lines: &IndexedLines,
     backstop: Backstop,

@@ -118,6 +118,6 @@ impl Heading {
 
 /// Whether a part of this kind is the "next fence" of an `exercise` or a `starter` comment.
 pub fn is_fence(kind: &Kind) -> bool {
-    !kind.is_text() && !kind.parts_nothing() && !matches!(kind, Kind::Table | Kind::Uncompared(_))
+    !kind.is_text() && !kind.is_transparent() && !matches!(kind, Kind::Table | Kind::Uncompared(_))
         || matches!(kind, Kind::Hidden(_))
 }

@@ -106,7 +106,7 @@ fn allow_shown_statuses(steps: &mut [Step]) {
 /// A block such as `?` promises nothing, not even that the step succeeds.
 fn drop_blank(step: &mut Step, page: &mut PageContents) {
     let code = &step.code;
-    let is_blank = |text: &str| recognize::is_blank(text) && !code.contains(spelling(text));
+    let is_blank = |text: &str| recognize::is_blank(text) && !code.contains(text_that_prints(text));
     if let Some(blank) = step.block.take_if(|block| is_blank(&block.text)) {
         page.not_run.push(NotRun {
             line: blank.span.line,
@@ -117,7 +117,7 @@ fn drop_blank(step: &mut Step, page: &mut PageContents) {
 }
 
 /// The text that code would contain if it really printed this blank.
-fn spelling(blank: &str) -> &str {
+fn text_that_prints(blank: &str) -> &str {
     let blank = blank.trim();
     if blank.starts_with(['?', '_']) { &blank[..1] } else { blank }
 }

@@ -17,7 +17,7 @@ pub fn disarm(code: &str, first_line: usize, language: Language) -> (String, Vec
         Language::Python => in_python(code),
         Language::Shell => in_shell(code),
         Language::Sql => Vec::new(),
-        Language::Other => in_a_call(code),
+        Language::Other => in_r_or_julia(code),
     };
     let (mut kept, mut not_run, mut done, mut line) = (String::new(), Vec::new(), 0, first_line);
     for Install { range, stand_in, reason } in found {
@@ -99,7 +99,7 @@ fn in_python(code: &str) -> Vec<Install> {
 }
 
 /// Finds calls of R's and Julia's installers that have their lines to themselves.
-fn in_a_call(code: &str) -> Vec<Install> {
+fn in_r_or_julia(code: &str) -> Vec<Install> {
     let calls = regex!(
         r"(?m)^[ \t]*((?:install\.packages|\w+::(?:install\w*|pak)|Pkg\.add)\((?:[^()]|\([^()]*\))*\))[ \t]*(?:#.*)?$"
     );

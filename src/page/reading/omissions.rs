@@ -48,7 +48,7 @@ pub fn find(page: &mut PageContents, prompts: &[CommentPrompt]) {
     for prompt in prompts {
         let below = page.steps.partition_point(|step| step.last_line() < prompt.line);
         let asks = sentences::asks_for_a_command(&prompt.comment)
-            || page.steps.get(below).is_some_and(only_looks);
+            || page.steps.get(below).is_some_and(only_shows_a_variable);
         let is_omission =
             prompt.has_output || (asks && !sentences::is_a_remark_at_a_prompt(&prompt.comment));
         if is_omission {
@@ -121,7 +121,7 @@ fn row_that_asks(step: &Step) -> Option<usize> {
 }
 
 /// Whether the step only displays a variable. A comment above it then cannot be about the step itself.
-fn only_looks(step: &Step) -> bool {
+fn only_shows_a_variable(step: &Step) -> bool {
     step.prompted
         && step.language == Language::Python
         && regex!(r"\A(?:print\()?[A-Za-z_]\w*\)?\z").is_match(&step.code)

@@ -60,7 +60,7 @@ pub enum LeadIn {
 
 impl Kind {
     /// Whether this kind is transparent: the parts above and below it still count as neighbours.
-    pub fn parts_nothing(&self) -> bool {
+    pub fn is_transparent(&self) -> bool {
         matches!(
             self,
             Self::Comment | Self::Wrapper | Self::Hidden(_) | Self::Image | Self::Element { .. }

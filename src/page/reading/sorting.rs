@@ -34,7 +34,8 @@ pub fn parts(nodes: &Nodes, format: &dyn Format, announcers: &Announcers) -> Nod
             node.span.empty_line = session::EMPTY_LINE;
         }
         let kind = if is_notebook { among_cells(kind, &node, is_announced) } else { kind };
-        is_announced = kind == Kind::LeadIn(LeadIn::Sure) || (is_announced && kind.parts_nothing());
+        is_announced =
+            kind == Kind::LeadIn(LeadIn::Sure) || (is_announced && kind.is_transparent());
         parts.push(node.with_kind(kind));
     }
     parts

@@ -7,8 +7,8 @@ use crate::page::markup::nodes::Nodes;
 
 /// The first top-level heading, or else the first heading.
 pub fn of_headings(parts: &Nodes<Kind>) -> Vec<String> {
-    let top = parts.glances().find(|(kind, ..)| **kind == Kind::Heading(1));
-    let any = || parts.glances().find(|(kind, ..)| matches!(kind, Kind::Heading(_)));
+    let top = parts.kinds_and_texts().find(|(kind, ..)| **kind == Kind::Heading(1));
+    let any = || parts.kinds_and_texts().find(|(kind, ..)| matches!(kind, Kind::Heading(_)));
     top.or_else(any).map(|(.., text)| text.into()).into_iter().collect()
 }
 

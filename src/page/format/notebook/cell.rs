@@ -63,7 +63,7 @@ pub fn promised(cell: &Value) -> String {
     // A run records its last error as its ending, even if more output follows, so move that error last.
     let ending = outputs.iter().rposition(|output| output["output_type"] == "error");
     let ending =
-        ending.map(|place| outputs.remove(place).clone()).or_else(|| misused_magic(&outputs));
+        ending.map(|place| outputs.remove(place).clone()).or_else(|| usage_error(&outputs));
     for output in outputs.into_iter().chain(&ending) {
         let Some(text) = compared(output) else { continue };
         if output["output_type"] != "stream" && !all.is_empty() && !all.ends_with('\n') {
@@ -75,7 +75,7 @@ pub fn promised(cell: &Value) -> String {
 }
 
 /// A `UsageError` as an error output. IPython prints this error to stderr, and stores no error for it.
-fn misused_magic(outputs: &[&Value]) -> Option<Value> {
+fn usage_error(outputs: &[&Value]) -> Option<Value> {
     let text = joined(&outputs.last().filter(|last| last["name"] == "stderr")?["text"]);
     let message = regex!(r"(?ms)^UsageError: (.*)").captures(&text)?;
     Some(json!({"output_type": "error", "ename": "UsageError", "evalue": message[1]}))

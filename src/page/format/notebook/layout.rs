@@ -34,7 +34,7 @@ fn damaged<T>(line: usize, cause: &str) -> Parsed<T> {
 
 impl NotebookLayout {
     pub fn read(source: &str) -> Parsed<Self> {
-        let source = &*with_numbers_that_json_lacks_quoted(source);
+        let source = &*quote_nan_and_infinity(source);
         if let Err(error) = serde_json::from_str::<IgnoredAny>(source) {
             return damaged(error.line().max(1), &error.to_string());
         }
@@ -131,7 +131,7 @@ fn foreign_kernel(metadata: &Value) -> Option<Kernel> {
 
 /// Turns `NaN` and `Infinity` into strings of the same length, so that byte offsets stay valid. They are not
 /// JSON, but Python writes them and Jupyter reads them.
-pub fn with_numbers_that_json_lacks_quoted(source: &str) -> Cow<'_, str> {
+pub fn quote_nan_and_infinity(source: &str) -> Cow<'_, str> {
     if !regex!(r"[:,\[]\s*(?:NaN|-?Infinity)\s*[,\]}]").is_match(source) {
         return source.into();
     }

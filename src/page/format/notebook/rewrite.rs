@@ -3,14 +3,14 @@
 use serde_json::{Value, json};
 
 use super::cell::{NotebookCell, promised};
-use super::layout::{NotebookLayout, with_numbers_that_json_lacks_quoted};
+use super::layout::{NotebookLayout, quote_nan_and_infinity};
 use crate::expect::rich::{error_text, joined};
 use crate::page::format::markdown::fenced;
 
 pub fn as_notebook(layout: &NotebookLayout, lines: &[Option<String>], source: &str) -> String {
     // Parsing cannot fail, since it succeeded when the notebook was read.
     let mut notebook: Value =
-        serde_json::from_str(&with_numbers_that_json_lacks_quoted(source)).unwrap_or_default();
+        serde_json::from_str(&quote_nan_and_infinity(source)).unwrap_or_default();
     notebook["cells"] = layout.cells.iter().map(|cell| rewritten(cell, lines)).collect();
     format!("{notebook:#}\n")
 }

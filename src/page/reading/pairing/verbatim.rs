@@ -104,7 +104,7 @@ impl Pairing<'_> {
                     // Output that follows code which is not run belongs to that code, and to no earlier step.
                     self.settle();
                     self.gap = GapAbove::Nothing;
-                } else if matches!(self.gap, GapAbove::LeadIn(_)) || node.kind.parts_nothing() {
+                } else if matches!(self.gap, GapAbove::LeadIn(_)) || node.kind.is_transparent() {
                     // This part is the announced output, so the announcement does not apply to the next one.
                     self.gap = GapAbove::Prose;
                 }

@@ -4,7 +4,7 @@ use super::context::{ADJACENT, ANNOUNCED, Context, GapAbove, POINTED_AT, Role, T
 use super::data::{data, listing};
 use super::in_a_sentence::code_in_the_sentence;
 use super::printing::{may_print, prints, prints_prompt};
-use super::tagged::{code, is_announced_all_the_same, is_mistagged_output};
+use super::tagged::{code, is_announced_as_output, is_mistagged_output};
 use super::untagged::untagged;
 use crate::page::promise::language::Language;
 use crate::page::promise::leftover::Looks;
@@ -21,10 +21,10 @@ pub fn of(node: &Part, context: &Context) -> Role {
         Kind::Untagged | Kind::Indented | Kind::Data(_) => {
             sentences::points_at_output(context.prose)
         }
-        _ => matches!(context.gap, GapAbove::LeadIn(_)) && !node.kind.parts_nothing(),
+        _ => matches!(context.gap, GapAbove::LeadIn(_)) && !node.kind.is_transparent(),
     };
     let is_output = matches!(role, Role::Block(_) | Role::Unjudged(Looks::LikeOutput, _));
-    let may_be_introduced = sentences::points_ahead(context.prose) && !node.kind.parts_nothing();
+    let may_be_introduced = sentences::points_ahead(context.prose) && !node.kind.is_transparent();
     if is_output
         && (is_introduced || may_be_introduced)
         && let Some(code) = code_in_the_sentence(context, is_introduced)
@@ -88,7 +88,7 @@ fn by_kind(node: &Part, context: &Context) -> Role {
         (Kind::Code(language), GapAbove::LeadIn(LeadIn::Likely | LeadIn::Heading))
             if (*language == Language::Other || recognize::language(text).is_some())
                 && !recognize::is_printed(text, *language)
-                && !is_announced_all_the_same(text, context) =>
+                && !is_announced_as_output(text, context) =>
         {
             Role::Code(*language, TAGGED)
         }

@@ -47,7 +47,7 @@ pub fn code_in_the_sentence(context: &Context, is_introduced: bool) -> Option<In
 /// above.
 fn language_of(code: &str, is_the_subject: bool, context: &Context) -> Option<Language> {
     let above = context.step.filter(|step| !only_defines(step));
-    if above.is_some_and(|step| shows_it_itself(step, code)) {
+    if above.is_some_and(|step| shows_result_of(step, code)) {
         return None;
     }
     let is_taken = above.is_some_and(prints);
@@ -74,7 +74,7 @@ fn language_of(code: &str, is_the_subject: bool, context: &Context) -> Option<La
 }
 
 /// Whether the step itself displays the result of `code`: in code that prints, or in its last statement.
-fn shows_it_itself(step: &Step, code: &str) -> bool {
+fn shows_result_of(step: &Step, code: &str) -> bool {
     let last = regex!(r"(?m)^\w").find_iter(&step.code).last().map_or(0, |start| start.start());
     let shown = if prints(step) { &step.code } else { &step.code[last..] };
     may_print(step) && shown.contains(code.trim_end_matches(')'))

@@ -13,7 +13,7 @@ use crate::text::{dedent, first_group, regex};
 pub fn code(text: &str, language: Language, context: &Context) -> Role {
     if language == Language::Python && omissions::has_blanks(text) {
         Role::Exercise
-    } else if context.is_before_output || !is_no_code(text, language, context) {
+    } else if context.is_before_output || !is_not_code(text, language, context) {
         Role::Code(language, TAGGED)
     } else if context.step.is_some_and(may_print) && context.gap != GapAbove::Break {
         context.block("it is no code of the language that it is tagged with")
@@ -25,7 +25,7 @@ pub fn code(text: &str, language: Language, context: &Context) -> Role {
 }
 
 /// Whether text reads as output, or does not parse in its language and is not just code with a typo.
-fn is_no_code(text: &str, language: Language, context: &Context) -> bool {
+fn is_not_code(text: &str, language: Language, context: &Context) -> bool {
     let is_near = context.gap == GapAbove::Nothing || sentences::points_at_output(context.prose);
     let printer = context.step.filter(|step| is_near && !is_shell(step) && context.is_output_due());
     recognize::is_printed(text, language)
@@ -52,7 +52,7 @@ fn starts_as_printed_by(text: &str, step: &Step) -> bool {
 }
 
 /// Whether a fence that reads as code is output after all, under a lead-in that may introduce either.
-pub fn is_announced_all_the_same(text: &str, context: &Context) -> bool {
+pub fn is_announced_as_output(text: &str, context: &Context) -> bool {
     let runs_a_script =
         regex!(r"\A\s*(?:(?:uv run |python[0-9.]* |py |bash |sh )|\./)").is_match(text);
     let is_plainly_announced = context.gap == GapAbove::LeadIn(LeadIn::Likely)

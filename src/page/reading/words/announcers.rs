@@ -21,7 +21,7 @@ impl Announcers {
     }
 
     /// Whether `text` starts with a phrase that certainly announces output, and the remainder matches `rest`.
-    fn start(&self, text: &str, rest: &regex::Regex) -> bool {
+    fn starts_with_phrase(&self, text: &str, rest: &regex::Regex) -> bool {
         let initial =
             text.chars().find(|c| c.is_alphanumeric()).and_then(|c| c.to_lowercase().next());
         let all = phrases("output").iter().chain(&self.own);
@@ -34,7 +34,7 @@ impl Announcers {
     /// Whether the text is "What to expect", "Output" or the like, with any emphasis and a remark in
     /// brackets.
     pub fn is_sure(&self, text: &str) -> bool {
-        self.start(text, regex!(r"^[ :：]*(?:\(.*\)|\[.*\])?[ :：.]*$"))
+        self.starts_with_phrase(text, regex!(r"^[ :：]*(?:\(.*\)|\[.*\])?[ :：.]*$"))
     }
 
     /// Whether the text has a looser wording, such as "You should see:", that announces output unless code
@@ -80,7 +80,7 @@ impl Announcers {
             && !line
                 .trim_start_matches(|c: char| !c.is_alphanumeric())
                 .starts_with(char::is_lowercase)
-            && self.start(line, regex!(r"^ ?(?:\([^)]*\))? ?[:：] ?[^ ]"))
+            && self.starts_with_phrase(line, regex!(r"^ ?(?:\([^)]*\))? ?[:：] ?[^ ]"))
     }
 
     /// Whether a line announces output in words that leave no doubt, whatever comes before it.
