@@ -48,7 +48,7 @@ pub fn orders() -> Vec<Row> {
         .collect()
 }
 
-/// The orders of `week` again, with new ids, so many `weeks` later.
+/// Copies of the orders in the table `week`, with new ids, and dated `weeks` weeks later.
 pub fn weeks_later(week: &Table, weeks: i64) -> Result<Vec<Row>> {
     let later = |order: &Row| {
         let time =
@@ -60,7 +60,7 @@ pub fn weeks_later(week: &Table, weeks: i64) -> Result<Vec<Row>> {
     week.rows()?.iter().map(later).collect()
 }
 
-/// `dim_store` before it has `country`.
+/// The columns of `dim_store` before `country` is added.
 pub fn first_store_columns() -> Vec<Column> {
     required(&[("store_id", "string"), ("store_name", "string"), ("city", "string")])
 }
@@ -81,6 +81,7 @@ pub fn stores() -> Vec<Row> {
     ]
 }
 
+/// The rows of `dim_store` before `country` is added.
 pub fn first_stores() -> Vec<Row> {
     stores().iter().map(|store| store.select(&["store_id", "store_name", "city"])).collect()
 }
@@ -108,7 +109,7 @@ pub fn products() -> Vec<Row> {
         .into()
 }
 
-/// The table's metadata file, as it is written.
+/// The raw JSON of the table's current metadata file.
 pub fn metadata_json(table: &Table) -> Result<serde_json::Value> {
     Ok(serde_json::from_slice(&table.read(table.metadata_location())?)?)
 }

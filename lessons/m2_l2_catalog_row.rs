@@ -1,4 +1,4 @@
-//! The first link: the catalog's row points at the newest metadata file.
+//! The first link from catalog to data: the catalog's row points at the newest metadata file.
 
 use lessoncheck::python::repr;
 use lessoncheck::{FileKind, Finding, Lesson, Result, Session, Table, table};

@@ -1,4 +1,4 @@
-//! The second link: the metadata file points at each snapshot's manifest list.
+//! The second link from catalog to data: the metadata file points at each snapshot's manifest list.
 
 use lessoncheck::Operation::Append;
 use lessoncheck::python::list;

@@ -1,4 +1,5 @@
-//! The third and fourth links: the list points at a manifest, and that at the data file.
+//! The third and fourth links from catalog to data: the manifest list points at a manifest, and the
+//! manifest at the data file.
 
 use lessoncheck::{FileKind, Finding, Lesson, Result, Session, Table, table};
 
@@ -48,7 +49,7 @@ fn follow_links(session: &mut Session) -> Result<()> {
     Ok(())
 }
 
-/// The files that a link names are exactly the folder's files of that kind.
+/// Checks that the locations in `named` are exactly the files of this `kind` in the table's folder.
 fn all_on_disk(
     table: &Table,
     kind: FileKind,

@@ -1,4 +1,4 @@
-//! The last link is plain Parquet, and carries the table's field ids.
+//! The data file, at the end of the links from the catalog, is plain Parquet with the table's field ids.
 
 use anyhow::Context;
 use lessoncheck::python::{arrow_schema, dict, list};
@@ -58,7 +58,7 @@ fn read_directly(session: &mut Session) -> Result<()> {
     Ok(())
 }
 
-/// The file as its manifest describes it, and as it is.
+/// The table's first data file: its entry in the manifest, and the Parquet file itself.
 fn first_file(table: &Table) -> Result<(DataFile, ParquetFile)> {
     let entry = table.data_files()?.into_iter().next().context("the table has no data file")?;
     let file = table.parquet(&entry)?;

@@ -6,7 +6,7 @@ use lessoncheck::{Finding, Lesson, Mistake, Result, Row, Session, Table, table};
 
 use super::kiosko::{DIM_PRODUCT, product_columns, products};
 
-/// The published pages say that P002 changes, and not to what. This cost is the companion's own.
+/// The published pages say that P002 changes, but give no new value. This cost was made up for this page.
 const NEW_COST: f64 = 0.65;
 
 pub fn lesson() -> Lesson {

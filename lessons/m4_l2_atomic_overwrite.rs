@@ -14,7 +14,7 @@ pub fn lesson() -> Lesson {
     lesson_with(Writer::overwrite)
 }
 
-/// The lesson with any way to overwrite, so that a test can show a wrong one failing.
+/// The lesson with `overwrite` as its way to overwrite, so that a test can show that a non-atomic way fails.
 pub fn lesson_with(overwrite: Overwrite) -> Lesson {
     Lesson::new("m4-l2", include_str!("m4_l2_atomic_overwrite.md"))
         .companion()

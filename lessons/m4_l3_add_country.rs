@@ -19,7 +19,7 @@ pub fn lesson() -> Lesson {
         )
 }
 
-/// Adds the facts of `dim_store` from here until `country` is filled.
+/// Adds the facts that hold for `dim_store` from when `country` is added until it is filled.
 pub fn with_empty_country(lesson: Lesson) -> Lesson {
     lesson
         .fact(table(DIM_STORE).columns(store_columns()))

@@ -39,6 +39,7 @@ fn show_last_column(session: &mut Session, label: &str) -> Result<()> {
     Ok(())
 }
 
+/// Whether a fifth column was ever added. `last-column-id` does not go down when a column is dropped.
 fn has_tried_another_column(table: &Table) -> Result<bool> {
     Ok(metadata_json(table)?["last-column-id"].as_u64() > Some(4))
 }

@@ -1,4 +1,4 @@
-//! A table that is partitioned by day, and the files that a filter passes over.
+//! A table that is partitioned by day, and the data files that a filter can skip.
 
 use lessoncheck::{Lesson, Mistake, Result, Session, table};
 

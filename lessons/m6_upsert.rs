@@ -26,7 +26,7 @@ pub fn lesson() -> Lesson {
         )
 }
 
-/// The published pages say only that an upsert goes by key. These rows are the companion's own.
+/// The rows to upsert. The published pages give none, so these were made up for this page.
 fn changes() -> Vec<Row> {
     vec![
         store(["S02", "Kiosko Costa", "Lima", "Peru"]),
@@ -53,7 +53,8 @@ fn distinct_keys(table: &Table) -> Result<usize> {
     Ok(table.rows()?.iter().map(|row| row["store_id"].to_string()).collect::<BTreeSet<_>>().len())
 }
 
-/// An update rewrites a file, and an insert adds a new key.
+/// Whether the table shows an upsert: an update leaves an `overwrite` snapshot, and an insert adds a
+/// row with a new key.
 fn has_upserted(table: &Table) -> Result<bool> {
     Ok(table.history().iter().any(|one| one.operation == Overwrite)
         || (table.row_count()? > 3 && distinct_keys(table)? == table.row_count()?))

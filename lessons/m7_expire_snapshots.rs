@@ -36,6 +36,7 @@ fn describe(session: &mut Session, moment: &str) -> Result<()> {
     Ok(())
 }
 
+/// Whether snapshots were expired. Each snapshot takes one sequence number, so fewer are left than were made.
 fn has_lost_snapshots(table: &Table) -> Result<bool> {
     Ok(metadata_json(table)?["last-sequence-number"].as_u64()
         > Some(table.snapshots().len() as u64))

@@ -1,4 +1,4 @@
-//! A lesson in SQL, whose result is a table of the page's own.
+//! A lesson in SQL, whose page shows the query's result as a Markdown table.
 
 use lessoncheck::{Lesson, Result, Session, table};
 

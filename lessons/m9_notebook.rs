@@ -1,4 +1,4 @@
-//! A lesson whose page is a notebook. Its stored snapshot id stands for the run's own.
+//! A lesson whose page is a notebook. The snapshot id in its stored output matches the id of any run.
 
 use std::collections::BTreeMap;
 

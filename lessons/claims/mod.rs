@@ -1,7 +1,7 @@
-//! The statements of each lesson's prose.
+//! The claims of each lesson: experiments that test the sentences of its prose.
 //!
-//! A claim has an anchor for the published page's wording and then one for the bundled page's,
-//! each with what that wording says. Nothing here says which of them is right.
+//! Each claim has two anchors: first the published page's wording, then the bundled page's. Each anchor
+//! comes with the result that its wording promises. Only the experiment decides which wording is right.
 
 use lessoncheck::{Claim, FileKind, Finding, table};
 
