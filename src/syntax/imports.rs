@@ -1,26 +1,27 @@
-//! The files that some Python imports or runs, read by tree-sitter.
+//! Finds the files that Python code imports or runs, with tree-sitter.
 
 use tree_sitter::Node;
 
 use super::python::parse;
 use crate::text::regex;
 
-/// Paths, which need not exist.
+/// The paths of the files that some code uses. The files need not exist.
 #[derive(Default)]
 pub struct Imports {
     pub imported: Vec<String>,
-    /// The files that it runs as scripts.
+    /// The files that the code runs as scripts.
     pub run: Vec<String>,
 }
 
 impl Imports {
-    /// `name` is the path of the file that has the code, where a relative import starts.
+    /// `name` is the path of the file that holds `code`. Relative imports are resolved from there.
     pub fn of(code: &str, name: &str) -> Self {
         let mut found = Self::default();
         let is_worth_parsing = code.contains("import") || code.contains(".py");
         let Some(tree) = is_worth_parsing.then(|| parse(code)).flatten() else { return found };
         let text = |node: Node| &code[node.byte_range()];
-        // Whether the statement so far starts a Python, so that the next file in it is run.
+        // Set once the current statement has named a way to run Python, such as `sys.executable` or
+        // `exec`. The next `.py` file in the statement then counts as run.
         let mut starts_python = false;
         let mut waiting = vec![tree.root_node()];
         while let Some(node) = waiting.pop() {
@@ -42,7 +43,7 @@ impl Imports {
             let children: Vec<Node> = node.named_children(&mut node.walk()).collect();
             waiting.extend(children.into_iter().rev());
         }
-        // IPython's magics are no Python, so the parser has no node for them.
+        // IPython's `%run` and `!python` are not Python syntax, so the parser has no node for them.
         let magics = regex!(r"(?m)^[ \t]*[%!](?:run|python[0-9.]*) +(?:\./)?([-\w./]+\.py)\b");
         found.run.extend(magics.captures_iter(code).map(|magic| magic[1].into()));
         found

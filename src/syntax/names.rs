@@ -1,4 +1,4 @@
-//! The names that some Python binds at its top level, and those that it reads.
+//! The global names that Python code binds, reads and changes.
 
 use std::collections::{HashMap, HashSet};
 
@@ -15,18 +15,19 @@ const BUILTINS: &str = "abs all any ascii bin bool bytearray bytes callable chr 
     enumerate filter float format frozenset getattr hasattr hash help hex id input int isinstance issubclass iter len list \
     map max min next object oct open ord pow print range repr reversed round set slice sorted str sum tuple type vars zip";
 
-/// Whether it is one of the functions and types that Python has with no import.
+/// Whether `name` is one of the common functions and types that Python has without an import.
 pub fn is_builtin(name: &str) -> bool {
     is_among(name, BUILTINS)
 }
 
-/// Rows count from 0.
+/// The global names of some code. A row is a line of the code, counted from 0.
 #[derive(Default)]
 pub struct Names<'a> {
     pub bound: Vec<Binding<'a>>,
-    /// Each name of the top level that is read, with its row.
+    /// Each read of a global name, with its row.
     pub read: Vec<(&'a str, usize)>,
-    /// Those whose values it may change in place: by a method, an item or an operator such as `+=`.
+    /// The global names whose values the code may change in place: by a method call, an assignment to
+    /// an item or attribute, `del`, or an operator such as `+=`.
     pub changed: Vec<&'a str>,
 }
 
@@ -39,11 +40,11 @@ pub struct Binding<'a> {
 }
 
 impl<'a> Names<'a> {
-    /// Code that is too long to parse has none.
+    /// Code that is too long to parse gives no names.
     pub fn of(code: &'a str) -> Self {
         let mut names = Self::default();
         let Some(tree) = parse(code) else { return names };
-        // Each scope has the one around it, and its own names. The first is the top level.
+        // For each scope, the index of the enclosing scope and the local names. Scope 0 is the top level.
         let mut scopes: Vec<(usize, HashSet<&str>)> = vec![Default::default()];
         let (mut reads, mut changes) = (Vec::new(), Vec::new());
         let mut waiting = vec![(tree.root_node(), 0)];
@@ -105,7 +106,7 @@ impl<'a> Names<'a> {
         names
     }
 
-    /// The names that it reads before it binds them itself.
+    /// The names that the code reads before it binds them, and so must get from earlier code or the builtins.
     pub fn given(&self) -> impl Iterator<Item = &'a str> {
         let mut first_bound = HashMap::new();
         for binding in &self.bound {
@@ -118,7 +119,8 @@ impl<'a> Names<'a> {
     }
 }
 
-/// The variable at the root of `a.append(1)`, `a.b[0] = 1`, `del a[0]` or `a += 1`.
+/// The variable that `node` may change in place: the `a` of `a.append(1)`, `a.b[0] = 1`, `del a[0]` or
+/// `a += 1`.
 fn changed_by(node: Node) -> Option<Node> {
     let is_part = |target: &Node| matches!(target.kind(), "attribute" | "subscript");
     let target = match node.kind() {

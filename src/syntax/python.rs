@@ -1,17 +1,17 @@
-//! What the syntax of some Python says, read by tree-sitter.
+//! Reads the statements, comments and literal values of Python code, with tree-sitter.
 
 use tree_sitter::{Node, Parser, Tree};
 
 use crate::text::regex;
 
-/// Longer code is not parsed, since recovery from errors is slow. A value is far shorter.
+/// Longer code is not parsed, since tree-sitter's error recovery is slow. Literal values are far shorter.
 const LONGEST_CODE: usize = 256 << 10;
 const DEEPEST_VALUE: usize = 64;
 
 /// The statements and comments of some code. Rows count from 0, and columns are bytes.
 #[derive(Default)]
 pub struct Outline<'a> {
-    /// In the order that they start, so a compound statement is ahead of those in it.
+    /// In the order in which they start, so a compound statement comes before the statements in its body.
     pub statements: Vec<Statement<'a>>,
     pub comments: Vec<Comment<'a>>,
     /// What stands between the quotes of each string, or between the fields of an f-string.
@@ -31,22 +31,23 @@ pub struct Statement<'a> {
 pub enum Form<'a> {
     /// A call of `print`, and the fixed text that its output starts with.
     Print(&'a str),
-    /// A string alone, and its text.
+    /// A statement that is only a string literal, with the string's text.
     Text(&'a str),
-    /// A value alone, which does nothing: `[1, 2]`.
+    /// A statement that is only a literal, such as `[1, 2]`, and so does nothing.
     Constant,
-    /// `name: type`, which does nothing either.
+    /// An annotation with no value, `name: type`, which does nothing.
     Annotation,
     Expression,
-    /// A name is given a value that has to be worked out.
+    /// An assignment to a plain name of a value that is not a literal, or one by an operator such as `+=`.
     Computation,
     Other,
 }
 
 pub struct Comment<'a> {
-    /// Without its `#`.
+    /// The comment's text, without the `#`.
     pub text: &'a str,
     pub row: usize,
+    /// Whether the comment has its line to itself.
     pub is_alone: bool,
 }
 
@@ -118,10 +119,12 @@ fn form<'a>(statement: Node, code: &'a str) -> Form<'a> {
     }
 }
 
-/// One spelling for all the ways to write a value such as `[1,"a"]` or `Point(x=1)`: its spaces,
-/// its quotes and the order of its sets do not show. `None` if `text` is no such value.
+/// The canonical spelling of a literal value such as `[1,"a"]` or `Point(x=1)`. Two texts that differ
+/// only in spaces, in quotes or in the order of a set get the same spelling. `None` if `text` is not
+/// such a value.
 pub fn value(text: &str) -> Option<String> {
-    // The parser is slow to give up on prose, and only a string holds two words side by side.
+    // The parser is slow to give up on prose. In a literal, two words stand side by side only inside a
+    // string.
     if regex!(r#"\A[^'"\#]*[A-Za-z] +[A-Za-z]"#).is_match(text) {
         return None;
     }

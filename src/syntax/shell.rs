@@ -1,6 +1,7 @@
 //! Splits shell code into commands and words.
 //!
-//! A parser of real bash would not do: on a page, `<your-uuid>` is part of a word.
+//! A real bash parser would not do: on a page, a placeholder such as `<your-uuid>` is part of a word,
+//! and not two redirections.
 
 use std::ops::Range;
 
@@ -12,12 +13,12 @@ const PREFIXES: [&str; 6] = ["command", "env", "exec", "nohup", "time", "xargs"]
 
 #[derive(Default)]
 pub struct Script<'a> {
-    /// Those inside `$( … )` too, each ahead of the command that holds it.
+    /// All simple commands. A command inside `$( … )` comes before the command that contains it.
     pub commands: Vec<Command<'a>>,
     pub comments: Vec<Word<'a>>,
-    /// The operators between the commands that are in no bracket, loop or condition.
+    /// The operators between top-level commands, that is, outside any bracket, loop or condition.
     pub joints: Vec<Joint<'a>>,
-    /// A terminal would wait for another line.
+    /// Whether the code is unfinished, so that a terminal would wait for another line.
     pub is_open: bool,
 }
 
@@ -27,7 +28,7 @@ pub struct Command<'a> {
     /// Each operator, such as `2>`, and its target.
     pub redirections: Vec<(&'a str, Word<'a>)>,
     pub range: Range<usize>,
-    /// It reads what the command before it prints.
+    /// Whether the command reads the previous command's output through a pipe.
     pub is_piped: bool,
 }
 
@@ -35,13 +36,13 @@ pub struct Command<'a> {
 pub struct Joint<'a> {
     /// `&&`, `||`, `&`, `;` or a line break. The end of the code counts as a line break.
     pub operator: &'a str,
-    /// Where the command before it ends.
+    /// The byte offset at which the command before the operator ends.
     pub after: usize,
 }
 
 #[derive(Clone, Copy)]
 pub struct Word<'a> {
-    /// As it is written, with its quotes.
+    /// The word as it is written, with its quotes.
     pub text: &'a str,
     pub start: usize,
 }
@@ -53,7 +54,7 @@ pub fn parse(code: &str) -> Script<'_> {
     reader.script
 }
 
-/// Whether every command is one that prints nothing.
+/// Whether no command prints anything: each one has its output redirected or is a quiet one, such as `cd`.
 pub fn is_silent(code: &str) -> bool {
     parse(code).commands.iter().all(|command| {
         let is_redirected =
@@ -122,7 +123,7 @@ struct Reader<'a> {
     code: &'a str,
     at: usize,
     script: Script<'a>,
-    /// The words that end the here-documents which start on the next line.
+    /// The delimiters of the here-documents whose bodies start on the next line.
     heredocs: Vec<String>,
 }
 
@@ -137,7 +138,7 @@ impl<'a> Reader<'a> {
         Some(word)
     }
 
-    /// Reads to the end of the code, or inside a substitution to its `)`.
+    /// Reads commands up to the end of the code or, inside a substitution, up to its closing `)`.
     fn commands(&mut self, depth: usize) {
         let mut command = Command::default();
         let (mut brackets, mut compounds, mut awaits_command) = (0_usize, 0_usize, false);
@@ -259,7 +260,7 @@ impl<'a> Reader<'a> {
                 }
             } else {
                 is_quoted ^= next == '"';
-                // Only at the very end of the code is a backslash left over.
+                // An escape was consumed above, so a backslash gets here only as the code's last character.
                 self.script.is_open |= next == '\\';
                 self.at += next.len_utf8();
             }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use crate::text::{is_among, regex};
 
-/// The first words of statements.
+/// The first words of statements that return rows.
 const QUERIES: &str = "select with from values table show desc describe explain summarize pivot \
     unpivot pragma call execute";
 const OTHER_STATEMENTS: &str = "abort add alter analyze attach begin cache checkpoint clear close \
@@ -15,19 +15,20 @@ const OTHER_STATEMENTS: &str = "abort add alter analyze attach begin cache check
 
 pub struct Statement<'a> {
     pub text: &'a str,
-    /// The row that `text` starts on.
+    /// The line of the code on which `text` starts, counted from 0.
     pub row: usize,
-    /// Its words outside quotes, comments and brackets, in lower case and one space apart.
+    /// The statement's words outside quotes, comments and brackets, in lower case and one space apart.
     words: String,
 }
 
-/// Without `sqlite3`'s and DuckDB's commands that only choose among the styles that are compared alike.
+/// Removes the dot commands of `sqlite3` and DuckDB that only choose how a result is laid out, such as
+/// `.mode box`. Results are compared in the same way in all of those layouts.
 pub fn without_style_commands(code: &str) -> Cow<'_, str> {
     regex!(r"(?m)^\.(?:headers? +\w+|mode +(?:box|columns?|csv|duckbox|list|markdown|qbox|table|tabs)|(?:max)?width[- 0-9]*) *$")
         .replace_all(code, "")
 }
 
-/// Each word, sign and quoted text, with where it starts. Comments are left out.
+/// Each word, punctuation mark and quoted text, with its byte offset. Comments are left out.
 fn tokens(code: &str) -> impl Iterator<Item = (usize, &str)> {
     let token = regex!(
         r#"(?s)--[^\n]*|/\*.*?\*/|'(?:[^']|'')*'|"[^"]*"|`[^`]*`|(\$(?:[^\W\d]\w*)?\$)|\w+|\S"#
@@ -84,7 +85,7 @@ pub fn statements(code: &str) -> Vec<Statement<'_>> {
 }
 
 impl Statement<'_> {
-    /// Whether a client would show rows for it.
+    /// Whether a client would show rows for this statement.
     pub fn is_query(&self) -> bool {
         let mut words = self.words.split(' ');
         self.text.starts_with('(')
@@ -105,7 +106,7 @@ pub fn has_query(code: &str) -> bool {
     statements(&without_style_commands(code)).iter().any(Statement::is_query)
 }
 
-/// The first command that is the client's own, and does more than choose a style.
+/// The first command to the client itself, such as `.tables` or `\d`, that does more than choose a layout.
 pub fn client_command(code: &str) -> Option<String> {
     let is_command = |it: &Statement| regex!(r"^[.\\][a-z]").is_match(it.text);
     let code = without_style_commands(code);
@@ -116,7 +117,8 @@ pub fn asks_for_a_plan(code: &str) -> bool {
     statements(&without_style_commands(code)).iter().any(|it| it.words.starts_with("explain"))
 }
 
-/// Whether the order of its results' rows is part of what they say.
+/// Whether the order of the result's rows matters: a query has an outer `ORDER BY`, or is a `DESCRIBE`
+/// or an `EXPLAIN`.
 pub fn is_ordered(code: &str) -> bool {
     statements(&without_style_commands(code)).iter().any(|it| {
         match it.text.trim_end().strip_prefix('(').and_then(|inner| inner.strip_suffix(')')) {

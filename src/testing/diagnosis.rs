@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::{Engine, Student};
 use crate::course::Course;
 
-/// `binary` is the course's own program.
+/// Tests the mistake of lesson `id` whose diagnosis is `code`. `binary` is the course's own executable.
 pub fn check(course: &Course, binary: &Path, id: &str, code: &str, engine: Engine) -> Result<()> {
     let mut student = Student::new(course, engine, "lessoncheck-")?;
     let folder = student.folder();

@@ -35,7 +35,8 @@ impl LessonRun {
         Self::held(course, id, engine, pages, None)
     }
 
-    /// The same, for a lesson whose snapshot is in the folder `snapshots`.
+    /// Like [`Self::new`]. With `snapshots`, the run is also compared with the lesson's snapshot in
+    /// that folder.
     pub(super) fn held(
         course: &Course,
         id: &str,
@@ -74,14 +75,14 @@ impl LessonRun {
         };
         let lesson = run.lessons.pop().context("the lesson did not run")?;
         let mut run = Self::from_record(&plan.entries[lesson.entry], lesson.record)?;
-        // insta shows these, and is the one to accept them.
+        // Differences from the snapshot are taken out of the report: insta shows them, and accepts them.
         for lesson in report.lessons.iter_mut().filter(|_| snapshots.is_some()) {
             let is_change =
                 |it: &mut Check| it.kind == CheckKind::Snapshot && it.status == Status::Fail;
             run.changes.extend(lesson.checks.extract_if(.., is_change));
         }
         let text = anstream::adapter::strip_str(&report.render(Format::Text)?).to_string();
-        // The script engine can judge all facts and claims, so one that it skips is guarded by nothing.
+        // The script engine can judge every fact and claim, so nothing else would test one that it skips.
         let mut checks = report.lessons.iter().flat_map(|lesson| &lesson.checks);
         let is_unguarded = engine == Engine::Script
             && run.entry.path.is_none()
@@ -129,7 +130,8 @@ impl LessonRun {
         self.failure.as_deref()
     }
 
-    /// The stored snapshot's text if the run fits it, and else the one that `snapshot` would write.
+    /// The text to give to insta: the stored snapshot if the run matches it, or else the snapshot that
+    /// the `snapshot` command would write.
     pub(super) fn snapshot(&self) -> Result<String> {
         let stored = self.entry.held_to().map(ToString::to_string);
         if let Some(text) = stored.clone().filter(|_| self.changes.is_empty()) {
@@ -168,7 +170,7 @@ impl LessonRun {
         &self.entry.page.source
     }
 
-    /// Whether every block of `page`, an edit of the lesson's own, is wholly proved by this run.
+    /// Whether this run wholly proves every block of `page`, which is an edited text of the lesson's page.
     pub fn proves(&self, page: &str) -> bool {
         let Ok(page) = self.entry.page.edited(page) else { return false };
         let checks =

@@ -1,4 +1,4 @@
-//! For a course's own tests: the whole suite, one lesson's run, or a student to act as.
+//! Helpers for a course's own tests: the whole suite, the run of one lesson, and a simulated student.
 //!
 //! Only the [`Suite`] asserts or writes a snapshot.
 
@@ -34,7 +34,8 @@ pub fn mistakes(course: &Course) -> Vec<(&str, &str)> {
         .collect()
 }
 
-/// The interpreter for the course's requirements, changed by `with`. It is built if need be.
+/// The path of a Python interpreter that has the course's requirements, overridden by `with` as by
+/// `--with`. The environment is built if it does not exist yet.
 pub fn python(course: &Course, with: &[&str]) -> Result<PathBuf> {
     let entry = entry(course, course.ids().first().context("the course has no lessons")?)?;
     let options = ScriptOptions {

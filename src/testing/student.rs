@@ -12,7 +12,7 @@ use crate::panics::locked;
 use crate::progress::Progress;
 use crate::record::Ending;
 
-/// Someone who does lessons in a temp folder, which goes when they do.
+/// A simulated student, who does lessons in a temp folder. The folder is removed when this value is dropped.
 pub struct Student {
     course: Course,
     engine: Engine,
@@ -20,7 +20,8 @@ pub struct Student {
 }
 
 impl Student {
-    /// With [`Engine::Script`] they type each page's code. `prefix` starts their folder's path.
+    /// With [`Engine::Script`], the student runs each page's code, and otherwise each lesson's module.
+    /// `prefix` is the start of the temp folder's name.
     pub fn new(course: &Course, engine: Engine, prefix: &str) -> Result<Self> {
         let mut bench = Workbench::new(prefix, false)?;
         if engine == Engine::Script && course.settings()?.sandbox {
@@ -29,7 +30,7 @@ impl Student {
         Ok(Self { course: course.clone(), engine, bench })
     }
 
-    /// Their folder.
+    /// The student's working folder.
     pub fn folder(&self) -> PathBuf {
         self.bench.work()
     }

@@ -11,13 +11,13 @@ use super::{Engine, LessonRun, mistakes};
 use crate::course::Course;
 use crate::snapshot::file_name;
 
-/// A test that needs Python has that word in its name, so that `--skip python` leaves it out.
+/// Each engine with its label in test names. `--skip python` thus leaves out the tests that need Python.
 const ENGINES: [(Engine, &str); 2] = [(Engine::Native, "native"), (Engine::Script, "python")];
 
 /// The tests of a course: each lesson on both engines with its snapshots, and each declared mistake.
 ///
-/// It is the whole `main` of a test target that has `harness = false`. Snapshots are in the
-/// crate's `snapshots` folder. `LESSONCHECK_PAGES=DIR` checks the pages in DIR in place of the course's own.
+/// It is the whole `main` of a test target that has `harness = false`. Snapshots are in the crate's
+/// `snapshots` folder. `LESSONCHECK_PAGES=DIR` checks the pages in DIR in place of the course's own.
 ///
 /// ```no_run
 /// # fn course() -> lessoncheck::Course { lessoncheck::Course::new("") }
@@ -44,7 +44,7 @@ macro_rules! suite {
     };
 }
 
-/// Holds a text to the insta snapshot of some name in some folder.
+/// Asserts that a text matches an insta snapshot. The arguments are the folder, the name and the text.
 type Assertion = fn(&Path, String, &str);
 
 /// What [`suite!`](crate::suite) makes.
@@ -88,7 +88,7 @@ impl Suite {
         suite
     }
 
-    /// Adds a test called `name` to each lesson. It is given the lesson's id.
+    /// Adds a test called `name` for each lesson. `test` is called with the lesson's id.
     pub fn for_each_lesson(mut self, name: &str, test: fn(&str) -> Result<()>) -> Self {
         for id in self.shared.clone().course.ids() {
             self.add(id, name, move |_, id| test(id));
@@ -118,7 +118,8 @@ impl Suite {
 impl Shared {
     fn check_lesson(&self, id: &str, engine: Engine) -> Result<()> {
         let pages = std::env::var_os("LESSONCHECK_PAGES").filter(|folder| !folder.is_empty());
-        // Other pages print other things, so only the module's snapshots are about them too.
+        // Replacement pages print other output, so the script engine's snapshots do not apply to them.
+        // The native engine's snapshots still do.
         let snapshots = (engine == Engine::Script && pages.is_none()).then_some(&*self.snapshots);
         let run =
             LessonRun::held(&self.course, id, engine, pages.as_deref().map(Path::new), snapshots)?;
