@@ -1,4 +1,4 @@
-//! From a moment at which a check holds to the one release that turns it false.
+//! Narrows a range of moments down to the one release that turns a check false.
 
 use std::collections::BTreeSet;
 
@@ -12,12 +12,13 @@ use crate::record::{PYTHON, Versions};
 use crate::syntax::chance;
 use crate::text::some_of;
 
-/// Runs that the search has left over of this many go to repeating its result.
+/// The usual number of runs for one check. The runs that the search has not used go to repeating its result.
 const USUAL_RUNS: usize = 10;
 const FEWEST_REPEATS: usize = 2;
-/// For code that draws random numbers, and so may hold or fail twice by chance.
+/// The fewest repeats for code that draws random numbers, which may pass or fail twice by chance.
 const REPEATS_AGAINST_CHANCE: usize = 8;
-/// Between two moments that were not judged, more than this many are taken to be like them.
+/// Moments that were not judged can hide the turn. Their untried neighbours are all tried only if the
+/// good and the bad moment are at most this far apart.
 const LONGEST_STRETCH: usize = 16;
 
 /// Two sets of versions: the check holds with one, and is false with the other.
@@ -27,7 +28,8 @@ pub struct Turn {
 }
 
 impl Lab<'_> {
-    /// Bisects the releases between two stops. `company` may be between the same two.
+    /// Bisects the releases between the stops `bad` and `good`. `company` are the questions that turn
+    /// between the same two stops, which each run answers too.
     pub fn narrow(
         &mut self,
         question: usize,
@@ -38,7 +40,7 @@ impl Lab<'_> {
         let between = |bad: Moment, good: Moment| -> Vec<Moment> {
             if good < bad { (good..=bad).rev().collect() } else { (bad..=good).collect() }
         };
-        // Most turns are a main package's release, and those are few.
+        // Most checks are turned by a release of a main package. Such releases are few, so try them first.
         let mut likeliest = between(bad, good);
         likeliest.retain(|it| {
             [bad, good].contains(it) || self.history.timeline.is_next_to_a_main_release(*it)
@@ -50,7 +52,8 @@ impl Lab<'_> {
         Ok(Turn { good, bad })
     }
 
-    /// The check is false at the first of `moments`, and holds at the last. Returns the closest two like that.
+    /// The check is false at the first of `moments`, and holds at the last. Returns the closest pair of
+    /// moments of which the same is true, as `(bad, good)`.
     fn bisect(
         &mut self,
         question: usize,
@@ -73,7 +76,7 @@ impl Lab<'_> {
 
     /// Changes one package at a time from the good versions to the bad, until the check turns.
     ///
-    /// Returns the turn that is left, which has several changes if none of them does it alone.
+    /// Returns the narrowed turn. It still differs in several packages if no single one turns the check.
     pub fn isolate(
         &mut self,
         question: usize,
@@ -92,7 +95,7 @@ impl Lab<'_> {
                         good = step;
                         continue 'progress;
                     }
-                    // Another fault would come from releases that do not go together.
+                    // Require the same fault: a different one would come from incompatible releases.
                     outcome if outcome == fault.as_ref() => return Ok(Turn { good, bad: step }),
                     _ => {}
                 }
@@ -102,7 +105,8 @@ impl Lab<'_> {
         Ok(Turn { good, bad })
     }
 
-    /// Runs both sides again, since output that varies looks like a turn. `asked` all have this turn.
+    /// Runs the good and the bad versions again, since output that varies can look like a turn. Returns
+    /// a cause for each of the `asked` questions, which all have this `turn`.
     pub fn confirm(&mut self, turn: &Turn, asked: &BTreeSet<usize>) -> Result<Vec<(usize, Cause)>> {
         let draws = |&question: &usize| {
             let entry = &self.setting.plan.entries[self.setting.questions[question].entry];
@@ -113,7 +117,7 @@ impl Lab<'_> {
         let so_far = asked.iter().map(|&it| self.tried(it).count()).max().unwrap_or(0);
         let fewest = if asked.iter().any(draws) { REPEATS_AGAINST_CHANCE } else { FEWEST_REPEATS };
         let (mut steady, mut causes) = (asked.clone(), Vec::new());
-        // Twice in a row, which also shows output that alternates.
+        // Each side runs twice in a row, to catch output that alternates from run to run.
         let sides = [&turn.good, &turn.good, &turn.bad, &turn.bad].into_iter().cycle();
         for side in sides.take(USUAL_RUNS.saturating_sub(so_far).max(fewest)) {
             for (question, outcome) in self.run(side, &steady)? {
@@ -170,7 +174,8 @@ impl Lab<'_> {
     }
 }
 
-/// The packages that both have, in other versions. Python comes last, as each package may depend on it.
+/// The packages whose version differs between `good` and `bad`, of those that both have. Python comes
+/// last, since any package may depend on its version.
 fn changed(good: &Versions, bad: &Versions) -> Vec<String> {
     let differs = |name: &&String| bad.get(*name).is_some_and(|version| *version != good[*name]);
     let mut names = Vec::from_iter(good.keys().filter(differs).cloned());

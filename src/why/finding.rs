@@ -9,7 +9,7 @@ use crate::report::CheckKind;
 use crate::report::style::{BOLD, paint};
 use crate::text::{count, inert_line};
 
-/// Each has its evidence, or what was lacking.
+/// Why a check is false. Each variant holds its evidence, and `Unknown` holds what prevented an answer.
 #[derive(Clone)]
 pub enum Cause {
     Release(Culprit),
@@ -23,13 +23,13 @@ pub struct Culprit {
     pub package: String,
     pub good: String,
     pub bad: String,
-    /// The day of the later of the two.
+    /// The release date of the newer of `good` and `bad`.
     pub released: Option<NaiveDate>,
-    /// The releases between the two, which could not be tried.
+    /// The releases between `good` and `bad`, which could not be tried.
     pub stepped_over: Vec<String>,
-    /// The page is ahead of the course's pin.
+    /// Whether `good` is newer than `bad`, which means that the page is ahead of the course's pin.
     pub is_newer: bool,
-    /// Today's fault is not the one that `bad` has.
+    /// Whether the check fails in a different way today than it does with `bad`.
     pub has_changed_again: bool,
 }
 
@@ -40,7 +40,7 @@ pub struct Findings {
     pub runs: usize,
     /// How many checks a crash keeps from being judged today.
     pub blocked: usize,
-    /// Why the search did not reach its end. What it did not come to is `unknown`.
+    /// Why the search ended early, if it did. The checks that it did not reach have the cause `unknown`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stopped: Option<String>,
 }
@@ -55,7 +55,7 @@ pub struct Finding {
     bad: Option<String>,
     lesson: String,
     kind: CheckKind,
-    /// What is false.
+    /// The check's headline, which says what is false.
     reason: String,
     explanation: String,
 }
@@ -64,7 +64,8 @@ impl Cause {
     pub const UNSTEADY: Self =
         Self::Varies("with the same versions it holds in one run and not in another");
 
-    /// `None` if two runs on the same versions agree, so that the search goes on.
+    /// The cause that two runs on the same versions reveal, such as output that varies. `None` if they
+    /// fail in the same way and do not print today's date, so that the search must go on.
     pub fn of_two_runs(first: &Outcome, second: &Outcome) -> Option<Self> {
         let today = chrono::Utc::now().date_naive().to_string();
         if *second == Outcome::Holds {

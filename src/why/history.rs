@@ -1,4 +1,4 @@
-//! The versions that a course's requirements came to at each moment.
+//! The versions that a course's requirements resolve to at each moment of the timeline.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -12,22 +12,23 @@ use crate::progress::Progress;
 use crate::record::{PYTHON, Versions};
 use crate::text::{count, has_word};
 
-/// A longer list of requirements is a frozen environment, of which the code uses a few.
+/// With more requirements than this, the list is taken for a frozen environment. Then only the packages
+/// that the code names count as main packages.
 const MOST_MAIN_PACKAGES: usize = 8;
 
 pub struct History {
     pub trials: Trials,
     pub timeline: Timeline,
-    /// What the lessons ran on, without the packages that no requirement brings.
+    /// The versions that the lessons ran on, without the packages that no requirement pulls in.
     pub today: Versions,
-    /// `None` where the requirements cannot be resolved.
+    /// The versions at each moment that was resolved so far. `None` where the resolution failed.
     resolved: HashMap<Moment, Option<Versions>>,
-    /// The releases of packages that were needed once, and are not today.
+    /// The releases of packages that the requirements pull in at some other moment, but not today.
     former: BTreeMap<String, Vec<Release>>,
 }
 
 impl History {
-    /// `installed` is what `lessons` ran on. `None` if they need no Python.
+    /// `installed` has the versions that `lessons` ran on. Returns `None` if the lessons need no Python.
     pub fn of(
         lessons: &[&Entry],
         installed: &Versions,
@@ -64,12 +65,13 @@ impl History {
         Ok(Some(Self { trials, timeline, today, resolved, former: BTreeMap::new() }))
     }
 
-    /// `None` if `moment` has not been resolved yet.
+    /// The cached result of [`Self::at`], or `None` if `moment` has not been resolved yet.
     pub fn known(&self, moment: Moment) -> Option<Option<&Versions>> {
         self.resolved.get(&moment).map(Option::as_ref)
     }
 
-    /// On today's Python wherever the releases support it, so that only they differ.
+    /// Resolves the requirements at `moment`, or gives `None` if that fails. Today's Python is used
+    /// wherever the releases support it, so that only the packages differ between runs.
     pub fn at(&mut self, moment: Moment) -> Result<Option<Versions>> {
         if let Some(known) = self.resolved.get(&moment) {
             return Ok(known.clone());
@@ -81,7 +83,7 @@ impl History {
             let others: Vec<Minor> = if moment > self.timeline.today {
                 self.trials.other_pythons().into_iter().filter(|it| *it > base).collect()
             } else {
-                // In its first months a Python has few wheels.
+                // A new Python has few wheels in its first months, so the one before it is tried too.
                 Minor::all().rev().filter(|it| then < base && *it <= then).take(2).collect()
             };
             for minor in others {
@@ -110,7 +112,8 @@ impl History {
             let limits = self.timeline.limits(moment, &self.former);
             let mut resolved = self.trials.resolve(minor, &limits);
             let omitted = self.timeline.unreleased(moment);
-            // A package from later days may not go with the others, and the lesson may not need it.
+            // A package that was not released yet may conflict with the others, and the lesson may not
+            // need it. So try again without such packages.
             if resolved.is_err() && !omitted.is_empty() {
                 resolved = self.trials.resolve(minor, &Limits { omitted, ..limits });
             }

@@ -1,4 +1,4 @@
-//! The search for the causes of one course's false checks, from the cheapest step to the dearest.
+//! The search for the causes of one course's false checks, from the cheapest step to the most expensive.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -15,13 +15,13 @@ use crate::text::{count, some_of};
 
 pub struct Inquiry<'a, 'b> {
     pub lab: Lab<'a>,
-    /// The places of the questions that have no cause yet.
+    /// The indexes of the questions that have no cause yet.
     pub open: BTreeSet<usize>,
     pub causes: &'b mut BTreeMap<usize, Cause>,
 }
 
 impl Inquiry<'_, '_> {
-    /// `installed` is what today's run had.
+    /// `installed` has the versions of all packages that were installed in today's run.
     pub fn carry_out(&mut self, installed: &Versions) -> Result<()> {
         let is_spare = |name: &String| !self.lab.history.today.contains_key(name);
         let is_whole =
@@ -53,7 +53,8 @@ impl Inquiry<'_, '_> {
         self.causes.insert(question, cause);
     }
 
-    /// Trials have only the requirements, so they can explain only what is as false with those alone.
+    /// Closes the questions whose outcome changes when only the requirements are installed. The search
+    /// installs nothing else, so it could not explain them.
     fn rule_out_other_packages(&mut self) -> Result<()> {
         let today = self.lab.history.today.clone();
         let mut outcomes = self.lab.run(&today, &self.open)?;
@@ -72,7 +73,9 @@ impl Inquiry<'_, '_> {
         Ok(())
     }
 
-    /// Tries the stops that `next` picks. A run serves each check that has not held nearer to today.
+    /// For each open question, tries the stops that `next` picks. `direction` is 0 for the past and 1
+    /// for later releases. Each run also answers the other open questions, unless a stop nearer to
+    /// today has ended their search.
     fn seek(&mut self, next: impl Fn(&Line) -> Option<usize>, direction: usize) -> Result<()> {
         let stops = self.lab.history.timeline.directions()[direction].clone();
         for &question in &self.open {
@@ -126,7 +129,8 @@ impl Inquiry<'_, '_> {
         Ok(())
     }
 
-    /// No release makes output true that is new in each run, so that ends the search.
+    /// Runs today's versions again, and closes the questions whose output varies. No release can make
+    /// such output true, so searching further would be wasted.
     fn rule_out_chance(&mut self) -> Result<()> {
         let today = self.lab.history.today.clone();
         if self.open.is_empty() {
@@ -141,7 +145,8 @@ impl Inquiry<'_, '_> {
         Ok(())
     }
 
-    /// Python's own releases change messages and output too.
+    /// Tries today's packages on the other Pythons, since Python's own releases change messages and
+    /// output too.
     fn try_other_pythons(&mut self) -> Result<()> {
         let base = self.lab.history.trials.base;
         let (mut older, newer): (Vec<_>, _) =
@@ -170,7 +175,8 @@ impl Inquiry<'_, '_> {
         Ok(())
     }
 
-    /// That, if the runs show it.
+    /// The cause for a question that no release explains: `NeverTrue` if the runs prove it, or else
+    /// `Unknown`.
     fn never_true(&self, question: usize) -> Cause {
         let (timeline, today) = (&self.lab.history.timeline, &self.lab.history.today);
         let tried = Vec::from_iter(self.lab.tried(question));

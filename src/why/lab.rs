@@ -30,7 +30,7 @@ pub struct Setting<'a> {
 pub struct Lab<'a> {
     pub setting: Setting<'a>,
     pub history: History,
-    /// By the versions, and then by the place of the question.
+    /// The outcomes so far, by the set of versions and then by the index of the question.
     outcomes: HashMap<Versions, HashMap<usize, Outcome>>,
     pub uninstallable: HashSet<Versions>,
     pub runs: usize,
@@ -83,6 +83,7 @@ impl<'a> Lab<'a> {
             .filter_map(move |(versions, all)| Some((versions, all.get(&question)?)))
     }
 
+    /// The known outcomes of `question` at `moments`.
     pub fn line(&self, question: usize, moments: &[Moment]) -> Line {
         let outcome = |&moment: &Moment| {
             let known = self.history.known(moment)?.map(|versions| self.known(question, versions));
@@ -106,7 +107,8 @@ impl<'a> Lab<'a> {
         }
     }
 
-    /// Runs only for what is not known yet.
+    /// Runs those of the `asked` questions whose outcome on `versions` is not known yet, and stores the
+    /// outcomes.
     pub fn learn(&mut self, versions: &Versions, mut asked: BTreeSet<usize>) -> Result<()> {
         asked.retain(|&question| self.known(question, versions).is_none());
         if !asked.is_empty() {
@@ -116,7 +118,8 @@ impl<'a> Lab<'a> {
         Ok(())
     }
 
-    /// A new run, whatever is known.
+    /// Installs `versions` and runs the `asked` questions, even if their outcomes are known. The
+    /// outcomes are returned, and not stored.
     pub fn run(
         &mut self,
         versions: &Versions,
@@ -142,13 +145,13 @@ impl<'a> Lab<'a> {
             self.describe(versions),
             count(asked.len(), "check")
         ));
-        // Old releases may keep a service or a kernel from starting, which says nothing of a check.
+        // Old releases may keep a service or a kernel from starting. The checks then count as not judged.
         let run = self.setting.run(asked, Some(&python)).unwrap_or_default();
         ensure_going_on()?;
         Ok(asked.iter().map(|&it| (it, self.setting.outcome(it, &run))).collect())
     }
 
-    /// How they differ from today's, with the packages that the course names first.
+    /// Says how `versions` differ from today's. Python comes first, then the packages that the course names.
     fn describe(&self, versions: &Versions) -> String {
         let mut others =
             Vec::from_iter(versions.iter().filter(|it| self.history.today.get(it.0) != Some(it.1)));

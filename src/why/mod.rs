@@ -1,7 +1,9 @@
-//! Finds the release that turned each false check false.
+//! The `why` command, which finds the release that made each check false.
 //!
-//! `timeline` orders the releases, `history` resolves a moment of it, and `lab` runs the lessons
-//! there. `search` picks the moments, `inquiry` has the steps, and `culprit` confirms the result.
+//! `timeline` puts the releases in order, `history` resolves the requirements at one moment of that
+//! order, and `lab` runs the lessons on those versions. `search` picks the next moment to try,
+//! `inquiry` orders the steps of the search, and `culprit` narrows the result to one release and
+//! confirms it.
 
 mod culprit;
 mod finding;
@@ -31,7 +33,8 @@ use inquiry::Inquiry;
 use lab::{Lab, Setting};
 use question::Verdicts;
 
-/// No release from before `since` is tried, but for those that were the newest on that day.
+/// Finds the cause of each false check of `plan`. Releases from before `since` are not tried, except
+/// those that were still the newest on that day.
 pub fn explain(
     plan: &Plan,
     script: ScriptOptions,
@@ -88,13 +91,13 @@ struct Search<'a> {
     record: &'a PlanRecord,
     today: &'a [Verdicts],
     since: Option<NaiveDate>,
-    /// By the place of the question.
+    /// The causes found so far, by the index of the question.
     causes: BTreeMap<usize, Cause>,
     runs: usize,
 }
 
 impl Search<'_> {
-    /// `open` are questions whose lessons have the same requirements.
+    /// Finds the causes of the `open` questions, whose lessons all have the same requirements.
     fn through(&mut self, open: BTreeSet<usize>) -> Result<()> {
         let Setting { plan, options, questions, progress } = self.setting;
         let asked = BTreeSet::from_iter(open.iter().map(|&it| questions[it].entry));

@@ -9,15 +9,15 @@ use crate::run::Options;
 use crate::text::regex;
 
 pub struct Question {
-    /// The lesson's place in the plan.
+    /// The index of the lesson's entry in the plan.
     pub entry: usize,
-    /// The check's place among the lesson's.
+    /// The index of the check among the lesson's checks.
     place: usize,
-    /// As today's report has it.
+    /// The check as today's report has it.
     pub check: Check,
 }
 
-/// Each false outcome has the words that tell it from another.
+/// How a check came out in one run. A false outcome holds a text that tells its fault from other faults.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Outcome {
     Holds,
@@ -25,15 +25,17 @@ pub enum Outcome {
     Crashes(String),
     /// The releases did not install, or the check was skipped or blocked.
     NotJudged,
-    /// It does not run, in the days before one of its main packages. Nothing older is worth a run.
+    /// The lesson does not run, at a moment before the first release of one of its main packages. No
+    /// earlier moment is worth a run.
     TooEarly,
 }
 
 /// One lesson's checks in one run.
 pub struct Verdicts {
     pub entry: usize,
-    /// Before the snapshot has acknowledged any, which would hide a crash.
+    /// The checks before the snapshot's acknowledgements are applied, since those would hide a crash.
     own: Vec<Check>,
+    /// The same checks as the report shows them, followed by the checks of the lesson's snapshot.
     reported: Vec<Check>,
 }
 
@@ -48,7 +50,8 @@ impl Verdicts {
         verdicts.collect()
     }
 
-    /// What is false, acknowledged or not. A check that a crash blocks has that crash as its cause.
+    /// One question for each false check, acknowledged or not. A check that a crash blocks gets none,
+    /// since the crash is its cause.
     pub fn questions(&self, entry: &Entry) -> Vec<Question> {
         let is_false = |check: &Check| {
             matches!(check.status, Status::Fail | Status::Error | Status::Known)
@@ -86,7 +89,8 @@ impl Question {
             Status::Pass | Status::Partial => Outcome::Holds,
             Status::Skipped | Status::Blocked => Outcome::NotJudged,
             Status::Error => Outcome::Crashes(without_ids(&difference(check))),
-            // On other pages an id that is typed out is a promise, and its changing is the cause.
+            // In a block outside a notebook, an id that is typed out is a promise, so its change is the
+            // fault. Everywhere else, ids are masked.
             _ if check.kind != CheckKind::Block || crate::page::is_recorded(&entry.page.name) => {
                 Outcome::Wrong(without_ids(&difference(check)))
             }
@@ -94,7 +98,8 @@ impl Question {
         }
     }
 
-    /// A snapshot has a check for each change, so the one that holds is the one that is absent.
+    /// The outcome for a change to a snapshot. The report has a failing check for each change, so the
+    /// question holds in a run that has no such check.
     fn outcome_of_a_change(&self, verdicts: &Verdicts) -> Outcome {
         let changes = || verdicts.reported.iter().filter(|it| it.kind == CheckKind::Snapshot);
         let is_this = |it: &&Check| {
@@ -120,7 +125,7 @@ impl Outcome {
     }
 }
 
-/// The first thing that is wrong. What else the output has may vary without being the cause.
+/// The first difference that `check` reports. The rest of the output may vary without being the cause.
 fn difference(check: &Check) -> String {
     let reason = check.reason.as_deref().unwrap_or("").lines().next().unwrap_or("");
     let printed = check.diff.iter().find(|line| line.side == Side::Output);

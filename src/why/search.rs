@@ -4,10 +4,11 @@ use std::mem::discriminant;
 
 use super::question::Outcome;
 
-/// The outcome at each moment of a line, which starts today and leads away from it.
+/// A check's outcome at each of a series of moments, which starts at its false end, usually today. An
+/// outcome is `None` where the moment has not been tried.
 pub struct Line(pub Vec<Option<Outcome>>);
 
-/// Untried moments between two that were tried, or beyond the last.
+/// A range of untried moments: between two that were tried, or beyond the last that was tried.
 struct Gap<'a> {
     moments: std::ops::Range<usize>,
     nearer: &'a Outcome,
@@ -15,12 +16,12 @@ struct Gap<'a> {
 }
 
 impl Line {
-    /// The nearest moment at which the check holds.
+    /// The index of the first moment at which the check holds.
     pub fn good(&self) -> Option<usize> {
         self.0.iter().position(|it| *it == Some(Outcome::Holds))
     }
 
-    /// The last moment before `good` at which it is false.
+    /// The index of the last moment before `good` at which the check is false.
     pub fn bad_before(&self, good: usize) -> usize {
         self.0[..good]
             .iter()
@@ -28,10 +29,10 @@ impl Line {
             .unwrap_or(0)
     }
 
-    /// The middle of the nearest gap in which something changes. A check may have held in any such
-    /// gap, and the one that matters is the last before today.
+    /// The middle of the nearest gap whose two ends have different outcomes, or whose far end is open.
+    /// The check may have held in any such gap, and the time that matters is the one nearest to today.
     pub fn next_change(&self) -> Option<usize> {
-        // Output that names the version differs in each release, and then only its kind counts.
+        // Output that prints the version differs in every release. Then only the kind of outcome is compared.
         let words = Vec::from_iter(self.0.iter().flatten().filter_map(Outcome::words));
         let is_always_new = words.len() >= 3
             && std::collections::HashSet::<_>::from_iter(&words).len() == words.len();
@@ -49,7 +50,7 @@ impl Line {
         self.gaps().iter().rev().max_by_key(|gap| gap.moments.len()).map(middle)
     }
 
-    /// Up to the nearest moment that holds, or that is too early.
+    /// The gaps up to the nearest moment at which the check holds, or which is too early.
     fn gaps(&self) -> Vec<Gap<'_>> {
         let mut tried =
             self.0.iter().enumerate().filter_map(|(at, it)| Some((at, it.as_ref()?))).peekable();
@@ -73,7 +74,7 @@ fn middle(gap: &Gap) -> usize {
 mod tests {
     use super::*;
 
-    /// The moment that is found, and how many were tried.
+    /// Searches `length` moments. Returns the first at which the check holds, and how many were tried.
     fn search(length: usize, outcome: impl Fn(usize) -> Outcome) -> (Option<usize>, usize) {
         let mut line = Line(vec![None; length]);
         let mut next = Some(0);

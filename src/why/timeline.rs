@@ -1,7 +1,9 @@
 //! The releases of the packages that a course runs on, in the order that they came out.
 //!
-//! A moment is a count of releases. At today's moment each package has the version that it ran
-//! with. Earlier moments take releases back, and later ones add those that the pins keep out.
+//! A *moment* is a point in that order: the number of releases that are out. At today's moment, each
+//! package has the version that the lessons ran with. Earlier moments undo releases, and later moments
+//! add the releases that the course's pins exclude. A *stop* is a moment that the search tries before
+//! it bisects.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -12,9 +14,10 @@ use pep508_rs::pep440_rs::Version;
 use crate::engine::{Limits, Release, Trials};
 use crate::record::{PYTHON, Versions};
 
-/// Up to this many moments, a check is called never true only after all were tried.
+/// With up to this many moments, every moment is a stop, so all are tried before a check is called
+/// never true.
 const MOST_TRIED_ONE_BY_ONE: usize = 128;
-/// In a longer history, at least this many are, spread evenly.
+/// A longer timeline has at least this many stops, spread evenly.
 const FEWEST_STOPS: usize = 12;
 
 pub type Moment = usize;
@@ -31,11 +34,12 @@ pub struct Timeline {
     pub today: Moment,
     /// The packages that the course names.
     named: Vec<String>,
-    /// The packages whose every feature release gets a stop.
+    /// The main packages: those that the code names, and the requirements unless they are very many.
+    /// Each of their feature releases gets a stop.
     main: Vec<String>,
-    /// The packages whose releases have no times. They stay as they are today.
+    /// The packages for which the index gives no upload times. They keep today's version at every moment.
     pub undated: Versions,
-    /// The moments at which a check is looked for.
+    /// The moments at which the search tests whether a check holds.
     stops: BTreeSet<Moment>,
 }
 
@@ -66,7 +70,7 @@ impl Timeline {
         later.sort_by_key(|event| event.time);
         let before_any =
             events.iter().position(|it| named.is_empty() || named.contains(&it.package));
-        // A package's dependencies may follow it by minutes.
+        // Go by the day, since a package's dependencies may be uploaded minutes after the package.
         let start = before_any.map(|place| events[place].time.date_naive()).max(since);
         let first = events.iter().take_while(|it| Some(it.time.date_naive()) < start).count();
         let (first, today) = (first.max(before_any.map_or(0, |it| it + 1)), events.len());
@@ -77,7 +81,7 @@ impl Timeline {
         Ok(timeline)
     }
 
-    /// The stops from today into the past, and from today on.
+    /// Two lists of stops that both start today: one into the past, and one through the later releases.
     pub fn directions(&self) -> [Vec<Moment>; 2] {
         [
             self.stops.range(..=self.today).rev().copied().collect(),
@@ -104,7 +108,7 @@ impl Timeline {
         around.filter_map(|place| self.events.get(place)).any(|it| self.main.contains(&it.package))
     }
 
-    /// Of the packages that the course names, those that had no release at `moment`.
+    /// The packages that the course names and that had no release yet at `moment`.
     pub fn unreleased(&self, moment: Moment) -> Vec<String> {
         let newest = self.newest(moment);
         let is_unreleased = |name: &&String| {
@@ -123,11 +127,12 @@ impl Timeline {
         self.named.iter().any(|name| name == package)
     }
 
-    /// What keeps a resolution to `moment`. `others` are releases of packages that today's do not need.
+    /// The constraints that restrict the resolver to the releases of `moment`. `others` has the
+    /// releases of packages that are not needed today, but are at some other moment.
     pub fn limits(&self, moment: Moment, others: &BTreeMap<String, Vec<Release>>) -> Limits {
         let (mut limits, mut newest) = (Limits::default(), self.newest(moment));
         for Event { package, release, .. } in &self.events[moment..] {
-            // Its first release stands in, so that the history of the others goes on.
+            // A package that is not out yet gets its first release, so that the others can go back further.
             newest.entry(package).or_insert(release);
         }
         for (package, releases) in others {
@@ -148,7 +153,8 @@ impl Timeline {
         limits
     }
 
-    /// The fewest moments that have every feature release of the main packages, such as 1.26.
+    /// Chooses the stops. A short timeline has one at every moment. A long one has one in each feature
+    /// release of the main packages, such as 1.26, and more wherever those lie far apart.
     fn choose_stops(&self) -> BTreeSet<Moment> {
         let all = self.first..=self.events.len();
         if all.clone().count() <= MOST_TRIED_ONE_BY_ONE {
@@ -180,12 +186,13 @@ impl Timeline {
     }
 }
 
-/// Whether a resolver would take it unasked.
+/// Whether a resolver would pick `release` without a pin: it is neither yanked nor a pre-release.
 pub fn is_usual(release: &Release) -> bool {
     !release.is_yanked && !release.version.any_prerelease()
 }
 
-/// In the order of their versions. A late fix to an older series counts as out just before the next.
+/// The events of one package's `releases`, in the order of their versions. A late patch to an older
+/// series is dated back to the next higher version, so that the times rise too.
 fn rising(package: &str, releases: Vec<&Release>) -> Vec<Event> {
     let dated = releases.into_iter().filter_map(|it| Some((it.time?, it)));
     let mut events: Vec<Event> = Vec::new();
