@@ -1,4 +1,5 @@
-//! One hash for each cell of a column. They are stored in snapshots, so they may never change.
+//! One hash for each cell of a column. Lessons' snapshots store digests of these hashes, so the hash of
+//! a value must never change.
 
 use anyhow::Result;
 use arrow_array::cast::AsArray;
@@ -8,9 +9,9 @@ use twox_hash::XxHash3_64;
 
 const NULL: u64 = 0x6e75_6c6c;
 
-/// Takes what belongs to one machine out of a text, such as a folder or a secret.
+/// Removes what is specific to one machine from a text, such as a folder's path or a secret.
 pub struct Scrub<'a> {
-    /// A text that has none of these is left as it is.
+    /// The substrings that show that a text needs cleaning. A text with none of them is left as it is.
     pub signs: &'a [String],
     pub clean: &'a dyn Fn(&str) -> String,
 }
@@ -21,7 +22,7 @@ impl Scrub<'_> {
     }
 }
 
-/// The last step of SplitMix64, after its increment. No two numbers get the same result.
+/// SplitMix64's increment and finaliser. No two inputs give the same result.
 pub fn mix(number: u64) -> u64 {
     let number = number.wrapping_add(0x9e37_79b9_7f4a_7c15);
     let number = (number ^ (number >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);

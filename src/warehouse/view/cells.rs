@@ -12,7 +12,7 @@ use arrow_schema::DataType;
 
 use crate::warehouse::{Column, Row, Value};
 
-/// Visits each of the `rows` of `arrays`, which are those of `columns`.
+/// Visits each row of a batch. `arrays` has one array for each of `columns`, and `rows` is their length.
 pub fn each_row(
     columns: &[Column],
     arrays: &[ArrayRef],
@@ -34,7 +34,7 @@ pub fn each_row(
     Ok(())
 }
 
-/// `kind` is the column's Iceberg type.
+/// Converts an Arrow array to plain values. `kind` is the column's Iceberg type.
 pub fn values(array: &ArrayRef, kind: &str) -> Result<Vec<Value>> {
     Ok(match array.data_type() {
         DataType::Boolean => array.as_boolean().iter().map(Value::from).collect(),

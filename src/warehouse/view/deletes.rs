@@ -1,4 +1,4 @@
-//! Which delete files apply to which data file, by the specification's "Scan Planning".
+//! Which delete files apply to which data file, as in "Scan Planning" in the Iceberg specification.
 
 use std::collections::HashMap;
 
@@ -8,9 +8,9 @@ use super::DataFile;
 use super::metadata::Metadata;
 
 pub struct Deletes {
-    /// By the data file that they name.
+    /// The delete files that refer to a single data file, by the location of that data file.
     of_one_file: HashMap<String, Vec<DataFile>>,
-    /// Each with whether it applies to every partition.
+    /// The other delete files, each with whether it applies to every partition.
     others: Vec<(DataFile, bool)>,
 }
 
@@ -41,7 +41,7 @@ impl Deletes {
                     || (file.sequence == data.sequence && !is_equality(file))
             })
             .collect();
-        // A deletion vector holds all of a file's deleted positions.
+        // A deletion vector holds all of a data file's deleted positions, so it replaces position deletes.
         if files.iter().any(|file| file.format == "PUFFIN") {
             files.retain(|file| file.format == "PUFFIN" || is_equality(file));
         }

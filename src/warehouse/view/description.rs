@@ -1,4 +1,4 @@
-//! A table in words that hold on any machine, for a lesson's snapshot.
+//! A description of a table that does not depend on the machine, for a lesson's snapshot.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -21,21 +21,23 @@ pub struct Description {
     pub sort_order: Vec<String>,
     pub properties: Vec<String>,
     pub history: Vec<Operation>,
-    /// Each snapshot, oldest first, with its id, the rows that it added and removed, and its own properties.
+    /// Each Iceberg snapshot, oldest first: its id, its operation, the numbers of rows that it added
+    /// and removed, and the properties that the user set on it.
     pub snapshots: Vec<String>,
     /// Each branch and tag, with the id of its snapshot and its retention.
     pub refs: Vec<String>,
     pub files: String,
-    /// Those of the current snapshot, and then those of each branch or tag that is elsewhere.
+    /// The fingerprint of the current rows, under an empty name. Then, by name, the fingerprint of each
+    /// branch or tag that is at another snapshot.
     pub rows: Vec<(String, Fingerprint)>,
-    /// When it was last committed to, in milliseconds since 1970.
+    /// The time of the table's last commit, in milliseconds since 1970.
     pub changed_ms: i64,
 }
 
 impl Table {
-    /// All that its metadata file tells.
+    /// The parts of the description that come from the metadata file. `files` and `rows` are left empty.
     pub(crate) fn description(&self) -> Description {
-        // Spark names the user who made the table.
+        // Spark sets `owner` to the user who created the table, which differs between machines.
         let properties = self.metadata.properties.iter().filter(|(key, _)| *key != "owner");
         let column = |field: &Field| {
             let doc = field.doc.iter().map(|doc| format!(" ({doc})"));
@@ -66,7 +68,8 @@ impl Table {
         current.flat_map(|order| &order.fields).map(describe).collect()
     }
 
-    /// "1 data file, 2 metadata files". What is no part of a table, such as a checksum, is left out.
+    /// The table's files, counted by kind: "1 data file, 2 metadata files". Other files in its folder,
+    /// such as checksums, are left out.
     pub(crate) fn file_counts(&self) -> Result<String> {
         let mut counts = BTreeMap::new();
         for file in self.files()?.iter().filter(|file| file.kind != FileKind::Other) {
@@ -76,7 +79,8 @@ impl Table {
         Ok(counts.collect::<Vec<_>>().join(", "))
     }
 
-    /// The sizes of its files that hold ids or paths: all but its data files.
+    /// The sizes of all the table's files but its data files. These files hold ids or paths, so their
+    /// sizes vary from run to run.
     pub(crate) fn varying_sizes(&self) -> Vec<u64> {
         let is_metadata = |path: &PathBuf| {
             !matches!(FileKind::of(&with_slashes(path)), FileKind::Data | FileKind::Other)
@@ -84,13 +88,13 @@ impl Table {
         let paths = self.paths_on_disk().into_iter().flatten().filter(is_metadata);
         let mut sizes: Vec<u64> =
             paths.filter_map(|path| Some(path.metadata().ok()?.len())).collect();
-        // These are known of a table on a server too.
+        // The sizes that manifest lists and manifests record are known even for a table on a server.
         sizes.extend(self.manifests().into_iter().flatten().map(|manifest| manifest.size));
         sizes.extend(self.delete_files().into_iter().flatten().map(|file| file.size));
         sizes
     }
 
-    /// For [`Description::rows`]. The current snapshot's name is empty.
+    /// The value for [`Description::rows`].
     pub(crate) fn fingerprints(&self, sieve: &Sieve) -> Result<Vec<(String, Fingerprint)>> {
         let mut all = vec![(String::new(), self.fingerprint(sieve)?)];
         for (name, reference) in &self.metadata.refs {
@@ -109,7 +113,7 @@ fn describe_snapshot(snapshot: &Snapshot) -> String {
         let rows = snapshot.summary.get(key).and_then(|rows| rows.parse().ok());
         text.extend(rows.map(|rows| format!(", {} {verb}", count(rows, "row"))));
     }
-    // Writers add sizes, their own versions and the ids of their jobs.
+    // The summary keys that writers add themselves: counters, their versions and the ids of their jobs.
     let is_the_writers = regex!(concat!(
         r"^(?:(?:added|deleted|removed|total|manifests|entries|engine|app)-|changed-partition",
         r"|partition-summaries|iceberg-version|(?:partitions|spark|flink|trino)[._])"

@@ -18,14 +18,17 @@ use crate::panics;
 use crate::text::clip;
 use crate::warehouse::remote::Store;
 
-/// Why a file could not be read. Each kind holds the file's name.
+/// Why a file could not be read. Each variant holds the file's name, and some also hold the cause.
 #[derive(Clone, Debug, PartialEq)]
 pub enum FileError {
     Missing(String),
     Damaged(String, String),
-    /// The system refused, so nothing is known about the content.
+    /// The system refused access, or the file needs something that is not supported. So nothing is
+    /// known about its content.
     Unreadable(String, String),
+    /// The file is outside the folder being read.
     Outside(String),
+    /// The file is on a server that the course does not name.
     Remote(String),
     /// A server is down, refused the request, or sent something other than what was asked for.
     Unanswered(String, String),
@@ -73,7 +76,8 @@ impl fmt::Display for Unsupported {
 
 impl std::error::Error for Unsupported {}
 
-/// Whether `error` leaves open what is true. A file that is missing or damaged does not.
+/// Whether `error` means that the table could not be examined. A missing or damaged file is not such an
+/// error: it shows that the table is broken.
 pub fn is_inconclusive(error: &anyhow::Error) -> bool {
     use FileError::{Outside, Remote, Unreadable};
     error.is::<Unsupported>()
@@ -93,7 +97,8 @@ pub struct Files {
     mounts: Vec<Mount>,
     pub store: Option<Store>,
     metadata: Memo<Metadata>,
-    /// Only the latest one: together, a table's manifest lists grow with the square of its snapshots.
+    /// Only the last list read is cached: together, a table's manifest lists grow with the square of
+    /// the number of its snapshots.
     manifest_list: Memo<Vec<Manifest>>,
     manifests: Memo<Vec<DataFile>>,
     parquet: Memo<ParquetFile>,
@@ -117,7 +122,7 @@ impl Files {
         })
     }
 
-    /// What the crate's reader runs on.
+    /// The Tokio runtime for the `iceberg` crate's reader. It is built on first use.
     pub fn runtime(&self) -> Result<&Runtime> {
         if let Some(runtime) = self.runtime.get() {
             return Ok(runtime);
@@ -138,7 +143,7 @@ impl Files {
         if let Some(copy) = self.store.as_ref().and_then(|store| store.path(location)) {
             return (Some(copy), Placement::Here);
         }
-        // A table in no catalog is found by its path on this machine.
+        // A table in no catalog is located by its real path, so each mount's real path must map to itself.
         let unmounted =
             self.mounts.iter().map(|it| Mount { seen: it.real.clone(), real: it.real.clone() });
         let mounts: Vec<Mount> = unmounted.chain(self.mounts.iter().cloned()).collect();
@@ -155,7 +160,8 @@ impl Files {
         }
     }
 
-    /// `path` as a message names it.
+    /// The name of `path` for messages: its location on a server, its path relative to the root, or its
+    /// path as the sandbox sees it.
     pub fn relative(&self, path: &Path) -> String {
         if let Some(location) = self.store.as_ref().and_then(|store| store.location(path)) {
             return location;
@@ -166,7 +172,7 @@ impl Files {
         crate::files::with_slashes(named.as_deref().unwrap_or(path))
     }
 
-    /// The local path for `location`, once a file that is on a server has been copied there.
+    /// The local path for `location`. A file that is on a server is downloaded first.
     pub fn fetch(&self, location: &str) -> Result<PathBuf, FileError> {
         if let Some(store) = &self.store {
             if let Some(given) = store.given(location) {
@@ -201,7 +207,7 @@ impl Files {
     ) -> Result<T, FileError> {
         let path = self.fetch(location)?;
         let name = self.relative(&path);
-        // A pipe under a table's name would block for ever.
+        // Only a regular file is opened, since opening a named pipe would block for ever.
         match std::fs::metadata(&path)
             .and_then(|found| found.is_file().then(|| std::fs::File::open(&path)).transpose())
         {
@@ -213,7 +219,7 @@ impl Files {
         }
     }
 
-    /// Does `work`, whose every failure is the fault of the file at `path`.
+    /// Runs `work`, and reports any error or panic as a [`FileError`] of the file at `path`.
     pub fn blaming<T>(
         &self,
         path: &Path,

@@ -1,4 +1,4 @@
-//! What stands for a table's rows, whatever their order and their number, in bounded memory.
+//! A fingerprint of a table's rows. It does not depend on their order, and takes bounded memory to compute.
 //!
 //! A column's digest is the sum of its cells' hashes. The digest of the rows is the sum of one mixed
 //! hash for each row, so it also changes when two rows swap a value.
@@ -25,12 +25,13 @@ const LONGEST_CELL: usize = 60;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Fingerprint {
     pub count: usize,
-    /// Of the columns that are not left out.
+    /// The digest of all rows, over the columns that are not left out.
     pub digest: u64,
     pub columns: Vec<ColumnPrint>,
-    /// The cells of the rows with the lowest hashes, which are the same rows in any order.
+    /// A sample of rows, as the text of their cells. It takes the rows with the lowest hashes, so it
+    /// does not depend on the order in which rows are read.
     pub kept: Vec<Vec<String>>,
-    /// A column was marked as left out after the table was read, so the digest still has it.
+    /// Whether a column was marked as left out after the table was read, so that `digest` still covers it.
     pub is_provisional: bool,
 }
 
@@ -43,16 +44,17 @@ pub struct ColumnPrint {
     pub has_today: bool,
 }
 
-/// How the rows are read.
+/// The options for reading rows into a fingerprint.
 pub struct Sieve<'a> {
+    /// Whether the column of this name is left out of the digests.
     pub leaves_out: &'a dyn Fn(&str) -> bool,
     pub scrub: Scrub<'a>,
-    /// Looked for in each column, if given.
+    /// If given, each column is searched for this date, to set [`ColumnPrint::has_today`].
     pub today: Option<NaiveDate>,
 }
 
 impl Fingerprint {
-    /// Whether every cell can be read off `kept`.
+    /// Whether `kept` holds every row, with no cell cut short.
     pub fn is_whole(&self) -> bool {
         self.kept.len() == self.count && !self.kept.iter().flatten().any(|cell| cell.ends_with('…'))
     }
@@ -78,10 +80,12 @@ impl Table {
         Ok(print)
     }
 
-    /// The one row that was changed or added, going by how far the digests have moved.
+    /// Finds the one row that was changed or added since an earlier fingerprint. `of_columns` is the
+    /// change in the sum of the columns' digests, and `of_rows` the change in the digest of the rows.
     ///
-    /// The columns' digests together move by as much as that row's sum did. So each row can be asked
-    /// whether taking that change back would also take back the change in the rows' digest.
+    /// If one row changed, the sum of its cells' hashes changed by `of_columns`. So each row is tested:
+    /// would undoing that change, or removing the row, change the digest of the rows by exactly
+    /// `of_rows`?
     pub(crate) fn changed_row(
         &self,
         sieve: &Sieve,
@@ -100,7 +104,8 @@ impl Table {
         Ok(found)
     }
 
-    /// Its columns, with each member of a struct as one of its own, so that it can vary alone.
+    /// The table's columns, with each member of a struct as a separate column, so that one member can
+    /// be left out when it varies.
     fn leaves(&self) -> Vec<Column> {
         fn of(field: &Field, start: &str) -> Vec<Column> {
             let name = format!("{start}{}", field.name);
@@ -114,7 +119,7 @@ impl Table {
         self.schema().fields.iter().flat_map(|field| of(field, "")).collect()
     }
 
-    /// Visits each batch with the sum of each row's hashes.
+    /// Visits each batch with the sum of the cell hashes of each of its rows. Returns each column's digest.
     fn hash_rows(&self, sieve: &Sieve, visit: &mut BatchVisitor) -> Result<Vec<ColumnPrint>> {
         let columns = self.leaves();
         let blank = |column: &Column| ColumnPrint {

@@ -9,18 +9,19 @@ use crate::files::Mount;
 /// Where a stored path leads.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Placement {
+    /// Into the folder being read, or into an S3 store that the course names.
     Here,
-    /// To this other folder, which does not hold the file.
+    /// To this other folder, where the file does not exist.
     Moved(String),
-    /// To this other folder, which holds the file.
+    /// To this other folder, where the file exists.
     Outside(String),
-    /// To a server.
+    /// To a server that the course does not name.
     Remote,
 }
 
-/// The file inside `root` that stands for `location`, and what the stored path itself leads to.
+/// Maps `location` to a file inside `root`, and says where the stored path itself leads.
 ///
-/// The file is `None` when no such path stays inside `root`. It may not exist.
+/// The file is `None` if no candidate stays inside `root`. A file that is returned may not exist.
 pub fn locate(root: &Path, location: &str) -> (Option<PathBuf>, Placement) {
     let Some(stored) = local_path(location) else { return (None, Placement::Remote) };
     let is_foreign = has_drive(&stored) && !Path::new(&stored).is_absolute();
@@ -33,7 +34,7 @@ pub fn locate(root: &Path, location: &str) -> (Option<PathBuf>, Placement) {
         {
             return (Some(file), Placement::Here);
         }
-        // Or from further up, if this is a table's own folder.
+        // If `root` is a table's own folder, the path may start further up, so try each of its suffixes.
         let tails = stored.match_indices('/').map(|(slash, _)| root.join(&stored[slash + 1..]));
         let is_lost = Path::new(&stored).is_relative() && !inside.exists();
         let found = tails
@@ -45,7 +46,8 @@ pub fn locate(root: &Path, location: &str) -> (Option<PathBuf>, Placement) {
     let placed = |folder: &str| {
         if exists { Placement::Outside(folder.into()) } else { Placement::Moved(folder.into()) }
     };
-    // The longest tail that starts with something in this folder and leads to the file, or nearest to it.
+    // The path leads out of `root`, so look for a suffix of it inside `root`. Prefer a suffix that
+    // exists in full, and then the one with the most leading parts that exist.
     let tails =
         stored.match_indices('/').map(|(slash, _)| (&stored[..slash], &stored[slash + 1..]));
     let parts_found = |tail: &str| {
@@ -67,7 +69,7 @@ pub fn locate(root: &Path, location: &str) -> (Option<PathBuf>, Placement) {
     }
 }
 
-/// The same for a path that a sandbox stored, if that starts with one of its `mounts`.
+/// Like [`locate`], for a path that was stored inside a sandbox. `None` if it is under none of the `mounts`.
 pub fn locate_mounted(mounts: &[Mount], location: &str) -> Option<(Option<PathBuf>, Placement)> {
     let stored = local_path(location)?;
     let (mount, path) = mounts.iter().find_map(|it| Some((it, it.real_path(stored.as_ref())?)))?;
@@ -96,7 +98,7 @@ fn has_drive(path: &str) -> bool {
     matches!(path.as_bytes(), [letter, b':', b'/' | b'\\', ..] if letter.is_ascii_alphabetic())
 }
 
-/// `path` with its links followed, if that is inside `root`.
+/// `path` with its symbolic links resolved, if the result is inside `root`.
 pub fn inside(root: &Path, path: &Path) -> Option<PathBuf> {
     let (real, rest) = path.ancestors().find_map(|known| {
         Some((dunce::canonicalize(known).ok()?, path.strip_prefix(known).ok()?))

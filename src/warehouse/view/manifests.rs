@@ -1,6 +1,7 @@
-//! Manifest lists and manifests, read by their fields' names, which every format version shares.
+//! Reads manifest lists and manifests by field name, since the names are the same in every format version.
 //!
-//! The crate also checks a manifest's partition spec and bounds, and so refuses sound ones.
+//! The `iceberg` crate's parser is not used: its checks of a manifest's partition spec and bounds
+//! refuse valid manifests.
 
 use std::path::Path;
 
@@ -39,20 +40,20 @@ pub struct DataFile {
     pub(crate) is_deleted: bool,
     pub(crate) content: DataContentType,
     pub(crate) spec_id: i32,
-    /// One value for each field of that partition spec.
+    /// One value for each field of the partition spec `spec_id`.
     pub(crate) partition: Vec<Option<PrimitiveLiteral>>,
     pub(super) sequence: i64,
     pub(super) is_encrypted: bool,
-    /// The columns by which an equality delete names rows.
+    /// The field ids of the columns by which an equality delete matches rows.
     pub(super) equality_ids: Vec<i32>,
-    /// The one data file that a position delete is about.
+    /// The data file that a position delete applies to, if it applies to only one.
     pub(super) referenced: Option<String>,
-    /// Where a deletion vector is in its file, and its length.
+    /// The offset and the length of a deletion vector in its Puffin file.
     pub(super) blob: (Option<i64>, Option<i64>),
 }
 
 impl DataFile {
-    /// It lists rows to leave out, not rows.
+    /// Whether this is a delete file, and not a data file.
     pub(crate) fn holds_deletes(&self) -> bool {
         self.content != DataContentType::Data
     }
@@ -107,7 +108,7 @@ pub fn read_manifest(path: &Path, manifest: &Manifest) -> Result<Vec<DataFile>> 
             blob: (file.number("content_offset"), file.number("content_size_in_bytes")),
         })
     })?;
-    // Avro that is cut between two blocks still parses.
+    // An Avro file that is truncated between two blocks still parses, so check that nothing is missing.
     let size = path.metadata()?.len();
     let has_all = manifest.entries == Some(files.len().try_into()?);
     ensure!(has_all || size >= manifest.size, "it has {size} of its {} bytes", manifest.size);
@@ -158,7 +159,8 @@ fn number(value: &Avro) -> Option<i64> {
     }
 }
 
-/// Numbers are widened, so that a partition stays the same one when its column is promoted.
+/// Converts a partition value. Numbers are widened, so that a partition compares equal before and after
+/// its column's type is promoted.
 fn literal(value: &Avro) -> Result<Option<PrimitiveLiteral>> {
     Ok(Some(match value {
         Avro::Null => return Ok(None),

@@ -1,6 +1,7 @@
 //! A table's metadata file, in formats 1 to 3.
 //!
-//! The crate's own type refuses files that PyIceberg and Spark write, and does not list branches.
+//! The `iceberg` crate's `TableMetadata` is not used: it refuses files that PyIceberg and Spark write,
+//! and does not list branches.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
@@ -19,7 +20,7 @@ pub struct Metadata {
     pub location: String,
     pub table_uuid: Option<String>,
     pub last_updated_ms: i64,
-    /// Format 1 may have only this one, and likewise only one partition spec.
+    /// Format 1 may have `schema` in place of `schemas`, and `partition_spec` in place of `partition_specs`.
     schema: Option<Schema>,
     #[serde(default, deserialize_with = "or_empty")]
     pub schemas: Vec<Schema>,
@@ -77,7 +78,7 @@ pub struct StoredSnapshot {
     #[serde(default, deserialize_with = "or_empty")]
     pub sequence_number: i64,
     pub timestamp_ms: i64,
-    /// Empty in early tables of format 1, which list their manifests in this file.
+    /// Empty in early tables of format 1, which list their manifests in the metadata file itself.
     #[serde(default)]
     pub manifest_list: String,
     #[serde(default, deserialize_with = "or_empty")]
@@ -104,7 +105,7 @@ pub struct Reference {
     /// `branch` or `tag`.
     #[serde(rename = "type")]
     pub kind: String,
-    /// How long it and its snapshots are kept.
+    /// The remaining keys, which say how long the reference and its snapshots are kept.
     #[serde(flatten)]
     pub retention: BTreeMap<String, serde_json::Value>,
 }
@@ -152,6 +153,7 @@ impl Metadata {
         }
     }
 
+    /// Evens out the differences between format versions, builds the indexes, and checks the references.
     fn completed(mut self) -> Result<Self> {
         if self.schemas.is_empty() {
             self.schemas.extend(self.schema.take());

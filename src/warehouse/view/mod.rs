@@ -1,5 +1,5 @@
-//! The read-only view. It creates no file, and opens none outside its folder but on the
-//! servers that it is given.
+//! The read-only view of a warehouse. It creates no file there, and opens only files in its folder or
+//! on the servers that it is given.
 
 mod cell_hashes;
 mod cells;
@@ -56,17 +56,19 @@ pub struct Warehouse {
     files: Rc<Files>,
     /// The name of a table that is seen at an earlier metadata file, and that file.
     earlier: Option<(String, String)>,
+    /// See [`Self::without_strays`].
     hides_strays: bool,
+    /// See [`Self::without_reruns`].
     hides_reruns: bool,
 }
 
 /// Where the list of tables comes from.
 enum Source {
-    /// A SQLite file, and the one catalog in it that counts.
+    /// A SQLite file, and the name of the only catalog to read from it. With `None`, all are read.
     File(PathBuf, Option<String>),
-    /// Whatever these folders hold.
+    /// All catalogs and tables that are found in these folders.
     Folders(Vec<PathBuf>),
-    /// What a server has answered, and whatever else these folders hold.
+    /// The tables that servers have listed, and also those that are found in these folders.
     Answer(Catalog, Vec<PathBuf>),
 }
 
@@ -106,9 +108,9 @@ impl Warehouse {
         Self::open_mounted(folder, &[], layout, None)
     }
 
-    /// The same for a lesson that may have written to the `mounts` too, or to servers.
+    /// Like [`Self::open`], for a lesson that may also have written to the `mounts` or to servers.
     ///
-    /// `remote` comes with the tables to ask a REST catalog for, or with `None` for all.
+    /// `remote` has the servers, and the names of the tables to ask a REST catalog for. `None` asks for all.
     pub(crate) fn open_mounted(
         folder: &Path,
         mounts: &[Mount],
@@ -123,7 +125,7 @@ impl Warehouse {
         Ok(found)
     }
 
-    /// The same, where finding no table at all is no error.
+    /// Like [`Self::open_mounted`], but finding no table at all is not an error.
     pub(crate) fn search(
         folder: &Path,
         mounts: &[Mount],
@@ -178,7 +180,7 @@ impl Warehouse {
         Ok(Self { catalog, source, files, earlier: None, hides_strays: false, hides_reruns: false })
     }
 
-    /// Reads the catalog again. Iceberg never changes a file, so those already read are not.
+    /// Reads the catalog again. The files already read stay cached, since Iceberg never changes a file.
     pub(crate) fn reload(&self) -> Result<Self> {
         Self::load(self.files.clone(), self.source.clone())
     }
@@ -188,12 +190,13 @@ impl Warehouse {
         Self { hides_strays: true, ..self }
     }
 
-    /// A view in which writes that were only made again count once. See [`Table::reruns`].
+    /// A view that hides the snapshots of a script's earlier runs, so that running it again does not
+    /// lengthen the history. See [`Table::reruns`].
     pub(crate) fn without_reruns(&self) -> Self {
         Self { hides_reruns: true, ..self.clone() }
     }
 
-    /// A view in which `table` is as one of its metadata files has it.
+    /// A view in which `table` is read from `metadata_file`, and not from its current metadata file.
     pub(crate) fn at(&self, table: &str, metadata_file: &str) -> Self {
         Self { earlier: Some((table.into(), metadata_file.into())), ..self.clone() }
     }
@@ -244,7 +247,7 @@ impl Warehouse {
         }
     }
 
-    /// Which metadata file stands for a table that is in no catalog, and why.
+    /// For a table that is in no catalog, a sentence that says which metadata file was read, and why.
     pub(crate) fn choice_for(&self, name: &str) -> Option<String> {
         let row = self.row(name).ok()?;
         let file = self.files.relative(Path::new(&row.metadata_location));

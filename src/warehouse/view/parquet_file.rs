@@ -65,7 +65,8 @@ impl ParquetFile {
     }
 }
 
-/// The Parquet schema is the truth. `as_written` takes the Arrow types that the writer held it in.
+/// Column types come from the Parquet schema. With `as_written`, they come from the Arrow schema that
+/// the writer embedded in the file, if there is one.
 fn reader(path: &Path, as_written: bool) -> Result<ParquetRecordBatchReaderBuilder<File>> {
     let options = ArrowReaderOptions::new().with_skip_arrow_metadata(!as_written);
     Ok(ParquetRecordBatchReaderBuilder::try_new_with_options(File::open(path)?, options)?)

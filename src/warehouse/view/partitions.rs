@@ -23,7 +23,7 @@ impl Table {
             .collect()
     }
 
-    /// Each transform with its column's name.
+    /// The transform and the source column's name of each field of the current partition spec.
     pub(super) fn partition_fields(&self) -> Vec<(&str, String)> {
         let source = |field: &PartitionField| {
             self.metadata
@@ -57,7 +57,8 @@ impl Table {
         Ok(labels.collect::<Result<Vec<_>>>()?.join("/"))
     }
 
-    /// The partitions that hold a data file of the snapshot. An unpartitioned table has one.
+    /// The number of partitions that hold a data file of the snapshot. An unpartitioned table with data
+    /// has one.
     pub(crate) fn partition_count(&self) -> Result<usize> {
         let mut partitions = BTreeSet::new();
         for file in self.data_files()? {
@@ -71,7 +72,7 @@ impl Table {
     }
 }
 
-/// What `transform` made of a column of the type `source`, for people to read.
+/// The readable text of a partition value, which `transform` made from a column of the type `source`.
 pub fn partition_value(
     transform: &str,
     source: &iceberg::spec::Type,

@@ -1,7 +1,9 @@
-//! Makes a data file's columns into the table's, by the specification's "Column Projection".
+//! Maps a data file's columns onto the table's schema, as in "Column Projection" in the Iceberg
+//! specification.
 //!
-//! The crate's reader would pair columns by name or by place where their types agree, and it does
-//! not follow a change inside a struct. So it reads each file as it is, and this does the rest.
+//! The `iceberg` crate's reader would pair columns by name or by position where their types agree, and
+//! it does not follow a change inside a struct. So that reader is given each file's own schema, and
+//! this module maps the result by field id.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -26,7 +28,7 @@ pub struct Ids {
 }
 
 impl Ids {
-    /// From the file, or where that has none from the table's name `mapping`.
+    /// Takes the ids from the file. Where the file has none, they come from the table's name `mapping`.
     pub fn of(field: &FieldRef, name: &str, mapping: &[Arc<MappedField>]) -> Self {
         let mapped = mapping.iter().find(|mapped| mapped.names().iter().any(|known| known == name));
         let member =
@@ -52,11 +54,13 @@ pub fn stored_id(field: &arrow_schema::Field) -> Option<i32> {
     field.metadata().get(PARQUET_FIELD_ID_META_KEY)?.parse().ok()
 }
 
-/// The values that a file has in every row because of its partition, by field id.
+/// The values of a file's identity partitions, by the field id of the source column. They fill in a
+/// column that the file does not store.
 pub struct Projection<'a>(pub HashMap<i32, Option<&'a PrimitiveLiteral>>);
 
 impl Projection<'_> {
-    /// The values of `field`, from among a file's `columns` or the members of one, which have `ids`.
+    /// The values of `field`, as the Arrow type `kind`. They are looked up by field id in `columns`,
+    /// which are a file's columns or a struct's members, and whose field ids are `ids`.
     pub fn column(
         &self,
         field: &Field,

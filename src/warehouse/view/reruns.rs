@@ -1,12 +1,13 @@
-//! The snapshots that a script left, which then ran again and wrote over them.
+//! Finds the snapshots that a script left before it was run again and overwrote them.
 
 use super::{Operation, Snapshot, Table};
 
-/// A script that makes more snapshots than this is not looked for.
+/// The longest series of snapshots that is recognised as one run of a script.
 const LONGEST_RUN: usize = 32;
 
 impl Table {
-    /// The ids of each series of snapshots that the next series repeats, with as many rows after each.
+    /// The ids of each series of snapshots that the next series repeats, with the same operations and
+    /// the same row counts.
     pub(crate) fn reruns(&self) -> Vec<i64> {
         let history = self.history();
         let effect = |snapshot: &Snapshot| {
@@ -18,7 +19,7 @@ impl Table {
         while start < history.len() {
             let is_repeated = |&length: &usize| {
                 let both = effects.get(start..start + 2 * length);
-                // Appends alone write over nothing.
+                // Repeated appends overwrite nothing, so they are not a harmless rerun.
                 both.is_some_and(|both| {
                     both[..length] == both[length..]
                         && both.iter().any(|it| it.0 != Operation::Append)
@@ -31,7 +32,7 @@ impl Table {
             ids.extend(history[start..start + length.unwrap_or(0)].iter().map(|it| it.id));
             start += length.unwrap_or(1);
         }
-        // After a rollback, the current snapshot is in the history twice.
+        // After a rollback the current snapshot is also earlier in the history, and must not be hidden.
         ids.retain(|&id| history.last().is_some_and(|current| current.id != id));
         ids
     }

@@ -102,7 +102,8 @@ impl Table {
 
 type BatchVisitor<'a> = dyn FnMut(&DataFile, Vec<ArrayRef>, usize) -> Result<()> + 'a;
 
-/// The values at the end of `path`, whose first field has `array`. They are null where a struct is.
+/// The values of the nested field at the end of `path`. `array` is the column of the path's first
+/// field. A value is null wherever an enclosing struct is null.
 fn member(array: ArrayRef, path: &[&Field]) -> Result<ArrayRef> {
     path[1..].iter().try_fold(array, |array, field| {
         let inner =

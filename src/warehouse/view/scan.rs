@@ -1,4 +1,4 @@
-//! Reads a table's rows with the crate's reader, one data file and one batch at a time.
+//! Reads a table's rows with the `iceberg` crate's reader, one data file and one batch at a time.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -27,11 +27,11 @@ pub struct Scan<'a> {
     reader: ArrowReader,
 }
 
-/// The columns of one file that are read, as the crate is told of them.
+/// The columns to read from one data file, as they are described to the `iceberg` crate.
 struct Selection {
     fields: Vec<NestedField>,
-    /// Whole columns of a type that the crate refuses, such as `uint64`. The crate only says which
-    /// of their rows are not deleted.
+    /// Columns of a type that the crate refuses, such as `uint64`, each read whole from the Parquet
+    /// file. For these, the crate only gives the positions of the rows that are not deleted.
     read_apart: Vec<ArrayRef>,
     /// The ids of `fields`, and then those of `read_apart`.
     ids: Vec<Ids>,
@@ -74,7 +74,7 @@ impl<'a> Scan<'a> {
         Ok(count)
     }
 
-    /// Visits the columns of each batch, with their number of rows.
+    /// Visits each batch of `file`, as the wanted columns and the number of rows.
     pub fn read(
         &self,
         file: &DataFile,
@@ -119,7 +119,7 @@ impl<'a> Scan<'a> {
         Ok(Projection(identities.map(|(field, value)| (field.source_id, value.as_ref())).collect()))
     }
 
-    /// The wanted columns that the file has, in its own order and with its own types.
+    /// Selects the wanted columns that the file has, in the file's order and with the file's types.
     fn select(&self, stored: &ParquetFile) -> Result<Selection> {
         let has_stored_ids = stored.columns.first().is_some_and(|first| first.id != 0);
         let mapping: Vec<Arc<MappedField>> =
@@ -146,7 +146,7 @@ impl<'a> Scan<'a> {
             if !is_wanted(&ids) || field.data_type().is_null() {
                 continue;
             }
-            // With no ids in the file, the crate takes a column's place for its id.
+            // In a file with no field ids, the `iceberg` crate uses a column's position as its id.
             let known =
                 if has_stored_ids { field.clone() } else { numbered(field, place, &mut free_id) };
             let Ok(kind) = arrow::arrow_type_to_type(known.data_type()) else {
@@ -176,7 +176,7 @@ impl<'a> Scan<'a> {
         let mut fields: HashMap<i32, NestedField> =
             selection.fields.iter().map(|it| (it.id, it.clone())).collect();
         for &id in deletes.iter().flat_map(|delete| delete.equality_ids.iter().flatten()) {
-            // The column may have been dropped since, or promoted.
+            // The column may have been dropped or promoted since, so use the newest schema that has it.
             let schemas = self.table.metadata.schemas.iter().rev();
             let key = schemas.flat_map(|schema| &schema.fields).find(|field| field.id == id);
             let is_stored = stored.columns.iter().any(|column| column.id == id);
@@ -217,7 +217,7 @@ impl<'a> Scan<'a> {
                 Vec::new(),
             )
         } else {
-            // The crate takes these columns by their place.
+            // The `iceberg` crate pairs these ids with the delete file's columns by position.
             let stored = self.table.parquet(file)?;
             let mut ids = file.equality_ids.clone();
             ids.sort_by_key(|id| stored.columns.iter().position(|column| column.id == *id));
@@ -238,12 +238,14 @@ impl<'a> Scan<'a> {
     }
 }
 
-/// The crate keeps an equality delete by its columns' names, so they must be the same in every file.
+/// A field that is named after its id. The `iceberg` crate keeps an equality delete by column names, so
+/// a column must have the same name in every file, even after a rename.
 fn by_id(id: i32, kind: spec::Type) -> NestedField {
     NestedField::optional(id, format!("column {id}"), kind)
 }
 
-/// `field` with `id`, with ids past `last_id` for its members, and with times as Iceberg has them.
+/// A copy of `field` with the field id `id`. Its members get new ids after `last_id`, and times in
+/// coarser units become microseconds, as in Iceberg.
 fn numbered(field: &FieldRef, id: i32, last_id: &mut i32) -> FieldRef {
     let mut member = |field: &FieldRef| {
         *last_id += 1;

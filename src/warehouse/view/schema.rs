@@ -1,4 +1,5 @@
-//! A table's schema as its metadata has it. A type that the crate does not know stays a name.
+//! A table's schema as its metadata file has it. Primitive types are kept as text, so that a type which
+//! the `iceberg` crate does not know can still be shown.
 
 use anyhow::Result;
 use iceberg::spec::{self, NestedField};
@@ -25,7 +26,7 @@ pub struct Field {
     #[serde(rename = "type")]
     pub kind: Type,
     pub doc: Option<String>,
-    /// What rows have that were written before the field was added.
+    /// The field's value in rows that were written before the field was added.
     pub initial_default: Option<serde_json::Value>,
 }
 
@@ -74,7 +75,8 @@ impl From<WrittenType> for Type {
 }
 
 impl Schema {
-    /// The fields from a column down to the one that `name` means: `total`, or `address.city`.
+    /// The chain of fields from a top-level column down to the field `name`, such as `total` or
+    /// `address.city`.
     pub fn path(&self, name: &str) -> Option<Vec<&Field>> {
         fn among<'a>(fields: &'a [Field], name: &str) -> Option<Vec<&'a Field>> {
             let below = |field: &'a Field| {
@@ -140,7 +142,8 @@ impl Type {
         }
     }
 
-    /// `struct<a: int>`, or `with_ids` as PyIceberg prints it: `struct<4: a: optional int>`.
+    /// The type's name: `struct<a: int>`. With `with_ids`, as PyIceberg prints it:
+    /// `struct<4: a: optional int>`.
     pub fn name(&self, with_ids: bool) -> String {
         let member = |field: &Field| {
             let (id, name, kind) = (field.id, &field.name, field.kind.name(with_ids));

@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use super::Table;
 
-/// A file's part in a table, going by its name.
+/// The role of a file in a table. All but a delete file are told by their names.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
 )]
@@ -25,7 +25,7 @@ pub enum FileKind {
     Data,
     /// Anything else.
     Other,
-    /// A file that a manifest names as one of deletes.
+    /// A delete file, which is known as such from its manifest.
     Deletes,
 }
 
@@ -34,7 +34,7 @@ impl FileKind {
         let is_among_metadata = name.rsplit('/').nth(1) == Some("metadata");
         let is_among_data = !is_among_metadata && name.contains("data/");
         match name.rsplit('/').next().unwrap_or(name) {
-            // Hadoop keeps a checksum beside each file, and macOS its own notes.
+            // Hadoop keeps a checksum beside each file, and macOS adds hidden files of its own.
             name if name.starts_with('.') || name.ends_with(".crc") => Self::Other,
             // Partition statistics are in the format of the table's data files.
             name if name.starts_with("partition-stats-") && !is_among_data => Self::Other,
@@ -67,9 +67,9 @@ impl fmt::Display for FileKind {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct StoredFile {
-    /// Its path from the working folder.
+    /// The file's path, relative to the working folder.
     pub path: String,
-    /// Its part in the table.
+    /// The file's role in the table.
     pub kind: FileKind,
 }
 
@@ -81,7 +81,8 @@ impl StoredFile {
 }
 
 impl Table {
-    /// The files in the table's folder, sorted by path. In a student's folder, only the table's own.
+    /// The files in the table's folder, sorted by path. In a student's folder, files that the table's
+    /// metadata does not name are left out.
     pub fn files(&self) -> Result<Vec<StoredFile>> {
         let mut paths = self.paths_on_disk()?;
         if self.hides_strays {
@@ -96,7 +97,8 @@ impl Table {
         Ok(paths.iter().map(stored).collect())
     }
 
-    /// The delete files of any snapshot. Their names do not tell them from data files.
+    /// The delete files of all snapshots. Only the manifests tell them from data files, since the names
+    /// are alike.
     fn delete_paths(&self) -> Result<BTreeSet<PathBuf>> {
         let mut paths = BTreeSet::new();
         for snapshot in self.snapshots() {

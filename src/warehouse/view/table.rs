@@ -56,10 +56,12 @@ pub struct Table {
     pub(super) metadata: Rc<Metadata>,
     pub(super) source: Rc<Files>,
     pub(super) hides_strays: bool,
-    /// The ids of those that its history and its list of snapshots leave out.
+    /// The ids of the snapshots that [`Table::history`] and [`Table::snapshots`] leave out.
     pub(super) hidden_snapshots: Vec<i64>,
+    /// The id of the snapshot that [`Table::at`] chose.
     pinned: Option<i64>,
-    /// A branch is read with today's schema, and any other snapshot with that of its time.
+    /// A branch is read with the current schema, and any other snapshot with the schema that it was
+    /// written with.
     is_on_a_branch: bool,
 }
 
@@ -110,7 +112,7 @@ impl Table {
         Ok(Self { is_on_a_branch: reference.kind == "branch", ..self.at(reference.snapshot_id)? })
     }
 
-    /// The names of its branches, sorted. `main` is one from the first write on.
+    /// The names of the table's branches, sorted. They include `main` after the first write.
     pub fn branches(&self) -> Vec<String> {
         self.refs("branch")
     }
@@ -182,7 +184,7 @@ impl Table {
         self.snapshot_by_id(self.pinned.or(self.metadata.current_snapshot_id)?)
     }
 
-    /// The snapshots that have been current, oldest first. One that was rolled back to is there twice.
+    /// The snapshots that have been current, oldest first. The target of a rollback appears twice.
     pub fn history(&self) -> Vec<Snapshot> {
         let log = self.metadata.snapshot_log.iter();
         log.filter_map(|entry| self.snapshot_by_id(entry.snapshot_id)).collect()
@@ -205,7 +207,7 @@ impl Table {
             Some("append") => Operation::Append,
             Some("delete") => Operation::Delete,
             Some("replace") => Operation::Replace,
-            // Java and PyIceberg also take a snapshot that does not say for this.
+            // Java and PyIceberg also treat a snapshot with no operation as an overwrite.
             _ => Operation::Overwrite,
         };
         let (manifest_list, timestamp_ms) = (snapshot.manifest_list.clone(), snapshot.timestamp_ms);
@@ -220,7 +222,7 @@ impl Table {
             Unsupported("a snapshot with no manifest list".into())
         );
         let manifests = self.source.manifest_list(&snapshot.manifest_list)?;
-        // Avro that is cut right after its header still parses.
+        // An Avro file that is truncated right after its header still parses, as an empty list.
         let has_files = snapshot.summary.get("total-data-files").is_some_and(|total| total != "0");
         if manifests.is_empty() && has_files {
             self.source.open::<()>(&snapshot.manifest_list, |_| {
@@ -230,7 +232,7 @@ impl Table {
         Ok(manifests.to_vec())
     }
 
-    /// The files that hold the snapshot's rows. Delete files may take some of those away.
+    /// The data files of the snapshot. Delete files may remove some of their rows.
     pub fn data_files(&self) -> Result<Vec<DataFile>> {
         Ok(self.live_files()?.into_iter().filter(|file| !file.holds_deletes()).collect())
     }
@@ -259,7 +261,7 @@ impl Table {
         Ok((*self.source.parquet(&file.location)?).clone())
     }
 
-    /// The table's folder, from the working folder.
+    /// The table's folder, relative to the working folder.
     pub(crate) fn folder(&self) -> Result<String> {
         Ok(self.source.relative(&self.source.path(&self.metadata.location)?))
     }
@@ -273,7 +275,7 @@ impl Table {
     pub(crate) fn earlier_metadata(&self) -> Vec<String> {
         let (mut found, mut seen) = (Vec::<String>::new(), std::collections::HashSet::new());
         let mut metadata = Some(self.metadata.clone());
-        // A log keeps only the last hundred files; the oldest of them logs those before it.
+        // A metadata log keeps only the last hundred files, so go on with the log of the oldest of them.
         while let Some(current) = metadata.take() {
             let log = current.metadata_log.iter().rev().map(|entry| entry.metadata_file.clone());
             let known = found.len();
@@ -295,7 +297,8 @@ impl Table {
         }
     }
 
-    /// PyIceberg before 0.8 keeps no log. Its earlier files have the table's UUID and a lower number.
+    /// The earlier metadata files of a table with no metadata log, as PyIceberg before 0.8 writes it.
+    /// They are the files in the same folder that have the table's UUID and a lower version number.
     fn unlogged_metadata(&self) -> Vec<String> {
         let Some((folder, own)) = self.location.rsplit_once('/') else { return Vec::new() };
         let paths = self.source.list(folder).unwrap_or_default();

@@ -12,11 +12,11 @@ use arrow_schema::DataType;
 
 #[derive(Clone, Copy, Default)]
 pub struct Total {
-    /// In units of the last of `scale` decimals.
+    /// The sum of integers or decimals, in units of 10 to the power of `-scale`.
     exact: i256,
     scale: i8,
     float: f64,
-    /// What rounding has taken from `float`.
+    /// The rounding error that `float` has accumulated, which is added back at the end.
     lost: f64,
     is_float: bool,
 }
@@ -75,17 +75,18 @@ impl Total {
         }
     }
 
-    /// Whether it is the number that `text` spells. An exact sum may be rounded, to six decimals.
+    /// Whether the total is the number that `text` spells. For an exact total, `text` must have every
+    /// digit, or be rounded to exactly six decimals.
     pub fn is(&self, text: &str) -> bool {
         let has_six = text.split_once('.').is_some_and(|(_, decimals)| decimals.len() == 6);
         trimmed(text) == self.to_string()
             || ((self.is_float || has_six) && text.parse().is_ok_and(|number| self.is_near(number)))
     }
 
-    /// Whether it is `number` to six decimals, or to the last bits that a float has.
+    /// Whether the total equals `number` to six decimals or, for a sum of floats, to a float's precision.
     pub fn is_near(&self, number: f64) -> bool {
         let own = self.number();
-        // Past this, a float cannot hold six decimals, and would hide a wrong cent of an exact sum.
+        // From 1e9 on, a float cannot be trusted to six decimals, and could hide an error in an exact sum.
         ((self.is_float || number.abs() < 1e9) && rounded(number) == rounded(own))
             || (self.is_float
                 && own.is_finite()
@@ -104,7 +105,7 @@ impl fmt::Display for Total {
     }
 }
 
-/// A sum without the noise that the order of its terms leaves.
+/// A sum rounded to six decimals, which hides the noise that depends on the order of its terms.
 pub fn rounded(sum: f64) -> String {
     match trimmed(&format!("{sum:.6}")) {
         "-0" => "0".into(),

@@ -1,4 +1,4 @@
-//! All that a folder's tables are made of, for `inspect`.
+//! Lists the catalogs and tables of a folder with all their files, for the `inspect` command.
 
 mod walk;
 
@@ -24,28 +24,29 @@ pub struct TableSurvey {
     pub name: String,
     pub catalog: String,
     pub catalog_file: String,
-    /// How its metadata file was chosen, if it is in no catalog.
+    /// How the metadata file was chosen, for a table that is in no catalog.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub chosen_by: Option<&'static str>,
-    /// From the manifests, less what delete files take away; `None` when they cannot be read.
+    /// The number of rows, less those that delete files remove. `None` if it cannot be determined.
     pub rows: Option<u64>,
     pub snapshots: usize,
     pub format_version: Option<u8>,
-    /// The folder that the stored paths lead to, when it is not this one.
+    /// The folder that the stored paths lead to, if that is not the folder being surveyed.
     pub stored_in: Option<String>,
     pub columns: Vec<ColumnSurvey>,
     pub partitioned_by: Vec<String>,
-    /// Those that hold a data file of the current snapshot.
+    /// The partitions that hold a data file of the current snapshot.
     pub partitions: Vec<PartitionSurvey>,
-    /// The snapshot of each.
+    /// The snapshot id of each branch.
     pub branches: BTreeMap<String, i64>,
     pub tags: BTreeMap<String, i64>,
     pub statistics_files: Vec<Link>,
     pub metadata_files: Vec<Link>,
     pub history: Vec<SnapshotSurvey>,
     pub stray_files: Vec<Link>,
-    /// What is missing or damaged.
+    /// One message for each file that is missing, damaged or cannot be read.
     pub problems: Vec<String>,
+    /// The paths of all files that the table's metadata names.
     #[serde(skip)]
     named: HashSet<String>,
     /// Why a server did not give one of the table's files.
@@ -77,7 +78,7 @@ pub struct SnapshotSurvey {
     pub deleted_rows: Option<u64>,
     pub total_rows: Option<u64>,
     pub manifest_list: Link,
-    /// Manifests that an earlier snapshot shows already.
+    /// The number of manifests that are not listed here, because an earlier snapshot lists them.
     pub inherited_manifests: usize,
 }
 
@@ -107,9 +108,9 @@ pub struct Link {
 pub enum State {
     /// The head of a branch, or a tag, needs the file.
     Live,
-    /// Only earlier states need it.
+    /// Only earlier states of the table need the file.
     Old,
-    /// No metadata names it.
+    /// No metadata names the file.
     Stray,
     Missing,
     Damaged,
@@ -184,7 +185,7 @@ fn catalogs_in(folder: &Path) -> Result<Vec<PathBuf>> {
     if !files.is_empty() {
         return Ok(files);
     }
-    // A catalog whose header is gone can only be known by its name.
+    // A catalog whose SQLite header is damaged can only be recognised by its file extension.
     let is_damaged = |file: &PathBuf| {
         file.extension().is_some_and(|end| end == "db" || end == "sqlite")
             && file.is_file()
@@ -194,7 +195,8 @@ fn catalogs_in(folder: &Path) -> Result<Vec<PathBuf>> {
 }
 
 impl Survey {
-    /// Tables can share a folder, after a rename or across catalogs.
+    /// Keeps as strays only the files that no table names. Tables can share a folder, after a rename or
+    /// across catalogs, so each table's list starts with all the files in its folder.
     fn without_false_strays(mut self) -> Self {
         let named: HashSet<String> =
             self.tables.iter_mut().flat_map(|table| std::mem::take(&mut table.named)).collect();
@@ -204,8 +206,8 @@ impl Survey {
         self
     }
 
-    /// Whether no file is missing or damaged. With no readable catalog, or with a server that does
-    /// not answer, nothing can be said.
+    /// Whether no file is missing or damaged. It is an error if no catalog could be read, or if a
+    /// server did not answer.
     pub fn verdict(&self) -> Result<bool> {
         if let Some(cause) = self.tables.iter().find_map(|table| table.unanswered.as_ref()) {
             bail!("{cause}");

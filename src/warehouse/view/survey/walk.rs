@@ -1,4 +1,4 @@
-//! Follows one table's chain of files, and goes on past whatever is broken.
+//! Follows one table's files from its metadata down to its data, and carries on past any that is broken.
 
 use std::collections::{BTreeMap, HashSet};
 use std::io::{Read, Seek, SeekFrom};
@@ -174,7 +174,7 @@ impl<'a> Walk<'a> {
             }
             false => Ok(()),
         };
-        // A file that a snapshot removes is rightly gone, once the earlier ones have expired.
+        // A file that this entry removes is not opened: it may be deleted once the earlier snapshots expire.
         let (link, _) = self.link(&file.location, || {
             Ok(if file.is_deleted { Ok(()) } else { files.open(&file.location, check) }?)
         });
@@ -208,7 +208,8 @@ impl<'a> Walk<'a> {
     }
 }
 
-/// Looks only at the end: together, a table's metadata files grow with the square of its commits.
+/// Checks that a metadata file is not truncated. Only its end is read, because together a table's
+/// metadata files grow with the square of the number of its commits.
 fn is_whole_json(path: &Path) -> Result<()> {
     let (mut file, mut end) = (std::fs::File::open(path)?, Vec::new());
     file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(64)))?;
@@ -220,7 +221,7 @@ fn is_whole_json(path: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Only a table with delete files has to be read to know.
+/// The number of rows. It comes from the manifests, unless the table has delete files and must be scanned.
 fn rows(table: &Table) -> Option<u64> {
     if !table.delete_files().ok()?.is_empty() {
         return table.row_count().ok()?.try_into().ok();
@@ -249,7 +250,7 @@ fn partitions(table: &Table) -> Vec<PartitionSurvey> {
     counts.into_iter().map(|(name, data_files)| PartitionSurvey { name, data_files }).collect()
 }
 
-/// What Hadoop keeps beside a table's files.
+/// Whether `path` is a version hint or a checksum, which Hadoop keeps beside a table's files.
 fn is_bookkeeping(path: &Path) -> bool {
     path.ends_with("version-hint.text") || path.extension().is_some_and(|end| end == "crc")
 }
