@@ -10,13 +10,13 @@ use apache_avro::{AvroResult, Codec, Reader, Schema, Writer, from_avro_datum, to
 use serde_json::Value as Json;
 
 pub const MAGIC: &[u8] = b"Obj\x01";
-/// The random bytes that end the header and each block.
+/// The length of the sync marker, the random bytes that end the header and each block.
 const MARKER_LENGTH: usize = 16;
 
 /// Call this before any Avro is read or written: the library's first use fixes its settings.
 pub fn configure() {
-    // The reader makes room for as many items as a file claims, and aborts if it cannot.
-    // A manifest of Iceberg's usual 8 MiB fits.
+    // The reader allocates room for as many items as a file claims to have, and aborts if that fails.
+    // The limit leaves room for a manifest of Iceberg's usual 8 MiB.
     apache_avro::util::max_allocation_bytes(12 << 20);
     let _ = set_record_field_name_validator(Box::new(AnyName));
 }
@@ -44,11 +44,11 @@ pub fn records<T>(bytes: &[u8], convert: impl Fn(&Value) -> Result<T>) -> Result
     reader.map(|value| convert(&value?)).collect()
 }
 
-/// The same file, with the same header and codec, after `edit` has changed each record.
+/// Rewrites an Avro file with `edit` applied to each record. The header and the codec stay the same.
 pub fn edited(bytes: &[u8], mut edit: impl FnMut(&mut Value) -> Result<()>) -> Result<Vec<u8>> {
     let mut file = File::split(bytes)?;
     rename_repeats(&mut file.schema, &mut HashSet::new());
-    // The library would write some logical types, such as a UUID, in other bytes than it read.
+    // The library would write some logical types, such as a UUID, with different bytes than it read.
     remove_logical_types(&mut file.schema);
     let plain = file.joined()?;
     let reader = Reader::new(&plain[..])?;
@@ -109,7 +109,8 @@ impl<'a> File<'a> {
     }
 }
 
-/// PyIceberg defines a type such as `fixed_2` anew for each partition field that has it.
+/// Gives each `fixed` type a unique name. PyIceberg defines a type such as `fixed_2` again for each
+/// partition field that has it, and the Avro library refuses the second definition.
 fn rename_repeats(schema: &mut Json, names: &mut HashSet<String>) {
     if schema["type"] == "fixed"
         && let Some(Json::String(name)) = schema.get_mut("name")

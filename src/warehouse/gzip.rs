@@ -1,4 +1,4 @@
-//! Metadata files, which a table may keep packed with gzip.
+//! Gzip compression, which a table may use for its metadata files.
 
 use std::io::{Read, Write};
 
@@ -10,7 +10,7 @@ pub fn is_packed(bytes: &[u8]) -> bool {
     bytes.starts_with(b"\x1f\x8b")
 }
 
-/// The content of a file, whether or not it is packed.
+/// The content of a file, decompressed if it is gzipped.
 pub fn unpacked(bytes: Vec<u8>) -> Result<Vec<u8>> {
     if !is_packed(&bytes) {
         return Ok(bytes);

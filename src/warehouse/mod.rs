@@ -31,7 +31,7 @@ pub use write::{Writer, replace_tables};
 /// Where a course keeps its catalog and tables, inside a working folder.
 #[derive(Clone, Debug, PartialEq, Hash)]
 pub struct Layout {
-    /// The name that `load_catalog` is given.
+    /// The catalog's name, as it is passed to PyIceberg's `load_catalog`.
     pub catalog: String,
     /// The SQLite file.
     pub file: String,

@@ -68,7 +68,8 @@ pub fn arrow_schema(columns: &[Column]) -> String {
 }
 
 fn float(number: f64) -> String {
-    // Rust and Python agree on the shortest digits and on when to use an exponent, not on its form.
+    // Rust and Python agree on the shortest digits and on when to use an exponent. Only Python gives
+    // the exponent a sign and at least two digits.
     let shortest = format!("{number:?}").replace("NaN", "nan");
     match shortest
         .split_once('e')

@@ -1,7 +1,8 @@
-//! Local storage for the `iceberg` crate, which opens only the paths that it was told of.
+//! Local storage for the `iceberg` crate, which lets the crate open only the paths that are given here.
 //!
-//! Most warehouses are thrown away, so nothing is flushed here. `setup` flushes its own, and
-//! writes it in one folder under the paths of another, so that it can move into place whole.
+//! Most warehouses are thrown away, so nothing is flushed to disk here. `setup` flushes its warehouse
+//! itself. It writes into a staging folder while storing the final paths, so that the warehouse can be
+//! moved into place whole.
 
 use std::collections::HashMap;
 use std::path::PathBuf;

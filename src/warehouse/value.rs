@@ -33,7 +33,8 @@ impl Value {
         }
     }
 
-    /// Equal, but for the last digits of a float, which depend on how it was computed.
+    /// Whether the values are equal, ignoring the last digits of a float, which depend on how it was
+    /// computed.
     pub(crate) fn agrees_with(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Float(a), Self::Float(b)) => {

@@ -1,4 +1,4 @@
-//! What says which tables there are, and which metadata file is each one's current one.
+//! Catalogs, which list the tables and name the current metadata file of each.
 
 pub mod path;
 pub mod postgres;
@@ -21,7 +21,7 @@ pub struct CatalogRow {
     pub table: String,
     /// The current metadata file.
     pub metadata_location: String,
-    /// The metadata file before it.
+    /// The previous metadata file.
     pub previous_metadata_location: Option<String>,
     /// How the metadata file was chosen, for a table that is in no catalog.
     pub(crate) chosen_by: Option<&'static str>,
@@ -37,7 +37,8 @@ impl CatalogRow {
         }
     }
 
-    /// Whether `name` is its name, with or without its catalog's. With no catalog, any end of it will do.
+    /// Whether `name` refers to this table: it is `namespace.table`, with or without the catalog's name
+    /// in front. For a table that is in no catalog, any trailing parts of the dotted name match.
     pub(super) fn answers_to(&self, name: &str) -> bool {
         let own = self.name();
         match self.chosen_by {
@@ -49,15 +50,16 @@ impl CatalogRow {
 
 #[derive(Clone, Default)]
 pub struct Catalog {
-    /// Whether the file has Iceberg's tables at all.
+    /// Whether an Iceberg catalog was found at all. A database with no `iceberg_tables` is not one.
     pub is_iceberg: bool,
     pub tables: Vec<CatalogRow>,
-    /// Catalog name and namespace.
+    /// Each namespace, as the catalog's name and the namespace's name.
     pub namespaces: Vec<(String, String)>,
 }
 
 impl Catalog {
-    /// A REST catalog keeps its tables in some database, where they are found again and left out.
+    /// Adds the tables and namespaces of `other`. A REST catalog keeps its tables in a database, which
+    /// may be read too, so a table that a REST catalog has already listed is left out.
     pub fn add(&mut self, mut other: Self) {
         let served = self.tables.iter().filter(|row| row.catalog == rest::NAME);
         let served: HashSet<&String> = served.map(|row| &row.metadata_location).collect();
@@ -68,7 +70,7 @@ impl Catalog {
     }
 }
 
-/// The catalog files and the tables' folders in `folder`, as paths from there.
+/// The catalog files and the table folders in `folder`, as paths relative to `folder`.
 pub fn table_paths(folder: &Path) -> Vec<PathBuf> {
     let tables = path::tables(folder).into_iter().map(|row| {
         let own = path::table_folder(Path::new(&row.metadata_location));

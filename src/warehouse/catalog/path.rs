@@ -18,7 +18,7 @@ pub fn tables(root: &Path) -> Vec<CatalogRow> {
     current.map(|(file, chosen_by)| row(root, &file, chosen_by)).collect()
 }
 
-/// The table whose metadata is `file`.
+/// The row for the table whose current metadata file is `file`. The table is named after its path in `root`.
 pub fn row(root: &Path, file: &Path, chosen_by: &'static str) -> CatalogRow {
     let folder = table_folder(file);
     let inside = folder.strip_prefix(root).ok().filter(|inside| inside != &Path::new(""));
@@ -41,6 +41,7 @@ pub fn table_folder(metadata_file: &Path) -> &Path {
     if folder.ends_with("metadata") { folder.parent().unwrap_or(folder) } else { folder }
 }
 
+/// The current metadata file in a table's `metadata` folder, and how it was chosen.
 fn current_file(folder: &Path) -> Option<(PathBuf, &'static str)> {
     let entries = folder.read_dir().ok()?.flatten();
     let plain: Vec<PathBuf> = entries
@@ -73,7 +74,8 @@ fn current_file(folder: &Path) -> Option<(PathBuf, &'static str)> {
     if let Some(file) = plain.iter().find(is_hinted) {
         return Some((file.clone(), BY_HINT));
     }
-    // A table that was dropped and made again counts from 0 again, beside the old files.
+    // A table that was dropped and created again numbers its files from 0 again, beside the old files.
+    // So when a number repeats, the time in the metadata decides.
     if files.iter().map(|(number, _)| number).collect::<HashSet<_>>().len() < files.len() {
         files
             .sort_by_cached_key(|(_, file)| Metadata::read(file).ok().map(|it| it.last_updated_ms));
@@ -81,7 +83,7 @@ fn current_file(folder: &Path) -> Option<(PathBuf, &'static str)> {
     Some((files.pop()?.1, "being the newest"))
 }
 
-/// Whether `file` is the metadata file with this stem, packed or not.
+/// Whether `file` is the metadata file with this stem, gzipped or not.
 fn is_named(file: &Path, stem: &str) -> bool {
     let endings = [".metadata.json", ".gz.metadata.json", ".metadata.json.gz"];
     endings.iter().any(|ending| file.ends_with(format!("{stem}{ending}")))

@@ -9,7 +9,8 @@ use crate::warehouse::remote::Remote;
 
 const MOST_TABLES: i64 = 100_000;
 
-/// The catalogs in every schema of the database. On a service, those of every database.
+/// Reads the catalogs in every schema of the database that `url` names. If the server is one of the
+/// course's services, its other databases are read too.
 pub fn read(url: &Url, remote: &Remote) -> Result<Catalog> {
     let read_all = || -> Result<Catalog> {
         let (mut client, mut all) = (connect(url, None, remote)?, Catalog::default());
@@ -26,7 +27,7 @@ pub fn read(url: &Url, remote: &Remote) -> Result<Catalog> {
     read_all().with_context(|| format!("PostgreSQL on port {}", url.port().unwrap_or_default()))
 }
 
-/// With no `database`, to the one that `url` names.
+/// Opens a read-only connection to `database`, or with `None` to the database that `url` names.
 fn connect(url: &Url, database: Option<&str>, remote: &Remote) -> Result<Client> {
     let (named, mut config): (Config, _) = (url.as_str().parse()?, Config::new());
     match remote.tunnel_to(url)?.and_then(|socket| socket.parent()) {
@@ -52,7 +53,7 @@ fn add_catalogs(client: &mut Client, catalog: &mut Catalog) -> Result<()> {
     Ok(())
 }
 
-/// The server itself has quoted the `schema`.
+/// `schema` is safe to put into SQL, because the server has quoted it with `quote_ident`.
 fn add_catalog(client: &mut Client, schema: &str, catalog: &mut Catalog) -> Result<()> {
     catalog.is_iceberg = true;
     let tables = format!(

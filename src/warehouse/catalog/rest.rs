@@ -5,10 +5,10 @@ use anyhow::Result;
 use super::{Catalog, CatalogRow};
 use crate::warehouse::remote::{RestCatalog, Store};
 
-/// What such a catalog is called, since it does not say.
+/// The catalog name in the rows of a REST catalog, since the server does not report a name.
 pub const NAME: &str = "rest";
 
-/// Loads the tables that are `wanted`, or with `None` all. `store` gets their metadata.
+/// Loads the `wanted` tables, or all tables with `None`. Their metadata is put into `store`.
 pub fn read(server: &RestCatalog, wanted: Option<&[&str]>, store: &Store) -> Result<Catalog> {
     let mut catalog = Catalog { is_iceberg: true, ..Catalog::default() };
     let mut tables = Vec::new();

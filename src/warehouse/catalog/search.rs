@@ -1,4 +1,4 @@
-//! Where in a folder catalogs and tables are looked for.
+//! Which parts of a folder are searched for catalogs and tables.
 
 use std::path::Path;
 
@@ -8,9 +8,9 @@ use crate::files::{BACKUP_PREFIX, cache_folder};
 use crate::text::is_among;
 
 const DEEPEST: usize = 8;
-/// Folders that tools keep for themselves. A table in one is a copy, or a package's own.
+/// Folders that belong to tools. A table in such a folder is a copy, or a part of an installed package.
 const OF_TOOLS: &str = ".git .hg .svn .ipynb_checkpoints node_modules site-packages __MACOSX";
-/// How the names start under which tables lie that were thrown away, or are not in place yet.
+/// The name prefixes of folders whose tables are not in use: backups, staging folders and the trash.
 const OUT_OF_USE: [&str; 4] = [BACKUP_PREFIX, ".lessoncheck-", ".Trash", "$RECYCLE.BIN"];
 
 /// The files and folders in `root`, hidden ones too, sorted by name. A table's data is left out.

@@ -13,7 +13,7 @@ use crate::cleanup::TempFolder;
 use crate::warehouse::{FileError, FileKind};
 
 pub const SQLITE_MAGIC: &[u8] = b"SQLite format 3\0";
-/// The header byte that is 2 in write-ahead-log mode.
+/// The offset of the header byte that is 2 in write-ahead-log mode.
 const JOURNAL_MODE_BYTE: usize = 18;
 
 pub fn read_catalog(file: &Path) -> Result<Catalog> {
@@ -23,7 +23,8 @@ pub fn read_catalog(file: &Path) -> Result<Catalog> {
     }
     let header =
         header(file).map_err(|error| FileError::Unreadable(name.clone(), error.to_string()))?;
-    // SQLite writes side files to read a write-ahead log or to undo a broken write: it gets a copy.
+    // SQLite writes side files when it reads a write-ahead log or rolls back an interrupted write. In
+    // those cases it is given a copy, so that the folder stays unchanged.
     let has_side_file =
         ["-wal", "-journal"].iter().any(|end| beside(file, end).symlink_metadata().is_ok());
     let direct = (header.get(JOURNAL_MODE_BYTE) != Some(&2) && !has_side_file)
@@ -36,7 +37,8 @@ pub fn read_catalog(file: &Path) -> Result<Catalog> {
 
 /// The SQLite files in `folder` that hold an Iceberg catalog, or are damaged.
 ///
-/// One that lies deeper than another and repeats a name of that one is a copy, and is left out.
+/// A catalog file counts as a copy, and is left out, if it shares a catalog name or a table name with a
+/// file that lies less deep in the folder.
 pub fn catalog_files(folder: &Path) -> Vec<PathBuf> {
     without_copies(&sqlite_files(folder))
 }
@@ -64,7 +66,7 @@ fn without_copies(files: &[DirEntry]) -> Vec<PathBuf> {
     found
 }
 
-/// The [`catalog_files`], and the ones that it takes for copies.
+/// The [`catalog_files`], together with the catalogs that it leaves out as copies.
 pub fn catalogs_and_copies(folder: &Path) -> Vec<PathBuf> {
     let files = sqlite_files(folder);
     let in_use = without_copies(&files);
@@ -83,7 +85,7 @@ fn sqlite_files(folder: &Path) -> Vec<DirEntry> {
     search::entries(folder).filter(is_sqlite).collect()
 }
 
-/// The names of the catalogs in a file, and those of its tables with their namespaces.
+/// The catalog names in a file, and the `namespace.table` name of each of its tables.
 fn names(catalog: &Catalog) -> HashSet<String> {
     let of_tables = (catalog.tables.iter())
         .flat_map(|row| [row.catalog.clone(), format!("{}.{}", row.namespace, row.table)]);

@@ -1,4 +1,4 @@
-//! The paths in delete files, which name the data files that they take rows from.
+//! Rewrites the paths in delete files, which name the data files whose rows they delete.
 
 use std::fs::File;
 use std::path::Path;
@@ -17,9 +17,9 @@ use crate::warehouse::ParquetFile;
 pub const FILE_PATH_ID: i32 = iceberg::metadata_columns::RESERVED_FIELD_ID_DELETE_FILE_PATH;
 pub const PUFFIN_MAGIC: &[u8] = b"PFA1";
 
-/// `None` for any other Parquet file.
+/// Rewrites a Parquet file of position deletes. `None` for any other Parquet file, or if no path changes.
 pub fn position_deletes(path: &Path, renaming: &Renaming) -> Result<Option<Vec<u8>>> {
-    // A file that a lesson has damaged is as damaged in any folder.
+    // A file that cannot be opened is left as it is: a lesson may have damaged it on purpose.
     let columns = ParquetFile::open(path).map(|file| file.columns).unwrap_or_default();
     let Some(place) = columns.iter().position(|column| column.id == FILE_PATH_ID) else {
         return Ok(None);
@@ -40,9 +40,10 @@ pub fn position_deletes(path: &Path, renaming: &Renaming) -> Result<Option<Vec<u
     Ok(is_changed.then_some(writer.into_inner()?))
 }
 
-/// A Puffin file has its paths in the footer, so each vector stays where its manifest says it is.
+/// Rewrites a Puffin file of deletion vectors. Its paths are all in the footer, so each vector stays at
+/// the offset that its manifest records.
 ///
-/// The file ends with the footer's JSON, the length of that, four bytes of flags, and the magic.
+/// The file ends with the footer's JSON, the JSON's length, four bytes of flags, and the magic bytes.
 pub fn deletion_vectors(bytes: &[u8], renaming: &Renaming) -> Result<Option<Vec<u8>>> {
     let split = || {
         let (rest, flags_and_magic) = bytes.split_last_chunk::<8>()?;

@@ -7,7 +7,7 @@ use super::Relocation;
 use super::deletes::FILE_PATH_ID;
 use crate::warehouse::avro::{self, field};
 
-/// The `content` of a file of position deletes.
+/// The value of a manifest entry's `content` field for a file of position deletes.
 const POSITION_DELETES: Value = Value::Int(1);
 
 pub fn manifest_list(bytes: &[u8], relocation: &Relocation) -> Result<Option<Vec<u8>>> {
@@ -51,7 +51,8 @@ fn edited(bytes: &[u8], edit: impl Fn(&mut Value) -> Result<()>) -> Result<Optio
 }
 
 impl Relocation {
-    /// Corrects the two fields in which `record` names a file. Returns whether that file was rewritten.
+    /// Updates the fields named `path` and `size`, with which `record` refers to a file. Returns
+    /// whether that file was itself rewritten.
     fn rename_file(&self, record: &mut Value, path: &str, size: &str) -> Result<bool> {
         let Some(Value::String(location)) = field(record, path) else { return Ok(false) };
         let new_size = self.new_size(location);
@@ -62,7 +63,8 @@ impl Relocation {
         Ok(new_size.is_some())
     }
 
-    /// Readers choose the delete files for a data file by the bounds of the paths that they hold.
+    /// Updates the statistics of a rewritten position delete file. Readers use the lower and upper
+    /// bounds of its paths to decide which data files it applies to.
     fn correct_statistics(&self, file: &mut Value) -> Result<()> {
         for name in ["lower_bounds", "upper_bounds"] {
             let Some(Value::Array(bounds)) = field(file, name) else { continue };
@@ -70,14 +72,14 @@ impl Relocation {
                 if field(&mut bound, "key").is_some_and(|id| *id == Value::Int(FILE_PATH_ID))
                     && let Some(Value::Bytes(path)) = field(&mut bound, "value")
                 {
-                    // A bound that was cut short cannot be renamed, and readers do without one.
+                    // A truncated bound cannot be renamed, so it is dropped. Bounds are optional.
                     let Some(renamed) = self.renaming.in_text(path)? else { continue };
                     *path = renamed;
                 }
                 bounds.push(bound);
             }
         }
-        // These are places in the old bytes.
+        // The offsets after the first refer to the file's bytes before it was rewritten.
         if let Some(Value::Array(offsets)) = field(file, "split_offsets") {
             offsets.truncate(1);
         }

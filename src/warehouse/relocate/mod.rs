@@ -1,6 +1,6 @@
 //! Changes the absolute paths that a folder's files hold, so that its tables work in another place.
 //!
-//! The rows of a data file are left as they are, since no reader follows a path in those.
+//! The rows of a data file are left as they are, since no reader follows a path that is stored in a row.
 
 mod deletes;
 mod manifests;
@@ -21,7 +21,8 @@ use super::{FileKind, SQLITE_MAGIC, avro, gzip};
 use crate::files::{remove_file, with_slashes};
 use renaming::Renaming;
 
-/// What a file is, in the order of rewriting: each comes after the files whose sizes it records.
+/// The kinds of file, in the order in which they are rewritten. Each kind comes after the kinds whose
+/// file sizes it records.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Format {
     Link,
@@ -37,7 +38,7 @@ enum Format {
 
 struct Relocation {
     renaming: Renaming,
-    /// The new size of each file that has been rewritten, by its path from the folder.
+    /// The new size of each file that has been rewritten, by its path relative to the folder.
     sizes: HashMap<String, usize>,
 }
 
@@ -59,7 +60,7 @@ pub fn relocate(folder: &Path, from: &Path, to: &Path) -> Result<()> {
     files.sort();
     let mut relocation = Relocation { renaming: Renaming::new(from, to)?, sizes: HashMap::new() };
     for (format, name, path) in files {
-        // A database's side files and a rewritten file's checksum are gone by their turn.
+        // An earlier rewrite may have removed this file, if it is a database's side file or a checksum.
         if path.symlink_metadata().is_ok() {
             relocation
                 .rewrite(format, &name, &path)
@@ -98,7 +99,7 @@ impl Relocation {
             Format::Manifest => manifests::manifest(&fs::read(path)?, self)?,
             Format::ManifestList => manifests::manifest_list(&fs::read(path)?, self)?,
             Format::Metadata => metadata(fs::read(path)?, renaming)?,
-            // Python compiles a module again.
+            // Cached bytecode holds its source's path, and Python compiles it again when it is missing.
             Format::Other if name.ends_with(".pyc") && name.contains("__pycache__/") => {
                 return Ok(remove_file(path)?);
             }
@@ -107,7 +108,7 @@ impl Relocation {
         let Some(bytes) = rewritten else { return Ok(()) };
         fs::write(path, &bytes)?;
         self.sizes.insert(name.into(), bytes.len());
-        // Hadoop refuses a file whose checksum is wrong, and reads one that has none.
+        // Hadoop refuses a file whose checksum is wrong, but reads a file that has no checksum.
         let own_name = path.file_name().unwrap_or_default().display();
         Ok(remove_file(&path.with_file_name(format!(".{own_name}.crc")))?)
     }
@@ -120,7 +121,8 @@ impl Relocation {
     }
 }
 
-/// Like each function for a format, this returns the new bytes, or `None` if nothing changes.
+/// Rewrites a metadata file. Returns the new bytes, or `None` if nothing changes, as the functions for
+/// the other formats do.
 fn metadata(bytes: Vec<u8>, renaming: &Renaming) -> Result<Option<Vec<u8>>> {
     let is_packed = gzip::is_packed(&bytes);
     match renaming.in_json(&gzip::unpacked(bytes)?)? {
@@ -129,7 +131,7 @@ fn metadata(bytes: Vec<u8>, renaming: &Renaming) -> Result<Option<Vec<u8>>> {
     }
 }
 
-/// A settings file or a script, for example.
+/// Rewrites a file that is no part of a table, such as a settings file or a script.
 fn other_file(bytes: &[u8], renaming: &Renaming) -> Result<Option<Vec<u8>>> {
     if !renaming.is_mentioned(bytes) {
         return Ok(None);

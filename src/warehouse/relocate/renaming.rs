@@ -1,4 +1,4 @@
-//! Puts one folder's path in place of another's, in each way that programs spell it.
+//! Replaces one folder's path with another's, in each of the ways that programs spell a path.
 
 use std::path::{Path, PathBuf};
 
@@ -7,7 +7,7 @@ use regex::bytes::{Captures, Regex};
 
 use crate::files::{remove_file, with_slashes};
 
-/// One way to write the two paths.
+/// The old path and the new path, both spelled in the same way.
 pub struct Spelling {
     pub old: String,
     pub new: String,
@@ -17,12 +17,12 @@ pub struct Renaming {
     from: PathBuf,
     to: PathBuf,
     native: Spelling,
-    /// Differs from `native` only on Windows.
+    /// With forward slashes. It differs from `native` only on Windows.
     slashed: Spelling,
-    /// As inside the quotes of JSON or Python.
+    /// Escaped as in a string literal of JSON or Python.
     escaped: Spelling,
     any_spelling: Regex,
-    /// The last two parts of the old path. They show a spelling that is not known here.
+    /// Matches the last two parts of the old path with any separator, to detect it in an unknown spelling.
     trace: Regex,
 }
 
@@ -51,7 +51,7 @@ impl Renaming {
         })
     }
 
-    /// The spellings that a value can have once it is read, with no two alike.
+    /// The distinct spellings without escapes, which are those that a value in a database can have.
     pub fn plain_spellings(&self) -> Vec<&Spelling> {
         let mut spellings = vec![&self.native, &self.slashed];
         spellings.dedup_by_key(|spelling| &spelling.old);
@@ -76,17 +76,18 @@ impl Renaming {
         Ok(renamed.map_or(Ok(location.into()), String::from_utf8)?)
     }
 
-    /// `None` if the text does not have the old path.
+    /// Replaces the old path in plain text. `None` if the text does not contain it.
     pub fn in_text(&self, text: &[u8]) -> Result<Option<Vec<u8>>> {
         self.replace(text, [&self.native, &self.slashed, &self.escaped])
     }
 
-    /// The same for JSON, where a quote or a backslash of the new path must be escaped.
+    /// Like [`Self::in_text`] for JSON, where a quote or a backslash in the new path must be escaped.
     pub fn in_json(&self, json: &[u8]) -> Result<Option<Vec<u8>>> {
         self.replace(json, [&self.escaped, &self.slashed, &self.native])
     }
 
-    /// Where several `spellings` of the old path are alike, the first one says how the new is spelled.
+    /// Where several `spellings` of the old path are identical, the first decides how the new path is
+    /// spelled.
     fn replace(&self, text: &[u8], spellings: [&Spelling; 3]) -> Result<Option<Vec<u8>>> {
         if !self.is_mentioned(text) {
             return Ok(None);
@@ -99,6 +100,7 @@ impl Renaming {
         Ok(Some(self.any_spelling.replace_all(text, new).into_owned()))
     }
 
+    /// Points a symbolic link that leads into the old folder at the same place in the new folder.
     pub fn link(&self, link: &Path) -> Result<()> {
         if let Ok(inside) = link.read_link()?.strip_prefix(&self.from) {
             let leads_to_a_folder = link.is_dir();

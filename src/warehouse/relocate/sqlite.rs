@@ -33,7 +33,7 @@ pub fn rewrite(file: &Path, renaming: &Renaming) -> Result<()> {
             connection.execute(&update, [&spelling.old, &spelling.new])?;
         }
     }
-    // Until then, the file's free pages keep the old values.
+    // Without a `VACUUM`, the file's free pages would keep the old paths.
     connection.execute_batch("VACUUM")?;
     connection.close().map_err(|(_, error)| error)?;
     renaming.check_spellings(&std::fs::read(file)?)

@@ -1,4 +1,4 @@
-//! The forms that only Spark writes. PyIceberg's are tested through `setup`.
+//! Tests of the kinds of file that only Spark writes. Those that PyIceberg writes are tested through `setup`.
 
 use std::fs;
 use std::path::Path;

@@ -1,4 +1,4 @@
-//! Calls one server, within limits. It follows no redirect and uses no proxy.
+//! An HTTP client for one server, with limits on time and size. It follows no redirect and uses no proxy.
 
 use std::cell::OnceCell;
 use std::io::{Read, Write};
@@ -22,11 +22,12 @@ pub struct Endpoint {
     pub client: Client,
     timeout: Duration,
     pub secrets: Vec<String>,
-    /// Why it gave no whole reply. Every later call would wait as long for the same.
+    /// Why an earlier call got no complete reply. Later calls fail at once with the same message, so
+    /// that they do not each wait for the timeout.
     silence: OnceCell<String>,
 }
 
-/// A reply that is no success.
+/// A reply whose HTTP status is not a success.
 #[derive(Debug)]
 pub struct Refusal {
     status: StatusCode,
@@ -47,8 +48,9 @@ pub fn has_status(error: &anyhow::Error, codes: &[u16]) -> bool {
     error.downcast_ref().is_some_and(|it: &Refusal| codes.contains(&it.status.as_u16()))
 }
 
-/// Whether the server says that the thing is not there, with an error whose name starts with one
-/// of `kinds`. Any other 404 may come from a proxy or a wrong address, and proves nothing.
+/// Whether `error` is a 404 whose error name starts with one of `kinds`, so that the server itself says
+/// that the resource does not exist. Any other 404 may come from a proxy or a wrong address, and proves
+/// nothing.
 pub fn is_not_found(error: &anyhow::Error, kinds: &[&str]) -> bool {
     error.downcast_ref().is_some_and(|refusal: &Refusal| {
         refusal.status == StatusCode::NOT_FOUND
@@ -62,7 +64,7 @@ fn client(url: &Url, tunnel: Option<&Path>, timeout: Duration) -> Result<Client>
     Ok(crate::platform::through(builder, tunnel).build()?)
 }
 
-/// The status with which `url` answers, if it does.
+/// The HTTP status of a `GET` of `url`, or `None` if no reply comes.
 pub fn status_of(url: &Url, tunnel: Option<&Path>) -> Option<u16> {
     let client = client(url, tunnel, Duration::from_secs(2)).ok()?;
     Some(client.get(url.clone()).send().ok()?.status().as_u16())
@@ -79,7 +81,8 @@ impl Endpoint {
         })
     }
 
-    /// Copies a reply of at most `most` bytes to `body`. A busy server is asked again.
+    /// Sends `request`, copies a reply of at most `most` bytes to `body`, and returns its length. The
+    /// request is retried if the server is busy or has a temporary error.
     pub fn fetch(
         &self,
         request: impl Fn() -> RequestBuilder,
@@ -148,7 +151,7 @@ impl Endpoint {
     }
 }
 
-/// The longest secret goes first, since a shorter one may be a part of it.
+/// Replaces each secret with `***`. The longest goes first, since a shorter secret may be a part of it.
 fn starred(text: &str, secrets: &[String]) -> String {
     let mut secrets: Vec<&String> = secrets.iter().collect();
     secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));

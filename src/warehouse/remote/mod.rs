@@ -21,15 +21,16 @@ const ADDRESSES: [&str; 2] = ["s3.endpoint", "oauth2-server-uri"];
 /// Where the servers are, and how to sign in.
 #[derive(Clone, Default)]
 pub struct Remote {
-    /// A REST catalog, or one in PostgreSQL. `None` where only the tables' files are on a server.
+    /// The address of a REST or PostgreSQL catalog. `None` if only the tables' files are on a server.
     pub catalog: Option<Url>,
     /// The catalogs of the course's other services.
     pub others: Vec<Url>,
-    /// The tables of the `others` and of the lesson's folders count too.
+    /// Whether the tables in the `others` and in the lesson's folders are read too, beside those of
+    /// `catalog`.
     pub has_neighbours: bool,
-    /// Where the course's services listen. All that such a server holds is the lessons' work.
+    /// The ports of the course's services. Everything on such a server was made by the lessons.
     pub service_ports: Vec<u16>,
-    /// By PyIceberg's names for them.
+    /// The connection's settings, under PyIceberg's names, such as `s3.endpoint`.
     pub properties: BTreeMap<String, String>,
     /// For each port of a sandbox's loopback, the Unix socket that leads there.
     pub tunnels: Option<BTreeMap<u16, PathBuf>>,
@@ -51,7 +52,7 @@ impl Remote {
         self.catalog.iter().chain(&self.others).cloned().chain(named).collect()
     }
 
-    /// The socket that leads to `url`, if that is in a sandbox.
+    /// The Unix socket that leads to `url`, if `url` is on a sandbox's loopback.
     pub fn tunnel_to(&self, url: &Url) -> Result<Option<&Path>> {
         let Some(tunnels) = self.tunnels.as_ref().filter(|_| is_loopback(url)) else {
             return Ok(None);
@@ -66,7 +67,7 @@ impl Remote {
         self.properties.get(key).map(String::as_str).filter(|value| !value.is_empty())
     }
 
-    /// What no message may repeat, although a server's reply may.
+    /// The values that must be masked in messages, since a server's reply may repeat them.
     fn secrets(&self) -> Vec<String> {
         let own = self.properties.iter().filter(|(key, _)| is_secret(key));
         let parts = own.flat_map(|(_, value)| [value.as_str(), last_word(value)]);
@@ -74,7 +75,7 @@ impl Remote {
     }
 }
 
-/// The secret itself, of `client:secret` or `Bearer token`.
+/// The secret part of a value such as `client:secret` or `Bearer token`.
 pub fn last_word(value: &str) -> &str {
     value.rsplit([':', ' ']).next().unwrap_or(value)
 }
@@ -87,7 +88,8 @@ pub fn is_loopback(url: &Url) -> bool {
     matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"))
 }
 
-/// That of PostgreSQL may be spelled as for SQLAlchemy or for libpq, and has a user and a password.
+/// Parses a catalog's address. A PostgreSQL address may be spelled as for SQLAlchemy or for libpq.
+/// Unlike an HTTP address, it may hold a user and a password.
 pub fn catalog_address(text: &str) -> Result<Url> {
     let Some((_, rest)) =
         text.split_once("://").filter(|(scheme, _)| scheme.starts_with("postgres"))
@@ -102,7 +104,7 @@ pub fn catalog_address(text: &str) -> Result<Url> {
     Ok(url)
 }
 
-/// The text is not repeated in an error, since it may hold a password.
+/// Parses the HTTP address under `key`. Errors do not quote `text`, since it may hold a password.
 fn address(key: &str, text: &str) -> Result<Url> {
     let is_plain = |url: &Url| matches!(url.scheme(), "http" | "https") && url.query().is_none();
     let url = Url::parse(text).ok().filter(is_plain);

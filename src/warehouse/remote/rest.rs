@@ -1,4 +1,4 @@
-//! The reading calls of Iceberg's REST catalog API.
+//! A client for the read-only calls of Iceberg's REST catalog API.
 //!
 //! `iceberg-catalog-rest` is not used: it moves to whichever address a server names, and it refuses
 //! metadata that PyIceberg writes.
@@ -15,17 +15,17 @@ use super::Remote;
 use super::http::{Endpoint, has_status, is_not_found};
 
 const MOST_BYTES: u64 = 64 << 20;
-/// Of a listing's pages, and of namespaces.
+/// The limit on the pages of one listing, and on the number of namespaces.
 const MOST_LISTED: usize = 10_000;
-/// How the names of the errors start with which a catalog says that it has no such table.
+/// The prefixes of the error names with which a catalog says that a table does not exist.
 const NO_TABLE: [&str; 3] = ["NoSuchTable", "NoSuchIcebergTable", "NoSuchNamespace"];
 
 pub struct RestCatalog {
     endpoint: Endpoint,
     headers: HeaderMap,
-    /// What stands between `v1/` and each call's own path.
+    /// The part of each URL between `v1/` and the call's own path.
     prefix: String,
-    /// What joins the parts of a namespace, as a URL spells it.
+    /// The separator between the parts of a namespace, as it is written in a URL.
     separator: String,
 }
 
@@ -61,7 +61,8 @@ impl RestCatalog {
         Ok(catalog)
     }
 
-    /// The token that `credential` is exchanged for, in the call that PyIceberg makes, or else `token`.
+    /// The bearer token. A `credential` property is exchanged for one with the OAuth call that
+    /// PyIceberg makes. Without a `credential`, the `token` property is used.
     fn token(&self, remote: &Remote) -> Result<Option<String>> {
         let Some(credential) = remote.property("credential") else {
             return Ok(remote.property("token").map(Into::into));
@@ -150,7 +151,7 @@ impl RestCatalog {
 
     /// The items under `key` on every page of a listing.
     fn list(&self, path: &str, query: &str, key: &str) -> Result<Vec<Value>> {
-        // An empty token tells a server that this client can take pages.
+        // An empty `pageToken` tells the server that this client supports paging.
         let (mut items, mut token, mut seen) = (Vec::new(), String::new(), HashSet::new());
         while seen.insert(token.clone()) && seen.len() <= MOST_LISTED {
             let page = self.get(path, Some(&format!("{query}pageToken={}", encoded(&token))))?;

@@ -15,7 +15,7 @@ use crate::cleanup::TempFolder;
 use crate::text::regex;
 use crate::warehouse::view::{FileError, Unsupported};
 
-/// Of all the copies together.
+/// The limit on the size of all local copies together.
 const MOST_BYTES: u64 = 2 << 30;
 const MOST_PAGES: usize = 1000;
 const SIGNED_FOR: Duration = Duration::from_secs(600);
@@ -27,7 +27,8 @@ pub struct Store {
     keys: Option<Credentials>,
     copies: TempFolder,
     fetched: Cell<u64>,
-    /// The metadata that a catalog sent, or why it did not, by the location that it stands for.
+    /// For each location whose metadata a REST catalog was asked for: the local file that holds the
+    /// reply, or the error.
     given: RefCell<HashMap<String, Result<PathBuf, FileError>>>,
 }
 
@@ -51,7 +52,7 @@ impl Store {
         })
     }
 
-    /// Makes `content` what is read at `location`.
+    /// Stores metadata that a catalog sent, or its error, so that a read of `location` gives that result.
     pub fn give(&self, location: &str, content: Result<String>) -> Result<()> {
         let file = self.copies.path().join(format!(".given-{}", self.given.borrow().len()));
         let file = match content {
@@ -66,13 +67,14 @@ impl Store {
         self.given.borrow().get(location).cloned()
     }
 
-    /// Where the copy of an object is or would be. `None` for a location that is not in S3.
+    /// The path of an object's local copy, whether or not it has been fetched. `None` if `location` is
+    /// not in S3, or if no endpoint is set.
     pub fn path(&self, location: &str) -> Option<PathBuf> {
         let (bucket, key) = self.endpoint.as_ref().and(split(location))?;
         Some(self.copies.path().join(bucket).join(key))
     }
 
-    /// The location that a copy stands for.
+    /// The original location of the local copy at `path`.
     pub fn location(&self, path: &Path) -> Option<String> {
         let inside = path.strip_prefix(self.copies.path()).ok()?;
         let given = self.given.borrow();
@@ -83,7 +85,7 @@ impl Store {
         ))
     }
 
-    /// Makes the copy of `location`, if it is in S3 and has none yet.
+    /// Downloads the object at `location`, if it is in S3 and has no local copy yet.
     pub fn fetch(&self, location: &str) -> Result<(), FileError> {
         let Some(path) = self.path(location).filter(|path| !path.is_file()) else { return Ok(()) };
         let download = || -> Result<()> {
@@ -138,7 +140,8 @@ impl Store {
         list().map_err(|error| FileError::of_server(folder, &error))
     }
 
-    /// The bucket goes into the path, so that no name in a table's metadata can change the host.
+    /// The endpoint, the bucket and the key of `location`. The bucket's name goes into the URL's path,
+    /// so that no name in a table's metadata can change the host.
     fn bucket<'a>(&self, location: &'a str) -> Result<(&Endpoint, Bucket, &'a str)> {
         let (endpoint, (name, key)) =
             self.endpoint.as_ref().zip(split(location)).context("it is not in S3")?;
@@ -152,7 +155,8 @@ impl Store {
     }
 }
 
-/// The bucket and the key, if a copy under those names stays in its folder.
+/// The bucket and the key of an S3 location. `None` for any other location, and for names that would
+/// put the local copy outside the folder of copies.
 fn split(location: &str) -> Option<(&str, &str)> {
     let found =
         regex!(r"^s3[an]?://([A-Za-z0-9][-\w.]*)(?:/([^/\\][^\\]*?))?/*$").captures(location)?;

@@ -1,4 +1,4 @@
-//! Equality deletes, which PyIceberg neither writes nor reads. The crate's own writer makes them.
+//! Equality deletes, which PyIceberg neither writes nor reads. The `iceberg` crate's writer makes them here.
 
 use std::sync::Arc;
 

@@ -22,7 +22,8 @@ fn seeds() -> Range<u32> {
     first.parse().unwrap()..end.parse().unwrap()
 }
 
-/// Runs the code that is the first of `arguments`, with PyIceberg, and returns what it printed.
+/// Runs the Python code in `arguments[0]` with PyIceberg installed, and returns what it printed. The
+/// other `arguments` are passed to the code.
 pub fn run_python(folder: &Path, arguments: &[&str]) -> String {
     let course = Course::new(SETTINGS).lesson(Lesson::new("a", "# A"));
     let mut python = std::process::Command::new(crate::testing::python(&course, &[]).unwrap());
@@ -32,7 +33,8 @@ pub fn run_python(folder: &Path, arguments: &[&str]) -> String {
     String::from_utf8(done.stdout).unwrap()
 }
 
-/// Has PyIceberg write the histories of `seeds`, and read all that is there. The view must agree.
+/// Has PyIceberg write a random history for each of `seeds` and then read every table in `folder`.
+/// Asserts that the view reads the same rows, and returns the number of tables.
 fn compare_readers(folder: &Path, seeds: Range<u32>) -> usize {
     let printed = run_python(folder, &[SCRIPT, &seeds.start.to_string(), &seeds.end.to_string()]);
     let readings: Readings = serde_json::from_str(&printed).unwrap();
@@ -57,7 +59,7 @@ fn compare_readers(folder: &Path, seeds: Range<u32>) -> usize {
                 (expected, expected.len()),
                 "{name} at {moment}"
             );
-            // Alone, a column is read by another path than among all the others.
+            // Reading one column takes a different code path than reading all columns.
             for (place, column) in table.columns().iter().enumerate() {
                 let null = format!("{}=None", column.name);
                 let nulls = expected.iter().filter(|row| row[place] == null).count();
@@ -70,7 +72,7 @@ fn compare_readers(folder: &Path, seeds: Range<u32>) -> usize {
         "{} tables agree at {snapshots} snapshots; PyIceberg could not read {unread}",
         readings.len()
     );
-    // PyIceberg fails on about 2 in 100 of its own snapshots. Many more would hollow the test out.
+    // PyIceberg cannot read about 2 in 100 of its own snapshots. With many more, the test would prove little.
     assert!(unread * 100 <= 3 * snapshots);
     readings.len()
 }
@@ -80,7 +82,7 @@ fn what_python_writes_is_read_as_it_reads_it() {
     assert_eq!(compare_readers(tempfile::tempdir().unwrap().path(), seeds()), seeds().len());
 }
 
-/// That history has two partition fields of one `fixed` type.
+/// The history of seed 230 has two partition fields of the same `fixed` type.
 #[test]
 fn a_manifest_in_which_python_defines_a_type_twice_is_read() {
     assert_eq!(compare_readers(tempfile::tempdir().unwrap().path(), 230..231), 1);
@@ -137,7 +139,7 @@ struct History<'a> {
     name: String,
     dice: blake3::OutputReader,
     last_id: i64,
-    /// Those that the table should hold.
+    /// The ids of the rows that the table should hold.
     ids: BTreeSet<i64>,
 }
 

@@ -1,4 +1,4 @@
-//! Rows to Arrow, refusing what does not fit the schema.
+//! Converts rows to an Arrow batch, and refuses values that do not fit the schema.
 
 use std::sync::Arc;
 

@@ -1,4 +1,4 @@
-//! Writes the two tables of a SQLite catalog, as PyIceberg has them.
+//! Writes the two SQL tables of a SQLite catalog, in PyIceberg's layout.
 
 use std::path::Path;
 
@@ -7,7 +7,7 @@ use rusqlite::{Connection, OptionalExtension};
 
 use crate::warehouse::CatalogRow;
 
-/// Nothing is flushed, for the reason given in `storage`.
+/// The SQL that is run on opening. Nothing is flushed to disk, for the reason given in `warehouse::storage`.
 const START: &str = "
 PRAGMA synchronous = OFF;
 PRAGMA journal_mode = MEMORY;
@@ -75,7 +75,8 @@ impl Catalog {
         Ok(())
     }
 
-    /// The commit itself: one `UPDATE`, made only if nobody came first.
+    /// Commits by pointing the table at the metadata file `new`. The one `UPDATE` takes effect only if
+    /// the table still points at `old`, that is, if no other writer has committed first.
     pub fn swap(&self, table: &str, old: &str, new: &str) -> Result<()> {
         let (namespace, name) = split(table)?;
         let update = format!(
@@ -91,8 +92,9 @@ impl Catalog {
     }
 }
 
-/// Gives each table the row that comes with it, or none. Its namespace goes too, unless it is
-/// among `namespaces` or holds another table.
+/// Replaces the row of each table in `rows` in the catalog `name`, or deletes it where the new row is
+/// `None`. The table's namespace is deleted too, unless it is among `namespaces` or still holds a
+/// table.
 pub fn replace_tables(
     file: &Path,
     name: &str,

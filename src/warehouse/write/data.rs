@@ -14,7 +14,8 @@ use super::draft::Draft;
 use crate::text::regex;
 use crate::warehouse::view::partition_value;
 
-/// `fields` are written as `store_id`, `day(order_ts)` or `bucket[4](id)`. They get PyIceberg's names.
+/// Parses `fields`, which are written as `store_id`, `day(order_ts)` or `bucket[4](id)`. Each partition
+/// field gets the name that PyIceberg would give it.
 pub fn partition_spec(schema: &Schema, fields: &[&str]) -> Result<UnboundPartitionSpec> {
     let mut spec = UnboundPartitionSpec::builder();
     for field in fields {

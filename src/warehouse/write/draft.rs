@@ -10,12 +10,14 @@ use iceberg::spec::{
 pub struct Draft {
     pub io: FileIO,
     pub metadata: TableMetadata,
-    /// The metadata file that this one follows, until the first change has logged it.
+    /// The previous metadata file. The first change moves it into the metadata log, so it is `Some`
+    /// only while the draft is unchanged.
     pub unlogged: Option<String>,
 }
 
 impl Draft {
-    /// Builds after every change: of two snapshots in one builder, only the last reaches the history.
+    /// Applies one change, and builds the metadata at once. If one builder added two snapshots, only
+    /// the last would reach the history.
     pub fn change(
         &mut self,
         change: impl FnOnce(TableMetadataBuilder) -> iceberg::Result<TableMetadataBuilder>,
@@ -35,7 +37,7 @@ impl Draft {
         self.change(|builder| builder.add_current_schema(schema))
     }
 
-    /// The snapshot of a branch or a tag.
+    /// The id of the snapshot that the branch or tag `name` points at.
     pub fn head(&self, name: &str) -> Result<i64> {
         let head = self.metadata.snapshot_for_ref(name);
         Ok(head.with_context(|| format!("the table has no branch or tag `{name}`"))?.snapshot_id())

@@ -70,7 +70,8 @@ impl Writer {
         self.create_partitioned_table(name, columns, &[])
     }
 
-    /// The same with partitions, written as `store_id`, `day(order_ts)` or `bucket[4](id)`.
+    /// Creates an empty partitioned table. Each item of `partitioning` is written as `store_id`,
+    /// `day(order_ts)` or `bucket[4](id)`.
     pub fn create_partitioned_table(
         &self,
         name: &str,
@@ -99,7 +100,7 @@ impl Writer {
         self.catalog.add_table(name, &location.to_string())
     }
 
-    /// Changes how new files are partitioned. Those that are there stay as they are.
+    /// Changes how new data files are partitioned. Existing files stay as they are.
     pub fn set_partitioning(&self, table: &str, partitioning: &[&str]) -> Result<()> {
         self.commit(table, |draft| {
             let spec = data::partition_spec(draft.metadata.current_schema(), partitioning)?;
@@ -149,7 +150,7 @@ impl Writer {
     /// Writes a Parquet file that belongs to no table, in the working folder.
     pub fn write_parquet(&self, file: &str, columns: &[Column], rows: &[Row]) -> Result<()> {
         let rows = batch::batch(&batch::schema(columns)?, rows)?;
-        // Field ids belong to tables, and PyIceberg would hold a file that has them to its own.
+        // Strip the field ids, since PyIceberg would require them to match those of the table.
         let fields: Vec<_> = rows
             .schema()
             .fields()
@@ -190,7 +191,8 @@ impl Writer {
         Ok(block_on(self.io.new_output(location)?.write(bytes.into()))?)
     }
 
-    /// A `change` that leaves the draft as it is commits nothing.
+    /// Applies `change` to the table's metadata and commits the result. If the draft is left unchanged,
+    /// nothing is committed.
     pub(super) fn commit(
         &self,
         table: &str,

@@ -1,6 +1,7 @@
-//! Puts what the crate keeps in hash maps into the order in which PyIceberg writes it.
+//! Sorts what the `iceberg` crate keeps in hash maps into the order in which PyIceberg writes it.
 //!
-//! PyIceberg hands lists to a student as the file has them, so `table.snapshots()[0]` shows the order.
+//! The order is visible to students: PyIceberg returns lists in the file's order, as in
+//! `table.snapshots()[0]`.
 
 use anyhow::Result;
 use apache_avro::types::Value as Avro;
@@ -9,14 +10,14 @@ use serde_json::Value;
 
 use crate::warehouse::avro;
 
-/// Each list of a metadata file, and the number that grows with each item that is added to it.
+/// Each list of a metadata file, and the key to sort it by, whose value grows with each item that is added.
 const LISTS: [(&str, &str); 4] = [
     ("snapshots", "sequence-number"),
     ("schemas", "schema-id"),
     ("partition-specs", "spec-id"),
     ("sort-orders", "order-id"),
 ];
-/// The keys of a snapshot's summary.
+/// The keys of a snapshot's summary, in PyIceberg's order.
 const SUMMARY: &str = "operation added-files-size removed-files-size added-data-files \
     deleted-data-files added-records deleted-records changed-partition-count total-data-files \
     total-delete-files total-records total-files-size total-position-deletes total-equality-deletes";
@@ -43,7 +44,7 @@ pub fn ordered_metadata(metadata: &TableMetadata, previous: &Value) -> Result<Ve
     Ok(serde_json::to_vec(&json)?)
 }
 
-/// Puts the keys that are among `first` in that order, and the others after them by name.
+/// Reorders an object's keys: those in `first` come in that order, and the others follow, sorted by name.
 fn order_keys<'a>(object: Option<&mut Value>, first: impl Iterator<Item = &'a str>) {
     let Some(Value::Object(object)) = object else { return };
     let mut others = std::mem::take(object);
@@ -52,7 +53,7 @@ fn order_keys<'a>(object: Option<&mut Value>, first: impl Iterator<Item = &'a st
     object.extend(others);
 }
 
-/// The same manifest, with each file's statistics in the order of the columns' ids.
+/// Rewrites a manifest with each file's statistics sorted by column id.
 pub fn ordered_manifest(bytes: &[u8]) -> Result<Vec<u8>> {
     let column_id = |pair: &Avro| match pair {
         Avro::Record(fields) if let Some((_, Avro::Int(id))) = fields.first() => *id,

@@ -23,7 +23,7 @@ impl Writer {
         })
     }
 
-    /// Moves `branch` up to the branch or tag `to`, which must have all of its snapshots.
+    /// Moves `branch` forward to the branch or tag `to`, which must descend from the head of `branch`.
     pub fn fast_forward(&self, table: &str, branch: &str, to: &str) -> Result<()> {
         self.commit(table, |draft| {
             let (old, new) = (draft.head(branch)?, draft.head(to)?);

@@ -1,4 +1,4 @@
-//! The writer's changes to a table's rows. They leave the snapshots that PyIceberg would.
+//! The writer's changes to a table's rows. Each makes the same snapshots as PyIceberg would.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -16,7 +16,7 @@ use super::snapshot::Change;
 use crate::warehouse::view::each_row;
 use crate::warehouse::{Row, Table};
 
-/// A data file's rows, with the table's columns of today.
+/// The rows of one data file, read into memory with the table's current schema.
 struct Held {
     location: String,
     batch: RecordBatch,
@@ -29,7 +29,7 @@ impl Writer {
         self.commit(table, |draft| draft.append(MAIN_BRANCH, rows))
     }
 
-    /// The same on a branch, which leaves `main` as it is.
+    /// Adds rows to `branch`, in one `append` snapshot. Other branches stay as they are.
     pub fn append_to_branch(&self, table: &str, branch: &str, rows: &[Row]) -> Result<()> {
         self.commit(table, |draft| {
             ensure!(
@@ -40,7 +40,7 @@ impl Writer {
         })
     }
 
-    /// Removes all rows, in one `delete` snapshot. With none to remove, it commits nothing.
+    /// Removes all rows, in one `delete` snapshot. If the table is empty, nothing is committed.
     pub fn delete_all(&self, table: &str) -> Result<()> {
         self.commit(table, |draft| draft.empty(&self.view(table)?))
     }
@@ -53,8 +53,8 @@ impl Writer {
         })
     }
 
-    /// Removes the rows that `goes` picks: whole files in a `delete` snapshot, and then those that
-    /// share a file with others in an `overwrite` snapshot.
+    /// Removes the rows for which `goes` is true. Files that lose all their rows are dropped in a
+    /// `delete` snapshot. Files that lose only some are then rewritten in an `overwrite` snapshot.
     pub fn delete_where(&self, table: &str, goes: impl Fn(&Row) -> bool) -> Result<()> {
         self.commit(table, |draft| {
             let files = draft.read(&self.view(table)?)?;
@@ -62,13 +62,14 @@ impl Writer {
         })
     }
 
-    /// Replaces the rows whose `key` is taken and adds the rest. Returns how many of each.
+    /// Replaces the rows whose value in the column `key` exists already, and adds the others. Returns
+    /// the numbers of rows updated and inserted. A row that is unchanged counts as neither.
     pub fn upsert(&self, table: &str, key: &str, rows: &[Row]) -> Result<(usize, usize)> {
         let mut counts = (0, 0);
         self.commit(table, |draft| {
             let view = self.view(table)?;
             let files = draft.read(&view)?;
-            // As the table would hold them, so that 1 and 1.0 in a column of floats are the same.
+            // Convert the rows to the table's types, so that 1 and 1.0 compare equal in a column of floats.
             let (given, mut typed) = (batch(draft.metadata.current_schema(), rows)?, Vec::new());
             each_row(&view.columns(), given.columns(), rows.len(), &mut |row| {
                 typed.push(row.clone())
@@ -84,7 +85,8 @@ impl Writer {
                     None => inserted.push(row.clone()),
                 }
             }
-            // PyIceberg drops a file unread only if its bounds prove that it holds one key.
+            // PyIceberg drops a file without rewriting it only if its bounds prove that all rows have
+            // one key.
             let has_one_key =
                 |file: &Held| file.rows.iter().all(|row| row[key] == file.rows[0][key]);
             draft.delete(&files, &|row| keys.contains(&&row[key]), has_one_key)?;
@@ -97,7 +99,7 @@ impl Writer {
         Ok(counts)
     }
 
-    /// Rewrites the rows into one file for each of today's partitions, in a `replace` snapshot.
+    /// Rewrites the rows into one file for each partition of the current spec, in a `replace` snapshot.
     pub fn compact(&self, table: &str) -> Result<()> {
         self.commit(table, |draft| {
             let view = self.view(table)?;
@@ -125,7 +127,7 @@ impl Draft {
         self.replace(Operation::Delete, &locations(table)?, &[])
     }
 
-    /// With nothing to remove, there is no snapshot.
+    /// Adds a snapshot that replaces the `removed` files with the `added` rows, unless `removed` is empty.
     fn replace(
         &mut self,
         operation: Operation,

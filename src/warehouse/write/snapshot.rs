@@ -1,4 +1,4 @@
-//! Adds a snapshot to a draft. The crate can only append, so this writes the manifests itself.
+//! Adds a snapshot to a draft. The `iceberg` crate can only append, so this module writes the manifests.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -22,9 +22,9 @@ const UNASSIGNED: i64 = -1;
 pub struct Change<'a> {
     pub branch: &'a str,
     pub operation: Operation,
-    /// Each batch gets a file for each of its partitions.
+    /// The rows to add. Each batch gets one data file for each of its partitions.
     pub added: &'a [RecordBatch],
-    /// The locations of data files.
+    /// The locations of the data files to remove.
     pub removed: &'a HashSet<String>,
 }
 
@@ -93,7 +93,9 @@ impl Producer<'_> {
         self.finish_manifest(manifest).map(Some)
     }
 
-    /// The parent's manifests. One with a file to remove is written anew, and others name what went.
+    /// The manifests to carry over from the `parent` snapshot. A manifest that lists a `removed` file
+    /// is rewritten without it. The removed files are listed as deleted in new manifests, one for each
+    /// partition spec.
     fn inherit(
         &mut self,
         parent: Option<&Snapshot>,
