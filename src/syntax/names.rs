@@ -130,7 +130,11 @@ fn changed_by(node: Node) -> Option<Node> {
         "delete_statement" => node.named_child(0),
         _ => None,
     };
-    let parts = std::iter::successors(target, |part| part.named_child(0).filter(|_| is_part(part)));
+    let parts =
+        std::iter::successors(
+            target,
+            |part| if is_part(part) { part.named_child(0) } else { None },
+        );
     parts.last().filter(|root| root.kind() == "identifier")
 }
 

@@ -210,7 +210,9 @@ impl<'a> Reader<'a> {
                 if command.range.is_empty() { start } else { command.range.start }..self.at;
         }
         self.finish(command);
-        if let Some(after) = after.filter(|_| depth == 0) {
+        if depth == 0
+            && let Some(after) = after
+        {
             self.script.joints.push(Joint { operator: "\n", after });
         }
         self.script.is_open |= !is_closed || awaits_command || brackets + compounds > 0;

@@ -76,10 +76,12 @@ impl LessonRun {
         let lesson = run.lessons.pop().context("the lesson did not run")?;
         let mut run = Self::from_record(&plan.entries[lesson.entry], lesson.record)?;
         // Differences from the snapshot are taken out of the report: insta shows them, and accepts them.
-        for lesson in report.lessons.iter_mut().filter(|_| snapshots.is_some()) {
-            let is_change =
-                |it: &mut Check| it.kind == CheckKind::Snapshot && it.status == Status::Fail;
-            run.changes.extend(lesson.checks.extract_if(.., is_change));
+        if snapshots.is_some() {
+            for lesson in &mut report.lessons {
+                let is_change =
+                    |it: &mut Check| it.kind == CheckKind::Snapshot && it.status == Status::Fail;
+                run.changes.extend(lesson.checks.extract_if(.., is_change));
+            }
         }
         let text = anstream::adapter::strip_str(&report.render(Format::Text)?).to_string();
         // The script engine can judge every fact and claim, so nothing else would test one that it skips.
@@ -134,7 +136,9 @@ impl LessonRun {
     /// the `snapshot` command would write.
     pub(super) fn snapshot(&self) -> Result<String> {
         let stored = self.entry.held_to().map(ToString::to_string);
-        if let Some(text) = stored.clone().filter(|_| self.changes.is_empty()) {
+        if self.changes.is_empty()
+            && let Some(text) = stored
+        {
             return Ok(text);
         }
         let changes = self.changes.iter().map(|check| check.headline_at(&self.entry.page.name));

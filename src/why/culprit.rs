@@ -64,9 +64,11 @@ impl Lab<'_> {
             let line = self.line(question, moments);
             let good = line.good().unwrap_or(moments.len() - 1);
             let bad = line.bad_before(good);
-            let untried = (bad..good)
-                .find(|&at| line.0[at].is_none())
-                .filter(|_| good - bad <= LONGEST_STRETCH);
+            let untried = if good - bad <= LONGEST_STRETCH {
+                (bad..good).find(|&at| line.0[at].is_none())
+            } else {
+                None
+            };
             match line.next_change().or(untried) {
                 Some(next) => self.visit(moments[next], company.clone())?,
                 None => return Ok((moments[bad], moments[good])),

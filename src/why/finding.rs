@@ -74,11 +74,10 @@ impl Cause {
             Some(Self::Unknown("a second run with today's versions could not judge it".into()))
         } else if first != second {
             Some(Self::Varies("two runs with the same versions differ where it is false"))
+        } else if first.words().is_some_and(|it| it.contains(&today)) {
+            Some(Self::Varies("it prints the day that it is run on"))
         } else {
-            first
-                .words()
-                .filter(|it| it.contains(&today))
-                .map(|_| Self::Varies("it prints the day that it is run on"))
+            None
         }
     }
 }

@@ -59,7 +59,9 @@ impl History {
             lessons.iter().flat_map(|it| &it.page.steps).any(|step| has_word(&step.code, &module))
         };
         let mut main = Vec::from_iter(today.keys().filter(is_in_code).cloned());
-        main.extend(named.iter().filter(|_| named.len() <= MOST_MAIN_PACKAGES).cloned());
+        if named.len() <= MOST_MAIN_PACKAGES {
+            main.extend(named.iter().cloned());
+        }
         let timeline = Timeline::of(&mut trials, &today, named, main, since)?;
         let resolved = HashMap::from([(timeline.today, Some(today.clone()))]);
         Ok(Some(Self { trials, timeline, today, resolved, former: BTreeMap::new() }))

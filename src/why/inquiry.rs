@@ -35,10 +35,7 @@ impl Inquiry<'_, '_> {
         self.explain_turns()?;
         self.rule_out_chance()?;
         for direction in [1, 0] {
-            self.seek(
-                |line| line.next_change().or(line.next_untried().filter(|_| line.good().is_none())),
-                direction,
-            )?;
+            self.seek(Line::next_change_or_untried, direction)?;
             self.explain_turns()?;
         }
         self.try_other_pythons()?;
@@ -155,11 +152,10 @@ impl Inquiry<'_, '_> {
         for outwards in [older, newer] {
             let mut nearer = self.lab.history.today.clone();
             for minor in outwards {
-                let Some(versions) =
-                    self.lab.history.today_on(minor).filter(|_| !self.open.is_empty())
-                else {
+                let Some(versions) = self.lab.history.today_on(minor) else { break };
+                if self.open.is_empty() {
                     break;
-                };
+                }
                 self.lab.learn(&versions, self.open.clone())?;
                 let turns = |it: &&usize| {
                     self.lab.known(**it, &versions) == Some(&Outcome::Holds)

@@ -129,9 +129,9 @@ impl Outcome {
 fn difference(check: &Check) -> String {
     let reason = check.reason.as_deref().unwrap_or("").lines().next().unwrap_or("");
     let printed = check.diff.iter().find(|line| line.side == Side::Output);
-    match printed.filter(|_| !reason.contains("` where the ")) {
-        Some(line) => format!("{reason}: {}", line.text),
-        None => reason.into(),
+    match printed {
+        Some(line) if !reason.contains("` where the ") => format!("{reason}: {}", line.text),
+        _ => reason.into(),
     }
 }
 

@@ -45,8 +45,16 @@ impl Line {
         self.gaps().into_iter().find(changes).map(|gap| middle(&gap))
     }
 
+    /// Like [`Self::next_change`], but goes on through the other gaps until the check holds somewhere.
+    pub fn next_change_or_untried(&self) -> Option<usize> {
+        match self.next_change() {
+            None if self.good().is_none() => self.next_untried(),
+            next => next,
+        }
+    }
+
     /// The middle of the widest gap, for a check that may have held only for a while.
-    pub fn next_untried(&self) -> Option<usize> {
+    fn next_untried(&self) -> Option<usize> {
         self.gaps().iter().rev().max_by_key(|gap| gap.moments.len()).map(middle)
     }
 
@@ -80,9 +88,7 @@ mod tests {
         let mut next = Some(0);
         while let Some(at) = next {
             line.0[at] = Some(outcome(at));
-            next = line
-                .next_change()
-                .or_else(|| line.next_untried().filter(|_| line.good().is_none()));
+            next = line.next_change_or_untried();
         }
         (line.good(), line.0.iter().flatten().count())
     }

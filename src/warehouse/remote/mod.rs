@@ -54,9 +54,10 @@ impl Remote {
 
     /// The Unix socket that leads to `url`, if `url` is on a sandbox's loopback.
     pub fn tunnel_to(&self, url: &Url) -> Result<Option<&Path>> {
-        let Some(tunnels) = self.tunnels.as_ref().filter(|_| is_loopback(url)) else {
+        let Some(tunnels) = &self.tunnels else { return Ok(None) };
+        if !is_loopback(url) {
             return Ok(None);
-        };
+        }
         let port = url.port_or_known_default().unwrap_or_default();
         let missing =
             || format!("nothing in the sandbox serves port {port}; start it under [services]");

@@ -139,7 +139,8 @@ impl Warehouse {
         if let Some((remote, wanted)) = remote {
             let unanswered = |error| FileError::of_server("the warehouse", &error);
             let store = files.store.insert(Store::new(remote).map_err(unanswered)?);
-            let others = remote.others.iter().filter(|_| remote.has_neighbours && layout.is_none());
+            let others: &[_] =
+                if remote.has_neighbours && layout.is_none() { &remote.others } else { &[] };
             let mut answer: Option<Catalog> = None;
             for url in remote.catalog.iter().chain(others) {
                 let catalog = match url.scheme() {

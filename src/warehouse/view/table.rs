@@ -200,8 +200,10 @@ impl Table {
     }
 
     fn snapshot_by_id(&self, id: i64) -> Option<Snapshot> {
-        let snapshot =
-            self.metadata.snapshot(id).filter(|_| !self.hidden_snapshots.contains(&id))?;
+        if self.hidden_snapshots.contains(&id) {
+            return None;
+        }
+        let snapshot = self.metadata.snapshot(id)?;
         let mut summary = snapshot.summary.clone();
         let operation = match summary.remove("operation").as_deref() {
             Some("append") => Operation::Append,
