@@ -12,7 +12,7 @@ const DEEPEST_SUBSTITUTION: usize = 32;
 const PREFIXES: [&str; 6] = ["command", "env", "exec", "nohup", "time", "xargs"];
 
 #[derive(Default)]
-pub struct Script<'a> {
+pub struct ShellCode<'a> {
     /// All simple commands. A command inside `$( … )` comes before the command that contains it.
     pub commands: Vec<Command<'a>>,
     pub comments: Vec<Word<'a>>,
@@ -47,8 +47,9 @@ pub struct Word<'a> {
     pub start: usize,
 }
 
-pub fn parse(code: &str) -> Script<'_> {
-    let mut reader = Reader { code, at: 0, script: Script::default(), heredocs: Vec::new() };
+pub fn parse(code: &str) -> ShellCode<'_> {
+    let mut reader =
+        ShellParser { code, at: 0, script: ShellCode::default(), heredocs: Vec::new() };
     reader.commands(0);
     reader.script.is_open |= !reader.heredocs.is_empty();
     reader.script
@@ -119,15 +120,15 @@ impl Word<'_> {
     }
 }
 
-struct Reader<'a> {
+struct ShellParser<'a> {
     code: &'a str,
     at: usize,
-    script: Script<'a>,
+    script: ShellCode<'a>,
     /// The delimiters of the here-documents whose bodies start on the next line.
     heredocs: Vec<String>,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> ShellParser<'a> {
     fn rest(&self) -> &'a str {
         &self.code[self.at..]
     }

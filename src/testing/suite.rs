@@ -49,11 +49,11 @@ type Assertion = fn(&Path, String, &str);
 
 /// What [`suite!`](crate::suite) makes.
 pub struct Suite {
-    shared: Arc<Shared>,
+    context: Arc<SuiteContext>,
     trials: Vec<Trial>,
 }
 
-struct Shared {
+struct SuiteContext {
     course: Course,
     snapshots: PathBuf,
     binary: Option<PathBuf>,
@@ -69,19 +69,19 @@ impl Suite {
         assert_snapshot: Assertion,
     ) -> Self {
         let (snapshots, binary) = (snapshots.into(), binary.map(Into::into));
-        let shared = Arc::new(Shared { course, snapshots, binary, assert_snapshot });
-        let mut suite = Self { shared: shared.clone(), trials: Vec::new() };
+        let context = Arc::new(SuiteContext { course, snapshots, binary, assert_snapshot });
+        let mut suite = Self { context: context.clone(), trials: Vec::new() };
         for (engine, label) in ENGINES {
-            for id in shared.course.ids() {
-                suite.add(id, label, move |shared, id| shared.check_lesson(id, engine));
+            for id in context.course.ids() {
+                suite.add(id, label, move |context, id| context.check_lesson(id, engine));
             }
-            for (id, code) in mistakes(&shared.course) {
+            for (id, code) in mistakes(&context.course) {
                 let (name, code) = (format!("{label}_mistake_{code}"), code.to_string());
-                suite.add(id, &name, move |shared, id| {
-                    let binary = shared.binary.as_deref();
+                suite.add(id, &name, move |context, id| {
+                    let binary = context.binary.as_deref();
                     let binary = binary
                         .context("a mistake's test needs a binary with the package's name")?;
-                    super::diagnosis::check(&shared.course, binary, id, &code, engine)
+                    super::diagnosis::check(&context.course, binary, id, &code, engine)
                 });
             }
         }
@@ -90,7 +90,7 @@ impl Suite {
 
     /// Adds a test called `name` for each lesson. `test` is called with the lesson's id.
     pub fn for_each_lesson(mut self, name: &str, test: fn(&str) -> Result<()>) -> Self {
-        for id in self.shared.clone().course.ids() {
+        for id in self.context.clone().course.ids() {
             self.add(id, name, move |_, id| test(id));
         }
         self
@@ -105,17 +105,17 @@ impl Suite {
         &mut self,
         id: &str,
         name: &str,
-        test: impl Fn(&Shared, &str) -> Result<()> + Send + 'static,
+        test: impl Fn(&SuiteContext, &str) -> Result<()> + Send + 'static,
     ) {
-        let (name, shared, id) =
-            (format!("{id}::{name}").replace('-', "_"), self.shared.clone(), id.to_string());
+        let (name, context, id) =
+            (format!("{id}::{name}").replace('-', "_"), self.context.clone(), id.to_string());
         self.trials.push(Trial::test(name, move || {
-            test(&shared, &id).map_err(|error| format!("{error:#}").into())
+            test(&context, &id).map_err(|error| format!("{error:#}").into())
         }));
     }
 }
 
-impl Shared {
+impl SuiteContext {
     fn check_lesson(&self, id: &str, engine: Engine) -> Result<()> {
         let pages = std::env::var_os("LESSONCHECK_PAGES").filter(|folder| !folder.is_empty());
         // Replacement pages print other output, so the script engine's snapshots do not apply to them.

@@ -34,7 +34,7 @@ pub fn records<T>(bytes: &[u8], convert: impl Fn(&Value) -> Result<T>) -> Result
     let mended;
     let reader = match Reader::new(bytes) {
         Err(error) if matches!(error.details(), AmbiguousSchemaDefinition(_)) => {
-            let mut file = File::split(bytes)?;
+            let mut file = AvroFile::split(bytes)?;
             rename_repeats(&mut file.schema, &mut HashSet::new());
             mended = file.joined()?;
             Reader::new(&mended[..])?
@@ -46,7 +46,7 @@ pub fn records<T>(bytes: &[u8], convert: impl Fn(&Value) -> Result<T>) -> Result
 
 /// Rewrites an Avro file with `edit` applied to each record. The header and the codec stay the same.
 pub fn edited(bytes: &[u8], mut edit: impl FnMut(&mut Value) -> Result<()>) -> Result<Vec<u8>> {
-    let mut file = File::split(bytes)?;
+    let mut file = AvroFile::split(bytes)?;
     rename_repeats(&mut file.schema, &mut HashSet::new());
     // The library would write some logical types, such as a UUID, with different bytes than it read.
     remove_logical_types(&mut file.schema);
@@ -75,14 +75,14 @@ pub fn field<'a>(record: &'a mut Value, name: &str) -> Option<&'a mut Value> {
 }
 
 /// An Avro file whose schema can be changed before the library sees it.
-struct File<'a> {
+struct AvroFile<'a> {
     header: std::collections::HashMap<String, Value>,
     schema: Json,
     /// The marker that ends the header, and then the blocks.
     body: &'a [u8],
 }
 
-impl<'a> File<'a> {
+impl<'a> AvroFile<'a> {
     fn split(bytes: &'a [u8]) -> Result<Self> {
         let mut body = bytes.strip_prefix(MAGIC).context("it is no Avro file")?;
         let Value::Map(header) = from_avro_datum(&Schema::map(Schema::Bytes), &mut body, None)?

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::finding::{Cause, Culprit};
 use super::lab::Lab;
-use super::question::Outcome;
+use super::question::CheckOutcome;
 use super::timeline::{Moment, is_usual};
 use crate::record::{PYTHON, Versions};
 use crate::syntax::chance;
@@ -22,7 +22,7 @@ const REPEATS_AGAINST_CHANCE: usize = 8;
 const LONGEST_STRETCH: usize = 16;
 
 /// Two sets of versions: the check holds with one, and is false with the other.
-pub struct Turn {
+pub struct TurningPoint {
     pub good: Versions,
     pub bad: Versions,
 }
@@ -36,7 +36,7 @@ impl Lab<'_> {
         bad: Moment,
         good: Moment,
         company: &BTreeSet<usize>,
-    ) -> Result<Turn> {
+    ) -> Result<TurningPoint> {
         let between = |bad: Moment, good: Moment| -> Vec<Moment> {
             if good < bad { (good..=bad).rev().collect() } else { (bad..=good).collect() }
         };
@@ -49,7 +49,7 @@ impl Lab<'_> {
         let (bad, good) = self.bisect(question, &between(bad, good), company)?;
         let [good, bad] =
             [self.history.at(good)?, self.history.at(bad)?].map(Option::unwrap_or_default);
-        Ok(Turn { good, bad })
+        Ok(TurningPoint { good, bad })
     }
 
     /// The check is false at the first of `moments`, and holds at the last. Returns the closest pair of
@@ -61,15 +61,15 @@ impl Lab<'_> {
         company: &BTreeSet<usize>,
     ) -> Result<(Moment, Moment)> {
         loop {
-            let line = self.line(question, moments);
-            let good = line.good().unwrap_or(moments.len() - 1);
-            let bad = line.bad_before(good);
+            let series = self.series(question, moments);
+            let good = series.good().unwrap_or(moments.len() - 1);
+            let bad = series.bad_before(good);
             let untried = if good - bad <= LONGEST_STRETCH {
-                (bad..good).find(|&at| line.0[at].is_none())
+                (bad..good).find(|&at| series.0[at].is_none())
             } else {
                 None
             };
-            match line.next_change().or(untried) {
+            match series.next_change().or(untried) {
                 Some(next) => self.visit(moments[next], company.clone())?,
                 None => return Ok((moments[bad], moments[good])),
             }
@@ -82,9 +82,9 @@ impl Lab<'_> {
     pub fn isolate(
         &mut self,
         question: usize,
-        Turn { mut good, bad }: Turn,
+        TurningPoint { mut good, bad }: TurningPoint,
         company: &BTreeSet<usize>,
-    ) -> Result<Turn> {
+    ) -> Result<TurningPoint> {
         let fault = self.known(question, &bad).cloned();
         'progress: while changed(&good, &bad).len() > 1 {
             for package in changed(&good, &bad) {
@@ -93,23 +93,29 @@ impl Lab<'_> {
                 step.insert(package.clone(), bad[&package].clone());
                 self.learn(&step, company.clone())?;
                 match self.known(question, &step) {
-                    Some(Outcome::Holds) => {
+                    Some(CheckOutcome::Holds) => {
                         good = step;
                         continue 'progress;
                     }
                     // Require the same fault: a different one would come from incompatible releases.
-                    outcome if outcome == fault.as_ref() => return Ok(Turn { good, bad: step }),
+                    outcome if outcome == fault.as_ref() => {
+                        return Ok(TurningPoint { good, bad: step });
+                    }
                     _ => {}
                 }
             }
             break;
         }
-        Ok(Turn { good, bad })
+        Ok(TurningPoint { good, bad })
     }
 
     /// Runs the good and the bad versions again, since output that varies can look like a turn. Returns
     /// a cause for each of the `asked` questions, which all have this `turn`.
-    pub fn confirm(&mut self, turn: &Turn, asked: &BTreeSet<usize>) -> Result<Vec<(usize, Cause)>> {
+    pub fn confirm(
+        &mut self,
+        turn: &TurningPoint,
+        asked: &BTreeSet<usize>,
+    ) -> Result<Vec<(usize, Cause)>> {
         let draws = |&question: &usize| {
             let entry = &self.setting.plan.entries[self.setting.questions[question].entry];
             let any_code =
@@ -123,7 +129,7 @@ impl Lab<'_> {
         let sides = [&turn.good, &turn.good, &turn.bad, &turn.bad].into_iter().cycle();
         for side in sides.take(USUAL_RUNS.saturating_sub(so_far).max(fewest)) {
             for (question, outcome) in self.run(side, &steady)? {
-                if (outcome == Outcome::Holds) != (*side == turn.good) {
+                if (outcome == CheckOutcome::Holds) != (*side == turn.good) {
                     steady.remove(&question);
                     causes.push((question, Cause::UNSTEADY));
                 }
@@ -138,7 +144,11 @@ impl Lab<'_> {
         Ok(causes)
     }
 
-    fn cause_of(&mut self, question: usize, Turn { good, bad }: &Turn) -> Result<Cause> {
+    fn cause_of(
+        &mut self,
+        question: usize,
+        TurningPoint { good, bad }: &TurningPoint,
+    ) -> Result<Cause> {
         let changes = changed(good, bad);
         let [package] = &changes[..] else {
             let each =

@@ -3,7 +3,7 @@
 use chrono::NaiveDate;
 use serde::Serialize;
 
-use super::question::{Outcome, Question};
+use super::question::{CheckOutcome, Question};
 use crate::course::Entry;
 use crate::report::CheckKind;
 use crate::report::style::{BOLD, paint};
@@ -35,7 +35,7 @@ pub struct Culprit {
 
 #[derive(Default, Serialize)]
 pub struct Findings {
-    pub causes: Vec<Finding>,
+    pub causes: Vec<ExplainedCheck>,
     /// How many times lessons were run.
     pub runs: usize,
     /// How many checks a crash keeps from being judged today.
@@ -46,7 +46,7 @@ pub struct Findings {
 }
 
 #[derive(Serialize)]
-pub struct Finding {
+pub struct ExplainedCheck {
     page: String,
     line: Option<usize>,
     cause: &'static str,
@@ -66,11 +66,11 @@ impl Cause {
 
     /// The cause that two runs on the same versions reveal, such as output that varies. `None` if they
     /// fail in the same way and do not print today's date, so that the search must go on.
-    pub fn of_two_runs(first: &Outcome, second: &Outcome) -> Option<Self> {
+    pub fn of_two_runs(first: &CheckOutcome, second: &CheckOutcome) -> Option<Self> {
         let today = chrono::Utc::now().date_naive().to_string();
-        if *second == Outcome::Holds {
+        if *second == CheckOutcome::Holds {
             Some(Self::UNSTEADY)
-        } else if *second == Outcome::NotJudged {
+        } else if *second == CheckOutcome::NotJudged {
             Some(Self::Unknown("a second run with today's versions could not judge it".into()))
         } else if first != second {
             Some(Self::Varies("two runs with the same versions differ where it is false"))
@@ -104,7 +104,7 @@ impl Culprit {
     }
 }
 
-impl Finding {
+impl ExplainedCheck {
     pub fn new(entry: &Entry, question: &Question, cause: &Cause) -> Self {
         let (name, explanation, culprit) = match cause {
             Cause::Release(culprit) => ("release", culprit.sentence(), Some(culprit)),
@@ -130,7 +130,7 @@ impl Finding {
 impl Findings {
     pub fn text(&self) -> String {
         let mut text = String::new();
-        for Finding { page, line, cause, reason, explanation, .. } in &self.causes {
+        for ExplainedCheck { page, line, cause, reason, explanation, .. } in &self.causes {
             let place = line.map_or(page.clone(), |line| format!("{page}:{line}"));
             let cause = paint(BOLD, cause.replace('-', " "));
             text += &format!(

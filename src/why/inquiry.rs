@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
-use super::culprit::Turn;
+use super::culprit::TurningPoint;
 use super::finding::Cause;
 use super::lab::Lab;
-use super::question::Outcome;
-use super::search::Line;
+use super::question::CheckOutcome;
+use super::search::OutcomeSeries;
 use super::timeline::Moment;
 use crate::record::{PYTHON, Versions};
 use crate::text::{count, some_of};
@@ -31,11 +31,11 @@ impl Inquiry<'_, '_> {
         if !is_whole || (is_ready_made && installed.keys().any(is_spare)) {
             self.rule_out_other_packages()?;
         }
-        self.seek(Line::next_change, 0)?;
+        self.seek(OutcomeSeries::next_change, 0)?;
         self.explain_turns()?;
         self.rule_out_chance()?;
         for direction in [1, 0] {
-            self.seek(Line::next_change_or_untried, direction)?;
+            self.seek(OutcomeSeries::next_change_or_untried, direction)?;
             self.explain_turns()?;
         }
         self.try_other_pythons()?;
@@ -62,7 +62,8 @@ impl Inquiry<'_, '_> {
         let again = self.lab.setting.run(&outcomes.keys().copied().collect(), None)?;
         self.lab.runs += 1;
         for question in outcomes.into_keys() {
-            let first = self.lab.known(question, &today).cloned().unwrap_or(Outcome::NotJudged);
+            let first =
+                self.lab.known(question, &today).cloned().unwrap_or(CheckOutcome::NotJudged);
             let cause = Cause::of_two_runs(&first, &self.lab.setting.outcome(question, &again));
             let advice = "it comes out otherwise with the course's requirements alone; name what the lesson uses under `requirements` in course.toml, or with --with";
             self.close(question, cause.unwrap_or(Cause::Unknown(advice.into())));
@@ -73,16 +74,20 @@ impl Inquiry<'_, '_> {
     /// For each open question, tries the stops that `next` picks. `direction` is 0 for the past and 1
     /// for later releases. Each run also answers the other open questions, unless a stop nearer to
     /// today has ended their search.
-    fn seek(&mut self, next: impl Fn(&Line) -> Option<usize>, direction: usize) -> Result<()> {
+    fn seek(
+        &mut self,
+        next: impl Fn(&OutcomeSeries) -> Option<usize>,
+        direction: usize,
+    ) -> Result<()> {
         let stops = self.lab.history.timeline.directions()[direction].clone();
         for &question in &self.open {
-            while let Some(at) = next(&self.lab.line(question, &stops)) {
+            while let Some(at) = next(&self.lab.series(question, &stops)) {
                 let gains = |other: &&usize| {
-                    let line = self.lab.line(**other, &stops);
-                    !line.0[..at]
+                    let series = self.lab.series(**other, &stops);
+                    !series.0[..at]
                         .iter()
                         .flatten()
-                        .any(|it| matches!(it, Outcome::Holds | Outcome::TooEarly))
+                        .any(|it| matches!(it, CheckOutcome::Holds | CheckOutcome::TooEarly))
                 };
                 self.lab.visit(stops[at], self.open.iter().filter(gains).copied().collect())?;
             }
@@ -94,8 +99,8 @@ impl Inquiry<'_, '_> {
     fn explain_turns(&mut self) -> Result<()> {
         let bracket = |question: usize| -> Option<(Moment, Moment)> {
             self.lab.history.timeline.directions().iter().find_map(|stops| {
-                let line = self.lab.line(question, stops);
-                line.good().map(|good| (stops[line.bad_before(good)], stops[good]))
+                let series = self.lab.series(question, stops);
+                series.good().map(|good| (stops[series.bad_before(good)], stops[good]))
             })
         };
         let mut by_bracket: BTreeMap<_, BTreeSet<usize>> = BTreeMap::new();
@@ -113,13 +118,13 @@ impl Inquiry<'_, '_> {
         Ok(())
     }
 
-    fn confirm(&mut self, turns: Vec<(usize, Turn)>) -> Result<()> {
+    fn confirm(&mut self, turns: Vec<(usize, TurningPoint)>) -> Result<()> {
         let mut by_turn: BTreeMap<_, BTreeSet<usize>> = BTreeMap::new();
-        for (question, Turn { good, bad }) in turns {
+        for (question, TurningPoint { good, bad }) in turns {
             by_turn.entry((good, bad)).or_default().insert(question);
         }
         for ((good, bad), asked) in by_turn {
-            for (question, cause) in self.lab.confirm(&Turn { good, bad }, &asked)? {
+            for (question, cause) in self.lab.confirm(&TurningPoint { good, bad }, &asked)? {
                 self.close(question, cause);
             }
         }
@@ -158,11 +163,11 @@ impl Inquiry<'_, '_> {
                 }
                 self.lab.learn(&versions, self.open.clone())?;
                 let turns = |it: &&usize| {
-                    self.lab.known(**it, &versions) == Some(&Outcome::Holds)
-                        && self.lab.known(**it, &nearer).and_then(Outcome::words).is_some()
+                    self.lab.known(**it, &versions) == Some(&CheckOutcome::Holds)
+                        && self.lab.known(**it, &nearer).and_then(CheckOutcome::words).is_some()
                 };
                 let turn = |&question: &usize| {
-                    (question, Turn { good: versions.clone(), bad: nearer.clone() })
+                    (question, TurningPoint { good: versions.clone(), bad: nearer.clone() })
                 };
                 self.confirm(self.open.iter().filter(turns).map(turn).collect())?;
                 nearer = versions;
@@ -178,20 +183,24 @@ impl Inquiry<'_, '_> {
         let tried = Vec::from_iter(self.lab.tried(question));
         let fault = self.lab.known(question, today).map(std::mem::discriminant);
         // A crash does not show whether a block was true.
-        let is_judged = |outcome: &Outcome| {
-            matches!(outcome, Outcome::Wrong(_)) || Some(std::mem::discriminant(outcome)) == fault
+        let is_judged = |outcome: &CheckOutcome| {
+            matches!(outcome, CheckOutcome::Wrong(_))
+                || Some(std::mem::discriminant(outcome)) == fault
         };
         let [past, _] = timeline.directions();
-        let line = self.lab.line(question, &past).0;
-        let earliest = line.iter().rposition(|it| it.as_ref().is_some_and(is_judged)).unwrap_or(0);
-        let was_stopped = line
-            .iter()
-            .flatten()
-            .any(|it| matches!(it, Outcome::NotJudged | Outcome::Crashes(_) | Outcome::TooEarly));
+        let series = self.lab.series(question, &past).0;
+        let earliest =
+            series.iter().rposition(|it| it.as_ref().is_some_and(is_judged)).unwrap_or(0);
+        let was_stopped = series.iter().flatten().any(|it| {
+            matches!(
+                it,
+                CheckOutcome::NotJudged | CheckOutcome::Crashes(_) | CheckOutcome::TooEarly
+            )
+        });
         let judged = tried.iter().filter(|it| is_judged(it.1)).count();
         let is_of_the_past =
             |at: usize| self.lab.history.known(past[at]).flatten().is_some_and(|it| it != today);
-        if let Some((versions, _)) = tried.iter().find(|it| *it.1 == Outcome::Holds) {
+        if let Some((versions, _)) = tried.iter().find(|it| *it.1 == CheckOutcome::Holds) {
             Cause::Unknown(format!(
                 "it holds on Python {}, and was not judged on the next",
                 versions[PYTHON]

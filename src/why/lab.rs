@@ -6,8 +6,8 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 
 use super::history::History;
-use super::question::{Outcome, Question, Verdicts};
-use super::search::Line;
+use super::question::{CheckOutcome, Question, Verdicts};
+use super::search::OutcomeSeries;
 use super::timeline::Moment;
 use crate::cleanup::is_interrupted;
 use crate::course::Plan;
@@ -31,7 +31,7 @@ pub struct Lab<'a> {
     pub setting: Setting<'a>,
     pub history: History,
     /// The outcomes so far, by the set of versions and then by the index of the question.
-    outcomes: HashMap<Versions, HashMap<usize, Outcome>>,
+    outcomes: HashMap<Versions, HashMap<usize, CheckOutcome>>,
     pub uninstallable: HashSet<Versions>,
     pub runs: usize,
 }
@@ -56,10 +56,12 @@ impl Setting<'_> {
         Ok(Verdicts::of(&plan, &run, &options))
     }
 
-    pub fn outcome(&self, question: usize, run: &[Verdicts]) -> Outcome {
+    pub fn outcome(&self, question: usize, run: &[Verdicts]) -> CheckOutcome {
         let question = &self.questions[question];
         let lesson = run.iter().find(|it| it.entry == question.entry);
-        lesson.map_or(Outcome::NotJudged, |it| question.outcome(&self.plan.entries[it.entry], it))
+        lesson.map_or(CheckOutcome::NotJudged, |it| {
+            question.outcome(&self.plan.entries[it.entry], it)
+        })
     }
 }
 
@@ -72,31 +74,31 @@ impl<'a> Lab<'a> {
         Self { setting, history, outcomes, uninstallable: HashSet::new(), runs: 0 }
     }
 
-    pub fn known(&self, question: usize, versions: &Versions) -> Option<&Outcome> {
+    pub fn known(&self, question: usize, versions: &Versions) -> Option<&CheckOutcome> {
         self.outcomes.get(versions)?.get(&question)
     }
 
     /// Each set of versions that `question` was run on, with its outcome.
-    pub fn tried(&self, question: usize) -> impl Iterator<Item = (&Versions, &Outcome)> {
+    pub fn tried(&self, question: usize) -> impl Iterator<Item = (&Versions, &CheckOutcome)> {
         self.outcomes
             .iter()
             .filter_map(move |(versions, all)| Some((versions, all.get(&question)?)))
     }
 
     /// The known outcomes of `question` at `moments`.
-    pub fn line(&self, question: usize, moments: &[Moment]) -> Line {
+    pub fn series(&self, question: usize, moments: &[Moment]) -> OutcomeSeries {
         let outcome = |&moment: &Moment| {
             let known = self.history.known(moment)?.map(|versions| self.known(question, versions));
-            Some(match known.unwrap_or(Some(&Outcome::NotJudged))? {
-                Outcome::Crashes(_) | Outcome::NotJudged
+            Some(match known.unwrap_or(Some(&CheckOutcome::NotJudged))? {
+                CheckOutcome::Crashes(_) | CheckOutcome::NotJudged
                     if self.history.timeline.is_before_a_main_package(moment) =>
                 {
-                    Outcome::TooEarly
+                    CheckOutcome::TooEarly
                 }
                 outcome => outcome.clone(),
             })
         };
-        Line(moments.iter().map(outcome).collect())
+        OutcomeSeries(moments.iter().map(outcome).collect())
     }
 
     /// Finds out how the `asked` questions come out at `moment`.
@@ -124,7 +126,7 @@ impl<'a> Lab<'a> {
         &mut self,
         versions: &Versions,
         asked: &BTreeSet<usize>,
-    ) -> Result<HashMap<usize, Outcome>> {
+    ) -> Result<HashMap<usize, CheckOutcome>> {
         let installed = match self.uninstallable.contains(versions) {
             true => None,
             false => self.history.trials.install(versions).ok(),
@@ -136,7 +138,7 @@ impl<'a> Lab<'a> {
             self.setting
                 .progress
                 .say(&format!("stepping over {}: it does not install", self.describe(versions)));
-            return Ok(asked.iter().map(|&it| (it, Outcome::NotJudged)).collect());
+            return Ok(asked.iter().map(|&it| (it, CheckOutcome::NotJudged)).collect());
         };
         self.runs += 1;
         self.setting.progress.say(&format!(

@@ -27,7 +27,7 @@ use crate::progress::Progress;
 use crate::record::{EngineKind, PlanRecord, Versions};
 use crate::run::{Options, Runner, Tables};
 use crate::text::count;
-use finding::{Cause, Finding};
+use finding::{Cause, ExplainedCheck};
 use history::History;
 use inquiry::Inquiry;
 use lab::{Lab, Setting};
@@ -60,8 +60,14 @@ pub fn explain(
     progress.say(&format!("run 1 found {}", count(questions.len(), "false check")));
 
     let setting = Setting { plan, options: &options, questions: &questions, progress };
-    let mut search =
-        Search { setting, record: &record, today: &today, since, causes: BTreeMap::new(), runs: 1 };
+    let mut search = CauseSearch {
+        setting,
+        record: &record,
+        today: &today,
+        since,
+        causes: BTreeMap::new(),
+        runs: 1,
+    };
     let mut stopped = None;
     let mut left = BTreeSet::from_iter(0..questions.len());
     let requirements =
@@ -76,7 +82,7 @@ pub fn explain(
     }
     let unknown = Cause::Unknown("the search was stopped first".into());
     let findings = questions.iter().enumerate().map(|(place, question)| {
-        Finding::new(
+        ExplainedCheck::new(
             &plan.entries[question.entry],
             question,
             search.causes.get(&place).unwrap_or(&unknown),
@@ -86,7 +92,7 @@ pub fn explain(
     Ok(Findings { causes: findings.collect(), runs: search.runs, blocked, stopped })
 }
 
-struct Search<'a> {
+struct CauseSearch<'a> {
     setting: Setting<'a>,
     record: &'a PlanRecord,
     today: &'a [Verdicts],
@@ -96,7 +102,7 @@ struct Search<'a> {
     runs: usize,
 }
 
-impl Search<'_> {
+impl CauseSearch<'_> {
     /// Finds the causes of the `open` questions, whose lessons all have the same requirements.
     fn through(&mut self, open: BTreeSet<usize>) -> Result<()> {
         let Setting { plan, options, questions, progress } = self.setting;

@@ -19,7 +19,7 @@ pub struct Question {
 
 /// How a check came out in one run. A false outcome holds a text that tells its fault from other faults.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Outcome {
+pub enum CheckOutcome {
     Holds,
     Wrong(String),
     Crashes(String),
@@ -79,28 +79,28 @@ impl Verdicts {
 }
 
 impl Question {
-    pub fn outcome(&self, entry: &Entry, verdicts: &Verdicts) -> Outcome {
+    pub fn outcome(&self, entry: &Entry, verdicts: &Verdicts) -> CheckOutcome {
         if self.check.kind == CheckKind::Snapshot {
             return self.outcome_of_a_change(verdicts);
         }
-        let Some(check) = verdicts.own.get(self.place) else { return Outcome::NotJudged };
+        let Some(check) = verdicts.own.get(self.place) else { return CheckOutcome::NotJudged };
         match check.status {
-            _ if check.is_stale => Outcome::Holds,
-            Status::Pass | Status::Partial => Outcome::Holds,
-            Status::Skipped | Status::Blocked => Outcome::NotJudged,
-            Status::Error => Outcome::Crashes(without_ids(&difference(check))),
+            _ if check.is_stale => CheckOutcome::Holds,
+            Status::Pass | Status::Partial => CheckOutcome::Holds,
+            Status::Skipped | Status::Blocked => CheckOutcome::NotJudged,
+            Status::Error => CheckOutcome::Crashes(without_ids(&difference(check))),
             // In a block outside a notebook, an id that is typed out is a promise, so its change is the
             // fault. Everywhere else, ids are masked.
             _ if check.kind != CheckKind::Block || crate::page::is_recorded(&entry.page.name) => {
-                Outcome::Wrong(without_ids(&difference(check)))
+                CheckOutcome::Wrong(without_ids(&difference(check)))
             }
-            Status::Fail | Status::Known => Outcome::Wrong(difference(check)),
+            Status::Fail | Status::Known => CheckOutcome::Wrong(difference(check)),
         }
     }
 
     /// The outcome for a change to a snapshot. The report has a failing check for each change, so the
     /// question holds in a run that has no such check.
-    fn outcome_of_a_change(&self, verdicts: &Verdicts) -> Outcome {
+    fn outcome_of_a_change(&self, verdicts: &Verdicts) -> CheckOutcome {
         let changes = || verdicts.reported.iter().filter(|it| it.kind == CheckKind::Snapshot);
         let is_this = |it: &&Check| {
             it.status == Status::Fail
@@ -109,14 +109,14 @@ impl Question {
         let is_unsure =
             |it: &Check| matches!(it.status, Status::Blocked | Status::Skipped | Status::Error);
         match changes().find(is_this) {
-            Some(change) => Outcome::Wrong(without_ids(&difference(change))),
-            None if changes().any(is_unsure) => Outcome::NotJudged,
-            None => Outcome::Holds,
+            Some(change) => CheckOutcome::Wrong(without_ids(&difference(change))),
+            None if changes().any(is_unsure) => CheckOutcome::NotJudged,
+            None => CheckOutcome::Holds,
         }
     }
 }
 
-impl Outcome {
+impl CheckOutcome {
     pub fn words(&self) -> Option<&str> {
         match self {
             Self::Wrong(words) | Self::Crashes(words) => Some(words),

@@ -22,14 +22,14 @@ const FEWEST_STOPS: usize = 12;
 
 pub type Moment = usize;
 
-struct Event {
+struct DatedRelease {
     time: DateTime<Utc>,
     package: String,
     release: Release,
 }
 
 pub struct Timeline {
-    events: Vec<Event>,
+    events: Vec<DatedRelease>,
     first: Moment,
     pub today: Moment,
     /// The packages that the course names.
@@ -131,7 +131,7 @@ impl Timeline {
     /// releases of packages that are not needed today, but are at some other moment.
     pub fn limits(&self, moment: Moment, others: &BTreeMap<String, Vec<Release>>) -> Limits {
         let (mut limits, mut newest) = (Limits::default(), self.newest(moment));
-        for Event { package, release, .. } in &self.events[moment..] {
+        for DatedRelease { package, release, .. } in &self.events[moment..] {
             // A package that is not out yet gets its first release, so that the others can go back further.
             newest.entry(package).or_insert(release);
         }
@@ -193,12 +193,12 @@ pub fn is_usual(release: &Release) -> bool {
 
 /// The events of one package's `releases`, in the order of their versions. A late patch to an older
 /// series is dated back to the next higher version, so that the times rise too.
-fn rising(package: &str, releases: Vec<&Release>) -> Vec<Event> {
+fn rising(package: &str, releases: Vec<&Release>) -> Vec<DatedRelease> {
     let dated = releases.into_iter().filter_map(|it| Some((it.time?, it)));
-    let mut events: Vec<Event> = Vec::new();
+    let mut events: Vec<DatedRelease> = Vec::new();
     for (time, release) in dated.rev() {
         let time = events.last().map_or(time, |newer| newer.time.min(time));
-        events.push(Event { time, package: package.into(), release: release.clone() });
+        events.push(DatedRelease { time, package: package.into(), release: release.clone() });
     }
     events.reverse();
     events
@@ -217,7 +217,7 @@ mod tests {
                 has_wheels: true,
                 is_yanked: false,
             };
-            Event { time: DateTime::default(), package: package.into(), release }
+            DatedRelease { time: DateTime::default(), package: package.into(), release }
         };
         // `main` has three patches to each of its 20 feature releases, between the releases of `other`.
         let pair = |n: usize| {

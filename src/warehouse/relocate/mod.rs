@@ -24,7 +24,7 @@ use renaming::Renaming;
 /// The kinds of file, in the order in which they are rewritten. Each kind comes after the kinds whose
 /// file sizes it records.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Format {
+enum FileFormat {
     Link,
     Sqlite,
     Parquet,
@@ -52,9 +52,9 @@ pub fn relocate(folder: &Path, from: &Path, to: &Path) -> Result<()> {
         let entry = entry?;
         let name = with_slashes(entry.path().strip_prefix(folder)?);
         if entry.file_type().is_symlink() {
-            files.push((Format::Link, name, entry.into_path()));
+            files.push((FileFormat::Link, name, entry.into_path()));
         } else if entry.file_type().is_file() {
-            files.push((Format::of(entry.path(), &name)?, name, entry.into_path()));
+            files.push((FileFormat::of(entry.path(), &name)?, name, entry.into_path()));
         }
     }
     files.sort();
@@ -70,7 +70,7 @@ pub fn relocate(folder: &Path, from: &Path, to: &Path) -> Result<()> {
     Ok(())
 }
 
-impl Format {
+impl FileFormat {
     fn of(path: &Path, name: &str) -> Result<Self> {
         let mut start = Vec::new();
         fs::File::open(path)?.take(16).read_to_end(&mut start)?;
@@ -88,22 +88,22 @@ impl Format {
 }
 
 impl Relocation {
-    fn rewrite(&mut self, format: Format, name: &str, path: &Path) -> Result<()> {
+    fn rewrite(&mut self, format: FileFormat, name: &str, path: &Path) -> Result<()> {
         let renaming = &self.renaming;
         let rewritten = match format {
-            Format::Link => return renaming.link(path),
-            Format::Sqlite => return sqlite::rewrite(path, renaming),
-            Format::Rows => None,
-            Format::Parquet => deletes::position_deletes(path, renaming)?,
-            Format::Puffin => deletes::deletion_vectors(&fs::read(path)?, renaming)?,
-            Format::Manifest => manifests::manifest(&fs::read(path)?, self)?,
-            Format::ManifestList => manifests::manifest_list(&fs::read(path)?, self)?,
-            Format::Metadata => metadata(fs::read(path)?, renaming)?,
+            FileFormat::Link => return renaming.link(path),
+            FileFormat::Sqlite => return sqlite::rewrite(path, renaming),
+            FileFormat::Rows => None,
+            FileFormat::Parquet => deletes::position_deletes(path, renaming)?,
+            FileFormat::Puffin => deletes::deletion_vectors(&fs::read(path)?, renaming)?,
+            FileFormat::Manifest => manifests::manifest(&fs::read(path)?, self)?,
+            FileFormat::ManifestList => manifests::manifest_list(&fs::read(path)?, self)?,
+            FileFormat::Metadata => metadata(fs::read(path)?, renaming)?,
             // Cached bytecode holds its source's path, and Python compiles it again when it is missing.
-            Format::Other if name.ends_with(".pyc") && name.contains("__pycache__/") => {
+            FileFormat::Other if name.ends_with(".pyc") && name.contains("__pycache__/") => {
                 return Ok(remove_file(path)?);
             }
-            Format::Other => other_file(&fs::read(path)?, renaming)?,
+            FileFormat::Other => other_file(&fs::read(path)?, renaming)?,
         };
         let Some(bytes) = rewritten else { return Ok(()) };
         fs::write(path, &bytes)?;

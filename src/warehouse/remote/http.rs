@@ -29,30 +29,30 @@ pub struct Endpoint {
 
 /// A reply whose HTTP status is not a success.
 #[derive(Debug)]
-pub struct Refusal {
+pub struct ErrorReply {
     status: StatusCode,
     /// The protocol's name for the error: Iceberg's `type`, or S3's `Code`. Empty if it has none.
     kind: String,
     message: String,
 }
 
-impl std::fmt::Display for Refusal {
+impl std::fmt::Display for ErrorReply {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
         out.write_str(&self.message)
     }
 }
 
-impl std::error::Error for Refusal {}
+impl std::error::Error for ErrorReply {}
 
 pub fn has_status(error: &anyhow::Error, codes: &[u16]) -> bool {
-    error.downcast_ref().is_some_and(|it: &Refusal| codes.contains(&it.status.as_u16()))
+    error.downcast_ref().is_some_and(|it: &ErrorReply| codes.contains(&it.status.as_u16()))
 }
 
 /// Whether `error` is a 404 whose error name starts with one of `kinds`, so that the server itself says
 /// that the resource does not exist. Any other 404 may come from a proxy or a wrong address, and proves
 /// nothing.
 pub fn is_not_found(error: &anyhow::Error, kinds: &[&str]) -> bool {
-    error.downcast_ref().is_some_and(|refusal: &Refusal| {
+    error.downcast_ref().is_some_and(|refusal: &ErrorReply| {
         refusal.status == StatusCode::NOT_FOUND
             && kinds.iter().any(|kind| refusal.kind.starts_with(kind))
     })
@@ -125,7 +125,7 @@ impl Endpoint {
         anyhow!("{}", self.silence.get_or_init(|| format!("{}: {cause}", self.url)))
     }
 
-    fn refusal(&self, reply: Response, deadline: Instant) -> Refusal {
+    fn refusal(&self, reply: Response, deadline: Instant) -> ErrorReply {
         let (status, mut body) = (reply.status(), Vec::new());
         let _ = copy(reply, 64 << 10, deadline, &mut body);
         let json: serde_json::Value = serde_json::from_slice(&body).unwrap_or_default();
@@ -139,7 +139,7 @@ impl Endpoint {
             300..=399 => "; a redirect is not followed",
             _ => "",
         };
-        Refusal {
+        ErrorReply {
             status,
             kind: json["error"]["type"].as_str().or(of_s3).unwrap_or_default().into(),
             message: format!("{} answered {status}{}{advice}", self.url, said.unwrap_or_default()),

@@ -98,7 +98,7 @@ fn what_the_writer_writes_python_reads_as_it_was_meant() {
             format!("n.t{seed}"),
             blake3::Hasher::new().update(&seed.to_le_bytes()).finalize_xof(),
         );
-        let mut history = History {
+        let mut history = RandomHistory {
             writer: &writer,
             folder: folder.path(),
             name,
@@ -133,7 +133,7 @@ const TYPES: [(&str, [&str; 2], &str); 14] = [
     ("binary", ["abc", "x"], "identity bucket[3]"),
 ];
 
-struct History<'a> {
+struct RandomHistory<'a> {
     writer: &'a Writer,
     folder: &'a Path,
     name: String,
@@ -143,7 +143,7 @@ struct History<'a> {
     ids: BTreeSet<i64>,
 }
 
-impl History<'_> {
+impl RandomHistory<'_> {
     fn roll(&mut self, sides: usize) -> usize {
         let mut byte = [0];
         self.dice.fill(&mut byte);

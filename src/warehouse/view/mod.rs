@@ -51,7 +51,7 @@ use files::Files;
 /// The tables of a folder, as they are on disk.
 #[derive(Clone)]
 pub struct Warehouse {
-    source: Rc<Source>,
+    source: Rc<CatalogSource>,
     catalog: Rc<Catalog>,
     files: Rc<Files>,
     /// The name of a table that is seen at an earlier metadata file, and that file.
@@ -63,7 +63,7 @@ pub struct Warehouse {
 }
 
 /// Where the list of tables comes from.
-enum Source {
+enum CatalogSource {
     /// A SQLite file, and the name of the only catalog to read from it. With `None`, all are read.
     File(PathBuf, Option<String>),
     /// All catalogs and tables that are found in these folders.
@@ -72,7 +72,7 @@ enum Source {
     Answer(Catalog, Vec<PathBuf>),
 }
 
-impl Source {
+impl CatalogSource {
     fn read(&self) -> Result<Catalog> {
         let (mut all, folders) = match self {
             Self::Folders(folders) => (Catalog::default(), folders),
@@ -152,11 +152,13 @@ impl Warehouse {
             }
             if let Some(answer) = answer {
                 let neighbours = if remote.has_neighbours { folders } else { Vec::new() };
-                return Self::load(files.into(), Source::Answer(answer, neighbours));
+                return Self::load(files.into(), CatalogSource::Answer(answer, neighbours));
             }
         }
         let files = Rc::new(files);
-        let Some(layout) = layout else { return Self::load(files, Source::Folders(folders)) };
+        let Some(layout) = layout else {
+            return Self::load(files, CatalogSource::Folders(folders));
+        };
         let mut file = folder.join(&layout.file);
         if !file.exists() {
             let mut elsewhere = others.flat_map(|other| catalog_files(&other));
@@ -165,17 +167,17 @@ impl Warehouse {
         if file.is_symlink() && locations::inside(files.root(), &file).is_none() {
             bail!(FileError::Outside(layout.file.clone()));
         }
-        Self::load(files, Source::File(file, Some(layout.catalog.clone())))
+        Self::load(files, CatalogSource::File(file, Some(layout.catalog.clone())))
     }
 
     pub(crate) fn open_file(folder: &Path, file: &Path, name: Option<&str>) -> Result<Self> {
         Self::load(
             Rc::new(Files::new(folder, &[])?),
-            Source::File(file.into(), name.map(Into::into)),
+            CatalogSource::File(file.into(), name.map(Into::into)),
         )
     }
 
-    fn load(files: Rc<Files>, source: impl Into<Rc<Source>>) -> Result<Self> {
+    fn load(files: Rc<Files>, source: impl Into<Rc<CatalogSource>>) -> Result<Self> {
         let source = source.into();
         let catalog = source.read()?.into();
         Ok(Self { catalog, source, files, earlier: None, hides_strays: false, hides_reruns: false })

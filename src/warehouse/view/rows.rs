@@ -7,7 +7,7 @@ use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef};
 
 use super::cells::each_row;
-use super::scan::Scan;
+use super::scan::TableScan;
 use super::schema::Field;
 use super::{DataFile, Table, Total};
 use crate::warehouse::{Column, Row};
@@ -19,7 +19,7 @@ impl Table {
         if self.delete_files()?.is_empty() {
             return files.iter().map(|file| Ok(self.parquet(file)?.row_count)).sum();
         }
-        let scan = Scan::new(self, &[])?;
+        let scan = TableScan::new(self, &[])?;
         files.iter().map(|file| scan.count(file)).sum()
     }
 
@@ -84,7 +84,7 @@ impl Table {
     ) -> Result<()> {
         let paths: Vec<Vec<&Field>> =
             names.iter().map(|name| self.path(name)).collect::<Result<_>>()?;
-        let scan = Scan::new(self, &paths.iter().map(|path| path[0]).collect::<Vec<_>>())?;
+        let scan = TableScan::new(self, &paths.iter().map(|path| path[0]).collect::<Vec<_>>())?;
         for file in self.data_files()? {
             scan.read(&file, &mut |arrays, rows| {
                 let members =

@@ -20,7 +20,7 @@ use crate::warehouse::storage::Disk;
 
 const ROWS_IN_A_BATCH: usize = 16_384;
 
-pub struct Scan<'a> {
+pub struct TableScan<'a> {
     table: &'a Table,
     columns: Vec<(&'a Field, DataType)>,
     deletes: Deletes,
@@ -38,7 +38,7 @@ struct Selection {
     has_stored_ids: bool,
 }
 
-impl<'a> Scan<'a> {
+impl<'a> TableScan<'a> {
     pub fn new(table: &'a Table, fields: &[&'a Field]) -> Result<Self> {
         let kind =
             |field: &Field| anyhow::Ok(arrow::type_to_arrow_type(&field.to_iceberg()?.field_type)?);

@@ -29,12 +29,12 @@ CREATE TABLE IF NOT EXISTS iceberg_namespace_properties (
 COMMIT;";
 const OF_THE_TABLE: &str = "catalog_name = ?1 AND table_namespace = ?2 AND table_name = ?3";
 
-pub struct Catalog {
+pub struct CatalogWriter {
     connection: Connection,
     name: String,
 }
 
-impl Catalog {
+impl CatalogWriter {
     pub fn open(file: &Path, name: &str) -> Result<Self> {
         let connection = Connection::open(file)?;
         connection.execute_batch(START)?;
@@ -101,7 +101,7 @@ pub fn replace_tables(
     rows: &[(&str, Option<CatalogRow>)],
     namespaces: &[String],
 ) -> Result<()> {
-    let catalog = Catalog::open(file, name)?;
+    let catalog = CatalogWriter::open(file, name)?;
     for (table, row) in rows {
         let (namespace, own_name) = split(table)?;
         catalog.connection.execute(

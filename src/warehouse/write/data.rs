@@ -10,7 +10,7 @@ use parquet::basic::Compression;
 use parquet::file::properties::WriterProperties;
 use uuid::Uuid;
 
-use super::draft::Draft;
+use super::draft::MetadataDraft;
 use crate::text::regex;
 use crate::warehouse::view::partition_value;
 
@@ -43,7 +43,11 @@ pub fn partition_spec(schema: &Schema, fields: &[&str]) -> Result<UnboundPartiti
 }
 
 /// Writes one file for each partition of each batch.
-pub fn write_files(draft: &Draft, commit: Uuid, batches: &[RecordBatch]) -> Result<Vec<DataFile>> {
+pub fn write_files(
+    draft: &MetadataDraft,
+    commit: Uuid,
+    batches: &[RecordBatch],
+) -> Result<Vec<DataFile>> {
     let (metadata, mut files) = (&draft.metadata, Vec::new());
     for batch in batches.iter().filter(|batch| batch.num_rows() > 0) {
         for (folder, partition, rows) in split(draft, batch)? {
@@ -69,7 +73,7 @@ pub fn write_files(draft: &Draft, commit: Uuid, batches: &[RecordBatch]) -> Resu
 }
 
 /// Each partition's folder, values and rows, in the order of the folders.
-fn split(draft: &Draft, batch: &RecordBatch) -> Result<Vec<(String, Struct, RecordBatch)>> {
+fn split(draft: &MetadataDraft, batch: &RecordBatch) -> Result<Vec<(String, Struct, RecordBatch)>> {
     let (schema, spec) = (draft.metadata.current_schema(), draft.metadata.default_partition_spec());
     if spec.is_unpartitioned() {
         return Ok(vec![(

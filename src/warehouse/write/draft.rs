@@ -7,7 +7,7 @@ use iceberg::spec::{
     TableMetadataBuilder,
 };
 
-pub struct Draft {
+pub struct MetadataDraft {
     pub io: FileIO,
     pub metadata: TableMetadata,
     /// The previous metadata file. The first change moves it into the metadata log, so it is `Some`
@@ -15,7 +15,7 @@ pub struct Draft {
     pub unlogged: Option<String>,
 }
 
-impl Draft {
+impl MetadataDraft {
     /// Applies one change, and builds the metadata at once. If one builder added two snapshots, only
     /// the last would reach the history.
     pub fn change(

@@ -29,12 +29,12 @@ use super::{Column, Layout, Row, Table, Warehouse, gzip};
 use crate::files::Mount;
 #[cfg(test)]
 pub use batch::batch;
-use catalog::Catalog;
-use draft::Draft;
+use catalog::CatalogWriter;
+use draft::MetadataDraft;
 
 /// Changes a warehouse. Each method is one atomic commit.
 pub struct Writer {
-    catalog: Catalog,
+    catalog: CatalogWriter,
     io: FileIO,
     folder: PathBuf,
     home: String,
@@ -50,7 +50,7 @@ impl Writer {
             .to_str()
             .with_context(|| format!("the path {} is not valid Unicode", home.display()))?;
         Ok(Self {
-            catalog: Catalog::open(&folder.join(&layout.file), &layout.catalog)
+            catalog: CatalogWriter::open(&folder.join(&layout.file), &layout.catalog)
                 .context("cannot open the catalog")?,
             io: Disk::Under { prefix: format!("file://{home}"), folder: folder.into() }.io(),
             folder: folder.into(),
@@ -196,7 +196,7 @@ impl Writer {
     pub(super) fn commit(
         &self,
         table: &str,
-        change: impl FnOnce(&mut Draft) -> Result<()>,
+        change: impl FnOnce(&mut MetadataDraft) -> Result<()>,
     ) -> Result<()> {
         let old = self
             .catalog
@@ -204,7 +204,8 @@ impl Writer {
             .with_context(|| format!("the catalog has no table {table}"))?;
         let previous = gzip::unpacked(block_on(self.io.new_input(&old)?.read())?.into())?;
         let metadata = serde_json::from_slice(&previous)?;
-        let mut draft = Draft { io: self.io.clone(), metadata, unlogged: Some(old.clone()) };
+        let mut draft =
+            MetadataDraft { io: self.io.clone(), metadata, unlogged: Some(old.clone()) };
         change(&mut draft)?;
         if draft.unlogged.is_some() {
             return Ok(());

@@ -11,13 +11,13 @@ use iceberg::spec::{MAIN_BRANCH, Operation};
 
 use super::Writer;
 use super::batch::batch;
-use super::draft::Draft;
-use super::snapshot::Change;
+use super::draft::MetadataDraft;
+use super::snapshot::NewSnapshot;
 use crate::warehouse::view::each_row;
 use crate::warehouse::{Row, Table};
 
 /// The rows of one data file, read into memory with the table's current schema.
-struct Held {
+struct FileRows {
     location: String,
     batch: RecordBatch,
     rows: Vec<Row>,
@@ -88,7 +88,7 @@ impl Writer {
             // PyIceberg drops a file without rewriting it only if its bounds prove that all rows have
             // one key.
             let has_one_key =
-                |file: &Held| file.rows.iter().all(|row| row[key] == file.rows[0][key]);
+                |file: &FileRows| file.rows.iter().all(|row| row[key] == file.rows[0][key]);
             draft.delete(&files, &|row| keys.contains(&&row[key]), has_one_key)?;
             for rows in [&updated, &inserted].into_iter().filter(|rows| !rows.is_empty()) {
                 draft.append(MAIN_BRANCH, rows)?;
@@ -112,10 +112,10 @@ impl Writer {
     }
 }
 
-impl Draft {
+impl MetadataDraft {
     fn append(&mut self, branch: &str, rows: &[Row]) -> Result<()> {
         let added = &[batch(self.metadata.current_schema(), rows)?];
-        self.snapshot(Change {
+        self.snapshot(NewSnapshot {
             branch,
             operation: Operation::Append,
             added,
@@ -137,15 +137,15 @@ impl Draft {
         if removed.is_empty() {
             Ok(())
         } else {
-            self.snapshot(Change { branch: MAIN_BRANCH, operation, added, removed })
+            self.snapshot(NewSnapshot { branch: MAIN_BRANCH, operation, added, removed })
         }
     }
 
     fn delete(
         &mut self,
-        files: &[Held],
+        files: &[FileRows],
         goes: &dyn Fn(&Row) -> bool,
-        may_be_dropped: impl Fn(&Held) -> bool,
+        may_be_dropped: impl Fn(&FileRows) -> bool,
     ) -> Result<()> {
         let (mut dropped, mut rewritten, mut rest) = (HashSet::new(), HashSet::new(), Vec::new());
         for file in files {
@@ -163,10 +163,10 @@ impl Draft {
         self.replace(Operation::Overwrite, &rewritten, &rest)
     }
 
-    fn read(&self, table: &Table) -> Result<Vec<Held>> {
+    fn read(&self, table: &Table) -> Result<Vec<FileRows>> {
         let schema =
             Arc::new(iceberg::arrow::schema_to_arrow_schema(self.metadata.current_schema())?);
-        let (columns, mut files) = (table.columns(), Vec::<Held>::new());
+        let (columns, mut files) = (table.columns(), Vec::<FileRows>::new());
         let names: Vec<&str> = columns.iter().map(|column| column.name.as_str()).collect();
         table.batches(&names, &mut |file, arrays, count| {
             let begun = files.pop_if(|last| last.location == file.location);
@@ -175,7 +175,7 @@ impl Draft {
             each_row(&columns, &arrays, count, &mut |row| rows.push(row.clone()))?;
             let more = RecordBatch::try_new(schema.clone(), arrays)?;
             let batch = concat_batches(&schema, earlier.iter().chain([&more]))?;
-            files.push(Held { location: file.location.clone(), batch, rows });
+            files.push(FileRows { location: file.location.clone(), batch, rows });
             Ok(())
         })?;
         Ok(files)

@@ -13,13 +13,13 @@ use iceberg::spec::{
 use uuid::Uuid;
 
 use super::data::write_files;
-use super::draft::Draft;
+use super::draft::MetadataDraft;
 use super::order::ordered_manifest;
 
 /// A manifest entry with this sequence number inherits its snapshot's.
 const UNASSIGNED: i64 = -1;
 
-pub struct Change<'a> {
+pub struct NewSnapshot<'a> {
     pub branch: &'a str,
     pub operation: Operation,
     /// The rows to add. Each batch gets one data file for each of its partitions.
@@ -29,15 +29,15 @@ pub struct Change<'a> {
 }
 
 struct Producer<'a> {
-    draft: &'a Draft,
+    draft: &'a MetadataDraft,
     id: i64,
     commit: Uuid,
     manifests_begun: usize,
     counters: SnapshotSummaryCollector,
 }
 
-impl Draft {
-    pub fn snapshot(&mut self, change: Change) -> Result<()> {
+impl MetadataDraft {
+    pub fn snapshot(&mut self, change: NewSnapshot) -> Result<()> {
         ensure!(
             self.metadata.format_version() == FormatVersion::V2,
             "the native writer writes only format 2"
@@ -102,7 +102,7 @@ impl Producer<'_> {
         removed: &HashSet<String>,
     ) -> Result<Vec<ManifestFile>> {
         let Some(parent) = parent else { return Ok(Vec::new()) };
-        let Draft { io, metadata, .. } = self.draft;
+        let MetadataDraft { io, metadata, .. } = self.draft;
         let read = |location: &str| block_on(io.new_input(location)?.read());
         let list =
             ManifestList::parse_with_version(&read(parent.manifest_list())?, FormatVersion::V2)?;
@@ -161,7 +161,7 @@ impl Producer<'_> {
     }
 
     fn begin_manifest(&mut self, spec: &PartitionSpecRef) -> Result<ManifestWriter> {
-        let Draft { io, metadata, .. } = self.draft;
+        let MetadataDraft { io, metadata, .. } = self.draft;
         let path = format!(
             "{}/metadata/{}-m{}.avro",
             metadata.location(),

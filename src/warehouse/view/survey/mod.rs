@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use serde::Serialize;
 
-use super::{FileError, Operation, Source, Warehouse, files::Files};
+use super::{CatalogSource, FileError, Operation, Warehouse, files::Files};
 use crate::warehouse::catalog::path::{self, table_folder};
 use crate::warehouse::catalog::sqlite::{catalog_files, read_catalog};
 use crate::warehouse::remote::Remote;
@@ -161,7 +161,7 @@ pub fn survey(path: &Path) -> Result<Survey> {
         survey.catalogs.push(link);
     }
     let uncatalogued =
-        Warehouse::load(Files::new(folder, &[])?.into(), Source::Folders(Vec::new()))?;
+        Warehouse::load(Files::new(folder, &[])?.into(), CatalogSource::Folders(Vec::new()))?;
     survey.tables.extend(loose.iter().map(|row| walk::table(&uncatalogued, row, "")));
     Ok(survey.without_false_strays())
 }

@@ -27,10 +27,10 @@ pub fn table(warehouse: &Warehouse, row: &CatalogRow, catalog_file: &str) -> Tab
         chosen_by: row.chosen_by,
         ..TableSurvey::default()
     };
-    let mut walk = Walk {
+    let mut walk = TableWalk {
         warehouse,
         live: HashSet::from([row.metadata_location.clone()]),
-        ..Walk::new(warehouse)
+        ..TableWalk::new(warehouse)
     };
     let (link, table) = walk.link(&row.metadata_location, || warehouse.table_of(row));
     found.metadata_files.push(link);
@@ -40,7 +40,7 @@ pub fn table(warehouse: &Warehouse, row: &CatalogRow, catalog_file: &str) -> Tab
     TableSurvey { problems: walk.problems, named: walk.named, unanswered: walk.unanswered, ..found }
 }
 
-struct Walk<'a> {
+struct TableWalk<'a> {
     warehouse: &'a Warehouse,
     live: HashSet<String>,
     shown_manifests: HashSet<String>,
@@ -50,7 +50,7 @@ struct Walk<'a> {
     unanswered: Option<String>,
 }
 
-impl<'a> Walk<'a> {
+impl<'a> TableWalk<'a> {
     fn new(warehouse: &'a Warehouse) -> Self {
         Self {
             warehouse,
