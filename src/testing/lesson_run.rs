@@ -32,12 +32,12 @@ pub struct LessonRun {
 impl LessonRun {
     /// Runs lesson `id` after its prerequisites. Pages in the folder `pages` replace the course's own.
     pub fn new(course: &Course, id: &str, engine: Engine, pages: Option<&Path>) -> Result<Self> {
-        Self::held(course, id, engine, pages, None)
+        Self::with_snapshots(course, id, engine, pages, None)
     }
 
     /// Like [`Self::new`]. With `snapshots`, the run is also compared with the lesson's snapshot in
     /// that folder.
-    pub(super) fn held(
+    pub(super) fn with_snapshots(
         course: &Course,
         id: &str,
         engine: Engine,

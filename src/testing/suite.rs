@@ -121,8 +121,13 @@ impl SuiteContext {
         // Replacement pages print other output, so the script engine's snapshots do not apply to them.
         // The native engine's snapshots still do.
         let snapshots = (engine == Engine::Script && pages.is_none()).then_some(&*self.snapshots);
-        let run =
-            LessonRun::held(&self.course, id, engine, pages.as_deref().map(Path::new), snapshots)?;
+        let run = LessonRun::with_snapshots(
+            &self.course,
+            id,
+            engine,
+            pages.as_deref().map(Path::new),
+            snapshots,
+        )?;
         // The verdict comes first, so no accepted snapshot can turn a false block or fact green.
         if let Some(report) = run.failure() {
             bail!("{report}");

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::finding::{Cause, Culprit};
 use super::lab::Lab;
 use super::question::CheckOutcome;
-use super::timeline::{Moment, is_usual};
+use super::timeline::{Moment, is_stable};
 use crate::record::{PYTHON, Versions};
 use crate::syntax::chance;
 use crate::text::some_of;
@@ -172,7 +172,7 @@ impl Lab<'_> {
             if package == PYTHON { &[] } else { self.history.trials.releases(package)? };
         let between = releases
             .iter()
-            .filter(|it| is_usual(it) && ends[0] < it.version && it.version < ends[1]);
+            .filter(|it| is_stable(it) && ends[0] < it.version && it.version < ends[1]);
         let later = releases.iter().find(|it| it.version == ends[1]);
         Ok(Cause::Release(Culprit {
             package: package.clone(),

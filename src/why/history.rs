@@ -79,7 +79,7 @@ impl History {
             return Ok(known.clone());
         }
         let (base, day) = (self.trials.base, self.timeline.day(moment).unwrap_or_default());
-        let mut versions = self.on(base, moment)?;
+        let mut versions = self.resolve_on(base, moment)?;
         if versions.as_ref().is_none_or(|it| self.falls_short(it, moment)) {
             let then = Minor::newest_on(day);
             let others: Vec<Minor> = if moment > self.timeline.today {
@@ -89,7 +89,7 @@ impl History {
                 Minor::all().rev().filter(|it| then < base && *it <= then).take(2).collect()
             };
             for minor in others {
-                let other = self.on(minor, moment)?;
+                let other = self.resolve_on(minor, moment)?;
                 if other
                     .as_ref()
                     .is_some_and(|it| versions.is_none() || !self.falls_short(it, moment))
@@ -109,7 +109,7 @@ impl History {
         self.trials.resolve(minor, &Limits { as_wheels, ..pinned(&self.today) }).ok()
     }
 
-    fn on(&mut self, minor: Minor, moment: Moment) -> Result<Option<Versions>> {
+    fn resolve_on(&mut self, minor: Minor, moment: Moment) -> Result<Option<Versions>> {
         loop {
             let limits = self.timeline.limits(moment, &self.former);
             let mut resolved = self.trials.resolve(minor, &limits);

@@ -31,11 +31,11 @@ impl Inquiry<'_, '_> {
         if !is_whole || (is_ready_made && installed.keys().any(is_spare)) {
             self.rule_out_other_packages()?;
         }
-        self.seek(OutcomeSeries::next_change, 0)?;
+        self.try_stops(OutcomeSeries::next_change, 0)?;
         self.explain_turns()?;
         self.rule_out_chance()?;
         for direction in [1, 0] {
-            self.seek(OutcomeSeries::next_change_or_untried, direction)?;
+            self.try_stops(OutcomeSeries::next_change_or_untried, direction)?;
             self.explain_turns()?;
         }
         self.try_other_pythons()?;
@@ -74,7 +74,7 @@ impl Inquiry<'_, '_> {
     /// For each open question, tries the stops that `next` picks. `direction` is 0 for the past and 1
     /// for later releases. Each run also answers the other open questions, unless a stop nearer to
     /// today has ended their search.
-    fn seek(
+    fn try_stops(
         &mut self,
         next: impl Fn(&OutcomeSeries) -> Option<usize>,
         direction: usize,

@@ -105,7 +105,7 @@ impl<'a> Lab<'a> {
     pub fn visit(&mut self, moment: Moment, asked: BTreeSet<usize>) -> Result<()> {
         match self.history.at(moment)? {
             Some(versions) => self.learn(&versions, asked),
-            None => ensure_going_on(),
+            None => ensure_not_interrupted(),
         }
     }
 
@@ -131,7 +131,7 @@ impl<'a> Lab<'a> {
             true => None,
             false => self.history.trials.install(versions).ok(),
         };
-        ensure_going_on()?;
+        ensure_not_interrupted()?;
         let Some(python) = installed else {
             self.history.trials.check_the_index()?;
             self.uninstallable.insert(versions.clone());
@@ -149,7 +149,7 @@ impl<'a> Lab<'a> {
         ));
         // Old releases may keep a service or a kernel from starting. The checks then count as not judged.
         let run = self.setting.run(asked, Some(&python)).unwrap_or_default();
-        ensure_going_on()?;
+        ensure_not_interrupted()?;
         Ok(asked.iter().map(|&it| (it, self.setting.outcome(it, &run))).collect())
     }
 
@@ -168,7 +168,7 @@ impl<'a> Lab<'a> {
     }
 }
 
-fn ensure_going_on() -> Result<()> {
+fn ensure_not_interrupted() -> Result<()> {
     ensure!(!is_interrupted(), "the search was interrupted");
     Ok(())
 }

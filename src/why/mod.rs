@@ -75,7 +75,7 @@ pub fn explain(
     while let Some(&first) = left.first() {
         let of_one_course =
             left.extract_if(.., |&other| requirements(other) == requirements(first)).collect();
-        if let Err(error) = search.through(of_one_course) {
+        if let Err(error) = search.find_causes(of_one_course) {
             stopped = Some(format!("{error:#}"));
             break;
         }
@@ -104,7 +104,7 @@ struct CauseSearch<'a> {
 
 impl CauseSearch<'_> {
     /// Finds the causes of the `open` questions, whose lessons all have the same requirements.
-    fn through(&mut self, open: BTreeSet<usize>) -> Result<()> {
+    fn find_causes(&mut self, open: BTreeSet<usize>) -> Result<()> {
         let Setting { plan, options, questions, progress } = self.setting;
         let asked = BTreeSet::from_iter(open.iter().map(|&it| questions[it].entry));
         let route = asked.iter().flat_map(|&entry| plan.route_to(entry)).chain(asked.clone());

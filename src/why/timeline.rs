@@ -59,12 +59,14 @@ impl Timeline {
                 continue;
             }
             let is_taken = |it: &&Release| {
-                it.version == current || is_usual(it) || (current.any_prerelease() && !it.is_yanked)
+                it.version == current
+                    || is_stable(it)
+                    || (current.any_prerelease() && !it.is_yanked)
             };
             let (before, after): (Vec<_>, _) =
                 releases.iter().filter(is_taken).partition(|it| it.version <= current);
-            events.extend(rising(package, before));
-            later.extend(rising(package, after));
+            events.extend(events_in_version_order(package, before));
+            later.extend(events_in_version_order(package, after));
         }
         events.sort_by_key(|event| event.time);
         later.sort_by_key(|event| event.time);
@@ -137,9 +139,9 @@ impl Timeline {
         }
         for (package, releases) in others {
             let is_out = |it: &&Release| it.time.map(|it| it.date_naive()) <= self.day(moment);
-            let mut usual = releases.iter().filter(|it| is_usual(it));
+            let mut stable = releases.iter().filter(|it| is_stable(it));
             newest.extend(
-                usual.clone().rfind(is_out).or(usual.next()).map(|it| (package.as_str(), it)),
+                stable.clone().rfind(is_out).or(stable.next()).map(|it| (package.as_str(), it)),
             );
         }
         for (package, release) in newest {
@@ -187,13 +189,13 @@ impl Timeline {
 }
 
 /// Whether a resolver would pick `release` without a pin: it is neither yanked nor a pre-release.
-pub fn is_usual(release: &Release) -> bool {
+pub fn is_stable(release: &Release) -> bool {
     !release.is_yanked && !release.version.any_prerelease()
 }
 
 /// The events of one package's `releases`, in the order of their versions. A late patch to an older
 /// series is dated back to the next higher version, so that the times rise too.
-fn rising(package: &str, releases: Vec<&Release>) -> Vec<DatedRelease> {
+fn events_in_version_order(package: &str, releases: Vec<&Release>) -> Vec<DatedRelease> {
     let dated = releases.into_iter().filter_map(|it| Some((it.time?, it)));
     let mut events: Vec<DatedRelease> = Vec::new();
     for (time, release) in dated.rev() {

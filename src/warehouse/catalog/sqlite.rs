@@ -26,7 +26,7 @@ pub fn read_catalog(file: &Path) -> Result<Catalog> {
     // SQLite writes side files when it reads a write-ahead log or rolls back an interrupted write. In
     // those cases it is given a copy, so that the folder stays unchanged.
     let has_side_file =
-        ["-wal", "-journal"].iter().any(|end| beside(file, end).symlink_metadata().is_ok());
+        ["-wal", "-journal"].iter().any(|end| with_suffix(file, end).symlink_metadata().is_ok());
     let direct = (header.get(JOURNAL_MODE_BYTE) != Some(&2) && !has_side_file)
         .then(|| query(file, OpenFlags::SQLITE_OPEN_READ_ONLY));
     match direct {
@@ -98,7 +98,7 @@ fn header(file: &Path) -> std::io::Result<Vec<u8>> {
     Ok(header)
 }
 
-fn beside(file: &Path, suffix: &str) -> PathBuf {
+fn with_suffix(file: &Path, suffix: &str) -> PathBuf {
     let mut path = file.as_os_str().to_owned();
     path.push(suffix);
     path.into()
@@ -107,7 +107,7 @@ fn beside(file: &Path, suffix: &str) -> PathBuf {
 fn query_copy(file: &Path) -> Result<Catalog> {
     let folder = TempFolder::new(&std::env::temp_dir(), "lessoncheck-", false)?;
     for suffix in ["", "-wal", "-journal"] {
-        let source = beside(file, suffix);
+        let source = with_suffix(file, suffix);
         if source.is_file() && (suffix.is_empty() || !source.is_symlink()) {
             std::fs::write(folder.path().join(format!("copy{suffix}")), std::fs::read(source)?)?;
         }

@@ -147,14 +147,17 @@ impl<'a> TableScan<'a> {
                 continue;
             }
             // In a file with no field ids, the `iceberg` crate uses a column's position as its id.
-            let known =
-                if has_stored_ids { field.clone() } else { numbered(field, place, &mut free_id) };
+            let known = if has_stored_ids {
+                field.clone()
+            } else {
+                with_field_ids(field, place, &mut free_id)
+            };
             let Ok(kind) = arrow::arrow_type_to_type(known.data_type()) else {
                 selection.read_apart.push(stored.values(usize::try_from(place)? - 1)?);
                 ids_apart.push(ids);
                 continue;
             };
-            selection.fields.push(by_id(stored_id(&known).unwrap_or(place), kind));
+            selection.fields.push(field_named_by_id(stored_id(&known).unwrap_or(place), kind));
             selection.ids.push(ids);
         }
         selection.ids.extend(ids_apart);
@@ -188,7 +191,7 @@ impl<'a> TableScan<'a> {
             let key = key.filter(is_plain).ok_or(Unsupported(
                 "an equality delete on a nested column, or on one that is not in the file".into(),
             ))?;
-            fields.insert(id, by_id(id, *key.to_iceberg()?.field_type));
+            fields.insert(id, field_named_by_id(id, *key.to_iceberg()?.field_type));
         }
         Ok(FileScanTask::builder()
             .with_data_file_path(file.location.clone())
@@ -240,16 +243,16 @@ impl<'a> TableScan<'a> {
 
 /// A field that is named after its id. The `iceberg` crate keeps an equality delete by column names, so
 /// a column must have the same name in every file, even after a rename.
-fn by_id(id: i32, kind: spec::Type) -> NestedField {
+fn field_named_by_id(id: i32, kind: spec::Type) -> NestedField {
     NestedField::optional(id, format!("column {id}"), kind)
 }
 
 /// A copy of `field` with the field id `id`. Its members get new ids after `last_id`, and times in
 /// coarser units become microseconds, as in Iceberg.
-fn numbered(field: &FieldRef, id: i32, last_id: &mut i32) -> FieldRef {
+fn with_field_ids(field: &FieldRef, id: i32, last_id: &mut i32) -> FieldRef {
     let mut member = |field: &FieldRef| {
         *last_id += 1;
-        numbered(field, *last_id, last_id)
+        with_field_ids(field, *last_id, last_id)
     };
     let kind = match field.data_type() {
         DataType::Struct(fields) => DataType::Struct(fields.iter().map(member).collect()),
