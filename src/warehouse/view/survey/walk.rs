@@ -28,7 +28,6 @@ pub fn table(warehouse: &Warehouse, row: &CatalogRow, catalog_file: &str) -> Tab
         ..TableSurvey::default()
     };
     let mut walk = TableWalk {
-        warehouse,
         live: HashSet::from([row.metadata_location.clone()]),
         ..TableWalk::new(warehouse)
     };
