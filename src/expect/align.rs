@@ -1,14 +1,15 @@
-//! Lines up a pattern with what it nearly matches. A diff library cannot: it needs equality,
-//! and here one expected item may accept many different actual ones.
+//! Aligns expected items (lines or tokens) with the actual items that they nearly match. A diff library
+//! cannot do this: it needs equality, and here one expected item may accept many different actual items.
 
 use std::ops::Range;
 
-/// Larger problems are paired by position, which keeps time and memory linear.
+/// The largest cost table that is filled in. Beyond it, items are paired by position, which keeps
+/// time and memory linear.
 const MOST_CELLS: usize = 4_000_000;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Edit {
-    /// An expected item, and the actual items that it accepts.
+    /// The index of an expected item, and the range of actual items that it accepts.
     Keep(usize, Range<usize>),
     Replace(usize, usize),
     Drop(usize),
@@ -20,7 +21,8 @@ pub trait Sequences {
     fn lengths(&self) -> (usize, usize);
     /// Whether this expected item accepts any number of actual ones.
     fn is_gap(&self, expected: usize) -> bool;
-    /// How many items `expected` accepts, starting at `actual`.
+    /// How many actual items the item at `expected` accepts, starting at `actual`. `None` if it
+    /// does not match there.
     fn accepts(&self, expected: usize, actual: usize) -> Option<usize>;
 }
 

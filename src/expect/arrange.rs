@@ -1,4 +1,5 @@
-//! Lays output out as the page has it, where a student's may come out either way.
+//! Rearranges output to match the page where a student could see either arrangement: the columns of
+//! `ls`, the order of a set, and the interleaving of stdout and stderr.
 
 use std::collections::{HashMap, VecDeque};
 use std::ops::Range;
@@ -9,7 +10,8 @@ use super::{Spacing, Strictness};
 use crate::syntax::python;
 use crate::text::regex;
 
-/// The most names of one folder, and the most sets of one block, that are laid out.
+/// The limit on the names of one folder, the `{…}` pairs of one text, and the lines of stderr that
+/// are searched for one line of the page.
 const MOST_ITEMS: usize = 1000;
 
 /// `output` with the names of one `ls` in the columns that `page` shows them in.
@@ -19,7 +21,7 @@ pub fn in_columns(output: &str, listing: &str, page: &str, strictness: &Strictne
         page.lines().map(|line| (line, Pattern::parse(line, &loose))).collect();
     let mut text = format!("\n{output}");
     for folder in listing.split("\n\n") {
-        // With several folders, each has a heading.
+        // When `ls` lists several folders, each starts with a heading such as `data:`.
         let names: Vec<&str> = folder.lines().skip_while(|line| line.ends_with(':')).collect();
         let heights = if names.len() > MOST_ITEMS { 0..0 } else { 1..names.len() + 1 };
         let in_columns =
@@ -40,7 +42,7 @@ pub fn in_columns(output: &str, listing: &str, page: &str, strictness: &Strictne
     text.split_off(1)
 }
 
-/// `names` down the columns of `height` rows, if the page has them so.
+/// Lays `names` out column by column in `height` rows. `None` unless the page shows those rows.
 fn rows(names: &[&str], height: usize, page: &[(&str, Pattern)]) -> Option<Vec<String>> {
     let row = |index: usize, (written, pattern): &(&str, Pattern)| {
         let cells = || names[index..].iter().step_by(height);
@@ -57,7 +59,7 @@ fn as_gnu_shows(name: &str) -> String {
     if name.contains([' ', '(', '&', '=']) { format!("'{name}'") } else { name.into() }
 }
 
-/// The words of `text`, with the spaces that stand between those of `model`.
+/// The words of `text` with the spacing of `model`, if both have the same number of words.
 fn spaced_as(model: &str, text: &str) -> String {
     if model.split_whitespace().count() != text.split_whitespace().count() {
         return text.into();
@@ -94,9 +96,10 @@ pub fn with_sets_in_order(output: &str, page: &str, code: &str) -> String {
     text + &output[done..]
 }
 
-/// What two texts share if they differ only in the order of their sets.
+/// A key that is equal for two Python values whose texts differ only in the order of their sets.
 fn members(text: &str) -> Option<(String, Vec<u8>)> {
-    // Other programs print `{1,2}` too, and mean an order by it.
+    // Python puts a space or a line break after a comma. Other programs print `{1,2}`, where the
+    // order matters.
     let value = python::value(text).filter(|_| text.contains(", ") || text.contains(",\n"))?;
     let mut bytes: Vec<u8> = regex!(r"\n *").replace_all(text, " ").bytes().collect();
     bytes.sort_unstable();
@@ -170,7 +173,7 @@ pub fn interleaved(
     (text, unshown)
 }
 
-/// Whether `page` has `line`, and not only a wildcard that would take it.
+/// Whether a line of `page` matches `line` and has text of its own, so that a bare wildcard does not count.
 pub fn shows_line(page: &str, line: &str, strictness: &Strictness) -> bool {
     let line = clean(line);
     (page.lines().map(|written| Pattern::parse(written.trim_end(), strictness)))

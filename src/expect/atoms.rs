@@ -21,6 +21,7 @@ pub enum AtomKind {
     Other,
 }
 
+/// The smallest piece of a line that a correction replaces: one value, word, run of spaces or character.
 #[derive(Clone, Debug)]
 pub struct Atom {
     pub kind: AtomKind,

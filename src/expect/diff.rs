@@ -12,7 +12,7 @@ use crate::text::{clip, count, inert};
 /// A diff is for reading: it stops after this many lines, and cuts lines at this many characters.
 const MOST_LINES: usize = 400;
 const WIDEST_LINE: usize = 2_000;
-/// Lines of the output beyond the block's length and this many more are only counted.
+/// How many more lines than the block has are diffed. Any further lines of the output are only counted.
 const MOST_SURPLUS_LINES: usize = 100_000;
 
 /// How a block is false.
@@ -156,7 +156,7 @@ fn with_placeholders(expected: &Expected, pattern: usize, line: &Line) -> String
         Part::New(atom) => &line.text[atoms[*atom].range.clone()],
     })
     .collect();
-    // A wildcard that swallows the real value would hide the very thing to show.
+    // A `...` that was kept could cover the value that differs, so the line is then shown as printed.
     if merged.contains("...") { line.shown() } else { merged }
 }
 
@@ -180,7 +180,7 @@ fn show_spaces(text: &str) -> String {
 
 /// Names the first values that differ, with code points where they could look alike.
 ///
-/// Each side is its name and its line.
+/// Each argument is the name of a side, such as "the page", and that side's line.
 pub fn first_difference((one, page): (&str, &str), (other, output): (&str, &str)) -> String {
     let (page, output) = (clip(page, WIDEST_LINE), clip(output, WIDEST_LINE));
     let words = |line| atoms::split(line, None).into_iter().map(move |atom| &line[atom.range]);
@@ -188,7 +188,7 @@ pub fn first_difference((one, page): (&str, &str), (other, output): (&str, &str)
     let head = left.iter().zip(&right).take_while(|(a, b)| a == b).count();
     let (left, right) = (&left[head..], &right[head..]);
     let mut tail = left.iter().rev().zip(right.iter().rev()).take_while(|(a, b)| a == b).count();
-    // `large_string` against `string` is one name against another.
+    // Keep a name whole: report `large_string` against `string`, not `large_` against nothing.
     if tail > 0
         && [left, right]
             .iter()

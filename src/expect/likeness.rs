@@ -1,10 +1,11 @@
-//! Whether some text of a page is anything like an output. Stale output is, and an author's own text is not.
+//! Tests whether text on a page resembles an output. Outdated output still does, and an author's
+//! own text does not.
 
 use std::collections::HashSet;
 
 use crate::text::regex;
 
-/// Whether the two share half of their words, or have only numbers.
+/// Whether at least half of the words of `written` are printed, or both texts have digits and no letters.
 pub fn is_alike(written: &str, printed: &str) -> bool {
     resembles(written, printed) || [written, printed].into_iter().all(is_numeric)
 }
@@ -15,7 +16,7 @@ pub fn resembles(written: &str, printed: &str) -> bool {
     shared * 2 >= all
 }
 
-/// How many words of `written` are in `printed`, and how many it has.
+/// How many words of `written` are in `printed`, and how many words `written` has in all.
 pub fn shared_words(written: &str, printed: &str) -> (usize, usize) {
     let words = |text| regex!(r"\w+").find_iter(text).map(|word| word.as_str());
     let printed: HashSet<&str> = words(printed).collect();

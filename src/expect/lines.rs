@@ -1,4 +1,5 @@
-//! A text as the lines that are compared. A step may print millions, so each takes one number.
+//! Splits a text into the lines that are compared. A step may print millions of lines, so they
+//! share one string and each costs only an offset.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -12,11 +13,13 @@ const MOST_RAW_LINES: usize = 200;
 /// The lines of a text without colour codes, trailing spaces, or blank lines at either end.
 #[derive(Default)]
 pub struct Lines<'a> {
-    /// Each line with a line feed after it.
+    /// All the lines, each followed by a line feed.
     text: String,
+    /// The byte offset in `text` at which each line ends.
     ends: Vec<usize>,
-    /// Why only the start of a line is known.
+    /// By line index: the reason why only the start of that line is known.
     unjudged: BTreeMap<usize, &'a str>,
+    /// By line index: the original text of a line that cleaning changed.
     raw: BTreeMap<usize, &'a str>,
     /// How many blank lines were left out at the start, and at the end.
     pub blank_ends: (usize, usize),
@@ -26,12 +29,12 @@ pub struct Lines<'a> {
 #[derive(Clone, Copy, Debug)]
 pub struct Line<'a> {
     pub text: &'a str,
-    /// Set when `text` is only the start of the line.
+    /// The reason, if `text` is only the start of the line.
     pub unjudged: Option<&'a str>,
 }
 
 impl<'a> Lines<'a> {
-    /// `unjudged` has the lines of which only the start is known, each with the reason.
+    /// `unjudged` has the index of each line of which only the start is known, with the reason.
     pub fn new(text: &'a str, unjudged: &'a [(usize, String)]) -> Self {
         let (mut lines, mut blanks) = (Self::default(), 0);
         for (index, raw) in split_lines(text.strip_suffix('\n').unwrap_or(text)).enumerate() {
@@ -77,7 +80,7 @@ impl<'a> Lines<'a> {
         (0..self.len()).map(|index| self.get(index))
     }
 
-    /// These lines as one text.
+    /// The given range of lines as one text.
     pub fn joined(&self, lines: Range<usize>) -> &str {
         if lines.is_empty() {
             return "";
@@ -95,7 +98,7 @@ impl<'a> Lines<'a> {
         self.ends.truncate(length);
     }
 
-    /// Puts the lines in this order.
+    /// A copy with the lines at the indexes in `order`, in that order.
     pub fn reordered(&self, order: &[usize]) -> Self {
         let mut lines = Self::default();
         order.iter().for_each(|&index| lines.push(self.get(index).text));

@@ -7,13 +7,13 @@ use super::lines::Lines;
 use super::pattern::{Labels, Pattern, squeeze};
 use super::{Dots, Spacing, Strictness};
 
-/// How often a label may be tried with another value. Past it the block does not match.
+/// The limit on backtracking to give labels other values. Past it, the block counts as not matching.
 const LABEL_RETRIES: usize = 10_000;
 
 /// An expected block.
 pub struct Expected<'a> {
     pub patterns: Vec<Pattern>,
-    /// One for each pattern.
+    /// The block's lines, one for each pattern.
     pub lines: Lines<'a>,
     pub strictness: &'a Strictness,
 }
@@ -34,7 +34,7 @@ impl<'a> Expected<'a> {
         !self.patterns.is_empty() && self.patterns.iter().all(Pattern::says_nothing)
     }
 
-    /// A label that some placeholder is to differ from, and that none has.
+    /// A label that a placeholder must differ from, as `b` in `<uuid:a!b>`, but that no placeholder defines.
     pub fn unknown_label(&self) -> Option<&String> {
         let tokens = || self.patterns.iter().flat_map(|pattern| &pattern.tokens);
         tokens()
@@ -42,7 +42,7 @@ impl<'a> Expected<'a> {
             .find(|label| tokens().all(|token| token.label() != Some(label)))
     }
 
-    /// The lines that each pattern stands for, if the block matches.
+    /// For each pattern, the range of output lines that it matches. `None` if the block does not match.
     pub fn pair_with(&self, actual: &Lines) -> Option<Vec<Range<usize>>> {
         if !self.patterns.iter().any(Pattern::is_gap) && self.patterns.len() != actual.len() {
             None
@@ -53,7 +53,8 @@ impl<'a> Expected<'a> {
         }
     }
 
-    /// The block as one pattern that fits, where the page lets spaces or `...` stand for a line break.
+    /// The whole block as one pattern, if that matches `actual` and the page lets spaces or `...`
+    /// stand for a line break.
     pub fn as_one_pattern_for(&self, actual: &Lines) -> Option<Pattern> {
         if self.strictness.spacing != Spacing::Reflowed && self.strictness.dots != Dots::AcrossLines
         {
@@ -63,8 +64,9 @@ impl<'a> Expected<'a> {
         pattern.fits_text(actual.joined(0..actual.len())).then_some(pattern)
     }
 
-    /// The runs of lines between gaps are placed left to right. The leftmost place is always
-    /// the best, unless it gave a label its value: only those places are tried again.
+    /// Splits the patterns at each `...` line, and matches each run of patterns at its earliest position.
+    ///
+    /// A later position can only help if the run gave a label its value, so only such runs are retried.
     fn pair_in_order(&self, actual: &Lines) -> Option<Vec<Range<usize>>> {
         let runs: Vec<&[Pattern]> = self.patterns.split(Pattern::is_gap).collect();
         let mut retries: Vec<(usize, usize, Labels)> = vec![(0, 0, Labels::new())];
@@ -101,7 +103,7 @@ impl<'a> Expected<'a> {
         self.patterns.iter().zip(self.partners(actual)).map(take).collect()
     }
 
-    /// Gives as many patterns as possible a line of their own, in any order.
+    /// For each pattern, the index of its output line, ignoring order. No line is used twice.
     pub fn partners(&self, actual: &Lines) -> Vec<Option<usize>> {
         let mut by_text: HashMap<&str, VecDeque<usize>> = HashMap::new();
         for (index, pattern) in self.patterns.iter().enumerate() {
@@ -134,7 +136,7 @@ impl<'a> Expected<'a> {
     }
 }
 
-/// The lines of each pattern, given where each run starts. A gap has those between two runs.
+/// The output lines of each pattern, given where each run starts. A gap gets the lines between two runs.
 fn lines_of_runs(runs: &[&[Pattern]], starts: &[usize]) -> Vec<Range<usize>> {
     let mut taken = Vec::new();
     for (index, (run, &start)) in runs.iter().zip(starts).enumerate() {
@@ -145,7 +147,7 @@ fn lines_of_runs(runs: &[&[Pattern]], starts: &[usize]) -> Vec<Range<usize>> {
     taken
 }
 
-/// The first of `starts` where `run` matches, with the labels after it if the run has any.
+/// The first of `starts` where `run` matches. If the run has labels, the updated `labels` come with it.
 fn place(
     run: &[Pattern],
     actual: &Lines,
@@ -174,14 +176,17 @@ fn place(
 
 /// A maximum bipartite matching of patterns to lines, grown by augmenting paths.
 struct Pairing {
+    /// The lines that no pattern has yet.
     free: VecDeque<usize>,
-    /// Pattern and line.
+    /// The pairs so far, as the index of a pattern and the index of its line.
     taken: Vec<(usize, usize)>,
 }
 
 impl Pairing {
+    /// Gives the pattern `newcomer` a line if it can, by moving other patterns to other lines that they fit.
     fn seat(&mut self, newcomer: usize, fits: &dyn Fn(usize, usize) -> bool) {
-        // For each seat reached, the seat whose pattern would move to it; `None` is the newcomer.
+        // A seat is an index into `taken`. For each seat reached, this has the seat whose pattern
+        // would take its line; `None` is the newcomer.
         let mut wanted_by: HashMap<usize, Option<usize>> = HashMap::new();
         let mut queue = VecDeque::from([None]);
         while let Some(mover) = queue.pop_front() {

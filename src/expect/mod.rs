@@ -46,7 +46,7 @@ pub struct Strictness {
     pub rounding: Rounding,
     /// The lines may come in any order.
     pub any_order: bool,
-    /// The output is the result of a query.
+    /// Set if the output is the result of an SQL query.
     pub query: Option<Query>,
     pub placeholders: Placeholders,
 }
@@ -63,17 +63,17 @@ pub enum Spacing {
     Exact,
     /// Any run of spaces matches any other.
     Loose,
-    /// So does a line break.
+    /// Any run of spaces and line breaks matches any other.
     Reflowed,
 }
 
 /// What `...` matches.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Dots {
-    /// Any text of its line, or alone any lines.
+    /// Any text within a line. On a line of its own, any number of lines.
     #[default]
     Wildcard,
-    /// Any text, with line breaks too.
+    /// Any text, including line breaks.
     AcrossLines,
     Literal,
 }
@@ -89,7 +89,7 @@ impl Strictness {
 pub struct Comparison {
     /// How the block is false, if it is.
     pub difference: Option<Difference>,
-    /// What no rule compared, each as a sentence.
+    /// One sentence for each part that no rule compared.
     pub uncompared: Vec<String>,
     pub forgiven: Forgiven,
 }

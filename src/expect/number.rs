@@ -1,4 +1,4 @@
-//! Numbers on a page that stand for nearby ones: the rules `rounded` and `float-cmp`.
+//! Approximate comparison of numbers, for the rules `rounded` and `float-cmp`.
 
 use std::ops::Range;
 
@@ -19,7 +19,8 @@ pub enum Rounding {
     ToShownDigits,
 }
 
-/// Where the numbers of a text are. The digits of a word, a file's name, a date, `1.2.3` or `007` are no number.
+/// The byte ranges of the numbers in `text`. Digits in a word, a file name, a date, `1.2.3` or
+/// `007` do not count.
 pub fn find(text: &str) -> impl Iterator<Item = Range<usize>> {
     let word_or_number = regex!(concat!(
         r"[^\W0-9]\w*(?:\.[0-9]+)*|[0-9]+(?:\.[0-9]+){2,}|[0-9]{4}-[0-9]{2}-[0-9]{2}",
@@ -28,7 +29,7 @@ pub fn find(text: &str) -> impl Iterator<Item = Range<usize>> {
     ));
     word_or_number.captures_iter(text).filter_map(|found| {
         let number = found.get(1)?.range();
-        // numpy prints `[1. 2.]`, where the dot is part of the number. A sentence's is not.
+        // numpy prints `[1. 2.]`, where the dot is part of the number. A dot that ends a sentence is not.
         let is_float = &found[2] == "."
             && !found[1].contains(['.', 'e', 'E'])
             && text[number.end + 1..]
@@ -53,7 +54,9 @@ impl Rounding {
     }
 }
 
-/// Whether they are at most half of the page's last digit apart. Floats would blur a long integer.
+/// Whether the two numbers differ by at most half a unit of the page's last digit.
+///
+/// The arithmetic is on integers, because a float would lose the last digits of a long number.
 fn rounds_to(page: &str, printed: &str) -> Option<bool> {
     let ((shown, shown_power), (found, found_power)) = (decimal(page)?, decimal(printed)?);
     let scale =
@@ -67,7 +70,7 @@ fn rounds_to(page: &str, printed: &str) -> Option<bool> {
     Some(shown.checked_mul(unit)?.abs_diff(found) <= unit.unsigned_abs() / 2)
 }
 
-/// A number's digits, and the power of ten of the last one.
+/// A number's digits as an integer, and the power of ten of its last digit: `1.25` gives `(125, -2)`.
 fn decimal(number: &str) -> Option<(i128, i32)> {
     let (digits, power) = number.split_once(['e', 'E']).unwrap_or((number, "0"));
     let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));

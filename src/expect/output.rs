@@ -9,7 +9,7 @@ use crate::text::clip;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Output {
     text: String,
-    /// Lines of which only the start is known: index and reason.
+    /// The index of each line of which only the start is known, with the reason.
     unjudged: Vec<(usize, String)>,
     listing: Option<Listing>,
 }
@@ -36,7 +36,7 @@ impl Output {
         Self::new(text)
     }
 
-    /// The same output with another text, which has the same lines if some are not judged.
+    /// This output with another text. If some lines are not judged, `text` must keep their indexes.
     pub fn with_text(&self, text: impl Into<String>) -> Self {
         Self { text: text.into(), unjudged: self.unjudged.clone(), listing: self.listing.clone() }
     }
@@ -77,7 +77,7 @@ impl Output {
         lines.joined(0..lines.len()).into()
     }
 
-    /// At most so many characters of [`Self::shown`]. The rest of a long output is not looked at.
+    /// [`Self::shown`], clipped to `most` characters. Only the start of a long output is cleaned.
     pub fn shown_start(&self, most: usize) -> String {
         let (start, rest) = self.text.split_at(self.text.floor_char_boundary(8 * most));
         if rest.is_empty() {

@@ -14,7 +14,7 @@ use super::{Dots, Rounding, Strictness, number};
 /// The value that each label stands for so far.
 pub type Labels = HashMap<String, String>;
 
-/// The longest `<…>` that is read as a placeholder. It keeps a line full of `<` linear.
+/// The longest `<…>` that is read as a placeholder. The limit keeps parsing linear for a line full of `<`.
 const LONGEST_PLACEHOLDER: usize = 200;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -25,7 +25,7 @@ pub enum Meaning {
     /// `^A`: that control character, or the two characters as written.
     Control(char),
     Value(Placeholder),
-    /// A number that stands for those near it.
+    /// A number that also matches the numbers near it.
     Number(Rounding),
 }
 
@@ -41,7 +41,7 @@ pub struct Pattern {
     pub source: String,
     pub tokens: Vec<Token>,
     loose: bool,
-    /// The regular expression for what lies between its literal ends.
+    /// The regular expression for the tokens between the literal text at the two ends, built on first use.
     middle: OnceCell<String>,
 }
 
@@ -57,7 +57,7 @@ impl Token {
         }
     }
 
-    /// The same, where a number also stands for those of `line` that are near enough.
+    /// Like [`Self::regex`], but a number also matches each number in `line` that is near enough to it.
     fn regex_for(&self, line: &str) -> String {
         let Meaning::Number(rounding) = self.meaning else { return self.regex() };
         let numbers = number::find(line).map(|range| &line[range]);
@@ -92,11 +92,12 @@ impl Pattern {
         }
     }
 
-    /// `...` alone: any number of lines.
+    /// Whether the line is only `...`, which matches any number of lines.
     pub fn is_gap(&self) -> bool {
         self.source.trim() == "..." && self.has_wildcard()
     }
 
+    /// Whether the line is blank or has only wildcards.
     pub fn says_nothing(&self) -> bool {
         self.source.trim().is_empty()
             || (self.has_wildcard() && self.source.replace("...", "").trim().is_empty())
@@ -143,7 +144,8 @@ impl Pattern {
         let Some(values) = self.values_in(line.text) else { return false };
         values.into_iter().all(|(token, value)| {
             let Some(label) = token.label() else { return true };
-            // The other label may come later, so the pair is noted under a key that no label can have.
+            // Two labels that must differ are stored as the key `a!b`, which no label can be,
+            // because the other label may only get its value later.
             labels.extend(
                 token.unlike().iter().map(|other| (format!("{label}!{other}"), String::new())),
             );
@@ -153,7 +155,8 @@ impl Pattern {
         })
     }
 
-    /// What each token that is not literal stands for in `line`, if that fits.
+    /// Each token that is not literal, with the text that it matches in `line`. `None` if `line`
+    /// does not fit.
     pub fn values_in(&self, line: &str) -> Option<Vec<(&Token, String)>> {
         let text = self.spaced(line);
         let (regex, middle) = self.middle_of(&text)?;
@@ -167,7 +170,7 @@ impl Pattern {
         if self.loose { squeeze(line).into() } else { line.into() }
     }
 
-    /// What lies between the literal ends of `line`, and the regular expression for it.
+    /// The regular expression for the pattern's middle, and `line` without the pattern's literal ends.
     fn middle_of<'a>(&self, line: &'a str) -> Option<(Rc<Regex>, &'a str)> {
         let (start, middle, end) = self.parts();
         let text = line.strip_prefix(start)?.strip_suffix(end)?;
@@ -179,7 +182,8 @@ impl Pattern {
         Some((regex?, text))
     }
 
-    /// The literal text at both ends, and what is between. Lines of a table then share one regex.
+    /// The literal start, the tokens in the middle, and the literal end. Only the middle is
+    /// compiled, so lines that differ only at their ends share one regex.
     fn parts(&self) -> (&str, &[Token], &str) {
         let (mut start, mut middle, mut end) = ("", self.tokens.as_slice(), "");
         if let [Token { text, meaning: Meaning::Literal }, rest @ ..] = middle {
@@ -215,7 +219,7 @@ fn regex_of(tokens: &[Token], line: &str) -> String {
         .collect()
 }
 
-/// `body`, matching a whole text. Only recent ones are kept, since each takes tens of kilobytes.
+/// Compiles `body` to match a whole text. The cache is bounded, since a regex takes tens of kilobytes.
 pub fn anchored(body: &str) -> Option<Rc<Regex>> {
     const MOST_KEPT: usize = 512;
     thread_local! {

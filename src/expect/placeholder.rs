@@ -18,9 +18,9 @@ pub struct Placeholders {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Placeholder {
     pub regex: String,
-    /// Placeholders with one label stand for one value.
+    /// All placeholders with the same label must match the same value.
     pub label: Option<String>,
-    /// The labels whose values this one must not have.
+    /// The labels whose values this placeholder must not match.
     pub unlike: Vec<String>,
 }
 
@@ -39,14 +39,14 @@ impl Placeholders {
         Ok(())
     }
 
-    /// Adds those of `other` that are not defined here.
+    /// Adds the placeholders of `other` that are not defined here.
     pub fn inherit(&mut self, other: &Self) {
         for (name, regex) in other.extra.iter() {
             Arc::make_mut(&mut self.extra).entry(name.clone()).or_insert_with(|| regex.clone());
         }
     }
 
-    /// Where `text` has a placeholder with a label, and that label.
+    /// The byte range and the label of each labelled placeholder in `text`.
     pub fn labelled(&self, text: &str) -> Vec<(std::ops::Range<usize>, String)> {
         if !text.contains('<') {
             return Vec::new();

@@ -11,7 +11,7 @@ const RECENT_SECONDS: i64 = 24 * 60 * 60;
 /// A random 63-bit id has fewer digits about once in a million million.
 const SHORTEST_SNAPSHOT_ID: usize = 7;
 
-/// `text` without its UUIDs, its temp `folders`, the given snapshot ids and the given times.
+/// `text` with placeholders for its UUIDs, its temp `folders`, the given snapshot ids and the given times.
 ///
 /// Ids and times are named by the caller, so that a business value of the same shape stays.
 pub fn redact(text: &str, folders: &Regex, snapshot_ids: &[i64], times_ms: &[i64]) -> String {
@@ -29,11 +29,12 @@ pub fn redact(text: &str, folders: &Regex, snapshot_ids: &[i64], times_ms: &[i64
     atoms::split(text, Some(folders)).into_iter().map(redacted).collect()
 }
 
-/// The type of an atom that varies, going by what it was in the `first` run and in the `second`.
+/// The placeholder type for an atom, given its text in the `first` run and in the `second`. `None`
+/// if it is not a known kind of varying value.
 pub fn varying_type(kind: AtomKind, first: &str, second: &str) -> Option<ValueType> {
     let changed = first != second;
     let is_id = |word: &str| word.len() >= SHORTEST_SNAPSHOT_ID && word.parse::<u64>().is_ok();
-    // The date of `ls -l` is no moment, and has a time of day only if it is recent.
+    // `Moment` cannot parse the date column of `ls -l`, which has a time of day only for a recent file.
     let is_recent = |word: &str| match Moment::parse(word) {
         Some(moment) => (Utc::now().timestamp() - moment.seconds).abs() <= RECENT_SECONDS,
         None => word.contains(':'),

@@ -24,14 +24,14 @@ pub struct Sample<'a> {
 /// One line of a corrected block.
 #[derive(Clone, Debug, PartialEq)]
 pub struct NewLine {
-    /// The index of the old line that this one is, unchanged.
+    /// The index of this line in the old block, if it is kept unchanged.
     pub kept: Option<usize>,
     pub text: String,
 }
 
 /// The block `old`, changed as little as possible so that it holds for both samples.
 ///
-/// `code` is the page's code: a value that it spells out is never taken for a run's own.
+/// `code` is the page's code. A value that is written in it, and that both runs print, gets no placeholder.
 pub fn rewrite(
     old: &str,
     samples: [Sample; 2],
@@ -103,7 +103,7 @@ pub fn rewrite_lines(
     Ok(lines)
 }
 
-/// The second run's lines, each at the place of the first run's line that reads like it.
+/// Reorders the second run's lines to match the first run's, ignoring ids, times, folders and spacing.
 fn in_the_order_of<'a>(first: &Lines, second: &Lines<'a>, samples: &[Sample; 2]) -> Lines<'a> {
     let sorted = |lines: &Lines, folders: &Regex| {
         let mut order: Vec<usize> = (0..lines.len()).collect();
@@ -127,7 +127,8 @@ fn in_the_order_of<'a>(first: &Lines, second: &Lines<'a>, samples: &[Sample; 2])
     second.reordered(&order)
 }
 
-/// A placeholder that no longer fits is a fault of the code as often as of the page.
+/// Refuses a correction that loses a placeholder: when a placeholder stops matching, the code is at
+/// fault as often as the page.
 fn keeps_placeholders(old: &[&str], new: &[NewLine], strictness: &Strictness) -> Result<()> {
     let placeholders = |text: &str| -> Vec<String> {
         let tokens = tokenize(text, strictness).into_iter();
@@ -190,8 +191,8 @@ impl<'a> Printed<'a> {
         pattern.is_gap() || expected.strictness.any_order || pattern.fits_text(self.texts[1])
     }
 
-    /// Where words start to the right of a snapshot id. Ids vary in width, so a tool that lines
-    /// other rows up with these columns pads them differently from run to run.
+    /// The offsets at which words start to the right of a snapshot id. Ids vary in width, so a tool
+    /// that aligns other rows with these columns pads them differently from run to run.
     fn columns_after_an_id(&self) -> impl Iterator<Item = usize> {
         (self.atoms.iter().zip(&self.spellings))
             .skip_while(|(_, spelling)| spelling.as_deref() != Some("<snapshot_id>"))
@@ -219,14 +220,16 @@ impl<'a> Printed<'a> {
                 Part::New(index) => line.push_str(self.spelling(index)?),
             }
         }
-        // What is left of the old line may say nothing, or its dots may run into the new text.
+        // The merged line may be only wildcards, or a kept `...` may run into the new text. The
+        // line is then written afresh.
         let pattern = Pattern::parse(&line, strictness);
         let is_sound =
             !pattern.says_nothing() && self.texts.iter().all(|text| pattern.fits_text(text));
         if is_sound || old.is_empty() { Ok(line) } else { self.correct("", shifting, strictness) }
     }
 
-    /// A line of `ls -l`, whose owner, size and time belong to the machine even when both runs agree.
+    /// The pattern for this line if it comes from `ls -l`, whose owner, size and time depend on the
+    /// machine even when both runs agree.
     fn long_listing(&self) -> Option<Result<String>> {
         let text = self.texts[0];
         let mode = regex!(r"^[-dl][-rwxsStT]{9}[.@+]?").find(text)?;

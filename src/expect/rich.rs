@@ -17,21 +17,22 @@ pub struct Display {
     pub kind: String,
     /// The `display_id` by which code can change it later, if it has one.
     pub name: String,
-    /// Its contents, by their media type.
+    /// The display's contents, keyed by media type.
     pub data: Value,
-    /// Where its text is in the step's output.
+    /// The byte range of the display's text in the step's output.
     pub bytes: Range<usize>,
 }
 
 impl Display {
-    /// Whether a reader sees something of it that is not text. A display may start empty, and a script shows nothing.
+    /// Whether the display has no text to compare, but shows an image, a video, HTML, Markdown or
+    /// LaTeX. An empty display and one that is only JavaScript show nothing, so they do not count.
     pub fn is_drawing(&self) -> bool {
         let is_seen =
             |kind: &String| regex!("^image/|^video/|^text/(?:html|markdown|latex)").is_match(kind);
         self.text().is_empty() && self.data.as_object().is_some_and(|data| data.keys().any(is_seen))
     }
 
-    /// Its lines among the step's output.
+    /// The text that the display adds to the step's output.
     pub fn text(&self) -> String {
         let text =
             if self.kind == "error" { Some(error_text(&self.data)) } else { text_of(&self.data) };
@@ -39,7 +40,7 @@ impl Display {
     }
 }
 
-/// A text that is given whole, or as a list of lines.
+/// A notebook's text field, which is either one string or a list of lines, as one string.
 pub fn joined(text: &Value) -> String {
     match text {
         Value::Array(lines) => lines.iter().filter_map(Value::as_str).collect(),
@@ -47,7 +48,7 @@ pub fn joined(text: &Value) -> String {
     }
 }
 
-/// The text of a result or a display. `None` where it only stands in for an image or a widget.
+/// The text of a result or a display. `None` if it has none, or only a stand-in for an image or a widget.
 pub fn text_of(data: &Value) -> Option<String> {
     let is_drawn = |kind: &String| {
         regex!(
@@ -65,7 +66,7 @@ pub fn text_of(data: &Value) -> Option<String> {
     plain.into_iter().chain(json).reduce(|plain, json| format!("{plain}\n{json}"))
 }
 
-/// One spelling of a value: its keys in order, and `1` for `1.0`, as a browser saves that.
+/// Normalises JSON: sorts the keys, and writes `1.0` as `1`, as a browser does when it saves a notebook.
 fn canonical(mut value: Value) -> Value {
     match &mut value {
         Value::Object(members) => {
@@ -91,7 +92,8 @@ pub fn as_javascript_has_it(number: &str) -> Option<String> {
 pub fn error_parts(error: &Value) -> (String, String) {
     let (mut kind, mut message) = (joined(&error["ename"]), joined(&error["evalue"]));
     let traceback = traceback_of(error);
-    // Colab saves this word for every message, and some kernels leave the message out.
+    // Colab saves "ignored" in place of every message, and some kernels give no type or message.
+    // The message is then read from the traceback.
     if message == "ignored" {
         let last = traceback.iter().rev().find_map(|part| part.strip_prefix(&kind));
         message = last.map_or(message, |rest| rest.strip_prefix(": ").unwrap_or(rest).into());
@@ -101,7 +103,7 @@ pub fn error_parts(error: &Value) -> (String, String) {
     if !regex!(r"^[A-Za-z_][\w.]*$").is_match(&kind) {
         (kind, message) = ("Error".into(), format!("{kind} {message}").trim_start().into());
     }
-    // Jupyter's message for a syntax error ends in a place that is its own.
+    // Jupyter ends a syntax error's message with a temp file's name and a line, which are dropped.
     (kind, regex!(r" \([^ ]+, line [0-9]+\)$").replace(message.trim_end(), "").into())
 }
 

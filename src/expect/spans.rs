@@ -1,4 +1,4 @@
-//! Lists what the matcher let through, once it has paired a block's lines with the output's.
+//! Lists the differences that rules forgave, once the matcher has paired a block's lines with the output's.
 
 use std::ops::Range;
 
@@ -7,7 +7,8 @@ use super::matcher::Expected;
 use super::pattern::{Meaning, Pattern};
 use super::{Forgiven, Rounding, Rule, Spacing, Strictness};
 
-/// `taken` has the lines of the output that each line of the block stands for.
+/// The forgiven spans of a block that matches line by line. `taken` has the output lines that each
+/// line of the block matched.
 pub fn of_lines(expected: &Expected, actual: &Lines, taken: &[Range<usize>]) -> Forgiven {
     let mut forgiven = blank_ends(expected, actual);
     let (page, strictness) = (&expected.lines, expected.strictness);
@@ -35,7 +36,7 @@ pub fn of_lines(expected: &Expected, actual: &Lines, taken: &[Range<usize>]) -> 
     forgiven
 }
 
-/// For a block that matches as one `pattern`, whose spaces or `...` stand for line breaks.
+/// The forgiven spans of a block that matches as one `pattern`, whose spaces or `...` stand for line breaks.
 pub fn of_whole(expected: &Expected, actual: &Lines, pattern: &Pattern) -> Forgiven {
     let mut forgiven = blank_ends(expected, actual);
     add_tokens(&mut forgiven, pattern, actual.joined(0..actual.len()), expected.strictness);
@@ -51,7 +52,7 @@ fn blank_ends(expected: &Expected, actual: &Lines) -> Forgiven {
     forgiven
 }
 
-/// The colour codes and the trailing spaces of two lines.
+/// Records how two lines differ in what a reader cannot see: colour codes and trailing spaces.
 fn add_unseen(forgiven: &mut Forgiven, page: &str, output: &str) {
     if page.contains('\x1b') || output.contains('\x1b') {
         return forgiven.add(Rule::Colour, page, output);
@@ -59,7 +60,7 @@ fn add_unseen(forgiven: &mut Forgiven, page: &str, output: &str) {
     forgiven.add(Rule::BlankSpace, &page[clean(page).len()..], &output[clean(output).len()..]);
 }
 
-/// Two lines without the words that both start with, or end with, but for one on each side.
+/// Trims the words that both lines start and end with, keeping one word of context on each side.
 fn around_the_difference<'a>(page: &'a str, output: &'a str) -> [&'a str; 2] {
     let shared = |pairs: &mut dyn Iterator<Item = (&str, &str)>| -> usize {
         let lengths: Vec<usize> =

@@ -1,8 +1,8 @@
-//! An SQL engine's messages, with what the reader's client puts around them.
+//! Rewords an SQL engine's error messages as the reader's client would print them.
 
 use crate::text::regex;
 
-/// Whether a line of a page is the first of an error, as some client words it.
+/// Whether a line of a page starts an error message, in the wording of any known client.
 pub fn starts_at(line: &str) -> bool {
     regex!(
         r"^(?:(?:[A-Z]\w* )*[Ee]rror|ERROR)(?: near line [0-9]+| in \w+ command line argument)?:"

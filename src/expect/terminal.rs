@@ -35,7 +35,8 @@ fn emulate_lines<'a>(text: &'a str, needs_it: &regex::Regex) -> Cow<'a, str> {
     text.split('\n').flat_map(|line| ["\n".into(), shown(line)]).skip(1).collect::<String>().into()
 }
 
-/// The screen is made wide enough that no line wraps. `None` if that is too large.
+/// What a terminal shows after printing `text`, on a screen so wide that no line wraps. `None` if
+/// that screen would be too large.
 fn emulate(text: &str) -> Option<String> {
     let width = |piece: &str| piece.len() + 7 * piece.matches('\t').count();
     // An escape code may move the cursor anywhere in a terminal of the usual size.

@@ -8,22 +8,22 @@ pub const TRACEBACK: &str = "Traceback (most recent call last)";
 #[derive(Default)]
 pub struct Frameless {
     pub text: String,
-    /// Each run of lines that was taken out, after the number of lines of `text` that come before it.
+    /// Each run of lines that was taken out: the number of lines of `text` before it, and the run's text.
     pub frames: Vec<(usize, String)>,
     /// The lines of `text` at which a traceback's exception starts.
     pub exceptions: Vec<usize>,
-    /// A line among the frames that is no part of one.
+    /// The first line that stands among the frames but is not part of a frame.
     pub stray_line: Option<String>,
 }
 
 /// The last exception that a block shows.
 #[derive(Debug, PartialEq)]
 pub struct ShownException {
-    /// Its type as the page spells it.
+    /// The exception's type as the page spells it.
     pub kind: String,
     /// `Type: message`, and whatever follows.
     pub text: String,
-    /// It is an exception group, whose members have frames of their own.
+    /// The exception is an exception group, whose members have frames of their own.
     pub is_group: bool,
 }
 
@@ -42,7 +42,7 @@ impl Frameless {
                 row += 1;
                 continue;
             };
-            // The blank lines and IPython's rule above a traceback belong to it.
+            // The blank lines and IPython's line of dashes above a traceback belong to the traceback.
             let is_above = |line: &&&str| line.trim().is_empty() || line.starts_with("-----");
             let above = kept.iter().rev().take_while(is_above).count().min(row);
             kept.truncate(kept.len() - above);
@@ -71,13 +71,13 @@ impl Frameless {
         }
     }
 
-    /// Where a line of `text` was in the whole.
+    /// Maps the index of a line of `text` to its index in the original text.
     pub fn original_row(&self, row: usize) -> usize {
         let before = self.frames.iter().filter(|(place, _)| *place <= row);
         row + before.map(|(_, frames)| frames.split('\n').count()).sum::<usize>()
     }
 
-    /// The exceptions of the last chain, causes first, as lines of `text`.
+    /// The lines of `text` at which the exceptions of the last chain start, causes first.
     pub fn last_chain(&self) -> &[usize] {
         let lines: Vec<&str> = self.text.lines().collect();
         let is_first = |row: &usize| {
@@ -101,7 +101,7 @@ fn length_of_frames(lines: &[&str]) -> Option<usize> {
         let named = lines[0].split_whitespace().next().filter(|word| *word != "Traceback");
         below.position(|line| kind_of(line).is_some_and(|kind| named.is_none_or(|it| it == kind)))
     } else if regex!(r#"^ *(?:File "|Cell In)"#).is_match(lines[0]) {
-        // A syntax error has a frame, and no first line.
+        // A syntax error has a frame, but no `Traceback` line above it.
         let end = below.position(|line| kind_of(line).is_some() && !line.starts_with(' '));
         end.filter(|&end| kind_of(lines[end + 1]).is_some_and(is_error))
     } else {
@@ -110,7 +110,8 @@ fn length_of_frames(lines: &[&str]) -> Option<usize> {
     Some(end? + 1)
 }
 
-/// A frame names a place, and has its code indented or numbered. A page may have lost the indent.
+/// The first line that is neither a frame's location nor its code. Code is indented or numbered,
+/// but the line after `File "…"` counts as code anyway, since a page may have lost the indent.
 fn stray_line(frames: &[&str]) -> Option<String> {
     let is_place = |line: &str| {
         regex!(r"^(?:File |Cell In|Input In|\S*[./\\]\S* in |[0-9]+ frames$)").is_match(line)

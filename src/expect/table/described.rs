@@ -7,7 +7,7 @@ use crate::text::regex;
 
 const NAMES: [&str; 6] = ["column_name", "column_type", "null", "key", "default", "extra"];
 
-/// `output`, with each such result as the box that `page` has for it. `None` if the page has no box.
+/// `output` with each `DESCRIBE` result redrawn as DuckDB's box. `None` if the page has no such box.
 pub fn boxed(output: &str, page: &str, code: &str) -> Option<String> {
     let page = &Side::lines_of(page).join("\n");
     let mut boxes = regex!(r"┌─+┐\n│.*│\n│ +│\n(?:│.*│\n)+└─+┘").find_iter(page).peekable();
@@ -18,7 +18,7 @@ pub fn boxed(output: &str, page: &str, code: &str) -> Option<String> {
     for ((result, title), written) in results.zip(titles(code)).zip(boxes) {
         let written: Vec<&str> = written.as_str().lines().collect();
         let own = [title, String::new()].into_iter().chain(result.rows.iter().map(column));
-        // The page's own line stands wherever it has the same words.
+        // Where the page's line has the same words, it is used as it is, with its padding.
         let line = |(place, own): (usize, String)| match written.get(place) {
             Some(line) if words(line) == words(&own) => line.to_string(),
             Some(line) if place == 1 && words(line).eq_ignore_ascii_case(&own) => line.to_string(),

@@ -1,15 +1,17 @@
-//! Results as `sqlite3` lists them unless it is told otherwise: `a|1` on each line.
+//! Reads query results in `sqlite3`'s default list mode, which prints each row as `a|1`.
 //!
-//! Nothing shows where a row or a result ends, so the engine's results say how to read the lines.
+//! This mode does not mark where a row or a result ends, so the page's lines are split by the shape
+//! of the results that the engine returned.
 
 use super::Side;
 use super::parse::{Row, Style, Table, cells};
 use super::spelling::{LINE_BREAK, SPACE};
 use crate::text::regex;
 
+/// How many lines are sampled to detect the separator.
 const LINES_THAT_TELL: usize = 20;
 
-/// One table for each of those in `printed`.
+/// Reads the page's `lines` as one table for each table in `printed`.
 pub fn tables(lines: &[String], printed: &Side) -> Vec<Table> {
     let is_in_a_table =
         |line: &usize| printed.tables.iter().any(|table| table.lines.contains(line));
@@ -32,7 +34,8 @@ pub fn tables(lines: &[String], printed: &Side) -> Vec<Table> {
     tables
 }
 
-/// The last result takes all the lines that are left, and any other as many as it would fill.
+/// Reads the page's table for `result`, from line `start`. The last result takes all the remaining
+/// lines, and any other takes only as many rows as it has.
 fn table(lines: &[String], start: usize, result: &Table, is_last: bool) -> Table {
     let names = &result.header.cells;
     let style = style_of(&lines[start..], result);
@@ -64,7 +67,7 @@ fn table(lines: &[String], start: usize, result: &Table, is_last: bool) -> Table
     Table { lines: start..line, header, rows, style, ..Table::default() }
 }
 
-/// Whichever makes the first of `lines` most like the rows of `result`.
+/// The style whose separator makes the first of `lines` most like the rows of `result`.
 fn style_of(lines: &[String], result: &Table) -> Style {
     let (columns, lines) = (result.header.cells.len(), &lines[..lines.len().min(LINES_THAT_TELL)]);
     let own = result.rows.iter().take(LINES_THAT_TELL).chain([&result.header]);
@@ -78,7 +81,7 @@ fn style_of(lines: &[String], result: &Table) -> Style {
             rows.iter().filter(|row| row.len() == columns).count(),
         )
     };
-    // Of those that fit alike, the last is taken.
+    // On a tie, `max_by_key` takes the last style.
     let all = [Style::List(','), Style::Bare, Style::List('\t'), Style::List('|')];
     let all = all.into_iter().filter(|style| *style != Style::Bare || columns > 1);
     all.max_by_key(fit).unwrap_or_default()
@@ -92,7 +95,7 @@ fn split(line: usize, text: &str, style: Style, columns: usize) -> Row {
                 reader.has_headers(false).delimiter(separator as u8).from_reader(text.as_bytes());
             cells(line, reader.records().next().and_then(Result::ok).unwrap_or_default().iter())
         }
-        // With spaces on both sides of a bar, they are padding.
+        // Spaces around a cell are part of its value, unless the line has ` | `, where they are padding.
         Style::List(separator) if !text.contains(" | ") => {
             let marked = |cell| {
                 regex!("^ +| +$")

@@ -1,4 +1,5 @@
-//! Compares printed tables cell by cell, by writing both sides' in one plain style first.
+//! Compares printed tables cell by cell, by first rewriting the page's and the output's tables in
+//! one plain style.
 
 pub mod described;
 mod list;
@@ -20,7 +21,7 @@ pub use redraw::rewrite;
 
 const TOP: &str = "┌";
 const BOTTOM: &str = "└";
-/// Rows that the printer left out.
+/// The plain-style line that stands for rows that the printer left out.
 const LEFT_OUT: &str = "│ ⋮";
 const BETWEEN_CELLS: &str = " │ ";
 /// A longer output is compared as text alone, since its cells would take many times its size.
@@ -42,7 +43,8 @@ pub fn header_and_body(text: &str) -> Option<(String, String)> {
     Some((table.header.plain(), table.rows.iter().map(Row::plain).collect()))
 }
 
-/// `None` unless both have as many tables.
+/// Compares the two texts with their tables in the plain style. `None` unless both have the same
+/// number of tables, and at least one.
 pub fn compare(expected: &str, output: &Output, strictness: &Strictness) -> Option<Comparison> {
     let (page, printed, allowed) =
         paired(expected, output, strictness).filter(|(page, ..)| !page.tables.is_empty())?;
@@ -61,9 +63,10 @@ pub fn compare(expected: &str, output: &Output, strictness: &Strictness) -> Opti
     Some(comparison)
 }
 
-/// Both sides, without what only one of their styles can show. `None` if their tables do not pair up.
+/// Parses the page and the output, and removes the details that only one side's table style can
+/// show. `None` if the output has no table, or the numbers of tables differ.
 ///
-/// The comparison has what was forgiven on the way, and what of the page was left uncompared.
+/// The returned comparison lists what this forgave, and which parts of the page it left uncompared.
 fn paired(
     expected: &str,
     output: &Output,
@@ -110,7 +113,7 @@ fn paired(
                 .push("the page gives the table's size, and the output does not tell it".into());
         }
         for row in &mut page.rows {
-            // A result comes whole, so there the page alone says which rows are shown.
+            // A query's result is never truncated, so any mark for left-out rows on the page is a wildcard.
             row.is_gap = row.cells.is_empty()
                 && strictness.dots != Dots::Literal
                 && (row.is_gap || strictness.query.is_some());
@@ -129,7 +132,7 @@ impl Side {
         side
     }
 
-    /// A text past the limit has none.
+    /// The cleaned lines of `text`, or no lines if it has more than `MOST_LINES`.
     fn lines_of(text: &str) -> Vec<String> {
         if split_lines(text).nth(MOST_LINES).is_some() {
             return Vec::new();
@@ -137,7 +140,8 @@ impl Side {
         split_lines(text).map(|line| clean(line).into()).collect()
     }
 
-    /// `sqlite3` prints nothing for a result with no rows. One table stays, to hold the page against.
+    /// Drops the tables that have no rows, for which `sqlite3` prints nothing. If all are empty
+    /// they stay, so that the page has something to be compared with.
     fn drop_empty_tables(&mut self) {
         let has_more = self.tables.iter().any(|table| !table.rows.is_empty());
         for table in self.tables.extract_if(.., |table| has_more && table.rows.is_empty()) {
@@ -153,12 +157,12 @@ impl Side {
         self.lines.iter().map(String::as_str).collect()
     }
 
-    /// The text with its tables in the plain style, and the line that each new one comes from.
+    /// The text with its tables in the plain style, and for each of its lines the index of the original line.
     fn plain(&self) -> (String, Vec<usize>) {
         let mut all: Vec<(String, usize)> = Vec::new();
         let mut done = 0;
         for table in &self.tables {
-            // Clients differ in whether a blank line parts two results.
+            // Clients differ in whether they put a blank line between two results.
             if self.lines[done..table.lines.start].iter().any(|line| !line.is_empty()) {
                 all.extend((done..table.lines.start).map(|line| (self.lines[line].clone(), line)));
             }

@@ -12,7 +12,7 @@ pub const BARS: [char; 4] = ['│', '┆', '┃', '║'];
 
 #[derive(Clone, Default)]
 pub struct Table {
-    /// With its borders, and the lines that give its size.
+    /// The lines that the table takes up, including its borders and the caption that gives its size.
     pub lines: Range<usize>,
     pub header: Row,
     /// The second line of a header, in DuckDB and polars.
@@ -37,9 +37,9 @@ pub enum Style {
 #[derive(Clone, Default)]
 pub struct Row {
     pub line: usize,
-    /// None, for rows that are left out.
+    /// Empty for a line that stands for left-out rows.
     pub cells: Vec<String>,
-    /// An author's `...`, and not a printer's mark.
+    /// The row is an author's `...`, which matches any rows, rather than a printer's mark such as `…`.
     pub is_gap: bool,
     pub is_under_a_rule: bool,
 }
@@ -50,6 +50,7 @@ impl Style {
     }
 }
 
+/// Whether the line is a horizontal border, such as `+---+` or `├───┤`.
 pub fn is_rule(line: &str) -> bool {
     line.contains(['-', '─', '━', '═', '╌'])
         && line.chars().all(|c| "-=+|: ".contains(c) || ('\u{2500}'..='\u{257f}').contains(&c))
@@ -59,7 +60,8 @@ fn has_bar(line: &str) -> bool {
     line.contains('|') || line.contains(BARS)
 }
 
-/// `of_a_query` also takes one column under dashes, which elsewhere is more often a heading.
+/// Finds the tables in `lines`. With `of_a_query`, a single column under dashes counts too; in
+/// other output that is more often an underlined heading.
 pub fn tables(lines: &[&str], of_a_query: bool) -> Vec<Table> {
     let (mut found, mut start) = (Vec::new(), 0);
     while start < lines.len() {
@@ -102,7 +104,7 @@ fn with_bars(lines: &[&str], mut extent: Range<usize>) -> Option<Table> {
                 break;
             }
         } else if has_body && lines.get(line + 1).is_some_and(|next| next.starts_with("|--")) {
-            // It is the header of the next table, in Markdown.
+            // This line is the header of the next Markdown table.
             extent.end = line;
             break;
         } else if !has_body {
@@ -126,7 +128,8 @@ fn with_bars(lines: &[&str], mut extent: Range<usize>) -> Option<Table> {
         .then_some(table)
 }
 
-/// A bar at a line's end may be a border, or stand beside an empty cell. A cell may hold a bar too.
+/// Splits a line into as many cells as `header` has, trying several ways: a bar at the line's end
+/// may be a border or stand beside an empty cell, and a cell may contain a bar.
 fn row_under(header: &Row, line: usize, lines: &[&str]) -> Row {
     let fits = |row: &Row| [0, header.cells.len()].contains(&row.cells.len());
     let plain = row(line, lines[line].trim());
@@ -142,7 +145,7 @@ fn row_under(header: &Row, line: usize, lines: &[&str]) -> Row {
 }
 
 fn row(line: usize, text: &str) -> Row {
-    // No line holds a line break, so one can mark the ends of the cells.
+    // A line cannot contain a line feed, so that character can mark the ends of the cells.
     let marked = match text.starts_with(BARS) {
         true => text.replace(BARS, "\n"),
         false => text.replace('|', "\n").replace("\\\n", "|"),
@@ -170,7 +173,7 @@ fn is_dashes(line: &str) -> bool {
     line.starts_with('-') && line.trim_matches(['-', ' ']).is_empty()
 }
 
-/// Names over runs of dashes, which tell where the columns are.
+/// Reads a table whose header is underlined with runs of dashes, which show where the columns start.
 fn under_dashes(lines: &[&str], start: usize, of_a_query: bool) -> Option<Table> {
     let rule =
         lines.get(start + 1).filter(|rule| is_dashes(rule) && !lines[start].trim().is_empty())?;

@@ -1,4 +1,4 @@
-//! A query's result has no style of its own, so it takes the page's layout and order.
+//! Gives a query's result the page's layout and row order, since the result has no style of its own.
 
 use super::parse::{Row, Style};
 use super::size::{Count, Size};
@@ -6,7 +6,8 @@ use super::spelling::{LINE_BREAK, NARROWEST_COLUMN};
 use super::{Strictness, Table, partners};
 use crate::expect::{Forgiven, Rule};
 
-/// Gives both the rows and the columns that the page's client shows.
+/// Adjusts both tables to what the page's client shows: joins wrapped rows, hides columns, and
+/// drops blank rows that cannot be seen.
 pub fn lay_out_as_on_the_page(page: &mut Table, result: &mut Table) {
     join_wrapped_rows(page, result);
     hide_columns(page, result);
@@ -27,7 +28,8 @@ pub fn lay_out_as_on_the_page(page: &mut Table, result: &mut Table) {
     }
 }
 
-/// Once a row takes several lines, a client puts a rule or an empty line between each two rows.
+/// Joins the page's lines that belong to one wrapped row. When any row takes several lines, a
+/// client puts a border or an empty line between all rows, which shows where each row starts.
 fn join_wrapped_rows(page: &mut Table, result: &Table) {
     let cells = || result.rows.iter().flat_map(|row| &row.cells);
     if page.rows.len() <= result.rows.len()
@@ -56,7 +58,8 @@ fn join_wrapped_rows(page: &mut Table, result: &Table) {
     });
 }
 
-/// DuckDB and polars put one column of `…` in place of those that do not fit.
+/// Hides the columns of `result` that the page hides. DuckDB and polars print one column of `…` in
+/// place of the columns that do not fit.
 fn hide_columns(page: &Table, result: &mut Table) {
     let (shown, all) = (page.header.cells.len(), result.header.cells.len());
     let Some(first) =
@@ -77,7 +80,8 @@ fn hide_columns(page: &Table, result: &mut Table) {
     result.rows.iter_mut().for_each(|row| hide(row, page.rows.first()));
 }
 
-/// A row that the page lacks goes where the page has a false one, or its gap, or else to the end.
+/// Sorts the rows of `result` into the page's order. A row that matches no row of the page goes in
+/// the place of an unmatched row of the page, or at the page's `...`, or else at the end.
 pub fn order_as_on_the_page(
     page: &Table,
     result: &mut Table,

@@ -1,4 +1,5 @@
-//! Corrects a block that has tables, and draws each in the page's own style with its columns in line.
+//! Corrects a block that has tables, and redraws each changed table in the page's own style with
+//! aligned columns.
 
 use anyhow::Result;
 use unicode_width::UnicodeWidthStr;
@@ -10,7 +11,7 @@ use crate::expect::rewrite::{NewLine, Sample, rewrite_lines};
 use crate::expect::{Output, Strictness};
 use crate::text::regex;
 
-/// `None` if the output has no table.
+/// Corrects the block `old` from two runs. `None` if the output has no table.
 pub fn rewrite(
     old: &str,
     samples: &[Sample; 2],
@@ -69,7 +70,7 @@ pub fn rewrite(
     }))
 }
 
-/// `plain` is one table in the plain style, and `model` one whose style it gets, among its `lines`.
+/// Redraws `plain`, a table in the plain style, in the style of `model`, which was parsed from `lines`.
 fn draw(plain: &[NewLine], model: &Table, lines: &[String]) -> Vec<String> {
     let cells = |line: &NewLine| -> Option<Vec<String>> {
         let inner = line.text.strip_prefix("│ ")?.strip_suffix(" │")?;
@@ -144,11 +145,12 @@ fn listed(cells: &[String], style: parse::Style) -> String {
 }
 
 struct Style {
-    /// What stands at both ends of a row, and between its cells.
+    /// The border at both ends of a row.
     edge: String,
+    /// The separator between two cells.
     joint: String,
     padding: usize,
-    /// Each column's width, and whether its cells stand to the right.
+    /// Each column's width, and whether its cells are right-aligned.
     columns: Vec<(usize, bool)>,
 }
 
@@ -198,7 +200,7 @@ impl Style {
         format!("{0}{1}{0}", self.edge, cells.join(&self.joint)).trim_end().into()
     }
 
-    /// A line like `model`, with today's widths. Markdown's colons stay.
+    /// A horizontal border like `model`, with the new column widths. Markdown's alignment colons are kept.
     fn rule(&self, model: &str) -> String {
         let model = if model.contains('|') { model.replace(' ', "") } else { model.into() };
         let runs: Vec<regex::Match> = regex!(":?[-=─━═╌]+:?").find_iter(&model).collect();

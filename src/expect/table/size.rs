@@ -19,14 +19,14 @@ pub enum Count {
 }
 
 impl Size {
-    /// polars' line above a table.
+    /// Parses polars' `shape: (9, 3)` line above a table.
     pub fn of_shape(line: usize, text: &str) -> Option<Self> {
         let shape = regex!(r"^shape: \(([0-9_]+), ([0-9_]+)\)$").captures(text)?;
         let [rows, columns] = [1, 2].map(|group| shape[group].replace('_', ""));
         Some(Self { line, counts: vec![(Count::Rows, rows), (Count::Columns, columns)] })
     }
 
-    /// `psql`'s or MySQL's line under a result.
+    /// Parses the row count that `psql` or MySQL prints under a result.
     pub fn of_client(line: usize, text: &str) -> Option<Self> {
         let found = regex!(r"^(?:\(([0-9]+) rows?\)|([0-9]+) rows? in set(?: \([0-9.]+ sec\))?)$")
             .captures(text.trim())?;
@@ -36,7 +36,8 @@ impl Size {
         })
     }
 
-    /// Adds a line of DuckDB's footer, such as `9 rows (2 shown)  3 columns`. Returns whether it is one.
+    /// Adds the counts from a line of DuckDB's footer, such as `9 rows (2 shown)  3 columns`.
+    /// Returns whether `text` is such a line.
     pub fn add_footer(size: &mut Option<Self>, line: usize, text: &str) -> bool {
         let phrase = regex!(r"([0-9]+) (rows?|columns?)\b|\(([0-9]+) shown\)");
         let rest = phrase.replace_all(text, "");
@@ -46,7 +47,7 @@ impl Size {
         }
         let counts = &mut size.get_or_insert(Self { line, counts: Vec::new() }).counts;
         for found in phrase.captures_iter(text) {
-            // On a line of its own, it is about the rows.
+            // `(2 shown)` counts columns only if it follows the column count on the same line.
             let is_of_columns = found.get_match().start() > text.len() - text.trim_start().len()
                 && counts.last().is_some_and(|(count, _)| *count == Count::Columns);
             counts.push(match found.get(2) {
@@ -59,7 +60,7 @@ impl Size {
         true
     }
 
-    /// "9 rows, 2 shown".
+    /// The caption in the plain style, such as "9 rows, 2 shown".
     pub fn plain(&self) -> String {
         let phrase = |(count, number): &(Count, String)| match count {
             Count::Rows => format!("{number} rows"),
@@ -70,7 +71,8 @@ impl Size {
     }
 }
 
-/// Gives `printed` the counts that the page's caption has. Returns whether the output tells them all.
+/// Gives `printed` a caption with the same kinds of count as the page's, and drops from the page's
+/// caption any count that the output does not reveal. Returns whether none was dropped.
 pub fn count_as_on_the_page(page: &mut Table, printed: &mut Table) -> bool {
     let own = printed.size.take().map(|size| size.counts).unwrap_or_default();
     let rows_of = |table: &Table| table.rows.iter().filter(|row| !row.cells.is_empty()).count();

@@ -6,11 +6,11 @@ use super::parse::{Style, Table};
 use crate::expect::{Comparison, Forgiven, Rule};
 use crate::text::{is_among, regex};
 
-/// How a result has a line break in a value.
+/// Stands for a line break inside a value.
 pub const LINE_BREAK: &str = "\\n";
-/// How it has a space at either end of a value, which padding would hide.
+/// Stands for a space at either end of a value, which padding would hide.
 pub const SPACE: &str = "␣";
-/// With fewer bytes, too little of a text that is cut would be compared.
+/// A cell that is cut at `…` must be longer than this many bytes, or too little of it would be compared.
 const SHORTEST_CUT: usize = 12;
 /// No client wraps a text before this many bytes.
 pub const NARROWEST_COLUMN: usize = 20;
@@ -59,23 +59,24 @@ fn take_type(own: &mut String, written: &str, allowed: &mut Comparison) {
 struct Column<'a> {
     cells: HashSet<&'a str>,
     by_meaning: HashMap<String, &'a str>,
-    /// Those that may have been cut or wrapped.
+    /// The cells that the client may have cut or wrapped.
     fitted: Vec<&'a str>,
     numbers: Numbers,
     /// Whether spaces show at the start of a cell, and at its end.
     shows_spaces: [bool; 2],
-    /// A new `sqlite3` quotes a text that could be taken for something else, and writes a blob in hex.
+    /// Cells may be quoted: a recent `sqlite3` quotes text that could be mistaken for another type,
+    /// and writes a blob in hex.
     may_quote: bool,
 }
 
-/// Which spellings of a number are one value.
+/// Which spellings of a number count as the same value.
 #[derive(Clone, Copy)]
 struct Numbers {
     /// `1.50` is `1.5`, since people type Markdown by hand.
     ignore_zeros: bool,
     /// `3` is `3.0`, as `psql` and MySQL have it.
     ignore_point: bool,
-    /// They are SQLite's floats, of which `sqlite3` prints 15 digits or 17, by its version.
+    /// The column holds SQLite floats, which `sqlite3` prints with 15 or 17 digits, depending on its version.
     are_sqlites: bool,
 }
 
@@ -130,7 +131,7 @@ impl<'a> Column<'a> {
         meanings.iter().find_map(|meaning| self.by_meaning.get(meaning).copied())
     }
 
-    /// The page's cell for a text that has lost the spaces at its ends, or has got quotes.
+    /// The page's cell that shows the text `own` without the spaces at its ends, or in quotes.
     fn text_as_shown(&self, own: &str) -> Option<&'a str> {
         let shown = if self.shows_spaces[0] { own } else { own.trim_start_matches(SPACE) };
         let shown = if self.shows_spaces[1] { shown } else { shown.trim_end_matches(SPACE) };
@@ -144,7 +145,7 @@ impl<'a> Column<'a> {
     }
 }
 
-/// What the spellings of one value share.
+/// A key that is equal for all spellings of one value.
 fn meaning(cell: &str, numbers: Numbers) -> String {
     let is_float = regex!(r"^-?(?:[0-9]+\.(?:0|[0-9]*[1-9])(?:e[-+][0-9]+)?|Inf)$").is_match(cell);
     let is_loose =
@@ -161,7 +162,8 @@ fn meaning(cell: &str, numbers: Numbers) -> String {
     }
 }
 
-/// No cell holds a line feed, so no text has this meaning.
+/// The key of a float. It starts with a line feed, which no cell contains, so it never equals the
+/// key of a text.
 fn float_meaning(float: f64) -> String {
     format!("\n{float:e}")
 }
@@ -190,7 +192,8 @@ fn is_fitted(written: &str, own: &str) -> bool {
     }
 }
 
-/// Each client has its own names for types: a kind, its width in bits if the name tells, and the names.
+/// The names that clients give to types. Each row has the kind, its width in bits if the names
+/// imply one, and the names.
 const TYPES: [(&str, Option<u8>, &str); 15] = [
     ("text", None, "varchar string str text"),
     ("integer", None, "int"),
@@ -215,7 +218,7 @@ fn type_of(name: &str) -> Option<(&'static str, Option<u8>)> {
     TYPES.iter().find(|(.., names)| is_among(name, names)).map(|&(kind, bits, _)| (kind, bits))
 }
 
-/// `None` if one of the names is not known.
+/// Whether two type names mean the same type. `None` if that cannot be told, because a name is unknown.
 fn is_same_type(own: &str, written: &str) -> Option<bool> {
     let unsigned = |name: &'_ str| {
         name.strip_prefix('u').map(|rest| regex!("^[0-9]+$").replace(rest, "i$0").into_owned())

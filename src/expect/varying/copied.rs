@@ -7,7 +7,7 @@ use super::{Found, MOST_VALUES, Shape, find};
 use crate::text::regex;
 
 const COPYABLE: [Shape; 4] = [Shape::Uuid, Shape::Id, Shape::Epoch, Shape::Time];
-/// Of one block, and of one output.
+/// The most paths that are read from one block, and from one output.
 const MOST_PATHS: usize = 1000;
 
 /// The ids and times of `text`.
@@ -21,7 +21,8 @@ pub fn copyable(text: &str) -> Vec<Found> {
     all
 }
 
-/// A time with a space after its date and with no zone, since code may spell those otherwise.
+/// Normalises a time to have a space after its date and no zone, since code may spell these
+/// differently from the output. Any other value is returned as it is.
 pub fn spelled_plainly(value: &str) -> String {
     match regex!(r"\A([0-9-]{10})[T ]([0-9:.,]+)").captures(value) {
         Some(time) => format!("{} {}", &time[1], &time[2]),
@@ -29,17 +30,18 @@ pub fn spelled_plainly(value: &str) -> String {
     }
 }
 
-/// This run's values, by what the page has for them.
+/// Maps the ids, times and paths that the page shows to those that this run printed.
 #[derive(Default)]
 pub struct Copies {
-    /// Each value, and whether it stood in a listing, whose order may be chance.
+    /// By the page's value: this run's value, and whether the pair comes from a listing, whose
+    /// order may be chance.
     values: HashMap<String, (String, bool)>,
-    /// The paths with such a value in them: as the page shows each, and as this run printed it.
+    /// Each path that contains an id, as the page shows it and as this run printed it.
     paths: Vec<(String, String)>,
 }
 
 impl Copies {
-    /// Learns from a `block`, and from what its step `printed` in the run's `folders`.
+    /// Pairs the values in `block` with those that its step `printed`. `folders` are the run's own folders.
     pub fn learn(&mut self, block: &str, printed: &str, folders: &[&str]) {
         let (shown, own) = (distinct(block), distinct(printed));
         if own.len() > MOST_VALUES {
@@ -59,7 +61,7 @@ impl Copies {
                 pairs.extend(shown.into_iter().zip(own).map(|(shown, own)| (shown, own, true)));
             }
         }
-        // What the run printed just as the page has it is a constant, wherever it stands.
+        // A value that is on both sides is a constant, and maps to itself wherever it appears.
         let printed_values: HashSet<&str> = own.iter().map(|it| it.1).collect();
         let constants = shown.iter().filter(|(_, it)| printed_values.contains(it));
         let constants = constants.map(|(_, it)| (it.to_string(), it.to_string(), false));
@@ -71,14 +73,14 @@ impl Copies {
         }
         let own_paths = Vec::from_iter(paths(printed).take(MOST_PATHS).map(|it| it.as_str()));
         for path in paths(block).take(MOST_PATHS).map(|it| it.as_str()) {
-            // The folder may be another, and so may a file's running number.
+            // Only the end of the name is matched, since the folder and a file's sequence number may differ.
             let own =
                 self.end_of(path).and_then(|end| own_paths.iter().find(|it| it.ends_with(&end)));
             self.paths.extend(own.map(|own| (path.into(), own.to_string())));
         }
     }
 
-    /// The name at the end of `path`, from its first id on, and with this run's ids.
+    /// The file name of `path` from its first id onwards, with this run's ids in place of the page's.
     fn end_of(&self, path: &str) -> Option<String> {
         let name = self.values_in(path.rsplit('/').next()?, &mut Vec::new());
         Some(name[copyable(&name).first()?.range.start..].into())
@@ -97,7 +99,8 @@ impl Copies {
         written + &self.values_in(&code[done..], made)
     }
 
-    /// A reader copies a path whole, or its last parts.
+    /// This run's path for the path `typed` in the code. A reader may copy a whole path, or only
+    /// its last parts.
     fn own_path(&self, typed: &str) -> Option<&str> {
         self.paths.iter().find_map(|(shown, own)| match shown.strip_suffix(typed)? {
             rest if rest.ends_with('/') && !typed.starts_with('/') => {
@@ -132,7 +135,8 @@ fn distinct(text: &str) -> Vec<(Shape, &str)> {
     values.filter(|(_, value)| seen.insert(*value)).collect()
 }
 
-/// The files' names, with their folders. None has a character that means something in code.
+/// The file paths in `text` whose names contain an id. They have no quotes, spaces or other
+/// characters that are special in code, so they are safe to write into it.
 fn paths(text: &str) -> impl Iterator<Item = regex::Match<'_>> {
     regex!(r"(?:[-\w.:%+@]*/(?:[-\w.:%+@=]*/)*)?[-\w.]*[0-9a-f]{10}[-\w.]*\.[a-z]+").find_iter(text)
 }

@@ -1,13 +1,14 @@
-//! Reads, from a stored line, the values that stand where a printed line has its own.
+//! Finds the values in a notebook's stored line that correspond to the varying values of a printed line.
 
 use std::ops::Range;
 
 use super::{Found, Shape, bare_durations, folder, shaped_values};
 
-/// No value but a folder is longer.
+/// The most bytes that a value can have, unless it is a folder.
 const LONGEST_VALUE: usize = 64;
 
-/// `None` unless `stored` reads like the `line` of `printed` that has these `values`.
+/// The text in the `stored` line that corresponds to each of the `values` in the `line` of
+/// `printed`. `None` if the rest of the two lines does not agree.
 pub fn values_in<'a>(
     mut stored: &'a str,
     printed: &str,
@@ -36,8 +37,8 @@ pub fn values_in<'a>(
     Some(all)
 }
 
-/// What follows `words` at the start of `stored`. Spaces, a table's borders, case and other numbers
-/// may differ here, and the comparison then names or forgives them.
+/// Strips `words` from the start of `stored`. Spaces, table borders, case and digits may differ
+/// here, since the comparison that follows reports or forgives those differences.
 fn after<'a>(mut stored: &'a str, words: &str) -> Option<&'a str> {
     let is_digit = |c: char| c.is_ascii_digit();
     let is_gap = |c: char| c.is_whitespace() || "|│┆".contains(c);

@@ -2,15 +2,15 @@
 
 use crate::text::regex;
 
-/// `mktemp` makes up this many characters of a name, and Python's `tempfile` eight.
+/// The length of the random part of a temp name: 10 characters for `mktemp`, and 8 for Python's `tempfile`.
 const MADE_UP_CHARACTERS: usize = 10;
 
-/// A path that a printer has cut short, as pandas and polars do.
+/// The paths in `text` that a printer has cut short with dots, as pandas and polars do.
 pub fn cut_paths(text: &str) -> impl Iterator<Item = &str> {
     regex!(r#"/[^/\s'"|│┆,][^\s'"|│┆,…]*?(?:\.\.\.|…)"#).find_iter(text).map(|path| path.as_str())
 }
 
-/// The path without the printer's dots, if it has them.
+/// The path without its trailing dots. `None` if it is not cut short.
 pub fn before_cut(path: &str) -> Option<&str> {
     path.strip_suffix("...").or(path.strip_suffix('…'))
 }
@@ -22,11 +22,12 @@ pub fn is_cut_path_of(root: &str, path: &str) -> bool {
     })
 }
 
-/// The lengths at which the counterpart of `own` may end in `stored`, shortest first.
+/// The possible lengths of the folder that `stored` starts with in place of the run's folder `own`,
+/// shortest first.
 ///
-/// `words` are what the output has after `own`.
+/// `words` is the text that follows `own` in the output.
 pub fn lengths(own: &str, stored: &str, words: &str) -> Vec<usize> {
-    // A name may have single spaces in it, and none of the signs that part a path from a sentence.
+    // A folder's name may contain single spaces, but no punctuation that would end a path in a sentence.
     let path = regex!(
         r#"^(?:[A-Za-z]:)?(?:[/\\]+[^\s/\\'"(),;:<>|\[\]{}]+(?: [^\s/\\'"(),;:<>|\[\]{}]+){0,3})+"#
     );
@@ -47,10 +48,11 @@ pub fn lengths(own: &str, stored: &str, words: &str) -> Vec<usize> {
     path.char_indices().map(|(end, _)| end).chain([path.len()]).filter(fits).collect()
 }
 
-/// Why `stored` may not be true of `own`, although it fits. `rest` is the output after `own`.
+/// The reason to doubt that the folder `stored` corresponds to `own`, although it fits. `rest` is
+/// the output after `own`.
 pub fn doubt(own: &str, stored: &str, rest: &str) -> Option<String> {
     if let Some((own, start)) = before_cut(own).zip(before_cut(stored)) {
-        // The two folders differ in length, so each side is cut at another place below it.
+        // The two working folders differ in length, so the path below them is cut at different places.
         let below = own.split_once("/work/").map_or("", |(_, below)| below);
         let agrees = |(slash, _): (usize, _)| {
             let theirs = &start[slash + 1..];

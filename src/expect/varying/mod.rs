@@ -31,7 +31,7 @@ pub const DURATION: &str = concat!(
     r"(?:[nµμum]?s|secs?|(?:milli)?seconds?)(?-u:\b)"
 );
 
-/// The most values of one output that are looked into.
+/// The most values of one output that are examined.
 pub const MOST_VALUES: usize = 100_000;
 /// A random 63-bit id has fewer digits once in 100,000. A shorter number may be a count or a sum.
 pub const SHORTEST_RANDOM_ID: usize = 15;
@@ -45,18 +45,18 @@ pub enum Shape {
     Epoch,
     Address,
     Duration,
-    /// A float, or a `timedelta`, with no unit. Only the code can show that it is a time taken.
+    /// A float or a `timedelta` with no unit. Only the code can show that it is an elapsed time.
     BareDuration,
-    /// The loops that `%timeit` chose to run.
+    /// The number of loops that `%timeit` chose to run.
     Loops,
     /// An integer of ten digits or more.
     Id,
-    /// As pandas shows a column of snapshot ids that has a null in it.
+    /// A snapshot id in scientific notation, as pandas prints a column of ids that has a null.
     IdAsFloat,
     Folder,
 }
 
-/// A value of which there is evidence that the run made it.
+/// A printed value that changes from run to run, with the evidence for that.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Varying {
     pub shape: Shape,
@@ -66,11 +66,11 @@ pub struct Varying {
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Evidence {
-    /// A second run differs there, or a file or the code shows that this run made it.
+    /// A second run prints another value, or a file or the code shows that this run made the value.
     Made,
-    /// It is a time or a date that lies within the run.
+    /// The value is a time or a date that lies within the run.
     Now,
-    /// It may have been worked out from the clock, which its distance from the present must confirm.
+    /// The value may have been computed from the clock. Its distance from the current time must confirm that.
     Arithmetic,
 }
 
@@ -82,7 +82,7 @@ pub struct Found {
 }
 
 impl Shape {
-    /// Those that a text shows by itself. Where two patterns fit, the earlier one wins.
+    /// The shapes that can be recognised from text alone. Where two patterns match, the earlier shape wins.
     const ALL: [Self; 10] = {
         use Shape::*;
         [Uuid, Time, Date, Address, Duration, Loops, IdAsFloat, Epoch, Id, Folder]
@@ -104,7 +104,7 @@ impl Shape {
             // Microseconds and nanoseconds look like an id, and only the run's clock tells them apart.
             Self::Epoch => r"[12][0-9]{9}(?:\.[0-9]+|[0-9]{3}(?:\.[0-9]+)?)?(?-u:\b)".into(),
             Self::Id => r"[0-9]{10,}(?:\.[0-9]+)?".into(),
-            // On Linux, macOS and Windows.
+            // The temp folders of Linux, macOS and Windows.
             Self::Folder => {
                 r"(?:/tmp/|/var/folders/\S+/T/|AppData\\+Local\\+Temp\\+)[-\w.]+".into()
             }
@@ -112,7 +112,7 @@ impl Shape {
     }
 }
 
-/// The values of `text` in order. `folders` are the run's own.
+/// The values in `text` that have a [`Shape`], in order. `folders` are the run's own folders.
 pub fn find(text: &str, folders: &[&str]) -> Vec<Found> {
     let mut stops: Vec<Range<usize>> = (folders.iter())
         .flat_map(|folder| text.match_indices(folder))
@@ -130,7 +130,7 @@ pub fn find(text: &str, folders: &[&str]) -> Vec<Found> {
     all
 }
 
-/// The floats and `timedelta`s of `text` that are no part of the `others`.
+/// The floats and `timedelta`s in `text` that do not overlap any of the `others`.
 pub fn bare_durations(text: &str, others: &[Found]) -> Vec<Found> {
     let is_free = |range: &Range<usize>| {
         let next = others.get(others.partition_point(|other| other.range.end <= range.start));
@@ -141,7 +141,8 @@ pub fn bare_durations(text: &str, others: &[Found]) -> Vec<Found> {
 }
 
 fn shaped_values(text: &str, mut from: usize) -> impl Iterator<Item = Found> {
-    // Any other number is passed over whole, so that the digits after a point are never an id.
+    // The last alternative consumes any other number whole, so that the digits after a decimal
+    // point are never taken for an id.
     let any =
         regex!(&format!(r"({})|[0-9]+(?:\.[0-9]+)?", Shape::ALL.map(Shape::pattern).join(")|(")));
     std::iter::from_fn(move || {

@@ -11,12 +11,12 @@ const SLOWNESS: i64 = 30;
 
 #[derive(Clone, Debug)]
 pub struct Moment {
-    /// Since 1970. A time with no zone is read as UTC, in which steps run.
+    /// Seconds since 1970. A time with no zone is read as UTC, the zone in which steps run.
     pub seconds: i64,
     /// The digits after the seconds.
     fraction: String,
     clock: Clock,
-    /// How many seconds its last field stands for.
+    /// The length in seconds of the smallest unit that is written: a day, a minute or a second.
     precision: i64,
 }
 
@@ -70,7 +70,7 @@ impl Moment {
         })
     }
 
-    /// Whether some part of it lies between these two times.
+    /// Whether the day, minute or second that this names overlaps `first..=last`, in seconds since 1970.
     pub fn is_within(&self, first: i64, last: i64) -> bool {
         self.seconds <= last && self.seconds + self.precision > first
     }
@@ -79,7 +79,7 @@ impl Moment {
         self.precision == DAY
     }
 
-    /// Two times that agree to the microsecond were worked out from one reading of the clock.
+    /// Whether both times have the same microseconds, and so were computed from one reading of the clock.
     pub fn shares_reading_with(&self, other: &Self) -> bool {
         self.fraction.len() >= 6 && self.fraction == other.fraction
     }
@@ -93,12 +93,13 @@ pub struct Pair {
 }
 
 impl Pair {
-    /// Whether both name their zone, or neither does.
+    /// Whether both moments name their zone, or neither does.
     pub fn has_one_form(&self) -> bool {
         self.own.clock == self.stored.clock
     }
 
-    /// How many days the two stored moments are further apart, or closer, than this run's two.
+    /// By how many whole days the distance between the two stored moments differs from the distance
+    /// between this run's two moments.
     pub fn days_adrift_from(&self, other: &Self) -> i64 {
         self.drift_from(other) / DAY
     }
@@ -108,12 +109,12 @@ impl Pair {
             .abs()
     }
 
-    /// Whether the two stored moments are as far apart as this run's two.
+    /// Whether the two stored moments are as far apart as this run's two moments.
     pub fn keeps_distance_from(&self, other: &Self) -> bool {
         let drift = self.drift_from(other);
         match (self.own.is_date(), other.own.is_date()) {
             (true, true) => drift == 0,
-            // The author's date is that of their own zone.
+            // A stored date is in the author's time zone, which may be up to 14 hours from UTC.
             (true, false) | (false, true) if self.stored.clock != other.stored.clock => {
                 drift < DAY + 14 * HOUR
             }
@@ -123,7 +124,7 @@ impl Pair {
                 };
                 days(&self.own, &other.own) == days(&self.stored, &other.stored)
             }
-            // One of the author's two is in their own zone.
+            // One stored time is in the author's zone, whose offset is whole quarter hours, up to 14 hours.
             _ if self.stored.clock != other.stored.clock => {
                 drift <= 14 * HOUR + SLOWNESS && (drift + SLOWNESS) % (HOUR / 4) <= 2 * SLOWNESS
             }

@@ -1,4 +1,4 @@
-//! Lets the values that a notebook stores stand for the ones that this run made.
+//! Replaces the varying values of a run's output with the values that a notebook stores for them.
 
 use std::collections::{HashMap, HashSet};
 
@@ -12,17 +12,18 @@ use crate::expect::{Forgiven, Rule};
 /// How many lines ahead a printed line's stored counterpart is looked for.
 const LOOKAHEAD: usize = 200;
 
-/// What a notebook's true cells have stored for the values of this run.
+/// Maps this run's values to the values that a notebook's passing cells store for them, and back.
 #[derive(Clone, Default)]
 pub struct StoredValues {
     by_own: HashMap<String, String>,
     by_stored: HashMap<String, String>,
-    /// The latest date or time that was the run's own present.
+    /// The last printed date or time that lay within the run, paired with the value stored for it.
     now: Option<Pair>,
 }
 
 impl StoredValues {
-    /// Whether one value would stand for two or, if `is_unique`, two for one.
+    /// Whether `own` is already paired with another stored value or, if `is_unique`, `stored` is
+    /// already paired with another value of this run.
     ///
     /// An id in a JSON output may be stored rounded, and is still the same id.
     fn clash(&self, own: &str, stored: &str, is_unique: bool) -> bool {
@@ -64,15 +65,16 @@ pub struct AsStored {
     /// The output, with stored values in place of those that a rule covers.
     pub text: String,
     pub forgiven: Forgiven,
-    /// A stored value was put in that may or may not be true, and why.
+    /// The reason, if a stored value was substituted that could not be confirmed.
     pub doubt: Option<String>,
     /// Some stored value has another width than the run's.
     pub moves_columns: bool,
-    /// The output has more values than are looked into.
+    /// The output has more than [`MOST_VALUES`] varying values.
     pub is_past_limit: bool,
-    /// For the cells below. An id of a listing is not among them, since its order may be chance.
+    /// The pairs that later cells must agree with. Ids from a listing are left out, since its order
+    /// may be chance.
     pub lasting: StoredValues,
-    /// A stored id that was left out, since the cells above rule it out.
+    /// The first stored id that was not substituted, because it contradicts the cells above.
     pub contradicted: Option<String>,
 }
 
@@ -82,7 +84,8 @@ struct Candidate<'a> {
     own: &'a str,
     stored: &'a str,
     varying: &'a Varying,
-    /// Its line is one of several that read alike.
+    /// The value's line has ids, and is one of several similar lines or holds a list. The pairing
+    /// may then be chance.
     is_listed: bool,
 }
 
@@ -115,7 +118,7 @@ pub fn as_stored(
         let Candidate { found, own, stored, .. } = *candidate;
         let rule = candidate.varying.shape.rule();
         let is_unique = matches!(rule, Rule::Id | Rule::Address) && found.shape != Shape::IdAsFloat;
-        // Two short times, or two durations, can be equal by chance.
+        // Two short times, or two durations, can be equal by chance, so they need not be paired consistently.
         let is_held = is_unique
             || (rule == Rule::Folder && folder::before_cut(own).is_none())
             || (rule == Rule::Time && candidate.is_precise());
@@ -145,8 +148,8 @@ pub fn as_stored(
     result
 }
 
-/// Whether a listing has a time for each snapshot, and both sides have those times in one order, as
-/// a history does. The place of an id in it is then no chance.
+/// Whether a listing has a time for each snapshot, and both sides have those times in the same
+/// order, as in a table's history. The position of an id in such a listing is not chance.
 fn is_ordered_by_time(candidates: &[Candidate]) -> bool {
     let times: Vec<&Candidate> =
         candidates.iter().filter(|it| it.is_now() && it.is_precise()).collect();
@@ -159,7 +162,8 @@ fn is_ordered_by_time(candidates: &[Candidate]) -> bool {
     times.len() >= ids.len() && runs_one_way && times.windows(2).all(agree)
 }
 
-/// Each value of `stored`, the one that is `printed` in its place, and whether that is in a listing.
+/// Pairs the values of the two texts. Each item has the stored value, the printed value, and
+/// whether they are in a listing.
 pub(super) fn counterparts(
     printed: &str,
     stored: &str,
@@ -172,7 +176,8 @@ pub(super) fn counterparts(
     candidates(printed, stored, &found, &all).into_iter().map(pair).collect()
 }
 
-/// Pairs each printed line that has such values with the next stored line that reads like it.
+/// Pairs each printed line that has `found` values with the next stored line that has the same text
+/// around its values.
 fn candidates<'a>(
     printed: &'a str,
     stored: &'a str,
@@ -219,14 +224,16 @@ impl Candidate<'_> {
         Some(Pair { own: Moment::parse(self.own)?, stored: Moment::parse(self.stored)? })
     }
 
-    /// The presents that this value may have been worked out from: the cell's, or for a date the last above.
+    /// The clock readings that this value may have been computed from: those that the cell prints
+    /// or, for a date in a cell that prints none, the last reading above.
     fn anchors<'p>(&self, now: &'p [Pair], earlier: &'p StoredValues) -> &'p [Pair] {
         if now.is_empty() && self.found.shape == Shape::Date { earlier.now.as_slice() } else { now }
     }
 
-    /// A time that was worked out from the present must be stored as far from the stored present.
+    /// Whether the stored time is plausible. A time that was computed from the clock must be as far
+    /// from the stored clock reading as it is from this run's.
     fn fits_in_time(&self, now: &[Pair], earlier: &StoredValues) -> bool {
-        // The date of `ls -l` has no year, and so no place in time.
+        // The date of `ls -l` has no year, so its distance from other times cannot be checked.
         let Some(pair) = self.moments() else { return Moment::parse(self.own).is_none() };
         if !pair.has_one_form() || self.own.contains('T') != self.stored.contains('T') {
             return false;

@@ -1,7 +1,7 @@
 //! The one table of the types of value that may vary.
 //!
-//! A page's placeholders, a notebook's stored values, `update` and the masks of a snapshot all
-//! read it, so none of them has an idea of its own of what an id or a time looks like.
+//! A page's placeholders, a notebook's stored values, `update` and the masks of a snapshot all read
+//! this table, so they agree on what an id or a time looks like.
 
 use std::sync::OnceLock;
 
@@ -26,13 +26,13 @@ pub enum ValueType {
     Number,
     /// Any text within one line.
     Varies,
-    /// The same, written by a snapshot's author and never by lessoncheck.
+    /// Like `Varies`, but only a person who edits a snapshot writes this mask, never lessoncheck.
     Any,
 }
 
 struct Row {
     kind: ValueType,
-    /// It is written as `<name>`.
+    /// The type's placeholder or mask is `<name>`.
     name: &'static str,
     /// Alternative patterns, of which a value fits one.
     accepts: &'static [&'static str],
@@ -40,7 +40,8 @@ struct Row {
     shapes: &'static [Shape],
     /// The rule under which a notebook may store another value of this type.
     rule: Option<Rule>,
-    /// It is a placeholder on pages too. Any other name in angle brackets is plain text there.
+    /// Pages can use the type as a placeholder. Otherwise it is only a snapshot's mask, and is
+    /// plain text on a page.
     is_on_pages: bool,
 }
 
@@ -105,7 +106,7 @@ impl ValueType {
         self.row().name
     }
 
-    /// `<name>`.
+    /// The name in angle brackets, such as `<uuid>`.
     pub fn placeholder(self) -> String {
         format!("<{}>", self.name())
     }
