@@ -59,7 +59,8 @@ pub fn judge_statement(
     }
 }
 
-/// A module's claims may share a file of experiments, and each ends in a call of its own one.
+/// The source of the function that the last line of `code` calls. A module's claims may share one
+/// file of experiments, to which each claim appends a call of its own function.
 fn called_function(code: &str) -> Option<&str> {
     let name = code.trim_end().lines().next_back()?.strip_suffix("()")?;
     let function = &code[code.find(&format!("\ndef {name}("))? + 1..];

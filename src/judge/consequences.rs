@@ -1,4 +1,4 @@
-//! Tells the steps that crash for a cause of their own from those that an earlier crash brought down.
+//! Separates the steps that crash by their own fault from the steps that crash because an earlier step did.
 
 use std::collections::HashMap;
 
@@ -8,28 +8,29 @@ use crate::record::{Ending, LessonRecord, StepRun};
 use crate::report::{Check, Status};
 use crate::text::{clip, has_word, regex};
 
-/// What a missing file or table was meant to come from is looked for in so many crashed steps.
+/// How many of the latest crashed steps are searched for the name of a missing file or table.
 const MOST_SUSPECTS: usize = 200;
 
-/// Each number is the place of a step that crashed for a cause of its own.
+/// Traces each crash to its *cause*: the index of the step that crashed by its own fault.
 pub struct Causes {
-    /// For each step that crashed, or that a crash kept from running.
+    /// For each step, the cause if the step crashed or a crash kept it from running.
     of_steps: Vec<Option<usize>>,
 }
 
 /// What the crashes so far have left undone.
 #[derive(Default)]
 struct Undone<'a> {
-    /// The names that were not bound, each with its cause and with whether an import binds it.
+    /// The variables that were not bound, each with its cause and whether an import would have bound it.
     names: HashMap<&'a str, (usize, bool)>,
     /// The code of each step that did not reach its end, with its cause.
     code: Vec<(&'a str, usize)>,
-    /// The languages whose process died with all that it held, each with its cause.
+    /// The languages whose process died and lost its variables, each with its cause.
     sessions: Vec<(Language, usize)>,
 }
 
 impl Causes {
-    /// A step that has one of the `doubts` is to blame for nothing.
+    /// `doubts` has an item for each step, or is empty. A step with a doubt is never blamed for
+    /// later crashes.
     pub fn of(entry: &Entry, record: &LessonRecord, doubts: &[Option<String>]) -> Self {
         let (mut of_steps, mut undone) = (Vec::new(), Undone::default());
         let mut latest: HashMap<bool, usize> = HashMap::new();
@@ -66,7 +67,7 @@ impl Causes {
         Self { of_steps }
     }
 
-    /// The crash that would be to blame if a promise were not kept.
+    /// The index of the crashed step that is to blame if `promise` is not kept.
     pub fn behind(&self, promise: Promise, entry: &Entry, record: &LessonRecord) -> Option<usize> {
         let of_step = |place: usize| self.of_steps.get(place).copied().flatten();
         let first_before = |end: usize| self.of_steps.iter().take(end).flatten().next().copied();
@@ -83,7 +84,7 @@ impl Causes {
     }
 }
 
-/// `check` as `blocked`, if it went wrong in a way that the crash at `cause` accounts for.
+/// Turns `check` into `blocked`, if the crash of the step at index `cause` explains its failure.
 pub fn blame(check: Check, promise: Promise, cause: usize, entry: &Entry) -> Check {
     let is_consequence = match promise {
         Promise::Step(..) => matches!(check.status, Status::Error | Status::Blocked),
@@ -98,7 +99,8 @@ pub fn blame(check: Check, promise: Promise, cause: usize, entry: &Entry) -> Che
         .with(Status::Blocked, format!("the step at line {line} had an error"))
 }
 
-/// `check` as `skipped`, if it went wrong. What went wrong is kept in its reason.
+/// Turns a failing `check` into `skipped`, with `doubt` as the reason. A crash's error is added to
+/// the reason.
 pub fn excuse(check: Check, doubt: &str) -> Check {
     if !check.status.fails(false) {
         return check;
@@ -124,7 +126,7 @@ impl<'a> Undone<'a> {
         self.cause_of_a_lack(run).or_else(|| self.cause_of_an_old_value(step, run))
     }
 
-    /// The error is about a file, a table or a program that an unfinished step names too.
+    /// The cause, if the error is about a missing file, table or program that an unfinished step names too.
     fn cause_of_a_lack(&self, run: &StepRun) -> Option<usize> {
         let complaint = match &run.ending {
             Ending::Raised(raised) => raised.message.clone(),
@@ -145,7 +147,7 @@ impl<'a> Undone<'a> {
         })
     }
 
-    /// The statement that raised uses a name that has kept its value from before a crash.
+    /// The cause, if the statement that raised uses a variable that a crashed step should have updated.
     fn cause_of_an_old_value(&self, step: &Step, run: &StepRun) -> Option<usize> {
         let (row, names) = (crashed_row(step, run), step.names());
         let is_renewed =

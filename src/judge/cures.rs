@@ -9,19 +9,20 @@ use crate::record::{Ending, LessonRecord, StepRun};
 use crate::syntax::names::Names;
 use crate::text::{first_group, has_word, regex};
 
-/// A step that crashed, and all that it complained of.
+/// A step that crashed, with what is needed to suggest a cure.
 struct Crash<'a> {
     entry: &'a Entry,
     place: usize,
     step: &'a Step,
     run: &'a StepRun,
+    /// The cause of the crash, followed by the step's stderr.
     complaint: String,
     is_sandboxed: bool,
-    /// The folder that holds the lesson's own.
+    /// The temp folder that holds the lesson's working folder.
     root: &'a Path,
 }
 
-/// For the step at `place`, which crashed with `cause`.
+/// Advice on the setting that would help the step at index `place`, which crashed with `cause`.
 pub fn cure(entry: &Entry, record: &LessonRecord, place: usize, cause: &str) -> Option<String> {
     let (step, run) = (entry.page.steps.get(place)?, record.steps.get(place)?);
     let complaint = format!("{cause}\n{}", run.stderr);
@@ -83,7 +84,7 @@ fn name(crash: &Crash) -> Option<String> {
     }
     let name = crash.run.undefined_name()?;
     let binds = |step: &Step| Names::of(&step.code).bound.iter().any(|it| it.name == name);
-    // A magic or an `exec` above may have been meant to set it.
+    // If a step above mentions the name, a magic or an `exec` there may have been meant to set it.
     let is_named_above =
         crash.entry.page.steps[..crash.place].iter().any(|it| has_word(&it.code, name));
     (!is_named_above && !crash.entry.page.steps.iter().any(binds)).then(|| {

@@ -28,7 +28,8 @@ pub fn judge_test(check: Check, run: &StepRun) -> Check {
     Check { actual: actual.clone(), ..check }.with(Status::Fail, actual)
 }
 
-/// `run` is that of the first test that an unsolved exercise fails. It has finished if none does.
+/// Judges the claim that an unsolved exercise fails a test. `run` is the run of the first test that
+/// fails, and ends as `Finished` if every test passes.
 pub fn judge_unsolved(check: Check, run: &StepRun, has_tests: bool) -> Check {
     match &run.ending {
         Ending::Finished => {

@@ -7,7 +7,8 @@ use crate::course::{Acknowledgement, Entry};
 use crate::page::Step;
 use crate::report::{Check, CheckKind, Status};
 
-/// `source` names the acknowledgement, for the day it has to be removed.
+/// Makes a failing check `known`, and fails a passing check because its acknowledgement is stale.
+/// `source` names the acknowledgement, for the advice to remove it.
 fn acknowledge(check: Check, why: &str, source: &str) -> Check {
     match check.status {
         Status::Fail => check.acknowledged(why),
@@ -16,7 +17,8 @@ fn acknowledge(check: Check, why: &str, source: &str) -> Check {
     }
 }
 
-/// Applies those of `course.toml`. One that names no check is stale, if all checks are there.
+/// Applies the `known` entries of `course.toml`. An entry that names no check is stale, but only if
+/// `checks` `is_complete`: the native engine leaves some checks out.
 pub fn acknowledge_all(checks: &mut Vec<Check>, known: &[Acknowledgement], is_complete: bool) {
     let originals = checks.clone();
     for (entry, named) in known.iter().zip(covered(known, &originals)) {
@@ -42,8 +44,8 @@ pub fn acknowledge_all(checks: &mut Vec<Check>, known: &[Acknowledgement], is_co
     }
 }
 
-/// For each entry, the places of the checks that it is about. One that is `whole` gets only one,
-/// so that it hides no second fault that reads the same.
+/// For each entry, the indexes of the checks that it covers. An entry marked `whole` covers only
+/// one check, so that it cannot hide a second fault with the same text.
 pub fn covered(known: &[Acknowledgement], checks: &[Check]) -> Vec<Vec<usize>> {
     let named = |entry| (0..checks.len()).filter(|&index| names(entry, &checks[index])).collect();
     let mut all: Vec<Vec<usize>> = known.iter().map(named).collect();
@@ -63,9 +65,9 @@ pub fn covered(known: &[Acknowledgement], checks: &[Check]) -> Vec<Vec<usize>> {
     all
 }
 
-/// Gives each `known` comment one false check of its fence, the first comment the first one.
+/// Pairs the `known` comments of each fence with its false checks, one to one and in order.
 ///
-/// `steps` has the step of each check that belongs to one.
+/// `steps` has, for each check, the step that it belongs to, if any.
 pub fn apply_comments(entry: &Entry, checks: &mut Vec<Check>, steps: &[Option<&Step>]) {
     let mut comments: BTreeMap<usize, (&str, Vec<usize>)> = BTreeMap::new();
     for (place, step) in steps.iter().enumerate() {

@@ -1,4 +1,4 @@
-//! Holds a lesson's promises against its record. Nothing here runs code or reads a file.
+//! Compares a lesson's promises with its record. Nothing here runs code or reads a file.
 
 mod block;
 mod claims;
@@ -36,12 +36,12 @@ use crate::text::clip;
 /// A report keeps this many characters of a step's code and of its output.
 const MOST_KEPT: usize = 64 << 10;
 
-/// A lesson's checks, before its snapshot has a say.
+/// A lesson's checks, before they are compared with its snapshot.
 pub struct Judged<'a> {
     pub promises: Vec<Promise<'a>>,
-    /// One for each promise, and then one for each acknowledgement that names none.
+    /// One check for each promise, followed by one for each acknowledgement that covers no check.
     pub checks: Vec<Check>,
-    /// By the place of a step that crashed: the places of the checks that it blocks.
+    /// By the index of a step that crashed: the indexes of the checks that it blocks.
     blocked: HashMap<usize, Vec<usize>>,
 }
 
@@ -50,7 +50,7 @@ impl Judged<'_> {
         self.blocked.get(&step).into_iter().flatten().copied()
     }
 
-    /// Lets the fault of the check at `place` through, with all that it blocks.
+    /// Acknowledges the fault of the check at index `place`, and every check that its crash blocks.
     fn excuse(&mut self, place: usize, reason: &str) {
         if self.checks[place].status.is_fault() {
             self.checks[place] = self.checks[place].clone().acknowledged(reason);
@@ -63,14 +63,14 @@ impl Judged<'_> {
     }
 }
 
-/// A script run's checks, with the faults that its snapshot acknowledges let through.
+/// The checks of a script run, with the faults that the snapshot acknowledges marked as such.
 pub fn checks(entry: &Entry, record: &LessonRecord) -> Vec<Check> {
     let mut judged = judged(entry, record);
     snapshot::acknowledge(entry, record, &mut judged);
     judged.checks
 }
 
-/// Only the code that the native engine leaves to the module has no check.
+/// Judges every promise of a lesson, except the steps that the native engine leaves to the lesson's module.
 pub fn judged<'a>(entry: &'a Entry, record: &LessonRecord) -> Judged<'a> {
     let mut watched: HashMap<usize, Vec<&Watched>> = HashMap::new();
     for time in record.steps.iter().flat_map(|run| &run.watched) {
@@ -106,7 +106,7 @@ pub fn judged<'a>(entry: &'a Entry, record: &LessonRecord) -> Judged<'a> {
     Judged { promises, checks, blocked }
 }
 
-/// A lesson's verdict in one line, for an author who waits while its claims and the rest run.
+/// A lesson's verdict in one line, shown while its claims and the other lessons are still running.
 pub fn preview(entry: &Entry, record: &LessonRecord) -> String {
     let mut checks = checks(entry, record);
     checks.retain(|check| {

@@ -1,4 +1,4 @@
-//! Puts the checks of a whole run into one report, with the lines that the pages' files have.
+//! Puts the checks of a whole run into one report, with line numbers that refer to the pages' files.
 
 use super::cures::cure;
 use super::judged;
@@ -53,7 +53,8 @@ pub fn report(plan: &Plan, run: &PlanRecord, strict: bool, options: &Options) ->
     report
 }
 
-/// A page that has dropped out of the course is no longer judged, which must not go unseen.
+/// A failing report for a snapshot whose page has left the course, so that a lesson cannot stop
+/// being judged unnoticed.
 fn gone_report(gone: &Gone) -> LessonReport {
     let course = shell_word(&path_argument(&gone.asked_by.display().to_string()));
     let help = format!("if that is meant, `{} snapshot {course}` removes the file", program_name());

@@ -13,7 +13,8 @@ const ID: &str = "0b9c3f6e-58a1-4c1d-9e0f-3a7d2b6c8e41";
 const OTHER_ID: &str = "7d1e2a90-13b4-4f6a-8c55-90e1b2c3d4f5";
 const WARNING: &str = "24/01/02 03:04:05 WARN Utils: no";
 
-/// A page, a run that it is true of, and the nearest run that it is not.
+/// A page, a run for which the rule lets that page pass, and the nearest run for which the page
+/// must not pass.
 fn case(rule: Rule) -> (String, StepRun, StepRun) {
     let plain = |marks, block: &str, right: &str, wrong: &str| {
         (page(marks, block), printed(right), printed(wrong))
@@ -149,7 +150,8 @@ fn cell(stored: &str) -> String {
     format!("{:#}", json!({"cells": [cell], "nbformat": 4}))
 }
 
-/// A run that made all the values of `text`. Its first time is its present.
+/// A run in which every id, time and the like in `text` varies. The first value counts as the run's
+/// current time.
 fn made(text: &str) -> StepRun {
     let evidence = std::iter::once(Evidence::Now).chain(std::iter::repeat(Evidence::Made));
     let values = find(text, &[]).into_iter().zip(evidence);
@@ -179,7 +181,7 @@ fn result(kind: &str, rows: &[&str]) -> StepRun {
 fn judged(page: &str, run: &StepRun) -> Check {
     let entry = entry_named(if page.starts_with('{') { "p.ipynb" } else { "p.md" }, page);
     let mut run = run.clone();
-    // The page chooses the id of a comment.
+    // A comment's id is assigned when the page is read, so the run has to copy it.
     run.watched.iter_mut().for_each(|time| time.id = entry.page.steps[0].values[0].id);
     super::checks(&entry, &LessonRecord { steps: vec![run], ..Default::default() }).pop().unwrap()
 }
@@ -209,7 +211,7 @@ fn no_rule_covers_text_beside_its_span() {
         let edges = spans.filter_map(|span| {
             block.find(&span.page).map(|start| [start, start + span.page.len()])
         });
-        // These spans are free text, of which one more word at an end is a part.
+        // These rules cover free text, so a word added at the edge of the span would be covered too.
         let is_free_text = matches!(
             rule,
             Rule::TracebackFrames | Rule::ExceptionDetail | Rule::CommentSign | Rule::CommentValue

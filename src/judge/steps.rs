@@ -18,7 +18,8 @@ const NEEDS_TYPING: &str =
 const GUESSED_ANSWER: &str = "the program read a line without asking for it, so a line of the block was typed and not compared";
 const DID_NOT_FAIL: &str = "the step is marked `fails`, and it did not";
 
-/// In a session, `fails` is on every prompt and is meant for some. The last prompt fails if no prompt did.
+/// Judges one prompt of a session. A session's `fails` mark is on every prompt, but asks only that
+/// some prompt fails. So the last prompt's check fails if every prompt succeeded.
 pub fn judge_in_session(
     entry: &Entry,
     index: usize,
@@ -40,7 +41,8 @@ pub fn judge_in_session(
     check
 }
 
-/// A file that is only saved does as well as the step that runs it, which is at `run_by`.
+/// Judges a step that is only saved as a file, by the `run` of the step at index `run_by`, which
+/// runs that file.
 pub fn judge_saved(entry: &Entry, step: &Step, run_by: usize, run: &StepRun) -> Check {
     let runner = entry.page.steps.get(run_by).unwrap_or(step);
     let ending = match &run.ending {
@@ -59,7 +61,7 @@ pub fn judge_step(entry: &Entry, step: &Step, run: &StepRun) -> Check {
     judge_with_ids(entry, step, run, &mut StoredValues::default())
 }
 
-/// What a notebook's true cells store for the ids of this run, and what its code has for them.
+/// Maps this run's ids to the ids that the page's passing blocks show and that its code has copied.
 pub fn stored_ids(entry: &Entry, runs: &[StepRun]) -> StoredValues {
     let mut ids = StoredValues::default();
     for (step, run) in entry.page.steps.iter().zip(runs).filter(|(step, _)| step.has_example_values)
@@ -69,9 +71,10 @@ pub fn stored_ids(entry: &Entry, runs: &[StepRun]) -> StoredValues {
     ids
 }
 
-/// `ids` are those of the cells before. A cell that holds adds its own.
+/// Judges one step. `ids` has the ids of the cells above, and gains this cell's if its block passes.
 pub fn judge_with_ids(entry: &Entry, step: &Step, run: &StepRun, ids: &mut StoredValues) -> Check {
-    // Once code has copied an id, that id is this run's value in all that follows.
+    // Once code has run with this run's id in place of the page's, later blocks must pair the two
+    // ids the same way.
     for (page, own) in &run.copied {
         let values = copyable(page).into_iter().zip(copyable(own));
         values.for_each(|(one, other)| ids.insert(&own[other.range], &page[one.range]));

@@ -1,4 +1,4 @@
-//! Judges the value in a comment by what its statement printed, or else by what it came to.
+//! Judges the value in a comment by what its statement printed, or else by what the statement evaluated to.
 
 use super::reading::with_the_pages_slashes;
 use crate::course::Entry;
@@ -9,7 +9,7 @@ use crate::report::{Check, Status};
 use crate::syntax::python;
 use crate::text::{clip, regex};
 
-/// `times` are the times that the statement ran, in this step or a later one.
+/// `times` has one item for each time that the statement ran, in this step or a later one.
 pub fn judge_value(
     entry: &Entry,
     step: &Step,
@@ -50,7 +50,8 @@ pub fn judge_value(
         ..entry.strictness(&step.marks)
     };
     let check = Check { actual: clip(&Output::new(likeliest).shown(), 4000), ..check };
-    // `print` drops a string's quotes. A number that is not printed is simply no string.
+    // `print` drops a string's quotes, so a comment may put quotes around printed text. It may not
+    // put them around the `repr` of a value that was not printed: `'1'` is not `1`.
     let is_unprinted = |reading: &String| {
         times.iter().any(|time| time.printed.is_empty() && time.values.first() == Some(reading))
             && python::value(reading).is_some()
@@ -109,7 +110,7 @@ fn judge_exception(
                 _ => passed(check, &entry.strictness(&step.marks)),
             }
         }
-        // It may print one that was caught.
+        // The statement may print an exception that the code caught.
         _ if let Some(actual) = times.iter().flat_map(|time| shown(time)).find(|text| text.contains(&value.text)) => {
             passed(Check { actual: clip(actual.trim_end(), 4000), ..check }, &entry.strictness(&step.marks))
         }
@@ -177,7 +178,8 @@ fn gist(repr: &str) -> Option<String> {
     Some(found.get(1).or(found.get(2))?.as_str().into())
 }
 
-/// A true comment, with what the matcher forgives it, or else with all of it as the span of its own rule.
+/// Passes a true comment, and lists what was forgiven: the matcher's spans if the matcher accepts
+/// the comment, or else the whole comment under the rule `comment-value`.
 fn passed(mut check: Check, strictness: &Strictness) -> Check {
     let comparison = compare(&check.expected, &Output::new(&check.actual), strictness);
     if comparison.holds() {

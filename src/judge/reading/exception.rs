@@ -1,4 +1,4 @@
-//! How the exception that a step ended in may stand on a page.
+//! The ways in which a page may show the exception that ended a step.
 
 use super::stderr::{with_all_errors, with_shown_errors};
 use super::{Evidence, Reading};
@@ -6,7 +6,7 @@ use crate::expect::{Frameless, Rule, ShownException};
 use crate::record::Ending;
 use crate::text::regex;
 
-/// Readings that end in the exception that the step ended in: as Python prints it, and shorter.
+/// The readings that end with the step's exception: in full as Python prints it, and in shortened forms.
 pub fn readings(
     mut plain: Reading,
     errors: &str,

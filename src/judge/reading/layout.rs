@@ -9,7 +9,7 @@ use crate::record::StepRun;
 use crate::syntax::python;
 use crate::text::regex;
 
-/// The likeliest first.
+/// The layouts of `raw` that the page may show, the likeliest first.
 pub fn readings(raw: Reading, evidence: &Evidence) -> Vec<Reading> {
     let Evidence { step, run, strictness, .. } = evidence;
     let (page, mut all) = (&raw.page, Vec::new());
@@ -42,8 +42,8 @@ pub fn readings(raw: Reading, evidence: &Evidence) -> Vec<Reading> {
         );
     }
     all.extend([arranged, shown]);
-    // In the dump of a binary file, a control character is only a byte. And a report should not
-    // lose what was printed before the screen was cleared.
+    // The raw output comes first if it is binary, where a control character is only a byte, or if
+    // it clears the screen, since a report should show what was printed before that.
     if page.contains("^H") || regex!(r"[\x00-\x06\x{fffd}]|\x1b\[2J").is_match(raw.output.text()) {
         all.insert(0, raw);
     }
@@ -72,7 +72,9 @@ fn with_numbers_as_saved(text: &str, run: &StepRun, page: &str) -> Option<String
     Some(long.replace_all(text, as_saved).into())
 }
 
-/// A block of comments may also be comments that were printed, and a prompt's value may have a remark.
+/// `text` adjusted to the page's comments, in two cases. If the block is written as comments and
+/// the step prints comments, the printed `#` is removed. If the page has a remark after a prompt's
+/// value, the remark is appended.
 fn with_the_pages_comments(text: &str, step: &Step, page: &str) -> Option<String> {
     if step.language != Language::Python {
         return None;

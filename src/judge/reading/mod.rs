@@ -1,4 +1,4 @@
-//! The ways in which what a step printed may stand on a page.
+//! The ways in which a page may show what a step printed.
 //!
 //! A [`Reading`] starts as the block and the output. Its methods are the only way to change either,
 //! and each lists the change under a rule.
@@ -24,10 +24,11 @@ use crate::text::{clip, regex};
 pub struct Reading {
     page: String,
     output: Output,
-    /// The lines that were taken out of the block: after how many of those left, and how many.
+    /// For each pass that removed lines from the block, the runs that it removed: the number of kept lines
+    /// before the run, and the run's length. They map a difference back to the page's line.
     taken_out: Vec<Vec<(usize, usize)>>,
     forgiven: Forgiven,
-    /// What no rule compared.
+    /// One sentence for each part that no rule compared.
     uncompared: Vec<String>,
 }
 
@@ -39,7 +40,7 @@ struct Evidence<'a> {
     strictness: Strictness,
 }
 
-/// A `block` is true if it holds in any of these. The first is the likeliest.
+/// All readings of a step's output, the likeliest first. The `block` is true if it matches in any of them.
 pub fn readings(entry: &Entry, step: &Step, block: &str, run: &StepRun) -> Vec<Reading> {
     let evidence = Evidence { entry, step, run, strictness: entry.strictness(&step.marks) };
     let mut plain = Reading {
@@ -73,7 +74,8 @@ impl Reading {
         self.compare_with(&self.output, strictness)
     }
 
-    /// `output` is this reading's, with changes that the caller lists itself.
+    /// Compares the block with `output`, a changed copy of this reading's output. The caller must
+    /// list its changes as forgiven.
     pub fn compare_with(&self, output: &Output, strictness: &Strictness) -> Comparison {
         let mut comparison = compare(&self.page, output, strictness);
         if let Some(difference) = &mut comparison.difference {
@@ -104,7 +106,7 @@ impl Reading {
         other
     }
 
-    /// Takes `text` for the output, since `rule` lets the page show it so.
+    /// Replaces the output with `text`, and lists the change under `rule`.
     fn show_as(&mut self, rule: Rule, text: &str) {
         let (old, new) = (self.output.text(), text);
         if old == new {
@@ -126,12 +128,13 @@ impl Reading {
         other
     }
 
-    /// The same reading with the lines of stderr among those of stdout. They are output too, so no rule is needed.
+    /// This reading with `text` as its output, which has lines of stderr among those of stdout. The
+    /// step printed both, so no rule is needed.
     fn with_both_streams(&self, text: String) -> Self {
         Self { output: Output::new(text), ..self.clone() }
     }
 
-    /// Takes the frames out of the block and the output. `more` are those of stderr.
+    /// Takes the traceback frames out of the block and the output. `more` has the frames from stderr.
     fn take_out_frames(&mut self, more: &Frameless) {
         let (page, output) = (Frameless::new(&self.page), Frameless::new(self.output.text()));
         let mut printed = output.frames.iter().chain(&more.frames).rev();
@@ -172,7 +175,7 @@ impl Reading {
     }
 }
 
-/// Two texts without the lines that both start with, or end with.
+/// Trims the lines that both texts start with, and those that both end with.
 fn without_shared_lines<'a>(one: &'a str, other: &'a str) -> (&'a str, &'a str) {
     let (one, other) = (one.trim_end(), other.trim_end());
     let shared = |pairs: &mut dyn Iterator<Item = (&str, &str)>| -> usize {

@@ -1,4 +1,4 @@
-//! Lines that a tool prints by chance, and that are no part of a block on either side.
+//! Lines that a tool prints unpredictably, which are ignored in both the block and the output.
 
 use super::{Evidence, Reading};
 use crate::course::Entry;
@@ -23,7 +23,7 @@ pub fn is_slow_run(line: &str) -> bool {
     line.starts_with("The slowest run took ")
 }
 
-/// Whether Spark prints such a line as it starts and works.
+/// Whether this is one of Spark's start-up notices, log lines or progress bars.
 pub fn is_sparks(line: &str) -> bool {
     line.len() > 15
         && regex!(concat!(
@@ -42,7 +42,8 @@ pub fn mentions_spark(entry: &Entry) -> bool {
 }
 
 impl Evidence<'_> {
-    /// Any step may make Spark log, once the page or a helper of its course has started it.
+    /// Whether the lesson uses Spark. A helper of the course may start Spark without the page
+    /// naming it, so the step's stderr counts too.
     pub fn uses_spark(&self) -> bool {
         mentions_spark(self.entry) || self.run.stderr.lines().any(is_sparks)
     }

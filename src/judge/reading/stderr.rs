@@ -1,4 +1,4 @@
-//! Which lines of stderr a block shows, and what becomes of the others.
+//! Decides which lines of stderr a block shows, and whether it may leave the others out.
 
 use std::collections::HashSet;
 
@@ -8,7 +8,7 @@ use crate::page::Step;
 use crate::record::{Ending, StepRun};
 use crate::text::{clip, regex};
 
-/// So many lines of a cell's stderr are held against the stored ones.
+/// The most lines of stderr, or warnings, that are compared with those on the page.
 const MOST_LINES: usize = 1000;
 
 /// The step's stderr as a reader sees it, without Spark's lines.
@@ -28,7 +28,8 @@ pub fn errors(reading: &mut Reading, evidence: &Evidence) -> String {
     }
 }
 
-/// A warning names the file that its code ran from, which is `<stdin>` for one reader and `a.py` for another.
+/// `errors` with the file and line of each warning as the page shows them. A warning names the file
+/// that its code ran from, which is `<stdin>` for one reader and `a.py` for another.
 fn with_warnings_placed_as_shown(reading: &mut Reading, errors: &str) -> String {
     let warning = regex!(r"(?m)^(\S.*?:[0-9]+): (\w*Warning): (.*)(\n  \S.*)?");
     let mut shown = Vec::from_iter(warning.captures_iter(&reading.page).take(MOST_LINES));
@@ -54,7 +55,8 @@ fn with_warnings_placed_as_shown(reading: &mut Reading, errors: &str) -> String 
     placed.into()
 }
 
-/// The reading with all of `errors`: those that the block shows in their place, and then the rest.
+/// The reading with all lines of `errors`: each line that the block shows in its place, and the
+/// rest at the end.
 pub fn with_all_errors(plain: &Reading, errors: &str, evidence: &Evidence) -> Reading {
     let (text, unshown) =
         arrange::interleaved(plain.output.text(), errors, &plain.page, &evidence.strictness);
@@ -63,7 +65,7 @@ pub fn with_all_errors(plain: &Reading, errors: &str, evidence: &Evidence) -> Re
 
 /// The reading with those lines of `errors` that the block shows, and whether it shows any.
 pub fn with_shown_errors(plain: &Reading, errors: &str, evidence: &Evidence) -> (Reading, bool) {
-    // A recorded block keeps its stderr apart.
+    // A notebook stores stderr apart from the block, so the block shows none of it.
     let page =
         if evidence.step.has_recorded_block() || errors.is_empty() { "" } else { &plain.page };
     let (text, unshown) =
@@ -76,7 +78,7 @@ pub fn with_shown_errors(plain: &Reading, errors: &str, evidence: &Evidence) -> 
 
 /// Accounts for the lines of stderr that the block does not show.
 ///
-/// A warning may go unshown. An error may not, and a block that shows some of stderr promises all of it.
+/// A block may leave out a warning, but not an error. A block that shows part of stderr must show all of it.
 pub fn leave_out(reading: &mut Reading, unshown: &str, shows_some: bool, evidence: &Evidence) {
     let Evidence { step, run, .. } = evidence;
     let stored = step.block.as_ref().map_or("", |block| block.stderr.trim_end());
@@ -106,8 +108,8 @@ pub fn leave_out(reading: &mut Reading, unshown: &str, shows_some: bool, evidenc
     }
 }
 
-/// A stored line that this run printed with other numbers. Times, progress bars and the line
-/// numbers of warnings differ by chance.
+/// The first stored line that this run printed with different numbers. Times, ids, progress bars
+/// and warnings are ignored, since their numbers differ by chance.
 fn with_other_numbers(stored: &str, printed: &str) -> Option<String> {
     let by_chance = regex!(
         r"[0-9]+[-/:][0-9][-/:0-9T.,]*|[0-9.]+ ?[mµu]?s(?:econds)?\b|[0-9a-f-]{16,}|.*(?:Warning|%).*"
@@ -131,7 +133,7 @@ fn tells_of_an_error(line: &str) -> bool {
     .is_match(line)
 }
 
-/// Whether a thread, a child or part of a pipeline crashed, which leaves no exit status.
+/// Whether a thread, a child process or part of a pipeline crashed, although the step itself finished.
 pub fn has_crashed_aside(step: &Step, run: &StepRun) -> bool {
     let signs = [TRACEBACK, "Exception in thread ", "exception was never retrieved"];
     run.ending == Ending::Finished

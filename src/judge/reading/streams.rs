@@ -6,7 +6,7 @@ use crate::expect::{Frameless, Rule};
 use crate::record::Ending;
 use crate::text::regex;
 
-/// The likeliest first.
+/// The combinations of streams that the block may show, the likeliest first.
 pub fn readings(mut plain: Reading, evidence: &Evidence) -> Vec<Reading> {
     let Evidence { step, run, .. } = evidence;
     let errors = errors(&mut plain, evidence);
@@ -44,7 +44,8 @@ pub fn readings(mut plain: Reading, evidence: &Evidence) -> Vec<Reading> {
     }
 }
 
-/// Each message takes the place that an empty line keeps for it among the results.
+/// The reading with the SQL error `messages` among the results. The output has an empty line where
+/// each message belongs.
 fn with_sql_errors(plain: &Reading, messages: &[String], errors: &str) -> Reading {
     let (mut text, mut left) = (String::new(), messages.iter().map(String::as_str));
     for line in plain.output.text().split_inclusive('\n') {

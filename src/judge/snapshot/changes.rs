@@ -10,7 +10,7 @@ use crate::snapshot::{
 };
 use crate::text::clip;
 
-/// A diff is for reading.
+/// A diff is for reading, so it takes in at most this many more lines than the snapshot has.
 const MOST_LINES: usize = 200;
 /// A line up to this length is quoted whole in a headline.
 const LONGEST_QUOTE: usize = 70;
@@ -50,7 +50,8 @@ impl Change {
 }
 
 fn differences(pair: &Pair, keys: &[Key]) -> (String, Vec<DiffLine>) {
-    // With other columns every row differs, and that would hide the one thing to see.
+    // When the columns change, every row differs too. The rows are left out, since they would hide
+    // the real change.
     let is_shown = |key: &&Key| !(keys.contains(&Key::Column) && **key >= Key::Values);
     let of_key = |&key: &Key| {
         let stored = pair.stored.and_then(|section| section.field(key));
@@ -107,7 +108,7 @@ fn first_change(key: Key, lines: &[DiffLine]) -> String {
     let of_side =
         |side| lines.iter().filter(move |line| line.side == side).map(|line| line.text.as_str());
     let words = |text: &str| text.replace(|c: char| !c.is_alphanumeric(), "");
-    // A wider value also moves the borders of its table, which are not the thing to name.
+    // A wider value also moves its table's borders, so prefer a line whose letters or digits changed.
     let first = |side| {
         let other = if side == Side::Page { Side::Output } else { Side::Page };
         let others: HashSet<String> = of_side(other).map(words).collect();
@@ -179,7 +180,8 @@ fn lines(field: &Field, text: &str) -> Vec<DiffLine> {
     all
 }
 
-/// A digest cannot be lined up with anything, so the first one takes the lines that are too many or too few.
+/// Diffs by position, since a digest cannot be aligned with lines. The first gap, or else the first
+/// digest, absorbs the difference in the number of lines.
 fn by_place(field: &Field, mut actual: &[&str], push: &mut dyn FnMut(Side, String)) {
     let first_digest = field.items.iter().position(|item| matches!(item, Item::Digest(_)));
     let taker = field.items.iter().position(|item| *item == Item::Gap).or(first_digest);
@@ -205,7 +207,8 @@ fn by_place(field: &Field, mut actual: &[&str], push: &mut dyn FnMut(Side, Strin
     }
 }
 
-/// Both lines, alike in the values that vary, so that only the real difference shows.
+/// Adds a stored line and the run's line to the diff. Both get the same masks for varying values,
+/// so that only the real difference shows.
 fn replace(item: &Item, text: &str, push: &mut dyn FnMut(Side, String)) {
     let Item::Line(line) = item else { return };
     let mut line = line.clone();

@@ -1,4 +1,4 @@
-//! Holds a run against its lesson's snapshot.
+//! Compares a run with its lesson's snapshot.
 
 mod changes;
 mod observed;
@@ -21,10 +21,10 @@ use crate::text::{count, shell_word};
 use changes::Change;
 use pairing::Pair;
 
-/// The words after `snapshot` or `acknowledge` that run one lesson as it has just run.
+/// The arguments with which `snapshot` or `acknowledge` runs this lesson the way it has just run.
 pub struct Accepting(pub String);
 
-/// Marks the faults that the snapshot acknowledges, as long as nothing about them has changed.
+/// Marks the faults that the snapshot acknowledges, if they still match their sections.
 pub fn acknowledge(entry: &Entry, record: &LessonRecord, judged: &mut Judged) {
     if let Some(stored) =
         entry.held_to().filter(|it| it.sections.iter().any(|it| it.known.is_some()))
@@ -34,7 +34,8 @@ pub fn acknowledge(entry: &Entry, record: &LessonRecord, judged: &mut Judged) {
     }
 }
 
-/// For a run of the lesson's module, whose output is not the one that the snapshot holds.
+/// Acknowledges false checks by the page's text alone. This is for a native run, whose output
+/// differs from the script output that the snapshot holds.
 pub fn acknowledge_by_wording(entry: &Entry, checks: &mut [Check]) {
     for check in checks.iter_mut().filter(|check| check.status == Status::Fail) {
         if let Some(reason) = entry.held_to().and_then(|it| it.reason_for(&what_it_says(check))) {
@@ -43,14 +44,15 @@ pub fn acknowledge_by_wording(entry: &Entry, checks: &mut [Check]) {
     }
 }
 
-/// Whether the snapshot says that this step of the page crashes, whoever runs it.
+/// Whether the snapshot acknowledges that this step of the page crashes.
 pub fn is_known_crash(entry: &Entry, step: &Step) -> bool {
     let title = Observed::title_for(step);
     let mut sections = entry.held_to().into_iter().flat_map(|snapshot| &snapshot.sections);
     sections.any(|it| it.is_known_crash() && it.subject == Subject::Step && it.title == title)
 }
 
-/// [`acknowledge`], and the checks of the snapshot itself: one for each change, or one that passes.
+/// Does what [`acknowledge`] does, and returns the checks of the snapshot itself: one for each
+/// change, or one that passes.
 pub fn hold(
     entry: &Entry,
     record: &LessonRecord,
@@ -88,7 +90,7 @@ pub fn hold(
 
     let own_check =
         |pair: &Pair| judged.checks.get(pair.seen.filter(|it| it.subject != Subject::Table)?.place);
-    // A new fault is a failure already.
+    // A new fault already fails its own check, so it is not reported again as a change.
     let is_new_fault = |pair: &&Pair| {
         pair.stored.is_none() && own_check(pair).is_some_and(|check| check.fails(false))
     };
@@ -127,7 +129,7 @@ pub fn fits(stored: &LessonSnapshot, seen: &Observations) -> bool {
         && dropped_out(stored, seen).is_none()
 }
 
-/// Why a server's tables could not be read, which leaves a run with no verdict on them.
+/// The problem, if a server did not answer when its tables were read. The run then has no verdict on them.
 fn unanswered(record: &LessonRecord) -> Option<&Observation> {
     record
         .aftermath
@@ -161,7 +163,8 @@ fn failure(pair: &Pair, own: Option<&Check>, whole: &Check, accepting: &Acceptin
     Check { line: pair.line, table, diff, help, ..whole.clone() }.with(Status::Fail, headline)
 }
 
-/// A check that passed leaves no section, so only the counts show that the page has lost one.
+/// The reason to fail if fewer checks were judged than the snapshot counts. A passing check may
+/// have no section, so only the counts show that the page has lost it.
 fn dropped_out(stored: &LessonSnapshot, seen: &Observations) -> Option<String> {
     let counts = ["block", "fact", "claim"].into_iter().zip(stored.judged).zip(seen.judged);
     let mut lost =
@@ -184,7 +187,8 @@ fn unguarded(pair: &Pair, whole: &Check) -> Option<Check> {
     Some(Check { line: pair.line, ..whole.clone() }.with(Status::Partial, reason))
 }
 
-/// What a section leaves wholly open.
+/// Why a section cannot detect a change, if it masks a whole output, verdict or table, or its table
+/// was not wholly read.
 pub fn why_unguarded(section: &Section) -> Option<String> {
     let varies = |key| section.field(key).is_some_and(|field| field.is_masked_whole());
     let has_values = [Key::Values, Key::Row].iter().any(|key| section.field(*key).is_some());
@@ -206,7 +210,8 @@ impl Accepting {
         format!("{} {name} {}", crate::text::program_name(), self.0)
     }
 
-    /// `reason` is given if the change is to something false, which `snapshot` would not take.
+    /// The advice on how to accept a change. `reason` is given if the changed check is still a
+    /// fault, which needs `acknowledge` rather than `snapshot`.
     fn help(&self, reason: Option<&str>) -> String {
         let command = match reason {
             Some(reason) => {
@@ -219,7 +224,7 @@ impl Accepting {
 }
 
 impl Observed {
-    /// Whether only an acknowledgement lets it through.
+    /// Whether the check is false or crashed, and so fails the run unless it is acknowledged.
     pub fn is_fault(&self) -> bool {
         matches!(self.verdict, Some(Verdict::False | Verdict::Crash | Verdict::SyntaxError))
     }

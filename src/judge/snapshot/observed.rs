@@ -1,4 +1,4 @@
-//! A run in the terms of a snapshot, with nothing masked.
+//! Describes a run in the sections and fields of a snapshot, with nothing masked.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -19,7 +19,7 @@ pub struct Observations {
     /// How many blocks, facts and claims were judged. `None` for claims that were not asked for.
     pub judged: [Option<usize>; 3],
     pub has_tables: bool,
-    /// The title and the line of every check that has a line, with or without a section.
+    /// The subject, title and page line of every check that has a line, whether or not it has a section.
     pub lines: Vec<(Subject, String, usize)>,
 }
 
@@ -27,9 +27,9 @@ pub struct Observations {
 pub struct Observed {
     pub subject: Subject,
     pub title: String,
-    /// Among the lesson's checks, or among the tables that it changed.
+    /// The index among the lesson's checks or, for a table, among the tables that the lesson changed.
     pub place: usize,
-    /// The place of the step that it belongs to.
+    /// The index of the step that the check belongs to, or that changed the table.
     pub step: Option<usize>,
     pub line: Option<usize>,
     pub verdict: Option<Verdict>,
@@ -37,14 +37,15 @@ pub struct Observed {
     pub fields: BTreeMap<Key, String>,
     /// The fields that the page proves, so that a snapshot need not hold them.
     pub proved: Vec<Key>,
-    /// In a large table, the one row that is not as it was.
+    /// In a table that is too large to list, the one row that differs from the snapshot.
     pub changed_row: Option<String>,
-    /// The name of each cell of a table's rows.
+    /// A table's column names, in the order of a row's cells.
     pub cell_names: Vec<String>,
 }
 
 impl Observations {
-    /// With `stored`, what the page proves is left out unless that snapshot may be about it.
+    /// If `stored` is given, a check that the page wholly proves is left out, unless a section of
+    /// `stored` has its title.
     pub fn of(
         entry: &Entry,
         record: &LessonRecord,
@@ -72,7 +73,8 @@ impl Observations {
                     if blocked == 0 { String::new() } else { count(blocked, "later check") },
                 );
             }
-            // The cause counts the checks that it blocks, so one with nothing more to tell has no section.
+            // The crashed step's section counts the checks that it blocks, so a blocked check with
+            // only a verdict needs no section.
             if seen.verdict == Some(Verdict::Blocked) && seen.fields.len() == 1 {
                 seen.proved.push(Key::Verdict);
             }
@@ -141,7 +143,8 @@ impl Observed {
         let is_syntax_error = matches!(promise, Promise::Step(index, step)
             if record.steps.get(index).is_some_and(|run| run.is_syntax_error(step)));
         let verdict = match check.status {
-            // These fail the run whatever a snapshot says, and no run is needed to mend them.
+            // These checks fail the run whatever the snapshot says, so they get no verdict that it
+            // could acknowledge.
             _ if check.is_stale || check.is_gone || check.is_unanswered => None,
             Status::Pass => None,
             Status::Partial => Some(Verdict::PartlyJudged),
@@ -195,7 +198,7 @@ impl Observed {
         self.fields.get(&key).map_or("", String::as_str)
     }
 
-    /// Whether a snapshot has to have a section for it.
+    /// Whether the snapshot needs a section for this, because the page does not prove all of its fields.
     pub fn is_held(&self) -> bool {
         self.fields.keys().any(|key| !self.proved.contains(key))
     }
@@ -231,7 +234,8 @@ fn title_of(step: &Step) -> &str {
     }
 }
 
-/// A reason without the line numbers and the output that it may quote.
+/// A reason without its line numbers and without quoted text that has digits, since these change
+/// with edits and runs.
 fn lasting(reason: &str) -> String {
     let reason = regex!(r"\bline [0-9]+").replace_all(reason, "some line");
     regex!(r"`[^`]*[0-9][^`]*`").replace_all(&reason, "`…`").into()

@@ -1,6 +1,7 @@
-//! Finds what each section of a snapshot is about in a run.
+//! Pairs each section of a snapshot with the check or table of a run that it describes.
 //!
-//! A section has no line number, and its title may be stale. So what it holds decides first.
+//! A section has no line number, and its title may be out of date, so its contents are matched as
+//! well as its title.
 
 use std::collections::HashSet;
 
@@ -10,7 +11,8 @@ use crate::snapshot::{Field, Key, Labels, LessonSnapshot, Section, Subject, Verd
 pub struct Pair<'a> {
     pub stored: Option<&'a Section>,
     pub seen: Option<&'a Observed>,
-    /// The page's line. For a section that is about nothing any more, that of the check most like it.
+    /// The line on the page. For a section with no counterpart in the run, the line of the most
+    /// similar check.
     pub line: Option<usize>,
     pub flaw: Option<Flaw>,
 }
@@ -18,8 +20,10 @@ pub struct Pair<'a> {
 pub enum Flaw {
     /// One side is missing, or these fields differ.
     Differs(Vec<Key>),
-    /// An id is not the one that its label stands for. With the field, the line and the cause.
+    /// An id differs from the id that its label stands for. Has the field's key, the stored line
+    /// and the message.
     Mislabelled(Key, String, String),
+    /// The step's section is out of order among those of the other steps.
     Moved,
 }
 
@@ -59,7 +63,8 @@ pub fn pairs<'a>(stored: &'a LessonSnapshot, seen: &'a Observations) -> Vec<Pair
     all
 }
 
-/// A table that is no longer changed was most likely changed by the last step.
+/// The page line for a section with no counterpart: that of the check with the most similar title.
+/// For a table it is the last step's line, since that step most likely used to change the table.
 fn likeliest_line(section: &Section, lines: &[(Subject, String, usize)]) -> Option<usize> {
     let subject = if section.subject == Subject::Table { Subject::Step } else { section.subject };
     let likeness = |title: &str| match section.subject {
@@ -73,7 +78,7 @@ fn likeliest_line(section: &Section, lines: &[(Subject, String, usize)]) -> Opti
     Some(alike.max_by(|one, other| one.0.total_cmp(&other.0))?.1)
 }
 
-/// For each section, the place of what it is about.
+/// For each section, the index in `seen` of its counterpart.
 fn partners(stored: &[&Section], seen: &[Observed]) -> Vec<Option<usize>> {
     let judged_titles: HashSet<&str> = seen
         .iter()
@@ -84,7 +89,8 @@ fn partners(stored: &[&Section], seen: &[Observed]) -> Vec<Option<usize>> {
         Subject::Table => section.is_table(&seen.title),
         _ => section.title == seen.title,
     };
-    // One check that is not judged reads like any other, so only its title shows that it is the same.
+    // All unjudged checks have the same fields. So if a judged check has the title of an unjudged
+    // section, that section must not pair with a check of another title.
     let may_be_retitled = |section: &Section, seen: &Observed| {
         seen.is_held()
             && section.subject != Subject::Table
@@ -105,7 +111,7 @@ fn partners(stored: &[&Section], seen: &[Observed]) -> Vec<Option<usize>> {
         return held.into_iter().map(Some).collect();
     }
     let (mut partners, mut is_taken) = (vec![None; stored.len()], vec![false; seen.len()]);
-    // From the surest sign to the weakest.
+    // The ways to pair a section, from the most reliable to the least.
     let tests: [&Test; 6] = [
         &|section, seen| has_title(section, seen) && seen.is_held() && holds(section, seen),
         &|section, seen| has_title(section, seen) && seen.is_held(),

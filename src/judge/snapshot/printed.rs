@@ -1,4 +1,4 @@
-//! A step's output and ending, without what belongs to the machine that ran it.
+//! A step's output and ending, without the details that depend on the machine that ran it.
 
 use std::borrow::Cow;
 
@@ -16,7 +16,7 @@ const MOST_LINES_OF_A_MESSAGE: usize = 5;
 
 pub struct Printer<'a> {
     neutral: &'a Neutral,
-    /// A JVM writes to stderr when it likes, so no line there belongs to one step.
+    /// Spark's JVM writes to stderr at any time, so no line of stderr can be tied to one step.
     uses_spark: bool,
 }
 
@@ -25,10 +25,11 @@ impl<'a> Printer<'a> {
         Self { neutral, uses_spark: mentions_spark(entry) }
     }
 
-    /// A field that the page proves is filled in only if it `is_wanted`, since it may be long.
+    /// Fills in the fields for a step's output and ending. Stdout may be long, so if the page
+    /// proves it, it is filled in only if it `is_wanted`.
     pub fn fill(&self, seen: &mut Observed, step: &Step, run: &StepRun, is_wanted: bool) {
         if let Ending::Stopped(cause) = &run.ending {
-            // How far it came, and how long it was given, depend on the machine.
+            // How far the step got, and which limit it was given, depend on the machine.
             let how = if run.has_hit_a_limit() { "at a limit".into() } else { self.lines(cause) };
             return seen.set(Key::Ends, how);
         }
@@ -72,7 +73,7 @@ impl<'a> Printer<'a> {
             let is_noise = |line: &str| is_sparks(line) || is_slow_run(line);
             text = text.split_inclusive('\n').filter(|line| !is_noise(line)).collect();
         }
-        // These depend on the file system.
+        // The sizes that `du` prints depend on the file system.
         if regex!(r"(?m)(?:^|[!;|&'\x22(] ?)du\b").is_match(&step.code) {
             text = replaced(text, regex!(r"(?m)^[0-9.,]+[KMG]?\t"), "<blocks>\t");
         }
@@ -97,7 +98,7 @@ impl<'a> Printer<'a> {
         let lines = lines
             .filter(|line| !is_noise.is_match(line) && !is_sparks(line) && !is_java_frame(line));
         let text = lines.collect::<Vec<_>>().join("\n");
-        // A package's source draws these only until its bytecode has been written.
+        // Python gives these warnings only when it compiles a package, not once the bytecode is cached.
         let of_compiling = regex!(concat!(
             r"(?m)^\S.*site-packages\S*\.py:[0-9]+: (?:SyntaxWarning:|DeprecationWarning: invalid escape)",
             r".*(?:\n  \S.*)?\n?"
@@ -109,14 +110,14 @@ impl<'a> Printer<'a> {
     }
 }
 
-/// The lines that a reader sees, with no folder of this machine and nothing that a terminal obeys.
+/// The lines that a reader sees, with no path of the machine that ran them and no terminal control codes.
 pub fn neutral_lines(text: &str, neutral: &Neutral) -> String {
     let mut text = neutral.text(text);
     if text.contains("/python") {
         let python = regex!(r#"(?:/[^/\s'":,<>]+)*/(?:lib(?:64)?|bin)/python[0-9.]*(?-u:\b)"#);
         text = replaced(text, python, "<python>");
     }
-    // How a host is out of reach depends on the system, and on whether there is a sandbox.
+    // The error for an unreachable host depends on the system, and on whether there is a sandbox.
     let unreachable = regex!(concat!(
         r"\[Errno -?[0-9]+\] (?:Connection refused|Network is unreachable|Name or service not known",
         r"|Temporary failure in name resolution|nodename nor servname provided, or not known",
@@ -125,7 +126,7 @@ pub fn neutral_lines(text: &str, neutral: &Neutral) -> String {
     inert(&Output::new(replaced(text, unreachable, "<out of reach>")).shown())
 }
 
-/// `ls -l` with no owners or times, and with no sizes but those of files.
+/// Removes the owners and times from `ls -l` output, and every size except a file's.
 fn without_owners(text: Cow<str>) -> Cow<str> {
     const OWNER: &str = r"[.@+]? +[0-9]+ +\S+(?: +\S+)? +";
     const TIME: &str = r" +(?:\w{3} +[0-9]+ +[0-9:]+|[0-9-]{10} [0-9:.]+(?: [-+][0-9]{4})?) ";

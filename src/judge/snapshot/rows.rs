@@ -5,7 +5,8 @@ use crate::snapshot::table::{BETWEEN_CELLS, LEFT_OUT, about_column};
 use crate::snapshot::{Key, Section};
 use crate::text::some_of;
 
-/// `None` if neither can be told, as when rows came or went.
+/// A headline that names the changed column and row. `None` if they cannot be identified, as when
+/// rows were added or removed.
 pub fn headline(stored: &Section, seen: &Observed) -> Option<String> {
     let count = |line: &str| line.split(',').next().map(str::to_string);
     if count(&stored.lines(Key::Rows).next()?) != count(seen.text(Key::Rows)) {
@@ -62,7 +63,7 @@ fn by_digests(stored: &Section, seen: &Observed, names: &[String]) -> Option<Str
     ))
 }
 
-/// The row by its first cells that have not changed.
+/// Identifies a row by its first two unchanged cells, as ", in the row with id = 1 and …".
 fn in_the_row(cells: &[&str], names: &[String], changed: &[usize]) -> String {
     let all = names.iter().zip(cells).enumerate();
     let lasting = all.filter(|(column, (_, cell))| !changed.contains(column) && **cell != LEFT_OUT);

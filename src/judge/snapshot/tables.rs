@@ -8,7 +8,7 @@ use crate::snapshot::{Key, Subject};
 use crate::text::{count, inert_line};
 use crate::warehouse::{Description, Fingerprint};
 
-/// So many rows are shown of a table that is too large to list.
+/// How many rows are shown of a table that is too large to list.
 const FIRST_FEW: usize = 5;
 
 pub fn observed(entry: &Entry, record: &LessonRecord) -> Vec<Observed> {
@@ -42,7 +42,8 @@ pub fn observed(entry: &Entry, record: &LessonRecord) -> Vec<Observed> {
     aftermath.tables.iter().chain(&unopened).enumerate().map(of_table).collect()
 }
 
-/// The step during which the table was last committed to, or else the last that names it.
+/// The index of the step during which the table was last committed to, or else of the last step
+/// that names the table, or else of the last step.
 fn step_that_changed(table: &ChangedTable, entry: &Entry, record: &LessonRecord) -> Option<usize> {
     let by_time = table.description.as_ref().and_then(|description| {
         let is_during = |run: &crate::record::StepRun| run.ran_ms.contains(&description.changed_ms);

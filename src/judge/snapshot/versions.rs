@@ -1,4 +1,4 @@
-//! Which packages are not those that a snapshot was recorded with.
+//! Finds the packages whose versions changed since a snapshot was recorded.
 
 use std::collections::BTreeSet;
 
@@ -7,7 +7,7 @@ use crate::record::Environment;
 use crate::report::Check;
 use crate::text::some_of;
 
-/// Adds that to each failure of the lesson, since it is the likeliest cause.
+/// Lists the changed packages in a note on each fault of the lesson, since they are its likeliest cause.
 pub fn note_changed_packages(entry: &Entry, python: &Environment, checks: &mut [Check]) {
     let Some(then) = entry.held_to().map(|it| &it.recorded_with).filter(|it| !it.is_empty()) else {
         return;
