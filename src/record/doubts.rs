@@ -1,5 +1,5 @@
-//! Tells the steps whose faults are not the page's: they need code that the reader is to write,
-//! or they may not be meant to run at all.
+//! Finds the steps whose faults do not count against the page: they need code that the reader is to
+//! write, or they may not be meant to run at all.
 
 use std::collections::{HashMap, HashSet};
 
@@ -7,29 +7,30 @@ use super::{Ending, StepRun};
 use crate::page::{Language, Omission, Page, Step};
 use crate::syntax::names::{Names, is_builtin};
 
-/// So many steps after an omission may be the first to use a name that the reader is to define.
+/// An undefined name is put down to an omission only within this many steps after the omission.
 const FIRST_USERS: usize = 3;
 
 /// What the steps so far have left uncertain.
 #[derive(Default)]
 struct Uncertain<'a> {
-    /// The names whose values may not be a reader's, each with the cause.
+    /// The variables whose values may differ from a reader's, each with the reason.
     names: HashMap<&'a str, String>,
     /// The last omission above.
     omission: Option<&'a Omission>,
-    /// How many steps have come since those that show what its code did.
+    /// How many steps have run since the last step that shows the effect of the omitted code.
     steps_past: usize,
-    /// The names that sound steps have bound since that omission.
+    /// The variables that have been given a trustworthy value since that omission.
     renewed: HashSet<&'a str>,
     /// The names that any step has bound, each with whether an import binds it.
     bound: HashMap<&'a str, bool>,
-    /// The cause behind the last crash, if it has one.
+    /// The doubt that explains the last crash, if there is one.
     last_crash: Option<String>,
-    /// A step that was in doubt ended its session, with all that it held.
+    /// The doubt of the last step whose process died and lost its variables, if that step had one.
     lost_session: Option<String>,
 }
 
-/// For each step, why it is `skipped` if it goes wrong. The list is empty if no step has a cause.
+/// For each step, the reason why it is `skipped` if it goes wrong. The list is empty if the page
+/// has no omission and no doubtful step.
 pub fn doubts(page: &Page, runs: &[StepRun]) -> Vec<Option<String>> {
     if page.omissions.is_empty()
         && page.steps.iter().all(|step| step.marks.doubt.is_none())
@@ -49,7 +50,7 @@ pub fn doubts(page: &Page, runs: &[StepRun]) -> Vec<Option<String>> {
             let line = page.line_in_file(step.line);
             undone = Some(format!("it may depend on the step at line {line}, which needs bash"));
         }
-        // The step has just bound the names of its own stubs.
+        // The step has just bound the names of its own stubs, so they must be marked as uncertain again.
         passed
             .iter()
             .filter(|it| it.line >= step.line)
@@ -111,7 +112,8 @@ impl<'a> Uncertain<'a> {
         inherited.or(own.map(|doubt| doubt.cause.clone()))
     }
 
-    /// The step has the omission in it, shows what the reader's code did, or needs a name that no step binds.
+    /// The reason to doubt a step because of the last omission: the step contains the omission, uses a name
+    /// that no step has bound, or shows the omitted code's effect in a language other than Python.
     fn of_an_omission(
         &mut self,
         step: &Step,
@@ -137,7 +139,8 @@ impl<'a> Uncertain<'a> {
         let lacking = names.read.iter().find(|(name, _)| Some(*name) == lacking);
         self.names.extend(lacking.map(|(name, _)| (*name, cause.clone())));
         let has_no_variables = is_near && step.language != Language::Python;
-        // A stub names itself, so its step is in doubt only if it goes on to use that name.
+        // A stub's omission lists the name that the stub defines, so its step is in doubt only if
+        // the step reads an uncertain name.
         let is_inside = step.line <= omission.line
             && (omission.names.is_empty()
                 || names.read.iter().any(|(name, _)| self.names.contains_key(name)));

@@ -22,13 +22,13 @@ pub use table::{Aftermath, ChangedTable};
 use crate::course::{Entry, Finding, Outcome};
 use crate::warehouse::{is_inconclusive, is_unanswered};
 
-/// What holds the working folder, for code in a sandbox.
+/// The parent of the working folder, as code in a sandbox sees it.
 pub const SANDBOX_ROOT: &str = "/lessoncheck";
 
 /// Why claims are skipped when they were not asked for.
 pub const NO_CLAIMS: &str = "--no-claims was given";
 
-/// What does a lesson's worked example.
+/// Which code runs a lesson's worked example.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum EngineKind {
@@ -38,7 +38,8 @@ pub enum EngineKind {
     Script,
 }
 
-/// One lesson on one engine. Each list has one item for each of the lesson's own, in its order.
+/// The record of one lesson on one engine. `steps`, `facts` and `claims` have one item for each of
+/// the lesson's steps, facts and claims, in order.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct LessonRecord {
     pub steps: Vec<StepRun>,
@@ -48,17 +49,17 @@ pub struct LessonRecord {
     pub choices: BTreeMap<String, String>,
     /// The temp folder that held the working folder.
     pub root: PathBuf,
-    /// Empty unless the run was asked to take it.
+    /// Empty unless the run was asked to take an inventory.
     pub inventory: Inventory,
-    /// `None` unless the lesson ran, and is held to a snapshot.
+    /// The tables that the lesson changed. `None` unless the lesson ran and is compared with a snapshot.
     pub aftermath: Option<Aftermath>,
 }
 
-/// What came of looking into one fact or claim.
+/// The result of examining one fact or claim.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Observation {
     Found(Finding),
-    /// The table or the file that it is about is missing or damaged.
+    /// The table or the file that the fact or claim is about is missing or damaged.
     Unreadable(String),
     /// The server that holds the table is down, or refused the call.
     Unanswered(String),
@@ -77,9 +78,10 @@ pub struct Inventory {
 }
 
 impl LessonRecord {
-    /// The first step's crash, as `page:line: cause`. Nothing can build on a lesson that has one.
+    /// The first crash of a step, as `page:line: cause`. No later lesson can build on a lesson that crashed.
     ///
-    /// A lesson that is known to crash has none: only its snapshot can tell a new crash from the old.
+    /// `None` for a lesson that is known to crash, since only its snapshot can tell a new crash
+    /// from the known one.
     pub fn new_crash(&self, entry: &Entry) -> Option<String> {
         // Few lessons crash, and finding the doubts parses every step.
         let doubts = std::cell::LazyCell::new(|| doubts(&entry.page, &self.steps));
@@ -103,7 +105,7 @@ impl LessonRecord {
         self.steps.iter().any(|run| run.is_forked) || self.claims.iter().any(is_forked)
     }
 
-    /// Whether a claim's Python was stopped or broke, which may not happen again.
+    /// Whether a claim's Python ended without an answer, which may not happen on another run.
     pub fn has_broken_experiment(&self, entry: &Entry) -> bool {
         entry.claims.iter().zip(&self.claims).any(|(claim, observation)| {
             let Observation::Ran(run) = observation else { return false };
@@ -129,7 +131,8 @@ impl LessonRecord {
     /// Matches the run's folders in output, and the random names of temp files too.
     pub fn path_pattern(&self) -> Result<Regex> {
         let root = neutral::in_any_spelling(&self.root.to_string_lossy());
-        // A page that names `/tmp/shop` means just that. Only `mktemp` and its like make up names.
+        // A path such as `/tmp/shop` is the page's own choice, so only the random names of `mktemp`
+        // and `tempfile` are matched.
         if self.is_from_a_sandbox() {
             let made_up = r"/tmp/tmp\.?[A-Za-z0-9_]{8,10}";
             return Ok(Regex::new(&format!("{root}/(?:work|home)|{made_up}"))?);

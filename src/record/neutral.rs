@@ -16,12 +16,12 @@ pub struct Neutral {
     /// Matches a path in `root`, if that is a Windows path, which code may spell in several ways.
     windows_path: Option<Regex>,
     is_from_a_sandbox: bool,
-    /// Stars may stand for a secret, and their number is its length.
+    /// Output may have secrets that were replaced by stars, whose number depends on the secret's length.
     may_have_secrets: bool,
 }
 
 impl Neutral {
-    /// `root` holds the working folder, as the lesson's code saw it.
+    /// `root` is the parent of the working folder, as the lesson's code saw it.
     pub fn new(root: &Path, entry: &Entry) -> Self {
         let native = root.display().to_string();
         let below = r#"((?:[/\\]{1,2}[^/\\\s'"]+)*)"#;
@@ -67,7 +67,7 @@ impl Neutral {
         for (folder, name) in [("work", "<work>"), ("home", "<home>"), ("tmp", "/tmp")] {
             text = text.replace(&format!("{}/{folder}", self.root), name).into();
         }
-        // A sandbox's root is a common word, and may be part of any other path.
+        // Elsewhere the root gets the name that it has in a sandbox, so a sandbox's root is left as it is.
         if self.is_from_a_sandbox { text } else { text.replace(&self.root, SANDBOX_ROOT).into() }
     }
 }

@@ -14,20 +14,20 @@ pub struct PlanRecord {
     /// In the plan's order: each selected lesson, once for each engine and environment.
     pub lessons: Vec<Recorded>,
     pub notes: BTreeSet<String>,
-    /// The run looked at all that the lessons' snapshots hold.
+    /// The run read the lessons' tables too, so it can be compared with their snapshots.
     pub is_for_snapshots: bool,
 }
 
 /// A lesson's record, and where it comes from.
 pub struct Recorded {
-    /// The lesson's place in the plan.
+    /// The lesson's index in the plan.
     pub entry: usize,
     pub engine: EngineKind,
-    /// Its name in a matrix.
+    /// The environment's name in a matrix.
     pub environment: Option<String>,
     /// The requirements that replaced the course's.
     pub with: Vec<String>,
-    /// What its code ran on.
+    /// The Python and the packages that the lesson's code ran on.
     pub python: Option<Arc<Environment>>,
     pub is_cached: bool,
     /// The run was halted before all of the lesson was done.
@@ -40,19 +40,19 @@ pub struct Recorded {
 /// A Python that ran lessons.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Environment {
-    /// Its name in a matrix.
+    /// The environment's name in a matrix.
     pub name: Option<String>,
     pub python: String,
     /// The packages that the course asks for by name.
     pub required: Vec<String>,
     pub packages: BTreeMap<String, String>,
-    /// The last day whose releases count.
+    /// Only releases up to this day were used.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub as_of: Option<NaiveDate>,
     /// The day that the installer chose the versions. `None` for a Python that is used as it is.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub resolved: Option<NaiveDate>,
-    /// It was to be resolved again, and the index did not answer.
+    /// The versions were due to be resolved again, but the package index did not answer.
     #[serde(skip)]
     pub is_outdated: bool,
 }
@@ -63,7 +63,7 @@ pub type Versions = BTreeMap<String, String>;
 pub const PYTHON: &str = "python";
 
 impl Environment {
-    /// How old its versions are, if they should have been the newest.
+    /// A note on how old the versions are, if they could not be resolved again.
     pub fn age(&self) -> Option<String> {
         let resolved = self.resolved.filter(|_| self.is_outdated)?;
         let days = (chrono::Utc::now().date_naive() - resolved).num_days().max(0);

@@ -11,48 +11,52 @@ use crate::text::regex;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct StepRun {
     pub output: Output,
-    /// What the steps just before it printed, which had no block to show it in.
+    /// The output of the steps just before this one that have no block of their own.
     pub unshown: String,
     /// The value of a last line that is a bare expression.
     pub echo: Option<String>,
+    /// One item for each time that a statement with a value in its comment ran.
     pub watched: Vec<Watched>,
     pub displays: Vec<Display>,
-    /// The values in its output that this run made, and that another would not have.
+    /// The values in the output that this run made, and that another run would not repeat.
     pub varying: Vec<Varying>,
-    /// The values in its code that it ran without, each with the run's own that took its place.
+    /// The example values in the step's code that were replaced before it ran: the page's value,
+    /// and this run's.
     pub copied: Vec<(String, String)>,
-    /// What each `ls` printed that a terminal would show in columns.
+    /// The output of each `ls` that a terminal would show in columns.
     pub listings: Vec<String>,
-    /// With the page's lines in place of those of the files that ran.
+    /// Stderr, with locations in the files that ran rewritten as lines of the page.
     pub stderr: String,
-    /// As a student would see it.
+    /// Stderr as a student would see it.
     pub raw_stderr: String,
     pub ending: Ending,
-    /// Where Python was when it raised or was interrupted, the outermost first.
+    /// Python's stack when the step raised or was interrupted, the outermost frame first.
     pub frames: Vec<Frame>,
     /// `$?` after a shell step. It is 1 after a `grep` that found nothing, which is no crash.
     pub status: i32,
-    /// It read from the keyboard, and got nothing, or a line that may not be meant as an answer.
+    /// The step read from the keyboard, and got nothing, or a line that may not be meant as an answer.
     pub reads_input: bool,
-    /// It asked, and got an answer that its block shows.
+    /// The step asked for input, and was given an answer that its block shows.
     pub was_answered: bool,
-    /// What Python's `input` asked, each with what was typed.
+    /// Each prompt of Python's `input`, with the answer that was typed.
     pub answers: Vec<(String, String)>,
-    /// A line of its block was typed, which may as well be false output.
+    /// The step read without a prompt, so a line of its block was typed as input. That line may
+    /// really be false output.
     pub has_guessed_answer: bool,
     pub is_forked: bool,
     pub ran_on_windows: bool,
     /// It is a shell step that would change files or variables, and was skipped because there is no bash.
     pub is_left_undone: bool,
-    /// Its process died or was killed, so the steps after it start in a new one.
+    /// The step's process died or was killed, so the steps after it start in a new process.
     pub ends_session: bool,
-    /// Something worth telling that changes no verdict.
+    /// A remark for the report, which changes no verdict.
     pub note: Option<String>,
-    /// A command failed where the shell does not say so, as inside a pipeline.
+    /// A command failed without affecting the exit status, as inside a pipeline. `update` refuses
+    /// such output.
     pub is_suspect: bool,
-    /// Where and how a command failed inside another, which may still have ended well.
+    /// Where and how a nested command failed, although the command around it may have succeeded.
     pub inner_failure: Option<String>,
-    /// When it ran, in milliseconds since 1970.
+    /// When the step ran, in milliseconds since 1970.
     pub ran_ms: std::ops::Range<i64>,
 }
 
@@ -61,21 +65,21 @@ pub enum Ending {
     #[default]
     Finished,
     Raised(Exception),
-    /// It exited with an error status.
+    /// The step exited with an error status.
     Failed {
         cause: String,
         line: Option<usize>,
     },
-    /// It names a command that does not exist, or is not valid shell.
+    /// The step names a command that does not exist, or is not valid shell.
     Broken {
         cause: String,
         line: Option<usize>,
     },
-    /// It hit a limit, crashed, or could not start. No page can mean that to happen.
+    /// The step hit a limit, its process died, or it could not start. A page can never intend this ending.
     Stopped(String),
     Skipped(String),
     Blocked(String),
-    /// Its code was saved as a file, which the step at this place runs.
+    /// The step's code was saved as a file, which the step at index `run_by` runs.
     Saved {
         run_by: usize,
     },
@@ -85,44 +89,44 @@ pub enum Ending {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Exception {
-    /// Its type, with the module unless that is built in.
+    /// The exception's type, with its module unless the type is built in.
     pub kind: String,
-    /// The plain names of its type and that type's ancestors.
+    /// The names of the type and of its base classes, without their modules.
     pub ancestry: Vec<String>,
     pub message: String,
-    /// The innermost line of the page in its traceback.
+    /// The innermost line of the page in the traceback.
     pub line: Option<usize>,
-    /// The outermost one.
+    /// The outermost line of the page in the traceback, which is the top-level statement that raised.
     pub statement_line: Option<usize>,
 }
 
-/// One place in a traceback.
+/// One frame of a traceback.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Frame {
-    /// As the code sees it.
+    /// The file's path as the code sees it.
     pub file: String,
     pub line: usize,
-    /// The line that its step gives it, if the file was saved from one of the run's steps.
+    /// The matching line of the page, if the file was saved from one of the run's steps.
     pub step_line: Option<usize>,
 }
 
-/// One time that a statement ran whose comment gives a value.
+/// One execution of a statement whose comment gives a value.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Watched {
-    /// The comment's.
+    /// Id of the comment that makes the promise.
     pub id: usize,
-    /// What the step printed since the watched statement before it.
+    /// What the step printed between the previous watched statement and this one.
     pub before: String,
     pub printed: String,
-    /// The `repr` and the `str` of its value, if it has one.
+    /// The `repr` and the `str` of the statement's value, if it has a value.
     pub values: Vec<String>,
     /// What else a comment may be about: the list that a method changed, or an array's shape.
     pub aside: Option<String>,
-    /// It ran too often for more to be recorded.
+    /// The statement ran too often, so its later executions were not recorded.
     pub is_cut_off: bool,
 }
 
-/// An ending that the page did not mean.
+/// An ending that the page did not intend.
 pub struct Crash {
     pub cause: String,
     pub line: usize,
@@ -137,17 +141,18 @@ impl StepRun {
         self.ending == Ending::Finished && self.status == 0
     }
 
-    /// Without a terminal, a read from `/dev/tty` fails before it begins.
+    /// Whether the step tried to read from the keyboard. Without a terminal, opening `/dev/tty`
+    /// fails before any read, so that attempt shows only in stderr.
     pub fn wanted_a_key(&self) -> bool {
         self.reads_input || self.stderr.contains("/dev/tty")
     }
 
-    /// Whether it failed because nobody typed anything.
+    /// Whether the step failed because nobody typed anything.
     pub fn lacked_input(&self, step: &Step) -> bool {
         self.reads_input && self.ending != Ending::Finished && !self.is_error_shown(step)
     }
 
-    /// The messages of an SQL step that failed, each as the client that its block shows words it.
+    /// The error messages of an SQL step that failed, worded as by the client that its block shows.
     pub fn sql_errors(&self, step: &Step) -> Option<Vec<String>> {
         let has_failed =
             step.language == Language::Sql && matches!(self.ending, Ending::Failed { .. });
@@ -176,14 +181,15 @@ impl StepRun {
         }
     }
 
-    /// Whether it showed an image or the like, where its recorded block has none.
+    /// Whether the step showed an image, HTML or the like, although its recorded block has none.
     pub fn has_new_drawing(&self, block: &Block) -> bool {
         block.is_recorded
             && !block.has_drawings
             && self.displays.iter().any(|display| display.is_drawing())
     }
 
-    /// A failure inside a command that ended well, unless the page allows for it or shows its message.
+    /// The failure of a nested command in a step that finished, unless the page allows the step to
+    /// fail or shows the message.
     pub fn hidden_failure(&self, step: &Step) -> Option<&str> {
         let message = self.raw_stderr.trim_end().lines().next_back().zip(step.block.as_ref());
         let is_shown = message.is_some_and(|(line, block)| {
@@ -200,7 +206,7 @@ impl StepRun {
             && (self.raw_stderr.contains(TRACEBACK) || self.output.text().contains(TRACEBACK))
     }
 
-    /// Whether it was stopped for its time, its output or its memory.
+    /// Whether the step was stopped at the limit on its time, its output or its memory.
     pub fn has_hit_a_limit(&self) -> bool {
         matches!(&self.ending, Ending::Stopped(cause) if regex!("^it .*(?:timed out|limit of)").is_match(cause))
     }
@@ -222,7 +228,7 @@ impl StepRun {
         }
     }
 
-    /// The name that it failed for want of: a variable, or the connection of an SQL step.
+    /// The undefined name that made the step fail: a variable, or the connection of an SQL step.
     pub fn undefined_name(&self) -> Option<&str> {
         let message = match &self.ending {
             Ending::Raised(raised) if raised.kind == "NameError" => &raised.message,

@@ -9,18 +9,19 @@ use crate::warehouse::Description;
 pub struct Aftermath {
     /// Sorted by name.
     pub tables: Vec<ChangedTable>,
-    /// Why no table could be looked at.
+    /// Why no table could be read.
     pub problem: Option<Observation>,
-    /// The sizes of the files that hold ids or paths. Empty unless a snapshot is being made.
+    /// The sizes of the files that hold ids or paths, and so vary between runs. Empty unless a
+    /// snapshot is being made.
     pub varying_sizes: Vec<u64>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct ChangedTable {
     pub name: String,
-    /// `None` if it was dropped, or if its metadata cannot be read.
+    /// `None` if the table was dropped, or if its metadata cannot be read.
     pub description: Option<Description>,
-    /// Why it was not read to its end.
+    /// Why the table could not be read completely.
     pub problem: Option<Observation>,
     /// In a table that is too large to list: the cells of the one row that its snapshot does not have.
     pub changed_row: Option<Vec<String>>,

@@ -1,4 +1,4 @@
-//! What stands for the many lines of a long output.
+//! A hash that stands for many lines of a long output.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -10,7 +10,7 @@ use crate::text::{count, regex};
 pub struct Digest {
     pub lines: usize,
     hash: String,
-    /// Every value that has the shape of one of these was left out.
+    /// Every value that has the shape of one of these types was masked before hashing.
     pub without: Vec<ValueType>,
 }
 

@@ -21,7 +21,7 @@ pub enum Item {
     Gap,
 }
 
-/// The value of each label that a lesson's lines have had so far.
+/// The value that each label has been bound to so far in a lesson.
 #[derive(Default)]
 pub struct Labels {
     taken: HashSet<(ValueType, usize)>,
@@ -46,7 +46,8 @@ impl Field {
             })
     }
 
-    /// Whether nothing is left of it but masks that take nearly anything.
+    /// Whether the field has only punctuation and masks that match nearly anything, so that it
+    /// guards nothing.
     pub fn is_masked_whole(&self) -> bool {
         let is_wide = |kind| {
             matches!(kind, ValueType::Number | ValueType::Hex | ValueType::Varies | ValueType::Any)
@@ -62,14 +63,15 @@ impl Field {
         self.has_masks() && self.items.iter().all(says_nothing)
     }
 
-    /// Labels are not looked at: see [`Self::bind`].
+    /// Whether `text` matches the field. Labels are ignored here, and checked by [`Self::bind`].
     pub fn fits(&self, text: &str) -> bool {
         let text = self.layout.applied(text);
         let lines = self.arranged(&text);
         self.placed(&lines).is_some_and(|all| all.iter().all(|(item, lines)| item.fits(lines)))
     }
 
-    /// Gives the labels their values in a `text` that fits. Returns the first line that contradicts them.
+    /// Binds the labels to their values in `text`, which must fit. Returns the first line that
+    /// contradicts an earlier binding, with a message.
     pub fn bind(&self, text: &str, labels: &mut Labels) -> Option<(&Line, String)> {
         if self.lines().flat_map(Line::masks).all(|(_, label)| label.is_none()) {
             return None;
@@ -85,7 +87,7 @@ impl Field {
         })
     }
 
-    /// The lines of `text`. If any order will do, they come in the one that fits best.
+    /// The lines of `text`. Where the layout allows any order, they are reordered to match the field's items.
     pub fn arranged<'a>(&self, text: &'a str) -> Vec<&'a str> {
         let mut lines: Vec<&str> = text.lines().collect();
         let loose = self.layout.loose(lines.len());
@@ -98,14 +100,15 @@ impl Field {
         lines
     }
 
-    /// Each item with the lines at its place. `None` if there are too few or too many.
+    /// Pairs each item other than a gap with its lines. `None` if there are too few or too many
+    /// lines, or the items between two gaps fit nowhere.
     fn placed<'a, 'b>(&self, mut lines: &'b [&'a str]) -> Option<Vec<(&Item, &'b [&'a str])>> {
         let stretches: Vec<&[Item]> = self.items.split(|item| *item == Item::Gap).collect();
         let mut all = Vec::new();
         for (place, stretch) in stretches.iter().enumerate() {
             let length = stretch.iter().filter_map(Item::length).fold(0, usize::saturating_add);
             let latest = lines.len().checked_sub(length)?;
-            // Between two gaps, the earliest place that fits leaves the most for what follows.
+            // Between two gaps, the earliest position that fits leaves the most lines for the later items.
             let start = match place {
                 0 => 0,
                 _ if place + 1 == stretches.len() => latest,
@@ -120,7 +123,7 @@ impl Field {
     }
 }
 
-/// Gives each of `items` as many of `lines` as it stands for. There must be enough.
+/// Gives each of `items` as many of `lines` as it stands for. Panics if there are too few lines.
 fn shared_out<'i, 'a, 'b>(
     items: &'i [Item],
     mut lines: &'b [&'a str],
@@ -132,9 +135,10 @@ fn shared_out<'i, 'a, 'b>(
     })
 }
 
-/// `lines`, each at the place of an item that it fits. Those that are left over go to the first gap.
+/// Reorders `lines` so that each is at the position of an item that it fits. Lines that fit no item
+/// fill the unmatched positions, and the rest go to the first gap.
 fn in_the_order_of<'a>(items: &[Item], mut lines: Vec<&'a str>) -> Vec<&'a str> {
-    // A line with more text of its own chooses first, so that a wider one does not take its partner.
+    // Items with more literal text choose first, so that a more general item does not take their line.
     let mut choosers: Vec<(usize, &Line)> =
         items.iter().filter_map(Item::as_line).enumerate().collect();
     choosers.sort_by_key(|(_, line)| std::cmp::Reverse(line.texts().map(str::len).sum::<usize>()));
@@ -165,7 +169,7 @@ impl Item {
         if let Self::Line(line) = self { Some(line) } else { None }
     }
 
-    /// How many lines it stands for.
+    /// How many lines the item stands for. `None` for a gap.
     pub fn length(&self) -> Option<usize> {
         match self {
             Self::Line(_) => Some(1),
@@ -199,7 +203,8 @@ impl fmt::Display for Item {
 }
 
 impl Labels {
-    /// Says what is wrong if the label has another value already, or the value another label.
+    /// Binds `label` to `value`. Returns a message if the label already has another value, or the
+    /// value another label.
     fn bind(&mut self, label: (ValueType, usize), value: &str) -> Option<String> {
         let named = |(kind, number): (ValueType, usize)| format!("<{}:{number}>", kind.name());
         match (self.by_value.get(value), self.taken.contains(&label)) {

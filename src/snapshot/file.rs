@@ -8,7 +8,7 @@ use super::{LessonSnapshot, short_hash};
 use crate::text::inert_line;
 
 const MOST_BYTES: u64 = 64 << 20;
-/// File systems allow 255 bytes, and insta adds `.new`.
+/// The most bytes of a lesson's id in a file name. File systems allow 255, and insta appends `.new`.
 const LONGEST_NAME: usize = 200;
 
 /// Where one lesson's snapshot belongs, and what is there.
@@ -21,7 +21,7 @@ pub struct SnapshotFile {
 #[derive(Clone, Debug)]
 pub enum Content {
     Missing,
-    /// With the place and the cause.
+    /// The file cannot be read as a snapshot. The message has the location and the cause.
     Damaged(String),
     Read(Arc<LessonSnapshot>),
 }
@@ -49,9 +49,10 @@ impl SnapshotFile {
         }
     }
 
-    /// Whether some other file is at its path, which must not be replaced.
+    /// Whether the file at this path is not a lesson's snapshot, and so must not be replaced.
     ///
-    /// Where a snapshot `may_be_there`, only another test's is told from a damaged one.
+    /// With `may_be_there`, the course already keeps snapshots, so a plain file that does not parse
+    /// counts as a damaged snapshot, unless it is a Rust test's insta snapshot.
     pub fn is_foreign(&self, may_be_there: bool) -> bool {
         let Content::Damaged(_) = self.content else { return false };
         let text = text_of(&self.path).unwrap_or_default();
@@ -61,7 +62,8 @@ impl SnapshotFile {
     }
 }
 
-/// The ids of one course differ in more than their punctuation, so no two get the same name.
+/// The name of a lesson's snapshot file. Punctuation becomes `_`, which is safe because the ids of
+/// one course differ in more than their punctuation.
 pub fn file_name(lesson: &str) -> String {
     let is_plain = |c: char| c.is_alphanumeric() || "-_".contains(c);
     let mut stem: String = lesson.chars().map(|c| if is_plain(c) { c } else { '_' }).collect();
@@ -72,7 +74,7 @@ pub fn file_name(lesson: &str) -> String {
     stem + ".snap"
 }
 
-/// Each lesson that has a snapshot in `folder`, with the file. A copy under another name is none.
+/// Each lesson that has a snapshot in `folder`, with the file's path. A copy under another name is ignored.
 pub fn snapshots_in(
     folder: &Path,
     is_passed_over: impl Fn(&Path) -> bool,
@@ -89,7 +91,8 @@ pub fn snapshots_in(
     all
 }
 
-/// A link is not followed: it could lead to a page, or out of a sandboxed course.
+/// Reads a snapshot file. A symbolic link is refused, since it could lead to a page or out of a
+/// sandboxed course.
 fn text_of(path: &Path) -> std::io::Result<String> {
     let found = path.symlink_metadata()?;
     if !found.is_file() {

@@ -9,22 +9,23 @@ use crate::text::regex;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Layout {
-    /// Its lines may come in any order, and so may the items of a list within a line. The numbers
-    /// say how many lines at its start and at its end keep their places all the same.
+    /// Set if the lines may come in any order, as may the items of a list within a line. The two
+    /// numbers say how many lines at the start and at the end keep their positions.
     pub any_order: Option<(usize, usize)>,
-    /// Its columns are as wide as some value that varies.
+    /// Padding is ignored, because the width of the columns depends on a value that varies.
     pub is_any_padding: bool,
 }
 
 impl Layout {
     const ANY_PADDING: &str = "<with any padding>";
-    /// What must not decide a line's place when lines are sorted.
+    /// The types that are masked before lines are sorted, since their values would give each run
+    /// another order.
     pub const UNSORTED: [ValueType; 5] = {
         use ValueType::*;
         [Uuid, SnapshotId, Timestamp, Duration, Address]
     };
 
-    /// `text` with one spelling for all the ways in which this layout lets each line be printed.
+    /// Normalises the padding and the order of list items in `text`, as far as this layout lets them vary.
     pub fn applied(self, text: &str) -> Cow<'_, str> {
         if self == Self::default() {
             return text.into();
@@ -38,13 +39,13 @@ impl Layout {
         all.into()
     }
 
-    /// Which of so many `lines` may change places.
+    /// The range of lines that may come in any order, in a text with this number of `lines`.
     pub fn loose(self, lines: usize) -> Range<usize> {
         let Some((head, tail)) = self.any_order else { return 0..0 };
         head.min(lines)..lines.saturating_sub(tail).max(head.min(lines))
     }
 
-    /// The lines that say so in a snapshot.
+    /// The notes that describe this layout in a snapshot file, such as `<in any order>`.
     pub(super) fn notes(self) -> impl Iterator<Item = String> {
         let order = self.any_order.map(|ends| match ends {
             (0, 0) => "<in any order>".into(),
@@ -53,7 +54,7 @@ impl Layout {
         order.into_iter().chain(self.is_any_padding.then(|| Self::ANY_PADDING.into()))
     }
 
-    /// This layout with what a note adds. `None` if `text` is no note.
+    /// This layout, updated by the note in `text`. `None` if `text` is not a note.
     pub(super) fn with_note(self, text: &str) -> Option<Self> {
         if text == Self::ANY_PADDING {
             return Some(Self { is_any_padding: true, ..self });
@@ -69,7 +70,7 @@ impl Layout {
         lines.sort_by_cached_key(|line| masked_by_shape(line, &Self::UNSORTED).into_owned());
     }
 
-    /// Whether something in `text` is lined up, so that a wider value would move it.
+    /// Whether `text` seems to have aligned columns, which a wider value would shift.
     pub fn is_padded(text: &str) -> bool {
         regex!(r"\S  |[|│┃┆]|[-─━═=]{4}|\[-?[0-9.]+ |\[ |(?m:^ +[-0-9/<])").is_match(text)
     }
@@ -82,7 +83,8 @@ fn unpadded(line: &str) -> String {
     line.split_whitespace().collect::<Vec<_>>().join(" ").replace("[ ", "[").replace(" ]", "]")
 }
 
-/// Sorts the items of the line's first list. `tree` draws a folder's last entry in a way of its own.
+/// Sorts the items of the line's first list. Also normalises the branch that `tree` draws for a
+/// folder's last entry, since another entry may come last.
 fn with_sorted_items(line: &str) -> String {
     let line = line.replace("└──", "├──").replace("`--", "|--");
     let Some(open) = line.find(['[', '{']) else { return line };

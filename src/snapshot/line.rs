@@ -6,9 +6,9 @@ use std::fmt;
 use crate::expect::varying::ValueType;
 use crate::text::regex;
 
-/// Matching takes one level of the stack for each mask.
+/// The most masks in one line. Matching recurses for each mask, so this bounds the stack.
 pub const MOST_MASKS: usize = 400;
-/// No value is longer, unless its mask takes any text.
+/// The most bytes that a mask matches, except `<varies>` and `<any>`.
 const LONGEST_VALUE: usize = 100;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -17,11 +17,13 @@ pub struct Line(pub Vec<Piece>);
 #[derive(Clone, Debug, PartialEq)]
 pub enum Piece {
     Text(String),
-    /// Masks with one type and one label stand for one value, and with two labels for two.
+    /// A type and an optional label. Masks of one type match the same value if their labels are
+    /// equal, and different values if their labels differ.
     Mask(ValueType, Option<usize>),
 }
 
-/// What may be a mask, and then has its `<` written as `<lt>` when it is only text.
+/// Matches text in the form of a mask. Literal text that would be read as a mask has its `<`
+/// written as `<lt>`.
 fn bracketed() -> &'static regex::Regex {
     regex!(r"<([a-z_-]+)(?::([0-9]{1,9}))?>")
 }
@@ -74,7 +76,7 @@ impl Line {
         })
     }
 
-    /// Its literal text.
+    /// The literal pieces of the line.
     pub fn texts(&self) -> impl Iterator<Item = &str> {
         self.0.iter().filter_map(|piece| match piece {
             Piece::Text(text) => Some(text.as_str()),
@@ -86,14 +88,15 @@ impl Line {
         self.values(text).is_some()
     }
 
-    /// What each mask stands for in `text`, if that fits.
+    /// The value that each mask matches in `text`. `None` if `text` does not fit.
     pub fn values<'a>(&self, text: &'a str) -> Option<Vec<&'a str>> {
         let mut values = Vec::new();
         take(&self.0, text, &mut values, &mut HashSet::new()).then_some(values)
     }
 }
 
-/// `dead_ends` has each pair of lengths, of the pieces and of the text, that was tried in vain.
+/// Matches `pieces` with all of `text` by backtracking, and adds each mask's value to `values`. `dead_ends`
+/// has the states that were already tried, as the remaining lengths of `pieces` and `text`.
 fn take<'a>(
     pieces: &[Piece],
     text: &'a str,

@@ -1,7 +1,7 @@
 //! A lesson's snapshot: what its run showed that its page does not prove, with masks for what varies.
 //!
-//! This layer has the file's text and how its lines match. `judge` holds a run against it, and
-//! `adopt` makes it. `docs/snapshots.md` describes the format.
+//! This layer reads and writes the file's text, and matches its lines. `judge` compares a run with
+//! a snapshot, and `adopt` makes snapshots. `docs/snapshots.md` describes the format.
 
 mod digest;
 mod field;
@@ -27,21 +27,24 @@ pub struct LessonSnapshot {
     pub lesson: String,
     /// Steps, facts and claims in the order of the report, and then the tables by name.
     pub sections: Vec<Section>,
-    /// How many blocks, facts and claims were judged. None may drop out unseen.
+    /// How many blocks, facts and claims were judged. A run that judges fewer fails.
     pub judged: [usize; 3],
-    /// Python and each package, with its version. It is in the header, and is never compared.
+    /// The versions of Python and of each package. They are in the header, and a change to them
+    /// fails nothing.
     pub recorded_with: BTreeMap<String, String>,
 }
 
-/// What is held of one check or one table.
+/// What a snapshot records of one check or one table.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Section {
     pub subject: Subject,
-    /// A table's name. For anything else a few of its words, which are for the reader and may go stale.
+    /// A table's name, or a few words of a check's code or text. The words are for the reader, and
+    /// may be out of date.
     pub title: String,
-    /// The reason that `acknowledge` was given for its fault.
+    /// The reason that was given to `acknowledge` for this check's fault.
     pub known: Option<String>,
-    /// Why it is not judged, or may be false. It is not compared, so that a message can be reworded.
+    /// Why the check is not judged, or may be false. The text is not compared, so that a message
+    /// can be reworded.
     pub reason: Option<String>,
     pub fields: Vec<Field>,
 }
@@ -93,9 +96,9 @@ words! {
         Stdout = "|",
         Stderr = "!",
         Raises = "raises",
-        /// Any other ending than the usual one.
+        /// How a step ended, if it neither finished nor raised. Also marks a table that was dropped.
         Ends = "ends",
-        /// How many later checks its crash keeps from being judged.
+        /// How many later checks the step's crash keeps from being judged.
         Blocks = "blocks",
 
         Format = "format",
@@ -136,7 +139,7 @@ impl LessonSnapshot {
         self.sections.iter().any(Section::is_known_crash)
     }
 
-    /// Why a false check was acknowledged, going by what its page says alone.
+    /// The reason with which a false check was acknowledged, found only by the text that its page `said`.
     pub fn reason_for(&self, said: &str) -> Option<&str> {
         let says_it = |section: &&Section| section.field(Key::Page).is_some_and(|it| it.fits(said));
         self.sections.iter().filter(says_it).find_map(|section| section.known.as_deref())
@@ -167,7 +170,7 @@ impl Section {
         self.known.is_some() && self.verdict() != Some(Verdict::False)
     }
 
-    /// A table's name may have a mask in it, as for a date.
+    /// Whether the title matches the table `name`. The title may have a mask, as for a date in the name.
     pub fn is_table(&self, name: &str) -> bool {
         Line::parse(&self.title).fits(&crate::text::inert_line(name))
     }

@@ -7,7 +7,7 @@ pub const BETWEEN_CELLS: &str = " | ";
 /// The cell of a column whose values are left out.
 pub const LEFT_OUT: &str = "(varies)";
 
-/// A line about one column. The name is quoted, so that none is the start of another.
+/// A line about one column. The name is quoted, so that one column's name is never a prefix of another's.
 pub fn about_column(name: &str, text: &str) -> String {
     inert_line(&format!("{}: {text}", serde_json::Value::from(name)))
 }

@@ -1,4 +1,4 @@
-//! A snapshot as text, both ways. Nothing that is not wholly understood is read.
+//! Writes and parses a snapshot's text. A file with any line that is not understood is rejected.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -7,13 +7,13 @@ use super::{Field, Item, Key, LessonSnapshot, MOST_MASKS, Section, Subject};
 use crate::text::{count, inert_line, regex};
 
 const FORMAT: u32 = 1;
-/// What insta reads before a snapshot. It writes its own, which is passed over in the same way.
+/// The start of the header that insta expects. A header that insta writes itself is accepted too.
 const HEADER: &str = "---\nsource: lessoncheck\n";
 const VERSIONS: &str = "description: recorded with ";
 const KNOWN: &str = "known";
 const REASON: &str = "reason";
 
-/// Why a file is no snapshot. Its text is not quoted, since the file may be anything.
+/// Why a file is not a valid snapshot. The file's text is never quoted, since it could be any file.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Damage {
     pub line: usize,
@@ -78,7 +78,7 @@ impl LessonSnapshot {
             return Ok(());
         }
         let section = self.sections.last_mut().ok_or(UNKNOWN)?;
-        // Only the spaces that line the values up are dropped: the others are output.
+        // Only the margin that aligns the values is dropped. Any further spaces are part of the output.
         let rest = text
             .get(margin(word).len()..)
             .filter(|_| text.starts_with(&margin(word)))
@@ -132,13 +132,13 @@ fn judged_in(text: &str) -> Option<[usize; 3]> {
     Some([blocks?, facts?, claims?])
 }
 
-/// What a line starts with. Output has only its sign.
+/// The start of a line: its key, padded so that the values align. The `|` and `!` of output get one space.
 fn margin(word: &str) -> String {
     if word.len() == 1 { format!("{word} ") } else { format!("{word:<9} ") }
 }
 
 impl Key {
-    /// A line of the file.
+    /// The line of the file that has this key and `text`.
     pub fn with(self, text: &str) -> String {
         (margin(self.word()) + text).trim_end().into()
     }
