@@ -100,7 +100,10 @@ pub fn with_sets_in_order(output: &str, page: &str, code: &str) -> String {
 fn members(text: &str) -> Option<(String, Vec<u8>)> {
     // Python puts a space or a line break after a comma. Other programs print `{1,2}`, where the
     // order matters.
-    let value = python::value(text).filter(|_| text.contains(", ") || text.contains(",\n"))?;
+    if !text.contains(", ") && !text.contains(",\n") {
+        return None;
+    }
+    let value = python::value(text)?;
     let mut bytes: Vec<u8> = regex!(r"\n *").replace_all(text, " ").bytes().collect();
     bytes.sort_unstable();
     Some((value, bytes))

@@ -39,11 +39,11 @@ fn with_the_clients_words(message: &str, line: &str) -> String {
         r"^((?:(?:Runtime|Parse) error|Error)(?: near line [0-9]+| in \w+ command line argument)?: ",
         r"(?:near line [0-9]+: )?(?:in prepare, |stepping, )?|ERROR: +).*?( \([0-9]+\))?$"
     ));
-    match client.captures(line).filter(|_| line != message) {
-        Some(found) => {
+    match client.captures(line) {
+        Some(found) if line != message => {
             format!("{}{message}{}", &found[1], found.get(2).map_or("", |it| it.as_str()))
         }
-        None => message.into(),
+        _ => message.into(),
     }
 }
 

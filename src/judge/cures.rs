@@ -109,9 +109,8 @@ fn jar(crash: &Crash) -> Option<String> {
 fn variable(crash: &Crash) -> Option<String> {
     let of_pyiceberg = crash.named(regex!(r"URI missing.*(PYICEBERG_CATALOG__\w+)"));
     let of_python = || {
-        crash
-            .named(regex!(r"(?m)^KeyError: '(\w+)'"))
-            .filter(|_| crash.complaint.contains("environ"))
+        let key = crash.named(regex!(r"(?m)^KeyError: '(\w+)'"))?;
+        crash.complaint.contains("environ").then_some(key)
     };
     let name = of_pyiceberg
         .or_else(of_python)
@@ -139,7 +138,10 @@ fn server(crash: &Crash) -> Option<String> {
     let is_unresolved = unresolved.is_match(&crash.complaint);
     let mut own_names = crash.entry.settings.services().flat_map(|(name, it)| it.host_names(name));
     let is_named = |host: &String| has_word(&crash.complaint, host);
-    if let Some(host) = own_names.find(is_named).filter(|_| is_unresolved && !crash.is_sandboxed) {
+    if is_unresolved
+        && !crash.is_sandboxed
+        && let Some(host) = own_names.find(is_named)
+    {
         return Some(format!(
             "`{host}` is a host name only in the sandbox; set `sandbox = true` in course.toml"
         ));

@@ -159,11 +159,10 @@ fn judge(
         Promise::Fact(index, fact) => {
             let is_first =
                 entry.facts.iter().position(|other| other.table == fact.table) == Some(index);
-            let note = fact
-                .table
-                .as_ref()
-                .filter(|_| is_first)
-                .and_then(|table| record.choices.get(table));
+            let note = match &fact.table {
+                Some(table) if is_first => record.choices.get(table),
+                _ => None,
+            };
             let check = Check { note: note.cloned(), ..Check::about(fact) };
             match record.facts.get(index).unwrap_or(&missing) {
                 Observation::Found(_) if fact.aspect == Aspect::Blank => {

@@ -40,11 +40,11 @@ pub fn report(plan: &Plan, run: &PlanRecord, strict: bool, options: &Options) ->
         let rerun = format!("{} verify {}{strict}", program_name(), words(options.flags(recorded)));
         lesson_report(entry, recorded, judged.checks, rerun)
     };
-    let gone = plan.gone.iter().filter(|_| run.is_for_snapshots).map(gone_report);
+    let gone = if run.is_for_snapshots { &plan.gone[..] } else { &[] };
     let mut report = Report {
         strict,
         environments: run.environments.clone(),
-        lessons: run.lessons.iter().map(lesson).chain(gone).collect(),
+        lessons: run.lessons.iter().map(lesson).chain(gone.iter().map(gone_report)).collect(),
         notes: plan.notes.iter().chain(&run.notes).cloned().collect(),
         drift: Vec::new(),
         stopped: None,

@@ -127,7 +127,9 @@ pub fn judge_with_ids(entry: &Entry, step: &Step, run: &StepRun, ids: &mut Store
         },
     };
     let doubt = run.hidden_failure(step).or(run.has_guessed_answer.then_some(GUESSED_ANSWER));
-    if let Some(doubt) = doubt.filter(|_| check.status == Status::Pass) {
+    if check.status == Status::Pass
+        && let Some(doubt) = doubt
+    {
         check = check.with(Status::Partial, doubt);
     }
     if check.status.is_fault() && !run.stderr.trim().is_empty() {

@@ -95,9 +95,11 @@ impl<'a> Uncertain<'a> {
         });
         for binding in &names.bound {
             self.bound.insert(binding.name, binding.is_import);
-            match for_later.as_ref().filter(|_| has_crashed || !binding.is_import) {
-                Some(cause) => _ = self.names.insert(binding.name, cause.clone()),
-                None => {
+            match &for_later {
+                Some(cause) if has_crashed || !binding.is_import => {
+                    self.names.insert(binding.name, cause.clone());
+                }
+                _ => {
                     self.names.remove(binding.name);
                     self.renewed.insert(binding.name);
                 }

@@ -89,8 +89,10 @@ impl LessonRecord {
             !entry.is_known_to_crash && (*doubts).get(place).is_none_or(Option::is_none)
         };
         let mut steps = entry.page.steps.iter().zip(&self.steps).enumerate();
-        let Crash { cause, line } =
-            steps.find_map(|(place, (step, run))| run.crash(step).filter(|_| counts(place)))?;
+        let Crash { cause, line } = steps.find_map(|(place, (step, run))| {
+            let crash = run.crash(step)?;
+            counts(place).then_some(crash)
+        })?;
         let cause = crate::text::clip(cause.lines().next().unwrap_or(""), 400);
         Some(format!("{}:{line}: {cause}", entry.page.name))
     }

@@ -65,7 +65,10 @@ pub const PYTHON: &str = "python";
 impl Environment {
     /// A note on how old the versions are, if they could not be resolved again.
     pub fn age(&self) -> Option<String> {
-        let resolved = self.resolved.filter(|_| self.is_outdated)?;
+        if !self.is_outdated {
+            return None;
+        }
+        let resolved = self.resolved?;
         let days = (chrono::Utc::now().date_naive() - resolved).num_days().max(0);
         Some(format!(
             "the index did not answer, so {} was not resolved again: its versions are of {resolved}, {} old",

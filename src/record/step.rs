@@ -154,9 +154,10 @@ impl StepRun {
 
     /// The error messages of an SQL step that failed, worded as by the client that its block shows.
     pub fn sql_errors(&self, step: &Step) -> Option<Vec<String>> {
-        let has_failed =
-            step.language == Language::Sql && matches!(self.ending, Ending::Failed { .. });
-        let block = step.block.as_ref().filter(|_| has_failed)?;
+        if step.language != Language::Sql || !matches!(self.ending, Ending::Failed { .. }) {
+            return None;
+        }
+        let block = step.block.as_ref()?;
         Some(sql_error::worded_as_on(&block.text, &self.raw_stderr, &step.code))
     }
 
@@ -196,7 +197,7 @@ impl StepRun {
             arrange::shows_line(&block.text, line, &Strictness::default())
         });
         let counts = self.ending == Ending::Finished && !step.may_fail() && !is_shown;
-        self.inner_failure.as_deref().filter(|_| counts)
+        if counts { self.inner_failure.as_deref() } else { None }
     }
 
     /// Whether the block has the traceback of an exception that the step caught and printed.

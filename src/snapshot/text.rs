@@ -79,10 +79,7 @@ impl LessonSnapshot {
         }
         let section = self.sections.last_mut().ok_or(UNKNOWN)?;
         // Only the margin that aligns the values is dropped. Any further spaces are part of the output.
-        let rest = text
-            .get(margin(word).len()..)
-            .filter(|_| text.starts_with(&margin(word)))
-            .unwrap_or(rest.trim_start());
+        let rest = text.strip_prefix(&margin(word)).unwrap_or(rest.trim_start());
         match word {
             KNOWN => section.known = Some(rest.into()),
             REASON => section.reason = Some(rest.into()),

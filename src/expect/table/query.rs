@@ -62,11 +62,10 @@ fn join_wrapped_rows(page: &mut Table, result: &Table) {
 /// place of the columns that do not fit.
 fn hide_columns(page: &Table, result: &mut Table) {
     let (shown, all) = (page.header.cells.len(), result.header.cells.len());
-    let Some(first) =
-        page.header.cells.iter().position(|name| name == "…").filter(|_| all >= shown)
-    else {
+    if all < shown {
         return;
-    };
+    }
+    let Some(first) = page.header.cells.iter().position(|name| name == "…") else { return };
     result.size = Some(Size { line: 0, counts: vec![(Count::Columns, all.to_string())] });
     let hide = |row: &mut Row, model: Option<&Row>| {
         // Some versions leave the column's cells empty.

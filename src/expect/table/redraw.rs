@@ -90,12 +90,8 @@ fn draw(plain: &[NewLine], model: &Table, lines: &[String]) -> Vec<String> {
     let own = &lines[model.lines.clone()];
     if !own.iter().any(|line| is_rule(line)) {
         let has_header = model.rows.first().is_some_and(|first| first.line > model.header.line);
-        return heading
-            .iter()
-            .filter(|_| has_header)
-            .chain(rows)
-            .map(|row| listed(row, model.style))
-            .collect();
+        let heading = if has_header { heading } else { &[] };
+        return heading.iter().chain(rows).map(|row| listed(row, model.style)).collect();
     }
     let style = Style::new(&lines[model.header.line], heading, rows);
     let size = plain[plain.len() - 1].text.as_str();

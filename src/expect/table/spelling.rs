@@ -111,7 +111,7 @@ impl<'a> Column<'a> {
     }
 
     fn spelling_of(&self, own: &str) -> Option<&'a str> {
-        let float = own.parse::<f64>().ok().filter(|_| own.contains(['.', 'e', 'f']));
+        let float = if own.contains(['.', 'e', 'f']) { own.parse::<f64>().ok() } else { None };
         let meanings = match (own, float) {
             _ if self.cells.contains(own) => return None,
             _ if let Some(cell) = self.text_as_shown(own) => return Some(cell),
@@ -156,7 +156,10 @@ fn meaning(cell: &str, numbers: Numbers) -> String {
         Ok(float) if numbers.are_sqlites && (is_float || is_loose) => float_meaning(float),
         _ if is_loose && cell.contains('.') => {
             let short = cell.trim_end_matches('0');
-            short.strip_suffix('.').filter(|_| numbers.ignore_point).unwrap_or(short).into()
+            match short.strip_suffix('.') {
+                Some(whole) if numbers.ignore_point => whole.into(),
+                _ => short.into(),
+            }
         }
         _ => cell.into(),
     }

@@ -189,7 +189,7 @@ fn by_place(field: &Field, mut actual: &[&str], push: &mut dyn FnMut(Side, Strin
     let fixed = others.filter_map(|(_, item)| item.length()).fold(0, usize::saturating_add);
     let spare = actual.len().saturating_sub(fixed);
     for (place, item) in field.items.iter().enumerate() {
-        let length = item.length().filter(|_| Some(place) != taker).unwrap_or(spare);
+        let length = if Some(place) == taker { spare } else { item.length().unwrap_or(spare) };
         let own;
         (own, actual) = actual.split_at(length.min(actual.len()));
         match (item, own) {

@@ -106,7 +106,9 @@ pub fn hold(
     let (told, untold): (Vec<&Pair>, Vec<&Pair>) = changed.partition(is_told);
     let mut checks: Vec<Check> =
         told.iter().map(|pair| failure(pair, own_check(pair), &whole, accepting)).collect();
-    if let Some(line) = crash.filter(|_| checks.is_empty() || !untold.is_empty()) {
+    if let Some(line) = crash
+        && (checks.is_empty() || !untold.is_empty())
+    {
         let line = entry.page.line_in_file(line);
         let blocked = Check { blocked_by: Some(line), ..whole.clone() };
         checks.push(blocked.with(Status::Blocked, format!("the step at line {line} had an error")));
@@ -182,7 +184,10 @@ pub fn guards_anything(stored: &LessonSnapshot, record: &LessonRecord) -> bool {
 }
 
 fn unguarded(pair: &Pair, whole: &Check) -> Option<Check> {
-    let section = pair.stored.filter(|_| pair.flaw.is_none())?;
+    if pair.flaw.is_some() {
+        return None;
+    }
+    let section = pair.stored?;
     let reason = format!("not guarded: {}", why_unguarded(section)?);
     Some(Check { line: pair.line, ..whole.clone() }.with(Status::Partial, reason))
 }
@@ -192,7 +197,9 @@ fn unguarded(pair: &Pair, whole: &Check) -> Option<Check> {
 pub fn why_unguarded(section: &Section) -> Option<String> {
     let varies = |key| section.field(key).is_some_and(|field| field.is_masked_whole());
     let has_values = [Key::Values, Key::Row].iter().any(|key| section.field(*key).is_some());
-    if let Some(cause) = section.reason.as_ref().filter(|_| section.subject == Subject::Table) {
+    if section.subject == Subject::Table
+        && let Some(cause) = &section.reason
+    {
         Some(format!("table {} was not wholly read: {cause}", section.title))
     } else if varies(Key::Verdict) {
         Some("the step ends in different ways from one run to the next".into())
