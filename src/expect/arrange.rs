@@ -5,7 +5,7 @@ use std::collections::{HashMap, VecDeque};
 use std::ops::Range;
 
 use super::lines::clean;
-use super::pattern::{Meaning, Pattern, Token};
+use super::pattern::{Meaning, Pattern, PatternToken};
 use super::{Spacing, Strictness};
 use crate::syntax::python;
 use crate::text::regex;
@@ -184,7 +184,7 @@ pub fn shows_line(page: &str, line: &str, strictness: &Strictness) -> bool {
 }
 
 fn is_telling(pattern: &Pattern) -> bool {
-    let is_word = |token: &Token| {
+    let is_word = |token: &PatternToken| {
         matches!(token.meaning, Meaning::Literal | Meaning::Number(_))
             && token.text.contains(char::is_alphanumeric)
     };

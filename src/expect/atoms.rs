@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::Strictness;
 use super::align::{Edit, Sequences, align};
-use super::pattern::{Meaning, Token, anchored, tokenize};
+use super::pattern::{Meaning, PatternToken, anchored, tokenize};
 use super::varying::{DATE_TIME, UUID};
 use crate::text::regex;
 
@@ -55,7 +55,7 @@ pub fn split(line: &str, folders: Option<&Regex>) -> Vec<Atom> {
 }
 
 /// A piece of a corrected line.
-pub enum Part {
+pub enum MergedPart {
     /// Text of the old line that still matches.
     Kept(String),
     /// The index of an atom that the old line lacks.
@@ -63,13 +63,15 @@ pub enum Part {
 }
 
 /// The pattern `old`, changed as little as possible so that it matches `line`.
-pub fn merge(old: &str, line: &str, atoms: &[Atom], strictness: &Strictness) -> Vec<Part> {
+pub fn merge(old: &str, line: &str, atoms: &[Atom], strictness: &Strictness) -> Vec<MergedPart> {
     let mut tokens = Vec::new();
     for token in tokenize(old, strictness) {
         if token.meaning == Meaning::Literal {
             let words = split(&token.text, None).into_iter().map(|atom| &token.text[atom.range]);
             tokens.extend(
-                words.map(|word| (Token { text: word.into(), meaning: Meaning::Literal }, None)),
+                words.map(|word| {
+                    (PatternToken { text: word.into(), meaning: Meaning::Literal }, None)
+                }),
             );
         } else {
             let regex = anchored(&token.regex());
@@ -79,15 +81,15 @@ pub fn merge(old: &str, line: &str, atoms: &[Atom], strictness: &Strictness) -> 
     let words = Words { tokens, line, atoms, loose: strictness.is_loose() };
     (align(&words).into_iter())
         .filter_map(|edit| match edit {
-            Edit::Keep(token, _) => Some(Part::Kept(words.tokens[token].0.text.clone())),
-            Edit::Replace(_, atom) | Edit::Insert(atom) => Some(Part::New(atom)),
+            Edit::Keep(token, _) => Some(MergedPart::Kept(words.tokens[token].0.text.clone())),
+            Edit::Replace(_, atom) | Edit::Insert(atom) => Some(MergedPart::New(atom)),
             Edit::Drop(_) => None,
         })
         .collect()
 }
 
 struct Words<'a> {
-    tokens: Vec<(Token, Option<Rc<Regex>>)>,
+    tokens: Vec<(PatternToken, Option<Rc<Regex>>)>,
     line: &'a str,
     atoms: &'a [Atom],
     loose: bool,
@@ -108,7 +110,7 @@ impl Sequences for Words<'_> {
         let text =
             |length: usize| &self.line[first.range.start..self.atoms[atom + length - 1].range.end];
         match &self.tokens[token] {
-            (Token { text: written, meaning: Meaning::Number(rounding) }, _) => {
+            (PatternToken { text: written, meaning: Meaning::Number(rounding) }, _) => {
                 let longest = LONGEST_VALUE.min(self.atoms.len() - atom);
                 (1..=longest).rev().find(|&length| rounding.allows(written, text(length)))
             }

@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use super::align::{Edit, Sequences, align};
-use super::atoms::{self, Part};
-use super::lines::{Line, Lines};
+use super::atoms::{self, MergedPart};
+use super::lines::{ComparedLine, ComparedLines};
 use super::matcher::Expected;
 use super::pattern::{Labels, Pattern};
 use crate::text::{clip, count, inert};
@@ -38,9 +38,9 @@ pub enum Side {
     Output,
 }
 
-struct Sides<'a>(&'a [Pattern], &'a Lines<'a>);
+struct PatternsAndLines<'a>(&'a [Pattern], &'a ComparedLines<'a>);
 
-impl Sequences for Sides<'_> {
+impl Sequences for PatternsAndLines<'_> {
     fn lengths(&self) -> (usize, usize) {
         (self.0.len(), self.1.len())
     }
@@ -55,11 +55,11 @@ impl Sequences for Sides<'_> {
 }
 
 /// The line edits that make `expected` true of `actual`.
-pub fn edits(expected: &Expected, actual: &Lines) -> Vec<Edit> {
+pub fn edits(expected: &Expected, actual: &ComparedLines) -> Vec<Edit> {
     let mut edits = if expected.strictness.any_order {
         edits_in_any_order(expected, actual)
     } else {
-        align(&Sides(&expected.patterns, actual))
+        align(&PatternsAndLines(&expected.patterns, actual))
     };
     let mut labels = Labels::new();
     for edit in &mut edits {
@@ -73,7 +73,7 @@ pub fn edits(expected: &Expected, actual: &Lines) -> Vec<Edit> {
     edits
 }
 
-fn edits_in_any_order(expected: &Expected, actual: &Lines) -> Vec<Edit> {
+fn edits_in_any_order(expected: &Expected, actual: &ComparedLines) -> Vec<Edit> {
     let partners = expected.partners(actual);
     let mut is_spare = vec![true; actual.len()];
     for &line in partners.iter().flatten() {
@@ -93,7 +93,7 @@ fn edits_in_any_order(expected: &Expected, actual: &Lines) -> Vec<Edit> {
     edits
 }
 
-pub fn explain(expected: &Expected, mut actual: Lines) -> Difference {
+pub fn explain(expected: &Expected, mut actual: ComparedLines) -> Difference {
     let unread = actual.len().saturating_sub(expected.patterns.len() + MOST_SURPLUS_LINES);
     actual.truncate(actual.len() - unread);
     let edits = edits(expected, &actual);
@@ -142,7 +142,7 @@ pub fn explain(expected: &Expected, mut actual: Lines) -> Difference {
 }
 
 /// The actual line, with the placeholders that matched left as the page wrote them.
-fn with_placeholders(expected: &Expected, pattern: usize, line: &Line) -> String {
+fn with_placeholders(expected: &Expected, pattern: usize, line: &ComparedLine) -> String {
     let pattern = &expected.patterns[pattern];
     let too_long = line.text.len().max(pattern.source.len()) > WIDEST_LINE;
     if pattern.literal().is_some() || line.unjudged.is_some() || too_long || pattern.fits(line) {
@@ -152,15 +152,15 @@ fn with_placeholders(expected: &Expected, pattern: usize, line: &Line) -> String
     let merged: String = (atoms::merge(&pattern.source, line.text, &atoms, expected.strictness)
         .iter())
     .map(|part| match part {
-        Part::Kept(text) => text,
-        Part::New(atom) => &line.text[atoms[*atom].range.clone()],
+        MergedPart::Kept(text) => text,
+        MergedPart::New(atom) => &line.text[atoms[*atom].range.clone()],
     })
     .collect();
     // A `...` that was kept could cover the value that differs, so the line is then shown as printed.
     if merged.contains("...") { line.shown() } else { merged }
 }
 
-fn differs_in_spacing(expected: &Expected, index: usize, line: &Line) -> bool {
+fn differs_in_spacing(expected: &Expected, index: usize, line: &ComparedLine) -> bool {
     let pattern = &expected.patterns[index];
     let dense = |text: &str| text.split_whitespace().collect::<String>();
     !pattern.fits(line)

@@ -12,7 +12,7 @@ const MOST_RAW_LINES: usize = 200;
 
 /// The lines of a text without colour codes, trailing spaces, or blank lines at either end.
 #[derive(Default)]
-pub struct Lines<'a> {
+pub struct ComparedLines<'a> {
     /// All the lines, each followed by a line feed.
     text: String,
     /// The byte offset in `text` at which each line ends.
@@ -27,13 +27,13 @@ pub struct Lines<'a> {
 
 /// One line, ready to compare.
 #[derive(Clone, Copy, Debug)]
-pub struct Line<'a> {
+pub struct ComparedLine<'a> {
     pub text: &'a str,
     /// The reason, if `text` is only the start of the line.
     pub unjudged: Option<&'a str>,
 }
 
-impl<'a> Lines<'a> {
+impl<'a> ComparedLines<'a> {
     /// `unjudged` has the index of each line of which only the start is known, with the reason.
     pub fn new(text: &'a str, unjudged: &'a [(usize, String)]) -> Self {
         let (mut lines, mut blanks) = (Self::default(), 0);
@@ -72,11 +72,14 @@ impl<'a> Lines<'a> {
         self.ends.is_empty()
     }
 
-    pub fn get(&self, index: usize) -> Line<'_> {
-        Line { text: self.joined(index..index + 1), unjudged: self.unjudged.get(&index).copied() }
+    pub fn get(&self, index: usize) -> ComparedLine<'_> {
+        ComparedLine {
+            text: self.joined(index..index + 1),
+            unjudged: self.unjudged.get(&index).copied(),
+        }
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = Line<'_>> {
+    pub fn iter(&self) -> impl Iterator<Item = ComparedLine<'_>> {
         (0..self.len()).map(|index| self.get(index))
     }
 
@@ -106,7 +109,7 @@ impl<'a> Lines<'a> {
     }
 }
 
-impl Line<'_> {
+impl ComparedLine<'_> {
     pub fn shown(&self) -> String {
         format!("{}{}", self.text, if self.unjudged.is_some() { "[not judged]" } else { "" })
     }

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, VecDeque};
 use std::ops::Range;
 
-use super::lines::Lines;
+use super::lines::ComparedLines;
 use super::pattern::{Labels, Pattern, squeeze};
 use super::{Dots, Spacing, Strictness};
 
@@ -14,13 +14,13 @@ const LABEL_RETRIES: usize = 10_000;
 pub struct Expected<'a> {
     pub patterns: Vec<Pattern>,
     /// The block's lines, one for each pattern.
-    pub lines: Lines<'a>,
+    pub lines: ComparedLines<'a>,
     pub strictness: &'a Strictness,
 }
 
 impl<'a> Expected<'a> {
     pub fn parse(text: &'a str, strictness: &'a Strictness) -> Self {
-        let lines = Lines::new(text, &[]);
+        let lines = ComparedLines::new(text, &[]);
         let patterns = lines.iter().map(|line| Pattern::parse(line.text, strictness)).collect();
         Self { patterns, lines, strictness }
     }
@@ -43,7 +43,7 @@ impl<'a> Expected<'a> {
     }
 
     /// For each pattern, the range of output lines that it matches. `None` if the block does not match.
-    pub fn pair_with(&self, actual: &Lines) -> Option<Vec<Range<usize>>> {
+    pub fn pair_with(&self, actual: &ComparedLines) -> Option<Vec<Range<usize>>> {
         if !self.patterns.iter().any(Pattern::is_gap) && self.patterns.len() != actual.len() {
             None
         } else if self.strictness.any_order {
@@ -55,7 +55,7 @@ impl<'a> Expected<'a> {
 
     /// The whole block as one pattern, if that matches `actual` and the page lets spaces or `...`
     /// stand for a line break.
-    pub fn as_one_pattern_for(&self, actual: &Lines) -> Option<Pattern> {
+    pub fn as_one_pattern_for(&self, actual: &ComparedLines) -> Option<Pattern> {
         if self.strictness.spacing != Spacing::Reflowed && self.strictness.dots != Dots::AcrossLines
         {
             return None;
@@ -67,7 +67,7 @@ impl<'a> Expected<'a> {
     /// Splits the patterns at each `...` line, and matches each run of patterns at its earliest position.
     ///
     /// A later position can only help if the run gave a label its value, so only such runs are retried.
-    fn pair_in_order(&self, actual: &Lines) -> Option<Vec<Range<usize>>> {
+    fn pair_in_order(&self, actual: &ComparedLines) -> Option<Vec<Range<usize>>> {
         let runs: Vec<&[Pattern]> = self.patterns.split(Pattern::is_gap).collect();
         let mut retries: Vec<(usize, usize, Labels)> = vec![(0, 0, Labels::new())];
         let mut starts = Vec::new();
@@ -94,7 +94,7 @@ impl<'a> Expected<'a> {
         None
     }
 
-    fn pair_in_any_order(&self, actual: &Lines) -> Option<Vec<Range<usize>>> {
+    fn pair_in_any_order(&self, actual: &ComparedLines) -> Option<Vec<Range<usize>>> {
         let mut labels = Labels::new();
         let take = |(pattern, partner): (&Pattern, Option<usize>)| match partner {
             Some(line) => pattern.matches(&actual.get(line), &mut labels).then_some(line..line + 1),
@@ -104,7 +104,7 @@ impl<'a> Expected<'a> {
     }
 
     /// For each pattern, the index of its output line, ignoring order. No line is used twice.
-    pub fn partners(&self, actual: &Lines) -> Vec<Option<usize>> {
+    pub fn partners(&self, actual: &ComparedLines) -> Vec<Option<usize>> {
         let mut by_text: HashMap<&str, VecDeque<usize>> = HashMap::new();
         for (index, pattern) in self.patterns.iter().enumerate() {
             if let Some(text) = pattern.literal() {
@@ -122,7 +122,7 @@ impl<'a> Expected<'a> {
                 None => free.push_back(index),
             }
         }
-        let mut pairing = Pairing { free, taken: Vec::new() };
+        let mut pairing = BipartiteMatching { free, taken: Vec::new() };
         for (index, pattern) in self.patterns.iter().enumerate() {
             if partners[index].is_none() && !pattern.is_gap() {
                 pairing
@@ -150,7 +150,7 @@ fn lines_of_runs(runs: &[&[Pattern]], starts: &[usize]) -> Vec<Range<usize>> {
 /// The first of `starts` where `run` matches. If the run has labels, the updated `labels` come with it.
 fn place(
     run: &[Pattern],
-    actual: &Lines,
+    actual: &ComparedLines,
     starts: std::ops::RangeInclusive<usize>,
     labels: &Labels,
 ) -> Option<(usize, Option<Labels>)> {
@@ -175,14 +175,14 @@ fn place(
 }
 
 /// A maximum bipartite matching of patterns to lines, grown by augmenting paths.
-struct Pairing {
+struct BipartiteMatching {
     /// The lines that no pattern has yet.
     free: VecDeque<usize>,
     /// The pairs so far, as the index of a pattern and the index of its line.
     taken: Vec<(usize, usize)>,
 }
 
-impl Pairing {
+impl BipartiteMatching {
     /// Gives the pattern `newcomer` a line if it can, by moving other patterns to other lines that they fit.
     fn seat(&mut self, newcomer: usize, fits: &dyn Fn(usize, usize) -> bool) {
         // A seat is an index into `taken`. For each seat reached, this has the seat whose pattern

@@ -1,11 +1,11 @@
 //! Judges the file names in a listing whose layout belongs to another tool.
 
-use super::output::Listing;
+use super::output::FileListing;
 use super::pattern::Pattern;
 use super::{Comparison, DiffLine, Difference, Side, Strictness};
 
 /// The block must name every listed file, and no other file of the same types.
-pub fn compare(expected: &str, listing: &Listing, strictness: &Strictness) -> Comparison {
+pub fn compare(expected: &str, listing: &FileListing, strictness: &Strictness) -> Comparison {
     let extension = |name: &str| name.rsplit_once('.').map(|(_, extension)| extension.to_string());
     let extensions: Vec<String> = listing.names.iter().filter_map(|name| extension(name)).collect();
     let mut unnamed: Vec<&String> = listing.names.iter().collect();

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::lines::Lines;
+use super::lines::ComparedLines;
 use crate::text::clip;
 
 /// The output of one step, with the parts that its engine could not produce.
@@ -11,12 +11,12 @@ pub struct Output {
     text: String,
     /// The index of each line of which only the start is known, with the reason.
     unjudged: Vec<(usize, String)>,
-    listing: Option<Listing>,
+    listing: Option<FileListing>,
 }
 
 /// Stands for a tool's output of which only the file names are known.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Listing {
+pub struct FileListing {
     pub names: Vec<String>,
     pub why: String,
 }
@@ -53,14 +53,14 @@ impl Output {
 
     pub fn set_listing(&mut self, names: Vec<String>, why: &str) {
         self.text = names.join("\n");
-        self.listing = Some(Listing { names, why: why.to_string() });
+        self.listing = Some(FileListing { names, why: why.to_string() });
     }
 
     pub fn has_unjudged(&self) -> bool {
         !self.unjudged.is_empty()
     }
 
-    pub fn listing(&self) -> Option<&Listing> {
+    pub fn listing(&self) -> Option<&FileListing> {
         self.listing.as_ref()
     }
 
@@ -86,7 +86,7 @@ impl Output {
         clip(&(Self::new(start).shown() + rest), most)
     }
 
-    pub fn lines(&self) -> Lines<'_> {
-        Lines::new(&self.text, &self.unjudged)
+    pub fn lines(&self) -> ComparedLines<'_> {
+        ComparedLines::new(&self.text, &self.unjudged)
     }
 }

@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use regex::{Regex, RegexBuilder};
 
-use super::lines::Line;
+use super::lines::ComparedLine;
 use super::placeholder::Placeholder;
 use super::{Dots, Rounding, Strictness, number};
 
@@ -30,7 +30,7 @@ pub enum Meaning {
 }
 
 #[derive(Clone, Debug)]
-pub struct Token {
+pub struct PatternToken {
     pub text: String,
     pub meaning: Meaning,
 }
@@ -39,13 +39,13 @@ pub struct Token {
 pub struct Pattern {
     /// The line as the page has it.
     pub source: String,
-    pub tokens: Vec<Token>,
+    pub tokens: Vec<PatternToken>,
     loose: bool,
     /// The regular expression for the tokens between the literal text at the two ends, built on first use.
     middle: OnceCell<String>,
 }
 
-impl Token {
+impl PatternToken {
     pub fn regex(&self) -> String {
         let written = regex::escape(&self.text);
         match &self.meaning {
@@ -111,7 +111,7 @@ impl Pattern {
     pub fn literal(&self) -> Option<&str> {
         match self.tokens.as_slice() {
             [] => Some(""),
-            [Token { text, meaning: Meaning::Literal }] => Some(text),
+            [PatternToken { text, meaning: Meaning::Literal }] => Some(text),
             _ => None,
         }
     }
@@ -121,16 +121,16 @@ impl Pattern {
     }
 
     /// Whether the line fits, whatever the labels stand for elsewhere.
-    pub fn fits(&self, line: &Line) -> bool {
+    pub fn fits(&self, line: &ComparedLine) -> bool {
         self.matches(line, &mut Labels::new())
     }
 
     pub fn fits_text(&self, text: &str) -> bool {
-        self.fits(&Line { text, unjudged: None })
+        self.fits(&ComparedLine { text, unjudged: None })
     }
 
     /// Whether the line fits and agrees with `labels`, which gains the labels first seen here.
-    pub fn matches(&self, line: &Line, labels: &mut Labels) -> bool {
+    pub fn matches(&self, line: &ComparedLine, labels: &mut Labels) -> bool {
         let text = self.spaced(line.text);
         if line.unjudged.is_some() {
             return self.could_start_with(&text);
@@ -157,7 +157,7 @@ impl Pattern {
 
     /// Each token that is not literal, with the text that it matches in `line`. `None` if `line`
     /// does not fit.
-    pub fn values_in(&self, line: &str) -> Option<Vec<(&Token, String)>> {
+    pub fn values_in(&self, line: &str) -> Option<Vec<(&PatternToken, String)>> {
         let text = self.spaced(line);
         let (regex, middle) = self.middle_of(&text)?;
         let found = regex.captures(middle)?;
@@ -184,12 +184,12 @@ impl Pattern {
 
     /// The literal start, the tokens in the middle, and the literal end. Only the middle is
     /// compiled, so lines that differ only at their ends share one regex.
-    fn parts(&self) -> (&str, &[Token], &str) {
+    fn parts(&self) -> (&str, &[PatternToken], &str) {
         let (mut start, mut middle, mut end) = ("", self.tokens.as_slice(), "");
-        if let [Token { text, meaning: Meaning::Literal }, rest @ ..] = middle {
+        if let [PatternToken { text, meaning: Meaning::Literal }, rest @ ..] = middle {
             (start, middle) = (text, rest);
         }
-        if let [rest @ .., Token { text, meaning: Meaning::Literal }] = middle {
+        if let [rest @ .., PatternToken { text, meaning: Meaning::Literal }] = middle {
             (middle, end) = (rest, text);
         }
         (start, middle, end)
@@ -210,7 +210,7 @@ impl Pattern {
     }
 }
 
-fn regex_of(tokens: &[Token], line: &str) -> String {
+fn regex_of(tokens: &[PatternToken], line: &str) -> String {
     (tokens.iter().enumerate())
         .map(|(index, token)| match token.meaning {
             Meaning::Literal => token.regex(),
@@ -242,8 +242,8 @@ pub fn squeeze(line: &str) -> String {
     line.split_whitespace().flat_map(|word| [" ", word]).skip(1).collect()
 }
 
-pub fn tokenize(mut rest: &str, strictness: &Strictness) -> Vec<Token> {
-    let mut tokens: Vec<Token> = Vec::new();
+pub fn tokenize(mut rest: &str, strictness: &Strictness) -> Vec<PatternToken> {
+    let mut tokens: Vec<PatternToken> = Vec::new();
     while let Some(first) = rest.chars().next() {
         let (length, meaning) =
             special(rest, strictness).unwrap_or((first.len_utf8(), Meaning::Literal));
@@ -252,7 +252,7 @@ pub fn tokenize(mut rest: &str, strictness: &Strictness) -> Vec<Token> {
             Some(last) if last.meaning == Meaning::Literal && meaning == Meaning::Literal => {
                 last.text.push_str(text);
             }
-            _ => tokens.push(Token { text: text.to_string(), meaning }),
+            _ => tokens.push(PatternToken { text: text.to_string(), meaning }),
         }
         rest = after;
     }
@@ -263,11 +263,11 @@ pub fn tokenize(mut rest: &str, strictness: &Strictness) -> Vec<Token> {
 }
 
 /// Cuts the numbers out of a literal token.
-fn with_numbers(token: Token, rounding: Rounding) -> Vec<Token> {
+fn with_numbers(token: PatternToken, rounding: Rounding) -> Vec<PatternToken> {
     if token.meaning != Meaning::Literal {
         return vec![token];
     }
-    let piece = |text: &str, meaning| Token { text: text.into(), meaning };
+    let piece = |text: &str, meaning| PatternToken { text: text.into(), meaning };
     let (mut pieces, mut done) = (Vec::new(), 0);
     for range in number::find(&token.text) {
         pieces.push(piece(&token.text[done..range.start], Meaning::Literal));

@@ -6,8 +6,8 @@ use anyhow::{Result, bail, ensure};
 use regex::Regex;
 
 use super::align::Edit;
-use super::atoms::{self, Atom, AtomKind, Part};
-use super::lines::{Lines, split_lines};
+use super::atoms::{self, Atom, AtomKind, MergedPart};
+use super::lines::{ComparedLines, split_lines};
 use super::matcher::Expected;
 use super::output::Output;
 use super::pattern::{Meaning, Pattern, tokenize};
@@ -52,14 +52,14 @@ pub fn rewrite_lines(
     let [first, second] = samples.each_ref().map(|sample| sample.output.lines());
     let second =
         if strictness.any_order { in_the_order_of(&first, &second, &samples) } else { second };
-    let printed: Vec<Printed> = (0..first.len())
+    let printed: Vec<PrintedLine> = (0..first.len())
         .map(|index| {
             let twin = if first.len() == second.len() { &second } else { &first };
             let texts = [&first, twin].map(|lines| lines.get(index).text);
-            Printed::new(texts, samples.each_ref().map(|sample| sample.folders), code)
+            PrintedLine::new(texts, samples.each_ref().map(|sample| sample.folders), code)
         })
         .collect();
-    let shifting: Vec<usize> = printed.iter().flat_map(Printed::columns_after_an_id).collect();
+    let shifting: Vec<usize> = printed.iter().flat_map(PrintedLine::columns_after_an_id).collect();
     let is_listing = printed.iter().any(|line| line.long_listing().is_some());
 
     let old_lines: Vec<&str> = split_lines(old).collect();
@@ -104,8 +104,12 @@ pub fn rewrite_lines(
 }
 
 /// Reorders the second run's lines to match the first run's, ignoring ids, times, folders and spacing.
-fn in_the_order_of<'a>(first: &Lines, second: &Lines<'a>, samples: &[Sample; 2]) -> Lines<'a> {
-    let sorted = |lines: &Lines, folders: &Regex| {
+fn in_the_order_of<'a>(
+    first: &ComparedLines,
+    second: &ComparedLines<'a>,
+    samples: &[Sample; 2],
+) -> ComparedLines<'a> {
+    let sorted = |lines: &ComparedLines, folders: &Regex| {
         let mut order: Vec<usize> = (0..lines.len()).collect();
         order.sort_by_cached_key(|&index| {
             let line = lines.get(index).text;
@@ -158,14 +162,14 @@ fn keeps_placeholders(old: &[&str], new: &[NewLine], strictness: &Strictness) ->
 }
 
 /// One line as both runs printed it.
-struct Printed<'a> {
+struct PrintedLine<'a> {
     texts: [&'a str; 2],
     atoms: Vec<Atom>,
     /// How to write each atom; `None` when the runs disagree and no placeholder fits.
     spellings: Vec<Option<String>>,
 }
 
-impl<'a> Printed<'a> {
+impl<'a> PrintedLine<'a> {
     fn new(texts: [&'a str; 2], folders: [&Regex; 2], code: &str) -> Self {
         let [atoms, twins] = [0, 1].map(|run| atoms::split(texts[run], Some(folders[run])));
         let spellings = (atoms.iter().enumerate())
@@ -213,11 +217,11 @@ impl<'a> Printed<'a> {
         let mut line = String::new();
         for part in atoms::merge(old, self.texts[0], &self.atoms, strictness) {
             match part {
-                Part::Kept(text) => line.push_str(&text),
-                Part::New(index) if is_shifting(&self.atoms[index]) => {
+                MergedPart::Kept(text) => line.push_str(&text),
+                MergedPart::New(index) if is_shifting(&self.atoms[index]) => {
                     line.push_str(&padding(self.atoms[index].range.len()));
                 }
-                Part::New(index) => line.push_str(self.spelling(index)?),
+                MergedPart::New(index) => line.push_str(self.spelling(index)?),
             }
         }
         // The merged line may be only wildcards, or a kept `...` may run into the new text. The

@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use super::lines::{Lines, clean};
+use super::lines::{ComparedLines, clean};
 use super::matcher::Expected;
 use super::pattern::{Meaning, Pattern};
 use super::{Forgiven, Rounding, Rule, Spacing, Strictness};
 
 /// The forgiven spans of a block that matches line by line. `taken` has the output lines that each
 /// line of the block matched.
-pub fn of_lines(expected: &Expected, actual: &Lines, taken: &[Range<usize>]) -> Forgiven {
+pub fn of_lines(expected: &Expected, actual: &ComparedLines, taken: &[Range<usize>]) -> Forgiven {
     let mut forgiven = blank_ends(expected, actual);
     let (page, strictness) = (&expected.lines, expected.strictness);
     let mut in_order: Vec<usize> = Vec::new();
@@ -37,13 +37,13 @@ pub fn of_lines(expected: &Expected, actual: &Lines, taken: &[Range<usize>]) -> 
 }
 
 /// The forgiven spans of a block that matches as one `pattern`, whose spaces or `...` stand for line breaks.
-pub fn of_whole(expected: &Expected, actual: &Lines, pattern: &Pattern) -> Forgiven {
+pub fn of_whole(expected: &Expected, actual: &ComparedLines, pattern: &Pattern) -> Forgiven {
     let mut forgiven = blank_ends(expected, actual);
     add_tokens(&mut forgiven, pattern, actual.joined(0..actual.len()), expected.strictness);
     forgiven
 }
 
-fn blank_ends(expected: &Expected, actual: &Lines) -> Forgiven {
+fn blank_ends(expected: &Expected, actual: &ComparedLines) -> Forgiven {
     let (mut forgiven, page, output) =
         (Forgiven::default(), expected.lines.blank_ends, actual.blank_ends);
     for (page, output) in [(page.0, output.0), (page.1, output.1)] {

@@ -10,7 +10,7 @@ use crate::syntax::names::Names;
 use crate::text::{first_group, has_word, regex};
 
 /// A step that crashed, with what is needed to suggest a cure.
-struct Crash<'a> {
+struct CrashedStep<'a> {
     entry: &'a Entry,
     place: usize,
     step: &'a Step,
@@ -26,7 +26,7 @@ struct Crash<'a> {
 pub fn cure(entry: &Entry, record: &LessonRecord, place: usize, cause: &str) -> Option<String> {
     let (step, run) = (entry.page.steps.get(place)?, record.steps.get(place)?);
     let complaint = format!("{cause}\n{}", run.stderr);
-    let crash = Crash {
+    let crash = CrashedStep {
         entry,
         place,
         step,
@@ -42,14 +42,14 @@ pub fn cure(entry: &Entry, record: &LessonRecord, place: usize, cause: &str) -> 
     cures.iter().find_map(|cure| cure(&crash))
 }
 
-impl Crash<'_> {
+impl CrashedStep<'_> {
     /// The first group of `pattern` that has any text in the complaint.
     fn named(&self, pattern: &regex::Regex) -> Option<&str> {
         first_group(pattern.captures(&self.complaint)?)
     }
 }
 
-fn limit(crash: &Crash) -> Option<String> {
+fn limit(crash: &CrashedStep) -> Option<String> {
     let Ending::Stopped(cause) = &crash.run.ending else { return None };
     let key = match cause {
         _ if cause.contains("it timed out") => "`timeout`",
@@ -59,14 +59,14 @@ fn limit(crash: &Crash) -> Option<String> {
     Some(format!("if it needs more, raise {key} in course.toml"))
 }
 
-fn template(crash: &Crash) -> Option<String> {
+fn template(crash: &CrashedStep) -> Option<String> {
     let variable = regex!(r"\{\{ +[\w.]+ +\}\}").find(&crash.step.code)?.as_str();
     Some(format!(
         "if the page's site fills in `{variable}`, give its value under [replace] in course.toml"
     ))
 }
 
-fn label(crash: &Crash) -> Option<String> {
+fn label(crash: &CrashedStep) -> Option<String> {
     let mut labelled =
         crash.entry.settings.compiled_placeholders.labelled(&crash.step.code).into_iter();
     let is_shown = |label: &String| {
@@ -76,7 +76,7 @@ fn label(crash: &Crash) -> Option<String> {
     Some(format!("no block above has a placeholder with the label `{label}`"))
 }
 
-fn name(crash: &Crash) -> Option<String> {
+fn name(crash: &CrashedStep) -> Option<String> {
     if let Some(magic) = crash.named(regex!(r"magic (?:function )?`(%+\w+)` not found")) {
         return Some(format!(
             "if readers have `{magic}` from the start, register it in a `prelude` in course.toml"
@@ -92,7 +92,7 @@ fn name(crash: &Crash) -> Option<String> {
     })
 }
 
-fn jar(crash: &Crash) -> Option<String> {
+fn jar(crash: &CrashedStep) -> Option<String> {
     if let Some(package) = crash.named(regex!(r"unresolved dependency: ([\w.-]+#[\w.-]+;[\w.-]+)"))
     {
         let package = package.replace(['#', ';'], ":");
@@ -106,7 +106,7 @@ fn jar(crash: &Crash) -> Option<String> {
     ))
 }
 
-fn variable(crash: &Crash) -> Option<String> {
+fn variable(crash: &CrashedStep) -> Option<String> {
     let of_pyiceberg = crash.named(regex!(r"URI missing.*(PYICEBERG_CATALOG__\w+)"));
     let of_python = || {
         let key = crash.named(regex!(r"(?m)^KeyError: '(\w+)'"))?;
@@ -118,20 +118,20 @@ fn variable(crash: &Crash) -> Option<String> {
     Some(format!("set `{name}` under [env] in course.toml, or pass your own with `pass-env`"))
 }
 
-fn package(crash: &Crash) -> Option<String> {
+fn package(crash: &CrashedStep) -> Option<String> {
     let module = crash.named(regex!(r"No module named '(\w+)"))?;
     Some(format!(
         "add the package that has `{module}` to `requirements` under [python] in course.toml, or its file to `data`"
     ))
 }
 
-fn bucket(crash: &Crash) -> Option<String> {
+fn bucket(crash: &CrashedStep) -> Option<String> {
     regex!("NoSuchBucket|NO_SUCH_BUCKET|specified bucket does not exist")
         .is_match(&crash.complaint)
         .then(|| "if readers have the bucket from the start, name it in `buckets` under [services] in course.toml".into())
 }
 
-fn server(crash: &Crash) -> Option<String> {
+fn server(crash: &CrashedStep) -> Option<String> {
     let unresolved = regex!(
         r"name resolution|Name or service not known|UnknownHost|(?:resolve|translate) host|nodename nor"
     );
@@ -152,7 +152,7 @@ fn server(crash: &Crash) -> Option<String> {
     })
 }
 
-fn typed_id(crash: &Crash) -> Option<String> {
+fn typed_id(crash: &CrashedStep) -> Option<String> {
     let mut ids = copyable(&crash.step.code)
         .into_iter()
         .filter(|it| matches!(it.shape, Shape::Id | Shape::Uuid));
@@ -170,7 +170,7 @@ fn typed_id(crash: &Crash) -> Option<String> {
     })
 }
 
-fn tab(crash: &Crash) -> Option<String> {
+fn tab(crash: &CrashedStep) -> Option<String> {
     let adaptation = &crash.entry.settings.adaptation;
     let mut groups =
         crash.entry.page.tabs.iter().filter(|group| adaptation.chosen(group).is_none());
@@ -182,7 +182,7 @@ fn tab(crash: &Crash) -> Option<String> {
     ))
 }
 
-fn file(crash: &Crash) -> Option<String> {
+fn file(crash: &CrashedStep) -> Option<String> {
     let path = crash.named(regex!(concat!(
         r#"(?m)(?:No such file or directory: |Failed to open local file |Read-only file system: |Permission denied: )'([^'\n]+)'"#,
         r"|^FileNotFoundError: ([^\s\[]\S*)$|^\w+: (?:cannot \w+ )?'?([^:'\n]+)'?: No such file|Path does not exist: (?:file:)?(\S*\w)",
@@ -202,7 +202,7 @@ fn file(crash: &Crash) -> Option<String> {
     Some(advice + if is_absolute && crash.is_sandboxed { hidden } else { "" })
 }
 
-fn table(crash: &Crash) -> Option<String> {
+fn table(crash: &CrashedStep) -> Option<String> {
     regex!(r"NoSuch(?:Table|Namespace)(?:Error|Exception)|(?:TABLE_OR_VIEW|SCHEMA)_NOT_FOUND")
         .is_match(&crash.complaint)
         .then(|| "if another page makes it, put that page first with `order` in course.toml; if no page does, use a `prelude`".into())

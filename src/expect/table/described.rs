@@ -1,7 +1,7 @@
 //! The box in which DuckDB's client shows the result of `DESCRIBE`: a title, then a line for each column.
 
-use super::Side;
-use super::parse::Row;
+use super::TextWithTables;
+use super::parse::TextRow;
 use crate::syntax::sql;
 use crate::text::regex;
 
@@ -9,10 +9,10 @@ const NAMES: [&str; 6] = ["column_name", "column_type", "null", "key", "default"
 
 /// `output` with each `DESCRIBE` result redrawn as DuckDB's box. `None` if the page has no such box.
 pub fn boxed(output: &str, page: &str, code: &str) -> Option<String> {
-    let page = &Side::lines_of(page).join("\n");
+    let page = &TextWithTables::lines_of(page).join("\n");
     let mut boxes = regex!(r"┌─+┐\n│.*│\n│ +│\n(?:│.*│\n)+└─+┘").find_iter(page).peekable();
     boxes.peek()?;
-    let Side { mut lines, tables } = Side::new(output, false);
+    let TextWithTables { mut lines, tables } = TextWithTables::new(output, false);
     let results = tables.iter().filter(|table| table.header.cells == NAMES);
     let mut drawn = Vec::new();
     for ((result, title), written) in results.zip(titles(code)).zip(boxes) {
@@ -51,7 +51,7 @@ fn titles(code: &str) -> Vec<String> {
     sql::statements(code).iter().filter_map(title).collect()
 }
 
-fn column(row: &Row) -> String {
+fn column(row: &TextRow) -> String {
     let [name, kind, null, key, default, _] = &row.cells[..] else { return String::new() };
     let kind = kind.split('(').next().unwrap_or(kind).to_lowercase();
     let mut words = vec![name.as_str(), &kind];

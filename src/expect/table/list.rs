@@ -3,8 +3,8 @@
 //! This mode does not mark where a row or a result ends, so the page's lines are split by the shape
 //! of the results that the engine returned.
 
-use super::Side;
-use super::parse::{Row, Style, Table, cells};
+use super::TextWithTables;
+use super::parse::{Style, TextRow, TextTable, cells};
 use super::spelling::{LINE_BREAK, SPACE};
 use crate::text::regex;
 
@@ -12,7 +12,7 @@ use crate::text::regex;
 const LINES_THAT_TELL: usize = 20;
 
 /// Reads the page's `lines` as one table for each table in `printed`.
-pub fn tables(lines: &[String], printed: &Side) -> Vec<Table> {
+pub fn tables(lines: &[String], printed: &TextWithTables) -> Vec<TextTable> {
     let is_in_a_table =
         |line: &usize| printed.tables.iter().any(|table| table.lines.contains(line));
     let messages = (0..printed.lines.len()).filter(|line| !is_in_a_table(line));
@@ -36,7 +36,7 @@ pub fn tables(lines: &[String], printed: &Side) -> Vec<Table> {
 
 /// Reads the page's table for `result`, from line `start`. The last result takes all the remaining
 /// lines, and any other takes only as many rows as it has.
-fn table(lines: &[String], start: usize, result: &Table, is_last: bool) -> Table {
+fn table(lines: &[String], start: usize, result: &TextTable, is_last: bool) -> TextTable {
     let names = &result.header.cells;
     let style = style_of(&lines[start..], result);
     let row = |line: usize, text: &str| split(line, text, style, names.len());
@@ -59,16 +59,16 @@ fn table(lines: &[String], start: usize, result: &Table, is_last: bool) -> Table
         rows.push(row);
         line = end;
     }
-    let header = Row {
+    let header = TextRow {
         line: start.min(lines.len().saturating_sub(1)),
         cells: names.clone(),
-        ..Row::default()
+        ..TextRow::default()
     };
-    Table { lines: start..line, header, rows, style, ..Table::default() }
+    TextTable { lines: start..line, header, rows, style, ..TextTable::default() }
 }
 
 /// The style whose separator makes the first of `lines` most like the rows of `result`.
-fn style_of(lines: &[String], result: &Table) -> Style {
+fn style_of(lines: &[String], result: &TextTable) -> Style {
     let (columns, lines) = (result.header.cells.len(), &lines[..lines.len().min(LINES_THAT_TELL)]);
     let own = result.rows.iter().take(LINES_THAT_TELL).chain([&result.header]);
     let starts = Vec::from_iter(own.filter_map(|row| row.cells.first()?.split(LINE_BREAK).next()));
@@ -87,7 +87,7 @@ fn style_of(lines: &[String], result: &Table) -> Style {
     all.max_by_key(fit).unwrap_or_default()
 }
 
-fn split(line: usize, text: &str, style: Style, columns: usize) -> Row {
+fn split(line: usize, text: &str, style: Style, columns: usize) -> TextRow {
     match style {
         Style::List(separator @ (',' | '\t')) if text.contains('"') => {
             let mut reader = csv::ReaderBuilder::new();

@@ -15,7 +15,7 @@ use super::output::Output;
 use super::pattern::Pattern;
 use super::{Comparison, Dots, Rule, Strictness, compare_lines};
 use crate::text::{clip, count, inert};
-use parse::{Row, Table};
+use parse::{TextRow, TextTable};
 
 pub use redraw::rewrite;
 
@@ -28,19 +28,19 @@ const BETWEEN_CELLS: &str = " │ ";
 const MOST_LINES: usize = 100_000;
 
 /// A text and its tables.
-struct Side {
+struct TextWithTables {
     lines: Vec<String>,
-    tables: Vec<Table>,
+    tables: Vec<TextTable>,
 }
 
 pub fn is_in(text: &str) -> bool {
-    !Side::new(text, false).tables.is_empty()
+    !TextWithTables::new(text, false).tables.is_empty()
 }
 
 /// The cells of the first table in `text`: those of its header, and those of its rows.
 pub fn header_and_body(text: &str) -> Option<(String, String)> {
-    let table = Side::new(text, false).tables.into_iter().next()?;
-    Some((table.header.plain(), table.rows.iter().map(Row::plain).collect()))
+    let table = TextWithTables::new(text, false).tables.into_iter().next()?;
+    Some((table.header.plain(), table.rows.iter().map(TextRow::plain).collect()))
 }
 
 /// Compares the two texts with their tables in the plain style. `None` unless both have the same
@@ -71,12 +71,12 @@ fn paired(
     expected: &str,
     output: &Output,
     strictness: &Strictness,
-) -> Option<(Side, Side, Comparison)> {
-    let mut printed = Side::new(&output.shown(), false);
+) -> Option<(TextWithTables, TextWithTables, Comparison)> {
+    let mut printed = TextWithTables::new(&output.shown(), false);
     if printed.tables.is_empty() {
         return None;
     }
-    let mut page = Side::new(expected, strictness.query.is_some());
+    let mut page = TextWithTables::new(expected, strictness.query.is_some());
     if strictness.query.is_some() && page.tables.len() < printed.tables.len() {
         printed.drop_empty_tables();
         if page.tables.is_empty() && !expected.trim().is_empty() {
@@ -125,7 +125,7 @@ fn paired(
     Some((page, printed, allowed))
 }
 
-impl Side {
+impl TextWithTables {
     fn new(text: &str, of_a_query: bool) -> Self {
         let mut side = Self { lines: Self::lines_of(text), tables: Vec::new() };
         side.tables = parse::tables(&side.borrowed(), of_a_query);
@@ -149,7 +149,7 @@ impl Side {
         }
     }
 
-    fn text_of(&self, table: &Table) -> String {
+    fn text_of(&self, table: &TextTable) -> String {
         self.lines[table.lines.clone()].join("\n")
     }
 
@@ -181,7 +181,7 @@ impl Side {
     }
 }
 
-impl Row {
+impl TextRow {
     fn is_blank(&self) -> bool {
         self.cells.iter().all(|cell| cell.is_empty() || cell == "NULL")
     }
@@ -196,7 +196,7 @@ impl Row {
 }
 
 /// Names the first row and column that differ.
-fn cause(page: &Table, printed: &Table, strictness: &Strictness) -> Option<String> {
+fn cause(page: &TextTable, printed: &TextTable, strictness: &Strictness) -> Option<String> {
     let shown = |text: &str| format!("`{}`", inert(&clip(text, 60)));
     let differs =
         |(written, cell): &(&String, &String)| !Pattern::parse(written, strictness).fits_text(cell);
@@ -231,8 +231,8 @@ fn cause(page: &Table, printed: &Table, strictness: &Strictness) -> Option<Strin
     })
 }
 
-fn partners(page: &[Row], printed: &[Row], strictness: &Strictness) -> Vec<Option<usize>> {
-    let text = |rows: &[Row]| rows.iter().map(Row::plain).collect::<Vec<_>>().join("\n");
+fn partners(page: &[TextRow], printed: &[TextRow], strictness: &Strictness) -> Vec<Option<usize>> {
+    let text = |rows: &[TextRow]| rows.iter().map(TextRow::plain).collect::<Vec<_>>().join("\n");
     let (page, printed) = (text(page), Output::new(text(printed)));
     Expected::parse(&page, strictness).partners(&printed.lines())
 }

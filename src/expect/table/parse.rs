@@ -11,13 +11,13 @@ use crate::text::regex;
 pub const BARS: [char; 4] = ['│', '┆', '┃', '║'];
 
 #[derive(Clone, Default)]
-pub struct Table {
+pub struct TextTable {
     /// The lines that the table takes up, including its borders and the caption that gives its size.
     pub lines: Range<usize>,
-    pub header: Row,
+    pub header: TextRow,
     /// The second line of a header, in DuckDB and polars.
-    pub types: Option<Row>,
-    pub rows: Vec<Row>,
+    pub types: Option<TextRow>,
+    pub rows: Vec<TextRow>,
     pub size: Option<Size>,
     pub style: Style,
 }
@@ -35,7 +35,7 @@ pub enum Style {
 }
 
 #[derive(Clone, Default)]
-pub struct Row {
+pub struct TextRow {
     pub line: usize,
     /// Empty for a line that stands for left-out rows.
     pub cells: Vec<String>,
@@ -62,7 +62,7 @@ fn has_bar(line: &str) -> bool {
 
 /// Finds the tables in `lines`. With `of_a_query`, a single column under dashes counts too; in
 /// other output that is more often an underlined heading.
-pub fn tables(lines: &[&str], of_a_query: bool) -> Vec<Table> {
+pub fn tables(lines: &[&str], of_a_query: bool) -> Vec<TextTable> {
     let (mut found, mut start) = (Vec::new(), 0);
     while start < lines.len() {
         let is_part = |line: &&&str| is_rule(line) || has_bar(line) || line.trim() == "...";
@@ -80,11 +80,11 @@ pub fn tables(lines: &[&str], of_a_query: bool) -> Vec<Table> {
     found
 }
 
-fn with_bars(lines: &[&str], mut extent: Range<usize>) -> Option<Table> {
+fn with_bars(lines: &[&str], mut extent: Range<usize>) -> Option<TextTable> {
     while extent.start < extent.end && lines[extent.start].trim() == "..." {
         extent.start += 1;
     }
-    let (mut table, mut heading) = (Table::default(), Vec::new());
+    let (mut table, mut heading) = (TextTable::default(), Vec::new());
     let (mut has_body, mut rules) = (false, 0);
     for line in extent.clone() {
         let text = lines[line].trim();
@@ -115,7 +115,7 @@ fn with_bars(lines: &[&str], mut extent: Range<usize>) -> Option<Table> {
                 is_framed && (rules > 2 || (table.rows.is_empty() && text.contains(" 0 rows ")));
             if !(is_footer && Size::add_footer(&mut table.size, line, text.trim_matches(BARS))) {
                 let is_under_a_rule = is_rule(lines[line - 1]);
-                table.rows.push(Row { is_under_a_rule, ..row_under(&heading[0], line, lines) });
+                table.rows.push(TextRow { is_under_a_rule, ..row_under(&heading[0], line, lines) });
             }
         }
     }
@@ -123,15 +123,15 @@ fn with_bars(lines: &[&str], mut extent: Range<usize>) -> Option<Table> {
     (table.header, table.types, table.lines) = (heading.next()?, heading.next(), extent);
     table.style = if lines[table.header.line].contains(BARS) { Style::Box } else { Style::Bars };
     table.rows.dedup_by(|next, row| next.cells.is_empty() && row.cells.is_empty());
-    let fits = |row: &Row| [0, table.header.cells.len()].contains(&row.cells.len());
+    let fits = |row: &TextRow| [0, table.header.cells.len()].contains(&row.cells.len());
     (has_body && heading.next().is_none() && table.rows.iter().chain(&table.types).all(fits))
         .then_some(table)
 }
 
 /// Splits a line into as many cells as `header` has, trying several ways: a bar at the line's end
 /// may be a border or stand beside an empty cell, and a cell may contain a bar.
-fn row_under(header: &Row, line: usize, lines: &[&str]) -> Row {
-    let fits = |row: &Row| [0, header.cells.len()].contains(&row.cells.len());
+fn row_under(header: &TextRow, line: usize, lines: &[&str]) -> TextRow {
+    let fits = |row: &TextRow| [0, header.cells.len()].contains(&row.cells.len());
     let plain = row(line, lines[line].trim());
     if fits(&plain) {
         return plain;
@@ -144,7 +144,7 @@ fn row_under(header: &Row, line: usize, lines: &[&str]) -> Row {
     others.into_iter().find(fits).unwrap_or(plain)
 }
 
-fn row(line: usize, text: &str) -> Row {
+fn row(line: usize, text: &str) -> TextRow {
     // A line cannot contain a line feed, so that character can mark the ends of the cells.
     let marked = match text.starts_with(BARS) {
         true => text.replace(BARS, "\n"),
@@ -154,14 +154,14 @@ fn row(line: usize, text: &str) -> Row {
     cells(line, inner.unwrap_or(&marked).split('\n'))
 }
 
-pub fn cells<'a>(line: usize, cells: impl Iterator<Item = &'a str>) -> Row {
+pub fn cells<'a>(line: usize, cells: impl Iterator<Item = &'a str>) -> TextRow {
     let plain = |cell: &str| {
         let unmarked = |mark| cell.trim().strip_prefix(mark)?.strip_suffix(mark);
         ["`", "**"].into_iter().find_map(unmarked).unwrap_or(cell.trim()).to_string()
     };
     let cells: Vec<String> = cells.map(plain).collect();
     let is_left_out = cells.iter().all(|cell| ["…", "·", "⋮", "..."].contains(&cell.as_str()));
-    Row {
+    TextRow {
         line,
         is_gap: is_left_out && cells.first().is_some_and(|cell| cell == "..."),
         cells: if is_left_out { Vec::new() } else { cells },
@@ -174,7 +174,7 @@ fn is_dashes(line: &str) -> bool {
 }
 
 /// Reads a table whose header is underlined with runs of dashes, which show where the columns start.
-fn under_dashes(lines: &[&str], start: usize, of_a_query: bool) -> Option<Table> {
+fn under_dashes(lines: &[&str], start: usize, of_a_query: bool) -> Option<TextTable> {
     let rule =
         lines.get(start + 1).filter(|rule| is_dashes(rule) && !lines[start].trim().is_empty())?;
     let starts: Vec<usize> = regex!("-+").find_iter(rule).map(|run| run.start()).collect();
@@ -199,12 +199,12 @@ fn under_dashes(lines: &[&str], start: usize, of_a_query: bool) -> Option<Table>
         text if text.trim() == "..." => self::row(line, "..."),
         text => cells(line, in_columns(text, &starts).iter().map(String::as_str)),
     };
-    Some(Table {
+    Some(TextTable {
         lines: start..end,
         header: row(start),
         rows: (start + 2..end).map(row).collect(),
         style: if is_counted { Style::Bars } else { Style::Bare },
-        ..Table::default()
+        ..TextTable::default()
     })
 }
 
@@ -223,7 +223,7 @@ fn in_columns(text: &str, starts: &[usize]) -> Vec<String> {
     if by_width.windows(2).all(is_parted) { by_width } else { cut(|_| 1) }
 }
 
-fn with_captions(mut table: Table, lines: &[&str]) -> Table {
+fn with_captions(mut table: TextTable, lines: &[&str]) -> TextTable {
     let (above, below) = (table.lines.start.wrapping_sub(1), table.lines.end);
     if let Some(shape) = lines.get(above).and_then(|line| Size::of_shape(above, line)) {
         (table.size, table.lines.start) = (Some(shape), above);
@@ -242,7 +242,7 @@ fn with_captions(mut table: Table, lines: &[&str]) -> Table {
         .strip_prefix("only showing top ")
         .is_some_and(|rest| rest.starts_with(&format!("{} row", table.rows.len())))
     {
-        table.rows.push(Row { line: below, ..Row::default() });
+        table.rows.push(TextRow { line: below, ..TextRow::default() });
         table.lines.end += 1;
     }
     table

@@ -1,21 +1,21 @@
 //! Gives a query's result the page's layout and row order, since the result has no style of its own.
 
-use super::parse::{Row, Style};
+use super::parse::{Style, TextRow};
 use super::size::{Count, Size};
 use super::spelling::{LINE_BREAK, NARROWEST_COLUMN};
-use super::{Strictness, Table, partners};
+use super::{Strictness, TextTable, partners};
 use crate::expect::{Forgiven, Rule};
 
 /// Adjusts both tables to what the page's client shows: joins wrapped rows, hides columns, and
 /// drops blank rows that cannot be seen.
-pub fn lay_out_as_on_the_page(page: &mut Table, result: &mut Table) {
+pub fn lay_out_as_on_the_page(page: &mut TextTable, result: &mut TextTable) {
     join_wrapped_rows(page, result);
     hide_columns(page, result);
     // An empty line at either end of a block cannot be seen.
-    let is_lost = |result: &Table, row: Option<&Row>| {
+    let is_lost = |result: &TextTable, row: Option<&TextRow>| {
         !page.style.has_borders()
             && result.rows.len() > page.rows.len()
-            && row.is_some_and(Row::is_blank)
+            && row.is_some_and(TextRow::is_blank)
     };
     let has_separators = page.header.cells.len() > 1
         && page.rows.first().is_some_and(|first| first.line < page.header.line + 2);
@@ -30,7 +30,7 @@ pub fn lay_out_as_on_the_page(page: &mut Table, result: &mut Table) {
 
 /// Joins the page's lines that belong to one wrapped row. When any row takes several lines, a
 /// client puts a border or an empty line between all rows, which shows where each row starts.
-fn join_wrapped_rows(page: &mut Table, result: &Table) {
+fn join_wrapped_rows(page: &mut TextTable, result: &TextTable) {
     let cells = || result.rows.iter().flat_map(|row| &row.cells);
     if page.rows.len() <= result.rows.len()
         || !cells().any(|cell| cell.contains(LINE_BREAK) || cell.len() > NARROWEST_COLUMN)
@@ -60,14 +60,14 @@ fn join_wrapped_rows(page: &mut Table, result: &Table) {
 
 /// Hides the columns of `result` that the page hides. DuckDB and polars print one column of `…` in
 /// place of the columns that do not fit.
-fn hide_columns(page: &Table, result: &mut Table) {
+fn hide_columns(page: &TextTable, result: &mut TextTable) {
     let (shown, all) = (page.header.cells.len(), result.header.cells.len());
     if all < shown {
         return;
     }
     let Some(first) = page.header.cells.iter().position(|name| name == "…") else { return };
     result.size = Some(Size { line: 0, counts: vec![(Count::Columns, all.to_string())] });
-    let hide = |row: &mut Row, model: Option<&Row>| {
+    let hide = |row: &mut TextRow, model: Option<&TextRow>| {
         // Some versions leave the column's cells empty.
         let is_empty = model.and_then(|model| model.cells.get(first)).is_some_and(String::is_empty);
         if row.cells.len() == all {
@@ -82,8 +82,8 @@ fn hide_columns(page: &Table, result: &mut Table) {
 /// Sorts the rows of `result` into the page's order. A row that matches no row of the page goes in
 /// the place of an unmatched row of the page, or at the page's `...`, or else at the end.
 pub fn order_as_on_the_page(
-    page: &Table,
-    result: &mut Table,
+    page: &TextTable,
+    result: &mut TextTable,
     strictness: &Strictness,
     forgiven: &mut Forgiven,
 ) {

@@ -4,9 +4,9 @@
 use anyhow::Result;
 use unicode_width::UnicodeWidthStr;
 
-use super::parse::{self, BARS, Table, is_rule};
+use super::parse::{self, BARS, TextTable, is_rule};
 use super::spelling::SPACE;
-use super::{BETWEEN_CELLS, BOTTOM, Side, TOP, paired};
+use super::{BETWEEN_CELLS, BOTTOM, TOP, TextWithTables, paired};
 use crate::expect::rewrite::{NewLine, Sample, rewrite_lines};
 use crate::expect::{Output, Strictness};
 use crate::text::regex;
@@ -23,8 +23,11 @@ pub fn rewrite(
     let (page, printed) = match first.zip(second) {
         Some(((page, first, _), (_, second, _))) => (page, [first, second]),
         None => {
-            let page = Side { tables: Vec::new(), ..Side::new(old, false) };
-            (page, samples.each_ref().map(|sample| Side::new(&sample.output.shown(), false)))
+            let page = TextWithTables { tables: Vec::new(), ..TextWithTables::new(old, false) };
+            (
+                page,
+                samples.each_ref().map(|sample| TextWithTables::new(&sample.output.shown(), false)),
+            )
         }
     };
     if printed[0].tables.is_empty() {
@@ -71,7 +74,7 @@ pub fn rewrite(
 }
 
 /// Redraws `plain`, a table in the plain style, in the style of `model`, which was parsed from `lines`.
-fn draw(plain: &[NewLine], model: &Table, lines: &[String]) -> Vec<String> {
+fn draw(plain: &[NewLine], model: &TextTable, lines: &[String]) -> Vec<String> {
     let cells = |line: &NewLine| -> Option<Vec<String>> {
         let inner = line.text.strip_prefix("│ ")?.strip_suffix(" │")?;
         let escaped = |cell: &str| {
@@ -93,7 +96,7 @@ fn draw(plain: &[NewLine], model: &Table, lines: &[String]) -> Vec<String> {
         let heading = if has_header { heading } else { &[] };
         return heading.iter().chain(rows).map(|row| listed(row, model.style)).collect();
     }
-    let style = Style::new(&lines[model.header.line], heading, rows);
+    let grid = Grid::new(&lines[model.header.line], heading, rows);
     let size = plain[plain.len() - 1].text.as_str();
     let mut drawn = Vec::new();
     let body_starts = (model.header.line..model.lines.end)
@@ -106,13 +109,13 @@ fn draw(plain: &[NewLine], model: &Table, lines: &[String]) -> Vec<String> {
                 .iter()
                 .any(|later| later.contains('|') || later.contains(BARS) || is_rule(later));
         if line == model.header.line {
-            drawn.push(style.row(&heading[0], true));
+            drawn.push(grid.row(&heading[0], true));
         } else if model.types.as_ref().is_some_and(|types| types.line == line) {
-            drawn.push(style.row(&heading[heading.len() - 1], true));
+            drawn.push(grid.row(&heading[heading.len() - 1], true));
         } else if is_rule(text) && text.starts_with(BARS) && !is_past_header {
-            drawn.push(style.row(&vec!["---".into(); columns], true));
+            drawn.push(grid.row(&vec!["---".into(); columns], true));
         } else if is_rule(text) && (!is_past_header || is_last_rule) {
-            drawn.push(style.rule(text));
+            drawn.push(grid.rule(text));
         } else if model.size.as_ref().is_some_and(|size| size.line == line) && !text.contains(BARS)
         {
             let mut numbers = regex!("[0-9]+").find_iter(size).map(|number| number.as_str());
@@ -125,7 +128,7 @@ fn draw(plain: &[NewLine], model: &Table, lines: &[String]) -> Vec<String> {
             );
         }
         if Some(line) == body_starts {
-            drawn.extend(rows.iter().map(|row| style.row(row, false)));
+            drawn.extend(rows.iter().map(|row| grid.row(row, false)));
         }
     }
     drawn
@@ -140,7 +143,7 @@ fn listed(cells: &[String], style: parse::Style) -> String {
     Vec::from_iter(cells.iter().map(quoted)).join(&separator.to_string())
 }
 
-struct Style {
+struct Grid {
     /// The border at both ends of a row.
     edge: String,
     /// The separator between two cells.
@@ -150,7 +153,7 @@ struct Style {
     columns: Vec<(usize, bool)>,
 }
 
-impl Style {
+impl Grid {
     fn new(header: &str, heading: &[Vec<String>], rows: &[Vec<String>]) -> Self {
         let is_bar = |c: &char| *c == '|' || BARS.contains(c);
         let edge: String = header.chars().take(1).filter(is_bar).collect();

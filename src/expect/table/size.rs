@@ -1,6 +1,6 @@
 //! The captions in which a printer gives a table's size.
 
-use super::parse::Table;
+use super::parse::TextTable;
 use crate::text::regex;
 
 #[derive(Clone)]
@@ -73,9 +73,9 @@ impl Size {
 
 /// Gives `printed` a caption with the same kinds of count as the page's, and drops from the page's
 /// caption any count that the output does not reveal. Returns whether none was dropped.
-pub fn count_as_on_the_page(page: &mut Table, printed: &mut Table) -> bool {
+pub fn count_as_on_the_page(page: &mut TextTable, printed: &mut TextTable) -> bool {
     let own = printed.size.take().map(|size| size.counts).unwrap_or_default();
-    let rows_of = |table: &Table| table.rows.iter().filter(|row| !row.cells.is_empty()).count();
+    let rows_of = |table: &TextTable| table.rows.iter().filter(|row| !row.cells.is_empty()).count();
     let names = printed.header.cells.iter().filter(|name| *name != "…").count();
     let (is_whole, page_rows) = (rows_of(printed) == printed.rows.len(), rows_of(page));
     let truth = |count: Count| {

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::parse::{Style, Table};
+use super::parse::{Style, TextTable};
 use crate::expect::{Comparison, Forgiven, Rule};
 use crate::text::{is_among, regex};
 
@@ -16,7 +16,7 @@ const SHORTEST_CUT: usize = 12;
 pub const NARROWEST_COLUMN: usize = 20;
 
 /// Gives `result` the page's spelling wherever that means the same.
-pub fn as_on_the_page(page: &Table, result: &mut Table, allowed: &mut Comparison) {
+pub fn as_on_the_page(page: &TextTable, result: &mut TextTable, allowed: &mut Comparison) {
     for (written, name) in page.header.cells.iter().zip(&mut result.header.cells) {
         if is_fitted(written, name) {
             respell(name, written, &mut allowed.forgiven);
@@ -24,7 +24,7 @@ pub fn as_on_the_page(page: &Table, result: &mut Table, allowed: &mut Comparison
     }
     for place in 0..result.header.cells.len() {
         let own_type = result.types.as_mut().and_then(|types| types.cells.get_mut(place));
-        let column = Column::new(page, place, own_type.as_deref().map_or("", String::as_str));
+        let column = PageColumn::new(page, place, own_type.as_deref().map_or("", String::as_str));
         let written_type = page.types.as_ref().and_then(|types| types.cells.get(place));
         if let (Some(own), Some(written)) = (own_type, written_type) {
             take_type(own, written, allowed);
@@ -56,7 +56,7 @@ fn take_type(own: &mut String, written: &str, allowed: &mut Comparison) {
 }
 
 /// The cells of one column of the page.
-struct Column<'a> {
+struct PageColumn<'a> {
     cells: HashSet<&'a str>,
     by_meaning: HashMap<String, &'a str>,
     /// The cells that the client may have cut or wrapped.
@@ -80,8 +80,8 @@ struct Numbers {
     are_sqlites: bool,
 }
 
-impl<'a> Column<'a> {
-    fn new(page: &'a Table, place: usize, own_type: &str) -> Self {
+impl<'a> PageColumn<'a> {
+    fn new(page: &'a TextTable, place: usize, own_type: &str) -> Self {
         let is_text = type_of(own_type).is_some_and(|(kind, _)| kind == "text");
         let numbers = Numbers {
             ignore_zeros: page.style == Style::Bars && !is_text,

@@ -87,12 +87,12 @@ impl Moment {
 
 /// A moment of this run, and the one that the page stores in its place.
 #[derive(Clone)]
-pub struct Pair {
+pub struct MomentPair {
     pub own: Moment,
     pub stored: Moment,
 }
 
-impl Pair {
+impl MomentPair {
     /// Whether both moments name their zone, or neither does.
     pub fn has_one_form(&self) -> bool {
         self.own.clock == self.stored.clock

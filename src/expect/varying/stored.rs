@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::moment::{Moment, Pair};
+use super::moment::{Moment, MomentPair};
 use super::{
     Evidence, Found, MOST_VALUES, Shape, Varying, bare_durations, counterpart, find, folder,
 };
@@ -18,7 +18,7 @@ pub struct StoredValues {
     by_own: HashMap<String, String>,
     by_stored: HashMap<String, String>,
     /// The last printed date or time that lay within the run, paired with the value stored for it.
-    now: Option<Pair>,
+    now: Option<MomentPair>,
 }
 
 impl StoredValues {
@@ -79,7 +79,7 @@ pub struct AsStored {
 }
 
 /// A value of the output, and what the page has in its place.
-struct Candidate<'a> {
+struct StoredCandidate<'a> {
     found: &'a Found,
     own: &'a str,
     stored: &'a str,
@@ -109,13 +109,13 @@ pub fn as_stored(
     let candidates = candidates(printed, stored, &found, &evidence);
 
     let mut result = AsStored::default();
-    let now: Vec<Pair> =
-        candidates.iter().filter(|it| it.is_now()).filter_map(Candidate::moments).collect();
+    let now: Vec<MomentPair> =
+        candidates.iter().filter(|it| it.is_now()).filter_map(StoredCandidate::moments).collect();
     result.lasting.now = now.last().cloned();
     let is_by_time = is_ordered_by_time(&candidates);
     let (mut here, mut done) = (StoredValues::default(), 0);
     for candidate in &candidates {
-        let Candidate { found, own, stored, .. } = *candidate;
+        let StoredCandidate { found, own, stored, .. } = *candidate;
         let rule = candidate.varying.shape.rule();
         let is_unique = matches!(rule, Rule::Id | Rule::Address) && found.shape != Shape::IdAsFloat;
         // Two short times, or two durations, can be equal by chance, so they need not be paired consistently.
@@ -150,13 +150,14 @@ pub fn as_stored(
 
 /// Whether a listing has a time for each snapshot, and both sides have those times in the same
 /// order, as in a table's history. The position of an id in such a listing is not chance.
-fn is_ordered_by_time(candidates: &[Candidate]) -> bool {
-    let times: Vec<&Candidate> =
+fn is_ordered_by_time(candidates: &[StoredCandidate]) -> bool {
+    let times: Vec<&StoredCandidate> =
         candidates.iter().filter(|it| it.is_now() && it.is_precise()).collect();
     let ids: HashSet<&str> =
         candidates.iter().filter(|it| it.varying.shape == Shape::Id).map(|it| it.own).collect();
-    let agree =
-        |pair: &[&Candidate]| pair[0].own.cmp(pair[1].own) == pair[0].stored.cmp(pair[1].stored);
+    let agree = |pair: &[&StoredCandidate]| {
+        pair[0].own.cmp(pair[1].own) == pair[0].stored.cmp(pair[1].stored)
+    };
     let runs_one_way =
         times.is_sorted_by(|a, b| a.own < b.own) || times.is_sorted_by(|a, b| a.own > b.own);
     times.len() >= ids.len() && runs_one_way && times.windows(2).all(agree)
@@ -172,7 +173,7 @@ pub(super) fn counterparts(
     let found = find(printed, folders);
     let any = Varying { shape: Shape::Id, text: String::new(), evidence: Evidence::Made };
     let all = found.iter().map(|value| (&printed[value.range.clone()], &any)).collect();
-    let pair = |it: Candidate| (it.stored.into(), it.own.into(), it.is_listed);
+    let pair = |it: StoredCandidate| (it.stored.into(), it.own.into(), it.is_listed);
     candidates(printed, stored, &found, &all).into_iter().map(pair).collect()
 }
 
@@ -183,7 +184,7 @@ fn candidates<'a>(
     stored: &'a str,
     found: &'a [Found],
     evidence: &HashMap<&str, &'a Varying>,
-) -> Vec<Candidate<'a>> {
+) -> Vec<StoredCandidate<'a>> {
     let stored_lines: Vec<&str> = stored.lines().collect();
     let on_one_line =
         |one: &Found, next: &Found| !printed[one.range.end..next.range.start].contains('\n');
@@ -205,13 +206,13 @@ fn candidates<'a>(
             || (ids > 0 && nearby.any(|other| other != row && read(other).is_some()));
         all.extend(values.iter().zip(others).filter_map(|(found, stored)| {
             let own = &printed[found.range.clone()];
-            Some(Candidate { found, own, stored, varying: evidence.get(own)?, is_listed })
+            Some(StoredCandidate { found, own, stored, varying: evidence.get(own)?, is_listed })
         }));
     }
     all
 }
 
-impl Candidate<'_> {
+impl StoredCandidate<'_> {
     fn is_now(&self) -> bool {
         self.varying.evidence == Evidence::Now
     }
@@ -220,19 +221,19 @@ impl Candidate<'_> {
         self.own.contains('.') || (self.own.len() > 12 && self.own.parse::<u64>().is_ok())
     }
 
-    fn moments(&self) -> Option<Pair> {
-        Some(Pair { own: Moment::parse(self.own)?, stored: Moment::parse(self.stored)? })
+    fn moments(&self) -> Option<MomentPair> {
+        Some(MomentPair { own: Moment::parse(self.own)?, stored: Moment::parse(self.stored)? })
     }
 
     /// The clock readings that this value may have been computed from: those that the cell prints
     /// or, for a date in a cell that prints none, the last reading above.
-    fn anchors<'p>(&self, now: &'p [Pair], earlier: &'p StoredValues) -> &'p [Pair] {
+    fn anchors<'p>(&self, now: &'p [MomentPair], earlier: &'p StoredValues) -> &'p [MomentPair] {
         if now.is_empty() && self.found.shape == Shape::Date { earlier.now.as_slice() } else { now }
     }
 
     /// Whether the stored time is plausible. A time that was computed from the clock must be as far
     /// from the stored clock reading as it is from this run's.
-    fn fits_in_time(&self, now: &[Pair], earlier: &StoredValues) -> bool {
+    fn fits_in_time(&self, now: &[MomentPair], earlier: &StoredValues) -> bool {
         // The date of `ls -l` has no year, so its distance from other times cannot be checked.
         let Some(pair) = self.moments() else { return Moment::parse(self.own).is_none() };
         if !pair.has_one_form() || self.own.contains('T') != self.stored.contains('T') {
@@ -240,7 +241,7 @@ impl Candidate<'_> {
         }
         if self.is_now() {
             // Two readings of the clock may have been any time apart for the author.
-            let is_bound = |other: &&Pair| {
+            let is_bound = |other: &&MomentPair| {
                 pair.own.shares_reading_with(&other.own)
                     || (pair.own.is_date() && other.own.is_date())
             };
@@ -255,7 +256,7 @@ impl Candidate<'_> {
             || anchors.iter().take(LOOKAHEAD).any(|anchor| pair.keeps_distance_from(anchor))
     }
 
-    fn doubt(&self, printed: &str, now: &[Pair], earlier: &StoredValues) -> Option<String> {
+    fn doubt(&self, printed: &str, now: &[MomentPair], earlier: &StoredValues) -> Option<String> {
         match self.found.shape {
             Shape::Folder => folder::doubt(self.own, self.stored, &printed[self.found.range.end..]),
             _ if self.varying.evidence == Evidence::Arithmetic

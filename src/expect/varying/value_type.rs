@@ -30,7 +30,7 @@ pub enum ValueType {
     Any,
 }
 
-struct Row {
+struct TypeRow {
     kind: ValueType,
     /// The type's placeholder or mask is `<name>`.
     name: &'static str,
@@ -57,16 +57,16 @@ const DATE: &str = concat!(
     r"|Aug|Sep|Oct|Nov|Dec)[a-z]*|[AP]M)[-+/.:,_ TZ]{0,2})+"
 );
 
-const TABLE: [Row; 14] = {
+const TABLE: [TypeRow; 14] = {
     use ValueType as Type;
-    const fn row(kind: Type, name: &'static str, accepts: &'static [&'static str]) -> Row {
-        Row { kind, name, accepts, shapes: &[], rule: None, is_on_pages: false }
+    const fn row(kind: Type, name: &'static str, accepts: &'static [&'static str]) -> TypeRow {
+        TypeRow { kind, name, accepts, shapes: &[], rule: None, is_on_pages: false }
     }
-    const fn on_pages(row: Row) -> Row {
-        Row { is_on_pages: true, ..row }
+    const fn on_pages(row: TypeRow) -> TypeRow {
+        TypeRow { is_on_pages: true, ..row }
     }
-    const fn found(shapes: &'static [Shape], rule: Rule, row: Row) -> Row {
-        Row { shapes, rule: Some(rule), ..row }
+    const fn found(shapes: &'static [Shape], rule: Rule, row: TypeRow) -> TypeRow {
+        TypeRow { shapes, rule: Some(rule), ..row }
     }
     let times = &[Shape::Time, Shape::Epoch];
     let durations = &[Shape::Duration, Shape::BareDuration, Shape::Loops];
@@ -94,7 +94,7 @@ const TABLE: [Row; 14] = {
 };
 
 impl ValueType {
-    fn row(self) -> &'static Row {
+    fn row(self) -> &'static TypeRow {
         &TABLE[self as usize]
     }
 

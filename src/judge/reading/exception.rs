@@ -1,7 +1,7 @@
 //! The ways in which a page may show the exception that ended a step.
 
 use super::stderr::{with_all_errors, with_shown_errors};
-use super::{Evidence, Reading};
+use super::{Reading, StepContext};
 use crate::expect::{Frameless, Rule, ShownException};
 use crate::record::Ending;
 use crate::text::regex;
@@ -11,9 +11,9 @@ pub fn readings(
     mut plain: Reading,
     errors: &str,
     shown: Option<ShownException>,
-    evidence: &Evidence,
+    context: &StepContext,
 ) -> Vec<Reading> {
-    let Evidence { step, run, .. } = evidence;
+    let StepContext { step, run, .. } = context;
     let errors = Frameless::new(errors);
     plain.take_out_frames(&errors);
     let lines: Vec<&str> = errors.text.lines().collect();
@@ -22,7 +22,7 @@ pub fn readings(
         [first, .., last] | [first @ last] => (*first, *last),
         [] => (lines.len(), lines.len()),
     };
-    let before = with_shown_errors(&plain, &lines[..first].join("\n"), evidence).0;
+    let before = with_shown_errors(&plain, &lines[..first].join("\n"), context).0;
     let ending_in = |exception: &str| match before.output.text().trim_end() {
         "" => exception.to_string(),
         printed => format!("{printed}\n{exception}"),
@@ -56,6 +56,6 @@ pub fn readings(
     let shows_causes = plain.page.contains("above exception");
     all.insert(if shows_causes { 0 } else { all.len() }, whole);
     // In a shell, more commands may have run after the one that failed.
-    all.extend(raised.is_none().then(|| with_all_errors(&plain, &errors.text, evidence)));
+    all.extend(raised.is_none().then(|| with_all_errors(&plain, &errors.text, context)));
     all
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Evidence, Reading};
+use super::{Reading, StepContext};
 use crate::expect::{Rule, arrange, rich, table, terminal};
 use crate::page::{Language, Step};
 use crate::record::StepRun;
@@ -10,8 +10,8 @@ use crate::syntax::python;
 use crate::text::regex;
 
 /// The layouts of `raw` that the page may show, the likeliest first.
-pub fn readings(raw: Reading, evidence: &Evidence) -> Vec<Reading> {
-    let Evidence { step, run, strictness, .. } = evidence;
+pub fn readings(raw: Reading, context: &StepContext) -> Vec<Reading> {
+    let StepContext { step, run, strictness, .. } = context;
     let (page, mut all) = (&raw.page, Vec::new());
     let shown = raw.shown_as(Rule::Terminal, &terminal::after_moves(raw.output.text()));
     let mut arranged = shown.clone();

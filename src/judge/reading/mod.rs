@@ -33,7 +33,7 @@ pub struct Reading {
 }
 
 /// What the readings of one step are made from.
-struct Evidence<'a> {
+struct StepContext<'a> {
     entry: &'a Entry,
     step: &'a Step,
     run: &'a StepRun,
@@ -42,7 +42,7 @@ struct Evidence<'a> {
 
 /// All readings of a step's output, the likeliest first. The `block` is true if it matches in any of them.
 pub fn readings(entry: &Entry, step: &Step, block: &str, run: &StepRun) -> Vec<Reading> {
-    let evidence = Evidence { entry, step, run, strictness: entry.strictness(&step.marks) };
+    let context = StepContext { entry, step, run, strictness: entry.strictness(&step.marks) };
     let mut plain = Reading {
         page: block.into(),
         output: run.output.clone(),
@@ -50,13 +50,13 @@ pub fn readings(entry: &Entry, step: &Step, block: &str, run: &StepRun) -> Vec<R
         forgiven: Forgiven::default(),
         uncompared: Vec::new(),
     };
-    noise::take_out(&mut plain, &evidence);
+    noise::take_out(&mut plain, &context);
     let mut all: Vec<Reading> = Vec::new();
-    for reading in streams::readings(plain, &evidence) {
+    for reading in streams::readings(plain, &context) {
         let slashed = with_the_pages_slashes(reading.output.text(), block, run)
             .map(|text| reading.shown_as(Rule::PathSeparator, &text));
         let spellings = slashed.into_iter().chain([reading]);
-        for laid_out in spellings.flat_map(|it| layout::readings(it, &evidence)) {
+        for laid_out in spellings.flat_map(|it| layout::readings(it, &context)) {
             if all.iter().all(|known| known.output != laid_out.output) {
                 all.push(laid_out);
             }

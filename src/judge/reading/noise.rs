@@ -1,16 +1,16 @@
 //! Lines that a tool prints unpredictably, which are ignored in both the block and the output.
 
-use super::{Evidence, Reading};
+use super::{Reading, StepContext};
 use crate::course::Entry;
 use crate::expect::Rule;
 use crate::text::regex;
 
-pub fn take_out(reading: &mut Reading, evidence: &Evidence) {
+pub fn take_out(reading: &mut Reading, context: &StepContext) {
     let has = |is_noise: fn(&str) -> bool| {
         reading.page.lines().chain(reading.output.text().lines()).any(is_noise)
     };
-    let has_slow_run = evidence.step.code.contains("%timeit") && has(is_slow_run);
-    if has(is_sparks) && evidence.uses_spark() {
+    let has_slow_run = context.step.code.contains("%timeit") && has(is_slow_run);
+    if has(is_sparks) && context.uses_spark() {
         reading.take_out_lines(Rule::SparkLog, is_sparks);
     }
     if has_slow_run {
@@ -41,7 +41,7 @@ pub fn mentions_spark(entry: &Entry) -> bool {
     texts.any(|text| regex!("(?i)spark").is_match(text))
 }
 
-impl Evidence<'_> {
+impl StepContext<'_> {
     /// Whether the lesson uses Spark. A helper of the course may start Spark without the page
     /// naming it, so the step's stderr counts too.
     pub fn uses_spark(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Evidence, Reading, noise};
+use super::{Reading, StepContext, noise};
 use crate::expect::{Rule, TRACEBACK, arrange, terminal};
 use crate::page::Step;
 use crate::record::{Ending, StepRun};
@@ -12,16 +12,16 @@ use crate::text::{clip, regex};
 const MOST_LINES: usize = 1000;
 
 /// The step's stderr as a reader sees it, without Spark's lines.
-pub fn errors(reading: &mut Reading, evidence: &Evidence) -> String {
+pub fn errors(reading: &mut Reading, context: &StepContext) -> String {
     let mut kept = String::new();
-    for line in terminal::after_moves(&evidence.run.raw_stderr).split_inclusive('\n') {
+    for line in terminal::after_moves(&context.run.raw_stderr).split_inclusive('\n') {
         if noise::is_sparks(line) {
             reading.forgiven.add(Rule::SparkLog, "", line.trim_end());
         } else {
             kept.push_str(line);
         }
     }
-    if evidence.step.has_recorded_block() {
+    if context.step.has_recorded_block() {
         kept
     } else {
         with_warnings_placed_as_shown(reading, &kept)
@@ -57,30 +57,30 @@ fn with_warnings_placed_as_shown(reading: &mut Reading, errors: &str) -> String 
 
 /// The reading with all lines of `errors`: each line that the block shows in its place, and the
 /// rest at the end.
-pub fn with_all_errors(plain: &Reading, errors: &str, evidence: &Evidence) -> Reading {
+pub fn with_all_errors(plain: &Reading, errors: &str, context: &StepContext) -> Reading {
     let (text, unshown) =
-        arrange::interleaved(plain.output.text(), errors, &plain.page, &evidence.strictness);
+        arrange::interleaved(plain.output.text(), errors, &plain.page, &context.strictness);
     plain.with_both_streams(text + &unshown)
 }
 
 /// The reading with those lines of `errors` that the block shows, and whether it shows any.
-pub fn with_shown_errors(plain: &Reading, errors: &str, evidence: &Evidence) -> (Reading, bool) {
+pub fn with_shown_errors(plain: &Reading, errors: &str, context: &StepContext) -> (Reading, bool) {
     // A notebook stores stderr apart from the block, so the block shows none of it.
     let page =
-        if evidence.step.has_recorded_block() || errors.is_empty() { "" } else { &plain.page };
+        if context.step.has_recorded_block() || errors.is_empty() { "" } else { &plain.page };
     let (text, unshown) =
-        arrange::interleaved(plain.output.text(), errors, page, &evidence.strictness);
+        arrange::interleaved(plain.output.text(), errors, page, &context.strictness);
     let shows_some = unshown.lines().count() < errors.lines().count();
     let mut reading = if shows_some { plain.with_both_streams(text) } else { plain.clone() };
-    leave_out(&mut reading, &unshown, shows_some, evidence);
+    leave_out(&mut reading, &unshown, shows_some, context);
     (reading, shows_some)
 }
 
 /// Accounts for the lines of stderr that the block does not show.
 ///
 /// A block may leave out a warning, but not an error. A block that shows part of stderr must show all of it.
-pub fn leave_out(reading: &mut Reading, unshown: &str, shows_some: bool, evidence: &Evidence) {
-    let Evidence { step, run, .. } = evidence;
+pub fn leave_out(reading: &mut Reading, unshown: &str, shows_some: bool, context: &StepContext) {
+    let StepContext { step, run, .. } = context;
     let stored = step.block.as_ref().map_or("", |block| block.stderr.trim_end());
     let ends_unshown = run.ending != Ending::Finished && !run.is_error_shown(step);
     let is_meant = step.marks.fails || step.marks.may_fail || ends_unshown;

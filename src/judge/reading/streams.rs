@@ -1,19 +1,19 @@
 //! What may count as a step's output: its stdout, with or without stderr, its exception and its value.
 
 use super::stderr::{errors, leave_out, with_all_errors, with_shown_errors};
-use super::{Evidence, Reading, exception};
+use super::{Reading, StepContext, exception};
 use crate::expect::{Frameless, Rule};
 use crate::record::Ending;
 use crate::text::regex;
 
 /// The combinations of streams that the block may show, the likeliest first.
-pub fn readings(mut plain: Reading, evidence: &Evidence) -> Vec<Reading> {
-    let Evidence { step, run, .. } = evidence;
-    let errors = errors(&mut plain, evidence);
+pub fn readings(mut plain: Reading, context: &StepContext) -> Vec<Reading> {
+    let StepContext { step, run, .. } = context;
+    let errors = errors(&mut plain, context);
     let shown = step.shown_exception();
     match &run.ending {
         Ending::Raised(_) if shown.is_some() || run.is_error_shown(step) => {
-            exception::readings(plain, &errors, shown, evidence)
+            exception::readings(plain, &errors, shown, context)
         }
         _ if let Some(messages) = run.sql_errors(step) => {
             let mut all = vec![with_sql_errors(&plain, &messages, &errors)];
@@ -24,10 +24,10 @@ pub fn readings(mut plain: Reading, evidence: &Evidence) -> Vec<Reading> {
             all
         }
         Ending::Failed { .. } if shown.is_some() => {
-            exception::readings(plain, &errors, shown, evidence)
+            exception::readings(plain, &errors, shown, context)
         }
         Ending::Failed { .. } | Ending::Broken { .. } => {
-            let mut all = vec![with_all_errors(&plain, &errors, evidence)];
+            let mut all = vec![with_all_errors(&plain, &errors, context)];
             all.push(plain.with_both_streams(followed_by(plain.output.text(), &run.stderr)));
             if step.may_fail() {
                 plain.forgiven.add(Rule::Stderr, "", errors.trim_end());
@@ -38,9 +38,9 @@ pub fn readings(mut plain: Reading, evidence: &Evidence) -> Vec<Reading> {
         _ if run.shows_caught_traceback(step) => {
             let errors = Frameless::new(&errors);
             plain.take_out_frames(&errors);
-            vec![with_shown_errors(&plain, &errors.text, evidence).0]
+            vec![with_shown_errors(&plain, &errors.text, context).0]
         }
-        _ => without_exception(plain, &errors, evidence),
+        _ => without_exception(plain, &errors, context),
     }
 }
 
@@ -57,10 +57,10 @@ fn with_sql_errors(plain: &Reading, messages: &[String], errors: &str) -> Readin
     reading
 }
 
-fn without_exception(mut plain: Reading, errors: &str, evidence: &Evidence) -> Vec<Reading> {
-    let (run, mut all) = (evidence.run, Vec::new());
-    let (with_errors, shows_some) = with_shown_errors(&plain, errors, evidence);
-    leave_out(&mut plain, errors, false, evidence);
+fn without_exception(mut plain: Reading, errors: &str, context: &StepContext) -> Vec<Reading> {
+    let (run, mut all) = (context.run, Vec::new());
+    let (with_errors, shows_some) = with_shown_errors(&plain, errors, context);
+    leave_out(&mut plain, errors, false, context);
     let printed = plain.output.text();
     if let Some(echo) = &run.echo {
         all.push(plain.shown_as(Rule::LastValue, &followed_by(printed, echo)));
@@ -70,7 +70,7 @@ fn without_exception(mut plain: Reading, errors: &str, evidence: &Evidence) -> V
             all.push(plain.shown_as(Rule::LastValue, &text));
         }
     }
-    if !run.unshown.is_empty() && !evidence.step.is_inline {
+    if !run.unshown.is_empty() && !context.step.is_inline {
         all.push(plain.shown_as(Rule::EarlierOutput, &format!("{}{printed}", run.unshown)));
     }
     let shown = plain.page.lines().count();

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::pairing::{Flaw, Pair};
+use super::pairing::{Mismatch, SectionPair};
 use super::{Observed, rows};
 use crate::expect::{DiffLine, Edit, Sequences, Side, align, first_difference};
 use crate::snapshot::{
@@ -17,20 +17,20 @@ const LONGEST_QUOTE: usize = 70;
 
 const HAS_GONE: &str = "the fault that the snapshot records has gone";
 
-pub struct Change {
+pub struct SectionChange {
     pub headline: String,
     pub diff: Vec<DiffLine>,
 }
 
-impl Change {
-    pub fn of(pair: &Pair) -> Self {
+impl SectionChange {
+    pub fn of(pair: &SectionPair) -> Self {
         let (subject, title) = match (pair.stored, pair.seen) {
             (_, Some(seen)) => (seen.subject, seen.title.as_str()),
             (stored, None) => stored.map_or((Subject::Step, ""), |it| (it.subject, &it.title)),
         };
-        let (headline, diff) = match &pair.flaw {
-            Some(Flaw::Differs(keys)) => differences(pair, keys),
-            Some(Flaw::Mislabelled(key, line, cause)) => {
+        let (headline, diff) = match &pair.mismatch {
+            Some(Mismatch::Differs(keys)) => differences(pair, keys),
+            Some(Mismatch::Mislabelled(key, line, cause)) => {
                 (cause.clone(), vec![DiffLine { side: Side::Page, text: key.with(line) }])
             }
             _ => (
@@ -49,7 +49,7 @@ impl Change {
     }
 }
 
-fn differences(pair: &Pair, keys: &[Key]) -> (String, Vec<DiffLine>) {
+fn differences(pair: &SectionPair, keys: &[Key]) -> (String, Vec<DiffLine>) {
     // When the columns change, every row differs too. The rows are left out, since they would hide
     // the real change.
     let is_shown = |key: &&Key| !(keys.contains(&Key::Column) && **key >= Key::Values);
@@ -138,9 +138,9 @@ fn first_change(key: Key, lines: &[DiffLine]) -> String {
     format!("{what}: {how}")
 }
 
-struct Sides<'a>(&'a [Item], &'a [&'a str]);
+struct ItemsAndLines<'a>(&'a [Item], &'a [&'a str]);
 
-impl Sequences for Sides<'_> {
+impl Sequences for ItemsAndLines<'_> {
     fn lengths(&self) -> (usize, usize) {
         (self.0.len(), self.1.len())
     }
@@ -163,7 +163,7 @@ fn lines(field: &Field, text: &str) -> Vec<DiffLine> {
         by_place(field, &actual, &mut push);
     } else {
         let actual = &actual[..actual.len().min(field.items.len() + MOST_LINES)];
-        for edit in align(&Sides(&field.items, actual)) {
+        for edit in align(&ItemsAndLines(&field.items, actual)) {
             match edit {
                 Edit::Keep(item, _) => push(Side::Both, field.items[item].to_string()),
                 Edit::Drop(item) => push(Side::Page, field.items[item].to_string()),

@@ -18,8 +18,8 @@ use crate::record::{Ending, LessonRecord, Observation};
 use crate::report::{Check, CheckKind, Status};
 use crate::snapshot::{Content, Key, LessonSnapshot, Section, SnapshotFile, Subject, Verdict};
 use crate::text::{count, shell_word};
-use changes::Change;
-use pairing::Pair;
+use changes::SectionChange;
+use pairing::SectionPair;
 
 /// The arguments with which `snapshot` or `acknowledge` runs this lesson the way it has just run.
 pub struct Accepting(pub String);
@@ -88,22 +88,23 @@ pub fn hold(
     let pairs = pairing::pairs(stored, &seen);
     excuse(&pairs, judged);
 
-    let own_check =
-        |pair: &Pair| judged.checks.get(pair.seen.filter(|it| it.subject != Subject::Table)?.place);
+    let own_check = |pair: &SectionPair| {
+        judged.checks.get(pair.seen.filter(|it| it.subject != Subject::Table)?.place)
+    };
     // A new fault already fails its own check, so it is not reported again as a change.
-    let is_new_fault = |pair: &&Pair| {
+    let is_new_fault = |pair: &&SectionPair| {
         pair.stored.is_none() && own_check(pair).is_some_and(|check| check.fails(false))
     };
     // A new crash is the likely cause of what changed after it, and of what is missing.
     let is_crash = |check: &Check| check.status == Status::Error;
     let crash = judged.checks.iter().filter(|it| is_crash(it)).find_map(|check| check.step_line);
-    let is_told = |pair: &&Pair| {
+    let is_told = |pair: &&SectionPair| {
         let step = pair.seen.and_then(|seen| entry.page.steps.get(seen.step?));
         crash.is_none_or(|line| step.is_some_and(|step| step.line <= line))
             || own_check(pair).is_some_and(is_crash)
     };
-    let changed = pairs.iter().filter(|pair| pair.flaw.is_some() && !is_new_fault(pair));
-    let (told, untold): (Vec<&Pair>, Vec<&Pair>) = changed.partition(is_told);
+    let changed = pairs.iter().filter(|pair| pair.mismatch.is_some() && !is_new_fault(pair));
+    let (told, untold): (Vec<&SectionPair>, Vec<&SectionPair>) = changed.partition(is_told);
     let mut checks: Vec<Check> =
         told.iter().map(|pair| failure(pair, own_check(pair), &whole, accepting)).collect();
     if let Some(line) = crash
@@ -127,7 +128,7 @@ pub fn hold(
 
 /// Whether a run has no difference from `stored`, whatever is acknowledged.
 pub fn fits(stored: &LessonSnapshot, seen: &Observations) -> bool {
-    pairing::pairs(stored, seen).iter().all(|pair| pair.flaw.is_none())
+    pairing::pairs(stored, seen).iter().all(|pair| pair.mismatch.is_none())
         && dropped_out(stored, seen).is_none()
 }
 
@@ -140,8 +141,8 @@ fn unanswered(record: &LessonRecord) -> Option<&Observation> {
         .find(|it| matches!(it, Observation::Unanswered(_)))
 }
 
-fn excuse(pairs: &[Pair], judged: &mut Judged) {
-    for pair in pairs.iter().filter(|pair| pair.flaw.is_none()) {
+fn excuse(pairs: &[SectionPair], judged: &mut Judged) {
+    for pair in pairs.iter().filter(|pair| pair.mismatch.is_none()) {
         if let (Some(Section { known: Some(reason), .. }), Some(seen)) = (pair.stored, pair.seen)
             && seen.is_fault()
         {
@@ -156,8 +157,8 @@ fn excuse(pairs: &[Pair], judged: &mut Judged) {
     }
 }
 
-fn failure(pair: &Pair, own: Option<&Check>, whole: &Check, accepting: &Accepting) -> Check {
-    let Change { headline, diff } = Change::of(pair);
+fn failure(pair: &SectionPair, own: Option<&Check>, whole: &Check, accepting: &Accepting) -> Check {
+    let SectionChange { headline, diff } = SectionChange::of(pair);
     let is_still_a_fault = own.is_some_and(|check| check.fails(false));
     let reason = pair.stored.and_then(|section| section.known.as_deref()).unwrap_or("WHY");
     let help = Some(accepting.help(is_still_a_fault.then_some(reason)));
@@ -183,8 +184,8 @@ pub fn guards_anything(stored: &LessonSnapshot, record: &LessonRecord) -> bool {
         || record.steps.iter().any(|run| !matches!(run.ending, Ending::Skipped(_)))
 }
 
-fn unguarded(pair: &Pair, whole: &Check) -> Option<Check> {
-    if pair.flaw.is_some() {
+fn unguarded(pair: &SectionPair, whole: &Check) -> Option<Check> {
+    if pair.mismatch.is_some() {
         return None;
     }
     let section = pair.stored?;

@@ -8,16 +8,16 @@ use std::collections::HashSet;
 use super::{Observations, Observed};
 use crate::snapshot::{Field, Key, Labels, LessonSnapshot, Section, Subject, Verdict};
 
-pub struct Pair<'a> {
+pub struct SectionPair<'a> {
     pub stored: Option<&'a Section>,
     pub seen: Option<&'a Observed>,
     /// The line on the page. For a section with no counterpart in the run, the line of the most
     /// similar check.
     pub line: Option<usize>,
-    pub flaw: Option<Flaw>,
+    pub mismatch: Option<Mismatch>,
 }
 
-pub enum Flaw {
+pub enum Mismatch {
     /// One side is missing, or these fields differ.
     Differs(Vec<Key>),
     /// An id differs from the id that its label stands for. Has the field's key, the stored line
@@ -29,7 +29,7 @@ pub enum Flaw {
 
 type Test<'a> = dyn Fn(&Section, &Observed) -> bool + 'a;
 
-pub fn pairs<'a>(stored: &'a LessonSnapshot, seen: &'a Observations) -> Vec<Pair<'a>> {
+pub fn pairs<'a>(stored: &'a LessonSnapshot, seen: &'a Observations) -> Vec<SectionPair<'a>> {
     let stored: Vec<&Section> =
         stored.sections.iter().filter(|it| seen.covers(it.subject)).collect();
     let (seen, lines) = (&seen.sections, &seen.lines);
@@ -38,26 +38,31 @@ pub fn pairs<'a>(stored: &'a LessonSnapshot, seen: &'a Observations) -> Vec<Pair
     for (section, partner) in stored.iter().zip(&partners) {
         let keys = differing_keys(section, partner.map(|partner| &seen[partner]));
         let is_step = section.subject == Subject::Step;
-        let flaw = match partner {
-            _ if !keys.is_empty() => Some(Flaw::Differs(keys)),
-            Some(_) if is_step && *partner < latest => Some(Flaw::Moved),
+        let mismatch = match partner {
+            _ if !keys.is_empty() => Some(Mismatch::Differs(keys)),
+            Some(_) if is_step && *partner < latest => Some(Mismatch::Moved),
             Some(partner) => mislabelled(section, &seen[*partner], &mut labels),
             None => None,
         };
         latest = if is_step { latest.max(*partner) } else { latest };
         let line = partner.map_or_else(|| likeliest_line(section, lines), |it| seen[it].line);
-        all.push(Pair { stored: Some(section), seen: partner.map(|it| &seen[it]), line, flaw });
+        all.push(SectionPair {
+            stored: Some(section),
+            seen: partner.map(|it| &seen[it]),
+            line,
+            mismatch,
+        });
     }
     let taken: HashSet<usize> = partners.into_iter().flatten().collect();
     for (_, new) in
         seen.iter().enumerate().filter(|(place, it)| it.is_held() && !taken.contains(place))
     {
         let keys = new.fields.keys().copied().filter(|key| !new.proved.contains(key)).collect();
-        all.push(Pair {
+        all.push(SectionPair {
             stored: None,
             seen: Some(new),
             line: new.line,
-            flaw: Some(Flaw::Differs(keys)),
+            mismatch: Some(Mismatch::Differs(keys)),
         });
     }
     all
@@ -154,9 +159,9 @@ fn differing_keys(section: &Section, seen: Option<&Observed>) -> Vec<Key> {
     keys
 }
 
-fn mislabelled(section: &Section, seen: &Observed, labels: &mut Labels) -> Option<Flaw> {
+fn mislabelled(section: &Section, seen: &Observed, labels: &mut Labels) -> Option<Mismatch> {
     section.fields.iter().find_map(|field| {
         let (line, cause) = field.bind(seen.text(field.key), labels)?;
-        Some(Flaw::Mislabelled(field.key, line.to_string(), cause))
+        Some(Mismatch::Mislabelled(field.key, line.to_string(), cause))
     })
 }
