@@ -74,7 +74,7 @@ fn spaced_as(model: &str, text: &str) -> String {
 pub fn with_sets_in_order(output: &str, page: &str, code: &str) -> String {
     let mut written: HashMap<_, VecDeque<&str>> = HashMap::new();
     for set in braces(page).into_iter().map(|range| &page[range]) {
-        if let Some(key) = members(set) {
+        if let Some(key) = set_key(set) {
             written.entry(key).or_default().push_back(set);
         }
     }
@@ -86,7 +86,7 @@ pub fn with_sets_in_order(output: &str, page: &str, code: &str) -> String {
     for range in braces(output) {
         let printed = &output[range.clone()];
         if range.start >= done
-            && let Some(same) = members(printed).and_then(|key| written.get_mut(&key)?.pop_front())
+            && let Some(same) = set_key(printed).and_then(|key| written.get_mut(&key)?.pop_front())
             && !strings.iter().any(|string| string.contains(printed))
         {
             text.extend([&output[done..range.start], same]);
@@ -97,7 +97,7 @@ pub fn with_sets_in_order(output: &str, page: &str, code: &str) -> String {
 }
 
 /// A key that is equal for two Python values whose texts differ only in the order of their sets.
-fn members(text: &str) -> Option<(String, Vec<u8>)> {
+fn set_key(text: &str) -> Option<(String, Vec<u8>)> {
     // Python puts a space or a line break after a comma. Other programs print `{1,2}`, where the
     // order matters.
     if !text.contains(", ") && !text.contains(",\n") {
@@ -150,7 +150,8 @@ pub fn interleaved(
         let is_next_error = error == Some(0) && pattern.literal() == Some("");
         match error {
             Some(index)
-                if !printed.peek().is_some_and(fits) && (is_next_error || is_telling(&pattern)) =>
+                if !printed.peek().is_some_and(fits)
+                    && (is_next_error || has_own_text(&pattern)) =>
             {
                 for (place, line) in errors.by_ref().take(index + 1).enumerate() {
                     add(
@@ -180,10 +181,10 @@ pub fn interleaved(
 pub fn shows_line(page: &str, line: &str, strictness: &Strictness) -> bool {
     let line = clean(line);
     (page.lines().map(|written| Pattern::parse(written.trim_end(), strictness)))
-        .any(|pattern| is_telling(&pattern) && pattern.fits_text(&line))
+        .any(|pattern| has_own_text(&pattern) && pattern.fits_text(&line))
 }
 
-fn is_telling(pattern: &Pattern) -> bool {
+fn has_own_text(pattern: &Pattern) -> bool {
     let is_word = |token: &PatternToken| {
         matches!(token.meaning, Meaning::Literal | Meaning::Number(_))
             && token.text.contains(char::is_alphanumeric)

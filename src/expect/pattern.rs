@@ -246,7 +246,7 @@ pub fn tokenize(mut rest: &str, strictness: &Strictness) -> Vec<PatternToken> {
     let mut tokens: Vec<PatternToken> = Vec::new();
     while let Some(first) = rest.chars().next() {
         let (length, meaning) =
-            special(rest, strictness).unwrap_or((first.len_utf8(), Meaning::Literal));
+            special_token(rest, strictness).unwrap_or((first.len_utf8(), Meaning::Literal));
         let (text, after) = rest.split_at(length);
         match tokens.last_mut() {
             Some(last) if last.meaning == Meaning::Literal && meaning == Meaning::Literal => {
@@ -279,7 +279,7 @@ fn with_numbers(token: PatternToken, rounding: Rounding) -> Vec<PatternToken> {
     pieces
 }
 
-fn special(text: &str, strictness: &Strictness) -> Option<(usize, Meaning)> {
+fn special_token(text: &str, strictness: &Strictness) -> Option<(usize, Meaning)> {
     match text.as_bytes() {
         [b'.', b'.', b'.', ..] if strictness.dots != Dots::Literal => Some((3, Meaning::Any)),
         [b'^', letter @ b'?'..=b'_', ..] => Some((2, Meaning::Control((letter ^ 0x40) as char))),

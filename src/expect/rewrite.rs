@@ -92,7 +92,7 @@ pub fn rewrite_lines(
         lines.extend((expected.skipped() + expected.patterns.len()..old_lines.len()).map(keep));
     }
 
-    keeps_placeholders(&old_lines, &lines, strictness)?;
+    ensure_placeholders_kept(&old_lines, &lines, strictness)?;
     let text: Vec<&str> = lines.iter().map(|line| line.text.as_str()).collect();
     let text = text.join("\n");
     let corrected = Expected::parse(&text, strictness);
@@ -133,7 +133,7 @@ fn in_the_order_of<'a>(
 
 /// Refuses a correction that loses a placeholder: when a placeholder stops matching, the code is at
 /// fault as often as the page.
-fn keeps_placeholders(old: &[&str], new: &[NewLine], strictness: &Strictness) -> Result<()> {
+fn ensure_placeholders_kept(old: &[&str], new: &[NewLine], strictness: &Strictness) -> Result<()> {
     let placeholders = |text: &str| -> Vec<String> {
         let tokens = tokenize(text, strictness).into_iter();
         tokens

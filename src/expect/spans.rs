@@ -29,7 +29,7 @@ pub fn of_lines(expected: &Expected, actual: &ComparedLines, taken: &[Range<usiz
             if let Some(&place) = places.next().filter(|place| **place != lines.start) {
                 forgiven.add(Rule::AnyOrder, &pattern.source, actual.get(place).text);
             }
-            add_unseen(&mut forgiven, page.raw(row), actual.raw(lines.start));
+            add_invisible(&mut forgiven, page.raw(row), actual.raw(lines.start));
             add_tokens(&mut forgiven, pattern, actual.get(lines.start).text, strictness);
         }
     }
@@ -53,7 +53,7 @@ fn blank_ends(expected: &Expected, actual: &ComparedLines) -> Forgiven {
 }
 
 /// Records how two lines differ in what a reader cannot see: colour codes and trailing spaces.
-fn add_unseen(forgiven: &mut Forgiven, page: &str, output: &str) {
+fn add_invisible(forgiven: &mut Forgiven, page: &str, output: &str) {
     if page.contains('\x1b') || output.contains('\x1b') {
         return forgiven.add(Rule::Colour, page, output);
     }

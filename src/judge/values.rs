@@ -60,7 +60,7 @@ pub fn judge_value(
         let mut meanings = std::iter::once(value.text.as_str()).chain(leading_value(&value.text));
         meanings.any(|meaning| {
             agrees(meaning, reading, &strictness)
-                || (!is_unprinted(reading) && quotes(meaning, reading, &strictness))
+                || (!is_unprinted(reading) && is_quoted_form(meaning, reading, &strictness))
         })
     };
     if readings.iter().any(says) {
@@ -103,7 +103,7 @@ fn judge_exception(
             match value.text.split_once(": ") {
                 Some((_, message))
                     if !agrees(message, &raised.message, &strictness)
-                        && !quotes(message, &raised.message, &strictness) =>
+                        && !is_quoted_form(message, &raised.message, &strictness) =>
                 {
                     check.with(Status::Fail, "the exception has another message")
                 }
@@ -159,7 +159,8 @@ fn readings(value: &CommentValue, times: &[&Watched]) -> Vec<String> {
         readings.extend(["\n", " ", ", "].map(|joint| lines.join(joint)));
         readings.push(times.iter().map(|time| time.printed.as_str()).collect());
     }
-    readings.extend(readings.iter().filter_map(|it| gist(it)).chain(aside).collect::<Vec<_>>());
+    readings
+        .extend(readings.iter().filter_map(|it| short_form(it)).chain(aside).collect::<Vec<_>>());
     if !value.label.is_empty() {
         let unlabelled =
             |reading: &String| Some(reading.trim_start().strip_prefix(&value.label)?.to_string());
@@ -172,7 +173,7 @@ fn readings(value: &CommentValue, times: &[&Watched]) -> Vec<String> {
 }
 
 /// What a comment often gives of a `repr`: the list in `array([1], dtype=int8)`, or a class's name.
-fn gist(repr: &str) -> Option<String> {
+fn short_form(repr: &str) -> Option<String> {
     let long_form = regex!(r"(?s)\A(?:(?:array|tensor)\((\[.*\])[^\]]*\)|<class '(\w+)'>\s*)\z");
     let found = long_form.captures(repr)?;
     Some(found.get(1).or(found.get(2))?.as_str().into())
@@ -190,7 +191,7 @@ fn passed(mut check: Check, strictness: &Strictness) -> Check {
 }
 
 /// Whether the comment is `reading` between quotes. Quotes show where a text ends, so every space counts.
-fn quotes(comment: &str, reading: &str, strictness: &Strictness) -> bool {
+fn is_quoted_form(comment: &str, reading: &str, strictness: &Strictness) -> bool {
     let unquoted =
         ['\'', '"'].iter().find_map(|&quote| comment.strip_prefix(quote)?.strip_suffix(quote));
     let exact = Strictness { spacing: Spacing::Exact, ..strictness.clone() };

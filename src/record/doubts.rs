@@ -44,8 +44,8 @@ pub fn doubts(page: &Page, runs: &[StepRun]) -> Vec<Option<String>> {
         let passed = Vec::from_iter(std::iter::from_fn(|| {
             omissions.next_if(|it| it.line <= step.last_line())
         }));
-        passed.iter().for_each(|omission| uncertain.pass(omission, page));
-        all.push(uncertain.take(step, run, page).or(undone.clone()));
+        passed.iter().for_each(|omission| uncertain.note_omission(omission, page));
+        all.push(uncertain.note_step(step, run, page).or(undone.clone()));
         if run.is_left_undone {
             let line = page.line_in_file(step.line);
             undone = Some(format!("it may depend on the step at line {line}, which needs bash"));
@@ -54,7 +54,7 @@ pub fn doubts(page: &Page, runs: &[StepRun]) -> Vec<Option<String>> {
         passed
             .iter()
             .filter(|it| it.line >= step.line)
-            .for_each(|omission| uncertain.pass(omission, page));
+            .for_each(|omission| uncertain.note_omission(omission, page));
     }
     all
 }
@@ -65,7 +65,7 @@ fn left_to_the_reader(omission: &Omission, page: &Page) -> String {
 }
 
 impl<'a> Uncertain<'a> {
-    fn pass(&mut self, omission: &'a Omission, page: &Page) {
+    fn note_omission(&mut self, omission: &'a Omission, page: &Page) {
         for name in &omission.names {
             if !self.is_library(name) {
                 self.names.insert(name, left_to_the_reader(omission, page));
@@ -80,7 +80,7 @@ impl<'a> Uncertain<'a> {
         self.bound.get(name).copied().unwrap_or_else(|| is_builtin(name))
     }
 
-    fn take(&mut self, step: &'a Step, run: &StepRun, page: &Page) -> Option<String> {
+    fn note_step(&mut self, step: &'a Step, run: &StepRun, page: &Page) -> Option<String> {
         let names = step.names();
         let has_crashed = run.crash(step).is_some();
         let own = step.marks.doubt.as_ref().filter(|doubt| has_crashed || doubt.covers_output);

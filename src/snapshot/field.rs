@@ -67,7 +67,8 @@ impl Field {
     pub fn fits(&self, text: &str) -> bool {
         let text = self.layout.applied(text);
         let lines = self.arranged(&text);
-        self.placed(&lines).is_some_and(|all| all.iter().all(|(item, lines)| item.fits(lines)))
+        self.pair_with_lines(&lines)
+            .is_some_and(|all| all.iter().all(|(item, lines)| item.fits(lines)))
     }
 
     /// Binds the labels to their values in `text`, which must fit. Returns the first line that
@@ -78,7 +79,7 @@ impl Field {
         }
         let text = self.layout.applied(text);
         let lines = self.arranged(&text);
-        self.placed(&lines)?.into_iter().find_map(|(item, lines)| {
+        self.pair_with_lines(&lines)?.into_iter().find_map(|(item, lines)| {
             let (Item::Line(line), [text]) = (item, lines) else { return None };
             let mut masks = line.masks().zip(line.values(text)?);
             let wrong =
@@ -102,7 +103,10 @@ impl Field {
 
     /// Pairs each item other than a gap with its lines. `None` if there are too few or too many
     /// lines, or the items between two gaps fit nowhere.
-    fn placed<'a, 'b>(&self, mut lines: &'b [&'a str]) -> Option<Vec<(&Item, &'b [&'a str])>> {
+    fn pair_with_lines<'a, 'b>(
+        &self,
+        mut lines: &'b [&'a str],
+    ) -> Option<Vec<(&Item, &'b [&'a str])>> {
         let stretches: Vec<&[Item]> = self.items.split(|item| *item == Item::Gap).collect();
         let mut all = Vec::new();
         for (place, stretch) in stretches.iter().enumerate() {
@@ -113,10 +117,10 @@ impl Field {
                 0 => 0,
                 _ if place + 1 == stretches.len() => latest,
                 _ => (0..=latest).find(|&start| {
-                    shared_out(stretch, &lines[start..]).all(|(item, own)| item.fits(own))
+                    distribute_lines(stretch, &lines[start..]).all(|(item, own)| item.fits(own))
                 })?,
             };
-            all.extend(shared_out(stretch, &lines[start..]));
+            all.extend(distribute_lines(stretch, &lines[start..]));
             lines = &lines[start + length..];
         }
         lines.is_empty().then_some(all)
@@ -124,7 +128,7 @@ impl Field {
 }
 
 /// Gives each of `items` as many of `lines` as it stands for. Panics if there are too few lines.
-fn shared_out<'i, 'a, 'b>(
+fn distribute_lines<'i, 'a, 'b>(
     items: &'i [Item],
     mut lines: &'b [&'a str],
 ) -> impl Iterator<Item = (&'i Item, &'b [&'a str])> {

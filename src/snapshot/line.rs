@@ -91,13 +91,13 @@ impl Line {
     /// The value that each mask matches in `text`. `None` if `text` does not fit.
     pub fn values<'a>(&self, text: &'a str) -> Option<Vec<&'a str>> {
         let mut values = Vec::new();
-        take(&self.0, text, &mut values, &mut HashSet::new()).then_some(values)
+        match_pieces(&self.0, text, &mut values, &mut HashSet::new()).then_some(values)
     }
 }
 
 /// Matches `pieces` with all of `text` by backtracking, and adds each mask's value to `values`. `dead_ends`
 /// has the states that were already tried, as the remaining lengths of `pieces` and `text`.
-fn take<'a>(
+fn match_pieces<'a>(
     pieces: &[Piece],
     text: &'a str,
     values: &mut Vec<&'a str>,
@@ -106,7 +106,9 @@ fn take<'a>(
     let (kind, rest) = match pieces {
         [] => return text.is_empty(),
         [Piece::Text(start), rest @ ..] => {
-            return text.strip_prefix(start).is_some_and(|it| take(rest, it, values, dead_ends));
+            return text
+                .strip_prefix(start)
+                .is_some_and(|it| match_pieces(rest, it, values, dead_ends));
         }
         [Piece::Mask(kind, _), rest @ ..] => (*kind, rest),
     };
@@ -126,7 +128,7 @@ fn take<'a>(
             return false;
         }
         values.push(value);
-        take(rest, after, values, dead_ends) || {
+        match_pieces(rest, after, values, dead_ends) || {
             values.pop();
             false
         }

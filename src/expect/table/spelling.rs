@@ -18,7 +18,7 @@ pub const NARROWEST_COLUMN: usize = 20;
 /// Gives `result` the page's spelling wherever that means the same.
 pub fn as_on_the_page(page: &TextTable, result: &mut TextTable, allowed: &mut Comparison) {
     for (written, name) in page.header.cells.iter().zip(&mut result.header.cells) {
-        if is_fitted(written, name) {
+        if is_wrapped_or_cut(written, name) {
             respell(name, written, &mut allowed.forgiven);
         }
     }
@@ -43,7 +43,7 @@ fn respell(own: &mut String, written: &str, forgiven: &mut Forgiven) {
 }
 
 fn take_type(own: &mut String, written: &str, allowed: &mut Comparison) {
-    match is_same_type(own, written).or(is_fitted(written, own).then_some(true)) {
+    match is_same_type(own, written).or(is_wrapped_or_cut(written, own).then_some(true)) {
         Some(true) => respell(own, written, &mut allowed.forgiven),
         Some(false) => {}
         None => {
@@ -126,7 +126,9 @@ impl<'a> PageColumn<'a> {
             _ if let Some(padded) = self.by_meaning.get(own).filter(|it| it.contains(SPACE)) => {
                 return Some(padded);
             }
-            _ => return self.fitted.iter().copied().find(|written| is_fitted(written, own)),
+            _ => {
+                return self.fitted.iter().copied().find(|written| is_wrapped_or_cut(written, own));
+            }
         };
         meanings.iter().find_map(|meaning| self.by_meaning.get(meaning).copied())
     }
@@ -176,7 +178,7 @@ fn is_decimal(text: &str) -> bool {
 }
 
 /// Whether `written` is `own` on several lines, or cut at `…`, as in a column that is too narrow.
-fn is_fitted(written: &str, own: &str) -> bool {
+fn is_wrapped_or_cut(written: &str, own: &str) -> bool {
     let (mut lines, mut rest) = (Vec::from_iter(written.split(LINE_BREAK).map(str::trim)), own);
     let last = lines.pop().unwrap_or("");
     for line in lines {

@@ -15,13 +15,13 @@ pub fn values_in<'a>(
     line: Range<usize>,
     values: &[Found],
 ) -> Option<Vec<&'a str>> {
-    stored = after(stored, &printed[line.start..values.first()?.range.start])?;
+    stored = strip_words(stored, &printed[line.start..values.first()?.range.start])?;
     let mut all = Vec::new();
     for (place, value) in values.iter().enumerate() {
         let next = values.get(place + 1);
         let words = &printed[value.range.end..next.map_or(line.end, |next| next.range.start)];
         let rest_after = |length: usize| {
-            let rest = after(&stored[length..], words)?;
+            let rest = strip_words(&stored[length..], words)?;
             (next.is_some() || rest.is_empty()).then_some((length, rest))
         };
         let own = &printed[value.range.clone()];
@@ -39,7 +39,7 @@ pub fn values_in<'a>(
 
 /// Strips `words` from the start of `stored`. Spaces, table borders, case and digits may differ
 /// here, since the comparison that follows reports or forgives those differences.
-fn after<'a>(mut stored: &'a str, words: &str) -> Option<&'a str> {
+fn strip_words<'a>(mut stored: &'a str, words: &str) -> Option<&'a str> {
     let is_digit = |c: char| c.is_ascii_digit();
     let is_gap = |c: char| c.is_whitespace() || "|│┆".contains(c);
     let mut words = words.trim_start_matches(is_gap);

@@ -10,7 +10,7 @@ mod separators;
 mod stderr;
 mod streams;
 
-pub use noise::{is_slow_run, is_sparks, mentions_spark};
+pub use noise::{is_slow_run, is_spark_noise, mentions_spark};
 pub use separators::with_the_pages_slashes;
 pub use stderr::has_crashed_aside;
 

@@ -10,8 +10,8 @@ pub fn take_out(reading: &mut Reading, context: &StepContext) {
         reading.page.lines().chain(reading.output.text().lines()).any(is_noise)
     };
     let has_slow_run = context.step.code.contains("%timeit") && has(is_slow_run);
-    if has(is_sparks) && context.uses_spark() {
-        reading.take_out_lines(Rule::SparkLog, is_sparks);
+    if has(is_spark_noise) && context.uses_spark() {
+        reading.take_out_lines(Rule::SparkLog, is_spark_noise);
     }
     if has_slow_run {
         reading.take_out_lines(Rule::Duration, is_slow_run);
@@ -24,7 +24,7 @@ pub fn is_slow_run(line: &str) -> bool {
 }
 
 /// Whether this is one of Spark's start-up notices, log lines or progress bars.
-pub fn is_sparks(line: &str) -> bool {
+pub fn is_spark_noise(line: &str) -> bool {
     line.len() > 15
         && regex!(concat!(
             r"^(?::: loading settings :: |Setting default log level to |To adjust logging level use ",
@@ -45,6 +45,6 @@ impl StepContext<'_> {
     /// Whether the lesson uses Spark. A helper of the course may start Spark without the page
     /// naming it, so the step's stderr counts too.
     pub fn uses_spark(&self) -> bool {
-        mentions_spark(self.entry) || self.run.stderr.lines().any(is_sparks)
+        mentions_spark(self.entry) || self.run.stderr.lines().any(is_spark_noise)
     }
 }

@@ -15,7 +15,7 @@ const MOST_LINES: usize = 1000;
 pub fn errors(reading: &mut Reading, context: &StepContext) -> String {
     let mut kept = String::new();
     for line in terminal::after_moves(&context.run.raw_stderr).split_inclusive('\n') {
-        if noise::is_sparks(line) {
+        if noise::is_spark_noise(line) {
             reading.forgiven.add(Rule::SparkLog, "", line.trim_end());
         } else {
             kept.push_str(line);

@@ -156,7 +156,7 @@ impl Observed {
         };
         let reason = match check.status {
             Status::Partial | Status::Skipped => {
-                check.reason.as_deref().map(|it| lasting(&neutral.text(it)))
+                check.reason.as_deref().map(|it| without_changing_parts(&neutral.text(it)))
             }
             _ => check.acknowledged.clone(),
         };
@@ -236,7 +236,7 @@ fn title_of(step: &Step) -> &str {
 
 /// A reason without its line numbers and without quoted text that has digits, since these change
 /// with edits and runs.
-fn lasting(reason: &str) -> String {
+fn without_changing_parts(reason: &str) -> String {
     let reason = regex!(r"\bline [0-9]+").replace_all(reason, "some line");
     regex!(r"`[^`]*[0-9][^`]*`").replace_all(&reason, "`…`").into()
 }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::Observed;
 use crate::course::Entry;
 use crate::expect::{Frameless, Output, terminal};
-use crate::judge::reading::{is_slow_run, is_sparks, mentions_spark};
+use crate::judge::reading::{is_slow_run, is_spark_noise, mentions_spark};
 use crate::page::Step;
 use crate::record::{Ending, Neutral, StepRun};
 use crate::snapshot::{Key, Verdict};
@@ -70,7 +70,7 @@ impl<'a> Printer<'a> {
             rich.filter_map(|(_, it)| it.as_str()).for_each(|it| text.to_mut().extend(["\n", it]));
         }
         if self.uses_spark || step.code.contains("%timeit") {
-            let is_noise = |line: &str| is_sparks(line) || is_slow_run(line);
+            let is_noise = |line: &str| is_spark_noise(line) || is_slow_run(line);
             text = text.split_inclusive('\n').filter(|line| !is_noise(line)).collect();
         }
         // The sizes that `du` prints depend on the file system.
@@ -95,8 +95,9 @@ impl<'a> Printer<'a> {
         };
         let is_noise = regex!(r"[0-9]%\||it/s\]|s/it\]|building the font cache");
         let lines = frameless.text.lines().take(end);
-        let lines = lines
-            .filter(|line| !is_noise.is_match(line) && !is_sparks(line) && !is_java_frame(line));
+        let lines = lines.filter(|line| {
+            !is_noise.is_match(line) && !is_spark_noise(line) && !is_java_frame(line)
+        });
         let text = lines.collect::<Vec<_>>().join("\n");
         // Python gives these warnings only when it compiles a package, not once the bytecode is cached.
         let of_compiling = regex!(concat!(
