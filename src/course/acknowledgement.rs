@@ -4,22 +4,23 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 
-/// Names one check of one lesson, and says why it is left as it is.
+/// A `known` or `skip` entry. It names a check or a step of one lesson, and gives the reason.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Acknowledgement {
     pub lesson: String,
     pub line: Option<usize>,
     pub text: Option<String>,
-    /// It is about one check alone, and `text` is all of that block, anchor or expected value. For a
-    /// `skip`, `code` is all of the step's.
+    /// The entry covers exactly one check, and `text` must equal the whole block, anchor or expected
+    /// value. In a `skip` entry, `code` must equal the step's whole code.
     #[serde(default)]
     pub whole: bool,
-    /// Part of the step's code. It tells two blocks with one text apart, or names a step with none.
+    /// Part of the step's code. It tells apart two blocks with the same text, or names a step that has
+    /// no block.
     pub code: Option<String>,
     pub fact: Option<String>,
     pub reason: String,
-    /// `course.toml:line`.
+    /// Where the entry is written, as `course.toml:line`.
     #[serde(skip)]
     pub place: String,
 }
@@ -31,7 +32,7 @@ pub struct Retirement {
     pub lesson: String,
     pub text: String,
     pub reason: String,
-    /// `course.toml:line`.
+    /// Where the entry is written, as `course.toml:line`.
     #[serde(skip)]
     pub place: String,
 }
@@ -40,14 +41,15 @@ pub struct Retirement {
 #[derive(Debug)]
 pub struct Orphan {
     pub file: PathBuf,
-    /// `known` or `skip`, and the entry's place among those.
+    /// The list that holds the entry: `known` or `skip`.
     pub key: &'static str,
+    /// The entry's index in that list.
     pub place: usize,
     pub cause: String,
 }
 
 impl Acknowledgement {
-    /// What is wrong with the way that it is written.
+    /// The error message for a malformed entry, or `None` if the entry is valid.
     pub fn flaw(&self) -> Option<&'static str> {
         let is_of_a_fact = self.whole && self.fact.is_some();
         let by_text = (self.text.is_some() && !is_of_a_fact) || self.code.is_some();

@@ -11,14 +11,15 @@ pub struct Claim {
     pub(crate) probe: Probe,
     pub(crate) runs_before: bool,
     pub(crate) statements: Vec<Statement>,
-    /// Words that only the wording which makes this claim has.
+    /// If set, a page is expected to make this claim only if its prose contains these words.
     pub(crate) only_beside: Option<String>,
-    /// Where the code is, when it is on the page.
+    /// The claim's line on the page. `None` for a claim that a Rust module declares.
     pub(crate) line: Option<usize>,
     pub(crate) purpose: Purpose,
 }
 
-/// What an experiment is to prove. An exercise's are run, stored and reported as those of the prose are.
+/// What a claim's experiment is meant to prove. The claims that check an exercise are run, stored and
+/// reported in the same way as claims about the prose.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Purpose {
     Prose,
@@ -26,7 +27,7 @@ pub enum Purpose {
     Test {
         is_hidden: bool,
     },
-    /// With the claim's code in place of its solution, the page's exercise at this place fails a test.
+    /// The page's exercise at this index fails a test when the claim's code replaces its solution.
     Unsolved(usize),
 }
 
@@ -68,7 +69,7 @@ impl Claim {
         }
     }
 
-    /// Judges `fact` on the state that the lesson leaves. Either engine can.
+    /// Judges `fact` on the state that the lesson leaves. Both engines can check such a claim.
     pub fn fact(fact: Fact) -> Self {
         Self { probe: Probe::Fact(fact), ..Self::python("") }
     }
@@ -115,7 +116,7 @@ impl Claim {
             .any(|one| self.purpose != Purpose::Prose || page.find_phrase(&one.anchor).is_some())
     }
 
-    /// The line at which one of its statements is reported.
+    /// The line of the page at which `statement` is reported.
     pub(crate) fn line_of(&self, statement: &Statement, page: &Page) -> Option<usize> {
         match self.purpose {
             Purpose::Prose => page.find_phrase(&statement.anchor).or(self.line),
@@ -123,7 +124,7 @@ impl Claim {
         }
     }
 
-    /// Its Python as a step, if it has any.
+    /// The claim's Python code as a step. `None` for a claim that judges a fact.
     pub(crate) fn step(&self) -> Option<Step> {
         let Probe::Python(code) = &self.probe else { return None };
         let step = Step::new(Language::Python, code.clone(), self.line.unwrap_or(1));
@@ -131,7 +132,8 @@ impl Claim {
         Some(Step { is_claim: true, is_secret, ..step })
     }
 
-    /// What `verify` proves of the page's exercise at `place`.
+    /// The claims for the page's exercise at index `place`: the solution passes each test, and an empty
+    /// file and the starter each fail a test.
     pub(crate) fn of_exercise(place: usize, exercise: &Exercise) -> Vec<Self> {
         let of_test = |test: &Test| {
             let purpose = Purpose::Test { is_hidden: test.is_hidden };

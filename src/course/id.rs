@@ -2,7 +2,7 @@
 
 use crate::text;
 
-/// The runs of letters and the runs of digits, in lower case.
+/// Splits an id into its runs of letters and runs of digits, in lower case.
 fn parts(id: &str) -> Vec<String> {
     let mut parts: Vec<String> = Vec::new();
     let mut previous: Option<char> = None;
@@ -20,7 +20,7 @@ fn parts(id: &str) -> Vec<String> {
     parts
 }
 
-/// What every spelling of an id, or of a title, has in common.
+/// The normalised form of an id or a title, which is equal for all of its spellings.
 pub fn key(id: &str) -> String {
     let parts = parts(id);
     if parts.is_empty() { id.to_string() } else { parts.join("-") }
@@ -40,9 +40,10 @@ pub fn is_short(id: &str) -> bool {
     parts(id).len() <= 2
 }
 
+/// The error message for an `id` that is not among `ids`, with a suggestion if one is close.
 pub fn unknown(id: &str, ids: &[&str]) -> String {
     let keys: Vec<String> = ids.iter().map(|id| key(id)).collect();
-    // A module that has one lesson here goes by its own id.
+    // A course module with a single lesson uses the module's id, so suggest `m3` for `m3-l2`.
     let module =
         keys.iter().map(String::as_str).filter(|own| key(id).starts_with(&format!("{own}-"))).max();
     let near = module.or(text::closest(&key(id), keys.iter().map(String::as_str)));

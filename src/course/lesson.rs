@@ -100,8 +100,9 @@ impl Lesson {
         self
     }
 
-    /// For a lesson that writes, and whose facts also hold before it: a sign that a student has
-    /// done it. It marks their progress, and never fails them.
+    /// Sets a marker fact that shows that a student has done the lesson. Use it for a lesson that
+    /// writes, but whose facts already hold before it. The marker only tracks progress, and never fails
+    /// a student.
     pub fn done_when(mut self, sign: Fact) -> Self {
         self.sign = Some(sign);
         self
@@ -117,7 +118,7 @@ impl Lesson {
     }
 }
 
-/// A common mistake, as something that can be done, so that tests prove its diagnosis.
+/// A common mistake of students, as runnable code, so that tests can prove its diagnosis.
 #[derive(Clone)]
 pub struct Mistake {
     pub(crate) code: String,
@@ -127,9 +128,10 @@ pub struct Mistake {
 }
 
 impl Mistake {
-    /// `action` is the whole lesson done wrong, and `check` must answer it with the diagnosis
-    /// `code`. `cause` tells a beginner what probably happened. Too many mistakes end in
-    /// `rows-differ`, `history-differs` and `fact-differs`, so those show only a cause that the folder proves.
+    /// `action` is the whole lesson done wrong, and `check` must answer it with the diagnosis `code`.
+    /// `cause` tells a beginner what probably happened. Many different mistakes lead to `rows-differ`,
+    /// `history-differs` and `fact-differs`, so those diagnoses show a cause only if the student's
+    /// folder proves it.
     pub fn new(
         code: &str,
         cause: &str,

@@ -1,4 +1,4 @@
-//! Code of the course's that runs before a page, in the page's own interpreter.
+//! A course's set-up code, which runs before a page in the page's own interpreter.
 
 use anyhow::{Context, Result, ensure};
 use toml::Spanned;
@@ -9,11 +9,11 @@ use crate::page::{Encoding, Language, MOST_BYTES};
 
 #[derive(Clone, Debug, Hash)]
 pub struct Prelude {
-    /// As `course.toml` has it.
+    /// The file's path, as written in `course.toml`.
     pub name: String,
     pub language: Language,
     pub code: String,
-    /// Its page's Python runs on a kernel, so it runs under IPython too and can register a magic.
+    /// The page's Python runs on a kernel, so the prelude also runs under IPython and can register a magic.
     pub is_for_ipython: bool,
 }
 

@@ -1,6 +1,7 @@
 //! Tells which values of the variables under `pass-env` are secrets.
 //!
-//! Not all can be: a page that prints a passed region or folder would be called false.
+//! Not every value can be treated as a secret: a page that prints a passed region or folder would then
+//! be called false.
 
 use super::is_passed;
 use crate::text::regex;
@@ -36,7 +37,7 @@ pub fn secrets_in(name: &str, value: &str) -> Vec<String> {
             None => {}
         }
     }
-    // People also paste a password with a `/` in it, unescaped. Digits alone there are a port.
+    // People also paste a password with an unescaped `/`. If only digits precede the `/`, they are a port.
     let pasted = regex!(r"://[^\s/:]*:([^\s/]*[^\s/0-9][^\s/]*/[^\s,]*)@").captures_iter(value);
     secrets.extend(pasted.map(|login| login.extract::<1>().1[0]));
     // `?token=…` in an address, and `password=…` in a connection string or among options.
@@ -57,7 +58,7 @@ fn is_named_like_a_secret(name: &str) -> bool {
         r"(?i)token|secret|password|passwd|passphrase|credential|key$|key[-_.](?:id|[0-9]+)$",
         r"|(?:^|[-_.])(?:auth|authorization|cookie|pass|pat|sig|signature|jwt)$|[-_.]pwd$",
     ));
-    // These name a column, or say where a secret is to be had.
+    // These names refer to a column, a model's setting or a secret's location, and not to a secret itself.
     let harmless = regex!(concat!(
         r"(?i)(?:primary|foreign|partition|sort|join)_key$|^tokenizers_|max_tokens$",
         r"|_(?:file|path|dir|url|uri|endpoint)$",
@@ -73,12 +74,13 @@ fn is_random(value: &str) -> bool {
         && regex!("[A-Za-z0-9]{20,}").find_iter(value).any(|run| is_mixed(run.as_str()))
 }
 
-/// A password in an address is written with escapes, and a library prints it without them.
+/// `text` without its percent escapes, if it has any. A password is escaped in a URL, but a library may
+/// print it decoded.
 fn percent_decoded(text: &str) -> Option<String> {
     if !text.contains('%') {
         return None;
     }
-    // In a form, unlike in a password, these three signs have a meaning.
+    // The decoder is for form data, where `+`, `&` and `=` are special. In a password they are literal.
     let form = text.replace('+', "%2B").replace('&', "%26").replace('=', "%3D");
     url::form_urlencoded::parse(form.as_bytes()).next().map(|(decoded, _)| decoded.into_owned())
 }

@@ -12,7 +12,7 @@ use crate::text::regex;
 use crate::warehouse::Layout;
 use crate::warehouse::remote::{Remote, catalog_address, is_loopback, is_secret, last_word};
 
-/// The properties that these variables stand in for, if they are passed.
+/// Catalog properties, each with the variable that supplies its default if `pass-env` names that variable.
 const USUAL_VARIABLES: [(&str, &str); 4] = [
     ("client.access-key-id", "AWS_ACCESS_KEY_ID"),
     ("client.secret-access-key", "AWS_SECRET_ACCESS_KEY"),
@@ -31,7 +31,7 @@ pub struct WarehouseSettings {
     properties: BTreeMap<String, String>,
 }
 
-/// Whether a rule of `pass-env` names the variable. `NAME_*` stands for every name that starts so.
+/// Whether a rule of `pass-env` names the variable. `NAME_*` matches every name that starts with `NAME_`.
 pub fn is_passed(rules: &[String], name: &str) -> bool {
     rules
         .iter()
@@ -59,7 +59,8 @@ impl WarehouseSettings {
         self.uri.is_some() || !self.properties.is_empty()
     }
 
-    /// With the values of the variables that it names. The `services` fill in what it leaves open.
+    /// How to reach the servers that hold the tables, or `None` if there are none. `${NAME}` is
+    /// expanded, and `services` supply whatever `[warehouse]` leaves unset.
     pub fn remote(
         &self,
         pass_env: &[String],
@@ -115,7 +116,7 @@ impl WarehouseSettings {
         Ok(properties)
     }
 
-    /// The secrets that come from variables. One that is written in the file is none.
+    /// The secrets that come from variables. A value written in `course.toml` is not treated as a secret.
     pub fn secrets(&self, pass_env: &[String]) -> Vec<String> {
         let properties = self.properties(pass_env).unwrap_or_default();
         let hidden = properties
@@ -128,7 +129,8 @@ impl WarehouseSettings {
     }
 }
 
-/// A service's name means something only inside the sandbox, and lessoncheck calls from outside.
+/// Replaces a service's host name in `address` with 127.0.0.1. Those names resolve only inside the
+/// sandbox, and lessoncheck connects from outside.
 fn on_loopback(address: &str, services: &[(&String, &Service)]) -> String {
     let is_served = |url: &Url| {
         let mut hosts = services.iter().flat_map(|(name, service)| service.host_names(name));

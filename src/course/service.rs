@@ -10,24 +10,24 @@ use url::form_urlencoded::byte_serialize;
 use crate::text::regex;
 use crate::warehouse::remote::is_loopback;
 
-/// A program that the lessons talk to: one of the kinds, or else a command.
+/// A server that the lessons talk to: either a built-in `kind`, or a command given by `run`.
 #[derive(Clone, Debug, Default, PartialEq, Hash, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Service {
     pub kind: Option<ServiceKind>,
-    /// Where a kind listens, if not on its usual port.
+    /// The port of a built-in kind, if it is not the usual one.
     pub port: Option<u16>,
     pub buckets: Vec<String>,
     pub run: Option<String>,
     pub ready: Option<Url>,
-    /// Those that a command listens on besides that of `ready`.
+    /// The ports that the command listens on, besides the port of `ready`.
     pub ports: Vec<u16>,
     pub env: BTreeMap<String, String>,
-    /// Its host names besides its own name.
+    /// Host names for the service, besides its name in `course.toml`.
     pub aliases: Vec<String>,
 }
 
-/// The programs of the images that courses have in their compose files.
+/// The built-in servers, which stand in for the container images in courses' compose files.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum ServiceKind {
@@ -53,7 +53,7 @@ impl ServiceKind {
         }
     }
 
-    /// The variables by which its images are told another port.
+    /// The environment variables that set the port in this kind's container images.
     pub fn port_variables(self) -> &'static [&'static str] {
         match self {
             Self::Minio => &["MINIO_API_PORT_NUMBER"],
@@ -64,7 +64,7 @@ impl ServiceKind {
 }
 
 impl Service {
-    /// The port that shows it to be up.
+    /// The service's main port, which is probed to see whether it is up.
     pub fn port(&self) -> u16 {
         let of_kind = |kind: ServiceKind| {
             let given = self.variable(kind.port_variables()).and_then(|it| it.parse().ok());
@@ -78,7 +78,7 @@ impl Service {
         std::iter::once(self.port()).chain(self.ports.iter().copied())
     }
 
-    /// The address that answers once it is up.
+    /// The address that answers once the service is up.
     pub fn ready(&self) -> String {
         let port = self.port();
         match self.kind {
@@ -90,7 +90,7 @@ impl Service {
         }
     }
 
-    /// The value of the first of these variables that it is given.
+    /// The value of the first of `names` that is set in the service's `env`.
     pub fn variable(&self, names: &[&str]) -> Option<&str> {
         names.iter().find_map(|name| self.env.get(*name)).map(String::as_str)
     }
@@ -120,7 +120,8 @@ impl Service {
         format!("postgresql://{user}:{password}@127.0.0.1:{port}/{database}")
     }
 
-    /// What stands for it in the sandbox. S3 clients put a bucket in front of the host.
+    /// The host names that lead to the service in the sandbox. They include `bucket.host` for each
+    /// bucket, since S3 clients put the bucket in front of the host.
     pub fn host_names(&self, name: &str) -> Vec<String> {
         let own = || std::iter::once(name).chain(self.aliases.iter().map(String::as_str));
         let of_buckets =

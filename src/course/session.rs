@@ -17,7 +17,8 @@ pub struct Session {
     home: PathBuf,
     layout: Option<Layout>,
     writer: Option<Writer>,
-    /// Later views share the files that this one has read.
+    /// The first view that was opened. Later views are reloaded from it, and share the files that it
+    /// has read.
     first_view: OnceCell<Warehouse>,
     output: Output,
 }

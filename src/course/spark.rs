@@ -4,11 +4,11 @@ use serde::Deserialize;
 
 use crate::text::regex;
 
-/// Each item is `group:artifact:version`.
+/// The Maven artifacts for Spark. Each is written as `group:artifact:version`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Spark {
-    /// On every session's class path, as in the `jars` folder of an image.
+    /// The jars on every session's class path, like those in the `jars` folder of a Spark image.
     pub jars: Vec<String>,
     /// What a page's own `spark.jars.packages` may ask for.
     pub packages: Vec<String>,

@@ -1,4 +1,4 @@
-//! Tells a file that would give away a solution or a hidden test.
+//! Detects files that would give away a solution or a hidden test.
 
 use std::fs::File;
 use std::io::Read;
@@ -10,12 +10,13 @@ use super::Plan;
 use crate::page::{Encoding, MOST_BYTES, bare_lines, is_recorded};
 use crate::text::is_among;
 
-/// These hold earlier or compiled forms of a course's files, in which no text can be looked for.
+/// Folders that hold earlier or compiled copies of a course's files. They are not searched, and always
+/// count as spoilers.
 const BY_PRODUCTS: &str = ".git __pycache__ .ipynb_checkpoints";
 
 #[derive(Default)]
 pub struct Spoilers {
-    /// Each exercise's file, with the bare lines of its solution.
+    /// Each exercise's file name, with the lines of its solution stripped of whitespace and comment lines.
     solutions: Vec<(String, Vec<String>)>,
     /// The name of each hidden test.
     tests: Vec<String>,
@@ -37,7 +38,8 @@ impl Spoilers {
         self.solutions.is_empty()
     }
 
-    /// Whether the file at `path` may give something away. `inside` is its path in its course or bench.
+    /// Whether the file at `path` may give something away. `inside` is its path relative to the
+    /// course's folder or the working folder.
     pub fn may_be_in(&self, path: &Path, inside: &Path) -> bool {
         let is_by_product =
             inside.iter().any(|part| is_among(&part.to_string_lossy(), BY_PRODUCTS))
@@ -47,7 +49,7 @@ impl Spoilers {
                 || texts_in(path).iter().any(|text| self.found_in(text, inside).is_some()))
     }
 
-    /// What the `text` of the file `name` gives away.
+    /// Describes the solution or hidden test that `text`, the content of the file `name`, gives away.
     pub fn found_in(&self, text: &str, name: &Path) -> Option<String> {
         let notebook =
             is_recorded(&name.to_string_lossy()).then(|| serde_json::from_str(text).ok());
@@ -68,7 +70,7 @@ fn texts_in(path: &Path) -> Vec<String> {
         let mut bytes = Vec::new();
         content.take(MOST_BYTES).read_to_end(&mut bytes).ok()?;
         let decoded = Encoding::decode(&bytes).map(|(text, _)| text);
-        // A tar file has zeros before the start of each file in it.
+        // A tar file has NUL bytes before each member. As line breaks, they let its first line match too.
         Some(decoded.unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into()).replace('\0', "\n"))
     };
     let Some(mut file) = File::open(path).ok().filter(|_| path.is_file()) else {

@@ -42,7 +42,7 @@ struct Live {
     deletes: Maybe<usize>,
 }
 
-/// Each fact, with where its value starts in the text.
+/// Each fact, with the byte offset of its value in the TOML text.
 #[derive(Default)]
 struct Facts(Vec<(usize, Fact)>);
 
@@ -101,7 +101,7 @@ pub fn parse(page: &str, hidden: &HiddenFacts) -> Result<Vec<Fact>> {
 }
 
 impl Declared {
-    /// Those that can differ from one snapshot to the next.
+    /// The facts that can differ between snapshots of the table. Only these are allowed under `at`.
     fn about_rows(&self, table: &TableFacts, source: Source) -> Result<Facts> {
         let (about, mut facts) = (|| table.clone(), Facts::default());
         facts.add(&self.rows, |count| about().rows(count));

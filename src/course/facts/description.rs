@@ -36,7 +36,7 @@ pub fn describe(table: &Table) -> Result<String> {
         };
         if regex!("^(?:int|long|float|double|decimal.*)$").is_match(&column.kind) {
             let total = table.total(&column.name)?;
-            // TOML's integers end at 64 bits, and its floats do not.
+            // TOML's integers are limited to 64 bits, so a larger sum is written as a float.
             let point = if total.number().abs() > 9e18 && !total.to_string().contains('.') {
                 ".0"
             } else {
@@ -48,7 +48,7 @@ pub fn describe(table: &Table) -> Result<String> {
             lines.push(format!("nulls.{key} = {nulls}"));
         }
     }
-    // These would end the comment that the facts are in.
+    // Drop lines that could end the page's comment that holds the facts.
     lines.retain(|line| !line.contains("-->") && !line.contains("*/") && !line.contains('\n'));
     Ok(lines.join("\n"))
 }

@@ -8,12 +8,13 @@ use crate::text::regex;
 use crate::warehouse::Table;
 
 impl TableFacts {
-    /// It is in this version of Iceberg's format.
+    /// The table uses this version of Iceberg's format.
     pub fn format_version(self, version: usize) -> Fact {
         self.counts("format version", version, |table| Ok(table.format_version().into()))
     }
 
-    /// New files are partitioned by these, in this order: `store_id`, `day(order_ts)`, `bucket[4](id)`.
+    /// New files are partitioned by these fields, in this order. A field is written like `store_id`,
+    /// `day(order_ts)` or `bucket[4](id)`.
     pub fn partitioning(self, fields: impl IntoIterator<Item = impl AsRef<str>>) -> Fact {
         let plain = |field: &str| regex!(r"^identity\((.*)\)$").replace(field, "$1").into_owned();
         let expected = joined(fields.into_iter().map(|field| plain(field.as_ref())));
@@ -27,17 +28,17 @@ impl TableFacts {
         self.counts("partitions", count, Table::partition_count)
     }
 
-    /// Its metadata holds this many snapshots, on all branches together.
+    /// The table's metadata holds this many snapshots, on all branches together.
     pub fn snapshots(self, count: usize) -> Fact {
         self.counts("snapshots", count, |table| Ok(table.snapshots().len()))
     }
 
-    /// It has exactly these branches, `main` included.
+    /// The table has exactly these branches, `main` included.
     pub fn branches(self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Fact {
         self.names("branches", names, Table::branches)
     }
 
-    /// It has exactly these tags.
+    /// The table has exactly these tags.
     pub fn tags(self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Fact {
         self.names("tags", names, Table::tags)
     }
@@ -53,12 +54,12 @@ impl TableFacts {
         })
     }
 
-    /// Its snapshot has this many data files.
+    /// The table's snapshot has this many data files.
     pub fn live_data_files(self, count: usize) -> Fact {
         self.counts("live data files", count, |table| Ok(table.data_files()?.len()))
     }
 
-    /// Its snapshot has this many delete files. Each deletion vector counts as one.
+    /// The table's snapshot has this many delete files. Each deletion vector counts as one file.
     pub fn live_delete_files(self, count: usize) -> Fact {
         self.counts("live delete files", count, |table| Ok(table.delete_files()?.len()))
     }

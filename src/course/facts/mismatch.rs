@@ -3,7 +3,7 @@
 use crate::warehouse::Value;
 use crate::warehouse::python::repr;
 
-/// `key` is a row's value in the fact's key column.
+/// One difference between a table and a fact. `key` is a row's value in the fact's key column.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Mismatch {
     Missing {
@@ -22,7 +22,7 @@ pub enum Mismatch {
         expected: Cell,
         actual: Cell,
     },
-    /// Places count from 1.
+    /// The wrong column stands at position `place`, which counts from 1.
     ColumnOrder {
         place: usize,
         expected: String,
@@ -33,7 +33,7 @@ pub enum Mismatch {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Cell {
     pub text: String,
-    /// As Python would write it.
+    /// The value as Python's `repr` would write it.
     repr: String,
 }
 

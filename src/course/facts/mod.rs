@@ -24,7 +24,7 @@ use crate::warehouse::{Operation, Warehouse};
 
 type Judge = dyn Fn(&Warehouse, &Digests) -> Result<Finding> + Send + Sync;
 
-/// A hash of each file in a working folder, by its path from there.
+/// The hash of each file in a working folder, keyed by the file's path relative to that folder.
 pub type Digests = BTreeMap<String, blake3::Hash>;
 
 /// One thing that must be true. The same fact judges both engines and a student's folder.
@@ -34,11 +34,11 @@ pub struct Fact {
     pub(crate) table: Option<String>,
     pub(crate) aspect: Aspect,
     pub(crate) judges_students: bool,
-    /// Where it is declared, when that is on the page.
+    /// The line of the page that declares the fact. `None` for a fact from a Rust module.
     pub(crate) line: Option<usize>,
-    /// It is judged at that line, and not after the page's last step.
+    /// The fact is judged when the run reaches `line`, instead of after the page's last step.
     pub(crate) is_midway: bool,
-    /// Its value, as a page wrote it.
+    /// The expected value that the page declares, in `Debug` form.
     pub(crate) declared: Option<String>,
     judge: Arc<Judge>,
 }
@@ -55,9 +55,9 @@ pub enum Aspect {
     Aggregate,
     History(Vec<Operation>),
     Files,
-    /// It compares the folder with its state before the lesson.
+    /// The fact compares the folder with its state before the lesson.
     EarlierFiles,
-    /// A section with nothing in it. What is found is the text that `update` fills it with.
+    /// A table's section that declares no facts. Its finding holds the text that `update` fills in.
     Blank,
     Other,
 }
@@ -68,13 +68,14 @@ pub struct Finding {
     pub(crate) holds: bool,
     pub(crate) expected: String,
     pub(crate) actual: String,
-    /// The first rows or columns that differ. They are never stored, since no secret is starred out of them.
+    /// The first rows or columns that differ. They are never serialised, since secrets are not masked
+    /// in them.
     #[serde(skip)]
     pub(crate) mismatches: Vec<Mismatch>,
 }
 
 impl Finding {
-    /// Holds when both are written the same.
+    /// A finding that holds if `expected` and `actual` display as the same text.
     pub fn equal(expected: impl Display, actual: impl Display) -> Self {
         let (expected, actual) = (expected.to_string(), actual.to_string());
         Self { holds: expected == actual, expected, actual, mismatches: Vec::new() }
@@ -100,7 +101,7 @@ impl Fact {
         }
     }
 
-    /// Keeps the fact out of `check`: the lesson leaves it open to students.
+    /// Keeps the fact out of `check`, for something that a student's correct work may do differently.
     pub fn authors_only(mut self) -> Self {
         self.judges_students = false;
         self

@@ -28,12 +28,12 @@ enum Moment {
 }
 
 impl TableFacts {
-    /// Makes the fact one about the table as its oldest snapshot saw it.
+    /// Makes the fact apply to the table as of its oldest snapshot.
     pub fn at_first_snapshot(self) -> Self {
         Self { moment: Moment::FirstSnapshot, ..self }
     }
 
-    /// Makes the fact one about the table at a branch or a tag.
+    /// Makes the fact apply to the table at a branch or a tag.
     pub fn at(self, name: &str) -> Self {
         Self { moment: Moment::Ref(name.into()), ..self }
     }
@@ -79,7 +79,7 @@ impl TableFacts {
         Fact { table: Some(self.table), aspect, ..fact }
     }
 
-    /// It has exactly these columns, in this order.
+    /// The table has exactly these columns, in this order.
     pub fn columns(self, expected: Vec<Column>) -> Fact {
         self.fact("schema", Aspect::Columns, move |table| {
             let mut actual = table.columns();
@@ -93,7 +93,7 @@ impl TableFacts {
         })
     }
 
-    /// Its columns have these field ids.
+    /// The table's columns have these field ids.
     pub fn field_ids(self, ids: impl IntoIterator<Item = i32>) -> Fact {
         let expected = joined(ids);
         self.fact("field ids", Aspect::FieldIds, move |table| {
@@ -101,14 +101,14 @@ impl TableFacts {
         })
     }
 
-    /// Its data files hold this many rows.
+    /// The table's data files hold this many rows.
     pub fn rows(self, count: usize) -> Fact {
         self.fact("rows", Aspect::RowCount(count), move |table| {
             Ok(Finding::equal(count, table.row_count()?))
         })
     }
 
-    /// It holds exactly these rows, in any order. `key` names a row in messages.
+    /// The table holds exactly these rows, in any order. `key` is the column that identifies a row.
     pub fn holds(self, key: &str, expected: Vec<Row>) -> Fact {
         let key = key.to_string();
         self.fact("values", Aspect::Rows, move |table| rows::compare(table, &key, &expected))
@@ -121,7 +121,7 @@ impl TableFacts {
         })
     }
 
-    /// `total` may have more digits than a float can hold.
+    /// Like [`Self::sum`], with `total` as text, since it may have more digits than a float can hold.
     pub(super) fn sum_as_written(self, column: &str, total: String) -> Fact {
         self.sum_that(column, total, Total::is)
     }
@@ -168,7 +168,7 @@ impl TableFacts {
         })
     }
 
-    /// Its snapshots did these things, oldest first.
+    /// The table's snapshots record these operations, oldest first.
     pub fn history(self, operations: impl IntoIterator<Item = Operation>) -> Fact {
         let expected: Vec<Operation> = operations.into_iter().collect();
         self.fact("history", Aspect::History(expected.clone()), move |table| {
@@ -179,7 +179,7 @@ impl TableFacts {
         })
     }
 
-    /// Its snapshots record these totals of rows, oldest first.
+    /// The table's snapshots record these total row counts, oldest first.
     pub fn totals(self, totals: impl IntoIterator<Item = usize>) -> Fact {
         let expected = joined(totals);
         self.check("total records of each snapshot", move |table| {
@@ -191,7 +191,7 @@ impl TableFacts {
         })
     }
 
-    /// Its folder holds this many files of a kind.
+    /// The table's folder holds this many files of a kind.
     ///
     /// Students are not judged by a count of metadata files, which any harmless change adds to.
     pub fn files(self, kind: FileKind, count: usize) -> Fact {
@@ -215,8 +215,8 @@ impl TableFacts {
         })
     }
 
-    /// Every file that it had before the lesson is still there, byte for byte. Students are not
-    /// judged by it.
+    /// Every file that the table had before the lesson is still there, byte for byte. Students are not
+    /// judged by this fact.
     pub fn keeps_earlier_files(self) -> Fact {
         self.comparing("earlier files", |table, warehouse, before| {
             let (now, folder) = (digests(warehouse.folder()), format!("{}/", table.folder()?));
@@ -262,7 +262,7 @@ pub(super) fn joined(items: impl IntoIterator<Item = impl Display>) -> String {
     if items.is_empty() { "none".into() } else { items.join(", ") }
 }
 
-/// When the schemas differ, names only the columns that do.
+/// Compares two schemas. If some columns differ in more than their order, the finding names only those.
 fn compare_columns(expected: &[Column], actual: &[Column]) -> Finding {
     let describe =
         |columns: &[Column], name: &str| match columns.iter().find(|column| column.name == name) {

@@ -1,4 +1,4 @@
-//! Sorts the files that may be pages by their course, before any of them is read.
+//! Groups the files that may be pages by their course, before any of them is read.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
@@ -18,20 +18,21 @@ pub struct Candidate {
     pub asked_by: Option<PathBuf>,
 }
 
-/// The files of one course, or those that belong to none.
+/// The candidate files of one course, or the files that belong to no course.
 #[derive(Default)]
 pub struct Candidates {
     pub settings: Arc<Settings>,
-    /// By their real paths, so that a page with two names is checked once.
+    /// Keyed by real path, so that a page with two names is checked once.
     pub files: HashMap<PathBuf, Candidate>,
     /// The folder that a sandboxed run may read from.
     limit: PathBuf,
 }
 
-/// By the real path of each course's folder.
+/// Keyed by the real path of each course's folder. `None` is for files that belong to no course.
 type Courses = BTreeMap<Option<PathBuf>, Candidates>;
 
-/// Also gives `plan` its notes on links, and its list of the courses' files.
+/// Finds the candidates under `plan.paths`. Also adds notes about links to `plan.notes`, and the
+/// courses' files to `plan.files`.
 pub fn find(roots: &mut Roots, plan: &mut Plan) -> Result<Vec<Candidates>> {
     let mut courses = Courses::new();
     for argument in plan.paths.clone() {
@@ -89,7 +90,7 @@ fn add_asked(
     Ok(())
 }
 
-/// The other pages of a course, which those that were asked for may start from.
+/// Adds the course's other pages, since a requested page may need them as prerequisites.
 fn add_unasked(
     root: &Path,
     roots: &mut Roots,

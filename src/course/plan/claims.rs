@@ -5,8 +5,9 @@ use anyhow::{Result, ensure};
 use crate::course::{Claim, Retirement, Statement};
 use crate::page::Page;
 
-/// Each claim with the statements that the page makes. One of which it makes none keeps the nearest,
-/// to be reported as gone, unless it is retired or belongs to another wording of the page.
+/// The module's claims, each reduced to the statements that the page makes. If the page makes none of a
+/// claim's statements, the claim keeps the one most like the page's prose, which is then reported as
+/// gone. Such a claim is dropped instead if it is retired or belongs to another wording of the page.
 pub fn of_page(all: &[Claim], page: &Page, retired: &[&Retirement]) -> Result<Vec<Claim>> {
     let names = |entry: &Retirement, claim: &Claim| {
         claim.statements.iter().any(|statement| statement.anchor.contains(&entry.text))

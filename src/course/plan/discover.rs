@@ -25,7 +25,7 @@ pub struct Group {
     pub pages: Vec<Found>,
 }
 
-/// The pages under `plan.paths`. The plan gets the notes, and the list of the courses' files.
+/// Reads the pages under `plan.paths`, grouped by course. Also adds to `plan.notes` and `plan.files`.
 pub fn discover(course: &Course, reading: &Reading, plan: &mut Plan) -> Result<Vec<Group>> {
     let mut roots = Roots::new(reading, reading.is_sandboxed || course.settings()?.sandbox);
     let mut groups = Vec::new();
@@ -45,7 +45,8 @@ pub fn discover(course: &Course, reading: &Reading, plan: &mut Plan) -> Result<V
         });
         groups.push(group);
     }
-    // With one argument, finding no page is an error. Beside others, it must not go unsaid.
+    // If the only argument has no page, that is an error later. Among several arguments, a folder with
+    // no page would go unnoticed, so it gets a note.
     if plan.paths.len() > 1 {
         let folders = plan.paths.iter().filter(|path| path.is_dir());
         let has_a_page = |folder: &PathBuf| {
@@ -61,7 +62,7 @@ pub fn discover(course: &Course, reading: &Reading, plan: &mut Plan) -> Result<V
 }
 
 impl Group {
-    /// Adds those of `files` that promise anything.
+    /// Reads `files`, and adds to the group each page that promises anything.
     fn read(
         &mut self,
         course: &Course,
@@ -107,7 +108,8 @@ impl Group {
         Ok(())
     }
 
-    /// A page that was named alone may come `after` one that lies beside it.
+    /// Also reads the pages in the same folder as a page that was named directly, if its `after` may
+    /// refer to them.
     fn add_declared_neighbours(&mut self, course: &Course, roots: &mut Roots) -> Result<()> {
         let needs_neighbours = |found: &&Found| {
             found.asked_by.as_ref() == Some(&found.path)
@@ -132,7 +134,7 @@ impl Group {
         Ok(())
     }
 
-    /// A note for each label under `tabs` that no page has, since all tabs then run.
+    /// A note for each label under `tabs` that no page has. Such a label selects nothing, so all tabs run.
     fn unused_tabs(&self) -> impl Iterator<Item = String> {
         let tabs = || self.pages.iter().flat_map(|found| &found.page.tabs).flatten();
         let labels = self.settings.adaptation.tabs.iter();
@@ -140,8 +142,9 @@ impl Group {
         unused.map(|label| format!("{}: no tab has the label `{label}`", self.settings.name))
     }
 
-    /// In a course of notebooks, a README that shows no output tells how to start Jupyter.
-    /// Its commands would never end. Returns a note for each that was asked for.
+    /// In a course of notebooks, drops a README that shows no output: it usually explains how to start
+    /// Jupyter, and those commands never end. Returns a note for each dropped README that was asked
+    /// for.
     fn leave_out_readme_of_notebooks(&mut self) -> Vec<String> {
         let compares = |page: &Page| {
             page.steps.iter().any(|step| step.block.is_some() || !step.values.is_empty())
@@ -175,10 +178,10 @@ pub fn stem(path: &Path) -> String {
     path.file_stem().unwrap_or_default().to_string_lossy().into()
 }
 
-/// Whether a `.txt` file in an unknown encoding has no code or output, as data or a licence has none.
+/// Whether an undecodable file is a `.txt` file with no code or output, such as data or a licence.
 fn is_only_text(path: &Path) -> bool {
     let Ok(bytes) = std::fs::read(path) else { return false };
-    // A NUL is a sign of UTF-16, in which no code could be seen.
+    // A NUL byte suggests UTF-16, in which the lossy decoding below would miss any code.
     path.extension().is_some_and(|extension| extension == "txt")
         && !bytes.contains(&0)
         && Page::parse("text.txt", &String::from_utf8_lossy(&bytes))

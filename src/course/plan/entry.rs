@@ -19,21 +19,22 @@ pub struct Entry {
     pub path: Option<PathBuf>,
     pub module: Option<Arc<Lesson>>,
     pub settings: Arc<Settings>,
-    /// The declared prerequisites, as places in the plan. An error in one blocks this lesson.
+    /// The declared prerequisites, as indexes into the plan. An error in any of them blocks this lesson.
     pub after: Vec<usize>,
-    /// The page before this one in its folder, whose working folder it takes over.
+    /// The plan index of the previous page, in `order` or in the same folder, whose working folder this
+    /// lesson takes over.
     pub follows: Option<usize>,
-    /// Whether it is reported, and not only run for the state it leaves.
+    /// Whether the lesson is reported. An unselected lesson runs only for the state that it leaves.
     pub is_selected: bool,
     pub facts: Vec<Fact>,
-    /// The claims that the page states, each with only those statements.
+    /// The claims that apply to the page, each reduced to the statements that are checked there.
     pub claims: Vec<Claim>,
     pub known: Vec<Acknowledgement>,
     /// `None` in a course that keeps no snapshots.
     pub snapshot: Option<SnapshotFile>,
-    /// A crash of its steps is acknowledged, so later lessons and its claims run all the same.
+    /// A crash in this lesson is acknowledged, so its claims and later lessons run despite the crash.
     pub is_known_to_crash: bool,
-    /// Paths, from the course's folder, to copy in before it runs.
+    /// Paths to copy into the working folder before the lesson runs, relative to the course's folder.
     pub data: Vec<String>,
     pub preludes: Vec<Prelude>,
     /// The arguments of `verify` that select this lesson alone.
@@ -87,14 +88,15 @@ impl Entry {
         self.page.titles.first().unwrap_or(&self.id)
     }
 
-    /// A warning if a published lesson's page has lost a block, which a script run would not miss.
+    /// A warning if a published lesson's page has fewer blocks than its module has steps. The script
+    /// engine alone would not notice a lost block.
     pub(super) fn missing_blocks(&self) -> Option<String> {
         let found = self.page.steps.iter().filter_map(Step::written_block).count();
         let usual = self.module.as_ref().filter(|module| !module.is_companion)?.steps.len();
         (found < usual).then(|| format!("{}: lesson {} has {usual} expected blocks, and only {found} were found; see `list --blocks`", self.page.name, self.id))
     }
 
-    /// Its snapshot, if it has one that can be read.
+    /// The lesson's stored snapshot, if it exists and can be read.
     pub fn held_to(&self) -> Option<&LessonSnapshot> {
         self.snapshot.as_ref()?.snapshot()
     }
@@ -104,7 +106,7 @@ impl Entry {
         self.is_known_to_crash = self.held_to().is_some_and(LessonSnapshot::has_known_crash);
     }
 
-    /// Whether it has a snapshot, or a block, a fact or a claim that is not marked to be skipped.
+    /// Whether the lesson has a snapshot, a fact, a claim, or expected output that is not marked `skip`.
     pub fn has_something_to_compare(&self) -> bool {
         let is_compared = |step: &Step| {
             step.marks.skip.is_none() && (step.written_block().is_some() || !step.values.is_empty())
@@ -124,7 +126,8 @@ impl Entry {
         self.facts.iter().any(|fact| fact.aspect == Aspect::Blank)
     }
 
-    /// For a fact that is judged where it stands: the place of the next step, or one past the last.
+    /// For a fact that is judged midway through the page: the index of the step after it, which is the
+    /// number of steps if none follows. `None` for any other fact.
     pub fn step_after(&self, fact: &Fact) -> Option<usize> {
         let line = fact.line.filter(|_| fact.is_midway)?;
         Some(self.page.steps.iter().take_while(|step| step.line < line).count())
@@ -151,7 +154,7 @@ impl Entry {
         }
     }
 
-    /// The place of the step that a `skip` entry is about.
+    /// The index of the step that a `skip` entry names.
     pub fn step_named_by(&self, skip: &Acknowledgement) -> Option<usize> {
         self.page.steps.iter().position(|step| match &skip.code {
             Some(code) if skip.whole => step.code == *code && step.marks.skip.is_none(),

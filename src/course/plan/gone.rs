@@ -19,7 +19,8 @@ pub struct Gone {
     pub asked_by: PathBuf,
 }
 
-/// `entries` are all the course's lessons. There are none to find unless a path covers it whole.
+/// Finds the snapshots that belong to none of `entries`, which are all of the course's lessons. Finds
+/// nothing unless one of `paths` covers the whole course.
 pub fn find(settings: &Settings, entries: &[Entry], paths: &[PathBuf]) -> Result<Vec<Gone>> {
     let Some(folder) = settings.snapshot_folder()? else { return Ok(Vec::new()) };
     let root = real_path(&settings.root.join("."))?;

@@ -54,7 +54,7 @@ pub fn identify(
         let mut chosen = named;
         match guessed {
             Some(lesson) if is_about(page, lesson, catalog) => chosen = Some(&lesson.id),
-            // Any course may have an `m3.md`.
+            // A short name such as `m3.md` could be in any course, so it gets no note.
             Some(lesson) if !id::is_short(&lesson.id) => notes.push(format!(
                 "{}: it is named like the bundled lesson {1} and never names that lesson's tables, so it is a lesson of its own; `lesson: {1}` in its front matter would make it that lesson's page",
                 page.name, lesson.id
@@ -72,7 +72,7 @@ pub fn identify(
         ));
     }
 
-    // `index.md` may well be in every folder: such pages go by their whole path.
+    // Pages that share a name, such as an `index.md` in every folder, use their path as their id.
     let mut uses: HashMap<String, usize> = HashMap::new();
     for (id, _) in &ids {
         *uses.entry(id::key(id)).or_default() += 1;
@@ -106,7 +106,8 @@ fn bundled_titles(course: &Course) -> HashMap<String, &str> {
     course.lessons.iter().filter_map(|lesson| Some((key(lesson)?, lesson.id.as_str()))).collect()
 }
 
-/// Whether a page names one of the tables that the lesson's own page names, or else its catalog.
+/// Whether `page` mentions a table that the bundled lesson's own page mentions. For a lesson with no
+/// such table, whether `page` mentions the catalog, if the course has one.
 fn is_about(page: &Page, lesson: &Lesson, catalog: Option<&str>) -> bool {
     let tables: Vec<&str> = own_tables(lesson).collect();
     match tables.as_slice() {
@@ -120,9 +121,10 @@ fn own_tables(lesson: &Lesson) -> impl Iterator<Item = &str> {
     tables.filter(|table| lesson.page.contains(table))
 }
 
-/// For a folder that holds some of the bundled course: the lessons that it has no page for.
+/// For a folder that holds part of the bundled course: a note that lists the lessons with no page there.
 ///
-/// A page that lost its name and its title loses its module's facts and claims with them.
+/// A page whose file name and title both changed is not matched to its module, so the module's facts
+/// and claims would go unchecked in silence.
 pub fn absent_lessons(course: &Course, entries: &[Entry]) -> Option<String> {
     let modules: Vec<&Lesson> =
         entries.iter().filter_map(|entry| entry.module.as_deref()).collect();

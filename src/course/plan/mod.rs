@@ -31,24 +31,24 @@ use discover::Group;
 pub struct Plan {
     /// Every lesson comes after its parents.
     pub entries: Vec<Entry>,
-    /// What may keep pages from being checked as their author expects.
+    /// Warnings about anything that may keep pages from being checked as their author expects.
     pub notes: Vec<String>,
     /// The files and folders that were given.
     pub paths: Vec<PathBuf>,
-    /// The courses' pages, also those that are excluded or promise nothing, and what they include.
+    /// The courses' pages, even if they are excluded or promise nothing, and the files that they include.
     pub files: Vec<PathBuf>,
     /// The snapshots that have no lesson any more, in the courses that were asked for whole.
     pub gone: Vec<Gone>,
 }
 
-/// What a command adds to the files on disk, for reading them.
+/// A command's options for reading the courses on disk.
 #[derive(Default)]
 pub struct Reading {
     /// `--sandbox` was given, so no link may lead out of the course.
     pub is_sandboxed: bool,
     /// `--trust`: the real path of another checkout of the current folder.
     pub trusted: Option<PathBuf>,
-    /// The text of each `course.toml` that is edited and not yet saved, by its folder's real path.
+    /// The text of each edited but unsaved `course.toml`, keyed by the real path of its folder.
     pub drafts: HashMap<PathBuf, String>,
 }
 
@@ -135,7 +135,7 @@ impl Plan {
         self.entries.iter().filter(|entry| entry.is_selected)
     }
 
-    /// The places of the selected lessons and of all that they start from, parents first.
+    /// The indexes of the selected lessons and of all their ancestors, parents first.
     pub fn needed(&self) -> Vec<usize> {
         let mut is_needed: Vec<bool> = self.entries.iter().map(|entry| entry.is_selected).collect();
         for (index, entry) in self.entries.iter().enumerate().rev() {
@@ -146,7 +146,7 @@ impl Plan {
         (0..self.entries.len()).filter(|&index| is_needed[index]).collect()
     }
 
-    /// The lessons that run before the one at `index`, in their order: each parent after its own.
+    /// The indexes of all ancestors of the lesson at `index`, in running order: parents before children.
     pub fn route_to(&self, index: usize) -> Vec<usize> {
         let (mut route, mut seen, mut path) = (Vec::new(), HashSet::new(), vec![index]);
         while let Some(&lesson) = path.last() {
@@ -162,7 +162,8 @@ impl Plan {
         route
     }
 
-    /// Keeps the `index`th of `count` runs of neighbouring lessons, which share most prerequisites.
+    /// Splits the selected lessons into `count` shards, and keeps shard `index`, counted from 1. A
+    /// shard holds neighbouring lessons, since those share most prerequisites.
     pub fn shard(&mut self, index: usize, count: usize) {
         let total = self.selected().count();
         self.gone.retain(|_| index == 1);
@@ -175,7 +176,8 @@ impl Plan {
     }
 }
 
-/// Reads the pages in two halves at once, since that is most of the time that `check` takes.
+/// Makes selected entries of bundled lessons. Their pages are parsed on two threads, since parsing
+/// takes most of the time of `check`.
 fn selected_entries(lessons: &[&Arc<Lesson>], settings: &Arc<Settings>) -> Result<Vec<Entry>> {
     let read = |lessons: &[&Arc<Lesson>]| -> Result<Vec<Entry>> {
         let entries = lessons.iter().map(|lesson| Entry::bundled(lesson, settings.clone()));

@@ -1,4 +1,4 @@
-//! Links each lesson to those it starts from, and sorts them.
+//! Links each lesson to its parents, and sorts the lessons into running order.
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
@@ -10,7 +10,8 @@ use super::Entry;
 use super::discover::folder_of;
 use crate::course::{Course, Settings, id};
 
-/// The selected lessons and all that they need, parents first. Links count from `offset`.
+/// The selected lessons and their ancestors, parents first. `offset` is the index in the plan that the
+/// first of them will have, and is added to `after` and `follows`.
 pub fn arrange(
     course: &Course,
     entries: Vec<Entry>,
@@ -50,7 +51,7 @@ pub fn arrange(
 struct Lessons<'a> {
     course: &'a Course,
     inherited: &'a Arc<Settings>,
-    /// By the key of an id, and of a page's file name.
+    /// Indexes into `entries`, keyed by the [`id::key`] of each lesson's id, page path and file name.
     places: HashMap<String, usize>,
     entries: Vec<Entry>,
 }
@@ -96,7 +97,7 @@ impl Lessons<'_> {
         Ok(())
     }
 
-    /// The place of a lesson, which is taken from the bundled course if no page stands for it.
+    /// The index of the lesson called `name`. If no page stands for it, the bundled lesson is added.
     fn place(&mut self, name: &str) -> Result<usize> {
         if let Some(&place) = self.places.get(&id::key(name)) {
             return Ok(place);
@@ -106,6 +107,7 @@ impl Lessons<'_> {
         Ok(self.entries.len() - 1)
     }
 
+    /// The lesson's declared prerequisites: from its front matter, else `course.toml`, else its module.
     fn declared(&self, place: usize, settings: &Settings) -> Option<Vec<String>> {
         let entry = &self.entries[place];
         let in_settings = || settings.lesson(&entry.id)?.after.clone();
@@ -118,8 +120,8 @@ impl Lessons<'_> {
             .or_else(|| Some(entry.module.as_ref()?.after.clone()))
     }
 
-    /// Makes each page with no declared prerequisites follow its neighbour. Returns all places
-    /// in the order that reports should have.
+    /// Makes each page with no declared prerequisites follow the page before it. Returns the indexes of
+    /// all lessons, in the order that reports should have.
     fn link_neighbours(&mut self, settings: &Settings) -> Result<Vec<usize>> {
         let mut listed = Vec::new();
         for name in &settings.order {
@@ -142,7 +144,8 @@ impl Lessons<'_> {
         let folder = |place: usize| self.entries[place].path.as_deref().map(folder_of);
         let neighbours = pages.windows(2).filter(|pair| folder(pair[0]) == folder(pair[1]));
         let pairs: Vec<&[usize]> = listed.windows(2).chain(neighbours).collect();
-        // A page that something earlier comes `after` cannot also follow that page.
+        // If an earlier page is declared `after` this page, this page cannot follow it: that would be a
+        // cycle.
         let mut wanted_earlier: HashSet<usize> = HashSet::new();
         for pair in pairs {
             let earlier = self.declared(pair[0], settings).unwrap_or_default();
@@ -155,7 +158,8 @@ impl Lessons<'_> {
         Ok([listed, bundled, pages].concat())
     }
 
-    /// Depth first, without recursion: a folder of pages is one chain thousands long.
+    /// Sorts the selected lessons and their ancestors, parents first. The depth-first search does not
+    /// recurse, since a folder of pages can be one chain of thousands of lessons.
     fn sort(&mut self, sequence: &[usize], settings: &Settings) -> Result<Vec<usize>> {
         let (mut sorted, mut done) = (Vec::new(), HashSet::new());
         for &start in sequence {

@@ -4,7 +4,8 @@ use super::Entry;
 use crate::course::{Claim, Fact, Statement};
 use crate::page::{CommentValue, Step, Unjudged};
 
-/// A number is the item's place among the lesson's steps, facts or claims, and so in its record.
+/// One promise of a lesson. Each `usize` is an index among the lesson's steps, facts or claims, which
+/// is also the index of the result in the lesson's record.
 #[derive(Clone, Copy)]
 pub enum Promise<'a> {
     /// The code runs, and prints its block if it has one.
@@ -17,7 +18,7 @@ pub enum Promise<'a> {
 }
 
 impl<'a> Promise<'a> {
-    /// The step whose code or block makes it.
+    /// The step whose code or block makes this promise.
     pub fn step(&self) -> Option<&'a Step> {
         match *self {
             Self::Step(_, step) | Self::Value(_, step, _) => Some(step),

@@ -18,7 +18,7 @@ pub const SETTINGS_FILE: &str = "course.toml";
 pub struct Home {
     /// The real path of the folder that has the `course.toml`.
     pub root: PathBuf,
-    /// The way from there, through any links.
+    /// The path relative to `root`, with links left unresolved.
     pub inside: PathBuf,
 }
 
@@ -26,9 +26,11 @@ pub struct Roots<'a> {
     reading: &'a Reading,
     homes: HashMap<PathBuf, Option<Home>>,
     settings: HashMap<PathBuf, Arc<Settings>>,
-    /// The flag, or the key of any `course.toml` read so far: one run has one sandbox.
+    /// Set by `--sandbox`, or by the `sandbox` key of any `course.toml` read so far. It applies to the
+    /// whole run.
     pub is_sandboxed: bool,
-    /// The refusal for the first link out of a course, which counts once the run is sandboxed.
+    /// The error for the first link that leads out of a course. It is raised once the run is known to
+    /// be sandboxed.
     link_out: Option<anyhow::Error>,
 }
 
@@ -61,7 +63,7 @@ impl<'a> Roots<'a> {
     }
 
     fn look_upwards(&mut self, folder: &Path) -> Option<Home> {
-        // With a slash at its end, as a shell completes it, a link would not be seen as one.
+        // Drop a trailing slash, which a shell's completion adds: with it, `is_symlink` follows the link.
         let folder = folder.components().as_path();
         let real = dunce::canonicalize(folder).ok()?;
         let has_settings = real.join(SETTINGS_FILE).symlink_metadata().is_ok();
@@ -80,7 +82,8 @@ impl<'a> Roots<'a> {
         self.home_of_file(named)
     }
 
-    /// The settings of the course at `root`, named as the path `given` inside it is spelled.
+    /// The settings of the course at `root`. Messages spell the file's path as the user spelled
+    /// `given`, which is a path inside that course.
     ///
     /// `limit` is the folder that a sandboxed run may read from.
     pub fn settings(&mut self, root: &Path, given: &Path, limit: &Path) -> Result<Arc<Settings>> {
@@ -115,7 +118,8 @@ impl<'a> Roots<'a> {
         self.refuse_link_out()
     }
 
-    /// Under `--trust`, even the folder that was named may be a stranger's link.
+    /// Under `--trust`, fails if the real path `folder` is outside the current folder. Even a folder
+    /// that the user named may be a link in the untrusted checkout.
     pub fn keep_in_checkout(&self, folder: &Path) -> Result<()> {
         if self.reading.trusted.is_some() {
             place_in_checkout(folder)?;
@@ -133,7 +137,7 @@ impl<'a> Roots<'a> {
     }
 }
 
-/// The way to a real folder from the current one.
+/// The real path `folder`, relative to the current folder. Fails if it lies outside.
 fn place_in_checkout(folder: &Path) -> Result<PathBuf> {
     let place = folder.strip_prefix(dunce::canonicalize(".")?).ok().with_context(|| {
         format!(

@@ -12,9 +12,9 @@ const MOST_PAGES: usize = 10_000;
 
 #[derive(Default)]
 pub struct Walk {
-    /// A file comes before the links to it.
+    /// The files found. Links come last, so that a file precedes any link to it.
     pub files: Vec<PathBuf>,
-    /// One for each link that could not be followed.
+    /// A note for each link that could not be followed.
     pub notes: Vec<String>,
 }
 
@@ -23,7 +23,7 @@ pub fn has_page_extension(path: &Path) -> bool {
     crate::page::extensions().any(|list| crate::text::is_among(&extension, list))
 }
 
-/// A list for pip or its like ends in `.txt` too, and its lines read as code.
+/// Whether a `.txt` file is input for pip or CMake. Read as a page, its lines would look like code.
 pub fn is_for_a_tool(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "txt")
         && regex!(r"(?i)(?:^|[-_./\\])(?:requirements|constraints)(?:[-_./\\][^/\\]*)?\.txt$|CMakeLists\.txt$")
@@ -47,12 +47,13 @@ pub fn page_files(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-/// `is_wanted` is asked about each file, and with `true` about each link that may be to a folder.
+/// Lists the files under `top` that `is_wanted` accepts. Its second argument is `false` for a file, and
+/// `true` for a link that may lead to a folder, which is followed if accepted.
 pub fn walk(top: &Path, mut is_wanted: impl FnMut(&Path, bool) -> Result<bool>) -> Result<Walk> {
     let cannot_read = |folder: &Path| format!("cannot read the folder {}", folder.display());
     let real_top = dunce::canonicalize(top).with_context(|| cannot_read(top))?;
     let (mut found, mut folders) = (Walk::default(), VecDeque::from([top.to_path_buf()]));
-    // Each folder that links lead to is read once, so a loop of them ends.
+    // Each linked folder is read only once, so that a cycle of links cannot loop forever.
     let mut reached = HashSet::from([real_top.clone()]);
     while let Some(folder) = folders.pop_front() {
         for entry in entries(&folder) {
@@ -83,7 +84,7 @@ pub fn walk(top: &Path, mut is_wanted: impl FnMut(&Path, bool) -> Result<bool>) 
     Ok(found)
 }
 
-/// All but what is hidden, installed, or named by the project's own `.gitignore` files.
+/// Walks `folder`, skipping hidden files, installed packages and what the project's `.gitignore` files name.
 fn entries(folder: &Path) -> ignore::Walk {
     let is_installed = |entry: &ignore::DirEntry| {
         entry.depth() > 0
@@ -91,7 +92,7 @@ fn entries(folder: &Path) -> ignore::Walk {
     };
     let is_in_repository = dunce::canonicalize(folder)
         .is_ok_and(|real| real.ancestors().any(|above| above.join(".git").exists()));
-    // What one person's machine ignores, as a `.gitignore` in their home folder does, must not decide.
+    // Ignore rules outside the project, such as a global `.gitignore`, must not change which pages are found.
     ignore::WalkBuilder::new(folder)
         .require_git(is_in_repository)
         .parents(is_in_repository)

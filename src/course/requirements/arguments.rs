@@ -1,4 +1,4 @@
-//! The words after `pip install`, which are also what a requirements file has for options.
+//! Parses the arguments of `pip install`. A requirements file uses the same options.
 
 use lexopt::Arg;
 
@@ -15,14 +15,14 @@ const WITH_A_VALUE: &str = "requirement constraint editable index-url extra-inde
     src tag target timeout torch-backend trusted-host upgrade-package upgrade-strategy use-deprecated \
     use-feature with channel name";
 
-/// Those that take none, beside all that start with `no-`.
+/// The options that take no value. Any option that starts with `no-` counts as one too.
 const ALONE: &str = "upgrade quiet verbose active all-extras allow-prereleases break-system-packages \
     check-build-dependencies compile compile-bytecode dev disable-pip-version-check dry-run exact \
     force-reinstall frozen ignore-installed ignore-requires-python isolated lock locked native-tls \
     offline pre prefer-binary raw refresh reinstall require-hashes require-virtualenv strict system \
     use-pep517 user yes";
 
-/// Other spellings, each with the usual one.
+/// Short and alternative option names, as `alias:usual-name`.
 const ALIASES: &str = "r:requirement requirements:requirement c:constraint constraints:constraint \
     e:editable i:index-url default-index:index-url f:find-links p:python t:target C:config-settings \
     E:extras G:group P:upgrade-package U:upgrade q:quiet v:verbose I:ignore-installed D:dev n:no-cache y:yes";
@@ -30,9 +30,9 @@ const ALIASES: &str = "r:requirement requirements:requirement c:constraint const
 #[derive(Debug, Default, PartialEq)]
 pub struct Arguments {
     pub packages: Vec<String>,
-    /// Each by its long name, with no dashes in front. The value of a flag is empty.
+    /// Each option's long name, without leading dashes, and its value. The value of a flag is empty.
     pub options: Vec<(String, String)>,
-    /// Each unknown option that a word follows, with that word. It may be a value or a package.
+    /// Each unknown option that is followed by a word, and that word, which may be a value or a package.
     pub unclear: Vec<(String, String)>,
 }
 

@@ -1,4 +1,4 @@
-//! What a `pyproject.toml` depends on, or a script by its inline metadata (PEP 723).
+//! The dependencies that a `pyproject.toml`, or a script's inline metadata (PEP 723), declares.
 
 use anyhow::{Result, ensure};
 use pep508_rs::pep440_rs::VersionSpecifiers;
@@ -28,7 +28,7 @@ impl Declared {
         Ok(whole.project.map(|project| *project).unwrap_or_default())
     }
 
-    /// `None` if the script has no such block.
+    /// Reads a script's `# /// script` block. `None` if there is no such block.
     pub fn of_script(name: &str, code: &str) -> Result<Option<Self>> {
         let block = regex!(r"(?mR)^# /// script$\s+((?:^#(?: .*)?$\s+)+?)^# ///$");
         let Some(comments) = block.captures(code).and_then(|found| found.get(1)) else {
@@ -41,7 +41,7 @@ impl Declared {
 
     fn parse(source: Source) -> Result<Self> {
         let declared: Self = source.parse()?;
-        // Without these, the names would go to an index that they are not meant for.
+        // pip ignores these keys, so it would ask the wrong index for the packages.
         let keys = ["sources", "index", "index-url", "extra-index-url", "find-links", "no-index"];
         ensure!(
             keys.iter().all(|key| !declared.tool.uv.contains_key(*key)),

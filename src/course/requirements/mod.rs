@@ -20,17 +20,18 @@ pub use requirement::{Named, Requirement, Role, is_installable};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Requirements {
-    /// With those of the files.
+    /// All requirements and constraints, including those read from files.
     pub list: Vec<Requirement>,
-    /// Such as `index-url`, each with its value.
+    /// Installer options such as `index-url`, each with its value.
     pub options: Vec<(String, String)>,
-    /// The Pythons that the files allow.
+    /// The Python versions that the files allow, from `requires-python`.
     pub python: Vec<VersionSpecifiers>,
     /// Every file that was read.
     pub files: Vec<PathBuf>,
     /// The requirements files that no other file names.
     outermost_files: Vec<PathBuf>,
-    /// Something in those files has to be replaced, or means nothing from another folder.
+    /// The installer cannot be given `outermost_files` as they are: a requirement in them was replaced,
+    /// or they hold something, such as a relative path, that it would read differently.
     is_edited: bool,
 }
 
@@ -40,7 +41,7 @@ impl Requirements {
         reading::Reader { folders, all: self }.entry(entry)
     }
 
-    /// Packages alone, as `--with` gives them.
+    /// Reads a list that may hold only packages and no options, as `--with` gives them.
     pub fn of_packages(packages: &[impl AsRef<str>], folders: &[&Path]) -> Result<Self> {
         let mut all = Self::default();
         for text in packages.iter().map(AsRef::as_ref) {
@@ -55,7 +56,7 @@ impl Requirements {
         self.installed().next().is_none() && self.options.iter().all(|it| it.0 != "requirement")
     }
 
-    /// All but the constraints.
+    /// The requirements to install: all of `list` except the constraints.
     pub fn installed(&self) -> impl Iterator<Item = &Requirement> {
         self.list.iter().filter(|it| it.role != Role::Constraint)
     }
@@ -74,7 +75,7 @@ impl Requirements {
         self.list.iter().any(|it| it.text.contains("==") && it.name().as_deref() == Some(name))
     }
 
-    /// The projects and archives on this machine.
+    /// The paths of the local projects and archives among the requirements.
     pub fn places(&self) -> Vec<PathBuf> {
         self.list.iter().filter_map(|it| it.place(&[])).collect()
     }
@@ -84,7 +85,7 @@ impl Requirements {
         (!self.is_edited).then_some(&self.outermost_files)
     }
 
-    /// These, with `overrides` in place of all that they say of the same packages.
+    /// These requirements, with `overrides` replacing every entry for the same packages.
     ///
     /// Extras stay unless an override names its own.
     pub fn replaced_by(&self, overrides: &Self) -> Self {
@@ -122,7 +123,8 @@ impl Requirements {
         Self { list: list.collect(), is_edited: true, ..self.clone() }
     }
 
-    /// These `packages` in their place, from the same indexes, within `constraints`.
+    /// Requirements for `packages` instead of these, from the same indexes, in any version that
+    /// `constraints` allow.
     pub fn others(&self, packages: &[String], constraints: impl Iterator<Item = String>) -> Self {
         let options = self.options.iter().filter(|it| crate::text::is_among(&it.0, SOURCE_OPTIONS));
         let list = packages.iter().map(|text| Requirement::new(text)).collect();

@@ -1,7 +1,7 @@
 //! Follows a list of requirements into the files that it names.
 //!
-//! Only what lessoncheck has to know is picked out: names, places, files and indexes. What is not
-//! understood goes to the installer as it is, and is the installer's to refuse.
+//! Only what lessoncheck needs is parsed: package names, local paths, files and indexes. Anything else
+//! goes to the installer unchanged, which may refuse it.
 
 use std::path::{Path, PathBuf};
 
@@ -17,7 +17,7 @@ use crate::text::{is_among, posix_word, regex};
 const LARGEST_FILE: u64 = 4 << 20;
 const MOST_FILES: usize = 100;
 
-/// The options of a requirements file that say where packages come from, and which are taken.
+/// The options of a requirements file that say where packages come from, and which releases may be used.
 pub const SOURCE_OPTIONS: &str = "index-url extra-index-url no-index find-links trusted-host pre \
     no-binary only-binary prefer-binary";
 
@@ -78,7 +78,7 @@ impl Reader<'_> {
     }
 
     fn add(&mut self, mut requirement: Requirement, file: Option<&Path>) {
-        // pip starts such a path at the folder that it is run in, which may be any of these.
+        // pip resolves a relative path against its working directory, which may be any of these folders.
         let (first, others) = self.folders.split_at(self.folders.len().min(1));
         let folders = [first, file.and_then(Path::parent).as_slice(), others].concat();
         if let Some(place) = requirement.place(&folders) {
@@ -104,11 +104,11 @@ impl Reader<'_> {
                 self.all.is_edited |= is_outermost && role == Role::Constraint;
                 self.all.outermost_files.extend(is_outermost.then_some(real));
                 return logical_lines(&text).into_iter().try_for_each(|(number, line)| {
-                    // uv joins lines only ahead of an option, and pip anywhere.
+                    // uv accepts a line continuation only before an option, while pip accepts one anywhere.
                     self.all.is_edited |=
                         !text.contains(line.split(" --").next().unwrap_or("").trim());
                     let read = self.line(&line, Some(path), role);
-                    // The innermost place is the one to mend.
+                    // With nested files, report only the innermost file and line, where the fault is.
                     read.map_err(|error| match error.downcast::<Placed>() {
                         Ok(placed) => placed.into(),
                         Err(error) => Placed(format!("{name}:{number}: {error:#}")).into(),
@@ -148,7 +148,8 @@ fn read(path: &Path) -> Result<(PathBuf, String)> {
     Ok((real, decoded.map_err(|error| error.in_file(&path.display().to_string()))?.0))
 }
 
-/// Without comments, and joined where a line ends in a backslash. Each has the number that it starts at.
+/// The non-empty lines of a requirements file, without comments, and joined where a line ends in a
+/// backslash. Each comes with the number of its first line.
 fn logical_lines(text: &str) -> Vec<(usize, String)> {
     let (mut lines, mut goes_on) = (Vec::<(usize, String)>::new(), false);
     for (number, line) in (1..).zip(regex!(r"\r\n?|\n").split(text)) {

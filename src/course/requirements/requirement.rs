@@ -11,13 +11,13 @@ pub type Named = pep508_rs::Requirement<url::Url>;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Requirement {
-    /// As the installer gets it.
+    /// The requirement as it is passed to the installer.
     pub text: String,
     pub role: Role,
     pub hashes: Vec<String>,
-    /// Its other options, such as ` --config-settings=a=b`.
+    /// Its options other than `--hash`, each with a leading space, such as ` --config-settings=a=b`.
     pub settings: String,
-    /// It is from a requirements file, which an installer can read by itself.
+    /// The requirement comes from a requirements file, which an installer can read by itself.
     pub is_in_file: bool,
 }
 
@@ -26,7 +26,7 @@ pub enum Role {
     #[default]
     Installed,
     Editable,
-    /// It limits the version, if something else asks for the package.
+    /// Limits the package's version, but only if another requirement asks for the package.
     Constraint,
 }
 
@@ -35,12 +35,12 @@ impl Requirement {
         Self { text: text.trim().into(), ..Self::default() }
     }
 
-    /// `None` for a bare path or address, and for what is no requirement at all.
+    /// The parsed requirement. `None` for a bare path or URL, and for text that is not a requirement.
     pub fn named(&self) -> Option<Named> {
         self.text.parse().ok()
     }
 
-    /// Its package, as an index spells it.
+    /// The package's name, normalised as an index spells it.
     pub fn name(&self) -> Option<String> {
         let before_a_path = || {
             let (name, _) = self.text.split_once('@').filter(|_| self.local_path().is_some())?;
@@ -49,7 +49,7 @@ impl Requirement {
         self.named().or_else(before_a_path).map(|it| it.name.to_string())
     }
 
-    /// Whether an index supplies it, so that it has other releases.
+    /// Whether the package comes from an index, and so may have other releases.
     pub fn is_of_an_index(&self) -> bool {
         self.named().is_some_and(|it| !matches!(it.version_or_url, Some(VersionOrUrl::Url(_))))
     }
@@ -62,7 +62,7 @@ impl Requirement {
         }
     }
 
-    /// The project or the archive that it installs from, if that is on this machine.
+    /// The path of the local project or archive to install from, as written. `None` for anything else.
     pub fn local_path(&self) -> Option<&str> {
         let text = &self.text;
         if !text.starts_with('.') && !["/", "\\", ".whl", ".tar"].iter().any(|it| text.contains(it))
@@ -82,7 +82,7 @@ impl Requirement {
         let start = path.as_ptr().addr() - self.text.as_ptr().addr();
         let (name, rest) = (&self.text[..start], &self.text[start + path.len()..]);
         let name = name.trim_end_matches("//").trim_end_matches("file:");
-        // After a name, pip takes only an address.
+        // After `name @`, pip accepts only a URL.
         let place = match url::Url::from_file_path(place) {
             Ok(address) if !name.is_empty() => address.to_string(),
             _ => place.display().to_string(),
@@ -90,10 +90,11 @@ impl Requirement {
         Self { text: format!("{name}{place}{rest}"), ..self.clone() }
     }
 
-    /// As a line of a requirements file, without its hashes.
+    /// The requirement as a line of a requirements file, without its hashes.
     pub fn line(&self) -> String {
         let start = if self.role == Role::Editable { "-e " } else { "" };
-        // As an address, a path can have any character. pip then takes extras only after a name.
+        // A `file:` URL can hold any character of a path. But pip accepts extras with a URL only after
+        // a name, so only a bare path is converted.
         let address = self.place(&[]).and_then(|place| url::Url::from_file_path(place).ok());
         match (self.local_path(), address) {
             (Some(path), Some(address)) if self.text == path => format!("{start}{address}"),
@@ -104,7 +105,8 @@ impl Requirement {
         }
     }
 
-    /// Where its project or archive is. A relative path starts at the first of `folders` that has it.
+    /// The real path of the local project or archive. A relative path is resolved against the first of
+    /// `folders` that contains it.
     pub fn place(&self, folders: &[&Path]) -> Option<PathBuf> {
         let path = self.local_path()?;
         let decoded = url::Url::parse(&format!("file://{path}"))

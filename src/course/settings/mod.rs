@@ -40,7 +40,7 @@ pub struct Settings {
     pub exclude: Patterns,
     /// Files that are pages, whatever their extension.
     pub include: Patterns,
-    /// Of pages and included files that have no byte order mark.
+    /// The encoding of pages and included files that have no byte order mark.
     pub encoding: Charset,
     /// Files and folders that every lesson finds in its working folder.
     pub data: Vec<Spanned<String>>,
@@ -53,20 +53,20 @@ pub struct Settings {
     pub prelude: Vec<Spanned<String>>,
     /// Variables that every step and service sees.
     pub env: BTreeMap<String, Spanned<String>>,
-    /// Of Python's and NumPy's random numbers.
+    /// The seed of Python's and NumPy's random numbers.
     pub seed: Option<u32>,
     replace: BTreeMap<String, Spanned<String>>,
     tabs: Vec<String>,
     kernels: BTreeMap<String, String>,
     example_values: bool,
     reading: Reading,
-    /// What `replace` and its like do to a page as it is read.
+    /// How pages are changed as they are read, built from `replace`, `tabs` and the other such keys.
     #[serde(skip)]
     pub adaptation: Arc<Adaptation>,
     pub python: Python,
     spark: Option<Spanned<Spark>>,
     sql: Option<Spanned<Sql>>,
-    /// `sql` is the bundled course's, and so only for its own pages.
+    /// `sql` was inherited from the bundled course, and so applies only to that course's own pages.
     #[serde(skip)]
     has_inherited_sql: bool,
     /// Page code runs confined, as with `--sandbox`.
@@ -87,6 +87,7 @@ pub struct Settings {
     /// The folder that paths are relative to.
     #[serde(skip)]
     pub root: PathBuf,
+    /// The path of the `course.toml`, for messages. Empty for pages that have no such file.
     #[serde(skip)]
     pub name: String,
     #[serde(skip)]
@@ -107,7 +108,7 @@ pub struct Sql {
     pub engine: Option<SqlEngine>,
     /// A file in the working folder. With none, the database is in memory.
     pub database: Option<String>,
-    /// The name of a variable.
+    /// The name of the Python variable that holds the connection.
     pub connection: Option<String>,
 }
 
@@ -140,7 +141,7 @@ impl Default for Allowed {
 pub struct LessonSettings {
     pub page: Option<String>,
     pub after: Option<Vec<String>>,
-    /// What passing it scores in `grade`.
+    /// The points that passing the lesson scores in `grade`.
     pub weight: Option<f64>,
     pub prelude: Vec<Spanned<String>>,
     pub data: Vec<Spanned<String>>,
@@ -184,7 +185,7 @@ impl Settings {
         Ok(settings)
     }
 
-    /// The error for the `known` or `skip` entry at `place`, which names nothing.
+    /// The error for the `known` or `skip` entry at index `place`, whose lesson or step does not exist.
     pub fn orphan(
         &self,
         key: &'static str,
@@ -213,7 +214,8 @@ impl Settings {
             .then(|| format!("{} lets sandboxed code {}", self.name, openings.join(", and ")))
     }
 
-    /// `is_bundled` says that the page is the bundled course's own, or a copy of it.
+    /// The `[sql]` settings for a page. `is_bundled` says that the page is the bundled course's own, or
+    /// a copy of it.
     pub fn sql(&self, is_bundled: bool) -> Option<&Sql> {
         self.sql.as_ref().map(Spanned::get_ref).filter(|_| is_bundled || !self.has_inherited_sql)
     }
@@ -226,7 +228,8 @@ impl Settings {
         self.layout.as_ref()
     }
 
-    /// Snapshots are written and removed there, so no link may take it out of the course.
+    /// The folder of the snapshots. Fails if a link takes it out of the course, since files are written
+    /// and removed there.
     pub fn snapshot_folder(&self) -> Result<Option<PathBuf>> {
         let Some(name) = &self.snapshots else { return Ok(None) };
         let folder = self.root.join(name.get_ref());

@@ -22,7 +22,7 @@ impl TryFrom<Vec<String>> for Patterns {
 }
 
 impl Patterns {
-    /// `inside` is a path from the course's folder.
+    /// Whether the patterns match `inside` or a folder above it. `inside` is relative to the course's folder.
     pub fn fit(&self, inside: &Path, is_folder: bool) -> bool {
         let fits = |all: &Gitignore| all.matched_path_or_any_parents(inside, is_folder).is_ignore();
         self.0.as_ref().is_some_and(fits)

@@ -15,10 +15,10 @@ use crate::course::requirements::Requirements;
 pub struct Python {
     #[serde(rename = "requirements")]
     listed: Vec<Spanned<String>>,
-    /// What `listed` comes to, with its files read.
+    /// The parsed form of `listed`, including the contents of the files that it names.
     #[serde(skip)]
     pub requirements: Requirements,
-    /// The last day whose releases count.
+    /// Only releases published up to this day are installed.
     #[serde(deserialize_with = "day")]
     pub as_of: Option<NaiveDate>,
     /// Modules to import once, in the process that scripts are forked from.
@@ -39,7 +39,7 @@ pub fn parse_day(text: &str) -> Result<NaiveDate, &'static str> {
     day.ok_or("write the date as year, month and day, such as 2024-05-31")
 }
 
-/// TOML's own date, or the same in quotes.
+/// Reads a TOML date, or a string in the same form.
 fn day<'de, D: Deserializer<'de>>(from: D) -> Result<Option<NaiveDate>, D::Error> {
     let value = toml::Value::deserialize(from)?;
     let text = value.as_str().map_or_else(|| value.to_string(), Into::into);
@@ -47,7 +47,8 @@ fn day<'de, D: Deserializer<'de>>(from: D) -> Result<Option<NaiveDate>, D::Error
 }
 
 impl Settings {
-    /// A path that the course's folder does not have starts at `elsewhere`.
+    /// Parses `listed`. A relative path to a project or archive that is not in the course's folder is
+    /// resolved against `elsewhere`.
     pub(super) fn read_requirements(&mut self, elsewhere: &Path) -> Result<()> {
         let mut all = Requirements::default();
         for entry in &self.python.listed {

@@ -18,7 +18,7 @@ impl Settings {
         })
     }
 
-    /// The values that are starred out of whatever steps and services print.
+    /// The values that are replaced with stars in whatever steps and services print.
     pub fn secrets(&self) -> Vec<String> {
         let mut all = passed_secrets(&self.pass_env);
         if let Some(warehouse) = self.warehouse.as_ref().filter(|it| it.get_ref().is_remote()) {
@@ -27,13 +27,15 @@ impl Settings {
         all
     }
 
-    /// Whether [`Self::secrets`] has any on some machine, whatever this one's variables are.
+    /// Whether [`Self::secrets`] could return any value on some machine, whichever variables are set on
+    /// this one.
     pub fn may_have_secrets(&self) -> bool {
         !self.pass_env.is_empty()
             || self.warehouse.as_ref().is_some_and(|it| it.get_ref().is_remote())
     }
 
-    /// In the order that they start in: the stores, which the others may need, and then as written.
+    /// The services in starting order: first MinIO and PostgreSQL, which others may need, and then the
+    /// rest, each group in the order written.
     pub fn services(&self) -> impl Iterator<Item = (&String, &Service)> {
         let mut all: Vec<_> = self.services.iter().collect();
         let is_store =

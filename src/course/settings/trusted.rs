@@ -1,4 +1,5 @@
-//! `verify --trust DIR`: what a course opens, passes in, starts and installs is another checkout's.
+//! `verify --trust DIR`: the settings that open the sandbox, pass variables, start services or install
+//! packages are taken from another checkout.
 
 use std::path::Path;
 
@@ -10,7 +11,7 @@ use crate::course::requirements::Requirements;
 impl Settings {
     /// These settings, with every key that reaches beyond the sandbox taken from `checkout`.
     ///
-    /// `place` is this course's folder, from the top of either checkout.
+    /// `place` is this course's folder, relative to the top of either checkout.
     pub fn trusting(self, checkout: &Path, place: &Path) -> Result<Self> {
         let mut files = place.ancestors().map(|folder| checkout.join(folder).join("course.toml"));
         let file = files.find(|file| file.is_file());

@@ -1,4 +1,4 @@
-//! What the types of `course.toml` allow, and a course cannot have.
+//! Refuses values in `course.toml` that have the right type but are not valid.
 
 use std::collections::HashSet;
 

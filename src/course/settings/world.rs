@@ -1,4 +1,4 @@
-//! The keys that give a page the world that it assumes.
+//! The keys that supply what a page takes for granted, such as preludes, replacements and tabs.
 
 use anyhow::Result;
 
