@@ -10,7 +10,7 @@ use super::settings_file::SettingsFile;
 use crate::course::{Entry, Plan};
 use crate::files::Replacement;
 
-/// By the real path of each file's folder.
+/// The open files, keyed by the real path of each file's folder.
 #[derive(Default)]
 pub struct Drafts(BTreeMap<PathBuf, SettingsFile>);
 
@@ -22,7 +22,8 @@ impl Drafts {
         })
     }
 
-    /// The file of a lesson's course. If there is none, a new one in the folder that was named.
+    /// The `course.toml` of a lesson's course. If there is none, starts a new file in the folder that
+    /// the command named, or else beside the page.
     pub fn of_lesson(&mut self, entry: &Entry, plan: &Plan) -> Result<&mut SettingsFile> {
         if entry.settings.name.is_empty() {
             let page = entry.path.as_deref().unwrap_or(Path::new(""));
@@ -35,7 +36,7 @@ impl Drafts {
             };
         }
         let file = self.open(&entry.settings.root.join("course.toml"))?;
-        // Entries are removed by their places, which are those of the text that the plan read.
+        // Entries are removed by index, and the indexes refer to the text that the plan read.
         ensure!(
             file.is_changed() || file.original_text == entry.settings.text,
             "{} has changed meanwhile; run this again",
@@ -44,7 +45,7 @@ impl Drafts {
         Ok(file)
     }
 
-    /// The new text of each file that has one.
+    /// The new text of each changed file, keyed by the real path of its folder.
     pub fn texts(&self) -> HashMap<PathBuf, String> {
         let changed = self.0.iter().filter(|(_, file)| file.is_changed());
         changed.map(|(folder, file)| (folder.clone(), file.text())).collect()

@@ -11,7 +11,7 @@ use crate::page::Step;
 use crate::record::LessonRecord;
 use crate::report::{Check, Status};
 
-/// The entries that have left `course.toml` for the snapshots, each with its lesson's page.
+/// The entries that were moved from `course.toml` into snapshots, each with the name of its lesson's page.
 #[derive(Default)]
 pub struct Moved {
     known: Vec<(String, Acknowledgement)>,
@@ -19,7 +19,8 @@ pub struct Moved {
 }
 
 impl Moved {
-    /// Takes out those with `whole = true`, which is how `acknowledge` wrote them into `course.toml`.
+    /// Removes from `course.toml` and remembers the entries with `whole = true`, which marks an entry
+    /// that `acknowledge` wrote.
     pub fn take_from(
         &mut self,
         plan: &Plan,
@@ -48,7 +49,7 @@ impl Moved {
         remove(all, plan, drafts)
     }
 
-    /// The reason that was given for a fault before it was moved.
+    /// The reason of the moved entry that covered `check`, if there was one.
     pub fn reason_for(&self, entry: &Entry, check: &Check) -> Option<&str> {
         let mut known = self.known.iter().filter(|(page, _)| *page == entry.page.name);
         let step = entry.page.steps.iter().find(|step| Some(step.line) == check.step_line);
@@ -93,7 +94,8 @@ pub fn remove_stale(
     remove(stale, plan, drafts)
 }
 
-/// Adds a `skip` entry for each step that was stopped at a limit, and has or is `given` a reason.
+/// Adds a `skip` entry for each step that was stopped at a limit. The reason comes from the step's
+/// moved entry, or else from `given`. A step with neither gets no entry.
 pub fn skip_endless_steps(
     (entry, record): (&Entry, &LessonRecord),
     given: Option<&str>,

@@ -6,10 +6,10 @@ use crate::text::{count, inert_line};
 pub struct Outcome {
     /// Unified diffs of the snapshots.
     pub diff: String,
-    /// What was done, each line under one word.
+    /// The lines of the report, each with its label from `WORDS`.
     lines: Vec<(&'static str, String)>,
     pub(super) changed_files: usize,
-    /// How many checks are left that fail.
+    /// How many checks still fail.
     pub(super) left: usize,
     pub(super) advice: Vec<String>,
     is_dry_run: bool,
@@ -17,7 +17,7 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    /// The words in the order that their lines come in, so that like stands with like.
+    /// The labels of the report's lines, in the order by which the lines are grouped.
     const WORDS: [&str; 9] =
         ["moved", "removed", "skipped", "known", "crash", "syntax", "unguarded", "wrote", "left"];
 

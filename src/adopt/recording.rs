@@ -1,4 +1,4 @@
-//! `snapshot` and `acknowledge`. They differ in that only `acknowledge` takes what is false.
+//! The `snapshot` and `acknowledge` commands. Only `acknowledge` records checks that fail.
 
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -22,7 +22,8 @@ const USUAL_FOLDER: &str = "snapshots";
 
 #[derive(Default)]
 pub struct Recording {
-    /// Why what is false may stay. With none, a lesson that has a new fault keeps its old snapshot.
+    /// The reason for accepting failed checks. Without a reason, a lesson that has a new fault keeps
+    /// its old snapshot.
     pub reason: Option<String>,
     /// A step that is stopped at a limit gets a `skip` entry, so that no run waits for it again.
     pub skips_endless_steps: bool,
@@ -50,7 +51,8 @@ pub fn record(course: &Course, targets: &[PathBuf], request: &Recording) -> Resu
         first_timers: HashSet::new(),
         outcome,
     };
-    // An edit to course.toml may change which lessons there are and what they do, so each starts over.
+    // An edit to course.toml may change which lessons there are and what they do, so start over after
+    // each edit.
     loop {
         let plan = recorder.plan(course, targets)?;
         let before = recorder.drafts.texts();
@@ -69,7 +71,8 @@ pub fn record(course: &Course, targets: &[PathBuf], request: &Recording) -> Resu
 }
 
 impl Recorder<'_> {
-    /// An entry for a page or a step that is gone keeps the plan from being made, until it is removed.
+    /// Reads the plan with the unsaved edits. An entry whose page or step is gone makes that fail, so
+    /// `acknowledge` removes such an entry and tries again.
     fn plan(&mut self, course: &Course, targets: &[PathBuf]) -> Result<Plan> {
         let (is_sandboxed, acknowledges) =
             (self.request.python.is_sandboxed, self.request.reason.is_some());
@@ -145,7 +148,8 @@ impl Recorder<'_> {
         Ok(self.outcome)
     }
 
-    /// Whether no reason that this command has can let the check through.
+    /// Whether `check` still fails after this command, because no reason was given or it cannot be
+    /// acknowledged.
     fn is_left(&self, check: &Check) -> bool {
         let is_beyond_help =
             check.is_stale || check.is_gone || check.is_blocked_by_a_prerequisite();
@@ -188,7 +192,8 @@ impl Recorder<'_> {
                 continue;
             };
             if check.status == Status::Known {
-                // A reason that is written on the page or in course.toml goes when it is removed there.
+                // A reason from the page or course.toml is not copied into the snapshot, so that
+                // removing it there takes effect.
                 section.known = check.acknowledged.clone().filter(|_| section.reason.is_none());
                 continue;
             }

@@ -11,7 +11,7 @@ use crate::page::Encoding;
 
 pub struct SettingsFile {
     path: PathBuf,
-    /// `None` if there was no file.
+    /// The file's bytes when it was opened. `None` if there was no file.
     bytes: Option<Vec<u8>>,
     /// What the file held, with `\n` for each line end.
     pub original_text: String,
@@ -61,7 +61,7 @@ impl SettingsFile {
             inline_list::push(list, entry);
             return Ok(());
         }
-        // What ends the file would otherwise come to stand below the new entry.
+        // Comments at the end of the file would otherwise move below the new entry.
         let ending = self.take_ending();
         entry.decor_mut().set_prefix(format!("{ending}\n"));
         entry.set_position(Some(isize::MAX));
@@ -69,7 +69,8 @@ impl SettingsFile {
         Ok(())
     }
 
-    /// Removes an entry by its place. The comments above it stay, since they may be about others too.
+    /// Removes the entry at index `place`. The comments above it stay, since they may cover other
+    /// entries too.
     pub fn remove(&mut self, key: &str, place: usize) -> Result<()> {
         self.is_changed = true;
         if let Some(list) = self.inline_list(key) {

@@ -22,7 +22,7 @@ pub struct SnapshotFiles {
 impl SnapshotFiles {
     /// Refuses, before anything runs, to put a snapshot in the place of some other file.
     ///
-    /// `first_timers` are the pages whose course kept no snapshots until now.
+    /// `first_timers` are the pages whose course gets its `snapshots` key from this command.
     pub fn check(plan: &Plan, first_timers: &HashSet<String>) -> Result<()> {
         for entry in plan.selected() {
             let Some(file) = &entry.snapshot else { continue };
@@ -66,7 +66,8 @@ impl SnapshotFiles {
             let verb = if request.is_dry_run { "would go" } else { "its lesson is gone" };
             outcome.say("removed", format!("{}: {verb}", gone.file.display()));
         }
-        // With the key and no snapshot, `verify` would fail on more than it did.
+        // If every lesson was refused, course.toml is not saved: with a `snapshots` key but no
+        // snapshots, `verify` would fail more checks than before.
         let is_refused = self.changed.is_empty() && request.reason.is_none() && outcome.left > 0;
         let settings = if is_refused { 0 } else { drafts.texts().len() };
         outcome.changed_files = self.changed.len() + plan.gone.len() + settings;
@@ -80,12 +81,14 @@ impl SnapshotFiles {
             };
             let snapshots: Vec<Replacement> =
                 self.changed.iter().map(aside).collect::<Result<_>>()?;
-            // On a file system that ignores case, a lesson's old name may be its new one.
+            // Remove before writing: on a file system that ignores case, a renamed lesson's old file
+            // may be its new one.
             for gone in &plan.gone {
                 std::fs::remove_file(&gone.file)
                     .with_context(|| format!("cannot remove {}", gone.file.display()))?;
             }
-            // A kill in between must not leave a fault that is in neither file.
+            // Snapshots go first, so that a kill midway cannot lose an acknowledgement that moves out
+            // of course.toml.
             snapshots.into_iter().chain(settings).try_for_each(Replacement::put_in_place)
         })
     }

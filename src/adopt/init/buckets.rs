@@ -35,13 +35,14 @@ pub fn of(compose: &Compose, survey: &Survey, draft: &mut Draft) -> Vec<String> 
     buckets
 }
 
-/// It only sets the store up, and `buckets` does its work.
+/// Whether a container only sets up the S3 store. The `buckets` key replaces such a container.
 pub fn makes_buckets(container: &Container) -> bool {
     regex!(r"(?:^|/)(?:mc|minio-client|aws-cli)$").is_match(&container.image)
         || (container.command.contains(" mb ") && !container.command.contains("server "))
 }
 
-/// By `mc mb` or `aws s3 mb`, also in a loop, or as folders of MinIO's.
+/// The buckets that `command` creates: with `mc mb` or `aws s3 mb`, also in a loop, or with `mkdir` in
+/// MinIO's data folder.
 fn buckets_made_by(command: &str) -> Vec<String> {
     let lists =
         groups(regex!(r"\bmb +([^;&|\n]+)|\bmkdir +-p +(/(?:data|export)/[^;&|\n]+)"), command);

@@ -15,32 +15,34 @@ pub type Variables = BTreeMap<String, String>;
 #[derive(Default)]
 pub struct Compose {
     pub containers: Vec<Container>,
-    /// The folder that holds it, which may be above the course's.
+    /// The folder of the compose file, which may be above the course's folder.
     pub folder: PathBuf,
-    /// The files in that folder, from there.
+    /// The files under `folder`, relative to it.
     pub files: Vec<PathBuf>,
-    /// Those of its `.env` file.
+    /// The variables of the `.env` file beside the compose file.
     pub variables: Variables,
-    /// The secrets of the `.env` files that are no examples. Nothing shows that those are shared.
+    /// The secrets found in real `.env` files, as opposed to example files. They may not be meant for
+    /// sharing.
     private: Vec<String>,
 }
 
 pub struct Container {
     pub name: String,
-    /// Without its tag. Empty for one that is only built.
+    /// The image's name without its tag. Empty for a container that is only built.
     pub image: String,
     pub env: Variables,
-    /// Each port on the reader's machine, and the container's that it leads to.
+    /// The published ports, as (port on the host, port in the container).
     pub ports: Vec<(u16, u16)>,
     pub aliases: Vec<String>,
-    /// Each folder on the reader's machine, and where the container has it.
+    /// The mounts, as (path on the host, path in the container).
     pub volumes: Vec<(String, String)>,
-    /// Its entrypoint and its command.
+    /// The entrypoint and the command, joined by spaces.
     pub command: String,
 }
 
 impl Compose {
-    /// The nearest in the course's folder, or else one that a page shows, or else one just above.
+    /// Reads the compose file nearest the top of the course's folder, or else one that a page shows, or
+    /// else one up to three folders above.
     pub fn find(survey: &Survey, draft: &mut Draft) -> Self {
         let is_compose = |file: &&PathBuf| {
             let name = file.file_name().unwrap_or_default().to_string_lossy();
@@ -99,7 +101,8 @@ impl Compose {
             .map(|(name, it)| reader.container(name, it))
             .collect();
         draft.doubt(reader.unset, |names| format!("the compose file needs {names}, and no example or committed file gives that. Add it to the `env` of each service that needs it"));
-        // The passwords that the course's own servers are started with open nothing else.
+        // The passwords of the course's own local servers give access to nothing else, so they are not
+        // private.
         let values = containers.iter().flat_map(|it| &it.env);
         let own =
             values.filter(|(name, _)| name.starts_with("MINIO_") || name.starts_with("POSTGRES_"));
@@ -159,7 +162,8 @@ impl Reader<'_> {
         let port = |(outer, inner): (String, String)| {
             Some((outer.parse().ok()?, inner.trim_end_matches("/tcp").parse().ok()?))
         };
-        // A command has the variables of its own shell too, and is only searched for buckets and ports.
+        // A command may use variables of its own shell, and is only searched for buckets and ports. So
+        // its unset variables are not reported.
         let unset = self.unset.len();
         let words =
             [field("entrypoint"), field("command")].into_iter().flat_map(items).filter_map(scalar);
@@ -181,7 +185,9 @@ impl Reader<'_> {
         }
     }
 
-    /// Reads `outer:inner`, which may have a third part at one end, or a mapping with `target`.
+    /// Reads a list of ports or volumes as (host, container) pairs. An item is either a mapping with
+    /// the keys `outer` and `target`, or text with colons. Of text with three parts, the last two are
+    /// taken if `is_at_the_end`, and otherwise the first two.
     fn pairs(&mut self, list: &Yaml, outer: &str, is_at_the_end: bool) -> Vec<(String, String)> {
         let pair = |item: &Yaml| match self.text(item) {
             Some(text) => {
@@ -198,7 +204,8 @@ impl Reader<'_> {
         items(value).iter().filter_map(|item| self.text(item)).collect()
     }
 
-    /// With its variables filled in. `None` if one has no value, since a wrong one would go unseen.
+    /// A scalar with its variables expanded. `None` if a variable is unset, since a wrong value would
+    /// go unnoticed.
     fn text(&mut self, value: &Yaml) -> Option<String> {
         let before = self.unset.len();
         Some(self.filled(&scalar(value)?)).filter(|_| self.unset.len() == before)
@@ -220,7 +227,7 @@ impl Reader<'_> {
     }
 }
 
-/// A list, or one value.
+/// The items of a list, or any other value as a single item.
 fn items(value: &Yaml) -> &[Yaml] {
     value.as_vec().map_or(std::slice::from_ref(value), Vec::as_slice)
 }
@@ -234,7 +241,7 @@ fn scalar(value: &Yaml) -> Option<String> {
     }
 }
 
-/// Of a mapping: its own, and then those that `<<` merges into it.
+/// A mapping's own entries, followed by those that `<<` merges into it.
 fn entries(mapping: &Yaml) -> Vec<(String, &Yaml)> {
     let own =
         mapping.as_hash().into_iter().flatten().filter_map(|(key, it)| Some((scalar(key)?, it)));

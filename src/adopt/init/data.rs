@@ -33,7 +33,7 @@ pub fn work_out(survey: &Survey, draft: &mut Draft) {
     draft.doubt(leftovers, |names| {
         format!("{names} holds tables, perhaps from a run of yours, and is not under `data`")
     });
-    // A file that some code makes is named there too, and so more than once.
+    // A file counts as missing only if every mention of it is a read. Any other mention may create it.
     let read = survey.all(regex!(r#"\b(?:read\w*|load|csv|parquet|json|open)\(\s*["']([-\w.][-\w./]*\.(?:csv|tsv|parquet|jsonl?|avro|orc|xlsx))["']\s*[,)]"#));
     let times =
         |name: &str| survey.lessons().map(|found| found.code.matches(name).count()).sum::<usize>();
@@ -50,7 +50,7 @@ pub fn work_out(survey: &Survey, draft: &mut Draft) {
     draft.doubt(out_of_reach, |names| format!("code finds {names} from its page's own folder, and `data` starts at this one. Run `init` in that folder instead"));
 }
 
-/// Whatever in `code` may be a relative path. A pattern gives its folder.
+/// Everything in `code` that may be a relative path. A glob or template is cut back to its folder.
 fn paths_in(code: &str) -> BTreeSet<String> {
     let quoted = regex!(r#""([^"\n]+)"|'([^'\n]+)'"#)
         .captures_iter(code)

@@ -7,8 +7,9 @@ use super::pages::text_of;
 use crate::course::secrets_in;
 use crate::text::regex;
 
-/// A file that git ignores may hold real keys, which must not get into `course.toml`. Its example is read.
-/// `private` gets the secrets of a file that is no example.
+/// Reads the variables of the file `name`, or of its example file, such as `.env.example`, if there is
+/// one. A real file that git ignores is not read, since it may hold keys that must not get into
+/// `course.toml`. If the real file is read, its secrets are added to `private`.
 pub fn dotenv(folder: &Path, name: &str, private: &mut Vec<String>) -> Variables {
     let real = dunce::canonicalize(folder).unwrap_or(folder.into());
     let ignores = |above: &Path| {

@@ -16,8 +16,9 @@ pub struct Draft {
     pub data: BTreeSet<String>,
     pub env: BTreeMap<String, String>,
     pub replace: BTreeMap<String, String>,
-    /// What the settings need installed, whatever the pages say.
+    /// Packages that the drafted settings need, whether or not the pages mention them.
     pub requirements: Vec<String>,
+    /// Notes for the author on what `init` guessed or could not work out.
     pub doubts: Vec<String>,
 }
 
@@ -33,7 +34,7 @@ impl Draft {
         }
     }
 
-    /// The table under `key`, which is written once it has something in it.
+    /// The table under `key`. It is written to the file only if it is not empty.
     pub fn table(&mut self, key: &'static str) -> &mut Item {
         self.items.entry(key).or_insert_with(|| {
             let mut table = Table::new();
@@ -42,7 +43,7 @@ impl Draft {
         })
     }
 
-    /// Whether scripts will have services or variables of the course's. They are then never forked.
+    /// Whether the course gets services, Spark or variables of its own. Its scripts are then never forked.
     pub fn exports_variables(&self) -> bool {
         !self.env.is_empty()
             || ["services", "spark"].iter().any(|key| {
@@ -50,7 +51,7 @@ impl Draft {
             })
     }
 
-    /// Tells the author of some `things`, if there are any.
+    /// Adds a note for the author, unless `things` is empty. `sentence` gets the things as one short list.
     pub fn doubt(
         &mut self,
         things: impl IntoIterator<Item = String>,

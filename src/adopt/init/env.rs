@@ -18,7 +18,7 @@ pub fn work_out(survey: &Survey, compose: &Compose, servers: &Servers, draft: &m
     let of_the_reader =
         of_the_reader.filter(|(name, _)| is_for_clients(name) || read.contains(name));
     let of_dotenv = compose.variables.iter().filter(|(name, _)| read.contains(name));
-    // A path in the container is not there.
+    // An absolute path is left out, since it exists only in the container.
     for (name, value) in of_dotenv
         .chain(of_the_reader)
         .filter(|(_, value)| !value.starts_with('/') && !compose.is_private(value))
@@ -40,7 +40,8 @@ pub fn work_out(survey: &Survey, compose: &Compose, servers: &Servers, draft: &m
     });
 }
 
-/// `load_catalog` with only a name takes the rest from the reader's settings.
+/// Sets variables that configure each catalog which the pages load by name alone. A reader would have
+/// that configuration in their own settings.
 fn add_catalogs(survey: &Survey, servers: &Servers, draft: &mut Draft) {
     let mut names =
         survey.all(regex!(r#"\bload_catalog\(\s*(?:(?:name\s*=\s*)?["'](\w+)["']\s*)?\)"#));

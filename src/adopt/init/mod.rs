@@ -30,7 +30,7 @@ use pages::Survey;
 use python::Python;
 use services::Servers;
 
-/// Returns what to tell the author.
+/// Writes a `course.toml` into `folder`, and returns the report to print for the author.
 pub fn init(course: &Course, folder: &Path) -> Result<String> {
     let file = folder.join("course.toml");
     ensure!(folder.is_dir(), "{}: no such folder", folder.display());

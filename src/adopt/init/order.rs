@@ -1,4 +1,4 @@
-//! The order of the pages, where one makes what another opens.
+//! `order`: puts a page that creates a table, namespace or file before the pages that use it.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -8,13 +8,13 @@ use super::{Draft, Survey};
 use crate::files::with_slashes;
 use crate::text::{has_word, regex};
 
-/// Each page is compared with every other.
+/// A larger course gets no `order`, since each page is compared with every other.
 const MOST_PAGES: usize = 300;
 
 /// A table, a namespace or a file.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Thing {
-    /// Its name, with its namespace if the code gives one.
+    /// A table's name, with its namespace if the code gives one.
     Table(String),
     Namespace(String),
     File(String),
@@ -39,7 +39,7 @@ pub fn work_out(survey: &Survey, draft: &mut Draft) {
             }
             _ => tables.contains(thing),
         }));
-        // The first of those that make it, and in the page's own folder if one there does.
+        // The first page that creates the thing, preferring pages in the same folder.
         let maker = |thing: &Thing| {
             let makers = (0..pages.len()).filter(|&other| made[other].contains(thing));
             makers.min_by_key(|&other| (folder(other) != folder(place), other))
@@ -104,7 +104,8 @@ fn made_by(found: &Found) -> BTreeSet<Thing> {
         .collect()
 }
 
-/// `code`, with the value of each name that is set to a plain string in the place of that name.
+/// `code` with its string constants inlined: a variable that is set to a plain string is replaced by
+/// that string in arguments, assignments and f-strings.
 fn with_constants(code: &str) -> String {
     let constants = regex!(r#"(?m)^(\w+) *= *["']([-\w./]+)["']"#).captures_iter(code);
     let constants: HashMap<&str, &str> = constants.map(|it| it.extract::<2>().1.into()).collect();

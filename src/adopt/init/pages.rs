@@ -11,24 +11,24 @@ use crate::files::with_slashes;
 use crate::page::{Adaptation, Encoding, Origin, Page, Undecodable};
 use crate::text::{first_group, regex};
 
-/// A larger course's files are not all looked at.
+/// The most files that are listed. Any further files are ignored.
 const MOST_FILES: usize = 50_000;
 
 pub struct Found {
-    /// From the course's folder.
+    /// The page's path, relative to the course's folder.
     pub path: PathBuf,
     pub page: Page,
-    /// Of all its steps.
+    /// The code of all the page's steps, without comment lines.
     pub code: String,
-    /// Its id, if `verify` will run it.
+    /// The lesson's id, if `verify` will run this page.
     pub lesson: Option<String>,
 }
 
 pub struct Survey<'a> {
     pub folder: &'a Path,
-    /// In the order that they would run in with no settings.
+    /// The pages, in the order that they would run in with no settings.
     pub pages: Vec<Found>,
-    /// From the course's folder, the nearest first.
+    /// All files, relative to the course's folder, the shallowest first.
     pub files: Vec<PathBuf>,
     /// Some of the pages are those of the bundled course.
     pub is_bundled: bool,
@@ -57,7 +57,8 @@ impl<'a> Survey<'a> {
                     let lesson = lesson.filter(|_| page.is_lesson());
                     pages.push(Found { path, code: code_of(&page), page, lesson });
                 }
-                // Excluded, it would never be checked. As it is, `verify` asks for the encoding.
+                // This page is not excluded, or it would never be checked. `verify` will ask for its
+                // encoding.
                 Err(error) if error.is::<Undecodable>() => {
                     draft.doubts.push(error.to_string());
                     errors.push(error);
@@ -107,18 +108,18 @@ impl<'a> Survey<'a> {
         self.lessons().any(|found| found.code.contains(text))
     }
 
-    /// The first group with any text of each match of `pattern` in the lessons' code.
+    /// Applies [`groups`] to the code of every lesson.
     pub fn all(&self, pattern: &regex::Regex) -> Vec<String> {
         self.lessons().flat_map(|found| groups(pattern, &found.code)).collect()
     }
 
-    /// The nearest file of this name, from the course's folder.
+    /// The shallowest file of this name, relative to the course's folder.
     pub fn file_named(&self, name: &str) -> Option<&Path> {
         self.files.iter().find(|file| file.ends_with(name)).map(PathBuf::as_path)
     }
 }
 
-/// The first group with any text of each match.
+/// For each match of `pattern`, the text of the first capture group that took part in the match.
 pub fn groups(pattern: &regex::Regex, text: &str) -> Vec<String> {
     pattern.captures_iter(text).filter_map(first_group).map(Into::into).collect()
 }
@@ -129,7 +130,8 @@ pub fn text_of(file: &Path) -> Option<String> {
     Some(Encoding::decode(&std::fs::read(file).ok()?).ok()?.0)
 }
 
-/// Also the files that git ignores, since data is often among those.
+/// The files under `folder`, relative to it, the shallowest first. Files that git ignores are included,
+/// since data files often are ignored.
 pub fn files_in(folder: &Path) -> Vec<PathBuf> {
     let is_wanted = |entry: &walkdir::DirEntry| {
         let name = entry.file_name().to_string_lossy();
@@ -151,7 +153,7 @@ fn inside(folder: &Path, file: &Path) -> PathBuf {
     file.strip_prefix(folder).or(file.strip_prefix(without_dot)).unwrap_or(file).into()
 }
 
-/// With no line that is only a comment.
+/// The code of all the page's steps, without the lines that are only a `#` comment.
 fn code_of(page: &Page) -> String {
     let lines = page.steps.iter().flat_map(|step| step.code.lines());
     Vec::from_iter(lines.filter(|line| !line.trim_start().starts_with('#'))).join("\n")

@@ -27,7 +27,7 @@ pub fn work_out(survey: &Survey, compose: &Compose, servers: &Servers, draft: &m
         if let Some(file) = own_copy(&path) {
             let own = with_slashes(file);
             let (from, to) = match own.strip_suffix(name).filter(|it| !it.is_empty()) {
-                // The folder serves a name that the code puts together, too.
+                // Replacing the whole folder also covers file names that the code builds at run time.
                 Some(own)
                     if draft.replace.get(&format!("{folder}/")).is_none_or(|it| it == own) =>
                 {
@@ -60,7 +60,7 @@ pub fn work_out(survey: &Survey, compose: &Compose, servers: &Servers, draft: &m
         format!("the code names {paths}, outside the lesson's folder. [replace] can move that")
     });
 
-    // These read an address or a path alike.
+    // These functions accept a path as well as a URL, so a local copy can replace the URL.
     for address in survey.all(regex!(r#"\b(?:read_\w+\(\s*|FROM\s+)["'](https?://[^"'\s]+)["']"#)) {
         if let Some(file) = own_copy(&address).map(with_slashes) {
             draft.data.insert(file.clone());

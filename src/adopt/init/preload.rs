@@ -3,11 +3,11 @@
 use super::Survey;
 use crate::course::requirements::Requirements;
 
-/// With fewer lessons, loading them apart saves nothing.
+/// With fewer lessons than this, preloading saves no time.
 const FEWEST_LESSONS: usize = 3;
 
-/// Modules that are slow to import: what shows in the code that they are used, the words of the
-/// requirements that bring them, and their names.
+/// Modules that are slow to import. Each row has a text that shows their use in code, the words that
+/// the requirements must contain, and the modules' names.
 const SLOW: [(&str, &str, &str); 3] = [
     ("pyiceberg", "pyiceberg pyarrow", "pyiceberg.catalog pyiceberg.io.pyarrow pyarrow.dataset"),
     ("sqlite:///", "pyiceberg sql", "pyiceberg.catalog.sql sqlalchemy.dialects.sqlite"),

@@ -8,7 +8,7 @@ use crate::expect::varying::{Shape, copyable};
 use crate::page::{Adaptation, Language, Page, Step, Tab};
 use crate::text::regex;
 
-/// Also has the `survey` read its pages under those keys.
+/// Sets `tabs` and `example-values` where needed, and makes `survey` read its pages again with those keys.
 pub fn work_out(survey: &mut Survey, draft: &mut Draft) -> Result<()> {
     let mut adaptation = Adaptation::default();
     for found in survey.lessons() {
@@ -50,7 +50,7 @@ fn has_only_illustrations(tab: &Tab, page: &Page) -> bool {
     page.not_run.iter().any(|item| tab.lines.contains(&item.line) && item.reason.contains("prompt"))
 }
 
-/// A shorter number may be a count or a time.
+/// Whether `text` has a UUID, or an id of at least 14 digits. A shorter number may be a count or a time.
 fn has_an_id(text: &str) -> bool {
     copyable(text)
         .iter()
@@ -67,7 +67,8 @@ fn name_what_is_left(survey: &Survey, draft: &mut Draft) {
     }
 }
 
-/// An author may take a file's name from a file browser, and so may their readers.
+/// Handles ids and file names that the code copies from the author's run, though no block shows them.
+/// The author may have taken such a name from a file browser, and expects readers to do the same.
 fn replace_unshown_files(survey: &Survey, draft: &mut Draft) {
     let typed = regex!(concat!(
         r#"(?i)(?:snapshot[-_ ]id\W{0,4}|version as of )([0-9]{14,})"#,
@@ -102,7 +103,7 @@ fn replace_unshown_files(survey: &Survey, draft: &mut Draft) {
     });
 }
 
-/// Python for the newest file whose name or relative path differs from `name` only in its ids.
+/// A Python expression for the newest file whose name or relative path differs from `name` only in its ids.
 fn newest_file_like(name: &str) -> Option<String> {
     let mut pattern = name.trim_start_matches("./").to_string();
     for id in copyable(&pattern).into_iter().rev() {

@@ -9,11 +9,11 @@ use super::{Draft, Survey};
 use crate::course::{Service, ServiceKind};
 use crate::text::{has_word, regex};
 
-/// A container whose program is one of the kinds.
+/// A container that one of the built-in service kinds can replace.
 pub struct Served<'a> {
     pub container: &'a Container,
     pub service: Service,
-    /// The port that other containers call, where the pages call another.
+    /// The container's own port, if the service moves to the published port because the pages use that one.
     moved_from: Option<u16>,
 }
 
@@ -28,7 +28,7 @@ fn kind_of(container: &Container) -> Option<ServiceKind> {
     }
 }
 
-/// It may be where a reader's code runs, and the pages' Python takes its place.
+/// Whether a reader's code may run in this container. The Python that runs the pages replaces it.
 pub fn is_the_readers(container: &Container) -> bool {
     container.image.is_empty() || has_a_readers_name(container)
 }
@@ -52,7 +52,7 @@ impl<'a> Servers<'a> {
                 None => others.push(format!("`{}` ({})", container.name, container.image)),
             }
         }
-        // Many a repository has one compose file, and folders of pages that have no use for it.
+        // A repository often has one compose file, and folders of pages that do not use it.
         let has_a_use =
             regex!(r"(?i)\bspark\b|%sql\b|s3a?://|postgres|load_catalog\([^,)]*\)|environ|getenv");
         let is_used =
@@ -89,7 +89,7 @@ impl<'a> Servers<'a> {
             || (address.starts_with("s3") && self.first(ServiceKind::Minio).is_some())
     }
 
-    /// Each address that containers have for a service on another port, and the right one.
+    /// For each service whose port moved: every `host:port` that containers use for it, and the new address.
     fn moves(&self) -> Vec<(String, String)> {
         let of_one = |served: &Served| {
             let hosts = served.service.host_names(&served.container.name).into_iter();
@@ -99,7 +99,7 @@ impl<'a> Servers<'a> {
         self.0.iter().filter_map(of_one).flatten().collect()
     }
 
-    /// `text`, which is meant for a container, with the ports that the services have here.
+    /// `text` from a container's settings, with each moved service's old port replaced by its new one.
     pub fn with_ports(&self, text: &str) -> String {
         self.moves().iter().fold(text.into(), |text, (old, new)| text.replace(old, new))
     }
@@ -149,7 +149,7 @@ impl<'a> Servers<'a> {
     }
 
     fn write_warehouse(&self, survey: &Survey, draft: &mut Draft) {
-        // Facts are read from that one alone, so it is left out where the pages may use another.
+        // With `uri`, facts are read from that catalog alone, so it is left out if the pages may use another.
         let is_called = |service: &&Service| match service.kind {
             Some(ServiceKind::Postgres) => survey.has("postgresql"),
             kind => kind == Some(ServiceKind::IcebergRest),
@@ -193,7 +193,7 @@ fn env_of(container: &Container, kind: ServiceKind) -> Variables {
     let mut env = container.env.clone();
     env.retain(|name, _| name != "MINIO_DEFAULT_BUCKETS");
     if kind == ServiceKind::IcebergRest {
-        // Unlike Apache's image, this one lets a table be made before its namespace.
+        // Unlike Apache's fixture, the `iceberg-rest` image lets a table be created before its namespace.
         if container.image.ends_with("/iceberg-rest") {
             env.entry("CATALOG_JDBC_STRICT__MODE".into()).or_insert("false".into());
         }

@@ -5,7 +5,7 @@ use super::{Draft, Survey};
 use crate::page::Language;
 use crate::text::regex;
 
-/// Each engine, and what in SQL itself shows that it is meant.
+/// Each SQL engine, with a pattern for syntax that is typical of its dialect.
 const ENGINES: [(&str, &str); 8] = [
     ("spark", r"\bUSING (?:iceberg|parquet|delta)\b|\bTBLPROPERTIES\b|\bCALL \S*system\."),
     (
@@ -24,7 +24,7 @@ pub fn has_sql(found: &Found) -> bool {
     found.page.steps.iter().any(|step| step.language == Language::Sql)
 }
 
-/// Returns whether Spark is to run it.
+/// Writes `[sql]` if the pages show what runs their SQL. Returns whether that is Spark.
 pub fn work_out(survey: &Survey, draft: &mut Draft) -> bool {
     let with_sql: Vec<&Found> = survey.lessons().filter(|found| has_sql(found)).collect();
     let Some(first) = with_sql.first() else { return false };
@@ -53,7 +53,8 @@ pub fn work_out(survey: &Survey, draft: &mut Draft) -> bool {
     name == "spark"
 }
 
-/// The engine that the pages speak of at least twice as often as of any other.
+/// The engine that scores at least twice as high as any other, by its dialect in the code and by
+/// mentions of its name.
 fn likeliest_engine(survey: &Survey, with_sql: &[&Found]) -> Option<&'static str> {
     let score = |(engine, dialect): (&'static str, &str)| {
         let dialect = regex::Regex::new(&format!("(?im){dialect}")).ok()?;

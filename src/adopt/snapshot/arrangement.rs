@@ -1,4 +1,4 @@
-//! How the lines of several runs go together, when their order or their number differs.
+//! Aligns the lines of several runs, when their order or their number differs.
 
 use std::collections::HashMap;
 
@@ -6,10 +6,10 @@ use super::fields::{Printed, is_long};
 use crate::expect::varying::ValueType;
 use crate::snapshot::{Layout, masked_by_shape};
 
-/// Lines that every run has are looked for among so many of those that come and go.
+/// In the part of an output whose length varies, only this many lines are searched for common lines.
 const MOST_SEARCHED_LINES: usize = 200;
 
-/// If the order varies: how many lines at the start, and at the end, keep their places.
+/// If the order of the lines varies: how many lines at the start, and at the end, stay in position.
 pub fn lines_in_any_order(runs: &[Printed]) -> Option<(usize, usize)> {
     let first = runs.first()?;
     let is_unordered = |step| first.evidence.route.leaves_unordered(&first.text, step);
@@ -40,7 +40,8 @@ pub fn lines_in_any_order(runs: &[Printed]) -> Option<(usize, usize)> {
 
 /// The stretches of lines that all runs have, each with one slice for each run.
 ///
-/// Between two stretches, lines come and go. The first and the last may be empty.
+/// The lines between two stretches differ in number from run to run. The first and last stretches may
+/// be empty.
 pub fn shared_stretches<'a, 'b>(runs: &'b [Vec<&'a str>]) -> Vec<Vec<&'b [&'a str]>> {
     let shortest = runs.iter().map(Vec::len).min().unwrap_or(0);
     if runs.iter().all(|lines| lines.len() == shortest) {
@@ -56,7 +57,7 @@ pub fn shared_stretches<'a, 'b>(runs: &'b [Vec<&'a str>]) -> Vec<Vec<&'b [&'a st
     all
 }
 
-/// A line without its values, which is all that it shares with its counterpart in another run.
+/// A line with its ids, times and numbers masked, by which it is matched to its counterpart in another run.
 fn outline(line: &str) -> String {
     masked_by_shape(line, &[&Layout::UNSORTED[..], &[ValueType::Number]].concat()).into()
 }
@@ -71,7 +72,8 @@ fn shared_ends(runs: &[Vec<&str>], shortest: usize) -> (usize, usize) {
     let mut head = (0..shortest).take_while(|&row| agree(&|_| row)).count();
     let mut tail =
         (0..shortest - head).take_while(|&row| agree(&|lines| lines.len() - 1 - row)).count();
-    // A line like those that come and go may be missing the next time too.
+    // A shared line that looks like the lines in the varying middle may be missing from a later run, so
+    // it joins the middle.
     let middles = runs.iter().map(|lines| &lines[head..lines.len() - tail]);
     let loose: Vec<String> =
         middles.flat_map(|it| it.iter().take(MOST_SEARCHED_LINES)).map(|it| outline(it)).collect();
@@ -84,7 +86,8 @@ fn shared_ends(runs: &[Vec<&str>], shortest: usize) -> (usize, usize) {
     (head, tail)
 }
 
-/// The lines that every run has just once, and in the same order: each one's row in each run.
+/// The lines that occur exactly once in every run, in the same order. Returns each such line's row in
+/// each run.
 fn anchors(runs: &[&[&str]]) -> Vec<Vec<usize>> {
     let rows_by_outline = |lines: &&[&str]| {
         let mut rows: HashMap<String, Vec<usize>> = HashMap::new();

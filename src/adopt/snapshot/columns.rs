@@ -10,7 +10,8 @@ use super::sampling::Sample;
 use crate::record::ChangedTable;
 use crate::warehouse::Fingerprint;
 
-/// Brings the fingerprints of all `samples` in line with the last one's.
+/// Marks the varying columns as left out in all `samples`. An earlier fingerprint whose digest still
+/// includes such a column is replaced with the last sample's.
 pub fn settle(samples: &mut [Sample], route: &Route) {
     let Some((last, earlier)) = samples.split_last_mut() else { return };
     let now = last.lifetime.1.into();

@@ -1,4 +1,4 @@
-//! The snapshot that some runs of one lesson all fit.
+//! Builds a snapshot that all sampled runs of one lesson fit.
 
 use std::collections::BTreeMap;
 
@@ -12,12 +12,12 @@ use crate::judge::snapshot::{Observations, Observed};
 use crate::snapshot::{Field, Item, Key, LessonSnapshot, Piece, Section, Subject, Verdict};
 use crate::text::inert_line;
 
-/// What one check or table was in each run. A table may be missing in some.
+/// The observations of one check or table, one for each run. A table may be missing from some runs.
 type Twins<'a> = Vec<Option<&'a Observed>>;
 
-/// What a section is about.
+/// The check or table that a section of the snapshot belongs to.
 pub struct About {
-    /// Among the lesson's checks, or among its tables.
+    /// The index among the lesson's checks, or among its tables.
     pub place: usize,
     pub line: Option<usize>,
 }
@@ -52,7 +52,8 @@ pub fn of(route: &Route, samples: &[Sample]) -> (LessonSnapshot, Vec<About>) {
 fn twins(runs: &[Observations]) -> Vec<Twins<'_>> {
     let is_table = |seen: &&Observed| seen.subject == Subject::Table;
     let tables = |run: &Observations| run.sections.iter().filter(is_table).count();
-    // A table's name may vary, as with a date in it.
+    // A table's name may vary, as with a date in it. So tables are paired by position if all runs have
+    // equally many.
     let goes_by_place = runs.windows(2).all(|pair| tables(&pair[0]) == tables(&pair[1]));
     let mut all: BTreeMap<(bool, usize, &str), Twins> = BTreeMap::new();
     for (number, run) in runs.iter().enumerate() {
@@ -67,7 +68,7 @@ fn twins(runs: &[Observations]) -> Vec<Twins<'_>> {
     all.into_values().collect()
 }
 
-/// `first` is the first of the `twins` that has to be held.
+/// Builds the section for one check or table. `first` is the first of `twins` that the snapshot must record.
 fn section(
     first: &Observed,
     twins: &Twins,
@@ -92,7 +93,7 @@ fn section(
     keys.dedup();
     let old = route.entry.held_to().into_iter().flat_map(|snapshot| &snapshot.sections);
     let old = old.clone().find(|it| it.subject == first.subject && it.title == first.title);
-    // A block may be true in some runs by chance. Its verdict is then that of the others.
+    // A false block may pass in some runs by chance. Its verdict is then taken from the runs that failed.
     let is_false_at_times =
         twins.iter().flatten().all(|it| matches!(it.verdict, None | Some(Verdict::False)));
     let mut field = |key: Key| {
@@ -114,12 +115,12 @@ fn section(
     Section { subject: first.subject, title, known: None, reason: first.reason.clone(), fields }
 }
 
-/// The old field, if its author put an `<any>` into it and it still fits.
+/// The old snapshot's field, if its author wrote an `<any>` into it and all runs still fit it.
 fn by_hand(old: Option<&Section>, key: Key, runs: &[Printed]) -> Option<Field> {
     let mut field = old?.field(key)?.clone();
     let has_any =
         field.lines().flat_map(|line| line.masks()).any(|(kind, _)| kind == ValueType::Any);
-    // Its labels were numbered for the old snapshot.
+    // The field's labels were numbered for the old snapshot, so they are dropped.
     for item in &mut field.items {
         if let Item::Line(line) = item {
             line.0.iter_mut().for_each(Piece::drop_label);

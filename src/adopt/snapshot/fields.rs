@@ -1,4 +1,4 @@
-//! The lines that stand for what one field was in several runs: as few as possible are masked.
+//! Builds one field of a snapshot from its text in several runs, masking as little as possible.
 
 use super::arrangement::{lines_in_any_order, shared_stretches};
 use super::evidence::Evidence;
@@ -11,11 +11,11 @@ const MOST_LINES: usize = 200;
 const MOST_BYTES: usize = 64 << 10;
 const FIRST_LINES: usize = 30;
 const LAST_LINES: usize = 10;
-/// A longer line is held by a digest.
+/// A line with more bytes than this is stored as a digest.
 const LONGEST_LINE: usize = 10_000;
-/// So many lines that vary may stand between the digests of one output.
+/// The most varying lines that may stand between the digests of one output.
 const MOST_VARYING_LINES: usize = 50;
-/// So many lines of a long output are searched for values that would vary another day.
+/// The most lines of a long output that are searched for values that would differ on another day.
 const MOST_SEARCHED_LINES: usize = 1000;
 
 /// One run's text of a field.
@@ -27,7 +27,8 @@ pub struct Printed<'a> {
 
 struct Learner<'a> {
     runs: &'a [Printed<'a>],
-    /// Its lines are lessoncheck's own words or the page's, which no clock or machine has a part in.
+    /// The field's text is written by lessoncheck or the page, so it cannot depend on the clock or the
+    /// machine.
     is_plain: bool,
     is_one_line: bool,
     layout: Layout,
@@ -40,7 +41,7 @@ pub fn of(key: Key, runs: &[Printed], labeller: &mut Labeller) -> Field {
             key,
             Key::Raises | Key::Ends | Key::Unread | Key::Property | Key::Snapshot | Key::Ref
         );
-    // Half a verdict or half a row would mean nothing.
+    // A partly masked verdict or row would mean nothing, so one that varies is left open as a whole.
     if matches!(key, Key::Verdict | Key::Row)
         && runs.windows(2).any(|pair| pair[0].text != pair[1].text)
     {
@@ -53,7 +54,7 @@ pub fn of(key: Key, runs: &[Printed], labeller: &mut Labeller) -> Field {
         learner.layout.is_any_padding = runs.iter().any(|run| Layout::is_padded(&run.text))
             && learner.items(&mut None).iter().any(has_no_fixed_width);
     }
-    // In any order, which id stands where is chance.
+    // If the lines may come in any order, an id's position is random, so ids get no labels.
     let mut labeller = Some(labeller).filter(|_| learner.layout.any_order.is_none());
     Field { key, layout: learner.layout, items: learner.items(&mut labeller) }
 }
@@ -122,7 +123,7 @@ impl Learner<'_> {
             let start = &runs[0][row][..runs[0][row].floor_char_boundary(LONGEST_LINE)];
             made.extend(self.tokens(0, start).iter().filter_map(Token::made_type));
         }
-        // A digest can leave out only what a text shows by its shape.
+        // A digest can leave out only the types that are recognised by their shape alone.
         made.retain(|kind| Layout::UNSORTED.contains(kind) || *kind == ValueType::Date);
         let ladder = [
             &[][..],
@@ -143,7 +144,8 @@ impl Learner<'_> {
             let varying: Vec<usize> = inner().filter(varies).take(MOST_VARYING_LINES + 1).collect();
             (varying.len() <= MOST_VARYING_LINES).then_some((without, varying))
         });
-        // A long line that varies can be held only by a digest that leaves out what varies in it.
+        // Prefer the choice that masks least. But an overlong line that varies is guarded only if a
+        // digest leaves out its varying values, so in that case try the wider choices too.
         let all: Vec<_> = match choices.next() {
             Some(first) if first.1.iter().all(|&row| is_short(row)) => vec![first],
             first => first.into_iter().chain(choices).collect(),

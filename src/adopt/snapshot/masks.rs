@@ -12,20 +12,20 @@ use crate::text::regex;
 /// A shorter run of the letters a to f may be a word.
 const SHORTEST_HEX: usize = 8;
 
-/// A value, a word, some spaces or a sign.
+/// A piece of a line: a value, a word, a run of spaces or a single other character.
 #[derive(Clone, Copy)]
 pub struct Token<'a> {
     text: &'a str,
-    /// The type that it would have if it varied.
+    /// The mask type that the token would get if it varied.
     kind: Option<ValueType>,
-    /// This run alone shows that it varies.
+    /// The evidence of this one run already shows that the token varies.
     is_made: bool,
 }
 
 /// Numbers the ids of a lesson. Two masks get one label if they had one value in every run.
 #[derive(Default)]
 pub struct Labeller {
-    /// By a run and a value: the values of that mask in all runs, and its label.
+    /// Keyed by a run's index and a value in that run: the mask's values in all runs, and its label.
     known: HashMap<(usize, String), (Vec<String>, usize)>,
     latest: HashMap<ValueType, usize>,
 }
@@ -35,7 +35,8 @@ impl Token<'_> {
         self.kind.filter(|_| self.is_made)
     }
 
-    /// What it has in common with its counterpart in another run.
+    /// The text by which the token is matched to its counterpart in another run. For an id or a
+    /// generated value, that is the name of its type.
     fn lasting(&self) -> &str {
         match self.kind {
             Some(kind @ (ValueType::Uuid | ValueType::SnapshotId)) => kind.name(),
@@ -44,7 +45,7 @@ impl Token<'_> {
     }
 }
 
-/// `made` are the values that are known to vary, in order.
+/// Splits `line` into tokens. `made` are the values in it that are known to vary, in order.
 pub fn tokens<'a>(line: &'a str, made: &[Made]) -> Vec<Token<'a>> {
     let (mut all, mut done) = (Vec::new(), 0);
     for (range, kind) in made {
@@ -79,7 +80,8 @@ fn push_shaped<'a>(text: &'a str, all: &mut Vec<Token<'a>>) {
     all.extend(plain(&text[done..]));
 }
 
-/// Sorts lines so that counterparts come to the same place: by their words, and then by their numbers.
+/// A key that sorts corresponding lines of different runs to the same position: by words, and then by
+/// numbers.
 pub fn sort_key(tokens: &[Token]) -> (String, String) {
     let lasting = || tokens.iter().map(Token::lasting).filter(|text| !text.starts_with(' '));
     (lasting().filter(|text| !ValueType::Number.accepts(text)).collect(), lasting().collect())
@@ -113,8 +115,8 @@ pub fn line(runs: &[Vec<Token>], mut labeller: Option<&mut Labeller>) -> Line {
     }
 }
 
-/// A line that was cut at some width, at its end or inside a path, is cut elsewhere in each folder.
-/// So all that follows its first folder is masked.
+/// A line that was truncated to some width, at its end or inside a path, is cut at another point when
+/// the folder's path has another length. So the line is masked from its first folder on.
 fn open_a_cut_line(line: &mut Line) {
     let any_text = Piece::Mask(ValueType::Varies, None);
     let folder = regex!("<work>|<home>");
@@ -136,7 +138,7 @@ fn open_a_cut_line(line: &mut Line) {
     }
 }
 
-/// The narrowest type that takes all `texts`.
+/// The narrowest type that accepts all `texts`. The tokens' `own` types are tried first.
 fn type_of(own: impl Iterator<Item = ValueType>, texts: &[String]) -> ValueType {
     let mut kinds: Vec<ValueType> = own.collect();
     kinds.extend(kinds.contains(&ValueType::Timestamp).then_some(ValueType::Date));
@@ -148,7 +150,8 @@ fn type_of(own: impl Iterator<Item = ValueType>, texts: &[String]) -> ValueType 
         .unwrap_or(ValueType::Varies)
 }
 
-/// Two stretches of any text with only spaces between them are one, since their words may be more or fewer.
+/// Appends a mask. Two masks for any text with only spaces between them are merged, since the number of
+/// words may vary.
 fn push_mask(line: &mut Line, kind: ValueType, label: Option<usize>) {
     let is_any_text = |piece: &Piece| *piece == Piece::Mask(ValueType::Varies, None);
     match line.0.as_slice() {
@@ -186,7 +189,7 @@ fn columns<'a, 't>(runs: &'a [Vec<Token<'t>>]) -> Vec<Vec<&'a [Token<'t>]>> {
     all
 }
 
-/// For each token of `one` that `other` has too, its place there.
+/// Maps the index of each token of `one` to the index of its counterpart in `other`, where it has one.
 fn partners(one: &[Token], other: &[Token]) -> HashMap<usize, usize> {
     let [one, other] = [one, other].map(|run| Vec::from_iter(run.iter().map(Token::lasting)));
     let equal = |edit: DiffOp| match edit {
@@ -195,7 +198,7 @@ fn partners(one: &[Token], other: &[Token]) -> HashMap<usize, usize> {
         }
         _ => None,
     };
-    // Between two stretches that vary, a sign may be in the same place by chance.
+    // Between two varying stretches, punctuation may match by chance. So an inner match must contain a word.
     let edits = capture_diff_slices(Algorithm::Myers, &one, &other);
     let last = edits.len().saturating_sub(1);
     let has_a_word =
@@ -208,7 +211,8 @@ fn partners(one: &[Token], other: &[Token]) -> HashMap<usize, usize> {
 }
 
 impl Labeller {
-    /// `None` unless it is an id that is equal to another in all runs or in none.
+    /// The label for a mask that has these `values`, one for each run. `None` if the mask is not an id,
+    /// or if it equals an earlier id in some runs but not in all.
     fn label(&mut self, kind: ValueType, values: Vec<String>) -> Option<usize> {
         if !matches!(kind, ValueType::Uuid | ValueType::SnapshotId) {
             return None;

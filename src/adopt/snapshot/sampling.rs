@@ -18,18 +18,20 @@ use crate::report::Check;
 use crate::run::{Options, Runner, Tables};
 use crate::snapshot::{Content, LessonSnapshot};
 
-/// The runs take turns with a usual path, a long one and one as short as a sandbox's, so that a size
-/// or a width that depends on the path shows. The long one does not compress.
+/// Prefixes for the temp folder. The runs take turns with a usual path, a long one and one as short as
+/// a sandbox's, to reveal a size or a width that depends on the path. The long prefix is random, so
+/// that it also changes the size of compressed files.
 const PREFIXES: [&str; 3] = [
     "lessoncheck-",
     "lessoncheck-Zq7k3Vx9wB5mJ4tYc8Hs2NfRg6LdPa0XeKu1oWiEyCbTvQnMjGhAlUrDzSp-",
     "l",
 ];
-/// The path of a Unix socket takes about 100 bytes, and services and `multiprocessing` make some.
+/// The path of a Unix socket is limited to about 100 bytes, and services and `multiprocessing` create
+/// sockets.
 const LONGEST_PREFIX_FOR_SOCKETS: usize = 40;
 const FEWEST_RUNS: usize = 3;
 const MOST_RUNS: usize = 30;
-/// Past this, a draft that has held once is taken, however many random numbers its lesson draws.
+/// After this long, a draft that one run has fitted is accepted, even if its lesson draws random numbers.
 const PATIENCE: Duration = Duration::from_secs(300);
 
 /// One run of one lesson.
@@ -45,9 +47,10 @@ pub struct Sampled {
     /// The runs that the draft is made from. A run that fits the draft adds nothing, and is dropped.
     pub samples: Vec<Sample>,
     pub draft: LessonSnapshot,
-    /// One for each section of the draft.
+    /// The check or table behind each section of the draft.
     pub subjects: Vec<About>,
-    /// By its place, each check that did not simply pass in some run, as the old snapshot leaves it.
+    /// Each check that failed or was acknowledged in some run, keyed by its index. It is judged with
+    /// the old snapshot.
     pub faults: BTreeMap<usize, Check>,
     /// How many runs in a row have fitted the draft.
     quiet_runs: usize,
@@ -56,23 +59,24 @@ pub struct Sampled {
 }
 
 pub struct Sampler<'a> {
-    /// With the old snapshots.
+    /// The original plan, with the old snapshots.
     plan: &'a Plan,
-    /// With the drafts, and only the lessons that have to run again.
+    /// The plan for the next run. It has the drafts as snapshots, and selects only the lessons that
+    /// must run again.
     next: Plan,
     runner: Runner,
     progress: Progress,
     never_forks: bool,
     runs: usize,
     started: Instant,
-    /// By the lesson's place in the plan.
+    /// What is known of each lesson, keyed by its index in the plan.
     pub lessons: BTreeMap<usize, Sampled>,
 }
 
 impl<'a> Sampler<'a> {
     pub fn new(plan: &'a Plan, script: &ScriptOptions, progress: Progress) -> Self {
         let mut next = plan.clone();
-        // Whatever an old snapshot leaves out has to show again that it varies.
+        // Start without the old snapshots, so that whatever they leave out must be shown again to vary.
         for file in next.entries.iter_mut().filter_map(|entry| entry.snapshot.as_mut()) {
             file.content = Content::Missing;
         }
@@ -97,7 +101,7 @@ impl<'a> Sampler<'a> {
         self.runs >= MOST_RUNS || self.next.selected().next().is_none()
     }
 
-    /// Runs it no more, since its snapshot will not be written.
+    /// Stops running a lesson whose snapshot will not be written.
     pub fn give_up(&mut self, lesson: usize) {
         self.next.entries[lesson].is_selected = false;
     }
@@ -116,7 +120,8 @@ impl<'a> Sampler<'a> {
         if self.runs > 0 {
             self.progress.say(&format!("run {}, to see what varies", self.runs + 1));
         }
-        // Forks share their addresses, and a fork can pass where a new interpreter would not.
+        // The first run does not fork. Forks share their memory addresses, which would then seem
+        // constant, and a fork can pass where a new interpreter would fail.
         self.runner.options.script.never_forks = self.never_forks || self.runs == 0;
         let start = SystemTime::now();
         let run = self.runner.run(&self.next)?;
@@ -146,7 +151,8 @@ impl<'a> Sampler<'a> {
                 lesson.faults.insert(place, check);
             }
         }
-        // A size is taken for a file's only if it is one in two runs, so the second is always kept.
+        // The first two runs are always kept, since in a single run a number may equal a file's size by
+        // chance.
         if lesson.samples.len() >= 2 && holds(entry, &sample.record, &lesson.draft) {
             lesson.quiet_runs += 1;
         } else {

@@ -7,7 +7,7 @@ use chrono::{DateTime, NaiveDate, Utc};
 use crate::adopt::init::pages::{Found, Survey};
 use crate::text::regex;
 
-/// Younger pages are still true to today's releases.
+/// Pages changed within this many days are assumed to match today's releases.
 const FEWEST_DAYS: i64 = 30;
 
 pub fn suggestion(survey: &Survey) -> Option<String> {
@@ -21,7 +21,8 @@ pub fn suggestion(survey: &Survey) -> Option<String> {
     })
 }
 
-/// JupyterLab, nbclient, papermill, Colab and Databricks each have their own keys for a cell's times.
+/// The last day on which a cell of this notebook ran. JupyterLab, nbclient, papermill, Colab and
+/// Databricks each store that time under their own keys.
 fn last_run(survey: &Survey, found: &Found) -> Option<NaiveDate> {
     found.path.extension().filter(|it| *it == "ipynb")?;
     let notebook: serde_json::Value =
@@ -40,7 +41,7 @@ fn last_run(survey: &Survey, found: &Found) -> Option<NaiveDate> {
 
 fn last_commit(survey: &Survey) -> Option<NaiveDate> {
     let mut git = Command::new("git");
-    // A repository's settings may name a program to check signatures with.
+    // `--no-show-signature` keeps git from running a signature program that the repository's config names.
     git.args(["--literal-pathspecs", "log", "-1", "--no-show-signature", "--format=%at", "--"]);
     git.args(survey.lessons().take(200).map(|found| &found.path)).current_dir(survey.folder);
     let seconds = String::from_utf8(git.output().ok()?.stdout).ok()?.trim().parse().ok()?;

@@ -24,8 +24,8 @@ pub fn named(survey: &Survey, page: &Path, name: &Path) -> Option<PathBuf> {
     paths.find(is_there).or_else(|| survey.file_named(&name.to_string_lossy()).map(Into::into))
 }
 
-/// Those that readers would install from, though no page says so: the course's own, or else
-/// those of its nearest sub-folders. With `looks_above`, the repository's will do.
+/// The requirements files that readers would install from without being told: the course's own, or else
+/// those of its nearest sub-folders. With `looks_above`, a file above the course is the last resort.
 pub fn usual(survey: &Survey, compose: &Compose, looks_above: bool) -> Vec<PathBuf> {
     let is_usual = |file: &&PathBuf| file.ends_with(USUAL_NAME);
     let nearest = survey.files.iter().find(is_usual).map(|file| file.components().count());
@@ -63,7 +63,7 @@ pub fn scripts(survey: &Survey) -> Vec<PathBuf> {
     survey.files.iter().filter(is_one).cloned().collect()
 }
 
-/// Every file that may hold pins for the course, if it is there.
+/// The paths of the files that may hold pins for the course. Those above its folder need not exist.
 pub fn all(survey: &Survey) -> impl Iterator<Item = PathBuf> {
     survey.files.iter().cloned().chain(of_repository(survey)).filter(|file| {
         let name = file.file_name().unwrap_or_default().to_string_lossy();
@@ -75,13 +75,14 @@ pub fn all(survey: &Survey) -> impl Iterator<Item = PathBuf> {
     })
 }
 
-/// Where the folders above the course would have their requirements.
+/// The path of a `requirements.txt` in each folder above the course, whether or not it exists.
 fn of_repository(survey: &Survey) -> impl Iterator<Item = PathBuf> {
     above(survey.folder).into_iter().map(|up| up.join(USUAL_NAME))
 }
 
-/// `..`, `../..` and so on, to the top of the repository. Outside one, only a compose file shows
-/// that a folder above belongs to the course.
+/// `..`, `../..` and so on, up to the nearest folder that has `.git` or a compose file. Empty if no
+/// such folder is within three levels, since nothing then shows that a folder above belongs to the
+/// course.
 fn above(folder: &Path) -> Vec<PathBuf> {
     let real = dunce::canonicalize(folder).unwrap_or_default();
     let is_top = |folder: &Path| {

@@ -8,7 +8,7 @@ use crate::adopt::init::pages::{Found, Survey};
 use crate::course::requirements::{Requirement, Requirements};
 use crate::text::{is_among, regex, some_of};
 
-/// Python's own modules, as far as lessons import them.
+/// The modules of Python's standard library that lessons are likely to import, and IPython.
 const STANDARD: &str = "__future__ abc argparse array ast asyncio atexit base64 binascii bisect builtins bz2 calendar \
     cmath codecs collections concurrent configparser contextlib contextvars copy csv ctypes dataclasses datetime decimal \
     difflib dis doctest email enum errno fnmatch fractions functools gc getpass glob graphlib gzip hashlib heapq hmac html \
@@ -17,13 +17,15 @@ const STANDARD: &str = "__future__ abc argparse array ast asyncio atexit base64 
     sqlite3 ssl stat statistics string struct subprocess sys tarfile tempfile textwrap threading time timeit tomllib \
     traceback types typing unicodedata unittest urllib uuid warnings weakref xml zipfile zlib zoneinfo IPython";
 
-/// Modules whose package is beyond doubt. Any other name on an index may be somebody else's.
+/// Modules whose package is certain, as `module` or `module:package`. No other package is guessed from
+/// an import, since that name on an index may belong to an unrelated project.
 const WELL_KNOWN: &str = "altair avro boto3 datafusion deltalake duckdb faker fastavro matplotlib minio numpy \
     openpyxl pandas plotly polars pyarrow pydantic pyiceberg pyspark pytest pytz requests rich s3fs scipy \
     seaborn sqlalchemy statsmodels tabulate tqdm trino PIL:pillow bs4:beautifulsoup4 \
     dateutil:python-dateutil dotenv:python-dotenv psycopg2:psycopg2-binary sklearn:scikit-learn yaml:pyyaml";
 
-/// PyIceberg's extras: what in code shows that one is needed, and the package that it brings.
+/// PyIceberg's extras. Each row has the extra's name, a pattern for code that needs it, and the package
+/// that it installs.
 const EXTRAS: [(&str, &str, &str); 5] = [
     (
         "sql-sqlite",
@@ -36,7 +38,7 @@ const EXTRAS: [(&str, &str, &str); 5] = [
     ("hive", r"thrift://|HiveCatalog", "thrift"),
 ];
 
-/// Alone, PyIceberg can neither read rows nor open a SQLite catalog.
+/// PyIceberg with its usual extras. Without them it can neither read rows nor open a SQLite catalog.
 pub const USUAL_PYICEBERG: &str = "pyiceberg[sql-sqlite,pyarrow,pyiceberg-core]";
 
 /// What the code needs and `known` does not supply.
@@ -95,7 +97,7 @@ pub fn shows_package(code: &str, name: &str) -> bool {
     crate::text::has_word(code, name) || modules_in(code).any(|module| supplies(name, module))
 }
 
-/// Going by their names, as `python-dotenv` has `dotenv`.
+/// Whether `package` seems to provide `module`, judging by the names: `python-dotenv` provides `dotenv`.
 fn supplies(package: &str, module: &str) -> bool {
     let plain = module.to_lowercase().replace('_', "-");
     let core = package.strip_prefix("python-").or(package.strip_prefix("py"));
@@ -110,7 +112,7 @@ fn package_of(module: &str) -> Option<&'static str> {
     pairs.find(|(known, _)| *known == module).map(|(_, package)| package)
 }
 
-/// The modules that are neither Python's nor the course's own.
+/// The modules that the pages import or convert data to, except Python's and the course's own.
 fn imported(pages: &[Found], folder: &Path) -> BTreeSet<String> {
     let is_own = |module: &str, page: &Path| {
         let mut saved = pages
@@ -137,6 +139,8 @@ fn imported(pages: &[Found], folder: &Path) -> BTreeSet<String> {
     all
 }
 
+/// The top-level modules that `code` imports. A pattern is used instead of the Python parser, since
+/// `code` mixes languages, and an import inside a string, as in `python -c "…"`, needs its package too.
 pub fn modules_in(code: &str) -> impl Iterator<Item = &str> {
     let imports = regex!(r"(?m)(?:^|;)\s*(?:import +([\w., ]+)|from +(\w+)[\w.]* +import\b)");
     let lists = imports.captures_iter(code).map(|found| found.extract::<1>().1[0]);

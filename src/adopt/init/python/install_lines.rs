@@ -10,12 +10,12 @@ use crate::text::{is_among, regex};
 
 pub struct InstallLine<'a> {
     pub page: &'a Found,
-    /// With the indexes that variables or `pip config` have set.
+    /// The command's arguments, plus options for the indexes that variables or `pip config` have set.
     pub arguments: Arguments,
-    /// Where `cd` has gone in its line or its fence.
+    /// The folder that earlier `cd` commands in the same line or fence have moved to.
     pub folder: PathBuf,
     pub is_optional: bool,
-    /// Its names are conda's, which may be other packages on an index.
+    /// The command is conda's or mamba's, whose package names may mean other packages on a Python index.
     pub is_for_conda: bool,
 }
 
@@ -72,7 +72,8 @@ pub fn of(pages: &[Found]) -> Vec<InstallLine<'_>> {
     found
 }
 
-/// The line behind its prompt, and what it has in backticks. So a sentence about pip adds no package.
+/// The parts of a line that may be shell commands: the text after any prompt, and each span in
+/// backticks that the sentence does not warn against. So prose that only mentions pip adds no package.
 fn scripts_in(line: &str) -> Vec<&str> {
     if !regex!(r"install|\badd\b|--with|(?i:index|find.links)|\bcd\b").is_match(line) {
         return Vec::new();
@@ -116,7 +117,7 @@ fn installed_by(words: &[String]) -> Option<Arguments> {
     Some(arguments)
 }
 
-/// Pages write `six == 1.0`, though a shell makes three words of it.
+/// Joins the words around `==`. Pages write `six == 1.0`, which a shell splits into three words.
 fn joined_at_operators(words: &[String]) -> Vec<String> {
     let (mut joined, mut goes_on) = (Vec::<String>::new(), false);
     for word in words {
@@ -129,7 +130,7 @@ fn joined_at_operators(words: &[String]) -> Vec<String> {
     joined
 }
 
-/// By a variable, or by `pip config set`.
+/// The index options that `command` sets through a variable or with `pip config set`.
 fn indexes_set_by(command: &Command) -> Options {
     let text = Vec::from_iter(command.words.iter().map(|word| word.unquoted())).join(" ");
     let setting = regex!(concat!(

@@ -14,7 +14,7 @@ const EDITORS: &str = "jupyter jupyterlab notebook ipykernel pip uv";
 
 pub struct List<'a> {
     folder: &'a Path,
-    /// The bundled course's, whose pins stay.
+    /// The requirements of the bundled course, whose pins take precedence.
     inherited: &'a Requirements,
     pub entries: Vec<String>,
     pub doubts: Vec<String>,
@@ -25,15 +25,16 @@ impl<'a> List<'a> {
         Self { folder, inherited, entries: Vec::new(), doubts: Vec::new() }
     }
 
-    /// All that the course will have.
+    /// All requirements that the course will have: the inherited ones and `entries`.
     pub fn read(&self) -> Requirements {
         let mut all = self.inherited.clone();
-        // Each was read as it was added.
+        // Errors can be ignored here, since each entry was checked as it was added.
         self.entries.iter().for_each(|entry| _ = all.read(entry, &[self.folder]));
         all
     }
 
-    /// `flag` is `-r` or `-c`.
+    /// Adds a file, unless it is unreadable, is already included or conflicts with an earlier
+    /// requirement. `flag` is `-r` or `-c`.
     pub fn add_file(&mut self, flag: &str, file: &Path) {
         let (name, mut new) = (with_slashes(file), Requirements::default());
         let entry = format!("{flag} {}", posix_word(&name));
@@ -99,7 +100,7 @@ impl<'a> List<'a> {
     }
 }
 
-/// One of `all` that cannot be installed together with `new`, since one of the two is pinned.
+/// A requirement in `all` that conflicts with `new`: one of the two pins a version that the other rules out.
 fn clashing<'a>(all: &'a Requirements, new: &Requirement) -> Option<&'a Requirement> {
     let rules_out = |one: &Named, other: &Named| match (&one.version_or_url, &other.version_or_url)
     {

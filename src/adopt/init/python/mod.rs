@@ -22,10 +22,10 @@ use crate::text::{is_among, posix_word, regex, without_passwords};
 use install_lines::InstallLine;
 use list::List;
 
-/// The options that put another index in the place of the user's, or beside it.
+/// The options that replace the user's package index, or add another.
 const INDEXES: &str = "index-url extra-index-url index find-links no-index source";
 
-/// Options that change what is installed, and that would apply to all of a course's packages.
+/// Options that are not copied from an install line, since they would apply to all of a course's packages.
 const NOT_KEPT: &str = "pre prerelease no-deps exclude-newer no-binary only-binary resolution";
 
 /// Extras that bring a whole engine, which pages list whether or not they use it.
@@ -33,13 +33,14 @@ const ENGINES: &str = "bodo daft ray";
 
 pub struct Python<'a> {
     survey: &'a Survey<'a>,
-    /// Of all lessons, without the install lines.
+    /// The code of all lessons, without the install lines.
     code: String,
     list: List<'a>,
 }
 
 impl<'a> Python<'a> {
-    /// From the install lines and the files. `inherited` are the bundled course's requirements.
+    /// Collects requirements from the pages' install lines and the course's files. `inherited` are the
+    /// bundled course's requirements.
     pub fn of(survey: &'a Survey, compose: &Compose, inherited: &'a Requirements) -> Self {
         let lines = survey.lessons().flat_map(|found| found.code.lines());
         let code = Vec::from_iter(lines.filter(|it| !install_lines::is_one(it))).join("\n");
@@ -101,10 +102,12 @@ impl<'a> Python<'a> {
         }
     }
 
-    /// Takes out what is optional and no code needs. Returns whether anything is left of the line.
+    /// Removes from `line` the optional packages and extras that no code uses. Returns whether to keep
+    /// the line.
     fn is_needed(&mut self, line: &mut InstallLine) -> bool {
         let mut left_out = Vec::new();
-        // A plain line may follow a remark about something else that is optional.
+        // A required line may follow a remark about something else that is optional. So a line is not
+        // doubted if the code uses a package that it lists without extras.
         let is_used = |text: &String| {
             text.parse::<Named>().is_ok_and(|it| {
                 it.extras.is_empty() && imports::shows_package(&self.code, it.name.as_ref())
@@ -137,7 +140,9 @@ impl<'a> Python<'a> {
         !is_doubtful || !line.arguments.packages.is_empty()
     }
 
-    /// A course has one set of indexes. A name that is meant for another is never sent to those.
+    /// Adopts the index options if all install lines agree on them, since a course has one set of
+    /// indexes. Otherwise drops each line that has index options, so that its packages are never
+    /// requested from the wrong index.
     fn take_index(&mut self, lines: &mut Vec<InstallLine>) {
         let indexes = |line: &InstallLine| -> BTreeSet<(String, String)> {
             line.arguments.options.iter().filter(|it| is_among(&it.0, INDEXES)).cloned().collect()
@@ -227,7 +232,8 @@ impl<'a> Python<'a> {
         }
     }
 
-    /// The page's `cd` may be into the course's own folder, as after `git clone`.
+    /// Finds a file that an install line names, first in the folder of the page's `cd` and then without
+    /// it. The `cd` may lead into the course's own folder, as after `git clone`.
     fn file_named(&self, line: &InstallLine, name: &str) -> Option<PathBuf> {
         let mut names = [line.folder.join(name), name.into()].into_iter();
         names.find_map(|name| files::named(self.survey, &line.page.path, &name))

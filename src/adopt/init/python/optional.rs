@@ -1,4 +1,4 @@
-//! Follows a page line by line, to tell where it speaks of what readers may do without.
+//! Reads a page line by line, to find the parts that it calls optional.
 
 use crate::text::regex;
 
@@ -6,7 +6,7 @@ use crate::text::regex;
 pub struct Surroundings {
     pub is_in_fence: bool,
     is_in_paragraph: bool,
-    /// Of the heading that starts an optional section.
+    /// The level of the heading that started the current optional section.
     optional_level: Option<usize>,
     /// The last paragraph since a fence or a heading.
     lead_in: String,

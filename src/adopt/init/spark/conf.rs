@@ -10,12 +10,13 @@ const CATALOG: &str = "spark.sql.catalog.";
 const ICEBERG_CATALOG: &str = "org.apache.iceberg.spark.SparkCatalog";
 const EXTENSIONS: &str = "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions";
 
-/// In order. The first value that a key is given stays.
+/// Spark settings in the order that they were added. The first value given for a key wins.
 #[derive(Default)]
 pub struct Conf(Vec<(String, String)>);
 
 impl Conf {
-    /// From a `spark-defaults.conf`, or else as the usual image has it for a REST catalog.
+    /// The settings of the course's Spark image: from a `spark-defaults.conf`, or else the usual
+    /// image's settings for a REST catalog.
     pub fn of_the_image(compose: &Compose, servers: &Servers) -> Self {
         let mut conf = Self::default();
         if let Some(text) = compose.text_of("spark-defaults.conf") {
@@ -37,7 +38,7 @@ impl Conf {
         conf
     }
 
-    /// Adds what the pages give `spark-sql` and its like, or their own sessions.
+    /// Adds the settings that the pages pass with `--conf`, or set on their own sessions.
     pub fn with_the_pages(mut self, survey: &Survey, draft: &mut Draft) -> Self {
         for found in &survey.pages {
             let text = found.page.lines().join("\n");
@@ -47,7 +48,7 @@ impl Conf {
                 &text,
             );
         }
-        // With none of these, a catalog is a Hive metastore's.
+        // A catalog with no `catalog-impl`, whose `type` is `hive` or unset, needs a Hive metastore.
         let is_usable = |name: &str| {
             let value = |key: &str| self.get(&format!("{CATALOG}{name}.{key}"));
             value("type").is_some_and(|kind| kind != "hive") || value("catalog-impl").is_some()
@@ -134,7 +135,8 @@ impl Conf {
             .for_each(|(key, value)| self.add(&format!("{CATALOG}{name}.{key}"), value));
     }
 
-    /// Only what bears on tables: the rest is about a cluster, its logs and its jars.
+    /// Adds the key and value of each match, if the key affects tables. Other keys configure a cluster,
+    /// its logs and its jars.
     fn add_matches(&mut self, pattern: &regex::Regex, text: &str) {
         let pairs = pattern.captures_iter(text).map(|found| found.extract::<2>().1);
         for [key, value] in pairs

@@ -17,7 +17,8 @@ const RUNTIMES: [&str; 5] =
     ["3.5_2.12:1.10.1", "3.3_2.12:1.8.1", "3.4_2.12:1.10.1", "4.0_2.13:1.10.1", "4.1_2.13:1.11.0"];
 const USUAL_PYSPARK: &str = "pyspark==3.5.10";
 
-/// `conf` is that of the prelude's session, if there is one.
+/// Writes `[spark]` and requires a matching PySpark. `conf` holds the settings of the prelude's
+/// session, if there is a prelude.
 pub fn work_out(
     survey: &Survey,
     required: &Requirements,

@@ -55,7 +55,8 @@ pub fn work_out(
     Some((name_prelude(survey, &needy, draft), code))
 }
 
-/// Gives it to the pages that need it, since Spark takes seconds to start.
+/// Picks an unused file name for the prelude, and enters it in the draft. Spark takes seconds to start,
+/// so only the `needy` pages get the prelude, unless they are more than half of the lessons.
 fn name_prelude(survey: &Survey, needy: &[&Found], draft: &mut Draft) -> String {
     let mut names =
         std::iter::once("prelude.py".into()).chain((2..).map(|it| format!("prelude{it}.py")));

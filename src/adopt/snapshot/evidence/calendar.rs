@@ -1,4 +1,4 @@
-//! The dates and times in a line that will be others on another day.
+//! Finds the dates and times in a line that will differ on another day.
 
 use chrono::{DateTime, Timelike, Utc};
 
@@ -7,14 +7,16 @@ use crate::expect::varying::{self, Found, Moment, Shape, ValueType};
 use crate::page::Step;
 use crate::text::regex;
 
-/// The ways to write today that a constant is unlikely to equal.
+/// Formats of a full date. Today's date in one of these is unlikely to equal a constant by chance.
 pub const WHOLE_DATES: &str = concat!(
     "%Y-%m-%d|%Y%m%d|%Y/%m/%d|%Y_%m_%d|%d/%m/%Y|%m/%d/%Y|%d.%m.%Y|%d-%m-%Y",
     "|%y/%m/%d|%m/%d/%y|%d/%m/%y|%Y-%m-%d-%H|%Y-%m-%d_%H|%Y%m%d%H"
 );
-/// These count only beside the time of day, or in a step that formats the present.
+/// Formats of a partial date. They are masked only in a line that has the time of day, or in a step
+/// that formats the current time.
 const PARTS_OF_DATES: &str = "%Y-%m|%m%d|%m-%d|%m/%d|%B %d|%B %-d|%d %B|%-d %B|%b %d|%b %e|%d %b|%-d %b|%d-%b|%A|%B|%a|%b|%Y";
 
+/// Whether `code` asks for the current date or time.
 pub fn is_read_by(code: &str) -> bool {
     let reads = regex!(concat!(
         r"(?im)today\(|now\(|current_(?:date|timestamp)",
@@ -24,6 +26,7 @@ pub fn is_read_by(code: &str) -> bool {
     reads.is_match(code)
 }
 
+/// Whether `code` does arithmetic on dates.
 pub fn counts_days(code: &str) -> bool {
     let counts = regex!(concat!(
         r"(?i)delta\(|offset\(|interval|date_?(?:add|sub|range)|(?:current_date|today\(\)) *[-+]",
@@ -39,7 +42,8 @@ pub fn is_near(text: &str, now: DateTime<Utc>) -> bool {
 }
 
 impl Evidence<'_> {
-    /// The type of a value that has a shape, if this run made it.
+    /// The mask type for a value recognised by its shape, if the evidence shows that this run generated
+    /// the value.
     pub(super) fn type_of_shaped(
         &self,
         found: &Found,
@@ -80,7 +84,7 @@ impl Evidence<'_> {
         is_made.then(|| found.shape.value_type())
     }
 
-    /// Today and the time of day, in the formats that have no shape of their own.
+    /// Finds today's date and the current time, in formats that are not recognised by their shape.
     pub(super) fn the_present(&self, line: &str, step: &Step) -> Vec<Made> {
         let formats_it = self.route.reads_the_calendar
             && (is_read_by(&step.code)
@@ -103,7 +107,8 @@ impl Evidence<'_> {
         all
     }
 
-    /// A time with no seconds counts only if the step `formats_the_present`.
+    /// Finds the times of day that fall within this run. A time with no seconds counts only if the step
+    /// `formats_the_present`.
     fn times_of_day(&self, line: &str, step: &Step, formats_the_present: bool) -> Vec<Made> {
         const HALF_A_DAY: u32 = 12 * 60;
         let on_the_dial = |hour: u32, minute: u32| (hour * 60 + minute) % HALF_A_DAY;
@@ -120,7 +125,7 @@ impl Evidence<'_> {
         times.map(|time| (time.get_match().range(), ValueType::Date)).collect()
     }
 
-    /// The numbers that the step reads off the calendar, such as the days since some date.
+    /// The numbers that the step derives from the current date, such as the days since some date.
     pub(super) fn calendar_numbers(&self, line: &str, step: &Step) -> Vec<Made> {
         let is_read_off = |number: &regex::Match| {
             let label = label_before(line, number.start());

@@ -50,7 +50,8 @@ impl Route<'_> {
             && self.has_line(column, |line| part.is_match(line))
     }
 
-    /// Code that counts days, and has the year of `date` in it, most likely counts from a constant.
+    /// Whether the code seems to compute `date` in `column` from today. Date arithmetic that has the
+    /// year of `date` in its code most likely starts from a constant instead.
     fn counts_from_today(&self, column: &str, date: &str) -> bool {
         let is_from_today =
             |line: &str| counts_days(line) && regex!("(?i)now|today|current_").is_match(line);

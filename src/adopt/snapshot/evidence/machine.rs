@@ -14,7 +14,9 @@ static NAMES: LazyLock<Vec<String>> = LazyLock::new(|| {
     crate::platform::user_and_host().into_iter().chain(in_a_sandbox).collect()
 });
 
-/// `root` is also a common word, so it counts only where the code or the line asks for a name.
+/// Finds user and host names, the number of cores and process ids. A name such as `root` is also a
+/// common word, so it counts only if the code asks for a name or the line mentions an owner, user or
+/// host.
 pub fn values(line: &str, step: &Step) -> Vec<Made> {
     let asks = regex!(r"whoami|hostname|uname|getlogin|getpwuid|platform\.node|\.owner\(|\bid -");
     let has_a_name =

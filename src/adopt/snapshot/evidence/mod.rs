@@ -1,4 +1,5 @@
-//! What varies although the runs may all agree: they are on one machine, on one day, and few.
+//! Finds values that can vary even if all sampled runs agree, since those runs are few, and share a
+//! machine and a day.
 
 mod calendar;
 mod dated_columns;
@@ -19,10 +20,10 @@ use crate::page::{Language, Step};
 use crate::run::Witness;
 use crate::text::regex;
 
-/// Where a line has a value that its run made, and the type of that value.
+/// The range and the type of a value in a line that the run generated, such as an id or a time.
 pub type Made = (Range<usize>, ValueType);
 
-/// What one run of a lesson tells, besides its output.
+/// What is known about one run of a lesson, besides its output.
 pub struct Evidence<'a> {
     pub route: &'a Route<'a>,
     witness: Witness<'a>,
@@ -67,7 +68,7 @@ impl<'a> Evidence<'a> {
 
     /// The values of `line` that this run made, in order and with no overlap.
     ///
-    /// `place` is that of the step that printed it. `is_alone` says that it printed no other line.
+    /// `place` is the index of the step that printed the line. `is_alone` says that it printed no other line.
     pub fn made_values(&self, line: &str, place: Option<usize>, is_alone: bool) -> Vec<Made> {
         let blank = Step::new(Language::Python, String::new(), 1);
         let step = place.and_then(|it| self.route.entry.page.steps.get(it)).unwrap_or(&blank);
@@ -82,7 +83,7 @@ impl<'a> Evidence<'a> {
             place.iter().flat_map(|&it| self.witness.timed_values(line, &shaped, it))
         {
             let start = word.as_ptr().addr() - line.as_ptr().addr();
-            // Of several lines with a bare number, nothing tells which one is the timer's.
+            // If several lines hold only a number, there is no telling which of them the timer printed.
             if is_alone || line[..start].contains(char::is_alphabetic) {
                 all.push((start..start + word.len(), shape.value_type()));
             }

@@ -1,4 +1,4 @@
-//! The outputs whose order is left to a file system, a query's plan or a random id.
+//! Finds outputs whose order depends on a file system, a query's plan or a random id.
 
 use super::Route;
 use crate::expect::Query;
@@ -7,7 +7,7 @@ use crate::page::Step;
 use crate::text::{has_word, regex};
 
 impl Route<'_> {
-    /// `text` is what the lesson's step at `place` printed.
+    /// Whether the order of `text` may vary. `text` is the output of the lesson's step at index `place`.
     pub fn leaves_unordered(&self, text: &str, place: usize) -> bool {
         let steps = &self.entry.page.steps[..=place];
         let (step, code) = (&steps[place], &steps[place].code);
@@ -31,7 +31,7 @@ fn listing() -> &'static regex::Regex {
     regex!(r"(?m)listdir|iterdir|scandir|\bwalk\(|glob\(|(?:^|[!;|&] ?)(?:find|du)\s")
 }
 
-/// Whether the last of `steps` lists a folder, or uses the name of a listing, that nothing sorts.
+/// Whether the last of `steps` lists a folder without sorting, or uses a variable that holds such a listing.
 fn uses_a_listing(steps: &[Step]) -> bool {
     let Some(last) = steps.last() else { return false };
     let lines = || steps.iter().flat_map(|step| step.code.lines());

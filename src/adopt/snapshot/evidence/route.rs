@@ -1,4 +1,4 @@
-//! What the code of a lesson, and of those that it starts from, tells of what may vary.
+//! What the code of a lesson and of its ancestors shows about which values may vary.
 
 use super::{calendar, sizes};
 use crate::course::{Entry, Plan};
@@ -9,7 +9,7 @@ use crate::text::regex;
 
 pub struct Route<'a> {
     pub entry: &'a Entry,
-    /// The steps of the lessons that it starts from, and then its own.
+    /// The steps of the lesson's ancestors and then its own, without the skipped steps.
     steps: Vec<&'a Step>,
     pub(super) reads_the_calendar: bool,
     pub(super) counts_days: bool,
@@ -20,7 +20,7 @@ pub struct Route<'a> {
 }
 
 impl<'a> Route<'a> {
-    /// `earlier` are the drafts of the lessons that it starts from.
+    /// `place` is the lesson's index in the plan. `earlier` are the draft snapshots of its ancestors.
     pub fn new(plan: &'a Plan, place: usize, earlier: &[&LessonSnapshot]) -> Self {
         let lessons = plan.route_to(place).into_iter().chain([place]);
         let steps = lessons.flat_map(|lesson| &plan.entries[lesson].page.steps);
@@ -57,7 +57,8 @@ impl<'a> Route<'a> {
         })
     }
 
-    /// How many runs in a row must fit a draft. With ten, a coin goes unseen once in 2,000 times.
+    /// How many runs in a row must fit a draft. With ten, a fair coin toss goes unnoticed about once in
+    /// 2,000 times.
     pub fn quiet_runs_for(&self, draft: &LessonSnapshot) -> usize {
         // polars and DuckDB give groups in the order that their threads finish in.
         let groups = regex!(r"\.group_by\(|\.unique\(|(?i:group\s+by)");
@@ -74,7 +75,7 @@ impl<'a> Route<'a> {
         }
         match (self.any_code(chance::draws), self.any_code(chance::seeds)) {
             (true, false) => 10,
-            // One generator's seed says nothing of another.
+            // The code may seed one generator and draw from another.
             (true, true) => 4,
             _ if draft.sections.iter().any(Section::has_masks) => 2,
             _ => 1,

@@ -5,7 +5,8 @@ use crate::expect::varying::ValueType;
 use crate::page::Step;
 use crate::text::regex;
 
-/// Whether a table's count of its files has delete files, which hold the paths of data files.
+/// Whether a table's file counts include delete files. Those hold the paths of data files, so their
+/// size varies.
 pub fn tells_of_deletes(files: &str) -> bool {
     files.contains(&crate::warehouse::FileKind::Deletes.to_string())
 }
@@ -21,7 +22,7 @@ impl Evidence<'_> {
             if before.ends_with(['-', '/']) || after.starts_with('-') {
                 return false;
             }
-            // A size with a unit is rounded, so no file's own can be told in it.
+            // A size with a unit is rounded, so it cannot be compared with the exact sizes of files.
             let is_of_metadata = match has_unit {
                 true => measures && !is_about_data && !self.varying_sizes.is_empty(),
                 false => number[1]
