@@ -104,11 +104,10 @@ pub fn skip_endless_steps(
     outcome: &mut Outcome,
 ) -> Result<()> {
     for (place, (step, run)) in entry.page.steps.iter().zip(&record.steps).enumerate() {
-        let Some(reason) =
-            moved.reason_to_skip(entry, step).or(given).filter(|_| run.has_hit_a_limit())
-        else {
+        if !run.has_hit_a_limit() {
             continue;
-        };
+        }
+        let Some(reason) = moved.reason_to_skip(entry, step).or(given) else { continue };
         let by_code = Acknowledgement { code: Some(step.code.clone()), ..Default::default() };
         let by_line = Acknowledgement { line: Some(step.line), ..Default::default() };
         let own = if entry.step_named_by(&by_code) == Some(place) { by_code } else { by_line };

@@ -185,8 +185,10 @@ impl Recorder<'_> {
                 let line = entry.page.line_in_file(about.line.unwrap_or(1));
                 self.outcome.say("unguarded", format!("{}:{line}: {why}", entry.page.name));
             }
-            let fault =
-                lesson.faults.get(&about.place).filter(|_| section.subject != Subject::Table);
+            if section.subject == Subject::Table {
+                continue;
+            }
+            let fault = lesson.faults.get(&about.place);
             let Some(check) = fault.filter(|it| it.status != Status::Blocked && !self.is_left(it))
             else {
                 continue;
@@ -194,7 +196,8 @@ impl Recorder<'_> {
             if check.status == Status::Known {
                 // A reason from the page or course.toml is not copied into the snapshot, so that
                 // removing it there takes effect.
-                section.known = check.acknowledged.clone().filter(|_| section.reason.is_none());
+                section.known =
+                    if section.reason.is_none() { check.acknowledged.clone() } else { None };
                 continue;
             }
             section.known =

@@ -37,7 +37,9 @@ impl SnapshotFiles {
 
     pub fn add(&mut self, entry: &Entry, snapshot: LessonSnapshot) {
         let old = entry.held_to().map(ToString::to_string).unwrap_or_default();
-        if let Some(file) = entry.snapshot.as_ref().filter(|_| old != snapshot.to_string()) {
+        if let Some(file) = &entry.snapshot
+            && old != snapshot.to_string()
+        {
             self.changed.push((file.path.clone(), old, snapshot));
         }
     }

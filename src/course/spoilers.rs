@@ -73,9 +73,10 @@ fn texts_in(path: &Path) -> Vec<String> {
         // A tar file has NUL bytes before each member. As line breaks, they let its first line match too.
         Some(decoded.unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into()).replace('\0', "\n"))
     };
-    let Some(mut file) = File::open(path).ok().filter(|_| path.is_file()) else {
+    if !path.is_file() {
         return Vec::new();
-    };
+    }
+    let Ok(mut file) = File::open(path) else { return Vec::new() };
     match path.extension().and_then(|end| end.to_str()).map(str::to_lowercase).as_deref() {
         Some("zip") => {
             let Ok(mut archive) = zip::ZipArchive::new(file) else { return Vec::new() };

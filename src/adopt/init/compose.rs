@@ -208,7 +208,8 @@ impl Reader<'_> {
     /// go unnoticed.
     fn text(&mut self, value: &Yaml) -> Option<String> {
         let before = self.unset.len();
-        Some(self.filled(&scalar(value)?)).filter(|_| self.unset.len() == before)
+        let text = self.filled(&scalar(value)?);
+        (self.unset.len() == before).then_some(text)
     }
 
     fn filled(&mut self, text: &str) -> String {

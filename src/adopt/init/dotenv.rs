@@ -23,13 +23,16 @@ pub fn dotenv(folder: &Path, name: &str, private: &mut Vec<String>) -> Variables
     let names = [".example", ".sample", ".template"].map(|end| format!("{name}{end}"));
     let example = names.iter().find_map(|name| text_of(&folder.join(name)));
     let is_example = example.is_some();
-    let text =
-        example.or_else(|| text_of(&folder.join(name)).filter(|_| is_shared)).unwrap_or_default();
+    let text = match example {
+        Some(text) => text,
+        None if is_shared => text_of(&folder.join(name)).unwrap_or_default(),
+        None => String::new(),
+    };
     let lines = regex!(r#"(?m)^(?:export +)?(\w+) *= *(?:"([^"\n]*)"|'([^'\n]*)'|([^\s#]*))"#);
     let all: Variables =
         lines.captures_iter(&text).map(|it| it.extract::<2>().1.map(String::from).into()).collect();
-    private.extend(
-        all.iter().filter(|_| !is_example).flat_map(|(name, value)| secrets_in(name, value)),
-    );
+    if !is_example {
+        private.extend(all.iter().flat_map(|(name, value)| secrets_in(name, value)));
+    }
     all
 }

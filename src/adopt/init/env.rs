@@ -63,7 +63,9 @@ fn add_catalogs(survey: &Survey, servers: &Servers, draft: &mut Draft) {
             let keys = ["S3__ACCESS_KEY_ID", "S3__SECRET_ACCESS_KEY"]
                 .into_iter()
                 .zip(store.keys().map(String::from));
-            properties.extend(keys.filter(|_| !draft.env.contains_key("AWS_ACCESS_KEY_ID")));
+            if !draft.env.contains_key("AWS_ACCESS_KEY_ID") {
+                properties.extend(keys);
+            }
         }
     } else {
         properties.extend([

@@ -54,7 +54,7 @@ impl<'a> Survey<'a> {
             };
             match Page::read(&file, Origin { course: Some(folder), ..Origin::default() }) {
                 Ok(page) => {
-                    let lesson = lesson.filter(|_| page.is_lesson());
+                    let lesson = if page.is_lesson() { lesson } else { None };
                     pages.push(Found { path, code: code_of(&page), page, lesson });
                 }
                 // This page is not excluded, or it would never be checked. `verify` will ask for its

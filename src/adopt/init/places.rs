@@ -13,7 +13,7 @@ pub fn work_out(survey: &Survey, compose: &Compose, servers: &Servers, draft: &m
         regex!(r"\.(?:csv|tsv|parquet|jsonl?|avro|orc|xlsx|gz|zip|jar)$").is_match(path)
     };
     let own_copy =
-        |path: &str| survey.file_named(path.rsplit('/').next()?).filter(|_| is_data(path));
+        |path: &str| if is_data(path) { survey.file_named(path.rsplit('/').next()?) } else { None };
     let readers = compose.containers.iter().filter(|it| is_the_readers(it));
     let mounted: Vec<&String> =
         readers.flat_map(|it| &it.volumes).map(|(_, inner)| inner).collect();

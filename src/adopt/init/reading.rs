@@ -62,7 +62,7 @@ fn name_what_is_left(survey: &Survey, draft: &mut Draft) {
         format!("the code has {names}. If a site fills that in, give the value under [replace]")
     });
     replace_unshown_files(survey, draft);
-    if survey.all(regex!(r"\b(random\.[a-z]+)\(")).iter().any(|_| !survey.has("seed(")) {
+    if !survey.all(regex!(r"\b(random\.[a-z]+)\(")).is_empty() && !survey.has("seed(") {
         draft.doubts.push("the code draws random numbers with no seed. With `seed = 0`, snapshots hold what it makes of them".into());
     }
 }
@@ -84,9 +84,10 @@ fn replace_unshown_files(survey: &Survey, draft: &mut Draft) {
                     .filter_map(Step::written_block)
                     .any(|it| it.text.contains(&text));
                 let name = text.trim_matches(['"', '\'']).to_string();
-                match newest_file_like(&name).filter(|_| name.len() + 2 == text.len()) {
+                let is_quoted = name.len() + 2 == text.len();
+                match newest_file_like(&name) {
                     _ if survey.file_named(name.trim_start_matches("./")).is_some() => {}
-                    Some(code) if step.language == Language::Python && !is_shown => {
+                    Some(code) if is_quoted && step.language == Language::Python && !is_shown => {
                         draft.replace.insert(text, code);
                         replaced.push(name);
                     }

@@ -32,10 +32,9 @@ pub fn work_out(survey: &Survey, draft: &mut Draft) -> bool {
         let made = regex!(r"(?m)^(\w+) *= *[(\s]*(?:SparkSession\b|(?:duckdb|sqlite3)\.connect\()");
         groups(made, &found.code).into_iter().next()
     };
-    let shared =
-        connection(first).filter(|_| with_sql.iter().all(|it| connection(it) == connection(first)));
-    let (key, name) = match (shared, likeliest_engine(survey, &with_sql)) {
-        (Some(name), _) => ("connection", name),
+    let is_shared = |name: &String| with_sql.iter().all(|it| connection(it).as_ref() == Some(name));
+    let (key, name) = match (connection(first), likeliest_engine(survey, &with_sql)) {
+        (Some(name), _) if is_shared(&name) => ("connection", name),
         (_, Some("spark")) => ("connection", "spark".into()),
         (_, Some(engine @ ("duckdb" | "sqlite"))) => ("engine", engine.into()),
         (_, engine) => {

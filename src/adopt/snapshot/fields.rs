@@ -55,7 +55,7 @@ pub fn of(key: Key, runs: &[Printed], labeller: &mut Labeller) -> Field {
             && learner.items(&mut None).iter().any(has_no_fixed_width);
     }
     // If the lines may come in any order, an id's position is random, so ids get no labels.
-    let mut labeller = Some(labeller).filter(|_| learner.layout.any_order.is_none());
+    let mut labeller = learner.layout.any_order.is_none().then_some(labeller);
     Field { key, layout: learner.layout, items: learner.items(&mut labeller) }
 }
 

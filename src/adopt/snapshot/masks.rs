@@ -32,7 +32,7 @@ pub struct Labeller {
 
 impl Token<'_> {
     pub fn made_type(&self) -> Option<ValueType> {
-        self.kind.filter(|_| self.is_made)
+        if self.is_made { self.kind } else { None }
     }
 
     /// The text by which the token is matched to its counterpart in another run. For an id or a

@@ -129,7 +129,10 @@ impl Entry {
     /// For a fact that is judged midway through the page: the index of the step after it, which is the
     /// number of steps if none follows. `None` for any other fact.
     pub fn step_after(&self, fact: &Fact) -> Option<usize> {
-        let line = fact.line.filter(|_| fact.is_midway)?;
+        if !fact.is_midway {
+            return None;
+        }
+        let line = fact.line?;
         Some(self.page.steps.iter().take_while(|step| step.line < line).count())
     }
 
@@ -181,7 +184,9 @@ impl Entry {
         }
 
         let settings = self.settings.clone();
-        if let Some(folder) = settings.snapshot_folder()?.filter(|_| self.path.is_some()) {
+        if let Some(folder) = settings.snapshot_folder()?
+            && self.path.is_some()
+        {
             self.keep_snapshot_in(&folder);
         }
         let known = settings.known.iter().map(|entry| entry.get_ref());

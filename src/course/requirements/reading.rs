@@ -154,9 +154,9 @@ fn logical_lines(text: &str) -> Vec<(usize, String)> {
     let (mut lines, mut goes_on) = (Vec::<(usize, String)>::new(), false);
     for (number, line) in (1..).zip(regex!(r"\r\n?|\n").split(text)) {
         let line = regex!(r"(?:^|\s)#.*").replace(line, "");
-        match lines.last_mut().filter(|_| goes_on) {
-            Some((_, start)) => *start += line.trim_end_matches('\\'),
-            None => lines.push((number, line.trim_end_matches('\\').into())),
+        match lines.last_mut() {
+            Some((_, start)) if goes_on => *start += line.trim_end_matches('\\'),
+            _ => lines.push((number, line.trim_end_matches('\\').into())),
         }
         goes_on = line.ends_with('\\');
     }

@@ -42,9 +42,9 @@ impl Requirement {
 
     /// The package's name, normalised as an index spells it.
     pub fn name(&self) -> Option<String> {
-        let before_a_path = || {
-            let (name, _) = self.text.split_once('@').filter(|_| self.local_path().is_some())?;
-            name.parse::<Named>().ok()
+        let before_a_path = || match self.text.split_once('@') {
+            Some((name, _)) if self.local_path().is_some() => name.parse::<Named>().ok(),
+            _ => None,
         };
         self.named().or_else(before_a_path).map(|it| it.name.to_string())
     }
@@ -56,9 +56,11 @@ impl Requirement {
 
     /// The same package with the same extras, in any version.
     pub fn unpinned(&self) -> Self {
-        match self.named().filter(|_| self.is_of_an_index()) {
-            Some(named) => Self::new(&Named { version_or_url: None, ..named }.to_string()),
-            None => self.clone(),
+        match self.named() {
+            Some(named) if self.is_of_an_index() => {
+                Self::new(&Named { version_or_url: None, ..named }.to_string())
+            }
+            _ => self.clone(),
         }
     }
 
@@ -109,10 +111,10 @@ impl Requirement {
     /// `folders` that contains it.
     pub fn place(&self, folders: &[&Path]) -> Option<PathBuf> {
         let path = self.local_path()?;
-        let decoded = url::Url::parse(&format!("file://{path}"))
-            .ok()
-            .filter(|_| self.text.contains("file://"))
-            .and_then(|address| address.to_file_path().ok());
+        let decoded = match url::Url::parse(&format!("file://{path}")) {
+            Ok(address) if self.text.contains("file://") => address.to_file_path().ok(),
+            _ => None,
+        };
         let path = decoded.unwrap_or(path.into());
         let mut places = folders.iter().map(|folder| folder.join(&path));
         let found =

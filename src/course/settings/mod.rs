@@ -217,7 +217,10 @@ impl Settings {
     /// The `[sql]` settings for a page. `is_bundled` says that the page is the bundled course's own, or
     /// a copy of it.
     pub fn sql(&self, is_bundled: bool) -> Option<&Sql> {
-        self.sql.as_ref().map(Spanned::get_ref).filter(|_| is_bundled || !self.has_inherited_sql)
+        if self.has_inherited_sql && !is_bundled {
+            return None;
+        }
+        self.sql.as_ref().map(Spanned::get_ref)
     }
 
     pub fn spark(&self) -> Option<&Spark> {

@@ -35,7 +35,7 @@ pub struct Environment {
 }
 
 pub fn parse_day(text: &str) -> Result<NaiveDate, &'static str> {
-    let day = text.parse().ok().filter(|_| text.len() == "2024-05-31".len());
+    let day = if text.len() == "2024-05-31".len() { text.parse().ok() } else { None };
     day.ok_or("write the date as year, month and day, such as 2024-05-31")
 }
 

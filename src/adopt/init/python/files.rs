@@ -45,10 +45,10 @@ pub fn usual(survey: &Survey, compose: &Compose, looks_above: bool) -> Vec<PathB
         };
         Some(above(survey.folder).into_iter().find(is_its_folder)?.join(file))
     });
-    let further =
+    let mut further =
         of_repository(survey).filter(|it| survey.folder.join(it).is_file()).chain(of_image);
     let own = Some(PathBuf::from("pyproject.toml")).filter(declares);
-    own.into_iter().chain(further.filter(|_| looks_above)).take(1).collect()
+    Vec::from_iter(if own.is_none() && looks_above { further.next() } else { own })
 }
 
 /// The scripts that a page speaks of, and that list their own requirements.

@@ -121,9 +121,9 @@ fn installed_by(words: &[String]) -> Option<Arguments> {
 fn joined_at_operators(words: &[String]) -> Vec<String> {
     let (mut joined, mut goes_on) = (Vec::<String>::new(), false);
     for word in words {
-        match joined.last_mut().filter(|_| goes_on || word.starts_with("==")) {
-            Some(last) => *last += word,
-            None => joined.push(word.clone()),
+        match joined.last_mut() {
+            Some(last) if goes_on || word.starts_with("==") => *last += word,
+            _ => joined.push(word.clone()),
         }
         goes_on = word.ends_with("==");
     }

@@ -57,10 +57,12 @@ impl<'a> Python<'a> {
         let names_files =
             lines.iter().any(|line| line.arguments.values_of("requirement").count() > 0);
         lines.iter().for_each(|line| python.take_files(line));
-        let usual = files::usual(survey, compose, lines.is_empty())
-            .into_iter()
-            .filter(|_| !names_files || python.list.read().files.is_empty());
-        for file in Vec::from_iter(usual).into_iter().chain(files::scripts(survey)) {
+        if !names_files || python.list.read().files.is_empty() {
+            for file in files::usual(survey, compose, lines.is_empty()) {
+                python.list.add_file("-r", &file);
+            }
+        }
+        for file in files::scripts(survey) {
             python.list.add_file("-r", &file);
         }
         lines.iter().for_each(|line| python.take_packages(line));
@@ -158,7 +160,10 @@ impl<'a> Python<'a> {
                 (line.arguments.packages.join(" "), Vec::from_iter(options).join(" "));
             self.doubt(&line, format!("{packages} with `{}`, which cannot serve the whole course, so that was left out. `--index-url URL` can be an entry of `requirements`", without_passwords(options.trim())));
         }
-        for (name, value) in of_course.into_iter().filter(|_| is_shared) {
+        if !is_shared {
+            return;
+        }
+        for (name, value) in of_course {
             let name = if name == "index" { "extra-index-url" } else { &name };
             let value = if value.is_empty() { value } else { format!(" {}", posix_word(&value)) };
             self.list.add_entry(format!("--{name}{value}"));

@@ -19,7 +19,8 @@ impl Surroundings {
             r"(?i)\boptional|\balternatively\b|\bbonus\b|\bgoing further\b",
             r"|\bif you (?:also )?(?:want|would like|wish|plan) to (?:use|try)\b",
         ));
-        let level = regex!(r"^#+ ").find(line).map(|it| it.len()).filter(|_| !self.is_in_fence);
+        let level =
+            if self.is_in_fence { None } else { regex!(r"^#+ ").find(line).map(|it| it.len()) };
         if regex!(r"^\s*(?:```|~~~)").is_match(line) {
             if self.is_in_fence {
                 self.lead_in.clear();

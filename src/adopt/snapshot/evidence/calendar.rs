@@ -99,9 +99,13 @@ impl Evidence<'_> {
                     all.extend(places_of(&today, line));
                 }
             }
-            for format in PARTS_OF_DATES.split('|').filter(|_| takes_parts) {
-                let part = now.format(format).to_string();
-                all.extend(places_of(&part, line).filter(|_| !step.code.contains(&part)));
+            if takes_parts {
+                for format in PARTS_OF_DATES.split('|') {
+                    let part = now.format(format).to_string();
+                    if line.contains(&part) && !step.code.contains(&part) {
+                        all.extend(places_of(&part, line));
+                    }
+                }
             }
         }
         all
@@ -127,12 +131,15 @@ impl Evidence<'_> {
 
     /// The numbers that the step derives from the current date, such as the days since some date.
     pub(super) fn calendar_numbers(&self, line: &str, step: &Step) -> Vec<Made> {
+        if !self.witness.clock.is_read {
+            return Vec::new();
+        }
         let is_read_off = |number: &regex::Match| {
             let label = label_before(line, number.start());
             (label.contains(char::is_alphabetic) || number.len() == line.len())
                 && self.witness.clock.prints_the_calendar_after(label, step)
         };
-        let numbers = regex!(r"\b[0-9]+\b").find_iter(line).filter(|_| self.witness.clock.is_read);
+        let numbers = regex!(r"\b[0-9]+\b").find_iter(line);
         numbers.filter(is_read_off).map(|number| (number.range(), ValueType::Number)).collect()
     }
 }
