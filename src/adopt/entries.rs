@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use toml_edit::{Table, value};
 
 use super::drafts::Drafts;
-use super::outcome::Outcome;
+use super::outcome::RecordingOutcome;
 use crate::course::{Acknowledgement, Entry, Plan, id};
 use crate::judge::{self, covered, names};
 use crate::page::Step;
@@ -25,7 +25,7 @@ impl Moved {
         &mut self,
         plan: &Plan,
         drafts: &mut Drafts,
-        outcome: &mut Outcome,
+        outcome: &mut RecordingOutcome,
     ) -> Result<()> {
         let mut all = Vec::new();
         for entry in plan.selected() {
@@ -77,7 +77,7 @@ pub fn remove_stale(
     lessons: &[(&Entry, &LessonRecord)],
     plan: &Plan,
     drafts: &mut Drafts,
-    outcome: &mut Outcome,
+    outcome: &mut RecordingOutcome,
 ) -> Result<()> {
     let mut stale = Vec::new();
     for &(entry, record) in lessons.iter().filter(|(entry, _)| !entry.known.is_empty()) {
@@ -101,7 +101,7 @@ pub fn skip_endless_steps(
     given: Option<&str>,
     moved: &Moved,
     file: &mut super::settings_file::SettingsFile,
-    outcome: &mut Outcome,
+    outcome: &mut RecordingOutcome,
 ) -> Result<()> {
     for (place, (step, run)) in entry.page.steps.iter().zip(&record.steps).enumerate() {
         if !run.has_hit_a_limit() {

@@ -3,7 +3,7 @@
 use crate::text::{count, inert_line};
 
 #[derive(Default)]
-pub struct Outcome {
+pub struct RecordingOutcome {
     /// Unified diffs of the snapshots.
     pub diff: String,
     /// The lines of the report, each with its label from `WORDS`.
@@ -16,7 +16,7 @@ pub struct Outcome {
     pub(super) compares_nothing: bool,
 }
 
-impl Outcome {
+impl RecordingOutcome {
     /// The labels of the report's lines, in the order by which the lines are grouped.
     const WORDS: [&str; 9] =
         ["moved", "removed", "skipped", "known", "crash", "syntax", "unguarded", "wrote", "left"];

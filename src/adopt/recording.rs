@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 
 use super::drafts::Drafts;
 use super::entries::{self, Moved};
-use super::outcome::Outcome;
+use super::outcome::RecordingOutcome;
 use super::snapshot::{Sampled, Sampler};
 use super::snapshot_files::SnapshotFiles;
 use crate::course::{Course, Entry, Orphan, Plan, Reading};
@@ -37,13 +37,17 @@ struct Recorder<'a> {
     moved: Moved,
     /// The pages whose course gets its `snapshots` key from this command.
     first_timers: HashSet<String>,
-    outcome: Outcome,
+    outcome: RecordingOutcome,
 }
 
 /// Nothing is written until every run has been made, so an error leaves each file as it was.
-pub fn record(course: &Course, targets: &[PathBuf], request: &Recording) -> Result<Outcome> {
+pub fn record(
+    course: &Course,
+    targets: &[PathBuf],
+    request: &Recording,
+) -> Result<RecordingOutcome> {
     ensure!(request.reason.as_ref().is_none_or(|it| !it.trim().is_empty()), "--reason is empty");
-    let outcome = Outcome::new(request.is_dry_run);
+    let outcome = RecordingOutcome::new(request.is_dry_run);
     let mut recorder = Recorder {
         request,
         drafts: Drafts::default(),
@@ -121,7 +125,7 @@ impl Recorder<'_> {
         Ok(())
     }
 
-    fn finish(mut self, plan: &Plan, mut sampler: Sampler) -> Result<Outcome> {
+    fn finish(mut self, plan: &Plan, mut sampler: Sampler) -> Result<RecordingOutcome> {
         loop {
             let refused = sampler.lessons.iter().filter(|(_, lesson)| self.refuses(lesson));
             Vec::from_iter(refused.map(|(&place, _)| place))

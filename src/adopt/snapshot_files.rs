@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 
 use super::drafts::Drafts;
-use super::outcome::Outcome;
+use super::outcome::RecordingOutcome;
 use super::recording::Recording;
 use crate::course::{Entry, Plan};
 use crate::files::Replacement;
@@ -49,7 +49,7 @@ impl SnapshotFiles {
         plan: &Plan,
         drafts: &Drafts,
         request: &Recording,
-        outcome: &mut Outcome,
+        outcome: &mut RecordingOutcome,
     ) -> Result<()> {
         for (path, old, new) in &self.changed {
             let (name, old, new) = (

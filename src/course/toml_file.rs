@@ -7,13 +7,13 @@ use crate::text::{regex, unknown};
 
 /// TOML text, and where it starts in the file `name`.
 #[derive(Clone, Copy)]
-pub struct Source<'a> {
+pub struct TomlSource<'a> {
     pub name: &'a str,
     pub first_line: usize,
     pub text: &'a str,
 }
 
-impl Source<'_> {
+impl TomlSource<'_> {
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
         toml::from_str(self.text).map_err(|error| {
             let offset = error.span().map_or(0, |span| span.start);

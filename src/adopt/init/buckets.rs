@@ -2,11 +2,11 @@
 
 use super::compose::{Compose, Container};
 use super::pages::groups;
-use super::{Draft, Survey};
+use super::{CourseSurvey, InitDraft};
 use crate::course::is_bucket_name;
 use crate::text::regex;
 
-pub fn of(compose: &Compose, survey: &Survey, draft: &mut Draft) -> Vec<String> {
+pub fn of(compose: &Compose, survey: &CourseSurvey, draft: &mut InitDraft) -> Vec<String> {
     let mut buckets: Vec<String> =
         compose.containers.iter().flat_map(|it| buckets_made_by(&it.command)).collect();
     let copying = compose

@@ -7,7 +7,7 @@ use yaml_rust2::Yaml;
 
 use super::dotenv::dotenv;
 use super::pages::{files_in, text_of};
-use super::{Draft, Survey};
+use super::{CourseSurvey, InitDraft};
 use crate::text::regex;
 
 pub type Variables = BTreeMap<String, String>;
@@ -43,7 +43,7 @@ pub struct Container {
 impl Compose {
     /// Reads the compose file nearest the top of the course's folder, or else one that a page shows, or
     /// else one up to three folders above.
-    pub fn find(survey: &Survey, draft: &mut Draft) -> Self {
+    pub fn find(survey: &CourseSurvey, draft: &mut InitDraft) -> Self {
         let is_compose = |file: &&PathBuf| {
             let name = file.file_name().unwrap_or_default().to_string_lossy();
             regex!(r"^(?:docker-)?compose\.ya?ml$").is_match(&name)
@@ -87,10 +87,10 @@ impl Compose {
         }
     }
 
-    fn read(document: &Yaml, folder: PathBuf, draft: &mut Draft) -> Self {
+    fn read(document: &Yaml, folder: PathBuf, draft: &mut InitDraft) -> Self {
         let mut private = Vec::new();
         let variables = dotenv(&folder, ".env", &mut private);
-        let mut reader = Reader {
+        let mut reader = ContainerReader {
             variables: &variables,
             folder: &folder,
             unset: Vec::new(),
@@ -121,7 +121,7 @@ impl Compose {
     }
 }
 
-struct Reader<'a> {
+struct ContainerReader<'a> {
     variables: &'a Variables,
     folder: &'a Path,
     /// The variables that have no value.
@@ -129,7 +129,7 @@ struct Reader<'a> {
     private: &'a mut Vec<String>,
 }
 
-impl Reader<'_> {
+impl ContainerReader<'_> {
     fn container(&mut self, name: String, service: &Yaml) -> Container {
         let field = |key: &str| {
             entries(service)

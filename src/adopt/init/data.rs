@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::python::modules_in;
-use super::{Draft, Survey};
+use super::{CourseSurvey, InitDraft};
 use crate::files::stays_inside;
 use crate::text::regex;
 use crate::warehouse::table_paths;
 
-pub fn work_out(survey: &Survey, draft: &mut Draft) {
+pub fn work_out(survey: &CourseSurvey, draft: &mut InitDraft) {
     let steps = survey.pages.iter().flat_map(|found| &found.page.steps);
     let saved: Vec<&str> = steps.filter_map(|step| step.file.as_deref()).collect();
     let (folder, tables) = (survey.folder, table_paths(survey.folder));

@@ -11,7 +11,7 @@ const KEYS: &str = "format exclude order data sandbox prelude example-values tab
     python spark sql services warehouse";
 
 #[derive(Default)]
-pub struct Draft {
+pub struct InitDraft {
     items: BTreeMap<&'static str, Item>,
     pub data: BTreeSet<String>,
     pub env: BTreeMap<String, String>,
@@ -22,7 +22,7 @@ pub struct Draft {
     pub doubts: Vec<String>,
 }
 
-impl Draft {
+impl InitDraft {
     pub fn set(&mut self, key: &'static str, to: impl Into<Value>) {
         self.items.insert(key, value(to));
     }

@@ -2,12 +2,17 @@
 
 use super::compose::Compose;
 use super::services::{Servers, is_the_readers};
-use super::{Draft, Survey};
+use super::{CourseSurvey, InitDraft};
 use crate::course::ServiceKind;
 use crate::files::with_slashes;
 use crate::text::regex;
 
-pub fn work_out(survey: &Survey, compose: &Compose, servers: &Servers, draft: &mut Draft) {
+pub fn work_out(
+    survey: &CourseSurvey,
+    compose: &Compose,
+    servers: &Servers,
+    draft: &mut InitDraft,
+) {
     let read = survey.all(regex!(r#"\b(?:environ\[|environ\.get\(|getenv\()["'](\w+)["']"#));
     let is_for_clients = |name: &str| {
         name.starts_with("PYICEBERG_")
@@ -42,7 +47,7 @@ pub fn work_out(survey: &Survey, compose: &Compose, servers: &Servers, draft: &m
 
 /// Sets variables that configure each catalog which the pages load by name alone. A reader would have
 /// that configuration in their own settings.
-fn add_catalogs(survey: &Survey, servers: &Servers, draft: &mut Draft) {
+fn add_catalogs(survey: &CourseSurvey, servers: &Servers, draft: &mut InitDraft) {
     let mut names =
         survey.all(regex!(r#"\bload_catalog\(\s*(?:(?:name\s*=\s*)?["'](\w+)["']\s*)?\)"#));
     names.extend(survey.has("load_catalog()").then(|| "default".into()));

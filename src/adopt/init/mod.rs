@@ -25,9 +25,9 @@ use crate::engine::has_sandbox;
 use crate::files::Replacement;
 use crate::text::{count, inert_line, path_argument, program_name, shell_word, without_passwords};
 use compose::Compose;
-use draft::Draft;
-use pages::Survey;
-use python::Python;
+use draft::InitDraft;
+use pages::CourseSurvey;
+use python::PythonDraft;
 use services::Servers;
 
 /// Writes a `course.toml` into `folder`, and returns the report to print for the author.
@@ -39,9 +39,9 @@ pub fn init(course: &Course, folder: &Path) -> Result<String> {
         "{} exists already, and is left as it is",
         file.display()
     );
-    let mut draft = Draft::default();
+    let mut draft = InitDraft::default();
     draft.set("format", 1);
-    let mut survey = Survey::of(course, folder, &mut draft)?;
+    let mut survey = CourseSurvey::of(course, folder, &mut draft)?;
     if has_sandbox() {
         draft.set("sandbox", true);
     } else {
@@ -59,7 +59,7 @@ pub fn init(course: &Course, folder: &Path) -> Result<String> {
     let spark_runs_sql = sql::work_out(&survey, &mut draft);
     let inherited =
         if survey.is_bundled { course.settings()?.python.requirements } else { Default::default() };
-    let python = Python::of(&survey, &compose, &inherited);
+    let python = PythonDraft::of(&survey, &compose, &inherited);
     let prelude = spark::work_out(
         &survey,
         &compose,

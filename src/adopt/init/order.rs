@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::pages::{Found, groups};
+use super::pages::{SurveyedPage, groups};
 use super::python::modules_in;
-use super::{Draft, Survey};
+use super::{CourseSurvey, InitDraft};
 use crate::files::with_slashes;
 use crate::text::{has_word, regex};
 
@@ -20,8 +20,8 @@ enum Thing {
     File(String),
 }
 
-pub fn work_out(survey: &Survey, draft: &mut Draft) {
-    let pages: Vec<&Found> = survey.lessons().collect();
+pub fn work_out(survey: &CourseSurvey, draft: &mut InitDraft) {
+    let pages: Vec<&SurveyedPage> = survey.lessons().collect();
     if survey.is_bundled
         || pages.len() > MOST_PAGES
         || pages.iter().any(|it| it.page.front.after.is_some())
@@ -72,7 +72,7 @@ pub fn work_out(survey: &Survey, draft: &mut Draft) {
     draft.set_list("order", order);
 }
 
-fn made_by(found: &Found) -> BTreeSet<Thing> {
+fn made_by(found: &SurveyedPage) -> BTreeSet<Thing> {
     let tables = regex!(concat!(
         r#"(?i)\b(?:create_table(?:_if_not_exists|_transaction)?\(\s*(?:identifier\s*=\s*)?|saveAsTable\()["']([\w.]+)["']"#,
         r#"|writeTo\(["']([\w.]+)["']\)(?:\s*\\?\s*\.\w+\([^()]*\))*?\s*\\?\s*\.create"#,
@@ -124,7 +124,7 @@ fn with_constants(code: &str) -> String {
 }
 
 /// The tables and namespaces that a page's code names.
-fn opened_by(found: &Found) -> BTreeSet<Thing> {
+fn opened_by(found: &SurveyedPage) -> BTreeSet<Thing> {
     let tables = regex!(concat!(
         r"(?i)\b(?:FROM|JOIN|INTO|UPDATE|TABLE(?:\s+IF\s+NOT\s+EXISTS)?)\s+([\w.]+)",
         r#"|(?:table\w*|writeTo)\(\s*(?:identifier\s*=\s*)?["']([\w.]+)["']"#,
@@ -145,7 +145,7 @@ fn opened_by(found: &Found) -> BTreeSet<Thing> {
     all
 }
 
-fn names_file(found: &Found, name: &str) -> bool {
+fn names_file(found: &SurveyedPage, name: &str) -> bool {
     let module = name.strip_suffix(".py");
     has_word(&found.code, name) || modules_in(&found.code).any(|it| Some(it) == module)
 }

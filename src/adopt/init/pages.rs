@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 
-use super::Draft;
+use super::InitDraft;
 use crate::course::{Course, Plan, page_files};
 use crate::files::with_slashes;
 use crate::page::{Adaptation, Encoding, Origin, Page, Undecodable};
@@ -14,7 +14,7 @@ use crate::text::{first_group, regex};
 /// The most files that are listed. Any further files are ignored.
 const MOST_FILES: usize = 50_000;
 
-pub struct Found {
+pub struct SurveyedPage {
     /// The page's path, relative to the course's folder.
     pub path: PathBuf,
     pub page: Page,
@@ -24,18 +24,18 @@ pub struct Found {
     pub lesson: Option<String>,
 }
 
-pub struct Survey<'a> {
+pub struct CourseSurvey<'a> {
     pub folder: &'a Path,
     /// The pages, in the order that they would run in with no settings.
-    pub pages: Vec<Found>,
+    pub pages: Vec<SurveyedPage>,
     /// All files, relative to the course's folder, the shallowest first.
     pub files: Vec<PathBuf>,
     /// Some of the pages are those of the bundled course.
     pub is_bundled: bool,
 }
 
-impl<'a> Survey<'a> {
-    pub fn of(course: &Course, folder: &'a Path, draft: &mut Draft) -> Result<Self> {
+impl<'a> CourseSurvey<'a> {
+    pub fn of(course: &Course, folder: &'a Path, draft: &mut InitDraft) -> Result<Self> {
         let entries = Plan::new(course, &[folder]).map(|plan| plan.entries);
         let (mut pages, mut unreadable, mut errors) = (Vec::new(), Vec::new(), Vec::new());
         let mut paths = page_files(folder)?;
@@ -55,7 +55,7 @@ impl<'a> Survey<'a> {
             match Page::read(&file, Origin { course: Some(folder), ..Origin::default() }) {
                 Ok(page) => {
                     let lesson = if page.is_lesson() { lesson } else { None };
-                    pages.push(Found { path, code: code_of(&page), page, lesson });
+                    pages.push(SurveyedPage { path, code: code_of(&page), page, lesson });
                 }
                 // This page is not excluded, or it would never be checked. `verify` will ask for its
                 // encoding.
@@ -99,7 +99,7 @@ impl<'a> Survey<'a> {
         Ok(())
     }
 
-    pub fn lessons(&self) -> impl Iterator<Item = &Found> + Clone {
+    pub fn lessons(&self) -> impl Iterator<Item = &SurveyedPage> + Clone {
         self.pages.iter().filter(|found| found.lesson.is_some())
     }
 

@@ -4,11 +4,16 @@ use std::path::Path;
 
 use super::compose::Compose;
 use super::services::{Servers, is_the_readers};
-use super::{Draft, Survey};
+use super::{CourseSurvey, InitDraft};
 use crate::files::with_slashes;
 use crate::text::regex;
 
-pub fn work_out(survey: &Survey, compose: &Compose, servers: &Servers, draft: &mut Draft) {
+pub fn work_out(
+    survey: &CourseSurvey,
+    compose: &Compose,
+    servers: &Servers,
+    draft: &mut InitDraft,
+) {
     let is_data = |path: &str| {
         regex!(r"\.(?:csv|tsv|parquet|jsonl?|avro|orc|xlsx|gz|zip|jar)$").is_match(path)
     };

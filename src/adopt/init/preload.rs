@@ -1,6 +1,6 @@
 //! The modules that are worth loading once for all of a course's scripts.
 
-use super::Survey;
+use super::CourseSurvey;
 use crate::course::requirements::Requirements;
 
 /// With fewer lessons than this, preloading saves no time.
@@ -14,7 +14,7 @@ const SLOW: [(&str, &str, &str); 3] = [
     ("pandas", "pandas", "pandas"),
 ];
 
-pub fn of(survey: &Survey, requirements: &Requirements) -> Vec<String> {
+pub fn of(survey: &CourseSurvey, requirements: &Requirements) -> Vec<String> {
     // The bundled course has a list of its own.
     if survey.lessons().count() < FEWEST_LESSONS || survey.is_bundled {
         return Vec::new();

@@ -3,13 +3,13 @@
 use anyhow::Result;
 
 use super::pages::groups;
-use super::{Draft, Survey};
+use super::{CourseSurvey, InitDraft};
 use crate::expect::varying::{Shape, copyable};
 use crate::page::{Adaptation, Language, Page, Step, Tab};
 use crate::text::regex;
 
 /// Sets `tabs` and `example-values` where needed, and makes `survey` read its pages again with those keys.
-pub fn work_out(survey: &mut Survey, draft: &mut Draft) -> Result<()> {
+pub fn work_out(survey: &mut CourseSurvey, draft: &mut InitDraft) -> Result<()> {
     let mut adaptation = Adaptation::default();
     for found in survey.lessons() {
         for group in found.page.tabs.iter().filter(|group| needs_a_choice(group, &found.page)) {
@@ -57,7 +57,7 @@ fn has_an_id(text: &str) -> bool {
         .any(|it| it.shape == Shape::Uuid || (it.shape == Shape::Id && it.range.len() >= 14))
 }
 
-fn name_what_is_left(survey: &Survey, draft: &mut Draft) {
+fn name_what_is_left(survey: &CourseSurvey, draft: &mut InitDraft) {
     draft.doubt(survey.all(regex!(r"(\{\{ +[\w.]+ +\}\})")), |names| {
         format!("the code has {names}. If a site fills that in, give the value under [replace]")
     });
@@ -69,7 +69,7 @@ fn name_what_is_left(survey: &Survey, draft: &mut Draft) {
 
 /// Handles ids and file names that the code copies from the author's run, though no block shows them.
 /// The author may have taken such a name from a file browser, and expects readers to do the same.
-fn replace_unshown_files(survey: &Survey, draft: &mut Draft) {
+fn replace_unshown_files(survey: &CourseSurvey, draft: &mut InitDraft) {
     let typed = regex!(concat!(
         r#"(?i)(?:snapshot[-_ ]id\W{0,4}|version as of )([0-9]{14,})"#,
         r#"|(["']?[-\w./:]*[0-9a-f]{12}[-\w]*\.(?:avro|parquet|metadata\.json)["']?)"#

@@ -5,7 +5,7 @@ use toml_edit::{Array, InlineTable, Item, Table, value};
 use super::buckets::{self, makes_buckets};
 use super::compose::{Compose, Container, Variables};
 use super::pages::groups;
-use super::{Draft, Survey};
+use super::{CourseSurvey, InitDraft};
 use crate::course::{Service, ServiceKind};
 use crate::text::{has_word, regex};
 
@@ -39,7 +39,7 @@ fn has_a_readers_name(container: &Container) -> bool {
 }
 
 impl<'a> Servers<'a> {
-    pub fn of(compose: &'a Compose, survey: &Survey, draft: &mut Draft) -> Self {
+    pub fn of(compose: &'a Compose, survey: &CourseSurvey, draft: &mut InitDraft) -> Self {
         let (mut all, mut others) = (Vec::<Served>::new(), Vec::new());
         for container in &compose.containers {
             let served = kind_of(container).map(|kind| Served::new(container, kind, survey));
@@ -104,7 +104,7 @@ impl<'a> Servers<'a> {
         self.moves().iter().fold(text.into(), |text, (old, new)| text.replace(old, new))
     }
 
-    fn write(&self, survey: &Survey, draft: &mut Draft) {
+    fn write(&self, survey: &CourseSurvey, draft: &mut InitDraft) {
         for Served { container, service, moved_from } in &self.0 {
             let mut table = Table::new();
             table["kind"] = value(service.kind.map_or("", ServiceKind::name));
@@ -148,7 +148,7 @@ impl<'a> Servers<'a> {
         self.write_warehouse(survey, draft);
     }
 
-    fn write_warehouse(&self, survey: &Survey, draft: &mut Draft) {
+    fn write_warehouse(&self, survey: &CourseSurvey, draft: &mut InitDraft) {
         // With `uri`, facts are read from that catalog alone, so it is left out if the pages may use another.
         let is_called = |service: &&Service| match service.kind {
             Some(ServiceKind::Postgres) => survey.has("postgresql"),
@@ -168,7 +168,7 @@ impl<'a> Servers<'a> {
 }
 
 impl<'a> Served<'a> {
-    fn new(container: &'a Container, kind: ServiceKind, survey: &Survey) -> Self {
+    fn new(container: &'a Container, kind: ServiceKind, survey: &CourseSurvey) -> Self {
         let mut service = Service {
             kind: Some(kind),
             env: env_of(container, kind),

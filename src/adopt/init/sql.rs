@@ -1,7 +1,7 @@
 //! What runs the pages' SQL.
 
-use super::pages::{Found, groups};
-use super::{Draft, Survey};
+use super::pages::{SurveyedPage, groups};
+use super::{CourseSurvey, InitDraft};
 use crate::page::Language;
 use crate::text::regex;
 
@@ -20,15 +20,15 @@ const ENGINES: [(&str, &str); 8] = [
     ("snowflake", r"\bEXTERNAL_VOLUME\b"),
 ];
 
-pub fn has_sql(found: &Found) -> bool {
+pub fn has_sql(found: &SurveyedPage) -> bool {
     found.page.steps.iter().any(|step| step.language == Language::Sql)
 }
 
 /// Writes `[sql]` if the pages show what runs their SQL. Returns whether that is Spark.
-pub fn work_out(survey: &Survey, draft: &mut Draft) -> bool {
-    let with_sql: Vec<&Found> = survey.lessons().filter(|found| has_sql(found)).collect();
+pub fn work_out(survey: &CourseSurvey, draft: &mut InitDraft) -> bool {
+    let with_sql: Vec<&SurveyedPage> = survey.lessons().filter(|found| has_sql(found)).collect();
     let Some(first) = with_sql.first() else { return false };
-    let connection = |found: &Found| {
+    let connection = |found: &SurveyedPage| {
         let made = regex!(r"(?m)^(\w+) *= *[(\s]*(?:SparkSession\b|(?:duckdb|sqlite3)\.connect\()");
         groups(made, &found.code).into_iter().next()
     };
@@ -54,12 +54,13 @@ pub fn work_out(survey: &Survey, draft: &mut Draft) -> bool {
 
 /// The engine that scores at least twice as high as any other, by its dialect in the code and by
 /// mentions of its name.
-fn likeliest_engine(survey: &Survey, with_sql: &[&Found]) -> Option<&'static str> {
+fn likeliest_engine(survey: &CourseSurvey, with_sql: &[&SurveyedPage]) -> Option<&'static str> {
     let score = |(engine, dialect): (&'static str, &str)| {
         let dialect = regex::Regex::new(&format!("(?im){dialect}")).ok()?;
         let in_code: usize =
             with_sql.iter().map(|found| dialect.find_iter(&found.code).count()).sum();
-        let mentions = |found: &Found| found.page.source.to_lowercase().matches(engine).count();
+        let mentions =
+            |found: &SurveyedPage| found.page.source.to_lowercase().matches(engine).count();
         let nearby: usize = with_sql.iter().map(|found| mentions(found)).sum();
         let elsewhere = usize::from(survey.pages.iter().any(|found| mentions(found) > 0));
         Some((5 * in_code + nearby + elsewhere, engine))

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::fields::{Printed, is_long};
+use super::fields::{FieldText, is_long};
 use crate::expect::varying::ValueType;
 use crate::snapshot::{Layout, masked_by_shape};
 
@@ -10,7 +10,7 @@ use crate::snapshot::{Layout, masked_by_shape};
 const MOST_SEARCHED_LINES: usize = 200;
 
 /// If the order of the lines varies: how many lines at the start, and at the end, stay in position.
-pub fn lines_in_any_order(runs: &[Printed]) -> Option<(usize, usize)> {
+pub fn lines_in_any_order(runs: &[FieldText]) -> Option<(usize, usize)> {
     let first = runs.first()?;
     let is_unordered = |step| first.evidence.route.leaves_unordered(&first.text, step);
     if first.text.contains(['\n', ',']) && first.step.is_some_and(is_unordered) {
@@ -19,7 +19,7 @@ pub fn lines_in_any_order(runs: &[Printed]) -> Option<(usize, usize)> {
         return None;
     }
     let lasting = |any_order| -> Vec<Vec<String>> {
-        let lines = |run: &Printed| {
+        let lines = |run: &FieldText| {
             let text = Layout { any_order, is_any_padding: true }.applied(&run.text);
             text.lines().map(|line| masked_by_shape(line, &Layout::UNSORTED).into()).collect()
         };

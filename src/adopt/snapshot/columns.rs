@@ -6,13 +6,13 @@
 use std::collections::BTreeSet;
 
 use super::evidence::Route;
-use super::sampling::Sample;
+use super::sampling::SampleRun;
 use crate::record::ChangedTable;
 use crate::warehouse::Fingerprint;
 
 /// Marks the varying columns as left out in all `samples`. An earlier fingerprint whose digest still
 /// includes such a column is replaced with the last sample's.
-pub fn settle(samples: &mut [Sample], route: &Route) {
+pub fn settle(samples: &mut [SampleRun], route: &Route) {
     let Some((last, earlier)) = samples.split_last_mut() else { return };
     let now = last.lifetime.1.into();
     let newest = tables(last);
@@ -57,7 +57,7 @@ pub fn settle(samples: &mut [Sample], route: &Route) {
     }
 }
 
-fn tables(sample: &mut Sample) -> &mut [ChangedTable] {
+fn tables(sample: &mut SampleRun) -> &mut [ChangedTable] {
     sample.record.aftermath.as_mut().map_or(&mut [], |it| &mut it.tables)
 }
 

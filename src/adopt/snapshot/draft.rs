@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::evidence::{Evidence, Route};
-use super::fields::{self, Printed};
+use super::evidence::{Route, RunEvidence};
+use super::fields::{self, FieldText};
 use super::masks::Labeller;
-use super::sampling::Sample;
+use super::sampling::SampleRun;
 use crate::expect::varying::ValueType;
 use crate::judge;
 use crate::judge::snapshot::{Observations, Observed};
@@ -22,13 +22,13 @@ pub struct About {
     pub line: Option<usize>,
 }
 
-pub fn of(route: &Route, samples: &[Sample]) -> (LessonSnapshot, Vec<About>) {
+pub fn of(route: &Route, samples: &[SampleRun]) -> (LessonSnapshot, Vec<About>) {
     let entry = route.entry;
-    let observe = |sample: &Sample| {
+    let observe = |sample: &SampleRun| {
         Observations::of(entry, &sample.record, &judge::judged(entry, &sample.record), None)
     };
     let runs: Vec<Observations> = samples.iter().map(observe).collect();
-    let evidence: Vec<Evidence> = samples.iter().map(|it| Evidence::new(route, it)).collect();
+    let evidence: Vec<RunEvidence> = samples.iter().map(|it| RunEvidence::new(route, it)).collect();
     let mut labeller = Labeller::default();
     let (mut sections, mut subjects) = (Vec::new(), Vec::new());
     for twins in twins(&runs) {
@@ -73,12 +73,12 @@ fn section(
     first: &Observed,
     twins: &Twins,
     route: &Route,
-    evidence: &[Evidence],
+    evidence: &[RunEvidence],
     labeller: &mut Labeller,
 ) -> Section {
-    let printed = |text: &dyn Fn(&Observed) -> &str| -> Vec<Printed> {
+    let printed = |text: &dyn Fn(&Observed) -> &str| -> Vec<FieldText> {
         let each = twins.iter().zip(evidence);
-        each.map(|(seen, evidence)| Printed {
+        each.map(|(seen, evidence)| FieldText {
             text: seen.map_or("", text).into(),
             evidence,
             step: first.step,
@@ -116,7 +116,7 @@ fn section(
 }
 
 /// The old snapshot's field, if its author wrote an `<any>` into it and all runs still fit it.
-fn by_hand(old: Option<&Section>, key: Key, runs: &[Printed]) -> Option<Field> {
+fn by_hand(old: Option<&Section>, key: Key, runs: &[FieldText]) -> Option<Field> {
     let mut field = old?.field(key)?.clone();
     let has_any =
         field.lines().flat_map(|line| line.masks()).any(|(kind, _)| kind == ValueType::Any);

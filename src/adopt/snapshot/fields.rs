@@ -1,8 +1,8 @@
 //! Builds one field of a snapshot from its text in several runs, masking as little as possible.
 
 use super::arrangement::{lines_in_any_order, shared_stretches};
-use super::evidence::Evidence;
-use super::masks::{self, Labeller, Token};
+use super::evidence::RunEvidence;
+use super::masks::{self, Labeller, LineToken};
 use crate::expect::varying::ValueType;
 use crate::snapshot::{Digest, Field, Item, Key, Layout, Line, masked_by_shape};
 
@@ -19,14 +19,14 @@ const MOST_VARYING_LINES: usize = 50;
 const MOST_SEARCHED_LINES: usize = 1000;
 
 /// One run's text of a field.
-pub struct Printed<'a> {
+pub struct FieldText<'a> {
     pub text: String,
-    pub evidence: &'a Evidence<'a>,
+    pub evidence: &'a RunEvidence<'a>,
     pub step: Option<usize>,
 }
 
 struct Learner<'a> {
-    runs: &'a [Printed<'a>],
+    runs: &'a [FieldText<'a>],
     /// The field's text is written by lessoncheck or the page, so it cannot depend on the clock or the
     /// machine.
     is_plain: bool,
@@ -34,7 +34,7 @@ struct Learner<'a> {
     layout: Layout,
 }
 
-pub fn of(key: Key, runs: &[Printed], labeller: &mut Labeller) -> Field {
+pub fn of(key: Key, runs: &[FieldText], labeller: &mut Labeller) -> Field {
     let is_output = matches!(key, Key::Stdout | Key::Stderr | Key::Found);
     let is_plain = !is_output
         && !matches!(
@@ -93,8 +93,8 @@ impl Learner<'_> {
         items.join(&Item::Gap)
     }
 
-    fn tokens<'t>(&self, run: usize, line: &'t str) -> Vec<Token<'t>> {
-        let Printed { evidence, step, .. } = &self.runs[run];
+    fn tokens<'t>(&self, run: usize, line: &'t str) -> Vec<LineToken<'t>> {
+        let FieldText { evidence, step, .. } = &self.runs[run];
         let made = if self.is_plain {
             Vec::new()
         } else {
@@ -121,7 +121,7 @@ impl Learner<'_> {
         let mut made: Vec<ValueType> = Vec::new();
         for row in inner().take(MOST_SEARCHED_LINES) {
             let start = &runs[0][row][..runs[0][row].floor_char_boundary(LONGEST_LINE)];
-            made.extend(self.tokens(0, start).iter().filter_map(Token::made_type));
+            made.extend(self.tokens(0, start).iter().filter_map(LineToken::made_type));
         }
         // A digest can leave out only the types that are recognised by their shape alone.
         made.retain(|kind| Layout::UNSORTED.contains(kind) || *kind == ValueType::Date);

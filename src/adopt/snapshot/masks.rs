@@ -14,7 +14,7 @@ const SHORTEST_HEX: usize = 8;
 
 /// A piece of a line: a value, a word, a run of spaces or a single other character.
 #[derive(Clone, Copy)]
-pub struct Token<'a> {
+pub struct LineToken<'a> {
     text: &'a str,
     /// The mask type that the token would get if it varied.
     kind: Option<ValueType>,
@@ -30,7 +30,7 @@ pub struct Labeller {
     latest: HashMap<ValueType, usize>,
 }
 
-impl Token<'_> {
+impl LineToken<'_> {
     pub fn made_type(&self) -> Option<ValueType> {
         if self.is_made { self.kind } else { None }
     }
@@ -46,21 +46,25 @@ impl Token<'_> {
 }
 
 /// Splits `line` into tokens. `made` are the values in it that are known to vary, in order.
-pub fn tokens<'a>(line: &'a str, made: &[Made]) -> Vec<Token<'a>> {
+pub fn tokens<'a>(line: &'a str, made: &[Made]) -> Vec<LineToken<'a>> {
     let (mut all, mut done) = (Vec::new(), 0);
     for (range, kind) in made {
         push_shaped(&line[done..range.start], &mut all);
-        all.push(Token { text: &line[range.clone()], kind: Some(*kind), is_made: true });
+        all.push(LineToken { text: &line[range.clone()], kind: Some(*kind), is_made: true });
         done = range.end;
     }
     push_shaped(&line[done..], &mut all);
     all
 }
 
-fn push_shaped<'a>(text: &'a str, all: &mut Vec<Token<'a>>) {
+fn push_shaped<'a>(text: &'a str, all: &mut Vec<LineToken<'a>>) {
     let plain = |text: &'a str| {
         let word = regex!(r"(?:\B-)?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?\b|\w+| +|(?s:.)");
-        word.find_iter(text).map(|word| Token { text: word.as_str(), kind: None, is_made: false })
+        word.find_iter(text).map(|word| LineToken {
+            text: word.as_str(),
+            kind: None,
+            is_made: false,
+        })
     };
     let mut done = 0;
     for found in find(text, &[]) {
@@ -75,25 +79,25 @@ fn push_shaped<'a>(text: &'a str, all: &mut Vec<Token<'a>>) {
         };
         all.extend(plain(&text[done..found.range.start]));
         done = found.range.end;
-        all.push(Token { text: &text[found.range], kind: Some(kind), is_made: false });
+        all.push(LineToken { text: &text[found.range], kind: Some(kind), is_made: false });
     }
     all.extend(plain(&text[done..]));
 }
 
 /// A key that sorts corresponding lines of different runs to the same position: by words, and then by
 /// numbers.
-pub fn sort_key(tokens: &[Token]) -> (String, String) {
-    let lasting = || tokens.iter().map(Token::lasting).filter(|text| !text.starts_with(' '));
+pub fn sort_key(tokens: &[LineToken]) -> (String, String) {
+    let lasting = || tokens.iter().map(LineToken::lasting).filter(|text| !text.starts_with(' '));
     (lasting().filter(|text| !ValueType::Number.accepts(text)).collect(), lasting().collect())
 }
 
 /// The line that the `runs` all fit.
-pub fn line(runs: &[Vec<Token>], mut labeller: Option<&mut Labeller>) -> Line {
+pub fn line(runs: &[Vec<LineToken>], mut labeller: Option<&mut Labeller>) -> Line {
     let mut line = Line::default();
     for column in columns(runs) {
         let texts: Vec<String> =
             column.iter().map(|span| span.iter().map(|it| it.text).collect()).collect();
-        let only = |span: &&[Token]| {
+        let only = |span: &&[LineToken]| {
             if let [token] = span { Some((token.kind, token.is_made)) } else { None }
         };
         let is_made = column.iter().all(|span| only(span).is_some_and(|(_, is_made)| is_made));
@@ -166,7 +170,7 @@ fn push_mask(line: &mut Line, kind: ValueType, label: Option<usize>) {
 }
 
 /// Cuts all runs' tokens at the same places. Each column has one span of each run.
-fn columns<'a, 't>(runs: &'a [Vec<Token<'t>>]) -> Vec<Vec<&'a [Token<'t>]>> {
+fn columns<'a, 't>(runs: &'a [Vec<LineToken<'t>>]) -> Vec<Vec<&'a [LineToken<'t>]>> {
     let Some(first) = runs.first() else { return Vec::new() };
     let at = |place: usize| runs.iter().map(|run| &run[place..=place]).collect();
     if runs.iter().all(|run| run.len() == first.len()) {
@@ -190,8 +194,8 @@ fn columns<'a, 't>(runs: &'a [Vec<Token<'t>>]) -> Vec<Vec<&'a [Token<'t>]>> {
 }
 
 /// Maps the index of each token of `one` to the index of its counterpart in `other`, where it has one.
-fn partners(one: &[Token], other: &[Token]) -> HashMap<usize, usize> {
-    let [one, other] = [one, other].map(|run| Vec::from_iter(run.iter().map(Token::lasting)));
+fn partners(one: &[LineToken], other: &[LineToken]) -> HashMap<usize, usize> {
+    let [one, other] = [one, other].map(|run| Vec::from_iter(run.iter().map(LineToken::lasting)));
     let equal = |edit: DiffOp| match edit {
         DiffOp::Equal { old_index, new_index, len } => {
             Some((old_index..old_index + len).zip(new_index..))

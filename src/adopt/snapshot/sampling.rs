@@ -35,7 +35,7 @@ const MOST_RUNS: usize = 30;
 const PATIENCE: Duration = Duration::from_secs(300);
 
 /// One run of one lesson.
-pub struct Sample {
+pub struct SampleRun {
     pub record: LessonRecord,
     /// When the whole run started and ended.
     pub lifetime: (SystemTime, SystemTime),
@@ -45,7 +45,7 @@ pub struct Sample {
 #[derive(Default)]
 pub struct Sampled {
     /// The runs that the draft is made from. A run that fits the draft adds nothing, and is dropped.
-    pub samples: Vec<Sample>,
+    pub samples: Vec<SampleRun>,
     pub draft: LessonSnapshot,
     /// The check or table behind each section of the draft.
     pub subjects: Vec<About>,
@@ -133,12 +133,12 @@ impl<'a> Sampler<'a> {
             }
             let versions = lesson.python.iter().flat_map(|python| python.all_versions());
             self.lessons.entry(lesson.entry).or_default().versions = versions.collect();
-            self.take(lesson.entry, Sample { record: lesson.record, lifetime });
+            self.take(lesson.entry, SampleRun { record: lesson.record, lifetime });
         }
         Ok(())
     }
 
-    fn take(&mut self, place: usize, sample: Sample) {
+    fn take(&mut self, place: usize, sample: SampleRun) {
         let entry = &self.plan.entries[place];
         let earlier = self.plan.route_to(place).into_iter().filter_map(|it| self.lessons.get(&it));
         let route = Route::new(self.plan, place, &Vec::from_iter(earlier.map(|it| &it.draft)));

@@ -8,7 +8,7 @@ use toml::Spanned;
 
 use super::description::describe;
 use super::{Aspect, Fact, Finding, TableFacts, table};
-use crate::course::toml_file::Source;
+use crate::course::toml_file::TomlSource;
 use crate::page::HiddenFacts;
 use crate::text::regex;
 use crate::warehouse::{Column, FileKind, Operation};
@@ -60,7 +60,7 @@ impl Facts {
 }
 
 pub fn parse(page: &str, hidden: &HiddenFacts) -> Result<Vec<Fact>> {
-    let source = Source { name: page, first_line: hidden.line, text: &hidden.toml };
+    let source = TomlSource { name: page, first_line: hidden.line, text: &hidden.toml };
     if let Some(bare) = regex!(r"(?m)^\[([-A-Za-z0-9_]+\.[-A-Za-z0-9_.]+)\]").captures(source.text)
     {
         return Err(source.error(
@@ -102,7 +102,7 @@ pub fn parse(page: &str, hidden: &HiddenFacts) -> Result<Vec<Fact>> {
 
 impl Declared {
     /// The facts that can differ between snapshots of the table. Only these are allowed under `at`.
-    fn about_rows(&self, table: &TableFacts, source: Source) -> Result<Facts> {
+    fn about_rows(&self, table: &TableFacts, source: TomlSource) -> Result<Facts> {
         let (about, mut facts) = (|| table.clone(), Facts::default());
         facts.add(&self.rows, |count| about().rows(count));
         if let Some(schema) = &self.schema {

@@ -19,8 +19,8 @@ pub enum Mismatch {
     Cell {
         key: String,
         column: String,
-        expected: Cell,
-        actual: Cell,
+        expected: CellValue,
+        actual: CellValue,
     },
     /// The wrong column stands at position `place`, which counts from 1.
     ColumnOrder {
@@ -31,13 +31,13 @@ pub enum Mismatch {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Cell {
+pub struct CellValue {
     pub text: String,
     /// The value as Python's `repr` would write it.
     repr: String,
 }
 
-impl From<&Value> for Cell {
+impl From<&Value> for CellValue {
     fn from(value: &Value) -> Self {
         Self { text: value.to_string(), repr: repr(value.clone()) }
     }
@@ -59,7 +59,7 @@ impl Mismatch {
                 (format!("column {place} is {expected}"), format!("column {place} is {actual}"))
             }
             Self::Cell { key, column, expected, actual } => {
-                let has = |cell: &Cell| format!("{key} has {column} = {}", cell.repr);
+                let has = |cell: &CellValue| format!("{key} has {column} = {}", cell.repr);
                 (has(expected), has(actual))
             }
         }

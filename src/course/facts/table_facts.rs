@@ -10,18 +10,18 @@ use crate::warehouse::{Column, FileKind, Operation, Row, Table, Total, Warehouse
 
 /// Makes facts about the table `namespace.table`.
 pub fn table(name: &str) -> TableFacts {
-    TableFacts { table: name.into(), moment: Moment::Now }
+    TableFacts { table: name.into(), moment: TableMoment::Now }
 }
 
 /// Made by [`table`].
 #[derive(Clone)]
 pub struct TableFacts {
     table: String,
-    moment: Moment,
+    moment: TableMoment,
 }
 
 #[derive(Clone)]
-enum Moment {
+enum TableMoment {
     Now,
     FirstSnapshot,
     Ref(String),
@@ -30,12 +30,12 @@ enum Moment {
 impl TableFacts {
     /// Makes the fact apply to the table as of its oldest snapshot.
     pub fn at_first_snapshot(self) -> Self {
-        Self { moment: Moment::FirstSnapshot, ..self }
+        Self { moment: TableMoment::FirstSnapshot, ..self }
     }
 
     /// Makes the fact apply to the table at a branch or a tag.
     pub fn at(self, name: &str) -> Self {
-        Self { moment: Moment::Ref(name.into()), ..self }
+        Self { moment: TableMoment::Ref(name.into()), ..self }
     }
 
     /// A fact of your own.
@@ -64,16 +64,16 @@ impl TableFacts {
     ) -> Fact {
         let (table, moment) = (self.table.clone(), self.moment);
         let (name, aspect) = match &moment {
-            Moment::Now => (name.into(), aspect),
-            Moment::FirstSnapshot => (format!("{name} at the first snapshot"), Aspect::Other),
-            Moment::Ref(reference) => (format!("{name} at {reference}"), Aspect::Other),
+            TableMoment::Now => (name.into(), aspect),
+            TableMoment::FirstSnapshot => (format!("{name} at the first snapshot"), Aspect::Other),
+            TableMoment::Ref(reference) => (format!("{name} at {reference}"), Aspect::Other),
         };
         let fact = Fact::new(&name, move |warehouse| {
             let table = warehouse.table(&table)?;
             judge(&match &moment {
-                Moment::Now => table,
-                Moment::FirstSnapshot => table.at_first_snapshot()?,
-                Moment::Ref(reference) => table.at_ref(reference)?,
+                TableMoment::Now => table,
+                TableMoment::FirstSnapshot => table.at_first_snapshot()?,
+                TableMoment::Ref(reference) => table.at_ref(reference)?,
             })
         });
         Fact { table: Some(self.table), aspect, ..fact }

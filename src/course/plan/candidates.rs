@@ -12,7 +12,7 @@ use super::roots::{Roots, SETTINGS_FILE};
 use super::walk::{check_page_count, has_page_extension, is_for_a_tool, walk};
 use crate::course::Settings;
 
-pub struct Candidate {
+pub struct CandidateFile {
     pub path: PathBuf,
     /// The argument that asked for this file; `None` if it may only be a prerequisite.
     pub asked_by: Option<PathBuf>,
@@ -23,7 +23,7 @@ pub struct Candidate {
 pub struct Candidates {
     pub settings: Arc<Settings>,
     /// Keyed by real path, so that a page with two names is checked once.
-    pub files: HashMap<PathBuf, Candidate>,
+    pub files: HashMap<PathBuf, CandidateFile>,
     /// The folder that a sandboxed run may read from.
     limit: PathBuf,
 }
@@ -85,7 +85,7 @@ fn add_asked(
             });
         plan.files.push(path.clone());
         let asked_by = Some(argument.into());
-        course.files.entry(real(&path)?).or_insert(Candidate { path, asked_by });
+        course.files.entry(real(&path)?).or_insert(CandidateFile { path, asked_by });
     }
     Ok(())
 }
@@ -103,7 +103,7 @@ fn add_unasked(
     })?;
     for path in found.files {
         roots.keep_within(&path, &course.limit)?;
-        course.files.entry(real(&path)?).or_insert(Candidate { path, asked_by: None });
+        course.files.entry(real(&path)?).or_insert(CandidateFile { path, asked_by: None });
     }
     Ok(())
 }

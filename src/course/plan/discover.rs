@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 
-use super::candidates::{self, Candidate};
+use super::candidates::{self, CandidateFile};
 use super::roots::Roots;
 use super::walk::{has_page_extension, walk};
 use super::{Plan, Reading};
 use crate::course::{Course, Settings, id};
 use crate::page::{Looks, Origin, Page, Undecodable};
 
-pub struct Found {
+pub struct DiscoveredPage {
     pub path: PathBuf,
     pub page: Page,
     /// The argument that asked for this page; `None` if it is read only as a prerequisite.
@@ -20,17 +20,17 @@ pub struct Found {
 }
 
 /// Pages that share their settings.
-pub struct Group {
+pub struct PageGroup {
     pub settings: Arc<Settings>,
-    pub pages: Vec<Found>,
+    pub pages: Vec<DiscoveredPage>,
 }
 
 /// Reads the pages under `plan.paths`, grouped by course. Also adds to `plan.notes` and `plan.files`.
-pub fn discover(course: &Course, reading: &Reading, plan: &mut Plan) -> Result<Vec<Group>> {
+pub fn discover(course: &Course, reading: &Reading, plan: &mut Plan) -> Result<Vec<PageGroup>> {
     let mut roots = Roots::new(reading, reading.is_sandboxed || course.settings()?.sandbox);
     let mut groups = Vec::new();
     for candidates in candidates::find(&mut roots, plan)? {
-        let mut group = Group { settings: candidates.settings, pages: Vec::new() };
+        let mut group = PageGroup { settings: candidates.settings, pages: Vec::new() };
         group.read(course, candidates.files.into_values(), roots.is_sandboxed)?;
         if group.settings.name.is_empty() {
             group.add_declared_neighbours(course, &mut roots)?;
@@ -61,16 +61,16 @@ pub fn discover(course: &Course, reading: &Reading, plan: &mut Plan) -> Result<V
     Ok(groups)
 }
 
-impl Group {
+impl PageGroup {
     /// Reads `files`, and adds to the group each page that promises anything.
     fn read(
         &mut self,
         course: &Course,
-        files: impl Iterator<Item = Candidate>,
+        files: impl Iterator<Item = CandidateFile>,
         is_sandboxed: bool,
     ) -> Result<()> {
         let (settings, mut errors) = (&self.settings, Vec::new());
-        for Candidate { path, asked_by } in files {
+        for CandidateFile { path, asked_by } in files {
             let is_named = asked_by.as_ref() == Some(&path);
             let must_be_lesson =
                 is_named || course.ids().iter().any(|id| id::starts_name(id, &stem(&path)));
@@ -89,7 +89,7 @@ impl Group {
                     if page.is_lesson()
                         || (is_named && page.steps.len() + page.not_run.len() > 0) =>
                 {
-                    self.pages.push(Found { path, page, asked_by })
+                    self.pages.push(DiscoveredPage { path, page, asked_by })
                 }
                 Ok(page) if must_be_lesson && page.source.trim().is_empty() => {
                     errors.push(format!("{}: the page is empty", page.name))
@@ -111,7 +111,7 @@ impl Group {
     /// Also reads the pages in the same folder as a page that was named directly, if its `after` may
     /// refer to them.
     fn add_declared_neighbours(&mut self, course: &Course, roots: &mut Roots) -> Result<()> {
-        let needs_neighbours = |found: &&Found| {
+        let needs_neighbours = |found: &&DiscoveredPage| {
             found.asked_by.as_ref() == Some(&found.path)
                 && found.page.front.after.iter().flatten().any(|id| course.get(id).is_none())
         };
@@ -128,7 +128,7 @@ impl Group {
                 Ok(!is_link && has_page_extension(path) && is_beside(path) && !is_read(path))
             })?;
             beside.files.iter().try_for_each(|path| roots.keep_within(path, &limit))?;
-            let files = beside.files.into_iter().map(|path| Candidate { path, asked_by: None });
+            let files = beside.files.into_iter().map(|path| CandidateFile { path, asked_by: None });
             self.read(course, files, roots.is_sandboxed)?;
         }
         Ok(())
@@ -155,7 +155,7 @@ impl Group {
         if !pages().any(Page::is_recorded) || pages().any(|it| !it.is_recorded() && compares(it)) {
             return Vec::new();
         }
-        let is_readme = |found: &mut Found| {
+        let is_readme = |found: &mut DiscoveredPage| {
             let is_included = |inside| self.settings.include.fit(inside, false);
             let inside = found.path.strip_prefix(&self.settings.root).ok();
             stem(&found.path).eq_ignore_ascii_case("readme")

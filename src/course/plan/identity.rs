@@ -8,7 +8,7 @@ use std::sync::Arc;
 use anyhow::{Result, bail, ensure};
 
 use super::Entry;
-use super::discover::{Found, Group, stem};
+use super::discover::{DiscoveredPage, PageGroup, stem};
 use crate::course::{Course, Lesson, Settings, id};
 use crate::files::with_slashes;
 use crate::page::Page;
@@ -18,7 +18,7 @@ use crate::text::{closest, some_of};
 pub fn identify(
     course: &Course,
     bundled_settings: &Settings,
-    group: &Group,
+    group: &PageGroup,
     notes: &mut Vec<String>,
 ) -> Result<Vec<(String, Option<Arc<Lesson>>)>> {
     let settings = &group.settings;
@@ -38,7 +38,7 @@ pub fn identify(
 
     let catalog = bundled_settings.layout().map(|layout| layout.catalog.as_str());
     let mut ids: Vec<(String, bool)> = Vec::new();
-    for Found { path, page, .. } in &group.pages {
+    for DiscoveredPage { path, page, .. } in &group.pages {
         let bundled = |id: &str| course.get(id).map(|lesson| lesson.id.as_str());
         let in_settings = || listed.get(&dunce::canonicalize(path).ok()?).copied();
 

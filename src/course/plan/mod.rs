@@ -25,7 +25,7 @@ pub use walk::{has_page_extension, page_files};
 
 use super::{Course, Lesson, Settings, id};
 use crate::text::path_argument;
-use discover::Group;
+use discover::PageGroup;
 
 #[derive(Clone, Default)]
 pub struct Plan {
@@ -71,7 +71,7 @@ impl Plan {
         }
         let bundled = course.settings()?;
         let groups = if plan.paths.is_empty() {
-            vec![Group { settings: Arc::new(bundled.clone()), pages: Vec::new() }]
+            vec![PageGroup { settings: Arc::new(bundled.clone()), pages: Vec::new() }]
         } else {
             discover::discover(course, reading, &mut plan)?
         };

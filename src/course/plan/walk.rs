@@ -11,7 +11,7 @@ use crate::text::regex;
 const MOST_PAGES: usize = 10_000;
 
 #[derive(Default)]
-pub struct Walk {
+pub struct FileListing {
     /// The files found. Links come last, so that a file precedes any link to it.
     pub files: Vec<PathBuf>,
     /// A note for each link that could not be followed.
@@ -49,10 +49,13 @@ pub fn page_files(folder: &Path) -> Result<Vec<PathBuf>> {
 
 /// Lists the files under `top` that `is_wanted` accepts. Its second argument is `false` for a file, and
 /// `true` for a link that may lead to a folder, which is followed if accepted.
-pub fn walk(top: &Path, mut is_wanted: impl FnMut(&Path, bool) -> Result<bool>) -> Result<Walk> {
+pub fn walk(
+    top: &Path,
+    mut is_wanted: impl FnMut(&Path, bool) -> Result<bool>,
+) -> Result<FileListing> {
     let cannot_read = |folder: &Path| format!("cannot read the folder {}", folder.display());
     let real_top = dunce::canonicalize(top).with_context(|| cannot_read(top))?;
-    let (mut found, mut folders) = (Walk::default(), VecDeque::from([top.to_path_buf()]));
+    let (mut found, mut folders) = (FileListing::default(), VecDeque::from([top.to_path_buf()]));
     // Each linked folder is read only once, so that a cycle of links cannot loop forever.
     let mut reached = HashSet::from([real_top.clone()]);
     while let Some(folder) = folders.pop_front() {

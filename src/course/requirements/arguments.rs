@@ -28,7 +28,7 @@ const ALIASES: &str = "r:requirement requirements:requirement c:constraint const
     E:extras G:group P:upgrade-package U:upgrade q:quiet v:verbose I:ignore-installed D:dev n:no-cache y:yes";
 
 #[derive(Debug, Default, PartialEq)]
-pub struct Arguments {
+pub struct PipArguments {
     pub packages: Vec<String>,
     /// Each option's long name, without leading dashes, and its value. The value of a flag is empty.
     pub options: Vec<(String, String)>,
@@ -36,7 +36,7 @@ pub struct Arguments {
     pub unclear: Vec<(String, String)>,
 }
 
-impl Arguments {
+impl PipArguments {
     pub fn of(words: &[String]) -> Self {
         let (mut all, mut parser) = (Self::default(), lexopt::Parser::from_args(words));
         let text = |word: std::ffi::OsString| word.to_string_lossy().into_owned();

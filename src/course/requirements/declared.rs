@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use pep508_rs::pep440_rs::VersionSpecifiers;
 use serde::Deserialize;
 
-use crate::course::toml_file::Source;
+use crate::course::toml_file::TomlSource;
 use crate::text::regex;
 
 #[derive(Default, Deserialize)]
@@ -24,7 +24,7 @@ struct Tools {
 
 impl Declared {
     pub fn of_project(name: &str, text: &str) -> Result<Self> {
-        let whole = Self::parse(Source { name, first_line: 1, text })?;
+        let whole = Self::parse(TomlSource { name, first_line: 1, text })?;
         Ok(whole.project.map(|project| *project).unwrap_or_default())
     }
 
@@ -36,10 +36,10 @@ impl Declared {
         };
         let text = regex!(r"(?m)^# ?").replace_all(comments.as_str(), "");
         let first_line = code[..comments.start()].lines().count() + 1;
-        Self::parse(Source { name, first_line, text: &text }).map(Some)
+        Self::parse(TomlSource { name, first_line, text: &text }).map(Some)
     }
 
-    fn parse(source: Source) -> Result<Self> {
+    fn parse(source: TomlSource) -> Result<Self> {
         let declared: Self = source.parse()?;
         // pip ignores these keys, so it would ask the wrong index for the packages.
         let keys = ["sources", "index", "index-url", "extra-index-url", "find-links", "no-index"];

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use pep508_rs::pep440_rs::VersionSpecifiers;
 
-pub use arguments::Arguments;
+pub use arguments::PipArguments;
 pub use declared::Declared;
 pub use reading::SOURCE_OPTIONS;
 pub use requirement::{Named, Requirement, Role, is_installable};
@@ -38,7 +38,7 @@ pub struct Requirements {
 impl Requirements {
     /// Adds an entry of `course.toml`. A relative path starts at the first of `folders` that has it.
     pub fn read(&mut self, entry: &str, folders: &[&Path]) -> Result<()> {
-        reading::Reader { folders, all: self }.entry(entry)
+        reading::RequirementsReader { folders, all: self }.entry(entry)
     }
 
     /// Reads a list that may hold only packages and no options, as `--with` gives them.

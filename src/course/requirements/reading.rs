@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::Requirements;
-use super::arguments::Arguments;
+use super::arguments::PipArguments;
 use super::declared::Declared;
 use super::requirement::{Requirement, Role};
 use crate::page::Encoding;
@@ -21,13 +21,13 @@ const MOST_FILES: usize = 100;
 pub const SOURCE_OPTIONS: &str = "index-url extra-index-url no-index find-links trusted-host pre \
     no-binary only-binary prefer-binary";
 
-pub struct Reader<'a> {
+pub struct RequirementsReader<'a> {
     /// Where a relative path may start, the likeliest first.
     pub folders: &'a [&'a Path],
     pub all: &'a mut Requirements,
 }
 
-impl Reader<'_> {
+impl RequirementsReader<'_> {
     /// One entry of a list in `course.toml`. It is written as a line of a requirements file is.
     pub fn entry(&mut self, text: &str) -> Result<()> {
         self.line(text.trim(), None, Role::Installed)
@@ -36,7 +36,7 @@ impl Reader<'_> {
     fn line(&mut self, text: &str, file: Option<&Path>, role: Role) -> Result<()> {
         let start = regex!(r"(?:^|\s)-(?:-|\w)").find(text).map_or(text.len(), |it| it.start());
         let (package, options) = text.split_at(start);
-        let arguments = Arguments::of(&shlex::split(options).context("a quote is not closed")?);
+        let arguments = PipArguments::of(&shlex::split(options).context("a quote is not closed")?);
         if !package.is_empty() {
             let hashes = arguments.values_of("hash").cloned().collect();
             let others = arguments.options.iter().filter(|it| it.0 != "hash");

@@ -93,7 +93,7 @@ fn a_file_that_cannot_be_followed_is_named_with_its_line() {
 
 #[test]
 fn the_value_of_an_option_is_no_package() {
-    let read = |line: &str| Arguments::of(&shlex::split(line).unwrap());
+    let read = |line: &str| PipArguments::of(&shlex::split(line).unwrap());
     let all = read("--progress-bar off six -Uqr r.txt --script=a.py --no-deps rich --novel word");
     assert_eq!(all.packages, ["six", "rich"]);
     assert_eq!(Vec::from_iter(all.values_of("requirement script")), ["r.txt", "a.py"]);

@@ -24,7 +24,7 @@ use super::id;
 use super::servers::WarehouseSettings;
 use super::service::Service;
 use super::spark::Spark;
-use super::toml_file::Source;
+use super::toml_file::TomlSource;
 use crate::expect::Placeholders;
 use crate::files::real_path;
 use crate::page::{Adaptation, Charset, Encoding};
@@ -159,7 +159,7 @@ impl Settings {
     pub fn parse(file: &Path, text: &str) -> Result<Self> {
         let name = &file.display().to_string();
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
-        let source = Source { name, first_line: 1, text: &text };
+        let source = TomlSource { name, first_line: 1, text: &text };
         let mut settings: Self = source.parse()?;
         settings.validate(source)?;
         if let Some(warehouse) = &settings.warehouse {
@@ -199,7 +199,7 @@ impl Settings {
 
     /// An error at the line that `value` is written on.
     pub fn error<T>(&self, value: &Spanned<T>, cause: impl std::fmt::Display) -> anyhow::Error {
-        Source { name: &self.name, first_line: 1, text: &self.text }
+        TomlSource { name: &self.name, first_line: 1, text: &self.text }
             .error(value.span().start, cause)
     }
 

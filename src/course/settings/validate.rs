@@ -8,16 +8,16 @@ use toml::Spanned;
 use super::{Settings, Sql};
 use crate::course::service::is_variable;
 use crate::course::spark::{Spark, is_artifact};
-use crate::course::toml_file::Source;
+use crate::course::toml_file::TomlSource;
 use crate::files::stays_inside;
 
 /// The newest format that this release reads.
 const FORMAT: u32 = 1;
 
 impl Settings {
-    pub(super) fn validate(&self, source: Source) -> Result<()> {
+    pub(super) fn validate(&self, source: TomlSource) -> Result<()> {
         fn require<T>(
-            source: Source,
+            source: TomlSource,
             value: &Spanned<T>,
             holds: impl Fn(&T) -> bool,
             cause: &str,

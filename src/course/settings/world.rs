@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::Settings;
-use crate::course::toml_file::Source;
+use crate::course::toml_file::TomlSource;
 use crate::page::{Adaptation, Announcers, Replacements};
 
 impl Settings {
@@ -13,7 +13,7 @@ impl Settings {
         self.prelude.iter().chain(of_lessons).map(|name| name.get_ref())
     }
 
-    pub(super) fn adaptation(&self, source: Source) -> Result<Adaptation> {
+    pub(super) fn adaptation(&self, source: TomlSource) -> Result<Adaptation> {
         let mut pairs = Vec::new();
         for (written, replacement) in &self.replace {
             let both = [written, replacement.get_ref()];

@@ -4,13 +4,13 @@ use std::process::Command;
 
 use chrono::{DateTime, NaiveDate, Utc};
 
-use crate::adopt::init::pages::{Found, Survey};
+use crate::adopt::init::pages::{CourseSurvey, SurveyedPage};
 use crate::text::regex;
 
 /// Pages changed within this many days are assumed to match today's releases.
 const FEWEST_DAYS: i64 = 30;
 
-pub fn suggestion(survey: &Survey) -> Option<String> {
+pub fn suggestion(survey: &CourseSurvey) -> Option<String> {
     let stored = survey.lessons().filter_map(|found| last_run(survey, found)).max();
     let (day, evidence) = match stored {
         Some(day) => (day, "the notebooks were last run"),
@@ -23,7 +23,7 @@ pub fn suggestion(survey: &Survey) -> Option<String> {
 
 /// The last day on which a cell of this notebook ran. JupyterLab, nbclient, papermill, Colab and
 /// Databricks each store that time under their own keys.
-fn last_run(survey: &Survey, found: &Found) -> Option<NaiveDate> {
+fn last_run(survey: &CourseSurvey, found: &SurveyedPage) -> Option<NaiveDate> {
     found.path.extension().filter(|it| *it == "ipynb")?;
     let notebook: serde_json::Value =
         serde_json::from_slice(&std::fs::read(survey.folder.join(&found.path)).ok()?).ok()?;
@@ -39,7 +39,7 @@ fn last_run(survey: &Survey, found: &Found) -> Option<NaiveDate> {
     cells.filter_map(|metadata| time.captures_iter(&metadata).filter_map(day).max()).max()
 }
 
-fn last_commit(survey: &Survey) -> Option<NaiveDate> {
+fn last_commit(survey: &CourseSurvey) -> Option<NaiveDate> {
     let mut git = Command::new("git");
     // `--no-show-signature` keeps git from running a signature program that the repository's config names.
     git.args(["--literal-pathspecs", "log", "-1", "--no-show-signature", "--format=%at", "--"]);

@@ -3,14 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use crate::adopt::init::compose::Compose;
-use crate::adopt::init::pages::{Survey, text_of};
+use crate::adopt::init::pages::{CourseSurvey, text_of};
 use crate::course::requirements::{Declared, is_installable};
 use crate::text::{has_word, is_among, regex};
 
 const USUAL_NAME: &str = "requirements.txt";
 
 /// The file or the project that an install line on `page` names.
-pub fn named(survey: &Survey, page: &Path, name: &Path) -> Option<PathBuf> {
+pub fn named(survey: &CourseSurvey, page: &Path, name: &Path) -> Option<PathBuf> {
     let name: PathBuf = name.components().collect();
     let starts = page.ancestors().skip(1).map(Into::into).chain(above(survey.folder));
     let real = |path: &Path| dunce::canonicalize(survey.folder.join(path)).ok();
@@ -26,7 +26,7 @@ pub fn named(survey: &Survey, page: &Path, name: &Path) -> Option<PathBuf> {
 
 /// The requirements files that readers would install from without being told: the course's own, or else
 /// those of its nearest sub-folders. With `looks_above`, a file above the course is the last resort.
-pub fn usual(survey: &Survey, compose: &Compose, looks_above: bool) -> Vec<PathBuf> {
+pub fn usual(survey: &CourseSurvey, compose: &Compose, looks_above: bool) -> Vec<PathBuf> {
     let is_usual = |file: &&PathBuf| file.ends_with(USUAL_NAME);
     let nearest = survey.files.iter().find(is_usual).map(|file| file.components().count());
     if let Some(depth) = nearest {
@@ -52,7 +52,7 @@ pub fn usual(survey: &Survey, compose: &Compose, looks_above: bool) -> Vec<PathB
 }
 
 /// The scripts that a page speaks of, and that list their own requirements.
-pub fn scripts(survey: &Survey) -> Vec<PathBuf> {
+pub fn scripts(survey: &CourseSurvey) -> Vec<PathBuf> {
     let is_one = |file: &&PathBuf| {
         let stem = file.file_stem().unwrap_or_default().to_string_lossy();
         file.extension().is_some_and(|it| it == "py")
@@ -64,7 +64,7 @@ pub fn scripts(survey: &Survey) -> Vec<PathBuf> {
 }
 
 /// The paths of the files that may hold pins for the course. Those above its folder need not exist.
-pub fn all(survey: &Survey) -> impl Iterator<Item = PathBuf> {
+pub fn all(survey: &CourseSurvey) -> impl Iterator<Item = PathBuf> {
     survey.files.iter().cloned().chain(of_repository(survey)).filter(|file| {
         let name = file.file_name().unwrap_or_default().to_string_lossy();
         regex!(r"(?:requirements|constraints)[^.]*\.txt$").is_match(&file.to_string_lossy())
@@ -76,7 +76,7 @@ pub fn all(survey: &Survey) -> impl Iterator<Item = PathBuf> {
 }
 
 /// The path of a `requirements.txt` in each folder above the course, whether or not it exists.
-fn of_repository(survey: &Survey) -> impl Iterator<Item = PathBuf> {
+fn of_repository(survey: &CourseSurvey) -> impl Iterator<Item = PathBuf> {
     above(survey.folder).into_iter().map(|up| up.join(USUAL_NAME))
 }
 

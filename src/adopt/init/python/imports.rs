@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use crate::adopt::init::Draft;
-use crate::adopt::init::pages::{Found, Survey};
+use crate::adopt::init::InitDraft;
+use crate::adopt::init::pages::{CourseSurvey, SurveyedPage};
 use crate::course::requirements::{Requirement, Requirements};
 use crate::text::{is_among, regex, some_of};
 
@@ -43,10 +43,10 @@ pub const USUAL_PYICEBERG: &str = "pyiceberg[sql-sqlite,pyarrow,pyiceberg-core]"
 
 /// What the code needs and `known` does not supply.
 pub fn lacking(
-    survey: &Survey,
+    survey: &CourseSurvey,
     code: &str,
     known: &Requirements,
-    draft: &mut Draft,
+    draft: &mut InitDraft,
 ) -> Vec<String> {
     let mut supplied = known.names();
     let extras = known.installed().filter_map(Requirement::named).flat_map(|it| it.extras);
@@ -113,7 +113,7 @@ fn package_of(module: &str) -> Option<&'static str> {
 }
 
 /// The modules that the pages import or convert data to, except Python's and the course's own.
-fn imported(pages: &[Found], folder: &Path) -> BTreeSet<String> {
+fn imported(pages: &[SurveyedPage], folder: &Path) -> BTreeSet<String> {
     let is_own = |module: &str, page: &Path| {
         let mut saved = pages
             .iter()
@@ -127,7 +127,7 @@ fn imported(pages: &[Found], folder: &Path) -> BTreeSet<String> {
             || is_beside(format!("{module}/__init__.py"))
     };
     let mut all = BTreeSet::new();
-    for Found { path, code, .. } in pages {
+    for SurveyedPage { path, code, .. } in pages {
         let conversions = regex!(r"\.to_?([Pp]andas|polars|duckdb)\(").captures_iter(code);
         all.extend(conversions.map(|found| found[1].to_lowercase()));
         all.extend(

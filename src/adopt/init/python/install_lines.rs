@@ -3,15 +3,15 @@
 use std::path::PathBuf;
 
 use super::optional::Surroundings;
-use crate::adopt::init::pages::Found;
-use crate::course::requirements::Arguments;
+use crate::adopt::init::pages::SurveyedPage;
+use crate::course::requirements::PipArguments;
 use crate::syntax::shell::{self, Command};
 use crate::text::{is_among, regex};
 
 pub struct InstallLine<'a> {
-    pub page: &'a Found,
+    pub page: &'a SurveyedPage,
     /// The command's arguments, plus options for the indexes that variables or `pip config` have set.
-    pub arguments: Arguments,
+    pub arguments: PipArguments,
     /// The folder that earlier `cd` commands in the same line or fence have moved to.
     pub folder: PathBuf,
     pub is_optional: bool,
@@ -25,7 +25,7 @@ pub fn is_one(line: &str) -> bool {
     regex!(r"\b(?:pip[0-9.]*|uv|poetry|conda|mamba)\b.* (?:install|add) ").is_match(line)
 }
 
-pub fn of(pages: &[Found]) -> Vec<InstallLine<'_>> {
+pub fn of(pages: &[SurveyedPage]) -> Vec<InstallLine<'_>> {
     let (mut found, mut indexes) = (Vec::new(), Options::new());
     for page in pages {
         let text = page.page.lines().join("\n").replace("\\\n", " ");
@@ -87,7 +87,7 @@ fn scripts_in(line: &str) -> Vec<&str> {
 }
 
 /// The arguments after the verb, if the command installs packages.
-fn installed_by(words: &[String]) -> Option<Arguments> {
+fn installed_by(words: &[String]) -> Option<PipArguments> {
     let name = |word: &String| {
         word.rsplit(['/', '\\']).next().unwrap_or("").trim_end_matches(".exe").to_string()
     };
@@ -96,7 +96,7 @@ fn installed_by(words: &[String]) -> Option<Arguments> {
         start += 1 + words[start..].iter().take(3).position(|word| word == "-m")?;
     }
     let program = name(words.get(start)?);
-    let mut arguments = Arguments::of(&joined_at_operators(&words[start + 1..]));
+    let mut arguments = PipArguments::of(&joined_at_operators(&words[start + 1..]));
     let verbs = Vec::from_iter(arguments.packages.iter().map(String::as_str));
     let count =
         match (program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'), &verbs[..]) {
@@ -109,7 +109,7 @@ fn installed_by(words: &[String]) -> Option<Arguments> {
                     arguments.options.extract_if(.., |it| is_among(&it.0, "with index-url index"));
                 let (with, options) = options.partition::<Options, _>(|it| it.0 == "with");
                 let packages = with.into_iter().map(|it| it.1).collect();
-                return Some(Arguments { packages, options, unclear: Vec::new() });
+                return Some(PipArguments { packages, options, unclear: Vec::new() });
             }
             _ => return None,
         };

@@ -15,7 +15,7 @@ use toml_edit::{Array, value};
 pub use imports::{USUAL_PYICEBERG, modules_in};
 
 use super::compose::Compose;
-use super::{Draft, Survey, preload};
+use super::{CourseSurvey, InitDraft, preload};
 use crate::course::requirements::{Declared, Named, Requirement, Requirements};
 use crate::files::with_slashes;
 use crate::text::{is_among, posix_word, regex, without_passwords};
@@ -31,17 +31,17 @@ const NOT_KEPT: &str = "pre prerelease no-deps exclude-newer no-binary only-bina
 /// Extras that bring a whole engine, which pages list whether or not they use it.
 const ENGINES: &str = "bodo daft ray";
 
-pub struct Python<'a> {
-    survey: &'a Survey<'a>,
+pub struct PythonDraft<'a> {
+    survey: &'a CourseSurvey<'a>,
     /// The code of all lessons, without the install lines.
     code: String,
     list: List<'a>,
 }
 
-impl<'a> Python<'a> {
+impl<'a> PythonDraft<'a> {
     /// Collects requirements from the pages' install lines and the course's files. `inherited` are the
     /// bundled course's requirements.
-    pub fn of(survey: &'a Survey, compose: &Compose, inherited: &'a Requirements) -> Self {
+    pub fn of(survey: &'a CourseSurvey, compose: &Compose, inherited: &'a Requirements) -> Self {
         let lines = survey.lessons().flat_map(|found| found.code.lines());
         let code = Vec::from_iter(lines.filter(|it| !install_lines::is_one(it))).join("\n");
         let mut python = Self { survey, code, list: List::new(survey.folder, inherited) };
@@ -75,7 +75,7 @@ impl<'a> Python<'a> {
     }
 
     /// Adds what the code and the other settings need, and writes the table.
-    pub fn finish(mut self, draft: &mut Draft) {
+    pub fn finish(mut self, draft: &mut InitDraft) {
         for text in std::mem::take(&mut draft.requirements) {
             // A version that the pages ask for wins.
             let needed = Requirement::new(&text);

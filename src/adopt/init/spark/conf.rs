@@ -2,7 +2,7 @@
 
 use super::super::compose::Compose;
 use super::super::services::Servers;
-use super::super::{Draft, Survey};
+use super::super::{CourseSurvey, InitDraft};
 use crate::course::ServiceKind;
 use crate::text::regex;
 
@@ -39,7 +39,7 @@ impl Conf {
     }
 
     /// Adds the settings that the pages pass with `--conf`, or set on their own sessions.
-    pub fn with_the_pages(mut self, survey: &Survey, draft: &mut Draft) -> Self {
+    pub fn with_the_pages(mut self, survey: &CourseSurvey, draft: &mut InitDraft) -> Self {
         for found in &survey.pages {
             let text = found.page.lines().join("\n");
             self.add_matches(regex!(r#"--conf +["']?(spark\.[-\w.]+)=([^\s"'\\]+)"#), &text);

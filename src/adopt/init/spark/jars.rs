@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use toml_edit::{Array, value};
 
-use super::super::pages::{Found, groups};
+use super::super::pages::{SurveyedPage, groups};
 use super::super::services::Servers;
-use super::super::{Draft, Survey};
+use super::super::{CourseSurvey, InitDraft};
 use super::conf::Conf;
 use crate::course::ServiceKind;
 use crate::course::requirements::Requirements;
@@ -20,19 +20,20 @@ const USUAL_PYSPARK: &str = "pyspark==3.5.10";
 /// Writes `[spark]` and requires a matching PySpark. `conf` holds the settings of the prelude's
 /// session, if there is a prelude.
 pub fn work_out(
-    survey: &Survey,
+    survey: &CourseSurvey,
     required: &Requirements,
     servers: &Servers,
     conf: Option<&Conf>,
-    draft: &mut Draft,
+    draft: &mut InitDraft,
 ) {
-    let asks_for_packages =
-        |found: &Found| found.code.contains("spark.jars") || found.code.contains("--packages");
+    let asks_for_packages = |found: &SurveyedPage| {
+        found.code.contains("spark.jars") || found.code.contains("--packages")
+    };
     let artifacts = regex!(r"\b((?:org|com|io|net|software)\.[-\w.]+:[-\w.]+:[0-9][-\w.]*)");
     let asking = survey.lessons().filter(|found| asks_for_packages(found));
     let packages: BTreeSet<String> =
         asking.flat_map(|found| groups(artifacts, &found.code)).collect();
-    let assumes_jars = |found: &Found| {
+    let assumes_jars = |found: &SurveyedPage| {
         found.code.contains("org.apache.iceberg.spark") && !asks_for_packages(found)
     };
     let needs_jars =
@@ -74,7 +75,7 @@ pub fn work_out(
 }
 
 /// Iceberg's runtime for the PySpark that readers are told to install.
-fn runtime_for_the_pin(survey: &Survey, required: &Requirements) -> String {
+fn runtime_for_the_pin(survey: &CourseSurvey, required: &Requirements) -> String {
     let listed =
         Vec::from_iter(required.list.iter().filter_map(|it| Some(it.named()?.to_string())));
     let mut texts = listed.iter().chain(survey.pages.iter().map(|found| &found.page.source));

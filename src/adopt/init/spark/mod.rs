@@ -6,10 +6,10 @@ mod jars;
 use toml_edit::{Array, InlineTable, value};
 
 use super::compose::Compose;
-use super::pages::Found;
+use super::pages::SurveyedPage;
 use super::services::Servers;
 use super::sql::has_sql;
-use super::{Draft, Survey};
+use super::{CourseSurvey, InitDraft};
 use crate::course::requirements::Requirements;
 use crate::page::Language;
 use crate::syntax::names::Names;
@@ -18,23 +18,23 @@ use conf::Conf;
 
 /// Returns the name and the code of a prelude, if pages need one.
 pub fn work_out(
-    survey: &Survey,
+    survey: &CourseSurvey,
     compose: &Compose,
     servers: &Servers,
     required: &Requirements,
     runs_sql: bool,
-    draft: &mut Draft,
+    draft: &mut InitDraft,
 ) -> Option<(String, String)> {
     let has_spark = runs_sql
         || survey.has("spark.")
         || compose.containers.iter().any(|it| it.image.contains("spark"));
-    let uses_magic = |found: &Found| {
+    let uses_magic = |found: &SurveyedPage| {
         has_spark
             && regex!(r"(?m)^%%?sql\b").is_match(&found.code)
             && !found.code.contains("load_ext ")
     };
     let of_the_image = Conf::of_the_image(compose, servers);
-    let needs_prelude = |found: &&Found| {
+    let needs_prelude = |found: &&SurveyedPage| {
         let steps = found.page.steps.iter().filter(|step| step.language == Language::Python);
         let names: Vec<Names> = steps.map(|step| Names::of(&step.code)).collect();
         let is_bound = names.iter().any(|it| it.bound.iter().any(|it| it.name == "spark"));
@@ -44,7 +44,7 @@ pub fn work_out(
             found.code.contains("getOrCreate") && !found.code.contains("spark.sql.catalog.");
         uses_magic(found) || (is_used && !is_bound) || (is_bare && !of_the_image.is_empty())
     };
-    let needy: Vec<&Found> = survey.lessons().filter(needs_prelude).collect();
+    let needy: Vec<&SurveyedPage> = survey.lessons().filter(needs_prelude).collect();
     let conf =
         if needy.is_empty() { None } else { Some(of_the_image.with_the_pages(survey, draft)) };
     jars::work_out(survey, required, servers, conf.as_ref(), draft);
@@ -57,7 +57,7 @@ pub fn work_out(
 
 /// Picks an unused file name for the prelude, and enters it in the draft. Spark takes seconds to start,
 /// so only the `needy` pages get the prelude, unless they are more than half of the lessons.
-fn name_prelude(survey: &Survey, needy: &[&Found], draft: &mut Draft) -> String {
+fn name_prelude(survey: &CourseSurvey, needy: &[&SurveyedPage], draft: &mut InitDraft) -> String {
     let mut names =
         std::iter::once("prelude.py".into()).chain((2..).map(|it| format!("prelude{it}.py")));
     let name: String =

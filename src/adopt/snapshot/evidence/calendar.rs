@@ -2,7 +2,7 @@
 
 use chrono::{DateTime, Timelike, Utc};
 
-use super::{Evidence, Made, label_before};
+use super::{Made, RunEvidence, label_before};
 use crate::expect::varying::{self, Found, Moment, Shape, ValueType};
 use crate::page::Step;
 use crate::text::regex;
@@ -41,7 +41,7 @@ pub fn is_near(text: &str, now: DateTime<Utc>) -> bool {
     Moment::parse(text).is_some_and(|it| (it.seconds - now.timestamp()).abs() < THREE_YEARS)
 }
 
-impl Evidence<'_> {
+impl RunEvidence<'_> {
     /// The mask type for a value recognised by its shape, if the evidence shows that this run generated
     /// the value.
     pub(super) fn type_of_shaped(

@@ -14,7 +14,7 @@ use chrono::{DateTime, Utc};
 
 pub use route::Route;
 
-use super::sampling::Sample;
+use super::sampling::SampleRun;
 use crate::expect::varying::{Found, Moment, Shape, ValueType, find};
 use crate::page::{Language, Step};
 use crate::run::Witness;
@@ -24,7 +24,7 @@ use crate::text::regex;
 pub type Made = (Range<usize>, ValueType);
 
 /// What is known about one run of a lesson, besides its output.
-pub struct Evidence<'a> {
+pub struct RunEvidence<'a> {
     pub route: &'a Route<'a>,
     witness: Witness<'a>,
     /// When the run started, and when it ended.
@@ -37,8 +37,8 @@ pub struct Evidence<'a> {
     has_varying_files: bool,
 }
 
-impl<'a> Evidence<'a> {
-    pub fn new(route: &'a Route, sample: &'a Sample) -> Self {
+impl<'a> RunEvidence<'a> {
+    pub fn new(route: &'a Route, sample: &'a SampleRun) -> Self {
         let (record, no_folder) = (&sample.record, regex!(r"[^\s\S]"));
         let tables = record.aftermath.iter().flat_map(|aftermath| &aftermath.tables);
         let (mut lasting_cells, mut has_varying_files) = (Vec::new(), route.has_varying_files);

@@ -1,6 +1,6 @@
 //! The sizes in a line that vary by a few bytes, so that two runs often give the same one.
 
-use super::{Evidence, Made, label_before};
+use super::{Made, RunEvidence, label_before};
 use crate::expect::varying::ValueType;
 use crate::page::Step;
 use crate::text::regex;
@@ -11,7 +11,7 @@ pub fn tells_of_deletes(files: &str) -> bool {
     files.contains(&crate::warehouse::FileKind::Deletes.to_string())
 }
 
-impl Evidence<'_> {
+impl RunEvidence<'_> {
     pub(super) fn sizes(&self, line: &str, step: &Step) -> Vec<Made> {
         let measures = regex!(r"(?m)getsize|st_size|(?:^|[!;|&'\x22] ?)(?:ls|stat|wc|tree)\b")
             .is_match(&step.code);
