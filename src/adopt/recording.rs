@@ -173,7 +173,7 @@ impl Recorder<'_> {
             .filter(|it| self.is_left(it) && it.blocked_by.is_none())
             .collect();
         left.dedup_by(|one, other| one.status == Status::Blocked && one.reason == other.reason);
-        left.into_iter().for_each(|check| self.outcome.leave(place_of(check, entry)));
+        left.into_iter().for_each(|check| self.outcome.leave(located_headline(check, entry)));
         if !lesson.is_steady && !self.refuses(lesson) {
             let name = &entry.page.name;
             self.outcome.leave(format!("{name}: run after run it varied in a new way, so it has no snapshot; seed or `skip` what varies"));
@@ -207,7 +207,7 @@ impl Recorder<'_> {
             section.known =
                 self.moved.reason_for(entry, check).map(Into::into).or(self.request.reason.clone());
             let blocks = section.lines(Key::Blocks).map(|checks| format!("; it blocks {checks}"));
-            let text = place_of(check, entry) + &blocks.collect::<String>();
+            let text = located_headline(check, entry) + &blocks.collect::<String>();
             match section.verdict() {
                 Some(Verdict::False) => self.outcome.say("known", text),
                 Some(Verdict::SyntaxError) => {
@@ -245,7 +245,7 @@ impl Recorder<'_> {
     }
 }
 
-fn place_of(check: &Check, entry: &Entry) -> String {
+fn located_headline(check: &Check, entry: &Entry) -> String {
     let line = entry.page.line_in_file(check.focus().unwrap_or(1));
     format!("{}:{line}: {}", entry.page.name, check.headline())
 }

@@ -33,7 +33,7 @@ pub fn work_out(survey: &mut CourseSurvey, draft: &mut InitDraft) -> Result<()> 
     if adaptation.has_example_values || !adaptation.tabs.is_empty() {
         survey.adapt(adaptation)?;
     }
-    name_what_is_left(survey, draft);
+    note_what_code_assumes(survey, draft);
     Ok(())
 }
 
@@ -57,7 +57,7 @@ fn has_an_id(text: &str) -> bool {
         .any(|it| it.shape == Shape::Uuid || (it.shape == Shape::Id && it.range.len() >= 14))
 }
 
-fn name_what_is_left(survey: &CourseSurvey, draft: &mut InitDraft) {
+fn note_what_code_assumes(survey: &CourseSurvey, draft: &mut InitDraft) {
     draft.doubt(survey.all(regex!(r"(\{\{ +[\w.]+ +\}\})")), |names| {
         format!("the code has {names}. If a site fills that in, give the value under [replace]")
     });

@@ -29,11 +29,11 @@ pub fn settle(samples: &mut [SampleRun], route: &Route) {
             })
             .collect();
         let mut varying = BTreeSet::new();
-        for (index, (_, print)) in prints(table).iter().enumerate() {
+        for (index, (_, print)) in fingerprints(table).iter().enumerate() {
             for (column, own) in print.columns.iter().enumerate() {
                 let mut others = twins
                     .iter_mut()
-                    .filter_map(|twin| prints(twin).get(index)?.1.columns.get(column));
+                    .filter_map(|twin| fingerprints(twin).get(index)?.1.columns.get(column));
                 if own.is_left_out
                     || others.any(|other| other.digest != own.digest)
                     || route.fills_from_the_calendar(print, column, now)
@@ -43,13 +43,13 @@ pub fn settle(samples: &mut [SampleRun], route: &Route) {
             }
         }
         for twin in &mut twins {
-            for ((_, old), (_, new)) in prints(twin).iter_mut().zip(&*prints(table)) {
+            for ((_, old), (_, new)) in fingerprints(twin).iter_mut().zip(&*fingerprints(table)) {
                 if old.is_provisional {
                     *old = Fingerprint { count: old.count, ..new.clone() };
                 }
             }
         }
-        for (_, print) in twins.into_iter().chain([table]).flat_map(prints) {
+        for (_, print) in twins.into_iter().chain([table]).flat_map(fingerprints) {
             for column in print.columns.iter_mut().filter(|it| varying.contains(&it.name)) {
                 print.is_provisional |= !std::mem::replace(&mut column.is_left_out, true);
             }
@@ -61,6 +61,6 @@ fn tables(sample: &mut SampleRun) -> &mut [ChangedTable] {
     sample.record.aftermath.as_mut().map_or(&mut [], |it| &mut it.tables)
 }
 
-fn prints(table: &mut ChangedTable) -> &mut [(String, Fingerprint)] {
+fn fingerprints(table: &mut ChangedTable) -> &mut [(String, Fingerprint)] {
     table.description.as_mut().map_or(&mut [], |it| &mut it.rows)
 }

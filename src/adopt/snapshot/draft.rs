@@ -101,7 +101,7 @@ fn section(
         if key == Key::Verdict && is_false_at_times {
             runs.retain(|run| !run.text.is_empty());
         }
-        by_hand(old, key, &runs).unwrap_or_else(|| fields::of(key, &runs, labeller))
+        hand_edited_field(old, key, &runs).unwrap_or_else(|| fields::of(key, &runs, labeller))
     };
     let fields = keys.into_iter().map(&mut field).collect();
     let title = match first.subject {
@@ -116,7 +116,7 @@ fn section(
 }
 
 /// The old snapshot's field, if its author wrote an `<any>` into it and all runs still fit it.
-fn by_hand(old: Option<&Section>, key: Key, runs: &[FieldText]) -> Option<Field> {
+fn hand_edited_field(old: Option<&Section>, key: Key, runs: &[FieldText]) -> Option<Field> {
     let mut field = old?.field(key)?.clone();
     let has_any =
         field.lines().flat_map(|line| line.masks()).any(|(kind, _)| kind == ValueType::Any);

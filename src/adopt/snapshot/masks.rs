@@ -110,7 +110,7 @@ pub fn line(runs: &[Vec<LineToken>], mut labeller: Option<&mut Labeller>) -> Lin
         push_mask(&mut line, kind, label);
     }
     if runs.iter().any(|run| run.len() != runs[0].len()) {
-        open_a_cut_line(&mut line);
+        mask_truncated_line(&mut line);
     }
     if line.masks().count() > MOST_MASKS {
         Line(vec![Piece::Mask(ValueType::Varies, None)])
@@ -121,7 +121,7 @@ pub fn line(runs: &[Vec<LineToken>], mut labeller: Option<&mut Labeller>) -> Lin
 
 /// A line that was truncated to some width, at its end or inside a path, is cut at another point when
 /// the folder's path has another length. So the line is masked from its first folder on.
-fn open_a_cut_line(line: &mut Line) {
+fn mask_truncated_line(line: &mut Line) {
     let any_text = Piece::Mask(ValueType::Varies, None);
     let folder = regex!("<work>|<home>");
     let is_in_a_path = |pair: &[Piece]| {

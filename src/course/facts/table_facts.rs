@@ -206,7 +206,7 @@ impl TableFacts {
 
     /// The lesson added this many files of a kind. Students are not judged by it.
     pub fn adds_files(self, kind: FileKind, count: usize) -> Fact {
-        self.comparing(&format!("new {kind}s"), move |table, _, before| {
+        self.fact_about_earlier_files(&format!("new {kind}s"), move |table, _, before| {
             let new = table
                 .files()?
                 .into_iter()
@@ -218,7 +218,7 @@ impl TableFacts {
     /// Every file that the table had before the lesson is still there, byte for byte. Students are not
     /// judged by this fact.
     pub fn keeps_earlier_files(self) -> Fact {
-        self.comparing("earlier files", |table, warehouse, before| {
+        self.fact_about_earlier_files("earlier files", |table, warehouse, before| {
             let (now, folder) = (digests(warehouse.folder()), format!("{}/", table.folder()?));
             anyhow::ensure!(
                 !folder.starts_with('/'),
@@ -235,7 +235,7 @@ impl TableFacts {
         })
     }
 
-    fn comparing(
+    fn fact_about_earlier_files(
         self,
         name: &str,
         judge: impl Fn(&Table, &Warehouse, &Digests) -> Result<Finding> + Send + Sync + 'static,

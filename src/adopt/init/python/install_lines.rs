@@ -21,7 +21,7 @@ pub struct InstallLine<'a> {
 
 type Options = Vec<(String, String)>;
 
-pub fn is_one(line: &str) -> bool {
+pub fn is_install_line(line: &str) -> bool {
     regex!(r"\b(?:pip[0-9.]*|uv|poetry|conda|mamba)\b.* (?:install|add) ").is_match(line)
 }
 

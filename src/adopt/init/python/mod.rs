@@ -43,7 +43,8 @@ impl<'a> PythonDraft<'a> {
     /// bundled course's requirements.
     pub fn of(survey: &'a CourseSurvey, compose: &Compose, inherited: &'a Requirements) -> Self {
         let lines = survey.lessons().flat_map(|found| found.code.lines());
-        let code = Vec::from_iter(lines.filter(|it| !install_lines::is_one(it))).join("\n");
+        let code =
+            Vec::from_iter(lines.filter(|it| !install_lines::is_install_line(it))).join("\n");
         let mut python = Self { survey, code, list: List::new(survey.folder, inherited) };
         let mut lines = install_lines::of(&survey.pages);
         for line in lines.extract_if(.., |line| line.is_for_conda) {

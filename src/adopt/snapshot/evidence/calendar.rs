@@ -55,7 +55,7 @@ impl RunEvidence<'_> {
             let date = word.get(..10).unwrap_or(word);
             let is_in_a_table = route.lasting_rows.contains(date)
                 || self.lasting_cells.iter().any(|cell| cell.contains(date));
-            is_near(word, self.moments[1]) && !is_in_a_table && !route.spells(date)
+            is_near(word, self.moments[1]) && !is_in_a_table && !route.has_constant(date)
         };
         let is_made = match self.witness.evidence_for(found, line, step) {
             Some(varying::Evidence::Now) if found.shape == Shape::Id => {
@@ -66,7 +66,7 @@ impl RunEvidence<'_> {
             }
             Some(_) => true,
             None if found.shape == Shape::Duration => {
-                self.witness.clock.is_read_by(&step.code) && !route.spells(word)
+                self.witness.clock.is_read_by(&step.code) && !route.has_constant(word)
             }
             None if matches!(found.shape, Shape::Date | Shape::Time)
                 && step.code.lines().any(|it| is_read_by(it) && counts_days(it))
@@ -78,14 +78,14 @@ impl RunEvidence<'_> {
             None => {
                 let [first, last] = self.moments.map(|now| now.timestamp());
                 Moment::parse(word).is_some_and(|it| it.is_date() && it.is_within(first, last))
-                    && !route.spells(word)
+                    && !route.has_constant(word)
             }
         };
         is_made.then(|| found.shape.value_type())
     }
 
     /// Finds today's date and the current time, in formats that are not recognised by their shape.
-    pub(super) fn the_present(&self, line: &str, step: &Step) -> Vec<Made> {
+    pub(super) fn current_dates_and_times(&self, line: &str, step: &Step) -> Vec<Made> {
         let formats_it = self.route.reads_the_calendar
             && (is_read_by(&step.code)
                 || step.code.contains("strftime")
@@ -95,7 +95,7 @@ impl RunEvidence<'_> {
         for now in self.moments {
             for format in WHOLE_DATES.split('|') {
                 let today = now.format(format).to_string();
-                if line.contains(&today) && !self.route.spells(&today) {
+                if line.contains(&today) && !self.route.has_constant(&today) {
                     all.extend(places_of(&today, line));
                 }
             }

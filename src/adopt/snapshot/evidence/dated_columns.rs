@@ -25,7 +25,7 @@ impl Route<'_> {
             let today = now.format(format).to_string();
             (print.columns[column].has_today && format == "%Y-%m-%d"
                 || cells().any(|cell| cell.contains(&today)))
-                && !self.spells(&today)
+                && !self.has_constant(&today)
         };
         let is_counted = |cell: &str| {
             let dates = find(cell, &[])
@@ -56,7 +56,7 @@ impl Route<'_> {
         let is_from_today =
             |line: &str| counts_days(line) && regex!("(?i)now|today|current_").is_match(line);
         let has_the_year = |code: &str| counts_days(code) && code.contains(&date[..4]);
-        !self.spells(date)
+        !self.has_constant(date)
             && (self.has_line(column, is_from_today)
                 || (self.any_code(|code| counts_days(code) && code.contains(column))
                     && !self.any_code(has_the_year)))

@@ -94,7 +94,7 @@ impl<'a> RunEvidence<'a> {
             );
         }
         let unshaped = [
-            self.the_present(line, step),
+            self.current_dates_and_times(line, step),
             self.calendar_numbers(line, step),
             self.sizes(line, step),
             machine::values(line, step),

@@ -45,7 +45,7 @@ impl<'a> Route<'a> {
     }
 
     /// Whether the code has `value` as a constant. A date may also be written as `2026, 8, 3`.
-    pub(super) fn spells(&self, value: &str) -> bool {
+    pub(super) fn has_constant(&self, value: &str) -> bool {
         let date = regex!("^([0-9]{4})-0?([0-9]+)-0?([0-9]+)$").captures(value);
         let as_numbers = date.map(|date| format!("({},{},{}", &date[1], &date[2], &date[3]));
         self.any_code(|code| {
