@@ -12,7 +12,8 @@ use crate::course::ServiceKind;
 use crate::course::requirements::Requirements;
 use crate::text::regex;
 
-/// Versions of Spark, each with its Scala and a release of Iceberg that supports it. The first is the default.
+/// Versions of Spark, each with its Scala version and a release of Iceberg that supports it.
+/// The first is the default.
 const RUNTIMES: [&str; 5] =
     ["3.5_2.12:1.10.1", "3.3_2.12:1.8.1", "3.4_2.12:1.10.1", "4.0_2.13:1.10.1", "4.1_2.13:1.11.0"];
 const USUAL_PYSPARK: &str = "pyspark==3.5.10";
