@@ -89,10 +89,9 @@ impl<'a> Unpacker<'a> {
             Upload::of(part)
         });
         let is_plain = own_path.components().all(|part| matches!(part, Component::Normal(_)));
-        let Some(Upload { by, .. }) =
-            upload.filter(|_| is_plain && !own_path.starts_with("__MACOSX"))
-        else {
-            return write(name, size, content, top, [self.own, self.whole], &mut self.folders);
+        let by = match upload {
+            Some(upload) if is_plain && !own_path.starts_with("__MACOSX") => upload.by,
+            _ => return write(name, size, content, top, [self.own, self.whole], &mut self.folders),
         };
         let tally = self.of_each.entry(by.clone()).or_insert(Tally::new(OF_A_STUDENT));
         if !self.refusals.contains_key(&by)

@@ -50,11 +50,11 @@ pub fn find_work<'a>(top: &Path, course: &'a Syllabus) -> Result<StudentFolder<'
     let is_above = |code: &&PathBuf| {
         course.layout.is_none() && with_catalog.first().is_some_and(|it| it.starts_with(code))
     };
-    let path = with_code.first().filter(is_above).or(with_catalog.first());
-    let path = path
-        .or(with_code.first().filter(|_| with_code.len() == 1))
-        .map_or(top, PathBuf::as_path)
-        .to_path_buf();
+    let path = match with_code.first().filter(is_above).or(with_catalog.first()) {
+        Some(folder) => folder.clone(),
+        None if let [only] = &with_code[..] => only.clone(),
+        None => top.to_path_buf(),
+    };
     with_catalog.retain(|other| *other != path);
     limits::check_folder(top)?;
     Ok(StudentFolder { path, top: top.into(), others: with_catalog, course, is_handed_in: true })

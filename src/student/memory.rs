@@ -40,7 +40,7 @@ impl Proof {
 /// Notes that `files` have passed, or with none that the lesson has not. A failure only loses that note.
 pub fn remember(student: &StudentFolder, lesson: &Lesson, files: &[PathBuf]) {
     let Some(path) = file_for(student, lesson) else { return };
-    let proof = Proof::new(student, lesson, files.iter()).filter(|_| !files.is_empty());
+    let proof = if files.is_empty() { None } else { Proof::new(student, lesson, files.iter()) };
     match proof.and_then(|proof| serde_json::to_vec(&proof).ok()) {
         Some(bytes) => {
             let _ = std::fs::create_dir_all(path.with_file_name(""));

@@ -218,7 +218,9 @@ fn check_scripts(student: &StudentFolder, lesson: &Lesson, run: Run) -> Result<C
     let Some(mut checkup) = runner.check(student, lesson, &chosen)? else { return examine() };
     let proved = if checkup.status == Status::Pass { &checkup.ran[..] } else { &[] };
     memory::remember(student, lesson, proved);
-    checkup.notes.extend(note.filter(|_| !checkup.ran.is_empty()));
+    if !checkup.ran.is_empty() {
+        checkup.notes.extend(note);
+    }
     let has_facts = lesson.student_facts().next().is_some();
     if checkup.passes() && has_facts && !examine().is_ok_and(|own| own.passes()) {
         let command = student.command(&format!("check {}", shell_word(&lesson.id)));

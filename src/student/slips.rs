@@ -27,9 +27,9 @@ pub fn mistyped_line(parts: &[Part], mismatches: &[Mismatch]) -> Option<String> 
             copy.other_value_in_row(key).or_else(|| copy.other_word(&actual.text, &expected.text))
         }
         Mismatch::Missing { key } => copy.lacking_line(key),
+        Mismatch::Unexpected { key } if has_word(copy.page, key) => None,
         Mismatch::Unexpected { key } => {
-            let (number, _) =
-                lines_with(copy.own, key).next().filter(|_| !has_word(copy.page, key))?;
+            let (number, _) = lines_with(copy.own, key).next()?;
             Some(format!("Line {number} of {} has {key}, which the page does not have.", copy.name))
         }
         Mismatch::Repeated { key, .. } => {
@@ -62,8 +62,10 @@ impl Copy<'_> {
         // Only lines that are laid out alike can be held against each other.
         let (&[(number, own)], &[(_, page)]) = (&own[..], &page[..]) else { return None };
         let (own, page) = (values(own), values(page));
-        let mut pairs = own.iter().zip(&page).filter(|_| own.len() == page.len());
-        let (wrong, right) = pairs.find(|(one, other)| one != other)?;
+        if own.len() != page.len() {
+            return None;
+        }
+        let (wrong, right) = own.iter().zip(&page).find(|(one, other)| one != other)?;
         Some(format!(
             "Line {number} of {}, about {key}, has {wrong} where the page has {right}.",
             self.name
@@ -85,9 +87,10 @@ impl Copy<'_> {
     }
 
     fn lacking_line(&self, key: &str) -> Option<String> {
-        let (_, line) = lines_with(self.page, key)
-            .next()
-            .filter(|_| lines_with(self.own, key).next().is_none())?;
+        if lines_with(self.own, key).next().is_some() {
+            return None;
+        }
+        let (_, line) = lines_with(self.page, key).next()?;
         Some(format!("{} lacks this line of the page: {}", self.name, clip(line.trim(), 200)))
     }
 }

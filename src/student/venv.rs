@@ -17,7 +17,10 @@ pub fn or_own_python(
         && options.with.is_empty()
         && options.as_of == AsOf::OfTheCourse
         && !options.is_sandboxed;
-    let found = [".venv", "venv"].into_iter().filter(|_| is_left_open).find_map(|name| {
+    if !is_left_open {
+        return (options, None);
+    }
+    let found = [".venv", "venv"].into_iter().find_map(|name| {
         let python: PathBuf = folder.join(name);
         let is_environment = python.join("pyvenv.cfg").is_file();
         let own = ScriptOptions { python: Some(python), ..options.clone() };

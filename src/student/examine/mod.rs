@@ -54,8 +54,10 @@ impl<'a> Examiner<'a> {
         let has_reruns =
             |name: &&str| warehouse.table(name).is_ok_and(|it| !it.reruns().is_empty());
         let is_wrong = checkup.diagnoses.iter().any(|it| !it.is_harmless() && !it.is_only_undone());
-        let Some(table) = tables_of(lesson).into_iter().filter(|_| is_wrong).find(has_reruns)
-        else {
+        if !is_wrong {
+            return Ok(checkup);
+        }
+        let Some(table) = tables_of(lesson).into_iter().find(has_reruns) else {
             return Ok(checkup);
         };
         let once = Self::of(&self.student, Opened::Catalog(warehouse.without_reruns()));

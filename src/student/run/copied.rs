@@ -93,7 +93,10 @@ fn with_the_pages_values(code: &str, values: &[Value], page: &[&Step]) -> String
         }
     }
     let absent: Vec<&Value> = values.iter().filter(|value| !code.contains(&value.text)).collect();
-    let pairs = own.iter().zip(&absent).filter(|_| own.len() == absent.len());
+    if own.len() != absent.len() {
+        return code.into();
+    }
+    let pairs = own.iter().zip(&absent);
     pairs.fold(code.into(), |code: String, (id, value)| code.replace(id, &value.text))
 }
 

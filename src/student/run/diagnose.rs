@@ -119,7 +119,10 @@ impl Task<'_> {
 
     /// `None` for a check that has no fault of its own. `mismatches` are those of a fact.
     pub(super) fn of_check(&self, check: &Check, mismatches: &[Mismatch]) -> Option<Diagnosis> {
-        let reason = clip(check.reason.as_deref().filter(|_| check.status.is_fault())?, 1500);
+        if !check.status.is_fault() {
+            return None;
+        }
+        let reason = clip(check.reason.as_deref()?, 1500);
         let page = format!("the page, which `{}` prints", self.student.show_command(self.lesson));
         let first_line =
             check.code.iter().flat_map(|code| code.lines()).find(|it| !bare_lines(it).is_empty());

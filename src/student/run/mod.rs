@@ -129,6 +129,9 @@ impl ScriptRunner {
         lesson: &Lesson,
         parts: &[Part],
     ) -> Result<Option<Checkup>> {
+        if parts.is_empty() {
+            return Ok(None);
+        }
         let course = student.course;
         let has_them = |later: &&Lesson| {
             let wanted = &course.wanted()[course.place(later)];
@@ -137,7 +140,7 @@ impl ScriptRunner {
         };
         let mut later = course.lessons[course.place(lesson) + 1..].iter();
         // That lesson looks further on in its turn.
-        let Some(later) = later.find(has_them).filter(|_| !parts.is_empty()) else {
+        let Some(later) = later.find(has_them) else {
             return Ok(None);
         };
         let passed = self.check(student, later, &[])?.filter(|it| it.status == Status::Pass);

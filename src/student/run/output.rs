@@ -141,8 +141,10 @@ impl Search<'_> {
         let Some(block) = step.written_block() else { return Vec::new() };
         let mut picked: Vec<usize> = Vec::new();
         for wanted in block.text.lines().filter(|line| line.trim() != "...") {
-            let start =
-                picked.last().filter(|_| !step.marks.any_order).map_or(self.first, |it| it + 1);
+            let start = match picked.last() {
+                Some(last) if !step.marks.any_order => last + 1,
+                _ => self.first,
+            };
             let mut free = (start..end).filter(|index| !picked.contains(index));
             let block = Some(Block { text: wanted.into(), maybe_more: None, ..block.clone() });
             let alone = Step { block, ..step.clone() };

@@ -19,9 +19,12 @@ impl Spelled {
     pub fn in_steps(steps: &[Step]) -> Self {
         let mut all = Self::default();
         for step in steps {
-            match python::outline(&step.code).filter(|_| step.language == Language::Python) {
-                Some(outline) => all.add_python(&step.code, &outline),
-                None => all.add_other(&step.code),
+            if step.language == Language::Python
+                && let Some(outline) = python::outline(&step.code)
+            {
+                all.add_python(&step.code, &outline);
+            } else {
+                all.add_other(&step.code);
             }
         }
         all

@@ -56,9 +56,8 @@ impl Task<'_> {
         for &(place, on_page) in &work.borrowed {
             let (step, run) = (&entry.page.steps[on_page], &runs[place]);
             let mut check = judge_step(entry, step, run);
-            if let Some(block) = standard
-                .and_then(|it| it.blocks[on_page].clone())
-                .filter(|_| check.status == Status::Fail || step.block.is_none())
+            if (check.status == Status::Fail || step.block.is_none())
+                && let Some(block) = standard.and_then(|it| it.blocks[on_page].clone())
             {
                 check = judge_step(entry, &Step { block: Some(block), ..step.clone() }, run);
             }

@@ -75,12 +75,12 @@ impl Found {
         let holds_it = |part: &&mut Part| {
             part.sources[0].path == source.path && part.wanted.kind != Kind::Exercise
         };
-        match self.parts.iter_mut().find(holds_it).filter(|_| wanted.kind != Kind::Exercise) {
-            Some(part) => {
+        match self.parts.iter_mut().find(holds_it) {
+            Some(part) if wanted.kind != Kind::Exercise => {
                 part.wanted.steps.extend(wanted.steps);
                 part.wanted.steps.sort_unstable();
             }
-            None => self.parts.push(Part { wanted, sources: vec![source] }),
+            _ => self.parts.push(Part { wanted, sources: vec![source] }),
         }
     }
 

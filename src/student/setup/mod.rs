@@ -41,7 +41,9 @@ pub fn setup(course: &Syllabus, lesson: &str, folder: &Path, request: &Request) 
         );
     }
     let full = std::path::absolute(folder)?;
-    if let Some(unusable) = super::folder::unusable_path(&student).filter(|_| course.has_tables()) {
+    if course.has_tables()
+        && let Some(unusable) = super::folder::unusable_path(&student)
+    {
         bail!("{} {}", unusable.message, unusable.fix);
     }
     let tables = || {

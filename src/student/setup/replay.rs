@@ -64,8 +64,10 @@ pub fn remove_solutions(course: &Syllabus, lesson: &Lesson, bench: &Workbench) -
         remove_inside(&bench.work(), &exercise.file)?;
     }
     let spoilers = Spoilers::of(&course.plan);
-    for root in bench.state_mounts().into_iter().filter(|_| !spoilers.is_empty()).map(|it| it.real)
-    {
+    if spoilers.is_empty() {
+        return Ok(());
+    }
+    for root in bench.state_mounts().into_iter().map(|it| it.real) {
         for file in walkdir::WalkDir::new(&root).into_iter().flatten() {
             if file.file_type().is_file()
                 && spoilers.may_be_in(file.path(), file.path().strip_prefix(&root)?)

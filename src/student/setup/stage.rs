@@ -67,7 +67,9 @@ fn run_pages(
     let earlier =
         Vec::from_iter(course.prerequisites(lesson).into_iter().map(|it| course.entry(it)));
     let (python, note) = or_own_python(request.python.clone(), home, &earlier);
-    notes.extend(note.filter(|_| !earlier.is_empty()));
+    if !earlier.is_empty() {
+        notes.extend(note);
+    }
     let is_sandboxed =
         request.python.is_sandboxed || course.entry(lesson).settings.sandbox || has_sandbox();
     let mut script = Script::new(
