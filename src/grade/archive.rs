@@ -8,7 +8,9 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::{Context, Result, anyhow, ensure};
 use flate2::read::MultiGzDecoder;
 
-use super::limits::{MOST_LEVELS, OF_A_STUDENT, OF_AN_ARCHIVE, Part, Tally, is_named_for_tables};
+use super::limits::{
+    MOST_LEVELS, OF_A_STUDENT, OF_AN_ARCHIVE, Relevance, Tally, is_named_for_tables,
+};
 use super::uploads::{Upload, Uploader};
 use crate::text::regex;
 use crate::warehouse::{SQLITE_MAGIC, gzip};
@@ -120,15 +122,15 @@ fn write(
     folders: &mut HashSet<PathBuf>,
 ) -> Result<()> {
     let steps = steps_to(top, name)?;
-    let part = steps.iter().map(|step| Part::of(step)).max().unwrap_or(Part::Ignored);
+    let part = steps.iter().map(|step| Relevance::of(step)).max().unwrap_or(Relevance::Ignored);
     let Some((target, above)) = steps.split_last() else { return Ok(()) };
-    if name.ends_with('/') || part == Part::Ignored {
+    if name.ends_with('/') || part == Relevance::Ignored {
         return Ok(());
     }
     let damaged = || anyhow!("its file {name} is damaged");
     let mut start = Vec::new();
     (&mut content).take(SQLITE_MAGIC.len() as u64).read_to_end(&mut start).with_context(damaged)?;
-    if part == Part::Hidden && start != SQLITE_MAGIC && !is_named_for_tables(name) {
+    if part == Relevance::Hidden && start != SQLITE_MAGIC && !is_named_for_tables(name) {
         return Ok(());
     }
     let left = own.bytes_left().min(whole.bytes_left());

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::{Result, anyhow, ensure};
 
 use super::archive::{Refusals, Unpacker, is_archive};
-use super::gathering::{File, gather, temp_folder};
+use super::gathering::{UploadedFile, gather, temp_folder};
 use super::limits::{OF_A_STUDENT, OF_AN_ARCHIVE, Tally};
 use super::uploads::{Upload, Uploader};
 use crate::cleanup::TempFolder;
@@ -152,7 +152,7 @@ impl HandIn {
         if !paths.iter().all(is_text) {
             paths.retain(|path| !is_text(path));
         }
-        let files: Vec<File> = match paths[..] {
+        let files: Vec<UploadedFile> = match paths[..] {
             [folder] if folder.is_dir() => {
                 let mut names =
                     folder.read_dir().into_iter().flatten().flatten().map(|it| it.file_name());
@@ -167,9 +167,12 @@ impl HandIn {
                     let (top, notes, _unpacked) = (Ok(folder.clone()), Vec::new(), Vec::new());
                     return Self { label, by, top, notes, _unpacked };
                 }
-                inside.into_iter().map(|path| File::new(path, None)).collect()
+                inside.into_iter().map(|path| UploadedFile::new(path, None)).collect()
             }
-            _ => paths.into_iter().map(|path| File::new(path.clone(), upload_at(path))).collect(),
+            _ => paths
+                .into_iter()
+                .map(|path| UploadedFile::new(path.clone(), upload_at(path)))
+                .collect(),
         };
         match gather(files, whole) {
             Ok((folder, notes)) => Self {

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use askama::Template;
 
-use super::{Gradebook, Student};
+use super::{Gradebook, StudentRow};
 use crate::files::write_atomically;
 use crate::text::inert;
 
@@ -14,8 +14,8 @@ const LONGEST_NAME: usize = 100;
 
 #[derive(Template)]
 #[template(path = "feedback.html", config = "src/report/askama.toml")]
-struct Page<'a> {
-    student: &'a Student,
+struct FeedbackHtml<'a> {
+    student: &'a StudentRow,
 }
 
 impl Gradebook {
@@ -29,7 +29,7 @@ impl Gradebook {
                 .map(|count| if count == 1 { stem.clone() } else { format!("{stem}-{count}") });
             // Some file systems take two names that differ only in case for one.
             let name = names.find(|name| taken.insert(name.to_lowercase())).unwrap_or_default();
-            let page = inert(&Page { student }.render()?);
+            let page = inert(&FeedbackHtml { student }.render()?);
             write_atomically(&folder.join(format!("{name}.html")), page.as_bytes())?;
         }
         Ok(())
@@ -37,7 +37,7 @@ impl Gradebook {
 }
 
 /// A student chooses the name of their hand-in, so only its letters and digits are kept.
-fn file_stem(student: &Student) -> String {
+fn file_stem(student: &StudentRow) -> String {
     let name = match student.name.as_ref().zip(student.id.as_ref()) {
         Some((name, id)) => format!("{name}_{id}"),
         None => Path::new(&student.folder).file_name().unwrap_or_default().display().to_string(),

@@ -7,7 +7,7 @@ use askama::Template;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 use serde_json::json;
 
-use super::{Gradebook, Mark, Student};
+use super::{Gradebook, Mark, StudentRow};
 use crate::report::Status;
 use crate::report::style::{BOLD, YELLOW, of_status, paint, width};
 use crate::text::{count, inert, inert_line, some_of};
@@ -28,7 +28,7 @@ pub enum Format {
 
 #[derive(Template)]
 #[template(path = "gradebook.html", config = "src/report/askama.toml")]
-struct Page<'a> {
+struct GradebookHtml<'a> {
     book: &'a Gradebook,
 }
 
@@ -40,7 +40,7 @@ impl Gradebook {
             Format::Json => crate::report::json(self),
             Format::Junit => self.junit(),
             Format::Gradescope => self.gradescope(),
-            Format::Html => Ok(inert(&Page { book: self }.render()?)),
+            Format::Html => Ok(inert(&GradebookHtml { book: self }.render()?)),
         }
     }
 
@@ -230,7 +230,7 @@ impl Mark {
     }
 }
 
-impl Student {
+impl StudentRow {
     pub(super) fn fraction(&self) -> String {
         fraction(self.score, self.max_score)
     }

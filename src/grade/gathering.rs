@@ -15,7 +15,7 @@ use crate::files::copy_file;
 /// Files that were copied or unpacked together have times this close, in no useful order.
 const AT_ONE_TIME: Duration = Duration::from_secs(60);
 
-pub struct File {
+pub struct UploadedFile {
     path: PathBuf,
     /// As the student uploaded it.
     name: String,
@@ -26,7 +26,7 @@ pub struct File {
     modified: SystemTime,
 }
 
-impl File {
+impl UploadedFile {
     pub fn new(path: PathBuf, upload: Option<Upload>) -> Self {
         let upload = upload
             .filter(|upload| crate::files::stays_inside(&upload.file) && !upload.file.is_empty());
@@ -49,8 +49,8 @@ pub fn temp_folder() -> Result<TempFolder> {
 }
 
 /// Of several uploads under one name, it takes the newest, and gives a note on each other.
-pub fn gather(files: Vec<File>, whole: &mut Tally) -> Result<(TempFolder, Vec<String>)> {
-    let mut by_name: BTreeMap<&str, Vec<&File>> = BTreeMap::new();
+pub fn gather(files: Vec<UploadedFile>, whole: &mut Tally) -> Result<(TempFolder, Vec<String>)> {
+    let mut by_name: BTreeMap<&str, Vec<&UploadedFile>> = BTreeMap::new();
     files.iter().for_each(|file| by_name.entry(&file.plain_name).or_default().push(file));
     let archives = by_name.keys().filter(|name| is_archive(name)).count();
     let (folder, mut own, mut notes) = (temp_folder()?, Tally::new(OF_A_STUDENT), Vec::new());
@@ -87,7 +87,7 @@ pub fn gather(files: Vec<File>, whole: &mut Tally) -> Result<(TempFolder, Vec<St
     Ok((folder, notes))
 }
 
-fn copy(file: &File, target: &Path, tallies: [&mut Tally; 2]) -> Result<()> {
+fn copy(file: &UploadedFile, target: &Path, tallies: [&mut Tally; 2]) -> Result<()> {
     let found = file.path.metadata()?;
     if found.is_file() {
         tallies.into_iter().try_for_each(|tally| tally.add(1, found.len()))?;

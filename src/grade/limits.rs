@@ -10,21 +10,21 @@ use crate::text::is_among;
 use crate::warehouse::{FileKind, is_searched};
 
 #[derive(Clone, Copy)]
-pub struct Limits {
+pub struct SizeLimits {
     bytes: u64,
     /// Files and folders together.
     pub files: usize,
 }
 
-pub const OF_A_STUDENT: Limits = Limits { bytes: 256 << 20, files: 20_000 };
+pub const OF_A_STUDENT: SizeLimits = SizeLimits { bytes: 256 << 20, files: 20_000 };
 /// Of one archive with all that is unpacked from it, whether it holds one student or a class.
-pub const OF_AN_ARCHIVE: Limits = Limits { bytes: 1 << 30, files: 200_000 };
+pub const OF_AN_ARCHIVE: SizeLimits = SizeLimits { bytes: 1 << 30, files: 200_000 };
 /// Of the parts of a path. Each call to the system takes longer the deeper its file lies.
 pub const MOST_LEVELS: usize = 32;
 
 /// What a file or a folder is to grading. All that a folder holds counts no more than the folder.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Part {
+pub enum Relevance {
     Work,
     /// Only tables and catalogs count here. The rest is an editor's or another tool's.
     Hidden,
@@ -32,7 +32,7 @@ pub enum Part {
     Ignored,
 }
 
-impl Part {
+impl Relevance {
     pub fn of(path: &Path) -> Self {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         // A backup may hold the student's own work on a lesson that `setup` has since built again.
@@ -53,13 +53,13 @@ pub fn is_named_for_tables(name: &str) -> bool {
 }
 
 pub struct Tally {
-    limits: Limits,
+    limits: SizeLimits,
     files: usize,
     bytes: u64,
 }
 
 impl Tally {
-    pub fn new(limits: Limits) -> Self {
+    pub fn new(limits: SizeLimits) -> Self {
         Self { limits, files: 0, bytes: 0 }
     }
 
@@ -79,7 +79,7 @@ impl Tally {
     }
 
     pub fn check(&self) -> Result<()> {
-        let Limits { bytes, files } = self.limits;
+        let SizeLimits { bytes, files } = self.limits;
         ensure!(self.files <= files, "it has more than the limit of {files} files");
         ensure!(self.bytes <= bytes, "it holds more than the limit of {} MiB", bytes >> 20);
         Ok(())
@@ -92,23 +92,23 @@ impl Tally {
 
 pub fn check_folder(folder: &Path) -> Result<()> {
     // What each folder is, from the top one down to the entry.
-    let (mut tally, mut parts) = (Tally::new(OF_A_STUDENT), vec![Part::Work]);
+    let (mut tally, mut parts) = (Tally::new(OF_A_STUDENT), vec![Relevance::Work]);
     let mut entries = walkdir::WalkDir::new(folder).min_depth(1).into_iter();
     while let Some(entry) = entries.next() {
         let Ok(entry) = entry else { continue };
         parts.truncate(entry.depth());
-        let part = Part::of(entry.path()).max(parts[entry.depth() - 1]);
+        let part = Relevance::of(entry.path()).max(parts[entry.depth() - 1]);
         parts.push(part);
         let is_counted = match part {
-            Part::Work => true,
-            Part::Hidden => {
+            Relevance::Work => true,
+            Relevance::Hidden => {
                 entry.depth() > MOST_LEVELS || is_named_for_tables(&with_slashes(entry.path()))
             }
-            Part::Ignored => false,
+            Relevance::Ignored => false,
         };
         if is_counted {
             tally.add(entry.depth(), entry.metadata().map_or(0, |found| found.len()))?;
-        } else if part == Part::Ignored && entry.file_type().is_dir() {
+        } else if part == Relevance::Ignored && entry.file_type().is_dir() {
             entries.skip_current_dir();
         }
     }

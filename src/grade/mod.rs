@@ -25,23 +25,23 @@ use crate::progress::Progress;
 use crate::run::Queue;
 use crate::student::{Code, ScriptRunner, Syllabus};
 use class::{Given, HandIn};
-use row::{Mark, Student};
+use row::{Mark, StudentRow};
 
 /// A lesson, and what passing it scores.
 pub type Weighted<'a> = (&'a Lesson, f64);
 
 #[derive(Serialize)]
 pub struct Gradebook {
-    students: Vec<Student>,
+    students: Vec<StudentRow>,
     /// Each student counts once, with their first problem. The most common comes first.
-    common_mistakes: Vec<Mistake>,
+    common_mistakes: Vec<CommonMistake>,
     /// Where the graded pages are false, each as `page:line: cause`. Only `--run` finds those.
     pub false_pages: Vec<String>,
     #[serde(skip)]
     lessons: Vec<String>,
 }
 
-enum Task {
+enum GradingTask {
     /// The argument at this place.
     Open(usize, Given),
     /// The hand-in at the second place, among those of the argument at the first.
@@ -49,7 +49,7 @@ enum Task {
 }
 
 #[derive(Serialize)]
-struct Mistake {
+struct CommonMistake {
     lesson: String,
     code: Code,
     students: usize,
@@ -72,35 +72,36 @@ pub fn grade(
     let (done, progress) =
         (Mutex::new(BTreeMap::new()), Progress::on_stderr().counting(given.len()));
     let judge = |place: (usize, usize), hand_in: HandIn| {
-        let student = Student::judged(course, lessons, hand_in, runner);
+        let student = StudentRow::judged(course, lessons, hand_in, runner);
         locked(&done).insert(place, student);
     };
-    let queue =
-        Queue::new(given.into_iter().enumerate().map(|(at, it)| Task::Open(at, it)).collect());
+    let queue = Queue::new(
+        given.into_iter().enumerate().map(|(at, it)| GradingTask::Open(at, it)).collect(),
+    );
     queue.work(jobs, |task| {
         match task {
-            Task::Judge(place, hand_in) => judge(place, hand_in),
-            Task::Open(place, given) => {
+            GradingTask::Judge(place, hand_in) => judge(place, hand_in),
+            GradingTask::Open(place, given) => {
                 let mut all = given
                     .open(&|folder| submission::has_work(folder, course))
                     .into_iter()
                     .enumerate();
                 // The first is judged at once, so that few archives lie unpacked at a time.
                 let first = all.next();
-                all.for_each(|(at, hand_in)| queue.push(Task::Judge((place, at), hand_in)));
+                all.for_each(|(at, hand_in)| queue.push(GradingTask::Judge((place, at), hand_in)));
                 first.into_iter().for_each(|(at, hand_in)| judge((place, at), hand_in));
                 progress.finished_one();
             }
         }
         Ok(())
     })?;
-    let mut students: Vec<Student> = std::mem::take(&mut *locked(&done)).into_values().collect();
+    let mut students: Vec<StudentRow> = std::mem::take(&mut *locked(&done)).into_values().collect();
     note_shared_tables(&mut students);
     let lessons = lessons.iter().map(|(lesson, _)| lesson.id.clone()).collect();
     Ok(Gradebook { common_mistakes: common_mistakes(&students), students, false_pages, lessons })
 }
 
-fn note_shared_tables(students: &mut [Student]) {
+fn note_shared_tables(students: &mut [StudentRow]) {
     const MOST_NAMED: usize = 10;
     let mut owners: HashMap<String, Vec<String>> = HashMap::new();
     for student in students.iter() {
@@ -116,12 +117,12 @@ fn note_shared_tables(students: &mut [Student]) {
     }
 }
 
-fn common_mistakes(students: &[Student]) -> Vec<Mistake> {
-    let mut all: Vec<Mistake> = Vec::new();
-    for (lesson, found) in students.iter().filter_map(Student::first_diagnosis) {
+fn common_mistakes(students: &[StudentRow]) -> Vec<CommonMistake> {
+    let mut all: Vec<CommonMistake> = Vec::new();
+    for (lesson, found) in students.iter().filter_map(StudentRow::first_diagnosis) {
         match all.iter_mut().find(|known| known.lesson == lesson && known.code == found.code) {
             Some(known) => known.students += 1,
-            None => all.push(Mistake {
+            None => all.push(CommonMistake {
                 lesson: lesson.into(),
                 code: found.code,
                 students: 1,

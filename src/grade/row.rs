@@ -9,7 +9,7 @@ use crate::report::{Check, CheckKind, Status};
 use crate::student::{Checkup, Code, Diagnosis, Examiner, ScriptRunner, Syllabus};
 
 #[derive(Default, Serialize)]
-pub struct Student {
+pub struct StudentRow {
     pub folder: String,
     /// These two are the school's, where a file's name gives them.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -43,7 +43,7 @@ pub struct Mark {
     pub notes: Vec<String>,
 }
 
-impl Student {
+impl StudentRow {
     pub fn judged(
         course: &Syllabus,
         lessons: &[Weighted],

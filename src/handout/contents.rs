@@ -10,22 +10,22 @@ use crate::course::{Entry, Plan, Spoilers};
 use crate::files::{copy_file, with_slashes};
 use crate::text::{first_group, regex};
 
-pub struct Contents {
+pub struct HandoutFiles {
     /// The real path of the course's folder.
     pub top: PathBuf,
     /// By their paths from there.
-    files: BTreeMap<PathBuf, Content>,
+    files: BTreeMap<PathBuf, HandoutEntry>,
     pub left_out: Vec<String>,
     spoilers: Spoilers,
 }
 
-enum Content {
+enum HandoutEntry {
     Bytes(Vec<u8>),
     CopyOf(PathBuf),
     Folder,
 }
 
-impl Contents {
+impl HandoutFiles {
     pub fn of(plan: &Plan, source: &Path) -> Result<Self> {
         let entries: Vec<&Entry> = plan.entries.iter().filter(|it| it.path.is_some()).collect();
         let mut top = dunce::canonicalize(source)?;
@@ -50,7 +50,10 @@ impl Contents {
         for exercise in entries.iter().flat_map(|entry| &entry.page.exercises) {
             let starter = exercise.starter.iter().map(|code| format!("{code}\n").into_bytes());
             for code in starter {
-                contents.files.entry(exercise.file.clone().into()).or_insert(Content::Bytes(code));
+                contents
+                    .files
+                    .entry(exercise.file.clone().into())
+                    .or_insert(HandoutEntry::Bytes(code));
             }
         }
         Ok(contents)
@@ -70,7 +73,7 @@ impl Contents {
                 path.display()
             );
         }
-        self.files.insert(self.inside(path)?, Content::Bytes(bytes));
+        self.files.insert(self.inside(path)?, HandoutEntry::Bytes(bytes));
         Ok(())
     }
 
@@ -108,8 +111,11 @@ impl Contents {
                     walk.skip_current_dir();
                 }
             } else if is_folder || found.file_type().is_file() {
-                let content =
-                    if is_folder { Content::Folder } else { Content::CopyOf(found.into_path()) };
+                let content = if is_folder {
+                    HandoutEntry::Folder
+                } else {
+                    HandoutEntry::CopyOf(found.into_path())
+                };
                 self.files.entry(name).or_insert(content);
             }
         }
@@ -133,9 +139,9 @@ impl Contents {
             let written =
                 std::fs::create_dir_all(path.parent().unwrap_or(folder)).and_then(
                     |()| match content {
-                        Content::Bytes(bytes) => std::fs::write(&path, bytes),
-                        Content::CopyOf(source) => copy_file(source, &path),
-                        Content::Folder => std::fs::create_dir_all(&path),
+                        HandoutEntry::Bytes(bytes) => std::fs::write(&path, bytes),
+                        HandoutEntry::CopyOf(source) => copy_file(source, &path),
+                        HandoutEntry::Folder => std::fs::create_dir_all(&path),
                     },
                 );
             written.with_context(|| format!("cannot copy {}", name.display()))?;

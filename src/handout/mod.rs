@@ -11,7 +11,7 @@ use crate::cleanup::TempFolder;
 use crate::course::{Course, Plan};
 use crate::files::real_path;
 use crate::text::{count, inert, path_argument, program_name, shell_word, some_of};
-use contents::Contents;
+use contents::HandoutFiles;
 
 /// Writes all of it or nothing. Returns what to tell the teacher.
 pub fn handout(course: &Course, source: &Path, out: &Path) -> Result<String> {
@@ -19,7 +19,7 @@ pub fn handout(course: &Course, source: &Path, out: &Path) -> Result<String> {
     let is_free = out.read_dir().map_or(!out.exists(), |mut inside| inside.next().is_none());
     ensure!(is_free, "{} is not empty; give a new folder", out.display());
     let plan = Plan::new(course, &[source])?;
-    let contents = Contents::of(&plan, source)?;
+    let contents = HandoutFiles::of(&plan, source)?;
     let target = std::path::absolute(out)?;
     let parent = target.ancestors().skip(1).find(|above| above.exists()).unwrap_or(&target);
     ensure!(
@@ -51,7 +51,7 @@ fn ensure_has_the_same_steps(course: &Course, plan: &Plan, copy: &Path) -> Resul
     Ok(())
 }
 
-fn summary(plan: &Plan, contents: &Contents, out: &Path) -> String {
+fn summary(plan: &Plan, contents: &HandoutFiles, out: &Path) -> String {
     let exercises = || plan.entries.iter().flat_map(|entry| &entry.page.exercises);
     let hidden = exercises().flat_map(|it| &it.tests).filter(|test| test.is_hidden);
     let mut lines = vec![format!(

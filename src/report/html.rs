@@ -13,13 +13,13 @@ const LONGEST_TEXT: usize = 20_000;
 
 #[derive(Template)]
 #[template(path = "report.html", config = "src/report/askama.toml")]
-struct Page<'a> {
+struct ReportHtml<'a> {
     report: &'a Report,
 }
 
 pub fn render(report: &Report) -> Result<String> {
     // The template escapes markup; control characters are spelled out here, in one place.
-    Ok(inert(&Page { report }.render()?))
+    Ok(inert(&ReportHtml { report }.render()?))
 }
 
 /// The parts of `text`, each with whether it stood between backticks.

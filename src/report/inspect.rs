@@ -5,12 +5,12 @@ use crate::text::{count, inert_line};
 use crate::warehouse::FileKind;
 use crate::warehouse::survey::{Link, SnapshotSurvey, State, Survey, TableSurvey};
 
-struct Node(String, Vec<Node>);
+struct TreeNode(String, Vec<TreeNode>);
 
 pub fn text(survey: &Survey) -> String {
     let mut text = String::new();
     for catalog in &survey.catalogs {
-        let mut children: Vec<Node> = survey
+        let mut children: Vec<TreeNode> = survey
             .tables
             .iter()
             .filter(|one| one.catalog_file == catalog.path)
@@ -22,7 +22,7 @@ pub fn text(survey: &Survey) -> String {
         text += &(paint(BOLD, &catalog.path) + "\n");
         draw(&children, "", &mut text);
     }
-    let loose: Vec<Node> =
+    let loose: Vec<TreeNode> =
         survey.tables.iter().filter(|one| one.chosen_by.is_some()).map(table).collect();
     if !loose.is_empty() {
         text += &(paint(BOLD, "in no catalog") + "\n");
@@ -31,8 +31,8 @@ pub fn text(survey: &Survey) -> String {
     text
 }
 
-fn draw(nodes: &[Node], margin: &str, text: &mut String) {
-    for (index, Node(label, children)) in nodes.iter().enumerate() {
+fn draw(nodes: &[TreeNode], margin: &str, text: &mut String) {
+    for (index, TreeNode(label, children)) in nodes.iter().enumerate() {
         let (branch, below) = if index + 1 == nodes.len() {
             ("└── ", "    ")
         } else {
@@ -43,11 +43,11 @@ fn draw(nodes: &[Node], margin: &str, text: &mut String) {
     }
 }
 
-fn leaf(text: &str) -> Node {
-    Node(inert_line(text), Vec::new())
+fn leaf(text: &str) -> TreeNode {
+    TreeNode(inert_line(text), Vec::new())
 }
 
-fn table(table: &TableSurvey) -> Node {
+fn table(table: &TableSurvey) -> TreeNode {
     let rows = table.rows.map_or("rows unknown".into(), |rows| count(rows as usize, "row"));
     let format = table
         .format_version
@@ -70,7 +70,7 @@ fn table(table: &TableSurvey) -> Node {
             column.kind
         ))
     });
-    let mut children: Vec<Node> = table
+    let mut children: Vec<TreeNode> = table
         .stored_in
         .iter()
         .map(|folder| {
@@ -78,19 +78,19 @@ fn table(table: &TableSurvey) -> Node {
         })
         .collect();
     if !table.columns.is_empty() {
-        children.push(Node("schema".into(), columns.collect()));
+        children.push(TreeNode("schema".into(), columns.collect()));
     }
     let partitions = table
         .partitions
         .iter()
         .map(|one| leaf(&format!("{}: {}", one.name, count(one.data_files, "data file"))));
     if !table.partitioned_by.is_empty() {
-        children.push(Node(
+        children.push(TreeNode(
             inert_line(&format!("partitioned by {}", table.partitioned_by.join(", "))),
             partitions.collect(),
         ));
     } else if !table.partitions.is_empty() {
-        children.push(Node("no longer partitioned".into(), partitions.collect()));
+        children.push(TreeNode("no longer partitioned".into(), partitions.collect()));
     }
     if table.branches.len() > 1 || !table.tags.is_empty() {
         for (kind, refs) in [("branch", &table.branches), ("tag", &table.tags)] {
@@ -101,15 +101,15 @@ fn table(table: &TableSurvey) -> Node {
     }
     for (index, metadata) in table.metadata_files.iter().enumerate() {
         let snapshots = if index == 0 { &table.history[..] } else { &[] };
-        children.push(Node(file(metadata).0, snapshots.iter().map(snapshot).collect()));
+        children.push(TreeNode(file(metadata).0, snapshots.iter().map(snapshot).collect()));
     }
     children
         .extend(table.statistics_files.iter().map(|link| file_of_kind(link, "statistics file")));
     children.extend(table.stray_files.iter().map(file));
-    Node(label, children)
+    TreeNode(label, children)
 }
 
-fn snapshot(snapshot: &SnapshotSurvey) -> Node {
+fn snapshot(snapshot: &SnapshotSurvey) -> TreeNode {
     let counts = [
         (snapshot.added_rows, "added"),
         (snapshot.deleted_rows, "deleted"),
@@ -128,13 +128,13 @@ fn snapshot(snapshot: &SnapshotSurvey) -> Node {
             count(snapshot.inherited_manifests, "manifest")
         )));
     }
-    Node(
+    TreeNode(
         format!("snapshot {}: {}{}{current}", snapshot.id, snapshot.operation, counts.concat()),
         vec![list],
     )
 }
 
-fn file(link: &Link) -> Node {
+fn file(link: &Link) -> TreeNode {
     match link.deletes {
         Some("vector") => file_of_kind(link, "deletion vector"),
         Some(kind) => file_of_kind(link, &format!("{kind} delete file")),
@@ -142,7 +142,7 @@ fn file(link: &Link) -> Node {
     }
 }
 
-fn file_of_kind(link: &Link, kind: &str) -> Node {
+fn file_of_kind(link: &Link, kind: &str) -> TreeNode {
     let style = match link.state {
         State::Live => GREEN,
         State::Old => DIM,
@@ -159,7 +159,7 @@ fn file_of_kind(link: &Link, kind: &str) -> Node {
     let label = inert_line(&format!("{kind} {name}{}", rows.unwrap_or_default()));
     let problem =
         if link.state == State::Missing { None } else { link.problem.as_deref().map(leaf) };
-    Node(
+    TreeNode(
         format!("{label}  {}", paint(style, format!("[{:?}]", link.state).to_lowercase())),
         problem
             .into_iter()

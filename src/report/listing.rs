@@ -37,7 +37,7 @@ struct ListedStep {
     reason: &'static str,
     block: Option<ListedBlock>,
     /// The values in its comments.
-    values: Vec<Lines>,
+    values: Vec<ListedValue>,
 }
 
 #[derive(Serialize)]
@@ -49,7 +49,7 @@ struct ListedBlock {
 }
 
 #[derive(Serialize)]
-struct Lines {
+struct ListedValue {
     line: usize,
     last_line: usize,
 }
@@ -162,7 +162,7 @@ impl ListedStep {
             values: step
                 .values
                 .iter()
-                .map(|value| Lines { line: value.line, last_line: value.last_line })
+                .map(|value| ListedValue { line: value.line, last_line: value.last_line })
                 .collect(),
             skipped: step.marks.skip.clone(),
             reason: step.why,

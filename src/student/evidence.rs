@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::scripts::{Found, OwnCode};
+use super::scripts::{OwnCode, ScriptMatches};
 use super::slips::mistyped_line;
 use super::{Code, Diagnosis, StudentFolder, timeline};
 use crate::course::{Aspect, Digests, Lesson};
@@ -25,8 +25,8 @@ pub fn of_wrong_rows(
     }
     let is_about_rows = found.code == Code::RowsDiffer;
     let scripts = match found.mismatches.is_empty() {
-        true => Found::default(),
-        false => Found::of(student, &OwnCode::of(student), lesson, &[]).unwrap_or_default(),
+        true => ScriptMatches::default(),
+        false => ScriptMatches::of(student, &OwnCode::of(student), lesson, &[]).unwrap_or_default(),
     };
     mistyped_line(&scripts.parts, &found.mismatches)
         .or_else(|| is_about_rows.then(|| earlier_rows(student, warehouse, table, lesson))?)

@@ -40,7 +40,7 @@ use crate::progress::Progress;
 use crate::report::{Check, Status};
 use crate::text::{path_argument, program_name, shell_word};
 use progress::Milestone;
-use scripts::Source;
+use scripts::CodeFile;
 
 /// The answer to `check`.
 #[derive(Default, Serialize)]
@@ -57,7 +57,7 @@ pub struct Checkup {
     pub notes: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     progress: Vec<Milestone>,
-    next: Option<Named>,
+    next: Option<NamedLesson>,
     #[serde(skip)]
     title: String,
     /// The student's files that `--run` ran, with those that they import.
@@ -75,7 +75,7 @@ pub struct Points {
 }
 
 #[derive(Serialize)]
-struct Named {
+struct NamedLesson {
     id: String,
     title: String,
     /// The command that prints its page.
@@ -154,15 +154,15 @@ impl<'a> StudentFolder<'a> {
     }
 
     /// A file that the student names by its path from the current folder, or else from their own.
-    fn read_chosen(&self, file: &Path) -> Result<Source> {
+    fn read_chosen(&self, file: &Path) -> Result<CodeFile> {
         let path = if file.exists() { file.into() } else { self.path.join(file) };
         let (real, top) = (crate::files::real_path(&path)?, dunce::canonicalize(&self.top)?);
         let path = real.strip_prefix(top).map_or(path, |inside| self.top.join(inside));
-        Source::read(&path, crate::files::with_slashes(file).trim_start_matches("./"))
+        CodeFile::read(&path, crate::files::with_slashes(file).trim_start_matches("./"))
     }
 }
 
-impl Named {
+impl NamedLesson {
     /// The lesson at a place of the running order.
     fn at(student: &StudentFolder, place: usize) -> Option<Self> {
         let lesson = student.course.lessons.get(place)?;
@@ -203,14 +203,14 @@ pub fn check(
         None => Examiner::new(&student)?.examine(lesson)?,
     };
     if checkup.passes() {
-        checkup.next = Named::at(&student, course.place(lesson) + 1);
+        checkup.next = NamedLesson::at(&student, course.place(lesson) + 1);
     }
     Ok(checkup)
 }
 
 fn check_scripts(student: &StudentFolder, lesson: &Lesson, run: Run) -> Result<Checkup> {
     let course = student.course;
-    let chosen: Vec<Source> =
+    let chosen: Vec<CodeFile> =
         run.files.iter().map(|file| student.read_chosen(file)).collect::<Result<_>>()?;
     let (python, note) = venv::or_own_python(run.python, &student.path, &course.route(lesson));
     let runner = ScriptRunner::new(course, &[lesson], python, Progress::on_stderr())?;

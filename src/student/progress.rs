@@ -3,13 +3,13 @@
 use anyhow::Result;
 use serde::Serialize;
 
-use super::{Checkup, Code, Diagnosis, Examiner, Named, StudentFolder};
+use super::{Checkup, Code, Diagnosis, Examiner, NamedLesson, StudentFolder};
 use crate::report::Status;
 
 #[derive(Serialize)]
 pub struct Milestone {
     #[serde(flatten)]
-    pub(super) lesson: Named,
+    pub(super) lesson: NamedLesson,
     pub state: Stage,
 }
 
@@ -44,7 +44,7 @@ pub fn of_the_course(student: &StudentFolder) -> Result<Checkup> {
             false if found.diagnoses.iter().any(is_fault) => Stage::Problem,
             false => Stage::NotYet,
         };
-        progress.extend(Named::at(student, place).map(|lesson| Milestone { lesson, state }));
+        progress.extend(NamedLesson::at(student, place).map(|lesson| Milestone { lesson, state }));
         earned_elsewhere.extend(found.is_earned_elsewhere.then_some(&*lesson.id));
         // The list of lessons says these.
         let is_listed = |it: &Diagnosis| {
@@ -79,6 +79,6 @@ pub fn of_the_course(student: &StudentFolder) -> Result<Checkup> {
             .all(|it| it.state == Stage::Done)
             .then(|| "You have done every lesson.".into()),
     );
-    let next = Named::at(student, next);
+    let next = NamedLesson::at(student, next);
     Ok(Checkup { status, diagnoses, notes, progress, next, ..Checkup::default() })
 }

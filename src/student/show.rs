@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::scripts::{Kind, wanted};
+use super::scripts::{WantedKind, wanted};
 use super::{StudentFolder, Syllabus};
 use crate::page::Exercise;
 use crate::report::style::{BOLD, DIM, paint};
@@ -16,7 +16,7 @@ pub fn show(course: &Syllabus, lesson: &str) -> Result<String> {
     let mut lines = styled(&entry.page.for_a_reader());
     lines.extend([String::new(), paint(DIM, "-".repeat(40))]);
     let files = wanted(entry);
-    for file in files.iter().filter(|file| file.kind == Kind::Unnamed) {
+    for file in files.iter().filter(|file| file.kind == WantedKind::Unnamed) {
         lines.push(inert(&match file.name().strip_suffix(".ipynb") {
             Some(stem) => {
                 format!("Save the cells as the notebook {stem}.ipynb, or as the script {stem}.py.")
@@ -24,7 +24,7 @@ pub fn show(course: &Syllabus, lesson: &str) -> Result<String> {
             None => format!("Save the {} code that has no name as {}.", file.language, file.name()),
         }));
     }
-    for file in files.iter().filter(|file| file.kind == Kind::Named && file.steps.len() > 1) {
+    for file in files.iter().filter(|file| file.kind == WantedKind::Named && file.steps.len() > 1) {
         let parts = count(file.steps.len(), "part");
         lines.push(inert(&format!(
             "{} is shown in {parts}. Save them as one file, and run that.",

@@ -1,28 +1,28 @@
 //! The line of a student's script that a wrong value comes from, found by holding it against the page.
 
-use super::scripts::{Kind, Part};
+use super::scripts::{MatchedScript, WantedKind};
 use crate::course::Mismatch;
 use crate::page::is_recorded;
 use crate::text::{clip, has_word, regex};
 
 /// One of the student's files, beside the page's code for it.
-struct Copy<'a> {
+struct ScriptCopy<'a> {
     name: &'a str,
     own: &'a str,
     page: &'a str,
 }
 
-fn copies(parts: &[Part]) -> impl Iterator<Item = Copy<'_>> {
-    let examples = parts.iter().filter(|part| part.wanted.kind != Kind::Exercise);
+fn copies(parts: &[MatchedScript]) -> impl Iterator<Item = ScriptCopy<'_>> {
+    let examples = parts.iter().filter(|part| part.wanted.kind != WantedKind::Exercise);
     examples.flat_map(|part| {
         let scripts = part.sources.iter().filter(|source| !is_recorded(&source.name));
-        scripts.map(|it| Copy { name: &it.name, own: &it.text, page: &part.wanted.text })
+        scripts.map(|it| ScriptCopy { name: &it.name, own: &it.text, page: &part.wanted.text })
     })
 }
 
 /// The line that accounts for one of a table's wrong rows.
-pub fn mistyped_line(parts: &[Part], mismatches: &[Mismatch]) -> Option<String> {
-    let explain = |copy: &Copy, mismatch: &Mismatch| match mismatch {
+pub fn mistyped_line(parts: &[MatchedScript], mismatches: &[Mismatch]) -> Option<String> {
+    let explain = |copy: &ScriptCopy, mismatch: &Mismatch| match mismatch {
         Mismatch::Cell { key, expected, actual, .. } => {
             copy.other_value_in_row(key).or_else(|| copy.other_word(&actual.text, &expected.text))
         }
@@ -46,13 +46,13 @@ pub fn mistyped_line(parts: &[Part], mismatches: &[Mismatch]) -> Option<String> 
 }
 
 /// The line that accounts for a line of output, which has another word than the page's.
-pub fn mistyped_word(parts: &[Part], printed: &str, expected: &str) -> Option<String> {
+pub fn mistyped_word(parts: &[MatchedScript], printed: &str, expected: &str) -> Option<String> {
     let words = |line| regex!(r"\w+(?:[-.]\w+)*").find_iter(line).map(|word| word.as_str());
     let (wrong, right) = words(printed).zip(words(expected)).find(|(one, other)| one != other)?;
     copies(parts).find_map(|copy| copy.other_word(wrong, right))
 }
 
-impl Copy<'_> {
+impl ScriptCopy<'_> {
     fn other_value_in_row(&self, key: &str) -> Option<String> {
         let values = |line: &str| -> Vec<String> {
             let plain = |word: &str| word.parse::<f64>().map_or(word.into(), |it| it.to_string());

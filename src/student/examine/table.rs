@@ -10,7 +10,7 @@ use crate::student::{Code, Diagnosis, symptoms};
 use crate::warehouse::{FileError, Table, Warehouse};
 
 /// One lesson's facts about one table.
-pub struct Verdict {
+pub struct TableVerdict {
     pub checks: Vec<Check>,
     pub diagnosis: Option<Diagnosis>,
     /// They hold for an earlier state, and later lessons have changed the table since.
@@ -23,10 +23,10 @@ impl Examiner<'_> {
         warehouse: &Warehouse,
         lesson: &Lesson,
         name: &str,
-    ) -> Result<Verdict> {
+    ) -> Result<TableVerdict> {
         let facts: Vec<&Fact> =
             lesson.student_facts().filter(|fact| fact.table.as_deref() == Some(name)).collect();
-        let unreadable = |diagnosis: Diagnosis| Verdict {
+        let unreadable = |diagnosis: Diagnosis| TableVerdict {
             checks: facts
                 .iter()
                 .map(|fact| Check::about(fact).with(Status::Blocked, &diagnosis.message))
@@ -72,7 +72,7 @@ impl Examiner<'_> {
             }
         }
         let Some(mut diagnosis) = symptoms::explain(&table, &facts, &false_facts) else {
-            return Ok(Verdict { checks, diagnosis: None, is_past: false });
+            return Ok(TableVerdict { checks, diagnosis: None, is_past: false });
         };
 
         if !diagnosis.is_only_undone()
@@ -89,14 +89,14 @@ impl Examiner<'_> {
             self.judge_the_past(warehouse, lesson, &table, &facts)?
         };
         if let Some(checks) = past {
-            return Ok(Verdict { checks, diagnosis: None, is_past: true });
+            return Ok(TableVerdict { checks, diagnosis: None, is_past: true });
         }
         let of_then = if is_own_mistake {
             None
         } else {
             self.explain_the_past(warehouse, lesson, &table, &facts)
         };
-        Ok(Verdict { checks, diagnosis: of_then.or(Some(diagnosis)), is_past: false })
+        Ok(TableVerdict { checks, diagnosis: of_then.or(Some(diagnosis)), is_past: false })
     }
 
     /// The lessons that build on this one and change the table too.

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::Examiner;
 use crate::course::Lesson;
 use crate::report::Status;
-use crate::student::scripts::{Found, Kind, OwnCode, wanted};
+use crate::student::scripts::{OwnCode, ScriptMatches, WantedKind, wanted};
 use crate::student::{Checkup, Code, Diagnosis, memory};
 use crate::syntax::imports::Imports;
 use crate::text::some_of;
@@ -14,7 +14,7 @@ impl Examiner<'_> {
     /// A lesson with no facts is begun once the student has a file of it.
     pub(super) fn without_tables(&self, lesson: &Lesson) -> Result<Checkup> {
         let student = &self.student;
-        let found = Found::of(student, &OwnCode::of(student), lesson, &[])?;
+        let found = ScriptMatches::of(student, &OwnCode::of(student), lesson, &[])?;
         let checkup = Checkup { status: Status::Partial, ..Checkup::of(student.course, lesson) };
         let is_begun = found.parts.iter().any(|part| {
             part.sources.iter().any(|it| !student.course.is_untouched(part.wanted.name(), &it.text))
@@ -78,7 +78,7 @@ impl Examiner<'_> {
         } else if checkup.status == Status::Pass && !entry.page.claims.is_empty() {
             let claims =
                 Vec::from_iter(entry.page.claims.iter().map(|it| Imports::of(&it.code, "")));
-            let mut files = wanted(entry).into_iter().filter(|file| file.kind == Kind::Named);
+            let mut files = wanted(entry).into_iter().filter(|file| file.kind == WantedKind::Named);
             if let Some(file) = files.find(|file| claims.iter().any(|it| it.uses(file.name()))) {
                 checkup.notes.push(format!(
                     "The page's tests of {} were not run; --run runs them.",

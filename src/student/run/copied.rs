@@ -9,7 +9,7 @@ use crate::page::{Block, Copied, Language, Step};
 use crate::syntax::python;
 
 /// A value that the page copies.
-struct Value<'a> {
+struct CopiedValue<'a> {
     copied: &'a (usize, Copied),
     /// As the page's code has it.
     text: String,
@@ -59,8 +59,8 @@ pub fn joined_blocks(page: &[&Step]) -> Option<Block> {
     (!blocks.is_empty()).then(|| Block { text: blocks.join("\n"), ..Block::default() })
 }
 
-fn values_of<'a>(entry: &Entry, page: &[&'a Step]) -> Vec<Value<'a>> {
-    let mut values: Vec<Value> = Vec::new();
+fn values_of<'a>(entry: &Entry, page: &[&'a Step]) -> Vec<CopiedValue<'a>> {
+    let mut values: Vec<CopiedValue> = Vec::new();
     for (place, step) in page.iter().enumerate() {
         for copied in &step.copies {
             let text = match &copied.1 {
@@ -75,7 +75,7 @@ fn values_of<'a>(entry: &Entry, page: &[&'a Step]) -> Vec<Value<'a>> {
                 }
             };
             if !text.is_empty() && values.iter().all(|known| known.text != text) {
-                values.push(Value { copied, text, step: place });
+                values.push(CopiedValue { copied, text, step: place });
             }
         }
     }
@@ -83,7 +83,7 @@ fn values_of<'a>(entry: &Entry, page: &[&'a Step]) -> Vec<Value<'a>> {
 }
 
 /// Puts the page's values in place of the student's own ids, if there is one of those for each.
-fn with_the_pages_values(code: &str, values: &[Value], page: &[&Step]) -> String {
+fn with_the_pages_values(code: &str, values: &[CopiedValue], page: &[&Step]) -> String {
     let mut own: Vec<&str> = Vec::new();
     for found in copyable(code).into_iter().filter(|it| matches!(it.shape, Shape::Id | Shape::Uuid))
     {
@@ -92,7 +92,8 @@ fn with_the_pages_values(code: &str, values: &[Value], page: &[&Step]) -> String
             own.push(id);
         }
     }
-    let absent: Vec<&Value> = values.iter().filter(|value| !code.contains(&value.text)).collect();
+    let absent: Vec<&CopiedValue> =
+        values.iter().filter(|value| !code.contains(&value.text)).collect();
     if own.len() != absent.len() {
         return code.into();
     }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::scratch::OwnFiles;
-use super::work::Origin;
+use super::work::CodeOrigin;
 use crate::files::with_slashes;
 use crate::page::Step;
 use crate::record::{Ending, Frame, StepRun};
@@ -13,22 +13,22 @@ use crate::text::{clip, regex};
 const UNANSWERED: &str = "it asks for more typed input than the page's code does";
 
 /// The files of one run.
-pub struct Places<'a> {
+pub struct RunFiles<'a> {
     pub files: &'a OwnFiles,
     /// The working folder, as the code saw it.
     pub folder: &'a Path,
     /// The name that the run gave each of the lesson's scripts, with where the student has it.
-    pub scripts: Vec<(&'a str, Origin)>,
+    pub scripts: Vec<(&'a str, CodeOrigin)>,
 }
 
-impl Places<'_> {
+impl RunFiles<'_> {
     /// The innermost line of the student's own files in a run's traceback.
     pub fn own_line(&self, run: &StepRun) -> Option<(String, usize)> {
         let own = |frame: &Frame| {
             let path = self.folder.join(&frame.file);
             let name = with_slashes(path.strip_prefix(self.folder).ok()?);
             let own = match self.scripts.iter().find(|(script, _)| *script == name) {
-                Some((_, Origin { cell: Some(_), .. })) => None,
+                Some((_, CodeOrigin { cell: Some(_), .. })) => None,
                 Some((_, origin)) => Some(origin.name.as_str()),
                 None => self.files.own_name(&name),
             };
@@ -38,7 +38,7 @@ impl Places<'_> {
     }
 
     /// The check of a step that went wrong. `origin` is `None` for one of the page's own.
-    pub fn crash(&self, origin: Option<&Origin>, step: &Step, run: &StepRun) -> Check {
+    pub fn crash(&self, origin: Option<&CodeOrigin>, step: &Step, run: &StepRun) -> Check {
         let check = Check { kind: CheckKind::Step, ..Check::default() };
         if let Ending::Blocked(cause) = &run.ending {
             return check.with(Status::Blocked, cause);
@@ -55,7 +55,7 @@ impl Places<'_> {
         };
         let check = match (self.own_line(run), origin) {
             (Some((name, line)), _) => Check { name: Some(name), fault_line: Some(line), ..check },
-            (None, Some(Origin { name, cell })) => {
+            (None, Some(CodeOrigin { name, cell })) => {
                 let fault_line = if cell.is_none() { in_the_step() } else { None };
                 Check { name: Some(name.clone()), cell: *cell, fault_line, ..check }
             }

@@ -1,16 +1,16 @@
 //! What went wrong with a student's scripts, in words for a beginner.
 
-use super::Task;
+use super::LessonWork;
 use crate::course::Mismatch;
 use crate::expect::Side;
 use crate::page::bare_lines;
 use crate::report::{Check, CheckKind, Status};
 use crate::student::diagnosis::NO_EVIDENCE;
-use crate::student::scripts::{Kind, Lack, Part, Wanted};
+use crate::student::scripts::{Lack, MatchedScript, Wanted, WantedKind};
 use crate::student::{Code, Diagnosis, slips};
 use crate::text::{clip, path_argument, shell_word};
 
-impl Task<'_> {
+impl LessonWork<'_> {
     pub(super) fn missing_script(&self, wanted: &Wanted) -> Diagnosis {
         let (student, name) = (self.student, wanted.name());
         let in_place = student.path.join(name);
@@ -45,7 +45,7 @@ impl Task<'_> {
                 format!("If it is, run `{run}`."),
             )
         } else {
-            let write = if wanted.kind == Kind::Exercise {
+            let write = if wanted.kind == WantedKind::Exercise {
                 "Write the exercise"
             } else {
                 "Save the lesson's code"
@@ -88,7 +88,7 @@ impl Task<'_> {
             .fixed_by(fix, None)
     }
 
-    pub(super) fn empty_script(&self, part: &Part) -> Diagnosis {
+    pub(super) fn empty_script(&self, part: &MatchedScript) -> Diagnosis {
         let source = &part.sources[0];
         let found = if bare_lines(&source.code()).is_empty() {
             "no code"

@@ -2,34 +2,34 @@
 
 use anyhow::Result;
 
-use super::Task;
+use super::LessonWork;
 use super::attempt::Attempt;
 use super::standard::Standard;
-use super::verdict::Outcome;
+use super::verdict::ExampleRun;
 use super::work::Work;
 use crate::page::bare_lines;
 use crate::record::{Observation, StepRun};
 use crate::report::{Check, Status};
 use crate::student::Checkup;
-use crate::student::scripts::{Kind, Part, Wanted};
+use crate::student::scripts::{MatchedScript, Wanted, WantedKind};
 use crate::student::setup::replay;
 use crate::student::syllabus::code_of;
 
-impl Task<'_> {
+impl LessonWork<'_> {
     pub(super) fn judge_example(&self, checkup: &mut Checkup) -> Result<()> {
         let (course, page) = (self.student.course, &self.entry().page);
-        let parts: Vec<&Part> =
-            self.found.parts.iter().filter(|it| it.wanted.kind != Kind::Exercise).collect();
+        let parts: Vec<&MatchedScript> =
+            self.found.parts.iter().filter(|it| it.wanted.kind != WantedKind::Exercise).collect();
         // Beside an exercise, the page's own code stands in for an example that the student has not saved.
         if page.exercises.is_empty() {
-            let missing = self.found.missing.iter().filter(|it| it.kind == Kind::Named);
+            let missing = self.found.missing.iter().filter(|it| it.kind == WantedKind::Named);
             let mut missing: Vec<&Wanted> = missing.collect();
             if parts.is_empty() && missing.is_empty() {
                 missing.extend(self.found.missing.first());
             }
             checkup.diagnoses.extend(missing.iter().map(|wanted| self.missing_script(wanted)));
         }
-        let is_empty = |part: &&&Part| {
+        let is_empty = |part: &&&MatchedScript| {
             part.sources.iter().all(|it| bare_lines(&it.code()).is_empty())
                 && !bare_lines(&part.wanted.text).is_empty()
         };
@@ -73,10 +73,10 @@ impl Task<'_> {
     /// With a `standard`, the student's questions get the answers that the page's got.
     fn run_example(
         &self,
-        parts: &[&Part],
+        parts: &[&MatchedScript],
         by_modules: bool,
         standard: Option<&Standard>,
-    ) -> Result<Outcome> {
+    ) -> Result<ExampleRun> {
         let (script, entry) = (&self.runner.script, self.entry());
         let mut work = Work::new(entry, parts)?;
         if let Some(standard) = standard {
@@ -103,6 +103,6 @@ impl Task<'_> {
                     .extend(attempt.claims(script, entry)?.into_iter().map(|it| (it, Vec::new())));
             }
         }
-        Ok(Outcome { work, attempt, statements, ids })
+        Ok(ExampleRun { work, attempt, statements, ids })
     }
 }

@@ -2,15 +2,15 @@
 
 use anyhow::Result;
 
-use super::Task;
+use super::LessonWork;
 use super::attempt::Attempt;
-use super::crash::{Places, has_stopped};
-use super::work::Origin;
+use super::crash::{RunFiles, has_stopped};
+use super::work::CodeOrigin;
 use crate::judge::judge_test;
 use crate::page::{Exercise, Step, Test};
 use crate::record::{Ending, StepRun};
 use crate::report::{Check, CheckKind, Status};
-use crate::student::scripts::{Kind, Part};
+use crate::student::scripts::{MatchedScript, WantedKind};
 use crate::student::setup::replay;
 use crate::student::syllabus::code_of;
 use crate::student::{Checkup, Code, Diagnosis, Points};
@@ -24,13 +24,13 @@ struct Begun<'a> {
     code: String,
 }
 
-impl Task<'_> {
+impl LessonWork<'_> {
     pub(super) fn judge_exercises(&self, checkup: &mut Checkup) -> Result<()> {
         let page = &self.entry().page;
         let mut begun = Vec::new();
         for exercise in &page.exercises {
-            let is_it = |part: &&Part| {
-                part.wanted.kind == Kind::Exercise && part.wanted.name() == exercise.file
+            let is_it = |part: &&MatchedScript| {
+                part.wanted.kind == WantedKind::Exercise && part.wanted.name() == exercise.file
             };
             let Some(part) = self.found.parts.iter().find(is_it) else { continue };
             let code = part.code();
@@ -39,7 +39,8 @@ impl Task<'_> {
                 false => begun.push(Begun { exercise, name: &part.sources[0].name, code }),
             }
         }
-        let missing = self.found.missing.iter().filter(|wanted| wanted.kind == Kind::Exercise);
+        let missing =
+            self.found.missing.iter().filter(|wanted| wanted.kind == WantedKind::Exercise);
         checkup.diagnoses.extend(missing.map(|wanted| self.missing_script(wanted)));
         if !begun.is_empty() {
             checkup.ran = self.files.used_by(code_of(page));
@@ -72,9 +73,9 @@ impl Task<'_> {
         let runs =
             attempt.tests(script, entry, &tests, |run| is_endless && run.has_hit_a_limit())?;
 
-        let origin = |it: &Begun| Origin { name: it.name.into(), cell: None };
+        let origin = |it: &Begun| CodeOrigin { name: it.name.into(), cell: None };
         let scripts = begun.iter().map(|it| (&*it.exercise.file, origin(it))).collect();
-        let places = Places { files: self.files, folder: attempt.bench.seen_work(), scripts };
+        let places = RunFiles { files: self.files, folder: attempt.bench.seen_work(), scripts };
         let unrun = StepRun::ended(Ending::Blocked("the code does not end".into()));
         let mut runs = runs.iter().chain(std::iter::repeat(&unrun));
         for one in begun {
@@ -112,7 +113,7 @@ impl Task<'_> {
         begun: &Begun,
         crash: Option<Check>,
         tests: &[(Check, &StepRun)],
-        places: &Places,
+        places: &RunFiles,
         checkup: &mut Checkup,
     ) {
         let failed: Vec<&(Check, &StepRun)> =

@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashSet};
 
-use super::output::{Printed, Seen};
+use super::output::{ScriptOutput, Seen};
 use super::spelled::{Spelled, words_in_code, words_of};
 use super::standard::Standard;
 use crate::expect::Rule;
@@ -18,10 +18,10 @@ const MOST_OTHER_LINES: usize = 2_000;
 const FEWEST_VALUES: usize = 3;
 
 /// What is known of one of a student's files.
-pub struct Evidence<'a> {
+pub struct GuessEvidence<'a> {
     pub name: &'a str,
     pub steps: &'a [Step],
-    pub printed: &'a Printed,
+    pub printed: &'a ScriptOutput,
     /// All the code of the page.
     pub page_code: &'a str,
     /// See [`super::attempt::Attempt::ids`].
@@ -30,7 +30,7 @@ pub struct Evidence<'a> {
     pub standard: Option<&'a Standard>,
 }
 
-impl Evidence<'_> {
+impl GuessEvidence<'_> {
     pub fn guess(&self) -> Option<Diagnosis> {
         self.made_up_id().or_else(|| self.rival()).or_else(|| self.typed_out())
     }
@@ -71,7 +71,7 @@ impl Evidence<'_> {
 
     /// A line outside the blocks that has the form of one inside, with another value.
     fn rival(&self) -> Option<Diagnosis> {
-        let Printed { lines, blocks, .. } = self.printed;
+        let ScriptOutput { lines, blocks, .. } = self.printed;
         let masked =
             |line: &str| regex!(r"[-0-9a-f:.]{8,}").replace_all(line.trim(), "").into_owned();
         let runs = self.standard.iter().flat_map(|standard| &standard.runs);

@@ -20,7 +20,9 @@ use anyhow::{Result, ensure};
 
 pub use scratch::OwnFiles;
 
-use super::scripts::{Found, Kind, OwnCode, Part, Source, Wanted, lacking};
+use super::scripts::{
+    CodeFile, MatchedScript, OwnCode, ScriptMatches, Wanted, WantedKind, lacking,
+};
 use super::{Checkup, StudentFolder, Syllabus};
 use crate::course::{Entry, Lesson};
 use crate::engine::{Script, ScriptOptions, has_sandbox};
@@ -35,16 +37,16 @@ pub struct ScriptRunner {
 }
 
 /// One student's work on one lesson.
-struct Task<'a> {
+struct LessonWork<'a> {
     runner: &'a ScriptRunner,
     student: &'a StudentFolder<'a>,
     lesson: &'a Lesson,
     own: &'a OwnCode,
-    found: &'a Found,
+    found: &'a ScriptMatches,
     files: &'a OwnFiles,
 }
 
-impl Task<'_> {
+impl LessonWork<'_> {
     fn entry(&self) -> &Entry {
         self.student.course.entry(self.lesson)
     }
@@ -80,17 +82,19 @@ impl ScriptRunner {
         &self,
         student: &StudentFolder,
         lesson: &Lesson,
-        chosen: &[Source],
+        chosen: &[CodeFile],
     ) -> Result<Option<Checkup>> {
         let own = OwnCode::of(student);
-        let found = Found::of(student, &own, lesson, chosen)?;
+        let found = ScriptMatches::of(student, &own, lesson, chosen)?;
         // Code with no name need not be saved where the student's tables show it.
-        let is_optional = |it: &Wanted| it.kind == Kind::Unnamed && !lesson.changes.is_empty();
+        let is_optional =
+            |it: &Wanted| it.kind == WantedKind::Unnamed && !lesson.changes.is_empty();
         if found.parts.is_empty() && found.missing.iter().all(is_optional) {
             return Ok(None);
         }
         let files = OwnFiles::of(student, lesson, &own, &found.parts)?;
-        let task = Task { runner: self, student, lesson, own: &own, found: &found, files: &files };
+        let task =
+            LessonWork { runner: self, student, lesson, own: &own, found: &found, files: &files };
         let mut checkup = Checkup::of(student.course, lesson);
         let has_exercises = !student.course.entry(lesson).page.exercises.is_empty();
         // Where a lesson has exercises, they alone score.
@@ -113,7 +117,7 @@ impl ScriptRunner {
         };
         if checkup.status == Status::Fail
             && chosen.is_empty()
-            && found.missing.iter().all(|it| it.kind == Kind::Unnamed)
+            && found.missing.iter().all(|it| it.kind == WantedKind::Unnamed)
         {
             return Ok(self
                 .check_as_it_has_grown(student, lesson, &found.parts)?
@@ -127,7 +131,7 @@ impl ScriptRunner {
         &self,
         student: &StudentFolder,
         lesson: &Lesson,
-        parts: &[Part],
+        parts: &[MatchedScript],
     ) -> Result<Option<Checkup>> {
         if parts.is_empty() {
             return Ok(None);

@@ -27,14 +27,14 @@ pub struct Promised<'a> {
 }
 
 #[derive(Default)]
-pub struct Printed {
+pub struct ScriptOutput {
     pub blocks: Vec<Seen>,
     pub lines: Vec<String>,
     /// For each line, whether it is in one of the blocks.
     pub is_taken: Vec<bool>,
 }
 
-impl Printed {
+impl ScriptOutput {
     /// The places of the lines that have text, and are in no block.
     pub fn others(&self) -> impl Iterator<Item = usize> {
         (0..self.lines.len()).filter(|&it| !self.is_taken[it] && !self.lines[it].trim().is_empty())
@@ -50,7 +50,7 @@ pub struct Seen {
     pub is_corrected: bool,
 }
 
-pub fn compare(entry: &Entry, promised: &[Promised], runs: &[StepRun]) -> Printed {
+pub fn compare(entry: &Entry, promised: &[Promised], runs: &[StepRun]) -> ScriptOutput {
     let texts = runs.iter().map(|run| run.output.text()).filter(|text| !text.is_empty());
     let mut readings = vec![texts.clone().collect::<String>()];
     if texts.clone().any(|text| !text.ends_with('\n')) {
@@ -59,18 +59,23 @@ pub fn compare(entry: &Entry, promised: &[Promised], runs: &[StepRun]) -> Printe
             .push(texts.flat_map(|text| [text.strip_suffix('\n').unwrap_or(text), "\n"]).collect());
     }
     let all = readings.iter().map(|text| compare_text(entry, promised, text, runs));
-    let worst = |printed: &Printed| printed.blocks.iter().map(|seen| seen.check.status).max();
+    let worst = |printed: &ScriptOutput| printed.blocks.iter().map(|seen| seen.check.status).max();
     all.min_by_key(worst).unwrap_or_default()
 }
 
-fn compare_text(entry: &Entry, promised: &[Promised], text: &str, runs: &[StepRun]) -> Printed {
+fn compare_text(
+    entry: &Entry,
+    promised: &[Promised],
+    text: &str,
+    runs: &[StepRun],
+) -> ScriptOutput {
     let lines: Vec<&str> = text.lines().collect();
     let (mut blocks, mut is_taken, mut next) = (Vec::new(), vec![false; lines.len()], 0);
     for (number, promise) in promised.iter().enumerate() {
         let ending = promise.failed.map_or(Ending::Finished, |run| run.ending.clone());
         let last = promise.failed.or(runs.last()).cloned().unwrap_or_default();
         let varying = runs.iter().flat_map(|run| run.varying.clone()).collect();
-        let search = Search {
+        let search = BlockSearch {
             entry,
             lines: &lines,
             first: next + lines[next..].iter().take_while(|line| line.trim().is_empty()).count(),
@@ -94,11 +99,11 @@ fn compare_text(entry: &Entry, promised: &[Promised], text: &str, runs: &[StepRu
         let is_corrected = promise.truth.is_some() && promise.step.written_block().is_some();
         blocks.push(Seen { place: promise.place, check, lines: taken, is_corrected });
     }
-    Printed { blocks, lines: lines.into_iter().map(String::from).collect(), is_taken }
+    ScriptOutput { blocks, lines: lines.into_iter().map(String::from).collect(), is_taken }
 }
 
 /// The search for one block, from the line at `first` on.
-struct Search<'a> {
+struct BlockSearch<'a> {
     entry: &'a Entry,
     lines: &'a [&'a str],
     first: usize,
@@ -107,7 +112,7 @@ struct Search<'a> {
     run: StepRun,
 }
 
-impl Search<'_> {
+impl BlockSearch<'_> {
     /// The verdict on the lines that fit the block best, and their places.
     fn find(&self, step: &Step) -> (Check, Vec<usize>) {
         let (first, count) = (self.first, self.lines.len());

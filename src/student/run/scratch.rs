@@ -8,16 +8,16 @@ use anyhow::{Result, bail};
 use crate::course::Lesson;
 use crate::engine::{Engine, Native, Script, Workbench};
 use crate::files::with_slashes;
-use crate::student::scripts::{Kind, OwnCode, Part, Source};
+use crate::student::scripts::{CodeFile, MatchedScript, OwnCode, WantedKind};
 use crate::student::setup::replay::{self, Solutions};
 use crate::student::{StudentFolder, Syllabus};
 use crate::syntax::imports::Imports;
 
 /// The student's files that a lesson's run has, by the paths that pages give them.
 pub struct OwnFiles {
-    files: BTreeMap<String, Source>,
+    files: BTreeMap<String, CodeFile>,
     /// The lesson's own scripts, which are not there before they run.
-    scripts: Vec<Source>,
+    scripts: Vec<CodeFile>,
 }
 
 impl OwnFiles {
@@ -25,7 +25,7 @@ impl OwnFiles {
         student: &StudentFolder,
         lesson: &Lesson,
         own: &OwnCode,
-        parts: &[Part],
+        parts: &[MatchedScript],
     ) -> Result<Self> {
         let course = student.course;
         let scripts =
@@ -35,7 +35,8 @@ impl OwnFiles {
         files.retain(|name, _| !course.imports(name) || course.names_a_file(name));
         for earlier in course.prerequisites(lesson) {
             let wanted = course.wanted()[course.place(earlier)].iter();
-            for wanted in wanted.filter(|it| it.kind == Kind::Exercise || course.imports(it.name()))
+            for wanted in
+                wanted.filter(|it| it.kind == WantedKind::Exercise || course.imports(it.name()))
             {
                 files.extend(
                     own.find(wanted, student)?.map(|source| (wanted.name().into(), source)),
@@ -96,11 +97,11 @@ impl OwnFiles {
             dunce::canonicalize(&student.path)?,
             std::path::absolute(&student.path)?.components().collect(),
         ];
-        let sources: Vec<&Source> = self.scripts.iter().chain(self.files.values()).collect();
+        let sources: Vec<&CodeFile> = self.scripts.iter().chain(self.files.values()).collect();
         let holder = |path: &Path| {
             let path = with_slashes(path);
             let holds_it =
-                |it: &&&Source| it.code().replace("\\\\", "/").replace('\\', "/").contains(&path);
+                |it: &&&CodeFile| it.code().replace("\\\\", "/").replace('\\', "/").contains(&path);
             sources.iter().find(holds_it).map(|source| &source.name)
         };
         let held = own.iter().find_map(|path| Some((path, holder(path)?)));
@@ -120,7 +121,7 @@ impl OwnFiles {
 }
 
 /// The folder that the code takes its catalog to be in, if that was on another computer.
-fn folder_elsewhere(course: &Syllabus, sources: &[&Source]) -> Option<PathBuf> {
+fn folder_elsewhere(course: &Syllabus, sources: &[&CodeFile]) -> Option<PathBuf> {
     let layout = course.layout.as_ref()?;
     let names = [&layout.file, &layout.folder].map(|name| regex::escape(name)).join("|");
     let named = regex::Regex::new(&format!(r#"["':]/*(/\w[^"'{{}}\n]*?)/(?:{names})\b"#)).ok()?;

@@ -1,9 +1,9 @@
 //! Holds one run of a student's example against the page, and against what the page's own code does.
 
-use super::Task;
+use super::LessonWork;
 use super::attempt::Attempt;
-use super::crash::{Places, has_stopped};
-use super::guesses::Evidence;
+use super::crash::{RunFiles, has_stopped};
+use super::guesses::GuessEvidence;
 use super::output::{self, Promised};
 use super::standard::Standard;
 use super::work::{OwnFile, Work};
@@ -13,12 +13,12 @@ use crate::judge::{is_acknowledged, judge_step};
 use crate::page::{Step, bare_lines};
 use crate::report::{Check, CheckKind, Status};
 use crate::student::Diagnosis;
-use crate::student::scripts::Part;
+use crate::student::scripts::MatchedScript;
 
 const PAGE_IS_FALSE: &str = "The page is wrong in places, where this code does what the page's own code does. That counts as right.";
 
 /// One run of the student's example, with all that was read from its tables.
-pub struct Outcome {
+pub struct ExampleRun {
     pub work: Work,
     pub attempt: Attempt,
     /// The facts and the claims, each with the rows that differ.
@@ -27,14 +27,18 @@ pub struct Outcome {
 }
 
 #[derive(Default)]
-pub struct Verdict {
+pub struct ExampleVerdict {
     pub checks: Vec<Check>,
     pub guess: Option<Diagnosis>,
     pub notes: Vec<String>,
 }
 
-impl Task<'_> {
-    pub(super) fn verdict(&self, outcome: &Outcome, standard: Option<&Standard>) -> Verdict {
+impl LessonWork<'_> {
+    pub(super) fn verdict(
+        &self,
+        outcome: &ExampleRun,
+        standard: Option<&Standard>,
+    ) -> ExampleVerdict {
         let (entry, work, runs) = (self.entry(), &outcome.work, &outcome.attempt.record.steps);
         let scripts = work.files.iter().filter_map(|file| {
             Some((
@@ -42,12 +46,12 @@ impl Task<'_> {
                 file.origins.first()?.clone(),
             ))
         });
-        let places = Places {
+        let places = RunFiles {
             files: self.files,
             folder: outcome.attempt.bench.seen_work(),
             scripts: scripts.collect(),
         };
-        let (mut verdict, mut placed) = (Verdict::default(), Vec::new());
+        let (mut verdict, mut placed) = (ExampleVerdict::default(), Vec::new());
         for file in &work.files {
             let checks = self.judge_file(file, outcome, &places, standard, &mut verdict);
             placed.extend(checks.into_iter().map(|check| (file.steps.start, check)));
@@ -89,10 +93,10 @@ impl Task<'_> {
     fn judge_file(
         &self,
         file: &OwnFile,
-        outcome: &Outcome,
-        places: &Places,
+        outcome: &ExampleRun,
+        places: &RunFiles,
         standard: Option<&Standard>,
-        verdict: &mut Verdict,
+        verdict: &mut ExampleVerdict,
     ) -> Vec<Check> {
         let (entry, page) = (self.entry(), &self.entry().page.steps);
         let (steps, runs) = (
@@ -123,7 +127,7 @@ impl Task<'_> {
         let promised: Vec<Promised> = stands_for.iter().map(promise).filter(has_a_block).collect();
         let printed = output::compare(entry, &promised, runs);
         let page_code = Vec::from_iter(page.iter().map(|step| &*step.code)).join("\n");
-        let evidence = Evidence {
+        let evidence = GuessEvidence {
             name: &file.name,
             steps,
             printed: &printed,
@@ -165,8 +169,13 @@ impl Task<'_> {
     }
 
     /// Code that only ran has earned nothing, unless it is the page's own.
-    pub(super) fn doubt_what_nothing_judged(&self, parts: &[&Part], verdict: &mut Verdict) {
-        let is_the_pages = |part: &&Part| bare_lines(&part.code()) == bare_lines(&part.wanted.text);
+    pub(super) fn doubt_what_nothing_judged(
+        &self,
+        parts: &[&MatchedScript],
+        verdict: &mut ExampleVerdict,
+    ) {
+        let is_the_pages =
+            |part: &&MatchedScript| bare_lines(&part.code()) == bare_lines(&part.wanted.text);
         let has_only_run =
             |check: &Check| check.kind == CheckKind::Step && check.status == Status::Pass;
         if verdict.checks.iter().all(has_only_run) && !parts.iter().all(is_the_pages) {

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::copied;
 use crate::course::Entry;
 use crate::page::{Language, Page, Step, is_recorded};
-use crate::student::scripts::{Part, Source, without_magics};
+use crate::student::scripts::{CodeFile, MatchedScript, without_magics};
 use crate::syntax::shell;
 use crate::text::regex;
 
@@ -27,13 +27,13 @@ pub struct OwnFile {
     /// Its places among the steps: one, or each cell's or shell command's.
     pub steps: Range<usize>,
     /// For each of those steps, where the student has its code.
-    pub origins: Vec<Origin>,
+    pub origins: Vec<CodeOrigin>,
     /// The page's steps that it stands for.
     pub stands_for: Vec<usize>,
 }
 
 #[derive(Clone)]
-pub struct Origin {
+pub struct CodeOrigin {
     pub name: String,
     /// Its place in a notebook.
     pub cell: Option<usize>,
@@ -41,7 +41,7 @@ pub struct Origin {
 
 impl Work {
     /// It ends ahead of the page's first exercise.
-    pub fn new(entry: &Entry, parts: &[&Part]) -> Result<Self> {
+    pub fn new(entry: &Entry, parts: &[&MatchedScript]) -> Result<Self> {
         let mut work = Self::default();
         let example = entry.page.steps.iter().take_while(|step| step.exercise.is_none());
         for (place, step) in example.enumerate() {
@@ -57,12 +57,12 @@ impl Work {
         Ok(work)
     }
 
-    fn add(&mut self, entry: &Entry, part: &Part) -> Result<()> {
+    fn add(&mut self, entry: &Entry, part: &MatchedScript) -> Result<()> {
         let page: Vec<&Step> = part.wanted.steps.iter().map(|&it| &entry.page.steps[it]).collect();
         let (start, mut origins) = (self.steps.len(), Vec::new());
         for source in &part.sources {
             for (step, cell) in steps_of(source, entry, &page)? {
-                origins.push(Origin { name: source.name.clone(), cell });
+                origins.push(CodeOrigin { name: source.name.clone(), cell });
                 self.steps.push(step);
             }
         }
@@ -80,7 +80,11 @@ impl Work {
 }
 
 /// The steps of one file, each with its cell if it is one. It stands for the steps of the `page`.
-fn steps_of(source: &Source, entry: &Entry, page: &[&Step]) -> Result<Vec<(Step, Option<usize>)>> {
+fn steps_of(
+    source: &CodeFile,
+    entry: &Entry,
+    page: &[&Step],
+) -> Result<Vec<(Step, Option<usize>)>> {
     let first = page[0];
     // The student has typed the same paths as the page has.
     let code = entry.settings.adaptation.replacements.apply(&source.text);

@@ -1,6 +1,6 @@
 //! The files of earlier lessons that pages import, and which of them `setup` gives to a student.
 
-use super::wanted::{Kind, wanted};
+use super::wanted::{WantedKind, wanted};
 use crate::course::Lesson;
 use crate::engine::scripts_of;
 use crate::student::Syllabus;
@@ -32,7 +32,8 @@ pub fn helpers_of<'a>(course: &'a Syllabus, lesson: &Lesson) -> Vec<Helper<'a>> 
     let steps = &entry.page.steps;
     let has_other_work = !lesson.changes.is_empty()
         || wanted(entry).iter().any(|it| {
-            it.kind == Kind::Exercise || (it.kind == Kind::Named && !course.imports(it.name()))
+            it.kind == WantedKind::Exercise
+                || (it.kind == WantedKind::Named && !course.imports(it.name()))
         });
     for members in scripts_of(steps) {
         let first = &steps[members[0]];

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::given::helpers_of;
 use super::own::OwnCode;
-use super::wanted::Kind;
+use super::wanted::WantedKind;
 use crate::course::Lesson;
 use crate::student::StudentFolder;
 use crate::student::syllabus::code_of;
@@ -38,7 +38,7 @@ pub fn lacking<'a>(
     let imports = Vec::from_iter(code_of(&course.entry(lesson).page).map(|it| Imports::of(it, "")));
     for earlier in course.prerequisites(lesson) {
         for wanted in &course.wanted()[course.place(earlier)] {
-            let (file, is_exercise) = (wanted.name(), wanted.kind == Kind::Exercise);
+            let (file, is_exercise) = (wanted.name(), wanted.kind == WantedKind::Exercise);
             let is_imported = imports.iter().any(|it| it.uses(file));
             let is_needed = match is_exercise {
                 // With a solution at hand, the tables that it makes are there without the student's file.

@@ -7,8 +7,8 @@ use std::path::Path;
 use anyhow::{Result, bail};
 
 use super::given::is_marked;
-use super::own::{OwnCode, Source, is_old_copy};
-use super::wanted::{Kind, Wanted, wanted};
+use super::own::{CodeFile, OwnCode, is_old_copy};
+use super::wanted::{Wanted, WantedKind, wanted};
 use crate::course::Lesson;
 use crate::page::{Language, bare_lines, is_recorded};
 use crate::student::StudentFolder;
@@ -20,36 +20,37 @@ const LIKE_THE_PAGE: usize = 60;
 const NEARLY_ALL: usize = 90;
 
 /// The files that stand for some of a page's code, in the order that they run in.
-pub struct Part {
+pub struct MatchedScript {
     pub wanted: Wanted,
-    pub sources: Vec<Source>,
+    pub sources: Vec<CodeFile>,
 }
 
-impl Part {
+impl MatchedScript {
     pub fn code(&self) -> String {
-        Vec::from_iter(self.sources.iter().map(Source::code)).join("\n")
+        Vec::from_iter(self.sources.iter().map(CodeFile::code)).join("\n")
     }
 }
 
 #[derive(Default)]
-pub struct Found {
-    pub parts: Vec<Part>,
+pub struct ScriptMatches {
+    pub parts: Vec<MatchedScript>,
     pub missing: Vec<Wanted>,
     /// Which files were taken for others.
     pub notes: Vec<String>,
 }
 
-impl Found {
+impl ScriptMatches {
     /// `chosen` are the files that the student has named with `--file`.
     pub fn of(
         student: &StudentFolder,
         own: &OwnCode,
         lesson: &Lesson,
-        chosen: &[Source],
+        chosen: &[CodeFile],
     ) -> Result<Self> {
         let mut found = Self::default();
         let entry = student.course.entry(lesson);
-        let scores = |it: &Wanted| it.kind == Kind::Exercise || entry.page.exercises.is_empty();
+        let scores =
+            |it: &Wanted| it.kind == WantedKind::Exercise || entry.page.exercises.is_empty();
         for wanted in wanted(entry).into_iter().filter(|it| scores(it) || !student.is_handed_in) {
             match own.find(&wanted, student)? {
                 Some(source) => found.add(wanted, source),
@@ -57,8 +58,8 @@ impl Found {
             }
         }
         found.choose(chosen)?;
-        for Part { wanted, sources } in &found.parts {
-            let is_in_place = |source: &&Source| {
+        for MatchedScript { wanted, sources } in &found.parts {
+            let is_in_place = |source: &&CodeFile| {
                 wanted.names.contains(&source.name)
                     || (wanted.name().contains('/') && source.path.ends_with(wanted.name()))
             };
@@ -71,29 +72,29 @@ impl Found {
     }
 
     /// One file may hold several of the page's scripts, and then runs once.
-    fn add(&mut self, wanted: Wanted, source: Source) {
-        let holds_it = |part: &&mut Part| {
-            part.sources[0].path == source.path && part.wanted.kind != Kind::Exercise
+    fn add(&mut self, wanted: Wanted, source: CodeFile) {
+        let holds_it = |part: &&mut MatchedScript| {
+            part.sources[0].path == source.path && part.wanted.kind != WantedKind::Exercise
         };
         match self.parts.iter_mut().find(holds_it) {
-            Some(part) if wanted.kind != Kind::Exercise => {
+            Some(part) if wanted.kind != WantedKind::Exercise => {
                 part.wanted.steps.extend(wanted.steps);
                 part.wanted.steps.sort_unstable();
             }
-            _ => self.parts.push(Part { wanted, sources: vec![source] }),
+            _ => self.parts.push(MatchedScript { wanted, sources: vec![source] }),
         }
     }
 
     /// Each file stands for what has its name, or else for the code that is most like its own.
-    fn choose(&mut self, chosen: &[Source]) -> Result<()> {
-        let mut own: Vec<Part> = Vec::new();
+    fn choose(&mut self, chosen: &[CodeFile]) -> Result<()> {
+        let mut own: Vec<MatchedScript> = Vec::new();
         for source in chosen {
             let code = source.code();
             let all =
                 self.missing.iter().chain(self.parts.iter().chain(&own).map(|part| &part.wanted));
             let fit = |wanted: &&Wanted| {
                 let is_missing = self.missing.iter().any(|it| it.name() == wanted.name());
-                let is_needed = is_missing && wanted.kind != Kind::Unnamed;
+                let is_needed = is_missing && wanted.kind != WantedKind::Unnamed;
                 (
                     wanted.has_the_name_of(&source.name),
                     wanted.may_be(&code),
@@ -114,13 +115,13 @@ impl Found {
             self.parts.retain(|part| part.wanted.name() != wanted.name());
             match own.iter_mut().find(|part| part.wanted.name() == wanted.name()) {
                 Some(part) => part.sources.push(source.clone()),
-                None => own.push(Part { wanted, sources: vec![source.clone()] }),
+                None => own.push(MatchedScript { wanted, sources: vec![source.clone()] }),
             }
         }
         self.parts.extend(own);
         // A file under a name of its own may also hold the scripts that no other file stands for.
         for wanted in std::mem::take(&mut self.missing) {
-            let holds_it = |source: &&Source| {
+            let holds_it = |source: &&CodeFile| {
                 wanted.is_in_the_language_of(&source.name) && wanted.may_be(&source.code())
             };
             match chosen.iter().find(holds_it) {
@@ -134,7 +135,7 @@ impl Found {
 
 impl OwnCode {
     /// The student's file for `wanted`. A starter that they have not touched never hides their work.
-    pub fn find(&self, wanted: &Wanted, student: &StudentFolder) -> Result<Option<Source>> {
+    pub fn find(&self, wanted: &Wanted, student: &StudentFolder) -> Result<Option<CodeFile>> {
         let named = self.by_name(wanted, student)?;
         if named.as_ref().is_some_and(|it| !student.course.is_untouched(wanted.name(), &it.text)) {
             return Ok(named);
@@ -151,9 +152,11 @@ impl OwnCode {
     }
 
     /// The cell of an exercise, in the student's copy of the lesson's notebook.
-    fn in_a_notebook(&self, wanted: &Wanted, student: &StudentFolder) -> Option<Source> {
-        let notebooks =
-            self.names.iter().filter(|name| wanted.kind == Kind::Exercise && is_recorded(name));
+    fn in_a_notebook(&self, wanted: &Wanted, student: &StudentFolder) -> Option<CodeFile> {
+        let notebooks = self
+            .names
+            .iter()
+            .filter(|name| wanted.kind == WantedKind::Exercise && is_recorded(name));
         let mut cells = notebooks.flat_map(|name| self.read(name).ok()?.cell_for(wanted.name()));
         cells.find(|cell| !student.course.is_untouched(wanted.name(), &cell.text))
     }
@@ -175,10 +178,10 @@ impl OwnCode {
     }
 
     /// The file that has the page's name for it, in its place or in another folder.
-    fn by_name(&self, wanted: &Wanted, student: &StudentFolder) -> Result<Option<Source>> {
+    fn by_name(&self, wanted: &Wanted, student: &StudentFolder) -> Result<Option<CodeFile>> {
         let in_place = wanted.names.iter().find_map(|name| self.in_place(name));
         let in_place = in_place.map(|name| self.read(&name)).transpose()?;
-        let is_begun = |source: &Source| {
+        let is_begun = |source: &CodeFile| {
             !is_marked(&source.text) && !student.course.is_untouched(wanted.name(), &source.text)
         };
         if in_place.as_ref().is_some_and(is_begun) {
@@ -200,12 +203,12 @@ impl OwnCode {
     }
 
     /// The file with another name, which no page has, whose code is most like the page's.
-    pub fn by_content(&self, wanted: &Wanted, student: &StudentFolder) -> Option<Source> {
+    pub fn by_content(&self, wanted: &Wanted, student: &StudentFolder) -> Option<CodeFile> {
         let is_free = |name: &&String| {
             wanted.is_in_the_language_of(name) && !student.course.names_a_file(name)
         };
         let sources = self.names.iter().filter(is_free).flat_map(|name| self.read(name));
-        let is_it = |source: &Source| {
+        let is_it = |source: &CodeFile| {
             let code = source.code();
             let is_closer = |other: &Wanted| {
                 other.kind == wanted.kind && other.likeness(&code) > wanted.likeness(&code)
@@ -224,7 +227,7 @@ impl OwnCode {
 }
 
 /// The best of several files that may be `wanted` has the highest.
-fn rank(wanted: &Wanted, source: &Source) -> (bool, usize, Reverse<usize>) {
+fn rank(wanted: &Wanted, source: &CodeFile) -> (bool, usize, Reverse<usize>) {
     let folders = source.name.rsplit_once('/').map_or("", |(folders, _)| folders);
     // A later lesson's form of a script has all the words of an earlier one's, and is longer.
     let length = source.text.len().abs_diff(wanted.text.len());
@@ -238,7 +241,7 @@ impl Wanted {
 
     /// Whether `later` is the same script, with nearly all of this one's code and more.
     pub fn grows_into(&self, later: &Self) -> bool {
-        [self.kind, later.kind] == [Kind::Named; 2]
+        [self.kind, later.kind] == [WantedKind::Named; 2]
             && self.name() == later.name()
             && later.text.len() > self.text.len()
             && self.likeness(&later.text) >= NEARLY_ALL
@@ -266,7 +269,7 @@ impl Wanted {
 
     /// Whether `code` looks like an attempt at it.
     fn may_be(&self, code: &str) -> bool {
-        if self.kind != Kind::Exercise {
+        if self.kind != WantedKind::Exercise {
             return self.likeness(code) >= LIKE_THE_PAGE;
         }
         // An exercise is in the student's own words, but for what its tests call.

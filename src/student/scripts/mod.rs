@@ -8,8 +8,8 @@ mod wanted;
 
 pub use given::helpers_of;
 pub use lacking::{Lack, lacking};
-pub use matching::{Found, Part};
+pub use matching::{MatchedScript, ScriptMatches};
 pub use own::{
-    OwnCode, Source, begun_scripts, has_scripts, is_old_copy, is_students_own, without_magics,
+    CodeFile, OwnCode, begun_scripts, has_scripts, is_old_copy, is_students_own, without_magics,
 };
-pub use wanted::{Kind, Wanted, wanted};
+pub use wanted::{Wanted, WantedKind, wanted};

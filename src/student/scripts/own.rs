@@ -19,7 +19,7 @@ const DEEPEST: usize = 3;
 
 /// One of a student's files.
 #[derive(Clone)]
-pub struct Source {
+pub struct CodeFile {
     /// As the student would name it: its path from their folder.
     pub name: String,
     pub path: PathBuf,
@@ -62,8 +62,8 @@ impl OwnCode {
         (is_plain && self.top.join(&name).is_file()).then_some(name)
     }
 
-    pub fn read(&self, name: &str) -> Result<Source> {
-        Source::read(&self.top.join(name), name.strip_prefix(&self.home).unwrap_or(name))
+    pub fn read(&self, name: &str) -> Result<CodeFile> {
+        CodeFile::read(&self.top.join(name), name.strip_prefix(&self.home).unwrap_or(name))
     }
 
     /// The Python that `scripts` could import, by its path from a working folder.
@@ -71,8 +71,8 @@ impl OwnCode {
     /// Python looks beside a script first, so those files come to lie where the page has the script.
     pub fn modules<'a>(
         &self,
-        scripts: impl Iterator<Item = (&'a str, &'a Source)>,
-    ) -> Result<BTreeMap<String, Source>> {
+        scripts: impl Iterator<Item = (&'a str, &'a CodeFile)>,
+    ) -> Result<BTreeMap<String, CodeFile>> {
         let mut moves = vec![(self.top.join(&self.home), PathBuf::new())];
         for (name, script) in scripts {
             let beside = script.path.with_file_name("");
@@ -99,7 +99,7 @@ impl OwnCode {
     }
 }
 
-impl Source {
+impl CodeFile {
     pub fn read(path: &Path, name: &str) -> Result<Self> {
         let read = || {
             let found = path.metadata()?;
@@ -164,7 +164,7 @@ pub fn has_scripts(folder: &Path) -> bool {
 /// The names of the files of code right in `folder`, without those that are as a handout has them.
 pub fn begun_scripts(folder: &Path, course: &Syllabus) -> BTreeSet<String> {
     let is_begun = |name: &String| {
-        let Ok(source) = Source::read(&folder.join(name), name) else { return false };
+        let Ok(source) = CodeFile::read(&folder.join(name), name) else { return false };
         let exercises = course.plan.entries.iter().flat_map(|entry| &entry.page.exercises);
         let cells: Vec<_> =
             exercises.filter_map(|it| Some((it, source.cell_for(&it.file)?))).collect();

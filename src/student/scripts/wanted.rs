@@ -12,14 +12,14 @@ pub struct Wanted {
     pub names: Vec<String>,
     /// The places of the page's steps that it stands for.
     pub steps: Vec<usize>,
-    pub kind: Kind,
+    pub kind: WantedKind,
     pub language: Language,
     /// What the page shows of it: its code, or an exercise's starter and tests.
     pub text: String,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Kind {
+pub enum WantedKind {
     /// The page gives its name and its code.
     Named,
     /// All the code in one language that has no name. A student need not save it.
@@ -50,7 +50,7 @@ pub fn wanted(entry: &Entry) -> Vec<Wanted> {
         // A page may write one file again and again, and the student has only its last form.
         wanted.retain(|earlier| earlier.name() != name);
         if !first.hidden && exercises.iter().all(|exercise| exercise.file != name) {
-            wanted.push(of_steps(vec![name], members, Kind::Named));
+            wanted.push(of_steps(vec![name], members, WantedKind::Named));
         }
     }
     let page_name = Path::new(&entry.page.name);
@@ -75,7 +75,7 @@ pub fn wanted(entry: &Entry) -> Vec<Wanted> {
         let extensions = std::iter::once(extension).chain(language.extension());
         let names =
             extensions.flat_map(|end| [&*entry.id, &stem].map(|name| format!("{name}.{end}")));
-        wanted.push(of_steps(names.collect(), members, Kind::Unnamed));
+        wanted.push(of_steps(names.collect(), members, WantedKind::Unnamed));
     }
     // What follows an exercise may rest on its solution, so only its tests judge that part of the page.
     let first_exercise = steps.iter().position(|step| step.exercise.is_some());
@@ -90,7 +90,7 @@ fn of_an_exercise(exercise: &Exercise) -> Wanted {
     Wanted {
         names: vec![exercise.file.clone()],
         steps: Vec::new(),
-        kind: Kind::Exercise,
+        kind: WantedKind::Exercise,
         language: Language::of_file(&exercise.file).unwrap_or(Language::Python),
         text: Vec::from_iter(shown.map(String::as_str)).join("\n"),
     }

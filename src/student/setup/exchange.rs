@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::moves::{Move, between, move_all, new_backup_folder};
+use super::moves::{FileMove, between, move_all, new_backup_folder};
 use crate::cleanup::{TempFolder, uninterrupted};
 use crate::files::{copy_file, remove_tree, with_slashes};
 use crate::platform;
@@ -38,7 +38,7 @@ impl Exchange {
         let away = backup.iter().flat_map(|backup| {
             between(home, backup, &self.old).chain(between(copies.path(), backup, &copied))
         });
-        let moves: Vec<Move> = away.chain(between(staging, home, &self.new)).collect();
+        let moves: Vec<FileMove> = away.chain(between(staging, home, &self.new)).collect();
         let moved = uninterrupted(|| move_all(&moves));
         let holds_a_file = |folder: &Path| {
             walkdir::WalkDir::new(folder).into_iter().flatten().any(|it| !it.file_type().is_dir())

@@ -8,15 +8,16 @@ use anyhow::{Result, anyhow};
 use crate::files::BACKUP_PREFIX;
 
 /// From, and to.
-pub type Move = (PathBuf, PathBuf);
+pub type FileMove = (PathBuf, PathBuf);
 
 /// Says that a move failed, and that these earlier ones could not be undone.
 #[derive(Debug)]
-pub struct HalfMoved(Vec<Move>);
+pub struct HalfMoved(Vec<FileMove>);
 
 impl std::fmt::Display for HalfMoved {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let place = |(from, to): &Move| format!("{} is now at {}", from.display(), to.display());
+        let place =
+            |(from, to): &FileMove| format!("{} is now at {}", from.display(), to.display());
         out.write_str(&self.0.iter().map(place).collect::<Vec<_>>().join("; "))
     }
 }
@@ -25,7 +26,7 @@ pub fn between<'a>(
     from: &'a Path,
     to: &'a Path,
     names: &'a [String],
-) -> impl Iterator<Item = Move> {
+) -> impl Iterator<Item = FileMove> {
     names.iter().map(|name| (from.join(name), to.join(name)))
 }
 
@@ -67,7 +68,7 @@ pub fn move_all(moves: &[(PathBuf, PathBuf)]) -> Result<()> {
 }
 
 /// Returns the moves that could not be undone.
-fn undo(moves: &[Move]) -> Vec<Move> {
+fn undo(moves: &[FileMove]) -> Vec<FileMove> {
     let mut stuck = Vec::new();
     for (from, to) in moves.iter().rev() {
         if from.symlink_metadata().is_ok() || fs::rename(to, from).is_err() {
