@@ -56,7 +56,7 @@ impl<'a> Unpacker<'a> {
                 // Some of Windows' tools write its own slashes.
                 let name = member.name()?.replace('\\', "/");
                 if !member.is_symlink() {
-                    self.take(&name, member.size(), member, top)?;
+                    self.unpack_member(&name, member.size(), member, top)?;
                 }
             }
         }
@@ -73,16 +73,22 @@ impl<'a> Unpacker<'a> {
             read.add(0, size)?;
             let name = String::from_utf8_lossy(&member.path_bytes()).into_owned();
             if kind.is_dir() {
-                self.take(&format!("{name}/"), 0, member, top)?;
+                self.unpack_member(&format!("{name}/"), 0, member, top)?;
             } else if kind.is_file() {
-                self.take(&name, size, member, top)?;
+                self.unpack_member(&name, size, member, top)?;
             }
         }
         Ok(())
     }
 
     /// A fault in one student's part of a class refuses only that part.
-    fn take(&mut self, name: &str, size: u64, content: impl Read, top: &Path) -> Result<()> {
+    fn unpack_member(
+        &mut self,
+        name: &str,
+        size: u64,
+        content: impl Read,
+        top: &Path,
+    ) -> Result<()> {
         // A download may have one folder around all of it.
         let mut parts = name.split('/').filter(|part| !matches!(*part, "" | ".")).take(2);
         let mut own_path = PathBuf::new();
@@ -93,12 +99,21 @@ impl<'a> Unpacker<'a> {
         let is_plain = own_path.components().all(|part| matches!(part, Component::Normal(_)));
         let by = match upload {
             Some(upload) if is_plain && !own_path.starts_with("__MACOSX") => upload.by,
-            _ => return write(name, size, content, top, [self.own, self.whole], &mut self.folders),
+            _ => {
+                return write_member(
+                    name,
+                    size,
+                    content,
+                    top,
+                    [self.own, self.whole],
+                    &mut self.folders,
+                );
+            }
         };
         let tally = self.of_each.entry(by.clone()).or_insert(Tally::new(OF_A_STUDENT));
         if !self.refusals.contains_key(&by)
             && let Err(error) =
-                write(name, size, content, top, [tally, self.whole], &mut self.folders)
+                write_member(name, size, content, top, [tally, self.whole], &mut self.folders)
         {
             self.whole.check()?;
             self.refusals.insert(by, format!("{error:#}"));
@@ -113,7 +128,7 @@ impl<'a> Unpacker<'a> {
 }
 
 /// Unpacks one member, which counts in the tally of its student and in that of the whole archive.
-fn write(
+fn write_member(
     name: &str,
     stated: u64,
     mut content: impl Read,
@@ -121,7 +136,7 @@ fn write(
     [own, whole]: [&mut Tally; 2],
     folders: &mut HashSet<PathBuf>,
 ) -> Result<()> {
-    let steps = steps_to(top, name)?;
+    let steps = paths_down_to(top, name)?;
     let part = steps.iter().map(|step| Relevance::of(step)).max().unwrap_or(Relevance::Ignored);
     let Some((target, above)) = steps.split_last() else { return Ok(()) };
     if name.ends_with('/') || part == Relevance::Ignored {
@@ -149,7 +164,7 @@ fn write(
 
 /// Each folder on the way from `top` to a member, and then the member. The list ends one step
 /// past the limit, so a path of any depth takes no longer to refuse.
-fn steps_to(top: &Path, name: &str) -> Result<Vec<PathBuf>> {
+fn paths_down_to(top: &Path, name: &str) -> Result<Vec<PathBuf>> {
     let (mut steps, mut path) = (Vec::new(), top.to_path_buf());
     let parts = Path::new(name).components().filter(|part| *part != Component::CurDir);
     for part in parts.take(MOST_LEVELS + 1) {

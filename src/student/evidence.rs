@@ -30,10 +30,10 @@ pub fn of_wrong_rows(
     };
     mistyped_line(&scripts.parts, &found.mismatches)
         .or_else(|| is_about_rows.then(|| earlier_rows(student, warehouse, table, lesson))?)
-        .or_else(|| rerun(warehouse, table, lesson))
+        .or_else(|| repeated_write(warehouse, table, lesson))
 }
 
-fn rerun(warehouse: &Warehouse, table: &Table, lesson: &Lesson) -> Option<String> {
+fn repeated_write(warehouse: &Warehouse, table: &Table, lesson: &Lesson) -> Option<String> {
     let was_right = |file: &String| timeline::holds_at(warehouse, lesson, table.name(), file);
     let right = table.earlier_metadata().into_iter().find(was_right)?;
     timeline::repeats_writes(table, &timeline::table_at(warehouse, table.name(), &right)?)
@@ -81,11 +81,11 @@ pub fn of_refused_file(
         if shared * 2 <= wanted.len() {
             return None;
         }
-        Some((name[1].to_string(), misfit(&own, &wanted)?))
+        Some((name[1].to_string(), column_mismatch(&own, &wanted)?))
     })
 }
 
-fn misfit(file: &[Column], table: &[Column]) -> Option<String> {
+fn column_mismatch(file: &[Column], table: &[Column]) -> Option<String> {
     if let Some(extra) = file.iter().find(|own| table.iter().all(|column| column.name != own.name))
     {
         return Some(format!("has a column `{}`, which the table does not have", extra.name));

@@ -117,7 +117,7 @@ impl Opened {
         }
         let other_name = match self {
             Self::Renamed(_, name) => Some(name.clone()),
-            _ => other_name_of_missing(student, warehouse, tables),
+            _ => catalog_of_missing_table(student, warehouse, tables),
         };
         if let Some((name, layout)) = other_name.zip(student.course.layout.as_ref()) {
             let wanted = &layout.catalog;
@@ -147,7 +147,7 @@ impl Opened {
     }
 }
 
-fn other_name_of_missing(
+fn catalog_of_missing_table(
     student: &StudentFolder,
     warehouse: &Warehouse,
     tables: &[&str],

@@ -65,11 +65,12 @@ impl<'a> Examiner<'a> {
                 states(&table).into_iter().rev().take_while(|file| is_marked(&table, file));
             let may_be_given = is_marked(&table, table.metadata_location())
                 || marked.any(|file| holds_at(warehouse, lesson, name, &file));
-            let done = may_be_given.then(|| self.as_it_was_done(warehouse, lesson, name)).flatten();
+            let done =
+                may_be_given.then(|| self.table_when_done(warehouse, lesson, name)).flatten();
             done.is_some_and(|table| is_marked(&table, table.metadata_location()))
         };
         let was_done_before = |time: i64| {
-            let done = changed().filter_map(|name| self.as_it_was_done(warehouse, lesson, name));
+            let done = changed().filter_map(|name| self.table_when_done(warehouse, lesson, name));
             done.map(|table| table.updated_ms()).max().is_some_and(|done| done < time)
         };
         let read = tables_of(lesson).into_iter().filter(|name| changed().all(|own| own != *name));
@@ -79,7 +80,7 @@ impl<'a> Examiner<'a> {
     /// The table when it first was as `lesson` leaves it, after it had been as each earlier lesson does.
     ///
     /// A lesson's facts may hold at other times too: a later one may undo what came between.
-    fn as_it_was_done(&self, warehouse: &Warehouse, lesson: &Lesson, name: &str) -> Option<Table> {
+    fn table_when_done(&self, warehouse: &Warehouse, lesson: &Lesson, name: &str) -> Option<Table> {
         let mut files = states(&warehouse.table(name).ok()?);
         files.reverse();
         let first_after = |lesson: &Lesson, start: usize| {

@@ -137,7 +137,7 @@ impl<'a> Examiner<'a> {
                 diagnoses.extend(leftovers);
             }
         }
-        let is_seen = self.can_tell(lesson);
+        let is_seen = self.tables_can_prove(lesson);
         if lesson.is_companion && is_seen && !self.student.is_handed_in {
             notes.push("Your tables were checked for only some of this lesson's values. With --run, all that your code prints is checked.".into());
         }
@@ -162,11 +162,11 @@ impl<'a> Examiner<'a> {
 
     /// Whether a `checkup` with nothing wrong in it shows that the lesson was done.
     pub fn has_seen(&self, lesson: &Lesson, checkup: &Checkup) -> bool {
-        checkup.status == Status::Pass || self.can_tell(lesson)
+        checkup.status == Status::Pass || self.tables_can_prove(lesson)
     }
 
     /// Whether facts that hold also show that the lesson was done.
-    fn can_tell(&self, lesson: &Lesson) -> bool {
+    fn tables_can_prove(&self, lesson: &Lesson) -> bool {
         lesson.leaves_a_trace() || self.shows_sign_of(lesson)
     }
 

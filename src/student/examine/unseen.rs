@@ -46,7 +46,7 @@ impl Examiner<'_> {
     ) -> Checkup {
         let (student, entry) = (&self.student, self.student.course.entry(lesson));
         let (has_exercises, run) = (!entry.page.exercises.is_empty(), student.run_command(lesson));
-        let is_unseen = checkup.status == Status::Partial && !self.can_tell(lesson);
+        let is_unseen = checkup.status == Status::Partial && !self.tables_can_prove(lesson);
         let is_open =
             (is_unseen && lesson.changes.is_empty()) || (has_exercises && checkup.passes());
         if is_open && memory::is_proved(student, lesson) {

@@ -118,7 +118,11 @@ impl LessonWork<'_> {
     }
 
     /// `None` for a check that has no fault of its own. `mismatches` are those of a fact.
-    pub(super) fn of_check(&self, check: &Check, mismatches: &[Mismatch]) -> Option<Diagnosis> {
+    pub(super) fn diagnose_check(
+        &self,
+        check: &Check,
+        mismatches: &[Mismatch],
+    ) -> Option<Diagnosis> {
         if !check.status.is_fault() {
             return None;
         }
@@ -132,7 +136,7 @@ impl LessonWork<'_> {
             .unwrap_or_else(|| format!("The page's `{}`", clip(first_line.unwrap_or("code"), 80)));
         let (found, fix) = match check.kind {
             CheckKind::Fact => (
-                self.of_fact(check, mismatches, reason),
+                self.diagnose_fact(check, mismatches, reason),
                 format!("Compare the code that writes with {page}."),
             ),
             CheckKind::Claim => {
@@ -187,7 +191,7 @@ impl LessonWork<'_> {
         Some(found.fixed_by(fix, None))
     }
 
-    fn of_fact(&self, check: &Check, mismatches: &[Mismatch], reason: String) -> Diagnosis {
+    fn diagnose_fact(&self, check: &Check, mismatches: &[Mismatch], reason: String) -> Diagnosis {
         let found = if check.actual.is_empty() { reason } else { check.actual.clone() };
         let message = format!(
             "Your scripts do not leave the tables as the lesson does ({}: {}).",

@@ -62,7 +62,8 @@ impl LessonWork<'_> {
             let same = outcome.statements.iter().find(|(it, _)| it.label() == check.label());
             same.map_or(&[][..], |(_, mismatches)| mismatches)
         };
-        let first = verdict.checks.iter().find_map(|check| self.of_check(check, mismatches(check)));
+        let first =
+            verdict.checks.iter().find_map(|check| self.diagnose_check(check, mismatches(check)));
         checkup.diagnoses.extend(first.or(verdict.guess));
         checkup.checks.extend(verdict.checks);
         verdict.notes.dedup();

@@ -92,7 +92,7 @@ impl LessonWork<'_> {
             let tests = self.tests_of(one.exercise).zip(&mut runs);
             let judged: Vec<(Check, &StepRun)> =
                 tests.map(|(test, run)| (judge_test(Check::of_test(test), run), run)).collect();
-            self.report(one, crash, &judged, &places, checkup);
+            self.diagnose_tests(one, crash, &judged, &places, checkup);
             checkup.checks.extend(judged.into_iter().map(|(check, _)| check));
         }
         Ok(())
@@ -108,7 +108,7 @@ impl LessonWork<'_> {
     }
 
     /// Adds one diagnosis for each cause of the tests that fail. `crash` is that of the file itself.
-    fn report(
+    fn diagnose_tests(
         &self,
         begun: &Begun,
         crash: Option<Check>,
@@ -123,7 +123,7 @@ impl LessonWork<'_> {
                 tests.iter().map(|(it, _)| format!("\"{}\"", it.name.as_deref().unwrap_or("")));
             some_of(&Vec::from_iter(names), 8)
         };
-        if let Some(mut crash) = crash.and_then(|check| self.of_check(&check, &[])) {
+        if let Some(mut crash) = crash.and_then(|check| self.diagnose_check(&check, &[])) {
             if failed.is_empty() {
                 return checkup.notes.push(format!(
                     "{} Its tests pass all the same: {}",

@@ -32,7 +32,7 @@ pub struct GuessEvidence<'a> {
 
 impl GuessEvidence<'_> {
     pub fn guess(&self) -> Option<Diagnosis> {
-        self.made_up_id().or_else(|| self.rival()).or_else(|| self.typed_out())
+        self.made_up_id().or_else(|| self.competing_line()).or_else(|| self.typed_out())
     }
 
     fn diagnosis(
@@ -70,7 +70,7 @@ impl GuessEvidence<'_> {
     }
 
     /// A line outside the blocks that has the form of one inside, with another value.
-    fn rival(&self) -> Option<Diagnosis> {
+    fn competing_line(&self) -> Option<Diagnosis> {
         let ScriptOutput { lines, blocks, .. } = self.printed;
         let masked =
             |line: &str| regex!(r"[-0-9a-f:.]{8,}").replace_all(line.trim(), "").into_owned();
@@ -89,7 +89,7 @@ impl GuessEvidence<'_> {
             // Fixed words are an answer only if the page's code chooses between them.
             others.contains(&other)
                 && has_the_form_of(&lines[other], &lines[answer])
-                && (!is_words_of(&lines[answer], self.page_code)
+                && (!is_literal_in(&lines[answer], self.page_code)
                     || self.page_code.contains(lines[other].trim()))
         };
         // Rows under a heading of the student's own are neither beside the answer nor a second one.
@@ -158,7 +158,7 @@ pub fn foreign_ids<'a>(check: &'a Check, known: &'a str) -> impl Iterator<Item =
     spans.map(|span| span.output.as_str()).filter(move |id| !has_word(known, id))
 }
 
-fn is_words_of(line: &str, code: &str) -> bool {
+fn is_literal_in(line: &str, code: &str) -> bool {
     line.contains(char::is_alphabetic) && code.contains(line.trim())
 }
 

@@ -38,15 +38,15 @@ impl Standard {
         with_tests: bool,
     ) -> Result<Self> {
         let by_modules = replay::is_native(course, lesson);
-        let standard = Self::starting(script, course, lesson, by_modules, with_tests)?;
+        let standard = Self::run_page(script, course, lesson, by_modules, with_tests)?;
         // The modules' files have other bytes than those that the pages' code writes.
         match by_modules && !standard.faults.is_empty() {
-            true => Self::starting(script, course, lesson, false, with_tests),
+            true => Self::run_page(script, course, lesson, false, with_tests),
             false => Ok(standard),
         }
     }
 
-    fn starting(
+    fn run_page(
         script: &Script,
         course: &Syllabus,
         lesson: &Lesson,

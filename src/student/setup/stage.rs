@@ -88,7 +88,7 @@ fn run_pages(
     if is_sandboxed {
         bench = bench.confined();
         // A sandbox can show the temp folder at the student's path, and then no path needs rewriting.
-        if !shows_a_part_of(home, course, lesson, &script) {
+        if !sandbox_mounts_part_of(home, course, lesson, &script) {
             bench = bench.seen_at(home);
         }
     }
@@ -97,7 +97,12 @@ fn run_pages(
 
 /// Whether the sandbox is given something that lies in `home`, such as the student's `.venv`.
 /// At the student's path, the working folder would then hold that too.
-fn shows_a_part_of(home: &Path, course: &Syllabus, lesson: &Lesson, script: &Script) -> bool {
+fn sandbox_mounts_part_of(
+    home: &Path,
+    course: &Syllabus,
+    lesson: &Lesson,
+    script: &Script,
+) -> bool {
     course.prerequisites(lesson).iter().map(|it| course.entry(it)).any(|entry| {
         let allows = &entry.settings.sandbox_allows;
         let opened = allows.read.iter().chain(&allows.write);

@@ -41,11 +41,11 @@ pub fn replaced_files(course: &Syllabus, folder: &Path) -> Result<Vec<String>> {
     };
     let mut names = names_in(&home)?;
     names.retain(|name| is_of_the_course(name) && !holds_the_course(name));
-    Ok(names.into_iter().flat_map(|name| parts_with_only(&tables, &home, name)).collect())
+    Ok(names.into_iter().flat_map(|name| paths_with_only_tables(&tables, &home, name)).collect())
 }
 
 /// The fewest paths that hold those of `tables` that are at or in `path`, and no other file.
-fn parts_with_only(tables: &[String], home: &Path, path: String) -> Vec<String> {
+fn paths_with_only_tables(tables: &[String], home: &Path, path: String) -> Vec<String> {
     if !tables.iter().any(|table| Path::new(table).starts_with(&path)) {
         return Vec::new();
     }
@@ -57,5 +57,5 @@ fn parts_with_only(tables: &[String], home: &Path, path: String) -> Vec<String> 
         return vec![path];
     }
     let inside = names_in(&home.join(&path)).unwrap_or_default().into_iter();
-    inside.flat_map(|name| parts_with_only(tables, home, format!("{path}/{name}"))).collect()
+    inside.flat_map(|name| paths_with_only_tables(tables, home, format!("{path}/{name}"))).collect()
 }
