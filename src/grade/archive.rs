@@ -17,7 +17,7 @@ use crate::warehouse::{SQLITE_MAGIC, gzip};
 
 const NO_ARCHIVE: &str = "it is neither a folder nor a whole zip file or .tar.gz";
 
-/// Why a student's part of an archive was not unpacked whole.
+/// For each student whose part of an archive was not fully unpacked, the reason.
 pub type Refusals = BTreeMap<Uploader, String>;
 
 pub fn is_archive(name: &str) -> bool {
@@ -25,9 +25,9 @@ pub fn is_archive(name: &str) -> bool {
 }
 
 pub struct Unpacker<'a> {
-    /// Of the outermost archive, with all that is unpacked from the archives in it.
+    /// The tally of the outermost archive, including all that is unpacked from nested archives.
     whole: &'a mut Tally,
-    /// Of the files whose names do not say whose they are.
+    /// The tally of the files whose names do not identify a student.
     own: &'a mut Tally,
     of_each: BTreeMap<Uploader, Tally>,
     refusals: Refusals,
@@ -53,7 +53,7 @@ impl<'a> Unpacker<'a> {
             let mut archive = zip::ZipArchive::new(file).context(NO_ARCHIVE)?;
             for index in 0..archive.len() {
                 let member = archive.by_index(index)?;
-                // Some of Windows' tools write its own slashes.
+                // Some Windows tools write backslashes in member names.
                 let name = member.name()?.replace('\\', "/");
                 if !member.is_symlink() {
                     self.unpack_member(&name, member.size(), member, top)?;
@@ -81,7 +81,8 @@ impl<'a> Unpacker<'a> {
         Ok(())
     }
 
-    /// A fault in one student's part of a class refuses only that part.
+    /// Unpacks one member below `top`. In a class's archive, an error in one student's file is recorded
+    /// as a refusal of that student, and the other students' files are still unpacked.
     fn unpack_member(
         &mut self,
         name: &str,
@@ -89,7 +90,8 @@ impl<'a> Unpacker<'a> {
         content: impl Read,
         top: &Path,
     ) -> Result<()> {
-        // A download may have one folder around all of it.
+        // The name that identifies the student may be the second component, since a download may wrap
+        // everything in one folder.
         let mut parts = name.split('/').filter(|part| !matches!(*part, "" | ".")).take(2);
         let mut own_path = PathBuf::new();
         let upload = parts.find_map(|part| {
@@ -118,7 +120,8 @@ impl<'a> Unpacker<'a> {
             self.whole.check()?;
             self.refusals.insert(by, format!("{error:#}"));
         }
-        // A student with nothing that counts still gets a row.
+        // Create the student's folder even if none of their files is unpacked, so that they get a row in
+        // the gradebook.
         if !top.join(&own_path).exists() {
             self.whole.add(0, 0)?;
             std::fs::create_dir_all(top.join(own_path))?;
@@ -127,7 +130,8 @@ impl<'a> Unpacker<'a> {
     }
 }
 
-/// Unpacks one member, which counts in the tally of its student and in that of the whole archive.
+/// Writes one member to disk, and counts it in the tally of its student and in that of the whole archive.
+/// `stated` is the size that the archive declares for the member.
 fn write_member(
     name: &str,
     stated: u64,
@@ -158,7 +162,7 @@ fn write_member(
     let mut content = start.as_slice().chain(content).take(left + 1);
     let copied = std::io::copy(&mut content, &mut File::create(target)?).with_context(damaged)?;
     ensure!(copied >= stated, damaged());
-    // The size that a zip states may be a lie.
+    // A zip member may be larger than its declared size.
     whole.add_bytes(copied - stated).and(own.add_bytes(copied - stated))
 }
 

@@ -13,19 +13,21 @@ use super::uploads::{Upload, Uploader};
 use crate::cleanup::TempFolder;
 use crate::student::is_students_own;
 
-/// One argument of `grade`, or all those that a school's site has named after one student.
+/// One path argument of `grade`, or all the arguments that Moodle or Canvas has named after one student.
 pub enum Given {
     Path(PathBuf),
     Uploads(Uploader, Vec<PathBuf>),
 }
 
-/// One student's files, unpacked.
+/// One student's submitted files, unpacked.
 pub struct HandIn {
-    /// What the gradebook calls it.
+    /// The hand-in's name in the gradebook.
     pub label: String,
     pub by: Option<Uploader>,
+    /// The folder that holds the files, or the reason why the hand-in was refused.
     pub top: Result<PathBuf>,
     pub notes: Vec<String>,
+    /// Keeps the temp folders that hold the files from being deleted.
     _unpacked: Vec<Arc<TempFolder>>,
 }
 
@@ -33,7 +35,8 @@ impl Given {
     pub fn all(paths: &[PathBuf]) -> Vec<Self> {
         let (mut all, mut places) = (Vec::new(), BTreeMap::new());
         for path in paths {
-            // `hw_1_2_final` may be anybody's folder, but Canvas has only files.
+            // Canvas downloads contain only files, so a folder with a Canvas-like name, such as
+            // `hw_1_2_final`, is not an upload.
             let upload =
                 upload_at(path).filter(|it| if path.is_dir() { it.is_sure } else { path.exists() });
             let Some(Upload { by, .. }) = upload else {
@@ -49,7 +52,8 @@ impl Given {
         all
     }
 
-    /// One for each student. `has_work` tells whether a folder has more than archives in it.
+    /// Returns one hand-in for each student. `has_work` tells whether a folder has code or tables
+    /// directly in it.
     pub fn open(&self, has_work: &dyn Fn(&Path) -> bool) -> Vec<HandIn> {
         let mut whole = Tally::new(OF_AN_ARCHIVE);
         match self {
@@ -86,7 +90,8 @@ fn open_path(
                     Some(cause) => HandIn::refused(label, Some(by), anyhow!(cause)),
                     None => HandIn::of(label, Some(by), &paths, has_work, whole),
                 });
-                // A folder's uploads are on the teacher's disk already, so only each has a limit.
+                // Uploads in a plain folder are on the teacher's disk already, so the archive limit
+                // applies to each student separately and not to the whole class.
                 if unpacked.is_none() {
                     *whole = Tally::new(OF_AN_ARCHIVE);
                 }
@@ -102,7 +107,7 @@ fn open_path(
     Ok(all)
 }
 
-/// Each student's files and folders, if `top` or its only folder is a site's download.
+/// Each student's files and folders, if `top` or its only subfolder is a Moodle or Canvas download.
 fn class_in(top: &Path) -> Option<BTreeMap<Uploader, Vec<PathBuf>>> {
     let mut paths = own_paths(top);
     if let [only] = &paths[..]
@@ -127,7 +132,8 @@ fn upload_at(path: &Path) -> Option<Upload> {
     Upload::of(&path.file_name()?.to_string_lossy())
 }
 
-/// Sorted, and without links, which may lead to anybody's files.
+/// The student's own entries in `folder`, sorted. Symlinks are left out, since they may lead to anybody's
+/// files.
 fn own_paths(folder: &Path) -> Vec<PathBuf> {
     let entries = folder.read_dir().into_iter().flatten().flatten();
     let entries = entries.filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_symlink()));
@@ -159,7 +165,9 @@ impl HandIn {
                 let may_have_archives = names.any(|name| is_archive(&name.to_string_lossy()));
                 let inside = if may_have_archives { own_paths(folder) } else { Vec::new() };
                 let has_archives = inside.iter().any(|it| is_archive(&it.to_string_lossy()));
-                // Beside other work, an archive is data or an old copy. Moodle's folder may have several uploads.
+                // An archive that lies beside other work is data or an old copy, and stays packed. The
+                // exception is a Moodle folder with only files in it, where each file is a separate
+                // upload.
                 if !has_archives
                     || (has_work(folder) && by.is_none())
                     || inside.iter().any(|it| it.is_dir())

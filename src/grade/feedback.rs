@@ -1,4 +1,4 @@
-//! `--feedback`: one page for each student, which names no other.
+//! `--feedback`: one HTML page for each student, which names no other student.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -27,7 +27,7 @@ impl Gradebook {
             let stem = file_stem(student);
             let mut names = (1..)
                 .map(|count| if count == 1 { stem.clone() } else { format!("{stem}-{count}") });
-            // Some file systems take two names that differ only in case for one.
+            // On some file systems, two names that differ only in case are the same file.
             let name = names.find(|name| taken.insert(name.to_lowercase())).unwrap_or_default();
             let page = inert(&FeedbackHtml { student }.render()?);
             write_atomically(&folder.join(format!("{name}.html")), page.as_bytes())?;

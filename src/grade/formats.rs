@@ -1,4 +1,4 @@
-//! The gradebook in each format. Names and output stay text in all of them.
+//! The gradebook in each format. Students' names and output are escaped, so no format interprets them.
 
 use std::collections::BTreeMap;
 
@@ -123,12 +123,12 @@ impl Gradebook {
     }
 
     fn csv(&self) -> Result<String> {
-        // A spreadsheet takes a cell that starts with one of these for a formula.
+        // A spreadsheet reads a cell that starts with one of these characters as a formula.
         let cell = |text: &str| match inert_line(text).replace('\t', "^I") {
             text if text.trim_start().starts_with(['=', '+', '-', '@']) => format!("'{text}"),
             text => text,
         };
-        // Quotes keep a `;` from starting a cell where that is the separator.
+        // Quoting keeps a `;` from starting a new cell in locales where that is the separator.
         let mut sheet = csv::WriterBuilder::new()
             .quote_style(csv::QuoteStyle::NonNumeric)
             .from_writer(Vec::new());
@@ -223,7 +223,7 @@ impl Mark {
         fraction(self.score, self.max_score)
     }
 
-    /// Its status, or its points where only some of its tests pass.
+    /// The text of the lesson's cell: its status, or its points if only some of its tests pass.
     fn verdict(&self) -> String {
         let is_in_part = self.status != Status::Pass && self.score > 0.0;
         if is_in_part { self.fraction() } else { self.status.to_string() }
@@ -240,7 +240,7 @@ impl StudentRow {
         known.map_or(self.folder.clone(), |(name, id)| format!("{name} ({id})"))
     }
 
-    /// Those on the hand-in, and then those on each lesson.
+    /// The notes on the hand-in, followed by the notes on each lesson.
     fn all_notes(&self) -> Vec<String> {
         let of_lessons = self
             .lessons
@@ -249,7 +249,7 @@ impl StudentRow {
         self.notes.iter().cloned().chain(of_lessons).collect()
     }
 
-    /// All that is known of why a lesson scores nothing.
+    /// The full explanation of why a lesson did not pass. It is empty for a pass.
     fn feedback(&self, mark: &Mark) -> String {
         let described = mark.diagnoses.iter().map(|found| {
             format!(

@@ -12,16 +12,17 @@ use super::uploads::{Upload, without_counter};
 use crate::cleanup::TempFolder;
 use crate::files::copy_file;
 
-/// Files that were copied or unpacked together have times this close, in no useful order.
+/// Modification times this close count as equal, since files that were copied or unpacked together get
+/// their times in arbitrary order.
 const AT_ONE_TIME: Duration = Duration::from_secs(60);
 
 pub struct UploadedFile {
     path: PathBuf,
-    /// As the student uploaded it.
+    /// The name under which the student uploaded the file.
     name: String,
-    /// The same without a site's counter.
+    /// `name` without the counter that a site or a browser adds to a second copy.
     plain_name: String,
-    /// A later upload has a higher one.
+    /// Canvas's serial number, then the counter in the name. A later upload compares as greater.
     order: (u64, u32),
     modified: SystemTime,
 }
@@ -48,7 +49,8 @@ pub fn temp_folder() -> Result<TempFolder> {
     TempFolder::new(&std::env::temp_dir(), "lessoncheck-", false)
 }
 
-/// Of several uploads under one name, it takes the newest, and gives a note on each other.
+/// Copies or unpacks `files` into a new temp folder. Of several uploads under one name it takes the
+/// newest, and returns a note on each older upload.
 pub fn gather(files: Vec<UploadedFile>, whole: &mut Tally) -> Result<(TempFolder, Vec<String>)> {
     let mut by_name: BTreeMap<&str, Vec<&UploadedFile>> = BTreeMap::new();
     files.iter().for_each(|file| by_name.entry(&file.plain_name).or_default().push(file));
@@ -71,7 +73,8 @@ pub fn gather(files: Vec<UploadedFile>, whole: &mut Tally) -> Result<(TempFolder
             refusal.map_or(Ok(()), |(_, cause)| Err(anyhow!(cause)))?;
             continue;
         }
-        // `part-1.py` may be a name of its own, so each file is there under both.
+        // The `-1` of `part-1.py` may be no counter, so each file is copied under its uploaded name, and
+        // the newest also under the plain name.
         for (file, name) in uploads
             .iter()
             .map(|it| (*it, &*it.name))

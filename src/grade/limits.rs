@@ -12,23 +12,25 @@ use crate::warehouse::{FileKind, is_searched};
 #[derive(Clone, Copy)]
 pub struct SizeLimits {
     bytes: u64,
-    /// Files and folders together.
+    /// The most files and folders, counted together.
     pub files: usize,
 }
 
 pub const OF_A_STUDENT: SizeLimits = SizeLimits { bytes: 256 << 20, files: 20_000 };
-/// Of one archive with all that is unpacked from it, whether it holds one student or a class.
+/// The limits of one archive with all that is unpacked from it, whether it holds one student or a class.
 pub const OF_AN_ARCHIVE: SizeLimits = SizeLimits { bytes: 1 << 30, files: 200_000 };
-/// Of the parts of a path. Each call to the system takes longer the deeper its file lies.
+/// The most components that a path may have. System calls get slower as paths get deeper.
 pub const MOST_LEVELS: usize = 32;
 
-/// What a file or a folder is to grading. All that a folder holds counts no more than the folder.
+/// How much a file or a folder matters to grading, from most to least. Nothing inside a folder matters
+/// more than the folder itself.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Relevance {
     Work,
-    /// Only tables and catalogs count here. The rest is an editor's or another tool's.
+    /// A name that starts with a dot. Only tables and catalogs count there, since the rest belongs to an
+    /// editor or another tool.
     Hidden,
-    /// A tool installed it, so it is neither unpacked nor counted.
+    /// Installed by a tool, and so neither unpacked nor counted.
     Ignored,
 }
 
@@ -52,6 +54,7 @@ pub fn is_named_for_tables(name: &str) -> bool {
     FileKind::of(name) != FileKind::Other || is_among(ending, "text puffin stats wal journal")
 }
 
+/// A running count of files and bytes, which gives an error once it exceeds its limits.
 pub struct Tally {
     limits: SizeLimits,
     files: usize,
@@ -90,8 +93,9 @@ impl Tally {
     }
 }
 
+/// Fails if the files that count in `folder` exceed the limits of one student.
 pub fn check_folder(folder: &Path) -> Result<()> {
-    // What each folder is, from the top one down to the entry.
+    // `parts` holds the relevance of each folder on the path from the top down to the current entry.
     let (mut tally, mut parts) = (Tally::new(OF_A_STUDENT), vec![Relevance::Work]);
     let mut entries = walkdir::WalkDir::new(folder).min_depth(1).into_iter();
     while let Some(entry) = entries.next() {

@@ -27,24 +27,25 @@ use crate::student::{Code, ScriptRunner, Syllabus};
 use class::{Given, HandIn};
 use row::{Mark, StudentRow};
 
-/// A lesson, and what passing it scores.
+/// A lesson, and the score for passing it.
 pub type Weighted<'a> = (&'a Lesson, f64);
 
 #[derive(Serialize)]
 pub struct Gradebook {
     students: Vec<StudentRow>,
-    /// Each student counts once, with their first problem. The most common comes first.
+    /// The students' first problems, grouped by lesson and kind, with the most common first.
     common_mistakes: Vec<CommonMistake>,
-    /// Where the graded pages are false, each as `page:line: cause`. Only `--run` finds those.
+    /// Where the graded pages are false, each as `page:line: cause`. This is empty without `--run`.
     pub false_pages: Vec<String>,
     #[serde(skip)]
     lessons: Vec<String>,
 }
 
 enum GradingTask {
-    /// The argument at this place.
+    /// Unpack the argument that has this index, and split it into hand-ins.
     Open(usize, Given),
-    /// The hand-in at the second place, among those of the argument at the first.
+    /// Judge a hand-in. The pair orders the gradebook: the index of the argument, then the index of the
+    /// hand-in within that argument.
     Judge((usize, usize), HandIn),
 }
 
@@ -56,7 +57,7 @@ struct CommonMistake {
     example: String,
 }
 
-/// With a `runner`, each student's scripts are judged, and else their tables.
+/// Judges each student's scripts if there is a `runner`, and otherwise their tables.
 pub fn grade(
     course: &Syllabus,
     lessons: &[Weighted],
@@ -86,7 +87,8 @@ pub fn grade(
                     .open(&|folder| submission::has_work(folder, course))
                     .into_iter()
                     .enumerate();
-                // The first is judged at once, so that few archives lie unpacked at a time.
+                // The first hand-in is judged at once and not queued, so that few archives lie unpacked
+                // at a time.
                 let first = all.next();
                 all.for_each(|(at, hand_in)| queue.push(GradingTask::Judge((place, at), hand_in)));
                 first.into_iter().for_each(|(at, hand_in)| judge((place, at), hand_in));

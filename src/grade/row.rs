@@ -11,7 +11,7 @@ use crate::student::{Checkup, Code, Diagnosis, Examiner, ScriptRunner, Syllabus}
 #[derive(Default, Serialize)]
 pub struct StudentRow {
     pub folder: String,
-    /// These two are the school's, where a file's name gives them.
+    /// The student's name at their school, if an upload's file name gives it. The same goes for `id`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -22,14 +22,15 @@ pub struct StudentRow {
     /// Why the folder could not be judged.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
-    /// Which of their uploads were graded.
+    /// Notes that say which of several uploads were graded.
     pub notes: Vec<String>,
-    /// The other folders that have a table with the UUID of one of this one's.
+    /// The other students' folders that have a table with the same UUID as one of this student's tables.
     pub shares_tables_with: Vec<String>,
     #[serde(skip)]
     pub table_ids: Vec<String>,
 }
 
+/// One student's result in one lesson.
 #[derive(Default, Serialize)]
 pub struct Mark {
     pub id: String,
@@ -91,11 +92,11 @@ impl StudentRow {
         Ok(())
     }
 
-    /// The first diagnosis that cost anything, with the lesson that it goes back to.
+    /// The first diagnosis that cost points, with the id of the lesson that caused it.
     pub fn first_diagnosis(&self) -> Option<(&str, &Diagnosis)> {
         self.lessons.iter().filter(|mark| mark.status != Status::Pass).find_map(|mark| {
             let first = mark.diagnoses.iter().find(|found| found.code != Code::LeftoverFiles)?;
-            // The lesson that it goes back to may have its point from a backup.
+            // Do not blame a lesson that passes, as it may do through the work in a backup.
             let costs = |id: &&str| {
                 !self.lessons.iter().any(|it| it.id == *id && it.status == Status::Pass)
             };
@@ -117,7 +118,8 @@ impl StudentRow {
 }
 
 impl Mark {
-    /// A lesson with exercises scores the share that their tests earn, and any other all or nothing.
+    /// A lesson with exercises scores the share that their tests earn. Any other lesson scores all or
+    /// nothing.
     fn fill_in(&mut self, checkup: Checkup) {
         let share = match checkup.points.filter(|points| points.max_score > 0.0) {
             Some(points) => points.score / points.max_score,
@@ -129,7 +131,7 @@ impl Mark {
             (checkup.status, checkup.diagnoses, checkup.notes);
     }
 
-    /// Why it does not score in full.
+    /// Why the lesson does not get its full score.
     pub fn problem(&self) -> &str {
         match self.diagnoses.iter().find(|found| found.code != Code::LeftoverFiles) {
             Some(found) => &found.message,
@@ -140,7 +142,7 @@ impl Mark {
     }
 }
 
-/// Rounded, so that 0.1 and 0.2 make 0.3.
+/// The sum, rounded so that 0.1 and 0.2 make 0.3.
 fn total(scores: impl Iterator<Item = f64>) -> f64 {
     (scores.fold(0.0, |sum, score| sum + score) * 1e6).round() / 1e6
 }

@@ -17,7 +17,8 @@ use crate::warehouse::read_catalog;
 /// How many folders down the work may lie.
 const DEEPEST: usize = 3;
 
-/// The lessons were done in the topmost folder with a catalog, or else with code.
+/// Finds the folder that the lessons were done in: the topmost folder with a catalog, or else the only
+/// folder with code, or else `top`.
 pub fn find_work<'a>(top: &Path, course: &'a Syllabus) -> Result<StudentFolder<'a>> {
     let (mut with_catalog, mut with_code) = (Vec::new(), Vec::new());
     let mut level = vec![top.to_path_buf()];
@@ -64,13 +65,16 @@ fn is_old(folder: &Path, top: &Path) -> bool {
     is_old_copy(&folder.strip_prefix(top).unwrap_or(folder).to_string_lossy())
 }
 
-/// Folders side by side are one student's if they hold different lessons, or if their names say so or say which is old.
+/// Fails if `folders`, which lie at the same depth, look like the work of several students.
+///
+/// They pass as one student's if they hold mostly different scripts, or if their names mark them as the
+/// folder of a lesson or as an old copy.
 fn ensure_one_student(folders: &[&PathBuf], top: &Path, course: &Syllabus) -> Result<()> {
     const MOST_COMPARED: usize = 100;
     if folders.len() < 2 {
         return Ok(());
     }
-    // A handout that lies untouched beside the work is nobody's.
+    // An untouched copy of the handout does not count as anybody's work.
     let work = |folder: &&PathBuf| {
         Some(begun_scripts(folder, course))
             .filter(|it| !it.is_empty() || has_catalog(folder, course))
@@ -101,14 +105,16 @@ pub fn has_work(folder: &Path, course: &Syllabus) -> bool {
     has_scripts(folder) || has_catalog(folder, course)
 }
 
-/// An empty one does not count, since any script leaves one where it is run by mistake.
+/// Whether `folder` has a catalog or a backup. An empty catalog does not count, since a script that is
+/// run in the wrong folder leaves one there.
 fn has_catalog(folder: &Path, course: &Syllabus) -> bool {
     let is_empty = |file: &Path| {
         !file.is_symlink()
             && read_catalog(file)
                 .is_ok_and(|it| it.is_iceberg && it.tables.is_empty() && it.namespaces.is_empty())
     };
-    // A hidden folder, such as `.iceberg`, is a part of the work and never the top of it.
+    // A catalog in a hidden subfolder, such as `.iceberg`, counts for `folder`, since a hidden folder is
+    // never itself the working folder.
     let is_catalog = |name: &String| {
         let path = folder.join(name);
         if name.contains('/') || path.is_dir() {

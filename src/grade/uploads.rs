@@ -12,16 +12,17 @@ pub struct Uploader {
 #[derive(Debug, PartialEq)]
 pub struct Upload {
     pub by: Uploader,
-    /// The name that the student gave it. It is empty for a folder of Moodle's.
+    /// The name that the student gave the file. It is empty for a Moodle folder.
     pub file: String,
-    /// Canvas counts all files up, so a later upload has a higher one.
+    /// Canvas's serial number of the file, which is higher for a later upload. It is 0 if there is none.
     pub serial: u64,
-    /// A student's own file may happen to have a name of Canvas's form, and never has one of Moodle's.
+    /// Whether the name is certainly a site's. That is true of Moodle's form, while a student's own file
+    /// may match Canvas's form by chance.
     pub is_sure: bool,
 }
 
 impl Upload {
-    /// `name` is that of a file or a folder.
+    /// Parses the name of a file or a folder. `None` if it has neither Moodle's form nor Canvas's.
     pub fn of(name: &str) -> Option<Self> {
         let moodle = regex!(r"^(.+?)_([0-9]+)_assignsubmission_[a-z]+_?(.*)$");
         // A text or a link that was typed into Canvas has no serial number.

@@ -13,8 +13,9 @@ use crate::text::{first_group, regex};
 pub struct HandoutFiles {
     /// The real path of the course's folder.
     pub top: PathBuf,
-    /// By their paths from there.
+    /// The handout's entries, by their paths relative to `top`.
     files: BTreeMap<PathBuf, HandoutEntry>,
+    /// The paths that were left out because they may give away a solution or a hidden test.
     pub left_out: Vec<String>,
     spoilers: Spoilers,
 }
@@ -65,7 +66,8 @@ impl HandoutFiles {
         self.add_text(path, &text, entry.page.encoding.encode(&text)?)
     }
 
-    /// `bytes` are those of `text`.
+    /// Adds a file, or fails if it gives away a solution or a hidden test. `bytes` is `text` in the
+    /// file's encoding.
     fn add_text(&mut self, path: &Path, text: &str, bytes: Vec<u8>) -> Result<()> {
         if let Some(spoiler) = self.spoilers.found_in(text, path) {
             bail!(
@@ -122,7 +124,8 @@ impl HandoutFiles {
         Ok(())
     }
 
-    /// The path from the course's folder. A link keeps its own name.
+    /// `path` relative to the course's folder, or an error if it lies outside. A symlink in the last
+    /// component is not resolved.
     fn inside(&self, path: &Path) -> Result<PathBuf> {
         let whole = std::path::absolute(path)?;
         let real = match (whole.parent(), whole.file_name()) {

@@ -13,7 +13,7 @@ use crate::files::real_path;
 use crate::text::{count, inert, path_argument, program_name, shell_word, some_of};
 use contents::HandoutFiles;
 
-/// Writes all of it or nothing. Returns what to tell the teacher.
+/// Writes the whole handout to `out`, or nothing. Returns the message for the teacher.
 pub fn handout(course: &Course, source: &Path, out: &Path) -> Result<String> {
     ensure!(source.exists(), "{}: no such course", source.display());
     let is_free = out.read_dir().map_or(!out.exists(), |mut inside| inside.next().is_none());

@@ -8,7 +8,7 @@ use toml::{Table, Value};
 use crate::course::{Acknowledgement, Entry, id};
 use crate::snapshot::{Key, LessonSnapshot, Subject};
 
-/// Each file with its text. `lessons` are those of one course.
+/// The path and the text of each of these files. All of `lessons` belong to one course.
 pub fn for_students(lessons: &[&Entry]) -> Result<Vec<(PathBuf, String)>> {
     let Some(settings) = lessons.first().map(|entry| &entry.settings) else {
         return Ok(Vec::new());
@@ -17,10 +17,11 @@ pub fn for_students(lessons: &[&Entry]) -> Result<Vec<(PathBuf, String)>> {
         lessons.iter().filter_map(|it| known_faults(it)).collect();
     let path = settings.root.join("course.toml");
     if path.is_file() {
-        // Read as values, it loses the teacher's comments.
+        // Parsing the file and writing it again drops the teacher's comments.
         let mut table: Table = settings.text.parse()?;
         if let Some(Value::Array(known)) = table.get_mut("known") {
-            // Lines move in the copy, and an entry about an exercise may quote it.
+            // Drop the `known` entries of lessons with exercises: their line numbers change in the
+            // handout, and an entry may quote a solution.
             let is_plain = |entry: &&Entry| entry.page.exercises.is_empty();
             let plain: Vec<&Entry> = lessons.iter().copied().filter(is_plain).collect();
             known.retain(|known| {
@@ -38,10 +39,11 @@ pub fn for_students(lessons: &[&Entry]) -> Result<Vec<(PathBuf, String)>> {
     Ok(files)
 }
 
-/// The entry that names the same step by its line in the copy.
+/// A `skip` entry that names the same step as `skip` does, by its line in the handout's copy of the page.
 fn skip_in_the_copy(skip: &Acknowledgement, lessons: &[&Entry]) -> Option<Result<Value>> {
     let entry = lessons.iter().find(|entry| id::same(&entry.id, &skip.lesson))?;
-    // The entry itself has marked its step, which no `whole` entry names a second time.
+    // `skip` has marked its step already, and a `whole` entry matches only an unmarked step. So the step
+    // is looked up in a copy with no skip marks.
     let mut unmarked = (*entry).clone();
     unmarked.page.steps.iter_mut().for_each(|step| step.marks.skip = None);
     let step = unmarked.step_named_by(skip)?;
@@ -65,7 +67,7 @@ fn known_faults(entry: &Entry) -> Option<(PathBuf, String)> {
     }
     for section in &mut sections {
         section.fields.retain(|field| matches!(field.key, Key::Verdict | Key::Page));
-        // A title is a line of the step's code.
+        // A section's title quotes a line of the step's code, which may be part of a solution.
         if !entry.page.exercises.is_empty() {
             section.title = "of this lesson".into();
         }

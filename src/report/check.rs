@@ -1,4 +1,4 @@
-//! One verdict.
+//! `Check`, the verdict on one promise, with its status and kind.
 
 use std::fmt;
 
@@ -81,10 +81,10 @@ pub struct Check {
     /// The line of the step whose error keeps this check from being judged.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub blocked_by: Option<usize>,
-    /// The reason that was given for its fault, or for the crash that blocks it.
+    /// The reason given in the acknowledgement of this check's fault, or of the crash that blocks it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub acknowledged: Option<String>,
-    /// The first line of its step's code.
+    /// The page's line at which the code of the check's step starts.
     #[serde(skip)]
     pub step_line: Option<usize>,
     /// A step with no block that failed, as its page declares.
@@ -93,10 +93,10 @@ pub struct Check {
     /// A claim whose words the page no longer has.
     #[serde(skip)]
     pub is_gone: bool,
-    /// It fails only for an acknowledgement that no longer applies.
+    /// The check fails only because its acknowledgement no longer applies.
     #[serde(skip)]
     pub is_stale: bool,
-    /// Its table is on a server that did not answer.
+    /// The check's table is on a server that did not answer.
     #[serde(skip)]
     pub is_unanswered: bool,
 }
@@ -149,14 +149,14 @@ impl Check {
         Self { status, reason: Some(reason.into()), ..self }
     }
 
-    /// The same fault, let through for `reason`.
+    /// This check with its fault acknowledged for `reason`, which makes its status `Known`.
     pub fn acknowledged(self, reason: &str) -> Self {
         let cause = self.reason.as_deref().unwrap_or("false").lines().next().unwrap_or("");
         let both = format!("{reason} ({cause})");
         Self { help: None, acknowledged: Some(reason.into()), ..self }.with(Status::Known, both)
     }
 
-    /// Whether it is blocked by a crash that is acknowledged.
+    /// Whether the check is blocked by a crash that is acknowledged.
     pub fn is_excused(&self) -> bool {
         self.status == Status::Blocked && self.acknowledged.is_some()
     }
@@ -173,7 +173,7 @@ impl Check {
         Self { status: Status::Pass, ..self }
     }
 
-    /// The verdict of a comparison. Only a check that holds has forgiven anything.
+    /// This check with the verdict of a comparison. A check that fails lists nothing as forgiven.
     pub fn compared(self, Comparison { difference, uncompared, forgiven }: Comparison) -> Self {
         match difference {
             Some(it) => Self { diff: it.lines, ..self }.with(Status::Fail, it.cause),
@@ -182,7 +182,7 @@ impl Check {
         }
     }
 
-    /// A fact that is not judged yet.
+    /// The check of a fact, with no verdict yet.
     pub fn about(fact: &Fact) -> Self {
         Self {
             kind: CheckKind::Fact,
@@ -193,7 +193,7 @@ impl Check {
         }
     }
 
-    /// A test of an exercise that is not judged yet.
+    /// The check of an exercise's test, with no verdict yet.
     pub fn of_test(test: &Test) -> Self {
         Self {
             kind: CheckKind::Test,
@@ -204,7 +204,8 @@ impl Check {
         }
     }
 
-    /// A fact that cannot be read is false: the table or the file that it is about is not there.
+    /// This check with the verdict that `observation` gives. A fact that cannot be read is false, since
+    /// the table or the file that it is about is not there.
     pub fn observed(self, observation: &Observation) -> Self {
         match observation {
             Observation::Found(Finding { holds, expected, actual, .. }) => {
@@ -229,7 +230,8 @@ impl Check {
         self.observed(&finding.into())
     }
 
-    /// Whether it needs an item of its own in a list of findings, which a crash's consequence does not.
+    /// Whether the check gets its own item in a list of findings. A pass does not, nor does a check that
+    /// another step's crash has blocked.
     pub fn is_worth_telling(&self) -> bool {
         self.status != Status::Pass && self.blocked_by.is_none()
     }
@@ -239,7 +241,7 @@ impl Check {
         self.fault_line.or(self.line)
     }
 
-    /// "block at line 39", "shop.orders: rows".
+    /// A short name for the check, such as "block at line 39" or "shop.orders: rows".
     pub fn label(&self) -> String {
         match (self.kind, &self.table, &self.name, self.line) {
             (CheckKind::Fact, Some(table), Some(name), _) => format!("{table}: {name}"),

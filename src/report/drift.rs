@@ -13,11 +13,11 @@ pub struct Drift {
     pub page: String,
     pub line: Option<usize>,
     pub check: String,
-    /// By environment.
+    /// The check's status in each environment, by the environment's name.
     pub statuses: BTreeMap<String, Status>,
 }
 
-/// `check`, if its `status` is not the same in all `runs`.
+/// The drift of `check`, if `status` gives another status than the check's own for any of `runs`.
 fn drift(
     runs: &[&LessonReport],
     check: &Check,
@@ -51,7 +51,8 @@ impl Report {
     pub fn find_drift(&self) -> Vec<Drift> {
         let mut found = Vec::new();
         for runs in self.runs_by_lesson() {
-            // A snapshot has a check for each change, so those are paired by their place on the page.
+            // The page's checks are paired across runs by index. A snapshot has one check for each
+            // change, so the number of its checks varies, and they are paired by line and reason.
             let is_of_page = |check: &&Check| check.kind != CheckKind::Snapshot;
             let of_page =
                 runs[0].checks.iter().filter(is_of_page).enumerate().map(|(index, check)| {
@@ -74,7 +75,8 @@ impl Report {
         found
     }
 
-    /// Lessons by environments, under a heading row. Below a lesson come its checks that differ.
+    /// A table with a heading row, a row for each lesson and a column for each environment. Below a
+    /// lesson come its checks that differ. `None` if no environment has a name.
     pub(super) fn matrix(&self) -> Option<Vec<Vec<String>>> {
         let names = Some(self.environment_names()).filter(|names| !names.is_empty())?;
         let row = |first: String, status: &dyn Fn(&str) -> Option<Status>| {

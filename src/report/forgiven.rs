@@ -36,7 +36,7 @@ impl LessonReport {
 }
 
 impl Check {
-    /// One line for each span.
+    /// One line of text for each span that the check forgave.
     pub(super) fn forgiven_spans(&self) -> Vec<String> {
         let line =
             |span: &Span| format!("forgiven by `{}`: {}", span.rule, sides(span, usize::MAX));

@@ -33,7 +33,7 @@ pub fn render(report: &Report) -> String {
             );
         }
     }
-    // These are for the log alone, since GitHub shows only ten notices.
+    // These lines are plain log text and not annotations, since GitHub shows only ten notices.
     for lesson in &report.lessons {
         for line in lesson.forgiven().into_iter().chain(lesson.ran_under.sentence()) {
             text += &without_workflow_commands(&format!("{}: {line}\n", inert_line(&lesson.page)));

@@ -33,7 +33,7 @@ fn code_spans(text: &str) -> Vec<(bool, String)> {
 }
 
 impl Report {
-    /// The checks that fail the run. Those that only follow from another's crash come last.
+    /// The checks that fail the run, with those that are false or have crashed first.
     fn failures(&self) -> Vec<(&LessonReport, &Check)> {
         let checks = self
             .lessons
@@ -46,7 +46,7 @@ impl Report {
 }
 
 impl LessonReport {
-    /// How many of its checks got a whole verdict, true or false.
+    /// How many of the lesson's checks got a full verdict, true or false.
     fn judged(&self) -> usize {
         let is_open = |check: &&Check| {
             matches!(check.status, Status::Partial | Status::Skipped | Status::Blocked)
@@ -54,7 +54,7 @@ impl LessonReport {
         self.checks.len() - self.checks.iter().filter(is_open).count()
     }
 
-    /// How many of its checks have each status, for the parts of its bar.
+    /// How many of the lesson's checks have each status, for the segments of its bar chart.
     fn shares(&self) -> BTreeMap<Status, usize> {
         super::counts(self.checks.iter())
     }

@@ -149,7 +149,8 @@ fn file_of_kind(link: &Link, kind: &str) -> TreeNode {
         State::Stray | State::Outside | State::Unreadable => YELLOW,
         State::Missing | State::Damaged => RED,
     };
-    // Inside a table's folder the name is enough, but for a partition's own folder.
+    // Show only the path below the table's `data` or `metadata` folder: the file's name, after its
+    // partition's folder if it has one.
     let inside =
         ["/data/", "/metadata/"].iter().find_map(|folder| Some(link.path.rsplit_once(folder)?.1));
     let name = if link.state == State::Outside { &link.path } else { inside.unwrap_or(&link.path) };

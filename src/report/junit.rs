@@ -56,7 +56,8 @@ pub fn render(report: &Report) -> Result<String> {
         }
         document.add_test_suite(suite);
     }
-    // With only skipped cases to tell of it, a CI page would show the run as green.
+    // A stopped run needs a case with an error. With only skipped cases, a CI page would show it as
+    // green.
     if let Some(cause) = &report.stopped {
         let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
         status.set_message(inert_line(cause));

@@ -33,10 +33,10 @@ struct ListedStep {
     file: Option<String>,
     hidden: bool,
     skipped: Option<String>,
-    /// Why it is read as code.
+    /// Why the step is read as code.
     reason: &'static str,
     block: Option<ListedBlock>,
-    /// The values in its comments.
+    /// Where the step's comments promise values.
     values: Vec<ListedValue>,
 }
 
@@ -44,7 +44,7 @@ struct ListedStep {
 struct ListedBlock {
     line: usize,
     last_line: usize,
-    /// Why it is read as output.
+    /// Why the block is read as output.
     reason: &'static str,
 }
 
@@ -58,7 +58,7 @@ struct ListedValue {
 struct Left {
     line: usize,
     reason: String,
-    /// `verify` reports it as `skipped`. If not, it is an illustration.
+    /// Whether `verify` reports the item as `skipped`. If not, the item is an illustration.
     skipped: bool,
 }
 

@@ -4,7 +4,7 @@ use super::{LessonReport, Report, Status};
 use crate::page::fenced;
 use crate::text::{clip, count, inert_line, regex};
 
-/// GitHub drops a job summary of more than 1 MiB. This is what each of its four lists may take.
+/// The size limit of each of the summary's four lists. GitHub drops a job summary of more than 1 MiB.
 const MOST_BYTES_OF_A_LIST: usize = 240 << 10;
 const LONGEST_DETAILS: usize = 5000;
 

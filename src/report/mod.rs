@@ -1,4 +1,4 @@
-//! The one record of a run, and a file for each way to show it.
+//! `Report`, which holds the checks of a run, and a module for each output format.
 
 mod check;
 mod drift;
@@ -53,7 +53,7 @@ pub struct Report {
     pub notes: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub drift: Vec<drift::Drift>,
-    /// Why the run did not reach its end. What it did not come to is `skipped`.
+    /// Why the run stopped early. The checks that it did not reach are `skipped`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stopped: Option<String>,
 }
@@ -68,7 +68,7 @@ pub struct LessonReport {
     pub environment: Option<String>,
     pub status: Status,
     pub cached: bool,
-    /// Some of its Python ran in a fork of a process that had packages loaded.
+    /// Some of the lesson's Python ran in a fork of a process that had packages preloaded.
     pub forked: bool,
     /// The command that checks this lesson alone.
     pub rerun: String,
@@ -107,7 +107,7 @@ impl Report {
         self.checks().find(|check| check.is_unanswered)?.reason.as_deref()
     }
 
-    /// Whether any promise was held against what happened. Code that merely ran proves none.
+    /// Whether any promise was compared with what happened. Code that merely ran does not count.
     pub fn compared_anything(&self) -> bool {
         self.checks().any(|check| {
             (check.failed_as_declared
@@ -125,7 +125,7 @@ impl Report {
         }
     }
 
-    /// "5 lessons; blocks: 8 pass, 5 fail; facts: 30 pass".
+    /// The run's totals, such as "5 lessons; blocks: 8 pass, 5 fail; facts: 30 pass".
     fn summary(&self) -> String {
         let lessons: BTreeSet<_> =
             self.lessons.iter().map(|lesson| (&lesson.id, &lesson.page)).collect();
@@ -156,7 +156,8 @@ impl LessonReport {
             .map_or(self.engine.to_string(), |name| format!("{} {name}", self.engine))
     }
 
-    /// "2 blocks (1 fail), 9 facts, 3 not run": all that did not simply pass is named.
+    /// The lesson's totals, such as "2 blocks (1 fail), 9 facts, 3 not run". Every status but `pass` is
+    /// named.
     fn contents(&self) -> String {
         let mut parts = Vec::new();
         for kind in CheckKind::ALL {
@@ -180,7 +181,7 @@ impl LessonReport {
 }
 
 impl Environment {
-    /// "Python 3.11.7, pyarrow 27.0.0".
+    /// The versions of Python and of the required packages, such as "Python 3.11.7, pyarrow 27.0.0".
     fn versions(&self) -> String {
         let packages = self.required.iter().map(|name| {
             format!(
@@ -193,7 +194,7 @@ impl Environment {
         format!("{name}Python {}{}{day}", self.python, packages.collect::<String>())
     }
 
-    /// The same, with the packages that those depend on.
+    /// [`Self::versions`], followed by the versions of all the other installed packages.
     fn every_version(&self) -> String {
         let others = self.packages.iter().filter(|(name, _)| !self.required.contains(name));
         let others = Vec::from_iter(others.map(|(name, version)| format!("{name} {version}")));
@@ -208,20 +209,21 @@ fn counts<'a>(checks: impl Iterator<Item = &'a Check>) -> BTreeMap<Status, usize
     counts
 }
 
-/// "8 pass, 5 fail"; `None` for no checks.
+/// The number of checks with each status, such as "8 pass, 5 fail". `None` if there are no checks.
 fn tally<'a>(checks: impl Iterator<Item = &'a Check>) -> Option<String> {
     let parts: Vec<String> =
         counts(checks).iter().map(|(status, number)| format!("{number} {status}")).collect();
     (!parts.is_empty()).then(|| parts.join(", "))
 }
 
-/// A CI log obeys a line that starts with `::` after any spaces, and `##[name]` anywhere in a line.
+/// Escapes what a CI runner would execute as a command: `::` at the start of a line, after any spaces,
+/// and `##[name]` anywhere in a line.
 pub fn without_workflow_commands(text: &str) -> String {
     let command = regex!(r"(?m)^((?:[^\S\n]|\x1b\[[0-9;]*m)*)(::)|(##)((?:vso)?\[)");
     command.replace_all(text, r"$1$3\$2$4").into_owned()
 }
 
-/// A program's own words, behind a bar.
+/// A program's output, with a bar before each line and its control characters made harmless.
 fn quoted(text: &str) -> String {
     crate::text::inert(text).lines().map(|line| format!("| {line}")).collect::<Vec<_>>().join("\n")
 }

@@ -111,7 +111,8 @@ fn diff(check: &Check) -> String {
     shown.join("\n")
 }
 
-/// Where one long line became another, cuts what both start with, so that the difference is in view.
+/// Where one long line was replaced by another, shortens their common prefix, so that the difference is
+/// in view.
 fn skip_shared_start(lines: &mut [(Side, String)]) {
     const MARK: usize = "- ".len();
     const KEPT: usize = 40;
@@ -130,7 +131,8 @@ fn skip_shared_start(lines: &mut [(Side, String)]) {
     }
 }
 
-/// What was not judged or is let through, with checks that share a reason on one line.
+/// The lines below a lesson's status: what was not judged, is acknowledged or was forgiven. Checks that
+/// share a reason share a line.
 fn remarks(lesson: &LessonReport) -> Vec<String> {
     let mut groups: Vec<Vec<&Check>> = Vec::new();
     for check in lesson

@@ -9,10 +9,10 @@ use crate::text::some_of;
 pub struct World {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     prelude: Vec<String>,
-    /// Only the names, since a value may be a password.
+    /// The names of the environment variables. The values are left out, since one may be a password.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     env: Vec<String>,
-    /// The texts that this page has.
+    /// The keys of `[replace]` that occur in this page.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     replace: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -23,7 +23,7 @@ pub struct World {
 }
 
 impl World {
-    /// That of a lesson whose own code runs.
+    /// The settings that apply when the lesson's page code runs.
     pub fn of(entry: &Entry) -> Self {
         let settings = &entry.settings;
         let chosen = entry.page.tabs.iter().filter_map(|group| settings.adaptation.chosen(group));
@@ -41,7 +41,7 @@ impl World {
         *self == Self::default()
     }
 
-    /// "ran under prelude `a.py`; seed `7`".
+    /// The settings in words, such as "ran under prelude `a.py`; seed `7`". `None` if there are none.
     pub(super) fn sentence(&self) -> Option<String> {
         let seed = Vec::from_iter(self.seed.map(|seed| seed.to_string()));
         let keys = [
