@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-/// Its name in kebab case is what students, JSON and [`crate::Mistake`] call it.
+/// A kind of problem. Messages, JSON and [`crate::Mistake`] use the variant's name in kebab case.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Code {

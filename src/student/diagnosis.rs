@@ -21,7 +21,8 @@ pub struct Diagnosis {
     pub fix: String,
     /// The lesson where it went wrong; `None` when it is about the folder.
     pub lesson: Option<String>,
-    /// What the fix says before it turns to `setup`.
+    /// The words of `fix` that come before the advice to run `setup`, kept so that the fix can be written
+    /// again for another lesson.
     #[serde(skip)]
     before_setup: Option<String>,
     /// The step did run, and its code has to change before it can work.
@@ -52,7 +53,8 @@ impl Diagnosis {
         }
     }
 
-    /// The fix that always works: put the folder back to where the lesson starts.
+    /// Sets the fix that always works: `setup` puts the folder back to where the lesson starts. `first`
+    /// is the advice that comes before "run `setup`", and may be empty.
     pub fn fixed_by_setup(self, student: &StudentFolder, lesson: &Lesson, first: &str) -> Self {
         let moved = replaced_files(student.course, &student.path).unwrap_or_default();
         self.fixed_by_moving(
@@ -64,7 +66,8 @@ impl Diagnosis {
         )
     }
 
-    /// The same for one table and those that the lesson writes to, if that spares any other.
+    /// Like [`Self::fixed_by_setup`], but rebuilds only `table` and the tables that the lesson writes to,
+    /// if the catalog has another table that can then stay.
     pub fn fixed_by_rebuilding(
         self,
         student: &StudentFolder,
@@ -76,7 +79,8 @@ impl Diagnosis {
         let mut tables = lesson.changes.clone();
         tables.extend((!tables.iter().any(|own| own == table)).then(|| table.into()));
         let spares_one = warehouse.tables().iter().any(|row| !tables.contains(&row.name()));
-        // A first lesson starts from nothing, and tables elsewhere cannot be mixed with new ones.
+        // Rebuild everything for a first lesson, which starts from nothing, and if any table has its
+        // files elsewhere, since such a table cannot be mixed with new ones.
         let is_at_home =
             warehouse.tables().iter().all(|row| warehouse.placement(row) == Placement::Here);
         if !spares_one
@@ -134,7 +138,8 @@ impl Diagnosis {
         Self { fix, command: Some(command), before_setup: Some(first.into()), ..self }
     }
 
-    /// The same advice, for a student who goes on with another lesson.
+    /// If the problem is with the folder and its fix is `setup`, makes that fix name `lesson`, where the
+    /// student goes on.
     pub fn resuming_at(self, student: &StudentFolder, lesson: &Lesson) -> Self {
         match self.before_setup.clone() {
             Some(first) if self.lesson.is_none() => self.fixed_by_setup(student, lesson, &first),
@@ -159,7 +164,7 @@ impl Diagnosis {
         [Code::LeftoverFiles, Code::BuiltBySetup, Code::TestsNotRun].contains(&self.code)
     }
 
-    /// Nothing is wrong but that a lesson has not been done.
+    /// Whether the only problem is that a lesson has not been done.
     pub fn is_only_undone(&self) -> bool {
         [Code::NoTable, Code::NotLoaded, Code::NotDone].contains(&self.code) && !self.needs_an_edit
     }

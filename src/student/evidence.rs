@@ -61,7 +61,8 @@ fn earlier_rows(
     Some(format!("These are still the rows that lesson {} left.", earlier.id))
 }
 
-/// A Parquet file that the lesson's code names, and that `table` would refuse: its name, and why.
+/// Finds a Parquet file that the lesson's code names, and whose rows `table` would refuse. Returns the
+/// file's name and the reason.
 pub fn of_refused_file(
     student: &StudentFolder,
     table: &Table,
@@ -77,7 +78,7 @@ pub fn of_refused_file(
         let own = crate::panics::catch(|| ParquetFile::open(&path)).ok()?.columns;
         let shared =
             own.iter().filter(|column| wanted.iter().any(|it| it.name == column.name)).count();
-        // A file for another table fits this one in hardly any column.
+        // A file that has at most half of the table's columns is probably meant for another table.
         if shared * 2 <= wanted.len() {
             return None;
         }
@@ -110,7 +111,7 @@ fn column_mismatch(file: &[Column], table: &[Column]) -> Option<String> {
     })
 }
 
-/// Iceberg's name for a type, and Arrow's, which is the one that the student typed.
+/// Iceberg's name for a type, followed by Arrow's name if that differs, since the student typed Arrow's.
 fn in_both_spellings(kind: &str) -> String {
     let pairs = [("int", "int32"), ("long", "int64"), ("float", "float32"), ("double", "float64")];
     pairs

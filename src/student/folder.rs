@@ -94,7 +94,8 @@ impl Opened {
         }
     }
 
-    /// What is wrong before any of `tables` is looked into.
+    /// The problems with the catalog and with where its tables lie, found before any fact about `tables`
+    /// is judged.
     pub fn diagnose(
         &self,
         student: &StudentFolder,
@@ -243,7 +244,8 @@ fn other_warehouse(
     ))
 }
 
-/// PyIceberg reads a path as a URL, so `#` or `?` cuts it short.
+/// A diagnosis if the folder's path has `#` or `?`. PyIceberg reads a path as a URL, and cuts it short
+/// there.
 pub fn unusable_path(student: &StudentFolder) -> Option<Diagnosis> {
     if student.is_handed_in {
         return None;

@@ -37,7 +37,8 @@ impl Proof {
     }
 }
 
-/// Notes that `files` have passed, or with none that the lesson has not. A failure only loses that note.
+/// Records that the lesson has passed with `files`, or deletes the record if `files` is empty. Errors are
+/// ignored, since they lose only this record.
 pub fn remember(student: &StudentFolder, lesson: &Lesson, files: &[PathBuf]) {
     let Some(path) = file_for(student, lesson) else { return };
     let proof = if files.is_empty() { None } else { Proof::new(student, lesson, files.iter()) };

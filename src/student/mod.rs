@@ -1,4 +1,4 @@
-//! A student's own folder: judged without being touched, and rebuilt on request.
+//! A student's own folder: `check` judges it without changing it, and `setup` rebuilds it.
 
 mod code;
 mod diagnosis;
@@ -48,11 +48,11 @@ pub struct Checkup {
     /// `None` when the whole course was checked.
     lesson: Option<String>,
     pub status: Status,
-    /// What the tests of the lesson's exercises come to, if they ran.
+    /// The points from the tests of the lesson's exercises, if they ran.
     #[serde(flatten)]
     pub points: Option<Points>,
     pub checks: Vec<Check>,
-    /// The first cause comes first.
+    /// The problems that were found, with the root cause first.
     pub diagnoses: Vec<Diagnosis>,
     pub notes: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -78,7 +78,7 @@ pub struct Points {
 struct NamedLesson {
     id: String,
     title: String,
-    /// The command that prints its page.
+    /// The command that prints the lesson's page.
     #[serde(skip)]
     show: String,
 }
@@ -93,14 +93,15 @@ pub struct Run {
 /// A student's folder, and the course that it follows.
 #[derive(Clone)]
 pub struct StudentFolder<'a> {
-    /// Where the lessons were done.
+    /// The folder that the lessons were done in.
     pub path: PathBuf,
-    /// What holds all of the student's files. In a hand-in, `path` may lie below it.
+    /// The folder that holds all of the student's files. In a hand-in, `path` may lie below it.
     pub top: PathBuf,
     /// The other folders of a hand-in that have a catalog.
     pub others: Vec<PathBuf>,
     pub course: &'a Syllabus,
-    /// A teacher has it, so where it lies says nothing of the student's work.
+    /// The folder is a copy on a teacher's computer, so its location says nothing about the student's
+    /// work.
     pub is_handed_in: bool,
 }
 
@@ -121,12 +122,12 @@ impl<'a> StudentFolder<'a> {
         self.command_in(folder, words)
     }
 
-    /// The command that prints a lesson's page. A student may have no file of it.
+    /// The command that prints a lesson's page, since a student may not have the page as a file.
     fn show_command(&self, lesson: &Lesson) -> String {
         self.command_in(None, &format!("show {}", shell_word(&lesson.id)))
     }
 
-    /// The command that can show the lesson done.
+    /// The `check` command for the lesson, with `--run` if the tables alone cannot prove it.
     fn check_command(&self, lesson: &Lesson) -> String {
         match lesson.changes.is_empty()
             || lesson.is_companion
@@ -153,7 +154,8 @@ impl<'a> StudentFolder<'a> {
         format!("{} {words}{}", program_name(), String::from_iter(flags))
     }
 
-    /// A file that the student names by its path from the current folder, or else from their own.
+    /// Reads a file that `--file` names. The path is relative to the current folder, or else to the
+    /// student's.
     fn read_chosen(&self, file: &Path) -> Result<CodeFile> {
         let path = if file.exists() { file.into() } else { self.path.join(file) };
         let (real, top) = (crate::files::real_path(&path)?, dunce::canonicalize(&self.top)?);
@@ -163,7 +165,7 @@ impl<'a> StudentFolder<'a> {
 }
 
 impl NamedLesson {
-    /// The lesson at a place of the running order.
+    /// The lesson that has the index `place` in the running order.
     fn at(student: &StudentFolder, place: usize) -> Option<Self> {
         let lesson = student.course.lessons.get(place)?;
         let title = student.course.entry(lesson).title().into();

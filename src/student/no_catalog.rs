@@ -48,7 +48,7 @@ pub fn no_catalog(student: &StudentFolder, lesson: &Lesson, is_empty: bool) -> D
         );
     }
     let cause = "The first lesson has not been done here. If you have done it, you did it in another folder.";
-    // That folder may as well be somebody else's, or another course's.
+    // The advice is a question, since the nearby folder may be somebody else's or another course's.
     let elsewhere = match nearby_work(student) {
         Some(near) => format!(
             "Did you do the lessons in {}? Then run `cd {}`, and go on there.",

@@ -17,9 +17,9 @@ pub struct Milestone {
 #[serde(rename_all = "kebab-case")]
 pub enum Stage {
     Done,
-    /// The folder suits the lesson, and cannot show whether it was done.
+    /// Nothing is wrong, but the folder cannot show whether the lesson was done.
     Ready,
-    /// `setup` did it.
+    /// `setup` did the lesson for the student.
     Skipped,
     NotYet,
     Problem,
@@ -46,7 +46,7 @@ pub fn of_the_course(student: &StudentFolder) -> Result<Checkup> {
         };
         progress.extend(NamedLesson::at(student, place).map(|lesson| Milestone { lesson, state }));
         earned_elsewhere.extend(found.is_earned_elsewhere.then_some(&*lesson.id));
-        // The list of lessons says these.
+        // The state in the list of lessons already conveys these diagnoses.
         let is_listed = |it: &Diagnosis| {
             it.is_only_undone() || [Code::BuiltBySetup, Code::TestsNotRun].contains(&it.code)
         };

@@ -37,7 +37,8 @@ pub fn show(course: &Syllabus, lesson: &str) -> Result<String> {
     Ok(lines.join("\n"))
 }
 
-/// Code keeps its lines as they are, so that it can be copied.
+/// The page's lines, with headings in bold and fence markers dimmed. Code keeps its lines as they are, so
+/// that it can be copied.
 fn styled(page: &str) -> Vec<String> {
     let (mut lines, mut fence): (Vec<String>, Option<&str>) = Default::default();
     for line in page.trim_matches('\n').lines() {

@@ -1,4 +1,5 @@
-//! The line of a student's script that a wrong value comes from, found by holding it against the page.
+//! Finds the line of a student's script that a wrong value comes from, by comparing the script with the
+//! page's code.
 
 use super::scripts::{MatchedScript, WantedKind};
 use crate::course::Mismatch;
@@ -20,7 +21,7 @@ fn copies(parts: &[MatchedScript]) -> impl Iterator<Item = ScriptCopy<'_>> {
     })
 }
 
-/// The line that accounts for one of a table's wrong rows.
+/// A sentence that points to the line of code behind one of a table's wrong rows.
 pub fn mistyped_line(parts: &[MatchedScript], mismatches: &[Mismatch]) -> Option<String> {
     let explain = |copy: &ScriptCopy, mismatch: &Mismatch| match mismatch {
         Mismatch::Cell { key, expected, actual, .. } => {
@@ -45,7 +46,8 @@ pub fn mistyped_line(parts: &[MatchedScript], mismatches: &[Mismatch]) -> Option
     mismatches.iter().find_map(|mismatch| copies(parts).find_map(|copy| explain(&copy, mismatch)))
 }
 
-/// The line that accounts for a line of output, which has another word than the page's.
+/// A sentence that points to the line of code behind the first word in which `printed` differs from
+/// `expected`.
 pub fn mistyped_word(parts: &[MatchedScript], printed: &str, expected: &str) -> Option<String> {
     let words = |line| regex!(r"\w+(?:[-.]\w+)*").find_iter(line).map(|word| word.as_str());
     let (wrong, right) = words(printed).zip(words(expected)).find(|(one, other)| one != other)?;
@@ -59,7 +61,8 @@ impl ScriptCopy<'_> {
             regex!(r"[-\w.:]+").find_iter(line).map(|word| plain(word.as_str())).collect()
         };
         let [own, page] = [self.own, self.page].map(|code| Vec::from_iter(lines_with(code, key)));
-        // Only lines that are laid out alike can be held against each other.
+        // The lines can be compared only if each side has exactly one line with the key, and both have as
+        // many values.
         let (&[(number, own)], &[(_, page)]) = (&own[..], &page[..]) else { return None };
         let (own, page) = (values(own), values(page));
         if own.len() != page.len() {
@@ -72,7 +75,7 @@ impl ScriptCopy<'_> {
         ))
     }
 
-    /// The student's line that is one of the page's, with `wrong` in place of `right`.
+    /// A sentence that points to the student's line that has `wrong` where the page's code has `right`.
     fn other_word(&self, wrong: &str, right: &str) -> Option<String> {
         let bare = |line: &str| line.replace([' ', '"', '\''], "");
         let is_the_pages = |line: &str| {

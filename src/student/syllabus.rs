@@ -15,9 +15,9 @@ use crate::warehouse::Layout;
 pub struct Syllabus {
     /// The same plan that `verify` runs for the whole course.
     pub(super) plan: Plan,
-    /// One for each entry of the plan.
+    /// One lesson for each entry of the plan, in the same order.
     pub lessons: Vec<Lesson>,
-    /// `None` if the course leaves it to its pages where the tables are.
+    /// Where the catalog and the warehouse lie. `None` if the course leaves that to its pages' code.
     pub layout: Option<Layout>,
     /// The folder of a course of pages.
     pub pages: Option<PathBuf>,
@@ -59,7 +59,8 @@ impl Syllabus {
         self.lessons.iter().any(|lesson| lesson.student_facts().next().is_some())
     }
 
-    /// The settings that keep the tables on servers, where no folder has them.
+    /// The settings of a lesson that keeps its tables on servers and not in a folder, if the course has
+    /// one.
     pub fn on_servers(&self) -> Option<&Settings> {
         let mut all = self.plan.entries.iter().map(|entry| &*entry.settings);
         all.find(|settings| !matches!(settings.remote(), Ok(None)))
@@ -118,7 +119,8 @@ pub(super) fn code_of(page: &Page) -> impl Iterator<Item = &String> {
     page.steps.iter().map(|step| &step.code).chain(starters).chain(tests)
 }
 
-/// The entry's module with the page's own facts, or for a page with no module one that stands in.
+/// The entry's module with all of the entry's final facts. A page with no module gets a stand-in
+/// `Lesson`.
 fn lesson(plan: &Plan, place: usize) -> Lesson {
     let entry = &plan.entries[place];
     let is_final = |fact: &&Fact| !fact.is_midway && fact.aspect != Aspect::Blank;
@@ -133,7 +135,8 @@ fn lesson(plan: &Plan, place: usize) -> Lesson {
     }
 }
 
-/// The tables that a page surely writes to: no earlier page names them, or one states otherwise.
+/// The tables that a page surely writes to: no earlier page names the table, or an earlier page states
+/// the same fact with another value.
 fn changed_tables(plan: &Plan, place: usize, facts: &[Fact]) -> Vec<String> {
     let earlier: Vec<&Entry> =
         plan.route_to(place).into_iter().map(|at| &plan.entries[at]).collect();

@@ -16,7 +16,7 @@ pub fn not_done(table: &str, found: String, expected: String) -> Diagnosis {
     Diagnosis::new(Code::NotDone, not_made(table), found, expected, NOT_RUN)
 }
 
-/// `taught` are all the tables of the course.
+/// The diagnosis of a missing table. `taught` are the names of all the tables of the course.
 pub fn no_table(name: &str, warehouse: &Warehouse, taught: &[&str]) -> Diagnosis {
     let own: Vec<String> = warehouse
         .tables()
@@ -59,7 +59,8 @@ pub fn no_table(name: &str, warehouse: &Warehouse, taught: &[&str]) -> Diagnosis
     )
 }
 
-/// `None` for an error that keeps the check from being made at all.
+/// The diagnosis of a file that is missing, damaged or outside the folder. `None` for any other error,
+/// which keeps the check from being made at all.
 pub fn broken_file(table: &str, file_error: &FileError) -> Option<Diagnosis> {
     let (code, message, cause) = match file_error {
         FileError::Missing(file) => (
@@ -169,7 +170,8 @@ pub fn explain(
     ))
 }
 
-/// The mistakes that show in which writes were made.
+/// Diagnoses the mistakes that the table's history shows: a missing write, a repeated load, or an append
+/// in place of an overwrite.
 fn from_history(table: &Table, facts: &[&Fact]) -> Option<Diagnosis> {
     let (mut wanted_rows, mut wanted_history) = (None, &[][..]);
     for fact in facts {

@@ -8,11 +8,13 @@ pub fn states(table: &Table) -> Vec<String> {
     [vec![table.metadata_location().into()], table.earlier_metadata()].concat()
 }
 
-/// The table as of one of those files.
+/// The table as of the metadata file `file`.
 pub fn table_at(warehouse: &Warehouse, name: &str, file: &str) -> Option<Table> {
     warehouse.at(name, file).table(name).ok()
 }
 
+/// Whether the lesson's facts about the table, and its marker fact if it has one, hold as of the metadata
+/// file `file`.
 pub fn holds_at(warehouse: &Warehouse, lesson: &Lesson, name: &str, file: &str) -> bool {
     let then = warehouse.at(name, file);
     let facts = lesson.student_facts().filter(|fact| fact.table.as_deref() == Some(name));
@@ -20,7 +22,8 @@ pub fn holds_at(warehouse: &Warehouse, lesson: &Lesson, name: &str, file: &str) 
         .all(|fact| fact.judge(&then, &Digests::new()).is_ok_and(|finding| finding.holds))
 }
 
-/// At any time, or at one that is later than the file `since`.
+/// Whether the lesson's facts about the table held in any of its metadata files, or in any that is newer
+/// than `since`.
 pub fn has_held(
     warehouse: &Warehouse,
     lesson: &Lesson,
@@ -31,7 +34,7 @@ pub fn has_held(
     later.any(|file| holds_at(warehouse, lesson, table.name(), &file))
 }
 
-/// Whether the writes since `then` only repeat the last ones before it.
+/// Whether the writes made since the state `then` only repeat the last writes of that state.
 pub fn repeats_writes(now: &Table, then: &Table) -> bool {
     let writes = |table: &Table| -> Vec<_> {
         let counts = |mut it: crate::warehouse::Snapshot| {

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use crate::course::Entry;
 use crate::engine::{AsOf, ScriptOptions};
 
-/// `options` with the environment in `folder` as their Python, if that can run `lessons`.
-/// It also gives the note that says so.
+/// Returns `options` with the virtual environment in `folder` as their Python, and a note that says so,
+/// if that environment can run `lessons`. Otherwise `options` are returned unchanged.
 pub fn or_own_python(
     options: ScriptOptions,
     folder: &Path,

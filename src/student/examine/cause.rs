@@ -1,4 +1,4 @@
-//! Traces a wrong table back to the lesson that left it so, and says how to mend that.
+//! Traces a wrong table back to the lesson that made it wrong, and says how to fix it.
 
 use anyhow::Result;
 
@@ -24,7 +24,8 @@ impl<'a> Examiner<'a> {
             let Some(diagnosis) = self.judge_table(warehouse, earlier, table)?.diagnosis else {
                 continue;
             };
-            // Rows that a later lesson has written since say nothing about this one.
+            // If a later lesson has written to the table since, a difference is no evidence against the
+            // earlier lesson.
             let is_overtaken =
                 |fact: &Fact| matches!(&fact.aspect, Aspect::History(own) if own.len() < writes);
             let is_later_work = place + 1 < writers.len() && earlier.facts.iter().any(is_overtaken);
@@ -38,7 +39,7 @@ impl<'a> Examiner<'a> {
         Ok(self.advise(own, warehouse, table, lesson, lesson))
     }
 
-    /// The prerequisites whose work on `table` shows in it.
+    /// The prerequisites of `lesson` that change `table`, and whose facts can show that they were done.
     pub(super) fn writers_before(&self, lesson: &Lesson, table: &str) -> Vec<&'a Lesson> {
         let mut earlier = self.student.course.prerequisites(lesson);
         earlier
@@ -46,7 +47,9 @@ impl<'a> Examiner<'a> {
         earlier
     }
 
-    /// A lesson that undoes the one before it has its facts hold for a student who did neither.
+    /// The diagnosis of the previous lesson that writes to the table, if the student skipped that lesson.
+    ///
+    /// Where `lesson` undoes the previous one, its facts also hold for a student who did neither.
     pub(super) fn skipped_writer(
         &self,
         warehouse: &Warehouse,
@@ -69,7 +72,8 @@ impl<'a> Examiner<'a> {
         Ok(found.map(|found| self.advise(found, warehouse, name, last, lesson)))
     }
 
-    /// A lesson that only reads prints what an earlier one wrote, also where its own facts hold.
+    /// For a lesson that only reads, the diagnosis of the last earlier lesson that wrote `table`. Wrong
+    /// rows or columns spoil what the reading lesson prints, even if its own facts hold.
     pub(super) fn inherited_fault(
         &self,
         warehouse: &Warehouse,
@@ -119,7 +123,8 @@ impl<'a> Examiner<'a> {
         let declared =
             culprit.mistakes.iter().find(|mistake| mistake.code == diagnosis.code.to_string());
         if [Code::RowsDiffer, Code::HistoryDiffers, Code::FactDiffers].contains(&diagnosis.code) {
-            // Too many mistakes end in these for a lesson's guess at one to be told.
+            // Many mistakes lead to these codes, so the cause that the lesson declares would be a guess.
+            // Only evidence from the folder is used.
             let shown = table.and_then(|table| {
                 evidence::of_wrong_rows(student, warehouse, &table, culprit, &diagnosis)
             });

@@ -1,4 +1,6 @@
-//! Whose work a folder's tables are. A point rests on the student's own, in their folder or any backup of it.
+//! Decides whether a folder's tables are the student's work or that of `setup`.
+//!
+//! Only the student's own work earns points, whether it is in their folder or in a backup of it.
 
 use std::path::{Path, PathBuf};
 
@@ -27,7 +29,8 @@ impl<'a> Examiner<'a> {
         all
     }
 
-    /// `here`, or the verdict on another of the student's folders if only that one earns the lesson.
+    /// Returns `here`, the checkup of this folder, unless it is no pass and another of the student's
+    /// folders passes. Then the lesson is credited to that other folder.
     pub(super) fn with_credit_from_elsewhere(&self, lesson: &Lesson, mut here: Checkup) -> Checkup {
         if here.status == Status::Pass || lesson.changes.is_empty() {
             return here;
@@ -49,7 +52,8 @@ impl<'a> Examiner<'a> {
         Checkup { is_earned_elsewhere: true, ..here }
     }
 
-    /// Whether `setup` did the lesson's change to a table, or has since mended a table that it reads.
+    /// Whether `setup` made the lesson's change to a table, or has rebuilt a table that the lesson reads
+    /// since the student did the lesson.
     pub(super) fn rests_on_setup(&self, lesson: &Lesson) -> bool {
         let Some(warehouse) = self.opened.warehouse() else { return false };
         let built_at = |name: &str| {
@@ -60,7 +64,8 @@ impl<'a> Examiner<'a> {
         let changed = || lesson.changes.iter().map(String::as_str);
         let is_given = |name: &str| {
             let Ok(table) = warehouse.table(name) else { return false };
-            // `setup` writes a table from its start, and most often stops short of this lesson.
+            // A quick test first: the files that `setup` wrote are the table's oldest, and usually end
+            // before this lesson.
             let mut marked =
                 states(&table).into_iter().rev().take_while(|file| is_marked(&table, file));
             let may_be_given = is_marked(&table, table.metadata_location())
@@ -77,9 +82,12 @@ impl<'a> Examiner<'a> {
         changed().any(is_given) || read.filter_map(built_at).any(was_done_before)
     }
 
-    /// The table when it first was as `lesson` leaves it, after it had been as each earlier lesson does.
+    /// The table as of the first metadata file in which the facts of `lesson` hold, after the files in
+    /// which those of the earlier lessons held. Failing that, it is the first file in which they hold at
+    /// all, or else the newest.
     ///
-    /// A lesson's facts may hold at other times too: a later one may undo what came between.
+    /// The order matters, since a lesson that undoes an earlier change has facts that also held before
+    /// that change.
     fn table_when_done(&self, warehouse: &Warehouse, lesson: &Lesson, name: &str) -> Option<Table> {
         let mut files = states(&warehouse.table(name).ok()?);
         files.reverse();
@@ -109,7 +117,8 @@ impl<'a> Examiner<'a> {
         found.made_in(lesson).fixed_by(fix, Some(command))
     }
 
-    /// The student's other folders with a catalog, and all that `setup --force` has moved away.
+    /// Examiners for the student's other folders with a catalog, and for the backups that `setup --force`
+    /// made.
     fn others(&self) -> &[Self] {
         self.others.get_or_init(|| {
             let student = &self.student;
@@ -120,7 +129,8 @@ impl<'a> Examiner<'a> {
                 if student.is_handed_in { student.others.clone() } else { catalogs_below(student) };
             let backups = folders.iter().chain([&student.path]).flat_map(|it| backups_in(it));
             let open = |path: PathBuf| {
-                // Its paths lead to where it was made, as those of a hand-in do.
+                // Treat the folder as a hand-in, since its stored paths lead to where its tables were
+                // first written.
                 let other = StudentFolder {
                     path,
                     is_handed_in: true,
@@ -135,7 +145,7 @@ impl<'a> Examiner<'a> {
     }
 }
 
-/// The folders inside a student's own that `grade` would find a catalog in.
+/// The subfolders of a student's folder that have the course's catalog file, as deep as `grade` searches.
 fn catalogs_below(student: &StudentFolder) -> Vec<PathBuf> {
     const MOST_VISITED: usize = 2_000;
     let Some(layout) = &student.course.layout else { return Vec::new() };

@@ -47,7 +47,8 @@ impl<'a> Examiner<'a> {
         Ok(self.with_what_tables_do_not_show(lesson, checkup))
     }
 
-    /// A script that ran twice leaves the right rows and a longer history, which is no mistake.
+    /// Judges this folder alone, with no credit from others. A script that ran twice may leave the right
+    /// rows and a longer history, and that is forgiven.
     fn in_this_folder(&self, lesson: &Lesson) -> Result<Checkup> {
         let checkup = self.by_the_tables(lesson)?;
         let Opened::Catalog(warehouse) = &self.opened else { return Ok(checkup) };
@@ -62,7 +63,8 @@ impl<'a> Examiner<'a> {
         };
         let once = Self::of(&self.student, Opened::Catalog(warehouse.without_reruns()));
         let mut forgiven = once.by_the_tables(lesson)?;
-        // That view does not know the files of the first run, which the table still uses.
+        // The view without reruns takes the first run's files for leftovers, though the table still uses
+        // them.
         forgiven.diagnoses.retain(|found| found.code != Code::LeftoverFiles);
         forgiven.notes.push(format!(
             "A script wrote to {table} more than once. Its rows are right, and its history is longer than the page shows."
@@ -79,7 +81,8 @@ impl<'a> Examiner<'a> {
                 Check::about(fact).with(Status::Blocked, "there is no catalog to read")
             })),
             Some(warehouse) => {
-                // These hide the table or its newest files, so whatever else seems wrong follows from them.
+                // Paths that lead outside hide a table's files, and another catalog name hides the table.
+                // What is then missing needs no diagnosis of its own.
                 let is_explained = |code: Code, diagnoses: &[Diagnosis]| {
                     diagnoses.iter().any(|first| {
                         matches!(
@@ -165,11 +168,12 @@ impl<'a> Examiner<'a> {
         checkup.status == Status::Pass || self.tables_can_prove(lesson)
     }
 
-    /// Whether facts that hold also show that the lesson was done.
+    /// Whether the tables can show that the lesson was done, given that its facts hold.
     fn tables_can_prove(&self, lesson: &Lesson) -> bool {
         lesson.leaves_a_trace() || self.shows_sign_of(lesson)
     }
 
+    /// Whether the lesson has a marker fact, its `sign`, and that fact holds.
     fn shows_sign_of(&self, lesson: &Lesson) -> bool {
         let judged = lesson
             .sign

@@ -9,11 +9,11 @@ use crate::student::timeline;
 use crate::student::{Code, Diagnosis, symptoms};
 use crate::warehouse::{FileError, Table, Warehouse};
 
-/// One lesson's facts about one table.
+/// The verdict on one lesson's facts about one table.
 pub struct TableVerdict {
     pub checks: Vec<Check>,
     pub diagnosis: Option<Diagnosis>,
-    /// They hold for an earlier state, and later lessons have changed the table since.
+    /// The facts were judged on an earlier state of the table, which later lessons have changed since.
     pub is_past: bool,
 }
 
@@ -35,7 +35,8 @@ impl Examiner<'_> {
             is_past: false,
         };
         let broken = |error: anyhow::Error| {
-            // A teacher has only what was handed in, wherever else its paths lead.
+            // In a hand-in, a file outside the folder counts as missing, since the teacher has only what
+            // was handed in.
             let error = match error.downcast_ref() {
                 Some(FileError::Outside(file)) if self.student.is_handed_in => {
                     FileError::Missing(file.clone()).into()
@@ -80,7 +81,8 @@ impl Examiner<'_> {
         {
             diagnosis = symptoms::not_done(name, diagnosis.found, diagnosis.expected);
         }
-        // A second load also leaves a right state behind it, and is no progress.
+        // After a second load, the facts also hold for an earlier state. That must not be taken for a
+        // student who has gone on to a later lesson.
         let is_own_mistake = diagnosis.is_extra_append()
             && lesson.mistakes.iter().any(|mistake| mistake.code == diagnosis.code.to_string());
         let past = if is_own_mistake {
@@ -109,7 +111,8 @@ impl Examiner<'_> {
         course.lessons.iter().filter(is_one).collect()
     }
 
-    /// What was wrong when the lesson's last write was made, so that later work is not blamed.
+    /// If the student has done a later lesson too, diagnoses the table as it was after this lesson's last
+    /// write, so that the later work is not blamed.
     fn explain_the_past(
         &self,
         warehouse: &Warehouse,
@@ -155,7 +158,8 @@ impl Examiner<'_> {
         };
         let holds = |file: &&String| timeline::holds_at(warehouse, earlier, name, file);
         let Some(first) = states.iter().take_while(holds).last() else { return false };
-        // A change to the metadata alone may be the mistake, unless it is rows that are wrong.
+        // A metadata change with no new snapshot may itself be the mistake, so it counts as a start on
+        // the lesson, unless the diagnosis is about rows or writes.
         let is_about_writes =
             [Code::RowsDiffer, Code::HistoryDiffers, Code::AppendedNotOverwritten].contains(&code);
         let then = timeline::table_at(warehouse, name, first);
@@ -164,7 +168,8 @@ impl Examiner<'_> {
                 && then.is_some_and(|then| then.snapshots().len() == table.snapshots().len()))
     }
 
-    /// The facts as of an earlier metadata file, if a later lesson accounts for what came since.
+    /// The checks of the facts as of an earlier metadata file, if a later lesson accounts for the changes
+    /// since.
     fn judge_the_past(
         &self,
         warehouse: &Warehouse,
@@ -172,7 +177,8 @@ impl Examiner<'_> {
         table: &Table,
         facts: &[&Fact],
     ) -> Result<Option<Vec<Check>>> {
-        // A later lesson shows by its sign. If it has none, its own facts will judge any later write.
+        // A later lesson counts as done if its marker fact holds. If it has no marker fact, any later
+        // write is left for that lesson's own facts to judge.
         let mut writers = self.later_writers(lesson, table.name());
         let shows_a_sign = writers.iter().any(|later| self.shows_sign_of(later));
         writers.retain(|later| later.leaves_a_trace());
@@ -199,7 +205,8 @@ impl Examiner<'_> {
                 None
             };
             if then.is_some() {
-                // The lesson's own step ran again, unless a later lesson does just the same.
+                // Writes that only repeat this lesson's are a rerun and not progress, unless a later
+                // lesson makes the same writes.
                 let is_rerun = !shows_a_sign
                     && lesson.changes.iter().any(|own| own == table.name())
                     && timeline::table_at(warehouse, table.name(), earlier)

@@ -11,7 +11,8 @@ use crate::syntax::imports::Imports;
 use crate::text::some_of;
 
 impl Examiner<'_> {
-    /// A lesson with no facts is begun once the student has a file of it.
+    /// Judges a lesson with no tables to look at. It counts as begun once the student has a file of code
+    /// for it.
     pub(super) fn without_tables(&self, lesson: &Lesson) -> Result<Checkup> {
         let student = &self.student;
         let found = ScriptMatches::of(student, &OwnCode::of(student), lesson, &[])?;
@@ -38,7 +39,8 @@ impl Examiner<'_> {
         Ok(Checkup { status: Status::Fail, diagnoses, ..checkup })
     }
 
-    /// Takes a pass from a lesson whose tests have not run, and gives one where `--run` has proved it.
+    /// Lowers a pass to `Partial` if the lesson's tests have not run, and raises the status to a pass if
+    /// an earlier `--run` has proved the lesson.
     pub(super) fn with_what_tables_do_not_show(
         &self,
         lesson: &Lesson,

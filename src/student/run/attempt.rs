@@ -12,7 +12,7 @@ use crate::run::observe::Observer;
 use crate::run::{note_varying, run_tests};
 use crate::warehouse::{FileKind, Warehouse};
 
-/// The source that a traceback's frames are counted in.
+/// The source name under which a traceback's frames refer to the steps.
 const SOURCE: &str = "your code";
 
 pub struct Attempt {
@@ -56,7 +56,7 @@ impl Attempt {
         lesson.student_facts().chain(&lesson.sign).map(|fact| (fact, observe(fact))).collect()
     }
 
-    /// Runs the page's own claims, which may test the student's code. It changes the state.
+    /// Runs the page's own claims, which may test the student's code. This may change the bench's state.
     pub fn claims(&mut self, script: &Script, entry: &Entry) -> Result<Vec<Check>> {
         let is_on_the_page = |claim: &&Claim| {
             claim.purpose == Purpose::Prose
@@ -82,7 +82,8 @@ impl Attempt {
         run_tests(script, entry, tests, &mut self.bench, Start::Fresh, is_last)
     }
 
-    /// The names of the state's files and the text of its metadata, which hold all the ids that it has.
+    /// The names of the state's files and the text of its metadata files. Together they contain every id
+    /// that this run made.
     pub fn ids(&self) -> String {
         let files =
             self.bench.state_mounts().into_iter().flat_map(|it| walkdir::WalkDir::new(it.real));

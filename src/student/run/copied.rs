@@ -1,7 +1,8 @@
 //! Ids that a page has its reader copy from one step's output into later code.
 //!
-//! A student's script has the id of an earlier run, or the page's. It is cut into steps ahead of
-//! each such id, so that the engine puts this run's in its place, as it does on the page.
+//! A student's script has the id from an earlier run, or the id that the page shows. The script is split
+//! into steps before each such id, so that the engine substitutes this run's id, as it does for the
+//! page's code.
 
 use crate::course::Entry;
 use crate::expect::varying::{Shape, copyable};
@@ -11,13 +12,13 @@ use crate::syntax::python;
 /// A value that the page copies.
 struct CopiedValue<'a> {
     copied: &'a (usize, Copied),
-    /// As the page's code has it.
+    /// The value as it is written in the page's code.
     text: String,
-    /// The place, among the steps that the script stands for, of the first that has it.
+    /// The index of the first step that uses the value, among the page's steps that the script replaces.
     step: usize,
 }
 
-/// `script` as the steps to run. `page` are the steps that it stands for.
+/// Splits `script` into the steps to run. `page` holds the page's steps that the script replaces.
 pub fn split(script: Step, entry: &Entry, page: &[&Step]) -> Vec<Step> {
     let values = values_of(entry, page);
     if values.is_empty() {
@@ -26,7 +27,7 @@ pub fn split(script: Step, entry: &Entry, page: &[&Step]) -> Vec<Step> {
     let code = with_the_pages_values(&script.code, &values, page);
     let lines: Vec<&str> = code.lines().collect();
     let starts = statement_rows(&code, script.language);
-    // Each cut is a row of the script, with the place of the page's step that starts there.
+    // Each cut is a row of the script, with the index of the page's step that starts there.
     let mut cuts = vec![(0, 0)];
     for value in &values {
         let row = lines.iter().position(|line| line.contains(&value.text));
@@ -53,7 +54,8 @@ pub fn split(script: Step, entry: &Entry, page: &[&Step]) -> Vec<Step> {
     cuts.windows(2).map(piece).collect()
 }
 
-/// With a block, a script runs where it stands, and is not only saved for a later step.
+/// The written blocks of the steps in `page`, joined into one. A script with a block is run at once, and
+/// is not merely saved for a later step.
 pub fn joined_blocks(page: &[&Step]) -> Option<Block> {
     let blocks: Vec<&str> = page.iter().filter_map(|it| Some(&*it.written_block()?.text)).collect();
     (!blocks.is_empty()).then(|| Block { text: blocks.join("\n"), ..Block::default() })
@@ -82,7 +84,8 @@ fn values_of<'a>(entry: &Entry, page: &[&'a Step]) -> Vec<CopiedValue<'a>> {
     values
 }
 
-/// Puts the page's values in place of the student's own ids, if there is one of those for each.
+/// Replaces the student's own ids, in order, with the page's values that `code` lacks, if there are as
+/// many ids as values.
 fn with_the_pages_values(code: &str, values: &[CopiedValue], page: &[&Step]) -> String {
     let mut own: Vec<&str> = Vec::new();
     for found in copyable(code).into_iter().filter(|it| matches!(it.shape, Shape::Id | Shape::Uuid))
@@ -107,7 +110,7 @@ fn statement_rows(code: &str, language: Language) -> Vec<usize> {
         let ends = code.lines().enumerate().filter(|(_, line)| line.trim_end().ends_with(';'));
         return ends.map(|(row, _)| row + 1).collect();
     }
-    // A placeholder is no Python, so the parser gets a name in its place.
+    // A placeholder is not valid Python, so the parser gets a name in its place.
     let parsable = crate::text::regex!(r"<[-\w]+:[-\w!]+>").replace_all(code, "value");
     let statements =
         python::outline(&parsable).map(|outline| outline.statements).unwrap_or_default();

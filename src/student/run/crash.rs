@@ -12,12 +12,13 @@ use crate::text::{clip, regex};
 
 const UNANSWERED: &str = "it asks for more typed input than the page's code does";
 
-/// The files of one run.
+/// The files of one run, for mapping a traceback's frames to the student's own files.
 pub struct RunFiles<'a> {
     pub files: &'a OwnFiles,
     /// The working folder, as the code saw it.
     pub folder: &'a Path,
-    /// The name that the run gave each of the lesson's scripts, with where the student has it.
+    /// Each of the lesson's scripts: its name in the run, and the student's file or cell that it came
+    /// from.
     pub scripts: Vec<(&'a str, CodeOrigin)>,
 }
 
@@ -37,7 +38,7 @@ impl RunFiles<'_> {
         run.frames.iter().rev().find_map(own)
     }
 
-    /// The check of a step that went wrong. `origin` is `None` for one of the page's own.
+    /// The check of a step that went wrong. `origin` is `None` if the step is the page's own code.
     pub fn crash(&self, origin: Option<&CodeOrigin>, step: &Step, run: &StepRun) -> Check {
         let check = Check { kind: CheckKind::Step, ..Check::default() };
         if let Ending::Blocked(cause) = &run.ending {
@@ -70,7 +71,7 @@ pub fn has_stopped(run: &StepRun) -> bool {
     !matches!(run.ending, Ending::Finished | Ending::Saved { .. } | Ending::Skipped(_))
 }
 
-/// Whether both ended in one error, whatever their ids, lines and folders.
+/// Whether both runs ended in the same error, ignoring ids, line numbers and paths.
 pub fn is_same_error(one: &StepRun, other: &StepRun) -> bool {
     let plain = |run| regex!(r"\S*[0-9/]\S*").replace_all(&cause_of(run), "").into_owned();
     has_stopped(other) && plain(one) == plain(other)

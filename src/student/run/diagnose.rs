@@ -117,7 +117,8 @@ impl LessonWork<'_> {
         .fixed_by(fix, None)
     }
 
-    /// `None` for a check that has no fault of its own. `mismatches` are those of a fact.
+    /// The diagnosis of a check that is false or has crashed, and `None` for any other. If the check is a
+    /// fact's, `mismatches` are the rows that differ.
     pub(super) fn diagnose_check(
         &self,
         check: &Check,

@@ -1,4 +1,4 @@
-//! Judges the student's form of a lesson's worked example.
+//! Judges the student's version of a lesson's worked example.
 
 use anyhow::Result;
 
@@ -20,7 +20,8 @@ impl LessonWork<'_> {
         let (course, page) = (self.student.course, &self.entry().page);
         let parts: Vec<&MatchedScript> =
             self.found.parts.iter().filter(|it| it.wanted.kind != WantedKind::Exercise).collect();
-        // Beside an exercise, the page's own code stands in for an example that the student has not saved.
+        // In a lesson with an exercise, an example that the student has not saved is no problem: the
+        // page's own code runs in its place.
         if page.exercises.is_empty() {
             let missing = self.found.missing.iter().filter(|it| it.kind == WantedKind::Named);
             let mut missing: Vec<&Wanted> = missing.collect();
@@ -57,7 +58,7 @@ impl LessonWork<'_> {
         }
         self.doubt_what_nothing_judged(&parts, &mut verdict);
 
-        // What comes after the first problem may only follow from it.
+        // Only the first problem is diagnosed, since later problems may be its consequences.
         let mismatches = |check: &Check| {
             let same = outcome.statements.iter().find(|(it, _)| it.label() == check.label());
             same.map_or(&[][..], |(_, mismatches)| mismatches)
@@ -71,7 +72,8 @@ impl LessonWork<'_> {
         Ok(())
     }
 
-    /// With a `standard`, the student's questions get the answers that the page's got.
+    /// Runs the student's scripts once. With a `standard`, their prompts for input get the answers that
+    /// the page's code got.
     fn run_example(
         &self,
         parts: &[&MatchedScript],

@@ -19,7 +19,7 @@ use crate::text::{count, some_of};
 /// An exercise that the student has begun.
 struct Begun<'a> {
     exercise: &'a Exercise,
-    /// What the student calls its file.
+    /// The student's name for the exercise's file.
     name: &'a str,
     code: String,
 }
@@ -56,7 +56,8 @@ impl LessonWork<'_> {
         let mut steps = entry.page.steps.clone();
         for exercise in &entry.page.exercises {
             let own = begun.iter().find(|it| it.exercise.file == exercise.file).map(|it| &it.code);
-            // The student has typed the same paths as the page has.
+            // The student has typed the page's paths, so the course's `[replace]` applies to their code
+            // too.
             let code = own.map(|code| entry.settings.adaptation.replacements.apply(code));
             exercise.solve_with(
                 code.as_deref().or(exercise.starter.as_deref()).unwrap_or(""),
@@ -85,7 +86,7 @@ impl LessonWork<'_> {
             let crash = own.find(|(_, run)| has_stopped(run) && !run.reads_input);
             let crash = crash.map(|(step, run)| {
                 let mut check = places.crash(Some(&origin(one)), step, run);
-                // Its lines are counted on the page, which the student's file is not.
+                // The step's line numbers are the page's, so use only a line of the student's own file.
                 check.fault_line = places.own_line(run).map(|(_, line)| line);
                 check
             });
@@ -98,7 +99,7 @@ impl LessonWork<'_> {
         Ok(())
     }
 
-    /// Without those that the course's own solution is known to fail.
+    /// The exercise's tests, without those that the course's own solution is known to fail.
     fn tests_of<'a>(&'a self, exercise: &'a Exercise) -> impl Iterator<Item = &'a Test> {
         let standard = self.runner.known_standard(self.student.course, self.lesson);
         exercise
@@ -107,7 +108,8 @@ impl LessonWork<'_> {
             .filter(move |test| !standard.is_some_and(|it| it.finds_false(&Check::of_test(test))))
     }
 
-    /// Adds one diagnosis for each cause of the tests that fail. `crash` is that of the file itself.
+    /// Adds one diagnosis for each cause of the tests that fail. `crash` is the check of the exercise's
+    /// file, if running that file crashed.
     fn diagnose_tests(
         &self,
         begun: &Begun,
@@ -179,7 +181,7 @@ impl LessonWork<'_> {
         }
     }
 
-    /// Gives each test that did not run its check, and the lesson its points.
+    /// Adds a `Blocked` check for each test that did not run, and sums the lesson's points.
     fn add_up(&self, checkup: &mut Checkup) {
         let exercises = &self.entry().page.exercises;
         let mut points = Points { score: 0.0, max_score: 0.0 };

@@ -1,4 +1,5 @@
-//! Output that fits a page's blocks and is no answer: one guess of many, a made-up id, or typed text.
+//! Detects output that matches a page's blocks but was not computed: one of several guesses, a made-up
+//! id, or text that is typed out.
 
 use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashSet};
@@ -12,12 +13,13 @@ use crate::report::{Check, Status};
 use crate::student::{Code, Diagnosis};
 use crate::text::{clip, has_word, regex};
 
-/// Lines beyond so many of a student's own are not looked into.
+/// The most lines outside the blocks that are searched for a competing answer.
 const MOST_OTHER_LINES: usize = 2_000;
-/// Code may have one or two of a block's values by chance, if they have one or two digits.
+/// How many of a block's values the code must contain, or how many digits one of them must have, to count
+/// as typed out. Code may contain one or two short numbers by chance.
 const FEWEST_VALUES: usize = 3;
 
-/// What is known of one of a student's files.
+/// One of a student's files, with its output and all else that is needed to detect a guess.
 pub struct GuessEvidence<'a> {
     pub name: &'a str,
     pub steps: &'a [Step],
@@ -26,7 +28,8 @@ pub struct GuessEvidence<'a> {
     pub page_code: &'a str,
     /// See [`super::attempt::Attempt::ids`].
     pub ids: &'a str,
-    /// What the page's code does too is no guess. Without this, all that looks like one counts.
+    /// What the page's own code does. Output that it also prints is not a guess. With `None`, everything
+    /// that looks like a guess counts as one.
     pub standard: Option<&'a Standard>,
 }
 
@@ -69,7 +72,7 @@ impl GuessEvidence<'_> {
         ))
     }
 
-    /// A line outside the blocks that has the form of one inside, with another value.
+    /// Finds a line outside the blocks that has the form of a line inside a block, with another value.
     fn competing_line(&self) -> Option<Diagnosis> {
         let ScriptOutput { lines, blocks, .. } = self.printed;
         let masked =
@@ -86,13 +89,15 @@ impl GuessEvidence<'_> {
             })
             .collect();
         let competes = |&(other, answer): &(usize, usize)| {
-            // Fixed words are an answer only if the page's code chooses between them.
+            // A line that is a literal of the page's code has a competitor only if that is a literal
+            // there too, so that the page's code chooses between the two.
             others.contains(&other)
                 && has_the_form_of(&lines[other], &lines[answer])
                 && (!is_literal_in(&lines[answer], self.page_code)
                     || self.page_code.contains(lines[other].trim()))
         };
-        // Rows under a heading of the student's own are neither beside the answer nor a second one.
+        // A line competes only if it is next to the answer, or is part of a second copy of the whole
+        // block. So other rows under the student's own heading are allowed.
         let in_block = |seen: &Seen| {
             let mut beside =
                 seen.lines.iter().flat_map(|&it| [(it.wrapping_sub(1), it), (it + 1, it)]);
@@ -116,7 +121,7 @@ impl GuessEvidence<'_> {
         ))
     }
 
-    /// Values that the page's code works out, and the student's code spells out.
+    /// Finds values that the page's code computes, and that the student's code has as literals.
     fn typed_out(&self) -> Option<Diagnosis> {
         let (of_the_page, own) =
             (words_in_code(self.page_code), LazyCell::new(|| Spelled::in_steps(self.steps)));
@@ -162,7 +167,7 @@ fn is_literal_in(line: &str, code: &str) -> bool {
     line.contains(char::is_alphabetic) && code.contains(line.trim())
 }
 
-/// Whether the two differ only in values of the same shape, and share their other words.
+/// Whether `line` and `answer` differ only in values of the same shape, and share their other words.
 fn has_the_form_of(line: &str, answer: &str) -> bool {
     let shape = |word: &str| {
         let numbers = regex!(r"-?[0-9]+(?:[.,][0-9]+)*").replace_all(word, "9");
@@ -172,7 +177,7 @@ fn has_the_form_of(line: &str, answer: &str) -> bool {
     let differing: Vec<_> = words.iter().zip(&wanted).filter(|(one, other)| one != other).collect();
     let is_number = |word: &str| word.contains(|c: char| c.is_ascii_digit());
     let in_words = differing.iter().filter(|(_, wanted)| !is_number(wanted)).count();
-    // Another label before the same number is no other answer.
+    // A line with another label before the same number is not a competing answer.
     let has_numbers = wanted.iter().any(|word| is_number(word));
     let is_relabelled = has_numbers
         && differing.iter().any(|(_, word)| word.ends_with([':', '=']) && !is_number(word));

@@ -53,7 +53,8 @@ impl LessonWork<'_> {
 }
 
 impl ScriptRunner {
-    /// It uses the sandbox wherever there is one.
+    /// Prepares to run scripts for `lessons`. The sandbox is used wherever it is available, even if not
+    /// asked for.
     pub fn new(
         course: &Syllabus,
         lessons: &[&Lesson],
@@ -77,7 +78,8 @@ impl ScriptRunner {
         Ok(Self { script, standards: course.lessons.iter().map(|_| OnceLock::new()).collect() })
     }
 
-    /// `chosen` are the files that `--file` names. `None` if there is nothing to run, and nothing is missing.
+    /// Runs and judges the student's code for `lesson`. `chosen` are the files that `--file` names.
+    /// Returns `None` if there is nothing to run, and no required file is missing.
     pub fn check(
         &self,
         student: &StudentFolder,
@@ -86,7 +88,8 @@ impl ScriptRunner {
     ) -> Result<Option<Checkup>> {
         let own = OwnCode::of(student);
         let found = ScriptMatches::of(student, &own, lesson, chosen)?;
-        // Code with no name need not be saved where the student's tables show it.
+        // Code that the page gives no file name need not be saved, if the student's tables show that it
+        // ran.
         let is_optional =
             |it: &Wanted| it.kind == WantedKind::Unnamed && !lesson.changes.is_empty();
         if found.parts.is_empty() && found.missing.iter().all(is_optional) {
@@ -126,7 +129,8 @@ impl ScriptRunner {
         Ok(Some(checkup))
     }
 
-    /// A pass, if a later lesson has the student add to all of these scripts, and they pass that one.
+    /// Returns a pass for `lesson` if a later lesson has the student extend all of these scripts, and
+    /// they pass that later lesson.
     fn check_as_it_has_grown(
         &self,
         student: &StudentFolder,
@@ -143,7 +147,7 @@ impl ScriptRunner {
                 && parts.iter().all(|part| wanted.iter().any(|it| part.wanted.grows_into(it)))
         };
         let mut later = course.lessons[course.place(lesson) + 1..].iter();
-        // That lesson looks further on in its turn.
+        // Only the first such lesson is tried, since its own check goes on to the lessons after it.
         let Some(later) = later.find(has_them) else {
             return Ok(None);
         };
@@ -171,7 +175,8 @@ impl ScriptRunner {
         self.standards[course.place(lesson)].get()?.as_ref()
     }
 
-    /// The first call runs the page's code, and its exercises' tests if they are `with_tests`.
+    /// What the page's code does. The first call for a lesson runs that code, and also the tests of its
+    /// exercises if `with_tests` is set.
     fn standard(&self, course: &Syllabus, lesson: &Lesson, with_tests: bool) -> Option<&Standard> {
         let find = || Standard::of(&self.script, course, lesson, with_tests).ok();
         self.standards[course.place(lesson)].get_or_init(find).as_ref()

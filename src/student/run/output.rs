@@ -1,4 +1,4 @@
-//! Finds a page's blocks in what one of a student's files printed, among lines of their own.
+//! Finds a page's blocks in the output of a student's file, which may also print lines of its own.
 
 use crate::course::Entry;
 use crate::expect::{Output, table};
@@ -7,20 +7,22 @@ use crate::page::{Block, Step};
 use crate::record::{Ending, StepRun};
 use crate::report::{Check, Status};
 
-/// Blocks are looked for only among so many lines.
+/// The most lines of output that are searched for one block.
 const MOST_LINES: usize = 400;
-/// A line that has this much in common with a block's is shown as the student's form of it.
+/// A printed line with at least this similarity to a block's line is shown as the student's version of
+/// that line.
 const ALIKE: f64 = 0.5;
 
-/// A client draws up to so many more lines around a table than a page does.
+/// The most border lines that a client may draw around a table beyond those that the page shows.
 const MOST_BORDERS: usize = 6;
 pub const AS_ON_A_FALSE_PAGE: &str = "The code prints what the page shows, and the page's own code prints something else. A person has to judge this.";
 
-/// A step that has a block, and the block that its code really prints if that is another.
+/// A step of the page whose block the student's output must contain.
 pub struct Promised<'a> {
-    /// Among the page's steps.
+    /// The step's index among the page's steps.
     pub place: usize,
     pub step: &'a Step,
+    /// What the page's code really prints, if the page's block is false or the page shows none.
     pub truth: Option<&'a Block>,
     /// The student's run that ended in the error which this block shows.
     pub failed: Option<&'a StepRun>,
@@ -35,18 +37,19 @@ pub struct ScriptOutput {
 }
 
 impl ScriptOutput {
-    /// The places of the lines that have text, and are in no block.
+    /// The indexes of the lines that have text, and are in no block.
     pub fn others(&self) -> impl Iterator<Item = usize> {
         (0..self.lines.len()).filter(|&it| !self.is_taken[it] && !self.lines[it].trim().is_empty())
     }
 }
 
+/// The result of searching the output for one block.
 pub struct Seen {
     pub place: usize,
     pub check: Check,
-    /// The places of its lines.
+    /// The indexes of the printed lines that were taken for the block.
     pub lines: Vec<usize>,
-    /// It was held to what the page's code prints, since the page's block is false.
+    /// The output was compared with what the page's code prints, since the page's block is false.
     pub is_corrected: bool,
 }
 
@@ -54,7 +57,8 @@ pub fn compare(entry: &Entry, promised: &[Promised], runs: &[StepRun]) -> Script
     let texts = runs.iter().map(|run| run.output.text()).filter(|text| !text.is_empty());
     let mut readings = vec![texts.clone().collect::<String>()];
     if texts.clone().any(|text| !text.ends_with('\n')) {
-        // A terminal's prompt ends the line that a command left open.
+        // Also try a newline after each command's output, since on a terminal the next prompt ends an
+        // unfinished line.
         readings
             .push(texts.flat_map(|text| [text.strip_suffix('\n').unwrap_or(text), "\n"]).collect());
     }
@@ -113,7 +117,7 @@ struct BlockSearch<'a> {
 }
 
 impl BlockSearch<'_> {
-    /// The verdict on the lines that fit the block best, and their places.
+    /// The verdict on the lines that fit the block best, and their indexes.
     fn find(&self, step: &Step) -> (Check, Vec<usize>) {
         let (first, count) = (self.first, self.lines.len());
         let length = step.written_block().map_or(0, |block| block.text.lines().count());
@@ -141,7 +145,8 @@ impl BlockSearch<'_> {
         ranges.map(|range| judged(range.collect())).find(holds).unwrap_or(nearest)
     }
 
-    /// For each line of the block, the next printed line that fits it, or else the next one like it.
+    /// For each line of the block, the index of the next printed line that matches it, or else of the
+    /// next similar line.
     fn line_by_line(&self, step: &Step, end: usize) -> Vec<usize> {
         let Some(block) = step.written_block() else { return Vec::new() };
         let mut picked: Vec<usize> = Vec::new();

@@ -13,10 +13,10 @@ use crate::student::setup::replay::{self, Solutions};
 use crate::student::{StudentFolder, Syllabus};
 use crate::syntax::imports::Imports;
 
-/// The student's files that a lesson's run has, by the paths that pages give them.
+/// The student's files that are put into a lesson's run, by the paths that the pages give them.
 pub struct OwnFiles {
     files: BTreeMap<String, CodeFile>,
-    /// The lesson's own scripts, which are not there before they run.
+    /// The lesson's own scripts. They are not written to the bench in advance, but run as steps.
     scripts: Vec<CodeFile>,
 }
 
@@ -31,7 +31,7 @@ impl OwnFiles {
         let scripts =
             || parts.iter().flat_map(|part| part.sources.iter().map(|it| (part.wanted.name(), it)));
         let mut files = own.modules(scripts())?;
-        // A file named like a library would take its place in the page's own code and tests.
+        // A file named like a library would shadow that library in the page's own code and tests.
         files.retain(|name, _| !course.imports(name) || course.names_a_file(name));
         for earlier in course.prerequisites(lesson) {
             let wanted = course.wanted()[course.place(earlier)].iter();
@@ -66,7 +66,7 @@ impl OwnFiles {
         used.into_iter().cloned().collect()
     }
 
-    /// What the student calls the file that a run has as `name`.
+    /// The student's own name for the file that is called `name` in the run.
     pub fn own_name(&self, name: &str) -> Option<&str> {
         Some(&self.files.get(name)?.name)
     }
@@ -90,7 +90,8 @@ impl OwnFiles {
         Ok(bench)
     }
 
-    /// One where no path in the student's code can lead to their own folder.
+    /// An empty bench, from which no path in the student's code can lead to their real folder. Fails if
+    /// the code contains that folder's path and there is no sandbox.
     pub fn empty_bench(&self, student: &StudentFolder, is_confined: bool) -> Result<Workbench> {
         let bench = Workbench::new("lessoncheck-", false)?;
         let own = [
@@ -120,13 +121,14 @@ impl OwnFiles {
     }
 }
 
-/// The folder that the code takes its catalog to be in, if that was on another computer.
+/// The absolute folder in which the code expects its catalog, if the code was written on another
+/// computer.
 fn folder_elsewhere(course: &Syllabus, sources: &[&CodeFile]) -> Option<PathBuf> {
     let layout = course.layout.as_ref()?;
     let names = [&layout.file, &layout.folder].map(|name| regex::escape(name)).join("|");
     let named = regex::Regex::new(&format!(r#"["':]/*(/\w[^"'{{}}\n]*?)/(?:{names})\b"#)).ok()?;
     let folders = sources.iter().flat_map(|source| named.captures_iter(&source.text));
-    // Any other that exists here could hide part of the system.
+    // The bench is mounted at this path, so any other existing folder could hide a part of the system.
     let is_free = |path: &PathBuf| !path.exists() || path.join(&layout.file).is_file();
     let folders = folders.map(|found| PathBuf::from(&found[1]));
     folders.filter(is_free).find(|path| !path.to_string_lossy().contains(".."))

@@ -1,4 +1,4 @@
-//! The values that a student's code spells out.
+//! The values that a student's code has as literals.
 
 use std::collections::HashSet;
 
@@ -9,7 +9,7 @@ use crate::text::regex;
 
 #[derive(Default)]
 pub struct Spelled {
-    /// Of all the code that could have a part in what is printed.
+    /// The words of all the code that could affect what is printed.
     pub words: HashSet<String>,
     /// The words of each statement that prints only constants.
     prints: Vec<HashSet<String>>,
@@ -31,7 +31,8 @@ impl Spelled {
     }
 
     fn add_python(&mut self, code: &str, outline: &python::Outline) {
-        // A student may paste the page's output into a comment or a docstring, or compare their result with it.
+        // Leave out comments, docstrings and assertions: a student may paste the page's output there, or
+        // compare their result with it.
         let mut rest = code.to_string();
         for statement in &outline.statements {
             match statement.form {
@@ -67,12 +68,12 @@ impl Spelled {
     }
 }
 
-/// A number with its decimals is one word.
+/// The words of `text`. A number with its decimals is one word.
 pub fn words_of(text: &str) -> HashSet<&str> {
     regex!(r"[0-9]+\.[0-9]+|\w+").find_iter(text).map(|word| word.as_str()).collect()
 }
 
-/// An escape in a string parts two words.
+/// The words of `code`. The escapes `\n` and `\t` separate words.
 pub fn words_in_code(code: &str) -> HashSet<String> {
     words_of(&code.replace("\\n", " ").replace("\\t", " ")).into_iter().map(String::from).collect()
 }

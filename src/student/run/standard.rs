@@ -17,7 +17,8 @@ use crate::student::setup::replay::{self, Solutions};
 
 #[derive(Default)]
 pub struct Standard {
-    /// It started from what the modules leave, which is quicker than the earlier pages' code.
+    /// The run started from the state that the earlier lessons' modules build, which is quicker than
+    /// running their pages' code.
     pub by_modules: bool,
     pub runs: Vec<StepRun>,
     /// For each step, a block that holds, if the page's is false or if the page has none.
@@ -39,7 +40,8 @@ impl Standard {
     ) -> Result<Self> {
         let by_modules = replay::is_native(course, lesson);
         let standard = Self::run_page(script, course, lesson, by_modules, with_tests)?;
-        // The modules' files have other bytes than those that the pages' code writes.
+        // The files that modules write differ in their bytes from those of the pages' code, which may
+        // cause the faults. So try again from the pages' code.
         match by_modules && !standard.faults.is_empty() {
             true => Self::run_page(script, course, lesson, false, with_tests),
             false => Ok(standard),
@@ -106,7 +108,7 @@ impl Standard {
         Ok(standard)
     }
 
-    /// Whether the page's step at `place` crashes just as `run` has.
+    /// Whether the page's step with the index `place` crashes with the same error as `run`.
     pub fn has_crash(&self, place: usize, run: &StepRun) -> bool {
         !self.faults.is_empty() && is_same_error(run, &self.runs[place])
     }

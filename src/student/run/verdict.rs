@@ -1,4 +1,4 @@
-//! Holds one run of a student's example against the page, and against what the page's own code does.
+//! Compares one run of a student's example with the page, and with what the page's own code does.
 
 use super::LessonWork;
 use super::attempt::Attempt;
@@ -168,7 +168,8 @@ impl LessonWork<'_> {
         checks
     }
 
-    /// Code that only ran has earned nothing, unless it is the page's own.
+    /// Lowers the checks to `Partial` if they show only that the code ran, unless the code is the same as
+    /// the page's.
     pub(super) fn doubt_what_nothing_judged(
         &self,
         parts: &[&MatchedScript],

@@ -17,30 +17,31 @@ const LONGEST_SPLIT_SCRIPT: usize = 16 << 10;
 pub struct Work {
     pub steps: Vec<Step>,
     pub files: Vec<OwnFile>,
-    /// The steps that are still the page's: each one's place here, and on the page.
+    /// The steps that keep the page's code, each as its index in `steps` and its index on the page.
     pub borrowed: Vec<(usize, usize)>,
 }
 
-/// What a student has in place of some of the page's steps. It is most often one file.
+/// The student's code that replaces some of the page's steps. It is most often one file.
 pub struct OwnFile {
     pub name: String,
-    /// Its places among the steps: one, or each cell's or shell command's.
+    /// Its indexes in [`Work::steps`]. A file may be several steps, such as one for each cell or shell
+    /// command.
     pub steps: Range<usize>,
-    /// For each of those steps, where the student has its code.
+    /// For each of those steps, the student's file or cell that it came from.
     pub origins: Vec<CodeOrigin>,
-    /// The page's steps that it stands for.
+    /// The indexes of the page's steps that this code replaces.
     pub stands_for: Vec<usize>,
 }
 
 #[derive(Clone)]
 pub struct CodeOrigin {
     pub name: String,
-    /// Its place in a notebook.
+    /// The cell's number, if the file is a notebook.
     pub cell: Option<usize>,
 }
 
 impl Work {
-    /// It ends ahead of the page's first exercise.
+    /// The steps before the page's first exercise, with `parts` in place of the page's code.
     pub fn new(entry: &Entry, parts: &[&MatchedScript]) -> Result<Self> {
         let mut work = Self::default();
         let example = entry.page.steps.iter().take_while(|step| step.exercise.is_none());
@@ -79,14 +80,15 @@ impl Work {
     }
 }
 
-/// The steps of one file, each with its cell if it is one. It stands for the steps of the `page`.
+/// The steps of one file, each with its cell's number if the file is a notebook. `page` holds the page's
+/// steps that the file replaces.
 fn steps_of(
     source: &CodeFile,
     entry: &Entry,
     page: &[&Step],
 ) -> Result<Vec<(Step, Option<usize>)>> {
     let first = page[0];
-    // The student has typed the same paths as the page has.
+    // The student has typed the page's paths, so the course's `[replace]` applies to their code too.
     let code = entry.settings.adaptation.replacements.apply(&source.text);
     if is_recorded(&source.name) {
         let notebook = Page::parse(&source.name, &code)?;
@@ -119,7 +121,8 @@ fn steps_of(
     Ok(copied::split(step, entry, page).into_iter().map(|step| (step, None)).collect())
 }
 
-/// A student fills a file's UUID in where the page has a placeholder, and the copy's files have others.
+/// Turns UUIDs back into placeholders. A student types a file's UUID where the page has a placeholder,
+/// and the files of the scratch copy have other UUIDs.
 fn with_placeholders(code: &str, page: &[&Step]) -> String {
     if !page.iter().any(|step| step.code.contains("uuid>")) {
         return code.into();

@@ -12,7 +12,7 @@ const MARK: &str = "# `lessoncheck setup` wrote this file.";
 pub struct Helper<'a> {
     pub name: &'a str,
     pub code: String,
-    /// It is not what its lesson is scored by, so `setup` may write it.
+    /// The file's lesson is not scored by this file, so `setup` may write it.
     pub is_given: bool,
 }
 
@@ -26,7 +26,7 @@ pub(super) fn is_marked(code: &str) -> bool {
     code.trim_end().ends_with(MARK)
 }
 
-/// The scripts of `lesson` that some page or test imports. An exercise is none of them.
+/// The scripts of `lesson` that some page or test imports, except for exercises.
 pub fn helpers_of<'a>(course: &'a Syllabus, lesson: &Lesson) -> Vec<Helper<'a>> {
     let (entry, mut helpers) = (course.entry(lesson), Vec::new());
     let steps = &entry.page.steps;

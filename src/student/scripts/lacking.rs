@@ -12,10 +12,10 @@ use crate::syntax::imports::Imports;
 
 pub struct Lack<'a> {
     pub file: &'a str,
-    /// The lesson that has the student write it.
+    /// The lesson in which the student writes the file.
     pub lesson: &'a Lesson,
     pub is_exercise: bool,
-    /// If the page does not import it, it may still need a table that the file makes.
+    /// Whether the page imports the file. If not, the page may still need a table that the file makes.
     is_imported: bool,
 }
 
@@ -41,7 +41,8 @@ pub fn lacking<'a>(
             let (file, is_exercise) = (wanted.name(), wanted.kind == WantedKind::Exercise);
             let is_imported = imports.iter().any(|it| it.uses(file));
             let is_needed = match is_exercise {
-                // With a solution at hand, the tables that it makes are there without the student's file.
+                // If the course has the solution, the tables that the exercise makes can be built without
+                // the student's file.
                 true => {
                     is_imported
                         || course.entry(earlier).page.exercises.iter().any(|it| it.is_withheld())

@@ -15,11 +15,11 @@ use crate::student::StudentFolder;
 use crate::student::setup::moves::names_in;
 use crate::text::{closest, has_word, regex, some_of};
 
-/// A file with so many in a hundred of the words of a page's script may be that script.
+/// A file that has this percentage of the words of a page's script may be that script.
 const LIKE_THE_PAGE: usize = 60;
 const NEARLY_ALL: usize = 90;
 
-/// The files that stand for some of a page's code, in the order that they run in.
+/// A script that the lesson wants, with the student's files for it in running order.
 pub struct MatchedScript {
     pub wanted: Wanted,
     pub sources: Vec<CodeFile>,
@@ -35,12 +35,13 @@ impl MatchedScript {
 pub struct ScriptMatches {
     pub parts: Vec<MatchedScript>,
     pub missing: Vec<Wanted>,
-    /// Which files were taken for others.
+    /// Notes that say which files were used under another name or from another folder.
     pub notes: Vec<String>,
 }
 
 impl ScriptMatches {
-    /// `chosen` are the files that the student has named with `--file`.
+    /// Matches the student's files to those that `lesson` wants. `chosen` are the files that `--file`
+    /// names.
     pub fn of(
         student: &StudentFolder,
         own: &OwnCode,
@@ -85,7 +86,8 @@ impl ScriptMatches {
         }
     }
 
-    /// Each file stands for what has its name, or else for the code that is most like its own.
+    /// Matches each chosen file to the wanted script of the same name, or else to the script whose code
+    /// is most similar.
     fn choose(&mut self, chosen: &[CodeFile]) -> Result<()> {
         let mut own: Vec<MatchedScript> = Vec::new();
         for source in chosen {
@@ -119,7 +121,7 @@ impl ScriptMatches {
             }
         }
         self.parts.extend(own);
-        // A file under a name of its own may also hold the scripts that no other file stands for.
+        // A chosen file may also contain scripts that are still missing.
         for wanted in std::mem::take(&mut self.missing) {
             let holds_it = |source: &&CodeFile| {
                 wanted.is_in_the_language_of(&source.name) && wanted.may_be(&source.code())
@@ -134,14 +136,15 @@ impl ScriptMatches {
 }
 
 impl OwnCode {
-    /// The student's file for `wanted`. A starter that they have not touched never hides their work.
+    /// The student's file for `wanted`. An untouched starter is returned only if no other file has their
+    /// work.
     pub fn find(&self, wanted: &Wanted, student: &StudentFolder) -> Result<Option<CodeFile>> {
         let named = self.by_name(wanted, student)?;
         if named.as_ref().is_some_and(|it| !student.course.is_untouched(wanted.name(), &it.text)) {
             return Ok(named);
         }
         let mut found = self.in_a_notebook(wanted, student);
-        // A teacher cannot be asked which file is meant.
+        // In a hand-in, take the best guess, since the student cannot be asked which file is meant.
         if student.is_handed_in && found.is_none() {
             let near = self
                 .near_miss(wanted, student)
@@ -161,7 +164,8 @@ impl OwnCode {
         cells.find(|cell| !student.course.is_untouched(wanted.name(), &cell.text))
     }
 
-    /// A script whose name an editor, a browser or a slip has changed: `till.py.txt`, `till (1).py`, `til.py`.
+    /// The name of a script that an editor, a browser or a typo has changed: `till.py.txt`,
+    /// `till (1).py`, `til.py`.
     pub fn near_miss(&self, wanted: &Wanted, student: &StudentFolder) -> Option<String> {
         let name = wanted.name().to_lowercase();
         let (stem, extension) = name.rsplit_once('.')?;
@@ -177,7 +181,7 @@ impl OwnCode {
         names.filter(is_near).find(|own| !student.course.names_a_file(own))
     }
 
-    /// The file that has the page's name for it, in its place or in another folder.
+    /// The file with the name that the page gives `wanted`, at the page's path or in another folder.
     fn by_name(&self, wanted: &Wanted, student: &StudentFolder) -> Result<Option<CodeFile>> {
         let in_place = wanted.names.iter().find_map(|name| self.in_place(name));
         let in_place = in_place.map(|name| self.read(&name)).transpose()?;
@@ -197,12 +201,12 @@ impl OwnCode {
         Ok(elsewhere.or(in_place.filter(|source| !is_marked(&source.text))))
     }
 
-    /// The path of a file that has the page's name for it, whatever it holds.
+    /// The path of a file with the name that the page gives `wanted`, whatever the file holds.
     pub fn namesake(&self, wanted: &Wanted) -> Option<String> {
         self.names.iter().find(|name| wanted.has_the_name_of(name)).cloned()
     }
 
-    /// The file with another name, which no page has, whose code is most like the page's.
+    /// Among the files whose names no lesson uses, the file whose code is most like that of `wanted`.
     pub fn by_content(&self, wanted: &Wanted, student: &StudentFolder) -> Option<CodeFile> {
         let is_free = |name: &&String| {
             wanted.is_in_the_language_of(name) && !student.course.names_a_file(name)
@@ -226,10 +230,11 @@ impl OwnCode {
     }
 }
 
-/// The best of several files that may be `wanted` has the highest.
+/// A sort key for the files that may be `wanted`. The best candidate has the greatest key.
 fn rank(wanted: &Wanted, source: &CodeFile) -> (bool, usize, Reverse<usize>) {
     let folders = source.name.rsplit_once('/').map_or("", |(folders, _)| folders);
-    // A later lesson's form of a script has all the words of an earlier one's, and is longer.
+    // Length breaks a tie, since a later lesson's version of a script has all the words of the earlier
+    // version and is longer.
     let length = source.text.len().abs_diff(wanted.text.len());
     (!is_old_copy(folders), wanted.likeness(&source.code()), Reverse(length))
 }
@@ -254,7 +259,7 @@ impl Wanted {
         }
     }
 
-    /// How many in a hundred of its words `code` has.
+    /// The percentage of this script's distinct words that `code` also has.
     fn likeness(&self, code: &str) -> usize {
         let words = |code: &str| -> HashSet<String> {
             let lines = code.lines().filter(|line| !bare_lines(line).is_empty());
@@ -267,12 +272,13 @@ impl Wanted {
         100 * own.intersection(&words(code)).count() / own.len().max(1)
     }
 
-    /// Whether `code` looks like an attempt at it.
+    /// Whether `code` looks like an attempt at this script or exercise.
     fn may_be(&self, code: &str) -> bool {
         if self.kind != WantedKind::Exercise {
             return self.likeness(code) >= LIKE_THE_PAGE;
         }
-        // An exercise is in the student's own words, but for what its tests call.
+        // Students solve an exercise in their own words, so look only for a definition of a name that its
+        // starter or tests use.
         let mut defined = regex!(r"(?m)^(?:def|class) +(\w+)").captures_iter(code);
         defined.any(|name| has_word(&self.text, &name[1]))
     }

@@ -20,7 +20,7 @@ const DEEPEST: usize = 3;
 /// One of a student's files.
 #[derive(Clone)]
 pub struct CodeFile {
-    /// As the student would name it: its path from their folder.
+    /// The name that the student knows the file by: its path from their folder.
     pub name: String,
     pub path: PathBuf,
     pub text: String,
@@ -42,7 +42,7 @@ impl OwnCode {
         let walk = walk.max_depth(DEEPEST + 1 + home.iter().count()).into_iter();
         for entry in walk.filter_entry(|it| is_students_own(it.path())).flatten().take(MOST_ENTRIES)
         {
-            // A link is no file of theirs, since it may lead to anybody's.
+            // Symlinks are left out, since they may lead to anybody's files.
             if entry.file_type().is_file()
                 && is_code(entry.path())
                 && !student.course.includes(entry.path())
@@ -54,7 +54,8 @@ impl OwnCode {
         Self { top, home, names }
     }
 
-    /// The path from `top` of the file that a page calls `name`, if it is just where the page has it.
+    /// The path from `top` of the file that a page calls `name`, if that file exists at exactly the
+    /// page's path and not through a symlink.
     pub(super) fn in_place(&self, name: &str) -> Option<String> {
         let name = format!("{}{}", self.home, name.trim_start_matches("./"));
         let mut parts = Path::new(&name).ancestors().filter(|part| !part.as_os_str().is_empty());
@@ -66,9 +67,10 @@ impl OwnCode {
         CodeFile::read(&self.top.join(name), name.strip_prefix(&self.home).unwrap_or(name))
     }
 
-    /// The Python that `scripts` could import, by its path from a working folder.
+    /// The Python files that `scripts` could import, by their paths from the working folder.
     ///
-    /// Python looks beside a script first, so those files come to lie where the page has the script.
+    /// Python looks beside a script first, so the files beside a student's script are mapped to the
+    /// folder in which the page has that script.
     pub fn modules<'a>(
         &self,
         scripts: impl Iterator<Item = (&'a str, &'a CodeFile)>,
@@ -112,7 +114,7 @@ impl CodeFile {
         Ok(Self { name: name.into(), path: path.into(), text })
     }
 
-    /// What stands in the place of the exercise `file`, if this is a copy of its notebook.
+    /// The student's cell for the exercise `file`, if this file is a copy of the exercise's notebook.
     pub(super) fn cell_for(&self, file: &str) -> Option<Self> {
         let page = is_recorded(&self.name).then(|| Page::parse(&self.name, &self.text))?.ok()?;
         let exercise = page.exercises.into_iter().find(|exercise| exercise.file == file)?;
@@ -120,7 +122,7 @@ impl CodeFile {
         Some(Self { name, path: self.path.clone(), text: without_magics(&exercise.solution) })
     }
 
-    /// Its text, or the code of a notebook's cells as one script.
+    /// The file's text, or for a notebook the code of its cells as one script.
     pub fn code(&self) -> String {
         if !is_recorded(&self.name) {
             return self.text.clone();
@@ -130,12 +132,12 @@ impl CodeFile {
     }
 }
 
-/// A cell's code for a plain Python, with each of IPython's own lines made a comment.
+/// A cell's code as plain Python: each line with an IPython magic or shell escape becomes `pass`.
 pub fn without_magics(code: &str) -> String {
     regex!(r"(?m)^([ \t]*)([%!][%A-Za-z])").replace_all(code, "${1}pass # $2").into()
 }
 
-/// Whether it is neither hidden, nor a backup, nor something that a tool installed.
+/// Whether `path` is neither hidden, nor a backup, nor something that a tool installed.
 pub fn is_students_own(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     !(name.starts_with('.')
@@ -161,7 +163,8 @@ pub fn has_scripts(folder: &Path) -> bool {
     inside.any(|path| is_code(&path) && is_students_own(&path))
 }
 
-/// The names of the files of code right in `folder`, without those that are as a handout has them.
+/// The names of the code files directly in `folder`, without the untouched starters and notebooks of a
+/// handout.
 pub fn begun_scripts(folder: &Path, course: &Syllabus) -> BTreeSet<String> {
     let is_begun = |name: &String| {
         let Ok(source) = CodeFile::read(&folder.join(name), name) else { return false };

@@ -8,21 +8,21 @@ use crate::page::{Exercise, Language};
 
 #[derive(Clone)]
 pub struct Wanted {
-    /// The names that it may have. Advice gives the first.
+    /// The names that the file may have. Messages use the first.
     pub names: Vec<String>,
-    /// The places of the page's steps that it stands for.
+    /// The indexes of the page's steps that the file replaces.
     pub steps: Vec<usize>,
     pub kind: WantedKind,
     pub language: Language,
-    /// What the page shows of it: its code, or an exercise's starter and tests.
+    /// What the page shows of the file: its code, or an exercise's starter and tests.
     pub text: String,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum WantedKind {
-    /// The page gives its name and its code.
+    /// A script whose name and code are on the page.
     Named,
-    /// All the code in one language that has no name. A student need not save it.
+    /// All the page's code in one language that has no file name. A student need not save it.
     Unnamed,
     Exercise,
 }

@@ -10,18 +10,20 @@ use crate::cleanup::{TempFolder, uninterrupted};
 use crate::files::{copy_file, remove_tree, with_slashes};
 use crate::platform;
 
-/// What `setup` is about to do, by paths from the student's folder.
+/// The moves that `setup` is about to make. All paths are relative to the student's folder.
 #[derive(Default)]
 pub struct Exchange {
-    /// Into the backup folder.
+    /// The paths to move into the backup folder.
     pub old: Vec<String>,
-    /// Out of the staging folder, in this order.
+    /// The paths to move from the staging folder into the student's, in this order.
     pub new: Vec<String>,
-    /// The student's own files, which have the names of new ones.
+    /// The student's own files that stay, although the staging folder has different files of the same
+    /// names.
     pub left: Vec<String>,
-    /// What stays where it is, and is copied into the backup folder so that this is whole.
+    /// The paths that stay, and are also copied into the backup folder so that the backup is a complete
+    /// catalog.
     pub copied: Vec<String>,
-    /// What to tell the student besides.
+    /// Further notes for the student.
     pub notes: Vec<String>,
 }
 

@@ -1,6 +1,8 @@
-//! Tells the metadata files that `setup` wrote from a student's own, so that `grade` can.
+//! Marks the metadata files that `setup` writes, so that `check` and `grade` can tell them from a
+//! student's own.
 //!
-//! The mark is white space after the JSON. No reader minds it, and no writer carries it on.
+//! The mark is white space after the JSON. Readers ignore it, and writers do not copy it into the next
+//! file.
 
 use std::path::Path;
 

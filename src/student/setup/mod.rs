@@ -26,12 +26,12 @@ use table_files::{replaced_files, table_files};
 
 pub struct Request {
     pub force: bool,
-    /// If there are any, only these are rebuilt.
+    /// The tables to rebuild. If this is empty, everything is rebuilt.
     pub tables: Vec<String>,
     pub python: ScriptOptions,
 }
 
-/// Returns what to tell the student.
+/// Builds in `folder` the state that `lesson` starts from. Returns the message for the student.
 pub fn setup(course: &Syllabus, lesson: &str, folder: &Path, request: &Request) -> Result<String> {
     let (lesson, student) = (course.find(lesson)?, StudentFolder::own(course, folder));
     for settings in course.route(lesson).into_iter().map(|entry| &entry.settings) {
@@ -113,14 +113,16 @@ pub fn setup(course: &Syllabus, lesson: &str, folder: &Path, request: &Request) 
     Ok(inert(&lines.join("\n")))
 }
 
-/// Returns the backup folder, if one was needed.
+/// Stages the state and moves it into place. Returns the backup folder, if one was needed, and what was
+/// moved.
 fn build(
     student: &StudentFolder,
     lesson: &Lesson,
     request: &Request,
 ) -> Result<(Option<PathBuf>, Exchange)> {
     let home = dunce::canonicalize(&student.path)?;
-    // Two at once take turns. Where a folder cannot be locked, the moves still refuse to overwrite.
+    // The lock makes concurrent runs of `setup` take turns. Where a folder cannot be locked, the moves
+    // still refuse to overwrite.
     let _lock = fs::File::open(&home).and_then(|folder| folder.lock().map(|()| folder));
     let mut existing = replaced_files(student.course, &home)?;
     if !existing.is_empty() && !request.force {
@@ -170,9 +172,10 @@ fn build(
     Ok((exchange.carry_out(&home, staging.path())?, exchange))
 }
 
-/// `name`, or what the lessons put into it if the student keeps a folder of that name too.
+/// The paths to move in for the staged entry `name`. That is `name` itself, or its contents, recursively,
+/// if the student keeps a folder of that name too.
 ///
-/// A hidden folder with no `staged` table, such as `.git`, belongs to one tool and is never mixed.
+/// A hidden folder with no `staged` table, such as `.git`, belongs to one tool and is never merged.
 fn inside_shared_folders(
     home: &Path,
     staging: &Path,

@@ -7,10 +7,10 @@ use anyhow::{Result, anyhow};
 
 use crate::files::BACKUP_PREFIX;
 
-/// From, and to.
+/// The source and the destination of a move.
 pub type FileMove = (PathBuf, PathBuf);
 
-/// Says that a move failed, and that these earlier ones could not be undone.
+/// The context of a failed move's error: the earlier moves that could not be undone.
 #[derive(Debug)]
 pub struct HalfMoved(Vec<FileMove>);
 
@@ -30,7 +30,7 @@ pub fn between<'a>(
     names.iter().map(|name| (from.join(name), to.join(name)))
 }
 
-/// What a folder holds, sorted.
+/// The names of a folder's entries, sorted.
 pub fn names_in(folder: &Path) -> Result<Vec<String>> {
     let names =
         fs::read_dir(folder)?.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()));
@@ -67,7 +67,7 @@ pub fn move_all(moves: &[(PathBuf, PathBuf)]) -> Result<()> {
     Ok(())
 }
 
-/// Returns the moves that could not be undone.
+/// Undoes `moves`, the last first. Returns the moves that could not be undone.
 fn undo(moves: &[FileMove]) -> Vec<FileMove> {
     let mut stuck = Vec::new();
     for (from, to) in moves.iter().rev() {

@@ -1,4 +1,5 @@
-//! Does the lessons before one, by their modules if they all have one, and else by their pages' code.
+//! Runs a lesson's prerequisites: by their modules if they all have one, and otherwise by their pages'
+//! code.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -15,6 +16,7 @@ use crate::student::scripts::helpers_of;
 /// A student's code, by the name of its file.
 pub type Solutions = BTreeMap<String, String>;
 
+/// Whether the native engine can build the state that `lesson` starts from.
 pub fn is_native(course: &Syllabus, lesson: &Lesson) -> bool {
     let mut earlier = course.prerequisites(lesson).into_iter().map(|it| course.entry(it));
     course.layout.is_some()
@@ -57,7 +59,8 @@ pub fn start_of(
     Ok(bench)
 }
 
-/// Takes the files of the earlier exercises out of a bench, and any other that gives one away.
+/// Removes from a bench the files of the earlier exercises, and any other file that gives away a
+/// solution.
 pub fn remove_solutions(course: &Syllabus, lesson: &Lesson, bench: &Workbench) -> Result<()> {
     let earlier = course.prerequisites(lesson).into_iter().map(|it| &course.entry(it).page);
     for exercise in earlier.flat_map(|page| &page.exercises) {
@@ -86,7 +89,8 @@ pub fn write_file(bench: &Workbench, name: &str, code: &str) -> Result<()> {
     Ok(std::fs::write(file, code)?)
 }
 
-/// Leaves a file that lies beyond a link, since a link that a lesson made may lead to the student's own.
+/// Removes the file `name` from `root`, unless a folder on its path is a symlink. A link that a lesson
+/// made may lead to the student's own files.
 pub fn remove_inside(root: &Path, name: &str) -> Result<()> {
     if !Path::new(name).ancestors().skip(1).any(|folder| root.join(folder).is_symlink()) {
         crate::files::remove_file(&root.join(name))?;

@@ -11,7 +11,8 @@ use crate::page::bare_lines;
 use crate::student::StudentFolder;
 use crate::student::scripts::{Lack, OwnCode, helpers_of, lacking};
 
-/// Takes the earlier lessons' scripts out of `bench`. Returns a note for each that the student needs and lacks.
+/// Removes the earlier lessons' scripts from `bench`, and writes the helpers and starters that the
+/// student is given. Returns a note on each starter, and on each script that the student needs and lacks.
 pub fn leave_to_the_student(
     student: &StudentFolder,
     lesson: &Lesson,

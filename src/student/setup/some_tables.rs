@@ -9,7 +9,8 @@ use crate::student::Syllabus;
 use crate::text::some_of;
 use crate::warehouse::{Warehouse, replace_tables};
 
-/// Makes the staged catalog the student's own, but for `tables`.
+/// Replaces the staged catalog with a copy of the student's, in which only `tables` have their staged
+/// entries.
 ///
 /// Returns the paths to move away, and those to move in.
 pub fn exchange(

@@ -22,7 +22,7 @@ use crate::warehouse::{Placement, Warehouse, relocate};
 
 /// Leaves in `staging` what the lessons before `lesson` make, with the paths of `home`.
 ///
-/// Returns what to tell the student of it.
+/// Returns notes for the student.
 pub fn stage(
     student: &StudentFolder,
     lesson: &Lesson,
@@ -95,8 +95,8 @@ fn run_pages(
     replay::start_of(course, lesson, &script, bench, &solutions)
 }
 
-/// Whether the sandbox is given something that lies in `home`, such as the student's `.venv`.
-/// At the student's path, the working folder would then hold that too.
+/// Whether the sandbox mounts something that lies in `home`, such as the student's `.venv`. If the
+/// working folder were mounted at `home`, it would then contain that mount too.
 fn sandbox_mounts_part_of(
     home: &Path,
     course: &Syllabus,
@@ -112,7 +112,8 @@ fn sandbox_mounts_part_of(
     })
 }
 
-/// The lessons' own home and temp folders are gone by now, with any table that they held.
+/// Fails if a staged table has its files outside the working folder. The home and temp folders that the
+/// lessons ran with are deleted by then, with any table that they held.
 fn refuse_lost_tables(course: &Syllabus, staging: &Path, home: &Path) -> Result<()> {
     let mount = Mount { seen: home.into(), real: staging.into() };
     let Ok(staged) = Warehouse::open_mounted(staging, &[mount], course.layout.as_ref(), None)

@@ -44,7 +44,7 @@ pub fn replaced_files(course: &Syllabus, folder: &Path) -> Result<Vec<String>> {
     Ok(names.into_iter().flat_map(|name| paths_with_only_tables(&tables, &home, name)).collect())
 }
 
-/// The fewest paths that hold those of `tables` that are at or in `path`, and no other file.
+/// The fewest paths that cover every entry of `tables` at or below `path`, and no other file.
 fn paths_with_only_tables(tables: &[String], home: &Path, path: String) -> Vec<String> {
     if !tables.iter().any(|table| Path::new(table).starts_with(&path)) {
         return Vec::new();
