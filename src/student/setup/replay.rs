@@ -23,7 +23,8 @@ pub fn is_native(course: &Syllabus, lesson: &Lesson) -> bool {
         && earlier.all(|entry| entry.module.is_some() && Native::check_fit(entry).is_ok())
 }
 
-/// `bench` in the state that `lesson` starts from. The student's `own` code solves the exercises of a handout.
+/// Returns `bench` in the state that `lesson` starts from. A handout has no solutions, so the student's `own`
+/// code solves its earlier exercises.
 pub fn start_of(
     course: &Syllabus,
     lesson: &Lesson,
