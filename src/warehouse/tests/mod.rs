@@ -72,6 +72,17 @@ fn columns_are_read_by_field_id() {
 }
 
 #[test]
+fn a_column_of_words_has_no_sum_by_group() {
+    let folder = tempfile::tempdir().unwrap();
+    let writer = Writer::open(folder.path(), folder.path(), &layout()).unwrap();
+    writer.create_namespace("shop").unwrap();
+    writer.create_table(TABLE, &[Column::optional("name", "string")]).unwrap();
+    writer.append(TABLE, &[Row::new([("name", "tea".into())])]).unwrap();
+    let error = table(folder.path()).sums_by("name", "name").unwrap_err();
+    assert!(error.to_string().contains("does not hold numbers"), "{error}");
+}
+
+#[test]
 fn rows_that_do_not_fit_are_refused() {
     let folder = tempfile::tempdir().unwrap();
     let writer = loaded(folder.path());

@@ -10,7 +10,7 @@ use super::cells::each_row;
 use super::scan::TableScan;
 use super::schema::Field;
 use super::{DataFile, Table, Total};
-use crate::warehouse::{Column, Row};
+use crate::warehouse::{Column, Row, Value};
 
 impl Table {
     /// The number of rows, counted in the data files and not taken from the manifests.
@@ -51,9 +51,13 @@ impl Table {
     /// The sum of a column for each value of the column `by`.
     pub fn sums_by(&self, column: &str, by: &str) -> Result<BTreeMap<String, f64>> {
         let mut sums: BTreeMap<String, Total> = BTreeMap::new();
+        let mut holds_numbers = true;
         self.scan(&[column, by], |row| {
-            sums.entry(row[by].to_string()).or_default().add(row[column].number().unwrap_or(0.0))
+            let number = row[column].number();
+            holds_numbers &= number.is_some() || row[column] == Value::Null;
+            sums.entry(row[by].to_string()).or_default().add(number.unwrap_or(0.0))
         })?;
+        anyhow::ensure!(holds_numbers, "`{column}` of {} does not hold numbers", self.name());
         Ok(sums.into_iter().map(|(group, total)| (group, total.number())).collect())
     }
 
