@@ -72,7 +72,7 @@ impl Requirements {
 
     /// Whether a requirement or a constraint gives this package one exact version.
     pub fn pins(&self, name: &str) -> bool {
-        self.list.iter().any(|it| it.text.contains("==") && it.name().as_deref() == Some(name))
+        self.list.iter().any(|it| it.is_exact() && it.name().as_deref() == Some(name))
     }
 
     /// The paths of the local projects and archives among the requirements.

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use pep508_rs::VersionOrUrl;
+use pep508_rs::pep440_rs::Operator;
 
 use crate::text::regex;
 
@@ -38,6 +39,16 @@ impl Requirement {
     /// The parsed requirement. `None` for a bare path or URL, and for text that is not a requirement.
     pub fn named(&self) -> Option<Named> {
         self.text.parse().ok()
+    }
+
+    /// Whether it allows only one version. `==3.4.*` allows many, and `==` in a marker is about no version.
+    pub fn is_exact(&self) -> bool {
+        match self.named().and_then(|named| named.version_or_url) {
+            Some(VersionOrUrl::VersionSpecifier(allowed)) => allowed
+                .iter()
+                .any(|it| matches!(it.operator(), Operator::Equal | Operator::ExactEqual)),
+            _ => false,
+        }
     }
 
     /// The package's name, normalised as an index spells it.

@@ -99,3 +99,14 @@ fn the_value_of_an_option_is_no_package() {
     assert_eq!(Vec::from_iter(all.values_of("requirement script")), ["r.txt", "a.py"]);
     assert_eq!(all.unclear, [("novel".into(), "word".into())]);
 }
+
+#[test]
+fn only_one_exact_version_is_a_pin() {
+    let entries =
+        ["a==1.2", "b[x] (==2); os_name == 'nt'", "c==3.4.*", "d; os_name == 'nt'", "e>=1"];
+    let all = listed(&entries, Path::new("/nowhere")).unwrap();
+    assert_eq!(
+        ["a", "b", "c", "d", "e"].map(|name| all.pins(name)),
+        [true, true, false, false, false]
+    );
+}
