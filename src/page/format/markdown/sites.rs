@@ -70,7 +70,10 @@ impl Site {
         let setting =
             |name: &str| options.get(name).or(info.attribute(name)).map(str::to_lowercase);
         let switch = |name: &str| setting(name)?.parse::<bool>().ok();
-        let has_tag = |tag: &str| options.get("tags").is_some_and(|tags| tags.contains(tag));
+        let has_tag = |tag: &str| {
+            let is_separator = |c: char| !c.is_alphanumeric() && !"-_".contains(c);
+            options.get("tags").is_some_and(|tags| tags.split(is_separator).any(|it| it == tag))
+        };
         let marked = |option: &str| Some(format!("it is marked `{option}`"));
         let is_cell = opens_a_quarto_cell(&format!("```{}", info.text))
             || (info.directive == Some("code-cell") && self.cell_language.is_some());
