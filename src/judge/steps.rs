@@ -50,7 +50,7 @@ pub fn judge_saved(entry: &Entry, step: &Step, run_by: usize, run: &StepRun) -> 
         _ if run.lacked_input(runner) => Ending::Skipped(NEEDS_TYPING.into()),
         _ if run.crash(runner).is_some() => Ending::Blocked(format!(
             "the step at line {}, which runs it, had an error",
-            runner.line
+            entry.page.line_in_file(runner.line)
         )),
         _ => Ending::Saved { run_by },
     };

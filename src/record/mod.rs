@@ -94,7 +94,7 @@ impl LessonRecord {
             counts(place).then_some(crash)
         })?;
         let cause = crate::text::clip(cause.lines().next().unwrap_or(""), 400);
-        Some(format!("{}:{line}: {cause}", entry.page.name))
+        Some(format!("{}:{}: {cause}", entry.page.name, entry.page.line_in_file(line)))
     }
 
     pub fn is_from_a_sandbox(&self) -> bool {

@@ -18,7 +18,7 @@ use super::{StudentFolder, Syllabus};
 use crate::cleanup::TempFolder;
 use crate::course::Lesson;
 use crate::engine::ScriptOptions;
-use crate::text::{inert, some_of};
+use crate::text::{inert, shell_word, some_of};
 use crate::warehouse::{CatalogRow, Warehouse};
 use exchange::{Exchange, is_within};
 use moves::{HalfMoved, names_in};
@@ -129,7 +129,7 @@ fn build(
         bail!(
             "it already has {}. To move that to a backup folder and start afresh, run `{}`",
             existing.join(" and "),
-            student.command(&format!("setup {} --force", lesson.id))
+            student.command(&format!("setup {} --force", shell_word(&lesson.id)))
         );
     }
 
