@@ -28,7 +28,9 @@ pub fn update(plan: &Plan, script: ScriptOptions, dry_run: bool) -> Result<bool>
         "nothing to update: these pages have no expected block"
     );
     let (mut lines, mut is_all_true, mut failures) = (Vec::new(), true, Vec::new());
+    let mut acknowledged = 0;
     for correction in corrections(plan, script, Progress::on_stderr())? {
+        acknowledged += correction.acknowledged;
         is_all_true &= correction.refusals.is_empty() && (!dry_run || correction.new.is_none());
         let saved = if dry_run { Ok(Vec::new()) } else { correction.save() };
         if let Err(error) = &saved {
@@ -56,7 +58,13 @@ pub fn update(plan: &Plan, script: ScriptOptions, dry_run: bool) -> Result<bool>
         lines.extend(correction.refusals.iter().map(|refusal| paint(RED, refusal)));
     }
     if lines.is_empty() && failures.is_empty() {
-        lines.push("nothing to change: no block is false".into());
+        lines.push(match acknowledged {
+            0 => "nothing to change: no block is false".into(),
+            known => format!(
+                "nothing to change, but for {} acknowledged as `known`. To correct those, first delete the `known` comment or the lesson's snapshot",
+                count(known, "block")
+            ),
+        });
     }
     print(&lines.iter().map(|line| format!("{line}\n")).collect::<String>())?;
     ensure!(failures.is_empty(), "{}", failures.join("\n"));

@@ -45,6 +45,8 @@ pub struct Correction {
     pub warnings: Vec<String>,
     /// What stays false, each with its place and what to do.
     pub refusals: Vec<String>,
+    /// How many blocks are false and acknowledged. They are left as they are.
+    pub acknowledged: usize,
 }
 
 struct Recording {
@@ -54,6 +56,13 @@ struct Recording {
     report: LessonReport,
     /// With the page's own lines, where the report has those of its file.
     checks: Vec<Check>,
+}
+
+impl Recording {
+    fn acknowledged_blocks(&self) -> usize {
+        let is_known = |it: &&Check| it.kind == CheckKind::Block && it.status == Status::Known;
+        self.checks.iter().filter(is_known).count()
+    }
 }
 
 pub fn corrections(
@@ -88,6 +97,7 @@ pub fn corrections(
             warnings: Vec::new(),
             filled: Vec::new(),
             refusals: Vec::new(),
+            acknowledged: first.get(&entry.page.name).map_or(0, Recording::acknowledged_blocks),
         };
         let recordings: Vec<&Recording> =
             [&first, &second].iter().filter_map(|runs| runs.get(&entry.page.name)).collect();

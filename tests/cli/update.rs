@@ -75,7 +75,11 @@ fn what_cannot_be_trusted_is_left_alone() {
         (sh("echo new", "old") + &sh("false", ""), 1, "a step did not finish"),
         (sh("echo warned >&2", "careful"), 1, "the step printed nothing"),
         (sh("cat missing | wc -l", "40"), 1, "a command complained"),
-        (mark("known on purpose") + &sh("echo new", "old"), 0, "nothing to change"),
+        (
+            mark("known on purpose") + &sh("echo new", "old"),
+            0,
+            "nothing to change, but for 1 block acknowledged",
+        ),
         (sh(&touch, "old"), 2, "the page changed while its code ran"),
     ];
     for (text, exit, cause) in cases {
