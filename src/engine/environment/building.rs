@@ -19,7 +19,7 @@ pub struct Builder<'a> {
     pub folder: &'a Path,
 }
 
-/// The requirements need another Python than there is.
+/// The error for requirements that need a version of Python which is not available.
 #[derive(Debug)]
 pub struct WrongPython(String);
 
@@ -58,7 +58,8 @@ impl Builder<'_> {
         pythons::ranked(self.installer, &self.base, self.request)
     }
 
-    /// On the first that can be had. One that an installed package rules out is a last resort.
+    /// Builds on the first Python of `ranked` that is available. A version that an installed package
+    /// rules out is used only as a last resort.
     fn on_the_first_of(&self, ranked: &[Minor]) -> Result<Installation> {
         let best = ranked.first().context("no Python from 3.8 on is one that the files allow")?;
         let (mut ranges, mut last_resort) = (Vec::new(), None);
@@ -71,7 +72,7 @@ impl Builder<'_> {
                 true => error,
                 false => error.context(self.needing(best).to_string()),
             })?;
-            // uv pays no heed to an upper bound on the version of Python.
+            // uv ignores upper bounds in `Requires-Python`, so they are checked after the install.
             ranges = built.supported_pythons();
             if minor.is_within(&ranges) {
                 return Ok(built);

@@ -1,7 +1,7 @@
 //! Compiles an environment's modules while lessons already run.
 //!
-//! Steps write no bytecode, so without this each script would compile all that it imports. Waiting
-//! for it would take longer than the install did.
+//! Steps write no bytecode, so without this each script would compile all that it imports. Compiling
+//! runs in the background because it takes longer than the install.
 
 use std::fs::File;
 use std::path::Path;
@@ -12,14 +12,14 @@ use crate::platform;
 
 const DONE: &str = "lessoncheck-compiled";
 
-/// Packages' own tests are half of the work, and no lesson imports them.
+/// Skips the packages' own tests, which are half of the work and which no lesson imports.
 const COMPILE: &str = r"import compileall, re, sys, sysconfig
 packages = sysconfig.get_path('purelib')
 tests = re.compile(re.escape(packages) + r'.*[\\/]tests[\\/]')
 compileall.compile_dir(packages, rx=tests, quiet=2)
 open(sys.argv[1], 'w').close()";
 
-/// The work stops when this is dropped. The next run goes on from there.
+/// The background process that compiles. Dropping this kills it, and the next run resumes the work.
 pub struct Compiling {
     group: Group,
     child: Child,
@@ -27,7 +27,7 @@ pub struct Compiling {
 }
 
 impl Compiling {
-    /// `None` if there is nothing left to do, or another run is at it.
+    /// Returns `None` if everything is compiled already, or if another run is compiling.
     pub fn start(python: &Path) -> Option<Self> {
         let done = python.ancestors().nth(2)?.join(DONE);
         if done.exists() {
@@ -42,7 +42,7 @@ impl Compiling {
         Some(Self { group: Group::new(child.id()), child, _turn: turn })
     }
 
-    /// For an environment whose packages have changed.
+    /// Compiles again, after the environment's packages have changed.
     pub fn start_again(python: &Path) -> Option<Self> {
         crate::files::remove_file(&python.ancestors().nth(2)?.join(DONE)).ok()?;
         Self::start(python)

@@ -1,6 +1,6 @@
 //! Copies of the course's own projects to build from.
 //!
-//! A build leaves files in its project, and setuptools packs what it left there into later builds.
+//! A build leaves files in the project's folder, and setuptools would pack those into later builds.
 
 use std::path::{Path, PathBuf};
 
@@ -11,7 +11,7 @@ use crate::course::requirements::{Requirements, Role};
 use crate::text::{is_among, regex};
 use crate::{files, platform};
 
-/// Larger files are data, which a build may pack and does not write to.
+/// Larger files are linked instead of copied. They are data, which a build may pack but does not change.
 const LARGEST_COPIED_FILE: u64 = 8 << 20;
 
 /// `requirements`, with each project copied into `folder`.
@@ -31,13 +31,14 @@ pub fn of(requirements: &Requirements, folder: &Path) -> Result<Requirements> {
     Ok(moved)
 }
 
-/// Whether the copies are still read once they are installed.
+/// Whether the copies must outlive the install, because an editable install imports from them.
 pub fn are_kept(requirements: &Requirements) -> bool {
     requirements.list.iter().any(|it| it.role == Role::Editable)
 }
 
-/// A build may read `../README.md`, or ask git for the version. So what lies around the project, up
-/// to the top of its repository, is linked to from around the copy.
+/// Copies `project` into `folder`, and returns the copy's path. A build may read `../README.md` or ask
+/// git for the version, so the files around the project, up to the top of its repository, get symlinks
+/// at the same places around the copy.
 fn copy(project: &Path, folder: &Path) -> Result<PathBuf> {
     let top = project.ancestors().find(|it| it.join(".git").exists()).or(project.parent());
     let top = top.and_then(|top| top.parent().map(|_| top)).unwrap_or(project);
@@ -72,7 +73,8 @@ fn copy(project: &Path, folder: &Path) -> Result<PathBuf> {
     for above in project.ancestors().skip(1).take_while(|it| it.starts_with(top)) {
         for entry in above.read_dir().into_iter().flatten().flatten() {
             let path = entry.path();
-            // The way to the project is there already, and Windows lets few users make links.
+            // Errors are ignored: the folders that lead to the copy exist already, and Windows lets few
+            // users make symlinks.
             let _ = platform::symlink(&path, &in_copy(&path), path.is_dir());
         }
     }

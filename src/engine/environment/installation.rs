@@ -22,12 +22,12 @@ pub struct Installation {
     pub version: String,
     /// Where `pip install --user` puts packages, if that place is in use. Steps get another HOME.
     pub user_base: Option<PathBuf>,
-    /// The folder of its environment, and that of the Python which that was made from.
+    /// `sys.prefix` and `sys.base_prefix`, then those of the environment that this one is layered on, if any.
     pub prefixes: Vec<PathBuf>,
     import_paths: Vec<PathBuf>,
-    /// The projects on this machine that it was built from.
+    /// The local projects that were built and installed into this environment.
     pub sources: Vec<PathBuf>,
-    /// The programs' folder of the environment that this one was put on.
+    /// The `bin` folder of the environment that this one is layered on. See [`Self::put_on`].
     pub more_programs: Option<PathBuf>,
 }
 
@@ -43,7 +43,8 @@ impl Installation {
         }
     }
 
-    /// Asks the program itself, since it may be a version manager's stand-in.
+    /// Runs `program` to learn its real path, version and import paths, since it may be a version
+    /// manager's shim.
     pub fn describe(program: &Path) -> Result<Self> {
         let advice = || {
             format!(
@@ -96,18 +97,18 @@ impl Installation {
         Ok(both)
     }
 
-    /// Each installed package's version, by its name as an index spells it.
+    /// The version of each installed package, by the package's normalised name.
     pub fn packages(&self) -> BTreeMap<String, String> {
         self.distributions().map(|(name, version, _)| (name, version)).collect()
     }
 
-    /// What an installed package says of itself, such as what its extras require.
+    /// The text of an installed package's `METADATA` file, which lists what its extras require.
     pub fn metadata_of(&self, package: &str) -> Option<String> {
         let (.., folder) = self.distributions().filter(|(name, ..)| name == package).last()?;
         std::fs::read_to_string(folder.join("METADATA")).ok()
     }
 
-    /// The versions of Python that its packages say they run on.
+    /// The `Requires-Python` range of each installed package that has one.
     pub fn supported_pythons(&self) -> Vec<VersionSpecifiers> {
         let of_package = |(.., folder): (String, String, PathBuf)| {
             let metadata = std::fs::read_to_string(folder.join("METADATA")).ok()?;
@@ -116,7 +117,8 @@ impl Installation {
         self.distributions().filter_map(of_package).collect()
     }
 
-    /// Each name, version and `.dist-info` folder. Of two with one name, Python imports the later.
+    /// The name, version and `.dist-info` folder of each installed package. If a name occurs twice, the
+    /// later entry is the one that Python imports.
     fn distributions(&self) -> impl Iterator<Item = (String, String, PathBuf)> {
         let folders = self.import_paths.iter().rev().filter_map(|folder| folder.read_dir().ok());
         folders.flatten().flatten().filter_map(|entry| {
@@ -126,12 +128,12 @@ impl Installation {
         })
     }
 
-    /// Changes whenever the interpreter does, or any file of a package, even one edited by hand.
+    /// A hash that changes whenever the interpreter or any file of a package does, even by a manual edit.
     pub fn fingerprint(&self) -> blake3::Hash {
         let mut key = blake3::Hasher::new();
         key.update(self.version.as_bytes());
         stamp::file(&mut key, &self.executable);
-        // The standard library changes with the executable.
+        // The standard library is skipped, since it changes only together with the executable.
         for folder in self.import_paths.iter().filter(|folder| !folder.join("os.py").exists()) {
             if is_for_packages(folder) {
                 stamp::packages(&mut key, folder);
@@ -162,7 +164,8 @@ impl Installation {
         projects
     }
 
-    /// What it reads to start and to import. Of somebody's project, that is only the packages.
+    /// The paths that this Python reads to start and to import, which a sandbox has to mount. Of a
+    /// user's project, only the importable packages and modules are listed.
     pub fn files(&self) -> Vec<PathBuf> {
         let follow = |link: &PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
         let is_plain = |path: &PathBuf| path.components().all(|part| part != Component::ParentDir);

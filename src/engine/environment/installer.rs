@@ -13,7 +13,8 @@ use crate::platform;
 use crate::progress::Progress;
 use crate::text::{clip, regex, without_passwords};
 
-/// Keeps other runs from installing `what` into `folder`, until the file is dropped.
+/// Locks `folder` against other runs until the returned file is dropped. `what` names the install in
+/// the message that is shown while waiting.
 pub fn lock(folder: &Path, what: &str, progress: &Progress) -> Result<File> {
     let lock = std::fs::create_dir_all(folder.with_file_name(""))
         .and_then(|()| File::create(folder.with_extension("lock")));
@@ -33,7 +34,7 @@ pub fn lock(folder: &Path, what: &str, progress: &Progress) -> Result<File> {
 /// An installer ended with an error.
 #[derive(Debug)]
 pub struct Refusal {
-    /// The end of what it printed.
+    /// The last lines that the installer printed.
     pub log: Vec<String>,
 }
 
@@ -57,7 +58,7 @@ pub fn run(mut command: Command, progress: &Progress) -> Result<()> {
     if child.wait()?.success() { Ok(()) } else { Err(Refusal { log: log.into() }.into()) }
 }
 
-/// Whether an installer's `error` is that the index gave no answer about some package.
+/// Whether an installer failed because the index could not be reached, or listed no release of a package.
 pub fn is_unanswered(error: &anyhow::Error) -> bool {
     let silence = regex!(concat!(
         r"Failed to fetch|error sending request|[Nn]etwork (?:connectivity is|was) disabled",

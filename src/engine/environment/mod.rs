@@ -40,21 +40,21 @@ use shelf::{Kept, Shelf};
 pub struct Wish<'a> {
     /// The user's Python.
     pub base: &'a Path,
-    /// Another may take its place, if the requirements do not support it.
+    /// Another Python may replace `base`, if the requirements do not support its version.
     pub may_change_python: bool,
     pub requirements: &'a Requirements,
     pub as_of: Option<NaiveDate>,
-    /// The new environment also has the packages of this one.
+    /// An environment to layer the new one on, so that the packages of both can be imported.
     pub beneath: Option<&'a Installation>,
-    /// One that the cache has is used only if the index has nothing newer for it.
+    /// A cached environment is used only if the index has no newer releases for it.
     pub wants_newest: bool,
 }
 
 pub struct Provided {
     pub installation: Installation,
-    /// When its versions were the newest that its requirements allow.
+    /// When the installed versions were last known to be the newest that the requirements allow.
     pub resolved: SystemTime,
-    /// The newest were wanted, and the index did not answer.
+    /// The newest versions were wanted, but the index did not answer, so a cached environment is used.
     pub is_outdated: bool,
 }
 
@@ -105,7 +105,7 @@ fn renew(wish: &Wish, installer: &Installer, old: Option<Kept>, folder: &Path) -
     let request = Request {
         requirements,
         as_of: wish.as_of,
-        // uv remembers a linked file by its name.
+        // uv caches a `find-links` file by its name, and would miss that the file was rebuilt.
         is_fresh: wish.wants_newest
             || !installer.config.linked_files(&requirements.options).is_empty(),
         folder: &folder.join("request"),
@@ -135,14 +135,14 @@ fn renew(wish: &Wish, installer: &Installer, old: Option<Kept>, folder: &Path) -
     Ok(Renewed::Built(built))
 }
 
-/// Whether `python` has these packages in these versions. One that is no longer needed can only go
-/// with a new version of another, so it takes no check of its own.
+/// Whether `python` has every package of `newest` in that version. Surplus packages need no check: a
+/// dependency can only drop out when another package's version changes.
 fn has_just(python: &Installation, newest: &[Resolved]) -> bool {
     let installed = python.packages();
     let is_same = |it: &Resolved| {
         it.directory.is_some()
             || it.version.is_some() && installed.get(&it.name) == it.version.as_ref()
-            // These come with the Python, and an installer leaves them as they are.
+            // pip and setuptools come with the Python, and an installer does not upgrade them.
             || crate::text::is_among(&it.name, "pip setuptools")
     };
     newest.iter().all(is_same)
@@ -159,7 +159,7 @@ fn explained(wish: &Wish, error: &anyhow::Error) -> anyhow::Error {
     anyhow!("cannot install {}: {error:#}{advice}", wish.requirements)
 }
 
-/// A package's name as an index spells it.
+/// A package's normalised name, as an index spells it.
 pub fn plain_name(name: &str) -> String {
     name.parse::<pep508_rs::PackageName>().map_or(name.into(), |it| it.to_string())
 }

@@ -1,4 +1,4 @@
-//! Where the user has told pip to get packages from. uv reads none of that by itself.
+//! Reads pip's settings for where packages come from, and passes them on. uv does not read them itself.
 //!
 //! The files and their order are those of pip's manual, under "Configuration".
 
@@ -24,11 +24,11 @@ const MORE_SOURCES_OF_UV: [&str; 6] = [
     "UV_CONFIG_FILE",
 ];
 
-/// Each option's value, by its long name.
+/// The value of each of pip's options, by the option's long name.
 pub struct PipConfig(BTreeMap<String, String>);
 
 impl PipConfig {
-    /// As the pip of `python` sees it.
+    /// Reads the settings that the pip of `python` would use, from its files and the `PIP_*` variables.
     pub fn of(python: &Path) -> Result<Self> {
         let (mut general, mut of_install) = (BTreeMap::new(), BTreeMap::new());
         for file in files(python).into_iter().filter(|file| file.is_file()) {
@@ -53,7 +53,8 @@ impl PipConfig {
         let mut all: BTreeMap<String, String> =
             general.into_iter().chain(of_install).chain(of_variables).filter(is_wanted).collect();
         all.retain(|_, value| !is_among(&value.to_lowercase(), "0 n no f false off"));
-        // Installers run in another folder. A missing one is no error to pip, and is to uv.
+        // Make the paths absolute, since installers run in another folder. Drop missing paths, which
+        // pip ignores but uv rejects.
         for name in ["find-links", "constraint"] {
             if let Some(places) = all.get_mut(name) {
                 *places = Vec::from_iter(places.split_whitespace().filter_map(address)).join(" ");
@@ -62,7 +63,7 @@ impl PipConfig {
         Ok(Self(all))
     }
 
-    /// Changes with where packages come from, and not with a password.
+    /// A cache key that changes with the sources of packages, but not with their passwords.
     pub fn key(&self, of_course: &[(String, String)]) -> String {
         let of_pip = self.0.iter().filter(|(name, _)| !is_among(name, OF_THE_CONNECTION));
         let of_uv = INDEXES_OF_UV.iter().chain(&MORE_SOURCES_OF_UV).map(|name| variable(name));
@@ -81,7 +82,7 @@ impl PipConfig {
         key.finalize().to_hex()[..8].into()
     }
 
-    /// The files in the folders under `find-links`. One may be built again and keep its version.
+    /// The files in the local `find-links` folders. Such a file may be rebuilt without a new version.
     pub fn linked_files(&self, of_course: &[(String, String)]) -> Vec<PathBuf> {
         let of_uv = variable("UV_FIND_LINKS").unwrap_or_default();
         let own = of_course.iter().filter(|it| it.0 == "find-links").map(|it| it.1.as_str());
@@ -93,7 +94,7 @@ impl PipConfig {
         files
     }
 
-    /// All that may be the address of an index, with its password.
+    /// Every setting that may hold the address of an index, password included.
     pub fn addresses(&self) -> Vec<String> {
         let of_uv = INDEXES_OF_UV.iter().chain(&MORE_SOURCES_OF_UV).filter_map(|it| variable(it));
         self.0.values().cloned().chain(of_uv).collect()
@@ -107,7 +108,8 @@ impl PipConfig {
         self.get(option).unwrap_or("").split_whitespace()
     }
 
-    /// The pip of a new environment would miss the settings of the user's own.
+    /// Passes the settings as variables, since a new environment's pip does not read the `pip.conf` of
+    /// the user's environment.
     pub fn give_to_pip(&self, pip: &mut Command) {
         if self.get("index-url").is_none() {
             pip.envs(index_of_uv().map(|index| ("PIP_INDEX_URL", index)));
@@ -117,9 +119,10 @@ impl PipConfig {
         }
     }
 
-    /// `of_course` are the options that its requirements have, which pip would put above these.
+    /// Translates the settings into uv's flags and variables. `of_course` are the options in the
+    /// course's requirements, which take priority over the user's settings, as they do in pip.
     ///
-    /// An address goes into a variable, since any user can read a command's arguments.
+    /// Addresses may hold a password, so they go into variables: any user can read a command's arguments.
     pub fn give_to_uv(&self, uv: &mut Command, of_course: &[(String, String)]) {
         let own = |option: &'static str| {
             of_course.iter().filter(move |it| it.0 == option).map(|it| it.1.as_str())
@@ -185,7 +188,7 @@ fn on_this_machine(place: &str) -> Option<PathBuf> {
     address.to_file_path().ok().filter(|_| address.scheme() == "file")
 }
 
-/// A later one wins.
+/// The paths of pip's configuration files. A later file overrides an earlier one.
 fn files(python: &Path) -> Vec<PathBuf> {
     let chosen = variable("PIP_CONFIG_FILE").map(PathBuf::from);
     if chosen.as_ref().is_some_and(|it| it.as_os_str() == "/dev/null" || it.as_os_str() == "nul") {

@@ -14,7 +14,8 @@ use super::request::{Part, Request};
 use crate::progress::Progress;
 use crate::{files, platform};
 
-/// Prints each wheel that `venv` gives a new environment. Some systems keep them in a folder of their own.
+/// Prints each wheel that `venv` installs into a new environment. Some systems keep these wheels
+/// outside `ensurepip`, in `WHEEL_PKG_DIR`.
 const OWN_WHEELS: &str = "import ensurepip, pathlib, sys, sysconfig
 for folder in ensurepip.__path__[0] + '/_bundled', sysconfig.get_config_var('WHEEL_PKG_DIR'):
     for name in ['pip'] + ['setuptools'] * (sys.version_info < (3, 12)):
@@ -29,7 +30,7 @@ pub struct Installer {
     pub progress: Progress,
 }
 
-/// One package that requirements come to.
+/// One package of a resolved list of requirements.
 #[derive(Deserialize)]
 pub struct Resolved {
     pub name: String,
@@ -37,11 +38,11 @@ pub struct Resolved {
     pub version: Option<String>,
     #[serde(default)]
     pub wheels: Vec<toml::Table>,
-    /// It is built from a folder of this machine.
+    /// Set if the package is built from a local folder.
     pub directory: Option<serde::de::IgnoredAny>,
 }
 
-/// `what` is the command or the option that cannot do without it.
+/// Fails unless uv is on PATH. `what` names the command or the option that needs uv.
 pub fn require_uv(what: &str) -> Result<()> {
     which::which("uv").map(drop).ok().with_context(|| {
         format!("{what} needs uv, which is not on PATH; `pip install uv` installs it")
@@ -55,7 +56,8 @@ impl Installer {
         Ok(Self { uv, config, downloads: None, progress: progress.clone() })
     }
 
-    /// Returns the environment's Python. With uv, `python` may be a version to find or to fetch.
+    /// Creates a virtual environment in `folder`, and returns its Python. With uv, `python` may also be
+    /// a version number, which uv finds or downloads.
     pub fn create(&self, python: &OsStr, folder: &Path) -> Result<PathBuf> {
         files::remove_tree(folder)?;
         let mut command = self.uv().unwrap_or_else(|| Command::new(python));
@@ -70,7 +72,8 @@ impl Installer {
         Ok(python)
     }
 
-    /// Pages call `pip`, which uv leaves out. Its `--seed` would ask an index that may not have it.
+    /// Installs pip, which pages call and `uv venv` leaves out. `uv venv --seed` would ask an index
+    /// that may not have pip.
     fn add_pip(&self, python: &Path) -> Result<()> {
         let Some(mut uv) = self.uv() else { return Ok(()) };
         let wheels = own_wheels(python)?;
@@ -98,7 +101,8 @@ impl Installer {
         })
     }
 
-    /// What would be installed into an empty environment. Only uv can tell for another `version`.
+    /// The packages that would be installed into an empty environment. `version` asks about another
+    /// version of Python, and works only with uv.
     pub fn resolve(
         &self,
         python: &Path,
@@ -118,7 +122,7 @@ impl Installer {
         Ok(toml::from_str::<Lock>(&lock).context("uv's lock cannot be read")?.packages)
     }
 
-    /// What `uv pip compile` writes into a file of this name.
+    /// Runs `uv pip compile` into a file called `name`, which decides the format, and returns the text.
     pub fn compile(
         &self,
         python: &Path,
@@ -127,7 +131,7 @@ impl Installer {
         flags: &[&str],
     ) -> Result<String> {
         let mut uv = self.uv_pip("compile", python, request)?.context("this needs uv")?;
-        // uv would keep the versions that an earlier file has.
+        // If the output file exists already, uv keeps the versions in it.
         let file = request.folder.join(name);
         files::remove_file(&file)?;
         uv.args(["--quiet", "--output-file"]).arg(&file).args(flags);
@@ -193,7 +197,7 @@ impl Installer {
     }
 }
 
-/// The wheels that `venv` would install, by their packages.
+/// The wheels that `venv` would install, by package name.
 pub fn own_wheels(python: &Path) -> Result<BTreeMap<String, PathBuf>> {
     let listed = Command::new(python).args(["-I", "-X", "utf8", "-c", OWN_WHEELS]).output()?;
     let listed = String::from_utf8_lossy(&listed.stdout);
@@ -201,7 +205,8 @@ pub fn own_wheels(python: &Path) -> Result<BTreeMap<String, PathBuf>> {
     Ok(pairs.map(|(name, wheel)| (name.into(), wheel.into())).collect())
 }
 
-/// uv then answers from its cache, and would pass an old release off as the newest.
+/// Whether `UV_OFFLINE` is set. uv then answers from its cache, and would pass an old release off as
+/// the newest.
 fn is_told_offline() -> bool {
     variable("UV_OFFLINE").is_some_and(|value| value != "0" && value != "false")
 }

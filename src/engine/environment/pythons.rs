@@ -16,19 +16,19 @@ use super::request::Request;
 use crate::course::requirements::Named;
 use crate::text::regex;
 
-/// The 11 of Python 3.11.
+/// A minor version of Python 3, such as the 11 of 3.11.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Minor(pub u64);
 
 impl Minor {
-    /// The oldest that lessoncheck's own scripts run on.
+    /// The oldest version that lessoncheck's own scripts run on.
     const OLDEST: Self = Self(8);
 
     pub fn of(version: &str) -> Self {
         Self(version.split('.').nth(1).and_then(|it| it.parse().ok()).unwrap_or(0))
     }
 
-    /// Since 3.8 there has been one each October.
+    /// The newest version that was out on `day`. Since 3.8, one has been released each October.
     pub fn newest_on(day: NaiveDate) -> Self {
         let year = day.year() - i32::from(day.month() <= 10);
         Self(u64::try_from(year - 2011).unwrap_or(0)).max(Self::OLDEST)
@@ -38,13 +38,13 @@ impl Minor {
         (Self::OLDEST.0..=Self::newest_on(chrono::Utc::now().date_naive()).0).map(Self)
     }
 
-    /// Whether its first or its last release meets each of `ranges`.
+    /// Whether each of `ranges` allows the first or the last patch release of this version.
     pub fn is_within(self, ranges: &[VersionSpecifiers]) -> bool {
         let releases = [0, 99].map(|patch| Version::new([3, self.0, patch]));
         ranges.iter().all(|range| releases.iter().any(|it| range.contains(it)))
     }
 
-    /// Its program, if uv finds one without a download.
+    /// The path of this version's interpreter, if uv finds one without a download.
     pub fn installed(self, installer: &Installer) -> Option<PathBuf> {
         let mut uv = installer.uv()?;
         uv.args(["python", "find", "--system", "--no-project", &self.to_string()]);
@@ -61,8 +61,8 @@ impl std::fmt::Display for Minor {
 
 /// The Pythons on which uv can resolve `request`, the best first.
 ///
-/// The best needs the fewest builds from source. Next, it was out by the request's date. Then come
-/// the user's own, those that are installed, and the nearest to the user's.
+/// Versions that need fewer builds from source rank first, then those that were out by the request's
+/// date. Ties go to installed versions, and then to the nearest to the user's own.
 pub fn ranked(
     installer: &Installer,
     base: &Installation,
@@ -84,7 +84,8 @@ pub fn ranked(
                     .filter(|it| it.wheels.is_empty() && it.directory.is_none())
                     .count();
                 if minor == own && builds == 0 && !is_too_young(own) {
-                    // The others serve only if an installed package turns out to rule this one out.
+                    // The user's own version is best. Older ones are a fallback, in case an installed
+                    // package rules it out.
                     let older = Minor::all()
                         .rev()
                         .filter(|it| *it < own && it.is_within(&request.requirements.python));
@@ -110,7 +111,8 @@ pub fn ranked(
     }
 }
 
-/// uv takes a wheel from `find-links` whatever the date. Only the course's own links are meant so.
+/// Under a date, refuses an unpinned package whose wheel has no upload time. uv takes a wheel from
+/// `find-links` whatever the date, which is intended only if the course itself sets `find-links`.
 fn refuse_undated(packages: &[Resolved], request: Request) -> anyhow::Result<()> {
     let Request { requirements, as_of, .. } = request;
     let has_links = requirements.options.iter().any(|it| it.0 == "find-links");
@@ -139,12 +141,12 @@ pub fn asked_for_by_pip(error: &anyhow::Error) -> Option<String> {
         (Some(VersionOrUrl::VersionSpecifier(range)), Ok(version)) => range.contains(&version),
         _ => true,
     };
-    // The line lists what pip passed over of every package, so the last match is the likeliest.
+    // pip lists the skipped releases of every package in one line, so the last match is the likeliest.
     let passed_over = regex!(r"(?m)(\S+) Requires-Python ([^;\n]+)").captures_iter(&log);
     passed_over.filter(|it| would_do(&it[1])).last().map(|it| it[2].into())
 }
 
-/// PATH, with each of pyenv's Pythons ahead of its shims, which run only the one that is active.
+/// PATH, with each of pyenv's Pythons put ahead of pyenv's shims, which run only the active version.
 pub fn search_path() -> &'static OsString {
     static PATH: LazyLock<OsString> = LazyLock::new(|| {
         let path = std::env::var_os("PATH").unwrap_or_default();

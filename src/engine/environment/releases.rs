@@ -16,7 +16,7 @@ use crate::text::{regex, without_passwords};
 #[derive(Clone, Debug)]
 pub struct Release {
     pub version: Version,
-    /// Of its first file. `None` if the index does not say.
+    /// When the release's first file was uploaded. `None` if the index does not say.
     pub time: Option<DateTime<Utc>>,
     pub has_wheels: bool,
     pub is_yanked: bool,
@@ -24,7 +24,7 @@ pub struct Release {
 
 pub struct Indexes {
     client: Client,
-    /// The addresses in the settings that have a password, which uv leaves out when it names an index.
+    /// The configured index addresses that have a password. uv omits passwords when it reports an index.
     logins: Vec<Url>,
 }
 
@@ -38,7 +38,7 @@ struct Listing {
 struct File {
     filename: String,
     upload_time: Option<DateTime<Utc>>,
-    /// `true`, or the reason.
+    /// For a yanked file, `true` or the reason as a string.
     #[serde(default)]
     yanked: serde_json::Value,
 }
@@ -65,7 +65,8 @@ impl Indexes {
         })
     }
 
-    /// From the oldest version to the newest. There are none if `index` is only a list of links.
+    /// The releases of `package`, from the oldest version to the newest. Empty if `index` is only a
+    /// flat list of links.
     pub fn releases(&self, index: &str, package: &str) -> Result<Vec<Release>> {
         let files = self.files(index, package).map_err(|error| {
             anyhow::anyhow!(without_passwords(&format!(
@@ -127,7 +128,8 @@ fn linked(html: &str) -> Vec<File> {
         .collect()
 }
 
-/// A file's name starts with its package's, in some spelling that is as long.
+/// The version in a wheel's or a source archive's file name. That name starts with the package's name,
+/// perhaps spelled differently but always of the same length.
 fn version_in(file: &str, package: &str) -> Option<Version> {
     let rest = file.get(package.len()..)?.strip_prefix('-')?;
     regex!(r"^([^-]+?)(?:-.*\.whl|\.tar\.gz|\.zip)$").captures(rest)?[1].parse().ok()

@@ -13,11 +13,12 @@ pub struct Request<'a> {
     pub as_of: Option<NaiveDate>,
     /// The index is asked again, whatever the installer remembers of it.
     pub is_fresh: bool,
-    /// For the files that are written.
+    /// The folder in which the generated requirements files are written.
     pub folder: &'a Path,
 }
 
-/// Once one requirement has a hash, pip refuses any that has none. So it gets two requests.
+/// Which requirements one call of the installer gets. Once one requirement has a hash, pip refuses any
+/// that has none, so pip is then called twice: with the hashed ones, and with all but without hashes.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Part {
     Whole,
@@ -26,7 +27,8 @@ pub enum Part {
 }
 
 impl Request<'_> {
-    /// `constraints` are the addresses of the user's own files of constraints.
+    /// Writes the generated files, and returns the requirements files to pass to the installer.
+    /// `constraints` are the addresses of the user's own constraints files.
     pub fn files(&self, part: Part, constraints: &[&str]) -> Result<Vec<PathBuf>> {
         let own_files = self.requirements.files_to_point_at().filter(|_| part == Part::Whole);
         let option = |(name, value): &(String, String)| format!("--{name} {value}");
@@ -54,7 +56,7 @@ impl Request<'_> {
         Ok([own_files.unwrap_or_default(), &[file]].concat())
     }
 
-    /// The requests that pip needs, of which the last installs all.
+    /// The calls of pip that are needed, in order. The last call covers every requirement.
     pub fn parts_for_pip(&self) -> &'static [Part] {
         if self.requirements.list.iter().any(|it| !it.hashes.is_empty()) {
             &[Part::Hashed, Part::WithoutHashes]

@@ -1,6 +1,6 @@
 //! The environments that the cache has for one list of requirements.
 //!
-//! A new one goes beside the old, which another run may be using.
+//! A new environment is built beside the old one, which another run may be using.
 
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -13,19 +13,19 @@ use crate::{files, stamp};
 
 /// Written last, so a folder without it is an install that was interrupted.
 const READY: &str = "lessoncheck-ready.json";
-/// Part of each shelf's key. It goes up when environments are built in another way.
+/// Part of each shelf's key. Increase it when the way of building environments changes.
 const RECIPE: u32 = 3;
 
 pub struct Shelf {
     pub folder: PathBuf,
-    /// Of the projects on this machine that the requirements name.
+    /// A hash of the local projects that the requirements name.
     sources: String,
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct Kept {
     pub installation: Installation,
-    /// When the index last had nothing newer for it.
+    /// When the index was last seen to have no newer releases for this environment.
     pub resolved: SystemTime,
     /// The key of the user's settings for where packages come from.
     pub index: String,
@@ -53,12 +53,14 @@ impl Shelf {
         Ok(Self { folder, sources: sources.finalize().to_string() })
     }
 
-    /// Those that are built from today's projects, the one that was resolved last first.
+    /// The environments that were built from the current state of the local projects, the most recently
+    /// resolved first.
     pub fn usable(&self) -> impl Iterator<Item = Kept> {
         self.all().into_iter().filter(|kept| kept.sources == self.sources)
     }
 
-    /// A folder for a new environment. The caller has the shelf's lock.
+    /// Creates a folder for a new environment, after removing unfinished environments and all but the
+    /// newest for `index`. The caller must hold the shelf's lock.
     pub fn make_room(&self, index: &str) -> Result<PathBuf> {
         let mut kept = self.all();
         let superseded = kept.extract_if(.., |it| it.index == index).collect::<Vec<_>>();
@@ -94,7 +96,7 @@ impl Shelf {
 }
 
 impl Kept {
-    /// Records that it is what its requirements come to now.
+    /// Records on disk that this environment is up to date as of now.
     pub fn confirmed(self) -> Result<Self> {
         let kept = Self { resolved: SystemTime::now(), ..self };
         files::write_atomically(&kept.folder.join(READY), &serde_json::to_vec(&kept)?)?;

@@ -23,11 +23,11 @@ pub struct Trials {
     installer: Installer,
     indexes: Indexes,
     pub base: Minor,
-    /// Without their pins.
+    /// The course's requirements, without their version pins.
     requirements: Requirements,
     /// The requirements that no index supplies, as uv writes them. They are the same in each trial.
     fixed: Vec<String>,
-    /// The index that uv took each package from. No other is asked about it.
+    /// The index that uv took each package from. No other index is asked about that package.
     origins: HashMap<String, String>,
     releases: HashMap<String, Vec<Release>>,
     /// Each Python's environment, or `None` if there is no such Python.
@@ -36,14 +36,14 @@ pub struct Trials {
     folder: TempFolder,
 }
 
-/// What a resolution may take.
+/// The restrictions on one resolution.
 #[derive(Default)]
 pub struct Limits {
-    /// Such as `numpy<=1.26.4`.
+    /// Version constraints, such as `numpy<=1.26.4`.
     pub constraints: Vec<String>,
-    /// Requirements that are left out.
+    /// The names of the requirements to leave out.
     pub omitted: Vec<String>,
-    /// Packages that are not built from source, which takes minutes and mostly fails.
+    /// Packages to install only from wheels, since a build from source takes minutes and mostly fails.
     pub as_wheels: Vec<String>,
 }
 
@@ -117,7 +117,7 @@ impl Trials {
         Ok(versions)
     }
 
-    /// Of a package that some resolution has had.
+    /// The releases of `package`. Empty unless an earlier resolution included the package.
     pub fn releases(&mut self, package: &str) -> Result<&[Release]> {
         if !self.releases.contains_key(package) {
             let index = self.origins.get(package);
@@ -127,13 +127,13 @@ impl Trials {
         Ok(&self.releases[package])
     }
 
-    /// Fails if the index has stopped answering. A release that fails is then not at fault.
+    /// Fails if the index has stopped answering, so that a failed install is not blamed on a release.
     pub fn check_the_index(&self) -> Result<()> {
         let asked = self.origins.iter().min();
         asked.map_or(Ok(()), |(package, index)| self.indexes.releases(index, package).map(drop))
     }
 
-    /// Returns a Python that has just these versions, even if they do not go together.
+    /// Installs exactly these versions, even if they conflict, and returns the environment's Python.
     pub fn install(&mut self, versions: &Versions) -> Result<PathBuf> {
         self.compiling = None;
         let python = self.python(Minor::of(&versions[PYTHON]))?.executable;
