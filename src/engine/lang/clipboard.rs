@@ -10,7 +10,7 @@ use crate::page::{Copied, Language};
 use crate::record::{Ending, StepRun};
 use crate::text::regex;
 
-/// A false block is matched line by line against so many lines of output.
+/// If a block does not match as a whole, each of its lines is tried against this many lines of output.
 const MOST_LINES: usize = 1000;
 
 pub struct Clipboard<'a> {
@@ -19,7 +19,7 @@ pub struct Clipboard<'a> {
     by_label: HashMap<String, String>,
 }
 
-/// A step as it is to run, and each value of the page's with the one that took its place.
+/// The step with this run's values pasted in, and each replacement as (the page's text, the run's value).
 pub struct Pasted<'a>(pub Cow<'a, JobStep>, pub Vec<(String, String)>);
 
 impl<'a> Clipboard<'a> {
@@ -42,7 +42,7 @@ impl<'a> Clipboard<'a> {
             .collect::<Vec<_>>()
         {
             let each = printed.lines().take(MOST_LINES).map(|own| self.matched(line, own));
-            // Of two lines that fit, nothing tells which one the reader would take.
+            // If several lines match, there is no telling which one a reader would copy from.
             if let [only] = &Vec::from_iter(each.filter(|it| !it.is_empty()).take(2))[..] {
                 found.extend(only.clone());
             }
@@ -51,7 +51,7 @@ impl<'a> Clipboard<'a> {
         self.by_label.extend(found);
     }
 
-    /// The value of each label of `block`, if `printed` fits it.
+    /// The value that each labelled placeholder of `block` matches in `printed`, by label.
     fn matched(&self, block: &str, printed: &str) -> HashMap<String, String> {
         let placeholders = self.placeholders.clone();
         let strictness = Strictness { spacing: Spacing::Loose, placeholders, ..Default::default() };
@@ -61,7 +61,7 @@ impl<'a> Clipboard<'a> {
         spans.filter_map(|span| Some((with_label(&span.page)?, span.output.clone()))).collect()
     }
 
-    /// The error is why the step cannot run.
+    /// Puts the copied values into the step's code. An error is the reason for skipping the step.
     pub fn paste_into<'s>(&self, step: &'s JobStep) -> Result<Pasted<'s>, String> {
         if step.copies.is_empty() {
             return Ok(Pasted(Cow::Borrowed(step), Vec::new()));
@@ -82,7 +82,8 @@ impl<'a> Clipboard<'a> {
                         "the value of `{written}` has characters that would be code here"
                     ));
                 }
-                // In a command, it is then the one file that fits.
+                // In a shell command, a placeholder with no value stays, and stands for the one file
+                // that matches.
                 None if step.language == Language::Shell
                     || !step.copies.contains(&Copied::Label(label)) => {}
                 None => return Err(format!("the block above gave no value for `{written}`")),

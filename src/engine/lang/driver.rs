@@ -22,7 +22,7 @@ pub struct Driver {
     uses_spark: bool,
 }
 
-/// The script that a driver takes itself for.
+/// The name, path and import folder of the script that the driver's process poses as.
 pub struct Identity<'a> {
     pub name: &'a str,
     pub path: &'a Path,
@@ -33,16 +33,17 @@ pub struct Identity<'a> {
 pub struct Request<'a> {
     /// How a script's code is run, or the name of the helper.
     pub mode: &'a str,
-    /// A module with a class `Helper`, and what that is made with when it is first asked for.
+    /// The source of a Python module with a class `Helper`, or empty. The driver constructs that class
+    /// on first use, and passes it `options`.
     pub helper: &'a str,
     pub options: String,
     pub source: String,
-    /// The lines of the script that are above the source.
+    /// How many lines of the script's file come before `source`.
     pub lines_before: usize,
-    /// The name of the prelude that the source is.
+    /// The prelude's name if `source` is a prelude, or else empty.
     pub prelude: &'a str,
     pub is_last: bool,
-    /// It gets this long, even if a step gets less.
+    /// The request gets at least this much time, even if the timeout for steps is shorter.
     pub least_patience: Duration,
 }
 
@@ -62,7 +63,7 @@ impl Driver {
         Self { greeting: hex::encode(&fields), process, is_gone: false, uses_spark: false }
     }
 
-    /// One that only serves a helper.
+    /// A driver that runs no script of its own, and only passes requests to a helper.
     pub fn for_a_helper(process: Process, page: &PageRun) -> Self {
         let harness = &page.bench.seen.harness;
         Self::new(process, Identity { name: "", path: harness, import_folder: harness }, page)
@@ -118,7 +119,7 @@ impl Driver {
             output: Output::from_bytes(&printed),
             watched,
             displays,
-            // Spark's JVM ends a moment after its Python.
+            // Spark's JVM ends a moment after its Python, and so does not count as left running.
             note: (captured.left_children && !self.uses_spark).then(|| LEFT_CHILDREN.into()),
             is_forked: self.process.is_forked,
             reads_input: is_unanswered || keyboard.was_read(&raw_stderr),

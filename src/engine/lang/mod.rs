@@ -29,7 +29,7 @@ const LEFT_CHILDREN: &str = "it left a background process running, which was sto
 
 /// Runs the steps of one language, and keeps what they share from one to the next.
 ///
-/// `tests/cli/python_interpreters.rs` has what each of them must do.
+/// Every interpreter must pass the tests in `tests/cli/python_interpreters.rs`.
 trait Interpreter {
     fn takes(&self, step: &JobStep) -> bool;
 
@@ -46,7 +46,8 @@ trait Interpreter {
     ) -> Result<StepRun>;
 }
 
-/// In the order that their preludes run in. None starts a process before it has something to run.
+/// The page's interpreters, in the order in which their preludes run. An interpreter starts no process
+/// until it has something to run.
 fn interpreters(job: &Job) -> Vec<Box<dyn Interpreter>> {
     let python = python::Python::new(job, sql::is_connected(job).then_some(Language::Sql));
     let mut all: Vec<Box<dyn Interpreter>> = vec![
@@ -137,7 +138,7 @@ impl PageRun<'_> {
     }
 }
 
-/// Gives each step with a block what the steps just before it printed, if they have none.
+/// Gives each step that has a block the output of the steps just before it that have no block.
 fn carry_unshown_output(steps: &[JobStep], runs: &mut [StepRun]) {
     let mut unshown = String::new();
     for (step, run) in steps.iter().zip(runs) {

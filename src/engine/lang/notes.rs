@@ -1,4 +1,5 @@
-//! Takes out of a step's output the notes that stand around each watched statement.
+//! Separates a step's output from the notes that the harness wrote into it, which mark watched
+//! statements, displays and typed answers.
 
 use crate::engine::launch::Process;
 use crate::expect::Output;
@@ -9,18 +10,19 @@ use crate::record::Watched;
 pub struct Split {
     /// The output without the notes, and with the text of each display in its place.
     pub printed: Vec<u8>,
-    /// Each time that a watched statement ran to its end.
+    /// One entry for each time that a watched statement ran to its end.
     pub watched: Vec<Watched>,
     pub displays: Vec<Display>,
     pub was_answered: bool,
     pub answers: Vec<(String, String)>,
-    /// It asked for something, and the block does not say for sure what is typed.
+    /// The step asked for input, and its block does not show for certain what to type.
     pub is_unanswered: bool,
-    /// Nothing shows that the line which it was given is an answer.
+    /// A line of the block was typed as input, although nothing shows that this line is an answer.
     pub is_guessed: bool,
 }
 
-/// A note is the process's token, its fields, and a line feed. The first field is the event, the next an id.
+/// Splits `bytes` into output and notes. A note is the process's token, hex fields and a line feed. The
+/// first field names the event, and the second is an id.
 pub fn split(mut bytes: &[u8], process: &Process) -> Split {
     let token = process.note_token();
     let hidden = |part: &[u8]| {
@@ -29,7 +31,7 @@ pub fn split(mut bytes: &[u8], process: &Process) -> Split {
         part
     };
     let (mut printed, mut watched, mut displays) = (Vec::new(), Vec::new(), Vec::new());
-    // Each statement that has begun, with where its output starts.
+    // The id of each watched statement that has begun and not ended, and the offset of its output.
     let mut begun: Vec<(usize, usize)> = Vec::new();
     let (mut last_end, mut split) = (0, Split::default());
     while let Some(start) = memchr::memmem::find(bytes, token.as_bytes()) {
@@ -61,7 +63,7 @@ pub fn split(mut bytes: &[u8], process: &Process) -> Split {
                 let shown = display.text();
                 let is_mid_line = printed.last().is_some_and(|last| *last != b'\n');
                 printed.extend((is_mid_line && !shown.is_empty()).then_some(b'\n'));
-                // A kernel's text is all UTF-8, so no place moves when the bytes become text.
+                // A kernel's output is valid UTF-8, so these offsets still hold once the bytes are decoded.
                 display.bytes = printed.len()..printed.len() + shown.len();
                 printed.extend(shown.bytes());
                 displays.push(display);

@@ -10,7 +10,8 @@ use crate::engine::{Job, JobStep};
 use crate::page::{Kernel, Language, Step};
 use crate::record::{Crash, Ending, StepRun};
 
-/// A prelude crashed, so nothing of the page can be judged. This is the run to report for it.
+/// The error for a prelude that crashed, after which nothing of the page can be judged. It holds the
+/// run to report.
 #[derive(Debug)]
 pub struct PreludeFailed(pub StepRun);
 
@@ -26,10 +27,10 @@ pub fn written_in(job: &Job, language: Language) -> impl Iterator<Item = &Prelud
     job.preludes.iter().filter(move |prelude| prelude.language == language)
 }
 
-/// What the page's Python runs first.
+/// The preludes that each Python process of the page runs first.
 pub fn in_python(job: &Job) -> Vec<Prelude> {
     let mut preludes = Vec::from_iter(written_in(job, Language::Python).cloned());
-    // What a prelude draws must not move the page's numbers, and neither must a kernel's start.
+    // Seed again, so that random numbers drawn by a prelude or by a kernel's start do not change the page's.
     if let Some(seed) = job.seed.filter(|_| !preludes.is_empty() || job.has_ipython()) {
         let code = format!("__import__('sitecustomize').seed({seed})");
         preludes.push(Prelude {
@@ -43,19 +44,19 @@ pub fn in_python(job: &Job) -> Vec<Prelude> {
     preludes
 }
 
-/// Has `run` do each prelude. The first that crashes is a [`PreludeFailed`].
+/// Runs each prelude through `run`. The first crash is returned as a [`PreludeFailed`].
 pub fn run_each<'a>(
     preludes: impl Iterator<Item = &'a Prelude>,
     mut run: impl FnMut(&JobStep, StepWording) -> Result<StepRun>,
 ) -> Result<()> {
     for Prelude { name, language, code, is_for_ipython } in preludes {
-        // Scripts start with `set -euo pipefail` by habit, and a reader's shell has none of that.
+        // Preludes often start with `set -euo pipefail`, but a reader's shell has none of these options on.
         let reset = if *language == Language::Shell { "\nset +eux +o pipefail" } else { "" };
         let mut step = Step::new(*language, format!("{code}{reset}"), 1);
         step.kernel = is_for_ipython.then(Kernel::ipython);
         let job_step = JobStep::of_all(std::slice::from_ref(&step)).remove(0);
         let job_step = JobStep { prelude: Some(name.clone()), ..job_step };
-        // Nobody will type anything, so a prelude that fails for want of that has crashed.
+        // Nobody can answer a prelude, so failing for lack of input counts as a crash.
         let done = StepRun { reads_input: false, ..run(&job_step, StepWording(&step))? };
         let Some(Crash { cause, line }) = done.crash(&step) else { continue };
         let frame = format!("File \"{name}\", line ");

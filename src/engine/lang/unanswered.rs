@@ -1,4 +1,4 @@
-//! What a session cannot know after a step whose typed input was not given.
+//! Skips the steps of a session that depend on an earlier step which asked for input and got none.
 
 use std::collections::HashSet;
 
@@ -7,16 +7,16 @@ use crate::engine::wording::StepWording;
 use crate::record::{Ending, StepRun};
 use crate::syntax::names::Names;
 
-/// The names that such a step would have set, or a later one that was skipped for them.
+/// The variables that an unanswered step, or a step that was skipped because of it, would have set.
 #[derive(Default)]
 pub struct Unanswered {
-    /// Of the first such step.
+    /// The page's line of the first unanswered step.
     line: Option<usize>,
     names: HashSet<String>,
 }
 
 impl Unanswered {
-    /// What to report in place of running `step`, if that reads one of the names.
+    /// The skipped run to report instead of running `step`, if the step reads one of the unknown variables.
     pub fn keeps_from_running(&mut self, step: &JobStep) -> Option<StepRun> {
         let line = self.line?;
         self.reaches(step).then(|| skipped(line))
@@ -31,14 +31,14 @@ impl Unanswered {
             && matches!(run.ending, Ending::Raised(_))
             && wording.is_crash(&run)
         {
-            // It may miss a file or a name that the words of the code do not show.
+            // The crash may come from a missing file or variable that reading the code did not reveal.
             self.add(step);
             return skipped(line);
         }
         run
     }
 
-    /// Takes in the names that a step which did not run to its end may set or change.
+    /// Marks as unknown the variables that an unfinished step may set or change.
     fn add(&mut self, step: &JobStep) {
         let Names { bound, changed, .. } = Names::of(&step.code);
         // An import that was not reached shows as a crash of the step that needs it.
@@ -47,7 +47,8 @@ impl Unanswered {
         self.names.extend(set.iter().map(|it| it.name).chain(changed).map(String::from));
     }
 
-    /// Whether a step reads one of the names before it sets that name itself.
+    /// Whether `step` reads an unknown variable before setting it. If so, the step's own variables
+    /// become unknown too. If not, the variables that it sets are known again.
     fn reaches(&mut self, step: &JobStep) -> bool {
         let names = Names::of(&step.code);
         if names.given().any(|name| self.names.contains(name)) {

@@ -17,9 +17,9 @@ from typing import Any
 import zmq
 from jupyter_client.connect import ConnectionFileMixin, write_connection_file
 
-# A Unix socket's path has little more room than this.
+# The path of a Unix socket can be only a little longer than this.
 LONGEST_SOCKET_FOLDER = 90
-# Another program may take a port between its choice and the kernel's start.
+# Another program may take a port after it is chosen and before the kernel binds it.
 TIMES_TO_START = 2
 SECONDS_TO_SHUT_DOWN = 5
 MILLISECONDS_BETWEEN_LOOKS = 50
@@ -28,14 +28,14 @@ END_OF_INPUT = "\x04"
 
 
 class KernelProcess:
-    """It stays in this process's group, and so gets the same interrupts and the same end."""
+    """The kernel, which shares this process's group and so is interrupted and killed with it."""
 
     def __init__(self, options: "dict[str, Any]", folder: str, secrets: str) -> None:
         self.connection, self.log = (os.path.join(folder, name) for name in ("kernel.json", "log"))
         self.child: Any = None
         self.code: int | None = None
         spec = options["spec"]
-        # Not every kernel can listen on a file, where no other user can connect.
+        # Unix sockets keep other users out, but not every kernel can listen on one.
         has_room = len(os.fsencode(folder)) <= LONGEST_SOCKET_FOLDER
         uses_files = not spec and os.name == "posix" and has_room
         transport, address = ("ipc", f"{folder}/k") if uses_files else ("tcp", "127.0.0.1")
@@ -63,8 +63,8 @@ class KernelProcess:
                 file.write(source)
             self.spawn([sys.executable, file.name])
             return
-        # A fork has all that this process has loaded, which is most of a kernel's start.
-        # Frozen objects are never walked by the collector, so neither process has to copy them.
+        # A fork inherits the loaded modules, which saves most of a kernel's start-up time. The
+        # garbage collector never walks frozen objects, so neither process has to copy their pages.
         gc.freeze()
         self.id = os.fork()
         if self.id == 0:
@@ -113,7 +113,7 @@ class Helper:
 
     def connect(self) -> None:
         context: Any = zmq.Context()
-        # A full queue would drop output. The kernel is tried often, since it is starting.
+        # A bounded queue would drop output. Reconnect quickly, since the kernel is still starting.
         context.setsockopt(zmq.RCVHWM, 0)
         context.setsockopt(zmq.RECONNECT_IVL, 5)
         # jupyter_client's own clients differ in each major version, and a course may have any.
@@ -121,7 +121,7 @@ class Helper:
         self.client.context = context
         self.client.load_connection_file(self.kernel.connection)
         identity = self.client.session.bsession
-        # Output comes first, so that all of it is read before a question or a reply.
+        # `iopub` is polled first, so that all output is read before an input request or a reply.
         self.sockets = {"iopub": self.client.connect_iopub()}
         for name in ("stdin", "shell", "control"):
             self.sockets[name] = getattr(self.client, f"connect_{name}")(identity=identity)
@@ -140,7 +140,11 @@ class Helper:
         return socket and dict(self.client.session.recv(socket)[1])
 
     def is_ready(self) -> bool:
-        """Asks until the status that goes with an answer arrives: before that, output is lost."""
+        """Waits for the kernel to answer, and returns False if it exits first.
+
+        The request is repeated until a status message for it arrives on `iopub`. Until that channel
+        is connected, output would be lost.
+        """
         self.send("shell", "kernel_info_request", {})
         is_answered = False
         while self.kernel.exit_code() is None:
@@ -155,7 +159,7 @@ class Helper:
         return False
 
     def interrupt(self, *_: object) -> None:
-        """The signal has reached the kernel too. Some kernels want a message instead."""
+        """Handles SIGINT, which the kernel gets too. Some kernels want a message instead."""
         if (self.options["spec"] or {}).get("interrupt_mode") == "message":
             self.send("control", "interrupt_request", {})
 
@@ -178,7 +182,8 @@ class Helper:
     def follow(self, request: str) -> "dict[str, Any]":
         outputs, is_idle = self.outputs["Outputs"](request, self.watcher), False
         reply: dict[str, Any] | None = None
-        # Each answer with the time of its question, since what was printed before may come after.
+        # Each typed answer, with the time of its request. Output that was printed before the
+        # request may arrive after it, and has to go first.
         echoes: list[tuple[Any, str]] = []
         while reply is None or not is_idle:
             message = self.receive()

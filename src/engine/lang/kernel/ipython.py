@@ -1,4 +1,4 @@
-"""Starts ipykernel as `python -m ipykernel_launcher` would, with hooks that tell more of each cell.
+"""Starts ipykernel as `python -m ipykernel_launcher` would, with hooks that report on each cell.
 
 The hooks change nothing that a cell shows. A call of `main` is added at the end.
 """
@@ -47,7 +47,7 @@ class Reporter:
         self.file = ""
 
     def note_file(self, *arguments: Any, **named: Any) -> str:
-        """Each version of IPython has its own way to name a cell's file, so it is asked."""
+        """Reports the file name that IPython gives the cell, which differs between versions."""
         file = str(self.cache_source(*arguments, **named))
         if not self.file:
             self.file = file
@@ -114,7 +114,10 @@ class Reporter:
 
 
 def tell_pandas_of_the_kernel() -> None:
-    """pandas was loaded before the fork, so it took this for a terminal and would fit its width."""
+    """Gives pandas the default for columns that it has in a notebook.
+
+    pandas was imported before the fork, so it assumed a terminal and would fit tables to its width.
+    """
     config: Any = import_module("pandas._config.config")
     name, options = "display.max_columns", config._registered_options
     options[name] = options[name]._replace(defval=20)
@@ -126,7 +129,7 @@ def main(connection: str, driver_source: str, secrets: str, has_pandas: bool) ->
     driver: dict[str, Any] = {"__name__": "driver"}
     exec(driver_source, driver)
     sys.argv[:] = ["ipykernel_launcher.py", "-f", connection]
-    # The debugger is half of a kernel's start, and only an editor uses it.
+    # Importing the debugger takes half of a kernel's start-up time, and only editors use it.
     modules: dict[str, Any] = sys.modules
     modules["debugpy"] = None
     app = import_module("ipykernel.kernelapp").IPKernelApp.instance()
@@ -135,12 +138,12 @@ def main(connection: str, driver_source: str, secrets: str, has_pandas: bool) ->
     if has_pandas:
         tell_pandas_of_the_kernel()
     Reporter(app, driver, secrets)
-    # The collector then never walks the kernel's own objects, which are most of a short notebook's.
+    # The garbage collector then skips the kernel's own objects, which outnumber a short notebook's.
     gc.freeze()
     gc.enable()
     app.start()
-    # The thread that took the request to end still flushes the output. If ipykernel closed that
-    # first, as it may on its way out, each would wait for the other.
+    # The thread that handled the shutdown request may still be flushing the output. If ipykernel
+    # closed the output first, as it may while exiting, the two would deadlock.
     control = getattr(app, "control_thread", None)
     if control:
         control.join(SECONDS_TO_JOIN)

@@ -1,4 +1,5 @@
-//! A Jupyter kernel. `client.py` starts it and speaks the protocol, beside it in the sandbox.
+//! Runs steps on a Jupyter kernel. `client.py` starts the kernel and speaks its protocol, from inside
+//! the same sandbox.
 
 mod outcome;
 
@@ -18,19 +19,19 @@ use crate::page::{Kernel, Language, Step};
 use crate::record::{Ending, StepRun};
 use outcome::Outcome;
 
-/// A kernel on a JVM takes a good part of this.
+/// The time limit for a kernel to start or stop. A kernel on a JVM needs a good part of it.
 const LONGEST_START: Duration = Duration::from_secs(120);
 
 pub struct OnKernel {
     kernel: Kernel,
-    /// Its `kernel.json`. IPython needs none.
+    /// The kernel's `kernel.json`. IPython needs none.
     spec: Option<Value>,
-    /// What each of its processes runs first.
+    /// The preludes, which run first each time that the kernel starts.
     preludes: Vec<Prelude>,
     last_step: Option<usize>,
-    /// `None` until it has started, and after it has died.
+    /// `None` before the kernel has started, and after it has died.
     client: Option<Driver>,
-    /// How each of its remaining steps ends, if it is missing or did not start.
+    /// The ending that every remaining step gets, if the kernel is missing or did not start.
     end: Option<Ending>,
     unanswered: Unanswered,
 }
@@ -55,7 +56,8 @@ impl OnKernel {
         }
     }
 
-    /// The inner error is how the step that wanted the kernel ends.
+    /// Starts the kernel and runs the preludes. If the kernel does not start, the inner error is the
+    /// ending of the step that needed it.
     fn start(&self, page: &mut PageRun) -> Result<Result<Driver, Ending>> {
         let steps = page.job.steps.iter().filter(|step| self.takes(step)).map(|step| &*step.code);
         let code = String::from_iter(self.preludes.iter().map(|it| &*it.code).chain(steps));
@@ -100,8 +102,9 @@ impl Interpreter for OnKernel {
     }
 
     fn prepare(&mut self, first: usize, page: &mut PageRun) -> Result<()> {
-        // The kernel has to see what the shell steps before it export, so it cannot start for good.
-        // The preludes then run on a kernel of their own too, for the files that they make.
+        // The kernel must see the variables that earlier shell steps export, so it cannot start yet.
+        // The preludes run on a throwaway kernel too, since those steps may need the files that they
+        // make.
         if !self.preludes.is_empty() && !self.takes(&page.job.steps[first]) {
             drop(self.start(page)?);
         }
@@ -135,7 +138,7 @@ impl Interpreter for OnKernel {
             run.ends_session = client.is_gone;
             self.client = Some(client).filter(|client| !client.is_gone);
         } else if !client.is_gone {
-            // The time that the kernel takes to end is no step's.
+            // Shut down in a separate request, so that the time does not count against the step's limit.
             let request =
                 Request { is_last: true, least_patience: LONGEST_START, ..request(String::new()) };
             run.note = run_nothing(&mut client, request, page)?.note;
@@ -148,7 +151,7 @@ fn request(source: String) -> Request<'static> {
     Request { mode: "kernel", helper: include_str!("client.py"), source, ..Request::default() }
 }
 
-/// For a request that starts or ends the kernel.
+/// Sends a request that has no code, to start or stop the kernel.
 fn run_nothing(client: &mut Driver, request: Request, page: &mut PageRun) -> Result<StepRun> {
     let nothing = Step::new(Language::Python, String::new(), 1);
     let job_step = JobStep::of_all(std::slice::from_ref(&nothing)).remove(0);

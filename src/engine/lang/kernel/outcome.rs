@@ -19,9 +19,9 @@ use crate::record::{Ending, Exception, StepRun};
 pub struct Outcome {
     /// The name that IPython gives the step's code in tracebacks.
     pub file: Option<String>,
-    /// The last error, as the protocol has it.
+    /// The step's last error, in the form of the Jupyter protocol.
     error: Option<Value>,
-    /// More about it, which only IPython tells.
+    /// Details of that error, which only IPython reports.
     raised: Option<Raised>,
     /// The new contents of displays, by their name.
     updates: BTreeMap<String, Value>,
@@ -46,7 +46,8 @@ impl Outcome {
         }
     }
 
-    /// The run of a step that has no outcome. Whatever it printed, it has not passed.
+    /// Marks a run as stopped because the client sent no outcome. Whatever the step printed, it has not
+    /// passed.
     pub fn lacking(run: StepRun) -> StepRun {
         let cause = match run.ending {
             Ending::Stopped(cause) => cause,
@@ -97,7 +98,8 @@ impl Outcome {
     }
 }
 
-/// Gives each of the run's displays that has this name new contents.
+/// Replaces the contents of each display of `run` that is called `name`, and the display's text in the
+/// output.
 fn update_displays(run: &mut StepRun, name: &str, data: &Value) {
     if run.displays.iter().all(|display| display.name != name) {
         return;

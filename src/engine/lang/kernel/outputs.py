@@ -4,14 +4,15 @@ import json
 import sys
 from typing import Any
 
-# Past this, lessoncheck is told at once, since it will interrupt the cell for printing too much.
+# Held output is written out at this size, so that lessoncheck sees that the cell has passed its
+# limit of output and interrupts it.
 MOST_HELD = 17 << 20
 # Longer markup is a chart's script, and is neither compared nor recorded.
 LONGEST_MARKUP = 1 << 20
 
 
 def readable(data: "dict[str, Any]") -> "dict[str, Any]":
-    """Only the type of an image and the like is of use."""
+    """Drops very long markup, and keeps only the MIME type of images and other binary data."""
     kept = {}
     for kind, content in data.items():
         if kind in ("text/plain", "application/json"):
@@ -26,11 +27,11 @@ def readable(data: "dict[str, Any]") -> "dict[str, Any]":
 class Outputs:
     def __init__(self, request: str, watcher: Any) -> None:
         self.request, self.watcher = request, watcher
-        # Each is a stream's name and text, or `note` and its fields.
+        # Each item is a stream's name and text, or "note" and the note's fields.
         self.items: list[list[Any]] = []
         self.held = 0
         self.is_clear_due = False
-        # The `Output` widgets that take what the cell shows, for now.
+        # The ids of the `Output` widgets that are capturing the cell's output at present.
         self.capturing: set[str] = set()
         self.outcome: dict[str, Any] = {"updates": {}}
         # The displays that have a name, by that name.
@@ -66,7 +67,7 @@ class Outputs:
             self.capturing.discard(content["comm_id"])
 
     def update(self, content: "dict[str, Any]") -> str:
-        """Changes the displays that have this one's name, which it returns."""
+        """Updates the earlier displays that have the same display id. Returns that id, or ""."""
         name = str((content.get("transient") or {}).get("display_id") or "")
         if name:
             data = self.outcome["updates"][name] = readable(content["data"])

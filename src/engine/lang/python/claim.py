@@ -27,7 +27,7 @@ class Helper(ast.NodeTransformer):
         return node
 
     def watched(self, node: ast.expr, names: "list[str]") -> ast.expr:
-        """`node`, with a note taken of each value that it compares or tests."""
+        """Rewrites `node` to record each value that it compares or tests."""
         if isinstance(node, ast.BoolOp):
             node.values = [self.watched(value, names) for value in node.values]
         elif isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):

@@ -17,21 +17,21 @@ use crate::text::regex;
 pub struct ScriptFile {
     /// What a student types after `python`.
     pub name: String,
-    /// As the page's code sees it.
+    /// The file's path, as the page's code sees it.
     pub path: PathBuf,
     pub import_folder: PathBuf,
     pub is_named: bool,
-    /// No path that starts from this folder can lead out of it, whatever links a page has made.
+    /// A handle that confines paths to its folder, whatever symlinks a page has made.
     root: Dir,
     relative: PathBuf,
-    /// Open until the last step is in it, since a file that is open for writing cannot be run.
+    /// Closed after the last step is written, since a file that is open for writing cannot be executed.
     file: Option<File>,
 }
 
 impl ScriptFile {
     /// Starts an empty file for the script whose whole text is `code`.
     ///
-    /// A script with no name is kept out of sight, unless it asks where it is.
+    /// A script with no name is saved outside the working folder, unless its code uses `__file__`.
     pub fn create(
         name: Option<String>,
         code: &str,
@@ -93,7 +93,8 @@ impl ScriptFile {
         if let Some(mut file) = self.file.take().filter(|_| !step.is_secret) {
             file.write_all(format!("{}\n", step.code).as_bytes())
                 .with_context(|| format!("cannot save {}", self.name))?;
-            // The steps that go on in an exercise's process are the page's, and stay out of its file.
+            // An exercise's file holds only its solution. Later steps share its process, but are not
+            // added to the file.
             self.file = (!is_last && step.exercise.is_none()).then_some(file);
         }
         let (_, lines) = bench.scripts.entry(self.path.clone()).or_default();
@@ -102,7 +103,7 @@ impl ScriptFile {
         Ok(before)
     }
 
-    /// Once the script has ended, a file that the page never named is not for later steps to see.
+    /// Removes the file of a finished script unless the page named it, so that later steps do not see it.
     pub fn finish(&self) {
         if !self.is_named {
             let _ = self.root.remove_file(&self.relative);
@@ -121,7 +122,7 @@ pub fn save_exercise(step: &JobStep, bench: &Workbench) -> Result<()> {
 fn create_inside(root: &Path, file: &Path) -> std::io::Result<(Dir, File)> {
     let root = Dir::open_ambient_dir(root, cap_std::ambient_authority())?;
     root.create_dir_all(file.parent().unwrap_or(file))?;
-    // Removed first, because it may be a link to another file.
+    // Remove any old file first, because it may be a link to another file.
     let _ = root.remove_file(file);
     let file = root.open_with(file, OpenOptions::new().append(true).create_new(true))?;
     Ok((root, file))
@@ -138,7 +139,8 @@ fn on_its_page<'a>(frame: &Captures, bench: &'a Workbench) -> Option<(&'a str, u
     Some((source, *lines.get(index).or(lines.last())?))
 }
 
-/// Rewrites a traceback's frames to the pages' lines. Also returns those that are on `page`.
+/// Rewrites a traceback's frames to name pages and their lines. Also returns the line of each frame
+/// that is on `page`.
 pub fn point_at_pages(stderr: &str, page: &str, bench: &Workbench) -> (String, Vec<usize>) {
     let mut frames = Vec::new();
     let rewritten = frame_pattern().replace_all(stderr, |frame: &Captures| {

@@ -24,20 +24,21 @@ use file::ScriptFile;
 use script::Script;
 use scripts::Parts;
 
-/// A page's Python. Its clones are the same one, so that another interpreter can be its guest.
+/// The interpreter for a page's Python. Clones share their state, so that another interpreter, the
+/// guest, can send requests to a script's process.
 #[derive(Clone)]
 pub struct Python(Rc<RefCell<Scripts>>);
 
 struct Scripts {
-    /// By the index of the first step.
+    /// The scripts that have not started yet, by the index of their first step.
     waiting: BTreeMap<usize, Parts>,
     /// `None` if the script that is under way could not be saved.
     current: Option<Script>,
-    /// What each of its processes runs first.
+    /// The preludes, which each new process runs first.
     preludes: Vec<Prelude>,
 }
 
-/// The places of the steps of each Python script.
+/// For each Python script, the indexes of its steps.
 pub fn scripts_of(steps: &[Step]) -> Vec<Vec<usize>> {
     scripts::group(&JobStep::of_all(steps), None).into_values().map(|parts| parts.steps).collect()
 }
@@ -49,7 +50,8 @@ impl Python {
         Self(Rc::new(RefCell::new(Scripts { waiting, current: None, preludes })))
     }
 
-    /// Has the process of the script that is under way at `index` serve a request.
+    /// Sends a request to the process of the script that the step at `index` belongs to, and starts
+    /// that script if needed.
     pub fn serve(
         &self,
         request: Request,
@@ -58,7 +60,7 @@ impl Python {
         page: &mut PageRun,
     ) -> Result<StepRun> {
         let mut scripts = self.0.borrow_mut();
-        // The script's first step may have been skipped for want of a value.
+        // The script may start after its first step, if that step was skipped for lack of a copied value.
         if let Some((_, parts)) = scripts.waiting.extract_if(..=index, |_, _| true).last()
             && let Some(cause) = scripts.start(&parts, page)?
         {
@@ -81,7 +83,8 @@ impl Scripts {
         let folder = &page.launcher.env.folder;
         match ScriptFile::create(name, &code, page.wording.source, folder, page.bench) {
             Ok(mut file) => {
-                // Its tests import an exercise from the working folder, so its own imports start there too.
+                // Tests import an exercise from the working folder, so the exercise's own imports start
+                // there too.
                 if steps().next().is_some_and(|step| step.exercise.is_some()) {
                     file.import_folder.clone_from(folder);
                 }
@@ -105,8 +108,8 @@ impl Interpreter for Python {
         if scripts.preludes.is_empty() || starts_at_once || page.job.has_ipython() {
             return Ok(());
         }
-        // A script has to see what the shell steps before it export, so it cannot start yet.
-        // The preludes then run in a process of their own too, for the files that they make.
+        // A script must see the variables that earlier shell steps export, so it cannot start yet. The
+        // preludes run in a throwaway process too, since those steps may need the files that they make.
         scripts.start(&Parts::default(), page)?;
         scripts.current = None;
         Ok(())

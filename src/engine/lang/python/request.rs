@@ -34,7 +34,8 @@ pub fn read_reply(run: &mut StepRun, reply: &[String], step: &JobStep) {
     }
 }
 
-/// A syntax error's message may name a line. A reader types code with no name by itself.
+/// Renumbers the lines that a syntax error's message names, to count from the step's first line. A
+/// reader runs code that has no file name on its own, not as part of a longer script.
 pub fn count_lines_from_the_step(ending: &mut Ending, lines_before: usize) {
     if let Ending::Raised(raised) = ending
         && raised.ancestry.iter().any(|kind| kind == "SyntaxError")

@@ -15,13 +15,13 @@ use crate::record::{Ending, StepRun};
 
 pub struct Script {
     file: ScriptFile,
-    /// Of all its steps.
+    /// The code of all the script's steps.
     code: String,
     preludes: Vec<Prelude>,
     last_step: usize,
-    /// `None` once it has ended. A session then goes on in a new one.
+    /// `None` once the process has ended. A script with no name then continues in a new process.
     driver: Option<Driver>,
-    /// How each of its remaining steps ends, once none of them is to run.
+    /// The ending that every remaining step gets, once no more of them are to run.
     end: Option<Ending>,
     unanswered: Unanswered,
 }
@@ -97,7 +97,7 @@ impl Script {
         let mut driver = self.driver.take().map_or_else(|| self.start_driver(page), Ok)?;
         let (mut run, reply) = driver.run(request, step, wording, page)?;
         request::read_reply(&mut run, &reply, step);
-        // A saved script ends where a session goes on.
+        // A named script stops at a crash or an exit, whereas an interactive session goes on.
         let has_quit = reply.first().is_some_and(|kind| kind == "exited");
         if !self.file.is_named && !driver.is_gone {
             run = self.unanswered.follow(step, wording, run);

@@ -10,7 +10,8 @@ use crate::syntax::python;
 #[derive(Default)]
 pub struct Parts {
     pub steps: Vec<usize>,
-    /// The later step that runs it, or that imports it as part of a package.
+    /// The later step that runs the script, or imports it as part of a package. If set, the script is
+    /// only saved.
     pub run_by: Option<usize>,
 }
 
@@ -29,7 +30,7 @@ pub fn group(steps: &[JobStep], guest: Option<Language>) -> BTreeMap<usize, Part
     for (index, step) in steps.iter().enumerate().filter(|(_, step)| {
         (step.language == Language::Python && step.kernel.is_none()) || Some(step.language) == guest
     }) {
-        // Code that uses a file from outside is not more of that file.
+        // Code that imports or runs a file is not a continuation of that file.
         let is_outside = |name: &str| {
             let uses = Uses::of(step, "");
             let package = name.split_once('/').map(|(top, _)| format!("{top}/__init__.py"));
@@ -48,7 +49,8 @@ pub fn group(steps: &[JobStep], guest: Option<Language>) -> BTreeMap<usize, Part
     scripts
 }
 
-/// Goes from the last step to the first, since a script that is only saved runs nothing.
+/// Sets `run_by` for each script that a later step runs. It goes from the last step to the first, since
+/// a script that is only saved does not run other scripts.
 fn find_runners(steps: &[JobStep], scripts: &mut BTreeMap<usize, Parts>) {
     let mut saved: BTreeSet<usize> = BTreeSet::new();
     for (runner, step) in steps.iter().enumerate().rev() {
@@ -71,12 +73,14 @@ fn find_runners(steps: &[JobStep], scripts: &mut BTreeMap<usize, Parts>) {
                     let name = steps[first].file.as_deref().unwrap_or("");
                     waiting.extend(members().map(|member| Uses::of(member, name)));
                 }
-                // Only its own process can show what a script's own blocks and comments promise.
+                // What a script's blocks and comments promise can be checked only if the script runs by
+                // itself.
                 let has_promises = members().any(|member| {
                     member.has_block
                         || (step.language == Language::Python && !member.values.is_empty())
                 });
-                // What uses it may never come to do so, and a syntax error must still show.
+                // The later step may never get as far as loading the script, and a syntax error must
+                // still be reported.
                 let is_valid =
                     members().all(|it| python::outline(&it.code).is_none_or(|code| code.is_valid));
                 if is_its_run && is_valid && !has_promises && script.steps.last() < Some(&runner) {
@@ -88,7 +92,7 @@ fn find_runners(steps: &[JobStep], scripts: &mut BTreeMap<usize, Parts>) {
     }
 }
 
-/// The name and first step of each file that is there at `step`, the newest first.
+/// The name and first step of each file that was saved before `step`, the newest first.
 fn files_before<'a>(
     step: usize,
     steps: &'a [JobStep],

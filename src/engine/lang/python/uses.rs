@@ -10,17 +10,17 @@ use crate::text::{is_among, regex};
 const RUNNERS: &str = "uv poetry pipenv pdm hatch conda timeout watch coverage streamlit \
     spark-submit flask fastapi typer marimo";
 
-/// Paths, which need not exist.
+/// The paths of the files that a step runs or imports. The files need not exist.
 #[derive(Default)]
 pub struct Uses {
     pub run: Vec<String>,
     pub imported: Vec<String>,
-    /// It runs a test runner, and names no file.
+    /// The step starts a test runner with no file, so the runner discovers the tests itself.
     finds_tests: bool,
 }
 
 impl Uses {
-    /// `name` is that of the file which the step is part of.
+    /// `name` is the name of the file that the step is part of, or empty.
     pub fn of(step: &JobStep, name: &str) -> Self {
         let mut uses = Self::default();
         match step.language {
@@ -31,7 +31,8 @@ impl Uses {
         uses
     }
 
-    /// Those of `files` that it uses, each with whether that is the way the file is meant to run.
+    /// Finds the `files` that the step uses, given as (name, first step). Returns the first step of
+    /// each, and whether the use counts as running the file: a direct run, or an import from a package.
     pub fn among(&self, files: &[(&str, usize)]) -> Vec<(usize, bool)> {
         let ends_in = |long: &str, short: &str| {
             long.strip_suffix(short).is_some_and(|rest| rest.ends_with('/'))
@@ -77,7 +78,7 @@ impl Uses {
             {
                 continue;
             }
-            // What follows the file is the file's own business.
+            // Arguments after the Python file are for that file, not for the program.
             let own: Vec<&String> =
                 words.iter().take_while(|word| !word.ends_with(".py")).collect();
             let after = |flag: &str| own.iter().skip_while(|word| **word != flag).nth(1);

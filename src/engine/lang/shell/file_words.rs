@@ -1,4 +1,4 @@
-//! Makes a placeholder in a shell command stand for the one file that fits.
+//! Makes a word with a placeholder, in a shell command, stand for the one file that matches it.
 
 use crate::expect::Placeholders;
 use crate::syntax::shell;
@@ -14,7 +14,7 @@ pub fn resolve_in_shell(code: &str, placeholders: &Placeholders) -> String {
         words.extend(command.words);
         words.extend(command.redirections.into_iter().map(|(_, target)| target));
     }
-    // A substitution's own words are in the list too.
+    // Skip words with a command substitution, since the words inside it are in the list too.
     words.retain(|word| !word.text.contains("$("));
     words.sort_by_key(|word| word.start);
     let (mut resolved, mut done) = (String::new(), 0);

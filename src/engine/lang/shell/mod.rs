@@ -31,7 +31,7 @@ pub struct Shell {
     last_step: Option<usize>,
     /// The step that started the latest background job.
     job_step: Option<usize>,
-    /// What the last bash ended with, which is `$?` in the next.
+    /// The status that the previous bash ended with, which becomes `$?` in the next bash.
     last_status: i32,
 }
 
@@ -113,7 +113,8 @@ impl Interpreter for Shell {
 
 impl Bash {
     fn start(last_status: i32, page: &PageRun) -> Result<Self> {
-        // After a call of a function that `-c` defined, bash 3.2 forgets which file it is running.
+        // The loop is sourced from a file because bash 3.2 forgets which file it is running after it
+        // calls a function that `-c` defined.
         write_for_bash("loop", LOOP, page)?;
         let folder = with_slashes(&page.bench.seen.harness);
         let process = page
@@ -154,7 +155,8 @@ impl Bash {
         let own_name = format!("{}: line ", with_slashes(&bench.seen.harness.join("step")));
         let stderr =
             String::from_utf8_lossy(&with_plain_traces(&captured.stderr)).replace(&own_name, "\0");
-        // These leave no failing status inside a pipeline, or end the file without running a command.
+        // These errors are found by their message. A missing command inside a pipeline leaves no
+        // failing status, and a syntax error ends the file without running a command.
         let complaint =
             regex!(r"\x00([0-9]+): (.*: command not found|syntax error.*|unexpected EOF.*)")
                 .captures(&stderr);
@@ -198,7 +200,8 @@ impl Bash {
         let started_job = reply.job.is_some() && reply.job != self.last.job;
         self.last = reply;
         self.last.status = match captured.exit {
-            // Under `-c`, an error such as `${name:?}` ends bash with this status. A terminal has 1.
+            // Under `-c`, an error such as `${name:?}` ends bash with status 127. In a terminal, the
+            // status is 1.
             Some(127) if !has_complaint => 1,
             exit => exit.map_or(status, i32::abs),
         };
@@ -246,7 +249,8 @@ impl Bash {
     }
 }
 
-/// The Python that types the step's answers, once its files are in place. Empty if none are typed.
+/// Writes `typist.py` and the step's block for bash, and returns the Python to run the typist with.
+/// Returns an empty string if the step gets no typed answers.
 fn typists_python(wording: StepWording, page: &PageRun) -> Result<String> {
     if !page.wording.asking.contains(&wording.line()) {
         return Ok(String::new());

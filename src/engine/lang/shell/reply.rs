@@ -1,4 +1,4 @@
-//! What `shell.bash` tells of a step, and what the next step has to find of it.
+//! The reply of `shell.bash` to a step, and the part of the shell's state that the next step must get back.
 
 use std::borrow::Cow;
 use std::ops::RangeInclusive;
@@ -32,7 +32,8 @@ impl Reply {
         }
     }
 
-    /// Commands for the start of the next step, which bring back what `source` would not keep.
+    /// Commands to put before the next step's `code`. They restore `PIPESTATUS` and `set -x`, which are
+    /// lost between steps.
     pub fn restoring_for(&self, code: &str) -> String {
         let has_pipe = self.pipe_statuses.len() > 1 && code.contains("PIPESTATUS");
         if !has_pipe && !self.is_tracing {
@@ -51,7 +52,8 @@ impl Reply {
     }
 }
 
-/// `text`, with the lines of `set -x` as a terminal has them.
+/// `text`, with the prefix of each `set -x` line changed to what a terminal would show. See `PS4` in
+/// `shell.bash`.
 pub fn with_plain_traces(text: &[u8]) -> Cow<'_, [u8]> {
     static DEPTH: std::sync::LazyLock<regex::bytes::Regex> = std::sync::LazyLock::new(|| {
         regex::bytes::Regex::new(r"\x1f{3}(\x1f*)\+ ").expect("the pattern is valid")
@@ -59,7 +61,8 @@ pub fn with_plain_traces(text: &[u8]) -> Cow<'_, [u8]> {
     DEPTH.replace_all(text, |found: &regex::bytes::Captures| "+".repeat(found[1].len()) + "+ ")
 }
 
-/// The first of `failures` that is of the step with this number, and is not meant: its line and its cause.
+/// The line and the cause of the first unintended failure of step number `step`. `failures` is the file
+/// that `shell.bash` writes for commands in functions and subshells.
 pub fn inner_failure(
     failures: &str,
     step: usize,

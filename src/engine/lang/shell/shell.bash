@@ -10,26 +10,28 @@ read -r __lessoncheck_token
 set --
 umask 022
 shopt -s expand_aliases
-# Bash repeats the first character for each `source`. lessoncheck takes out those of its own two.
+# Bash repeats the first character of PS4 for each level of `source`. lessoncheck removes the two
+# levels that it adds itself.
 PS4=$'\037+ '
 exec 86>&1 87<&0 88>&1 89>&2 <"$__lessoncheck_folder/keyboard"
 
 # A student's environment has `python`, even where the system has only `python3`.
 command -v python >/dev/null || python() { python3 "$@" 2>&85 85>&-; } 85>&2 2>/dev/null
 
-# With a file as its input, ripgrep would search that, and not the folder as it does in a terminal.
+# If stdin is a file, ripgrep searches that file. In a terminal it would search the folder.
 if command -v rg >/dev/null; then
   rg() {
     if [ /dev/fd/0 -ef "$__lessoncheck_folder/keyboard" ]; then command rg "$@" </dev/null 2>&85; else command rg "$@" 2>&85; fi
   } 85>&2 2>/dev/null
 fi
 
-# Records the step's first failure, and goes on as a terminal would. The fourth argument is the command.
-# Here and below, a last argument of `$_` keeps the value that the reader's own command gave that.
+# Records the step's first failure, and goes on as a terminal would. The arguments are the status,
+# the line, the file and the command. Here and below, passing `$_` as the last argument preserves
+# the value that the page's own command left in `$_`.
 __lessoncheck_failed() {
   [ "$3" = "$__lessoncheck_folder/step" ] || return 0
   case "$1 $4" in
-    # These answer "no" with status 1.
+    # For these commands, status 1 means "no" and is not a failure.
     "1 grep "* | "1 diff "* | "1 cmp "* | "1 test "* | "1 which "* | "1 type "* | "1 ["* | "1 (("*) return 0 ;;
   esac
   if [ "${FUNCNAME[1]}" != source ] || [ "$BASH_SUBSHELL" != 0 ]; then
@@ -39,19 +41,20 @@ __lessoncheck_failed() {
   fi
 }
 
-# In a function or a subshell, whose variables may be lost. It adds a line to `failures`: the step's
-# number, the status, the line of the step's own command, and the command that failed.
+# Records a failure in a function or a subshell, where a variable could be lost. It adds a line to
+# `failures`: the step's number, the status, the line of the step's own command, and the command
+# that failed.
 __lessoncheck_failed_inside() {
   local line=$2 depth=${#FUNCNAME[@]}
-  # The outermost two calls are `source`, and the innermost two are this function and the one above.
+  # The outermost two calls are `source`, and the innermost two are this function and its caller.
   [ "$depth" -le 4 ] || line=${BASH_LINENO[depth - 3]}
   builtin printf '%s %s %s %s\n' "$__lessoncheck_count" "$1" "$line" "${3//$'\n'/ }" >>"$__lessoncheck_folder/failures"
 }
 
-# The same for a command that the trap passes over. The arguments are its status, its line, the
-# number of its statement, and the highest status that is no failure.
+# Records the failure of a command that the ERR trap ignores, such as one before `&&`. The arguments
+# are its status, its line, the number of its statement, and the highest harmless status.
 __lessoncheck_link() {
-  # A chain that has stopped comes here again for each later link.
+  # After one command of an `&&` list fails, this is called again for each later command.
   if [ "$3" != "$__lessoncheck_statement" ] && [ "$1" -gt "$4" ] && [ "$__lessoncheck_status" = 0 ]; then
     __lessoncheck_status=$1 __lessoncheck_line=$2
   fi
@@ -61,7 +64,8 @@ __lessoncheck_link() {
 
 __lessoncheck_return() { return "$1"; }
 
-# Puts the notes "begin 0" and "end 0", in hex, around names that a terminal would get in columns.
+# Wraps `ls`. If a terminal would show the names in columns, this writes the notes "begin 0" and
+# "end 0", in hex, around them.
 ls() {
   local word status=0 note=$__lessoncheck_token
   [ /dev/fd/1 -ef /dev/fd/86 ] || note=
@@ -74,7 +78,8 @@ ls() {
   return "$status"
 } 85>&2 2>/dev/null
 
-# Prints the one file among the arguments after the first, which is the word as the page has it.
+# Prints the single file that a word with a placeholder matches. The arguments are the word as the
+# page has it, and then the matches. Any other number of matches is reported in `unresolved`.
 __lessoncheck_file() {
   local word=$1
   shift
@@ -118,13 +123,14 @@ trap '[ -z "${__lessoncheck_terminals-}" ] || __lessoncheck_close_terminals' EXI
 # An interrupt ends the step, as Ctrl-C would, and leaves the shell.
 trap '[ "${BASH_SOURCE[0]-}" = "$__lessoncheck_folder/loop" ] || return 130' INT
 
-# Sends the streams to the terminals of `typist.py`, which runs on the Python $1. With none, they stay.
+# Starts `typist.py` on the Python $1, and redirects the standard streams to its terminals. If the
+# typist does not start, the streams stay as they are.
 __lessoncheck_open_terminals() {
   __lessoncheck_terminals=$("$1" -I "$__lessoncheck_folder/typist" "$__lessoncheck_folder/transcript" "$__lessoncheck_token" $$ 2>/dev/null 87<&-) || return 0
   exec 82<&0 83>&1 84>&2 <"${__lessoncheck_terminals% *}" >"${__lessoncheck_terminals% *}" 2>"${__lessoncheck_terminals#* }"
 }
 
-# Waits until the typist has passed everything on. It hangs up then.
+# Waits until the typist has forwarded all output and closed its terminals.
 __lessoncheck_close_terminals() {
   trap '' HUP
   builtin printf '%send' "$__lessoncheck_token" >"${__lessoncheck_terminals% *}"
@@ -139,7 +145,7 @@ while IFS=' ' builtin read -r -u 87 __lessoncheck_request __lessoncheck_python; 
   [ -z "$__lessoncheck_python" ] || __lessoncheck_open_terminals "$__lessoncheck_python"
   __lessoncheck_status=0 __lessoncheck_line=0 __lessoncheck_statement= __lessoncheck_pipe=
   __lessoncheck_count=$((__lessoncheck_count + 1))
-  # A trap that the page has set stays. Only the step's last status then tells of a failure.
+  # An ERR trap that the page has set is kept. Only the step's last status then shows a failure.
   if [ -z "$(trap -p ERR)" ]; then
     set -E
     trap '{ __lessoncheck_failed "$?" "$LINENO" "${BASH_SOURCE[0]-}" "$BASH_COMMAND" "$_"; } 2>/dev/null' ERR
@@ -148,7 +154,7 @@ while IFS=' ' builtin read -r -u 87 __lessoncheck_request __lessoncheck_python; 
   __lessoncheck_return "$__lessoncheck_last" "$__lessoncheck_word" && : "$_"
   source "$__lessoncheck_folder/step" 87<&- 88>&- 89>&-
   { __lessoncheck_ending=$? __lessoncheck_options=$- && set +x; } 2>/dev/null
-  # The step's own last line keeps its status, unless an error has cut the step short.
+  # A line added at the end of the step saves its status, unless an error cut the step short.
   [ -n "$__lessoncheck_pipe" ] || __lessoncheck_last=$__lessoncheck_ending
   [ -z "$__lessoncheck_terminals" ] || __lessoncheck_close_terminals
   IFS=$' \t\n' __lessoncheck_reply

@@ -1,27 +1,27 @@
-//! Adds to a step's code what it takes to see the failures that bash's ERR trap passes over.
+//! Instruments a step's code to detect the failures that bash's ERR trap ignores.
 
 use std::ops::RangeInclusive;
 
 use crate::syntax::shell::{self, Command, Joint};
 use crate::text::{is_among, regex};
 
-/// These answer "no" with status 1.
+/// For these commands, status 1 means "no" and is not a failure.
 const QUESTIONS: &str = "grep egrep fgrep diff cmp test [ [[ which type";
 
-/// After a command, it keeps the trap from firing.
+/// Appended to a command, this keeps the ERR trap from firing when the command fails.
 pub const NO_FAILURE: &str = r#" && { : "$_"; } 2>/dev/null"#;
 const KEEP_THE_LAST_STATUS: &str = "{ __lessoncheck_last=$? __lessoncheck_word=$_ __lessoncheck_pipe=${PIPESTATUS[@]}; } 2>/dev/null";
 
 pub struct Watched {
-    /// With the same line numbers as before.
+    /// The instrumented code, with the same line numbers as the original.
     pub code: String,
-    /// Its last statement asks something, so a status of 1 is an answer.
+    /// The last statement is a test such as `grep`, so a status of 1 is not a failure.
     pub ends_in_question: bool,
     /// The lines of each statement that is sent to the background, or whose failure is handled.
     pub may_fail: Vec<RangeInclusive<usize>>,
 }
 
-/// With `has_block`, a statement may fail if the next one prints `$?`.
+/// Instruments `code`. With `has_block`, a statement is allowed to fail if the next one prints `$?`.
 pub fn watch(code: &str, has_block: bool) -> Watched {
     let script = shell::parse(code);
     if script.is_open {
@@ -68,7 +68,7 @@ pub fn watch(code: &str, has_block: bool) -> Watched {
                     r#" || {{ __lessoncheck_link $? {line} {number} {harmless} "$_"; }} 2>/dev/null"#
                 ));
             } else if statement.len() == 1 && link.is_subshell() {
-                // Bash 3.2 has no trap for these.
+                // Bash 3.2 does not fire the ERR trap when a subshell fails.
                 watched.push_str(&format!(
                     r#"; {{ __lessoncheck_link $? {line} {number} 0 "$_"; }} 2>/dev/null{NO_FAILURE}"#
                 ));
@@ -85,7 +85,7 @@ pub fn watch(code: &str, has_block: bool) -> Watched {
 
 /// What stands between two operators: a pipeline, or a whole loop.
 struct Link<'a> {
-    /// With the operator and the comments before it.
+    /// The code, including the operator and the comments before it.
     text: &'a str,
     commands: &'a [Command<'a>],
     joint: Joint<'a>,
@@ -98,7 +98,8 @@ impl Link<'_> {
             || regex!(r"(?m)(?:^|[\s;&|])(?:! |\(\(|command -v )").is_match(self.text)
     }
 
-    /// Before `&&`, a command whose complaints are thrown away is a test too, and so is `false`.
+    /// The highest status that is not a failure for this command before `&&`. `false`, and a command
+    /// whose stderr is discarded, serve as conditions, so any status is harmless for them.
     fn highest_harmless_status(&self) -> u8 {
         let is_test = self.commands.last().is_some_and(|last| {
             let is_muted = |(operator, target): &(&str, shell::Word)| {
@@ -109,13 +110,14 @@ impl Link<'_> {
         if is_test { u8::MAX } else { self.asks().into() }
     }
 
-    /// Bash 3.2 has its trap fire in a substitution that is only a condition.
+    /// Whether this serves as a condition. That includes a substitution after `if`, `while` or `until`,
+    /// in which bash 3.2 fires the ERR trap.
     fn is_a_test(&self) -> bool {
         self.highest_harmless_status() == u8::MAX
             || regex!(r"\A\s*(?:if|while|until) [^;\n]*\$\(").is_match(self.text)
     }
 
-    /// Whether it sends the errors of a whole loop, branch or group to `/dev/null`.
+    /// Whether this sends the stderr of a whole loop, branch or group to `/dev/null`.
     fn is_hushed(&self) -> bool {
         regex!(r"(?:\b(?:done|fi|esac)|[)}]) *[2&]> */dev/null").is_match(self.text)
     }

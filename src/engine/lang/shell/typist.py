@@ -13,7 +13,8 @@ import termios
 import time
 
 SECONDS_BETWEEN_LOOKS = 0.01
-# A program that polls is not seen to wait. These are the silences after which it is taken to.
+# A program that polls for input cannot be seen to wait. It is assumed to be waiting after this much
+# silence, with or without a prompt.
 SECONDS_AT_A_PROMPT = 1.0
 SECONDS_WITH_NO_PROMPT = 5.0
 CURSOR_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|.*\r")
@@ -34,7 +35,7 @@ class Terminal:
         return self.screen
 
     def pass_on(self, end: bytes) -> int:
-        """Passes on the lines that are whole. Returns how many there were."""
+        """Forwards the complete lines that were printed. Returns how many there were."""
         text, mark, _ = (self.line + os.read(self.screen, 1 << 16)).partition(end)
         self.has_ended = bool(mark)
         length = len(text) if mark else text.rfind(b"\n") + 1
@@ -60,9 +61,9 @@ class Terminal:
 class Typist:
     def __init__(self, transcript: str, token: str) -> None:
         self.token, self.out, self.errors = token, Terminal(88), Terminal(89)
-        # From the line of the last answer on, and how many have been printed since.
+        # The block's lines after the last answer, and how many lines were printed since then.
         self.lines, self.printed = transcript.splitlines(), 0
-        # Until Enter is pressed: a program may want one key, or a line.
+        # An answer is typed and Enter is not yet pressed: a program may want one key, or a line.
         self.has_typed = False
         self.events: set[str] = set()
 
@@ -112,13 +113,17 @@ class Typist:
         return True
 
     def answer(self, prompt: str) -> "str | None":
-        """The rest of the next line that starts with the prompt. With none, the line due."""
+        """The answer to type: the rest of the block's next line that starts with the prompt.
+
+        With no prompt, it is the whole line of the block that the output has reached.
+        """
         fitting = (
             place
             for place, line in enumerate(self.lines)
             if line.startswith(prompt) or line == prompt.rstrip()
         )
-        # Were the last line typed too, a command that only reads would fit any block.
+        # The block's last line is never typed. Otherwise a command that only reads its input would
+        # match any block.
         due = self.printed if self.printed + 1 < len(self.lines) else None
         place = next(fitting, None) if prompt.strip() else due
         if place is None:
@@ -127,7 +132,7 @@ class Typist:
         is_asked_for = prompt.strip() or (place and QUESTION.search(self.lines[place - 1]))
         if answer and not is_asked_for and answer not in "\n".join(self.lines[place + 1 :]):
             self.events.add("guessed")
-        # Its own line break is still to be printed.
+        # Count from -1, since the line break after the answer is still to be printed.
         self.lines, self.printed = self.lines[place + 1 :], -1
         return answer
 
@@ -137,7 +142,7 @@ def main(transcript_file: str, token: str, shell: str) -> None:
         typist = Typist(file.read(), token)
     print(os.ttyname(typist.out.device), os.ttyname(typist.errors.device), flush=True)
     if os.fork() == 0:
-        # Outside the shell's group, it is no job of the page's and gets no interrupt.
+        # In its own session, the typist is not one of the page's jobs and gets no interrupt.
         os.setsid()
         os.close(1)
         typist.serve(int(shell))

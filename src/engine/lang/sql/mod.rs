@@ -15,7 +15,7 @@ use crate::syntax::sql;
 const CLIENT: &str = include_str!("queries.py");
 
 pub enum Sql {
-    /// With the process that holds the connection, once that has started.
+    /// SQL has its own process, which holds the connection. `None` while that process is not running.
     OwnEngine(Option<Box<Driver>>),
     GuestOf(Python),
 }
@@ -24,7 +24,7 @@ pub fn is_connected(job: &Job) -> bool {
     job.sql.as_ref().is_some_and(|sql| sql.connection.is_some())
 }
 
-/// The SQL preludes as Python, if it is Python that has the connection.
+/// The SQL preludes wrapped in Python code, if SQL runs on a connection that the page's Python makes.
 pub fn preludes_for_python(job: &Job) -> impl Iterator<Item = Prelude> {
     let as_python = |prelude: &Prelude| {
         // A JSON string is a Python string too.
@@ -113,7 +113,8 @@ fn request(step: &JobStep, keeps_database: bool, job: &Job) -> Request<'static> 
     }
 }
 
-/// The code and, for an engine that cannot split it, each statement with its row.
+/// The JSON for `queries.py`: the code and, for an engine that cannot split code itself, each statement
+/// with its row.
 fn script(code: &str) -> Value {
     let code = sql::without_style_commands(code);
     let statements =

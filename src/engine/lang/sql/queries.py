@@ -36,7 +36,7 @@ def show(names: "list[str]", types: "list[str]", rows: "list[Any]") -> None:
 
 
 def show_briefly(names: "list[str]", types: "list[str]", rows: "list[Any]") -> None:
-    """A result that no block shows may be far longer than a step is allowed to print."""
+    """Prints a result that no block shows. A long one becomes a digest, to limit the output."""
     if len(rows) <= MOST_UNASKED_ROWS:
         show(names, types, rows)
         return
@@ -54,7 +54,7 @@ def execute(connection: Any, statement: str) -> "tuple[list[str], list[str], lis
     package = type(connection).__module__
     if "duckdb" in package:
         result = connection.sql(statement)
-        # DuckDB 2 gives one of these for a statement for which its client shows nothing.
+        # DuckDB 2 returns a `Count` or `Success` column where its own client shows nothing.
         if result is None or (
             result.columns in (["Count"], ["Success"])
             and connection.extract_statements(statement)[-1].type.name != "SELECT"
@@ -81,7 +81,8 @@ def execute(connection: Any, statement: str) -> "tuple[list[str], list[str], lis
 
 
 def type_of(values: "list[object]", package: str) -> str:
-    # No other engine calls a column `real`, which tells that `sqlite3` may round it.
+    # Only SQLite's columns get the type `real`. That tells the comparison that the `sqlite3` client
+    # may have rounded the values.
     if package == "sqlite3" and any(isinstance(value, float) for value in values):
         return "real"
     return type(values[0]).__name__ if values else "any"
@@ -92,7 +93,7 @@ def ends_in(connection: Any, code: str) -> "list[int] | None":
     package = type(connection).__module__
     if "duckdb" in package:
         data, ends, done = code.encode(), [0], 0
-        # Its places count bytes.
+        # DuckDB's token positions count bytes, not characters.
         for place, _ in import_module("duckdb").tokenize(code):
             if data[place : place + 1] == b";":
                 ends.append(ends[-1] + len(data[done : place + 1].decode()))
@@ -108,7 +109,7 @@ def ends_in(connection: Any, code: str) -> "list[int] | None":
 
 
 def statements_for(connection: Any, script: "dict[str, Any]") -> "list[tuple[int, str]]":
-    """Each statement, after the row that it starts on."""
+    """Splits the script into pairs of a starting row and a statement."""
     code, found, row = script["code"], [], 0
     ends = ends_in(connection, code)
     if ends is None:
@@ -132,7 +133,10 @@ def described(error: Exception, row: int) -> "tuple[list[str], int]":
 
 
 def complain(error: Exception, row: int) -> "list[str]":
-    """Prints the message and an empty line. An empty line keeps its place among the results."""
+    """Prints the error to stderr, and returns the reply for a failed step.
+
+    An empty line on stdout marks the error's position among the results.
+    """
     lines, fault = described(error, row)
     print(*lines, "", sep="\n", file=sys.stderr)
     print()
@@ -158,7 +162,10 @@ def run_prelude(namespace: "dict[str, Any]", options: str, script: str, name: st
 
 @contextmanager
 def open_to_interrupts(connection: Any) -> "Iterator[None]":
-    """Python handles a signal only when its own code runs, so a thread has to tell the engine."""
+    """Passes Ctrl-C on to the engine while a query runs.
+
+    Python runs signal handlers only between its own instructions, so a thread has to do this.
+    """
     reader, writer = socket.socketpair()
     writer.setblocking(False)
 
@@ -177,7 +184,7 @@ def open_to_interrupts(connection: Any) -> "Iterator[None]":
         signal.set_wakeup_fd(before)
         with writer:
             writer.shutdown(socket.SHUT_WR)
-        # If it were the last to hold the connection as Python ends, DuckDB would abort.
+        # DuckDB would abort if this thread held the last reference to the connection at exit.
         thread.join()
 
 
@@ -205,7 +212,7 @@ class Helper:
             return complain(error, 0)
         try:
             failures, shown = [], request["shown"]
-            # A client goes on after an error.
+            # Like a database's own client, go on with the next statement after an error.
             for row, statement in statements_for(connection, request["script"]):
                 try:
                     with open_to_interrupts(connection):
