@@ -34,7 +34,7 @@ impl Data {
 }
 
 impl Hash for Data {
-    /// Covers what a copy would hold: names, modes and bytes, with links followed.
+    /// Hashes all that a copy would hold: names, modes and bytes, with links followed.
     fn hash<H: Hasher>(&self, state: &mut H) {
         (&self.course, &self.paths).hash(state);
         for root in self.paths.iter().map(|path| self.course.join(path)) {

@@ -7,11 +7,11 @@ use crate::record::StepRun;
 
 #[derive(Debug, Default)]
 pub struct Halted {
-    /// In one line.
+    /// Why the run stopped, in one line.
     pub cause: String,
-    /// What a service printed last.
+    /// The end of the log of the service that failed, or advice on what to do.
     pub log: String,
-    /// The lesson that was under way, and those of its steps that were done before.
+    /// The id of the lesson that was running. `runs` has the steps of that lesson that had finished.
     pub lesson: String,
     pub runs: Vec<StepRun>,
 }
@@ -21,7 +21,8 @@ impl Halted {
         Self { cause, log, ..Self::default() }
     }
 
-    /// Once the user has asked to stop, whatever else goes wrong comes from that.
+    /// Extracts a `Halted` from `error`, and passes any other error on. After Ctrl-C, every error is
+    /// taken to be a result of the interrupt.
     pub fn from_error(error: anyhow::Error) -> anyhow::Result<Self> {
         let interrupted = || Self::by("the run was interrupted".into(), String::new());
         match error.downcast::<Self>() {
@@ -33,7 +34,8 @@ impl Halted {
         }
     }
 
-    /// `error` with the `runs` of a lesson, if it is one that halts the run.
+    /// Attaches a lesson's finished `runs` to `error` if the error halts the run. Other errors stay as
+    /// they are.
     pub fn after(error: anyhow::Error, lesson: &str, runs: Vec<StepRun>) -> anyhow::Error {
         let with_runs = |halted| Self { lesson: lesson.into(), runs, ..halted }.into();
         Self::from_error(error).map_or_else(|other| other, with_runs)

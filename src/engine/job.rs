@@ -1,6 +1,6 @@
 //! All that an engine is told of a lesson. Its hash is the key that the run is stored under.
 //!
-//! An engine sees no page and no setting but through a `Job`, so the key cannot leave one out.
+//! An engine learns of pages and settings only through a `Job`, so the key cannot miss an input.
 
 use std::collections::{BTreeMap, HashSet};
 use std::hash::{Hash, Hasher};
@@ -20,7 +20,7 @@ use crate::warehouse::Layout;
 #[derive(Clone, Default, Hash)]
 pub struct Job {
     pub steps: Vec<JobStep>,
-    /// The places of the steps before which the run stops, so that the tables can be read.
+    /// The indexes of the steps before which the run pauses, so that the tables can be read.
     pub pauses: Vec<usize>,
     pub data: Data,
 
@@ -45,7 +45,7 @@ pub struct Job {
     pub sql: Option<Sql>,
     /// A query prints its result even with no block under it, for the lesson's snapshot.
     pub shows_every_query: bool,
-    /// With their names, in the order that they start in.
+    /// The services with their names, in starting order.
     pub services: Vec<(String, Service)>,
     /// The ports on loopback that lessoncheck itself calls, to read the tables.
     pub table_ports: Vec<u16>,
@@ -53,7 +53,7 @@ pub struct Job {
     pub allowed: Allowed,
 }
 
-/// A step without its lines and the text of its block, which an author edits far more often.
+/// A step without its line numbers and the text of its block, which authors edit far more often than code.
 #[derive(Clone, Hash)]
 pub struct JobStep {
     pub language: Language,
@@ -63,25 +63,25 @@ pub struct JobStep {
     pub prompted: bool,
     pub kernel: Option<Kernel>,
     pub is_claim: bool,
-    /// Its code is written to no file, and quoted in no message.
+    /// The code is written to no file and quoted in no message.
     pub is_secret: bool,
-    /// The file of the exercise that it solves, which holds this step alone.
+    /// If the step solves an exercise, the exercise's file, which holds only this step.
     pub exercise: Option<String>,
-    /// The name of the prelude that it is, if it is no step of the page.
+    /// The prelude's name, if this is a prelude and not a step of the page.
     pub prelude: Option<String>,
     pub hidden: bool,
-    /// Why it is not to run.
+    /// The reason for skipping the step, if it is skipped.
     pub skip: Option<String>,
-    /// The page promises its output, if only that there is none.
+    /// The page promises the step's output, even if only by implying that there is none.
     pub has_block: bool,
     pub has_written_block: bool,
     /// For each comment that gives a value: its id, and the row and column of its statement.
     pub values: Vec<(usize, Option<(usize, usize)>)>,
-    /// What its code copies from the blocks above.
+    /// The values that the code copies from earlier blocks.
     pub copies: Vec<Copied>,
-    /// The block, if later code copies from it.
+    /// The text of the step's block, if later code copies a value from it.
     pub shows: Option<String>,
-    /// The block has bash complain as `-bash`.
+    /// The block shows error messages that start with `-bash:`, as a login shell prints them.
     pub is_login_shell: bool,
 }
 
@@ -90,24 +90,24 @@ pub struct JobStep {
 pub struct Module(pub Arc<Lesson>);
 
 impl Hash for Module {
-    /// The code is part of the program, which every key covers.
+    /// Hashes only the id. The Rust code is part of the executable, which every key covers.
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.0.id.hash(state);
     }
 }
 
 impl Job {
-    /// The part that every engine needs to run `steps` as the lesson `entry`.
+    /// A job with only the fields that every engine needs to run `steps` as the lesson `entry`.
     pub fn new(entry: &Entry, steps: &[Step]) -> Self {
         Self { steps: JobStep::of_all(steps), data: Data::of(entry), ..Self::default() }
     }
 
-    /// The host names of its services.
+    /// The host names of the job's services.
     pub fn host_names(&self) -> Vec<String> {
         self.services.iter().flat_map(|(name, service)| service.host_names(name)).collect()
     }
 
-    /// Its first S3 store.
+    /// The first of the job's services that is an S3 store.
     pub fn store(&self) -> Option<&Service> {
         self.services.iter().map(|(_, it)| it).find(|it| it.kind == Some(ServiceKind::Minio))
     }
@@ -116,17 +116,18 @@ impl Job {
         self.steps.iter().any(|step| step.kernel.as_ref().is_some_and(Kernel::is_ipython))
     }
 
-    /// Whether a run may come back forked.
+    /// Whether the job's scripts may be forked from the fork server.
     pub fn may_fork(&self) -> bool {
         self.python.as_ref().is_some_and(|python| !python.preload.is_empty())
     }
 
-    /// What has to be installed before it can run, as the end of a sentence about its lesson.
+    /// What must be installed before the job can run, worded to follow the lesson's name: "needs
+    /// duckdb, ...".
     pub fn lack(&self) -> Option<&str> {
         self.python.as_ref()?.lack.as_deref()
     }
 
-    /// The same, where only the error of one of its steps shows it.
+    /// Like [`Self::lack`], for a missing package that shows only in the error of a step's `run`.
     pub fn lack_shown_by(&self, run: &StepRun) -> Option<String> {
         self.python.as_ref()?.lack_shown_by(run)
     }

@@ -13,7 +13,7 @@ const SMALLEST_SHARED: u64 = 256 << 10;
 
 pub struct LargeFiles {
     folder: PathBuf,
-    /// One of each large file of the last copy, which the copies have hard links to.
+    /// The one real copy of each large file of the last state. Saved states have hard links to these.
     shared: HashSet<PathBuf>,
 }
 
@@ -34,13 +34,13 @@ impl LargeFiles {
             };
             if shared.insert(copy.clone()) && !self.shared.contains(&copy) {
                 fs::create_dir_all(&self.folder)?;
-                // A copy that failed half way may have left it.
+                // An earlier copy that failed half way may have left a partial file.
                 remove_file(&copy)?;
                 copy_file(source, &copy)?;
             }
             fs::hard_link(&copy, target).or_else(|_| copy_file(source, target))
         };
-        // A page may have removed one of them, or put a link in its place.
+        // A page may have removed one of the folders, or put a symlink in its place.
         for folder in folders.iter().filter(|folder| folder.is_dir() && !folder.is_symlink()) {
             let target = to.join(folder.file_name().unwrap_or_default());
             copy_tree_with(folder, &target, Links::Kept, &mut copy)?;

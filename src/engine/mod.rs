@@ -37,7 +37,7 @@ use crate::record::{EngineKind, StepRun};
 /// Called at each of a job's pauses, with the runs of the steps so far.
 pub type Pause<'a> = dyn Fn(&[StepRun], &Workbench) + 'a;
 
-/// Whoever follows a job while it runs.
+/// The callbacks that follow a job while it runs.
 #[derive(Clone, Copy)]
 pub struct Onlooker<'a> {
     pub pause: &'a Pause<'a>,
@@ -47,7 +47,7 @@ pub struct Onlooker<'a> {
 pub trait Engine: Sync {
     fn kind(&self) -> EngineKind;
 
-    /// Gathers all that it needs to run `steps` as the lesson `entry`.
+    /// Gathers all that the engine needs to run `steps` as the lesson `entry`.
     fn job(&self, entry: &Entry, steps: &[Step]) -> Job;
 
     /// Does a job in the bench's working folder. Returns one run for each of its steps.
@@ -79,12 +79,12 @@ pub trait Engine: Sync {
         )
     }
 
-    /// Why it cannot judge this lesson's facts and claims.
+    /// Why this engine cannot judge the lesson's facts and claims, if it cannot.
     fn refusal(&self, _entry: &Entry) -> Option<&'static str> {
         None
     }
 
-    /// Whether its lessons run in a sandbox.
+    /// Whether this engine runs lessons in a sandbox.
     fn is_confined(&self) -> bool {
         false
     }

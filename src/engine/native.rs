@@ -14,7 +14,7 @@ const NO_MODULE: &str = "this lesson has no Rust module; --engine script judges 
 pub struct Native;
 
 impl Native {
-    /// Refuses a page whose blocks cannot be given to its module's steps one for one.
+    /// Fails unless the page has exactly one written block for each step of its Rust module.
     pub fn check_fit(entry: &Entry) -> Result<()> {
         let lines: Vec<String> = entry
             .page
@@ -66,7 +66,9 @@ impl Engine for Native {
         let mut session = Session::new(&bench.work(), bench.seen_work(), job.layout.as_ref());
         let (mut actions, mut failed_at) = (module.steps.iter(), None);
         let mut runs = Vec::new();
-        // The module does the work of a step with no block later, together with the next block's.
+        // The module does the work of a step with no block only together with the next step that has
+        // one. A pause right after such a step is left out, since the tables would not show its work
+        // yet.
         let pause_if_level = |runs: &[StepRun]| {
             if job.pauses.contains(&runs.len())
                 && runs.last().is_none_or(|last| last.ending != Ending::LeftToModule)

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::Workbench;
 use crate::files::{Links, copy_tree};
 
-/// What goes with the copied folders.
+/// The part of a bench's state that is not in the copied folders.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct SavedState {
     created: SystemTime,

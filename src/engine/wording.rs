@@ -1,7 +1,8 @@
-//! What an engine may ask of the page when a step goes wrong: where, and whether the page means it.
+//! What an engine may ask about the page when a step goes wrong: the step's line, and whether the page
+//! expects the error.
 //!
-//! This is no part of a [`Job`](super::Job), so that an edit to prose or to a block runs nothing.
-//! In return, a record that tells of an error is stored only for the page's exact text.
+//! This is not part of a [`Job`](super::Job), so that editing prose or a block reruns nothing. In
+//! return, a record that has an error is valid only for the page's exact text.
 
 use crate::course::Entry;
 use crate::page::Step;
@@ -13,7 +14,8 @@ pub struct Wording<'a> {
     pub page: &'a str,
     /// The name that tracebacks give the steps' source.
     pub source: &'a str,
-    /// The lines of the shell steps that were seen to ask. Each gets a terminal, and its block's answers.
+    /// The lines of the shell steps that read input in an earlier run. Each gets a terminal, on which
+    /// the answers in its block are typed.
     pub asking: &'a [usize],
     steps: &'a [Step],
     entry: &'a Entry,
@@ -35,12 +37,12 @@ impl<'a> Wording<'a> {
         Self { asking, ..self }
     }
 
-    /// Where a step is, and how its code starts.
+    /// A step's file, line and first line of code, for progress messages.
     pub fn title_of(self, index: usize) -> String {
         let step = &self.steps[index];
         let mut lines = step.code.lines().map(str::trim);
         let first = lines.find(|line| line.starts_with(|c| !"#%-".contains(c))).unwrap_or("");
-        // Its folders would leave no room on a terminal's one line.
+        // Only the file's name is shown, so that the message fits on one line of a terminal.
         let file = self.source.rsplit(['/', '\\']).next().unwrap_or(self.source);
         format!("{file}:{}: {first:.60}", self.entry.page.line_in_file(step.line))
     }
@@ -51,7 +53,7 @@ impl<'a> Wording<'a> {
 }
 
 impl<'a> StepWording<'a> {
-    /// The block, for the answers that it shows. A run that used one is never reused.
+    /// The block's text, from which typed answers are taken. A run that used an answer is never cached.
     pub fn transcript(self) -> &'a str {
         self.0.block.as_ref().map_or("", |block| &block.text)
     }

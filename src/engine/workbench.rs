@@ -17,20 +17,21 @@ use crate::files::{Mount, empty_folder};
 use crate::record::SANDBOX_ROOT;
 
 pub struct Workbench {
-    /// These two come first, so that their processes end before the folders go.
+    /// `services` and `sandbox` are declared first, so that their processes end before the folders are
+    /// removed.
     pub(super) services: Option<Services>,
     pub(super) sandbox: Option<Sandbox>,
     _root: TempFolder,
     /// Where the folders are on this machine.
     pub(super) real: Places,
-    /// Where a page's code finds them.
+    /// The paths at which a page's code sees the same folders.
     pub(super) seen: Places,
     pub(super) large_files: LargeFiles,
-    /// Its code sees the paths that it would in any other run.
+    /// Code on this bench sees the same paths in every run, so its states can be stored for later runs.
     pub has_the_usual_paths: bool,
-    /// Whatever its lessons made is newer than this.
+    /// Every file that the bench's lessons made is newer than this time.
     pub created: SystemTime,
-    /// For each script that a page saved: the page, and the page's line for each of its own.
+    /// For each script that a page saved: the page's name, and the page's line for each line of the script.
     pub(super) scripts: HashMap<PathBuf, (String, Vec<usize>)>,
 }
 
@@ -81,12 +82,12 @@ impl Workbench {
         Ok(bench)
     }
 
-    /// The same bench, for code that runs in a sandbox.
+    /// Makes this a bench for code that runs in a sandbox.
     pub fn confined(self) -> Self {
         self.confined_in("")
     }
 
-    /// The same, with the folders inside `subfolder`, so that their paths are longer.
+    /// Like [`Self::confined`], but code sees the folders inside `subfolder`, which makes their paths longer.
     pub fn confined_in(mut self, subfolder: &str) -> Self {
         let root: PathBuf = Path::new(SANDBOX_ROOT).join(subfolder).components().collect();
         self.seen = Places { tmp: "/tmp".into(), ..Places::under(&root) };
@@ -98,9 +99,9 @@ impl Workbench {
         self
     }
 
-    /// The same confined bench, whose code finds the working folder at `path`.
+    /// Makes the sandbox of a confined bench show the working folder at `path`, where that is possible.
     pub fn seen_at(mut self, path: &Path) -> Self {
-        // The sandbox has its own of these.
+        // The working folder must not cover these folders of the sandbox.
         if !["/tmp", "/usr", "/dev", "/proc"].iter().any(|own| Path::new(own).starts_with(path))
             && !path.starts_with(SANDBOX_ROOT)
         {
@@ -137,17 +138,19 @@ impl Workbench {
         pairs.map(|(seen, real)| Mount { seen: seen.into(), real: real.into() }).collect()
     }
 
-    /// Where else than in the working folder, or under which other path, a page may keep tables.
+    /// The folders in which a page may keep tables, except a working folder that code sees at its real path.
     pub fn mounts(&self) -> Vec<Mount> {
         self.state_mounts().into_iter().filter(|mount| mount.seen != self.real.work).collect()
     }
 
-    /// Where a path that a page's code names is on this machine, if it is part of the state.
+    /// Translates a path that a page's code sees to the real path. `None` if it is outside the state's
+    /// folders.
     pub(super) fn real_path(&self, seen: &Path) -> Option<PathBuf> {
         self.state_mounts().iter().find_map(|mount| mount.real_path(seen))
     }
 
-    /// The ways into its sandbox, if that has a loopback of its own.
+    /// The Unix socket that leads to each port in the sandbox. `None` if the lesson shares the host's
+    /// network.
     pub fn tunnels(&self, entry: &Entry) -> Option<BTreeMap<u16, PathBuf>> {
         let is_apart = self.is_confined() && !entry.settings.sandbox_allows.network;
         is_apart.then(|| self.services.as_ref().map(|it| it.tunnels.clone()).unwrap_or_default())
@@ -159,7 +162,7 @@ impl Workbench {
         self.services.as_ref().map_or(Ok(()), |services| services.check_alive(lesson))
     }
 
-    /// Lets them write out what they hold. The next step starts them again.
+    /// Stops the services, and lets them flush their data. The next job starts them again.
     pub fn stop_services(&mut self) -> Result<()> {
         self.services.take().map_or(Ok(()), Services::stop)
     }
@@ -177,7 +180,7 @@ impl Workbench {
         Data::of(entry).copy_to(self)
     }
 
-    /// Drops all that is not in the working folder.
+    /// Kills the services, and drops the copies of large files and the scripts' line tables.
     pub fn tidy(&mut self) {
         self.services = None;
         self.large_files.clear();

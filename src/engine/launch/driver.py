@@ -23,7 +23,11 @@ def encode(fields: "list[str]") -> bytes:
 
 
 def texts_of(value: "Any", owner: object = None) -> "list[str]":
-    """Its `repr` and `str`, then its shape, or the collection whose method it came from."""
+    """The texts that a comment may give for `value`.
+
+    These are its `repr` and `str`, and then either an array's shape or, if a method of the
+    collection `owner` returned None, that collection.
+    """
     texts = [repr(value), str(value)]
     if value is None and type(owner) in (list, dict, set):
         texts.append(repr(owner))
@@ -44,7 +48,7 @@ class Watcher:
         self.times: dict[str, int] = {}
 
     def without_secrets(self, text: str) -> str:
-        """For text that is about to be clipped: lessoncheck would not know part of a secret."""
+        """Masks secrets in text before it is clipped, since part of a secret could be missed."""
         if not self.secrets:
             return text
         return str(__import__("re").sub(self.secrets, lambda found: "*" * len(found[0]), text))
@@ -72,7 +76,7 @@ class Watcher:
         return value[0] if value else None
 
     def instrument(self, parent: "Any", wanted: "list[str]") -> None:
-        """`wanted` has `line:column:name` for each statement."""
+        """Adds notes around the statements that `wanted` lists as `line:column:name`."""
         setattr(sys.modules["builtins"], self.NAME, self)
         for field in ("body", "orelse", "finalbody", "handlers", "cases"):
             statements = getattr(parent, field, [])
@@ -101,7 +105,7 @@ class Watcher:
         is_assigned = isinstance(target, _ast.Name) and getattr(node, "value", None)
         value = [_ast.Name(target.id, _ast.Load(), **place)] if is_assigned else []
         end = [_ast.Expr(call("end", name, *value), **place) for name in names]
-        # A last expression would be shown as the step's own value.
+        # End with `pass`, since a last expression would be shown as the step's own value.
         return [*begin, node, *end, _ast.Pass(**place)]
 
 
@@ -112,11 +116,12 @@ class Typist:
         self.ask, self.watcher = input, watcher
         self.lines: list[str] = []
         self.is_at_a_prompt = False
-        # A student may word the questions otherwise, so these are the page's, each with its answer.
+        # The page's questions and answers, alternating. They are used in order for a student's
+        # script, which may word its questions differently.
         self.given: list[str] = []
 
     def answer(self, prompt: str) -> "str | None":
-        """The rest of the next line that starts as the prompt ends."""
+        """The rest of the block's next line that starts with the last line of the prompt."""
         question = prompt.rpartition("\n")[2]
         for index, line in enumerate(self.lines):
             if line.startswith(question) or line == question.rstrip():
@@ -131,7 +136,7 @@ class Typist:
             # With no prompt, the student may have printed their question and left its line open.
             print(("" if prompt else "\n") + question.replace("\r", "\n") + typed)
             return typed
-        # With no question to go by, only the line right under a `>>>` is surely typed.
+        # With no prompt to match, only the line right under a `>>>` is sure to be typed input.
         is_sure = str(prompt).rpartition("\n")[2].strip() or self.is_at_a_prompt
         answer = self.answer(str(prompt)) if is_sure and sys.stdin is sys.__stdin__ else None
         if answer is None:

@@ -27,10 +27,11 @@ const WORDS_THAT_RULE_OUT_FORKING: [&str; 20] = [
     "import gc",
 ];
 
-/// `modules` are those that the parent holds, and `folders` those that the script reads from.
+/// Whether `code` might behave differently in a fork. `modules` are the modules that the parent has
+/// loaded, and `folders` are the folders that the script reads from.
 pub fn could_tell(code: &str, modules: &HashSet<String>, folders: &[PathBuf]) -> bool {
     let tells = |code: &str| WORDS_THAT_RULE_OUT_FORKING.iter().any(|word| code.contains(word));
-    // A package reads dotfiles as it loads, and a local module would have been loaded in its place.
+    // Packages may read dotfiles while they load, and a local module may shadow a preloaded one.
     let interferes = |entry: walkdir::DirEntry| {
         let name = entry.file_name().to_string_lossy();
         let module = name.strip_suffix(".py");
@@ -46,7 +47,8 @@ pub fn could_tell(code: &str, modules: &HashSet<String>, folders: &[PathBuf]) ->
     tells(code) || folders.iter().flat_map(entries).flatten().any(interferes)
 }
 
-/// These choose how to draw as they load, which in a parent is before there is a kernel.
+/// Whether `modules` has a package that looks for a Jupyter kernel while it loads, to choose how to
+/// draw. In the fork server, it found none.
 pub fn looks_for_a_kernel(modules: &HashSet<String>) -> bool {
     ["matplotlib", "tqdm"].iter().any(|name| modules.contains(*name))
 }

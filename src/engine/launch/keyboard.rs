@@ -1,4 +1,4 @@
-//! The standard input of steps: an empty file, whose time of last access shows that one read it.
+//! The standard input of steps: an empty file, whose access time shows whether a step read it.
 //!
 //! The system notes the read whichever program makes it, however deep among the step's children.
 
@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 
 use crate::engine::Workbench;
 
-/// Its name among the harness's files.
+/// The name of the empty file in the harness's folder.
 pub const KEYBOARD: &str = "keyboard";
 
 /// What Python's `input` raises when there is nothing to read.
@@ -24,7 +24,7 @@ pub struct Keyboard {
 }
 
 impl Keyboard {
-    /// Starts to watch, for the step that runs next.
+    /// Resets the file's access time, to detect a read by the step that runs next.
     pub fn watch(bench: &Workbench) -> Result<Self> {
         let mut keyboard = Self { path: bench.real.harness.join(KEYBOARD), shows_reads: false };
         let mut start = || -> std::io::Result<()> {
@@ -41,7 +41,7 @@ impl Keyboard {
         Ok(keyboard)
     }
 
-    /// Whether the step, which printed `stderr`, waited for a key.
+    /// Whether the step read its standard input. Without access times, its `stderr` has to show that.
     pub fn was_read(&self, stderr: &str) -> bool {
         if self.shows_reads { self.was_accessed() } else { stderr.contains(END_OF_INPUT) }
     }

@@ -39,13 +39,13 @@ pub const SHELL_FAILURES: &str = "failures";
 pub struct Launcher<'a> {
     pub env: ProcessEnv,
     pub python: Option<&'a Path>,
-    /// What scripts may be forked from.
+    /// The fork server, if scripts may be forked.
     pub parent: Option<&'a Server>,
     pub sandbox: Option<&'a Server>,
 }
 
 impl Launcher<'_> {
-    /// A Python that waits for the steps of one script, whose whole text is `code`.
+    /// Starts or forks a Python that waits for the steps of one script, whose whole text is `code`.
     pub fn python(&self, code: &str, import_folder: &Path, bench: &Workbench) -> Result<Process> {
         let folders = [&self.env.folder, import_folder, &bench.seen.home];
         let folders: Option<Vec<_>> = folders.iter().map(|seen| bench.real_path(seen)).collect();
@@ -63,13 +63,13 @@ impl Launcher<'_> {
         self.spawn(command).with_context(|| format!("cannot start {}", python.display()))
     }
 
-    /// The same, for a Python that is to become a kernel.
+    /// Like [`Self::python`], for a process that will start a Jupyter kernel.
     pub fn python_for_a_kernel(&self, code: &str, bench: &Workbench) -> Result<Process> {
         let parent = self.parent.filter(|parent| !forking::looks_for_a_kernel(&parent.modules));
         Launcher { parent, env: self.env.clone(), ..*self }.python(code, &self.env.folder, bench)
     }
 
-    /// A bash that runs `program` with one argument.
+    /// Starts a bash that runs `program` with one argument.
     pub fn bash(&self, program: &str, argument: &str) -> Result<Process> {
         let mut command = bash_command(&self.env, program)?;
         command.arg(argument);
@@ -90,7 +90,8 @@ impl Launcher<'_> {
     }
 }
 
-/// What bash last wrote to one of the harness's files. The file stays, since it may be mounted.
+/// Reads and empties a file that bash writes in the harness's folder. The file is not removed, since a
+/// sandbox may have it mounted.
 pub fn take_from_shell(bench: &Workbench, name: &str) -> Option<String> {
     let file = std::fs::File::options().read(true).write(true).open(bench.real.harness.join(name));
     let (file, mut bytes) = (file.ok()?, Vec::new());
@@ -99,7 +100,7 @@ pub fn take_from_shell(bench: &Workbench, name: &str) -> Option<String> {
     (!bytes.is_empty()).then(|| String::from_utf8_lossy(&bytes).into_owned())
 }
 
-/// The command's further arguments are those of `program`.
+/// A command that has bash run `program`. Arguments that are added to it become `$1`, `$2` and so on.
 fn bash_command(env: &ProcessEnv, program: &str) -> Result<Command> {
     let bash = platform::find_bash()
         .with_context(|| format!("this course needs bash; {}", platform::HOW_TO_GET_BASH))?;

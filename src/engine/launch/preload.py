@@ -18,12 +18,12 @@ MISSING = object()
 
 
 class Preloaded:
-    """The modules that are loaded and not yet imported."""
+    """The modules that the server has loaded and that the script has not imported yet."""
 
     def __init__(self) -> None:
         self.at_start = set(sys.modules)
         self.modules: dict[str, ModuleType] = {}
-        # For each module, those that it imported while it loaded.
+        # For each module, the modules that it imported while it loaded.
         self.imports: dict[str, list[str]] = {}
         # Submodules that were an attribute of their package.
         self.attached: set[str] = set()
@@ -63,7 +63,7 @@ class Preloaded:
             package, _, member = name.rpartition(".")
             members = getattr(loaded.get(package), "__dict__", {})
             if name not in self.imports and name not in imported:
-                # Its package put it in `sys.modules` by hand.
+                # No import loaded this module: its package added it to `sys.modules` directly.
                 self.imports.setdefault(package, []).append(name)
             elif members.get(member, MISSING) is loaded[name]:
                 del members[member]

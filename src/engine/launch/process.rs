@@ -18,7 +18,7 @@ const KEPT_PAST_A_LIMIT: usize = 128 << 10;
 /// How long to wait for the pipes to close once the group is dead. Only a process that left the
 /// group can keep them open.
 const LAST_WORDS: Duration = Duration::from_secs(1);
-/// How long a step has to end once it is interrupted. Then its process is killed.
+/// How long an interrupted step has to end before its process is killed.
 const TIME_TO_OBEY: Duration = Duration::from_secs(5);
 
 enum Event {
@@ -29,7 +29,7 @@ enum Event {
 
 pub enum Exit {
     Code(i32),
-    /// A sandbox killed it, for this reason.
+    /// The sandbox killed the process, for this reason.
     Limit(String),
 }
 
@@ -43,7 +43,7 @@ pub struct Process {
     marker: String,
     /// What has been read from stdout and stderr, and not yet given to a step.
     unread: [Vec<u8>; 2],
-    /// Where the marker starts in each of the two.
+    /// The marker's offset in each buffer of `unread`, once it has arrived.
     markers: [Option<usize>; 2],
     open_streams: usize,
 }
@@ -51,18 +51,18 @@ pub struct Process {
 /// What a process did for one request.
 #[derive(Default)]
 pub struct Captured {
-    /// With its notes. The secrets in it are starred out when those are taken out.
+    /// The raw output, including notes. Secrets are masked later, when the notes are taken out.
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
     pub reply: Option<String>,
-    /// Set when the process ended by itself.
+    /// The exit code, if the process ended by itself.
     pub exit: Option<i32>,
-    /// The limit at which it was interrupted or killed.
+    /// The limit at which the process was interrupted or killed, in words.
     pub limit: Option<String>,
-    /// The end of what it printed to stderr once it was interrupted, such as a traceback.
+    /// The end of the process's stderr after it was interrupted, such as a traceback.
     pub last_words: Vec<u8>,
     is_killed: bool,
-    /// Some of its children were still running when it ended.
+    /// Some child processes were still running when the process ended.
     pub left_children: bool,
 }
 
@@ -76,7 +76,7 @@ pub struct ChildPipes {
 /// A process that leads its own group.
 pub struct Started {
     pub leader: u32,
-    /// Blocks until it ends.
+    /// Blocks until the leader ends.
     pub wait: Box<dyn FnOnce() -> Exit + Send>,
     /// Kills the group. Returns whether any process was left to kill.
     pub kill: Box<dyn FnOnce() -> bool + Send + Sync>,
@@ -85,7 +85,7 @@ pub struct Started {
 }
 
 impl Started {
-    /// One that is in no sandbox.
+    /// Wraps a process that runs outside any sandbox, and so can be signalled directly.
     pub fn here(leader: u32, wait: impl FnOnce() -> Exit + Send + 'static) -> Self {
         let mut group = Group::new(leader);
         let interrupt = Box::new(move || platform::signal_group(leader, "SIGINT"));
@@ -130,12 +130,12 @@ impl Process {
         &self.marker
     }
 
-    /// What starts a note among the output.
+    /// The token that starts each note in the process's output.
     pub fn note_token(&self) -> String {
         self.marker.to_uppercase()
     }
 
-    /// The texts in a line of hex fields that it wrote, with the secrets starred out.
+    /// Decodes a line of hex fields from the process, and masks the secrets in them.
     pub fn fields(&self, line: &str) -> Vec<String> {
         super::hex::decode(line).iter().map(|field| self.secrets.hidden(field)).collect()
     }
@@ -144,7 +144,8 @@ impl Process {
     ///
     /// At a limit the process is interrupted, so that it can take further requests.
     pub fn exchange(&mut self, request: Vec<u8>, until_exit: bool, timeout: Duration) -> Captured {
-        // A child that is stuck must not block the clock; one that is gone shows as an exit.
+        // Write from a thread, so that a stuck child cannot delay the timeout. A failed write is
+        // ignored, since a dead child is reported by its exit.
         if let Ok(mut input) = self.input.try_clone() {
             let _ = std::thread::Builder::new().spawn(move || input.write_all(&request));
         }
@@ -208,7 +209,8 @@ impl Process {
         }
     }
 
-    /// Past a limit, the reply is looked for, and only the end of the output is kept.
+    /// Buffers `bytes` from a stream, and looks for the marker. Past a limit, only the end of the
+    /// output is kept.
     fn add(&mut self, stream: usize, bytes: Vec<u8>, is_past_a_limit: bool) -> Result<(), String> {
         if is_past_a_limit && self.markers[stream].is_none() {
             let dropped = self.printed(stream).saturating_sub(KEPT_PAST_A_LIMIT);
@@ -232,7 +234,8 @@ impl Process {
         self.markers[stream].unwrap_or(self.unread[stream].len().saturating_sub(self.marker.len()))
     }
 
-    /// What is kept of a step that reached a limit. Its lines would take many times its size.
+    /// The start of a stream, which is all that is kept of a step that reached a limit. Split into
+    /// lines, the whole output would take many times its size in memory.
     fn start_of(&self, stream: usize) -> Vec<u8> {
         let end = self.markers[stream].unwrap_or(self.unread[stream].len());
         let mut bytes = self.unread[stream][..end].to_vec();
@@ -246,7 +249,7 @@ impl Process {
         self.kill_group.take().is_some_and(|kill| kill())
     }
 
-    /// Everything read from a stream, and apart from it the line that starts at the marker.
+    /// Empties a stream's buffer. Returns the output, and separately the reply that follows the marker.
     fn take(&mut self, stream: usize) -> (Vec<u8>, Option<String>) {
         let (mut bytes, marker) =
             (std::mem::take(&mut self.unread[stream]), self.markers[stream].take());

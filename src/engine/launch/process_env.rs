@@ -1,4 +1,4 @@
-//! The folder and the variables that a step sees. Nothing else of the caller's reaches it.
+//! The working folder and the variables that a step sees. No other variable of the caller reaches the step.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -28,7 +28,7 @@ const FIXED: [(&str, &str); 13] = [
     ("MPLBACKEND", "Agg"),
     ("SPARK_LOCAL_IP", "127.0.0.1"),
 ];
-/// Nothing listens here.
+/// An address at which nothing listens.
 const NO_ENDPOINT: &str = "http://127.0.0.1:1";
 const HOME_VARIABLES: [&str; 2] = ["HOME", "USERPROFILE"];
 const TEMP_VARIABLES: [&str; 3] = ["TMPDIR", "TEMP", "TMP"];
@@ -39,12 +39,12 @@ pub type Variables = BTreeMap<String, OsString>;
 
 #[derive(Clone)]
 pub struct ProcessEnv {
-    /// As the page's code sees it.
+    /// The current folder, as the page's code sees it.
     pub folder: PathBuf,
     variables: Variables,
     /// The course or a shell step has set something, which preloaded modules have not seen.
     pub has_exports: bool,
-    /// What is blotted out of all that a process prints.
+    /// The secrets to mask in all that a process prints.
     pub secrets: Secrets,
 }
 
@@ -95,7 +95,8 @@ impl ProcessEnv {
         self.has_exports = true;
     }
 
-    /// `${NAME}` in a value is the variable that a step would otherwise see, or `${PWD}` its folder.
+    /// Exports each of `variables`. In a value, `${NAME}` expands to the variable's earlier value, and
+    /// `${PWD}` to the current folder.
     pub fn export_all(&mut self, variables: &BTreeMap<String, String>) {
         let mut known = self.variables.clone();
         known.insert("PWD".into(), self.folder.clone().into());
@@ -107,13 +108,14 @@ impl ProcessEnv {
         }
     }
 
-    /// Keeps S3 clients from calling a cloud. One that names no endpoint fails, as it does for a reader.
+    /// Keeps S3 clients from calling a cloud. A client that names no endpoint fails, as it does for a reader.
     pub fn stay_off_the_cloud(&mut self) {
         self.export("AWS_EC2_METADATA_DISABLED", "true");
         self.variables.entry("AWS_ENDPOINT_URL".into()).or_insert(NO_ENDPOINT.into());
     }
 
-    /// Has every Python make these `calls` of `startup.py`, also one that a shell step runs.
+    /// Makes every Python run these `calls` of functions in `startup.py` as it starts, including a
+    /// Python that a shell step runs.
     pub fn start_python_with(&mut self, calls: &[String], bench: &Workbench) -> anyhow::Result<()> {
         let folder = bench.real.harness.join("startup");
         std::fs::create_dir_all(&folder)?;
@@ -133,7 +135,8 @@ impl ProcessEnv {
         command
     }
 
-    /// The variables that stand for a reader's terminal, which a kernel does not have.
+    /// The names of the variables that imitate a reader's terminal and that the page has not changed. A
+    /// kernel runs without them.
     pub fn of_the_terminal(&self) -> Vec<&'static str> {
         let is_unchanged = |(name, value): &&(&str, &str)| {
             matches!(*name, "COLUMNS" | "LINES" | "MPLBACKEND")

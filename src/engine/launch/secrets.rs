@@ -8,7 +8,7 @@ use regex::bytes::{Regex, RegexBuilder};
 
 /// A shorter secret would also be found by chance, in output that is true.
 const SHORTEST: usize = 6;
-/// So many characters in a row of a secret are starred out wherever they stand.
+/// Any run of this many consecutive characters of a secret is starred out, wherever it occurs.
 const PIECE: usize = 12;
 
 #[derive(Clone, Default)]
@@ -31,12 +31,13 @@ impl Secrets {
         Ok(Self { all })
     }
 
-    /// A short one could not be told from other text.
+    /// Whether a secret is long enough to be told apart from other text.
     pub fn can_hide(secret: &str) -> bool {
         secret.trim().len() >= SHORTEST
     }
 
-    /// A pattern for Python's `re`, so that a step's process can star a value out before it clips it.
+    /// A pattern for Python's `re` that matches every secret, so that a step's process can star them
+    /// out of a value before it clips the value.
     pub fn pattern(&self) -> String {
         self.all.iter().map(|(_, pattern)| pattern.as_str()).collect::<Vec<_>>().join("|")
     }
@@ -91,7 +92,7 @@ fn spellings(character: char) -> String {
     format!(r"(?:{}|\\*{})", ways.join("|"), regex::escape(&text))
 }
 
-/// Where a library such as pandas has printed the start of `secret`, and dots for the rest.
+/// The ranges of `bytes` where a library such as pandas has printed the start of `secret`, followed by dots.
 fn abridged(secret: &[u8], bytes: &[u8]) -> Vec<Range<usize>> {
     let starts = memchr::memmem::find_iter(bytes, &secret[..SHORTEST]);
     let places = starts.filter_map(|start| {
@@ -104,7 +105,8 @@ fn abridged(secret: &[u8], bytes: &[u8]) -> Vec<Range<usize>> {
     places.collect()
 }
 
-/// Where a printer has wrapped or cut `secret`: each run of it that is too long to be there by chance.
+/// The ranges of `bytes` that hold a piece of `secret` too long to be there by chance, as when the
+/// secret was wrapped or cut.
 fn pieces(secret: &[u8], bytes: &[u8]) -> Vec<Range<usize>> {
     let is_telling =
         |piece: &&[u8]| piece.iter().filter(|it| it.is_ascii_alphanumeric()).count() + 1 >= PIECE;

@@ -31,7 +31,7 @@ def resident(process: str) -> int:
     size = number_in(process, "status", b"VmRSS:")
     if size is not None:
         return size
-    # The first thread has ended, and others may go on.
+    # The main thread has ended, but other threads of the process may still be running.
     try:
         threads = os.listdir(f"/proc/{process}/task")
     except OSError:
@@ -47,7 +47,7 @@ def passed_limit(mebibytes: int) -> "str | None":
     sizes = {process: resident(process) for process in processes}
     if sum(sizes.values()) <= mebibytes << 10:
         return None
-    # This count is slower, and takes memory that processes share only once.
+    # PSS is slower to read than RSS, but counts memory that processes share only once.
     shares = (number_in(name, "smaps_rollup", b"Pss:") or size for name, size in sizes.items())
     if sum(shares) <= mebibytes << 10:
         return None
@@ -61,13 +61,13 @@ class Server:
         self.channel = self.socket.socket(fileno=os.dup(0))
         self.wakeups, self.waker = os.pipe()
         self.status_pipes: dict[int, int] = {}
-        # The sessions that outlive a page.
+        # The session ids of the services, which outlive a page.
         self.services: set[int] = set()
-        # A process of a page may be running.
+        # Whether a process of a page may be running, so that the limits need watching.
         self.is_busy = False
 
     def allow_tracing(self, is_allowed: bool) -> None:
-        """A page that could trace the first process could switch its limits off."""
+        """Sets whether this process can be traced, which would let a page switch the limits off."""
         if self.limit and self.loaded["ctypes"].CDLL(None).prctl(PR_SET_DUMPABLE, is_allowed, 0):
             raise OSError("prctl failed")
 
@@ -157,9 +157,9 @@ class Server:
         return found
 
     def kill_all_but_services(self) -> None:
-        # Stopped first, since a process that runs could start another before it is killed.
+        # Stop them all first, since a running process could start another before it is killed.
         self.kill(-1, "SIGSTOP")
-        # One whose parent is a service stays a zombie until that runs again.
+        # Skip zombies: the child of a stopped service is not reaped until the service runs again.
         while left := [one for one in self.processes(of_services=False) if resident(str(one))]:
             for process in left:
                 self.kill(process)
@@ -217,7 +217,7 @@ class Server:
             os._exit(code & 0xFF)
 
     def execute(self, folder: str, count: str, *words: str) -> int:
-        """`words` are `count` arguments, and then the variables."""
+        """Executes a program. `words` are `count` arguments, and then `NAME=value` variables."""
         arguments, variables = list(words[: int(count)]), words[int(count) :]
         # Python ignores these two, and a program would inherit that.
         for number in (self.signal.SIGPIPE, self.signal.SIGXFSZ):
@@ -233,7 +233,7 @@ class Server:
         self.allow_tracing(True)
         if "tempfile" in self.loaded:
             self.loaded["tempfile"].tempdir = None
-        # `random` takes a new seed by itself.
+        # `random` reseeds itself after a fork, but these two do not.
         for name in self.loaded.keys() & {"numpy.random", "torch"}:
             self.loaded[name].seed()
         self.loaded["gc"].enable()
@@ -245,7 +245,8 @@ class Server:
         """What Python does at exit, without taking the preloaded modules apart."""
         self.loaded["threading"]._shutdown()
         self.loaded["atexit"]._run_exitfuncs()
-        # This first pass sorts a file ahead of its buffer, so that the second flushes it.
+        # This first collection orders each file object ahead of its buffer, so that the second
+        # collection flushes the file before it closes the buffer.
         self.loaded["gc"].collect()
         for name in [name for name in sys.modules if name == "__main__" or name not in self.loaded]:
             del sys.modules[name]

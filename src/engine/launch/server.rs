@@ -21,17 +21,18 @@ const LONGEST_START: Duration = Duration::from_secs(120);
 #[derive(Clone)]
 pub struct Server {
     channel: Arc<Mutex<Channel>>,
-    /// The top-level modules that it holds. With none, no script is forked from it.
+    /// The top-level modules that the server has loaded. If there are none, no script is forked from it.
     pub modules: HashSet<String>,
-    /// The modules that it was to load, and could not.
+    /// The modules under `preload` that could not be imported.
     pub missing: Vec<String>,
-    /// Its process ids mean nothing outside.
+    /// The server runs in a sandbox, so its process ids mean nothing outside.
     is_confined: bool,
     _group: Arc<Group>,
 }
 
 impl Server {
-    /// Waits until it has loaded. `python` ends in the interpreter. A sandbox has a `memory_limit`.
+    /// Starts the server, and waits until it has loaded `preload`. The last word of the command
+    /// `python` is the interpreter. Only a sandbox has a `memory_limit`, in MiB.
     pub fn start(
         mut python: Command,
         preload: &[String],
@@ -46,7 +47,7 @@ impl Server {
             .stdout(output_end.try_clone()?)
             .stderr(output_end);
         let ((spawned, leader), (said, lines)) = (mpsc::channel(), mpsc::channel());
-        // A sandbox dies with the thread that started it, so that thread stays.
+        // A sandbox dies with the thread that started it, so this thread lives as long as the server.
         std::thread::spawn(move || {
             let child = platform::spawn_group(&mut python);
             drop(python);
@@ -104,7 +105,8 @@ impl Server {
         locked(&self.channel).ask(&hex::encode(&["knock", &port.to_string()])).unwrap_or(false)
     }
 
-    /// Makes the session that `leader` started a service's, which is neither swept nor stopped.
+    /// Marks the session of `leader` as a service, which [`Self::sweep`] and [`Self::while_stopped`]
+    /// leave running.
     pub fn spare(&self, leader: u32) -> io::Result<()> {
         locked(&self.channel).ask(&hex::encode(&["spare", &leader.to_string()])).map(drop)
     }

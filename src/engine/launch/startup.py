@@ -18,7 +18,7 @@ def seed(number: int) -> None:
 
 
 class OwnRegion:
-    """Has pyarrow answer for a bucket's region by itself.
+    """An import hook that has pyarrow report a bucket's region without a network call.
 
     Unless it is told the region, PyIceberg has pyarrow ask Amazon, whatever the endpoint is.
     """

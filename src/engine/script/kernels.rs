@@ -12,7 +12,7 @@ use crate::engine::environment::Installation;
 use crate::page::Kernel;
 use crate::stamp;
 
-/// A `kernel.json`, with the whole path of its program.
+/// A `kernel.json`, with the program in `argv` resolved to a full path.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct KernelSpec {
     argv: Vec<String>,
@@ -27,7 +27,7 @@ pub struct KernelSpec {
 }
 
 impl KernelSpec {
-    /// The kernel of that name or, where the page only prefers that, any for its language.
+    /// Finds the kernel by its name. If the page only prefers that name, any kernel for the language will do.
     pub fn find(kernel: &Kernel, python: &Installation) -> Option<Self> {
         let mut installed = Vec::new();
         for folder in data_folders(python) {
@@ -47,14 +47,14 @@ impl KernelSpec {
         installed.iter().find(is_named).or_else(|| installed.iter().find(speaks_it)).cloned()
     }
 
-    /// `None` unless it can be read and its program is there.
+    /// Reads the `kernel.json` in `folder`. `None` if it is unreadable or its program is not installed.
     fn read(folder: &Path, python: &Installation) -> Option<Self> {
         let text = std::fs::read(folder.join("kernel.json")).ok()?;
         let mut spec: Self = serde_json::from_slice(&text).ok()?;
         spec.resource_dir = std::path::absolute(folder).ok()?;
         let program =
             spec.argv.first()?.replace("{resource_dir}", &spec.resource_dir.to_string_lossy());
-        // A kernel in `PREFIX/share/jupyter/kernels` means the programs of that environment.
+        // For a kernel in `PREFIX/share/jupyter/kernels`, look for the program in `PREFIX/bin` first.
         let own = spec.resource_dir.ancestors().nth(4).map(|prefix| prefix.join("bin"));
         let path = match which::which_in(&program, own, folder) {
             Ok(path) => path,
@@ -65,13 +65,14 @@ impl KernelSpec {
         Some(spec)
     }
 
-    /// What a sandbox has to show of it.
+    /// The paths that a sandbox must mount to run this kernel.
     pub fn files(&self) -> Vec<PathBuf> {
         let program = Path::new(&self.argv[0]);
         let real = dunce::canonicalize(program).unwrap_or(program.into());
         let mut files = [files_of(&real), self.named_files().collect()].concat();
         files.push(self.resource_dir.clone());
-        // Of a Python, the real file is not the environment that has the kernel's package.
+        // A virtual environment's Python is a symlink that leads out of the environment, so ask it for
+        // its files.
         if program.file_name().is_some_and(|name| name.to_string_lossy().starts_with("python")) {
             files.extend(Installation::describe(program).iter().flat_map(Installation::files));
         }
@@ -92,7 +93,8 @@ impl Hash for KernelSpec {
     }
 }
 
-/// The likeliest first. An environment that is on PATH stands for the reader's own Jupyter.
+/// Jupyter's data folders, in search order. Environments on PATH are included, since the reader's own
+/// Jupyter may be in one.
 fn data_folders(python: &Installation) -> Vec<PathBuf> {
     let listed = |name: &str| {
         let paths = std::env::var_os(name).unwrap_or_default();

@@ -8,7 +8,7 @@ use crate::engine::environment::{Installation, plain_name};
 use crate::record::{Ending, StepRun};
 use crate::text::regex;
 
-/// By their names in an index, with those that a requirement's extras bring.
+/// The normalised names of the required packages that `python` lacks, including packages that extras require.
 pub fn packages(requirements: &Requirements, python: &Installation) -> Vec<String> {
     let mut required = requirements.names();
     for Named { name, extras, .. } in requirements.installed().filter_map(Requirement::named) {
@@ -24,7 +24,8 @@ pub fn packages(requirements: &Requirements, python: &Installation) -> Vec<Strin
     required
 }
 
-/// Whether a Python surely has all that a lesson needs, in versions that the course allows.
+/// Whether nothing is missing: `python` surely has all that a lesson needs, in versions that the course
+/// allows.
 pub fn is_nothing(needs: &Needs, python: &Installation) -> bool {
     let installed = python.packages();
     let is_met = |requirement: &Requirement| {
@@ -36,7 +37,8 @@ pub fn is_nothing(needs: &Needs, python: &Installation) -> bool {
             _ => false,
         }
     };
-    // Nothing in an environment shows the day whose releases it has.
+    // An environment does not record the date that it was resolved for, so under `as-of` only pins can
+    // be checked.
     let is_dated = needs.as_of.is_some()
         && !needs.requirements.names().iter().all(|name| needs.requirements.pins(name));
     !is_dated
@@ -45,7 +47,7 @@ pub fn is_nothing(needs: &Needs, python: &Installation) -> bool {
         && needs.tools.iter().all(|tool| installed.contains_key(*tool))
 }
 
-/// The one of the `missing` packages that a step's error says it could not find.
+/// The package among `missing` that a step's error says could not be found.
 pub fn named_by<'a>(run: &StepRun, missing: &'a [String]) -> Option<&'a String> {
     let error = match &run.ending {
         Ending::Raised(raised) => raised.as_line(raised.short_kind()),

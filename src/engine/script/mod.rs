@@ -45,12 +45,13 @@ pub struct ScriptOptions {
     /// Requirements that replace the course's.
     pub with: Vec<String>,
     pub as_of: AsOf,
-    /// An environment in the cache is used only if the index has nothing newer for it.
+    /// A cached environment is used only if the index has no newer releases for it.
     pub resolves_again: bool,
     pub timeout: Option<Duration>,
     pub never_forks: bool,
     pub is_sandboxed: bool,
-    /// With no bash, shell steps are skipped and no error. A command that stores what it sees must not set this.
+    /// If bash is missing, shell steps are skipped instead of failing the run. A command that stores
+    /// its results must not set this.
     pub may_lack_bash: bool,
 }
 
@@ -73,7 +74,7 @@ pub struct Script {
 }
 
 impl ScriptOptions {
-    /// Whether the Python that they name can run these lessons with nothing installed.
+    /// Whether the Python that these options select can run the lessons without installing anything.
     pub fn has_all_for(&self, entries: &[&Entry]) -> bool {
         let python = Installation::find(self.python.as_deref());
         python.and_then(|program| Installation::describe(&program)).is_ok_and(|python| {
@@ -115,7 +116,8 @@ impl Script {
         Ok(())
     }
 
-    /// The same, but a lesson that the user's own Python cannot run gets a job with a [`Job::lack`].
+    /// Like [`Self::prepare`], but a lesson that the user's own Python cannot run is no error. Its job
+    /// gets a [`Job::lack`].
     pub fn prepare_what_it_can(&mut self, entries: &[&Entry]) -> Result<()> {
         if self.options.is_sandboxed {
             Sandbox::find_bubblewrap()?;
@@ -147,7 +149,7 @@ impl Script {
         Some(&self.runtime(entry)?.1.installation)
     }
 
-    /// The same, as a report describes it.
+    /// The Python environment that runs `entry`, as a report describes it.
     pub fn environment(&self, entry: &Entry) -> Option<Arc<Environment>> {
         Some(self.runtime(entry)?.1.description.clone())
     }
@@ -250,7 +252,8 @@ impl Engine for Script {
         if job.store().is_some() {
             env.stay_off_the_cloud();
         }
-        // Only now, since bubblewrap itself runs unconfined and would obey `LD_PRELOAD`.
+        // The course's variables are added only after the sandbox has started, since bubblewrap itself
+        // runs unconfined and would obey `LD_PRELOAD`.
         env.export_all(&job.env);
         let mut launcher = Launcher { env, python, parent, sandbox: confining };
         if !job.services.is_empty() && bench.services.is_none() {

@@ -15,14 +15,15 @@ use crate::page::{Kernel, Language, Step};
 pub struct Needs {
     pub requirements: Requirements,
     pub as_of: Option<NaiveDate>,
-    /// The course has a date, and this environment is resolved as of today.
+    /// The course sets `as-of`, but this environment ignores that and is resolved as of today.
     pub lifts_the_date: bool,
     /// Packages that lessoncheck needs to run the page, which its author need not name.
     pub tools: Vec<&'static str>,
-    /// Those that are not IPython.
+    /// The page's Jupyter kernels, other than IPython.
     pub kernels: BTreeSet<Kernel>,
     pub preload: Vec<String>,
-    /// The fork server starts with these, and so cannot serve a lesson with others.
+    /// The names under `pass-env`. The fork server starts with these variables, and so cannot serve a
+    /// lesson that passes others.
     variables: Vec<String>,
 }
 
@@ -30,7 +31,7 @@ impl Needs {
     /// `None` for a lesson that needs no Python.
     pub fn of(entry: &Entry, options: &ScriptOptions) -> Option<Self> {
         let python = &entry.settings.python;
-        // `Script::prepare` has refused those that are no requirements.
+        // Errors are ignored here, since preparing the engine has already refused an invalid `--with`.
         let with =
             Requirements::of_packages(&options.with, &[Path::new("."), &entry.settings.root]);
         let requirements = python.requirements.replaced_by(&with.unwrap_or_default());
@@ -63,7 +64,8 @@ impl Needs {
         let tools = [("ipykernel", entry.page.has_ipython()), ("duckdb", on_duckdb)];
         let tools =
             tools.into_iter().filter_map(|(tool, is_needed)| is_needed.then_some(tool)).collect();
-        // A forked error is run again from a copy of the state, for which a service would have to stop.
+        // An error in a forked script is confirmed by a second run from a copy of the state, and
+        // services would have to stop for that copy.
         let never_forks = options.never_forks || is_in_ci() || entry.settings.has_services();
         let mut preload: Vec<String> =
             if never_forks { Vec::new() } else { python.preload.clone().unwrap_or_default() };
@@ -88,7 +90,7 @@ impl Needs {
     }
 }
 
-/// Whether a service's job runs this, and not a person who waits for it.
+/// Whether this is a CI job, where no person is waiting for the result.
 fn is_in_ci() -> bool {
     std::env::var_os("CI").is_some_and(|value| !value.is_empty())
 }

@@ -14,16 +14,18 @@ use crate::panics::locked;
 use crate::stamp;
 use crate::text::regex;
 
-/// The hash of the packages of each Python that some program runs under.
+/// The fingerprint of each Python that some program's `#!` line names, so that each is computed only once.
 pub type KnownPythons = Arc<Mutex<HashMap<PathBuf, Option<blake3::Hash>>>>;
 
-/// The files are looked at only for a key, so a run with no cache does not wait for that.
+/// The programs that a job may call. Their files are examined only when this is hashed, so a run with
+/// no cache does not pay for that.
 #[derive(Clone, Default)]
 pub struct Programs {
-    /// Any word of these may be a program, whose next version prints something else.
+    /// Code that runs commands. Any word in it may name a program, whose next version could print
+    /// something else.
     commands: Vec<String>,
     services: Vec<String>,
-    /// Those of the services that are of a kind.
+    /// The programs of the services that have a `kind`.
     of_kinds: Vec<PathBuf>,
     python_path: Option<OsString>,
     known: KnownPythons,
@@ -89,7 +91,7 @@ fn programs_in<'a>(commands: impl Iterator<Item = &'a String>) -> Vec<PathBuf> {
     words.iter().filter_map(|word| which::which(word).ok()).collect()
 }
 
-/// The Python that a script's first lines name. Under a long path, pip names it in the second.
+/// The Python that a script's `#!` line names. If the path is long, pip writes it on the second line instead.
 fn python_of(program: &Path) -> Option<PathBuf> {
     let mut start = Vec::new();
     std::fs::File::open(program).ok()?.take(1024).read_to_end(&mut start).ok()?;

@@ -23,21 +23,22 @@ pub struct Runtime {
     pub description: Arc<Environment>,
     _compiling: Vec<Compiling>,
     pub preload: Vec<String>,
-    /// Those of the lessons' kernels that are installed, and what a sandbox has to show of them.
+    /// The lessons' kernels that are installed. `kernel_files` has the paths that a sandbox must mount
+    /// for them.
     pub kernels: BTreeMap<Kernel, KernelSpec>,
     pub kernel_files: Vec<PathBuf>,
-    /// What the lessons need that it does not have, and how to get that.
+    /// A message that names the tools which this Python lacks, and says how to install them.
     pub lack: Option<String>,
-    /// What the course requires and it does not have, which only some lessons may need.
+    /// The required packages that this Python lacks. Only some lessons may need them.
     unmet: Vec<String>,
-    /// Of its files, once a key has asked for it.
+    /// The hash of the installation's files, computed when a cache key first needs it.
     pub(super) fingerprint: OnceLock<blake3::Hash>,
-    /// What scripts are forked from outside a sandbox, and the folder that it runs in.
+    /// The fork server for runs outside a sandbox, and the folder that it runs in.
     parent: OnceLock<Option<(Server, Workbench)>>,
 }
 
 impl Runtime {
-    /// Finds or builds it. Nothing is installed into a Python that the user has named.
+    /// Finds or builds the Python for `needs`. Nothing is installed into a Python that the user has named.
     pub(super) fn provide(
         needs: &Needs,
         options: &ScriptOptions,
@@ -76,7 +77,8 @@ impl Runtime {
             needs.tools.iter().copied().chain(client).filter(|it| !packages.contains_key(*it));
         let missing: Vec<String> = missing.map(String::from).collect();
         let mut lack = None;
-        // These are only the way to a kernel or an IPython that the user has, and no course's packages.
+        // `jupyter-client`, and `ipykernel` where IPython is installed, only connect to what the user
+        // already has. So lessoncheck adds those itself, in an environment on top of the user's.
         let is_the_users_to_add = |tool: &String| match tool.as_str() {
             "ipykernel" => !packages.contains_key("ipython"),
             other => Some(other) != client,
@@ -84,7 +86,8 @@ impl Runtime {
         if is_ready_made && is_named && missing.iter().any(is_the_users_to_add) {
             lack = Some(lack_of(&missing, &installation));
         } else if !missing.is_empty() {
-            // A package that both have must keep the version that the course chose.
+            // The tools go into a second environment on top. A package that both have must keep the
+            // course's version.
             let pins = packages.iter().map(|(name, version)| format!("{name}=={version}"));
             installation = build(&Wish {
                 may_change_python: false,
@@ -102,13 +105,14 @@ impl Runtime {
         let kernel_files =
             kernels.values().filter(|_| options.is_sandboxed).flat_map(KernelSpec::files).collect();
         let mut required = needs.requirements.names();
-        // A marker has ruled the others out.
+        // A requirement that was not installed was ruled out by its environment marker.
         required.retain(|name| is_ready_made || packages.contains_key(name));
         let description = Environment {
             python: installation.version.clone(),
             required,
             packages: installation.packages(),
-            // With a date, a command that repeats the run overrides the course's too.
+            // If the course's date was lifted, give the day of the resolution, so that the command
+            // which repeats this run overrides the course's date too.
             as_of: wish.as_of.or(description.resolved.filter(|_| needs.lifts_the_date)),
             ..description
         };
@@ -126,13 +130,14 @@ impl Runtime {
         })
     }
 
-    /// The same as `lack`, for a step whose error names a required package that is not installed.
+    /// A message like `lack`, if a step's error names a required package that is not installed.
     pub fn lack_shown_by(&self, run: &StepRun) -> Option<String> {
         let package = missing::named_by(run, &self.unmet)?;
         Some(lack_of(std::slice::from_ref(package), &self.installation))
     }
 
-    /// Whether its packages are still those that its fork server holds, and it has all that is needed.
+    /// Whether this can be reused: it lacks no tool, and its packages have not changed since they were
+    /// hashed.
     pub(super) fn is_current(&self) -> bool {
         let is_same = |known: &blake3::Hash| *known == self.installation.fingerprint();
         self.lack.is_none() && self.fingerprint.get().is_none_or(is_same)

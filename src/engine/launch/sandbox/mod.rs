@@ -25,11 +25,11 @@ pub struct SandboxPlan {
     pub python: PathBuf,
     /// What that Python needs to read.
     pub python_files: Vec<PathBuf>,
-    /// Changes with its packages, in a run that keeps its sandboxes.
+    /// The fingerprint of that Python's packages, so that a sandbox is not reused after they change.
     pub version: Option<blake3::Hash>,
     /// What the services need to read.
     pub programs: Vec<PathBuf>,
-    /// The names that stand for its loopback.
+    /// The host names that resolve to the sandbox's loopback.
     pub host_names: Vec<String>,
     pub preload: Vec<String>,
     pub variables: Variables,
@@ -48,7 +48,7 @@ fn unavailable(cause: &str) -> anyhow::Error {
     anyhow!("the sandbox cannot be set up: {cause}\n{HOW_TO_GET}")
 }
 
-/// Fails, with the way to get one, unless a sandbox can be started here.
+/// Fails with installation advice unless a sandbox can be started on this machine.
 pub fn require_sandbox() -> Result<()> {
     let mut trial = Command::new(Sandbox::find_bubblewrap()?);
     let tried = trial
@@ -110,7 +110,8 @@ impl Sandbox {
     }
 }
 
-/// Only a folder that holds a Java, so that a wrong variable opens nothing else.
+/// The parts of `JAVA_HOME` to mount. Empty unless the folder holds a Java, so that a wrong value
+/// exposes no other files.
 fn java_home() -> Vec<PathBuf> {
     let named = std::env::var_os("JAVA_HOME").map(PathBuf::from);
     let home = named.filter(|home| home.is_absolute() && home.join("bin/java").is_file());
@@ -123,11 +124,12 @@ fn add_bench(view: &mut View, bench: &Workbench, plan: &SandboxPlan) -> std::io:
     for mount in bench.state_mounts() {
         view.add("--bind", &mount.real, &mount.seen);
     }
-    // The usual `/dev/shm` is memory that no process counts as its own.
+    // Back `/dev/shm` with a folder on disk. A tmpfs would hold memory that the memory limit does not count.
     let shared_memory = bench.real.root.join("shm");
     empty_folder(&shared_memory, &[])?;
     view.add("--bind", &shared_memory, Path::new("/dev/shm"));
-    // A page can write to these, and cannot put a link or a pipe in their place.
+    // The harness's folder is read-only, and four of its files are mounted one by one. A page can write
+    // to those files, but cannot replace them with a symlink or a pipe.
     view.add("--ro-bind", &bench.real.harness, &bench.seen.harness);
     for name in [SHELL_STATE, SHELL_COMPLAINT, SHELL_FAILURES, KEYBOARD] {
         let file = bench.real.harness.join(name);
@@ -153,7 +155,7 @@ fn add_bench(view: &mut View, bench: &Workbench, plan: &SandboxPlan) -> std::io:
 
 fn command(bwrap: &Path, view: View, env: &ProcessEnv, plan: &SandboxPlan) -> Command {
     let mut command = env.command(bwrap);
-    // Python runs code from its folder and its home as it starts, and pages can write to theirs.
+    // Python runs code from its current and home folders as it starts, so neither may be writable by pages.
     command.current_dir("/").env("HOME", "/nonexistent");
     command.args(["--unshare-all", "--unshare-user", "--uid", "1000", "--gid", "1000"]);
     command.args(["--cap-drop", "ALL", "--as-pid-1", "--die-with-parent"]);

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use crate::course::Allowed;
 
 const SYSTEM: [&str; 7] = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32"];
-/// How the names in `/etc` start that programs need. The rest may hold a secret.
+/// The name prefixes of the entries of `/etc` that programs need. Other entries may hold a secret.
 const SETTINGS: &str = "R alternatives ca-certificates.conf crypto-policies fonts gai.conf java ld.so. \
     locale localtime magic mime.types nsswitch.conf os-release protocols python services terminfo \
     timezone";
@@ -22,19 +22,20 @@ const CERTIFICATES: [&str; 6] = [
     "/etc/ca-certificates",
 ];
 
-/// By the path inside. A folder sorts ahead of what it holds, as mounts have to.
+/// The mounts, by their path inside the sandbox. A folder sorts ahead of its contents, which is the
+/// order that they must be mounted in.
 #[derive(Default)]
 pub struct View(BTreeMap<PathBuf, Place>);
 
 enum Place {
-    /// The option of bubblewrap, and the path outside.
+    /// A bind mount: bubblewrap's option, and the path outside the sandbox.
     Shows(&'static str, PathBuf),
     Link(PathBuf),
     Empty,
 }
 
 impl View {
-    /// Programs and libraries, without the caller's folders that are among them.
+    /// The system's programs and libraries. The caller's own folders are hidden if they lie among those.
     pub fn of_the_system(course: &Path) -> Self {
         let mut view = Self::default();
         let is_needed = |path: &PathBuf| {
@@ -49,7 +50,7 @@ impl View {
         let cache = crate::files::cache_folder().ok();
         let own = [std::env::home_dir(), Some(".".into()), Some(course.join(".")), cache];
         for folder in own.iter().flatten().filter_map(|folder| dunce::canonicalize(folder).ok()) {
-            // `/usr/src/app` is somebody's own, and `/usr/bin` is not.
+            // A deep folder such as `/usr/src/app` is the user's own, but `/usr/bin` must stay visible.
             if view.shows(&folder) && folder.components().count() > 3 {
                 view.0.insert(folder, Place::Empty);
             }
@@ -61,13 +62,13 @@ impl View {
         self.0.insert(seen.into(), Place::Shows(option, real.into()));
     }
 
-    /// Shows those of `paths` that exist, each at its own place.
+    /// Mounts each of `paths` that exists read-only, at the same path as outside.
     pub fn read_only(&mut self, paths: &[PathBuf]) {
         for path in paths.iter().filter(|path| path.exists()).collect::<BTreeSet<_>>() {
             if self.shows(path) {
                 continue;
             }
-            // A program finds its libraries from where its link leads.
+            // Keep a symlink as a symlink, since a program finds its libraries relative to its real path.
             match (path.is_symlink(), dunce::canonicalize(path)) {
                 (true, Ok(real)) => {
                     self.0.insert(path.clone(), Place::Link(real.clone()));
@@ -98,7 +99,7 @@ impl View {
         Ok(())
     }
 
-    /// Whether the caller's own file is at `path` already.
+    /// Whether an existing mount or symlink already makes the host's `path` visible at the same path.
     fn shows(&self, path: &Path) -> bool {
         match path.ancestors().find_map(|folder| self.0.get_key_value(folder)) {
             Some((seen, Place::Shows(_, real))) => seen == real,
@@ -107,19 +108,21 @@ impl View {
         }
     }
 
-    /// The names right under `/tmp` that have something of the caller's in them.
+    /// The entries directly under `/tmp` that are mounted or have a mount inside them.
     pub fn folders_in_tmp(&self) -> BTreeSet<PathBuf> {
         let is_in_tmp = |folder: &&Path| folder.parent() == Some(Path::new("/tmp"));
         self.0.keys().filter_map(|path| path.ancestors().find(is_in_tmp)).map(Into::into).collect()
     }
 
     pub fn arguments(mut self) -> Vec<OsString> {
-        // What bubblewrap makes to mount on stays out of the lesson's state.
+        // `/tmp` is part of a lesson's state. A tmpfs keeps the mount points that bubblewrap creates
+        // out of it.
         for folder in self.folders_in_tmp() {
             self.0.entry(folder).or_insert(Place::Empty);
         }
         let mut words: Vec<OsString> = ["--proc", "/proc", "--dev", "/dev"].map(Into::into).into();
-        // Started by root, a page would own the kernel's settings in `/proc`.
+        // `/proc` is read-only too: in a sandbox that root starts, a page could change the kernel's
+        // settings there.
         let mut sealed = ["/proc", "/dev", "/"].map(PathBuf::from).to_vec();
         for (seen, place) in self.0 {
             match place {

@@ -1,4 +1,5 @@
-//! Starts the programs of the usual images, on loopback and with the images' own variables.
+//! Starts MinIO, PostgreSQL or the REST fixture on loopback, configured by the same variables as their
+//! container images.
 
 use std::collections::BTreeMap;
 use std::process::Command;
@@ -9,13 +10,15 @@ use crate::course::{Service, ServiceKind};
 use crate::engine::launch::{ProcessEnv, bash_command, passed_variables};
 use crate::engine::{Job, Workbench};
 
-/// In the home folder, and so part of a lesson's state. No table is looked for under such a name.
+/// The folder for the services' data. It is in the home folder, and so part of a lesson's state. The
+/// search for tables skips folders with such a name.
 const DATA: &str = ".lessoncheck-services";
 
-/// The command for a service that is of a kind.
+/// The command that starts a service which has a `kind`.
 pub fn command(name: &str, service: &Service, job: &Job, bench: &Workbench) -> Result<Command> {
     let program = job.tools.programs.get(name).context("its program was not set up")?;
-    // As in its container, it sees none of the course's variables: those may have a `CATALOG_URI` too.
+    // As in a container, the service sees none of the course's variables. They may include a
+    // `CATALOG_URI` that is meant for clients.
     let mut env = ProcessEnv::new(bench, &passed_variables(&[]), None);
     env.export("AWS_EC2_METADATA_DISABLED", "true");
     let (script, defaults) = match service.kind {
@@ -38,7 +41,8 @@ pub fn command(name: &str, service: &Service, job: &Job, bench: &Workbench) -> R
     Ok(command)
 }
 
-/// With these, its S3 client calls the course's own store and never a cloud's.
+/// The REST fixture's default variables, which point its S3 client at the course's own store and never
+/// at a cloud.
 fn rest_defaults(job: &Job) -> BTreeMap<String, String> {
     let mut all = vec![
         ("CATALOG_JDBC_STRICT__MODE", "true".to_string()),

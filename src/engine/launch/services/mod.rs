@@ -35,7 +35,7 @@ struct Running {
 }
 
 impl Services {
-    /// Starts each, and waits until it is ready.
+    /// Starts the job's services in order, and waits until each is ready.
     pub fn start(job: &Job, launcher: &Launcher, bench: &Workbench) -> Result<Self> {
         let mut services = Self {
             running: Vec::new(),
@@ -78,7 +78,8 @@ impl Services {
         Ok(services)
     }
 
-    /// `folder` is one that no page can reach.
+    /// Starts a relay from a Unix socket in `folder` to `port` in the sandbox. Pages must not be able
+    /// to reach `folder`.
     fn open_tunnel(&mut self, port: u16, launcher: &Launcher, folder: &Path) -> Result<()> {
         // PostgreSQL's client takes only a folder, and looks there for a socket of this name.
         let socket = folder.join(format!(".s.PGSQL.{port}"));
@@ -93,7 +94,7 @@ impl Services {
 
     fn wait_for_the_last(&self, timeout: Duration) -> Result<()> {
         let Some(Running { name, service, program }) = self.running.last() else { return Ok(()) };
-        // A command that ends well may have left its server in the background.
+        // A command that exits with status 0 may have left its server running in the background.
         let has_ended = || program.exit().is_some_and(|(code, _)| *code != 0 || program.is_gone());
         let mut is_ready = false;
         wait_until(timeout, || {
@@ -118,7 +119,7 @@ impl Services {
         program.exit().is_some_and(|(code, _)| *code == 0) && self.signal(program, "SIGCONT")
     }
 
-    /// Returns whether any of its processes is left.
+    /// Signals the program's process group. Returns whether any process was left in the group.
     fn signal(&self, program: &Program, signal: &str) -> bool {
         match &self.sandbox {
             Some(sandbox) => sandbox.signal_group(program.leader, signal),
@@ -129,11 +130,11 @@ impl Services {
     fn is_ready(&self, service: &Service, program: &Program) -> bool {
         let tunnel = self.tunnels.get(&service.port()).map(PathBuf::as_path);
         let answers = || match service.ready().parse::<url::Url>() {
-            // It accepts connections a moment before it serves them.
+            // PostgreSQL accepts connections a moment before it can serve them.
             _ if service.kind == Some(ServiceKind::Postgres) => {
                 program.has_said("ready to accept connections")
             }
-            // One that asks who is calling is up too.
+            // A server that demands authentication is up too.
             Ok(url) if url.scheme() == "http" => {
                 matches!(status_of(&url, tunnel), Some(200..=399 | 401 | 403))
             }
@@ -154,7 +155,7 @@ impl Services {
         }
     }
 
-    /// No verdict is worth anything once a service has died.
+    /// Halts the run if a service has died, since later verdicts could not be trusted.
     pub fn check_alive(&self, lesson: &str) -> Result<()> {
         for Running { name, service, program } in &self.running {
             if !service.all_ports().all(|port| self.is_listening(port)) {
@@ -172,7 +173,7 @@ impl Services {
         Ok(())
     }
 
-    /// Asks each to stop, the last first, so that it writes out what it holds.
+    /// Asks the services to stop, in reverse order, so that they flush their data to disk.
     pub fn stop(self) -> Result<()> {
         for Running { name, service, program } in self.running.iter().rev() {
             // On SIGTERM, PostgreSQL would wait for its clients to leave.
@@ -192,9 +193,9 @@ impl Services {
 }
 
 impl Drop for Services {
-    /// Whatever comes next may want the ports and the files.
+    /// Kills the services and waits for them, since the next lesson may need their ports and files.
     fn drop(&mut self) {
-        // Killed, PostgreSQL would leave shared memory on the machine, and workers in its folder.
+        // Let PostgreSQL shut down first. If killed, it leaves shared memory and worker processes behind.
         for Running { service, program, .. } in &self.running {
             if service.kind == Some(ServiceKind::Postgres) && self.signal(program, "SIGINT") {
                 wait_until(Duration::from_secs(2), || program.is_gone());
@@ -211,7 +212,7 @@ impl Drop for Services {
     }
 }
 
-/// Returns whether it came to hold in time.
+/// Polls `holds` until it is true. Returns `false` if `timeout` passes first.
 fn wait_until(timeout: Duration, mut holds: impl FnMut() -> bool) -> bool {
     let start = Instant::now();
     while !holds() {

@@ -8,7 +8,8 @@ method=${POSTGRES_HOST_AUTH_METHOD:-scram-sha-256}
 # With its own IPC namespace, a server that is killed leaves no shared memory on the machine.
 as_user=(unshare --user --ipc --map-current-user)
 if [ "$EUID" = 0 ]; then
-  # PostgreSQL refuses root. In a user namespace it is `nobody`, and the private temp folder is its own.
+  # PostgreSQL refuses to run as root. In a user namespace it runs as `nobody`, and owns the private
+  # temp folder.
   as_user=(unshare --user --ipc --map-user=65534 --map-group=65534)
 elif ! "${as_user[@]}" true 2>/dev/null; then
   as_user=(env)

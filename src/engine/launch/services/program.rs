@@ -9,7 +9,8 @@ use crate::engine::launch::process::{ChildPipes, Exit, Started};
 use crate::engine::launch::{Launcher, Secrets, describe_exit};
 use crate::panics::locked;
 
-/// Far more is kept than is shown, so that a secret which reaches into the shown part is whole.
+/// Far more of the log is kept than is shown, so that a secret that starts before the shown part is
+/// still recognised.
 const KEPT_BYTES: usize = 256 << 10;
 const SHOWN_BYTES: usize = 8 << 10;
 const SHOWN_LINES: usize = 20;
@@ -17,10 +18,10 @@ const SHOWN_LINES: usize = 20;
 pub struct Program {
     pub leader: u32,
     kill_group: Option<Box<dyn FnOnce() -> bool + Send + Sync>>,
-    /// The first process's status, and that in words.
+    /// The exit code of the group's leader and its description, once the leader has ended.
     exit: Arc<OnceLock<(i32, String)>>,
     log: Arc<Mutex<Vec<u8>>>,
-    /// Ends once no process of it can print any more.
+    /// The thread that reads the log. It ends once every process has closed the pipe.
     reader: JoinHandle<()>,
     secrets: Secrets,
 }
@@ -64,7 +65,7 @@ impl Program {
         self.exit.get()
     }
 
-    /// Whether its children have ended too, as far as can be told.
+    /// Whether the program and, as far as can be told, all its children have ended.
     pub fn is_gone(&self) -> bool {
         self.exit().is_some() && self.reader.is_finished()
     }

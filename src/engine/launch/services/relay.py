@@ -1,4 +1,4 @@
-"""Runs in a sandbox, and joins each connection to the socket on its stdin with a port in there.
+"""Runs in a sandbox, and forwards connections from the socket on its stdin to a port inside.
 
 This is how lessoncheck reaches a service whose loopback is not its own. Argument: the port.
 """

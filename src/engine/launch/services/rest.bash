@@ -7,7 +7,7 @@ case ${CATALOG_URI:-jdbc:sqlite:} in
 esac
 export CATALOG_WAREHOUSE=${CATALOG_WAREHOUSE:-$PWD/warehouse}
 
-# Java then knows the services' names with no sandbox too, and looks up no other name.
+# With this hosts file, Java resolves the services' names even outside a sandbox, and no others.
 echo "127.0.0.1 localhost $HOSTNAME $LESSONCHECK_HOSTS" >hosts
 printf %s "$LESSONCHECK_MAIN" >LoopbackCatalog.java
 mkdir -p tmp

@@ -11,9 +11,9 @@ use crate::progress::Progress;
 
 #[derive(Clone, Debug, PartialEq, Hash)]
 pub struct Located {
-    /// With links followed, since such a program finds its own files from where it lies.
+    /// The program's real path, since such a program finds its own files relative to that path.
     pub path: PathBuf,
-    /// All that it needs to read.
+    /// The paths that the program needs to read.
     pub files: Vec<PathBuf>,
 }
 
@@ -22,7 +22,7 @@ pub const POSTGRES: [&str; 2] = ["initdb", "postgresql=17.10"];
 pub const JAVA: [&str; 2] = ["java", "openjdk=17.0.18"];
 pub const MAVEN: [&str; 2] = ["mvn", "maven=3.9.16"];
 
-/// Takes the name of a program, and the package that has it.
+/// Finds the program `name` on PATH, or else installs the conda-forge `package` that has it.
 pub fn locate([name, package]: [&str; 2], progress: &Progress) -> Result<Located> {
     if let Ok(path) = which::which(name).map_err(anyhow::Error::from).and_then(real) {
         return Ok(Located { files: files_of(&path), path });
@@ -49,7 +49,8 @@ fn real(path: PathBuf) -> Result<PathBuf> {
     Ok(dunce::canonicalize(path)?)
 }
 
-/// Only the parts of its installation that are surely its own: that may be `~/.local`.
+/// The paths that `program` needs to read. Only the parts of its prefix that surely belong to it are
+/// listed, since the prefix may be a shared folder such as `~/.local`.
 pub fn files_of(program: &Path) -> Vec<PathBuf> {
     let mut files = vec![program.to_path_buf()];
     let mut above = program.ancestors().skip(2).take(3);

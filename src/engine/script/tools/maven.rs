@@ -14,7 +14,8 @@ pub fn repository() -> Result<PathBuf> {
     Ok(cache_folder()?.join("programs/maven"))
 }
 
-/// Each artifact is `group:name:version`, and perhaps `:classifier`. `what` names them for the user.
+/// Fetches the artifacts, and returns their class path. Each is `group:name:version`, with an optional
+/// `:classifier`. `what` names them in messages.
 pub fn class_path(
     what: &str,
     artifacts: &[impl AsRef<str>],
@@ -41,7 +42,7 @@ pub fn class_path(
     Ok(std::fs::read_to_string(folder.join("class-path"))?)
 }
 
-/// The names were checked when `course.toml` was read, and hold no markup.
+/// The text of a `pom.xml`. The names need no escaping, since they were checked when `course.toml` was read.
 fn project(artifacts: &[&str]) -> String {
     let dependency = |artifact: &&str| {
         let parts =

@@ -15,7 +15,7 @@ use crate::progress::Progress;
 use conda::Located;
 pub(super) use conda::files_of;
 
-/// Apache's REST fixture, as its image has it.
+/// The jars of Apache's REST fixture, as in its container image.
 const REST_FIXTURE: [&str; 11] = [
     "org.apache.iceberg:iceberg-open-api:1.10.1:test-fixtures",
     "org.apache.iceberg:iceberg-core:1.10.1",
@@ -30,23 +30,24 @@ const REST_FIXTURE: [&str; 11] = [
     "org.xerial:sqlite-jdbc:3.50.3.0",
 ];
 
-/// Lessons with the same wants share their tools.
+/// The services and Spark settings of a lesson. Lessons for which these are equal share their tools.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Wants {
-    /// Each service that is of a kind, by its name.
+    /// The name and the kind of each service that has a `kind`.
     kinds: Vec<(String, ServiceKind)>,
     spark: Option<Spark>,
 }
 
 #[derive(Clone, Default, Hash)]
 pub struct Tools {
-    /// The program of each service that is of a kind. For the REST fixture, that is Java.
+    /// The program of each service that has a `kind`, by the service's name. For the REST fixture, it
+    /// is Java.
     pub programs: BTreeMap<String, PathBuf>,
-    /// The REST fixture's.
+    /// The class path of the REST fixture.
     pub class_path: String,
     /// The variables by which Spark finds its jars.
     pub variables: BTreeMap<&'static str, String>,
-    /// What a sandbox has to show of them.
+    /// The paths that a sandbox must mount for these programs and jars.
     pub files: Vec<PathBuf>,
 }
 
@@ -75,7 +76,7 @@ impl Tools {
             let jars = maven::class_path(&spark.jars.join(" "), &spark.jars, progress)?;
             self.variables.insert("SPARK_DIST_CLASSPATH", jars);
         }
-        // One by one, since two pages may ask for two versions.
+        // Resolve each package separately, since two pages may ask for different versions of the same one.
         for package in &spark.packages {
             maven::class_path(package, &[package], progress)?;
             let repository = url::Url::from_directory_path(maven::repository()?).ok();
@@ -84,7 +85,7 @@ impl Tools {
         self.files.push(maven::repository()?);
         if std::env::var_os("JAVA_HOME").is_none() {
             let java = conda::locate(conda::JAVA, progress)?;
-            // What is on PATH may only be a script that chooses a Java.
+            // The `java` on PATH may be only a wrapper script, with no Java home around it.
             if java_home(&java).join("release").is_file() {
                 self.variables.insert("JAVA_HOME", java_home(&java).display().to_string());
             }
@@ -121,7 +122,7 @@ fn once(
     install: impl FnOnce(&Path) -> Result<()>,
 ) -> Result<PathBuf> {
     let programs = cache_folder()?.join("programs");
-    // An installation has its own path in it, so one in a cache that has moved is not used.
+    // Installations hold their own absolute path. With that path in the key, a moved cache is not reused.
     let key = blake3::hash(format!("{} {what}", programs.display()).as_bytes());
     let folder = programs.join(&key.to_hex()[..16]);
     // Written last, so a folder without it is an install that was interrupted.
