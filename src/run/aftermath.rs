@@ -11,7 +11,8 @@ use crate::record::{Aftermath, ChangedTable, Neutral, Observation};
 use crate::snapshot::Section;
 use crate::warehouse::{CatalogRow, Fingerprint, Scrub, Sieve, Table, Warehouse};
 
-/// For each table by name: its metadata file, and the files that its folder has.
+/// For each table by name, the location of its metadata file and its file counts. A table has changed
+/// if either has.
 pub type Marks = BTreeMap<String, (String, String)>;
 
 pub fn marks(warehouse: &Warehouse) -> Marks {
@@ -30,7 +31,7 @@ pub fn aftermath(
     before: &Marks,
     wanted: Tables,
 ) -> Result<Aftermath> {
-    // A binary cell is shown in hex, which would hide a secret from no reader.
+    // Binary cells are shown in hex, so the hex form of each secret has to be masked too.
     let in_hex = |secret: &String| secret.bytes().map(|byte| format!("{byte:02x}")).collect();
     let mut signs = entry.settings.secrets();
     signs.retain(|secret| Secrets::can_hide(secret));
@@ -94,7 +95,8 @@ fn read(
     Ok(())
 }
 
-/// How far the columns' digests have moved together, and how far that of the rows has, if it has.
+/// The change since the snapshot in the sum of the columns' digests, and in the digest of the rows.
+/// `None` if the rows are unchanged, or the snapshot lacks a digest.
 fn shifts(stored: &Section, now: &Fingerprint) -> Option<(u64, u64)> {
     let of_rows = Some(now.digest.wrapping_sub(stored.digest_of_rows()?)).filter(|it| *it != 0)?;
     let mut columns = now.columns.iter().filter(|column| !column.is_left_out);
@@ -104,9 +106,9 @@ fn shifts(stored: &Section, now: &Fingerprint) -> Option<(u64, u64)> {
     Some((of_columns, of_rows))
 }
 
-/// Each table under the shortest of its names that no other has.
+/// The tables by name. A name includes the catalog only if it would be ambiguous without.
 fn named(warehouse: &Warehouse) -> BTreeMap<String, &CatalogRow> {
-    // The path of a table that is in no catalog may start with a temp folder's made-up name.
+    // A table that is in no catalog is named by its path, which may start with a random temp folder.
     let short = |row: &CatalogRow| match row.namespace.rsplit_once('.') {
         Some((_, last)) if row.catalog.is_empty() => format!("{last}.{}", row.table),
         _ => row.name(),

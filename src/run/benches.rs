@@ -13,9 +13,9 @@ use crate::panics::locked;
 
 #[derive(Default)]
 pub struct Benches {
-    /// Those that outlive a run, by the page that their chain starts with.
+    /// The benches that are kept for the next run, by the first page of their chain.
     reused: Mutex<HashMap<String, Workbench>>,
-    /// Those whose task is done, and whose sandbox is worth another.
+    /// Idle benches, kept so that another task can reuse their sandbox.
     spare: Mutex<Vec<Workbench>>,
 }
 
@@ -31,7 +31,8 @@ impl Benches {
         if shared.request.engine.is_confined() {
             return Ok(Workbench::new(prefix, is_kept)?.confined_in(options.padding()));
         }
-        // Stored states are for the usual name, which another run may be using.
+        // Stored states are valid only under the chain's fixed folder name. If another run is using
+        // that name, take a random one.
         let name = shared.states.stored.as_ref().map(|stored| stored.bench_name(prefix, page));
         match name.and_then(|name| TempFolder::named(&std::env::temp_dir(), &name).ok()) {
             Some(folder) => Ok(Workbench::within(folder)?.repeatable()),

@@ -14,14 +14,15 @@ use crate::record::LessonRecord;
 
 const MOST_BYTES: u64 = 64 << 20;
 
-/// A cache never fails a run: what cannot be read or written is only run again.
+/// The stored records. The cache never fails a run: a lesson whose record cannot be read or written
+/// just runs again.
 pub struct Cache {
     folder: PathBuf,
 }
 
 /// How much of a record the cache has.
 pub enum Recalled {
-    /// Its facts or claims have changed since.
+    /// Only the steps are valid, since the facts or claims have changed or have no stored results.
     Steps(LessonRecord),
     All(LessonRecord),
 }
@@ -31,7 +32,7 @@ struct Stored<'a> {
     record: Cow<'a, LessonRecord>,
     /// See [`keys::of_wording`].
     wording: Option<[u8; 32]>,
-    /// Which facts and claims the record has answers for, if it has any.
+    /// The hash of the facts and claims that the record has results for, if any. See [`keys::of_questions`].
     questions: Option<[u8; 32]>,
 }
 
@@ -40,10 +41,12 @@ impl Cache {
         Self { folder: cache_folder.join("results") }
     }
 
-    /// A random value for a page, which is part of its keys and so of those of the lessons after it.
+    /// A page's random salt, which is part of the page's keys and so of the keys of all lessons that
+    /// build on it.
     pub fn salt(&self, entry: &Entry) -> [u8; 32] {
         let (path, mut salt) = (self.salt_file(entry), [0; 32]);
-        // Opened for writing too: a salt that cannot be changed may be one that should have gone.
+        // Open for writing too: a read-only salt cannot be trusted, since `outdate` may have failed to
+        // remove it.
         let known = std::fs::File::options().read(true).write(true).open(&path);
         if known.and_then(|mut file| file.read_exact(&mut salt)).is_err() {
             uuid::Uuid::new_v4().simple().encode_lower(&mut salt);
@@ -53,7 +56,7 @@ impl Cache {
         salt
     }
 
-    /// Puts every record and state that this page had a part in out of reach, under any options.
+    /// Invalidates every record and state that depends on this page, under any options, by removing its salt.
     pub fn outdate(&self, entry: &Entry) {
         let _ = std::fs::remove_file(self.salt_file(entry));
     }
@@ -64,7 +67,8 @@ impl Cache {
         self.folder.join("pages").join(&page.to_hex()[..32])
     }
 
-    /// `questions` is `None` for a lesson that is not reported.
+    /// Looks a record up. `questions` is the hash of the lesson's facts and claims, or `None` if the
+    /// lesson is not reported and so needs only its steps.
     pub fn recall(&self, key: &Hash, entry: &Entry, questions: Option<Hash>) -> Option<Recalled> {
         let stored = self.read(key)?;
         if stored.wording != keys::of_wording(entry, &stored.record).map(Into::into) {
@@ -82,7 +86,8 @@ impl Cache {
         self.write(key, &Stored { record: Cow::Borrowed(record), wording, questions });
     }
 
-    /// Puts the steps of a `newer` run, which looked into no fact or claim, in place of the stored.
+    /// Replaces the stored steps with those of a `newer` run, and keeps the stored results of facts and
+    /// claims.
     pub fn replace_steps(&self, key: &Hash, entry: &Entry, newer: LessonRecord) {
         if let Some(Stored { record, questions, .. }) = self.read(key) {
             let record =
@@ -114,7 +119,8 @@ impl Cache {
         self.trim_to(MOST_BYTES);
     }
 
-    /// Removes the oldest results until the rest fit. Each takes at least a block of the disk.
+    /// Removes the oldest records until the rest fit in `most` bytes. Sizes are rounded up to whole
+    /// disk blocks.
     fn trim_to(&self, most: u64) {
         let entries = self.folder.read_dir().into_iter().flatten().flatten();
         let entries = entries.filter(|entry| entry.file_type().is_ok_and(|it| it.is_file()));

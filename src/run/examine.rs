@@ -20,18 +20,19 @@ use crate::record::{Ending, EngineKind, LessonRecord, Observation, StepRun};
 
 pub struct Examined {
     pub record: LessonRecord,
-    /// Its steps did not run: they are the cache's.
+    /// The steps did not run, and come from the cache.
     pub is_cached: bool,
-    /// The places of the claims whose Python has yet to run.
+    /// The indexes of the claims whose Python has yet to run.
     pub experiments: Vec<usize>,
 }
 
-/// Runs a node's lesson, unless its `stored` steps will do, and looks into its facts and claims.
+/// Runs a node's lesson, unless its `stored` steps can be reused, and then observes its facts and claims.
 pub fn lesson(worker: &mut Worker, node: usize, stored: Option<LessonRecord>) -> Result<Examined> {
     let shared = worker.shared;
     let Request { engine, options, preview, .. } = shared.request;
     let (entry, parent) = (shared.entry(node), shared.graph.nodes[node].parent);
-    // A copy would stop the services, so their claims wait until the chain has ended.
+    // Saving the state for a claim would stop the services, so with services the claims wait until the
+    // chain has ended.
     let runs_claims_next = options.claims == super::Claims::Tested
         && engine.kind() == EngineKind::Script
         && !entry.settings.has_services();
@@ -137,7 +138,8 @@ pub fn experiment(worker: &mut Worker, node: usize, claim: usize) -> Result<Obse
     Ok(Observation::Ran(run.into()))
 }
 
-/// Does the lesson with `code` as the exercise. Observes the first test that fails, or else none.
+/// Runs the lesson with `code` as the exercise's solution, and then the tests. Returns the run of the
+/// first test that fails, or of the last test if all pass.
 fn try_unsolved(
     worker: &mut Worker,
     state: State,
@@ -162,7 +164,7 @@ fn try_unsolved(
     Ok(Observation::Ran(runs.pop().unwrap_or_default().into()))
 }
 
-/// Whether a claim's Python ended in an error that none of its statements speaks of.
+/// Whether a claim's Python ended in an error that none of the claim's statements expects.
 fn is_unforeseen(claim: &Claim, run: &StepRun) -> bool {
     let Ending::Raised(raised) = &run.ending else { return run.ending != Ending::Finished };
     !claim.statements.iter().any(|statement| {

@@ -16,13 +16,13 @@ pub struct Node {
     pub children: Vec<usize>,
     /// The lesson is selected, and this is the state that it is meant to start from.
     pub is_reported: bool,
-    /// Stands for everything that led to this state.
+    /// A hash of everything that led to this state.
     pub key: Hash,
-    /// Why it cannot run: a package is missing that it needs, or that a lesson before it needs.
+    /// Why the lesson cannot run, if a package is missing that it or an earlier lesson needs.
     pub lack: Option<String>,
-    /// No server that others can change has had a part in it, so its record may be cached.
+    /// Neither this lesson nor an earlier one uses an outside server, so the record may be cached.
     pub is_repeatable: bool,
-    /// Its files may be cached too: they hold no secret, and no service has to stop for the copy.
+    /// The state may be cached too: it holds no secret, and no service has to stop for the copy.
     pub is_storable: bool,
 }
 
@@ -39,7 +39,8 @@ impl Graph {
         for index in plan.needed() {
             let mut parents = plan.entries[index].parents();
             let mut at = parents.next().map(|parent| own_node[&parent]);
-            // With several prerequisites, what the others add runs on top of the first one's state.
+            // With several prerequisites, start from the first one's state, and run on it the lessons
+            // that only the others need.
             let extra = match parents.next() {
                 Some(_) => plan.route_to(index).split_off(graph.upwards(at).count()),
                 None => Vec::new(),
@@ -95,7 +96,7 @@ impl Graph {
         std::iter::successors(node, |&node| self.nodes[node].parent)
     }
 
-    /// The nodes of each root, parents first. Two such chains share no state.
+    /// For each root, all the nodes of its tree, parents first. Two such chains share no state.
     pub fn chains(&self) -> Vec<Vec<usize>> {
         let chain = |root: usize| {
             let (mut order, mut waiting) = (Vec::new(), vec![root]);
@@ -110,7 +111,7 @@ impl Graph {
 }
 
 fn job_of(entry: &Entry, engine: &dyn Engine) -> Job {
-    // A snapshot has only the tables that changed, so they are looked at before the first step too.
+    // A snapshot lists only the tables that changed, so the tables are also read before the first step.
     let pauses =
         |&next: &usize| entry.pauses_before(next) || (next == 0 && entry.snapshot.is_some());
     let pauses = (0..=entry.page.steps.len()).filter(pauses).collect();

@@ -1,4 +1,4 @@
-//! What a stored record or state depends on. Prose is no part of it, and most blocks are none.
+//! The cache keys of records and states. Prose is not part of them, and neither are most blocks.
 
 use blake3::{Hash, Hasher};
 
@@ -8,7 +8,7 @@ use crate::course::{Entry, Fact, Plan, Probe};
 use crate::record::{Ending, LessonRecord};
 use crate::snapshot::Subject;
 
-/// The hash of anything, too long for two things to have the same by chance.
+/// The BLAKE3 hash of any hashable value. Unlike a 64-bit hash, it cannot collide by chance.
 pub fn of(value: impl std::hash::Hash) -> Hash {
     struct Long(Hasher);
     impl std::hash::Hasher for Long {
@@ -25,7 +25,8 @@ pub fn of(value: impl std::hash::Hash) -> Hash {
     key.0.finalize()
 }
 
-/// What every record depends on: the harness itself, and where it restarts services.
+/// The part of every key that covers lessoncheck's own executable, and the shape of the chains that
+/// have services, which decides where those restart.
 pub fn of_harness(plan: &Plan) -> Hash {
     let mut key = Hasher::new();
     key.update(env!("CARGO_PKG_VERSION").as_bytes());
@@ -41,8 +42,8 @@ pub fn of_harness(plan: &Plan) -> Hash {
     key.finalize()
 }
 
-/// What else a record depends on if it tells of an error: where the code stands, and whether the
-/// page means that error.
+/// The hash of the page's text, if the record has an error or a note. Such a record also depends on
+/// line numbers, and on whether the page expects the error.
 pub fn of_wording(entry: &Entry, record: &LessonRecord) -> Option<Hash> {
     let is_plain = entry.page.steps.iter().zip(&record.steps).all(|(step, run)| {
         let is_quiet = run.note.is_none() && !run.stderr.contains(&entry.page.name);
@@ -55,7 +56,8 @@ pub fn of_wording(entry: &Entry, record: &LessonRecord) -> Option<Hash> {
     (!is_plain).then(|| of((&entry.page.source, blocks())))
 }
 
-/// What is looked into beyond the steps' output: facts, claims, tables, and values that may vary.
+/// The hash of all that is observed besides the steps' output: facts, claims, tables, and values that
+/// may vary.
 pub fn of_questions(entry: &Entry, wanted: Claims) -> Hash {
     let declared: Vec<&String> = entry.page.facts.iter().map(|hidden| &hidden.toml).collect();
     let facts: Vec<_> =
@@ -77,7 +79,7 @@ pub fn of_questions(entry: &Entry, wanted: Claims) -> Hash {
     let servers =
         entry.settings.remote().ok().flatten().map(|it| (it.catalog, it.others, it.properties));
     let tables = (entry.settings.layout(), servers);
-    // The snapshot says which columns are left out, and what a changed row is told by.
+    // The snapshot decides which columns are left out, and has the digests that locate a changed row.
     let sections = entry.held_to().map_or(&[][..], |snapshot| &snapshot.sections);
     let held: Vec<_> =
         sections.iter().filter(|section| section.subject == Subject::Table).collect();

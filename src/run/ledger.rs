@@ -12,9 +12,9 @@ use crate::record::{Ending, LessonRecord, Observation, Recorded, StepRun};
 pub struct Ledger<'a> {
     shared: &'a Shared<'a>,
     cache: Option<&'a Cache>,
-    /// By node. A record is whole once it has no experiment left.
+    /// The record of each reported node. A record is complete once it has no experiment left to run.
     lessons: HashMap<usize, Examined>,
-    /// The nodes whose steps are an earlier run's.
+    /// The nodes whose steps come from the cache.
     cached: HashSet<usize>,
     /// The nodes whose records lack something, since the run was halted.
     cut_short: HashSet<usize>,
@@ -38,7 +38,7 @@ impl<'a> Ledger<'a> {
         cache.recall(&node.key, entry, node.is_reported.then(|| self.questions(index)))
     }
 
-    /// Takes a record just as it was recalled.
+    /// Accepts a recalled record as the node's result, with nothing run.
     pub fn take_over(&mut self, index: usize, record: LessonRecord) {
         let node = &self.shared.graph.nodes[index];
         self.cached.insert(index);
@@ -73,7 +73,8 @@ impl<'a> Ledger<'a> {
         self.lessons.insert(node, Examined { record, is_cached: false, experiments: Vec::new() });
     }
 
-    /// Accounts for all that a halted run did not come to.
+    /// After a halt, gives each lesson that did not run a skipped record, and marks unfinished records
+    /// as cut short.
     pub fn fill_in(&mut self, cause: &str) {
         for (index, node) in self.shared.graph.nodes.iter().enumerate() {
             match self.lessons.get(&index) {
@@ -89,7 +90,7 @@ impl<'a> Ledger<'a> {
         self.store(node, record, false);
     }
 
-    /// A lesson ran again for its state, and what it did is newer than what the cache has.
+    /// Takes the record of a lesson that ran again to rebuild its state. Its steps replace the cached ones.
     pub fn add_replayed(&mut self, node: usize, record: LessonRecord) {
         let Some(cache) = self.cache_for(node) else { return };
         let (key, was_cached) = (&self.shared.graph.nodes[node].key, self.cached.remove(&node));
@@ -104,7 +105,7 @@ impl<'a> Ledger<'a> {
         }
     }
 
-    /// Counts a lesson as finished and stores its record, once all of it is there.
+    /// Counts a lesson as finished and stores its record, if no experiment is left to run.
     fn settle(&self, node: usize) {
         let (entry, lesson) = (self.shared.entry(node), &self.lessons[&node]);
         if lesson.experiments.is_empty() {
@@ -118,7 +119,7 @@ impl<'a> Ledger<'a> {
     fn store(&self, node: usize, record: &LessonRecord, is_answered: bool) {
         let Some(cache) = self.cache_for(node) else { return };
         let key = &self.shared.graph.nodes[node].key;
-        // A crash may come from a slow machine or a network, and so may what follows from it.
+        // A crash may come from a slow machine or a network, so neither it nor a later lesson is cached.
         if self.shared.is_sound(Some(node)) {
             let questions = is_answered.then(|| self.questions(node));
             cache.put(key, self.shared.entry(node), record, questions);

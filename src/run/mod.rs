@@ -51,7 +51,7 @@ pub struct Runner {
     pub options: Options,
     pub preview: Option<Box<Preview>>,
     progress: Progress,
-    /// By the name of the environment.
+    /// The script engine of each environment, by the environment's name.
     scripts: HashMap<Option<String>, Script>,
     stores: HashMap<(EngineKind, Option<String>), Stores>,
 }
@@ -68,7 +68,8 @@ impl Runner {
         }
     }
 
-    /// The same, but an interrupt or the death of a service still gives what was recorded.
+    /// Like [`Self::run`], but after an interrupt or the death of a service it still returns what was
+    /// recorded.
     pub fn run_until_halted(&mut self, plan: &Plan) -> Result<(PlanRecord, Option<Halted>)> {
         let needed: Vec<&Entry> = plan.needed().iter().map(|&index| &plan.entries[index]).collect();
         let is_for_snapshots = self.options.tables != Tables::Unread;
@@ -133,7 +134,7 @@ impl Runner {
     }
 
     fn open_stores(&self, target: &Target) -> Result<Stores> {
-        // The native engine takes less time than finding out whether it needs to run.
+        // The native engine has no cache, since running it is faster than computing the keys.
         let cache_folder = match target.engine {
             EngineKind::Native => None,
             EngineKind::Script => crate::files::cache_folder().ok(),

@@ -20,18 +20,18 @@ pub struct Observer<'a> {
     folder: PathBuf,
     mounts: Vec<Mount>,
     tunnels: Option<BTreeMap<u16, PathBuf>>,
-    /// The files that the lesson started from.
+    /// The digests of the files that the lesson started from.
     before: Digests,
-    /// What every fact and claim gets, if the lesson was not done.
+    /// The observation that every fact and claim gets, if the lesson did not run.
     undone: Option<Observation>,
     warehouse: OnceCell<Result<Warehouse>>,
     secrets: OnceCell<Result<Secrets>>,
 }
 
-/// How far looking at the folder gets with a claim.
+/// The result of examining a claim without running any code.
 pub enum Examination {
     Done(Observation),
-    /// Its Python has to run.
+    /// The claim's Python has to run.
     NeedsRun,
 }
 
@@ -59,7 +59,7 @@ impl<'a> Observer<'a> {
         }
     }
 
-    /// `midway` has those that were looked into while the page ran, by their place.
+    /// Observes every fact. `midway` has the facts that were observed while the page ran, by their index.
     pub fn facts(&self, mut midway: HashMap<usize, Observation>) -> Vec<Observation> {
         let unreached = || {
             Observation::Skipped(
@@ -73,7 +73,7 @@ impl<'a> Observer<'a> {
         self.entry.facts.iter().enumerate().map(observe).collect()
     }
 
-    /// The facts that stand between the page's step at `next` and the one before it.
+    /// Observes the facts that the page states between the step at `next` and the step before it.
     pub fn facts_before(&self, next: usize) -> impl Iterator<Item = (usize, Observation)> {
         let facts = self.entry.facts.iter().enumerate();
         facts
@@ -87,7 +87,7 @@ impl<'a> Observer<'a> {
         tables.filter_map(|table| Some((table.clone(), warehouse.choice_for(table)?))).collect()
     }
 
-    /// No Python runs on the state that a `crash` left.
+    /// Examines every claim. If the lesson had a `crash`, the claims that need Python are blocked.
     pub fn claims(self, wanted: Claims, crash: Option<String>) -> Vec<Examination> {
         let undone = self.undone.clone().or(crash.map(Observation::Blocked));
         self.entry.claims.iter().map(|claim| self.claim(claim, wanted, &undone)).collect()
@@ -168,7 +168,7 @@ pub fn inventory(entry: &Entry, bench: &Workbench) -> Inventory {
             found.snapshot_times_ms.push(snapshot.timestamp_ms);
         }
     }
-    // An expired snapshot is in no metadata any more, and its manifest list is still named after it.
+    // An expired snapshot is gone from the metadata, but its id is still in the name of its manifest list.
     let named_id = |path: &String| path.rsplit_once("/snap-")?.1.split('-').next()?.parse().ok();
     found.snapshot_ids.extend(found.files.iter().filter_map(named_id).collect::<Vec<i64>>());
     found

@@ -15,7 +15,8 @@ pub struct Options {
     pub folders: Folders,
     pub jobs: usize,
     pub tables: Tables,
-    /// Starts the name of each temp folder. A run with another shows what depends on the path.
+    /// The prefix of each temp folder's name. A run with a different prefix reveals output that depends
+    /// on the path.
     pub prefix: String,
 }
 
@@ -23,7 +24,7 @@ pub struct Options {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Environments {
     OfTheCourse,
-    /// Each one under `[environments]`.
+    /// Every environment under `[environments]`.
     Matrix,
 }
 
@@ -75,7 +76,7 @@ impl Options {
         }
     }
 
-    /// What the prefix has beyond the usual one, which makes the paths in a sandbox longer too.
+    /// The part of `prefix` after the usual prefix. A sandbox adds it to its paths, to make them longer too.
     pub fn padding(&self) -> &str {
         self.prefix.strip_prefix(USUAL_PREFIX).unwrap_or("")
     }
@@ -90,7 +91,7 @@ impl Options {
         flags
     }
 
-    /// Those of them that every command which runs a page's code takes.
+    /// The part of [`Self::flags`] that every command which runs a page's code accepts.
     pub fn script_flags(&self, lesson: &Recorded) -> Vec<String> {
         let mut flags = Vec::new();
         if lesson.engine == EngineKind::Script {

@@ -1,4 +1,4 @@
-//! Tasks that are done side by side, and that may add more.
+//! A queue of tasks that run in parallel, and that may add more tasks.
 
 use std::collections::VecDeque;
 use std::sync::{Condvar, Mutex, PoisonError};
@@ -17,7 +17,7 @@ struct State<T> {
     has_failed: bool,
 }
 
-/// Counts a task as under way until it is dropped, which a panic does too.
+/// A guard that counts a task as running until it is dropped, even by a panic.
 struct Turn<'a, T>(&'a Queue<T>);
 
 impl<T> Drop for Turn<'_, T> {
@@ -38,7 +38,7 @@ impl<T: Send> Queue<T> {
         self.changed.notify_one();
     }
 
-    /// Does every task, on `threads` threads of which the caller's is one. An error ends the work.
+    /// Runs every task on `threads` threads, including the caller's. After an error, no new task starts.
     pub fn work(&self, threads: usize, work: impl Fn(T) -> Result<()> + Sync) -> Result<()> {
         let worker = || {
             while let Some((task, _turn)) = self.next() {

@@ -11,9 +11,9 @@ use crate::course::Plan;
 use crate::engine::{Engine, Workbench};
 use crate::progress::Progress;
 
-/// Runs the lessons before the one at `place`, as `verify` would, and copies in that lesson's data.
+/// Runs the lessons before the one at the index `place`, as `verify` would, and copies in that lesson's data.
 ///
-/// It fails if one of them has a crash that is not acknowledged.
+/// Fails if one of those lessons has a crash that is not acknowledged.
 pub fn replay(
     mut plan: Plan,
     place: usize,

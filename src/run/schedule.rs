@@ -1,4 +1,4 @@
-//! One engine's work on a plan: what the cache has is taken from there, and the rest runs side by side.
+//! Runs a plan on one engine: takes what it can from the cache, and runs the rest in parallel.
 
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::Mutex;
@@ -24,7 +24,7 @@ const MOST_SANDBOXES_OF_A_CHAIN: usize = 4;
 enum Task {
     /// A node's lesson, and then all that follows it.
     Lesson(usize),
-    /// The Python of the claim at this place among a node's claims.
+    /// A claim's Python: the node, and the index among the node's claims.
     Claim(usize, usize),
     /// Starts a sandbox like the node's, for the tasks that are to come.
     WarmUp(usize),
@@ -34,11 +34,11 @@ struct Schedule<'a> {
     shared: &'a Shared<'a>,
     stores: &'a Stores,
     ledger: Mutex<Ledger<'a>>,
-    /// What the cache has of the nodes whose turn has yet to come.
+    /// The cached records of the nodes that have not had their turn yet.
     recalled: Mutex<HashMap<usize, Recalled>>,
 }
 
-/// A record for each reported lesson, and why some are not whole.
+/// Returns a record for each reported lesson, and the cause if the run was halted.
 pub fn run(request: Request, stores: &Stores) -> Result<(Vec<Recorded>, Option<Halted>)> {
     let shared = Shared::new(request, stores.begin(request), &stores.states);
     let ledger = Ledger::new(&shared, stores.cache()).into();
@@ -50,7 +50,8 @@ pub fn run(request: Request, stores: &Stores) -> Result<(Vec<Recorded>, Option<H
         result = queue.work(threads, |task| schedule.perform(task, &queue));
         stores.trim();
     }
-    // The next run must meet a crash again, and an outside server may change by then.
+    // Drop the states that follow a crash or used an outside server. The next run must repeat the
+    // crash, and the server may have changed by then.
     let nodes = shared.graph.nodes.iter().enumerate();
     let sound = nodes.filter(|(index, node)| node.is_repeatable && shared.is_sound(Some(*index)));
     let sound: HashSet<_> = sound.map(|(_, node)| node.key).collect();
@@ -62,7 +63,7 @@ pub fn run(request: Request, stores: &Stores) -> Result<(Vec<Recorded>, Option<H
 }
 
 impl Schedule<'_> {
-    /// One for each chain that has work to do, and how many threads are worth starting.
+    /// The first task of each chain that has work to do, and the number of threads that are worth starting.
     fn first_tasks(&self) -> (Vec<Task>, usize) {
         let (mut ledger, mut recalled) = (locked(&self.ledger), locked(&self.recalled));
         let (mut tasks, mut first_to_share) = (Vec::new(), None);
@@ -94,7 +95,7 @@ impl Schedule<'_> {
         (tasks, threads)
     }
 
-    /// Does a task on one bench, and with it all that follows and cannot go to another.
+    /// Runs `first` on one bench, and then all the tasks after it that cannot move to another bench.
     fn perform(&self, first: Task, queue: &Queue<Task>) -> Result<()> {
         let (Task::Lesson(node) | Task::Claim(node, _) | Task::WarmUp(node)) = first;
         let (shared, page) = (self.shared, &self.shared.entry(node).page.name);
@@ -140,7 +141,7 @@ impl Schedule<'_> {
             self.shared.note_lack(index, lack);
             return Ok(Vec::new());
         }
-        // What the cache has was made on a state with no crash in it.
+        // Cached records were made on a state with no crash behind it, and are valid only on such a state.
         let may_recall = self.shared.is_sound(node.parent);
         let recalled = locked(&self.recalled).remove(&index);
         let stored = match recalled {
@@ -158,7 +159,7 @@ impl Schedule<'_> {
             return Ok(Vec::new());
         }
         let examined = examine::lesson(worker, index, stored).inspect_err(|error| {
-            // It may come from an earlier lesson that was run again for its state.
+            // The halt may come from an earlier lesson that was run again to rebuild its state.
             let is_own = |halted: &&Halted| halted.lesson == self.shared.entry(index).id;
             if let Some(halted) = error.downcast_ref().filter(is_own) {
                 locked(&self.ledger).add_cut_short(index, &halted.runs, &halted.cause);
@@ -169,7 +170,8 @@ impl Schedule<'_> {
         Ok(claims)
     }
 
-    /// Puts a node's claims and children among this bench's `own` tasks, or on the queue for any.
+    /// Adds a node's claims and children to this bench's `own` tasks, or to the `queue` that any bench
+    /// takes from.
     fn line_up_what_follows(
         &self,
         node: usize,
@@ -180,7 +182,8 @@ impl Schedule<'_> {
         let mut next: Vec<Task> = Vec::new();
         for claim in claims {
             self.shared.add_user(self.shared.state_for(node, claim));
-            // A claim stops the services for its copy, which no later lesson must notice.
+            // Saving the state for a claim stops the services, so the claim goes last, where no lesson
+            // can notice.
             if self.shared.entry(node).settings.has_services() {
                 own.push_back(Task::Claim(node, claim));
             } else {

@@ -1,4 +1,4 @@
-//! What all the benches of one run know.
+//! The data that all the workers of one run share.
 
 use std::collections::HashMap;
 use std::sync::Mutex;
@@ -12,7 +12,7 @@ use crate::engine::Engine;
 use crate::panics::locked;
 use crate::progress::Progress;
 
-/// The node of the graph that left it, or `None` for the empty folder.
+/// A state of the working folder: the node that left it, or `None` for the empty folder.
 pub type State = Option<usize>;
 
 /// What to run, and how.
@@ -29,7 +29,8 @@ pub struct Shared<'a> {
     pub request: Request<'a>,
     pub graph: Graph,
     pub states: &'a States,
-    /// The nodes that crashed, with the cause, and with `None` those that only come after one.
+    /// The nodes whose records and states must not be cached. The value is the cause of a crash that
+    /// blocks later lessons, or `None` if there is no such crash.
     unsound: Mutex<HashMap<usize, Option<String>>>,
     /// The nodes that stopped for want of a package, with what to install.
     lacks: Mutex<HashMap<usize, String>>,
@@ -58,12 +59,12 @@ impl<'a> Shared<'a> {
         state.is_none_or(|node| !locked(&self.unsound).contains_key(&node))
     }
 
-    /// Why nothing can build on a node.
+    /// The crash that keeps later lessons from building on a node, if there is one.
     pub fn crash_of(&self, node: usize) -> Option<String> {
         locked(&self.unsound).get(&node)?.clone()
     }
 
-    /// The crash of one of a node's prerequisites, which keeps it from running.
+    /// The crash of one of a node's prerequisites, which keeps the node from running.
     pub fn blocker_of(&self, node: usize) -> Option<String> {
         self.entry(node).after.iter().find_map(|&prerequisite| {
             let mut earlier = self.graph.upwards(Some(node));
@@ -71,7 +72,8 @@ impl<'a> Shared<'a> {
         })
     }
 
-    /// Even a crash that blocks nothing has to be met again by the next run, and so has a question.
+    /// Keeps a node out of the cache without blocking later lessons. The next run must repeat an
+    /// acknowledged crash, and a step that asked for input.
     pub fn note_unrepeatable(&self, node: usize) {
         locked(&self.unsound).insert(node, None);
     }
@@ -82,7 +84,7 @@ impl<'a> Shared<'a> {
         }
     }
 
-    /// Why a node cannot be done: a package is missing that it needs, or that a lesson before it needs.
+    /// Why a node cannot run, if a package is missing that it or an earlier lesson needs.
     pub fn lack_of(&self, node: usize) -> Option<String> {
         let lacks = locked(&self.lacks);
         let parent = self.graph.nodes[node].parent;
@@ -93,7 +95,7 @@ impl<'a> Shared<'a> {
             .or(self.graph.nodes[node].lack.clone())
     }
 
-    /// Its record and its state are then not kept either.
+    /// Records that a node lacks a package, and keeps the node's record and state out of the cache.
     pub fn note_lack(&self, node: usize, lack: String) {
         locked(&self.lacks).insert(node, lack);
         locked(&self.unsound).insert(node, None);

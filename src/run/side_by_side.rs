@@ -4,7 +4,7 @@ use super::shared::{Request, Shared};
 use super::{Claims, Folders};
 use crate::course::Probe;
 
-/// Whether two lessons at once would meet on one server.
+/// Whether two lessons that ran at the same time could use the same port or server.
 pub fn has_ports_in_common(shared: &Shared) -> bool {
     (0..shared.graph.nodes.len()).any(|node| {
         let settings = &shared.entry(node).settings;
@@ -13,7 +13,8 @@ pub fn has_ports_in_common(shared: &Shared) -> bool {
     })
 }
 
-/// Whether what follows a node may run on other benches. Only sandboxes all have the same paths.
+/// Whether a node's claims and children may run on other benches. That needs sandboxes, since only they
+/// all have the same paths.
 pub fn can_share(shared: &Shared, node: usize) -> bool {
     let Request { engine, options, .. } = shared.request;
     let allowed = &shared.entry(node).settings.sandbox_allows;

@@ -1,4 +1,4 @@
-//! The one store of states: every bench saves to it, and any with the same paths restores from it.
+//! The one store of states. Every bench saves to it, and any bench with the same paths can restore from it.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -16,12 +16,12 @@ use crate::panics::locked;
 pub struct States {
     /// In a run that uses the cache, a state that may outlast the run is saved there.
     pub stored: Option<StoredStates>,
-    /// The others, which are in `folder`.
+    /// The states that last only as long as this store. Their files are in `folder`.
     copies: Mutex<HashMap<Hash, Arc<Copied>>>,
     folder: TempFolder,
 }
 
-/// Its files go once the store has forgotten it and no bench is reading them.
+/// A saved state. Its files are removed once the store has released it and no bench is reading them.
 struct Copied {
     folder: PathBuf,
     state: SavedState,
@@ -41,7 +41,7 @@ impl States {
         Ok(Self { stored, copies: Mutex::default(), folder })
     }
 
-    /// Saves what the bench holds for later runs, if it fits.
+    /// Saves the bench's state in the cache for later runs, unless it is too large.
     pub fn store(&self, key: &Hash, bench: &mut Workbench) {
         if let Some(stored) = self.stored_for(bench) {
             stored.put(key, bench);
@@ -60,7 +60,7 @@ impl States {
         Ok(())
     }
 
-    /// Returns whether the bench now holds that state. If not, it may hold anything.
+    /// Returns whether the bench now holds the state. After a failure, the bench's contents are undefined.
     pub fn restore(&self, key: &Hash, bench: &mut Workbench) -> Result<bool> {
         match self.copy_for(key, bench) {
             Some(copy) => bench.import(&copy.folder, &copy.state).map(|()| true),
@@ -73,7 +73,7 @@ impl States {
             || self.stored_for(bench).is_some_and(|stored| stored.has(key, bench))
     }
 
-    /// Forgets a state for later runs too.
+    /// Removes a state from this run and from the cache.
     pub fn remove(&self, key: &Hash, bench: &Workbench) {
         self.release(key);
         if let Some(stored) = self.stored_for(bench) {
@@ -81,7 +81,7 @@ impl States {
         }
     }
 
-    /// Says that this run has no more use for a state.
+    /// Frees this run's copy of a state. A copy in the cache stays.
     pub fn release(&self, key: &Hash) {
         let _removed_once_unlocked = locked(&self.copies).remove(key);
     }

@@ -1,4 +1,4 @@
-//! The states that lessons left, kept between runs so that the next can start where code changed.
+//! The states that lessons left, kept between runs so that a run can start at the first lesson that changed.
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -18,11 +18,11 @@ const BLOCK: u64 = 4096;
 const FILES: &str = "files";
 const LABEL: &str = "label.json";
 
-/// A state that cannot be written or read whole is only made again.
+/// The states in the cache. Failing to write or read one is no error: the state is just made again.
 pub struct StoredStates {
     folder: PathBuf,
     most_bytes: u64,
-    /// Since the oldest states were last removed.
+    /// The number of bytes written since the last [`Self::trim`].
     written: AtomicU64,
 }
 
@@ -30,9 +30,10 @@ pub struct StoredStates {
 struct Label {
     state: SavedState,
     bytes: u64,
-    /// A folder's own time is too coarse to order the states of quick lessons.
+    /// When the state was saved. A folder's modification time is too coarse to order the states of
+    /// quick lessons.
     made: SystemTime,
-    /// Of each file's name, size, mode and time, so that a loss or an edit shows.
+    /// A hash of each file's name, size, mode and time, which reveals a lost or edited file.
     seal: String,
 }
 
@@ -81,12 +82,12 @@ impl StoredStates {
         Ok(std::fs::rename(draft.path(), target)?)
     }
 
-    /// Returns whether the bench now holds that state. If not, it may hold anything.
+    /// Returns whether the bench now holds the state. After a failure, the bench's contents are undefined.
     pub fn restore(&self, key: &Hash, bench: &mut Workbench) -> bool {
         let folder = self.folder_of(key, bench);
         let Some(label) = label(&folder) else { return false };
         let files = folder.join(FILES);
-        // Sealed after the copy, since another run may remove it meanwhile.
+        // Check the hash after the copy, since another run may remove the state during the copy.
         bench.import(&files, &label.state).is_ok() && seal(&files) == label.seal
     }
 

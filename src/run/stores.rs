@@ -16,7 +16,8 @@ pub struct Stores {
     pub benches: Benches,
     pub states: States,
     cache: Option<Cache>,
-    /// Records are taken from the cache and put there. If not, the cache is only told of each run.
+    /// Whether records are read from the cache and written to it. If not, a run only invalidates its
+    /// pages' records.
     uses_cache: bool,
 }
 
@@ -40,13 +41,14 @@ impl Stores {
     /// The graph of a run that is about to start, with the keys that these stores need.
     pub fn begin(&self, request: Request) -> Graph {
         let Request { plan, engine, options, .. } = request;
-        // Whatever this run shows will be newer than what is stored, even if it is killed half way.
+        // This run's results will be newer than the cache's, so invalidate those first, in case the run
+        // is killed.
         if let Some(cache) = &self.cache
             && !self.uses_cache
         {
             plan.needed().iter().for_each(|&index| cache.outdate(&plan.entries[index]));
         }
-        // Hashing a job reads many files, and keys that last one run need only tell nodes apart.
+        // Hashing a job reads many files. Keys that last for only one run just have to tell the nodes apart.
         if self.cache().is_none() && options.folders != Folders::Reused {
             return Graph::new(plan, engine, |index, _| keys::of(index));
         }

@@ -63,7 +63,7 @@ impl Engine for Fake {
     }
 }
 
-/// `b` and `c` build on `a`, and `d` builds on `b`. The code of each is its name.
+/// A course of four pages. `b` and `c` build on `a`, and `d` builds on `b`. Each page's code is its own name.
 struct Pages {
     folder: tempfile::TempDir,
     engine: Fake,

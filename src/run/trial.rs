@@ -8,7 +8,7 @@ use crate::engine::{Engine, Start, Workbench};
 use crate::page::Step;
 use crate::record::StepRun;
 
-/// Runs `tests` on what the bench holds, up to the first whose run `is_last`.
+/// Runs `tests` on the bench's current state, and stops after the first run for which `is_last` is true.
 pub fn run_tests(
     engine: &dyn Engine,
     entry: &Entry,

@@ -14,9 +14,9 @@ use crate::record::{Ending, EngineKind, LessonRecord, StepRun};
 pub struct Worker<'a> {
     pub shared: &'a Shared<'a>,
     pub bench: Workbench,
-    /// The lessons that it ran only because their states were not at hand, with what they did.
+    /// The lessons that this worker ran only to rebuild a missing state, with their records.
     pub replayed: Vec<(usize, LessonRecord)>,
-    /// What is in the working folder, unless something has changed it since.
+    /// The state in the working folder. `None` if that is unknown, or if code has changed it since.
     holds: Option<State>,
 }
 
@@ -42,7 +42,7 @@ impl<'a> Worker<'a> {
         Ok(())
     }
 
-    /// Puts `state` into the working folder if no lesson has to run for that. Returns whether it did.
+    /// Puts `state` into the working folder, if that needs no lesson to run. Returns whether it succeeded.
     pub fn restore(&mut self, state: State) -> Result<bool> {
         let (graph, states) = (&self.shared.graph, self.shared.states);
         match state.map(|node| &graph.nodes[node].key) {
@@ -91,13 +91,14 @@ impl<'a> Worker<'a> {
         let (node, entry) = (&self.shared.graph.nodes[index], self.shared.entry(index));
         self.reach(node.parent)?;
         progress.starting(&format!("{} ({})", entry.id, engine.kind()));
-        // An earlier run's state would no longer go with this run's record.
+        // A state that an earlier run saved would not match the record that this run is about to make.
         self.shared.states.remove(&node.key, &self.bench);
         let has_varying = node.is_reported && entry.page.steps.iter().any(may_vary);
         let may_run_twice = has_varying
             && engine.kind() == EngineKind::Script
             && !entry.settings.has_outside_server();
-        // A second run is rare, and a copy would stop the services: their lessons are replayed for one.
+        // Save the starting state for a possible second run. That is rare and saving would stop the
+        // services, so with services the earlier lessons are replayed instead.
         if node.job.may_fork() || (may_run_twice && node.job.services.is_empty()) {
             self.save(node.parent)?;
         }
@@ -110,7 +111,8 @@ impl<'a> Worker<'a> {
             engine.run(&node.job, wording, bench, start, Onlooker { pause, progress })
         };
         let mut asking = Vec::new();
-        // Only a run shows which commands ask. The lesson then starts over, so that none runs twice on one state.
+        // Only a run reveals which commands ask for input. The whole lesson then starts over with
+        // terminals for them, so that no command runs twice on one state.
         let mut run = |worker: &mut Self| loop {
             let runs = worker
                 .confirmed(node.parent, has_error, |bench, start| work(&asking, bench, start))?;
@@ -151,7 +153,7 @@ impl<'a> Worker<'a> {
             let advice = crate::platform::HOW_TO_GET_BASH;
             self.shared.note_lack(index, format!("lesson {} needs bash; {advice}", entry.id));
         }
-        // The answers come from the blocks, which are no part of a key.
+        // Typed answers come from the blocks, which are not part of the key, so such a run cannot be cached.
         let has_asked = record.steps.iter().any(|run| run.was_answered || run.reads_input);
         if has_error(&record.steps) || has_asked {
             self.shared.note_unrepeatable(index);
@@ -193,7 +195,7 @@ fn unanswered(entry: &Entry, runs: &[StepRun]) -> Vec<usize> {
     entry.page.steps.iter().zip(runs).filter(lacks_answers).map(|(step, _)| step.line).collect()
 }
 
-/// Why nothing can build on a lesson, if it crashed. A crash that is acknowledged blocks nothing.
+/// The message that blocks later lessons, if this lesson crashed. An acknowledged crash blocks nothing.
 fn blame(entry: &Entry, record: &LessonRecord) -> Option<String> {
     record.new_crash(entry).map(|place| format!("{} had an error at {place}", entry.id))
 }

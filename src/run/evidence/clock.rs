@@ -6,7 +6,7 @@ use crate::page::Step;
 use crate::syntax::python;
 use crate::text::{first_group, is_among, regex};
 
-/// The words that code may put around a timer's value, and still have a time taken.
+/// The names that may appear in an expression with a timer's value, and leave the result a measured duration.
 const TIMER_WORDS: &str = "time datetime now utcnow perf_counter perf_counter_ns process_time \
     monotonic default_timer timeit timezone utc total_seconds seconds timedelta round int float str \
     format print";
@@ -21,12 +21,12 @@ pub struct ClockUse<'a> {
     pub has_arithmetic: bool,
 }
 
-/// A statement with no others inside it, that has a timer's value in it.
+/// A simple statement, not a compound one, that uses a timer's value.
 struct TimerStatement<'a> {
     text: &'a str,
-    /// The place of its step. `None` inside a function or a block, which a later step may run.
+    /// The index of the statement's step. `None` inside a function or a block, which a later step may run.
     step: Option<usize>,
-    /// The names that hold a timer's value, and nothing else, where it stands.
+    /// The variables that hold a pure timer value when this statement is reached.
     timers: HashSet<&'a str>,
 }
 
@@ -88,14 +88,15 @@ impl<'a> ClockUse<'a> {
         reading().is_match(code) || words(code).any(|word| self.names.contains(word))
     }
 
-    /// Whether `step` prints a part of the present, or a number of days up to it, right after `label`.
+    /// Whether `step` prints a field of the current time, or a number of days computed from it, right
+    /// after `label`.
     pub fn prints_the_calendar_after(&self, label: &str, step: &Step) -> bool {
         let part = regex!(r"\.(?:days|year|month|day|hour|minute|second)\b[\s)]*$|weekday\(");
         let mut values = step.code.lines().filter_map(|line| value_after(label, line));
         values.any(|code| part.is_match(code) && self.is_used_by(code))
     }
 
-    /// Whether the step at `place` prints a timer's value right after the text `label`.
+    /// Whether the step with the index `place` prints a timer's value right after the text `label`.
     ///
     /// Two short times can come out the same in two runs, so a second run is no sure evidence.
     pub fn prints_a_timer_after(&self, label: &str, place: usize) -> bool {

@@ -23,7 +23,7 @@ use crate::record::{Ending, StepRun};
 use crate::text::regex;
 use clock::ClockUse;
 
-/// A file's time comes from a coarser clock than this program's.
+/// The tolerance for file times, which come from a coarser clock than `SystemTime::now`.
 const CLOCK_TICK: Duration = Duration::from_millis(20);
 
 /// What is known of a lesson's run, besides its output.
@@ -33,13 +33,15 @@ pub struct Witness<'a> {
     /// When the run started and ended, in seconds since 1970.
     lifetime: (i64, i64),
     folders: &'a Regex,
-    /// The folder that holds them all.
+    /// The folder that holds all the run's folders.
     root: String,
 }
 
-/// Notes each value for which there is evidence. `earlier` are the same steps in another run.
+/// Adds to each run the values for which there is evidence that they vary. `earlier` has the same steps
+/// from another run, or is empty.
 ///
-/// Returns whether a second run could tell more about a value that the page has otherwise.
+/// Returns whether a second run could help: some value lacks evidence, and the page shows a different
+/// value of the same shape.
 pub fn note_varying(
     entry: &Entry,
     runs: &mut [StepRun],
@@ -118,7 +120,7 @@ impl<'a> Witness<'a> {
     }
 
     fn values_of(&self, text: &str) -> Vec<Found> {
-        // A name that the code spells out is no part of what the run made up.
+        // A name under `tmp` that the code spells out is a constant, so only the path above it varies.
         let made_up = |folder: &'_ str| match folder.rsplit_once(['/', '\\']) {
             Some((parent, name)) if parent.ends_with("tmp") && self.code.contains(name) => {
                 parent.len()
@@ -132,7 +134,8 @@ impl<'a> Witness<'a> {
         find(text, &Vec::from_iter(folders.collect::<HashSet<_>>()))
     }
 
-    /// The values at whose place the code of the step at `place` prints a timer.
+    /// The durations in `text` that follow a label after which the step with the index `place` prints a
+    /// timer.
     pub fn timed_values<'t>(
         &self,
         text: &'t str,
@@ -157,7 +160,7 @@ impl<'a> Witness<'a> {
         by_label.into_values().flatten().collect()
     }
 
-    /// What one run can tell of a value in the `text` that `step` printed.
+    /// The evidence from a single run that `value` varies. `text` is what `step` printed.
     pub fn evidence_for(&self, value: &Found, text: &str, step: &Step) -> Option<Evidence> {
         let word = &text[value.range.clone()];
         let before = &text
@@ -206,7 +209,8 @@ fn printed(run: &StepRun) -> String {
     format!("{}\n{message}", run.output.text())
 }
 
-/// Iceberg names its files after snapshots and commits. Copied data keeps its old time.
+/// The ids in the names of the Iceberg metadata files that this run wrote, which are named after
+/// snapshots and commits. Copied data keeps its old time, and so is left out.
 fn ids_of_new_files(bench: &Workbench) -> HashSet<String> {
     let is_new = |time: SystemTime| time + CLOCK_TICK >= bench.created;
     let files = bench
@@ -229,7 +233,8 @@ fn ids_of_new_files(bench: &Workbench) -> HashSet<String> {
         .collect()
 }
 
-/// Other pages have placeholders for such values, and are only told when they have an id typed out.
+/// Whether to look for varying values in a step's output: the step allows example values, or its block
+/// has a literal id. In the second case, the evidence serves to advise a placeholder.
 pub fn may_vary(step: &Step) -> bool {
     let has_id =
         |text: &str| text.split(|c: char| !c.is_ascii_hexdigit()).any(|word| word.len() >= 12);
