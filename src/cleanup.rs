@@ -15,7 +15,7 @@ use crate::{files, platform};
 
 /// The exit code of a program that was interrupted.
 pub const INTERRUPTED: u8 = 130;
-/// How long an interrupted command may take over its report. CI services wait about as long.
+/// How long an interrupted command gets to write its report. CI services wait about as long.
 const TIME_TO_REPORT: Duration = Duration::from_secs(10);
 
 static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
@@ -40,7 +40,8 @@ fn registry() -> MutexGuard<'static, Registry> {
 impl Registry {
     fn tell(&mut self, verb: char, item: impl std::fmt::Display) {
         let item = item.to_string();
-        // The watchdog reads lines, and must never take part of a name for a whole one.
+        // The watchdog reads one name per line. Given a name with a line break or invalid UTF-8, it
+        // could remove the wrong path.
         let is_whole = !item.contains(['\n', char::REPLACEMENT_CHARACTER]);
         if is_whole
             && let Some(input) = self.watchdog.as_mut().and_then(|watchdog| watchdog.stdin.as_mut())
@@ -79,11 +80,12 @@ impl Registry {
 
 /// On Ctrl-C or a request to stop, cleans up and exits.
 pub fn on_interrupt() {
-    // It fails only if the program has a handler of its own; the watchdog still does the work.
+    // Setting the handler fails only if the program already has one. The watchdog still cleans up then.
     let _ = ctrlc::set_handler(|| {
         IS_INTERRUPTED.store(true, Ordering::SeqCst);
         let start = Instant::now();
-        // Over and over, since a step may be starting just now. The command exits when it has reported.
+        // Kill repeatedly, since a step may be starting just now. The command exits by itself once it
+        // has written its report.
         while REPORTS_WHEN_INTERRUPTED.load(Ordering::SeqCst) && start.elapsed() < TIME_TO_REPORT {
             registry().kill_groups();
             std::thread::sleep(Duration::from_millis(50));
@@ -171,12 +173,12 @@ pub struct TempFolder {
 }
 
 impl TempFolder {
-    /// Creates a folder in `parent`. Only one that `is_kept` stays after the run.
+    /// Creates a folder in `parent`. With `is_kept`, the folder stays on disk after the run.
     pub fn new(parent: &Path, prefix: &str, is_kept: bool) -> Result<Self> {
         Self::create(parent, tempfile::Builder::new().prefix(prefix), is_kept)
     }
 
-    /// Creates a folder with just this name, and fails if there is one.
+    /// Creates a folder with exactly this name, and fails if it exists already.
     pub fn named(parent: &Path, name: &str) -> Result<Self> {
         Self::create(parent, tempfile::Builder::new().prefix(name).rand_bytes(0), false)
     }

@@ -1,4 +1,4 @@
-//! What the fuzz targets in `.ci/fuzz` call. Here, a property test keeps it working.
+//! The entry points of the fuzz targets in `.ci/fuzz`. A property test in this file keeps them working.
 
 use crate::expect::varying::{Evidence, Varying, as_stored, find};
 use crate::expect::{
@@ -7,7 +7,7 @@ use crate::expect::{
 use crate::page::Page;
 use crate::text::regex;
 
-/// Reads any bytes as a page, under each kind of name.
+/// Reads any bytes as a page of each format.
 pub fn page(bytes: &[u8]) {
     for extension in crate::page::extensions().filter_map(|list| list.split(' ').next()) {
         let Ok(page) = Page::from_bytes(&format!("page.{extension}"), bytes) else { continue };
@@ -54,7 +54,8 @@ pub fn matcher(bytes: &[u8]) {
             &strictness
         ));
     }
-    // Output that spells out a label twice, or ends a line in an escape code, is not its own pattern.
+    // Redacted output must match the output itself, unless the output may repeat a labelled placeholder
+    // or end a line in an escape code.
     if !output.text().contains(['<', '\x1b']) {
         assert!(holds(&redact(output.text(), folders, &[7], &[]), &Strictness::default()));
     }

@@ -10,7 +10,7 @@ thread_local! {
     static IS_CATCHING: Cell<bool> = const { Cell::new(false) };
 }
 
-/// A panic that was caught does not put what a mutex holds out of reach.
+/// Locks `mutex` even if it is poisoned, since panics are caught and the run goes on.
 pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -11,7 +11,7 @@ use crate::text::{inert, inert_line};
 /// A run that is over sooner shows no progress.
 const QUIET_START: Duration = Duration::from_millis(500);
 
-/// A log names a step that has taken this long, and then again at each interval.
+/// With no bar, a step is logged once it has run this long, and again every `BETWEEN_SIGNS_OF_LIFE`.
 const SLOW_STEP: Duration = Duration::from_secs(1);
 const BETWEEN_SIGNS_OF_LIFE: Duration = Duration::from_secs(30);
 
@@ -22,7 +22,7 @@ pub struct Running {
 
 #[derive(Clone, Default)]
 pub struct Progress {
-    /// `None` says nothing at all.
+    /// When the progress began. `None` turns all output off.
     started: Option<Instant>,
     bar: Option<ProgressBar>,
 }
@@ -32,7 +32,7 @@ impl Progress {
         Self { started: Some(Instant::now()), bar: None }
     }
 
-    /// The progress of `total` lessons. Its bar goes when the last copy is dropped.
+    /// A copy that counts up to `total` lessons. Its bar is removed when its last clone is dropped.
     pub fn counting(&self, total: usize) -> Self {
         let is_live = self.started.is_some()
             && std::io::stderr().is_terminal()
@@ -50,7 +50,7 @@ impl Progress {
         Self { started: self.started.map(|_| Instant::now()), bar }
     }
 
-    /// A line that stays.
+    /// Prints a permanent line, above the bar if there is one.
     pub fn say(&self, line: &str) {
         let write = || _ = writeln!(std::io::stderr(), "{}", inert(line));
         match &self.bar {

@@ -1,4 +1,4 @@
-//! Adds files to a cache key by what the file system says of them, without reading them.
+//! Adds files to a cache key by their metadata, without reading their contents.
 
 use std::path::Path;
 
@@ -19,12 +19,13 @@ pub fn file(key: &mut blake3::Hasher, path: &Path) {
         .update(&changed.unwrap_or_default().as_nanos().to_le_bytes());
 }
 
-/// Each file of a folder of Python packages, but for bytecode and C headers.
+/// Adds each file in a folder of Python packages, except bytecode and C headers.
 pub fn packages(key: &mut blake3::Hasher, folder: &Path) {
     files(key, WalkDir::new(folder), |entry| !is_named(entry, "__pycache__ include"));
 }
 
-/// Each file of a project that may go into its package. Pages outside it, and what builds leave, do not.
+/// Adds each file of a project that may go into its package. Build output, and pages outside the
+/// package, are left out.
 pub fn source(key: &mut blake3::Hasher, project: &Path) {
     let cache = crate::files::cache_folder().ok();
     files(key, WalkDir::new(project).sort_by_file_name(), |entry| {

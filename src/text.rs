@@ -11,7 +11,7 @@ pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         .map(|(_, candidate)| candidate)
 }
 
-/// "unknown `what` `word`", with the nearest candidate or else the whole list.
+/// The message for an unknown `word`, which suggests the nearest candidate or else lists the candidates.
 pub fn unknown(what: &str, word: &str, candidates: &[&str]) -> String {
     match closest(word, candidates.iter().copied()) {
         Some(near) => format!("unknown {what} `{word}`; did you mean `{near}`?"),
@@ -43,7 +43,7 @@ pub fn is_among(word: &str, list: &str) -> bool {
     list.split_ascii_whitespace().any(|known| known == word)
 }
 
-/// Whether `code` has `word`, other than as part of a longer one.
+/// Whether `code` contains `word` as a whole word.
 pub fn has_word(code: &str, word: &str) -> bool {
     let is_in_a_word = |c: char| c.is_alphanumeric() || c == '_';
     !word.is_empty()
@@ -59,7 +59,7 @@ pub fn file_diff(name: &str, old: &str, new: &str) -> String {
     diff.unified_diff().context_radius(2).header(name, name).to_string()
 }
 
-/// "1 row", "2 rows".
+/// A number with its noun, such as "1 row" or "2 rows".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
@@ -139,7 +139,7 @@ pub fn posix_word(word: &str) -> String {
     shlex::try_quote(word).map_or_else(|_| inert(word), |quoted| quoted.into_owned())
 }
 
-/// A path that no command would take for an option.
+/// `path`, with `./` in front if a command would otherwise take it for an option.
 pub fn path_argument(path: &str) -> String {
     if path.starts_with('-') { format!("./{path}") } else { path.into() }
 }

@@ -3,9 +3,11 @@
 use yaml_rust2::parser::{Event, Parser};
 use yaml_rust2::{Yaml, YamlLoader};
 
-/// The first document. An error has its line, or 0, and the end of a sentence about the text.
+/// Parses the first document. An error has a line number, or 0 if there is none, and a message that
+/// lacks its subject, such as "is not YAML: ...".
 pub fn load(text: &str) -> Result<Yaml, (usize, String)> {
-    // An alias copies what it names, so a few can fill the memory. Loading recurses at each level.
+    // Check the limits before loading. An alias copies what it names, so a few aliases can fill the
+    // memory, and the loader recurses at each level of nesting.
     let mut events = Parser::new_from_str(text);
     let (mut aliases, mut depth) = (0, 0_usize);
     let mut is_too_much = text.len() > 64 << 10;

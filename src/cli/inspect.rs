@@ -1,4 +1,4 @@
-//! `inspect`: what its argument stands for.
+//! `inspect`: decides whether the argument is a REST catalog's address, a course, or a path to tables.
 
 use std::path::Path;
 
@@ -12,7 +12,7 @@ pub fn survey(target: &Path) -> Result<Survey> {
     let text = target.to_string_lossy();
     if text.starts_with("http://") || text.starts_with("https://") {
         let named = Remote::new(Some(&text), Default::default())?;
-        // A course's token is only for its own catalog.
+        // Use the current course's token only if the address is that of the course's own catalog.
         let own = remote_of(Path::new("."))?.filter(|own| own.catalog == named.catalog);
         return survey_remote(Path::new("."), &own.unwrap_or(named));
     }

@@ -44,7 +44,7 @@ pub fn run(course: &Course) -> ExitCode {
     }
 }
 
-/// Returns whether all is well.
+/// Runs a command. `Ok(false)` means that it found something false, which is exit code 1.
 fn execute(course: &Course, command: Command) -> Result<bool> {
     match command {
         Command::Verify(arguments) => verify::run(course, &arguments),
@@ -96,7 +96,7 @@ fn execute(course: &Course, command: Command) -> Result<bool> {
     }
 }
 
-/// The plan for a command that has no report to put its notes in.
+/// Reads the plan and prints its notes to stderr, for a command that has no report to put them in.
 fn plan(course: &Course, targets: &[std::path::PathBuf], reading: &Reading) -> Result<Plan> {
     let plan = Plan::read(course, targets, reading)?;
     for note in &plan.notes {
@@ -105,12 +105,12 @@ fn plan(course: &Course, targets: &[std::path::PathBuf], reading: &Reading) -> R
     Ok(plan)
 }
 
-/// Writes to stdout, in colour only where that is wanted. A reader that has gone is no error.
+/// Writes to stdout, and drops the colours where they are not wanted. A closed pipe is not an error.
 fn print(text: &str) -> Result<()> {
     try_print(text).map(drop)
 }
 
-/// Returns whether anyone still reads.
+/// Like [`print()`], but returns `false` if the reader has closed the pipe.
 fn try_print(text: &str) -> Result<bool> {
     let mut stdout = anstream::stdout().lock();
     match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {

@@ -18,7 +18,7 @@ pub fn write(files: &[(Format, PathBuf)], report: &Report) -> Result<()> {
     })
 }
 
-/// `with` are the requirements of the command line.
+/// Fails if a report would overwrite a course's file or another report. `with` has the values of `--with`.
 pub fn check(files: &[(Format, PathBuf)], plan: &Plan, with: &[String]) -> Result<()> {
     let mut taken = HashSet::new();
     for (_, file) in files {
@@ -79,7 +79,8 @@ fn part_of_a_course(
     }
 }
 
-/// A new file in a data folder counts too: the next run would hand it to the lessons.
+/// Whether `real` lies among the course's data. A new file in a data folder counts too, since the next
+/// run would hand it to the lessons.
 fn is_data(real: &Path, course: &Settings) -> bool {
     let of_lessons = course.lessons.values().flat_map(|lesson| &lesson.get_ref().data);
     course.data.iter().chain(of_lessons).any(|path| {
@@ -92,7 +93,7 @@ fn is_data(real: &Path, course: &Settings) -> bool {
     })
 }
 
-/// Whether a requirement names this file, or the project that it is a source file of.
+/// Whether a requirement names the file `real`, or names a project that has it as a source file.
 fn is_installed(real: &Path, course: &Settings, with: &[String]) -> bool {
     let extension = real.extension().unwrap_or_default().to_string_lossy();
     let is_source = real.exists() && is_among(&extension, "py pyi pyx toml cfg in lock c");
@@ -105,7 +106,8 @@ fn is_installed(real: &Path, course: &Settings, with: &[String]) -> bool {
     places.any(|place| real == place || (is_source && real.starts_with(place)))
 }
 
-/// Whether it looks like a page and is in a course or a checked folder, though this run left it out.
+/// Whether the file has a page's extension and lies in a course or a checked folder, even if this run
+/// does not check it.
 fn lies_among_pages(file: &Path, real: &Path, courses: &[&Settings], plan: &Plan) -> bool {
     let given = plan
         .paths
@@ -126,7 +128,8 @@ fn lies_among_pages(file: &Path, real: &Path, courses: &[&Settings], plan: &Plan
         && folders.iter().filter_map(|folder| real_folder(folder)).any(|it| above.contains(&it))
 }
 
-/// Text and Markdown reports have a page's extension, and a second run has to replace them.
+/// Whether the file is empty or holds a report. Text and Markdown reports have a page's extension, and
+/// a second run must still be able to replace them.
 fn is_an_earlier_report(file: &Path) -> bool {
     let report = regex!(concat!(
         r#"\A(?:\z|## lessoncheck: |\{\s*"schema": )"#,

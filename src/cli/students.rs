@@ -106,7 +106,7 @@ fn syllabus(course: &Course, pages: &Pages, python: &Python) -> Result<Syllabus>
     if let Some(folder) = pages.course.as_ref().filter(|folder| folder.exists())
         && reading.is_sandboxed
     {
-        // This refuses a link out of the course before anything quotes what it leads to.
+        // Reading the plan refuses a symlink that leaves the course, before any message can quote its target.
         Plan::read(course, &[folder], &reading)?;
     }
     Syllabus::new(course, pages.course.as_deref())
@@ -139,7 +139,7 @@ fn say_what_is_unseen(syllabus: &Syllabus, graded: &[&Lesson], arguments: &Grade
     }
 }
 
-/// Those that were named, or else all whose work a folder can show.
+/// The lessons that `--lesson` names, or else every lesson whose work can be judged from a hand-in.
 fn chosen_lessons<'a>(syllabus: &'a Syllabus, arguments: &Grade) -> Result<Vec<&'a Lesson>> {
     let named: Vec<&Lesson> =
         arguments.lesson.iter().map(|id| syllabus.find(id)).collect::<Result<_>>()?;

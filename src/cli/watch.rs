@@ -12,15 +12,17 @@ use notify::{EventKind, RecursiveMode, Watcher};
 use super::{complain, try_print};
 use crate::progress::Progress;
 
-/// How long things must be quiet before a run. An editor saves in a moment; a script goes on writing.
+/// How long the files must stay unchanged before a run starts. An editor saves in a moment, but a
+/// student's script goes on writing.
 pub const AFTER_A_SAVE: Duration = Duration::from_millis(15);
 pub const AFTER_A_SCRIPT: Duration = Duration::from_millis(200);
 /// A file that never stops changing must not hold a run back for ever.
 const LONGEST_WAIT: Duration = Duration::from_secs(2);
 
-/// `run` returns its report, and whether to show it even if it is the same as the last.
+/// Calls `run` now and after each change under `paths`. `run` returns its report, and whether to show
+/// the report even if it equals the last one.
 ///
-/// Changes to `ignored` start no run. This returns only when nobody reads the reports any more.
+/// Changes to `ignored` start no run. This returns `Ok` only when the reader has closed stdout.
 pub fn forever(
     paths: &[PathBuf],
     ignored: &[PathBuf],
@@ -85,7 +87,7 @@ pub fn forever(
     }
 }
 
-/// The files that editors and version control write on their own.
+/// Whether this is a file that an editor, git or lessoncheck writes for its own use.
 fn is_scratch(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let is_editors = name.starts_with(".#")

@@ -1,7 +1,7 @@
 //! The one list of the ways in which a block may differ from the output and still pass.
 //!
 //! `docs/rules.md` has the same list, with the span that each rule covers and the evidence that it
-//! needs. `judge/rule_tests.rs` has the nearest case that each must fail.
+//! needs. For each rule, `judge/rule_tests.rs` has the nearest case that must still fail.
 
 use std::fmt;
 
@@ -34,7 +34,7 @@ macro_rules! rules {
 }
 
 rules! {
-    // The page asks for these.
+    // Rules that apply only where the page asks for them.
     /// One value of the placeholder's type.
     Placeholder = "placeholder",
     /// Whatever stands where the page has `...`.
@@ -50,7 +50,7 @@ rules! {
     /// The message of an exception.
     ExceptionDetail = "exception-detail",
 
-    // A reader cannot see these, or sees them either way.
+    // Rules for differences that a reader cannot see, or that depend on how the reader runs the code.
     /// Spaces at the end of a line, and blank lines at either end of a block.
     BlankSpace = "blank-space",
     /// Colour codes.
@@ -75,7 +75,7 @@ rules! {
     SparkLog = "spark-log",
     /// The value of a last expression, as a REPL shows it.
     LastValue = "last-value",
-    /// What the steps just before printed, which have no block.
+    /// The output of the directly preceding steps that have no block.
     EarlierOutput = "earlier-output",
     /// The `#` before a printed comment, or a remark after a prompt's value.
     CommentSign = "comment-sign",
@@ -92,7 +92,7 @@ rules! {
     /// A client's words around an engine's error message.
     SqlError = "sql-error",
 
-    // A notebook stores the values of its author's run.
+    // Rules for values that change with each run, which a notebook stores from its author's run.
     /// A UUID or a snapshot id that the run made.
     Id = "id",
     /// A time or a date that comes from the clock.
@@ -110,7 +110,8 @@ rules! {
 }
 
 impl Rule {
-    /// Whether a short report should show one of its spans. The page's author knows what the others cover.
+    /// Whether a short report should show an example of what this rule forgave. The other rules need
+    /// none: the page asked for them, or they cover only blank space and colour.
     pub fn needs_an_example(self) -> bool {
         self > Self::Colour
     }
@@ -135,7 +136,7 @@ pub struct Span {
 pub struct Forgiven(Vec<Span>);
 
 impl Forgiven {
-    /// Two sides that are the same need no rule, and are not listed.
+    /// Lists a span as forgiven by `rule`, unless the page and the output are the same there.
     pub fn add(&mut self, rule: Rule, page: &str, output: &str) {
         if page != output && !self.is_full(rule) {
             let [page, output] = [page, output].map(|text| clip(text, LONGEST_SPAN));
@@ -155,7 +156,7 @@ impl Forgiven {
         }
     }
 
-    /// Lists the spans of one rule under another, which the first one served.
+    /// Moves the spans of the rule `from` to the rule `to`, when `from` was only the means of applying `to`.
     pub fn credit(&mut self, from: Rule, to: Rule) {
         self.0.iter_mut().filter(|span| span.rule == from).for_each(|span| span.rule = to);
     }

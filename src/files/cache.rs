@@ -10,7 +10,8 @@ use crate::platform;
 /// The folders that lessoncheck makes in its cache.
 const PARTS: [&str; 5] = ["environments", "programs", "progress", "results", "states"];
 
-/// The cache, which exists afterwards. What lessons printed and left is in it, so it is private.
+/// Creates the cache folder if needed, and returns it. The folder is private, since it holds the
+/// lessons' output and files.
 pub fn cache_folder() -> Result<PathBuf> {
     let chosen = std::env::var_os("LESSONCHECK_CACHE_DIR").filter(|folder| !folder.is_empty());
     let folder = match &chosen {
@@ -20,7 +21,8 @@ pub fn cache_folder() -> Result<PathBuf> {
             .cache_dir()
             .join("lessoncheck"),
     };
-    // The variable may name a folder that serves other ends too, and whose mode is not ours to set.
+    // The variable may name a folder that other programs use too. Then only lessoncheck's own
+    // subfolders are made private.
     let own = if chosen.is_some() && holds_other_things(&folder) {
         PARTS.map(|part| folder.join(part)).to_vec()
     } else {

@@ -18,14 +18,14 @@ use crate::platform;
 /// Starts the name of a folder that `setup` moves old files to.
 pub const BACKUP_PREFIX: &str = "lessoncheck-backup-";
 
-/// What a copy makes of a link.
+/// How a copy treats symlinks.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Links<'a> {
-    /// So are hard links, pipes, and the modes and times of folders.
+    /// Symlinks stay symlinks. Hard links, pipes, and the modes and times of folders are preserved too.
     Kept,
-    /// It gets what the link leads to, so nothing done to the copy reaches the original.
+    /// A symlink's target is copied, so nothing done to the copy reaches the original.
     Followed,
-    /// The same, and one that leads out of this folder is an error.
+    /// Like `Followed`, but a symlink that leads out of this folder is an error.
     Within(&'a Path),
 }
 
@@ -73,7 +73,7 @@ pub fn copy_tree_with(
     let (mut folders, mut first_names) = (Vec::new(), HashMap::new());
     while let Some(entry) = entries.next() {
         let entry = match entry {
-            // The copy's link stops at the folder that holds the copy.
+            // A symlink to an ancestor of `from` becomes a symlink to the folder that holds the copy.
             Ok(entry) if leads_above(&entry, from) => {
                 entries.skip_current_dir();
                 link_up(entry.path(), entry.depth())?;
@@ -101,7 +101,8 @@ pub fn copy_tree_with(
             );
         }
         let mut copy = || -> std::io::Result<()> {
-            // Written through, a link that is there already would change what it leads to.
+            // Remove what is at the target first, since writing through a symlink would change the file
+            // behind it.
             if !fs::symlink_metadata(&target).is_ok_and(|found| found.is_dir()) {
                 remove_file(&target)?;
             }
@@ -124,7 +125,8 @@ pub fn copy_tree_with(
         };
         copy().with_context(|| format!("cannot copy {}", source.display()))?;
     }
-    // Only now, since each new file changes its folder's time, and needs the right to be written.
+    // Folders get their times and modes last, since adding a file changes the folder's time and needs
+    // write permission.
     for (folder, found) in folders.iter().rev() {
         let _ = fs::File::open(folder).and_then(|folder| folder.set_modified(found.modified()?));
         fs::set_permissions(folder, found.permissions())?;
@@ -132,7 +134,7 @@ pub fn copy_tree_with(
     Ok(())
 }
 
-/// Whether this is a followed link to a folder that holds `root`, and perhaps the whole disk too.
+/// Whether `entry` is a symlink to `root` or to a folder above it. Following it could copy the whole disk.
 pub fn leads_above(entry: &walkdir::DirEntry, root: &Path) -> bool {
     let is_above = || {
         Some(dunce::canonicalize(root).ok()?.starts_with(dunce::canonicalize(entry.path()).ok()?))
@@ -143,7 +145,7 @@ pub fn leads_above(entry: &walkdir::DirEntry, root: &Path) -> bool {
         && is_above() == Some(true)
 }
 
-/// The refusal, for a sandboxed run, if a link takes `file` out of the real folder `course`.
+/// The error for a sandboxed run, if a symlink takes `file` out of `course`, which is a canonical path.
 pub fn link_out_of_the_course(file: &Path, course: &Path) -> Option<anyhow::Error> {
     let is_inside = |path: &Path| {
         dunce::canonicalize(Path::new(".").join(path)).map(|real| real.starts_with(course)).ok()
@@ -151,7 +153,7 @@ pub fn link_out_of_the_course(file: &Path, course: &Path) -> Option<anyhow::Erro
     if is_inside(file)? {
         return None;
     }
-    // Only the link is named, since even the names of the files behind it are not the course's.
+    // The message names only the symlink, since even the names of the files behind it may be private.
     let is_the_way_out =
         |part: &&Path| part.is_symlink() && part.parent().and_then(is_inside) == Some(true);
     let link = file.ancestors().find(is_the_way_out)?;
@@ -182,7 +184,8 @@ pub fn remove_file(path: &Path) -> std::io::Result<()> {
     }
 }
 
-/// Leaves an empty folder at `folder`, but for the paths that are `kept`. A mount of it stays valid.
+/// Makes `folder` an empty folder, apart from the `kept` paths. An existing folder is not recreated, so
+/// a mount of it stays valid.
 pub fn empty_folder(folder: &Path, kept: &[PathBuf]) -> std::io::Result<()> {
     if !fs::symlink_metadata(folder).is_ok_and(|found| found.is_dir()) {
         remove_file(folder)?;

@@ -1,4 +1,5 @@
-//! Writes a file in one step: a reader, a full disk or a kill leaves the old bytes or the new.
+//! Writes a file atomically: even with a full disk or a kill, it has either its old bytes or all the
+//! new ones.
 
 use std::fs;
 use std::io::Write;
@@ -34,7 +35,7 @@ pub fn real_path(path: &Path) -> std::io::Result<PathBuf> {
     Ok(real)
 }
 
-/// A file's new bytes, which wait on the disk beside it. If this is dropped, nothing has changed.
+/// A file's new bytes, held in a temp file beside it. Dropping this leaves the file unchanged.
 pub struct Replacement {
     /// The path as the user gave it, for errors.
     path: PathBuf,
@@ -76,7 +77,7 @@ impl Replacement {
         moved.map_err(|failure| failure.error).with_context(|| cannot_write(&self.path))
     }
 
-    /// Fails if the file exists.
+    /// Like [`Self::put_in_place`], but fails if the file exists already.
     pub fn put_in_place_as_new(self) -> Result<()> {
         let moved = self.temp.persist_noclobber(&self.target);
         moved.map_err(|failure| failure.error).with_context(|| cannot_write(&self.path))

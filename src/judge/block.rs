@@ -11,7 +11,8 @@ use crate::record::{Ending, StepRun};
 use crate::report::{Check, Status};
 use crate::text::clip;
 
-/// `earlier` are the stored values of the cells before. A cell that holds adds its own.
+/// Compares a step's block with its run, and fills in `check`. `earlier` has the example values of the
+/// earlier cells. A cell that passes adds its own values to it.
 pub fn judge_block(
     entry: &Entry,
     step: &Step,
@@ -74,7 +75,8 @@ pub fn judge_block(
     Check { fault_line: Some(fault_line), ..check }.compared(comparison)
 }
 
-/// The place of the first reading that holds, else of one that partly does, else of the likeliest.
+/// The index and the comparison of the first reading that fully matches. Failing that, of the first
+/// that partly matches, or else of the first reading, which is the likeliest.
 fn best(readings: &[Reading], strictness: &Strictness) -> (usize, Comparison) {
     let mut all = Vec::new();
     for (place, reading) in readings.iter().enumerate() {
@@ -89,7 +91,8 @@ fn best(readings: &[Reading], strictness: &Strictness) -> (usize, Comparison) {
 
 /// Compares a block again, with its example values in place of the run's own.
 ///
-/// On a page that has none, such a value stays false, and gets its cause. `None` if there are too many.
+/// If the step does not allow example values, the block stays false, and the cause names the value that
+/// varies. Returns `None` if the output has too many varying values.
 fn with_stored_values(
     reading: &Reading,
     plain: Comparison,

@@ -7,10 +7,11 @@ use crate::record::{LessonRecord, PlanRecord};
 use crate::report::{LessonReport, Report};
 use crate::text::{path_argument, program_name, shell_word};
 
-/// Trying a longer output would slow the report down, and nobody wants it written into a page.
+/// No advice is given for longer output: trying the correction would slow the report down, and nobody
+/// wants that much written into a page.
 const LONGEST_OUTPUT: usize = 64 << 10;
 
-/// Gives each false block of a page on disk its help.
+/// Adds a help message to each false block of a page that is on disk.
 pub fn advise(report: &mut Report, plan: &Plan, run: &PlanRecord) {
     for (lesson, recorded) in report.lessons.iter_mut().zip(&run.lessons) {
         let entry = &plan.entries[recorded.entry];

@@ -1,4 +1,5 @@
-//! Tells output that has gone stale from an author's own text, which only stands where output would.
+//! Tells stale output, which `update` may overwrite, from an author's own text that stands where output
+//! would.
 
 use std::collections::HashSet;
 
@@ -9,10 +10,10 @@ use crate::expect::{NewLine, table};
 use crate::page::{Block, Step};
 use crate::text::{clip, inert_line, regex};
 
-/// A block that shares nothing with the output is rewritten only if markup calls it output.
+/// Refuses a block that is nothing like the output, unless the page marks it as output.
 pub fn ensure_is_output(block: &Block, printed: &str) -> Result<()> {
     let is_alike = match table::header_and_body(&block.text) {
-        // A table that explains a result's columns has their names in its body, and others in its header.
+        // An author's table that explains a result's columns has their names in its body, not in its header.
         Some((header, body)) if block.is_markup => {
             let (names, values) = table::header_and_body(printed).unwrap_or_default();
             let (shared, all) = shared_words(&header, &names);
@@ -27,7 +28,8 @@ pub fn ensure_is_output(block: &Block, printed: &str) -> Result<()> {
     Ok(())
 }
 
-/// Where nothing calls a block output, an author's sentence and a line of output look the same.
+/// Refuses a correction that would drop an author's remark or sentence. In a block that is not
+/// announced as output, a sentence looks the same as a line of output.
 pub fn ensure_keeps_sentences(
     step: &Step,
     block: &Block,
@@ -40,7 +42,8 @@ pub fn ensure_keeps_sentences(
         regex!(r"\p{L}{2,},? \p{L}+,? \S*\p{L}|\p{L} \p{L}+[.:!?]$|\p{L}:$|[。：]")
             .is_match(line.trim())
     };
-    // As in `total 40 <- the one that we want`. After a gap, any sign but a table's or a quote opens one.
+    // A remark beside the output, as in `total 40 <- the one that we want`. After two spaces, any
+    // punctuation but a table's border or a quote can start a remark.
     let loses_a_note = |line: &str| {
         let note = regex!(r#"(?:\s(<-+|←|#|//) +|\S\s{2,}([^\w\s|│┆'"]+) *)\p{L}+ \p{L}+"#);
         note.captures(line).is_some_and(|note| {
@@ -61,7 +64,7 @@ pub fn ensure_keeps_sentences(
     Ok(())
 }
 
-/// Whether `new` is the block as it stands, up to a blank line.
+/// Whether `new` only cuts the block off at a blank line, and changes nothing above that line.
 pub fn is_cut_at_a_gap(block: &Block, new: &[NewLine]) -> bool {
     new.iter().all(|line| line.kept.is_some())
         && block.text.lines().nth(new.len()).is_some_and(|next| next.trim().is_empty())

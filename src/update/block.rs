@@ -13,7 +13,8 @@ use crate::record::{Ending, StepRun};
 use crate::syntax::names::Names;
 use crate::text::{has_word, regex};
 
-/// Refuses a step that may print something else for a reader. `runs` end in the step's own.
+/// Refuses a step that may print something else for a reader. `runs` are the page's runs, up to and
+/// including that step's.
 pub fn ensure_ran_as_for_a_reader(entry: &Entry, runs: &[StepRun]) -> Result<()> {
     let steps = &entry.page.steps[..runs.len().min(entry.page.steps.len())];
     let Some(own) = steps.last() else { return Ok(()) };
@@ -33,7 +34,8 @@ pub fn ensure_ran_as_for_a_reader(entry: &Entry, runs: &[StepRun]) -> Result<()>
     Ok(())
 }
 
-/// Whether `later` reads a Python variable that `earlier` names too. `steps` are those that may have set it.
+/// Whether `later` reads a Python variable that `earlier` mentions too. A name counts as a variable if
+/// one of `steps` binds it, other than by an import.
 fn share_a_variable(earlier: &Step, later: &Step, steps: &[Step]) -> bool {
     let is_variable = |name: &str| {
         let mut bound = steps
@@ -49,12 +51,13 @@ fn share_a_variable(earlier: &Step, later: &Step, steps: &[Step]) -> bool {
             .any(|(name, _)| has_word(&earlier.code, name) && is_variable(name))
 }
 
-/// All the code of a page. A value that it spells out is never taken for a run's own.
+/// All the code of a page. A value that appears in the code is a constant, and never treated as varying.
 pub fn code_of(entry: &Entry) -> String {
     entry.page.steps.iter().map(|step| step.code.as_str()).collect()
 }
 
-/// `runs` are the step's two runs, each with the pattern of its folders. `code` is the page's.
+/// The corrected lines of `block`, or the reason to leave it alone. `runs` are the step's two runs,
+/// each with the pattern of its temp folders. `code` is all the page's code.
 pub fn new_lines(
     entry: &Entry,
     step: &Step,

@@ -5,7 +5,8 @@ use crate::expect::NewLine;
 use crate::page::{Block, Span};
 use crate::record::Observation;
 
-/// Each empty section's heading as a block, with its new lines. `runs` are both runs' facts.
+/// For each empty section, its heading as a block, and the lines to replace that block with. `runs` has
+/// the observed facts of each of the two runs.
 pub fn filled_sections(entry: &Entry, runs: [&[Observation]; 2]) -> Vec<(Block, Vec<NewLine>)> {
     let page = entry.page.lines();
     let fill = |index: usize, line: usize| {
@@ -15,7 +16,7 @@ pub fn filled_sections(entry: &Entry, runs: [&[Observation]; 2]) -> Vec<(Block, 
             return None;
         };
         let (margin, heading) = page.get(line - 1)?.split_at(page.get(line - 1)?.find('[')?);
-        // A sum of random numbers is no fact.
+        // Keep only the facts on which both runs agree. A sum of random numbers, for example, is not a fact.
         let lasting =
             first.actual.lines().filter(|fact| second.actual.lines().any(|same| same == *fact));
         let facts = lasting.map(|fact| NewLine { kept: None, text: fact.into() });

@@ -41,9 +41,9 @@ pub struct Correction {
     pub corrected: Vec<usize>,
     /// The line of each section of facts that was empty.
     pub filled: Vec<usize>,
-    /// What the author should look at, each with its place.
+    /// Things that the author should review, each with its page and line.
     pub warnings: Vec<String>,
-    /// What stays false, each with its place and what to do.
+    /// What was not corrected, each with its page, its line and advice.
     pub refusals: Vec<String>,
     /// How many blocks are false and acknowledged. They are left as they are.
     pub acknowledged: usize,
@@ -54,7 +54,7 @@ struct Recording {
     facts: Vec<Observation>,
     folders: Regex,
     report: LessonReport,
-    /// With the page's own lines, where the report has those of its file.
+    /// The checks with the parsed page's line numbers. Those in `report` have the line numbers of the file.
     checks: Vec<Check>,
 }
 
@@ -115,7 +115,8 @@ pub fn corrections(
     Ok(corrections)
 }
 
-/// Whether this is a block that differs from the output. Only a snapshot's checks have a diff too.
+/// Whether the check is a block that differs from the output. Snapshot checks are the only others with
+/// a diff.
 fn is_false(check: &Check) -> bool {
     check.status == Status::Fail && check.kind != CheckKind::Snapshot && !check.diff.is_empty()
 }
@@ -139,7 +140,8 @@ fn record(runner: &mut Runner, plan: &Plan, prefix: &str) -> Result<HashMap<Stri
     Ok(recordings)
 }
 
-/// Output from a run that went wrong must not become the page's promise.
+/// The reason to leave a whole page alone, if a step did not finish or a fact fails. Output from such a
+/// run must not become the page's promise.
 fn obstacle(report: &LessonReport) -> Option<String> {
     let is_obstacle = |check: &&Check| {
         (matches!(check.status, Status::Error | Status::Blocked) && check.fails(false))
@@ -168,7 +170,7 @@ fn correct(entry: &Entry, recordings: [&Recording; 2], correction: &mut Correcti
     let mut refuse = |block: &Block, error: anyhow::Error| {
         correction.refusals.push(format!("{}:{}: left alone, because {error:#}. Correct it by hand, or acknowledge it as `known`", entry.page.name, block.span.line));
     };
-    // A corrected cell has to name a snapshot as the notebook's other cells do.
+    // A corrected cell has to use the same snapshot ids as the notebook's other cells.
     let ids = judge::stored_ids(entry, &recordings[0].runs);
     let mut by_hand = Vec::new();
     for (index, step) in entry.page.steps.iter().enumerate() {
@@ -235,7 +237,8 @@ fn correct(entry: &Entry, recordings: [&Recording; 2], correction: &mut Correcti
     }
 }
 
-/// The new text and the page that it makes, once it is proved to parse as before and to hold for both runs.
+/// Applies the changes, and returns the new text and its parsed page. Fails unless the page parses as
+/// before and each changed block passes against both runs.
 fn rewritten(
     entry: &Entry,
     changes: &[(usize, Change)],
@@ -289,7 +292,7 @@ impl Correction {
         file_diff(&self.old.name, &old, &new)
     }
 
-    /// Returns a warning for each thing about the file that could not be kept.
+    /// Writes the corrected page. Returns a warning if the file lost its hard links or its owner.
     pub fn save(&self) -> Result<Vec<String>> {
         let Some(new) = &self.new else { return Ok(Vec::new()) };
         let is_unchanged = std::fs::read(&self.path).is_ok_and(|now| {

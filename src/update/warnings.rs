@@ -7,7 +7,8 @@ use crate::expect::varying::DURATION;
 use crate::page::{Block, Page};
 use crate::text::{regex, some_of};
 
-/// `page` is the corrected one, in which `lines` stand for the old `block`. `printed` is the step's output.
+/// The warnings for one corrected block. `page` is the corrected page, in which `lines` replace the old
+/// `block`. `printed` is the step's output.
 pub fn about(page: &Page, block: &Block, lines: &[NewLine], printed: &str) -> Vec<String> {
     let written = lines.iter().filter(|line| line.kept.is_none());
     let written = written.map(|line| line.text.as_str()).collect::<Vec<_>>().join("\n");
@@ -20,7 +21,7 @@ pub fn about(page: &Page, block: &Block, lines: &[NewLine], printed: &str) -> Ve
         ("today's date", today_in(&written)),
         ("a time taken", duration.find(&written).map(|found| found.as_str().to_string())),
     ];
-    // A recorded block may have such values, and has no wildcard.
+    // A notebook's stored output is allowed such values, and cannot use `...` for them.
     let passing = if block.is_recorded { &[][..] } else { &passing };
     for (what, value) in passing {
         warnings.extend(value.as_ref().map(|value| {
@@ -49,7 +50,7 @@ fn today_in(text: &str) -> Option<String> {
     FORMS.iter().map(|form| today.format(form).to_string()).find(|date| text.contains(date))
 }
 
-/// The lines of prose that have a number which the block had, and no longer has.
+/// A warning for each number that the correction removed from the block, and that the prose still quotes.
 fn still_quoted(page: &Page, block: &Block, lines: &[NewLine]) -> Vec<String> {
     let numbers = |text: &str| -> BTreeSet<String> {
         let found = regex!(r"\b[0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)?[A-Za-z]{0,3}\b").find_iter(text);
