@@ -110,7 +110,11 @@ pub fn copy_tree_with(
             let shared = exact.as_ref().and_then(platform::shared_inode);
             if entry.file_type().is_dir() {
                 fs::create_dir_all(&target)?;
-                folders.extend(exact.filter(|_| entry.depth() > 0).map(|it| (target.clone(), it)));
+                if let Some(found) = exact
+                    && entry.depth() > 0
+                {
+                    folders.push((target.clone(), found));
+                }
             } else if entry.file_type().is_symlink() {
                 platform::symlink(&fs::read_link(source)?, &target, source.is_dir())?;
             } else if let Some(first) = shared.and_then(|inode| first_names.get(&inode)) {

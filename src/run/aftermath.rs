@@ -65,7 +65,7 @@ pub fn aftermath(
             scrub: Scrub { signs: &signs, clean: &clean },
             today: (wanted == Tables::Sampled).then(|| chrono::Utc::now().date_naive()),
         };
-        let stored = stored.filter(|_| wanted == Tables::Read);
+        let stored = if wanted == Tables::Read { stored } else { None };
         let read = table.map(|table| read(&table?, &sieve, stored, &mut changed));
         changed.problem = read.and_then(Result::err).and_then(problem);
         found.tables.push(changed);

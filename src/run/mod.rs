@@ -113,10 +113,10 @@ impl Runner {
             if options.folders == Folders::Reused {
                 self.stores.insert(name, stores);
             }
-            let script = self
-                .scripts
-                .get(&target.environment)
-                .filter(|_| target.engine == EngineKind::Script);
+            let script = match target.engine {
+                EngineKind::Native => None,
+                EngineKind::Script => self.scripts.get(&target.environment),
+            };
             let lessons;
             (lessons, halted) = done?;
             record.lessons.extend(lessons.into_iter().map(|lesson| Recorded {

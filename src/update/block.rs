@@ -188,7 +188,8 @@ fn corrected(
     run: &StepRun,
     code: &str,
 ) -> Result<Vec<NewLine>> {
-    let Some(shown) = step.shown_exception().filter(|_| run.ending != Ending::Finished) else {
+    let shown = if run.ending == Ending::Finished { None } else { step.shown_exception() };
+    let Some(shown) = shown else {
         let lines = rewrite(&block.text, samples, code, &entry.strictness(&step.marks))?;
         ensure!(
             !(entry.page.is_plain() && authorship::is_cut_at_a_gap(block, &lines)),

@@ -177,10 +177,10 @@ fn correct(entry: &Entry, recordings: [&Recording; 2], correction: &mut Correcti
         let false_values =
             step.values.iter().filter(|value| false_lines.contains(&Some(value.line)));
         by_hand.extend(false_values.map(|value| format!("{}:{}: left alone, because the false value is in the code's own comment. Correct it by hand", entry.page.name, value.line)));
-        let line = Some(step.reported_line());
-        let Some(block) = step.block.as_ref().filter(|_| false_lines.contains(&line)) else {
+        let Some(block) = &step.block else { continue };
+        if !false_lines.contains(&Some(step.reported_line())) {
             continue;
-        };
+        }
         let runs = recordings.map(|run| (&run.runs[index], &run.folders));
         let ran_alike = block::ensure_ran_as_for_a_reader(entry, &recordings[0].runs[..=index]);
         match ran_alike.and_then(|()| new_lines(entry, step, block, runs, &code)) {

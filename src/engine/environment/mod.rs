@@ -67,7 +67,9 @@ pub fn provide(wish: &Wish, progress: &Progress) -> Result<Provided> {
         resolved,
         is_outdated,
     };
-    if let Some(kept) = latest().filter(|_| !wish.wants_newest) {
+    if let Some(kept) = latest()
+        && !wish.wants_newest
+    {
         return Ok(provided(kept, false));
     }
     let _lock = installer::lock(&shelf.folder, "the Python environment", progress)?;

@@ -138,8 +138,11 @@ impl PipConfig {
             INDEXES_OF_UV.iter().for_each(|name| _ = uv.env_remove(name));
         } else {
             add("UV_EXTRA_INDEX_URL", "extra-index-url", " ");
-            let index = self.get("index-url").filter(|_| index_of_uv().is_none());
-            uv.envs(index.map(|index| ("UV_DEFAULT_INDEX", index)));
+            if let Some(index) = self.get("index-url")
+                && index_of_uv().is_none()
+            {
+                uv.env("UV_DEFAULT_INDEX", index);
+            }
         }
         // pip takes the best version of any index, and uv stops at the first that has the package.
         if is_set("extra-index-url") && variable("UV_INDEX_STRATEGY").is_none() {
@@ -157,7 +160,11 @@ impl PipConfig {
         for (option, name) in
             [("cert", "SSL_CERT_FILE"), ("client-cert", "SSL_CLIENT_CERT"), ("proxy", "ALL_PROXY")]
         {
-            uv.envs(self.get(option).filter(|_| variable(name).is_none()).map(|it| (name, it)));
+            if let Some(value) = self.get(option)
+                && variable(name).is_none()
+            {
+                uv.env(name, value);
+            }
         }
     }
 }
@@ -185,7 +192,7 @@ fn address(place: &str) -> Option<String> {
 
 fn on_this_machine(place: &str) -> Option<PathBuf> {
     let address: url::Url = address(place)?.parse().ok()?;
-    address.to_file_path().ok().filter(|_| address.scheme() == "file")
+    if address.scheme() == "file" { address.to_file_path().ok() } else { None }
 }
 
 /// The paths of pip's configuration files. A later file overrides an earlier one.

@@ -148,10 +148,11 @@ impl Installer {
         let report: serde_json::Value = serde_json::from_slice(&std::fs::read(file)?)?;
         let resolved = |item: &serde_json::Value| Resolved {
             name: super::plain_name(item["metadata"]["name"].as_str().unwrap_or("")),
-            version: item["metadata"]["version"]
-                .as_str()
-                .filter(|_| item["download_info"]["vcs_info"].is_null())
-                .map(Into::into),
+            version: if item["download_info"]["vcs_info"].is_null() {
+                item["metadata"]["version"].as_str().map(Into::into)
+            } else {
+                None
+            },
             wheels: Vec::new(),
             directory: item["download_info"].get("dir_info").map(|_| serde::de::IgnoredAny),
         };

@@ -105,9 +105,9 @@ pub fn ranked(
         }
     }
     found.sort();
-    match first_error.filter(|_| found.is_empty()) {
-        Some(error) => Err(error),
-        None => Ok(found.into_iter().map(|(.., minor)| minor).collect()),
+    match first_error {
+        Some(error) if found.is_empty() => Err(error),
+        _ => Ok(found.into_iter().map(|(.., minor)| minor).collect()),
     }
 }
 

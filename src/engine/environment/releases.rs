@@ -92,7 +92,9 @@ impl Indexes {
 
     fn files(&self, index: &str, package: &str) -> Result<Vec<File>> {
         let mut address = Url::parse(&format!("{}/{package}/", index.trim_end_matches('/')))?;
-        if let Some(folder) = address.to_file_path().ok().filter(|_| address.scheme() == "file") {
+        if address.scheme() == "file"
+            && let Ok(folder) = address.to_file_path()
+        {
             return Ok(linked(
                 &std::fs::read_to_string(folder.join("index.html")).unwrap_or_default(),
             ));

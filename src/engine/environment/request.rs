@@ -30,7 +30,8 @@ impl Request<'_> {
     /// Writes the generated files, and returns the requirements files to pass to the installer.
     /// `constraints` are the addresses of the user's own constraints files.
     pub fn files(&self, part: Part, constraints: &[&str]) -> Result<Vec<PathBuf>> {
-        let own_files = self.requirements.files_to_point_at().filter(|_| part == Part::Whole);
+        let own_files =
+            if part == Part::Whole { self.requirements.files_to_point_at() } else { None };
         let option = |(name, value): &(String, String)| format!("--{name} {value}");
         let mut lines = Vec::from_iter(self.requirements.options.iter().map(option));
         let mut limits = Vec::new();

@@ -159,11 +159,13 @@ impl Trials {
     fn trim_downloads(&self) -> Result<()> {
         let files = self.installer.downloads.iter().flat_map(walkdir::WalkDir::new).flatten();
         let bytes: u64 = files.filter_map(|file| Some(file.metadata().ok()?.len())).sum();
-        let Some(mut uv) = self.installer.uv().filter(|_| bytes > MOST_BYTES) else {
-            return Ok(());
-        };
-        uv.args(["cache", "clean"]);
-        installer::run(uv, &Progress::default())
+        if bytes > MOST_BYTES
+            && let Some(mut uv) = self.installer.uv()
+        {
+            uv.args(["cache", "clean"]);
+            installer::run(uv, &Progress::default())?;
+        }
+        Ok(())
     }
 
     fn python(&mut self, minor: Minor) -> Result<Installation> {

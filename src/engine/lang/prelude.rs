@@ -31,7 +31,9 @@ pub fn written_in(job: &Job, language: Language) -> impl Iterator<Item = &Prelud
 pub fn in_python(job: &Job) -> Vec<Prelude> {
     let mut preludes = Vec::from_iter(written_in(job, Language::Python).cloned());
     // Seed again, so that random numbers drawn by a prelude or by a kernel's start do not change the page's.
-    if let Some(seed) = job.seed.filter(|_| !preludes.is_empty() || job.has_ipython()) {
+    if let Some(seed) = job.seed
+        && (!preludes.is_empty() || job.has_ipython())
+    {
         let code = format!("__import__('sitecustomize').seed({seed})");
         preludes.push(Prelude {
             name: "seed".into(),

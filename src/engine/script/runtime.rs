@@ -52,7 +52,7 @@ impl Runtime {
             base: &base,
             may_change_python: !is_named,
             requirements: &needs.requirements,
-            as_of: needs.as_of.filter(|_| !is_ready_made),
+            as_of: if is_ready_made { None } else { needs.as_of },
             beneath: None,
             wants_newest: options.resolves_again,
         };
@@ -102,8 +102,11 @@ impl Runtime {
             Vec::new()
         };
         let (fingerprint, parent) = Default::default();
-        let kernel_files =
-            kernels.values().filter(|_| options.is_sandboxed).flat_map(KernelSpec::files).collect();
+        let kernel_files = if options.is_sandboxed {
+            kernels.values().flat_map(KernelSpec::files).collect()
+        } else {
+            Vec::new()
+        };
         let mut required = needs.requirements.names();
         // A requirement that was not installed was ruled out by its environment marker.
         required.retain(|name| is_ready_made || packages.contains_key(name));
@@ -113,7 +116,11 @@ impl Runtime {
             packages: installation.packages(),
             // If the course's date was lifted, give the day of the resolution, so that the command
             // which repeats this run overrides the course's date too.
-            as_of: wish.as_of.or(description.resolved.filter(|_| needs.lifts_the_date)),
+            as_of: if needs.lifts_the_date {
+                wish.as_of.or(description.resolved)
+            } else {
+                wish.as_of
+            },
             ..description
         };
         Ok(Self {

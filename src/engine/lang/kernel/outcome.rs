@@ -77,7 +77,10 @@ impl Outcome {
         if let Some(code) = self.exit {
             run.ending = Ending::Stopped(format!("its kernel died: {}", describe_exit(code)));
         }
-        let Some(error) = self.error.filter(|_| run.ending == Ending::Finished) else { return };
+        if run.ending != Ending::Finished {
+            return;
+        }
+        let Some(error) = self.error else { return };
         let (kind, message) = error_parts(&error);
         let Raised { kind, ancestry, traceback } = self.raised.unwrap_or_else(|| Raised {
             ancestry: vec![kind.clone()],

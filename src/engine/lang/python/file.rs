@@ -90,7 +90,9 @@ impl ScriptFile {
         is_last: bool,
         bench: &mut Workbench,
     ) -> Result<usize> {
-        if let Some(mut file) = self.file.take().filter(|_| !step.is_secret) {
+        if let Some(mut file) = self.file.take()
+            && !step.is_secret
+        {
             file.write_all(format!("{}\n", step.code).as_bytes())
                 .with_context(|| format!("cannot save {}", self.name))?;
             // An exercise's file holds only its solution. Later steps share its process, but are not

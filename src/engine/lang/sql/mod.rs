@@ -25,7 +25,10 @@ pub fn is_connected(job: &Job) -> bool {
 }
 
 /// The SQL preludes wrapped in Python code, if SQL runs on a connection that the page's Python makes.
-pub fn preludes_for_python(job: &Job) -> impl Iterator<Item = Prelude> {
+pub fn preludes_for_python(job: &Job) -> Vec<Prelude> {
+    if !is_connected(job) {
+        return Vec::new();
+    }
     let as_python = |prelude: &Prelude| {
         // A JSON string is a Python string too.
         let texts = [
@@ -39,7 +42,7 @@ pub fn preludes_for_python(job: &Job) -> impl Iterator<Item = Prelude> {
         let code = format!("(lambda client: exec({client}, client) or {call})({{}})");
         Prelude { language: Language::Python, code, ..prelude.clone() }
     };
-    prelude::written_in(job, Language::Sql).filter(|_| is_connected(job)).map(as_python)
+    prelude::written_in(job, Language::Sql).map(as_python).collect()
 }
 
 impl Sql {
