@@ -15,15 +15,15 @@ const EXIT_CODES: &str = "Exit codes: 0 nothing is false; 1 a lesson or a studen
 /// Proves that a course's lessons are true.
 #[derive(Parser)]
 #[command(version, after_help = EXIT_CODES)]
-pub struct Arguments {
+pub struct CommandLine {
     #[command(subcommand)]
-    pub command: Command,
+    pub command: CliCommand,
 }
 
 #[derive(Subcommand)]
-pub enum Command {
+pub enum CliCommand {
     /// Run lessons, and check what their pages promise
-    Verify(Verify),
+    Verify(VerifyArguments),
     /// Show the lessons in running order
     List {
         /// Lesson ids, pages or folders [default: the bundled course]
@@ -33,7 +33,7 @@ pub enum Command {
         #[arg(long)]
         blocks: bool,
         #[command(flatten)]
-        output: Output,
+        output: FormatFlag,
     },
     /// Rewrite false expected blocks from a run of the page's code
     Update {
@@ -44,7 +44,7 @@ pub enum Command {
         #[arg(long)]
         dry_run: bool,
         #[command(flatten)]
-        python: Python,
+        python: PythonFlags,
     },
     /// Write a first course.toml from what the pages show. Runs nothing
     Init {
@@ -61,7 +61,7 @@ pub enum Command {
         #[arg(long)]
         dry_run: bool,
         #[command(flatten)]
-        python: Python,
+        python: PythonFlags,
     },
     /// The same, and record what is false or crashes today too, so that only new faults fail
     Acknowledge {
@@ -75,7 +75,7 @@ pub enum Command {
         #[arg(long)]
         skip_crashes: bool,
         #[command(flatten)]
-        python: Python,
+        python: PythonFlags,
     },
     /// Find the release that made each false check false. Needs uv
     Why {
@@ -86,9 +86,9 @@ pub enum Command {
         #[arg(long, value_name = "DATE", value_parser = parse_day)]
         since: Option<NaiveDate>,
         #[command(flatten)]
-        output: Output,
+        output: FormatFlag,
         #[command(flatten)]
-        python: Python,
+        python: PythonFlags,
     },
     /// Turn plain-text pages into Markdown
     Import {
@@ -103,12 +103,12 @@ pub enum Command {
     Show {
         lesson: String,
         #[command(flatten)]
-        pages: Pages,
+        pages: CourseFlag,
     },
     /// For students: check your own folder, without changing it
-    Check(Check),
+    Check(CheckArguments),
     /// For students: build the catalog and warehouse that a lesson starts from
-    Setup(Setup),
+    Setup(SetupArguments),
     /// For teachers: write the students' copy of a course, with no solution and no hidden test
     Handout {
         /// The course's folder
@@ -119,21 +119,21 @@ pub enum Command {
         dir: PathBuf,
     },
     /// For teachers: judge handed-in folders and archives, or a whole class's download
-    Grade(Grade),
+    Grade(GradeArguments),
     /// Draw tables, their snapshots and files as a tree
     Inspect {
         /// A folder with a catalog or with tables, a catalog file, a metadata file, a REST catalog's address, or a course whose [warehouse] has one
         #[arg(default_value = ".")]
         dir: PathBuf,
         #[command(flatten)]
-        output: Output,
+        output: FormatFlag,
     },
     /// Print the completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args)]
-pub struct Verify {
+pub struct VerifyArguments {
     /// Lesson ids, pages or folders. Beside a path, ids choose among its lessons [default: the bundled course]
     #[arg(value_name = "LESSON|PATH")]
     pub targets: Vec<PathBuf>,
@@ -165,7 +165,7 @@ pub struct Verify {
     #[arg(long)]
     pub no_claims: bool,
     #[command(flatten)]
-    pub python: Python,
+    pub python: PythonFlags,
     /// For a pull request: take what course.toml opens and installs from this checkout of the main branch
     #[arg(long, value_name = "DIR", requires = "sandbox", value_hint = ValueHint::DirPath)]
     pub trust: Option<PathBuf>,
@@ -181,11 +181,11 @@ pub struct Verify {
 }
 
 #[derive(Args)]
-pub struct Check {
+pub struct CheckArguments {
     /// The lesson you just did [default: show how far you are]
     pub lesson: Option<String>,
     #[command(flatten)]
-    pub folder: Folder,
+    pub folder: FolderFlag,
     /// Run your own scripts for the lesson, on a scratch copy of the tables that it starts from
     #[arg(long, requires = "lesson")]
     pub run: bool,
@@ -196,19 +196,19 @@ pub struct Check {
     #[arg(long)]
     pub watch: bool,
     #[command(flatten)]
-    pub pages: Pages,
+    pub pages: CourseFlag,
     #[command(flatten)]
-    pub output: Output,
+    pub output: FormatFlag,
     #[command(flatten)]
-    pub python: Python,
+    pub python: PythonFlags,
 }
 
 #[derive(Args)]
-pub struct Setup {
+pub struct SetupArguments {
     /// The lesson you want to do next
     pub lesson: String,
     #[command(flatten)]
-    pub folder: Folder,
+    pub folder: FolderFlag,
     /// Move an existing catalog and warehouse to a backup folder first
     #[arg(long)]
     pub force: bool,
@@ -216,13 +216,13 @@ pub struct Setup {
     #[arg(long, value_name = "NAME", requires = "force")]
     pub table: Vec<String>,
     #[command(flatten)]
-    pub pages: Pages,
+    pub pages: CourseFlag,
     #[command(flatten)]
-    pub python: Python,
+    pub python: PythonFlags,
 }
 
 #[derive(Args)]
-pub struct Grade {
+pub struct GradeArguments {
     /// A folder, a zip file or a .tar.gz for each student, or Moodle's or Canvas's download of a class
     #[arg(value_name = "DIR", required = true)]
     pub folders: Vec<PathBuf>,
@@ -245,13 +245,13 @@ pub struct Grade {
     #[arg(long, short, value_name = "N")]
     pub jobs: Option<std::num::NonZeroUsize>,
     #[command(flatten)]
-    pub pages: Pages,
+    pub pages: CourseFlag,
     #[command(flatten)]
-    pub python: Python,
+    pub python: PythonFlags,
 }
 
 #[derive(Args)]
-pub struct Pages {
+pub struct CourseFlag {
     /// The folder of a course of pages [default: the bundled course]
     #[arg(long, value_name = "PATH", value_hint = ValueHint::DirPath)]
     pub course: Option<PathBuf>,
@@ -259,7 +259,7 @@ pub struct Pages {
 
 #[derive(Args)]
 #[command(next_help_heading = "Script engine")]
-pub struct Python {
+pub struct PythonFlags {
     /// Use this interpreter as it is, and install nothing. With --with or --as-of, build on it instead
     #[arg(long, value_name = "PATH", value_hint = ValueHint::ExecutablePath)]
     python: Option<PathBuf>,
@@ -281,14 +281,14 @@ pub struct Python {
 }
 
 #[derive(Args)]
-pub struct Folder {
+pub struct FolderFlag {
     /// The folder where you do the lessons
     #[arg(long, default_value = ".", value_hint = ValueHint::DirPath)]
     pub dir: PathBuf,
 }
 
 #[derive(Args)]
-pub struct Output {
+pub struct FormatFlag {
     /// How to print the result
     #[arg(long, default_value = "text", value_parser = ["text", "json"])]
     format: String,
@@ -303,7 +303,7 @@ pub enum Engines {
     Both,
 }
 
-impl Python {
+impl PythonFlags {
     pub fn reading(&self) -> Reading {
         Reading { is_sandboxed: self.sandbox, ..Reading::default() }
     }
@@ -322,7 +322,7 @@ impl Python {
     }
 }
 
-impl Output {
+impl FormatFlag {
     pub fn render<T: serde::Serialize>(
         &self,
         result: &T,

@@ -22,7 +22,7 @@ use crate::report::listing::Listing;
 use crate::report::style::{RED, paint};
 use crate::text::{inert, program_name};
 use crate::why::{self, Findings};
-use arguments::{Arguments, Command};
+use arguments::{CliCommand, CommandLine};
 
 const SOMETHING_IS_FALSE: u8 = 1;
 const COULD_NOT_CHECK: u8 = 2;
@@ -30,8 +30,8 @@ const COULD_NOT_CHECK: u8 = 2;
 /// Runs the command line for `course`. This is the whole `main` of a course's binary.
 pub fn run(course: &Course) -> ExitCode {
     // PowerShell and cmd leave patterns such as `class/*` for the program to expand.
-    let matches = Arguments::command().name(program_name()).get_matches_from(wild::args_os());
-    let arguments = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let matches = CommandLine::command().name(program_name()).get_matches_from(wild::args_os());
+    let arguments = CommandLine::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     crate::cleanup::on_interrupt();
     match execute(course, arguments.command) {
         _ if crate::cleanup::is_interrupted() => crate::cleanup::INTERRUPTED.into(),
@@ -45,19 +45,19 @@ pub fn run(course: &Course) -> ExitCode {
 }
 
 /// Runs a command. `Ok(false)` means that it found something false, which is exit code 1.
-fn execute(course: &Course, command: Command) -> Result<bool> {
+fn execute(course: &Course, command: CliCommand) -> Result<bool> {
     match command {
-        Command::Verify(arguments) => verify::run(course, &arguments),
-        Command::Update { targets, dry_run, python } => {
+        CliCommand::Verify(arguments) => verify::run(course, &arguments),
+        CliCommand::Update { targets, dry_run, python } => {
             pages::update(&plan(course, &targets, &python.reading())?, python.options(), dry_run)
         }
-        Command::Init { dir } => print(&adopt::init(course, &dir)?).map(|()| true),
-        Command::Snapshot { targets, dry_run, python } => {
+        CliCommand::Init { dir } => print(&adopt::init(course, &dir)?).map(|()| true),
+        CliCommand::Snapshot { targets, dry_run, python } => {
             let request =
                 Recording { is_dry_run: dry_run, python: python.options(), ..Recording::default() };
             pages::record(course, &targets, &request)
         }
-        Command::Acknowledge { targets, reason, skip_crashes, python } => {
+        CliCommand::Acknowledge { targets, reason, skip_crashes, python } => {
             let request = Recording {
                 reason: Some(reason),
                 skips_endless_steps: skip_crashes,
@@ -66,31 +66,38 @@ fn execute(course: &Course, command: Command) -> Result<bool> {
             };
             pages::record(course, &targets, &request)
         }
-        Command::Why { targets, since, output, python } => {
+        CliCommand::Why { targets, since, output, python } => {
             let plan = plan(course, &targets, &python.reading())?;
             crate::cleanup::report_when_interrupted();
             let findings = why::explain(&plan, python.options(), since, &Progress::on_stderr())?;
             print(&output.render(&findings, Findings::text)?)?;
             findings.stopped.map_or(Ok(findings.causes.is_empty()), |cause| Err(anyhow!(cause)))
         }
-        Command::Import { pages, out } => pages::import(&pages, &out).map(|()| true),
-        Command::List { targets, blocks, output } => {
+        CliCommand::Import { pages, out } => pages::import(&pages, &out).map(|()| true),
+        CliCommand::List { targets, blocks, output } => {
             let listing = Listing::new(&plan(course, &targets, &Reading::default())?);
             print(&output.render(&listing, |listing| listing.text(blocks))?).map(|()| true)
         }
-        Command::Show { lesson, pages } => students::show(course, &lesson, &pages).map(|()| true),
-        Command::Handout { path, dir } => print(&handout(course, &path, &dir)?).map(|()| true),
-        Command::Check(arguments) => students::check(course, &arguments),
-        Command::Setup(arguments) => students::setup(course, arguments).map(|()| true),
-        Command::Grade(arguments) => students::grade(course, &arguments).map(|()| true),
-        Command::Inspect { dir, output } => {
+        CliCommand::Show { lesson, pages } => {
+            students::show(course, &lesson, &pages).map(|()| true)
+        }
+        CliCommand::Handout { path, dir } => print(&handout(course, &path, &dir)?).map(|()| true),
+        CliCommand::Check(arguments) => students::check(course, &arguments),
+        CliCommand::Setup(arguments) => students::setup(course, arguments).map(|()| true),
+        CliCommand::Grade(arguments) => students::grade(course, &arguments).map(|()| true),
+        CliCommand::Inspect { dir, output } => {
             let survey = inspect::survey(&dir)?;
             print(&output.render(&survey, crate::report::inspect::text)?)?;
             survey.verdict()
         }
-        Command::Completions { shell } => {
+        CliCommand::Completions { shell } => {
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Arguments::command(), program_name(), &mut script);
+            clap_complete::generate(
+                shell,
+                &mut CommandLine::command(),
+                program_name(),
+                &mut script,
+            );
             print(&String::from_utf8_lossy(&script)).map(|()| true)
         }
     }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 
-use super::arguments::{Check, Grade, Pages, Python, Setup};
+use super::arguments::{CheckArguments, CourseFlag, GradeArguments, PythonFlags, SetupArguments};
 use super::{print, watch};
 use crate::course::{Course, Lesson, Plan};
 use crate::engine::ScriptOptions;
@@ -14,11 +14,11 @@ use crate::page::Exercise;
 use crate::progress::Progress;
 use crate::student::{self, Checkup, Request, Run, ScriptRunner, Syllabus};
 
-pub fn show(course: &Course, lesson: &str, pages: &Pages) -> Result<()> {
+pub fn show(course: &Course, lesson: &str, pages: &CourseFlag) -> Result<()> {
     print(&student::show(&Syllabus::new(course, pages.course.as_deref())?, lesson)?)
 }
 
-pub fn check(course: &Course, arguments: &Check) -> Result<bool> {
+pub fn check(course: &Course, arguments: &CheckArguments) -> Result<bool> {
     let syllabus = syllabus(course, &arguments.pages, &arguments.python)?;
     let (lesson, folder) = (arguments.lesson.as_deref(), &arguments.folder.dir);
     let check = || {
@@ -41,7 +41,7 @@ pub fn check(course: &Course, arguments: &Check) -> Result<bool> {
     check().and_then(|(text, passes)| print(&text).map(|()| passes))
 }
 
-pub fn setup(course: &Course, arguments: Setup) -> Result<()> {
+pub fn setup(course: &Course, arguments: SetupArguments) -> Result<()> {
     let syllabus = syllabus(course, &arguments.pages, &arguments.python)?;
     let request = Request {
         force: arguments.force,
@@ -51,7 +51,7 @@ pub fn setup(course: &Course, arguments: Setup) -> Result<()> {
     print(&student::setup(&syllabus, &arguments.lesson, &arguments.folder.dir, &request)?)
 }
 
-pub fn grade(course: &Course, arguments: &Grade) -> Result<()> {
+pub fn grade(course: &Course, arguments: &GradeArguments) -> Result<()> {
     if let Some(feedback) = &arguments.feedback {
         let feedback = real_path(feedback)?;
         let holds_it =
@@ -101,7 +101,7 @@ pub fn grade(course: &Course, arguments: &Grade) -> Result<()> {
     print(&book.render(arguments.format)?)
 }
 
-fn syllabus(course: &Course, pages: &Pages, python: &Python) -> Result<Syllabus> {
+fn syllabus(course: &Course, pages: &CourseFlag, python: &PythonFlags) -> Result<Syllabus> {
     let reading = python.reading();
     if let Some(folder) = pages.course.as_ref().filter(|folder| folder.exists())
         && reading.is_sandboxed
@@ -112,7 +112,7 @@ fn syllabus(course: &Course, pages: &Pages, python: &Python) -> Result<Syllabus>
     Syllabus::new(course, pages.course.as_deref())
 }
 
-fn say_what_is_unseen(syllabus: &Syllabus, graded: &[&Lesson], arguments: &Grade) {
+fn say_what_is_unseen(syllabus: &Syllabus, graded: &[&Lesson], arguments: &GradeArguments) {
     let is_left_out = |lesson: &&Lesson| {
         arguments.lesson.is_empty() && graded.iter().all(|it| it.id != lesson.id)
     };
@@ -140,7 +140,10 @@ fn say_what_is_unseen(syllabus: &Syllabus, graded: &[&Lesson], arguments: &Grade
 }
 
 /// The lessons that `--lesson` names, or else every lesson whose work can be judged from a hand-in.
-fn chosen_lessons<'a>(syllabus: &'a Syllabus, arguments: &Grade) -> Result<Vec<&'a Lesson>> {
+fn chosen_lessons<'a>(
+    syllabus: &'a Syllabus,
+    arguments: &GradeArguments,
+) -> Result<Vec<&'a Lesson>> {
     let named: Vec<&Lesson> =
         arguments.lesson.iter().map(|id| syllabus.find(id)).collect::<Result<_>>()?;
     let is_chosen = |lesson: &&Lesson| match named.as_slice() {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 
-use super::arguments::{Engines, Verify};
+use super::arguments::{Engines, VerifyArguments};
 use super::{print, report_files, watch};
 use crate::course::{Course, Entry, Plan};
 use crate::engine::ScriptOptions;
@@ -15,7 +15,7 @@ use crate::record::EngineKind::{Native, Script};
 use crate::report::{CheckKind, Report};
 use crate::run::{Claims, Environments, Folders, Options, Results, Runner, Tables};
 
-pub fn run(course: &Course, arguments: &Verify) -> Result<bool> {
+pub fn run(course: &Course, arguments: &VerifyArguments) -> Result<bool> {
     let mut reading = arguments.python.reading();
     if let Some(checkout) = &arguments.trust {
         ensure!(checkout.is_dir(), "--trust: {}: no such folder", checkout.display());
@@ -83,7 +83,7 @@ pub fn run(course: &Course, arguments: &Verify) -> Result<bool> {
 fn verify(
     runner: &mut Runner,
     mut plan: Plan,
-    arguments: &Verify,
+    arguments: &VerifyArguments,
 ) -> Result<(Report, Option<Halted>)> {
     if let Some((index, count)) = arguments.shard {
         plan.shard(index, count);
@@ -95,7 +95,7 @@ fn verify(
     Ok((report, halted))
 }
 
-fn options(arguments: &Verify, plan: &Plan) -> Result<Options> {
+fn options(arguments: &VerifyArguments, plan: &Plan) -> Result<Options> {
     let mut script = arguments.python.options();
     script.never_forks |= arguments.strict;
     let asks_for_python = arguments.matrix
