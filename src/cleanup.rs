@@ -70,11 +70,11 @@ impl Registry {
         }
     }
 
-    fn watch(&mut self, path: &Path) -> Watched {
+    fn watch(&mut self, path: &Path) -> RemovalGuard {
         self.start_watchdog();
         self.paths.insert(path.into());
         self.tell('d', path.display());
-        Watched(path.into())
+        RemovalGuard(path.into())
     }
 }
 
@@ -118,16 +118,16 @@ fn remove(path: &Path) {
 }
 
 /// A temp file or folder that is removed when this is dropped, or when lessoncheck is killed.
-pub struct Watched(PathBuf);
+pub struct RemovalGuard(PathBuf);
 
-impl Watched {
+impl RemovalGuard {
     /// `path` need not exist yet.
     pub fn new(path: &Path) -> Self {
         registry().watch(path)
     }
 }
 
-impl Drop for Watched {
+impl Drop for RemovalGuard {
     fn drop(&mut self) {
         remove(&self.0);
         let mut registry = registry();
@@ -138,9 +138,9 @@ impl Drop for Watched {
 }
 
 /// A process group that is killed when this is dropped.
-pub struct Group(Option<u32>);
+pub struct ProcessGroup(Option<u32>);
 
-impl Group {
+impl ProcessGroup {
     pub fn new(leader: u32) -> Self {
         let mut registry = registry();
         registry.start_watchdog();
@@ -159,7 +159,7 @@ impl Group {
     }
 }
 
-impl Drop for Group {
+impl Drop for ProcessGroup {
     fn drop(&mut self) {
         self.kill();
     }
@@ -169,7 +169,7 @@ impl Drop for Group {
 pub struct TempFolder {
     path: PathBuf,
     /// `None` if the folder is kept.
-    _removal: Option<Watched>,
+    _removal: Option<RemovalGuard>,
 }
 
 impl TempFolder {

@@ -16,7 +16,7 @@ const SLOW_STEP: Duration = Duration::from_secs(1);
 const BETWEEN_SIGNS_OF_LIFE: Duration = Duration::from_secs(30);
 
 /// A step counts as running until this is dropped.
-pub struct Running {
+pub struct RunningStep {
     _end: Option<mpsc::Sender<()>>,
 }
 
@@ -70,12 +70,12 @@ impl Progress {
         }
     }
 
-    pub fn running(&self, step: impl Fn() -> String) -> Running {
+    pub fn running(&self, step: impl Fn() -> String) -> RunningStep {
         if let Some(bar) = &self.bar {
             bar.set_message(inert_line(&step()));
         }
         if self.bar.is_some() || self.started.is_none() {
-            return Running { _end: None };
+            return RunningStep { _end: None };
         }
         let ((end, ended), progress, step) = (mpsc::channel(), self.clone(), inert_line(&step()));
         let watch = move || {
@@ -85,7 +85,7 @@ impl Progress {
                 wait = BETWEEN_SIGNS_OF_LIFE;
             }
         };
-        Running { _end: std::thread::Builder::new().spawn(watch).ok().map(|_| end) }
+        RunningStep { _end: std::thread::Builder::new().spawn(watch).ok().map(|_| end) }
     }
 
     pub fn finished_one(&self) {

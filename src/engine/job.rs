@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use super::Data;
 use super::launch::Variables;
-use super::script::{Programs, Runtime, Tools};
+use super::script::{Programs, ProvidedTools, Runtime};
 use crate::course::{Allowed, Entry, Lesson, Prelude, Service, ServiceKind, Sql};
 use crate::expect::Placeholders;
 use crate::page::{Copied, Kernel, Language, Step};
@@ -33,7 +33,7 @@ pub struct Job {
     pub programs: Programs,
     /// This machine has no bash, and shell steps are to be skipped.
     pub lacks_bash: bool,
-    pub tools: Tools,
+    pub tools: ProvidedTools,
     /// The caller's variables that steps see.
     pub variables: Variables,
     /// The course's own variables.

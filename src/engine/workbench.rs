@@ -23,9 +23,9 @@ pub struct Workbench {
     pub(super) sandbox: Option<Sandbox>,
     _root: TempFolder,
     /// Where the folders are on this machine.
-    pub(super) real: Places,
+    pub(super) real: BenchFolders,
     /// The paths at which a page's code sees the same folders.
-    pub(super) seen: Places,
+    pub(super) seen: BenchFolders,
     pub(super) large_files: LargeFiles,
     /// Code on this bench sees the same paths in every run, so its states can be stored for later runs.
     pub has_the_usual_paths: bool,
@@ -36,7 +36,7 @@ pub struct Workbench {
 }
 
 #[derive(Clone, PartialEq)]
-pub struct Places {
+pub struct BenchFolders {
     pub root: PathBuf,
     pub work: PathBuf,
     pub home: PathBuf,
@@ -45,7 +45,7 @@ pub struct Places {
     pub harness: PathBuf,
 }
 
-impl Places {
+impl BenchFolders {
     fn under(root: &Path) -> Self {
         let [work, home, tmp, harness] =
             ["work", "home", "tmp", "harness"].map(|name| root.join(name));
@@ -65,7 +65,7 @@ impl Workbench {
     }
 
     pub fn within(root: TempFolder) -> Result<Self> {
-        let real = Places::under(root.path());
+        let real = BenchFolders::under(root.path());
         std::fs::create_dir(&real.harness).context("cannot create the working folder")?;
         let mut bench = Self {
             services: None,
@@ -90,7 +90,7 @@ impl Workbench {
     /// Like [`Self::confined`], but code sees the folders inside `subfolder`, which makes their paths longer.
     pub fn confined_in(mut self, subfolder: &str) -> Self {
         let root: PathBuf = Path::new(SANDBOX_ROOT).join(subfolder).components().collect();
-        self.seen = Places { tmp: "/tmp".into(), ..Places::under(&root) };
+        self.seen = BenchFolders { tmp: "/tmp".into(), ..BenchFolders::under(&root) };
         self.repeatable()
     }
 

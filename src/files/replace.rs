@@ -8,7 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use tempfile::TempPath;
 
-use crate::cleanup::Watched;
+use crate::cleanup::RemovalGuard;
 use crate::platform;
 
 /// Creates or replaces the file at `path`. A device such as `/dev/stdout` is only written to.
@@ -42,7 +42,7 @@ pub struct Replacement {
     /// The path with its links resolved, so that a link goes on pointing at the file.
     target: PathBuf,
     temp: TempPath,
-    _removal: Watched,
+    _removal: RemovalGuard,
 }
 
 impl Replacement {
@@ -59,7 +59,7 @@ impl Replacement {
         fs::create_dir_all(folder)?;
 
         let name = format!(".lessoncheck-{}", uuid::Uuid::new_v4().simple());
-        let removal = Watched::new(&folder.join(&name));
+        let removal = RemovalGuard::new(&folder.join(&name));
         let create = |path: &Path| fs::File::create_new(path);
         let mut file =
             tempfile::Builder::new().prefix(&name).rand_bytes(0).make_in(folder, create)?;

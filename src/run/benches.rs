@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use anyhow::Result;
 
 use super::Folders;
-use super::shared::Shared;
+use super::shared::SharedRun;
 use crate::cleanup::TempFolder;
 use crate::engine::Workbench;
 use crate::panics::locked;
@@ -21,7 +21,7 @@ pub struct Benches {
 
 impl Benches {
     /// A bench for work that starts with `page`.
-    pub fn take(&self, page: &str, shared: &Shared) -> Result<Workbench> {
+    pub fn take(&self, page: &str, shared: &SharedRun) -> Result<Workbench> {
         if let Some(bench) = locked(&self.reused).remove(page).or_else(|| locked(&self.spare).pop())
         {
             return Ok(bench);

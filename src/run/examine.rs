@@ -9,7 +9,7 @@ use super::aftermath::{Marks, aftermath, marks};
 use super::evidence::may_vary;
 use super::ledger::skipped;
 use super::observe::{Examination, Observer, inventory};
-use super::shared::{Request, State};
+use super::shared::{RunRequest, State};
 use super::trial::run_tests;
 use super::worker::Worker;
 use super::{Folders, Tables};
@@ -29,7 +29,7 @@ pub struct Examined {
 /// Runs a node's lesson, unless its `stored` steps can be reused, and then observes its facts and claims.
 pub fn lesson(worker: &mut Worker, node: usize, stored: Option<LessonRecord>) -> Result<Examined> {
     let shared = worker.shared;
-    let Request { engine, options, preview, .. } = shared.request;
+    let RunRequest { engine, options, preview, .. } = shared.request;
     let (entry, parent) = (shared.entry(node), shared.graph.nodes[node].parent);
     // Saving the state for a claim would stop the services, so with services the claims wait until the
     // chain has ended.

@@ -9,7 +9,7 @@ use crate::course::{Entry, Plan};
 use crate::engine::{Engine, Job};
 
 /// The state after running `entry` on the parent's state.
-pub struct Node {
+pub struct GraphNode {
     pub entry: usize,
     pub job: Job,
     pub parent: Option<usize>,
@@ -27,7 +27,7 @@ pub struct Node {
 }
 
 pub struct Graph {
-    pub nodes: Vec<Node>,
+    pub nodes: Vec<GraphNode>,
 }
 
 impl Graph {
@@ -77,7 +77,7 @@ impl Graph {
             is_storable &= self.nodes[parent].is_storable;
             self.nodes[parent].children.push(node);
         }
-        self.nodes.push(Node {
+        self.nodes.push(GraphNode {
             entry,
             job,
             parent,

@@ -5,12 +5,12 @@ use std::collections::{HashMap, HashSet};
 use super::cache::{Cache, Recalled};
 use super::examine::Examined;
 use super::keys;
-use super::shared::Shared;
+use super::shared::SharedRun;
 use crate::course::Entry;
 use crate::record::{Ending, LessonRecord, Observation, Recorded, StepRun};
 
 pub struct Ledger<'a> {
-    shared: &'a Shared<'a>,
+    shared: &'a SharedRun<'a>,
     cache: Option<&'a Cache>,
     /// The record of each reported node. A record is complete once it has no experiment left to run.
     lessons: HashMap<usize, Examined>,
@@ -23,7 +23,7 @@ pub struct Ledger<'a> {
 }
 
 impl<'a> Ledger<'a> {
-    pub fn new(shared: &'a Shared<'a>, cache: Option<&'a Cache>) -> Self {
+    pub fn new(shared: &'a SharedRun<'a>, cache: Option<&'a Cache>) -> Self {
         let (lessons, cached, cut_short, kept) = Default::default();
         Self { shared, cache, lessons, cached, cut_short, kept }
     }

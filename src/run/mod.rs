@@ -39,7 +39,7 @@ use crate::course::{Entry, Plan};
 use crate::engine::{AsOf, Engine, Halted, Native, Script, ScriptOptions};
 use crate::progress::Progress;
 use crate::record::{EngineKind, Environment, LessonRecord, PlanRecord, Recorded};
-use shared::Request;
+use shared::RunRequest;
 use stores::Stores;
 use target::Target;
 
@@ -108,7 +108,7 @@ impl Runner {
             let name = (target.engine, target.environment.clone());
             let stores = self.stores.remove(&name).map_or_else(|| self.open_stores(&target), Ok)?;
             let (options, preview) = (&self.options, self.preview.as_deref());
-            let request = Request { plan, engine, options, progress: &progress, preview };
+            let request = RunRequest { plan, engine, options, progress: &progress, preview };
             let done = schedule::run(request, &stores);
             if options.folders == Folders::Reused {
                 self.stores.insert(name, stores);

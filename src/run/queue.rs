@@ -7,20 +7,20 @@ use crate::panics::locked;
 use anyhow::Result;
 
 pub struct Queue<T> {
-    state: Mutex<State<T>>,
+    state: Mutex<QueueState<T>>,
     changed: Condvar,
 }
 
-struct State<T> {
+struct QueueState<T> {
     waiting: VecDeque<T>,
     under_way: usize,
     has_failed: bool,
 }
 
 /// A guard that counts a task as running until it is dropped, even by a panic.
-struct Turn<'a, T>(&'a Queue<T>);
+struct TaskGuard<'a, T>(&'a Queue<T>);
 
-impl<T> Drop for Turn<'_, T> {
+impl<T> Drop for TaskGuard<'_, T> {
     fn drop(&mut self) {
         locked(&self.0.state).under_way -= 1;
         self.0.changed.notify_all();
@@ -29,7 +29,7 @@ impl<T> Drop for Turn<'_, T> {
 
 impl<T: Send> Queue<T> {
     pub fn new(tasks: Vec<T>) -> Self {
-        let state = State { waiting: tasks.into(), under_way: 0, has_failed: false };
+        let state = QueueState { waiting: tasks.into(), under_way: 0, has_failed: false };
         Self { state: state.into(), changed: Condvar::new() }
     }
 
@@ -54,14 +54,15 @@ impl<T: Send> Queue<T> {
         })
     }
 
-    fn next(&self) -> Option<(T, Turn<'_, T>)> {
-        let may_get_one = |state: &mut State<T>| state.waiting.is_empty() && state.under_way > 0;
+    fn next(&self) -> Option<(T, TaskGuard<'_, T>)> {
+        let may_get_one =
+            |state: &mut QueueState<T>| state.waiting.is_empty() && state.under_way > 0;
         let mut state = self
             .changed
             .wait_while(locked(&self.state), may_get_one)
             .unwrap_or_else(PoisonError::into_inner);
         let task = if state.has_failed { None } else { state.waiting.pop_front() }?;
         state.under_way += 1;
-        Some((task, Turn(self)))
+        Some((task, TaskGuard(self)))
     }
 }

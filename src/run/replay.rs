@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 
 use super::graph::Graph;
-use super::shared::{Request, Shared};
+use super::shared::{RunRequest, SharedRun};
 use super::states::States;
 use super::worker::Worker;
 use super::{Options, keys};
@@ -25,11 +25,11 @@ pub fn replay(
     }
     let (options, progress) = (Options::new(&[engine.kind()]), Progress::default());
     let request =
-        Request { plan: &plan, engine, options: &options, progress: &progress, preview: None };
+        RunRequest { plan: &plan, engine, options: &options, progress: &progress, preview: None };
     let graph = Graph::new(&plan, engine, |index, _| keys::of(index));
     let start = graph.nodes.iter().find(|node| node.is_reported).and_then(|node| node.parent);
     let states = States::new(&options.prefix, None)?;
-    let shared = Shared::new(request, graph, &states);
+    let shared = SharedRun::new(request, graph, &states);
     let mut worker = Worker::new(&shared, bench);
     worker.reach(start)?;
     for (node, record) in &worker.replayed {

@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::cache::Recalled;
 use super::ledger::{Ledger, skipped};
 use super::queue::Queue;
-use super::shared::{Request, Shared};
+use super::shared::{RunRequest, SharedRun};
 use super::side_by_side::{can_share, has_ports_in_common, has_work_to_share};
 use super::stores::Stores;
 use super::worker::Worker;
@@ -21,7 +21,7 @@ use crate::record::Recorded;
 const MOST_SANDBOXES_OF_A_CHAIN: usize = 4;
 
 #[derive(Clone, Copy)]
-enum Task {
+enum BenchTask {
     /// A node's lesson, and then all that follows it.
     Lesson(usize),
     /// A claim's Python: the node, and the index among the node's claims.
@@ -31,7 +31,7 @@ enum Task {
 }
 
 struct Schedule<'a> {
-    shared: &'a Shared<'a>,
+    shared: &'a SharedRun<'a>,
     stores: &'a Stores,
     ledger: Mutex<Ledger<'a>>,
     /// The cached records of the nodes that have not had their turn yet.
@@ -39,8 +39,8 @@ struct Schedule<'a> {
 }
 
 /// Returns a record for each reported lesson, and the cause if the run was halted.
-pub fn run(request: Request, stores: &Stores) -> Result<(Vec<Recorded>, Option<Halted>)> {
-    let shared = Shared::new(request, stores.begin(request), &stores.states);
+pub fn run(request: RunRequest, stores: &Stores) -> Result<(Vec<Recorded>, Option<Halted>)> {
+    let shared = SharedRun::new(request, stores.begin(request), &stores.states);
     let ledger = Ledger::new(&shared, stores.cache()).into();
     let schedule = Schedule { shared: &shared, stores, ledger, recalled: Mutex::default() };
     let (tasks, threads) = schedule.first_tasks();
@@ -64,7 +64,7 @@ pub fn run(request: Request, stores: &Stores) -> Result<(Vec<Recorded>, Option<H
 
 impl Schedule<'_> {
     /// The first task of each chain that has work to do, and the number of threads that are worth starting.
-    fn first_tasks(&self) -> (Vec<Task>, usize) {
+    fn first_tasks(&self) -> (Vec<BenchTask>, usize) {
         let (mut ledger, mut recalled) = (locked(&self.ledger), locked(&self.recalled));
         let (mut tasks, mut first_to_share) = (Vec::new(), None);
         for chain in self.shared.graph.chains() {
@@ -78,7 +78,7 @@ impl Schedule<'_> {
                     }
                 }
             } else {
-                tasks.push(Task::Lesson(chain[0]));
+                tasks.push(BenchTask::Lesson(chain[0]));
                 first_to_share = first_to_share
                     .or(work.into_iter().find(|&it| has_work_to_share(self.shared, it)));
             }
@@ -90,31 +90,31 @@ impl Schedule<'_> {
         if let Some(node) = first_to_share
             && !self.shared.entry(node).settings.has_services()
         {
-            tasks.resize(tasks.len().max(threads), Task::WarmUp(node));
+            tasks.resize(tasks.len().max(threads), BenchTask::WarmUp(node));
         }
         (tasks, threads)
     }
 
     /// Runs `first` on one bench, and then all the tasks after it that cannot move to another bench.
-    fn perform(&self, first: Task, queue: &Queue<Task>) -> Result<()> {
-        let (Task::Lesson(node) | Task::Claim(node, _) | Task::WarmUp(node)) = first;
+    fn perform(&self, first: BenchTask, queue: &Queue<BenchTask>) -> Result<()> {
+        let (BenchTask::Lesson(node) | BenchTask::Claim(node, _) | BenchTask::WarmUp(node)) = first;
         let (shared, page) = (self.shared, &self.shared.entry(node).page.name);
         let mut worker = Worker::new(shared, self.stores.benches.take(page, shared)?);
         let (mut tasks, mut done) = (VecDeque::from([first]), Vec::new());
         while let Some(task) = tasks.pop_front() {
             match task {
-                Task::Lesson(node) => {
+                BenchTask::Lesson(node) => {
                     let claims = self.lesson(&mut worker, node)?;
                     self.line_up_what_follows(node, claims, &mut tasks, queue);
                     shared.remove_user(shared.graph.nodes[node].parent);
                     done.push(node);
                 }
-                Task::Claim(node, claim) => {
+                BenchTask::Claim(node, claim) => {
                     let observation = examine::experiment(&mut worker, node, claim)?;
                     locked(&self.ledger).answer(node, claim, observation);
                     shared.remove_user(shared.state_for(node, claim));
                 }
-                Task::WarmUp(node) => {
+                BenchTask::WarmUp(node) => {
                     let (engine, entry) = (shared.request.engine, shared.entry(node));
                     engine.run_steps(entry, "", &[], &mut worker.bench, Start::Quick)?;
                 }
@@ -176,22 +176,22 @@ impl Schedule<'_> {
         &self,
         node: usize,
         claims: Vec<usize>,
-        own: &mut VecDeque<Task>,
-        queue: &Queue<Task>,
+        own: &mut VecDeque<BenchTask>,
+        queue: &Queue<BenchTask>,
     ) {
-        let mut next: Vec<Task> = Vec::new();
+        let mut next: Vec<BenchTask> = Vec::new();
         for claim in claims {
             self.shared.add_user(self.shared.state_for(node, claim));
             // Saving the state for a claim stops the services, so the claim goes last, where no lesson
             // can notice.
             if self.shared.entry(node).settings.has_services() {
-                own.push_back(Task::Claim(node, claim));
+                own.push_back(BenchTask::Claim(node, claim));
             } else {
-                next.push(Task::Claim(node, claim));
+                next.push(BenchTask::Claim(node, claim));
             }
         }
         let mut children =
-            self.shared.graph.nodes[node].children.iter().map(|&it| Task::Lesson(it));
+            self.shared.graph.nodes[node].children.iter().map(|&it| BenchTask::Lesson(it));
         if can_share(self.shared, node) {
             children.next().into_iter().for_each(|first| own.push_front(first));
             children.chain(next).for_each(|task| queue.push(task));

@@ -17,7 +17,7 @@ pub type State = Option<usize>;
 
 /// What to run, and how.
 #[derive(Clone, Copy)]
-pub struct Request<'a> {
+pub struct RunRequest<'a> {
     pub plan: &'a Plan,
     pub engine: &'a dyn Engine,
     pub options: &'a Options,
@@ -25,8 +25,8 @@ pub struct Request<'a> {
     pub preview: Option<&'a Preview>,
 }
 
-pub struct Shared<'a> {
-    pub request: Request<'a>,
+pub struct SharedRun<'a> {
+    pub request: RunRequest<'a>,
     pub graph: Graph,
     pub states: &'a States,
     /// The nodes whose records and states must not be cached. The value is the cause of a crash that
@@ -38,8 +38,8 @@ pub struct Shared<'a> {
     users: Vec<AtomicUsize>,
 }
 
-impl<'a> Shared<'a> {
-    pub fn new(request: Request<'a>, graph: Graph, states: &'a States) -> Self {
+impl<'a> SharedRun<'a> {
+    pub fn new(request: RunRequest<'a>, graph: Graph, states: &'a States) -> Self {
         let users = graph.nodes.iter().map(|node| node.children.len().into()).collect();
         Self { request, graph, states, unsound: Mutex::default(), lacks: Mutex::default(), users }
     }

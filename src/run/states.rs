@@ -17,19 +17,19 @@ pub struct States {
     /// In a run that uses the cache, a state that may outlast the run is saved there.
     pub stored: Option<StoredStates>,
     /// The states that last only as long as this store. Their files are in `folder`.
-    copies: Mutex<HashMap<Hash, Arc<Copied>>>,
+    copies: Mutex<HashMap<Hash, Arc<StateCopy>>>,
     folder: TempFolder,
 }
 
 /// A saved state. Its files are removed once the store has released it and no bench is reading them.
-struct Copied {
+struct StateCopy {
     folder: PathBuf,
     state: SavedState,
     /// Tables hold absolute paths, so a state is only good at the path that it was made at.
     root: PathBuf,
 }
 
-impl Drop for Copied {
+impl Drop for StateCopy {
     fn drop(&mut self) {
         let _ = remove_tree(&self.folder);
     }
@@ -55,7 +55,7 @@ impl States {
             let folder = self.folder.path().join(uuid::Uuid::new_v4().to_string());
             std::fs::create_dir(&folder).context("cannot save the working folder")?;
             let (state, root) = (bench.export(&folder)?, bench.seen_root().into());
-            locked(&self.copies).insert(*key, Copied { folder, state, root }.into());
+            locked(&self.copies).insert(*key, StateCopy { folder, state, root }.into());
         }
         Ok(())
     }
@@ -90,7 +90,7 @@ impl States {
         locked(&self.copies).retain(|key, _| is_wanted(key));
     }
 
-    fn copy_for(&self, key: &Hash, bench: &Workbench) -> Option<Arc<Copied>> {
+    fn copy_for(&self, key: &Hash, bench: &Workbench) -> Option<Arc<StateCopy>> {
         locked(&self.copies).get(key).filter(|copy| copy.root == bench.seen_root()).cloned()
     }
 

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::benches::Benches;
 use super::cache::Cache;
 use super::graph::Graph;
-use super::shared::Request;
+use super::shared::RunRequest;
 use super::states::States;
 use super::stored_states::StoredStates;
 use super::{Folders, Options, Results, keys};
@@ -39,8 +39,8 @@ impl Stores {
     }
 
     /// The graph of a run that is about to start, with the keys that these stores need.
-    pub fn begin(&self, request: Request) -> Graph {
-        let Request { plan, engine, options, .. } = request;
+    pub fn begin(&self, request: RunRequest) -> Graph {
+        let RunRequest { plan, engine, options, .. } = request;
         // This run's results will be newer than the cache's, so invalidate those first, in case the run
         // is killed.
         if let Some(cache) = &self.cache

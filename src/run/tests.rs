@@ -5,7 +5,7 @@ use std::sync::Mutex;
 
 use anyhow::Result;
 
-use super::shared::Request;
+use super::shared::RunRequest;
 use super::stores::Stores;
 use super::{Folders, Options, Results, schedule};
 use crate::course::{Course, Entry, Plan};
@@ -64,12 +64,12 @@ impl Engine for Fake {
 }
 
 /// A course of four pages. `b` and `c` build on `a`, and `d` builds on `b`. Each page's code is its own name.
-struct Pages {
+struct FourPages {
     folder: tempfile::TempDir,
     engine: Fake,
 }
 
-impl Pages {
+impl FourPages {
     fn new() -> Self {
         let pages = Self { folder: tempfile::tempdir().unwrap(), engine: Fake::default() };
         std::fs::create_dir(pages.path("pages")).unwrap();
@@ -96,7 +96,8 @@ impl Pages {
         let folders = Folders::Removed;
         let options = Options { results, folders, jobs: 3, ..Options::new(&[]) };
         let (engine, progress) = (&self.engine, &Progress::default());
-        let request = Request { plan: &plan, engine, options: &options, progress, preview: None };
+        let request =
+            RunRequest { plan: &plan, engine, options: &options, progress, preview: None };
         let stores = Stores::open(Some(&self.path("cache")), &options).unwrap();
         let mut lessons = schedule::run(request, &stores).unwrap().0;
         lessons.sort_by_key(|lesson| &plan.entries[lesson.entry].id);
@@ -123,7 +124,7 @@ const CLAIM: &str = "\n<!-- lessoncheck: claim \"is so\"\nx\n-->\n";
 #[test]
 fn each_lesson_and_claim_runs_once_on_its_own_state_on_one_bench_or_several() {
     for is_confined in [false, true] {
-        let mut pages = Pages::new();
+        let mut pages = FourPages::new();
         pages.engine.is_confined = is_confined;
         pages.append("b", CLAIM);
         assert_eq!(pages.run(Results::Fresh, &[]), ["a b c d x", "a ab abx ac abd"]);
@@ -133,7 +134,7 @@ fn each_lesson_and_claim_runs_once_on_its_own_state_on_one_bench_or_several() {
 
 #[test]
 fn an_edit_runs_only_what_it_can_change() {
-    let mut pages = Pages::new();
+    let mut pages = FourPages::new();
     pages.run(Results::Cached, &[]);
     pages.append("a", "\nMore prose.\n");
     assert_eq!(pages.run(Results::Cached, &[]), ["", "a ab ac abd"]);
@@ -147,7 +148,7 @@ fn an_edit_runs_only_what_it_can_change() {
 
 #[test]
 fn a_crash_blocks_only_what_builds_on_it_and_is_met_again() {
-    let mut pages = Pages::new();
+    let mut pages = FourPages::new();
     pages.engine.crashing = "b";
     assert_eq!(pages.run(Results::Cached, &[]), ["a b c", "a crashed ac blocked"]);
     pages.engine.crashing = "";
@@ -156,7 +157,7 @@ fn a_crash_blocks_only_what_builds_on_it_and_is_met_again() {
 
 #[test]
 fn a_fresh_run_outdates_its_lessons_and_those_after_them() {
-    let mut pages = Pages::new();
+    let mut pages = FourPages::new();
     pages.run(Results::Cached, &[]);
     pages.engine.crashing = "c";
     pages.run(Results::Fresh, &["c"]);
@@ -165,7 +166,7 @@ fn a_fresh_run_outdates_its_lessons_and_those_after_them() {
 
 #[test]
 fn a_lost_state_is_made_again_and_a_crash_on_the_way_replaces_the_stored_pass() {
-    let mut pages = Pages::new();
+    let mut pages = FourPages::new();
     pages.run(Results::Cached, &[]);
     std::fs::remove_dir_all(pages.path("cache/states")).unwrap();
     pages.append("d", "\n```sh\ne\n```\n");
@@ -176,7 +177,7 @@ fn a_lost_state_is_made_again_and_a_crash_on_the_way_replaces_the_stored_pass() 
 
 #[test]
 fn no_state_is_stored_beside_a_secret() {
-    let mut pages = Pages::new();
+    let mut pages = FourPages::new();
     pages.engine.secret = "hunter2";
     pages.run(Results::Cached, &[]);
     assert!(!pages.path("cache/states").exists());

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::Folders;
 use super::evidence::{may_vary, note_varying};
-use super::shared::{Request, Shared, State};
+use super::shared::{RunRequest, SharedRun, State};
 use crate::course::Entry;
 use crate::engine::{Onlooker, Pause, Start, Wording, Workbench};
 use crate::expect::compare;
@@ -12,7 +12,7 @@ use crate::page::{Block, Language, Step};
 use crate::record::{Ending, EngineKind, LessonRecord, StepRun};
 
 pub struct Worker<'a> {
-    pub shared: &'a Shared<'a>,
+    pub shared: &'a SharedRun<'a>,
     pub bench: Workbench,
     /// The lessons that this worker ran only to rebuild a missing state, with their records.
     pub replayed: Vec<(usize, LessonRecord)>,
@@ -21,7 +21,7 @@ pub struct Worker<'a> {
 }
 
 impl<'a> Worker<'a> {
-    pub fn new(shared: &'a Shared<'a>, bench: Workbench) -> Self {
+    pub fn new(shared: &'a SharedRun<'a>, bench: Workbench) -> Self {
         Self { shared, bench, replayed: Vec::new(), holds: None }
     }
 
@@ -87,7 +87,7 @@ impl<'a> Worker<'a> {
 
     /// Runs one lesson's steps on its parent's state.
     pub fn run_lesson(&mut self, index: usize, pause: &Pause) -> Result<LessonRecord> {
-        let Request { engine, progress, .. } = self.shared.request;
+        let RunRequest { engine, progress, .. } = self.shared.request;
         let (node, entry) = (&self.shared.graph.nodes[index], self.shared.entry(index));
         self.reach(node.parent)?;
         progress.starting(&format!("{} ({})", entry.id, engine.kind()));

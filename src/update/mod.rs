@@ -49,7 +49,7 @@ pub struct Correction {
     pub acknowledged: usize,
 }
 
-struct Recording {
+struct JudgedRun {
     runs: Vec<StepRun>,
     facts: Vec<Observation>,
     folders: Regex,
@@ -78,7 +78,7 @@ pub fn corrections(
     let first = record(&mut runner, plan, PREFIXES[0])?;
     let mut again = plan.clone();
     for entry in &mut again.entries {
-        let has_false = |run: &Recording| run.report.checks.iter().any(is_false);
+        let has_false = |run: &JudgedRun| run.report.checks.iter().any(is_false);
         entry.is_selected &=
             entry.has_blank_facts() || first.get(&entry.page.name).is_some_and(has_false);
     }
@@ -99,7 +99,7 @@ pub fn corrections(
             refusals: Vec::new(),
             acknowledged: first.get(&entry.page.name).map_or(0, Recording::acknowledged_blocks),
         };
-        let recordings: Vec<&Recording> =
+        let recordings: Vec<&JudgedRun> =
             [&first, &second].iter().filter_map(|runs| runs.get(&entry.page.name)).collect();
         match (recordings.iter().find_map(|run| obstacle(&run.report)), recordings.as_slice()) {
             (Some(obstacle), _) => correction.refusals.push(obstacle),
@@ -121,7 +121,7 @@ fn is_false(check: &Check) -> bool {
     check.status == Status::Fail && check.kind != CheckKind::Snapshot && !check.diff.is_empty()
 }
 
-fn record(runner: &mut Runner, plan: &Plan, prefix: &str) -> Result<HashMap<String, Recording>> {
+fn record(runner: &mut Runner, plan: &Plan, prefix: &str) -> Result<HashMap<String, JudgedRun>> {
     runner.options.prefix = prefix.into();
     let run = runner.run(plan)?;
     let report = judge::report(plan, &run, false, &runner.options);
@@ -134,7 +134,7 @@ fn record(runner: &mut Runner, plan: &Plan, prefix: &str) -> Result<HashMap<Stri
         let (folders, runs) = (lesson.record.path_pattern()?, lesson.record.steps);
         recordings.insert(
             report.page.clone(),
-            Recording { runs, facts: lesson.record.facts, folders, report, checks },
+            JudgedRun { runs, facts: lesson.record.facts, folders, report, checks },
         );
     }
     Ok(recordings)
@@ -158,7 +158,7 @@ fn obstacle(report: &LessonReport) -> Option<String> {
     ))
 }
 
-fn correct(entry: &Entry, recordings: [&Recording; 2], correction: &mut Correction) {
+fn correct(entry: &Entry, recordings: [&JudgedRun; 2], correction: &mut Correction) {
     let code = block::code_of(entry);
     let false_lines: std::collections::HashSet<_> = recordings[0]
         .checks
@@ -243,7 +243,7 @@ fn rewritten(
     entry: &Entry,
     changes: &[(usize, Change)],
     filled: &[Change],
-    recordings: [&Recording; 2],
+    recordings: [&JudgedRun; 2],
 ) -> Result<(String, Page)> {
     let text = entry.page.with_blocks(
         &changes.iter().map(|(_, change)| change).chain(filled).cloned().collect::<Vec<_>>(),
@@ -264,7 +264,7 @@ fn rewritten(
     for (index, (old, new)) in entry.page.steps.iter().zip(&page.steps).enumerate() {
         let text = |step: &Step| step.block.as_ref().map(|block| block.text.clone());
         let holds =
-            |run: &&Recording| !judge_step(entry, new, &run.runs[index]).status.fails(false);
+            |run: &&JudgedRun| !judge_step(entry, new, &run.runs[index]).status.fails(false);
         ensure!(
             old.copies.len() == new.copies.len(),
             "the code at line {} copies a value that the new output would not show",

@@ -8,13 +8,13 @@ use anyhow::{Context, Result, anyhow};
 use super::installer::is_unanswered;
 use super::pip_or_uv::Installer;
 use super::pythons::{self, Minor};
-use super::request::Request;
+use super::request::InstallRequest;
 use super::{Installation, Wish};
 
 pub struct Builder<'a> {
     pub wish: &'a Wish<'a>,
     pub installer: &'a Installer,
-    pub request: Request<'a>,
+    pub request: InstallRequest<'a>,
     pub base: Installation,
     pub folder: &'a Path,
 }

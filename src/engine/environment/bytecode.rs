@@ -7,7 +7,7 @@ use std::fs::File;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
-use crate::cleanup::Group;
+use crate::cleanup::ProcessGroup;
 use crate::platform;
 
 const DONE: &str = "lessoncheck-compiled";
@@ -21,7 +21,7 @@ open(sys.argv[1], 'w').close()";
 
 /// The background process that compiles. Dropping this kills it, and the next run resumes the work.
 pub struct Compiling {
-    group: Group,
+    group: ProcessGroup,
     child: Child,
     _turn: File,
 }
@@ -39,7 +39,7 @@ impl Compiling {
         command.args(["-I", "-c", COMPILE]).arg(done);
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
         let child = platform::spawn_group(&mut command).ok()?;
-        Some(Self { group: Group::new(child.id()), child, _turn: turn })
+        Some(Self { group: ProcessGroup::new(child.id()), child, _turn: turn })
     }
 
     /// Compiles again, after the environment's packages have changed.

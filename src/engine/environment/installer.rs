@@ -8,7 +8,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result};
 
-use crate::cleanup::Group;
+use crate::cleanup::ProcessGroup;
 use crate::platform;
 use crate::progress::Progress;
 use crate::text::{clip, regex, without_passwords};
@@ -33,7 +33,7 @@ pub fn lock(folder: &Path, what: &str, progress: &Progress) -> Result<File> {
 
 /// An installer ended with an error.
 #[derive(Debug)]
-pub struct Refusal {
+pub struct InstallerError {
     /// The last lines that the installer printed.
     pub log: Vec<String>,
 }
@@ -44,7 +44,7 @@ pub fn run(mut command: Command, progress: &Progress) -> Result<()> {
     let (output, output_end) = std::io::pipe()?;
     command.stdin(Stdio::null()).stdout(output_end.try_clone()?).stderr(output_end);
     let mut child = platform::spawn_group(&mut command)?;
-    let _group = Group::new(child.id());
+    let _group = ProcessGroup::new(child.id());
     drop(command);
     let mut log = VecDeque::new();
     for line in BufReader::new(output).split(b'\n').map_while(Result::ok) {
@@ -55,7 +55,7 @@ pub fn run(mut command: Command, progress: &Progress) -> Result<()> {
         log.push_back(line);
         log.drain(..log.len().saturating_sub(200));
     }
-    if child.wait()?.success() { Ok(()) } else { Err(Refusal { log: log.into() }.into()) }
+    if child.wait()?.success() { Ok(()) } else { Err(InstallerError { log: log.into() }.into()) }
 }
 
 /// Whether an installer failed because the index could not be reached, or listed no release of a package.
@@ -64,12 +64,13 @@ pub fn is_unanswered(error: &anyhow::Error) -> bool {
         r"Failed to fetch|error sending request|[Nn]etwork (?:connectivity is|was) disabled",
         r"|was not found in the|Retrying \(Retry|from versions: none",
     ));
-    let words =
-        |refusal: &Refusal| refusal.log.join(" ").split_whitespace().collect::<Vec<_>>().join(" ");
+    let words = |refusal: &InstallerError| {
+        refusal.log.join(" ").split_whitespace().collect::<Vec<_>>().join(" ")
+    };
     error.downcast_ref().is_some_and(|refusal| silence.is_match(&words(refusal)))
 }
 
-impl std::fmt::Display for Refusal {
+impl std::fmt::Display for InstallerError {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(out, "the installer said:")?;
         let last_lines = &self.log[self.log.len().saturating_sub(8)..];
@@ -77,4 +78,4 @@ impl std::fmt::Display for Refusal {
     }
 }
 
-impl std::error::Error for Refusal {}
+impl std::error::Error for InstallerError {}

@@ -32,7 +32,7 @@ use crate::progress::Progress;
 use building::{Builder, WrongPython};
 use installer::is_unanswered;
 use pip_or_uv::{Installer, Resolved};
-use request::Request;
+use request::InstallRequest;
 use shelf::{Kept, Shelf};
 
 /// The environment that some lessons need.
@@ -104,7 +104,7 @@ fn renew(wish: &Wish, installer: &Installer, old: Option<Kept>, folder: &Path) -
     }
     let copies = folder.join("projects");
     let requirements = &clean_copy::of(wish.requirements, &copies)?;
-    let request = Request {
+    let request = InstallRequest {
         requirements,
         as_of: wish.as_of,
         // uv caches a `find-links` file by its name, and would miss that the file was rebuilt.

@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use super::installer;
 use super::pip_config::{PipConfig, variable};
-use super::request::{Part, Request};
+use super::request::{InstallRequest, RequestPart};
 use crate::progress::Progress;
 use crate::{files, platform};
 
@@ -90,13 +90,13 @@ impl Installer {
         Ok(())
     }
 
-    pub fn install(&self, python: &Path, request: Request) -> Result<()> {
+    pub fn install(&self, python: &Path, request: InstallRequest) -> Result<()> {
         if let Some(uv) = self.uv_pip("install", python, request)? {
             return installer::run(uv, &self.progress);
         }
         request.parts_for_pip().iter().try_for_each(|&part| {
             let mut pip = self.pip(python, request, part)?;
-            pip.args((part == Part::Hashed).then_some("--no-deps"));
+            pip.args((part == RequestPart::Hashed).then_some("--no-deps"));
             installer::run(pip, &self.progress)
         })
     }
@@ -107,7 +107,7 @@ impl Installer {
         &self,
         python: &Path,
         version: Option<&str>,
-        request: Request,
+        request: InstallRequest,
     ) -> Result<Vec<Resolved>> {
         #[derive(Deserialize)]
         struct Lock {
@@ -126,7 +126,7 @@ impl Installer {
     pub fn compile(
         &self,
         python: &Path,
-        request: Request,
+        request: InstallRequest,
         name: &str,
         flags: &[&str],
     ) -> Result<String> {
@@ -139,8 +139,8 @@ impl Installer {
         Ok(std::fs::read_to_string(file)?)
     }
 
-    fn resolve_with_pip(&self, python: &Path, request: Request) -> Result<Vec<Resolved>> {
-        let part = request.parts_for_pip().last().copied().unwrap_or(Part::Whole);
+    fn resolve_with_pip(&self, python: &Path, request: InstallRequest) -> Result<Vec<Resolved>> {
+        let part = request.parts_for_pip().last().copied().unwrap_or(RequestPart::Whole);
         let (mut pip, file) =
             (self.pip(python, request, part)?, request.folder.join("report.json"));
         pip.args(["--dry-run", "--ignore-installed", "--report"]).arg(&file);
@@ -169,7 +169,12 @@ impl Installer {
         Some(uv)
     }
 
-    pub fn uv_pip(&self, verb: &str, python: &Path, request: Request) -> Result<Option<Command>> {
+    pub fn uv_pip(
+        &self,
+        verb: &str,
+        python: &Path,
+        request: InstallRequest,
+    ) -> Result<Option<Command>> {
         let Some(mut uv) = self.uv() else { return Ok(None) };
         uv.args(["pip", verb, "--python"]).arg(python);
         self.config.give_to_uv(&mut uv, &request.requirements.options);
@@ -180,13 +185,13 @@ impl Installer {
             uv.arg(if is_told_offline() { "--no-cache" } else { "--refresh" });
         }
         let constraints = Vec::from_iter(self.config.words("constraint"));
-        for file in request.files(Part::Whole, &constraints)? {
+        for file in request.files(RequestPart::Whole, &constraints)? {
             uv.args((verb == "install").then_some("-r")).arg(file);
         }
         Ok(Some(uv))
     }
 
-    fn pip(&self, python: &Path, request: Request, part: Part) -> Result<Command> {
+    fn pip(&self, python: &Path, request: InstallRequest, part: RequestPart) -> Result<Command> {
         let mut pip = Command::new(python);
         pip.args(["-I", "-m", "pip", "install", "--no-compile", "--no-input", "--no-user"]);
         pip.args(["--disable-pip-version-check", "--progress-bar=off"]);

@@ -9,10 +9,10 @@ use pep508_rs::VersionOrUrl;
 use pep508_rs::pep440_rs::{Version, VersionSpecifiers};
 
 use super::Installation;
-use super::installer::Refusal;
+use super::installer::InstallerError;
 use super::pip_config::variable;
 use super::pip_or_uv::{Installer, Resolved};
-use super::request::Request;
+use super::request::InstallRequest;
 use crate::course::requirements::Named;
 use crate::text::regex;
 
@@ -66,7 +66,7 @@ impl std::fmt::Display for Minor {
 pub fn ranked(
     installer: &Installer,
     base: &Installation,
-    request: Request,
+    request: InstallRequest,
 ) -> anyhow::Result<Vec<Minor>> {
     let own = Minor::of(&base.version);
     let is_too_young = |it: Minor| request.as_of.is_some_and(|day| it > Minor::newest_on(day));
@@ -113,8 +113,8 @@ pub fn ranked(
 
 /// Under a date, refuses an unpinned package whose wheel has no upload time. uv takes a wheel from
 /// `find-links` whatever the date, which is intended only if the course itself sets `find-links`.
-fn refuse_undated(packages: &[Resolved], request: Request) -> anyhow::Result<()> {
-    let Request { requirements, as_of, .. } = request;
+fn refuse_undated(packages: &[Resolved], request: InstallRequest) -> anyhow::Result<()> {
+    let InstallRequest { requirements, as_of, .. } = request;
     let has_links = requirements.options.iter().any(|it| it.0 == "find-links");
     let is_undated =
         |it: &&Resolved| it.wheels.iter().any(|wheel| !wheel.contains_key("upload-time"));
@@ -130,7 +130,7 @@ fn refuse_undated(packages: &[Resolved], request: Request) -> anyhow::Result<()>
 
 /// The Python that pip's `error` says a requirement needs, such as `>=3.11`.
 pub fn asked_for_by_pip(error: &anyhow::Error) -> Option<String> {
-    let log = error.downcast_ref::<Refusal>()?.log.join("\n");
+    let log = error.downcast_ref::<InstallerError>()?.log.join("\n");
     if let Some(found) = regex!(r"requires a different Python: \S+ not in '([^']+)'").captures(&log)
     {
         return Some(found[1].into());

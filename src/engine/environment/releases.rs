@@ -29,13 +29,13 @@ pub struct Indexes {
 }
 
 #[derive(Deserialize)]
-struct Listing {
-    files: Vec<File>,
+struct IndexListing {
+    files: Vec<IndexFile>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
-struct File {
+struct IndexFile {
     filename: String,
     upload_time: Option<DateTime<Utc>>,
     /// For a yanked file, `true` or the reason as a string.
@@ -74,7 +74,7 @@ impl Indexes {
             )))
         })?;
         let mut all: BTreeMap<Version, Release> = BTreeMap::new();
-        for File { filename, upload_time, yanked } in files {
+        for IndexFile { filename, upload_time, yanked } in files {
             let Some(version) = version_in(&filename, package) else { continue };
             let new = Release {
                 version: version.clone(),
@@ -90,7 +90,7 @@ impl Indexes {
         Ok(all.into_values().collect())
     }
 
-    fn files(&self, index: &str, package: &str) -> Result<Vec<File>> {
+    fn files(&self, index: &str, package: &str) -> Result<Vec<IndexFile>> {
         let mut address = Url::parse(&format!("{}/{package}/", index.trim_end_matches('/')))?;
         if address.scheme() == "file"
             && let Ok(folder) = address.to_file_path()
@@ -109,15 +109,15 @@ impl Indexes {
         }
         let text = reply.error_for_status()?.text()?;
         if text.trim_start().starts_with('{') {
-            Ok(serde_json::from_str::<Listing>(&text).context("its answer is damaged")?.files)
+            Ok(serde_json::from_str::<IndexListing>(&text).context("its answer is damaged")?.files)
         } else {
             Ok(linked(&text))
         }
     }
 }
 
-fn linked(html: &str) -> Vec<File> {
-    let file = |link: regex::Captures| File {
+fn linked(html: &str) -> Vec<IndexFile> {
+    let file = |link: regex::Captures| IndexFile {
         filename: link[2].trim().into(),
         upload_time: regex!(r#"data-upload-time=["']([^"']+)"#)
             .captures(&link[1])

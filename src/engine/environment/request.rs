@@ -8,7 +8,7 @@ use chrono::NaiveDate;
 use crate::course::requirements::{Requirement, Requirements, Role};
 
 #[derive(Clone, Copy)]
-pub struct Request<'a> {
+pub struct InstallRequest<'a> {
     pub requirements: &'a Requirements,
     pub as_of: Option<NaiveDate>,
     /// The index is asked again, whatever the installer remembers of it.
@@ -20,28 +20,28 @@ pub struct Request<'a> {
 /// Which requirements one call of the installer gets. Once one requirement has a hash, pip refuses any
 /// that has none, so pip is then called twice: with the hashed ones, and with all but without hashes.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Part {
+pub enum RequestPart {
     Whole,
     Hashed,
     WithoutHashes,
 }
 
-impl Request<'_> {
+impl InstallRequest<'_> {
     /// Writes the generated files, and returns the requirements files to pass to the installer.
     /// `constraints` are the addresses of the user's own constraints files.
-    pub fn files(&self, part: Part, constraints: &[&str]) -> Result<Vec<PathBuf>> {
+    pub fn files(&self, part: RequestPart, constraints: &[&str]) -> Result<Vec<PathBuf>> {
         let own_files =
-            if part == Part::Whole { self.requirements.files_to_point_at() } else { None };
+            if part == RequestPart::Whole { self.requirements.files_to_point_at() } else { None };
         let option = |(name, value): &(String, String)| format!("--{name} {value}");
         let mut lines = Vec::from_iter(self.requirements.options.iter().map(option));
         let mut limits = Vec::new();
         let is_asked = |it: &&Requirement| {
             !(it.is_in_file && own_files.is_some())
-                && (part != Part::Hashed || !it.hashes.is_empty())
+                && (part != RequestPart::Hashed || !it.hashes.is_empty())
         };
         for requirement in self.requirements.list.iter().filter(is_asked) {
             let mut line = requirement.line() + &requirement.settings;
-            if part != Part::WithoutHashes {
+            if part != RequestPart::WithoutHashes {
                 line.extend(requirement.hashes.iter().map(|hash| format!(" --hash={hash}")));
             }
             if requirement.role == Role::Constraint { &mut limits } else { &mut lines }.push(line);
@@ -58,11 +58,11 @@ impl Request<'_> {
     }
 
     /// The calls of pip that are needed, in order. The last call covers every requirement.
-    pub fn parts_for_pip(&self) -> &'static [Part] {
+    pub fn parts_for_pip(&self) -> &'static [RequestPart] {
         if self.requirements.list.iter().any(|it| !it.hashes.is_empty()) {
-            &[Part::Hashed, Part::WithoutHashes]
+            &[RequestPart::Hashed, RequestPart::WithoutHashes]
         } else {
-            &[Part::Whole]
+            &[RequestPart::Whole]
         }
     }
 }

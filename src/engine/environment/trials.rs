@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 
 use super::pip_or_uv::{Installer, own_wheels};
 use super::releases::{Indexes, Release};
-use super::request::Request;
+use super::request::InstallRequest;
 use super::{Compiling, Installation, Minor, clean_copy, installer};
 use crate::cleanup::TempFolder;
 use crate::course::requirements::{Requirement, Requirements, Role};
@@ -99,7 +99,7 @@ impl Trials {
             .options
             .extend(limits.as_wheels.iter().map(|it| ("only-binary".into(), it.clone())));
         let is_first = self.origins.is_empty();
-        let request = Request { is_fresh: is_first, ..self.request(&requirements) };
+        let request = InstallRequest { is_fresh: is_first, ..self.request(&requirements) };
         let flags = ["--emit-index-annotation", "--no-header", "--no-annotate"];
         let text = self.installer.compile(&python.executable, request, "resolved.txt", &flags)?;
         let (mut versions, mut last) = (Versions::from([(PYTHON.into(), python.version)]), None);
@@ -178,7 +178,7 @@ impl Trials {
         python.clone().with_context(|| format!("there is no Python {minor}"))
     }
 
-    fn request<'a>(&'a self, requirements: &'a Requirements) -> Request<'a> {
-        Request { requirements, as_of: None, is_fresh: false, folder: self.folder.path() }
+    fn request<'a>(&'a self, requirements: &'a Requirements) -> InstallRequest<'a> {
+        InstallRequest { requirements, as_of: None, is_fresh: false, folder: self.folder.path() }
     }
 }

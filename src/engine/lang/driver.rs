@@ -30,7 +30,7 @@ pub struct Identity<'a> {
 }
 
 #[derive(Default)]
-pub struct Request<'a> {
+pub struct DriverRequest<'a> {
     /// How a script's code is run, or the name of the helper.
     pub mode: &'a str,
     /// The source of a Python module with a class `Helper`, or empty. The driver constructs that class
@@ -72,7 +72,7 @@ impl Driver {
     /// Returns the step's run, and the fields of the reply.
     pub fn run(
         &mut self,
-        request: Request,
+        request: DriverRequest,
         step: &JobStep,
         wording: StepWording,
         page: &mut PageRun,

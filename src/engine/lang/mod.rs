@@ -49,10 +49,11 @@ trait Interpreter {
 /// The page's interpreters, in the order in which their preludes run. An interpreter starts no process
 /// until it has something to run.
 fn interpreters(job: &Job) -> Vec<Box<dyn Interpreter>> {
-    let python = python::Python::new(job, sql::is_connected(job).then_some(Language::Sql));
+    let python =
+        python::PythonInterpreter::new(job, sql::is_connected(job).then_some(Language::Sql));
     let mut all: Vec<Box<dyn Interpreter>> = vec![
-        Box::new(shell::Shell::new(&job.steps)),
-        Box::new(sql::Sql::new(job, &python)),
+        Box::new(shell::ShellInterpreter::new(&job.steps)),
+        Box::new(sql::SqlInterpreter::new(job, &python)),
         Box::new(python),
     ];
     let kernels: BTreeSet<_> = job.steps.iter().filter_map(|step| step.kernel.as_ref()).collect();

@@ -9,7 +9,7 @@ use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::time::{Duration, Instant};
 
 use super::Secrets;
-use crate::cleanup::Group;
+use crate::cleanup::ProcessGroup;
 use crate::platform;
 
 /// The most that one step may print, on both streams together.
@@ -21,7 +21,7 @@ const LAST_WORDS: Duration = Duration::from_secs(1);
 /// How long an interrupted step has to end before its process is killed.
 const TIME_TO_OBEY: Duration = Duration::from_secs(5);
 
-enum Event {
+enum ProcessEvent {
     Data(usize, Vec<u8>),
     Closed,
     Exit(Exit),
@@ -36,7 +36,7 @@ pub enum Exit {
 pub struct Process {
     pub is_forked: bool,
     input: PipeWriter,
-    events: Receiver<Event>,
+    events: Receiver<ProcessEvent>,
     pub secrets: Secrets,
     kill_group: Option<Box<dyn FnOnce() -> bool + Send + Sync>>,
     interrupt_group: Box<dyn Fn() -> bool + Send + Sync>,
@@ -87,7 +87,7 @@ pub struct Started {
 impl Started {
     /// Wraps a process that runs outside any sandbox, and so can be signalled directly.
     pub fn here(leader: u32, wait: impl FnOnce() -> Exit + Send + 'static) -> Self {
-        let mut group = Group::new(leader);
+        let mut group = ProcessGroup::new(leader);
         let interrupt = Box::new(move || platform::signal_group(leader, "SIGINT"));
         Self { leader, wait: Box::new(wait), kill: Box::new(move || group.kill()), interrupt }
     }
@@ -110,7 +110,7 @@ impl Process {
             let sender = sender.clone();
             std::thread::Builder::new().spawn(move || forward(stream, pipe, &sender))?;
         }
-        std::thread::Builder::new().spawn(move || sender.send(Event::Exit(wait())))?;
+        std::thread::Builder::new().spawn(move || sender.send(ProcessEvent::Exit(wait())))?;
         let marker = format!("lessoncheck-{}", uuid::Uuid::new_v4().simple());
         Ok(Self {
             is_forked: false,
@@ -190,19 +190,19 @@ impl Process {
             }
             let left = deadline.checked_duration_since(Instant::now());
             match left.and_then(|left| self.events.recv_timeout(left).ok()) {
-                Some(Event::Data(stream, bytes)) => {
+                Some(ProcessEvent::Data(stream, bytes)) => {
                     self.add(stream, bytes, captured.limit.is_some())?
                 }
-                Some(Event::Closed) => self.open_streams -= 1,
-                Some(Event::Exit(Exit::Limit(limit))) if !is_gone => {
+                Some(ProcessEvent::Closed) => self.open_streams -= 1,
+                Some(ProcessEvent::Exit(Exit::Limit(limit))) if !is_gone => {
                     captured.is_killed = true;
                     return Err(limit);
                 }
-                Some(Event::Exit(Exit::Code(code))) if !is_gone => {
+                Some(ProcessEvent::Exit(Exit::Code(code))) if !is_gone => {
                     (captured.exit, captured.left_children) = (Some(code), self.kill());
                     deadline = Instant::now() + LAST_WORDS;
                 }
-                Some(Event::Exit(_)) => {}
+                Some(ProcessEvent::Exit(_)) => {}
                 None if is_gone => return Ok(()),
                 None => return Err(format!("it timed out after {} s", timeout.as_secs_f64())),
             }
@@ -269,14 +269,14 @@ impl Drop for Process {
     }
 }
 
-fn forward(stream: usize, mut pipe: PipeReader, events: &SyncSender<Event>) {
+fn forward(stream: usize, mut pipe: PipeReader, events: &SyncSender<ProcessEvent>) {
     let mut buffer = vec![0; 64 << 10];
     loop {
         match pipe.read(&mut buffer) {
             Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
             Ok(length @ 1..)
-                if events.send(Event::Data(stream, buffer[..length].to_vec())).is_ok() => {}
-            _ => return drop(events.send(Event::Closed)),
+                if events.send(ProcessEvent::Data(stream, buffer[..length].to_vec())).is_ok() => {}
+            _ => return drop(events.send(ProcessEvent::Closed)),
         }
     }
 }

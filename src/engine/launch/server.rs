@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail};
 
 use super::process::{ChildPipes, Exit, Process, Started};
 use super::{DRIVER, hex};
-use crate::cleanup::Group;
+use crate::cleanup::ProcessGroup;
 use crate::panics::locked;
 use crate::platform::{self, Channel};
 
@@ -27,7 +27,7 @@ pub struct Server {
     pub missing: Vec<String>,
     /// The server runs in a sandbox, so its process ids mean nothing outside.
     is_confined: bool,
-    _group: Arc<Group>,
+    _group: Arc<ProcessGroup>,
 }
 
 impl Server {
@@ -58,7 +58,7 @@ impl Server {
             drop(said);
             child?.wait()
         });
-        let group = Group::new(leader.recv()?.map_err(io::Error::from)?);
+        let group = ProcessGroup::new(leader.recv()?.map_err(io::Error::from)?);
         let mut complaint = String::from("it did not answer");
         while let Ok(line) = lines.recv_timeout(LONGEST_START) {
             let mut words = line.split(' ').map(str::to_string);

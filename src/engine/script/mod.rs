@@ -19,7 +19,7 @@ use chrono::NaiveDate;
 pub use needs::Needs;
 pub use programs::Programs;
 pub use runtime::Runtime;
-pub use tools::Tools;
+pub use tools::ProvidedTools;
 
 use super::environment::Installation;
 use super::lang::PageRun;
@@ -68,7 +68,7 @@ pub struct Script {
     pub options: ScriptOptions,
     progress: Progress,
     runtimes: HashMap<Needs, Arc<Runtime>>,
-    tools: HashMap<Wants, Tools>,
+    tools: HashMap<Wants, ProvidedTools>,
     known_pythons: programs::KnownPythons,
     lacks_bash: bool,
 }
@@ -129,7 +129,7 @@ impl Script {
         self.tools.clear();
         for entry in entries {
             if let Vacant(place) = self.tools.entry(Wants::of(&entry.settings)) {
-                let tools = Tools::provide(place.key(), &self.progress)?;
+                let tools = ProvidedTools::provide(place.key(), &self.progress)?;
                 place.insert(tools);
             }
         }

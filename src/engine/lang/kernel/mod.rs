@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::driver::{Driver, Request};
+use super::driver::{Driver, DriverRequest};
 use super::unanswered::Unanswered;
 use super::{Interpreter, PageRun, prelude};
 use crate::course::Prelude;
@@ -17,7 +17,7 @@ use crate::engine::wording::StepWording;
 use crate::engine::{Job, JobStep};
 use crate::page::{Kernel, Language, Step};
 use crate::record::{Ending, StepRun};
-use outcome::Outcome;
+use outcome::CellOutcome;
 
 /// The time limit for a kernel to start or stop. A kernel on a JVM needs a good part of it.
 const LONGEST_START: Duration = Duration::from_secs(120);
@@ -72,7 +72,7 @@ impl OnKernel {
             "has_pandas": has_pandas,
         });
         let mut client = Driver::for_a_helper(process, page);
-        let request = Request {
+        let request = DriverRequest {
             options: options.to_string(),
             least_patience: LONGEST_START,
             ..request(String::new())
@@ -139,20 +139,28 @@ impl Interpreter for OnKernel {
             self.client = Some(client).filter(|client| !client.is_gone);
         } else if !client.is_gone {
             // Shut down in a separate request, so that the time does not count against the step's limit.
-            let request =
-                Request { is_last: true, least_patience: LONGEST_START, ..request(String::new()) };
+            let request = DriverRequest {
+                is_last: true,
+                least_patience: LONGEST_START,
+                ..request(String::new())
+            };
             run.note = run_nothing(&mut client, request, page)?.note;
         }
         Ok(self.unanswered.follow(step, wording, run))
     }
 }
 
-fn request(source: String) -> Request<'static> {
-    Request { mode: "kernel", helper: include_str!("client.py"), source, ..Request::default() }
+fn request(source: String) -> DriverRequest<'static> {
+    DriverRequest {
+        mode: "kernel",
+        helper: include_str!("client.py"),
+        source,
+        ..DriverRequest::default()
+    }
 }
 
 /// Sends a request that has no code, to start or stop the kernel.
-fn run_nothing(client: &mut Driver, request: Request, page: &mut PageRun) -> Result<StepRun> {
+fn run_nothing(client: &mut Driver, request: DriverRequest, page: &mut PageRun) -> Result<StepRun> {
     let nothing = Step::new(Language::Python, String::new(), 1);
     let job_step = JobStep::of_all(std::slice::from_ref(&nothing)).remove(0);
     Ok(client.run(request, &job_step, StepWording(&nothing), page)?.0)
@@ -172,9 +180,9 @@ fn execute(
     let source =
         json!({"code": code, "first_row": first_row, "is_prelude": step.prelude.is_some()});
     let (mut run, reply) = client.run(request(source.to_string()), step, wording, page)?;
-    let Some(outcome) = Outcome::read(&reply) else {
+    let Some(outcome) = CellOutcome::read(&reply) else {
         client.is_gone |= !matches!(run.ending, Ending::Stopped(_));
-        return Ok(Outcome::lacking(run));
+        return Ok(CellOutcome::lacking(run));
     };
     if let Some(file) = &outcome.file {
         let source = step.prelude.as_deref().unwrap_or(page.wording.source);

@@ -16,7 +16,7 @@ use crate::record::{Ending, Exception, StepRun};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Outcome {
+pub struct CellOutcome {
     /// The name that IPython gives the step's code in tracebacks.
     pub file: Option<String>,
     /// The step's last error, in the form of the Jupyter protocol.
@@ -38,7 +38,7 @@ struct Raised {
     traceback: String,
 }
 
-impl Outcome {
+impl CellOutcome {
     pub fn read(reply: &[String]) -> Option<Self> {
         match reply {
             [kind, json] if kind == "outcome" => serde_json::from_str(json).ok(),

@@ -14,26 +14,26 @@ use anyhow::Result;
 
 pub use file::{frames_in, point_at_pages, save_exercise};
 
-use super::driver::Request;
+use super::driver::DriverRequest;
 use super::{Interpreter, PageRun, prelude};
 use crate::course::Prelude;
 use crate::engine::{Job, JobStep};
 use crate::page::{Language, Step};
 use crate::record::{Ending, StepRun};
 use file::ScriptFile;
-use script::Script;
+use script::RunningScript;
 use scripts::Parts;
 
 /// The interpreter for a page's Python. Clones share their state, so that another interpreter, the
 /// guest, can send requests to a script's process.
 #[derive(Clone)]
-pub struct Python(Rc<RefCell<Scripts>>);
+pub struct PythonInterpreter(Rc<RefCell<Scripts>>);
 
 struct Scripts {
     /// The scripts that have not started yet, by the index of their first step.
     waiting: BTreeMap<usize, Parts>,
     /// `None` if the script that is under way could not be saved.
-    current: Option<Script>,
+    current: Option<RunningScript>,
     /// The preludes, which each new process runs first.
     preludes: Vec<Prelude>,
 }
@@ -43,7 +43,7 @@ pub fn scripts_of(steps: &[Step]) -> Vec<Vec<usize>> {
     scripts::group(&JobStep::of_all(steps), None).into_values().map(|parts| parts.steps).collect()
 }
 
-impl Python {
+impl PythonInterpreter {
     /// A script's process also serves the steps in the `guest` language that come after its first.
     pub fn new(job: &Job, guest: Option<Language>) -> Self {
         let (waiting, preludes) = (scripts::find(&job.steps, guest), prelude::in_python(job));
@@ -54,7 +54,7 @@ impl Python {
     /// that script if needed.
     pub fn serve(
         &self,
-        request: Request,
+        request: DriverRequest,
         index: usize,
         step: &JobStep,
         page: &mut PageRun,
@@ -88,7 +88,7 @@ impl Scripts {
                 if steps().next().is_some_and(|step| step.exercise.is_some()) {
                     file.import_folder.clone_from(folder);
                 }
-                self.current = Some(Script::start(file, parts, code, &self.preludes, page)?)
+                self.current = Some(RunningScript::start(file, parts, code, &self.preludes, page)?)
             }
             Err(error) if error.is::<std::io::Error>() => return Err(error),
             Err(error) => return Ok(Some(error.to_string())),
@@ -97,7 +97,7 @@ impl Scripts {
     }
 }
 
-impl Interpreter for Python {
+impl Interpreter for PythonInterpreter {
     fn takes(&self, step: &JobStep) -> bool {
         step.language == Language::Python && step.kernel.is_none()
     }

@@ -1,14 +1,14 @@
 //! How the driver is to run a step of Python, and what its reply means for that step.
 
 use crate::engine::JobStep;
-use crate::engine::lang::driver::Request;
+use crate::engine::lang::driver::DriverRequest;
 use crate::record::{Ending, StepRun};
 use crate::text::regex;
 
 const ENDED_EARLY: &str = "its code exited with status 0 before it reached its end, so it proves nothing; \
     look for an `exit` in it, or in a script that it imports";
 
-pub fn of(step: &JobStep) -> Request<'_> {
+pub fn of(step: &JobStep) -> DriverRequest<'_> {
     let (mode, helper) = match step {
         _ if step.kernel.is_some() => ("magics", include_str!("magics.py")),
         _ if step.is_claim => ("claim", include_str!("claim.py")),
@@ -18,7 +18,14 @@ pub fn of(step: &JobStep) -> Request<'_> {
     };
     let prelude = step.prelude.as_deref().unwrap_or("");
     let options = if step.is_secret { "secret" } else { "" }.into();
-    Request { mode, helper, options, source: step.code.clone(), prelude, ..Request::default() }
+    DriverRequest {
+        mode,
+        helper,
+        options,
+        source: step.code.clone(),
+        prelude,
+        ..DriverRequest::default()
+    }
 }
 
 pub fn read_reply(run: &mut StepRun, reply: &[String], step: &JobStep) {

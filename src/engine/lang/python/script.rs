@@ -7,13 +7,13 @@ use super::request;
 use super::scripts::Parts;
 use crate::course::Prelude;
 use crate::engine::JobStep;
-use crate::engine::lang::driver::{Driver, Identity, Request};
+use crate::engine::lang::driver::{Driver, DriverRequest, Identity};
 use crate::engine::lang::unanswered::Unanswered;
 use crate::engine::lang::{PageRun, prelude};
 use crate::page::Language;
 use crate::record::{Ending, StepRun};
 
-pub struct Script {
+pub struct RunningScript {
     file: ScriptFile,
     /// The code of all the script's steps.
     code: String,
@@ -26,7 +26,7 @@ pub struct Script {
     unanswered: Unanswered,
 }
 
-impl Script {
+impl RunningScript {
     pub fn start(
         file: ScriptFile,
         parts: &Parts,
@@ -62,7 +62,7 @@ impl Script {
 
     pub fn run(
         &mut self,
-        mut request: Request,
+        mut request: DriverRequest,
         index: usize,
         step: &JobStep,
         page: &mut PageRun,
@@ -88,7 +88,7 @@ impl Script {
 
     fn send(
         &mut self,
-        request: Request,
+        request: DriverRequest,
         index: usize,
         step: &JobStep,
         page: &mut PageRun,

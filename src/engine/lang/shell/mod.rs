@@ -26,7 +26,7 @@ const SHOWS_THE_HARNESS: &str =
     "it prints the shell's own functions, traps or variables, and lessoncheck has added to those";
 const TYPIST: &str = include_str!("typist.py");
 
-pub struct Shell {
+pub struct ShellInterpreter {
     bash: Option<Bash>,
     last_step: Option<usize>,
     /// The step that started the latest background job.
@@ -48,7 +48,7 @@ struct Effects {
     left_children: bool,
 }
 
-impl Shell {
+impl ShellInterpreter {
     pub fn new(steps: &[JobStep]) -> Self {
         let is_run = |step: &JobStep| step.language == Language::Shell && step.skip.is_none();
         Self {
@@ -76,7 +76,7 @@ impl Shell {
     }
 }
 
-impl Interpreter for Shell {
+impl Interpreter for ShellInterpreter {
     fn takes(&self, step: &JobStep) -> bool {
         step.language == Language::Shell
     }

@@ -12,7 +12,7 @@ const QUESTIONS: &str = "grep egrep fgrep diff cmp test [ [[ which type";
 pub const NO_FAILURE: &str = r#" && { : "$_"; } 2>/dev/null"#;
 const KEEP_THE_LAST_STATUS: &str = "{ __lessoncheck_last=$? __lessoncheck_word=$_ __lessoncheck_pipe=${PIPESTATUS[@]}; } 2>/dev/null";
 
-pub struct Watched {
+pub struct Instrumented {
     /// The instrumented code, with the same line numbers as the original.
     pub code: String,
     /// The last statement is a test such as `grep`, so a status of 1 is not a failure.
@@ -22,23 +22,23 @@ pub struct Watched {
 }
 
 /// Instruments `code`. With `has_block`, a statement is allowed to fail if the next one prints `$?`.
-pub fn watch(code: &str, has_block: bool) -> Watched {
+pub fn watch(code: &str, has_block: bool) -> Instrumented {
     let script = shell::parse(code);
     if script.is_open {
-        return Watched { code: code.into(), ends_in_question: true, may_fail: Vec::new() };
+        return Instrumented { code: code.into(), ends_in_question: true, may_fail: Vec::new() };
     }
     let mut links = Vec::new();
     for (index, &joint) in script.joints.iter().enumerate() {
         let start = index.checked_sub(1).map_or(0, |before| script.joints[before].after);
         let [first, end] = [start, joint.after]
             .map(|place| script.commands.partition_point(|command| command.range.end <= place));
-        links.push(Link {
+        links.push(ListItem {
             text: &code[start..joint.after],
             commands: &script.commands[first..end],
             joint,
         });
     }
-    let statements: Vec<&[Link]> =
+    let statements: Vec<&[ListItem]> =
         links.split_inclusive(|link| !matches!(link.joint.operator, "&&" | "||")).collect();
 
     let (mut watched, mut done, mut line) = (String::new(), 0, 1);
@@ -76,22 +76,22 @@ pub fn watch(code: &str, has_block: bool) -> Watched {
         }
     }
     let last = statements.last().copied().unwrap_or_default();
-    Watched {
+    Instrumented {
         code: format!("{watched}{}\n{KEEP_THE_LAST_STATUS}", &code[done..]),
         may_fail,
-        ends_in_question: last.iter().any(Link::asks),
+        ends_in_question: last.iter().any(ListItem::asks),
     }
 }
 
 /// What stands between two operators: a pipeline, or a whole loop.
-struct Link<'a> {
+struct ListItem<'a> {
     /// The code, including the operator and the comments before it.
     text: &'a str,
     commands: &'a [Command<'a>],
     joint: Joint<'a>,
 }
 
-impl Link<'_> {
+impl ListItem<'_> {
     fn asks(&self) -> bool {
         let asks = |command: &Command| is_among(&command.program(), QUESTIONS);
         self.commands.iter().any(asks)

@@ -3,8 +3,8 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::driver::{Driver, Request};
-use super::python::Python;
+use super::driver::{Driver, DriverRequest};
+use super::python::PythonInterpreter;
 use super::{Interpreter, PageRun, prelude};
 use crate::course::Prelude;
 use crate::engine::{Job, JobStep};
@@ -14,10 +14,10 @@ use crate::syntax::sql;
 
 const CLIENT: &str = include_str!("queries.py");
 
-pub enum Sql {
+pub enum SqlInterpreter {
     /// SQL has its own process, which holds the connection. `None` while that process is not running.
     OwnEngine(Option<Box<Driver>>),
-    GuestOf(Python),
+    GuestOf(PythonInterpreter),
 }
 
 pub fn is_connected(job: &Job) -> bool {
@@ -45,13 +45,13 @@ pub fn preludes_for_python(job: &Job) -> Vec<Prelude> {
     prelude::written_in(job, Language::Sql).map(as_python).collect()
 }
 
-impl Sql {
-    pub fn new(job: &Job, python: &Python) -> Self {
+impl SqlInterpreter {
+    pub fn new(job: &Job, python: &PythonInterpreter) -> Self {
         if is_connected(job) { Self::GuestOf(python.clone()) } else { Self::OwnEngine(None) }
     }
 }
 
-impl Interpreter for Sql {
+impl Interpreter for SqlInterpreter {
     fn takes(&self, step: &JobStep) -> bool {
         step.language == Language::Sql
     }
@@ -80,7 +80,7 @@ impl Interpreter for Sql {
             Self::GuestOf(python) => python.serve(request, index, step, page),
             Self::OwnEngine(kept) => {
                 let mut driver = kept.take().map_or_else(|| start(page), Ok)?;
-                let request = Request { is_last, ..request };
+                let request = DriverRequest { is_last, ..request };
                 let (run, _) = driver.run(request, step, page.wording.step(index), page)?;
                 *kept = Some(driver).filter(|driver| !driver.is_gone);
                 Ok(run)
@@ -99,7 +99,7 @@ fn start(page: &mut PageRun) -> Result<Box<Driver>> {
 }
 
 /// With `keeps_database`, a database's file stays open after the step.
-fn request(step: &JobStep, keeps_database: bool, job: &Job) -> Request<'static> {
+fn request(step: &JobStep, keeps_database: bool, job: &Job) -> DriverRequest<'static> {
     let shown = match (step.has_block, job.shows_every_query) {
         (true, _) => "whole",
         (false, true) => "short",
@@ -107,12 +107,12 @@ fn request(step: &JobStep, keeps_database: bool, job: &Job) -> Request<'static> 
     };
     let source = json!({"script": script(&step.code), "shown": shown, "releases": !keeps_database});
     let options = json!(job.sql).to_string();
-    Request {
+    DriverRequest {
         mode: "sql",
         helper: CLIENT,
         options,
         source: source.to_string(),
-        ..Request::default()
+        ..DriverRequest::default()
     }
 }
 

@@ -25,9 +25,9 @@ const CERTIFICATES: [&str; 6] = [
 /// The mounts, by their path inside the sandbox. A folder sorts ahead of its contents, which is the
 /// order that they must be mounted in.
 #[derive(Default)]
-pub struct View(BTreeMap<PathBuf, Place>);
+pub struct View(BTreeMap<PathBuf, MountKind>);
 
-enum Place {
+enum MountKind {
     /// A bind mount: bubblewrap's option, and the path outside the sandbox.
     Shows(&'static str, PathBuf),
     Link(PathBuf),
@@ -52,14 +52,14 @@ impl View {
         for folder in own.iter().flatten().filter_map(|folder| dunce::canonicalize(folder).ok()) {
             // A deep folder such as `/usr/src/app` is the user's own, but `/usr/bin` must stay visible.
             if view.shows(&folder) && folder.components().count() > 3 {
-                view.0.insert(folder, Place::Empty);
+                view.0.insert(folder, MountKind::Empty);
             }
         }
         view
     }
 
     pub fn add(&mut self, option: &'static str, real: &Path, seen: &Path) {
-        self.0.insert(seen.into(), Place::Shows(option, real.into()));
+        self.0.insert(seen.into(), MountKind::Shows(option, real.into()));
     }
 
     /// Mounts each of `paths` that exists read-only, at the same path as outside.
@@ -71,7 +71,7 @@ impl View {
             // Keep a symlink as a symlink, since a program finds its libraries relative to its real path.
             match (path.is_symlink(), dunce::canonicalize(path)) {
                 (true, Ok(real)) => {
-                    self.0.insert(path.clone(), Place::Link(real.clone()));
+                    self.0.insert(path.clone(), MountKind::Link(real.clone()));
                     self.read_only(&[real]);
                 }
                 _ => self.add("--ro-bind", path, path),
@@ -102,9 +102,9 @@ impl View {
     /// Whether an existing mount or symlink already makes the host's `path` visible at the same path.
     fn shows(&self, path: &Path) -> bool {
         match path.ancestors().find_map(|folder| self.0.get_key_value(folder)) {
-            Some((seen, Place::Shows(_, real))) => seen == real,
-            Some((_, Place::Link(_))) => true,
-            Some((_, Place::Empty)) | None => false,
+            Some((seen, MountKind::Shows(_, real))) => seen == real,
+            Some((_, MountKind::Link(_))) => true,
+            Some((_, MountKind::Empty)) | None => false,
         }
     }
 
@@ -118,7 +118,7 @@ impl View {
         // `/tmp` is part of a lesson's state. A tmpfs keeps the mount points that bubblewrap creates
         // out of it.
         for folder in self.folders_in_tmp() {
-            self.0.entry(folder).or_insert(Place::Empty);
+            self.0.entry(folder).or_insert(MountKind::Empty);
         }
         let mut words: Vec<OsString> = ["--proc", "/proc", "--dev", "/dev"].map(Into::into).into();
         // `/proc` is read-only too: in a sandbox that root starts, a page could change the kernel's
@@ -126,9 +126,9 @@ impl View {
         let mut sealed = ["/proc", "/dev", "/"].map(PathBuf::from).to_vec();
         for (seen, place) in self.0 {
             match place {
-                Place::Shows(option, real) => words.extend([option.into(), real.into()]),
-                Place::Link(real) => words.extend(["--symlink".into(), real.into()]),
-                Place::Empty => {
+                MountKind::Shows(option, real) => words.extend([option.into(), real.into()]),
+                MountKind::Link(real) => words.extend(["--symlink".into(), real.into()]),
+                MountKind::Empty => {
                     words.push("--tmpfs".into());
                     sealed.push(seen.clone());
                 }

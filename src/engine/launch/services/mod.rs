@@ -21,14 +21,14 @@ const RELAY: &str = include_str!("relay.py");
 const LONGEST_STOP: Duration = Duration::from_secs(60);
 
 pub struct Services {
-    running: Vec<Running>,
+    running: Vec<RunningService>,
     sandbox: Option<Server>,
     /// For each port of the sandbox's own loopback, a Unix socket that leads there.
     pub tunnels: BTreeMap<u16, PathBuf>,
     relays: Vec<Program>,
 }
 
-struct Running {
+struct RunningService {
     name: String,
     service: Service,
     program: Program,
@@ -68,7 +68,7 @@ impl Services {
                 None => kinds::command(name, service, job, bench)?,
             };
             let program = Program::start(command, std::io::pipe()?.0, launcher)?;
-            services.running.push(Running {
+            services.running.push(RunningService {
                 name: name.clone(),
                 service: service.clone(),
                 program,
@@ -93,7 +93,9 @@ impl Services {
     }
 
     fn wait_for_the_last(&self, timeout: Duration) -> Result<()> {
-        let Some(Running { name, service, program }) = self.running.last() else { return Ok(()) };
+        let Some(RunningService { name, service, program }) = self.running.last() else {
+            return Ok(());
+        };
         // A command that exits with status 0 may have left its server running in the background.
         let has_ended = || program.exit().is_some_and(|(code, _)| *code != 0 || program.is_gone());
         let mut is_ready = false;
@@ -157,7 +159,7 @@ impl Services {
 
     /// Halts the run if a service has died, since later verdicts could not be trusted.
     pub fn check_alive(&self, lesson: &str) -> Result<()> {
-        for Running { name, service, program } in &self.running {
+        for RunningService { name, service, program } in &self.running {
             if !service.all_ports().all(|port| self.is_listening(port)) {
                 wait_until(Duration::from_secs(1), || program.is_gone());
                 let cause = program.exit().map_or("it no longer listens", |(_, words)| words);
@@ -175,7 +177,7 @@ impl Services {
 
     /// Asks the services to stop, in reverse order, so that they flush their data to disk.
     pub fn stop(self) -> Result<()> {
-        for Running { name, service, program } in self.running.iter().rev() {
+        for RunningService { name, service, program } in self.running.iter().rev() {
             // On SIGTERM, PostgreSQL would wait for its clients to leave.
             let is_postgres = service.kind == Some(ServiceKind::Postgres);
             self.signal(program, if is_postgres { "SIGINT" } else { "SIGTERM" });
@@ -196,7 +198,7 @@ impl Drop for Services {
     /// Kills the services and waits for them, since the next lesson may need their ports and files.
     fn drop(&mut self) {
         // Let PostgreSQL shut down first. If killed, it leaves shared memory and worker processes behind.
-        for Running { service, program, .. } in &self.running {
+        for RunningService { service, program, .. } in &self.running {
             if service.kind == Some(ServiceKind::Postgres) && self.signal(program, "SIGINT") {
                 wait_until(Duration::from_secs(2), || program.is_gone());
             }
@@ -204,7 +206,7 @@ impl Drop for Services {
         for running in &mut self.running {
             running.program.kill();
         }
-        for Running { service, program, .. } in &self.running {
+        for RunningService { service, program, .. } in &self.running {
             let is_free =
                 || program.is_gone() && !service.all_ports().any(|port| self.is_listening(port));
             wait_until(Duration::from_secs(2), is_free);

@@ -39,7 +39,7 @@ pub struct Wants {
 }
 
 #[derive(Clone, Default, Hash)]
-pub struct Tools {
+pub struct ProvidedTools {
     /// The program of each service that has a `kind`, by the service's name. For the REST fixture, it
     /// is Java.
     pub programs: BTreeMap<String, PathBuf>,
@@ -58,7 +58,7 @@ impl Wants {
     }
 }
 
-impl Tools {
+impl ProvidedTools {
     pub fn provide(wants: &Wants, progress: &Progress) -> Result<Self> {
         let mut tools = Self::default();
         for (name, kind) in &wants.kinds {
