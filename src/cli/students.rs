@@ -74,7 +74,7 @@ pub fn grade(course: &Course, arguments: &GradeArguments) -> Result<()> {
             "--weight names {id}, which is not graded; add --lesson {id}"
         );
     }
-    say_what_is_unseen(&syllabus, &lessons, arguments);
+    note_limits_of_grading(&syllabus, &lessons, arguments);
     let weight = |lesson: &Lesson| {
         let given = weights.iter().rfind(|(id, _)| **id == lesson.id).map(|(_, weight)| *weight);
         let entry = syllabus.entry(lesson);
@@ -112,7 +112,7 @@ fn syllabus(course: &Course, pages: &CourseFlag, python: &PythonFlags) -> Result
     Syllabus::new(course, pages.course.as_deref())
 }
 
-fn say_what_is_unseen(syllabus: &Syllabus, graded: &[&Lesson], arguments: &GradeArguments) {
+fn note_limits_of_grading(syllabus: &Syllabus, graded: &[&Lesson], arguments: &GradeArguments) {
     let is_left_out = |lesson: &&Lesson| {
         arguments.lesson.is_empty() && graded.iter().all(|it| it.id != lesson.id)
     };

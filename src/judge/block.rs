@@ -24,7 +24,7 @@ pub fn judge_block(
     let strictness = entry.strictness(&step.marks);
     if let Some(more) = &block.maybe_more {
         let longer = format!("{}\n\n{}", block.text, more.text);
-        let (_, comparison) = best(&readings(entry, step, &longer, run), &strictness);
+        let (_, comparison) = best_reading(&readings(entry, step, &longer, run), &strictness);
         if comparison.holds() {
             return Check { expected: longer, ..check }.compared(comparison);
         }
@@ -36,7 +36,7 @@ pub fn judge_block(
     {
         return check.with(Status::Skipped, "the step prints no table with borders to hold this one against; put what it prints in a fence");
     }
-    let (place, mut comparison) = best(&readings, &strictness);
+    let (place, mut comparison) = best_reading(&readings, &strictness);
     let check = Check { actual: readings[place].output().shown_start(super::MOST_KEPT), ..check };
     if comparison.difference.is_some() && !run.varying.is_empty() {
         match with_stored_values(&readings[0], comparison, step, run, earlier, &strictness) {
@@ -77,7 +77,7 @@ pub fn judge_block(
 
 /// The index and the comparison of the first reading that fully matches. Failing that, of the first
 /// that partly matches, or else of the first reading, which is the likeliest.
-fn best(readings: &[Reading], strictness: &Strictness) -> (usize, Comparison) {
+fn best_reading(readings: &[Reading], strictness: &Strictness) -> (usize, Comparison) {
     let mut all = Vec::new();
     for (place, reading) in readings.iter().enumerate() {
         let comparison = reading.compare(strictness);

@@ -158,7 +158,7 @@ impl<'a> Worker<'a> {
         if has_error(&record.steps) || has_asked {
             self.shared.note_unrepeatable(index);
         }
-        self.shared.note_ending(index, blocker.or_else(|| blame(entry, &record)));
+        self.shared.note_ending(index, blocker.or_else(|| blocking_crash(entry, &record)));
         Ok(record)
     }
 
@@ -196,6 +196,6 @@ fn unanswered(entry: &Entry, runs: &[StepRun]) -> Vec<usize> {
 }
 
 /// The message that blocks later lessons, if this lesson crashed. An acknowledged crash blocks nothing.
-fn blame(entry: &Entry, record: &LessonRecord) -> Option<String> {
+fn blocking_crash(entry: &Entry, record: &LessonRecord) -> Option<String> {
     record.new_crash(entry).map(|place| format!("{} had an error at {place}", entry.id))
 }

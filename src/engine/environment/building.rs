@@ -29,19 +29,21 @@ impl Builder<'_> {
         let has_uv = self.installer.uv.is_some();
         let may_change = self.wish.may_change_python && has_uv;
         if may_change && (self.wish.as_of.is_some() || !own.is_within(ranges)) {
-            return self.on_the_first_of(&self.ranked()?);
+            return self.build_on_first_available(&self.ranked()?);
         } else if let Some(range) = ranges.iter().find(|it| !own.is_within(&[(*it).clone()])) {
-            return Err(self.needing(range));
+            return Err(self.wrong_python_error(range));
         }
-        let error = match self.on(own) {
+        let error = match self.build_on(own) {
             Err(error) if !crate::cleanup::is_interrupted() => error,
             Ok(built) if may_change && !own.is_within(&built.supported_pythons()) => {
-                return self.on_the_first_of(&self.ranked()?);
+                return self.build_on_first_available(&self.ranked()?);
             }
             done => return done,
         };
         if !has_uv {
-            return Err(pythons::asked_for_by_pip(&error).map_or(error, |it| self.needing(it)));
+            return Err(
+                pythons::asked_for_by_pip(&error).map_or(error, |it| self.wrong_python_error(it))
+            );
         } else if is_unanswered(&error) {
             return Err(error);
         }
@@ -49,8 +51,8 @@ impl Builder<'_> {
         better.truncate(better.iter().position(|it| *it == own).unwrap_or(better.len()));
         match better.first() {
             None => Err(error),
-            Some(best) if !may_change => Err(self.needing(best)),
-            Some(_) => self.on_the_first_of(&better),
+            Some(best) if !may_change => Err(self.wrong_python_error(best)),
+            Some(_) => self.build_on_first_available(&better),
         }
     }
 
@@ -60,7 +62,7 @@ impl Builder<'_> {
 
     /// Builds on the first Python of `ranked` that is available. A version that an installed package
     /// rules out is used only as a last resort.
-    fn on_the_first_of(&self, ranked: &[Minor]) -> Result<Installation> {
+    fn build_on_first_available(&self, ranked: &[Minor]) -> Result<Installation> {
         let best = ranked.first().context("no Python from 3.8 on is one that the files allow")?;
         let (mut ranges, mut last_resort) = (Vec::new(), None);
         for &minor in ranked {
@@ -70,7 +72,7 @@ impl Builder<'_> {
             let Ok(python) = self.create(minor) else { continue };
             let built = self.fill(&python).map_err(|error| match minor == *best {
                 true => error,
-                false => error.context(self.needing(best).to_string()),
+                false => error.context(self.wrong_python_error(best).to_string()),
             })?;
             // uv ignores upper bounds in `Requires-Python`, so they are checked after the install.
             ranges = built.supported_pythons();
@@ -79,10 +81,10 @@ impl Builder<'_> {
             }
             last_resort.get_or_insert(minor);
         }
-        last_resort.map_or_else(|| Err(self.needing(best)), |minor| self.on(minor))
+        last_resort.map_or_else(|| Err(self.wrong_python_error(best)), |minor| self.build_on(minor))
     }
 
-    fn on(&self, minor: Minor) -> Result<Installation> {
+    fn build_on(&self, minor: Minor) -> Result<Installation> {
         self.fill(&self.create(minor)?)
     }
 
@@ -103,7 +105,7 @@ impl Builder<'_> {
         Installation::describe(python)
     }
 
-    fn needing(&self, version: impl std::fmt::Display) -> anyhow::Error {
+    fn wrong_python_error(&self, version: impl std::fmt::Display) -> anyhow::Error {
         let advice = match (self.wish.may_change_python, &self.installer.uv) {
             (false, _) => "name such a Python with --python",
             (true, Some(_)) => "uv could not fetch one, so install it and put it on PATH",

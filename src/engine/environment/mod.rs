@@ -115,7 +115,9 @@ fn renew(wish: &Wish, installer: &Installer, old: Option<Kept>, folder: &Path) -
     let why = match old {
         None => "only the first time",
         Some(old) => match installer.resolve(&old.installation.executable, None, request) {
-            Ok(newest) if has_just(&old.installation, &newest) => return Ok(Renewed::Same(old)),
+            Ok(newest) if has_versions(&old.installation, &newest) => {
+                return Ok(Renewed::Same(old));
+            }
             Err(error) if is_unanswered(&error) => return Err(error),
             _ => "the index has other releases now",
         },
@@ -139,7 +141,7 @@ fn renew(wish: &Wish, installer: &Installer, old: Option<Kept>, folder: &Path) -
 
 /// Whether `python` has every package of `newest` in that version. Surplus packages need no check: a
 /// dependency can only drop out when another package's version changes.
-fn has_just(python: &Installation, newest: &[Resolved]) -> bool {
+fn has_versions(python: &Installation, newest: &[Resolved]) -> bool {
     let installed = python.packages();
     let is_same = |it: &Resolved| {
         it.directory.is_some()

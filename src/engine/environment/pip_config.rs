@@ -72,8 +72,7 @@ impl PipConfig {
         key.update(without_passwords(&all).as_bytes());
         let of_uv = ["UV_CONSTRAINT", "UV_CONFIG_FILE"].into_iter().filter_map(variable);
         let of_uv = Vec::from_iter(of_uv).join(" ");
-        let files =
-            self.words("constraint").chain(of_uv.split_whitespace()).filter_map(on_this_machine);
+        let files = self.words("constraint").chain(of_uv.split_whitespace()).filter_map(local_path);
         let of_user = etcetera::choose_base_strategy().map(|it| it.config_dir().join("uv/uv.toml"));
         for file in files.chain(of_user) {
             key.update(&std::fs::read(file).unwrap_or_default());
@@ -87,7 +86,7 @@ impl PipConfig {
         let of_uv = variable("UV_FIND_LINKS").unwrap_or_default();
         let own = of_course.iter().filter(|it| it.0 == "find-links").map(|it| it.1.as_str());
         let folders =
-            self.words("find-links").chain(own).chain(of_uv.split(',')).filter_map(on_this_machine);
+            self.words("find-links").chain(own).chain(of_uv.split(',')).filter_map(local_path);
         let entries = folders.flat_map(|folder| folder.read_dir().into_iter().flatten().flatten());
         let mut files = Vec::from_iter(entries.map(|entry| entry.path()));
         files.sort();
@@ -190,7 +189,7 @@ fn address(place: &str) -> Option<String> {
     Some(url::Url::from_file_path(real).ok()?.into())
 }
 
-fn on_this_machine(place: &str) -> Option<PathBuf> {
+fn local_path(place: &str) -> Option<PathBuf> {
     let address: url::Url = address(place)?.parse().ok()?;
     if address.scheme() == "file" { address.to_file_path().ok() } else { None }
 }

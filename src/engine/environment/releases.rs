@@ -95,7 +95,7 @@ impl Indexes {
         if address.scheme() == "file"
             && let Ok(folder) = address.to_file_path()
         {
-            return Ok(linked(
+            return Ok(files_linked_in(
                 &std::fs::read_to_string(folder.join("index.html")).unwrap_or_default(),
             ));
         }
@@ -111,12 +111,12 @@ impl Indexes {
         if text.trim_start().starts_with('{') {
             Ok(serde_json::from_str::<IndexListing>(&text).context("its answer is damaged")?.files)
         } else {
-            Ok(linked(&text))
+            Ok(files_linked_in(&text))
         }
     }
 }
 
-fn linked(html: &str) -> Vec<IndexFile> {
+fn files_linked_in(html: &str) -> Vec<IndexFile> {
     let file = |link: regex::Captures| IndexFile {
         filename: link[2].trim().into(),
         upload_time: regex!(r#"data-upload-time=["']([^"']+)"#)

@@ -19,7 +19,7 @@ impl Unanswered {
     /// The skipped run to report instead of running `step`, if the step reads one of the unknown variables.
     pub fn keeps_from_running(&mut self, step: &JobStep) -> Option<StepRun> {
         let line = self.line?;
-        self.reaches(step).then(|| skipped(line))
+        self.reads_unknown_name(step).then(|| skipped(line))
     }
 
     /// Takes note of how a step ran. Returns what to report for it.
@@ -49,7 +49,7 @@ impl Unanswered {
 
     /// Whether `step` reads an unknown variable before setting it. If so, the step's own variables
     /// become unknown too. If not, the variables that it sets are known again.
-    fn reaches(&mut self, step: &JobStep) -> bool {
+    fn reads_unknown_name(&mut self, step: &JobStep) -> bool {
         let names = Names::of(&step.code);
         if names.given().any(|name| self.names.contains(name)) {
             self.add(step);

@@ -157,7 +157,7 @@ impl Process {
             return captured;
         };
         captured.limit = Some(limit);
-        [captured.stdout, captured.stderr] = [0, 1].map(|stream| self.start_of(stream));
+        [captured.stdout, captured.stderr] = [0, 1].map(|stream| self.start_of_output(stream));
         let has_obeyed = !captured.is_process_gone()
             && (self.interrupt_group)()
             && self.wait(&mut captured, until_exit, TIME_TO_OBEY).is_ok();
@@ -236,7 +236,7 @@ impl Process {
 
     /// The start of a stream, which is all that is kept of a step that reached a limit. Split into
     /// lines, the whole output would take many times its size in memory.
-    fn start_of(&self, stream: usize) -> Vec<u8> {
+    fn start_of_output(&self, stream: usize) -> Vec<u8> {
         let end = self.markers[stream].unwrap_or(self.unread[stream].len());
         let mut bytes = self.unread[stream][..end].to_vec();
         self.secrets.hide(&mut bytes);

@@ -73,7 +73,7 @@ impl Services {
                 service: service.clone(),
                 program,
             });
-            services.wait_for_the_last(job.timeout)?;
+            services.wait_until_last_is_ready(job.timeout)?;
         }
         Ok(services)
     }
@@ -92,7 +92,7 @@ impl Services {
         Ok(())
     }
 
-    fn wait_for_the_last(&self, timeout: Duration) -> Result<()> {
+    fn wait_until_last_is_ready(&self, timeout: Duration) -> Result<()> {
         let Some(RunningService { name, service, program }) = self.running.last() else {
             return Ok(());
         };

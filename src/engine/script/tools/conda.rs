@@ -5,7 +5,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 
-use super::once;
+use super::install_once;
 use crate::engine::environment::installer;
 use crate::progress::Progress;
 
@@ -39,7 +39,7 @@ pub fn locate([name, package]: [&str; 2], progress: &Progress) -> Result<Located
         command.arg("--prefix").arg(folder).arg(package);
         installer::run(command, progress).with_context(|| format!("cannot install {package}"))
     };
-    let folder = once(package, progress, install)?;
+    let folder = install_once(package, progress, install)?;
     let path = which::which_in(name, Some(folder.join("bin")), &folder)
         .with_context(|| format!("{package} has no `{name}` in {}", folder.display()))?;
     Ok(Located { path: real(path)?, files: vec![folder] })

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 
-use super::{conda, once};
+use super::{conda, install_once};
 use crate::engine::environment::installer;
 use crate::files::cache_folder;
 use crate::progress::Progress;
@@ -38,7 +38,7 @@ pub fn class_path(
         }
         installer::run(command, progress).with_context(|| format!("cannot fetch {what}"))
     };
-    let folder = once(&artifacts.join(" "), progress, fetch)?;
+    let folder = install_once(&artifacts.join(" "), progress, fetch)?;
     Ok(std::fs::read_to_string(folder.join("class-path"))?)
 }
 

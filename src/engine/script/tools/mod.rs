@@ -116,7 +116,7 @@ fn java_home(java: &Located) -> &Path {
 }
 
 /// The cache's folder for `what`, which `install` fills unless an earlier run has.
-fn once(
+fn install_once(
     what: &str,
     progress: &Progress,
     install: impl FnOnce(&Path) -> Result<()>,
