@@ -176,11 +176,10 @@ class Server:
             return False
         return True
 
-    def kill_all(self, cause: "str | None") -> bool:
-        were_any = self.kill(-1)
+    def kill_all(self, cause: "str | None") -> None:
+        self.kill(-1)
         self.reap(0, cause)
         self.is_busy = False
-        return were_any
 
     def reap(self, flags: int, cause: "str | None" = None) -> None:
         while True:
