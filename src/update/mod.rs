@@ -58,7 +58,7 @@ struct JudgedRun {
     checks: Vec<Check>,
 }
 
-impl Recording {
+impl JudgedRun {
     fn acknowledged_blocks(&self) -> usize {
         let is_known = |it: &&Check| it.kind == CheckKind::Block && it.status == Status::Known;
         self.checks.iter().filter(is_known).count()
@@ -97,7 +97,7 @@ pub fn corrections(
             warnings: Vec::new(),
             filled: Vec::new(),
             refusals: Vec::new(),
-            acknowledged: first.get(&entry.page.name).map_or(0, Recording::acknowledged_blocks),
+            acknowledged: first.get(&entry.page.name).map_or(0, JudgedRun::acknowledged_blocks),
         };
         let recordings: Vec<&JudgedRun> =
             [&first, &second].iter().filter_map(|runs| runs.get(&entry.page.name)).collect();

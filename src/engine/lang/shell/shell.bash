@@ -96,7 +96,8 @@ __lessoncheck_file() {
 __lessoncheck_state() {
   local name
   case $OSTYPE in
-    # On Windows, bash has its own spelling of paths, and translates it only for a program that it starts.
+    # On Windows, bash has its own spelling of paths, and translates a path only when it passes the
+    # path to a program that it starts.
     msys* | cygwin*)
       command python -I -c 'import os, sys
 fields = [os.getcwd() + "\n", *map("=".join, os.environ.items())]
