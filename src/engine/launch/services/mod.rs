@@ -180,12 +180,13 @@ impl Services {
         for RunningService { name, service, program } in self.running.iter().rev() {
             // On SIGTERM, PostgreSQL would wait for its clients to leave.
             let is_postgres = service.kind == Some(ServiceKind::Postgres);
-            self.signal(program, if is_postgres { "SIGINT" } else { "SIGTERM" });
+            let signal = if is_postgres { "SIGINT" } else { "SIGTERM" };
+            self.signal(program, signal);
             let has_stopped =
                 || program.is_gone() && !service.all_ports().any(|port| self.is_listening(port));
             ensure!(
                 wait_until(LONGEST_STOP, has_stopped),
-                "the service `{name}` did not stop within {} s of SIGTERM, so its files cannot be copied. {}",
+                "the service `{name}` did not stop within {} s of {signal}, so its files cannot be copied. {}",
                 LONGEST_STOP.as_secs(),
                 program.end_of_log()
             );
