@@ -11,6 +11,8 @@ pub struct Claim {
     pub(crate) probe: Probe,
     pub(crate) runs_before: bool,
     pub(crate) statements: Vec<Statement>,
+    /// The exception types that any of the claim's statements names, also one that this page does not make.
+    pub(crate) foreseen_errors: Vec<String>,
     /// If set, a page is expected to make this claim only if its prose contains these words.
     pub(crate) only_beside: Option<String>,
     /// The claim's line on the page. `None` for a claim that a Rust module declares.
@@ -63,6 +65,7 @@ impl Claim {
             probe: Probe::Python(code.into()),
             runs_before: false,
             statements: Vec::new(),
+            foreseen_errors: Vec::new(),
             only_beside: None,
             line: None,
             purpose: Purpose::Prose,
@@ -106,6 +109,9 @@ impl Claim {
     }
 
     fn states(mut self, anchor: &str, outcome: Outcome) -> Self {
+        if let Outcome::Raises(kind) = &outcome {
+            self.foreseen_errors.push(kind.clone());
+        }
         self.statements.push(Statement { anchor: anchor.into(), outcome });
         self
     }

@@ -13,7 +13,7 @@ use super::shared::{RunRequest, State};
 use super::trial::run_tests;
 use super::worker::Worker;
 use super::{Folders, Tables};
-use crate::course::{Aspect, Claim, Digests, Entry, Outcome, Probe, Purpose, digests};
+use crate::course::{Aspect, Claim, Digests, Entry, Probe, Purpose, digests};
 use crate::engine::{Halted, Workbench};
 use crate::page::{Exercise, Step, Test};
 use crate::record::{Ending, EngineKind, LessonRecord, Observation, StepRun};
@@ -164,10 +164,8 @@ fn try_unsolved(
     Ok(Observation::Ran(runs.pop().unwrap_or_default().into()))
 }
 
-/// Whether a claim's Python ended in an error that none of the claim's statements expects.
+/// Whether a claim's Python ended in an error that its author did not foresee, and so that forking may have caused.
 fn is_unforeseen(claim: &Claim, run: &StepRun) -> bool {
     let Ending::Raised(raised) = &run.ending else { return run.ending != Ending::Finished };
-    !claim.statements.iter().any(|statement| {
-        matches!(&statement.outcome, Outcome::Raises(kind) if raised.ancestry.contains(kind))
-    })
+    !claim.foreseen_errors.iter().any(|kind| raised.ancestry.contains(kind))
 }
