@@ -2,14 +2,14 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result};
 
 use super::format::{self, is_recorded, markdown, plain};
 use super::markup::format::{Change, Format, NotebookPlace, Printed, Registration, Tab};
 use super::markup::nodes::Nodes;
-use super::phrase;
+use super::phrase::{Paragraph, Phrase};
 use super::promise::contents::PageContents;
 use super::promise::exercise::Exercise;
 use super::promise::flaw::{PageFlaw, Parsed};
@@ -72,6 +72,8 @@ pub struct Page {
     folders: IncludeFolders,
     adaptation: Arc<Adaptation>,
     pub(super) parts: Arc<Nodes<Kind>>,
+    /// Made when the first phrase is looked for.
+    paragraphs: Arc<OnceLock<Vec<Paragraph>>>,
 }
 
 impl Page {
@@ -191,6 +193,7 @@ impl Page {
             folders: IncludeFolders::default(),
             adaptation: Arc::default(),
             parts: Arc::new(parts),
+            paragraphs: Arc::default(),
         })
     }
 
@@ -275,29 +278,30 @@ impl Page {
         settings.map(|(.., text)| dedent(text))
     }
 
-    /// The first line and the text of each part that a reader takes for prose.
-    fn paragraphs(&self) -> impl Iterator<Item = (usize, &str)> {
+    /// The parts that a reader takes for prose.
+    fn paragraphs(&self) -> &[Paragraph] {
         let is_prose = |kind: &Kind| kind.is_text() || matches!(kind, Kind::Table | Kind::Indented);
-        self.parts
-            .kinds_and_texts()
-            .filter(move |(kind, ..)| is_prose(kind))
-            .map(|(_, line, text)| (line, text))
+        self.paragraphs.get_or_init(|| {
+            let prose = self.parts.kinds_and_texts().filter(|(kind, ..)| is_prose(kind));
+            prose.map(|(_, line, text)| Paragraph::new(line, text)).collect()
+        })
     }
 
     /// The line where the prose has the phrase `anchor`. A `...` in the anchor matches any words within one
     /// paragraph.
     pub fn find_phrase(&self, anchor: &str) -> Option<usize> {
-        self.paragraphs().find_map(|(line, text)| Some(line + phrase::find(text, anchor)?))
+        let phrase = Phrase::new(anchor);
+        self.paragraphs().iter().find_map(|paragraph| paragraph.find(&phrase))
     }
 
     /// How closely the most similar paragraph matches `anchor`: the number of the anchor's adjacent word
     /// pairs that the paragraph has, as a percentage of the anchor's words.
     pub fn likeness(&self, anchor: &str) -> usize {
         let words: Vec<&str> = anchor.split_whitespace().filter(|word| *word != "...").collect();
-        let shared = |text: &str| {
-            words.windows(2).filter(|pair| phrase::find(text, &pair.join(" ")).is_some()).count()
-        };
-        let most = self.paragraphs().map(|(_, text)| shared(text)).max().unwrap_or(0);
+        let pairs = Vec::from_iter(words.windows(2).map(|pair| Phrase::new(&pair.join(" "))));
+        let shared =
+            |paragraph: &Paragraph| pairs.iter().filter_map(|it| paragraph.find(it)).count();
+        let most = self.paragraphs().iter().map(shared).max().unwrap_or(0);
         100 * most / words.len().max(1)
     }
 }
