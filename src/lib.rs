@@ -52,6 +52,7 @@ mod warehouse;
 mod cleanup;
 mod files;
 mod panics;
+mod parallel;
 mod platform;
 mod progress;
 mod stamp;

@@ -70,36 +70,46 @@ impl PageGroup {
         is_sandboxed: bool,
     ) -> Result<()> {
         let (settings, mut errors) = (&self.settings, Vec::new());
-        for CandidateFile { path, asked_by } in files {
-            let is_named = asked_by.as_ref() == Some(&path);
-            let must_be_lesson =
-                is_named || course.ids().iter().any(|id| id::starts_name(id, &stem(&path)));
+        let files = Vec::from_iter(files);
+        let pages = crate::parallel::map(&files, |CandidateFile { path, asked_by }| {
             let argument = asked_by.as_deref().filter(|argument| argument.is_dir());
-            let top = if settings.name.is_empty() { argument } else { Some(&*settings.root) };
-            match Page::read(
-                &path,
-                Origin {
-                    course: top,
-                    charset: settings.encoding,
-                    is_sandboxed,
-                    adaptation: Some(&settings.adaptation),
-                },
-            ) {
+            let origin = Origin {
+                course: if settings.name.is_empty() { argument } else { Some(&*settings.root) },
+                charset: settings.encoding,
+                is_sandboxed,
+                adaptation: Some(&settings.adaptation),
+            };
+            let is_named = asked_by.as_ref() == Some(path);
+            let must_be_lesson =
+                is_named || course.ids().iter().any(|id| id::starts_name(id, &stem(path)));
+            match Page::read(path, origin) {
                 Ok(page)
                     if page.is_lesson()
                         || (is_named && page.steps.len() + page.not_run.len() > 0) =>
                 {
-                    self.pages.push(DiscoveredPage { path, page, asked_by })
+                    Ok(Some(page))
                 }
                 Ok(page) if must_be_lesson && page.source.trim().is_empty() => {
-                    errors.push(format!("{}: the page is empty", page.name))
+                    Err(format!("{}: the page is empty", page.name))
                 }
-                Ok(page) if must_be_lesson => errors
-                    .push(format!("{}: the page has no Python or shell code to check", page.name)),
-                Ok(_) => {}
+                Ok(page) if must_be_lesson => {
+                    Err(format!("{}: the page has no Python or shell code to check", page.name))
+                }
+                Ok(_) => Ok(None),
                 Err(error)
-                    if error.is::<Undecodable>() && !must_be_lesson && is_only_text(&path) => {}
-                Err(error) => errors.push(format!("{error:#}")),
+                    if error.is::<Undecodable>() && !must_be_lesson && is_only_text(path) =>
+                {
+                    Ok(None)
+                }
+                Err(error) => Err(format!("{error:#}")),
+            }
+        });
+        for (CandidateFile { path, asked_by }, page) in files.into_iter().zip(pages) {
+            match page {
+                Ok(page) => {
+                    self.pages.extend(page.map(|page| DiscoveredPage { path, page, asked_by }))
+                }
+                Err(error) => errors.push(error),
             }
         }
         errors.sort();

@@ -176,18 +176,8 @@ impl Plan {
     }
 }
 
-/// Makes selected entries of bundled lessons. Their pages are parsed on two threads, since parsing
-/// takes most of the time of `check`.
+/// Makes selected entries of bundled lessons.
 fn selected_entries(lessons: &[&Arc<Lesson>], settings: &Arc<Settings>) -> Result<Vec<Entry>> {
-    let read = |lessons: &[&Arc<Lesson>]| -> Result<Vec<Entry>> {
-        let entries = lessons.iter().map(|lesson| Entry::bundled(lesson, settings.clone()));
-        entries.map(|entry| Ok(Entry { is_selected: true, ..entry? })).collect()
-    };
-    let (first, second) = lessons.split_at(lessons.len() / 2);
-    std::thread::scope(|scope| {
-        let other = scope.spawn(|| read(second));
-        let mut entries = read(first)?;
-        entries.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
-        Ok(entries)
-    })
+    let entries = crate::parallel::map(lessons, |lesson| Entry::bundled(lesson, settings.clone()));
+    entries.into_iter().map(|entry| Ok(Entry { is_selected: true, ..entry? })).collect()
 }
