@@ -1,6 +1,6 @@
 //! Decides which lesson each page is.
 
-use std::cell::LazyCell;
+use std::cell::{LazyCell, OnceCell};
 use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
@@ -34,7 +34,7 @@ pub fn identify(
             );
         }
     }
-    let titles = LazyCell::new(|| bundled_titles(course));
+    let titles = LazyCell::new(|| BundledTitles::of(course));
 
     let catalog = bundled_settings.layout().map(|layout| layout.catalog.as_str());
     let mut ids: Vec<(String, bool)> = Vec::new();
@@ -46,8 +46,7 @@ pub fn identify(
         let by_name = course.lessons.iter().find(|lesson| {
             id::starts_name(&lesson.id, &name) || stem(Path::new(&lesson.page_name)) == name
         });
-        let by_title =
-            || page.titles.iter().find_map(|title| course.get(titles.get(&id::key(title))?));
+        let by_title = || page.titles.iter().find_map(|title| titles.lesson_with(title));
         let named = page.front.lesson.as_deref().or_else(|| bundled(page.front.id.as_deref()?));
         let named = named.or_else(in_settings);
         let guessed = if named.is_some() { None } else { by_name.or_else(by_title) };
@@ -98,12 +97,37 @@ pub fn identify(
     Ok(unique)
 }
 
-/// Each bundled lesson's id, by the key of its page's title.
-fn bundled_titles(course: &Course) -> HashMap<String, &str> {
-    let key = |lesson: &Lesson| {
-        Some(id::key(Page::parse(&lesson.page_name, &lesson.page).ok()?.titles.first()?))
-    };
-    course.lessons.iter().filter_map(|lesson| Some((key(lesson)?, lesson.id.as_str()))).collect()
+/// Finds a bundled lesson by its title, without parsing the pages that cannot have that title.
+struct BundledTitles<'a>(Vec<BundledTitle<'a>>);
+
+struct BundledTitle<'a> {
+    lesson: &'a Arc<Lesson>,
+    page_in_lower_case: String,
+    /// The [`id::key`] of the page's title, once the page has been parsed.
+    key: OnceCell<Option<String>>,
+}
+
+impl<'a> BundledTitles<'a> {
+    fn of(course: &'a Course) -> Self {
+        let unparsed = |lesson: &'a Arc<Lesson>| BundledTitle {
+            lesson,
+            page_in_lower_case: lesson.page.chars().flat_map(char::to_lowercase).collect(),
+            key: OnceCell::new(),
+        };
+        Self(course.lessons.iter().map(unparsed).collect())
+    }
+
+    fn lesson_with(&self, title: &str) -> Option<&'a Arc<Lesson>> {
+        let wanted = id::key(title);
+        let has_it = |BundledTitle { lesson, page_in_lower_case, key }: &&BundledTitle| {
+            let parse = || {
+                Some(id::key(Page::parse(&lesson.page_name, &lesson.page).ok()?.titles.first()?))
+            };
+            wanted.split('-').all(|word| page_in_lower_case.contains(word))
+                && key.get_or_init(parse).as_ref() == Some(&wanted)
+        };
+        Some(self.0.iter().rfind(has_it)?.lesson)
+    }
 }
 
 /// Whether `page` mentions a table that the bundled lesson's own page mentions. For a lesson with no
