@@ -313,11 +313,10 @@ impl PythonFlags {
             python: self.python.clone(),
             with: self.with.clone(),
             as_of: self.as_of.map_or(AsOf::OfTheCourse, AsOf::Day),
-            resolves_again: false,
             timeout: self.timeout,
             never_forks: self.no_fork,
             is_sandboxed: self.sandbox,
-            may_lack_bash: false,
+            ..ScriptOptions::default()
         }
     }
 }

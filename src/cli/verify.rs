@@ -130,6 +130,7 @@ fn options(arguments: &VerifyArguments, plan: &Plan) -> Result<Options> {
     } else if arguments.watch {
         options.folders = Folders::Reused;
     }
-    let script = ScriptOptions { may_lack_bash: true, ..script };
+    let is_cached = options.results == Results::Cached;
+    let script = ScriptOptions { may_lack_bash: true, is_cached, ..script };
     Ok(Options { script, jobs: arguments.jobs.map_or(options.jobs, usize::from), ..options })
 }

@@ -168,6 +168,15 @@ fn a_changed_python_package_or_interpreter_reruns() {
     );
     std::fs::write(module("one"), "N = 22").unwrap();
     run("one").exits(1);
+
+    // The stored description of an environment must not hide a folder that a `.pth` file adds.
+    std::fs::remove_file(module("two")).unwrap();
+    std::fs::write(module("two").with_extension("pth"), site.path("extra").to_str().unwrap())
+        .unwrap();
+    site.write("extra/shop.py", "N = 1");
+    assert_eq!([(); 2].map(|()| run("two").exits(0).lessons("cached")), ["false", "true"]);
+    site.write("extra/shop.py", "N = 22");
+    run("two").exits(1);
 }
 
 #[test]

@@ -9,6 +9,7 @@ mod pip_config;
 mod pip_or_uv;
 mod pythons;
 mod releases;
+mod remembered;
 mod request;
 mod shelf;
 mod trials;
@@ -24,6 +25,7 @@ pub use installation::Installation;
 pub use pip_or_uv::require_uv;
 pub use pythons::Minor;
 pub use releases::Release;
+pub use remembered::described;
 pub use trials::{Limits, Trials};
 
 use crate::course::requirements::Requirements;

@@ -53,6 +53,8 @@ pub struct ScriptOptions {
     /// If bash is missing, shell steps are skipped instead of failing the run. A command that stores
     /// its results must not set this.
     pub may_lack_bash: bool,
+    /// Results may come from the cache, and so may the description of a Python that has not changed.
+    pub is_cached: bool,
 }
 
 /// The last day whose releases count.

@@ -66,8 +66,16 @@ impl Runtime {
             compiling.extend(Compiling::start(&provided.installation.executable));
             Ok(provided.installation)
         };
-        let mut installation =
-            if is_ready_made { Installation::describe(&base)? } else { build(&wish)? };
+        let mut fingerprint = OnceLock::new();
+        let mut installation = if !is_ready_made {
+            build(&wish)?
+        } else if options.is_cached {
+            let (installation, of_its_files) = environment::described(&base)?;
+            fingerprint = of_its_files.into();
+            installation
+        } else {
+            Installation::describe(&base)?
+        };
         let packages = installation.packages();
         let find =
             |kernel: &Kernel| Some((kernel.clone(), KernelSpec::find(kernel, &installation)?));
@@ -95,13 +103,13 @@ impl Runtime {
                 beneath: Some(&installation),
                 ..wish
             })?;
+            fingerprint.take();
         }
         let unmet = if is_ready_made {
             missing::packages(&needs.requirements, &installation)
         } else {
             Vec::new()
         };
-        let (fingerprint, parent) = Default::default();
         let kernel_files = if options.is_sandboxed {
             kernels.values().flat_map(KernelSpec::files).collect()
         } else {
@@ -133,7 +141,7 @@ impl Runtime {
             lack,
             unmet,
             fingerprint,
-            parent,
+            parent: OnceLock::new(),
         })
     }
 
