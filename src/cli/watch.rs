@@ -30,13 +30,9 @@ pub fn forever(
     mut run: impl FnMut() -> Result<(String, bool)>,
 ) -> Result<bool> {
     let (sender, changes) = mpsc::channel();
-    let ignored: Vec<_> =
-        ignored.iter().filter_map(|file| file.file_name().map(ToOwned::to_owned)).collect();
+    let ignored = Vec::from_iter(ignored.iter().flat_map(|file| crate::files::real_path(file)));
     let mut watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
-        let matters = |path: &PathBuf| {
-            path.file_name().is_some_and(|name| !ignored.iter().any(|own| own == name))
-                && !is_scratch(path)
-        };
+        let matters = |path: &PathBuf| !ignored.contains(path) && !is_scratch(path);
         let is_change = |kind: EventKind| {
             !kind.is_access() || kind == EventKind::Access(AccessKind::Close(AccessMode::Write))
         };

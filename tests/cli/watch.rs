@@ -61,3 +61,15 @@ fn check_answers_again_when_the_folder_changes() {
     site.run("setup m2-l5 --dir mine").exits(0);
     eventually(|| site.read("log").contains("`setup` did this lesson"));
 }
+
+#[test]
+fn a_page_with_the_name_of_a_report_is_watched() {
+    let site = Site::with(&[("c/index.md", &sh("echo 1", "2")), ("c/out/.keep", "")]);
+    let _watching = Watching::start(
+        &site,
+        "verify c --watch --report json=c/out/index.json --report markdown=index.md",
+    );
+    eventually(|| site.read("log").contains("FAILED") && site.read("log").contains("watching"));
+    site.write("c/index.md", sh("echo 1", "1"));
+    eventually(|| site.read("log").contains("ok: 1 lesson"));
+}
