@@ -1,5 +1,6 @@
 """Measures lessoncheck against its baselines, in one run: `python3 benches [PART...]`."""
 
+import argparse
 import json
 import os
 import platform
@@ -7,6 +8,7 @@ import shutil
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -38,27 +40,30 @@ def growth(work: str, small: Job, large: Job, note: str = "") -> None:
 
 
 def course() -> None:
-    scripts, folder = inputs.course_scripts(ROOT, WORK / "scripts"), WORK / "scripts"
-    verify = [BINARY, "verify", *MAIN_LESSONS]
-    script = [*verify, "--engine", "script", "--no-claims"]
+    pages = Path(OPTIONS.pages or inputs.copy_pages(ROOT, WORK / "pages", MAIN_LESSONS)).absolute()
+    folder = WORK / "scripts"
+    scripts = inputs.course_scripts(BINARY, pages, folder)
+    verify = [BINARY, "verify", pages, "--python", PYTHON]
+    # Some of what the published pages say is false.
+    exits = 1 if OPTIONS.pages else 0
 
     def clean() -> None:
         inputs.remove_warehouse(folder)
 
     # Each run without the cache outdates it.
     def fill_the_cache() -> None:
-        run(Job([*script, "--cache"], folder))
+        run(Job([*verify, "--cache"], folder, exits))
 
     one_by_one = " && ".join(f"'{PYTHON}' {name}" for name in scripts)
     student, phmutest, native, whole, uncached, cached, confined = compare(
         [
             Job(["sh", "-c", one_by_one], folder, before=clean),
             Job([PYTHON, "-m", "phmutest", "course.md"], folder, before=clean),
-            Job(verify, folder),
+            Job([BINARY, "verify", pages, "--engine=native"], folder, exits),
             Job([BINARY, "verify"], folder),
-            Job(script, folder),
-            Job([*script, "--cache"], folder, before=fill_the_cache),
-            Job([*verify, "--sandbox"], folder),
+            Job([*verify, "--no-claims"], folder, exits),
+            Job([*verify, "--cache"], folder, exits, before=fill_the_cache),
+            Job([*verify, "--sandbox"], folder, exits),
         ],
         rounds=7,
     )
@@ -90,7 +95,7 @@ def course() -> None:
 
 
 def edits() -> None:
-    folder = inputs.chain_of_appends(WORK, lessons=40)
+    folder = inputs.chain_of_sleeps(WORK, lessons=40)
     verify = [BINARY, "verify", ".", "--python", PYTHON]
 
     def edit(page: str, text: str) -> Callable[[], None]:
@@ -107,9 +112,9 @@ def edits() -> None:
             Job([*verify, "--cache"], folder, before=edit("l40.md", "```python\nedit = {}\n```\n")),
             Job([*verify, "--cache"], folder, before=edit("l1.md", "\nAn edit, at {}.\n")),
         ],
-        rounds=3,
+        rounds=5,
     )
-    row("A chain of 40 PyIceberg lessons", whole, "")
+    row("A chain of 40 pages of 0.1 s", whole, "")
     row("The same after an edit to the last page's code", code, share(code, whole, "a whole run"))
     row("The same after an edit to the first page's prose", prose, share(prose, whole, "that"))
 
@@ -295,22 +300,43 @@ def install() -> None:
     row("A course's first run, with PyIceberg, pandas and SciPy", ours, against)
 
 
+def builds() -> None:
+    for name, command in (
+        ("`cargo run -- verify`", ["run", "--locked", "--", "verify"]),
+        ("`cargo install`", ["install", "--locked", "--path", ".", "--root", "installed"]),
+    ):
+        seconds = []
+        for commit in (OPTIONS.against, "HEAD"):
+            with tempfile.TemporaryDirectory() as clone:
+                subprocess.run(["git", "clone", "--quiet", ROOT, clone], check=True)
+                subprocess.run(["git", "-C", clone, "checkout", "--quiet", commit], check=True)
+                timing = run(Job(["cargo", *command], Path(clone)))
+                seconds.append(timing.seconds * timing.cores)
+        ratio = f"{seconds[1] / seconds[0]:.2f}× {OPTIONS.against}"
+        row(f"{name} in a fresh clone", timing, f"{seconds[1]:.0f} s of processor time, {ratio}")
+
+
 def main() -> None:
-    parts: list[Callable[[], None]] = [course, edits, sandbox, student, grades, facts]
-    parts += [gates, notebooks, lessons, snapshots, sizes, why, install]
-    names = [part.__name__ for part in parts]
-    if not set(sys.argv[1:]) <= set(names):
-        sys.exit(f"the parts are: {', '.join(names)}")
     subprocess.run(["cargo", "build", "--release", "--locked"], cwd=ROOT, check=True)
     inputs.python_environment(ROOT, PYTHON)
     os.environ.pop("CI", None)
     os.environ["LESSONCHECK_CACHE_DIR"] = str(WORK / "cache")
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n")
     print("| Work | Time | Peak memory | Against |\n|---|---|---|---|", flush=True)
-    for part in parts:
-        if part.__name__ in (sys.argv[1:] or names):
-            part()
-            sys.stdout.flush()
+    for name in OPTIONS.parts or PARTS:
+        PARTS[name]()
+        sys.stdout.flush()
 
 
+ALL: list[Callable[[], None]] = [course, edits, sandbox, student, grades, facts, gates]
+ALL += [notebooks, lessons, snapshots, sizes, why, install, builds]
+PARTS = {part.__name__: part for part in ALL}
+
+parser = argparse.ArgumentParser(prog="benches")
+parser.add_argument("parts", nargs="*", help=f"any of: {', '.join(PARTS)}")
+parser.add_argument("--pages", help="the five published pages, for `course` to use")
+parser.add_argument("--against", default="8d9ecd8", help="the commit that `builds` compares with")
+OPTIONS = parser.parse_args()
+if not set(OPTIONS.parts) <= set(PARTS):
+    parser.error(f"the parts are: {', '.join(PARTS)}")
 main()

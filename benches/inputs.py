@@ -1,7 +1,6 @@
 """What the benchmark runs on. The slow inputs are made once, and kept."""
 
 import json
-import re
 import shutil
 import subprocess
 import sys
@@ -27,19 +26,31 @@ def python_environment(root: Path, python: Path) -> None:
     settings = tomllib.loads((root / "lessons" / "course.toml").read_text())
     if not python.exists():
         subprocess.run([sys.executable, "-m", "venv", python.parents[1]], check=True)
-    requirements = [*settings["python"]["requirements"], "phmutest==1.0.1", "nbval==0.11.0"]
+    # A course's own Python has more than the lessons import, and the cache looks at all of it.
+    requirements = [*settings["python"]["requirements"], "duckdb", "ipykernel"]
+    requirements += ["phmutest==1.0.1", "nbval==0.11.0"]
     subprocess.run([python, "-m", "pip", "install", "--quiet", *requirements], check=True)
 
 
-def course_scripts(root: Path, folder: Path) -> list[str]:
-    """Saves the main lessons' Python as files, and as one page for phmutest."""
+def python_steps(binary: Path, pages: list[Path], lesson: str) -> list[tuple[dict[str, str], str]]:
+    """Each Python step of a lesson as `list` describes it, with its code."""
+    command: list[str | Path] = [binary, "list", *pages, lesson, "--format=json"]
+    listed = json.loads(subprocess.check_output(command))["lessons"]
+    (found,) = (one for one in listed if one["id"] == lesson)
+    lines = Path(__file__).parents[1].joinpath(found["page"]).read_text().splitlines(keepends=True)
+    steps = (step for step in found["steps"] if step["language"] == "python")
+    return [(step, "".join(lines[step["line"] - 1 : step["last_line"]])) for step in steps]
+
+
+def course_scripts(binary: Path, pages: Path, folder: Path) -> list[str]:
+    """Saves the Python of the main lessons' pages as files, and as one page for phmutest."""
     scripts: dict[str, str] = {}
-    for lesson in ["m1_l5", "m1_l6", "m2_l5", "m4_l3", "m4_l4", "m4_l5"]:
-        (page,) = (root / "lessons").glob(f"{lesson}_*.md")
-        for code in re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL):
-            named = re.match(r"# (\w+\.py)", code)
-            # The two companions share a process, which keeps the baseline at six.
-            name = named[1] if named and lesson != "m4_l4" else list(scripts)[-1]
+    for lesson in ["m1-l5", "m1-l6", "m2-l5", "m4-l3", "m4-l4", "m4-l5"]:
+        # The two prerequisites of m4-l5 have only a bundled page.
+        source = [] if lesson in ("m4-l3", "m4-l4") else [pages]
+        for step, code in python_steps(binary, source, lesson):
+            # They share a process, which keeps the baseline at six.
+            name = step["file"] if step["file"] and lesson != "m4-l4" else list(scripts)[-1]
             scripts[name] = scripts.get(name, "") + code
     empty(folder)
     for name, code in scripts.items():
@@ -84,17 +95,16 @@ def copies(folder: Path, work: Path, count: int) -> list[Path]:
     return folders
 
 
-def chain_of_appends(work: Path, lessons: int) -> Path:
+def chain_of_sleeps(work: Path, lessons: int) -> Path:
+    """Each page takes 0.1 s, and adds to a file that the page before it left."""
     folder = empty(work / "chain")
-    start = f"""import pyarrow as pa
-{CONNECT}catalog.create_namespace_if_not_exists("a")
-rows = pa.table({{"n": [1]}})
-table = catalog.create_table_if_not_exists("a.b", rows.schema)
-table.append(rows)
-print(table.scan().count())"""
+    code = """import os, time
+time.sleep(0.1)
+with open("count", "a") as file:
+    file.write("x")
+print(os.path.getsize("count"))"""
     for number in range(1, lessons + 1):
-        facts = f"<!-- lessoncheck: facts\n['a.b']\nrows = {number}\n-->\n"
-        (folder / f"l{number}.md").write_text(step(start, number) + facts)
+        (folder / f"l{number}.md").write_text(step(code, number))
     return folder
 
 
