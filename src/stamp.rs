@@ -24,7 +24,7 @@ fn add(key: &mut blake3::Hasher, name: &OsStr, found: Option<Metadata>) {
         .update(&changed.unwrap_or_default().as_nanos().to_le_bytes());
 }
 
-/// Adds each file in a folder of Python packages, except bytecode and C headers.
+/// Adds each file in a folder of Python packages, except those that running code does not read.
 ///
 /// A run that finds everything in the cache spends most of its time here, on tens of thousands of
 /// files. So each file is looked up from its open folder, which `walkdir` cannot do.
@@ -47,13 +47,21 @@ fn package_folder(folder: &Path) -> (blake3::Hash, Vec<PathBuf>) {
     for entry in folder.read_dir().into_iter().flatten().flatten() {
         let name = entry.file_name();
         match entry.file_type() {
-            _ if name == "__pycache__" || name.as_encoded_bytes().ends_with(b".h") => {}
+            _ if is_unread(name.as_encoded_bytes()) => {}
             Ok(kind) if kind.is_dir() => below.push(entry.path()),
             Ok(kind) if kind.is_file() => add(&mut key, &name, entry.metadata().ok()),
             _ => file(&mut key, &entry.path()),
         }
     }
     (key.finalize(), below)
+}
+
+/// Bytecode, C headers and type stubs, which are half of the files of an environment with IPython.
+/// Packages that load their modules lazily do read the stub `__init__.pyi`.
+fn is_unread(name: &[u8]) -> bool {
+    name == b"__pycache__"
+        || name.ends_with(b".h")
+        || (name.ends_with(b".pyi") && name != b"__init__.pyi")
 }
 
 /// Adds each file of a project that may go into its package. Build output, and pages outside the
@@ -95,7 +103,7 @@ fn is_named(entry: &DirEntry, names: &str) -> bool {
 }
 
 #[test]
-fn any_module_of_a_package_counts_and_no_header_or_bytecode_does() {
+fn any_module_of_a_package_counts_and_no_header_stub_or_bytecode_does() {
     let folder = tempfile::tempdir().unwrap();
     let after_writing = |name: &str| {
         let path = folder.path().join("shop").join(name);
@@ -108,5 +116,8 @@ fn any_module_of_a_package_counts_and_no_header_or_bytecode_does() {
     let first = after_writing("include/till.py");
     assert_eq!(after_writing("include/till.h"), first);
     assert_eq!(after_writing("__pycache__/till.pyc"), first);
-    assert_ne!(after_writing("include/till.py"), first);
+    assert_eq!(after_writing("include/till.pyi"), first);
+    let second = after_writing("include/till.py");
+    assert_ne!(second, first);
+    assert_ne!(after_writing("include/__init__.pyi"), second);
 }
