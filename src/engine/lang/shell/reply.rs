@@ -27,7 +27,10 @@ impl Reply {
             failed_line: field(1).into(),
             job: field(2).parse().ok().filter(|id| *id > 0),
             status: field(3).parse().unwrap_or(0),
-            pipe_statuses: field(4).split(',').filter_map(|status| status.parse().ok()).collect(),
+            pipe_statuses: field(4)
+                .split(',')
+                .filter_map(|status| status.parse::<u8>().ok())
+                .collect(),
             is_tracing: field(5).contains('x'),
         }
     }
