@@ -17,6 +17,7 @@ use rustix::process::{Pid, Signal};
 
 /// Open files do not keep a folder from being removed.
 pub const TIME_TO_RELEASE_FILES: Duration = Duration::ZERO;
+pub const ACCESS_TIMES_SHOW_READS: bool = true;
 /// The interpreter inside a virtual environment.
 pub const VENV_PYTHON: &str = "bin/python";
 pub const PYTHON_NAMES: [&str; 2] = ["python3", "python"];

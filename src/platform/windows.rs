@@ -18,6 +18,8 @@ use crate::panics::locked;
 
 /// A folder cannot be removed while a process has it open, and a killed one takes a moment to let go.
 pub const TIME_TO_RELEASE_FILES: Duration = Duration::from_secs(3);
+/// Windows updates them late, and also when a virus scanner has opened the file.
+pub const ACCESS_TIMES_SHOW_READS: bool = false;
 pub const VENV_PYTHON: &str = "Scripts/python.exe";
 pub const PYTHON_NAMES: [&str; 2] = ["python", "python3"];
 pub const LOCALE: [(&str, &str); 2] = [("LANG", "C.UTF-8"), ("LC_ALL", "C.UTF-8")];

@@ -10,6 +10,7 @@ use std::time::SystemTime;
 use anyhow::{Context, Result};
 
 use crate::engine::Workbench;
+use crate::platform;
 
 /// The name of the empty file in the harness's folder.
 pub const KEYBOARD: &str = "keyboard";
@@ -19,7 +20,7 @@ const END_OF_INPUT: &str = "EOFError: EOF when reading a line";
 
 pub struct Keyboard {
     path: PathBuf,
-    /// False on a file system that is mounted with `noatime`.
+    /// False on Windows, and on a file system that is mounted with `noatime`.
     shows_reads: bool,
 }
 
@@ -34,7 +35,7 @@ impl Keyboard {
             let never = FileTimes::new().set_accessed(SystemTime::UNIX_EPOCH);
             file.set_times(never)?;
             file.read_to_end(&mut Vec::new())?;
-            keyboard.shows_reads = keyboard.was_accessed();
+            keyboard.shows_reads = platform::ACCESS_TIMES_SHOW_READS && keyboard.was_accessed();
             file.set_times(never)
         };
         start().context("cannot write to the working folder")?;
