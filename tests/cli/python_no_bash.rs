@@ -47,3 +47,25 @@ fn no_snapshot_is_written_and_none_passes() {
     site.run("snapshot .").exits(0);
     without_bash(&site, "verify .").exits(1).says("needs bash");
 }
+
+#[test]
+fn a_student_is_checked_only_on_lessons_that_need_no_bash() {
+    let script = py("# two.py\nprint(2)", "2");
+    let site = Site::with(&[
+        ("c/a.md", &[py("# one.py\nopen('n', 'w').write('1')", ""), sh("cat n", "1")].concat()),
+        ("c/b.md", &script),
+        ("mine/one.py", "open('n', 'w').write('5')"),
+        ("mine/two.py", "print(1 + 1)"),
+    ]);
+    without_bash(&site, "check a --run --course c --dir mine").exits(2).says("lesson a needs bash");
+    without_bash(&site, "check b --run --course c --dir mine").exits(0);
+}
+
+/// Git's bash does not run under Wine, so this takes its path through `shell.bash` on any system.
+#[test]
+fn the_bash_of_windows_passes_its_folder_and_exports_on() {
+    let read = py("import os\nprint(os.path.basename(os.getcwd()), os.environ['N'])", "né 1=2");
+    let page = [sh("mkdir né; cd né; export N=1=2; echo $OSTYPE", "msys"), read].concat();
+    let site = Site::with(&[("course.toml", "env.OSTYPE = 'msys'"), ("a.md", &page)]);
+    site.run("verify . --strict").exits(0);
+}

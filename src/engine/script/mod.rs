@@ -106,14 +106,19 @@ impl Script {
             if let Some(lack) = self.runtime(entry).and_then(|(_, it)| it.lack.as_ref()) {
                 bail!("{} {lack}", entry.page.name);
             }
-            let changes_something = |step: &Step| {
-                step.language == Language::Shell
-                    && step.marks.skip.is_none()
-                    && !shell::only_looks(&step.code)
-            };
-            if self.lacks_bash && entry.page.steps.iter().any(changes_something) {
-                bail!("{} needs bash; {}", entry.page.name, platform::HOW_TO_GET_BASH);
-            }
+            // A later lesson does not depend on a command that only looks.
+            self.require_bash_for(entry, |code| !shell::only_looks(code))?;
+        }
+        Ok(())
+    }
+
+    /// Fails if a shell step of `entry` would be skipped for lack of bash, and its code `is_needed`.
+    pub fn require_bash_for(&self, entry: &Entry, is_needed: impl Fn(&str) -> bool) -> Result<()> {
+        let needs_bash = |step: &Step| {
+            step.language == Language::Shell && step.marks.skip.is_none() && is_needed(&step.code)
+        };
+        if self.lacks_bash && entry.page.steps.iter().any(needs_bash) {
+            bail!("lesson {} needs bash; {}", entry.id, platform::HOW_TO_GET_BASH);
         }
         Ok(())
     }

@@ -75,6 +75,8 @@ impl ScriptRunner {
             progress,
         );
         script.prepare(entries())?;
+        // Even a command that only looks may be what shows that the student's work is wrong.
+        lessons.iter().try_for_each(|it| script.require_bash_for(course.entry(it), |_| true))?;
         Ok(Self { script, standards: course.lessons.iter().map(|_| OnceLock::new()).collect() })
     }
 

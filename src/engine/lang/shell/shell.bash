@@ -99,7 +99,7 @@ __lessoncheck_state() {
     # On Windows, bash has its own spelling of paths, and translates a path only when it passes the
     # path to a program that it starts.
     msys* | cygwin*)
-      command python -I -c 'import os, sys
+      python -I -c 'import os, sys
 fields = [os.getcwd() + "\n", *map("=".join, os.environ.items())]
 sys.stdout.buffer.write(os.fsencode(chr(0).join(fields)))' 2>/dev/null || :
       ;;
