@@ -88,12 +88,17 @@ pub fn judged<'a>(entry: &'a Entry, record: &LessonRecord) -> Judged<'a> {
     let doubts = crate::record::doubts(&entry.page, &record.steps);
     let causes = consequences::Causes::of(entry, record, &doubts);
     let (mut checks, mut blocked) = (Vec::new(), HashMap::<_, Vec<usize>>::new());
+    let undone = record.steps.iter().position(|run| run.is_left_undone);
     for (place, &promise) in promises.iter().enumerate() {
         let mut check = judge(entry, promise, record, &watched, &mut ids);
         if let Promise::Step(step, _) | Promise::Value(step, ..) = promise
             && let Some(Some(doubt)) = doubts.get(step)
         {
             check = consequences::excuse(check, doubt);
+            // The output may match only because the skipped command has not changed what it reads.
+            if check.status == Status::Pass && undone.is_some_and(|undone| undone < step) {
+                check = check.with(Status::Partial, doubt);
+            }
         } else if let Some(cause) = causes.behind(promise, entry, record) {
             check = consequences::blame(check, promise, cause, entry);
             blocked.entry(cause).or_default().extend(check.blocked_by.map(|_| place));

@@ -45,7 +45,9 @@ pub struct StepRun {
     pub has_guessed_answer: bool,
     pub is_forked: bool,
     pub ran_on_windows: bool,
-    /// It is a shell step that would change files or variables, and was skipped because there is no bash.
+    /// The step was skipped because there is no bash.
+    pub lacked_bash: bool,
+    /// The step lacked bash, and may have changed files or variables if it had run.
     pub is_left_undone: bool,
     /// The step's process died or was killed, so the steps after it start in a new process.
     pub ends_session: bool,

@@ -90,7 +90,8 @@ pub fn only_looks(code: &str) -> bool {
                 }
             }
     };
-    parse(code).commands.iter().all(only_looks)
+    let assigns_in_an_expansion = regex!(r"\$\{[^}]*=|\(\(").is_match(code);
+    !assigns_in_an_expansion && parse(code).commands.iter().all(only_looks)
 }
 
 impl Command<'_> {
@@ -327,7 +328,7 @@ mod tests {
             "find . -delete",
             "sort -o a b",
             "cd a",
-            "A=1",
+            "A=1", "echo ${A:=1}", "echo $((A++))",
             "python3 a.py",
             "ls | xargs rm",
             "cat >> a <<EOF\n1\nEOF",

@@ -26,7 +26,7 @@ fn a_command_that_only_looks_is_skipped_and_the_rest_is_judged() {
 }
 
 #[test]
-fn nothing_is_called_false_that_may_depend_on_a_skipped_command() {
+fn nothing_is_called_true_or_false_that_may_depend_on_a_skipped_command() {
     let read = py("print(open('n').read())", "4");
     let first = [py("print(1)", "1"), sh("echo 4 > n", ""), read.clone(), py("print(2)", "2")];
     let site = Site::with(&[
@@ -35,7 +35,7 @@ fn nothing_is_called_false_that_may_depend_on_a_skipped_command() {
         ("b.md", &read),
     ]);
     let run = without_bash(&site, "verify . --format json").exits(0).says("lesson a needs bash");
-    assert_eq!(run.statuses(), "pass skipped skipped pass skipped");
+    assert_eq!(run.statuses(), "pass skipped skipped partial skipped");
     without_bash(&site, "verify . --strict").exits(1);
 }
 
@@ -45,7 +45,7 @@ fn no_snapshot_is_written_and_none_passes() {
     without_bash(&site, "snapshot .").exits(2).says("needs bash; install");
     assert!(!site.path("snapshots").exists());
     site.run("snapshot .").exits(0);
-    without_bash(&site, "verify .").exits(1).says("needs bash");
+    without_bash(&site, "verify .").exits(1).says("needs bash before it can be compared");
 }
 
 #[test]

@@ -87,6 +87,11 @@ pub fn hold(
     let seen = Observations::of(entry, record, judged, Some(stored));
     let pairs = pairing::pairs(stored, &seen);
     excuse(&pairs, judged);
+    if record.steps.iter().any(|run| run.lacked_bash) {
+        let help = Some(crate::platform::HOW_TO_GET_BASH.into());
+        let reason = "the lesson needs bash before it can be compared with its snapshot";
+        return vec![Check { help, ..whole }.with(Status::Fail, reason)];
+    }
 
     let own_check = |pair: &SectionPair| {
         judged.checks.get(pair.seen.filter(|it| it.subject != Subject::Table)?.place)
