@@ -10,7 +10,7 @@ use super::entries::{self, Moved};
 use super::outcome::RecordingOutcome;
 use super::snapshot::{Sampled, Sampler};
 use super::snapshot_files::SnapshotFiles;
-use crate::course::{Course, Entry, Orphan, Plan, Reading};
+use crate::course::{Course, Entry, Orphan, Plan, PlanOptions};
 use crate::engine::ScriptOptions;
 use crate::judge::snapshot::{guards_anything, why_unguarded};
 use crate::progress::Progress;
@@ -81,7 +81,7 @@ impl Recorder<'_> {
         let (is_sandboxed, acknowledges) =
             (self.request.python.is_sandboxed, self.request.reason.is_some());
         let mut plan = loop {
-            let reading = Reading { is_sandboxed, drafts: self.drafts.texts(), trusted: None };
+            let reading = PlanOptions { is_sandboxed, drafts: self.drafts.texts(), trusted: None };
             let orphan: Orphan = match Plan::read(course, targets, &reading) {
                 Err(error) if acknowledges => error.downcast()?,
                 plan => break plan?,

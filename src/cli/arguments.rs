@@ -6,9 +6,9 @@ use std::time::Duration;
 use chrono::NaiveDate;
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 
-use crate::course::{Reading, parse_day};
+use crate::course::{PlanOptions, parse_day};
 use crate::engine::{AsOf, ScriptOptions};
-use crate::report::Format;
+use crate::report::ReportFormat;
 
 const EXIT_CODES: &str = "Exit codes: 0 nothing is false; 1 a lesson or a student's work is wrong; 2 the check could not be made.";
 
@@ -145,10 +145,10 @@ pub struct VerifyArguments {
     pub strict: bool,
     /// The report on stdout
     #[arg(long, default_value = "text")]
-    pub format: Format,
+    pub format: ReportFormat,
     /// Also write a report to a file, as in junit=report.xml; can be repeated
     #[arg(long, value_name = "FORMAT=FILE", value_parser = report_file)]
-    pub report: Vec<(Format, PathBuf)>,
+    pub report: Vec<(ReportFormat, PathBuf)>,
     /// Check again whenever a page or its data changes
     #[arg(long)]
     pub watch: bool,
@@ -237,7 +237,7 @@ pub struct GradeArguments {
     pub weight: Vec<(String, f64)>,
     /// The report on stdout
     #[arg(long, default_value = "text")]
-    pub format: crate::grade::Format,
+    pub format: crate::grade::GradeFormat,
     /// Also write a page for each student into this folder
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     pub feedback: Option<PathBuf>,
@@ -304,8 +304,8 @@ pub enum Engines {
 }
 
 impl PythonFlags {
-    pub fn reading(&self) -> Reading {
-        Reading { is_sandboxed: self.sandbox, ..Reading::default() }
+    pub fn reading(&self) -> PlanOptions {
+        PlanOptions { is_sandboxed: self.sandbox, ..PlanOptions::default() }
     }
 
     pub fn options(&self) -> ScriptOptions {
@@ -331,13 +331,13 @@ impl FormatFlag {
     }
 }
 
-fn report_file(text: &str) -> Result<(Format, PathBuf), String> {
+fn report_file(text: &str) -> Result<(ReportFormat, PathBuf), String> {
     let (format, file) = text
         .split_once('=')
         .filter(|(_, file)| !file.is_empty())
         .ok_or("write it as FORMAT=FILE, such as junit=report.xml")?;
     let names: Vec<_> =
-        Format::value_variants().iter().filter_map(Format::to_possible_value).collect();
+        ReportFormat::value_variants().iter().filter_map(ReportFormat::to_possible_value).collect();
     let unknown = |_| {
         crate::text::unknown(
             "format",
@@ -345,7 +345,7 @@ fn report_file(text: &str) -> Result<(Format, PathBuf), String> {
             &names.iter().map(|name| name.get_name()).collect::<Vec<_>>(),
         )
     };
-    Ok((Format::from_str(format, true).map_err(unknown)?, file.into()))
+    Ok((ReportFormat::from_str(format, true).map_err(unknown)?, file.into()))
 }
 
 fn weight(text: &str) -> Result<(String, f64), &'static str> {

@@ -15,7 +15,7 @@ use anyhow::{Context, Result, anyhow};
 use clap::{CommandFactory, FromArgMatches};
 
 use crate::adopt::{self, Recording};
-use crate::course::{Course, Plan, Reading};
+use crate::course::{Course, Plan, PlanOptions};
 use crate::handout::handout;
 use crate::progress::Progress;
 use crate::report::listing::Listing;
@@ -75,7 +75,7 @@ fn execute(course: &Course, command: CliCommand) -> Result<bool> {
         }
         CliCommand::Import { pages, out } => pages::import(&pages, &out).map(|()| true),
         CliCommand::List { targets, blocks, output } => {
-            let listing = Listing::new(&plan(course, &targets, &Reading::default())?);
+            let listing = Listing::new(&plan(course, &targets, &PlanOptions::default())?);
             print(&output.render(&listing, |listing| listing.text(blocks))?).map(|()| true)
         }
         CliCommand::Show { lesson, pages } => {
@@ -104,7 +104,7 @@ fn execute(course: &Course, command: CliCommand) -> Result<bool> {
 }
 
 /// Reads the plan and prints its notes to stderr, for a command that has no report to put them in.
-fn plan(course: &Course, targets: &[std::path::PathBuf], reading: &Reading) -> Result<Plan> {
+fn plan(course: &Course, targets: &[std::path::PathBuf], reading: &PlanOptions) -> Result<Plan> {
     let plan = Plan::read(course, targets, reading)?;
     for note in &plan.notes {
         Progress::on_stderr().say(&format!("note: {note}"));

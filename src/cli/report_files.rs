@@ -8,10 +8,10 @@ use anyhow::{Result, bail, ensure};
 use crate::course::requirements::Requirement;
 use crate::course::{Plan, Settings, has_page_extension, settings_above};
 use crate::files::{real_path, write_atomically};
-use crate::report::{Format, Report};
+use crate::report::{Report, ReportFormat};
 use crate::text::{is_among, regex};
 
-pub fn write(files: &[(Format, PathBuf)], report: &Report) -> Result<()> {
+pub fn write(files: &[(ReportFormat, PathBuf)], report: &Report) -> Result<()> {
     let plain = |text: String| anstream::adapter::strip_str(&text).to_string();
     files.iter().try_for_each(|(format, file)| {
         write_atomically(file, plain(report.render(*format)?).as_bytes())
@@ -19,7 +19,7 @@ pub fn write(files: &[(Format, PathBuf)], report: &Report) -> Result<()> {
 }
 
 /// Fails if a report would overwrite a course's file or another report. `with` has the values of `--with`.
-pub fn check(files: &[(Format, PathBuf)], plan: &Plan, with: &[String]) -> Result<()> {
+pub fn check(files: &[(ReportFormat, PathBuf)], plan: &Plan, with: &[String]) -> Result<()> {
     let mut taken = HashSet::new();
     for (_, file) in files {
         ensure!(!file.is_dir(), "--report needs a file, and {} is a folder", file.display());

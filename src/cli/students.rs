@@ -9,7 +9,7 @@ use super::{print, watch};
 use crate::course::{Course, Lesson, Plan};
 use crate::engine::ScriptOptions;
 use crate::files::real_path;
-use crate::grade::{self, Format, Weighted};
+use crate::grade::{self, GradeFormat, Weighted};
 use crate::page::Exercise;
 use crate::progress::Progress;
 use crate::student::{self, Checkup, Request, Run, ScriptRunner, Syllabus};
@@ -94,7 +94,7 @@ pub fn grade(course: &Course, arguments: &GradeArguments) -> Result<()> {
     if let Some(folder) = &arguments.feedback {
         book.write_feedback(folder)?;
     }
-    if matches!(arguments.format, Format::Csv | Format::Junit | Format::Gradescope) {
+    if matches!(arguments.format, GradeFormat::Csv | GradeFormat::Junit | GradeFormat::Gradescope) {
         let say = |place| Progress::on_stderr().say(&format!("note: the page is false at {place}"));
         book.false_pages.iter().for_each(say);
     }

@@ -10,7 +10,7 @@ use crate::page::{Exercise, HiddenClaim, Language, Page, Step, Test};
 pub struct Claim {
     pub(crate) probe: Probe,
     pub(crate) runs_before: bool,
-    pub(crate) statements: Vec<Statement>,
+    pub(crate) statements: Vec<ProseStatement>,
     /// The exception types that any of the claim's statements names, also one that this page does not make.
     pub(crate) foreseen_errors: Vec<String>,
     /// If set, a page is expected to make this claim only if its prose contains these words.
@@ -35,7 +35,7 @@ pub enum Purpose {
 
 /// What a page whose prose has the words `anchor` says will happen.
 #[derive(Clone)]
-pub struct Statement {
+pub struct ProseStatement {
     pub anchor: String,
     pub outcome: Outcome,
 }
@@ -112,7 +112,7 @@ impl Claim {
         if let Outcome::Raises(kind) = &outcome {
             self.foreseen_errors.push(kind.clone());
         }
-        self.statements.push(Statement { anchor: anchor.into(), outcome });
+        self.statements.push(ProseStatement { anchor: anchor.into(), outcome });
         self
     }
 
@@ -123,7 +123,7 @@ impl Claim {
     }
 
     /// The line of the page at which `statement` is reported.
-    pub(crate) fn line_of(&self, statement: &Statement, page: &Page) -> Option<usize> {
+    pub(crate) fn line_of(&self, statement: &ProseStatement, page: &Page) -> Option<usize> {
         match self.purpose {
             Purpose::Prose => page.find_phrase(&statement.anchor).or(self.line),
             Purpose::Test { .. } | Purpose::Unsolved(_) => self.line,

@@ -23,11 +23,11 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 
 pub use acknowledgement::{Acknowledgement, Orphan, Retirement};
-pub use claim::{Claim, Outcome, Probe, Purpose, Statement};
+pub use claim::{Claim, Outcome, Probe, ProseStatement, Purpose};
 pub use facts::{Aspect, Digests, Fact, Finding, Mismatch, TableFacts, digests, table};
 pub use lesson::{Action, Lesson, Mistake};
 pub use plan::{
-    Entry, Gone, Plan, Promise, Reading, has_page_extension, page_files, settings_above,
+    Entry, Gone, Plan, PlanOptions, Promise, has_page_extension, page_files, settings_above,
 };
 pub use prelude::Prelude;
 pub use secrets::secrets_in;

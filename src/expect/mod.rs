@@ -33,7 +33,7 @@ pub use output::Output;
 pub use placeholder::Placeholders;
 pub use redact::redact;
 pub use rewrite::{NewLine, Sample, rewrite};
-pub use rule::{Forgiven, Rule, Span};
+pub use rule::{Forgiven, ForgivenSpan, Rule};
 pub use traceback::{Frameless, ShownException, TRACEBACK};
 
 use matcher::Expected;

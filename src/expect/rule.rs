@@ -125,7 +125,7 @@ impl fmt::Display for Rule {
 
 /// A span in which the page and the output differ, and the rule that allows it.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Span {
+pub struct ForgivenSpan {
     pub rule: Rule,
     pub page: String,
     pub output: String,
@@ -133,14 +133,14 @@ pub struct Span {
 
 /// All that one comparison let through.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
-pub struct Forgiven(Vec<Span>);
+pub struct Forgiven(Vec<ForgivenSpan>);
 
 impl Forgiven {
     /// Lists a span as forgiven by `rule`, unless the page and the output are the same there.
     pub fn add(&mut self, rule: Rule, page: &str, output: &str) {
         if page != output && !self.is_full(rule) {
             let [page, output] = [page, output].map(|text| clip(text, LONGEST_SPAN));
-            self.0.push(Span { rule, page, output });
+            self.0.push(ForgivenSpan { rule, page, output });
         }
     }
 
@@ -161,7 +161,7 @@ impl Forgiven {
         self.0.iter_mut().filter(|span| span.rule == from).for_each(|span| span.rule = to);
     }
 
-    pub fn spans(&self) -> &[Span] {
+    pub fn spans(&self) -> &[ForgivenSpan] {
         &self.0
     }
 

@@ -16,7 +16,7 @@ const FALSE_PAGES: &str =
     "The pages are false in these places, so students were held to what their code does:";
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-pub enum Format {
+pub enum GradeFormat {
     Text,
     Csv,
     Json,
@@ -33,14 +33,14 @@ struct GradebookHtml<'a> {
 }
 
 impl Gradebook {
-    pub fn render(&self, format: Format) -> Result<String> {
+    pub fn render(&self, format: GradeFormat) -> Result<String> {
         match format {
-            Format::Text => Ok(self.text()),
-            Format::Csv => self.csv(),
-            Format::Json => crate::report::json(self),
-            Format::Junit => self.junit(),
-            Format::Gradescope => self.gradescope(),
-            Format::Html => Ok(inert(&GradebookHtml { book: self }.render()?)),
+            GradeFormat::Text => Ok(self.text()),
+            GradeFormat::Csv => self.csv(),
+            GradeFormat::Json => crate::report::json(self),
+            GradeFormat::Junit => self.junit(),
+            GradeFormat::Gradescope => self.gradescope(),
+            GradeFormat::Html => Ok(inert(&GradebookHtml { book: self }.render()?)),
         }
     }
 

@@ -17,7 +17,7 @@ use std::sync::Mutex;
 use anyhow::Result;
 use serde::Serialize;
 
-pub use formats::Format;
+pub use formats::GradeFormat;
 
 use crate::course::Lesson;
 use crate::panics::locked;

@@ -1,7 +1,7 @@
 //! Judges one statement of the prose by what its claim's experiment showed.
 
 use super::exercise::{judge_test, judge_unsolved};
-use crate::course::{Claim, Entry, Outcome, Probe, Purpose, Statement};
+use crate::course::{Claim, Entry, Outcome, Probe, ProseStatement, Purpose};
 use crate::expect::compare;
 use crate::page::Marks;
 use crate::record::{Ending, Observation, StepRun};
@@ -11,7 +11,7 @@ use crate::text::{clip, regex};
 pub fn judge_statement(
     entry: &Entry,
     claim: &Claim,
-    statement: &Statement,
+    statement: &ProseStatement,
     observation: &Observation,
 ) -> Check {
     let check = Check {

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use super::{Check, LessonReport};
-use crate::expect::{Rule, Span};
+use crate::expect::{ForgivenSpan, Rule};
 use crate::text::{inert_line, some_of};
 
 impl LessonReport {
     /// One line for the rules that need no example, and one for each other rule.
     pub(super) fn forgiven(&self) -> Vec<String> {
-        let mut by_rule: BTreeMap<Rule, (&Span, Vec<String>)> = BTreeMap::new();
+        let mut by_rule: BTreeMap<Rule, (&ForgivenSpan, Vec<String>)> = BTreeMap::new();
         for check in &self.checks {
             for span in check.forgiven.spans() {
                 let (_, lines) = by_rule.entry(span.rule).or_insert((span, Vec::new()));
@@ -38,13 +38,14 @@ impl LessonReport {
 impl Check {
     /// One line of text for each span that the check forgave.
     pub(super) fn forgiven_spans(&self) -> Vec<String> {
-        let line =
-            |span: &Span| format!("forgiven by `{}`: {}", span.rule, sides(span, usize::MAX));
+        let line = |span: &ForgivenSpan| {
+            format!("forgiven by `{}`: {}", span.rule, sides(span, usize::MAX))
+        };
         self.forgiven.spans().iter().map(line).collect()
     }
 }
 
-fn sides(span: &Span, width: usize) -> String {
+fn sides(span: &ForgivenSpan, width: usize) -> String {
     let [page, output] = [&span.page, &span.output].map(|text| match text.as_str() {
         "" => "nothing".to_string(),
         _ if let Some((end, _)) = text.char_indices().nth(width) => {

@@ -3,7 +3,7 @@
 use super::style::{BOLD, DIM, GREEN, RED, YELLOW, paint};
 use crate::text::{count, inert_line};
 use crate::warehouse::FileKind;
-use crate::warehouse::survey::{Link, SnapshotSurvey, State, Survey, TableSurvey};
+use crate::warehouse::survey::{FileState, Link, SnapshotSurvey, Survey, TableSurvey};
 
 struct TreeNode(String, Vec<TreeNode>);
 
@@ -144,22 +144,23 @@ fn file(link: &Link) -> TreeNode {
 
 fn file_of_kind(link: &Link, kind: &str) -> TreeNode {
     let style = match link.state {
-        State::Live => GREEN,
-        State::Old => DIM,
-        State::Stray | State::Outside | State::Unreadable => YELLOW,
-        State::Missing | State::Damaged => RED,
+        FileState::Live => GREEN,
+        FileState::Old => DIM,
+        FileState::Stray | FileState::Outside | FileState::Unreadable => YELLOW,
+        FileState::Missing | FileState::Damaged => RED,
     };
     // Show only the path below the table's `data` or `metadata` folder: the file's name, after its
     // partition's folder if it has one.
     let inside =
         ["/data/", "/metadata/"].iter().find_map(|folder| Some(link.path.rsplit_once(folder)?.1));
-    let name = if link.state == State::Outside { &link.path } else { inside.unwrap_or(&link.path) };
+    let name =
+        if link.state == FileState::Outside { &link.path } else { inside.unwrap_or(&link.path) };
     let rows = link.rows.map(|rows| {
         format!(", {}{}", count(rows as usize, "row"), if link.removed { " removed" } else { "" })
     });
     let label = inert_line(&format!("{kind} {name}{}", rows.unwrap_or_default()));
     let problem =
-        if link.state == State::Missing { None } else { link.problem.as_deref().map(leaf) };
+        if link.state == FileState::Missing { None } else { link.problem.as_deref().map(leaf) };
     TreeNode(
         format!("{label}  {}", paint(style, format!("[{:?}]", link.state).to_lowercase())),
         problem

@@ -29,7 +29,7 @@ use crate::text::{count, regex};
 const SCHEMA: u32 = 1;
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
-pub enum Format {
+pub enum ReportFormat {
     /// For a terminal.
     Text,
     Json,
@@ -83,14 +83,14 @@ pub struct LessonReport {
 }
 
 impl Report {
-    pub fn render(&self, format: Format) -> Result<String> {
+    pub fn render(&self, format: ReportFormat) -> Result<String> {
         Ok(match format {
-            Format::Text => without_workflow_commands(&terminal::render(self)),
-            Format::Json => json(self)?,
-            Format::Junit => junit::render(self)?,
-            Format::Github => github::render(self),
-            Format::Markdown => without_workflow_commands(&markdown::render(self)),
-            Format::Html => html::render(self)?,
+            ReportFormat::Text => without_workflow_commands(&terminal::render(self)),
+            ReportFormat::Json => json(self)?,
+            ReportFormat::Junit => junit::render(self)?,
+            ReportFormat::Github => github::render(self),
+            ReportFormat::Markdown => without_workflow_commands(&markdown::render(self)),
+            ReportFormat::Html => html::render(self)?,
         })
     }
 

@@ -13,9 +13,9 @@ use crate::warehouse::{CatalogRow, Fingerprint, Scrub, Sieve, Table, Warehouse};
 
 /// For each table by name, the location of its metadata file and its file counts. A table has changed
 /// if either has.
-pub type Marks = BTreeMap<String, (String, String)>;
+pub type TableMarks = BTreeMap<String, (String, String)>;
 
-pub fn marks(warehouse: &Warehouse) -> Marks {
+pub fn marks(warehouse: &Warehouse) -> TableMarks {
     let mark = |(name, row): (String, &CatalogRow)| {
         let files = warehouse.table_of(row).and_then(|table| table.file_counts());
         (name, (row.metadata_location.clone(), files.unwrap_or_default()))
@@ -28,7 +28,7 @@ pub fn aftermath(
     entry: &Entry,
     bench: &Workbench,
     warehouse: Result<Warehouse>,
-    before: &Marks,
+    before: &TableMarks,
     wanted: Tables,
 ) -> Result<Aftermath> {
     // Binary cells are shown in hex, so the hex form of each secret has to be masked too.

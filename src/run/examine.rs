@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use anyhow::{Result, bail};
 
-use super::aftermath::{Marks, aftermath, marks};
+use super::aftermath::{TableMarks, aftermath, marks};
 use super::evidence::may_vary;
 use super::ledger::skipped;
 use super::observe::{Examination, Observer, inventory};
@@ -47,7 +47,7 @@ pub fn lesson(worker: &mut Worker, node: usize, stored: Option<LessonRecord>) ->
         || entry.page.steps.iter().any(may_vary)
         || entry.settings.has_services();
     let (midway, mut before) = (RefCell::new(HashMap::new()), Digests::new());
-    let marks_before: RefCell<Option<Marks>> = RefCell::default();
+    let marks_before: RefCell<Option<TableMarks>> = RefCell::default();
     let (mut record, is_cached) = match stored {
         Some(stored) if !needs_a_run && worker.restore(Some(node))? => (stored, true),
         _ => {

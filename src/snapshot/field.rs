@@ -3,13 +3,13 @@
 use std::collections::{HashMap, HashSet};
 use std::fmt;
 
-use super::{Digest, Key, Layout, Line};
+use super::{Digest, Key, Line, OutputLayout};
 use crate::expect::varying::ValueType;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Field {
     pub key: Key,
-    pub layout: Layout,
+    pub layout: OutputLayout,
     pub items: Vec<Item>,
 }
 
@@ -23,14 +23,14 @@ pub enum Item {
 
 /// The value that each label has been bound to so far in a lesson.
 #[derive(Default)]
-pub struct Labels {
+pub struct MaskLabels {
     taken: HashSet<(ValueType, usize)>,
     by_value: HashMap<String, (ValueType, usize)>,
 }
 
 impl Field {
     pub fn empty(key: Key) -> Self {
-        Self { key, layout: Layout::default(), items: Vec::new() }
+        Self { key, layout: OutputLayout::default(), items: Vec::new() }
     }
 
     pub fn lines(&self) -> impl Iterator<Item = &Line> {
@@ -73,7 +73,7 @@ impl Field {
 
     /// Binds the labels to their values in `text`, which must fit. Returns the first line that
     /// contradicts an earlier binding, with a message.
-    pub fn bind(&self, text: &str, labels: &mut Labels) -> Option<(&Line, String)> {
+    pub fn bind(&self, text: &str, labels: &mut MaskLabels) -> Option<(&Line, String)> {
         if self.lines().flat_map(Line::masks).all(|(_, label)| label.is_none()) {
             return None;
         }
@@ -93,7 +93,7 @@ impl Field {
         let mut lines: Vec<&str> = text.lines().collect();
         let loose = self.layout.loose(lines.len());
         if self.items.iter().any(|item| matches!(item, Item::Digest(_))) {
-            Layout::sort(&mut lines[loose]);
+            OutputLayout::sort(&mut lines[loose]);
         } else if !loose.is_empty() {
             let items = &self.items[self.layout.loose(self.items.len())];
             lines.splice(loose.clone(), in_the_order_of(items, lines[loose].to_vec()));
@@ -198,7 +198,7 @@ impl fmt::Display for Item {
             Self::Digest(digest) => return digest.fmt(out),
             Self::Gap => return out.write_str(Self::GAP),
         };
-        let is_note = text == Self::GAP || Layout::default().with_note(&text).is_some();
+        let is_note = text == Self::GAP || OutputLayout::default().with_note(&text).is_some();
         match is_note || Digest::parse(&text).is_some() {
             true => write!(out, "<lt>{}", &text[1..]),
             false => out.write_str(&text),
@@ -206,7 +206,7 @@ impl fmt::Display for Item {
     }
 }
 
-impl Labels {
+impl MaskLabels {
     /// Binds `label` to `value`. Returns a message if the label already has another value, or the
     /// value another label.
     fn bind(&mut self, label: (ValueType, usize), value: &str) -> Option<String> {

@@ -8,7 +8,7 @@ use crate::expect::varying::ValueType;
 use crate::text::regex;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Layout {
+pub struct OutputLayout {
     /// Set if the lines may come in any order, as may the items of a list within a line. The two
     /// numbers say how many lines at the start and at the end keep their positions.
     pub any_order: Option<(usize, usize)>,
@@ -16,7 +16,7 @@ pub struct Layout {
     pub is_any_padding: bool,
 }
 
-impl Layout {
+impl OutputLayout {
     const ANY_PADDING: &str = "<with any padding>";
     /// The types that are masked before lines are sorted, since their values would give each run
     /// another order.
@@ -101,7 +101,7 @@ fn with_sorted_items(line: &str) -> String {
             }
             (']' | '}', None) => {
                 items.push(line[start..place].trim());
-                Layout::sort(&mut items);
+                OutputLayout::sort(&mut items);
                 return format!("{}{}{}", &line[..=open], items.join(", "), &line[place..]);
             }
             _ => {}

@@ -17,9 +17,9 @@ mod tests;
 use std::collections::BTreeMap;
 
 pub use digest::{Digest, masked_by_shape, short_hash};
-pub use field::{Field, Item, Labels};
+pub use field::{Field, Item, MaskLabels};
 pub use file::{Content, SnapshotFile, file_name, snapshots_in};
-pub use layout::Layout;
+pub use layout::OutputLayout;
 pub use line::{Line, MOST_MASKS, Piece};
 
 #[derive(Clone, Debug, Default, PartialEq)]

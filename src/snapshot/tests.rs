@@ -43,7 +43,7 @@ fn a_mask_takes_its_own_type_and_nothing_beside_it() {
 #[test]
 fn labels_keep_equal_ids_equal_and_different_ones_apart() {
     let field = output("<snapshot_id:1> <snapshot_id:2>\n<snapshot_id:1>");
-    let holds = |text| field.bind(text, &mut Labels::default()).is_none();
+    let holds = |text| field.bind(text, &mut MaskLabels::default()).is_none();
     assert_eq!(["7 8\n7", "7 8\n8", "7 8\n9", "7 7\n7"].map(holds), [true, false, false, false]);
 }
 

@@ -13,7 +13,7 @@ const OTHER_STATEMENTS: &str = "abort add alter analyze attach begin cache check
     reindex release rename replace reset revoke rollback savepoint set start truncate uncache update \
     use vacuum";
 
-pub struct Statement<'a> {
+pub struct SqlStatement<'a> {
     pub text: &'a str,
     /// The line of the code on which `text` starts, counted from 0.
     pub row: usize,
@@ -47,13 +47,13 @@ fn tokens(code: &str) -> impl Iterator<Item = (usize, &str)> {
     std::iter::from_fn(next).filter(move |(_, text)| !is_remark(text))
 }
 
-pub fn statements(code: &str) -> Vec<Statement<'_>> {
+pub fn statements(code: &str) -> Vec<SqlStatement<'_>> {
     let (mut all, mut words, mut start) = (Vec::new(), Vec::new(), None);
     let (mut depth, mut row, mut counted) = (0_usize, 0, 0);
     let mut end_at = |start: Option<usize>, end: usize, words: &mut Vec<String>| {
         let Some(start) = start else { return };
         (row, counted) = (row + code[counted..start].matches('\n').count(), start);
-        all.push(Statement {
+        all.push(SqlStatement {
             text: &code[start..end],
             row,
             words: std::mem::take(words).join(" "),
@@ -84,7 +84,7 @@ pub fn statements(code: &str) -> Vec<Statement<'_>> {
     all
 }
 
-impl Statement<'_> {
+impl SqlStatement<'_> {
     /// Whether a client would show rows for this statement.
     pub fn is_query(&self) -> bool {
         let mut words = self.words.split(' ');
@@ -103,12 +103,12 @@ pub fn may_start_code(line: &str) -> bool {
 }
 
 pub fn has_query(code: &str) -> bool {
-    statements(&without_style_commands(code)).iter().any(Statement::is_query)
+    statements(&without_style_commands(code)).iter().any(SqlStatement::is_query)
 }
 
 /// The first command to the client itself, such as `.tables` or `\d`, that does more than choose a layout.
 pub fn client_command(code: &str) -> Option<String> {
-    let is_command = |it: &Statement| regex!(r"^[.\\][a-z]").is_match(it.text);
+    let is_command = |it: &SqlStatement| regex!(r"^[.\\][a-z]").is_match(it.text);
     let code = without_style_commands(code);
     Some(statements(&code).into_iter().find(is_command)?.text.lines().next()?.trim().into())
 }

@@ -14,7 +14,7 @@ use crate::judge;
 use crate::panics::locked;
 use crate::progress::Progress;
 use crate::record::{LessonRecord, StepRun};
-use crate::report::{Check, CheckKind, Format, Status};
+use crate::report::{Check, CheckKind, ReportFormat, Status};
 use crate::run::{Folders, Options, Runner, Tables};
 
 /// One lesson, run and judged.
@@ -83,7 +83,7 @@ impl LessonRun {
                 run.changes.extend(lesson.checks.extract_if(.., is_change));
             }
         }
-        let text = anstream::adapter::strip_str(&report.render(Format::Text)?).to_string();
+        let text = anstream::adapter::strip_str(&report.render(ReportFormat::Text)?).to_string();
         // The script engine can judge every fact and claim, so nothing else would test one that it skips.
         let mut checks = report.lessons.iter().flat_map(|lesson| &lesson.checks);
         let is_unguarded = engine == Engine::Script

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::finding::{Cause, Culprit};
 use super::lab::Lab;
 use super::question::CheckOutcome;
-use super::timeline::{Moment, is_stable};
+use super::timeline::{TimelineIndex, is_stable};
 use crate::record::{PYTHON, Versions};
 use crate::syntax::chance;
 use crate::text::some_of;
@@ -33,11 +33,11 @@ impl Lab<'_> {
     pub fn narrow(
         &mut self,
         question: usize,
-        bad: Moment,
-        good: Moment,
+        bad: TimelineIndex,
+        good: TimelineIndex,
         company: &BTreeSet<usize>,
     ) -> Result<TurningPoint> {
-        let between = |bad: Moment, good: Moment| -> Vec<Moment> {
+        let between = |bad: TimelineIndex, good: TimelineIndex| -> Vec<TimelineIndex> {
             if good < bad { (good..=bad).rev().collect() } else { (bad..=good).collect() }
         };
         // Most checks are turned by a release of a main package. Such releases are few, so try them first.
@@ -57,9 +57,9 @@ impl Lab<'_> {
     fn bisect(
         &mut self,
         question: usize,
-        moments: &[Moment],
+        moments: &[TimelineIndex],
         company: &BTreeSet<usize>,
-    ) -> Result<(Moment, Moment)> {
+    ) -> Result<(TimelineIndex, TimelineIndex)> {
         loop {
             let series = self.series(question, moments);
             let good = series.good().unwrap_or(moments.len() - 1);

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use anyhow::Result;
 use chrono::NaiveDate;
 
-use super::timeline::{Moment, Timeline};
+use super::timeline::{Timeline, TimelineIndex};
 use crate::course::{Entry, requirements::Requirement};
 use crate::engine::{Limits, Minor, Needs, Release, ScriptOptions, Trials};
 use crate::progress::Progress;
@@ -22,7 +22,7 @@ pub struct History {
     /// The versions that the lessons ran on, without the packages that no requirement pulls in.
     pub today: Versions,
     /// The versions at each moment that was resolved so far. `None` where the resolution failed.
-    resolved: HashMap<Moment, Option<Versions>>,
+    resolved: HashMap<TimelineIndex, Option<Versions>>,
     /// The releases of packages that the requirements pull in at some other moment, but not today.
     former: BTreeMap<String, Vec<Release>>,
 }
@@ -68,13 +68,13 @@ impl History {
     }
 
     /// The cached result of [`Self::at`], or `None` if `moment` has not been resolved yet.
-    pub fn known(&self, moment: Moment) -> Option<Option<&Versions>> {
+    pub fn known(&self, moment: TimelineIndex) -> Option<Option<&Versions>> {
         self.resolved.get(&moment).map(Option::as_ref)
     }
 
     /// Resolves the requirements at `moment`, or gives `None` if that fails. Today's Python is used
     /// wherever the releases support it, so that only the packages differ between runs.
-    pub fn at(&mut self, moment: Moment) -> Result<Option<Versions>> {
+    pub fn at(&mut self, moment: TimelineIndex) -> Result<Option<Versions>> {
         if let Some(known) = self.resolved.get(&moment) {
             return Ok(known.clone());
         }
@@ -109,7 +109,7 @@ impl History {
         self.trials.resolve(minor, &Limits { as_wheels, ..pinned(&self.today) }).ok()
     }
 
-    fn resolve_on(&mut self, minor: Minor, moment: Moment) -> Result<Option<Versions>> {
+    fn resolve_on(&mut self, minor: Minor, moment: TimelineIndex) -> Result<Option<Versions>> {
         loop {
             let limits = self.timeline.limits(moment, &self.former);
             let mut resolved = self.trials.resolve(minor, &limits);
@@ -137,7 +137,7 @@ impl History {
     }
 
     /// Whether the resolver had to go back to an older release of a package that the course names.
-    fn falls_short(&self, versions: &Versions, moment: Moment) -> bool {
+    fn falls_short(&self, versions: &Versions, moment: TimelineIndex) -> bool {
         self.timeline.newest(moment).iter().filter(|it| self.timeline.names(it.0)).any(
             |(name, newest)| {
                 versions

@@ -9,7 +9,7 @@ use super::finding::Cause;
 use super::lab::Lab;
 use super::question::CheckOutcome;
 use super::search::OutcomeSeries;
-use super::timeline::Moment;
+use super::timeline::TimelineIndex;
 use crate::record::{PYTHON, Versions};
 use crate::text::{count, some_of};
 
@@ -97,7 +97,7 @@ impl Inquiry<'_, '_> {
 
     /// Explains each check that holds at some stop.
     fn explain_turns(&mut self) -> Result<()> {
-        let bracket = |question: usize| -> Option<(Moment, Moment)> {
+        let bracket = |question: usize| -> Option<(TimelineIndex, TimelineIndex)> {
             self.lab.history.timeline.directions().iter().find_map(|stops| {
                 let series = self.lab.series(question, stops);
                 series.good().map(|good| (stops[series.bad_before(good)], stops[good]))

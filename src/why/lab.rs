@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use super::history::History;
 use super::question::{CheckOutcome, Question, Verdicts};
 use super::search::OutcomeSeries;
-use super::timeline::Moment;
+use super::timeline::TimelineIndex;
 use crate::cleanup::is_interrupted;
 use crate::course::Plan;
 use crate::engine::{AsOf, ScriptOptions};
@@ -86,8 +86,8 @@ impl<'a> Lab<'a> {
     }
 
     /// The known outcomes of `question` at `moments`.
-    pub fn series(&self, question: usize, moments: &[Moment]) -> OutcomeSeries {
-        let outcome = |&moment: &Moment| {
+    pub fn series(&self, question: usize, moments: &[TimelineIndex]) -> OutcomeSeries {
+        let outcome = |&moment: &TimelineIndex| {
             let known = self.history.known(moment)?.map(|versions| self.known(question, versions));
             Some(match known.unwrap_or(Some(&CheckOutcome::NotJudged))? {
                 CheckOutcome::Crashes(_) | CheckOutcome::NotJudged
@@ -102,7 +102,7 @@ impl<'a> Lab<'a> {
     }
 
     /// Finds out how the `asked` questions come out at `moment`.
-    pub fn visit(&mut self, moment: Moment, asked: BTreeSet<usize>) -> Result<()> {
+    pub fn visit(&mut self, moment: TimelineIndex, asked: BTreeSet<usize>) -> Result<()> {
         match self.history.at(moment)? {
             Some(versions) => self.learn(&versions, asked),
             None => ensure_not_interrupted(),

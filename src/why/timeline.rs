@@ -20,7 +20,7 @@ const MOST_TRIED_ONE_BY_ONE: usize = 128;
 /// A longer timeline has at least this many stops, spread evenly.
 const FEWEST_STOPS: usize = 12;
 
-pub type Moment = usize;
+pub type TimelineIndex = usize;
 
 struct DatedRelease {
     time: DateTime<Utc>,
@@ -30,8 +30,8 @@ struct DatedRelease {
 
 pub struct Timeline {
     events: Vec<DatedRelease>,
-    first: Moment,
-    pub today: Moment,
+    first: TimelineIndex,
+    pub today: TimelineIndex,
     /// The packages that the course names.
     named: Vec<String>,
     /// The main packages: those that the code names, and the requirements unless they are very many.
@@ -40,7 +40,7 @@ pub struct Timeline {
     /// The packages for which the index gives no upload times. They keep today's version at every moment.
     pub undated: Versions,
     /// The moments at which the search tests whether a check holds.
-    stops: BTreeSet<Moment>,
+    stops: BTreeSet<TimelineIndex>,
 }
 
 impl Timeline {
@@ -84,7 +84,7 @@ impl Timeline {
     }
 
     /// Two lists of stops that both start today: one into the past, and one through the later releases.
-    pub fn directions(&self) -> [Vec<Moment>; 2] {
+    pub fn directions(&self) -> [Vec<TimelineIndex>; 2] {
         [
             self.stops.range(..=self.today).rev().copied().collect(),
             self.stops.range(self.today..).copied().collect(),
@@ -96,22 +96,22 @@ impl Timeline {
     }
 
     /// The day of the last release before `moment`.
-    pub fn day(&self, moment: Moment) -> Option<NaiveDate> {
+    pub fn day(&self, moment: TimelineIndex) -> Option<NaiveDate> {
         Some(self.events.get(moment.checked_sub(1)?)?.time.date_naive())
     }
 
     /// The newest release of each package at `moment`.
-    pub fn newest(&self, moment: Moment) -> BTreeMap<&str, &Release> {
+    pub fn newest(&self, moment: TimelineIndex) -> BTreeMap<&str, &Release> {
         self.events[..moment].iter().map(|it| (it.package.as_str(), &it.release)).collect()
     }
 
-    pub fn is_next_to_a_main_release(&self, moment: Moment) -> bool {
+    pub fn is_next_to_a_main_release(&self, moment: TimelineIndex) -> bool {
         let around = [moment.checked_sub(1), Some(moment)].into_iter().flatten();
         around.filter_map(|place| self.events.get(place)).any(|it| self.main.contains(&it.package))
     }
 
     /// The packages that the course names and that had no release yet at `moment`.
-    pub fn unreleased(&self, moment: Moment) -> Vec<String> {
+    pub fn unreleased(&self, moment: TimelineIndex) -> Vec<String> {
         let newest = self.newest(moment);
         let is_unreleased = |name: &&String| {
             !newest.contains_key(name.as_str()) && !self.undated.contains_key(*name)
@@ -120,7 +120,7 @@ impl Timeline {
     }
 
     /// Whether a lesson that does not run at `moment` is unlikely to run at any earlier one.
-    pub fn is_before_a_main_package(&self, moment: Moment) -> bool {
+    pub fn is_before_a_main_package(&self, moment: TimelineIndex) -> bool {
         !self.is_tried_one_by_one()
             && self.unreleased(moment).iter().any(|it| self.main.contains(it))
     }
@@ -131,7 +131,7 @@ impl Timeline {
 
     /// The constraints that restrict the resolver to the releases of `moment`. `others` has the
     /// releases of packages that are not needed today, but are at some other moment.
-    pub fn limits(&self, moment: Moment, others: &BTreeMap<String, Vec<Release>>) -> Limits {
+    pub fn limits(&self, moment: TimelineIndex, others: &BTreeMap<String, Vec<Release>>) -> Limits {
         let (mut limits, mut newest) = (Limits::default(), self.newest(moment));
         for DatedRelease { package, release, .. } in &self.events[moment..] {
             // A package that is not out yet gets its first release, so that the others can go back further.
@@ -157,14 +157,14 @@ impl Timeline {
 
     /// Chooses the stops. A short timeline has one at every moment. A long one has one in each feature
     /// release of the main packages, such as 1.26, and more wherever those lie far apart.
-    fn choose_stops(&self) -> BTreeSet<Moment> {
+    fn choose_stops(&self) -> BTreeSet<TimelineIndex> {
         let all = self.first..=self.events.len();
         if all.clone().count() <= MOST_TRIED_ONE_BY_ONE {
             return all.collect();
         }
         let mut stops = BTreeSet::from([self.today, self.events.len()]);
         // Each package's current feature release, and the moment at which that began.
-        let mut current: BTreeMap<&str, (&[u64], Moment)> = BTreeMap::new();
+        let mut current: BTreeMap<&str, (&[u64], TimelineIndex)> = BTreeMap::new();
         for (moment, event) in
             self.events.iter().enumerate().filter(|it| self.main.contains(&it.1.package))
         {

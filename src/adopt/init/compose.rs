@@ -10,7 +10,7 @@ use super::pages::{files_in, text_of};
 use super::{CourseSurvey, InitDraft};
 use crate::text::regex;
 
-pub type Variables = BTreeMap<String, String>;
+pub type ComposeVariables = BTreeMap<String, String>;
 
 #[derive(Default)]
 pub struct Compose {
@@ -20,7 +20,7 @@ pub struct Compose {
     /// The files under `folder`, relative to it.
     pub files: Vec<PathBuf>,
     /// The variables of the `.env` file beside the compose file.
-    pub variables: Variables,
+    pub variables: ComposeVariables,
     /// The secrets found in real `.env` files, as opposed to example files. They may not be meant for
     /// sharing.
     private: Vec<String>,
@@ -30,7 +30,7 @@ pub struct Container {
     pub name: String,
     /// The image's name without its tag. Empty for a container that is only built.
     pub image: String,
-    pub env: Variables,
+    pub env: ComposeVariables,
     /// The published ports, as (port on the host, port in the container).
     pub ports: Vec<(u16, u16)>,
     pub aliases: Vec<String>,
@@ -122,7 +122,7 @@ impl Compose {
 }
 
 struct ContainerReader<'a> {
-    variables: &'a Variables,
+    variables: &'a ComposeVariables,
     folder: &'a Path,
     /// The variables that have no value.
     unset: Vec<String>,
@@ -137,7 +137,7 @@ impl ContainerReader<'_> {
                 .find(|(own, _)| own == key)
                 .map_or(&Yaml::BadValue, |(_, it)| it)
         };
-        let mut env = Variables::new();
+        let mut env = ComposeVariables::new();
         for file in self.texts(field("env_file")) {
             let of_file = dotenv(self.folder, &file, self.private);
             self.unset.extend(of_file.is_empty().then(|| format!("`{file}` for `{name}`")));

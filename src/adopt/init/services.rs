@@ -3,7 +3,7 @@
 use toml_edit::{Array, InlineTable, Item, Table, value};
 
 use super::buckets::{self, makes_buckets};
-use super::compose::{Compose, Container, Variables};
+use super::compose::{Compose, ComposeVariables, Container};
 use super::pages::groups;
 use super::{CourseSurvey, InitDraft};
 use crate::course::{Service, ServiceKind};
@@ -189,7 +189,7 @@ impl<'a> Served<'a> {
     }
 }
 
-fn env_of(container: &Container, kind: ServiceKind) -> Variables {
+fn env_of(container: &Container, kind: ServiceKind) -> ComposeVariables {
     let mut env = container.env.clone();
     env.retain(|name, _| name != "MINIO_DEFAULT_BUCKETS");
     if kind == ServiceKind::IcebergRest {

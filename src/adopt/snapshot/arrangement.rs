@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::fields::{FieldText, is_long};
 use crate::expect::varying::ValueType;
-use crate::snapshot::{Layout, masked_by_shape};
+use crate::snapshot::{OutputLayout, masked_by_shape};
 
 /// In the part of an output whose length varies, only this many lines are searched for common lines.
 const MOST_SEARCHED_LINES: usize = 200;
@@ -20,8 +20,8 @@ pub fn lines_in_any_order(runs: &[FieldText]) -> Option<(usize, usize)> {
     }
     let lasting = |any_order| -> Vec<Vec<String>> {
         let lines = |run: &FieldText| {
-            let text = Layout { any_order, is_any_padding: true }.applied(&run.text);
-            text.lines().map(|line| masked_by_shape(line, &Layout::UNSORTED).into()).collect()
+            let text = OutputLayout { any_order, is_any_padding: true }.applied(&run.text);
+            text.lines().map(|line| masked_by_shape(line, &OutputLayout::UNSORTED).into()).collect()
         };
         runs.iter().map(lines).collect()
     };
@@ -59,7 +59,7 @@ pub fn shared_stretches<'a, 'b>(runs: &'b [Vec<&'a str>]) -> Vec<Vec<&'b [&'a st
 
 /// A line with its ids, times and numbers masked, by which it is matched to its counterpart in another run.
 fn outline(line: &str) -> String {
-    masked_by_shape(line, &[&Layout::UNSORTED[..], &[ValueType::Number]].concat()).into()
+    masked_by_shape(line, &[&OutputLayout::UNSORTED[..], &[ValueType::Number]].concat()).into()
 }
 
 /// How many lines at the start, and at the end, read alike in all runs.

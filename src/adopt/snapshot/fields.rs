@@ -4,7 +4,7 @@ use super::arrangement::{lines_in_any_order, shared_stretches};
 use super::evidence::RunEvidence;
 use super::masks::{self, Labeller, LineToken};
 use crate::expect::varying::ValueType;
-use crate::snapshot::{Digest, Field, Item, Key, Layout, Line, masked_by_shape};
+use crate::snapshot::{Digest, Field, Item, Key, Line, OutputLayout, masked_by_shape};
 
 /// An output with more lines or bytes than this keeps only its ends, and a digest of the rest.
 const MOST_LINES: usize = 200;
@@ -31,7 +31,7 @@ struct Learner<'a> {
     /// machine.
     is_plain: bool,
     is_one_line: bool,
-    layout: Layout,
+    layout: OutputLayout,
 }
 
 pub fn of(key: Key, runs: &[FieldText], labeller: &mut Labeller) -> Field {
@@ -48,10 +48,10 @@ pub fn of(key: Key, runs: &[FieldText], labeller: &mut Labeller) -> Field {
         return Field { items: vec![Item::Gap], ..Field::empty(key) };
     }
     let is_one_line = runs.iter().all(|run| !run.text.contains('\n'));
-    let mut learner = Learner { runs, is_plain, is_one_line, layout: Layout::default() };
+    let mut learner = Learner { runs, is_plain, is_one_line, layout: OutputLayout::default() };
     if is_output {
         learner.layout.any_order = lines_in_any_order(runs);
-        learner.layout.is_any_padding = runs.iter().any(|run| Layout::is_padded(&run.text))
+        learner.layout.is_any_padding = runs.iter().any(|run| OutputLayout::is_padded(&run.text))
             && learner.items(&mut None).iter().any(has_no_fixed_width);
     }
     // If the lines may come in any order, an id's position is random, so ids get no labels.
@@ -83,7 +83,7 @@ impl Learner<'_> {
         for (run, lines) in runs.iter_mut().enumerate() {
             let loose = self.layout.loose(lines.len());
             if is_long {
-                Layout::sort(&mut lines[loose]);
+                OutputLayout::sort(&mut lines[loose]);
             } else if texts.iter().any(|text| *text != texts[0]) {
                 lines[loose].sort_by_cached_key(|line| masks::sort_key(&self.tokens(run, line)));
             }
@@ -124,12 +124,12 @@ impl Learner<'_> {
             made.extend(self.tokens(0, start).iter().filter_map(LineToken::made_type));
         }
         // A digest can leave out only the types that are recognised by their shape alone.
-        made.retain(|kind| Layout::UNSORTED.contains(kind) || *kind == ValueType::Date);
+        made.retain(|kind| OutputLayout::UNSORTED.contains(kind) || *kind == ValueType::Date);
         let ladder = [
             &[][..],
-            &Layout::UNSORTED[..2],
-            &Layout::UNSORTED,
-            &[&Layout::UNSORTED[..], &[ValueType::Number]].concat(),
+            &OutputLayout::UNSORTED[..2],
+            &OutputLayout::UNSORTED,
+            &[&OutputLayout::UNSORTED[..], &[ValueType::Number]].concat(),
         ];
         let mut choices = ladder.iter().filter_map(|more| {
             let mut without = [&made, *more].concat();

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 
-use crate::course::{Claim, Retirement, Statement};
+use crate::course::{Claim, ProseStatement, Retirement};
 use crate::page::Page;
 
 /// The module's claims, each reduced to the statements that the page makes. If the page makes none of a
@@ -22,8 +22,8 @@ pub fn of_page(all: &[Claim], page: &Page, retired: &[&Retirement]) -> Result<Ve
     }
     let mut claims = Vec::new();
     for claim in all {
-        let is_made = |statement: &&Statement| page.find_phrase(&statement.anchor).is_some();
-        let mut statements: Vec<Statement> =
+        let is_made = |statement: &&ProseStatement| page.find_phrase(&statement.anchor).is_some();
+        let mut statements: Vec<ProseStatement> =
             claim.statements.iter().filter(is_made).cloned().collect();
         let is_expected =
             claim.only_beside.as_ref().is_none_or(|words| page.find_phrase(words).is_some());

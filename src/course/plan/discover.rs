@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use super::candidates::{self, CandidateFile};
 use super::roots::Roots;
 use super::walk::{has_page_extension, walk};
-use super::{Plan, Reading};
+use super::{Plan, PlanOptions};
 use crate::course::{Course, Settings, id};
 use crate::page::{Looks, Origin, Page, Undecodable};
 
@@ -26,7 +26,7 @@ pub struct PageGroup {
 }
 
 /// Reads the pages under `plan.paths`, grouped by course. Also adds to `plan.notes` and `plan.files`.
-pub fn discover(course: &Course, reading: &Reading, plan: &mut Plan) -> Result<Vec<PageGroup>> {
+pub fn discover(course: &Course, reading: &PlanOptions, plan: &mut Plan) -> Result<Vec<PageGroup>> {
     let mut roots = Roots::new(reading, reading.is_sandboxed || course.settings()?.sandbox);
     let mut groups = Vec::new();
     for candidates in candidates::find(&mut roots, plan)? {

@@ -43,7 +43,7 @@ pub struct Plan {
 
 /// A command's options for reading the courses on disk.
 #[derive(Default)]
-pub struct Reading {
+pub struct PlanOptions {
     /// `--sandbox` was given, so no link may lead out of the course.
     pub is_sandboxed: bool,
     /// `--trust`: the real path of another checkout of the current folder.
@@ -55,10 +55,14 @@ pub struct Reading {
 impl Plan {
     /// `targets` are lesson ids and paths. With both, the ids choose among the paths' lessons.
     pub fn new(course: &Course, targets: &[impl AsRef<Path>]) -> Result<Self> {
-        Self::read(course, targets, &Reading::default())
+        Self::read(course, targets, &PlanOptions::default())
     }
 
-    pub fn read(course: &Course, targets: &[impl AsRef<Path>], reading: &Reading) -> Result<Self> {
+    pub fn read(
+        course: &Course,
+        targets: &[impl AsRef<Path>],
+        reading: &PlanOptions,
+    ) -> Result<Self> {
         course.validate()?;
         let (mut plan, mut ids) = (Self::default(), Vec::new());
         for target in targets.iter().map(AsRef::as_ref) {

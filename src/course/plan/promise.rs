@@ -1,7 +1,7 @@
 //! Everything that a lesson promises, as one list. The report has one check for each item.
 
 use super::Entry;
-use crate::course::{Claim, Fact, Statement};
+use crate::course::{Claim, Fact, ProseStatement};
 use crate::page::{CommentValue, Step, Unjudged};
 
 /// One promise of a lesson. Each `usize` is an index among the lesson's steps, facts or claims, which
@@ -14,7 +14,7 @@ pub enum Promise<'a> {
     Value(usize, &'a Step, &'a CommentValue),
     Unjudged(&'a Unjudged),
     Fact(usize, &'a Fact),
-    Statement(usize, &'a Claim, &'a Statement),
+    Statement(usize, &'a Claim, &'a ProseStatement),
 }
 
 impl<'a> Promise<'a> {

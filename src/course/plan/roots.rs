@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
-use super::Reading;
+use super::PlanOptions;
 use super::discover::folder_of;
 use crate::course::Settings;
 use crate::files::link_out_of_the_course;
@@ -23,7 +23,7 @@ pub struct Home {
 }
 
 pub struct Roots<'a> {
-    reading: &'a Reading,
+    reading: &'a PlanOptions,
     homes: HashMap<PathBuf, Option<Home>>,
     settings: HashMap<PathBuf, Arc<Settings>>,
     /// Set by `--sandbox`, or by the `sandbox` key of any `course.toml` read so far. It applies to the
@@ -36,14 +36,14 @@ pub struct Roots<'a> {
 
 /// The settings of the course that `file` lies in, whether or not a plan holds that course.
 pub fn settings_above(file: &Path) -> Result<Option<Arc<Settings>>> {
-    let reading = Reading::default();
+    let reading = PlanOptions::default();
     let mut roots = Roots::new(&reading, false);
     let home = roots.home_of_file(file);
     home.map(|Home { root, .. }| roots.settings(&root, file, &root)).transpose()
 }
 
 impl<'a> Roots<'a> {
-    pub fn new(reading: &'a Reading, is_sandboxed: bool) -> Self {
+    pub fn new(reading: &'a PlanOptions, is_sandboxed: bool) -> Self {
         let (homes, settings, link_out) = Default::default();
         Self { reading, homes, settings, is_sandboxed, link_out }
     }

@@ -11,7 +11,7 @@ use crate::text::regex;
 const MOST_PAGES: usize = 10_000;
 
 #[derive(Default)]
-pub struct FileListing {
+pub struct WalkedFiles {
     /// The files found. Links come last, so that a file precedes any link to it.
     pub files: Vec<PathBuf>,
     /// A note for each link that could not be followed.
@@ -52,10 +52,10 @@ pub fn page_files(folder: &Path) -> Result<Vec<PathBuf>> {
 pub fn walk(
     top: &Path,
     mut is_wanted: impl FnMut(&Path, bool) -> Result<bool>,
-) -> Result<FileListing> {
+) -> Result<WalkedFiles> {
     let cannot_read = |folder: &Path| format!("cannot read the folder {}", folder.display());
     let real_top = dunce::canonicalize(top).with_context(|| cannot_read(top))?;
-    let (mut found, mut folders) = (FileListing::default(), VecDeque::from([top.to_path_buf()]));
+    let (mut found, mut folders) = (WalkedFiles::default(), VecDeque::from([top.to_path_buf()]));
     // Each linked folder is read only once, so that a cycle of links cannot loop forever.
     let mut reached = HashSet::from([real_top.clone()]);
     while let Some(folder) = folders.pop_front() {

@@ -16,7 +16,7 @@ use pep508_rs::pep440_rs::VersionSpecifiers;
 pub use arguments::PipArguments;
 pub use declared::Declared;
 pub use reading::SOURCE_OPTIONS;
-pub use requirement::{Named, Requirement, Role, is_installable};
+pub use requirement::{Named, Requirement, RequirementRole, is_installable};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Requirements {
@@ -58,7 +58,7 @@ impl Requirements {
 
     /// The requirements to install: all of `list` except the constraints.
     pub fn installed(&self) -> impl Iterator<Item = &Requirement> {
-        self.list.iter().filter(|it| it.role != Role::Constraint)
+        self.list.iter().filter(|it| it.role != RequirementRole::Constraint)
     }
 
     /// The packages that are asked for by name, each once.
@@ -95,7 +95,7 @@ impl Requirements {
         all.is_edited |= overrides.is_edited || replaced.iter().any(|old| old.is_in_file);
         for mut new in overrides.list.iter().cloned() {
             if let Some(mut named) = new.named().filter(|it| it.extras.is_empty())
-                && new.role == Role::Installed
+                && new.role == RequirementRole::Installed
             {
                 let old = replaced.iter().filter_map(Requirement::named);
                 named
@@ -117,8 +117,10 @@ impl Requirements {
 
     /// The same packages from the same places, in any version that `constraints` allow.
     pub fn unpinned(&self, constraints: impl Iterator<Item = String>) -> Self {
-        let constraint =
-            |text: String| Requirement { role: Role::Constraint, ..Requirement::new(&text) };
+        let constraint = |text: String| Requirement {
+            role: RequirementRole::Constraint,
+            ..Requirement::new(&text)
+        };
         let list = self.installed().map(Requirement::unpinned).chain(constraints.map(constraint));
         Self { list: list.collect(), is_edited: true, ..self.clone() }
     }

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::Requirements;
 use super::arguments::PipArguments;
 use super::declared::Declared;
-use super::requirement::{Requirement, Role};
+use super::requirement::{Requirement, RequirementRole};
 use crate::page::Encoding;
 use crate::text::{is_among, posix_word, regex};
 
@@ -30,10 +30,10 @@ pub struct RequirementsReader<'a> {
 impl RequirementsReader<'_> {
     /// One entry of a list in `course.toml`. It is written as a line of a requirements file is.
     pub fn entry(&mut self, text: &str) -> Result<()> {
-        self.line(text.trim(), None, Role::Installed)
+        self.line(text.trim(), None, RequirementRole::Installed)
     }
 
-    fn line(&mut self, text: &str, file: Option<&Path>, role: Role) -> Result<()> {
+    fn line(&mut self, text: &str, file: Option<&Path>, role: RequirementRole) -> Result<()> {
         let start = regex!(r"(?:^|\s)-(?:-|\w)").find(text).map_or(text.len(), |it| it.start());
         let (package, options) = text.split_at(start);
         let arguments = PipArguments::of(&shlex::split(options).context("a quote is not closed")?);
@@ -56,11 +56,13 @@ impl RequirementsReader<'_> {
             file.and_then(Path::parent).or(self.folders.first().copied()).unwrap_or(Path::new(""));
         for (name, value) in arguments.options {
             match name.as_str() {
-                "editable" => {
-                    self.add(Requirement { role: Role::Editable, ..Requirement::new(&value) }, file)
-                }
+                "editable" => self.add(
+                    Requirement { role: RequirementRole::Editable, ..Requirement::new(&value) },
+                    file,
+                ),
                 "requirement" | "constraint" if !value.contains("://") => {
-                    let role = if name == "constraint" { Role::Constraint } else { role };
+                    let role =
+                        if name == "constraint" { RequirementRole::Constraint } else { role };
                     self.file(&folder.join(value), role, file.is_none())?;
                 }
                 "find-links" if !value.contains("://") => {
@@ -88,7 +90,7 @@ impl RequirementsReader<'_> {
         self.all.list.push(Requirement { is_in_file: file.is_some(), ..requirement });
     }
 
-    fn file(&mut self, path: &Path, role: Role, is_outermost: bool) -> Result<()> {
+    fn file(&mut self, path: &Path, role: RequirementRole, is_outermost: bool) -> Result<()> {
         let name = path.display().to_string();
         let (real, text) = read(path).with_context(|| format!("cannot read {name}"))?;
         ensure!(
@@ -101,7 +103,7 @@ impl RequirementsReader<'_> {
             Some("py") => Declared::of_script(&name, &text)?
                 .with_context(|| format!("{name} has no `# /// script` block"))?,
             _ => {
-                self.all.is_edited |= is_outermost && role == Role::Constraint;
+                self.all.is_edited |= is_outermost && role == RequirementRole::Constraint;
                 self.all.outermost_files.extend(is_outermost.then_some(real));
                 return logical_lines(&text).into_iter().try_for_each(|(number, line)| {
                     // uv accepts a line continuation only before an option, while pip accepts one anywhere.

@@ -14,7 +14,7 @@ pub type Named = pep508_rs::Requirement<url::Url>;
 pub struct Requirement {
     /// The requirement as it is passed to the installer.
     pub text: String,
-    pub role: Role,
+    pub role: RequirementRole,
     pub hashes: Vec<String>,
     /// Its options other than `--hash`, each with a leading space, such as ` --config-settings=a=b`.
     pub settings: String,
@@ -23,7 +23,7 @@ pub struct Requirement {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Role {
+pub enum RequirementRole {
     #[default]
     Installed,
     Editable,
@@ -105,13 +105,13 @@ impl Requirement {
 
     /// The requirement as a line of a requirements file, without its hashes.
     pub fn line(&self) -> String {
-        let start = if self.role == Role::Editable { "-e " } else { "" };
+        let start = if self.role == RequirementRole::Editable { "-e " } else { "" };
         // A `file:` URL can hold any character of a path. But pip accepts extras with a URL only after
         // a name, so only a bare path is converted.
         let address = self.place(&[]).and_then(|place| url::Url::from_file_path(place).ok());
         match (self.local_path(), address) {
             (Some(path), Some(address)) if self.text == path => format!("{start}{address}"),
-            _ if self.role == Role::Editable && self.text.contains(' ') => {
+            _ if self.role == RequirementRole::Editable && self.text.contains(' ') => {
                 format!("-e \"{}\"", self.text)
             }
             _ => format!("{start}{}", self.text),

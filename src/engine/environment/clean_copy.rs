@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use walkdir::{DirEntry, WalkDir};
 
-use crate::course::requirements::{Requirements, Role};
+use crate::course::requirements::{RequirementRole, Requirements};
 use crate::text::{is_among, regex};
 use crate::{files, platform};
 
@@ -33,7 +33,7 @@ pub fn of(requirements: &Requirements, folder: &Path) -> Result<Requirements> {
 
 /// Whether the copies must outlive the install, because an editable install imports from them.
 pub fn are_kept(requirements: &Requirements) -> bool {
-    requirements.list.iter().any(|it| it.role == Role::Editable)
+    requirements.list.iter().any(|it| it.role == RequirementRole::Editable)
 }
 
 /// Copies `project` into `folder`, and returns the copy's path. A build may read `../README.md` or ask

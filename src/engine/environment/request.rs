@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use chrono::NaiveDate;
 
-use crate::course::requirements::{Requirement, Requirements, Role};
+use crate::course::requirements::{Requirement, RequirementRole, Requirements};
 
 #[derive(Clone, Copy)]
 pub struct InstallRequest<'a> {
@@ -44,7 +44,8 @@ impl InstallRequest<'_> {
             if part != RequestPart::WithoutHashes {
                 line.extend(requirement.hashes.iter().map(|hash| format!(" --hash={hash}")));
             }
-            if requirement.role == Role::Constraint { &mut limits } else { &mut lines }.push(line);
+            if requirement.role == RequirementRole::Constraint { &mut limits } else { &mut lines }
+                .push(line);
         }
         // uv would split the path of a `--constraint` argument at its spaces.
         lines.extend(

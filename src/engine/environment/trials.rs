@@ -10,7 +10,7 @@ use super::releases::{Indexes, Release};
 use super::request::InstallRequest;
 use super::{Compiling, Installation, Minor, clean_copy, installer};
 use crate::cleanup::TempFolder;
-use crate::course::requirements::{Requirement, Requirements, Role};
+use crate::course::requirements::{Requirement, RequirementRole, Requirements};
 use crate::files;
 use crate::progress::Progress;
 use crate::record::{PYTHON, Versions};
@@ -94,7 +94,7 @@ impl Trials {
         let mut requirements = self.requirements.unpinned(limits.constraints.iter().cloned());
         let is_omitted =
             |it: &Requirement| it.name().is_some_and(|it| limits.omitted.contains(&it));
-        requirements.list.retain(|it| it.role == Role::Constraint || !is_omitted(it));
+        requirements.list.retain(|it| it.role == RequirementRole::Constraint || !is_omitted(it));
         requirements
             .options
             .extend(limits.as_wheels.iter().map(|it| ("only-binary".into(), it.clone())));

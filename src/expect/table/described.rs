@@ -43,7 +43,7 @@ fn titles(code: &str) -> Vec<String> {
     let described = regex!(
         r#"(?i)^(?:desc|describe|show)\s+(?:(?:table\s+|(?:select\s+\*\s+)?from\s+)?(?:\S+\.)?"?(\w+)"?\s*$)?"#
     );
-    let title = |statement: &sql::Statement| {
+    let title = |statement: &sql::SqlStatement| {
         let name =
             described.captures(statement.text)?.get(1).map_or("Describe", |name| name.as_str());
         (!name.eq_ignore_ascii_case("tables")).then(|| name.to_string())

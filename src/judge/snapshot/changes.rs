@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 
-use super::pairing::{Mismatch, SectionPair};
+use super::pairing::{SectionFlaw, SectionPair};
 use super::{Observed, rows};
 use crate::expect::{DiffLine, Edit, Sequences, Side, align, first_difference};
 use crate::snapshot::{
-    Digest, Field, Item, Key, Layout, Piece, Section, Subject, Verdict, masked_by_shape,
+    Digest, Field, Item, Key, OutputLayout, Piece, Section, Subject, Verdict, masked_by_shape,
 };
 use crate::text::clip;
 
@@ -29,8 +29,8 @@ impl SectionChange {
             (stored, None) => stored.map_or((Subject::Step, ""), |it| (it.subject, &it.title)),
         };
         let (headline, diff) = match &pair.mismatch {
-            Some(Mismatch::Differs(keys)) => differences(pair, keys),
-            Some(Mismatch::Mislabelled(key, line, cause)) => {
+            Some(SectionFlaw::Differs(keys)) => differences(pair, keys),
+            Some(SectionFlaw::Mislabelled(key, line, cause)) => {
                 (cause.clone(), vec![DiffLine { side: Side::Page, text: key.with(line) }])
             }
             _ => (
@@ -167,9 +167,10 @@ fn lines(field: &Field, text: &str) -> Vec<DiffLine> {
             match edit {
                 Edit::Keep(item, _) => push(Side::Both, field.items[item].to_string()),
                 Edit::Drop(item) => push(Side::Page, field.items[item].to_string()),
-                Edit::Insert(line) => {
-                    push(Side::Output, masked_by_shape(actual[line], &Layout::UNSORTED[..2]).into())
-                }
+                Edit::Insert(line) => push(
+                    Side::Output,
+                    masked_by_shape(actual[line], &OutputLayout::UNSORTED[..2]).into(),
+                ),
                 Edit::Replace(item, line) => replace(&field.items[item], actual[line], &mut push),
             }
         }
@@ -213,8 +214,11 @@ fn replace(item: &Item, text: &str, push: &mut dyn FnMut(Side, String)) {
     let Item::Line(line) = item else { return };
     let mut line = line.clone();
     line.0.iter_mut().for_each(Piece::drop_label);
-    let types: Vec<_> =
-        line.masks().map(|(kind, _)| kind).filter(|kind| Layout::UNSORTED.contains(kind)).collect();
+    let types: Vec<_> = line
+        .masks()
+        .map(|(kind, _)| kind)
+        .filter(|kind| OutputLayout::UNSORTED.contains(kind))
+        .collect();
     push(Side::Page, line.to_string());
     push(Side::Output, masked_by_shape(text, &types).into());
 }

@@ -6,7 +6,7 @@
 use std::collections::HashSet;
 
 use super::{Observations, Observed};
-use crate::snapshot::{Field, Key, Labels, LessonSnapshot, Section, Subject, Verdict};
+use crate::snapshot::{Field, Key, LessonSnapshot, MaskLabels, Section, Subject, Verdict};
 
 pub struct SectionPair<'a> {
     pub stored: Option<&'a Section>,
@@ -14,10 +14,10 @@ pub struct SectionPair<'a> {
     /// The line on the page. For a section with no counterpart in the run, the line of the most
     /// similar check.
     pub line: Option<usize>,
-    pub mismatch: Option<Mismatch>,
+    pub mismatch: Option<SectionFlaw>,
 }
 
-pub enum Mismatch {
+pub enum SectionFlaw {
     /// One side is missing, or these fields differ.
     Differs(Vec<Key>),
     /// An id differs from the id that its label stands for. Has the field's key, the stored line
@@ -27,20 +27,20 @@ pub enum Mismatch {
     Moved,
 }
 
-type Test<'a> = dyn Fn(&Section, &Observed) -> bool + 'a;
+type PairingTest<'a> = dyn Fn(&Section, &Observed) -> bool + 'a;
 
 pub fn pairs<'a>(stored: &'a LessonSnapshot, seen: &'a Observations) -> Vec<SectionPair<'a>> {
     let stored: Vec<&Section> =
         stored.sections.iter().filter(|it| seen.covers(it.subject)).collect();
     let (seen, lines) = (&seen.sections, &seen.lines);
     let partners = partners(&stored, seen);
-    let (mut all, mut labels, mut latest) = (Vec::new(), Labels::default(), None);
+    let (mut all, mut labels, mut latest) = (Vec::new(), MaskLabels::default(), None);
     for (section, partner) in stored.iter().zip(&partners) {
         let keys = differing_keys(section, partner.map(|partner| &seen[partner]));
         let is_step = section.subject == Subject::Step;
         let mismatch = match partner {
-            _ if !keys.is_empty() => Some(Mismatch::Differs(keys)),
-            Some(_) if is_step && *partner < latest => Some(Mismatch::Moved),
+            _ if !keys.is_empty() => Some(SectionFlaw::Differs(keys)),
+            Some(_) if is_step && *partner < latest => Some(SectionFlaw::Moved),
             Some(partner) => mislabelled(section, &seen[*partner], &mut labels),
             None => None,
         };
@@ -62,7 +62,7 @@ pub fn pairs<'a>(stored: &'a LessonSnapshot, seen: &'a Observations) -> Vec<Sect
             stored: None,
             seen: Some(new),
             line: new.line,
-            mismatch: Some(Mismatch::Differs(keys)),
+            mismatch: Some(SectionFlaw::Differs(keys)),
         });
     }
     all
@@ -117,7 +117,7 @@ fn partners(stored: &[&Section], seen: &[Observed]) -> Vec<Option<usize>> {
     }
     let (mut partners, mut is_taken) = (vec![None; stored.len()], vec![false; seen.len()]);
     // The ways to pair a section, from the most reliable to the least.
-    let tests: [&Test; 6] = [
+    let tests: [&PairingTest; 6] = [
         &|section, seen| has_title(section, seen) && seen.is_held() && holds(section, seen),
         &|section, seen| has_title(section, seen) && seen.is_held(),
         &is_same,
@@ -159,9 +159,9 @@ fn differing_keys(section: &Section, seen: Option<&Observed>) -> Vec<Key> {
     keys
 }
 
-fn mislabelled(section: &Section, seen: &Observed, labels: &mut Labels) -> Option<Mismatch> {
+fn mislabelled(section: &Section, seen: &Observed, labels: &mut MaskLabels) -> Option<SectionFlaw> {
     section.fields.iter().find_map(|field| {
         let (line, cause) = field.bind(seen.text(field.key), labels)?;
-        Some(Mismatch::Mislabelled(field.key, line.to_string(), cause))
+        Some(SectionFlaw::Mislabelled(field.key, line.to_string(), cause))
     })
 }

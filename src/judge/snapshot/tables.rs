@@ -30,8 +30,11 @@ pub fn observed(entry: &Entry, record: &LessonRecord) -> Vec<Observed> {
             Some(Observation::Skipped(cause)) => {
                 seen.set(Key::Unread, "lessoncheck cannot read it".into());
                 seen.reason = Some(
-                    crate::snapshot::masked_by_shape(cause, &crate::snapshot::Layout::UNSORTED)
-                        .into(),
+                    crate::snapshot::masked_by_shape(
+                        cause,
+                        &crate::snapshot::OutputLayout::UNSORTED,
+                    )
+                    .into(),
                 );
             }
             _ if table.description.is_none() => seen.set(Key::Ends, "dropped".into()),

@@ -19,14 +19,14 @@ pub struct InstallLine<'a> {
     pub is_for_conda: bool,
 }
 
-type Options = Vec<(String, String)>;
+type IndexOptions = Vec<(String, String)>;
 
 pub fn is_install_line(line: &str) -> bool {
     regex!(r"\b(?:pip[0-9.]*|uv|poetry|conda|mamba)\b.* (?:install|add) ").is_match(line)
 }
 
 pub fn of(pages: &[SurveyedPage]) -> Vec<InstallLine<'_>> {
-    let (mut found, mut indexes) = (Vec::new(), Options::new());
+    let (mut found, mut indexes) = (Vec::new(), IndexOptions::new());
     for page in pages {
         let text = page.page.lines().join("\n").replace("\\\n", " ");
         let (mut surroundings, mut folder) = (Surroundings::default(), PathBuf::new());
@@ -107,7 +107,7 @@ fn installed_by(words: &[String]) -> Option<PipArguments> {
                 // The options after the script's name are the script's.
                 let options =
                     arguments.options.extract_if(.., |it| is_among(&it.0, "with index-url index"));
-                let (with, options) = options.partition::<Options, _>(|it| it.0 == "with");
+                let (with, options) = options.partition::<IndexOptions, _>(|it| it.0 == "with");
                 let packages = with.into_iter().map(|it| it.1).collect();
                 return Some(PipArguments { packages, options, unclear: Vec::new() });
             }
@@ -131,7 +131,7 @@ fn joined_at_operators(words: &[String]) -> Vec<String> {
 }
 
 /// The index options that `command` sets through a variable or with `pip config set`.
-fn indexes_set_by(command: &Command) -> Options {
+fn indexes_set_by(command: &Command) -> IndexOptions {
     let text = Vec::from_iter(command.words.iter().map(|word| word.unquoted())).join(" ");
     let setting = regex!(concat!(
         r"(?:\b(?:PIP|UV)_|config .*set \w+\.)",

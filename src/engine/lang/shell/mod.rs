@@ -96,7 +96,11 @@ impl Interpreter for ShellInterpreter {
         if page.job.lacks_bash {
             let reason = format!("it needs bash; {}", crate::platform::HOW_TO_GET_BASH);
             let is_left_undone = !crate::syntax::shell::only_looks(&step.code);
-            return Ok(StepRun { lacked_bash: true, is_left_undone, ..StepRun::ended(Ending::Skipped(reason)) });
+            return Ok(StepRun {
+                lacked_bash: true,
+                is_left_undone,
+                ..StepRun::ended(Ending::Skipped(reason))
+            });
         }
         let wording = page.wording.step(index);
         let (mut run, effects) = self.send(step, wording, Some(index) == self.last_step, page)?;

@@ -86,7 +86,7 @@ pub struct SnapshotSurvey {
 #[derive(Serialize)]
 pub struct Link {
     pub path: String,
-    pub state: State,
+    pub state: FileState,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rows: Option<u64>,
     /// The manifest lists this file in order to remove it.
@@ -105,7 +105,7 @@ pub struct Link {
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum State {
+pub enum FileState {
     /// The head of a branch, or a tag, needs the file.
     Live,
     /// Only earlier states of the table need the file.
@@ -151,7 +151,7 @@ pub fn survey(path: &Path) -> Result<Survey> {
     let mut survey = Survey { catalogs: Vec::new(), tables: Vec::new() };
     for file in catalogs {
         let name = crate::files::with_slashes(file.strip_prefix(folder)?);
-        let mut link = Link::new(name.clone(), State::Live);
+        let mut link = Link::new(name.clone(), FileState::Live);
         match Warehouse::open_file(folder, &file, None) {
             Ok(warehouse) => survey
                 .tables
@@ -177,7 +177,7 @@ pub fn survey_remote(folder: &Path, remote: &Remote) -> Result<Survey> {
     let catalog = remote.catalog.as_ref().or(remote.others.first());
     let name = catalog.map_or(folder.display().to_string(), without_password);
     let tables = warehouse.tables().iter().map(|row| walk::table(&warehouse, row, &name)).collect();
-    Ok(Survey { catalogs: vec![Link::new(name, State::Live)], tables }.without_false_strays())
+    Ok(Survey { catalogs: vec![Link::new(name, FileState::Live)], tables }.without_false_strays())
 }
 
 fn catalogs_in(folder: &Path) -> Result<Vec<PathBuf>> {
@@ -222,7 +222,7 @@ impl Survey {
 }
 
 impl Link {
-    fn new(path: String, state: State) -> Self {
+    fn new(path: String, state: FileState) -> Self {
         Self {
             path,
             state,
@@ -238,10 +238,10 @@ impl Link {
     fn fail(&mut self, error: &anyhow::Error) {
         self.problem = Some(format!("{error:#}"));
         self.state = match error.downcast_ref() {
-            Some(FileError::Missing(_)) => State::Missing,
-            Some(FileError::Outside(_) | FileError::Remote(_)) => State::Outside,
-            Some(FileError::Unreadable(..) | FileError::Unanswered(..)) => State::Unreadable,
-            _ => State::Damaged,
+            Some(FileError::Missing(_)) => FileState::Missing,
+            Some(FileError::Outside(_) | FileError::Remote(_)) => FileState::Outside,
+            Some(FileError::Unreadable(..) | FileError::Unanswered(..)) => FileState::Unreadable,
+            _ => FileState::Damaged,
         };
     }
 }

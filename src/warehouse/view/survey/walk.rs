@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::Result;
 use iceberg::spec::DataContentType;
 
-use super::{ColumnSurvey, Link, PartitionSurvey, SnapshotSurvey, State, TableSurvey};
+use super::{ColumnSurvey, FileState, Link, PartitionSurvey, SnapshotSurvey, TableSurvey};
 use crate::warehouse::{
     CatalogRow, DataFile, Manifest, ParquetFile, Placement, Snapshot, Table, Warehouse,
     is_unanswered,
@@ -114,7 +114,7 @@ impl<'a> TableWalk<'a> {
             .unwrap_or_default()
             .iter()
             .filter(|path| !is_bookkeeping(path))
-            .map(|path| Link::new(files.relative(path), State::Stray))
+            .map(|path| Link::new(files.relative(path), FileState::Stray))
             .collect();
     }
 
@@ -191,8 +191,10 @@ impl<'a> TableWalk<'a> {
         let path = files.path(location).ok();
         let name = path.as_ref().map_or(location.to_string(), |path| files.relative(path));
         self.named.insert(name.clone());
-        let mut link =
-            Link::new(name, if self.live.contains(location) { State::Live } else { State::Old });
+        let mut link = Link::new(
+            name,
+            if self.live.contains(location) { FileState::Live } else { FileState::Old },
+        );
         let content = read();
         if let Err(error) = &content {
             link.fail(error);
