@@ -52,7 +52,7 @@ impl CrashedStep<'_> {
 fn limit(crash: &CrashedStep) -> Option<String> {
     let Ending::Stopped(cause) = &crash.run.ending else { return None };
     let key = match cause {
-        _ if cause.contains("it timed out") => "`timeout`",
+        _ if cause.contains(crate::record::TIMED_OUT) => "`timeout`",
         _ if cause.contains("memory limit") => "`memory-mib` under [sandbox-allows]",
         _ => return None,
     };

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 pub use doubts::doubts;
 pub use neutral::Neutral;
 pub use plan::{Environment, PYTHON, PlanRecord, Recorded, Versions};
-pub use step::{Crash, Ending, Exception, Frame, StepRun, Watched};
+pub use step::{Crash, Ending, Exception, Frame, StepRun, TIMED_OUT, Watched};
 pub use table::{Aftermath, ChangedTable};
 
 use crate::course::{Entry, Finding, Outcome};

@@ -62,6 +62,9 @@ pub struct StepRun {
     pub ran_ms: std::ops::Range<i64>,
 }
 
+/// Starts the cause of a step that was [stopped](Ending::Stopped) at its time limit.
+pub const TIMED_OUT: &str = "it timed out";
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum Ending {
     #[default]

@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 use super::Secrets;
 use crate::cleanup::ProcessGroup;
 use crate::platform;
+use crate::record::TIMED_OUT;
 
 /// The most that one step may print, on both streams together.
 const MOST_OUTPUT: usize = 16 << 20;
@@ -204,7 +205,7 @@ impl Process {
                 }
                 Some(ProcessEvent::Exit(_)) => {}
                 None if is_gone => return Ok(()),
-                None => return Err(format!("it timed out after {} s", timeout.as_secs_f64())),
+                None => return Err(format!("{TIMED_OUT} after {} s", timeout.as_secs_f64())),
             }
         }
     }

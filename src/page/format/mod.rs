@@ -26,10 +26,10 @@ pub fn extensions() -> impl Iterator<Item = &'static str> {
     FORMATS.iter().map(|format| format.extensions)
 }
 
-/// Whether the file is a notebook: a program writes it with the outputs of the last run, and readers run
-/// their code in the file itself.
+/// Whether a file with this name is a notebook.
 pub fn is_recorded(name: &str) -> bool {
-    name.to_lowercase().ends_with(".ipynb")
+    let format = name.rsplit_once('.').and_then(|(_, extension)| with_extension(extension));
+    format.is_some_and(|format| format.is_recorded)
 }
 
 /// A page's nodes, with any text embedded in another format expanded into nodes too.

@@ -12,8 +12,12 @@ use crate::page::source::front_matter::FrontMatter;
 use crate::page::source::includes::Includes;
 use crate::page::source::lines::IndexedLines;
 
-pub const FORMAT: Registration =
-    Registration { extensions: "txt", open: |_| Ok(Arc::new(Plain)), is_loosely_named: true };
+pub const FORMAT: Registration = Registration {
+    extensions: "txt",
+    open: |_| Ok(Arc::new(Plain)),
+    is_loosely_named: true,
+    is_recorded: false,
+};
 
 #[derive(Debug)]
 pub struct Plain;

@@ -49,6 +49,9 @@ pub struct Registration {
     pub open: fn(&str) -> Parsed<std::sync::Arc<dyn Format>>,
     /// People give these extensions to Markdown and to plain text alike, so the content decides.
     pub is_loosely_named: bool,
+    /// The format is a notebook: a program writes the file with the outputs of the last run, and
+    /// readers run their code in the file itself.
+    pub is_recorded: bool,
 }
 
 /// How a line starts code or output, as the backstop sees it.

@@ -154,7 +154,7 @@ impl LessonWork<'_> {
                     (Some(cell), None) => format!("Cell {cell} of {name}"),
                     (None, None) => name,
                 };
-                let (message, cause) = match reason.starts_with("it timed out") {
+                let (message, cause) = match reason.starts_with(crate::record::TIMED_OUT) {
                     true => (
                         format!("{place} was still running when its time was up."),
                         "It may be in a loop that never ends.",

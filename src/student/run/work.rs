@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::copied;
 use crate::course::Entry;
+use crate::expect::varying::{UUID, ValueType};
 use crate::page::{Language, Page, Step, is_recorded};
 use crate::student::scripts::{CodeFile, MatchedScript, without_magics};
 use crate::syntax::shell;
@@ -127,7 +128,7 @@ fn with_placeholders(code: &str, page: &[&Step]) -> String {
     if !page.iter().any(|step| step.code.contains("uuid>")) {
         return code.into();
     }
-    regex!(r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b").replace_all(code, "<uuid>").into()
+    regex!(&format!(r"\b{UUID}\b")).replace_all(code, ValueType::Uuid.placeholder()).into()
 }
 
 /// A step for each command, since the output of one may end in the middle of a line. A line with

@@ -30,6 +30,7 @@ pub const FORMAT: Registration = Registration {
     extensions: "md markdown mdx qmd",
     open: |_| Ok(std::sync::Arc::new(Markdown)),
     is_loosely_named: true,
+    is_recorded: false,
 };
 
 #[derive(Debug)]

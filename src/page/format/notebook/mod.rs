@@ -25,6 +25,7 @@ pub const FORMAT: Registration = Registration {
     extensions: "ipynb",
     open: |source| Ok(std::sync::Arc::new(Notebook(NotebookLayout::read(source)?))),
     is_loosely_named: false,
+    is_recorded: true,
 };
 
 #[derive(Debug)]

@@ -19,6 +19,7 @@ pub const FORMAT: Registration = Registration {
     extensions: "rst",
     open: |_| Ok(std::sync::Arc::new(Rst)),
     is_loosely_named: false,
+    is_recorded: false,
 };
 
 #[derive(Debug)]
