@@ -4,6 +4,7 @@ use crate::support::*;
 
 const PRELOAD: &str = "[python]\npreload = ['xml.dom.minidom', 'decimal', 'random', 'tempfile']";
 /// Only the fork server's children have this class before they import it.
+#[cfg(target_os = "linux")]
 const IS_FORKED: &str = "any(kind.__name__ == 'Decimal' for kind in object.__subclasses__())";
 
 fn both_ways(steps: &[String]) -> [Run; 2] {
