@@ -31,7 +31,9 @@ fn table(folder: &Path) -> Table {
 
 #[test]
 fn an_overwrite_is_two_snapshots_in_one_metadata_file() {
-    let folder = tempfile::Builder::new().prefix("a b%20é?").tempdir().unwrap();
+    // These characters mean something in a URL. Windows allows no `?` in a name.
+    let name = if cfg!(windows) { "a b%20é" } else { "a b%20é?" };
+    let folder = tempfile::Builder::new().prefix(name).tempdir().unwrap();
     loaded(folder.path()).overwrite(TABLE, &items(&[3])).unwrap();
     let table = table(folder.path());
     let history: Vec<_> = table

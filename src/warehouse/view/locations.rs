@@ -121,7 +121,8 @@ mod tests {
             std::fs::create_dir_all(folder.join("w/t")).unwrap();
             std::fs::write(folder.join("w/t/f"), "").unwrap();
         }
-        let (file, at, base) = (Some(root.join("w/t/f")), root.display(), base.display());
+        let (file, at, base) =
+            (Some(root.join("w/t/f")), root.display(), crate::files::with_slashes(&base));
         for here in [
             format!("file://{at}/w/t/f"),
             format!("file:{at}/w/t/f"),
